@@ -1,0 +1,1 @@
+"""Decision rules on densities and divergences, flat or down a class tree."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, progress, settings, threads and the array cache."""

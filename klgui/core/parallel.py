@@ -1,0 +1,88 @@
+"""Blocks of work on all cores, with results that do not depend on how many there are."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+import numpy  # noqa: F401  Loads the BLAS library that the controller must find.
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import ThreadpoolController
+
+from klgui.core.progress import Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_jobs: int | None = None
+_thread = threading.local()
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit = ExitStack()
+
+
+def set_jobs(jobs: int | None) -> None:
+    """Use this many threads from now on; None means all cores."""
+    global _jobs
+    _jobs = jobs
+
+
+def job_count() -> int:
+    return _jobs or _core_count()
+
+
+@cache
+def _core_count() -> int:
+    return cpu_count()
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Keep BLAS to the calling thread: its own threads would fight ours and change the rounding.
+
+    The limit is process-wide and jobs overlap, so the last one to leave lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.close()
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progress) -> list[R]:
+    """`function` of each item, in order. An item should be worth a millisecond or more.
+
+    A call from inside another one runs in its caller's thread.
+    """
+    with single_threaded_blas():
+        if len(items) < 2 or job_count() == 1 or getattr(_thread, "busy", False):
+            return [function(item) for item in progress.each(items)]
+        progress.update(0.0)
+        finished = iter(range(1, len(items) + 1))
+
+        def work(item: T) -> R:
+            progress.check()
+            _thread.busy = True
+            result = function(item)
+            progress.update(next(finished) / len(items))
+            return result
+
+        return Parallel(n_jobs=job_count(), prefer="threads")(delayed(work)(item) for item in items)

@@ -1,0 +1,86 @@
+"""Declarations of settings. The window, the command line and the docs all read them."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from klgui.core.errors import KlguiError
+
+T = TypeVar("T", covariant=True)
+Value = str | int | float | bool
+Settings = Mapping[str, Value]
+
+_FLAGS = {
+    "yes": True,
+    "true": True,
+    "on": True,
+    "1": True,
+    "no": False,
+    "false": False,
+    "off": False,
+    "0": False,
+}
+
+
+@dataclass(frozen=True)
+class Parameter(Generic[T]):
+    """One `--set` key. A default of None means that the value is chosen from the data."""
+
+    key: str
+    title: str
+    help: str
+    kind: type[int] | type[float] | type[str] | type[bool]
+    default: T
+    choices: tuple[str, ...] = ()
+    minimum: float = -math.inf
+    maximum: float = math.inf
+    unit: str = ""
+
+    def read(self, settings: Settings) -> T:
+        """The checked value in `settings`, or the default."""
+        return cast(T, self.parse(settings[self.key])) if self.key in settings else self.default
+
+    def parse(self, given: Value) -> Value:
+        text = str(given).strip()
+        if self.choices:
+            for choice in self.choices:
+                if choice.casefold() == text.casefold():
+                    return choice
+            raise self._refusal(given, "one of " + ", ".join(self.choices))
+        if self.kind is str:
+            return str(given)
+        if self.kind is bool:
+            if text.lower() not in _FLAGS:
+                raise self._refusal(given, "yes or no")
+            return _FLAGS[text.lower()]
+        noun = "a whole number" if self.kind is int else "a number"
+        try:
+            number = float(text)
+        except ValueError:
+            raise self._refusal(given, noun) from None
+        if not math.isfinite(number) or (self.kind is int and not number.is_integer()):
+            raise self._refusal(given, noun)
+        if not self.minimum <= number <= self.maximum:
+            raise self._refusal(given, f"{noun} from {self.minimum:g} to {self.maximum:g}")
+        return self.kind(number)
+
+    def _refusal(self, given: Value, expected: str) -> KlguiError:
+        return KlguiError(f"The setting {self.key} must be {expected}, not '{given}'.")
+
+
+def checked(settings: Settings, parameters: Iterable[Parameter[Any]]) -> dict[str, Value]:
+    """The settings with their values parsed. An unknown key or a bad value is an error."""
+    known = {parameter.key.casefold(): parameter for parameter in parameters}
+    parsed = {}
+    for key, value in settings.items():
+        parameter = known.get(key.casefold())
+        if parameter is None:
+            close = difflib.get_close_matches(key.casefold(), known, n=1)
+            hint = f"Did you mean {known[close[0]].key}?" if close else "`klgui methods` lists them all."
+            raise KlguiError(f"There is no setting called '{key}'. {hint}")
+        parsed[parameter.key] = parameter.parse(value)
+    return parsed

@@ -1,0 +1,20 @@
+"""Ordering and wording of names."""
+
+import re
+from collections.abc import Iterable
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts obj2 before obj10."""
+    pieces = re.split(r"([0-9]{1,30})", name.casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

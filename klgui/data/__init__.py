@@ -1,0 +1,1 @@
+"""Data sets, class trees, a reader per format, and the demos."""

@@ -1,0 +1,194 @@
+"""The class tree: which labels form which class, and which classes share a parent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_CLASSES, MAX_TREE_DEPTH
+from klgui.core.text import listed, natural_key
+
+
+class ClassTree(Struct, frozen=True, omit_defaults=True):
+    """A node with all below it. Every edit returns a new tree, so undo is keeping the old one.
+
+    Names are unique and the root's is empty. A leaf is a class: it stands for the `labels` found in
+    the data (several after a merge) and keeps its `colour`, a place in the palette, through edits.
+    """
+
+    name: str = ""
+    children: tuple[ClassTree, ...] = ()
+    labels: tuple[str, ...] = ()
+    colour: int = 0
+    enabled: bool = True
+
+    @classmethod
+    def from_labels(cls, labels: Iterable[str]) -> ClassTree:
+        """Labels like a/b nest under a; siblings come in natural order."""
+        distinct = sorted(set(labels), key=lambda label: [natural_key(p) for p in label.split("/")])
+        if len(distinct) > MAX_CLASSES:
+            raise KlguiError(
+                f"There are {len(distinct):,} classes and the limit is {MAX_CLASSES:,}. "
+                "Check that the labels come from the right column or folder level."
+            )
+        for label in distinct:
+            if label.count("/") >= MAX_TREE_DEPTH:
+                raise KlguiError(f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.")
+        colours = {label: place for place, label in enumerate(distinct)}
+
+        def branches(members: list[str], depth: int) -> Iterator[ClassTree]:
+            by_head: dict[str, list[str]] = {}
+            for label in members:
+                by_head.setdefault("/".join(label.split("/")[: depth + 1]) or label, []).append(label)
+            for head, below in by_head.items():
+                deeper = [label for label in below if label != head]
+                own = [cls(head, labels=(head,), colour=colours[head])] if head in below else []
+                if not deeper:
+                    yield own[0]
+                else:
+                    # A label that is also a parent keeps its name; the group takes a closing slash.
+                    yield cls(head + "/" * len(own), (*own, *branches(deeper, depth + 1)))
+
+        return cls(children=tuple(branches(distinct, 0)))
+
+    @property
+    def is_leaf(self) -> bool:
+        return bool(self.labels)
+
+    def title(self, parent: ClassTree) -> str:
+        """The name without the part that its parent already says."""
+        return self.name.removeprefix(parent.name.rstrip("/") + "/") if parent.name else self.name
+
+    def walk(self) -> Iterator[ClassTree]:
+        """This node and all below it, parents first."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def leaves(self) -> list[ClassTree]:
+        return [node for node in self.walk() if node.is_leaf]
+
+    def classes(self) -> list[str]:
+        """The classes that are switched on, in the order used everywhere."""
+        return [leaf.name for leaf in self.leaves() if leaf.enabled]
+
+    def depth(self) -> int:
+        return max((child.depth() + 1 for child in self.children), default=0)
+
+    def find(self, name: str) -> ClassTree:
+        """The class or group of that name; other letter case or a last part alone will do if unique."""
+        nodes = list(self.walk())
+        wanted = name.strip().casefold()
+        for matches in (
+            [node for node in nodes if node.name == name],
+            [node for node in nodes if node.name.casefold() == wanted],
+            [node for node in nodes if node.name.casefold().endswith("/" + wanted)],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                raise KlguiError(f"'{name}' could mean {listed(node.name for node in matches)}.")
+        known = listed(leaf.name for leaf in self.leaves())
+        raise KlguiError(f"There is no class called '{name}'. The classes are {known}.")
+
+    def path(self, name: str) -> list[ClassTree]:
+        """The nodes from this one down to the named one; empty if it is not here."""
+        if self.name == name:
+            return [self]
+        return next(([self, *below] for child in self.children if (below := child.path(name))), [])
+
+    def active(self) -> ClassTree:
+        """Without the classes that are switched off."""
+        return self._rebuilt(lambda node: [node] if node.enabled else [])
+
+    def flattened(self) -> ClassTree:
+        return ClassTree(children=tuple(self.leaves()))
+
+    def grouped(self, parent: str, names: Sequence[str]) -> ClassTree:
+        """With the named nodes under `parent`: an existing group, the root (""), or a new group."""
+        moved = self._outermost(names)
+        if any(node.path(parent) for node in moved if not node.is_leaf):
+            raise KlguiError(f"The group '{parent}' cannot go inside itself.")
+        gone = {node.name for node in moved}
+        if any(node.name == parent and not node.is_leaf for node in self.walk()):
+
+            def move(node: ClassTree) -> list[ClassTree]:
+                if node.name == parent:
+                    return [replace(node, children=(*node.children, *moved))]
+                return [] if node.name in gone else [node]
+
+            return self._rebuilt(move)._checked()
+        group = ClassTree(parent, tuple(moved))
+        return self._replaced(moved, group)._checked()
+
+    def with_parents(self, groups: Sequence[tuple[str, Sequence[str]]]) -> ClassTree:
+        """As `--tree` asks: each group in turn, siblings in the order given and the unnamed after them."""
+        tree = self
+        for parent, names in groups:
+            tree = tree.grouped(parent, names)
+        order = {parent: place for place, (parent, _) in enumerate(groups)}
+
+        def ordered(node: ClassTree) -> list[ClassTree]:
+            if node.name in order:
+                return [node]
+            children = sorted(node.children, key=lambda child: order.get(child.name, len(order)))
+            return [replace(node, children=tuple(children))]
+
+        return tree._rebuilt(ordered)
+
+    def ungrouped(self, name: str) -> ClassTree:
+        return self._rebuilt(lambda node: list(node.children) or [node] if node.name == name else [node])
+
+    def renamed(self, name: str, new_name: str) -> ClassTree:
+        node = self.find(name)
+        return self._replaced([node], replace(node, name=new_name.strip()))._checked()
+
+    def merged(self, names: Sequence[str], new_name: str) -> ClassTree:
+        """With all classes under the named nodes as one class."""
+        nodes = self._outermost(names)
+        leaves = [leaf for node in nodes for leaf in node.leaves()]
+        labels = tuple(label for leaf in leaves for label in leaf.labels)
+        merged = ClassTree(new_name.strip(), labels=labels, colour=leaves[0].colour)
+        return self._replaced(nodes, merged)._checked()
+
+    def switched(self, name: str, enabled: bool) -> ClassTree:
+        """With a class, or every class of a group, on or off."""
+        chosen = {leaf.name for leaf in self.find(name).leaves()}
+        return self._rebuilt(lambda node: [replace(node, enabled=enabled) if node.name in chosen else node])
+
+    def _outermost(self, names: Sequence[str]) -> list[ClassTree]:
+        nodes = list({node.name: node for node in map(self.find, names)}.values())
+        if not nodes or any(not node.name for node in nodes):
+            raise KlguiError("Name at least one class, and no empty name.")
+        inner = {below.name for node in nodes for child in node.children for below in child.walk()}
+        return [node for node in nodes if node.name not in inner]
+
+    def _replaced(self, old: Sequence[ClassTree], new: ClassTree) -> ClassTree:
+        """With `new` in the place of the first of `old`, and the others gone."""
+        places: dict[str, list[ClassTree]] = {node.name: [] for node in old} | {old[0].name: [new]}
+        return self._rebuilt(lambda node: places.get(node.name, [node]))
+
+    def _rebuilt(self, edit: Callable[[ClassTree], list[ClassTree]]) -> ClassTree:
+        """Children first, each node gives way to what `edit` returns. Groups left empty go."""
+
+        def visit(node: ClassTree) -> list[ClassTree]:
+            children = tuple(new for child in node.children for new in visit(child))
+            edited = edit(replace(node, children=children))
+            return [new for new in edited if new.labels or new.children]
+
+        return next(iter(visit(self)), ClassTree())
+
+    def _checked(self) -> ClassTree:
+        seen: set[str] = set()
+        for node in self.walk():
+            if node.name in seen:
+                raise KlguiError(
+                    f"The name '{node.name}' is taken." if node.name else "A class or group needs a name."
+                )
+            seen.add(node.name)
+        if self.depth() > MAX_TREE_DEPTH:
+            raise KlguiError(f"The class tree would be deeper than the limit of {MAX_TREE_DEPTH} levels.")
+        return self

@@ -1,0 +1,1 @@
+"""From bags to histograms, Gaussians and mixtures, held as stacked arrays."""

@@ -1,0 +1,1 @@
+"""Named methods, splits, runs and their scores."""

@@ -1,0 +1,1 @@
+"""From a sample to a bag of vectors."""

@@ -1,0 +1,1 @@
+"""From two stacks of densities to a matrix of divergences."""

@@ -1,0 +1,1 @@
+"""Project, model and report files."""

@@ -1,0 +1,1 @@
+"""Icons, theme and texts that ship with the package."""
