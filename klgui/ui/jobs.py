@@ -1,0 +1,180 @@
+"""Work off the window's thread. Every callback runs on the window's thread, and never for a stale job."""
+
+import gc
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
+
+from klgui.core.errors import Cancelled
+from klgui.core.progress import Progress
+from klgui.ui.log import explain
+
+# Far more than the cores, so that a short job never waits for a long one.
+_THREADS = 32
+_REPORT_MS = 100
+
+
+@dataclass
+class Status:
+    """How far a job is. Workers write it, and the window reads it ten times a second."""
+
+    message: str
+    fraction: float = 0.0
+
+    def record(self, fraction: float, message: str) -> None:
+        self.fraction, self.message = fraction, message or self.message
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    error: Exception = field(repr=False)
+
+
+@dataclass(eq=False)
+class Job:
+    channel: str
+    work: Callable[[Progress], Any]
+    handlers: dict[str, Callable[..., object] | None]
+    quiet: bool
+    status: Status
+    progress: Progress
+
+
+class Jobs(QObject):
+    changed = Signal()  # a job that shows in the status bar began, advanced or ended
+    failed = Signal(str)  # of a job that has no `on_error`
+    _arrived = Signal(int, str, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._pool = QThreadPool(self, maxThreadCount=_THREADS)
+        self._numbers = count()
+        # Stale jobs stay here until they end, so that what they refer to is freed on this thread.
+        self._running: dict[int, Job] = {}
+        self._current: dict[str, Job] = {}
+        self._closed = False
+        self._ticker = QTimer(self, interval=_REPORT_MS)
+        self._ticker.timeout.connect(self.changed)
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        channel: str,
+        work: Callable[[Progress], Any],
+        on_done: Callable[[Any], object] | None = None,
+        *,
+        message: str = "",
+        on_partial: Callable[[Any], object] | None = None,
+        on_error: Callable[[Failure], object] | None = None,
+        on_cancel: Callable[[], object] | None = None,
+    ) -> None:
+        """Run `work(progress)` in place of the channel's earlier job. It must not touch widgets.
+
+        With a `message` the job shows in the status bar; without one it is quiet. If `work` is a
+        generator, each item goes to `on_partial` and `on_done` gets None.
+        `on_cancel` is called on `cancel`, not when a newer job takes the channel.
+        """
+        if self._closed:
+            return
+        self._drop(channel)
+        status = Status(message)
+        handlers = {"done": on_done, "partial": on_partial, "error": on_error, "cancel": on_cancel}
+        job = Job(channel, work, handlers, not message, status, Progress(status.record))
+        number = next(self._numbers)
+        self._running[number] = self._current[channel] = job
+        self._pool.start(partial(self._execute, number))
+        self._report(job)
+
+    def cancel(self, channel: str) -> None:
+        job = self._drop(channel)
+        if job and (handler := job.handlers["cancel"]):
+            handler()
+
+    def cancel_all(self) -> None:
+        for channel in list(self._current):
+            self.cancel(channel)
+
+    def busy(self, channel: str | None = None) -> bool:
+        """Whether a result is awaited on the channel; with none, whether any worker is still at work."""
+        return channel in self._current if channel else bool(self._running)
+
+    def shown(self) -> list[Job]:
+        """The jobs for the status bar, oldest first."""
+        return [job for job in self._current.values() if not job.quiet]
+
+    def close(self) -> None:
+        """Cancel everything, and wait until the workers have stopped."""
+        self._closed = True
+        for channel in list(self._current):
+            self._drop(channel)
+        self._pool.waitForDone()
+        self._running.clear()
+
+    def _drop(self, channel: str) -> Job | None:
+        job = self._current.pop(channel, None)
+        if job:
+            job.progress.cancel()
+            self._report(job)
+        return job
+
+    def _report(self, job: Job) -> None:
+        if not job.quiet:
+            if self.shown():
+                self._ticker.start()
+            else:
+                self._ticker.stop()
+            self.changed.emit()
+
+    def _execute(self, number: int) -> None:
+        self._arrived.emit(number, *self._outcome(number))
+
+    def _outcome(self, number: int) -> tuple[str, object]:
+        job = self._running[number]
+        try:
+            job.progress.check()
+            result = job.work(job.progress)
+            if not isinstance(result, Generator):
+                return "done", [result]
+            for item in result:
+                job.progress.check()
+                self._arrived.emit(number, "partial", [item])
+            return "done", [None]
+        except Cancelled:
+            return "cancel", []
+        except Exception as error:
+            return "error", [Failure(explain(error), error.with_traceback(None))]
+
+    def _deliver(self, number: int, event: str, arguments: list[Any]) -> None:
+        job = self._running.get(number) if event == "partial" else self._running.pop(number, None)
+        if job is None or self._current.get(job.channel) is not job:
+            return
+        if event != "partial":
+            del self._current[job.channel]
+            self._report(job)
+        if handler := job.handlers[event]:
+            handler(*arguments)
+        elif event == "error":
+            self.failed.emit(arguments[0].message)
+
+
+class GarbageCollector(QObject):
+    """Collects cycles on the window's thread alone: a worker that destroyed a widget would crash Qt."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        gc.disable()
+        timer = QTimer(self, interval=250)
+        timer.timeout.connect(self._collect)
+        timer.start()
+        self._rounds = count(1)
+
+    def _collect(self) -> None:
+        if gc.get_count()[0] > gc.get_threshold()[0]:
+            # A full pass stalls the window, so it is rare.
+            number = next(self._rounds)
+            gc.collect(2 if number % 100 == 0 else 1 if number % 10 == 0 else 0)

@@ -1,0 +1,191 @@
+"""Buttons, the segmented control, the drop-down and the labelled slider.
+
+Their `changed` signals report what the user did; setting a value from code is silent.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QWheelEvent
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QPushButton,
+    QSizePolicy,
+    QSlider,
+    QWidget,
+)
+
+from klgui.ui.theme import theme
+from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+
+
+def button(
+    text: str,
+    on_click: Callable[[], object] | None = None,
+    role: Literal["plain", "primary", "link", "step", "brand"] = "plain",
+    tip: str = "",
+) -> QPushButton:
+    made = QPushButton(plain_caption(text), autoDefault=False)
+    made.setProperty("role", role)
+    made.setToolTip(plain_tip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if role != "plain":
+        made.setCursor(Qt.CursorShape.PointingHandCursor)
+    if on_click:
+        made.clicked.connect(lambda: on_click())
+    return made
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet looks at."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class _Segment(QPushButton):
+    def sizeHint(self) -> QSize:
+        # As wide as in bold, so that nothing moves when it is chosen.
+        width = QFontMetrics(theme.font("muted", bold=True)).horizontalAdvance(self.text())
+        return QSize(width + theme.px(22), super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint() - QSize(theme.px(14), 0)
+
+
+class Segmented(QFrame):
+    """One of a few options, given as key -> caption. `buttons` holds them by key."""
+
+    changed = Signal(str)
+
+    def __init__(self, options: Mapping[str, str], name: str = "") -> None:
+        super().__init__(objectName="segmented")
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.buttons: dict[str, QPushButton] = {}
+        self._value = ""
+        self._group = QButtonGroup(self)
+        self._group.idClicked.connect(self._clicked)
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(2, 2, 2, 2)
+        self._row.setSpacing(0)
+        self.set_options(options)
+
+    def set_options(self, options: Mapping[str, str]) -> None:
+        """The value stays if it is still among them."""
+        for old in self.buttons.values():
+            self._group.removeButton(old)
+            old.hide()
+            old.deleteLater()
+        self.buttons = {key: _Segment(plain_caption(caption)) for key, caption in options.items()}
+        for place, segment in enumerate(self.buttons.values()):
+            segment.setCheckable(True)
+            segment.setAutoDefault(False)
+            segment.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._group.addButton(segment, place)
+            self._row.addWidget(segment)
+        self.set_value(self._value)
+
+    def value(self) -> str:
+        return self._value
+
+    def set_value(self, key: str) -> None:
+        self._value = key if key in self.buttons else next(iter(self.buttons), "")
+        if self.buttons:
+            self.buttons[self._value].setChecked(True)
+
+    def _clicked(self, place: int) -> None:
+        key = list(self.buttons)[place]
+        if key != self._value:
+            self._value = key
+            self.changed.emit(key)
+
+
+class Choice(QComboBox):
+    """A drop-down of options, given as key -> caption."""
+
+    changed = Signal(str)
+
+    def __init__(self, options: Mapping[str, str], name: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.setMaxVisibleItems(16)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.set_options(options)
+        self.currentIndexChanged.connect(self._chosen)
+
+    def set_options(self, options: Mapping[str, str]) -> None:
+        """The value stays if it is still among them."""
+        value = self.value()
+        with QSignalBlocker(self):
+            self.clear()
+            for key, caption in options.items():
+                self.addItem(caption, key)
+        self.set_value(value)
+
+    def value(self) -> str:
+        return self.currentData() or ""
+
+    def set_value(self, key: str) -> None:
+        with QSignalBlocker(self):
+            self.setCurrentIndex(max(self.findData(key), 0))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 600))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Scrolling a page past a drop-down must not change it.
+        event.ignore()
+
+    def _chosen(self) -> None:
+        self.changed.emit(self.value())
+
+
+class LabelledSlider(QWidget):
+    """A title and the value above a slider. `changed` follows the drag."""
+
+    changed = Signal(float)
+
+    def __init__(
+        self,
+        title: str,
+        minimum: float,
+        maximum: float,
+        value: float,
+        step: float = 1,
+        caption: Callable[[float], str] = "{:g}".format,
+    ) -> None:
+        super().__init__()
+        self._minimum, self._step, self._caption = minimum, step, caption
+        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=round((maximum - minimum) / step))
+        self.slider.setAccessibleName(title)
+        self._shown = Label("", "muted")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(3)
+        grid.addWidget(Label(title), 0, 0)
+        grid.addWidget(self._shown, 0, 1, Qt.AlignmentFlag.AlignRight)
+        grid.addWidget(self.slider, 1, 0, 1, 2)
+        self.set_value(value)
+        self.slider.valueChanged.connect(self._moved)
+
+    def value(self) -> float:
+        return round(self._minimum + self.slider.value() * self._step, 9)
+
+    def set_value(self, value: float) -> None:
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round((value - self._minimum) / self._step))
+        self._shown.setText(self._caption(self.value()))
+
+    def _moved(self) -> None:
+        self._shown.setText(self._caption(self.value()))
+        self.changed.emit(self.value())

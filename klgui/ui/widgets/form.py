@@ -1,0 +1,87 @@
+"""A form built from the declarations of settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter, Settings, Value
+from klgui.ui.widgets.containers import Banner, clear_layout
+from klgui.ui.widgets.controls import Choice, restyle
+from klgui.ui.widgets.labels import Label, plain_tip, sentence_case
+
+
+class ParameterForm(QWidget):
+    """A field per parameter, in `fields` by key. An empty field stands for the default."""
+
+    changed = Signal()
+
+    def __init__(self, parameters: Iterable[Parameter[Any]] = (), settings: Settings | None = None) -> None:
+        super().__init__()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(6)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+        self.set_parameters(parameters, settings or {})
+
+    def set_parameters(self, parameters: Iterable[Parameter[Any]], settings: Settings) -> None:
+        clear_layout(self._grid)
+        self._parameters = {parameter.key: parameter for parameter in parameters}
+        self.fields: dict[str, Choice | QLineEdit] = {}
+        for row, (key, parameter) in enumerate(self._parameters.items()):
+            label = Label(parameter.title + (f" ({parameter.unit})" if parameter.unit else ""), wrap=True)
+            label.setToolTip(parameter.help)
+            field = self.fields[key] = self._field(parameter, settings.get(key))
+            field.setToolTip(plain_tip(parameter.help))
+            field.setAccessibleName(parameter.title)
+            self._grid.addWidget(label, row, 0)
+            self._grid.addWidget(field, row, 1)
+        self.problem = Banner(closable=False)
+        self._grid.addWidget(self.problem, len(self.fields), 0, 1, 2)
+
+    def values(self) -> dict[str, Value]:
+        """What the user set. A value that is not allowed raises a `KlguiError`."""
+        return {key: value for key in self.fields if (value := self._value(key)) is not None}
+
+    def _value(self, key: str) -> Value | None:
+        field, parameter = self.fields[key], self._parameters[key]
+        text = field.value() if isinstance(field, Choice) else field.text()
+        try:
+            return parameter.parse(text) if text.strip() else None
+        except KlguiError as error:
+            raise KlguiError(str(error).replace(f"The setting {key}", parameter.title, 1)) from None
+
+    def _field(self, parameter: Parameter[Any], value: Value | None) -> Choice | QLineEdit:
+        default = "Automatic" if parameter.default in (None, "") else _text(parameter.default)
+        choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
+        if choices:
+            options = {"" if choice == default else choice: sentence_case(choice) for choice in choices}
+            choice = Choice(options if "" in options else {"": default, **options})
+            choice.set_value(_text(value) if _text(value) in options else "")
+            choice.changed.connect(self._edited)
+            return choice
+        line = QLineEdit(_text(value), placeholderText=default)
+        line.editingFinished.connect(self._edited)
+        return line
+
+    def _edited(self) -> None:
+        problems = []
+        for key, field in self.fields.items():
+            try:
+                self._value(key)
+                restyle(field, "invalid", False)
+            except KlguiError as error:
+                restyle(field, "invalid", True)
+                problems.append(str(error))
+        self.problem.say(" ".join(problems))
+        if not problems:
+            self.changed.emit()
+
+
+def _text(value: Value | None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)

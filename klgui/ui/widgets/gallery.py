@@ -1,0 +1,182 @@
+"""A scrolling grid of samples that draws only what is in view."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+
+from klgui.data.dataset import Dataset
+from klgui.data.tree import ClassTree
+from klgui.ui.jobs import Jobs
+from klgui.ui.theme import theme
+from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.thumbnails import Thumbnails
+
+_GAP = 6
+
+
+class Gallery(QAbstractScrollArea):
+    """Signals carry a sample's index in its data set."""
+
+    selected = Signal(int)  # by a click or the arrow keys
+    activated = Signal(int)  # by a double click or Enter
+
+    def __init__(self, jobs: Jobs, tile: int = 104, empty: str = "No samples") -> None:
+        super().__init__()
+        self.setAccessibleName("Samples")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAutoFillBackground(False)
+        self.empty_text = empty
+        self.indices = np.empty(0, np.intp)
+        self._tile, self._place = tile, -1
+        self._dataset: Dataset | None = None
+        self._leaves: dict[str, ClassTree] = {}
+        self._caption: Callable[[int], str] | None = None
+        self._thumbnails = Thumbnails(jobs, self)
+        self._thumbnails.ready.connect(self.viewport().update)
+        theme.changed.connect(self._lay_out)
+
+    def set_samples(
+        self,
+        dataset: Dataset | None,
+        indices: Iterable[int] = (),
+        caption: Callable[[int], str] | None = None,
+    ) -> None:
+        """Show these samples in this order, each over its `caption(index)` or else its class."""
+        self._dataset, self._caption, self._place = dataset, caption, -1
+        self.indices = np.fromiter(indices, np.intp)
+        leaves = dataset.tree.leaves() if dataset else []
+        self._leaves = {label: leaf for leaf in leaves for label in leaf.labels}
+        if dataset is None:
+            self._thumbnails.clear()
+        self.verticalScrollBar().setValue(0)
+        self._lay_out()
+
+    def current(self) -> int | None:
+        return int(self.indices[self._place]) if self._place >= 0 else None
+
+    def select(self, index: int) -> None:
+        """As if the user had clicked that sample."""
+        for place in np.flatnonzero(self.indices == index)[:1]:
+            self._choose(int(place))
+
+    def tile_box(self, place: int) -> QRectF:
+        """Of the sample at that place in `indices`, in the viewport."""
+        columns, width, height = self._grid()
+        row, column = divmod(place, columns)
+        top = row * height - self.verticalScrollBar().value()
+        return QRectF(column * width + 1, top + 1, width - _GAP, height - _GAP)
+
+    def sizeHint(self) -> QSize:
+        return QSize(3 * self._tile, 2 * self._tile)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(theme.font("small"))
+            if not len(self.indices):
+                painter.setPen(QColor(theme.colours.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self.empty_text)
+            columns, _, height = self._grid()
+            first = self.verticalScrollBar().value() // height * columns
+            last = first + (self.viewport().height() // height + 2) * columns
+            for place in range(first, min(last, len(self.indices))):
+                self._paint_tile(painter, place)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (place := self._place_at(event.position().toPoint())) is not None:
+            self._choose(place)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if (place := self._place_at(event.position().toPoint())) is not None:
+            self.activated.emit(int(self.indices[place]))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        columns, key = self._grid()[0], Qt.Key(event.key())
+        moves = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -columns, Qt.Key.Key_Down: columns}
+        if key in moves and len(self.indices):
+            self._choose(min(max(self._place + moves[key], 0), len(self.indices) - 1))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._place >= 0:
+            self.activated.emit(self.current())
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        place, text = self._place_at(event.pos()), ""
+        if place is not None and self._dataset:
+            index = int(self.indices[place])
+            text = f"{self._dataset.samples[index].name}\n{self._caption_of(index)}"
+        QToolTip.showText(event.globalPos(), plain_tip(text), self)
+        return True
+
+    def _grid(self) -> tuple[int, float, int]:
+        """Columns, and a cell's width and height. The height is fixed, so a scroll bar cannot flicker."""
+        tile, room = theme.px(self._tile), self.viewport().width() + _GAP - 2
+        columns = max(room // tile, 1)
+        return columns, room / columns, tile + theme.px(10)
+
+    def _lay_out(self) -> None:
+        columns, _, height = self._grid()
+        bar, visible = self.verticalScrollBar(), self.viewport().height()
+        bar.setRange(0, max(-(-len(self.indices) // columns) * height - visible, 0))
+        bar.setPageStep(visible)
+        bar.setSingleStep(height // 3)
+        self.viewport().update()
+
+    def _place_at(self, point: QPoint) -> int | None:
+        columns, width, height = self._grid()
+        place = (point.y() + self.verticalScrollBar().value()) // height * columns + int(point.x() / width)
+        return place if 0 <= place < len(self.indices) else None
+
+    def _choose(self, place: int) -> None:
+        self._place = place
+        box, bar = self.tile_box(place), self.verticalScrollBar()
+        beyond = min(box.top() - 1, max(box.bottom() + 1 - self.viewport().height(), 0))
+        bar.setValue(bar.value() + round(beyond))
+        self.viewport().update()
+        self.selected.emit(self.current())
+
+    def _caption_of(self, index: int) -> str:
+        assert self._dataset
+        if self._caption:
+            return self._caption(index)
+        sample = self._dataset.samples[index]
+        return leaf.name if (leaf := self._leaves.get(sample.label)) else sample.name
+
+    def _paint_tile(self, painter: QPainter, place: int) -> None:
+        assert self._dataset
+        colours, box, index = theme.colours, self.tile_box(place), int(self.indices[place])
+        leaf = self._leaves.get(self._dataset.samples[index].label)
+        colour = theme.class_colour(leaf.colour) if leaf else QColor(colours.muted)
+        painter.setPen(QPen(QColor(colours.accent), 2) if place == self._place else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours.window))
+        painter.drawRoundedRect(box, 6, 6)
+        line = theme.px(20)
+        self._thumbnails.paint(painter, box.adjusted(5, 5, -5, -line), self._dataset, index, colour)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
+        words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
+        # Nested classes differ in their last part.
+        cut = Qt.TextElideMode.ElideRight if self._caption else Qt.TextElideMode.ElideLeft
+        painter.setPen(QColor(colours.muted))
+        text = painter.fontMetrics().elidedText(self._caption_of(index), cut, int(words.width()))
+        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)

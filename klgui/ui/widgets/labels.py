@@ -1,0 +1,76 @@
+"""Text that is always shown as it was typed, never read as markup."""
+
+import html
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from klgui.ui.theme import Role
+
+
+def plain_tip(text: str) -> str:
+    """For `setToolTip` and `QToolTip.showText`, which would otherwise interpret tags."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def plain_caption(text: str) -> str:
+    """For buttons and menus, which would take an ampersand for a shortcut."""
+    return text.replace("&", "&&")
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: Role = "body", wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        self.setText(text.upper() if role == "section" else text)
+        if wrap:
+            # One long word, such as a path, must not widen the window.
+            self.setMinimumWidth(1)
+
+    def setToolTip(self, text: str) -> None:
+        super().setToolTip(plain_tip(text))
+
+
+class ElidedLabel(Label):
+    """One line that ends in an ellipsis where there is no room, with the whole text as its tooltip."""
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(text)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Heading(QWidget):
+    """A page's finding and a line below it. Controls added to `row` sit at its right."""
+
+    def __init__(self, finding: str = "", subline: str = "") -> None:
+        super().__init__()
+        self.finding = Label(finding, "heading", wrap=True)
+        self.subline = Label(subline, "muted", wrap=True)
+        lines = QVBoxLayout()
+        lines.setSpacing(4)
+        lines.addWidget(self.finding)
+        lines.addWidget(self.subline)
+        self.row = QHBoxLayout(self)
+        self.row.setContentsMargins(0, 0, 0, 0)
+        self.row.setSpacing(12)
+        self.row.addLayout(lines, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
+
+    def set(self, finding: str, subline: str = "") -> None:
+        self.finding.setText(finding)
+        self.subline.setText(subline)

@@ -1,0 +1,150 @@
+"""Small pictures of samples: decoded images, drawn tracks, and a profile of a table's values."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
+from klgui.ui.jobs import Jobs
+from klgui.ui.theme import theme
+
+_CACHED = 400
+_BATCH = 24
+_MOST_POINTS = 80
+_MOST_BARS = 32
+# A mover that stands still is drawn as a dot, not as its noise magnified.
+_LEAST_SPAN_METRES = 2.0
+
+
+def to_image(pixels: np.ndarray) -> QImage:
+    """From `Picture.pixels`."""
+    rgba = np.empty((*pixels.shape[:2], 4), np.uint8)
+    rgba[..., :3] = np.nan_to_num(pixels).clip(0, 255)
+    rgba[..., 3] = np.where(np.isnan(pixels[..., 0]), 0, 255)
+    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).copy()
+
+
+def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
+    target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    target.moveCenter(box.center())
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, target.width() < 3 * image.width())
+    painter.drawImage(target, image)
+
+
+def paint_motion(painter: QPainter, box: QRectF, motion: Motion, colour: QColor) -> None:
+    """The paths from above, to scale, with a dot where each starts and a break at each gap."""
+    rows = np.unique(np.linspace(0, len(motion.time) - 1, _MOST_POINTS).astype(int))
+    points, piece = motion.position[rows, :, :2], motion.piece[rows]
+    low, high = np.nanmin(points, axis=(0, 1)), np.nanmax(points, axis=(0, 1))
+    span = np.maximum(high - low, _LEAST_SPAN_METRES if motion.position.shape[1] > 1 else 1e-9)
+    span = np.maximum(span, min(_LEAST_SPAN_METRES, 50 * float(span.max())))
+    scale = min(box.width() / span[0], box.height() / span[1])
+    points = (points - (low + high) / 2) * (scale, -scale) + (box.center().x(), box.center().y())
+    painter.setPen(QPen(colour, 1.5))
+    painter.setBrush(colour)
+    for path in points.swapaxes(0, 1):
+        for stretch in np.split(path, np.flatnonzero(np.diff(piece)) + 1):
+            line = [QPointF(x, y) for x, y in stretch.tolist()]
+            if len(line) > 1:
+                painter.drawPolyline(line)
+            else:
+                painter.drawPoint(line[0])
+        painter.drawEllipse(QPointF(*path[0].tolist()), 1.8, 1.8)
+
+
+class Thumbnails(QObject):
+    """Paints samples for one view. An image is decoded in the background: repaint on `ready`."""
+
+    ready = Signal()
+
+    def __init__(self, jobs: Jobs, parent: QObject, size: int = 128) -> None:
+        super().__init__(parent)
+        self._jobs, self._size, self._channel = jobs, size, f"thumbnails-{id(self)}"
+        self._images: OrderedDict[Sample, QImage] = OrderedDict()
+        self._wanted: dict[Sample, Picture] = {}
+        self._samples: Sequence[Sample] = ()
+        self._ranges: np.ndarray | None = None
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._fetch)
+        self.destroyed.connect(partial(jobs.cancel, self._channel))
+
+    def paint(self, painter: QPainter, box: QRectF, dataset: Dataset, index: int, colour: QColor) -> None:
+        if dataset.samples is not self._samples:
+            self.clear()
+            self._samples = dataset.samples
+        sample = dataset.samples[index]
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if isinstance(sample.content, Motion):
+            paint_motion(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
+        elif isinstance(sample.content, Observations):
+            self._paint_values(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
+        elif (image := self._images.get(sample)) is None:
+            self._wanted[sample] = sample.content
+            self._soon.start()
+        elif image.isNull():
+            painter.setPen(QColor(theme.colours.muted))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "Unreadable")
+        else:
+            self._images.move_to_end(sample)
+            paint_image(painter, box, image)
+        painter.restore()
+
+    def clear(self) -> None:
+        self._jobs.cancel(self._channel)
+        self._images.clear()
+        self._wanted.clear()
+        self._samples, self._ranges = (), None
+
+    def _paint_values(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+        """A bar per column: the sample's mean, within the range of the data set's means."""
+        if self._ranges is None:
+            some = self._samples[:: len(self._samples) // 200 + 1]
+            means = np.array([_means(s.content) for s in some if isinstance(s.content, Observations)])
+            self._ranges = np.array([np.fmin.reduce(means), np.fmax.reduce(means)])
+        low, high = self._ranges
+        shares = ((_means(content) - low) / np.where(high > low, high - low, 1)).clip(0, 1)
+        width = box.width() / len(shares)
+        for place, share in enumerate(shares.tolist()):
+            if not np.isnan(share):
+                height = box.height() * (0.06 + 0.94 * share)
+                left = box.left() + (place + 0.15) * width
+                painter.fillRect(QRectF(left, box.bottom() - height, 0.7 * width, height), colour)
+
+    def _fetch(self) -> None:
+        if self._jobs.busy(self._channel):
+            return
+        batch = [item for item in self._wanted.items() if item[0] not in self._images][:_BATCH]
+        self._wanted.clear()
+        if batch:
+            self._jobs.start(self._channel, partial(_decode, batch, self._size), self._store)
+
+    def _store(self, images: dict[Sample, QImage]) -> None:
+        self._images.update(images)
+        while len(self._images) > _CACHED:
+            self._images.popitem(last=False)
+        # The repaint asks again for what is still in view, and for nothing that has scrolled past.
+        self._wanted.clear()
+        self.ready.emit()
+
+
+def _means(content: Observations) -> np.ndarray:
+    values = content.values[:: len(content.values) // 500 + 1, :_MOST_BARS]
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+
+
+def _decode(batch: list[tuple[Sample, Picture]], size: int, progress: Progress) -> dict[Sample, QImage]:
+    images = {}
+    for sample, picture in progress.each(batch):
+        try:
+            images[sample] = to_image(picture.pixels(size, True))
+        except (KlguiError, OSError):
+            images[sample] = QImage()
+    return images
