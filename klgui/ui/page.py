@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from klgui.ui.jobs import Jobs
-from klgui.ui.state import State
+from klgui.ui.state import Side, State
 
 
 class Page(QWidget):
@@ -40,6 +40,11 @@ class Page(QWidget):
 
     def hidden(self) -> None:
         """The user left the page. Stop its quiet jobs, and `invalidate` if they are still needed."""
+
+    def class_clicked(self, name: str) -> None:
+        """A class or group was clicked in the tree. Where sides are in use, it becomes B."""
+        if self.uses_sides and self.state.dataset and self.state.dataset.tree.find(name).classes():
+            self.state.set_sides(b=Side(name))
 
     def export_actions(self) -> list[QAction]:
         """For the Export menu, asked each time that it opens."""

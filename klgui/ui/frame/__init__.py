@@ -1,0 +1,1 @@
+"""What surrounds the pages: the bars, the menus and the class tree."""
