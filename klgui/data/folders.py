@@ -1,0 +1,102 @@
+"""Which files a folder holds, and what their places say about them."""
+
+import os
+import unicodedata
+from collections import deque
+from pathlib import Path
+from typing import Literal
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_FILES
+from klgui.core.progress import Progress
+from klgui.core.text import natural_key
+
+Part = Literal["train", "test"]
+
+_HIDDEN = {
+    "__macosx",
+    "thumbs.db",
+    "ehthumbs.db",
+    "desktop.ini",
+    "icon\r",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+    "lost+found",
+}
+_TRAIN = {"train", "training"}
+_TEST = {"test", "testing"}
+_VALIDATION = {"val", "valid", "validation"}
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.casefold() in _HIDDEN
+
+
+def readable(name: str) -> str:
+    """A file's name as text that can be printed, with accents composed as macOS does not."""
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+
+
+def files_in(root: Path, progress: Progress) -> list[Path]:
+    """All files that are not hidden, in natural order. Links are followed, to each folder once."""
+    seen = {str(parent) for parent in root.resolve().parents}
+    found: list[tuple[list[object], Path]] = []
+    waiting: deque[tuple[list[object], Path]] = deque([([], root)])
+    while waiting:
+        progress.check()
+        order, folder = waiting.popleft()
+        real = os.path.realpath(folder)
+        if real in seen:
+            continue
+        seen.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            raise KlguiError(f"The folder {folder} cannot be read: {error.strerror}.") from None
+        for entry in entries:
+            if is_hidden(entry.name):
+                continue
+            item = ([*order, natural_key(entry.name)], folder / entry.name)
+            if entry.is_symlink():
+                # Links wait until last, so that a folder is known by its own name.
+                (waiting if os.path.isdir(entry.path) else found).append(item)  # noqa: PTH112
+            elif entry.is_dir():
+                waiting.appendleft(item)
+            elif entry.is_file():
+                found.append(item)
+        if len(found) > MAX_FILES:
+            raise KlguiError(f"{root} holds more than the limit of {MAX_FILES:,} files. Open a part of it.")
+    return [path for _, path in sorted(found, key=lambda item: item[0])]
+
+
+def place(path: Path, root: Path) -> tuple[str, Part | None]:
+    """The label that a file's folders give ("animal/cow", or none), and its side of the data's own split."""
+    folders = path.parts[len(root.parts) : -1]
+    names = [readable(name).strip() or name for name in folders]
+    for depth, name in enumerate(folders):
+        if part := _part(name.casefold(), root.joinpath(*folders[:depth])):
+            return "/".join(names[:depth] + names[depth + 1 :]), part
+    return "/".join(names), None
+
+
+def at_level(label: str, level: int | None) -> tuple[str, str | None]:
+    """The first levels of a label, which are the class, and the rest, which is the group."""
+    if level is None:
+        return label, None
+    levels = label.split("/")
+    return "/".join(levels[:level]), "/".join(levels[level:]) or None
+
+
+def _part(name: str, parent: Path) -> Part | None:
+    """A split takes both sides: `train` beside `car` and `bus` is a class."""
+    if name not in _TRAIN and name not in _TEST and name not in _VALIDATION:
+        return None
+    try:
+        beside = {entry.name.casefold() for entry in os.scandir(parent) if entry.is_dir()}
+    except OSError:
+        return None
+    held_out = beside & _TEST or beside & _VALIDATION
+    if not (held_out and beside & _TRAIN):
+        return None
+    return "test" if name in held_out else "train"
