@@ -1,0 +1,123 @@
+"""Zip files, unpacked once into the user's cache folder."""
+
+import lzma
+import os
+import shutil
+import tempfile
+import zlib
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from klgui.core import cache
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_FILES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES
+from klgui.core.progress import Progress
+from klgui.data.folders import is_hidden
+
+KEPT_BYTES = 4 * 2**30
+ALWAYS_KEPT = 3  # the open data, its test set and the one being opened
+
+_Entries = list[tuple[ZipInfo, Path]]
+
+
+def folder() -> Path:
+    return cache.folder().with_name("unpacked")
+
+
+def unpacked(path: Path, progress: Progress) -> Path:
+    """The folder that holds the zip's files."""
+    try:
+        with _opened(path) as archive:
+            entries = _entries(archive, path)
+            target = folder() / cache.digest(
+                [(info.filename, info.CRC, info.file_size) for info, _ in entries]
+            )
+            if _complete(target, entries):
+                with suppress(OSError):
+                    os.utime(target)
+            else:
+                _unpack(archive, entries, target, progress.part(0.0, 1.0, f"Unpacking {path.name}"))
+                _evict()
+            return target
+    except (BadZipFile, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
+        raise KlguiError(
+            f"{path} is damaged or is not a zip file ({error}). Make or fetch it again."
+        ) from None
+    except NotImplementedError:
+        raise KlguiError(f"{path} is packed in a way that cannot be read here. Unpack it first.") from None
+    except OSError as error:
+        raise KlguiError(f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.") from None
+
+
+def _opened(path: Path) -> ZipFile:
+    try:
+        return ZipFile(path, metadata_encoding="utf-8")  # macOS writes UTF-8 names without saying so
+    except UnicodeDecodeError:
+        return ZipFile(path)
+
+
+def _entries(archive: ZipFile, path: Path) -> _Entries:
+    """The files to unpack and their places, once all is known to be within the limits."""
+    entries = []
+    for info in archive.infolist():
+        name = info.filename.replace("\\", "/")
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if ".." in parts or PureWindowsPath(name).anchor or any(Path(part).anchor for part in parts):
+            if name == "/":
+                continue
+            raise KlguiError(f"{path} is refused: its entry '{name}' would land outside its folder.")
+        if not parts or name.endswith("/") or any(map(is_hidden, parts)):
+            continue
+        if info.flag_bits & 1:
+            raise KlguiError(f"{path} is locked by a password. Unpack it first, and open the folder.")
+        entries.append((info, Path(*parts)))
+    size = sum(info.file_size for info, _ in entries)
+    limit = min(MAX_UNPACKED_BYTES, max(2**30, MAX_PACKING_RATIO * path.stat().st_size))
+    if size > limit:
+        raise KlguiError(
+            f"{path} would unpack to {size / 2**30:,.1f} GB, and the limit for a zip of its size is "
+            f"{limit / 2**30:,.1f} GB. If you trust it, unpack it yourself and open the folder."
+        )
+    if len(entries) > MAX_FILES:
+        raise KlguiError(f"{path} holds {len(entries):,} files and the limit is {MAX_FILES:,}.")
+    return entries
+
+
+def _complete(target: Path, entries: _Entries) -> bool:
+    try:
+        return target.is_dir() and all((target / to).stat().st_size == info.file_size for info, to in entries)
+    except OSError:
+        return False
+
+
+def _unpack(archive: ZipFile, entries: _Entries, target: Path, progress: Progress) -> None:
+    """Unpack beside the target and rename, so that a killed run leaves nothing half-done in its place."""
+    folder().mkdir(parents=True, exist_ok=True)
+    size, done = sum(info.file_size for info, _ in entries), 0
+    if size > shutil.disk_usage(folder()).free:
+        raise OSError(f"the disk has less than the {size / 2**30:,.1f} GB free that it needs")
+    with tempfile.TemporaryDirectory(dir=folder(), prefix="part-") as scratch:
+        staged = Path(scratch) / "files"
+        staged.mkdir()
+        for info, to in entries:
+            if (staged / to).exists():
+                raise BadZipFile(f"it holds {to} twice")
+            (staged / to).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(info) as packed, (staged / to).open("wb") as file:
+                while chunk := packed.read(2**20):
+                    done += file.write(chunk)
+                    progress.update(done / size)
+        if not _complete(target, entries):  # unless another run got there first
+            shutil.rmtree(target, ignore_errors=True)
+            staged.rename(target)
+
+
+def _evict() -> None:
+    """Delete the least recently used, among them what killed runs left behind."""
+    with suppress(OSError):
+        kept = 0
+        for age, old in enumerate(sorted(folder().iterdir(), key=lambda old: -old.stat().st_mtime)):
+            kept += sum(file.stat().st_size for file in old.rglob("*"))
+            if age >= ALWAYS_KEPT and kept > KEPT_BYTES:
+                shutil.rmtree(old, ignore_errors=True)

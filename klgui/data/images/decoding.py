@@ -1,0 +1,140 @@
+"""From a file's bytes to an upright raster, whatever the format, mode and bit depth."""
+
+import io
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFile, ImageOps
+
+from klgui.core.limits import MAX_PIXELS
+from klgui.data.images.settings import DEFAULT_SIDE
+
+# EPS is a program for Ghostscript to run, and Pillow only recognises the others.
+_NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
+_LARGE = 16_000_000
+_one_large_at_a_time = threading.Lock()
+_registering = threading.Lock()
+
+
+class UnusableImageError(Exception):
+    """Its message is the reason that the list of skipped files shows."""
+
+
+@dataclass(frozen=True)
+class Raster:
+    values: Image.Image | np.ndarray  # 8-bit L or RGB; or, with more bits, (height, width, 1 or 3)
+    visible: np.ndarray | None  # (height, width), where any pixel is fully transparent
+    size: tuple[int, int]  # the width and height to resize to
+    original: tuple[int, int]
+    more_pages: bool = False
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in _formats()
+
+
+def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:
+    scale = (side or min(max(original), DEFAULT_SIDE)) / max(original)
+    return max(round(original[0] * scale), 1), max(round(original[1] * scale), 1)
+
+
+@contextmanager
+def decoded(path: Path, data: bytes, side: int | None) -> Iterator[Raster]:
+    """The first page of a file. A JPEG comes reduced to no less than twice `side`."""
+    with _faults_explained():
+        image = _opened(path, data)
+        original = image.size
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        width, height = fitted(original, side)
+        image.draft(None, (2 * width, 2 * height))
+    with _one_large_at_a_time if image.width * image.height > _LARGE else nullcontext():
+        with _faults_explained():
+            # A phone's JPEG carries a depth map or preview as a second picture.
+            more_pages = getattr(image, "is_animated", False) and image.format not in ("MPO", "PSD")
+            low_bytes = _low_bytes(image, path, data)
+            ImageOps.exif_transpose(image, in_place=True)
+            values, visible = _separated(image, low_bytes)
+        if (image.width > image.height) != (original[0] > original[1]):
+            original = original[::-1]
+        yield Raster(values, visible, fitted(original, side), original, more_pages)
+
+
+@cache
+def _formats() -> dict[str, list[str]]:
+    """For each extension, the formats to try: its own first, as a file may be misnamed."""
+    with _registering:
+        from pillow_heif import register_heif_opener
+
+        register_heif_opener(thumbnails=False)
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+        warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+        extensions = Image.registered_extensions()
+        known = [name for name in Image.ID if name not in _NOT_DECODED]
+        return {suffix: [name, *known] for suffix, name in extensions.items() if name in known}
+
+
+def _opened(path: Path, data: bytes) -> ImageFile.ImageFile:
+    return Image.open(io.BytesIO(data), formats=_formats()[path.suffix.lower()])
+
+
+@contextmanager
+def _faults_explained() -> Iterator[None]:
+    try:
+        yield
+    except Image.DecompressionBombError:
+        raise UnusableImageError(f"it is over the limit of {MAX_PIXELS // 10**6} million pixels") from None
+    except Image.UnidentifiedImageError:
+        raise UnusableImageError("it is damaged, or not an image in a form that can be read") from None
+    except MemoryError:
+        raise
+    except Exception as error:  # each decoder has its own kinds
+        raise UnusableImageError(f"it is damaged ({str(error).strip()})") from None
+
+
+def _low_bytes(image: ImageFile.ImageFile, path: Path, data: bytes) -> np.ndarray | None:
+    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it gives the low one."""
+    if image.format not in ("PNG", "TIFF") or not image.tile:
+        return None
+    layouts = [tile.args if isinstance(tile.args, tuple) else (tile.args,) for tile in image.tile]
+    channels, _, order = str(layouts[0][0]).partition(";16")
+    if channels not in ("RGB", "RGBA", "RGBX") or not order:
+        return None
+    other = "B" if order == "L" or (order == "N" and sys.byteorder == "little") else "L"
+    low = _opened(path, data)
+    low.tile = [
+        tile._replace(args=(f"{channels};16{other}", *layout[1:]))
+        for tile, layout in zip(low.tile, layouts, strict=True)
+    ]
+    ImageOps.exif_transpose(low, in_place=True)
+    return np.asarray(low)[..., :3]
+
+
+def _separated(
+    image: Image.Image, low_bytes: np.ndarray | None
+) -> tuple[Image.Image | np.ndarray, np.ndarray | None]:
+    """The values, and which of them are visible."""
+    values: Image.Image | np.ndarray
+    visible = None
+    if image.mode[0] in "IF":
+        values = np.asarray(image)[..., None]
+        if image.mode == "F":
+            visible = np.isfinite(values[..., 0])
+        elif "transparency" in image.info:
+            visible = values[..., 0] != image.info["transparency"]
+    else:
+        if image.has_transparency_data:
+            image = image.convert("RGBA")
+            visible = np.asarray(image.getchannel("A")) > 0
+        mode = "L" if image.mode in ("1", "L") else "RGB"
+        values = image if image.mode == mode else image.convert(mode)
+        if low_bytes is not None:
+            values = np.asarray(values).astype(np.uint16) << 8 | low_bytes
+    return values, None if visible is None or visible.all() else visible

@@ -1,0 +1,87 @@
+"""Images as samples: pixels on demand, from a file or from memory."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from klgui.core import cache
+from klgui.core.errors import KlguiError
+from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
+
+Levels = tuple[float, float]  # the values of black and white
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L")
+
+
+@dataclass(frozen=True, slots=True)
+class FilePicture:
+    path: Path
+    digest: str
+    checksum: int  # of the bytes when the data was opened
+    levels: Levels = (0.0, 255.0)
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        try:
+            data = self.path.read_bytes()
+            if zlib.crc32(data) != self.checksum:
+                raise UnusableImageError("it has changed")
+            with decoded(self.path, data, size) as raster:
+                return _pixels(raster, colour, self.levels)
+        except (OSError, UnusableImageError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise KlguiError(f"{self.path} can no longer be read: {cause}. Open the data again.") from None
+
+
+@dataclass(frozen=True, eq=False)
+class ArrayPicture:
+    values: np.ndarray  # uint8, (height, width) or (height, width, 3)
+
+    @cached_property
+    def digest(self) -> str:
+        return cache.digest(self.values)
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        image = Image.fromarray(self.values)
+        return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour, (0.0, 255.0))
+
+
+def _pixels(raster: Raster, colour: bool, levels: Levels) -> np.ndarray:
+    values = raster.values
+    if isinstance(values, Image.Image):
+        if not colour and values.mode != "L":
+            values = values.convert("L")
+        if raster.visible is None:
+            pixels = np.atleast_3d(np.asarray(_resized(values, raster.size))).astype(np.float32)
+        else:
+            pixels = _visible_resized(np.atleast_3d(np.asarray(values)), raster)
+    else:
+        black, white = levels
+        pixels = (_visible_resized(values, raster) - np.float32(black)) / np.float32((white - black) / 255)
+        if not colour and pixels.shape[2] == 3:
+            pixels = (pixels @ _LUMA)[..., None]
+        pixels = pixels.clip(0.0, 255.0)
+    return pixels.repeat(3, axis=2) if colour and pixels.shape[2] == 1 else pixels
+
+
+def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    # A bilinear mean has no negative weights, so it makes no values that lie outside the image's own.
+    return image if image.size == size else image.resize(size, Image.Resampling.BILINEAR, reducing_gap=3.0)
+
+
+def _visible_resized(values: np.ndarray, raster: Raster) -> np.ndarray:
+    """Resized in floating point, each new pixel a mean of visible ones alone; NaN where there are none."""
+
+    def resized(plane: np.ndarray) -> np.ndarray:
+        return np.asarray(_resized(Image.fromarray(plane.astype(np.float32)), raster.size))
+
+    planes = np.moveaxis(values, 2, 0)
+    if raster.visible is None:
+        return np.dstack([resized(plane) for plane in planes])
+    sums = np.dstack([resized(np.where(raster.visible, plane, 0)) for plane in planes])
+    weights = resized(raster.visible)[..., None]
+    means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights >= weights.max() / 2)
+    return means.clip(0.0, 255.0) if values.dtype == np.uint8 else means

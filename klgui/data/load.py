@@ -1,0 +1,109 @@
+"""The one way in: from a location to a data set, through the reader that suits it."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter
+from klgui.core.progress import Progress
+from klgui.data import archive, images, tables
+from klgui.data.dataset import Dataset, DataSource
+from klgui.data.demos import PREFIX, load_demo
+from klgui.data.folders import at_level, files_in, readable
+from klgui.data.tree import ClassTree
+
+PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *tables.PARAMETERS)
+
+_PAPERWORK = ("readme", "licence", "license", "copying", "citation")
+
+
+def load(source: DataSource, progress: Progress) -> Dataset:
+    if source.level is not None and source.level < 1:
+        raise KlguiError(f"The level must be 1 or more, not {source.level}.")
+    if source.location.startswith(PREFIX):
+        return _at_level(load_demo(source, progress), source.level)
+    path = _existing(source.location)
+    start = 0.3 if _is_zip(path) else 0.0
+    root, files = _contents(path, progress.part(0.0, start))
+    if _mostly_images(files):
+        folder = root if root.is_dir() else root.parent
+        dataset = images.read_images(folder, files, source, progress.part(start, 1.0))
+    elif root.is_file() or any(map(_is_table, files)):
+        dataset = tables.read_tables(root, files, source, progress.part(start, 1.0))
+    else:
+        raise KlguiError(f"{source.location} holds no images and no tables.")
+    if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
+        dataset = replace(dataset, name=readable(path.stem))
+    return _at_level(dataset, source.level)
+
+
+def table_files(source: DataSource) -> list[Path]:
+    """The tables that `load` would read; none for images and demos."""
+    if source.location.startswith(PREFIX):
+        return []
+    root, files = _contents(_existing(source.location), Progress())
+    return [] if _mostly_images(files) else [path for path in files if path == root or _is_table(path)]
+
+
+def _existing(location: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(location)))  # noqa: PTH100, PTH111  A link keeps its name.
+    try:
+        if location and (path.is_dir() or path.is_file()):
+            return path
+    except OSError as error:
+        raise KlguiError(f"{location} cannot be opened: {error.strerror}.") from None
+    raise KlguiError(f"There is no file or folder at '{location}'.")
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def _is_table(path: Path) -> bool:
+    name = path.name.lower()
+    return name.endswith(tuple(tables.SUFFIXES)) and not name.startswith(_PAPERWORK)
+
+
+def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
+    """The file or folder that the data lies in, and its files."""
+    if path.is_file() and not _is_zip(path):
+        return path, [path]
+    root = archive.unpacked(path, progress) if _is_zip(path) else path
+    files = files_in(root, progress)
+    if not files:
+        raise KlguiError(f"{path} is empty: it holds no images and no tables.")
+    if root == path:
+        return root, files
+    # The folders that wrap all the data of a zip are not classes.
+    data = list(filter(images.is_image if _mostly_images(files) else _is_table, files))
+    if len(data) == 1:
+        return data[0], data
+    root = Path(os.path.commonpath(data)) if data else root
+    return root, [file for file in files if file.parts[: len(root.parts)] == root.parts]
+
+
+def _mostly_images(files: list[Path]) -> bool:
+    """On a tie, text files are taken as notes on the images, and images as plots of other tables."""
+    found = [path.suffix.lower() for path in files if _is_table(path)]
+    if len(found) == len(files):
+        return False
+    count = sum(map(images.is_image, files))
+    return count > len(found) or (count == len(found) > 0 and set(found) == {".txt"})
+
+
+def _at_level(dataset: Dataset, level: int | None) -> Dataset:
+    if level is None or dataset.tree.depth() <= level:
+        return dataset
+    cuts = {}
+    for label in {sample.label for sample in dataset.samples}:
+        # A demo's tree may say more than its labels do.
+        above = [node.name for node in dataset.tree.path(label)[1:] if "/" not in node.name]
+        cuts[label] = at_level(label if "/" in label else "/".join(above), level)
+    samples = tuple(
+        replace(sample, label=cuts[sample.label][0], group=cuts[sample.label][1] or sample.group)
+        for sample in dataset.samples
+    )
+    tree = ClassTree.from_labels(label for label, _ in cuts.values() if label)
+    return replace(dataset, samples=samples, tree=tree)
