@@ -14,3 +14,4 @@ MAX_PIXELS = 120_000_000
 MAX_IMAGE_SIDE = 2048  # after resizing
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_PACKING_RATIO = 200  # for a zip that unpacks to over a gigabyte
+MAX_SPLITS = 1000

@@ -1,0 +1,164 @@
+"""Sequential Bayes: a posterior over the classes that is updated at every observation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
+from klgui.classifiers.nearest_class import pooled_counts
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter
+from klgui.core.progress import Progress
+from klgui.densities.encoder import Training
+from klgui.densities.histogram import SMOOTHING, Histograms, probabilities
+from klgui.features.batch import Batch, thinned
+
+IMAGE_EVENTS = 512  # an image has no time: this many of its rows, evenly spread, stand in
+
+ALPHA = Parameter(
+    "alpha",
+    "Memory (alpha)",
+    "The share of the last posterior in the next prior: 0 judges each moment alone, 1 forgets nothing.",
+    float,
+    1.0,
+    (),
+    0.0,
+    1.0,
+)
+PRIOR = Parameter(
+    "prior",
+    "First prior",
+    "Equal for all classes, or their training shares.",
+    str,
+    "uniform",
+    ("uniform", "shares"),
+)
+SCORING = Parameter(
+    "scoring",
+    "Scoring",
+    "By trajectory, a sample gets the class that leads at most steps. By event, every step counts by itself.",
+    str,
+    "trajectory",
+    ("trajectory", "event"),
+)
+
+
+@dataclass(frozen=True)
+class Events:
+    cells: np.ndarray  # (histograms, all events); -1 where not observed
+    lengths: np.ndarray  # events of each sample
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+
+class EventReader(Reader, frozen=True, eq=False):
+    encoder: Histograms
+    by_event: bool
+
+    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> Events:
+        extractor = self.encoder.extractor
+
+        def cells(bag: np.ndarray) -> np.ndarray:
+            return self.encoder.cells(thinned(bag, IMAGE_EVENTS) if extractor.on_images else bag)
+
+        found = batch.map_bags(extractor, cells, progress)
+        return Events(np.concatenate(found, axis=1), np.array([part.shape[1] for part in found]))
+
+    def owners(self, evidence: Events) -> np.ndarray | None:
+        return evidence.owners if self.by_event else None
+
+
+class SequentialBayes(Rule, frozen=True, eq=False):
+    # Shape (cells + 1, choices). The last row serves missing values, and favours no class.
+    log_likelihood: np.ndarray
+    empty: np.ndarray
+    log_prior: np.ndarray
+    alpha: float
+    by_event: bool
+
+    def steps(
+        self, events: Events, progress: Progress
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each time step: the samples still going, their events' places, and their log posteriors."""
+        order = np.argsort(-events.lengths, kind="stable")
+        starts, lengths = (np.cumsum(events.lengths) - events.lengths)[order], events.lengths[order]
+        going = np.searchsorted(-lengths, -np.arange(lengths[0]), side="left")
+        posterior = np.tile(self.log_prior, (len(order), 1))
+        has_holes = self.empty.any()
+        for step, count in enumerate(progress.each(going.tolist())):
+            places = starts[:count] + step
+            cells = events.cells[:, places]
+            posterior = self._prior(posterior[:count]) + self.log_likelihood[cells].sum(0)
+            if has_holes:
+                posterior[self.empty[cells].any(0).all(1)] = 0.0
+            posterior -= posterior.max(1, keepdims=True)
+            posterior -= np.log(np.exp(np.maximum(posterior, -60)).sum(1, keepdims=True))
+            yield order[:count], places, posterior
+
+    def posteriors(self, events: Events, progress: Progress) -> np.ndarray:
+        """After each event, shape (all events, choices)."""
+        result = np.empty((events.cells.shape[1], len(self.log_prior)))
+        for _, places, posterior in self.steps(events, progress):
+            result[places] = np.exp(posterior)
+        return result
+
+    def scores(self, evidence: Events, progress: Progress) -> np.ndarray:
+        if self.by_event:
+            return self.posteriors(evidence, progress)
+        votes = np.zeros((len(evidence.lengths), len(self.log_prior)))
+        last = np.tile(self.log_prior, (len(votes), 1))
+        for samples, _, posterior in self.steps(evidence, progress):
+            votes[samples, posterior.argmax(1)] += 1
+            last[samples] = posterior
+        votes += 0.5 * np.exp(last)  # under one vote, so it only settles ties
+        return votes / votes.sum(1, keepdims=True)
+
+    def _prior(self, posterior: np.ndarray) -> np.ndarray:
+        if self.alpha == 1:
+            return posterior
+        if self.alpha == 0:
+            return self.log_prior
+        return np.logaddexp(np.log1p(-self.alpha) + self.log_prior, np.log(self.alpha) + posterior)
+
+
+@dataclass(frozen=True)
+class _Learner:
+    recipe: Recipe
+
+    def study(self, training: Training, progress: Progress) -> tuple[Reader, np.ndarray]:
+        recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
+        by_event = SCORING.read(recipe.settings) == "event"
+        if by_event and recipe.extractor.on_images:
+            raise KlguiError("scoring=event counts time steps, which images do not have.")
+        encoder = cast(Histograms, recipe.density.fit(recipe.extractor, training, recipe.settings, fitting))
+        return EventReader(encoder, by_event), encoder.densities(training.batch, reading)
+
+    def learn(
+        self, reader: EventReader, evidence: np.ndarray, decision: Decision, progress: Progress
+    ) -> Rule:
+        settings, pooled = self.recipe.settings, pooled_counts(evidence, decision)
+        smoothing = SMOOTHING.read(settings)
+        shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in reader.encoder.parts])
+        sizes = np.bincount(decision.targets) if PRIOR.read(settings) == "shares" else np.ones(decision.count)
+        return SequentialBayes(
+            np.vstack([np.log(shares.T), np.zeros(decision.count)]),
+            np.vstack([(pooled + smoothing).T == 0, np.zeros(decision.count, bool)]),
+            np.log(sizes / sizes.sum()),
+            ALPHA.read(settings),
+            reader.by_event,
+        )
+
+
+BAYES = Classifier(
+    "bayes",
+    "Sequential Bayes",
+    "Updates its belief in each class at every observation.",
+    _Learner,
+    ("histogram", "joint-histogram"),
+    uses_measure=False,
+    parameters=(ALPHA, PRIOR, SCORING),
+)

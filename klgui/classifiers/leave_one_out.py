@@ -1,0 +1,58 @@
+"""Leave-one-out in closed form, through the least-squares SVM.
+
+Refitting an SVM for every candidate and fold would take longer than all the rest of a run, and folds
+of three or four samples a class are noisy. Its least-squares twin gives every left-out output, for
+every C, from one eigendecomposition.
+"""
+
+import numpy as np
+
+from klgui.classifiers.declaration import Decision
+from klgui.features.batch import evenly
+
+MOST_SAMPLES = 500
+
+
+def one_against_rest(decision: Decision) -> np.ndarray:
+    return np.where(decision.targets[:, None] == np.arange(decision.count), 1.0, -1.0)
+
+
+def balancing(labels: np.ndarray) -> np.ndarray:
+    """Weights with mean 1 under which every label weighs the same."""
+    _, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return len(labels) / (len(counts) * counts[places])
+
+
+def tuning_part(decision: Decision, most: int = MOST_SAMPLES) -> Decision:
+    """Up to about `most` samples, shared evenly among the choices; some choices only, if there are very many."""
+    if len(decision.rows) <= most:
+        return decision
+    choices = evenly(decision.count, most // 4)
+    members = [np.flatnonzero(decision.targets == choice) for choice in choices]
+    sizes = np.array([len(rows) for rows in members])
+    cap = max(size for size in range(1, most + 1) if np.minimum(sizes, size).sum() <= most)
+    kept = [rows[evenly(len(rows), cap)] for rows in members]
+    weights = np.concatenate(
+        [decision.weights[k] * size / len(k) for k, size in zip(kept, sizes, strict=True)]
+    )
+    targets = np.repeat(np.arange(len(kept)), [len(rows) for rows in kept])
+    return Decision(decision.rows[np.concatenate(kept)], targets, weights / weights.mean())
+
+
+class LeaveOneOut:
+    def __init__(self, kernel: np.ndarray, decision: Decision) -> None:
+        # Centring takes out what an SVM's bias ignores; the added constant then stands in for that bias.
+        centred = kernel - kernel.mean(0) - kernel.mean(1)[:, None] + kernel.mean()
+        roots = np.sqrt(decision.weights)
+        values, vectors = np.linalg.eigh(roots[:, None] * (centred + 1.0) * roots)
+        self._values = np.maximum(values, 0)
+        self._vectors = roots[:, None] * vectors
+        self._squares = self._vectors**2
+        self._wanted = one_against_rest(decision)
+        self._projected = self._vectors.T @ self._wanted
+
+    def outputs(self, c: float) -> np.ndarray:
+        """For each sample, the outputs of the machine that was trained without it."""
+        inverse = 1 / (self._values + 1 / c)
+        coefficients = self._vectors @ (inverse[:, None] * self._projected)
+        return self._wanted - coefficients / (self._squares @ inverse)[:, None]

@@ -1,0 +1,11 @@
+"""Every density, by name."""
+
+from klgui.densities.fisher import FISHER, TOP
+from klgui.densities.histogram import HISTOGRAM, JOINT_HISTOGRAM
+from klgui.densities.holistic import HOLISTIC
+from klgui.densities.mixture import MIXTURE
+from klgui.densities.parametric import GAUSSIAN, PRODUCT
+
+DENSITIES = {
+    d.name: d for d in (HISTOGRAM, JOINT_HISTOGRAM, GAUSSIAN, PRODUCT, MIXTURE, FISHER, TOP, HOLISTIC)
+}

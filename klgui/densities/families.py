@@ -1,0 +1,54 @@
+"""Exponential families, p(x) = h(x) exp(a + b·c(x)).
+
+A member is the row (a, b, E[c(x)]), which is all that the closed form of KL needs. Independent
+dimensions add their a and join their b and c.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def member(a: float, b: Sequence[float] | np.ndarray, expected: Sequence[float] | np.ndarray) -> np.ndarray:
+    return np.concatenate([[a], b, expected])
+
+
+def parts(members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count = members.shape[-1] // 2
+    return members[..., 0], members[..., 1 : 1 + count], members[..., 1 + count :]
+
+
+def product(members: Sequence[np.ndarray]) -> np.ndarray:
+    a, b, expected = zip(*map(parts, members), strict=True)
+    return member(float(np.sum(a)), np.concatenate(b), np.concatenate(expected))
+
+
+def gaussian(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """c(x) is x and the upper triangle of x xᵀ."""
+    precision = np.linalg.inv(covariance)
+    upper = np.triu_indices(len(mean))
+    quadratic = (np.diag(np.diag(precision)) / 2 - precision)[upper]
+    a = -(mean @ precision @ mean + np.linalg.slogdet(covariance)[1]) / 2
+    return member(
+        a, np.append(precision @ mean, quadratic), np.append(mean, (covariance + np.outer(mean, mean))[upper])
+    )
+
+
+def diagonal_gaussian(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    a = -np.sum(mean**2 / variance + np.log(variance)) / 2
+    return member(a, np.append(mean / variance, -0.5 / variance), np.append(mean, variance + mean**2))
+
+
+def poisson(rate: float) -> np.ndarray:
+    return member(-rate, [np.log(rate)], [rate])
+
+
+def binomial(trials: int, chance: float) -> np.ndarray:
+    """Only members with the same number of trials can be compared."""
+    return member(trials * np.log1p(-chance), [np.log(chance / (1 - chance))], [trials * chance])
+
+
+def beta(alpha: float, beta: float) -> np.ndarray:
+    from scipy.special import betaln, digamma
+
+    return member(-betaln(alpha, beta), [alpha - 1, beta - 1], digamma([alpha, beta]) - digamma(alpha + beta))

@@ -1,0 +1,201 @@
+"""Histograms: one per dimension, laid end to end in a row, or one over all dimensions jointly."""
+
+from __future__ import annotations
+
+import math
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
+from klgui.core.parameters import Parameter, Settings
+from klgui.core.progress import Progress
+from klgui.densities.encoder import Density, Encoder, Training
+from klgui.features.batch import Batch
+from klgui.features.extractor import Extractor
+from klgui.features.selection import per_dimension
+
+OFFSET = 1e-10  # added to every probability, so that KL stays finite with no smoothing at all
+TAIL = 0.005  # the share at each end that does not stretch the range, and falls into the end bins
+DEFAULT_BINS = 40
+
+BINS: Parameter[int | None] = Parameter(
+    "bins",
+    "Bins",
+    f"Bins per dimension. By default {DEFAULT_BINS}, and up to 16 in a joint histogram.",
+    int,
+    None,
+    (),
+    2,
+    MAX_BINS,
+)
+DIMENSION_BINS = Parameter(
+    "dimension_bins", "Bins of single dimensions", "Bins for named dimensions, as speed:80,depth:20.", str, ""
+)
+BINNING = Parameter(
+    "binning",
+    "Bin edges",
+    "Bins of equal width, or quantile bins that each hold an equal share of the training data.",
+    str,
+    "width",
+    ("width", "quantile"),
+)
+SMOOTHING = Parameter(
+    "smoothing",
+    "Smoothing",
+    "A count added to every bin, so that an empty bin does not rule KL.",
+    float,
+    0.5,
+    (),
+    0.0,
+    1000.0,
+    "per bin",
+)
+
+
+def value_range(values: np.ndarray) -> tuple[float, float]:
+    """Between the 0.5% and 99.5% quantiles, widened where the values are nearly all the same."""
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return 0.0, 1.0
+    for low, high in (np.quantile(values, [TAIL, 1 - TAIL]), (values.min(), values.max())):
+        # A spread at the level of rounding is no spread, and bins inside it would tell noise apart.
+        if high - low > 1e-9 * max(abs(low), abs(high)):
+            return float(low), float(high)
+    margin = max(0.5, 1e-6 * abs(float(low)))
+    return float(low) - 0.99 * margin, float(low) + 1.01 * margin
+
+
+def bin_edges(
+    values: np.ndarray, bins: int, support: tuple[float, float] | None, quantile: bool
+) -> np.ndarray:
+    low, high = support or value_range(values)
+    values = values[~np.isnan(values)] if quantile else values
+    if not quantile or not len(values):
+        return np.linspace(low, high, bins + 1)
+    inner = np.quantile(values, np.arange(1, bins) / bins)
+    return np.unique([low, *inner.clip(low, high), high])
+
+
+def bin_of(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Each value's bin, with values beyond the edges in the end bins; -1 for NaN."""
+    places = np.searchsorted(edges[1:-1], values, side="right")
+    places[np.isnan(values)] = -1
+    return places
+
+
+def probabilities(counts: np.ndarray, smoothing: float) -> np.ndarray:
+    """Counts along the last axis as probabilities, none zero; uniform where nothing was counted."""
+    smoothed = counts + smoothing
+    shares = smoothed / np.maximum(smoothed.sum(-1, keepdims=True), 1e-30) + OFFSET
+    return shares / shares.sum(-1, keepdims=True)
+
+
+def shares(counts: np.ndarray) -> np.ndarray:
+    """Probabilities that keep their empty bins, for measures that do not mind them."""
+    totals = counts.sum(-1, keepdims=True)
+    result = counts / np.maximum(totals, 1e-30)
+    result[totals[..., 0] == 0] = 1 / counts.shape[-1]
+    return result
+
+
+class Histograms(Encoder, frozen=True, eq=False):
+    """Encodes a bag as counts."""
+
+    edges: tuple[np.ndarray, ...]
+    joint: bool
+    learned: bool
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(edges) - 1 for edges in self.edges]
+
+    @property
+    def parts(self) -> list[slice]:
+        """Where each separate histogram lies in a row."""
+        sizes = [math.prod(self.sizes)] if self.joint else self.sizes
+        return [slice(a, b) for a, b in pairwise(accumulate(sizes, initial=0))]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.parts[-1].stop,)
+
+    @property
+    def shared(self) -> bool:
+        return not self.learned
+
+    def cells(self, bag: np.ndarray) -> np.ndarray:
+        """The place in a row that each observation counts towards, shape (parts, rows); -1 if missing."""
+        places = np.array([self._bins(bag[:, d], d) for d in range(len(self.edges))])
+        if self.joint:
+            strides = np.cumprod([1, *self.sizes[:0:-1]])[::-1]
+            return np.where(places.min(0) < 0, -1, (places * strides[:, None]).sum(0))[None]
+        starts = np.array([[part.start] for part in self.parts])
+        return np.where(places < 0, -1, places + starts)
+
+    def encode(self, bag: np.ndarray) -> np.ndarray:
+        counts = np.bincount(self.cells(bag).ravel() + 1, minlength=self.shape[0] + 1)
+        return counts[1:].astype(np.float32)
+
+    def _bins(self, values: np.ndarray, dimension: int) -> np.ndarray:
+        edges = self.edges[dimension]
+        if self.learned or not self.extractor.on_images:
+            return bin_of(values, edges)
+        # Pixels are many and their bins even, where arithmetic is several times quicker than a search.
+        last = len(edges) - 2
+        scaled = (values - np.float32(edges[0])) * np.float32(last + 1) / np.float32(edges[-1] - edges[0])
+        return np.fmax(scaled.clip(0, last), -1).astype(np.intp)
+
+
+def fit_histograms(
+    extractor: Extractor, batch: Batch, settings: Settings, progress: Progress, joint: bool = False
+) -> Histograms:
+    count = len(extractor.dimensions)
+    usual = int(np.clip(4096.5 ** (1 / count), 2, 16)) if joint else DEFAULT_BINS
+    bins = [BINS.read(settings) or usual] * count
+    for place, (number,) in per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1).items():
+        bins[place] = int(BINS.parse(number))
+    if joint and math.prod(bins) > MAX_JOINT_CELLS:
+        raise KlguiError(
+            f"A joint histogram of {count} dimensions with {max(bins)} bins each has more than the limit of "
+            f"{MAX_JOINT_CELLS:,} cells. Use fewer bins or fewer dimensions."
+        )
+    quantile = BINNING.read(settings) == "quantile"
+    supports = [extractor.support(d) for d in range(count)]
+    learned = quantile or None in supports
+    rows = batch.pooled(extractor, progress) if learned else np.empty((0, count))
+    edges = tuple(bin_edges(rows[:, d].astype(float), bins[d], supports[d], quantile) for d in range(count))
+    return Histograms(extractor, edges, joint, learned)
+
+
+def _fit_separate(
+    extractor: Extractor, training: Training, settings: Settings, progress: Progress
+) -> Encoder:
+    return fit_histograms(extractor, training.batch, settings, progress)
+
+
+def _fit_joint(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
+    return fit_histograms(extractor, training.batch, settings, progress, joint=True)
+
+
+_PARAMETERS = (BINS, BINNING, SMOOTHING, DIMENSION_BINS)
+
+HISTOGRAM = Density(
+    "histogram",
+    "A histogram per dimension",
+    "Counts values in bins, taking the dimensions as independent.",
+    "histogram",
+    _fit_separate,
+    _PARAMETERS,
+    "pixels",
+)
+JOINT_HISTOGRAM = Density(
+    "joint-histogram",
+    "One joint histogram",
+    "Counts combinations of values, so it sees how a few dimensions go together.",
+    "histogram",
+    _fit_joint,
+    _PARAMETERS,
+    "pixels",
+)

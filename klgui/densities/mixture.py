@@ -1,0 +1,78 @@
+"""A Gaussian mixture per sample."""
+
+import numpy as np
+
+from klgui.core.parallel import parallel_map
+from klgui.core.parameters import Parameter, Settings
+from klgui.core.progress import Progress
+from klgui.densities.em import fit_mixture
+from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
+from klgui.features.batch import thinned
+from klgui.features.extractor import Extractor
+
+MOST_ROWS = 20_000
+
+COMPONENTS: Parameter[int | None] = Parameter(
+    "components",
+    "Components",
+    "Gaussians in a mixture. By default 16 for an image and 4 otherwise; four times that if all samples share it.",
+    int,
+    None,
+    (),
+    1,
+    256,
+)
+
+
+def usual_components(extractor: Extractor) -> int:
+    return 16 if extractor.on_images else 4
+
+
+class Mixtures(Encoder, frozen=True, eq=False):
+    scaling: Scaling
+    components: int
+    seed: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.components, 1 + 2 * len(self.extractor.dimensions)
+
+    @property
+    def shared(self) -> bool:
+        return self.scaling.centre is None
+
+    def encode(self, bag: np.ndarray) -> np.ndarray:
+        rows = self.scaling.rows(thinned(bag, MOST_ROWS))
+        return fit_mixture(rows, self.components, self.scaling.floor, self.seed)
+
+
+def fit_mixtures(
+    extractor: Extractor, training: Training, settings: Settings, progress: Progress
+) -> Mixtures:
+    scaling = Scaling.fit(extractor, training.batch, settings, progress)
+    return Mixtures(
+        extractor, scaling, COMPONENTS.read(settings) or usual_components(extractor), training.seed
+    )
+
+
+def class_mixtures(encoder: Mixtures, training: Training, progress: Progress) -> np.ndarray:
+    """One mixture for each target, fitted to its samples' rows together."""
+
+    def fit(target: int) -> np.ndarray:
+        members = training.batch.take(training.targets == target).spread(200)
+        rows = thinned(members.pooled(encoder.extractor, progress.silent(), MOST_ROWS), MOST_ROWS)
+        floor = encoder.scaling.floor
+        return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed, passes=4)
+
+    return np.array(parallel_map(fit, np.unique(training.targets).tolist(), progress))
+
+
+MIXTURE = Density(
+    "mixture",
+    "A Gaussian mixture",
+    "Several bell curves per sample, which follow how its dimensions go together.",
+    "mixture",
+    fit_mixtures,
+    (COMPONENTS, VARIANCE_FLOOR),
+)

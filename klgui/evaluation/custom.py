@@ -1,0 +1,79 @@
+"""The space of methods: which features, densities, measures and classifiers make sense together."""
+
+from typing import Any
+
+from klgui.classifiers.catalogue import CLASSIFIERS
+from klgui.classifiers.declaration import Classifier, Recipe
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter, Settings
+from klgui.data.dataset import Dataset
+from klgui.densities.catalogue import DENSITIES
+from klgui.densities.encoder import Density
+from klgui.features.extractor import FEATURE, Extractor
+from klgui.features.selection import DIMENSIONS
+from klgui.measures.catalogue import DIRECTION, MEASURES, measures_for
+from klgui.measures.declaration import Measure
+
+JOINT_DIMENSIONS = 8  # beyond this, a joint histogram is nearly all empty cells
+
+DENSITY = Parameter("density", "Density", "How a bag is summarised.", str, "histogram", tuple(DENSITIES))
+MEASURE: Parameter[str | None] = Parameter(
+    "measure",
+    "Measure",
+    "How two densities are compared. By default js for histograms, kl or euclidean otherwise.",
+    str,
+    None,
+    tuple(dict.fromkeys(measure.name for measure in MEASURES)),
+)
+CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", str, "svm", tuple(CLASSIFIERS))
+
+
+def densities_for(dataset: Dataset, feature: str) -> list[Density]:
+    count = len(Extractor.of(dataset, {FEATURE.key: feature}).dimensions)
+    unsuited = {"holistic": feature != "pixels", "joint-histogram": count > JOINT_DIMENSIONS}
+    return [d for d in DENSITIES.values() if dataset.kind in d.kinds and not unsuited.get(d.name)]
+
+
+def measures_on(density: Density) -> list[Measure]:
+    measures = measures_for(density.family).values()
+    return [m for m in measures if not (m.ordered and density.name == "joint-histogram")]
+
+
+def classifiers_on(density: Density) -> list[Classifier]:
+    """Those whose `uses_measure` is false need none."""
+    return [c for c in CLASSIFIERS.values() if c.densities is None or density.name in c.densities]
+
+
+def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
+    density, classifier = DENSITIES[DENSITY.read(settings)], CLASSIFIERS[CLASSIFIER.read(settings)]
+    if dataset.kind not in density.kinds:
+        raise KlguiError(f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.")
+    usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
+    extractor = Extractor.of(dataset, {**usual, **settings})
+    return Recipe(extractor, density, checked_measure(density, classifier, settings), settings), classifier
+
+
+def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:
+    if classifier not in classifiers_on(density):
+        suited = " or ".join(classifier.densities or ())
+        raise KlguiError(f"classifier={classifier.name} needs density={suited}, not {density.name}.")
+    if not classifier.uses_measure:
+        return None
+    measures = {measure.name: measure for measure in measures_on(density)}
+    name = MEASURE.read(settings) or ("js" if "js" in measures else next(iter(measures)))
+    if name not in measures:
+        raise KlguiError(f"measure={name} does not suit density={density.name}. Use {', '.join(measures)}.")
+    return measures[name]
+
+
+def parameters_of(recipe: Recipe, classifier: Classifier) -> list[Parameter[Any]]:
+    """The settings that have an effect on this combination."""
+    measure = recipe.measure
+    found = [
+        *recipe.extractor.declaration.parameters,
+        DIMENSIONS,
+        *recipe.density.parameters,
+        *(measure.parameters if measure else ()),
+        *classifier.parameters,
+    ]
+    return [p for p in found if p is not DIRECTION or (measure and not measure.symmetric)]

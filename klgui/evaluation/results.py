@@ -1,0 +1,157 @@
+"""What a run leaves: every decision on a test sample, and the confusion matrices that follow from them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from klgui.classifiers.model import Branching
+from klgui.evaluation.description import RunDescription
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """A row for each test sample in each split. Scored by event, a row stands for `count` like events."""
+
+    split: np.ndarray
+    sample: np.ndarray  # a place in `RunResult.samples`
+    truth: np.ndarray
+    predicted: np.ndarray
+    confidence: np.ndarray  # the score of the predicted class
+    choices: np.ndarray  # (rows, stages)
+    count: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """Rows are the truth. A rate is NaN where nothing was counted."""
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    counts: np.ndarray
+    right: np.ndarray  # for each row, the column that is its right answer
+    row_of: np.ndarray  # for each decision, its row here; -1 if it takes no part
+    column_of: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        rows: tuple[str, ...],
+        columns: tuple[str, ...],
+        right: np.ndarray,
+        row_of: np.ndarray,
+        column_of: np.ndarray,
+        count: np.ndarray,
+    ) -> Confusion:
+        counts = np.zeros((len(rows), len(columns)), np.int64)
+        inside = row_of >= 0
+        np.add.at(counts, (row_of[inside], column_of[inside]), count[inside])
+        return cls(rows, columns, counts, right, row_of, column_of)
+
+    @property
+    def hits(self) -> np.ndarray:
+        return self.counts[np.arange(len(self.rows)), self.right]
+
+    @property
+    def recall(self) -> np.ndarray:
+        return _rate(self.hits, self.counts.sum(1))
+
+    @property
+    def precision(self) -> np.ndarray:
+        return _rate(np.bincount(self.right, self.hits, len(self.columns)), self.counts.sum(0))
+
+    @property
+    def row_shares(self) -> np.ndarray:
+        return _rate(self.counts, self.counts.sum(1, keepdims=True))
+
+    @property
+    def accuracy(self) -> float:
+        return float(_rate(self.hits.sum(), self.counts.sum()))
+
+    @property
+    def balanced_accuracy(self) -> float:
+        tested = self.counts.any(1)
+        return float(self.recall[tested].mean()) if tested.any() else float("nan")
+
+    def cell(self, row: int, column: int) -> np.ndarray:
+        """The decisions behind a cell."""
+        return np.flatnonzero((self.row_of == row) & (self.column_of == column))
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """Plain values and arrays, which need neither the data nor the models."""
+
+    description: RunDescription
+    title: str
+    parameters: dict[str, Any]
+    classes: tuple[str, ...]
+    branchings: tuple[Branching, ...]  # just one if flat
+    samples: tuple[str, ...]  # names: of the test data where there is one, else of all the data
+    decisions: Decisions
+    train_sizes: tuple[int, ...]
+    tuned: tuple[tuple[dict[str, Any], ...], ...]  # what each split's each stage chose
+    data_digest: str
+    warnings: tuple[str, ...]
+    seconds: float
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        """End to end, over all splits."""
+        return self.confusion_where(np.ones(len(self.decisions.truth), bool))
+
+    def confusion_where(self, chosen: np.ndarray) -> Confusion:
+        made = self.decisions
+        truth = np.where(chosen, made.truth, -1)
+        return Confusion.of(
+            self.classes, self.classes, np.arange(len(self.classes)), truth, made.predicted, made.count
+        )
+
+    def stage(self, place: int) -> Confusion:
+        """One stage, on the samples that truly belong under its node."""
+        made, fork = self.decisions, self.branchings[place]
+        truth = np.array(fork.choice_of)[made.truth]
+        right = np.arange(len(fork.choices))
+        return Confusion.of(fork.choices, fork.choices, right, truth, made.choices[:, place], made.count)
+
+    def stage_in_detail(self, place: int) -> Confusion:
+        """The true classes under a stage's node, against its choices."""
+        made, fork = self.decisions, self.branchings[place]
+        choice_of = np.array(fork.choice_of)
+        below = choice_of >= 0
+        rows = tuple(name for name, inside in zip(self.classes, below, strict=True) if inside)
+        row_of = np.where(below, np.cumsum(below) - 1, -1)[made.truth]
+        return Confusion.of(rows, fork.choices, choice_of[below], row_of, made.choices[:, place], made.count)
+
+    @cached_property
+    def split_scores(self) -> np.ndarray:
+        """Accuracy and balanced accuracy in each split, shape (splits, 2)."""
+        parts = (
+            self.confusion_where(self.decisions.split == split) for split in range(len(self.train_sizes))
+        )
+        return np.array([(part.accuracy, part.balanced_accuracy) for part in parts])
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.split_scores[:, 0].mean()) if self._repeated else self.confusion.accuracy
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(self.split_scores[:, 1].mean()) if self._repeated else self.confusion.balanced_accuracy
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy of guessing."""
+        return 1 / len(self.classes)
+
+    @property
+    def _repeated(self) -> bool:
+        """Holdouts are repeats, whose scores are averaged. Folds together make one repeat."""
+        return self.description.test is None and self.description.split.startswith("holdout")
+
+
+def _rate(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)

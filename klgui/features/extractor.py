@@ -1,0 +1,102 @@
+"""A feature with its settings fixed: the whole recipe from a sample to its bag."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.presets import with_preset
+from klgui.data.dataset import Dataset, Dimension
+from klgui.features.declaration import Feature
+from klgui.features.observables import OBSERVABLES
+from klgui.features.pixels import PIXELS
+from klgui.features.selection import DIMENSIONS, RANGES, Range, chosen_columns, chosen_ranges, outside
+from klgui.features.windows import DCT
+
+FEATURES = {feature.name: feature for feature in (PIXELS, DCT, OBSERVABLES)}
+
+FEATURE: Parameter[str | None] = Parameter(
+    "features",
+    "Features",
+    "What a sample is a bag of. Images: pixels for histograms, dct for Gaussians and mixtures.",
+    str,
+    None,
+    tuple(FEATURES),
+)
+PARAMETERS: tuple[Parameter[Any], ...] = (
+    FEATURE,
+    DIMENSIONS,
+    *dict.fromkeys(parameter for feature in FEATURES.values() for parameter in feature.parameters),
+)
+
+
+def features_for(kind: str) -> list[Feature]:
+    """The features that suit a kind of data, the plainest first."""
+    return [feature for feature in FEATURES.values() if kind in feature.kinds]
+
+
+class Extractor(Struct, frozen=True):
+    feature: str
+    settings: dict[str, Value]
+    dimensions: tuple[Dimension, ...]
+    columns: tuple[int, ...]  # where `dimensions` lie among all that the feature gives
+    ranges: tuple[Range, ...] = ()
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Settings) -> Extractor:
+        """The feature that `settings` name, or else the plainest one for the data."""
+        settings = with_preset({**dataset.settled, **settings})
+        suited = features_for(dataset.kind)
+        feature = FEATURES[FEATURE.read(settings) or suited[0].name]
+        if feature not in suited:
+            names = " or ".join(other.name for other in suited)
+            raise KlguiError(f"features={feature.name} does not suit {dataset.kind}. Use {names}.")
+        own = {key: dataset.settled[key] for key in ("colour", "size") if key in dataset.settled}
+        own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
+        every = feature.dimensions(dataset, own)
+        columns = chosen_columns(settings, every)
+        if dataset.kind == "images" and RANGES.read(settings):
+            raise KlguiError("Range filters and the yucel2019 preset are for tracks and tables, not images.")
+        dimensions = tuple(every[column] for column in columns)
+        return cls(feature.name, own, dimensions, columns, chosen_ranges(settings, every))
+
+    @property
+    def declaration(self) -> Feature:
+        return FEATURES[self.feature]
+
+    @property
+    def on_images(self) -> bool:
+        return "images" in self.declaration.kinds
+
+    def bag(self, content: Any) -> np.ndarray:
+        """Shape (rows, dimensions); NaN where a value was not observed."""
+        return self.bag_and_rows(content)[0]
+
+    def bag_and_rows(self, content: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The bag, and which of the feature's rows (moments, pixels, windows) the range filters kept."""
+        bag = self.declaration.bag(content, self.settings)
+        kept = np.ones(len(bag), bool)
+        for limits in self.ranges:
+            kept &= ~outside(bag, limits)
+        if self.ranges:
+            bag = bag[kept]
+        return (bag if len(self.columns) == bag.shape[1] else bag[:, self.columns]), kept
+
+    def support(self, dimension: int) -> tuple[float, float] | None:
+        """A dimension's range, where it is known without looking at data."""
+        stated = {place: (low, high) for place, low, high in self.ranges}
+        return stated.get(self.columns[dimension], self.declaration.support)
+
+    def pattern(self, dimension: int) -> np.ndarray | None:
+        """The picture of what a dimension responds to, shape (8, 8, 3) on a 0-255 scale."""
+        draw = self.declaration.pattern
+        return draw(self.columns[dimension], self.settings) if draw else None
+
+    def corners(self, content: Any) -> np.ndarray | None:
+        """For each row of an image's bag, the (top, left, side) of its square in `pixels.decoded`."""
+        locate = self.declaration.corners
+        return locate(content, self.settings) if locate else None

@@ -1,0 +1,30 @@
+"""Tracks, pairs and plain tables as bags of their rows."""
+
+from typing import cast
+
+import numpy as np
+
+from klgui.core.parameters import Settings
+from klgui.data.dataset import Dataset, Dimension, Motion, Observations
+from klgui.features.declaration import Feature
+from klgui.features.motion import motion_dimensions, observe
+
+
+def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:
+    return observe(content) if isinstance(content, Motion) else content.values
+
+
+def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    if dataset.kind == "table":
+        return dataset.measured
+    return motion_dimensions(cast(Motion, dataset.samples[0].content))
+
+
+OBSERVABLES = Feature(
+    "observables",
+    "Observables",
+    "What is measured at each moment or row.",
+    ("tracks", "pairs", "table"),
+    _bag,
+    _dimensions,
+)

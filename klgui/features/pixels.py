@@ -1,0 +1,43 @@
+"""An image as a bag of its pixels."""
+
+import numpy as np
+
+from klgui.core.parameters import Settings
+from klgui.data.dataset import Dataset, Dimension, Picture
+from klgui.features.declaration import Feature
+
+
+def in_colour(settings: Settings) -> bool:
+    return settings.get("colour") == "colour"
+
+
+def decoded(picture: Picture, settings: Settings) -> np.ndarray:
+    size = settings.get("size")
+    return picture.pixels(None if size is None else int(size), in_colour(settings))
+
+
+def _bag(picture: Picture, settings: Settings) -> np.ndarray:
+    pixels = decoded(picture, settings)
+    return pixels.reshape(-1, pixels.shape[2])
+
+
+def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    names = ("red", "green", "blue") if in_colour(settings) else ("grey",)
+    return tuple(Dimension(name, "0-255", name.capitalize()) for name in names)
+
+
+def _corners(picture: Picture, settings: Settings) -> np.ndarray:
+    places = np.indices(decoded(picture, settings).shape[:2]).reshape(2, -1).T
+    return np.column_stack([places, np.ones(len(places), int)])
+
+
+PIXELS = Feature(
+    "pixels",
+    "Pixels",
+    "The brightness or colour of each pixel, wherever it lies.",
+    ("images",),
+    _bag,
+    _dimensions,
+    support=(0.0, 255.0),
+    corners=_corners,
+)

@@ -1,0 +1,68 @@
+"""Settings that name dimensions: which to use, and the ranges outside which rows are left out."""
+
+import numpy as np
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter, Settings
+from klgui.core.presets import PRESET, PRESETS
+from klgui.core.text import listed
+from klgui.data.dataset import Dimension
+
+DIMENSIONS = Parameter(
+    "dimensions", "Dimensions", "The dimensions to use, as a,b,c. By default all.", str, ""
+)
+RANGES = Parameter(
+    "ranges",
+    "Range filters",
+    "Rows outside a range are left out, as speed:0.5:2,acceleration:0:10.",
+    str,
+    "",
+)
+
+Range = tuple[int, float, float]
+
+
+def per_dimension(
+    parameter: Parameter[str], settings: Settings, dimensions: tuple[Dimension, ...], fields: int
+) -> dict[int, list[str]]:
+    """Reads `name:field:field,name:...` into the fields for each named dimension's place."""
+    text = parameter.read(settings)
+    preset = PRESET.read(settings)
+    # A paper's list may name what this data lacks, such as heights.
+    lenient = preset is not None and PRESETS[preset].settings.get(parameter.key) == text
+    places = {d.name.casefold(): place for place, d in enumerate(dimensions)}
+    places |= {d.name: place for place, d in enumerate(dimensions)}
+    found = {}
+    for item in filter(str.strip, text.split(",")):
+        name, *values = (piece.strip() for piece in item.rsplit(":", fields))
+        place = places.get(name, places.get(name.casefold()))
+        if len(values) != fields:
+            raise KlguiError(f"The setting {parameter.key} cannot hold '{item}'. {parameter.help}")
+        if place is not None:
+            found[place] = values
+        elif not lenient:
+            known = listed((d.name for d in dimensions), 12)
+            raise KlguiError(f"The setting {parameter.key} names '{name}', but the dimensions are {known}.")
+    if text.strip() and not found:
+        raise KlguiError(f"The preset {preset} is for {PRESETS[str(preset)].kind}, which this data is not.")
+    return found
+
+
+def chosen_columns(settings: Settings, dimensions: tuple[Dimension, ...]) -> tuple[int, ...]:
+    return tuple(sorted(per_dimension(DIMENSIONS, settings, dimensions, 0)) or range(len(dimensions)))
+
+
+def chosen_ranges(settings: Settings, dimensions: tuple[Dimension, ...]) -> tuple[Range, ...]:
+    bound = Parameter(RANGES.key, "", "", float, 0.0)
+    ranges = []
+    for place, ends in per_dimension(RANGES, settings, dimensions, 2).items():
+        low, high = (float(bound.parse(end)) for end in ends)
+        if low >= high:
+            raise KlguiError(f"The range of {dimensions[place].name} must run from low to high.")
+        ranges.append((place, low, high))
+    return tuple(ranges)
+
+
+def outside(bag: np.ndarray, limits: Range) -> np.ndarray:
+    place, low, high = limits
+    return (bag[:, place] < low) | (bag[:, place] > high)

@@ -1,0 +1,73 @@
+"""Measures that are one matrix product: KL within an exponential family, and distances between vectors."""
+
+import numpy as np
+
+from klgui.densities.families import parts
+from klgui.measures.declaration import Context, Measure
+
+
+def exponential_kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    (a_p, b_p, expected), (a_q, b_q, _) = parts(p), parts(q)
+    own = a_p + np.einsum("nk,nk->n", b_p, expected)
+    return np.maximum(own[:, None] - a_q - expected @ b_q.T, 0)
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.vecdot(rows, rows)
+
+
+def squared_distance(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.maximum(_squares(p)[:, None] + _squares(q) - 2 * (p @ q.T), 0)
+
+
+def quadratic_distance(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    def kernel(products: np.ndarray) -> np.ndarray:
+        return (1 + products) ** 2
+
+    return np.maximum(kernel(_squares(p))[:, None] + kernel(_squares(q)) - 2 * kernel(p @ q.T), 0)
+
+
+CLOSED_FORM_MEASURES = [
+    Measure(
+        "kl",
+        "KL",
+        "nats",
+        "Exact KL between Gaussian, Poisson, binomial or beta distributions.",
+        "a(p) − a(q) + (b(p) − b(q)) · Ep[c(x)]",
+        "exponential",
+        exponential_kl,
+        symmetric=False,
+    ),
+    Measure(
+        "euclidean",
+        "Squared distance",
+        "",
+        "The squared straight-line distance. In an SVM it is the Gaussian (RBF) kernel.",
+        "‖x − y‖²",
+        "vector",
+        squared_distance,
+        symmetric=True,
+    ),
+    Measure(
+        "linear",
+        "Linear kernel",
+        "",
+        "The same distance with no exponential, so that an SVM draws flat boundaries.",
+        "K = x·y",
+        "vector",
+        squared_distance,
+        symmetric=True,
+        flat=True,
+    ),
+    Measure(
+        "poly2",
+        "Quadratic kernel",
+        "",
+        "The squared distance among all products of two values, for curved boundaries.",
+        "K = (1 + x·y)²",
+        "vector",
+        quadratic_distance,
+        symmetric=True,
+        flat=True,
+    ),
+]

@@ -1,0 +1,141 @@
+"""An encoder with a measure: from samples to divergences, in tiles on all cores and only once."""
+
+from __future__ import annotations
+
+import numpy as np
+from msgspec import Struct
+
+from klgui.core import memory
+from klgui.core.cache import digest
+from klgui.core.parallel import blocks, parallel_map
+from klgui.core.parameters import Settings, Value
+from klgui.core.progress import Progress
+from klgui.densities.encoder import MAX_KEPT_BYTES, Encoder
+from klgui.densities.histogram import SMOOTHING, Histograms, probabilities, shares
+from klgui.features.batch import Batch
+from klgui.measures.catalogue import directed, measures_for
+from klgui.measures.declaration import Context, Measure
+
+TILE = 400
+MAX_KEPT_MATRIX_BYTES = 256 * 2**20
+
+
+class Comparison(Struct, frozen=True, eq=False):
+    encoder: Encoder
+    family: str
+    measure_name: str
+    direction: str
+    settings: dict[str, Value]
+    seed: int
+
+    @classmethod
+    def of(
+        cls, encoder: Encoder, measure: Measure, direction: str, settings: Settings, seed: int
+    ) -> Comparison:
+        own = {p.key: p.read(settings) for p in (*measure.parameters, SMOOTHING)}
+        return cls(encoder, measure.family, measure.name, direction, own, seed)
+
+    @property
+    def measure(self) -> Measure:
+        return directed(measures_for(self.family)[self.measure_name], self.direction)
+
+    def terms(
+        self, p: np.ndarray, q: np.ndarray, progress: Progress, pooled: bool = False
+    ) -> list[np.ndarray]:
+        """The matrices that add up to the divergences: one for each histogram, or else just one.
+
+        A sample's histogram is smoothed only where the measure divides by it; `pooled` says that
+        `q` holds whole classes, which always are.
+        """
+        measure, encoder = self.measure, self.encoder
+        if not isinstance(encoder, Histograms):
+            return [measure.matrix(p, q, Context(self.settings, None, self.seed, progress))]
+        smoothing = SMOOTHING.read(self.settings)
+        terms = []
+        for part, edges in zip(encoder.parts, encoder.edges, strict=False):
+            progress.check()
+            left = probabilities(p[:, part], smoothing) if measure.divides_by[0] else shares(p[:, part])
+            right = (
+                probabilities(q[:, part], smoothing)
+                if measure.divides_by[1] or pooled
+                else shares(q[:, part])
+            )
+            terms.append(measure.matrix(left, right, Context(self.settings, edges, self.seed, progress)))
+        return terms
+
+    def between(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
+        """Divergences from each density in `p` to each in `q`, float32. Pass one stack twice for all pairs."""
+        mirrored = p is q and self.measure.symmetric
+        result = np.empty((len(p), len(q)), np.float32)
+
+        def fill(tile: tuple[slice, slice]) -> None:
+            rows, columns = tile
+            values = np.sum(self.terms(p[rows], q[columns], progress), axis=0)
+            if mirrored and rows == columns:
+                values = (values + values.T) / 2
+            result[rows, columns] = values
+            if mirrored:
+                result[columns, rows] = values.T
+
+        tiles = [(rows, columns) for rows in _tiles(len(p)) for columns in _tiles(len(q))]
+        parallel_map(fill, [t for t in tiles if not mirrored or t[0].start <= t[1].start], progress)
+        if p is q:
+            np.fill_diagonal(result, 0)
+        return result
+
+    def streamed(self, batch: Batch, reference: np.ndarray, progress: Progress) -> np.ndarray:
+        """From each sample to each reference density, without holding more densities than may be kept."""
+        result = np.empty((len(batch), len(reference)), np.float32)
+        chunks = blocks(len(batch), MAX_KEPT_BYTES // self.encoder.row_bytes)
+        for chunk, step in zip(chunks, progress.parts(*(c.stop - c.start for c in chunks)), strict=True):
+            encoding, comparing = step.parts(2000, len(reference))
+            densities = self.encoder.densities(batch.take(chunk), encoding)
+            result[chunk] = self.between(densities, reference, comparing)
+        return result
+
+    def is_kept(self, batch: Batch, train: Batch) -> bool:
+        """Whether these divergences serve other splits too, and are few enough to keep."""
+        same = batch.key is not None and batch.key == train.key and batch.scope is train.scope
+        return same and self.encoder.shared and 4 * len(train.scope) * len(train) <= MAX_KEPT_MATRIX_BYTES
+
+    def kept(self, batch: Batch, train: Batch, progress: Progress) -> np.ndarray:
+        """From each sample to each training sample, out of a store of columns that grows as splits need."""
+        what = (self.encoder.key, self.family, self.measure_name, self.direction, self.settings, self.seed)
+        key, disk = digest("divergences", train.key, train.scope, *what), self.encoder.extractor.on_images
+        known = memory.recall(key, disk)
+        if known is None or not np.isin(train.indices, known["columns"]).all():
+            columns = np.empty(0, np.intp) if known is None else known["columns"]
+            if (
+                known is None
+                or 4 * len(train.scope) * len(np.union1d(columns, train.indices)) > MAX_KEPT_MATRIX_BYTES
+            ):
+                known = {"columns": columns[:0], "values": np.empty((0, len(train.scope)), np.float32)}
+            known = self._extended(known["columns"], known["values"], train, progress)
+            memory.keep(key, known, disk)
+        order = np.argsort(known["columns"])
+        columns = order[np.searchsorted(known["columns"], train.indices, sorter=order)]
+        return known["values"][np.ix_(columns, np.searchsorted(train.scope, batch.indices))].T
+
+    def _extended(
+        self, old: np.ndarray, values: np.ndarray, train: Batch, progress: Progress
+    ) -> memory.Arrays:
+        """The store holds a row for each training sample so far, with the divergence to it from all in scope."""
+        scope = train.scope
+        new = np.setdiff1d(train.indices, old)
+        mirrored = old if self.measure.symmetric else old[:0]
+        rest = np.setdiff1d(scope, np.concatenate([new, mirrored]))
+        encoding, own, others = progress.parts(
+            2000 * len(new), len(new) ** 2 / 2, len(rest) * (2000 + len(new))
+        )
+        reference = self.encoder.densities(train.at(new), encoding)
+        values = np.concatenate([values, np.empty((len(new), len(scope)), np.float32)])
+        added, places = values[len(old) :], np.searchsorted(scope, new)
+        added[:, places] = self.between(reference, reference, own).T
+        added[:, np.searchsorted(scope, mirrored)] = values[: len(mirrored), places].T
+        added[:, np.searchsorted(scope, rest)] = self.streamed(train.at(rest), reference, others).T
+        return {"columns": np.concatenate([old, new]), "values": values}
+
+
+def _tiles(count: int) -> list[slice]:
+    """Of nearly equal size, so that no thread is left with a sliver."""
+    return blocks(count, -(-count // max(-(-count // TILE), 1)))

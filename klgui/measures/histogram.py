@@ -1,0 +1,262 @@
+"""Measures between histograms: rows of probabilities over the same bins."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from klgui.core.parameters import Parameter
+from klgui.measures.binwise import cityblock, summed_over_bins
+from klgui.measures.declaration import Context, Function, Measure, both_ways, reverse
+
+HISTOGRAM_MEASURES: list[Measure] = []
+_TINY = 1e-30  # stands in for zero under a logarithm or a division
+
+RHO = Parameter(
+    "rho", "Power", "The power in the probability product: 0.5 is Bhattacharyya's.", float, 1.0, (), 0.1, 4.0
+)
+
+
+def _measure(
+    name: str, title: str, unit: str, sentence: str, formula: str, **rest: Any
+) -> Callable[[Function], Function]:
+    def declare(matrix: Function) -> Function:
+        HISTOGRAM_MEASURES.append(Measure(name, title, unit, sentence, formula, "histogram", matrix, **rest))
+        return matrix
+
+    return declare
+
+
+def _log(p: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(p, _TINY))
+
+
+def _kl_terms(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return p * (_log(p) - _log(q))
+
+
+@_measure(
+    "kl",
+    "KL",
+    "nats",
+    "How surprising A is to someone who expects B. It has no upper limit, and swapping A and B changes it.",
+    "Σ p ln(p/q)",
+    symmetric=False,
+    divides_by=(False, True),
+    terms=_kl_terms,
+)
+def kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.maximum((p * _log(p)).sum(1)[:, None] - p @ _log(q).T, 0)
+
+
+HISTOGRAM_MEASURES += [
+    replace(
+        reverse(HISTOGRAM_MEASURES[0]),
+        name="kl-reverse",
+        title="Reverse KL",
+        sentence="KL with A and B swapped. It is ruled by the bins that A leaves empty.",
+        formula="Σ q ln(q/p)",
+    ),
+    replace(
+        both_ways(HISTOGRAM_MEASURES[0]),
+        name="kl-symmetric",
+        title="Symmetric KL",
+        sentence="KL in both directions, added.",
+        formula="Σ (p − q) ln(p/q)",
+    ),
+]
+
+
+def _js_terms(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    middle = (p + q) / 2
+    return np.maximum(_kl_terms(p, middle, context) + _kl_terms(q, middle, context), 0) / math.log(4)
+
+
+@_measure(
+    "js",
+    "Jensen-Shannon",
+    "bits",
+    "0 for identical distributions and 1 bit for ones that never overlap, however far apart they lie.",
+    "(KL(p, m) + KL(q, m)) / 2, where m = (p + q) / 2",
+    symmetric=True,
+    bound=1.0,
+    terms=_js_terms,
+)
+def js(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    # In a bin that p leaves empty, the pooled term is q's own: only p's bins need a logarithm.
+    filled = (p > 0).astype(p.dtype)
+    result = np.empty((len(p), len(q)), p.dtype)
+    by_bin = np.maximum(np.ascontiguousarray(q.T), _TINY)
+    for row, (shares, used) in enumerate(zip(p, filled > 0, strict=True)):
+        total = by_bin[used]
+        total += shares[used, None]
+        result[row] = np.einsum("bm,bm->m", total, np.log(total))
+    own = (p * _log(p)).sum(1)[:, None] + filled @ (q * _log(q)).T
+    return np.clip(1 + (own - result) / math.log(4), 0, 1)
+
+
+@_measure(
+    "js-root",
+    "Root of Jensen-Shannon",
+    "√bits",
+    "The square root of Jensen-Shannon, which is a true distance.",
+    "√JS(p, q)",
+    symmetric=True,
+    metric=True,
+    bound=1.0,
+)
+def js_root(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.sqrt(js(p, q, context))
+
+
+def _moved(p: np.ndarray, context: Context) -> np.ndarray:
+    """Cumulative shares, each times the way to the next bin's centre as a fraction of the range."""
+    edges = np.arange(p.shape[-1] + 1.0) if context.edges is None else context.edges
+    ways = np.append(edges[2:] - edges[:-2], 0) / (2 * (edges[-1] - edges[0]))
+    return np.cumsum(p, axis=-1) * ways.astype(p.dtype)
+
+
+@_measure(
+    "emd",
+    "Earth mover's",
+    "of the range",
+    "How far the values of A must move, on average, to become B. It keeps growing as they drift apart.",
+    "Σ |cumulative p − cumulative q| × bin width / range",
+    symmetric=True,
+    metric=True,
+    bound=1.0,
+    ordered=True,
+    terms=lambda p, q, context: np.abs(_moved(p, context) - _moved(q, context)),
+)
+def emd(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return cityblock(_moved(p, context), _moved(q, context))
+
+
+@_measure(
+    "chi2",
+    "Chi-square",
+    "",
+    "Squared differences, each relative to how full the bin is in A and B together.",
+    "Σ (p − q)² / (p + q)",
+    symmetric=True,
+    bound=2.0,
+    terms=lambda p, q, context: (p - q) ** 2 / np.maximum(p + q, _TINY),
+)
+def chi2(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    def harmonic(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> np.ndarray:
+        return np.divide(1, np.add(a, b, out=out), out=out)
+
+    # (p - q)² / (p + q) = p + q - 4 / (1/p + 1/q), whose last term is zero where either bin is empty.
+    with np.errstate(divide="ignore", over="ignore"):
+        shared = summed_over_bins(harmonic, 1 / p, 1 / q, p > 0)
+    return np.clip(p.sum(1)[:, None] + q.sum(1) - 4 * shared, 0, 2)
+
+
+@_measure(
+    "chi2-pearson",
+    "Pearson's chi-square",
+    "",
+    "Squared differences relative to B alone. It is never less than KL.",
+    "Σ (p − q)² / q",
+    symmetric=False,
+    divides_by=(False, True),
+    terms=lambda p, q, context: (p - q) ** 2 / np.maximum(q, _TINY),
+)
+def chi2_pearson(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.maximum(p**2 @ (1 / np.maximum(q, _TINY)).T - 1, 0)
+
+
+@_measure(
+    "l1",
+    "L1",
+    "",
+    "The area where the two distributions do not overlap.",
+    "Σ |p − q|",
+    symmetric=True,
+    metric=True,
+    bound=2.0,
+    terms=lambda p, q, context: np.abs(p - q),
+)
+def l1(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.minimum(cityblock(p, q, sparse=True), 2)
+
+
+def _overlap(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return np.minimum(np.sqrt(p) @ np.sqrt(q).T, 1)
+
+
+@_measure(
+    "hellinger",
+    "Hellinger",
+    "",
+    "The straight-line distance between the square roots of the histograms, from 0 to 1.",
+    "√(1 − Σ √(pq))",
+    symmetric=True,
+    metric=True,
+    bound=1.0,
+)
+def hellinger(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.sqrt(1 - _overlap(p, q))
+
+
+def _minus_log(similarity: np.ndarray) -> np.ndarray:
+    """Finite where histograms never overlap, at the value that an offset of 1e-10 a bin would give."""
+    return np.abs(np.log(np.clip(similarity, 1e-10, 1)))
+
+
+@_measure(
+    "bhattacharyya",
+    "Bhattacharyya",
+    "nats",
+    "Minus the logarithm of the overlap. It grows quickly as the overlap vanishes.",
+    "−ln Σ √(pq)",
+    symmetric=True,
+)
+def bhattacharyya(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return _minus_log(_overlap(p, q))
+
+
+@_measure(
+    "diffusion",
+    "Diffusion",
+    "rad²",
+    "The squared length of the shortest way through all histograms. In an SVM it is the diffusion kernel.",
+    "arccos²(Σ √(pq))",
+    symmetric=True,
+    bound=math.pi**2 / 4,
+)
+def diffusion(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.arccos(_overlap(p, q)) ** 2
+
+
+@_measure(
+    "correlation",
+    "Generalised correlation",
+    "nats",
+    "Minus the logarithm of the normalised probability product, which an SVM turns back into that kernel.",
+    "−ln(Σ (pq)^ρ / √(Σ p^2ρ Σ q^2ρ))",
+    symmetric=True,
+    parameters=(RHO,),
+)
+def correlation(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    def unit(rows: np.ndarray) -> np.ndarray:
+        powers = (rows / rows.max(1, keepdims=True)) ** RHO.read(context.settings)
+        return powers / np.linalg.norm(powers, axis=1, keepdims=True)
+
+    return _minus_log(unit(p) @ unit(q).T)
+
+
+def kl_across_bins(p: np.ndarray, p_edges: np.ndarray, q: np.ndarray, q_edges: np.ndarray) -> float:
+    """KL between histograms with different bins, as piecewise-constant densities on the common refinement.
+
+    Where q has no bin or an empty one, it is taken to hold the usual offset of 1e-10.
+    """
+    edges = np.union1d(p_edges, q_edges)
+
+    def refined(shares: np.ndarray, own: np.ndarray) -> np.ndarray:
+        return np.diff(np.interp(edges, own, np.append(0, np.cumsum(shares))))[None]
+
+    fine_q = refined(q, q_edges) + 1e-10
+    return float(kl(refined(p, p_edges), fine_q / fine_q.sum(), Context({}))[0, 0])

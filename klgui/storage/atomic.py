@@ -1,0 +1,29 @@
+"""Writing a file so that a kill or a full disk leaves the old one whole."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from klgui.core.errors import KlguiError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is wholly on disk."""
+    partial = path.parent / f".{secrets.token_hex(6)}.part"
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise KlguiError(
+            f"Could not write {path}: {error.strerror or error}. Choose another place."
+        ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
