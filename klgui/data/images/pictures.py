@@ -1,6 +1,5 @@
 """Images as samples: pixels on demand, from a file or from memory."""
 
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from PIL import Image
 from klgui.core import cache
 from klgui.core.errors import KlguiError
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
+from klgui.data.images.files import read_again
 
 Levels = tuple[float, float]  # the values of black and white
 
@@ -20,20 +20,19 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L
 @dataclass(frozen=True, slots=True)
 class FilePicture:
     path: Path
-    digest: str
-    checksum: int  # of the bytes when the data was opened
-    levels: Levels = (0.0, 255.0)
+    file_digest: str
+    levels: Levels | None = None  # for more than 8 bits
+
+    @property
+    def digest(self) -> str:
+        return cache.digest(self.file_digest, self.levels) if self.levels else self.file_digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         try:
-            data = self.path.read_bytes()
-            if zlib.crc32(data) != self.checksum:
-                raise UnusableImageError("it has changed")
-            with decoded(self.path, data, size) as raster:
+            with decoded(self.path, read_again(self.path, self.file_digest), size) as raster:
                 return _pixels(raster, colour, self.levels)
-        except (OSError, UnusableImageError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise KlguiError(f"{self.path} can no longer be read: {cause}. Open the data again.") from None
+        except UnusableImageError as error:
+            raise KlguiError(f"{self.path} cannot be used: {error}.") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +45,10 @@ class ArrayPicture:
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         image = Image.fromarray(self.values)
-        return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour, (0.0, 255.0))
+        return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour)
 
 
-def _pixels(raster: Raster, colour: bool, levels: Levels) -> np.ndarray:
+def _pixels(raster: Raster, colour: bool, levels: Levels | None = None) -> np.ndarray:
     values = raster.values
     if isinstance(values, Image.Image):
         if not colour and values.mode != "L":
@@ -59,7 +58,7 @@ def _pixels(raster: Raster, colour: bool, levels: Levels) -> np.ndarray:
         else:
             pixels = _visible_resized(np.atleast_3d(np.asarray(values)), raster)
     else:
-        black, white = levels
+        black, white = levels or (0.0, 255.0)
         pixels = (_visible_resized(values, raster) - np.float32(black)) / np.float32((white - black) / 255)
         if not colour and pixels.shape[2] == 3:
             pixels = (pixels @ _LUMA)[..., None]

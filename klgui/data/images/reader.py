@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from klgui.core import cache
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
@@ -58,10 +57,7 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
     levels, ranges, level_notes = choose_levels(facts, source.settings)
     samples = []
     for path, label, part, file in kept:
-        if scale := levels.get(file.facts.depth):
-            picture = FilePicture(path, cache.digest(file.digest, scale), file.checksum, scale)
-        else:
-            picture = FilePicture(path, file.digest, file.checksum)
+        picture = FilePicture(path, file.digest, levels.get(file.facts.depth))
         label, group = at_level(label, source.level)
         samples.append(Sample(name(path), label, picture, group, part))
     classes = {sample.label for sample in samples} - {""}

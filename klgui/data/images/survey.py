@@ -1,7 +1,5 @@
 """What each image file is like. A file is decoded for this once; after that its digest recalls it."""
 
-import hashlib
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,8 +15,8 @@ from klgui.core.limits import MAX_PIXELS
 from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.progress import Progress
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded
+from klgui.data.images.files import content_digest, read_again, read_file
 
-_MAX_FILE_BYTES = 8 * MAX_PIXELS  # four channels of 16 bits, uncompressed
 _TINT = 3 / 255  # lossy formats leave this much colour in a grey image
 
 
@@ -37,8 +35,7 @@ class Facts(msgspec.Struct, frozen=True, array_like=True):
 
 class Surveyed(msgspec.Struct, frozen=True):
     facts: Facts
-    digest: str = ""
-    checksum: int = 0
+    digest: str
 
 
 def survey(root: Path, paths: Sequence[Path], progress: Progress) -> list[Surveyed]:
@@ -48,36 +45,39 @@ def survey(root: Path, paths: Sequence[Path], progress: Progress) -> list[Survey
         with suppress(msgspec.DecodeError, KeyError):
             known = msgspec.msgpack.decode(entry["facts"].tobytes(), type=dict[str, Facts])
 
-    def one(path: Path) -> Surveyed:
+    # Hashing small files is quickest on one thread, as threads would only queue for the interpreter.
+    hashing, decoding = progress.parts(1, 1 if known else 8)
+    digests: list[str] = []
+    faults: dict[int, Facts] = {}
+    for place, path in enumerate(hashing.each(paths)):
+        try:
+            digests.append(content_digest(read_file(path)))
+        except UnusableImageError as error:
+            digests.append("")
+            faults[place] = Facts(str(error))
+
+    new = [(d, path) for d, path in dict(zip(digests, paths, strict=True)).items() if d and d not in known]
+    if new:
+        parts = blocks(len(new), min(len(new) // (16 * job_count()), 64))
+        for found in parallel_map(lambda part: _looked_at(new[part], progress), parts, decoding):
+            known.update(found)
+        facts = msgspec.msgpack.encode({digest: known[digest] for digest in digests if digest})
+        cache.store(key, {"facts": np.frombuffer(facts, np.uint8)})
+    return [Surveyed(faults.get(place) or known[digest], digest) for place, digest in enumerate(digests)]
+
+
+def _looked_at(files: Sequence[tuple[str, Path]], progress: Progress) -> dict[str, Facts]:
+    found = {}
+    for digest, path in files:
         progress.check()
         try:
-            if path.stat().st_size > _MAX_FILE_BYTES:
-                return Surveyed(Facts(f"it is over the limit of {_MAX_FILE_BYTES // 10**6} MB"))
-            data = path.read_bytes()
-            digest = hashlib.sha256(data).hexdigest()[:32]
-            return Surveyed(known.get(digest) or _facts(path, data), digest, zlib.crc32(data))
-        except OSError as error:
-            return Surveyed(Facts(f"it cannot be read ({error.strerror})"))
+            with decoded(path, read_again(path, digest), None) as raster:
+                found[digest] = _described(raster)
+        except UnusableImageError as error:
+            found[digest] = Facts(str(error))
         except MemoryError:
             raise KlguiError(f"There is not enough free memory to read {path}.") from None
-
-    parts = blocks(len(paths), min(len(paths) // (16 * job_count()), 128))
-    done = parallel_map(lambda part: [one(path) for path in paths[part]], parts, progress)
-    files = [file for part in done for file in part]
-    found = {file.digest: file.facts for file in files if file.digest}
-    if not found.keys() <= known.keys():
-        cache.store(key, {"facts": np.frombuffer(msgspec.msgpack.encode(found), np.uint8)})
-    return files
-
-
-def _facts(path: Path, data: bytes) -> Facts:
-    if not data:
-        return Facts("it is empty")
-    try:
-        with decoded(path, data, None) as raster:
-            return _described(raster)
-    except UnusableImageError as error:
-        return Facts(str(error))
+    return found
 
 
 def _described(raster: Raster) -> Facts:
