@@ -41,13 +41,14 @@ class Job:
     work: Callable[[Progress], Any]
     handlers: dict[str, Callable[..., object] | None]
     quiet: bool
+    lasting: bool
     status: Status
     progress: Progress
 
 
 class Jobs(QObject):
     changed = Signal()  # a job that shows in the status bar began, advanced or ended
-    failed = Signal(str)  # of a job that has no `on_error`
+    failed = Signal(str)  # for the window's banner, such as of a job that has no `on_error`
     _arrived = Signal(int, str, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -72,19 +73,21 @@ class Jobs(QObject):
         on_partial: Callable[[Any], object] | None = None,
         on_error: Callable[[Failure], object] | None = None,
         on_cancel: Callable[[], object] | None = None,
+        lasting: bool = False,
     ) -> None:
         """Run `work(progress)` in place of the channel's earlier job. It must not touch widgets.
 
         With a `message` the job shows in the status bar; without one it is quiet. If `work` is a
         generator, each item goes to `on_partial` and `on_done` gets None.
         `on_cancel` is called on `cancel`, not when a newer job takes the channel.
+        A `lasting` job has nothing to do with the open data, and `cancel_all` spares it.
         """
         if self._closed:
             return
         self._drop(channel)
         status = Status(message)
         handlers = {"done": on_done, "partial": on_partial, "error": on_error, "cancel": on_cancel}
-        job = Job(channel, work, handlers, not message, status, Progress(status.record))
+        job = Job(channel, work, handlers, not message, lasting, status, Progress(status.record))
         number = next(self._numbers)
         self._running[number] = self._current[channel] = job
         self._pool.start(partial(self._execute, number))
@@ -96,8 +99,9 @@ class Jobs(QObject):
             handler()
 
     def cancel_all(self) -> None:
-        for channel in list(self._current):
-            self.cancel(channel)
+        for job in list(self._current.values()):
+            if not job.lasting:
+                self.cancel(job.channel)
 
     def busy(self, channel: str | None = None) -> bool:
         """Whether a result is awaited on the channel; with none, whether any worker is still at work."""

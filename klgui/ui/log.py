@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -25,7 +26,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, AmbiguousInputError):
         return error.question
     if isinstance(error, KlguiError):
-        return str(error)
+        return in_window_words(str(error))
     _write(error)
     if isinstance(error, OSError) and error.strerror:
         cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
@@ -34,6 +35,12 @@ def explain(error: BaseException) -> str:
     else:
         cause = f"Something unexpected went wrong ({type(error).__name__})"
     return f"{cause}. Your work is still open. The details are in {log_path()}"
+
+
+def in_window_words(message: str) -> str:
+    """The engine names command-line options; here they are controls."""
+    message = re.sub(r" \(such as --split [^)]*\)", "", message)
+    return re.sub(r"(?:with |by )?--(?:(?:column|set) \w+=[\w-]+|level)", "in the import settings", message)
 
 
 def _write(error: BaseException) -> None:

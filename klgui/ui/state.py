@@ -29,7 +29,7 @@ class FinishedRun:
     result: RunResult
     dataset: Dataset  # with the tree that the run used
     test: Dataset | None = None  # the second data set, if the run was tested on one
-    plan: dict[str, Any] = field(default_factory=dict)  # `State.plan` when the run began
+    plan: dict[str, Any] = field(default_factory=dict)  # the entries of `State.plan` that it depends on
 
 
 class State(QObject):
@@ -132,7 +132,8 @@ class State(QObject):
         """Why a run no longer matches what is set, as a sentence; empty if it does."""
         if self.dataset and run.dataset.tree != self.dataset.tree:
             return "Made before the classes were edited."
-        return "Made under older settings." if self.plan and run.plan != self.plan else ""
+        changed = self.plan and any(self.plan.get(key) != value for key, value in run.plan.items())
+        return "Made under older settings." if changed else ""
 
     def _outdated_runs(self) -> list[str]:
         return [self.outdated(run) for run in self.runs]

@@ -8,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEv
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
 
 from klgui.data.dataset import DataSource
+from klgui.ui.data.page import DataPage
 from klgui.ui.frame.menus import add_menus
 from klgui.ui.frame.side_bar import SideBar
 from klgui.ui.frame.status_bar import StatusBar
@@ -18,6 +19,7 @@ from klgui.ui.page import Page
 from klgui.ui.preferences import preferences
 from klgui.ui.state import State
 from klgui.ui.theme import theme
+from klgui.ui.welcome.page import WelcomePage
 from klgui.ui.widgets.containers import Banner, column_of
 from klgui.ui.widgets.labels import Label
 
@@ -114,14 +116,16 @@ class Window(QMainWindow):
             from klgui.ui.results.page import ResultsPage
 
             return ResultsPage(self.state, self.jobs)
-        return Page(self.state, self.jobs)
+        if step == "classify":
+            from klgui.ui.classify.page import ClassifyPage
+
+            return ClassifyPage(self.state, self.jobs)
+        return (DataPage if step == "data" else WelcomePage)(self.state, self.jobs, self.opener)
 
     def _lay_out(self) -> None:
-        notice = QHBoxLayout()
-        notice.setContentsMargins(20, 12, 16, 0)
-        notice.addWidget(self.banner)
+        self.banner.setStyleSheet("#banner { margin: 12px 16px 0 20px; }")
         content = QVBoxLayout()
-        content.addLayout(notice)
+        content.addWidget(self.banner)
         content.addWidget(self._stack, 1)
         middle = QHBoxLayout()
         middle.addWidget(self.side_bar)

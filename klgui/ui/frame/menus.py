@@ -34,6 +34,7 @@ def _file(menu: QMenu, window: Window) -> None:
     menu.addAction("Open &folder…", QKeySequence("Ctrl+Shift+O"), window.opener.choose_folder)
     menu.addAction("&Open file…", _Key.Open, window.opener.choose_file)
     recent = menu.addMenu("Open &recent")
+    settings = menu.addAction("&Import settings…", QKeySequence("Ctrl+I"), window.opener.adjust)
     menu.addSeparator()
     export = menu.addMenu("&Export")
     export.aboutToShow.connect(lambda: window.fill_export_menu(export))
@@ -49,7 +50,8 @@ def _file(menu: QMenu, window: Window) -> None:
         for source in recent_sources():
             recent.addAction(plain_caption(source.location), partial(window.opener.open, source))
         recent.setEnabled(not recent.isEmpty())
-        close.setEnabled(window.state.dataset is not None)
+        for action in (settings, close):
+            action.setEnabled(window.state.dataset is not None)
 
     window.state.data_replaced.connect(update)
     window.jobs.changed.connect(lambda: cancel.setEnabled(bool(window.jobs.shown())))

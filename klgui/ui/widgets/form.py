@@ -10,7 +10,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.ui.widgets.containers import Banner, clear_layout
 from klgui.ui.widgets.controls import Choice, restyle
-from klgui.ui.widgets.labels import Label, plain_tip, sentence_case
+from klgui.ui.widgets.labels import Label, plain_tip
 
 
 class ParameterForm(QWidget):
@@ -46,19 +46,40 @@ class ParameterForm(QWidget):
         """What the user set. A value that is not allowed raises a `KlguiError`."""
         return {key: value for key in self.fields if (value := self._value(key)) is not None}
 
+    def texts(self) -> dict[str, str]:
+        """The fields as they stand, unchecked."""
+        return {key: f.value() if isinstance(f, Choice) else f.text() for key, f in self.fields.items()}
+
+    def set_value(self, key: str, value: Value) -> None:
+        field = self.fields[key]
+        if isinstance(field, Choice):
+            field.set_value(_text(value))
+        else:
+            field.setText(_text(value))
+
+    def show_guesses(self, guesses: Settings) -> None:
+        """Say what "Automatic" came to."""
+        for key, field in self.fields.items():
+            if self._parameters[key].default is None:
+                known = key in guesses and not self.texts()[key]
+                caption = f"Auto: {_text(guesses[key])}" if known else "Automatic"
+                if isinstance(field, Choice):
+                    field.setItemText(0, caption)
+                else:
+                    field.setPlaceholderText(caption)
+
     def _value(self, key: str) -> Value | None:
-        field, parameter = self.fields[key], self._parameters[key]
-        text = field.value() if isinstance(field, Choice) else field.text()
+        parameter, text = self._parameters[key], self.texts()[key]
         try:
             return parameter.parse(text) if text.strip() else None
         except KlguiError as error:
             raise KlguiError(str(error).replace(f"The setting {key}", parameter.title, 1)) from None
 
     def _field(self, parameter: Parameter[Any], value: Value | None) -> Choice | QLineEdit:
-        default = "Automatic" if parameter.default in (None, "") else _text(parameter.default)
+        default = "Automatic" if parameter.default is None else _text(parameter.default)
         choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
         if choices:
-            options = {"" if choice == default else choice: sentence_case(choice) for choice in choices}
+            options = {"" if choice == default else choice: choice for choice in choices}
             choice = Choice(options if "" in options else {"": default, **options})
             choice.set_value(_text(value) if _text(value) in options else "")
             choice.changed.connect(self._edited)

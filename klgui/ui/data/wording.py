@@ -1,0 +1,43 @@
+"""How the window speaks of a data set."""
+
+from klgui.core.text import counted
+from klgui.data.dataset import Dataset
+
+NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
+ROLE_TITLES = {
+    "sample": "Sample",
+    "label": "Class",
+    "member": "Member of a pair",
+    "group": "Subject or scene",
+    "time": "Time",
+    "x": "x",
+    "y": "y",
+    "z": "z",
+    "height": "Body height",
+    "lon": "Longitude",
+    "lat": "Latitude",
+}
+
+
+def size_sentence(dataset: Dataset) -> str:
+    samples = counted(int((dataset.targets >= 0).sum()), NOUNS[dataset.kind])
+    return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
+
+
+def balance_sentences(dataset: Dataset) -> str:
+    per_class = dataset.counts()
+    sizes = {name: per_class[name] for name in dataset.classes}
+    sentences = []
+    if len(sizes) > 1:
+        least, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+        if sizes[least] == sizes[most]:
+            sentences.append(f"Every class has {sizes[most]:,}.")
+        else:
+            sentences.append(f"Classes range from {sizes[least]:,} ({least}) to {sizes[most]:,} ({most}).")
+    if off := len(per_class) - len(sizes):
+        sentences.append(f"{counted(off, 'class is', 'classes are')} switched off.")
+    skipped = len(dataset.skipped)
+    sentences.append(
+        f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
+    )
+    return " ".join(sentences)

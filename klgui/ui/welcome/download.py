@@ -1,0 +1,69 @@
+"""Download COIL-100: its terms first, then a job in the status bar."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from klgui.data import download
+from klgui.data.dataset import DataSource
+from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.log import home_folder
+from klgui.ui.opener import Opener
+from klgui.ui.state import State
+from klgui.ui.widgets.containers import Banner, column_of
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+CHANNEL = "download"
+
+
+class DownloadRow(QWidget):
+    def __init__(self, state: State, jobs: Jobs, opener: Opener) -> None:
+        super().__init__()
+        self._state, self._jobs, self._opener = state, jobs, opener
+        self.button = button("Download COIL-100…", self._show_terms)
+        self.banner = Banner()
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(self.button, 0, Qt.AlignmentFlag.AlignVCenter)
+        row.addWidget(Label("The benchmark of 7,200 photographs of 100 objects.", "muted", wrap=True), 1)
+        column = column_of(self)
+        column.addLayout(row)
+        column.addWidget(self.banner)
+
+    def _show_terms(self) -> None:
+        self.banner.say(download.TERMS, "info", ("Accept and download", self._start))
+
+    def _start(self) -> None:
+        self.button.setEnabled(False)
+        self.banner.say("Downloading. The progress is in the status bar.", "info", ("Cancel", self._cancel))
+        self._jobs.start(
+            CHANNEL,
+            lambda progress: download.download_coil(progress, download.URL, download.CHECKSUM, home_folder()),
+            self._arrived,
+            message="Downloading COIL-100",
+            on_error=self._failed,
+            on_cancel=self._reset,
+            lasting=True,
+        )
+
+    def _cancel(self) -> None:
+        self._jobs.cancel(CHANNEL)
+
+    def _reset(self) -> None:
+        self.button.setEnabled(True)
+        self.banner.clear()
+
+    def _failed(self, failure: Failure) -> None:
+        self._reset()
+        self.banner.say(failure.message, "error", ("Try again", self._start))
+
+    def _arrived(self, path: Path) -> None:
+        self._reset()
+        source = DataSource(str(path))
+        if self._state.dataset is None:
+            self._opener.open(source)
+        else:
+            # The user went on to other work, which must not be replaced unasked.
+            self._opener.offer("COIL-100 has been downloaded.", source)
