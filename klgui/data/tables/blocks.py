@@ -1,0 +1,144 @@
+"""The rows of tables, a block at a time, as something that DuckDB can select text cells from.
+
+Blocks bound the memory, let a huge file be filtered while it is read, and take many small files in one go.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from klgui.core.errors import KlguiError
+from klgui.data.tables.account import Account
+from klgui.data.tables.database import Database, literal_path
+from klgui.data.tables.files import BLOCK, Table
+from klgui.data.tables.layout import Layout
+
+_PARQUET_ROWS = 2**20
+_TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive rows of one file."""
+
+    table: Table
+    first_row: int  # from 1
+    rows: int
+
+
+@dataclass
+class Block:
+    source: str  # SQL with the columns c0, c1, ..., and a spare one that only an overlong row fills
+    path: str
+    stretches: list[Stretch]
+    done: float  # share of all the tables
+    types: tuple[str, ...] = field(default=())
+
+    def places(self, indices: np.ndarray) -> Iterator[tuple[Table, int]]:
+        """The file and the row number of rows of this block."""
+        starts = np.cumsum([0, *(stretch.rows for stretch in self.stretches)])
+        for index, place in zip(indices, np.searchsorted(starts, indices, "right") - 1, strict=True):
+            stretch = self.stretches[place]
+            yield stretch.table, int(stretch.first_row + index - starts[place])
+
+
+def read_blocks(
+    layout: Layout, tables: Sequence[tuple[Table, int]], database: Database, account: Account
+) -> Iterator[Block]:
+    """Each table comes with the number of rows above its data."""
+    parts: list[bytes] = []
+    stretches: list[Stretch] = []
+    size = 0
+
+    def flush(done: float) -> Block:
+        nonlocal size
+        block = Block(_csv_source(layout), database.hold(*parts), stretches.copy(), done)
+        parts.clear()
+        stretches.clear()
+        size = 0
+        return block
+
+    for number, (table, above) in enumerate(tables):
+        if table.types:
+            yield from _parquet_blocks(table, database, number, len(tables))
+            continue
+        row = above + 1
+        for text, share in table.blocks(above):
+            data = _one_row_a_line(text, layout.separator, table, row, account).encode(errors="replace")
+            stretches.append(Stretch(table, row, data.count(b"\n")))
+            parts.append(data)
+            row += stretches[-1].rows
+            size += len(data)
+            if size >= BLOCK // 2:
+                yield flush((number + share) / len(tables))
+    if size:
+        yield flush(1.0)
+
+
+def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, account: Account) -> str:
+    """So that line numbers are row numbers: DuckDB passes over empty lines, and joins quoted ones."""
+    if not text.endswith("\n"):
+        text += "\n"
+    if "\0" in text or "\x1a" in text:
+        text = text.replace("\0", "\ufffd").replace("\x1a", "")
+    if separator == " ":
+        text = text.replace("\t", " ")
+        while "  " in text:
+            text = text.replace("  ", " ")
+        text = text.replace("\n ", "\n").replace(" \n", "\n").lstrip(" ")
+    if '"' in text:
+        text = _without_breaks_in_cells(text, separator, table, first_row)
+    tail = text[-4096:].rstrip('\n ,;\t|"')
+    last = len(text) - len(text[-4096:]) + tail.rfind("\n") + 1
+    if _TOTAL.match(text[last:].partition("\n")[0]):
+        text = text[:last] + "\n" * text.count("\n", last)
+        account.remove("a row of totals", 1)
+    filler = separator + "\n"
+    if "\n\n" in text:
+        text = text.replace("\n\n", "\n" + filler).replace("\n\n", "\n" + filler)
+    return separator + text if text.startswith("\n") else text
+
+
+def _without_breaks_in_cells(text: str, separator: str, table: Table, first_row: int) -> str:
+    codes = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    quotes, ends = np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))
+    if not (np.searchsorted(quotes, ends) % 2).any():
+        return text
+    mark = re.escape(separator)
+
+    def joined(match: re.Match[str]) -> str:
+        # A quote that is never closed would swallow the rows up to the next one.
+        if match[1] is None:
+            row = first_row + text.count("\n", 0, match.start())
+            raise KlguiError(f"A quotation mark near row {row:,} of {table.name} is never closed.")
+        return match[0].replace("\n", " ")
+
+    return re.sub(rf'(?<![^{mark}\n]) *"(?:[^"]++|"")*+(" *(?=[{mark}\n]))?', joined, text)
+
+
+def _csv_source(layout: Layout) -> str:
+    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(layout.headers) + 1))
+    return (
+        f"read_csv($path, auto_detect=false, header=false, delim=chr({ord(layout.separator)}), quote='\"', "
+        f"escape='\"', new_line='\\n', null_padding=true, strict_mode=false, buffer_size={2**22}, "
+        f"columns={{{columns}}})"
+    )
+
+
+def _parquet_blocks(table: Table, database: Database, number: int, tables: int) -> Iterator[Block]:
+    path = literal_path(table.path)
+    (rows,) = database.run("SELECT count(*) FROM read_parquet($path)", path=path).fetchone()
+    places = range(len(table.types))
+    stored = ", ".join(f"stored{place}" for place in places)
+    texts = ", ".join(f"stored{place}::VARCHAR AS c{place}" for place in places)
+    for start in range(0, rows, _PARQUET_ROWS):
+        count = min(_PARQUET_ROWS, rows - start)
+        source = (
+            f"(SELECT {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
+            f"FROM read_parquet($path, file_row_number=true) AS file({stored}, place) "
+            f"WHERE place BETWEEN {start} AND {start + count - 1})"
+        )
+        done = (number + (start + count) / rows) / tables
+        yield Block(source, path, [Stretch(table, start + 2, count)], done, table.types)

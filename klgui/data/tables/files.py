@@ -1,0 +1,186 @@
+"""Every kind of table file, as rows of text."""
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, cast
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Settings
+from klgui.data.tables.database import Database, first_line, literal_path
+from klgui.data.tables.gpx import gpx_rows
+from klgui.data.tables.settings import ENCODING, SHEET
+from klgui.data.tables.workbooks import sheet_rows
+
+_TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+SUFFIXES = (*_TEXT, *(suffix + ".gz" for suffix in (*_TEXT, ".gpx")), ".gz", *_WORKBOOKS, *_PARQUET, ".gpx")
+
+HEAD_ROWS = 300
+BLOCK = 24 * 2**20
+_LONGEST_ROW = 2**20
+
+
+@dataclass(eq=False)
+class Table:
+    path: Path
+    name: str  # as shown: the path below the folder that was opened
+    head: list[str] = field(default_factory=list)  # the first rows, each with its line end
+    text: str | None = None  # all rows, where they were converted or are few
+    separator: str | None = None  # where the format settles it
+    encoding: str | None = None
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    types: tuple[str, ...] = ()  # of a Parquet file's columns
+
+    @property
+    def stem(self) -> str:
+        return stem(self.path.name)
+
+    def blocks(self, skipped_rows: int) -> Iterator[tuple[str, float]]:
+        """The text after the first rows, cut between rows, and the share of the file read so far."""
+        skipped = sum(map(len, self.head[:skipped_rows]))
+        if self.text is not None and len(self.text) < BLOCK:
+            yield self.text[skipped:], 1.0
+            return
+        with self.opened() as (file, share):
+            file.read(skipped)
+            while block := file.read(BLOCK):
+                block += file.readline(_LONGEST_ROW)
+                if '"' in block and block.count('"') % 2:
+                    block += _rest_of_cell(file)
+                yield block, share()
+
+    @contextmanager
+    def opened(self) -> Iterator[tuple[IO[str], Callable[[], float]]]:
+        if self.text is not None:
+            text, size = io.StringIO(self.text), len(self.text)
+            yield text, lambda: text.tell() / max(size, 1)
+            return
+        with _bytes(self) as (file, share):
+            try:
+                yield io.TextIOWrapper(file, self.encoding), share
+            except (UnicodeError, LookupError) as error:
+                raise KlguiError(
+                    f"{self.name} cannot be read as {self.encoding} text ({error}). "
+                    "Name its encoding with --set encoding=NAME, or save it as UTF-8."
+                ) from error
+
+
+def stem(name: str) -> str:
+    endings = [suffix for suffix in SUFFIXES if name.lower().endswith(suffix)]
+    return name[: len(name) - max(map(len, endings), default=0)] or name
+
+
+def open_table(
+    path: Path, name: str, settings: Settings, database: Database, most_rows: int | None = None
+) -> Table:
+    """The file with its first rows read. With `most_rows`, the table ends there."""
+    table = Table(path, name)
+    ending = path.name.lower()
+    if ending.endswith(_WORKBOOKS):
+        with _bytes(table) as (file, _):
+            table.sheets, table.sheet, rows = sheet_rows(file, name, SHEET.read(settings), most_rows)
+        _hold(table, rows)
+    elif ending.endswith((".gpx", ".gpx.gz")):
+        with _bytes(table) as (file, _):
+            _hold(table, gpx_rows(file, name))
+    elif ending.endswith(_PARQUET):
+        _open_parquet(table, database, most_rows)
+    else:
+        table.encoding = ENCODING.read(settings) or _encoding(table, whole=most_rows is None)
+    with table.opened() as (text, _):
+        rows_read = list(_first_rows(text, most_rows or HEAD_ROWS, name))
+        if most_rows or not text.read(1):
+            table.text = "".join(rows_read)
+    table.head = rows_read
+    if not any(row.strip(' \t\n,;"\ufeff') for row in table.head):
+        raise KlguiError(f"{name} is empty.")
+    return table
+
+
+@contextmanager
+def _bytes(table: Table) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
+    try:
+        size = max(table.path.stat().st_size, 1)
+        with table.path.open("rb") as raw:
+            packed = table.path.suffix.lower() == ".gz"
+            file = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
+            yield file, lambda: raw.tell() / size
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or first_line(error)
+        raise KlguiError(f"{table.name} cannot be read: {cause}.") from error
+
+
+def _encoding(table: Table, whole: bool) -> str:
+    """The encoding of the first stretch that is not plain ASCII."""
+    with _bytes(table) as (file, _):
+        while (block := file.read(2**20)).isascii() and b"\0" not in block[:4]:
+            if not block or not whole:
+                return "utf-8"
+        if b"\0" not in block:
+            block += file.readline(_LONGEST_ROW)
+    from charset_normalizer import from_bytes
+
+    usual = ["utf_8", "utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if b"\0" in block[:4] else ["cp1252"])]
+    matches = from_bytes(block, cp_isolation=usual, threshold=10.0, preemptive_behaviour=False)
+    if not matches:
+        raise KlguiError(
+            f"{table.name} is not text in UTF-8, UTF-16 or Windows-1252. "
+            "If it is a table, name its encoding with --set encoding=NAME."
+        )
+    # Text that is valid UTF-8 is hardly ever anything else, however odd its characters look.
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    return "utf-8" if "utf_8" in fitting and b"\0" not in block[:4] else fitting[0].replace("_", "-")
+
+
+def _first_rows(file: IO[str], count: int, name: str) -> Iterator[str]:
+    for number in range(1, count + 1):
+        row = file.readline(_LONGEST_ROW)
+        if len(row) == _LONGEST_ROW:
+            raise KlguiError(
+                f"Row {number} of {name} is longer than the limit of {_LONGEST_ROW:,} characters."
+            )
+        if not row:
+            return
+        if row.count('"') % 2 and (row[0] == '"' or any(mark + '"' in row for mark in ",;\t|")):
+            row += _rest_of_cell(file)
+        yield row
+
+
+def _rest_of_cell(file: IO[str]) -> str:
+    """The lines up to the one that closes a quoted cell."""
+    rest = ""
+    for _ in range(100):
+        rest += file.readline(_LONGEST_ROW)
+        if rest.count('"') % 2:
+            break
+    return rest
+
+
+def _hold(table: Table, rows: Iterable[Sequence[object]]) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    table.text, table.separator = text.getvalue(), ","
+
+
+def _open_parquet(table: Table, database: Database, most_rows: int | None) -> None:
+    """Only the first rows become text; the scan reads the columns as they are stored."""
+    import duckdb
+
+    path = literal_path(table.path)
+    try:
+        columns = database.run("DESCRIBE FROM read_parquet($path)", path=path).fetchall()
+        query = "SELECT COLUMNS(*)::VARCHAR FROM read_parquet($path) LIMIT $rows"
+        rows = database.run(query, path=path, rows=most_rows or HEAD_ROWS).fetchall()
+    except (duckdb.Error, UnicodeError) as error:
+        raise KlguiError(f"{table.name} cannot be read as Parquet: {first_line(error)}.") from error
+    _hold(table, [[column[0] for column in columns], *rows])
+    if most_rows is None:
+        table.types = tuple(column[1] for column in columns)

@@ -1,0 +1,155 @@
+"""The top of a table: the row that names the columns, and the rows of units under it."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_TABLE_COLUMNS
+from klgui.core.parameters import Settings
+from klgui.data.tables.cells import MISSING, is_number, is_value
+from klgui.data.tables.database import Database
+from klgui.data.tables.files import Table
+from klgui.data.tables.roles import count_roles, is_trackmate, split_header
+from klgui.data.tables.settings import HEADER_ROW, SEPARATOR, SEPARATORS
+from klgui.data.tables.units import known_unit
+
+_SEARCHED_ROWS = 100
+_SEPARATORS = re.compile(r"[,;\t|]")
+
+
+@dataclass(frozen=True)
+class Top:
+    separator: str
+    header_row: int  # from 1; 0 where there is none
+    data_start: int  # rows before the data
+    headers: tuple[str, ...]  # distinct and never empty
+    units: tuple[str, ...]
+    rows: list[list[str]]  # the first rows of data that are not blank, as wide as the headers
+
+
+def unnamed(place: int) -> str:
+    return f"Column {place + 1}"
+
+
+def split_rows(table: Table, rows: Sequence[str], separator: str) -> list[list[str]]:
+    texts = [row.lstrip("\ufeff").rstrip("\n") for row in rows]
+    if separator == " ":
+        texts = [" ".join(text.split()) for text in texts]
+    try:
+        return [
+            next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            if '"' in text
+            else text.split(separator)
+            for text in texts
+        ]
+    except csv.Error as error:
+        raise KlguiError(f"{table.name} cannot be read as a table: {error}.") from error
+
+
+def read_top(table: Table, settings: Settings, database: Database, named: Sequence[str] = ()) -> Top:
+    """`named` are headers that the user has given roles."""
+    header_row = 1 if table.types else HEADER_ROW.read(settings)
+    start = 0
+    if header_row is None:
+        header_row, start = _find_header(table.head, named)
+    if header_row > len(table.head):
+        raise KlguiError(f"{table.name} ends before row {header_row}, which is set as its header row.")
+    start = header_row or start
+    chosen = SEPARATOR.read(settings)
+    separator = table.separator or (SEPARATORS[chosen] if chosen else None)
+    if separator is None:
+        lines = [table.head[start - 1]] if header_row else [r for r in table.head[start:] if r.strip()][:20]
+        separator = database.separator(re.sub(r"\d+", "0", "".join(lines).lstrip("\ufeff")))
+    body = split_rows(table, table.head[start:], separator)
+    names = _names(table, header_row, separator) if header_row else []
+    units = [split_header(name)[1] for name in names]
+    below = _rows_under_header(body, names) if header_row and not table.types else 0
+    for row in body[:below]:
+        for place, cell in enumerate(map(str.strip, row[: len(units)])):
+            bracketed = re.fullmatch(r"[(\[](.*)[)\]]", cell)
+            if bracketed or (below == 1 and cell != "-") or (row is body[below - 1] and known_unit(cell)):
+                units[place] = bracketed[1] if bracketed else cell or units[place]
+    rows = [row for row in body[below:] if "".join(row).strip()]
+    if not header_row:
+        names = units = [""] * max(map(len, rows[:20]), default=0)
+    elif _has_row_names(rows, len(names)):
+        names, units = ["", *names], ["", *units]
+    while names and not names[-1] and not any("".join(row[len(names) - 1 :]).strip() for row in rows):
+        names = names[:-1]
+    width = len(names)
+    if width > MAX_TABLE_COLUMNS:
+        raise KlguiError(f"{table.name} has {width:,} columns and the limit is {MAX_TABLE_COLUMNS:,}.")
+    rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
+    return Top(separator, header_row, start + below, _distinct(names), tuple(units[:width]), rows)
+
+
+def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:
+    """The row that names most roles, or else has most words; 0 and the first row of data if none does."""
+    best, best_score = 0, (0, -1)
+    wanted = {name.casefold() for name in named}
+    lines = [(number, line) for number, line in enumerate(head[:_SEARCHED_ROWS], 1) if line.strip()]
+    first_data = None
+    for (number, line), (_, following) in pairwise([*lines, (0, "")]):
+        cells = _SEPARATORS.split(line)
+        if len(cells) == 1 and (len(_spaced(line)) <= len(following.split()) + 1 or not following):
+            cells = _spaced(line)
+        cells = [cell for cell in (cell.strip(' "\n\ufeff') for cell in cells) if cell]
+        words = [cell for cell in cells if not is_value(cell)]
+        roles = count_roles(words) + sum(cell.casefold() in wanted for cell in words)
+        if roles >= 4 or (roles >= 2 and number == 1 and any(map(is_value, _SEPARATORS.split(following)))):
+            return number, 0
+        if len(words) < len(cells) and roles < 2:
+            if first_data is None and 2 * len(words) <= len(cells):
+                first_data = number, len(cells)
+        elif (score := (roles if roles > 1 else 0, len(words))) > best_score:
+            best, best_score = number, score
+    # A few words above wide rows of numbers are a title, and words below them a footer.
+    if (
+        first_data
+        and not best_score[0]
+        and (best > first_data[0] > 0 or best_score[1] == 1 < first_data[1] - 2)
+    ):
+        return (best, 0) if best and best_score[1] > first_data[1] else (0, first_data[0] - 1)
+    return best, 0
+
+
+def _spaced(line: str) -> list[str]:
+    """The headers of a table with spaces between its cells. A unit belongs to the word before it."""
+    found = re.findall(r'"([^"]*)"|(\S+(?:\s+[(\[][^()\[\]]*[)\]])?)', line.lstrip("\ufeff#% "))
+    return [quoted or plain for quoted, plain in found]
+
+
+def _names(table: Table, header_row: int, separator: str) -> list[str]:
+    line = table.head[header_row - 1]
+    names = _spaced(line) if separator == " " else split_rows(table, [line], separator)[0]
+    return [" ".join(name.split()) for name in names]
+
+
+def _rows_under_header(body: Sequence[Sequence[str]], names: Sequence[str]) -> int:
+    """How many rows of units or other names lie between the header and the data."""
+    for count, row in enumerate(body[:4]):
+        cells = [cell.strip().casefold() for cell in row]
+        if any(map(is_value, cells)) or any(cell in MISSING for cell in cells if len(cell) > 1):
+            above = [cell.strip() for row in body[:count] for cell in row]
+            unit_like = any(known_unit(cell) or re.search(r"[(\[/°%]", cell) for cell in above)
+            return count if count == 1 or unit_like or is_trackmate(names) else 0
+    return 0
+
+
+def _has_row_names(rows: Sequence[Sequence[str]], width: int) -> bool:
+    """R writes a number before each row, and no header above it."""
+    wider = all(len(row) == width + 1 and is_number(row[0]) for row in rows)
+    return wider and len({row[0] for row in rows}) == len(rows) > 1 and any(row[-1].strip() for row in rows)
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    headers: dict[str, None] = {}
+    for place, name in enumerate(names):
+        name = name or unnamed(place)
+        while name in headers:
+            name += f" (column {place + 1})"
+        headers[name] = None
+    return tuple(headers)

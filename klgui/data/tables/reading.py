@@ -1,0 +1,261 @@
+"""A table, or a folder of tables, into a data set."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.progress import Progress
+from klgui.core.text import counted, listed
+from klgui.data.dataset import Dataset, DataSource, Sample
+from klgui.data.folders import readable
+from klgui.data.tables import companions, quantities
+from klgui.data.tables.account import Account
+from klgui.data.tables.companions import LabelTable
+from klgui.data.tables.contents import motions, observations
+from klgui.data.tables.database import Database, open_database
+from klgui.data.tables.files import SUFFIXES, Table, open_table, stem
+from klgui.data.tables.gathering import Batch, Draft, as_groups, gather
+from klgui.data.tables.header import read_top
+from klgui.data.tables.labels import file_labels
+from klgui.data.tables.layout import Layout, complete, guess_roles
+from klgui.data.tables.roles import missing_role
+from klgui.data.tables.scan import Key, check_size, scan
+from klgui.data.tables.settings import LABEL_PATTERN, LABEL_TABLE, LABELS
+from klgui.data.tree import ClassTree
+
+_PAPERWORK = ("readme", "licence", "license", "copying", "citation")
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: Table
+    layout: Layout
+    rows_above: int
+
+
+@dataclass
+class Reading:
+    """One pass over the files."""
+
+    root: Path
+    source: DataSource
+    database: Database
+    account: Account = field(default_factory=Account)
+    in_folder: bool = False
+
+    def dataset(self, opened: Sequence[Opened], others: Sequence[Path], progress: Progress) -> Dataset:
+        """`others` are the folder's files that are not tables of samples; companions are among them."""
+        scanning, building = progress.parts(3, 1)
+        account, layout = self.account, opened[0].layout
+        groups, label_tables = self._companions(opened, others)
+        places = file_labels([(one.table, one.layout) for one in opened], self.root, self.source, account)
+        labelled = label_tables or any(label for label, _ in places.values())
+        if self.source.labelled and not labelled and not any("label" in one.layout.roles for one in opened):
+            also = ", or put the files of each class in a folder, or give a table of labels with --set label_table=FILE"
+            raise missing_role(opened[0].table.name, "label", layout.headers, also)
+        batches = self._scan(opened, groups, scanning)
+        labels = {table: label for table, (label, _) in places.items()}
+        drafts = self._labelled(gather(batches, labels, label_tables, self.in_folder, account))
+        if layout.moving:
+            contents = motions(drafts, self.source.settings, account, building)
+        else:
+            contents = observations(drafts, account, building)
+        if not contents.of:
+            causes = [f"{skipped.source}: {skipped.reason}" for skipped in account.skipped[-3:]]
+            causes += [f"{counted(rows, 'row')} left out: {cause}" for cause, rows in account.removed.items()]
+            raise KlguiError(". ".join([f"{readable(self.root.name)} has no usable sample", *causes]) + ".")
+        self._note_origin(opened, labels, label_tables)
+        names: Counter[str] = Counter()
+        samples = []
+        for draft, content in contents.of.items():
+            name = draft.name
+            while names[name]:
+                name += "'"
+            names[name] += 1
+            samples.append(Sample(name, draft.label, content, draft.group or None, places[draft.table][1]))
+        return Dataset(
+            readable(self.root.name if self.in_folder else stem(self.root.name)),
+            contents.kind,
+            tuple(samples),
+            ClassTree.from_labels(sample.label for sample in samples if sample.label),
+            self.source,
+            contents.settled,
+            contents.measured,
+            layout.headers,
+            layout.role_headers(),
+            tuple(account.skipped),
+            dict(account.removed),
+            tuple(account.notes),
+        )
+
+    def _companions(
+        self, opened: Sequence[Opened], others: Sequence[Path]
+    ) -> tuple[dict[Table, list[tuple[str, ...]]], dict[Table, LabelTable]]:
+        settings = self.source.settings
+        read_labels = cache(lambda path: LabelTable(path, settings, self.database))
+        read_groups = cache(lambda path, form: companions.read_groups(path, form, self.database))
+        chosen = _label_table(self.root, self.source)
+        free = not (LABELS.read(settings) or LABEL_PATTERN.read(settings))
+        at_top = [path for path in others if path.parent == self.root and companions.names_labels(path)]
+        groups, label_tables, used = {}, {}, set()
+        for one in opened:
+            table, form = one.table, one.layout.format
+            near = sorted(table.path.parent.iterdir()) if form in ("eth", "atc") else []
+            if path := companions.beside(table, filter(companions.names_groups, near)):
+                groups[table] = read_groups(path, form)
+                used.add(path)
+            path = chosen
+            if not path and free and "label" not in one.layout.roles:
+                path = companions.beside(table, filter(companions.names_labels, near))
+                path = path or (
+                    at_top[0] if len(at_top) == 1 and (form or table.path.parent == self.root) else None
+                )
+            if path:
+                label_tables[table] = read_labels(path)
+                used.add(path)
+        names = {_shown(path, self.root) for path in used if path.is_relative_to(self.root)}
+        self.account.skipped = [skipped for skipped in self.account.skipped if skipped.source not in names]
+        return groups, label_tables
+
+    def _scan(
+        self, opened: Sequence[Opened], groups: dict[Table, list[tuple[str, ...]]], progress: Progress
+    ) -> list[Batch]:
+        by_layout: dict[Layout, list[tuple[Table, int]]] = {}
+        for one in opened:
+            by_layout.setdefault(one.layout, []).append((one.table, one.rows_above))
+        grouped = {table: {member for group in found for member in group} for table, found in groups.items()}
+
+        def wanted(table: Table, key: Key) -> bool:
+            return table not in grouped or key.sample in grouped[table]
+
+        batches, rows = [], 0
+        parts = progress.parts(*map(len, by_layout.values()))
+        for (layout, tables), part in zip(by_layout.items(), parts, strict=True):
+            scanned = scan(layout, tables, wanted, self.database, self.account, part)
+            check_size(tables[0][0].name, rows := rows + scanned.rows, 0)
+            if not scanned.series:
+                continue
+            quantities.settle_dates(layout, scanned, self.account)
+            batch = Batch(layout, scanned.series, quantities.report_bad_cells(layout, scanned, self.account))
+            if layout.moving:
+                batch.geographic = quantities.to_si(layout, scanned, self.source.settings, self.account)
+            if own := {table: groups[table] for table, _ in tables if table in groups}:
+                batch.series = as_groups(scanned.series, own)
+            batches.append(batch)
+        return batches
+
+    def _labelled(self, drafts: list[Draft]) -> list[Draft]:
+        if not self.source.labelled:
+            return drafts
+        for draft in drafts:
+            if not draft.label:
+                self.account.skip(draft.name, "it has no label")
+        return [draft for draft in drafts if draft.label]
+
+    def _note_origin(
+        self, opened: Sequence[Opened], labels: dict[Table, str], label_tables: dict[Table, LabelTable]
+    ) -> None:
+        first = opened[0]
+        if label_tables:
+            files = listed(sorted({readable(table.path.name) for table in label_tables.values()}))
+            self.account.note(f"The labels come from {files}.")
+        elif "label" in first.layout.roles:
+            self.account.used[LABELS.key] = "column"
+            if self.in_folder and first.table.path.parent != self.root and labels[first.table]:
+                header = first.layout.role_headers()["label"]
+                self.account.note(
+                    f"The labels come from the column '{header}'. For the folders, --set labels=folders."
+                )
+        elif labels[first.table] and labels[first.table].rpartition("/")[2] in first.table.path.parent.parts:
+            self.account.used[LABELS.key] = "folders"
+        elif labels[first.table]:
+            self.account.used[LABELS.key] = "name"
+            self.account.note(
+                f"The labels come from the file names: {first.table.name} is '{labels[first.table]}'."
+            )
+
+
+def read_tables(root: Path, files: Sequence[Path], source: DataSource, progress: Progress) -> Dataset:
+    """`root` is one table or a folder, and `files` are all that it holds."""
+    with open_database() as database:
+        reading = Reading(root, source, database, in_folder=root.is_dir())
+        opened = _open_all(
+            reading, files, progress.part(0.0, 0.3 if reading.in_folder else 0.02, "Reading tables")
+        )
+        paths = {one.table.path for one in opened}
+        others = [path for path in files if path not in paths]
+        return reading.dataset(
+            opened, others, progress.part(0.3 if reading.in_folder else 0.02, 1.0, "Reading tables")
+        )
+
+
+def _open_all(reading: Reading, files: Sequence[Path], progress: Progress) -> list[Opened]:
+    """The tables of the kind that most files are. The rest is listed as skipped."""
+    source, account, in_folder = reading.source, reading.account, reading.in_folder
+    opened, problems = [], []
+    chosen = _label_table(reading.root, source)
+    for path in progress.each(files):
+        name = _shown(path, reading.root)
+        lower = path.name.lower()
+        if in_folder and (not lower.endswith(SUFFIXES) or lower.startswith(_PAPERWORK) or path == chosen):
+            account.skip(name, "it is not a table of samples")
+            continue
+        try:
+            table = open_table(path, name, source.settings, reading.database)
+            top = read_top(table, source.settings, reading.database, list(source.columns.values()))
+            layout = guess_roles(table, top, source, in_folder)
+            opened.append(Opened(table, complete(layout, table, top, source, in_folder), top.data_start))
+            note_reading(table, account)
+        except KlguiError as error:
+            if not in_folder or isinstance(error, AmbiguousInputError):
+                raise
+            problems.append((companions.names_groups(path) or companions.names_labels(path), error))
+            account.skip(name, str(error))
+    # A list of groups or labels can pass for a small plain table.
+    proper = [one for one in opened if one.layout.moving or not _is_companion(one)] or opened
+    if not proper:
+        raise (
+            min(problems, key=lambda problem: problem[0])[1]
+            if problems
+            else KlguiError(f"{reading.root} holds no tables.")
+        )
+    moving = 2 * sum(one.layout.moving for one in proper) >= len(proper) or any(
+        one.layout.format for one in proper
+    )
+    kept = [one for one in proper if one.layout.moving == moving]
+    tables = {one.table for one in kept}
+    for one in opened:
+        if one.table not in tables:
+            account.skip(one.table.name, "its columns are not of the kind that the other tables have")
+    return kept
+
+
+def note_reading(table: Table, account: Account) -> None:
+    if table.encoding == "cp1252":
+        account.note(
+            "Text was read as Windows-1252. If names look wrong, name the encoding with --set encoding=NAME."
+        )
+    if len(table.sheets) > 1:
+        account.note(f"Read the sheet '{table.sheet}'. For another, --set sheet=NAME.")
+
+
+def _is_companion(one: Opened) -> bool:
+    name = stem(one.table.path.name).casefold()
+    return name in ("labels", "relations", "classes", "metadata", "annotations", "groups")
+
+
+def _label_table(root: Path, source: DataSource) -> Path | None:
+    name = LABEL_TABLE.read(source.settings)
+    if not name or not source.labelled:
+        return None
+    for path in ((root if root.is_dir() else root.parent) / name, Path(name).absolute()):
+        if path.is_file():
+            return path
+    raise KlguiError(f"The table of labels {name} does not exist.")
+
+
+def _shown(path: Path, root: Path) -> str:
+    return readable(path.name if path == root else "/".join(path.parts[len(root.parts) :]))

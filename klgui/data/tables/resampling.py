@@ -1,0 +1,151 @@
+"""Movers onto one even time grid, in pieces that end at each long gap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.core import memory
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_RESAMPLED_POINTS
+from klgui.data.dataset import Motion
+from klgui.data.tables.account import Account
+from klgui.data.tables.geography import rolled_out
+from klgui.data.tables.movers import Mover, Unusable
+
+_GAP_STEPS = 5
+_SLACK = 0.01  # of a step: times in files are rounded
+
+
+@dataclass(frozen=True)
+class Timing:
+    step: float
+    natural_step: float
+    smooth: float
+    gap: float | None
+
+    def longest_gap(self, mover: Mover) -> float:
+        # One or two intervals say nothing of a rate: they may be the gaps.
+        own = mover.interval if len(mover.time) > 3 else min(mover.interval, self.natural_step)
+        return (self.gap or _GAP_STEPS * max(own, self.step)) * (1 + 1e-4)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Per piece: its first time, its rows, and the time over which positions are averaged."""
+
+    starts: np.ndarray
+    counts: np.ndarray
+    windows: np.ndarray
+
+
+def natural_step(movers: Sequence[Mover]) -> float:
+    """The interval of the slowest rate that a tenth of the movers have."""
+    telling = [mover for mover in movers if len(mover.time) > 3] or movers
+    intervals = np.sort([mover.interval for mover in telling])
+    slowest = intervals[len(intervals) - 1 - (len(intervals) - 1) // 10]
+    return float(f"{np.median(intervals[np.abs(intervals - slowest) <= 0.02 * slowest]):.5g}")
+
+
+def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
+    """The times that all members cover without a long gap."""
+    starts, ends = _covered(members[0], timing)
+    for member in members[1:]:
+        starts, ends = _overlap(starts, ends, *_covered(member, timing))
+    long_enough = ends - starts >= timing.step * (1 - _SLACK)
+    if not long_enough.any():
+        if len(members) > 1:
+            raise Unusable(f"its members are never seen together for a whole step of {timing.step:g} s")
+        raise Unusable(f"it never lasts a whole step of {timing.step:g} s without a long gap")
+    rows = sum(len(member.time) for member in members)
+    shared = _rows_within(members, starts, ends) if len(members) > 1 else rows
+    starts, ends = starts[long_enough], ends[long_enough]
+    kept = shared if long_enough.all() else _rows_within(members, starts, ends)
+    account.remove("outside the time that the members share", rows - shared)
+    account.remove("in a piece shorter than one step", shared - kept)
+
+    faster = min(member.interval for member in members) < timing.step / 1.5
+    window = max(timing.smooth, timing.step if faster else 0.0)
+    # Only whole windows are used, since a cut one would bend the speed. A short piece gets a short window.
+    windows = np.clip(ends - starts - 2 * timing.step, 0.0, window)
+    windows[windows < window * _SLACK] = 0.0
+    counts = np.floor((ends - starts - windows) / timing.step + _SLACK) + 1
+    lost = kept - counts.sum() * len(members)
+    if timing.smooth:
+        unsmoothed = np.floor((ends - starts) / timing.step + _SLACK) + 1
+        trimmed = (unsmoothed - counts).sum() * len(members)
+        account.remove("at the ends of a piece, by smoothing", trimmed)
+        lost -= trimmed
+    account.remove("merged by resampling", lost)
+    return Grid(starts + windows / 2, counts, windows)
+
+
+def check_points(points: float, step: float) -> None:
+    advice = "Choose a longer step with --set step=SECONDS."
+    if points > MAX_RESAMPLED_POINTS:
+        raise KlguiError(
+            f"A step of {step:g} s would give {points:,.0f} points, and the limit is "
+            f"{MAX_RESAMPLED_POINTS:,}. {advice}"
+        )
+    memory.require(points * 64, f"Resampling to {step:g} s", advice)
+
+
+def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool, heights: bool) -> Motion:
+    counts = grid.counts.astype(np.intp)
+    piece = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    within = np.arange(len(piece)) - (np.cumsum(counts) - counts)[piece]
+    # Counting from the first row keeps the digits that Unix time would take.
+    origin = grid.starts[0]
+    time = (grid.starts - origin)[piece] + within * step
+    window = grid.windows[piece] if grid.windows.any() else None
+    position = np.zeros((len(time), len(members), max(len(member.position) for member in members)))
+    height = np.full((len(time), len(members)), np.nan) if heights else None
+    for place, member in enumerate(members):
+        own = member.time - origin
+        if len(member.position) < position.shape[2]:
+            raise Unusable("only some of its members have a z position")
+        for axis, values in enumerate(member.position):
+            position[:, place, axis] = _averaged(own, values, time, window)
+        if height is not None and member.height is not None:
+            height[:, place] = _averaged(own, member.height, time, window)
+    if geographic:
+        position = np.concatenate([rolled_out(position[..., :3]), position[..., 3:]], axis=2)
+    if position.shape[2] == 3 and not np.ptp(position[..., 2]):
+        position = position[..., :2].copy()
+    return Motion(step, time, position, piece, height)
+
+
+def _covered(mover: Mover, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
+    gaps = np.flatnonzero(np.diff(mover.time) > timing.longest_gap(mover))
+    return mover.time[np.append(0, gaps + 1)], mover.time[np.append(gaps, -1)]
+
+
+def _overlap(
+    starts: np.ndarray, ends: np.ndarray, other_starts: np.ndarray, other_ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    first, beyond = np.searchsorted(other_ends, starts), np.searchsorted(other_starts, ends, "right")
+    counts = beyond - first
+    own = np.repeat(np.arange(len(starts)), counts)
+    other = np.arange(len(own)) + (first - (np.cumsum(counts) - counts))[own]
+    return np.maximum(starts[own], other_starts[other]), np.minimum(ends[own], other_ends[other])
+
+
+def _rows_within(members: Sequence[Mover], starts: np.ndarray, ends: np.ndarray) -> int:
+    times = (member.time for member in members)
+    return sum(int((time.searchsorted(ends, "right") - time.searchsorted(starts)).sum()) for time in times)
+
+
+def _averaged(time: np.ndarray, values: np.ndarray, at: np.ndarray, window: np.ndarray | None) -> np.ndarray:
+    """The line through the points, averaged over a window around each time in `at`."""
+    exact = np.interp(at, time, values)
+    if window is None:
+        return exact
+    centred = values - values[0]
+    area = np.append(0.0, np.cumsum(np.diff(time) * (centred[1:] + centred[:-1]) / 2))
+    changes = np.append(0, np.cumsum(values[1:] != values[:-1]))
+    edges = np.stack([at - window / 2, at + window / 2])
+    row = np.clip(time.searchsorted(edges, "right") - 1, 0, len(time) - 2)
+    up_to = area[row] + (edges - time[row]) * (centred[row] + np.interp(edges, time, centred)) / 2
+    # Where nothing moves, the rounding of the sums must not look like movement.
+    averaged = (window > 0) & (changes[row[1] + 1] > changes[row[0]])
+    return np.where(averaged, values[0] + (up_to[1] - up_to[0]) / np.where(averaged, window, 1.0), exact)

@@ -1,0 +1,48 @@
+"""Units of length and time, as people write them."""
+
+import re
+
+METRES = {
+    "m": 1.0,
+    "mm": 1e-3,
+    "cm": 1e-2,
+    "km": 1e3,
+    "um": 1e-6,
+    "nm": 1e-9,
+    "in": 0.0254,
+    "ft": 0.3048,
+    "yd": 0.9144,
+    "mi": 1609.344,
+}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+
+_SPELLINGS = {
+    "m": "met(er|re)s?",
+    "mm": "millimet(er|re)s?",
+    "cm": "centimet(er|re)s?",
+    "km": "kilomet(er|re)s?",
+    "um": "μm|microns?|micromet(er|re)s?",
+    "nm": "nanomet(er|re)s?",
+    "in": "inch(es)?",
+    "ft": "feet|foot",
+    "yd": "yards?",
+    "mi": "miles?",
+    "px": "pix|pixels?",
+    "deg": "°[ne]?|degrees?|dd",
+    "rad": "radians?",
+    "s": "secs?|seconds?",
+    "ms": "msecs?|millis(econds?)?",
+    "us": "μs|usecs?|microseconds?",
+    "ns": "nanos(econds?)?",
+    "min": "mins|minutes?",
+    "h": "hrs?|hours?",
+    "d": "days?",
+    "frames": "frame",
+}
+_PATTERNS = {unit: re.compile(f"{unit}|{others}") for unit, others in _SPELLINGS.items()}
+
+
+def known_unit(text: str) -> str | None:
+    """The short name of a unit such as `Microns`."""
+    text = text.strip().casefold()
+    return next((unit for unit, pattern in _PATTERNS.items() if pattern.fullmatch(text)), None)

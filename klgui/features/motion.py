@@ -1,0 +1,86 @@
+"""What is measured on a track, a pair or a larger group at each moment.
+
+NaN means "not defined here". No difference is taken between rows of different pieces.
+"""
+
+import numpy as np
+
+from klgui.data.dataset import Dimension, Motion
+
+SPEED = Dimension("speed", "m/s", "Speed")
+ACCELERATION = Dimension("acceleration", "m/s²", "Acceleration")
+TURNING_RATE = Dimension("turning_rate", "rad/s", "Turning rate")
+DISTANCE = Dimension("distance", "m", "Distance")
+GROUP_SPEED = Dimension("group_speed", "m/s", "Group speed")
+VELOCITY_DIFFERENCE = Dimension("velocity_difference", "m/s", "Velocity difference")
+HEIGHT_DIFFERENCE = Dimension("height_difference", "m", "Height difference")
+ABREAST = Dimension("abreast", "m", "Distance abreast")
+DEPTH = Dimension("depth", "m", "Distance in depth")
+
+
+def motion_dimensions(motion: Motion) -> tuple[Dimension, ...]:
+    if motion.position.shape[1] == 1:
+        return SPEED, ACCELERATION, TURNING_RATE
+    height = () if motion.height is None else (HEIGHT_DIFFERENCE,)
+    return DISTANCE, GROUP_SPEED, VELOCITY_DIFFERENCE, *height, ABREAST, DEPTH
+
+
+def observe(motion: Motion) -> np.ndarray:
+    """Shape (rows, dimensions), in SI units, in the order of `motion_dimensions`."""
+    moves = np.diff(motion.position, axis=0) / motion.step
+    moves[np.diff(motion.piece) != 0] = np.nan
+    edge = np.full((1, *moves.shape[1:]), np.nan)
+    before, after = np.concatenate([edge, moves]), np.concatenate([moves, edge])
+    velocity = np.where(np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2))
+    if motion.position.shape[1] == 1:
+        return _track(motion, velocity[:, 0], before[:, 0], after[:, 0])
+    return _group(motion, velocity)
+
+
+def _track(motion: Motion, velocity: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """|v|, |dv/dt|, and the angle between the moves before and after a row over the step."""
+    still = _rounding_speed(motion)
+    incoming, outgoing = _direction(before, still), _direction(after, still)
+    angle = 2 * np.arctan2(_length(outgoing - incoming), _length(outgoing + incoming))
+    second_order = np.column_stack([_length(after - before), angle]) / motion.step
+    # The one-sided second difference at the end of a piece is the central one of the next row in.
+    first, last = np.isnan(before[:, 0]), np.isnan(after[:, 0])
+    rows = np.arange(len(velocity)) + (first & ~last) - (last & ~first)
+    return np.column_stack([_length(velocity), second_order[rows]])
+
+
+def _group(motion: Motion, velocity: np.ndarray) -> np.ndarray:
+    """The speed of the centre; everything else is the mean over all pairs of members."""
+    members = velocity.shape[1]
+    centre = velocity.mean(axis=1)
+    heading = _direction(centre, _rounding_speed(motion))[:, None]
+    total = np.zeros((len(velocity), 5 if motion.height is None else 6))
+    for one in range(members - 1):
+        own, others = np.s_[:, one : one + 1], np.s_[:, one + 1 :]
+        apart = motion.position[others] - motion.position[own]
+        along = (apart * heading).sum(axis=2)
+        total[:, 0] += _length(apart).sum(axis=1)
+        total[:, 2] += _length(velocity[others] - velocity[own]).sum(axis=1)
+        if motion.height is not None:
+            total[:, 3] += np.abs(motion.height[others] - motion.height[own]).sum(axis=1)
+        total[:, -2] += _length(apart - along[..., None] * heading).sum(axis=1)
+        total[:, -1] += np.abs(along).sum(axis=1)
+    total /= members * (members - 1) / 2
+    total[:, 1] = _length(centre)
+    return total
+
+
+def _rounding_speed(motion: Motion) -> float:
+    """A speed so low that only rounding can have made it."""
+    offset = np.abs(motion.position[0]).max()
+    extent = np.abs(motion.position - motion.position[0]).max()
+    return float(1e-14 * offset + 1e-9 * extent) / motion.step
+
+
+def _direction(velocity: np.ndarray, still: float) -> np.ndarray:
+    speed = _length(velocity)
+    return velocity / np.where(speed > still, speed, np.nan)[..., None]
+
+
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
