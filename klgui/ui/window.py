@@ -46,6 +46,7 @@ class Window(QMainWindow):
         self.state.data_replaced.connect(self._show_data_name)
         self._show_data_name()
         self.go("welcome")
+        self._stack.setFocus()
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
@@ -81,7 +82,7 @@ class Window(QMainWindow):
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_paths(event.mimeData()):
             event.acceptProposedAction()
-            self._veil.setGeometry(self.centralWidget().geometry().adjusted(12, 12, -12, -12))
+            self._veil.setGeometry(self._central.geometry().adjusted(12, 12, -12, -12))
             self._veil.show()
             self._veil.raise_()
 
@@ -130,8 +131,9 @@ class Window(QMainWindow):
         middle = QHBoxLayout()
         middle.addWidget(self.side_bar)
         middle.addLayout(content, 1)
-        self.setCentralWidget(QWidget())
-        column = column_of(self.centralWidget(), 0)
+        self._central = QWidget()
+        self.setCentralWidget(self._central)
+        column = column_of(self._central, 0)
         column.addWidget(self.top_bar)
         column.addLayout(middle, 1)
         self.setStatusBar(self.status_bar)

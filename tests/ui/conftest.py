@@ -1,8 +1,11 @@
 import gc
 import threading
 
+import numpy as np
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PIL import Image
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from klgui.data.dataset import DataSource
 from klgui.ui.jobs import Jobs
@@ -95,3 +98,43 @@ def open_in_window(window, settle):
         return window
 
     return open_in_window
+
+
+@pytest.fixture
+def drop(window, settle):
+    """drop(*paths) drags files onto the window."""
+
+    def drop(*paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        for kind in (QDragEnterEvent, QDropEvent):
+            QCoreApplication.sendEvent(window, kind(QPointF(400, 300), *how))
+        settle(window.jobs)
+
+    return drop
+
+
+@pytest.fixture
+def track_file(tmp_path):
+    """A table of 24 tracks in three classes that differ in speed; the two quicker ones share a parent."""
+    random, lines = np.random.default_rng(0), ["sample,label,subject,time,x,y"]
+    for number in range(24):
+        label, speed = [("slow", 0.5), ("quick/jog", 2.0), ("quick/sprint", 5.0)][number % 3]
+        path = np.cumsum(random.normal((speed, 0), 0.1, (20, 2)), axis=0)
+        lines += [f"t{number},{label},s{number // 3},{t},{x:.3f},{y:.3f}" for t, (x, y) in enumerate(path)]
+    file = tmp_path / "walks.csv"
+    file.write_text("\n".join(lines))
+    return file
+
+
+@pytest.fixture
+def image_folder(tmp_path):
+    """Six noisy images in each of the classes dark and light."""
+    random = np.random.default_rng(0)
+    for label, level in (("dark", 40), ("light", 160)):
+        (tmp_path / "photos" / label).mkdir(parents=True)
+        for number in range(6):
+            pixels = random.integers(level, level + 50, (24, 24, 3), np.uint8)
+            Image.fromarray(pixels).save(tmp_path / "photos" / label / f"{number}.png")
+    return tmp_path / "photos"

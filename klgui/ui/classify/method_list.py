@@ -23,6 +23,7 @@ _INDENT = 23  # of the text beside a tick box
 
 class MethodList(QWidget):
     changed = Signal()
+    unfolded = Signal(QWidget)  # drop-downs that have just appeared
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,7 +60,8 @@ class MethodList(QWidget):
         choices.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
 
     def _entry(self, method: Method, dataset: Dataset, choices: Choices) -> QWidget:
-        box = self.boxes[method.name] = QCheckBox(method.title, checked=method.name in choices.methods)
+        box = self.boxes[method.name] = QCheckBox(method.title)
+        box.setChecked(method.name in choices.methods)
         box.setToolTip(plain_tip(f"On the command line: {method.name}"))
         box.setAccessibleDescription(method.sentence)
         box.toggled.connect(self.changed)
@@ -75,6 +77,7 @@ class MethodList(QWidget):
             column.addWidget(chooser)
             chooser.setVisible(box.isChecked())
             box.toggled.connect(chooser.setVisible)
+            box.clicked.connect(lambda ticked: self.unfolded.emit(chooser) if ticked else None)
             chooser.changed.connect(self.changed)
         column.addStretch(1)
         return entry

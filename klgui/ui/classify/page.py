@@ -26,7 +26,7 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.log import explain
 from klgui.ui.page import Page
 from klgui.ui.state import FinishedRun, State
-from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, scrolled
+from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Heading, Label
@@ -52,9 +52,12 @@ class ClassifyPage(Page):
         self.heading.row.addWidget(self.run_button)
         self.methods, self.plan = MethodList(), PlanCard()
         methods = Card("Methods")
-        methods.body.addWidget(scrolled(self.methods), 1)
+        area = scrolled(self.methods)
+        methods.body.addWidget(area, 1)
+        self.methods.unfolded.connect(partial(reveal, area))
         options = scrolled(self._options())
         options.setMinimumWidth(320)
+        self.fold.toggle.clicked.connect(lambda: reveal(options, self._parameters))
         columns = QHBoxLayout()
         columns.setSpacing(12)
         columns.addWidget(methods, 2)
@@ -156,8 +159,8 @@ class ClassifyPage(Page):
 
     def _method_titles(self) -> str:
         titles = [METHODS[name].title for name in self._choices.methods]
-        same = "  ·  ".join(titles[:4]) + f"  ·  {len(titles) - 4} more" * (len(titles) > 4)
-        return f"{same}." if titles else "Each is tested on samples that it has not seen."
+        shown = "; ".join(titles[:4]) + f"; and {len(titles) - 4} more" * (len(titles) > 4)
+        return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
     def _show_parameters(self, dataset: Dataset) -> None:
         suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_for(dataset.kind)))

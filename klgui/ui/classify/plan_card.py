@@ -33,9 +33,9 @@ class PlanCard(Card):
         self._test = ""
         self.kind = Choice({}, "Test plan")
         self.sentence = Label("", "small", wrap=True)
-        self.count = QSpinBox(maximum=MAX_SPLITS, keyboardTracking=False)
-        self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5, keyboardTracking=False)
-        self.seed = QSpinBox(maximum=2**31 - 1, keyboardTracking=False)
+        self.count = QSpinBox(maximum=MAX_SPLITS)
+        self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5)
+        self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setToolTip(
             plain_tip("The same seed gives the same random choices, and so the same result.")
         )
@@ -58,8 +58,8 @@ class PlanCard(Card):
         self.body.addLayout(self._form)
         self.body.addWidget(self.occlusion)
         self.kind.changed.connect(self._kind_changed)
-        for signal in (self.count.valueChanged, self.share.valueChanged, self.seed.valueChanged):
-            signal.connect(self._edited)
+        for box in (self.count, self.share, self.seed):
+            box.valueChanged.connect(self._edited)
         self.occlusion.changed.connect(self._edited)
 
     def show_choices(self, dataset: Dataset, choices: Choices) -> None:

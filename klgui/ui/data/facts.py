@@ -91,4 +91,5 @@ def _spread(dimension: DimensionSummary) -> str:
         return "never observed"
     decimals = max(1 - math.floor(math.log10(std)), 0) if std else 2
     form = f",.{decimals}f" if decimals <= 4 and max(abs(mean), std) < 1e6 else ".3g"
-    return f"{mean:{form}} ± {std:{form}} {dimension.unit}".strip()
+    unit = f"({dimension.unit})" if dimension.unit[:1].isdigit() else dimension.unit
+    return f"{mean:{form}} ± {std:{form}} {unit}".strip()

@@ -37,6 +37,12 @@ _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, LEVEL, tables.LABEL_TABLE)
 _FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING)
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, RANGES)
 _REST = tuple(p for p in PARAMETERS if p not in (*_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
+_ROLE_TIPS = {
+    "sample": "Rows with the same value here form one track, pair or sample.",
+    "label": "The class that each sample belongs to.",
+    "member": "Tells the two movers of a pair apart.",
+    "group": "Samples with the same value here can be kept on one side of a test.",
+}
 
 Sections = dict[str, tuple[Parameter[Any], ...]]
 TABLE_SECTIONS: Sections = {
@@ -48,7 +54,7 @@ TABLE_SECTIONS: Sections = {
 IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, LEVEL)}
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
-    "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
+    "pairs": {"Filters": (RANGES,)},
 }
 
 
@@ -58,7 +64,8 @@ class ImportOptions(QWidget):
     def __init__(self, source: DataSource, sections: Sections) -> None:
         super().__init__()
         self._source, self._columns = source, dict(source.columns)
-        self._sections, self._sheets = sections, ("",)
+        self._sections = sections
+        self._sheets: tuple[str, ...] | None = None
         self.roles: dict[str, Choice] = {}
         self.forms: dict[str, ParameterForm] = {}
         self.folds: dict[str, Fold] = {}
@@ -126,6 +133,7 @@ class ImportOptions(QWidget):
         for row, (role, title) in enumerate(ROLE_TITLES.items()):
             choice = self.roles[role] = Choice({"": "–"}, title)
             choice.changed.connect(lambda header, role=role: self._assign(role, header))
+            choice.setToolTip(_ROLE_TIPS.get(role, ""))
             grid.addWidget(Label(title), row, 0)
             grid.addWidget(choice, row, 1)
         return grid

@@ -15,7 +15,8 @@ _LEAST_SHARE_FOR_CLASSES = 0.42
 
 class SideBar(QFrame):
     def __init__(self, state: State) -> None:
-        super().__init__(objectName="sideBar")
+        super().__init__()
+        self.setObjectName("sideBar")
         self.classes = ClassPanel(state)
         self._page: Page | None = None
         self._controls = QWidget()

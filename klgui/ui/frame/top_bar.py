@@ -17,7 +17,8 @@ class TopBar(QFrame):
     step_chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(objectName="topBar")
+        super().__init__()
+        self.setObjectName("topBar")
         self.home = button("klgui", partial(self.step_chosen.emit, "welcome"), "brand", "Welcome page")
         self._name = ElidedLabel("", "muted")
         self.export_menu = QMenu(self)

@@ -58,6 +58,8 @@ class DownloadRow(QWidget):
     def _failed(self, failure: Failure) -> None:
         self._reset()
         self.banner.say(failure.message, "error", ("Try again", self._start))
+        if not self.isVisible():
+            self._jobs.failed.emit(failure.message)
 
     def _arrived(self, path: Path) -> None:
         self._reset()

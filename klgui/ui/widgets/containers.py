@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.ui.widgets.controls import button, restyle
@@ -14,7 +14,8 @@ class Card(QFrame):
     """Content goes in `body`; controls added to `header` sit right of the title."""
 
     def __init__(self, title: str = "", subline: str = "") -> None:
-        super().__init__(objectName="card")
+        super().__init__()
+        self.setObjectName("card")
         self.title = ElidedLabel("", "title")
         self.subline = Label("", "small", wrap=True)
         self.header = QHBoxLayout()
@@ -37,7 +38,8 @@ class Banner(QFrame):
     """A message where something happened. It takes no room until it has one."""
 
     def __init__(self, closable: bool = True) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._remedy: Callable[[], object] | None = None
@@ -115,6 +117,11 @@ def scrolled(content: QWidget) -> QScrollArea:
     content.setObjectName("scrolled")
     area.setWidget(content)
     return area
+
+
+def reveal(area: QScrollArea, widget: QWidget) -> None:
+    """Scroll to a widget that has just been shown, once the layout has made room for it."""
+    QTimer.singleShot(30, widget, lambda: area.ensureWidgetVisible(widget, 0, 8))
 
 
 def clear_layout(layout: QLayout) -> None:

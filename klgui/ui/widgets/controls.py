@@ -65,7 +65,8 @@ class Segmented(QFrame):
     changed = Signal(str)
 
     def __init__(self, options: Mapping[str, str], name: str = "") -> None:
-        super().__init__(objectName="segmented")
+        super().__init__()
+        self.setObjectName("segmented")
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.buttons: dict[str, QPushButton] = {}
@@ -166,7 +167,8 @@ class LabelledSlider(QWidget):
     ) -> None:
         super().__init__()
         self._minimum, self._step, self._caption = minimum, step, caption
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=round((maximum - minimum) / step))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(round((maximum - minimum) / step))
         self.slider.setAccessibleName(title)
         self._shown = Label("", "muted")
         grid = QGridLayout(self)

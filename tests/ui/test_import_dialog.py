@@ -1,0 +1,90 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+
+def dialog_of(window):
+    [dialog] = [dialog for dialog in window.findChildren(QDialog) if dialog.isVisible()]
+    return dialog
+
+
+@pytest.fixture
+def adjust(window, click, settle):
+    def adjust():
+        click(window.page("data").import_button)
+        settle(window.jobs)
+        return dialog_of(window)
+
+    return adjust
+
+
+def test_a_missing_column_opens_the_dialog_and_naming_it_opens_the_data(
+    window, drop, track_file, click, settle, qtbot
+):
+    track_file.write_text(track_file.read_text().replace("time", "wann", 1))
+    drop(track_file)
+    dialog = dialog_of(window)
+    assert "no time column" in dialog.banner.text() and "--" not in dialog.banner.text()
+    assert dialog.options.roles["x"].value() == "x"
+    qtbot.keyClicks(dialog.options.roles["time"], "w")
+    settle(window.jobs)
+    assert not dialog.banner.isVisible() and len(dialog.preview.gallery.indices) == 24
+    click(dialog.open_button)
+    settle(window.jobs)
+    assert window.state.dataset.kind == "tracks" and window.state.dataset.source.columns == {"time": "wann"}
+
+
+def test_dates_that_could_swap_are_a_question(window, drop, tmp_path, click, settle):
+    rows = [f"{s},{s},0{day}/01/2020 10:00,{day},{day}" for s in "ab" for day in range(1, 6)]
+    (tmp_path / "birds.csv").write_text("\n".join(["sample,label,time,x,y", *rows]))
+    drop(tmp_path / "birds.csv")
+    dialog = dialog_of(window)
+    assert set(dialog.answers) == {"day-first", "month-first"}
+    click(dialog.answers["day-first"])
+    settle(window.jobs)
+    assert not dialog.answers
+    click(dialog.open_button)
+    settle(window.jobs)
+    assert window.state.dataset.samples[0].content.step == 24 * 3600
+
+
+def test_a_bad_cell_is_marked_with_its_row(window, drop, track_file, adjust):
+    lines = track_file.read_text().splitlines()
+    lines[299] = lines[299].rpartition(",")[0] + ",oops"
+    track_file.write_text("\n".join(lines))
+    drop(track_file)
+    table = adjust().preview.table.content
+    [((row, column), reason)] = table.faults.items()
+    assert table.rows[row][column] == "oops" and table.numbers[row] == 300 and reason.startswith("Row 300")
+
+
+def test_correcting_the_unit_rescales_the_tracks_and_keeps_edits_to_the_tree(
+    window, drop, track_file, adjust, click, settle, qtbot
+):
+    drop(track_file)
+    before = window.state.dataset.samples[0].content
+    window.state.set_tree(window.state.dataset.tree.renamed("slow", "stroll"))
+    dialog = adjust()
+    click(dialog.options.folds["Units and time"].toggle)
+    unit = dialog.options.field("length_unit")
+    for _ in range(unit.findData("mm")):
+        qtbot.keyClick(unit, Qt.Key.Key_Down)
+    click(dialog.open_button)
+    settle(window.jobs)
+    after = window.state.dataset.samples[0].content
+    assert after.position == pytest.approx(before.position / 1000)
+    assert "stroll" in window.state.dataset.classes
+
+
+def test_a_refused_setting_keeps_the_dialog_and_cancel_keeps_the_data(
+    window, drop, image_folder, adjust, click, settle, qtbot
+):
+    drop(image_folder)
+    before, dialog = window.state.dataset, adjust()
+    qtbot.keyClicks(dialog.options.field("size"), "huge")
+    qtbot.keyClick(dialog.options.field("size"), Qt.Key.Key_Return)
+    click(dialog.open_button)
+    assert dialog.isVisible() and "whole number" in dialog.banner.text()
+    click(dialog.cancel_button)
+    settle(window.jobs)
+    assert window.state.dataset is before
