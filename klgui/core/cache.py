@@ -8,7 +8,6 @@ import hashlib
 import logging
 import os
 import tempfile
-import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -52,7 +51,7 @@ def load(key: str) -> dict[str, np.ndarray] | None:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
             arrays = dict(entry)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+    except Exception:  # zipfile and NumPy raise many kinds on a damaged entry
         return None
     with suppress(OSError):
         os.utime(path)

@@ -86,10 +86,12 @@ def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
 
 def _mostly_images(files: list[Path]) -> bool:
     """On a tie, text files are taken as notes on the images, and images as plots of other tables."""
-    found = [path.suffix.lower() for path in files if _is_table(path)]
-    if len(found) == len(files):
-        return False
-    count = sum(map(images.is_image, files))
+    found, count = [], 0
+    for path in files:
+        if _is_table(path):
+            found.append(path.suffix.lower())
+        else:
+            count += images.is_image(path)
     return count > len(found) or (count == len(found) > 0 and set(found) == {".txt"})
 
 

@@ -38,6 +38,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             if label.count("/") >= MAX_TREE_DEPTH:
                 raise KlguiError(f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.")
         colours = {label: place for place, label in enumerate(distinct)}
+        taken = set(distinct)
 
         def branches(members: list[str], depth: int) -> Iterator[ClassTree]:
             by_head: dict[str, list[str]] = {}
@@ -50,7 +51,11 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
                     yield own[0]
                 else:
                     # A label that is also a parent keeps its name; the group takes a closing slash.
-                    yield cls(head + "/" * len(own), (*own, *branches(deeper, depth + 1)))
+                    name = head
+                    while name in taken:
+                        name += "/"
+                    taken.add(name)
+                    yield cls(name, (*own, *branches(deeper, depth + 1)))
 
         return cls(children=tuple(branches(distinct, 0)))
 

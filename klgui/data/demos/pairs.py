@@ -1,11 +1,16 @@
 """Simulated pairs of pedestrians. docs/images.md says what is published and what is assumed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource, Motion, Sample
+from klgui.data.dataset import Dataset, DataSource, Motion, Sample, Skipped
+from klgui.data.tables import settings
+from klgui.data.tables.account import Account
+from klgui.data.tables.movers import Mover, Unusable
+from klgui.data.tables.resampling import Timing, check_points, plan, resample
 from klgui.data.tree import ClassTree
 
 TITLE = "Walking pairs (simulated)"
@@ -55,11 +60,39 @@ def build(source: DataSource, progress: Progress) -> Dataset:
     random = np.random.default_rng(2019)
     samples = [
         Sample(f"{label} {number}", label, motion)
-        for label in progress.each(list(RELATIONS))
+        for label in progress.part(0.0, 0.5).each(list(RELATIONS))
         for number, motion in enumerate(_walks(RELATIONS[label], random), 1)
     ]
     tree = ClassTree.from_labels(RELATIONS).with_parents(_TREE)
-    return Dataset(TITLE, "pairs", tuple(samples), tree, source, {"step": STEP}, notes=(_NOTE,))
+    dataset = Dataset(TITLE, "pairs", tuple(samples), tree, source, {"step": STEP}, notes=(_NOTE,))
+    step, smooth = settings.STEP.read(source.settings) or STEP, settings.SMOOTH.read(source.settings)
+    if step == STEP and not smooth:
+        return dataset
+    return _resampled(dataset, Timing(step, STEP, smooth, None), progress.part(0.5, 1.0))
+
+
+def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
+    """As if the walks had been read from a table."""
+    check_points(2 * len(dataset.samples) * np.mean(_ROWS) * STEP / timing.step, timing.step)
+    account, samples, skipped = Account(), [], []
+    for sample in progress.each(dataset.samples):
+        walk = sample.content
+        assert isinstance(walk, Motion) and walk.height is not None
+        members = [Mover(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)]
+        try:
+            motion = resample(members, plan(members, timing, account), timing.step, False, True)
+            samples.append(replace(sample, content=motion))
+        except Unusable as reason:
+            skipped.append(Skipped(sample.name, str(reason)))
+    if {sample.label for sample in samples} != RELATIONS.keys():
+        raise KlguiError(f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.")
+    return replace(
+        dataset,
+        samples=tuple(samples),
+        settled={"step": timing.step, "smooth": timing.smooth},
+        skipped=tuple(skipped),
+        removed=dict(account.removed),
+    )
 
 
 def _walks(relation: Relation, random: np.random.Generator) -> list[Motion]:

@@ -18,6 +18,7 @@ from klgui.data.images.settings import DEFAULT_SIDE
 
 # EPS is a program for Ghostscript to run, and Pillow only recognises the others.
 _NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
+_USUAL = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"}  # known without loading every plug-in
 _LARGE = 16_000_000
 _one_large_at_a_time = threading.Lock()
 _registering = threading.Lock()
@@ -37,7 +38,8 @@ class Raster:
 
 
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() in _formats()
+    suffix = path.suffix.lower()
+    return suffix in _USUAL or suffix in _formats()
 
 
 def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:

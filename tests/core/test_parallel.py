@@ -1,0 +1,53 @@
+import pytest
+from threadpoolctl import threadpool_info
+
+from klgui.core.errors import Cancelled, KlguiError
+from klgui.core.parallel import blocks, parallel_map, set_jobs
+from klgui.core.progress import Progress
+
+
+@pytest.fixture(params=[1, 3])
+def jobs(request):
+    set_jobs(request.param)
+    yield
+    set_jobs(None)
+
+
+def test_blocks_cover_everything_once():
+    assert blocks(5, 2) == [slice(0, 2), slice(2, 4), slice(4, 5)]
+    assert (blocks(0, 2), blocks(1, 0)) == ([], [slice(0, 1)])
+
+
+def test_results_keep_their_order_even_when_nested(jobs):
+    found = parallel_map(lambda n: sum(parallel_map(abs, range(n), Progress())), range(20), Progress())
+    assert found == [n * (n - 1) // 2 for n in range(20)]
+
+
+def test_an_error_arrives_as_itself_and_blas_is_restored(jobs):
+    def fail(_):
+        raise KlguiError("the cause")
+
+    before = threadpool_info()
+    with pytest.raises(KlguiError, match=r"^the cause$"):
+        parallel_map(fail, range(4), Progress())
+    assert threadpool_info() == before
+
+
+def test_a_cancel_stops_further_items(jobs):
+    progress, started = Progress(), []
+    with pytest.raises(Cancelled):
+        parallel_map(lambda item: (started.append(item), progress.cancel()), range(100), progress)
+    assert len(started) <= 3
+
+
+def test_parts_report_on_the_whole_range():
+    heard = []
+    progress = Progress(lambda *report: heard.append(report))
+    _, second = progress.parts(1, 3)
+    second.part(0.5, 1.0, "inner").update(0.5)
+    second.silent().update(1.0)
+    second.update(7.0, "over")
+    assert heard == [(0.8125, "inner"), (1.0, "over")]
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        second.silent().check()
