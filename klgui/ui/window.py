@@ -72,7 +72,10 @@ class Window(QMainWindow):
     def fill_export_menu(self, menu: QMenu) -> None:
         for action in menu.actions():
             menu.removeAction(action)
-        menu.addActions(self.page(self.step).export_actions() or [self.top_bar.nothing_to_export])
+        actions = self.page(self.step).export_actions()
+        if len(actions) == 1 and isinstance(only := actions[0].menu(), QMenu):
+            actions = only.actions()
+        menu.addActions(actions or [self.top_bar.nothing_to_export])
 
     def close_data(self) -> None:
         self.jobs.cancel_all()

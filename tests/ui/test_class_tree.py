@@ -83,10 +83,18 @@ def test_the_swatch_switches_a_class_off_but_two_must_stay(window, panel, click)
 
 
 def test_dropping_a_class_on_another_groups_them(window, panel, click):
-    select(click, panel, "dog")
-    data, place = QMimeData(), row_box(panel, "ant").center()
-    panel.tree.dropEvent(QDropEvent(place, Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, CTRL))
-    assert window.state.dataset.tree.find("New group").classes() == ["ant", "dog"]
+    data = QMimeData()
+    for name in ("dog", "bee"):
+        select(click, panel, name)
+        place = row_box(panel, "ant").center()
+        panel.tree.dropEvent(
+            QDropEvent(place, Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, CTRL)
+        )
+    assert [node.name for node in window.state.dataset.tree.find("New group").children] == [
+        "ant",
+        "dog",
+        "bee",
+    ]
 
 
 def test_the_badges_choose_and_swap_the_sides(window, panel, click):

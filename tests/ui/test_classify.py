@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
 from klgui.core.presets import PRESETS
@@ -154,6 +155,7 @@ def test_one_click_runs_the_papers_protocol_and_leaves_the_data_as_it_was(
 
 
 def test_files_that_vanish_before_a_run_are_a_message(window, classify, image_folder, click, settle):
+    Image.new("RGB", (24, 24), (1, 2, 3)).save(image_folder / "dark" / "never-cached.png")
     page = classify(image_folder)
     shutil.rmtree(image_folder)
     click(page.run_button)

@@ -21,17 +21,17 @@ def adjust(window, click, settle):
 def test_a_missing_column_opens_the_dialog_and_naming_it_opens_the_data(
     window, drop, track_file, click, settle, qtbot
 ):
-    track_file.write_text(track_file.read_text().replace("time", "wann", 1))
+    track_file.write_text(track_file.read_text().replace("sample,label,subject", "walk,label,place"))
     drop(track_file)
     dialog = dialog_of(window)
-    assert "no time column" in dialog.banner.text() and "--" not in dialog.banner.text()
+    assert "no sample column" in dialog.banner.text() and "--" not in dialog.banner.text()
     assert dialog.options.roles["x"].value() == "x"
-    qtbot.keyClicks(dialog.options.roles["time"], "w")
+    qtbot.keyClicks(dialog.options.roles["sample"], "w")
     settle(window.jobs)
     assert not dialog.banner.isVisible() and len(dialog.preview.gallery.indices) == 24
     click(dialog.open_button)
     settle(window.jobs)
-    assert window.state.dataset.kind == "tracks" and window.state.dataset.source.columns == {"time": "wann"}
+    assert window.state.dataset.kind == "tracks" and window.state.dataset.source.columns == {"sample": "walk"}
 
 
 def test_dates_that_could_swap_are_a_question(window, drop, tmp_path, click, settle):

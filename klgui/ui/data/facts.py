@@ -13,6 +13,7 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.ui.jobs import Jobs
+from klgui.ui.log import in_window_words
 from klgui.ui.widgets.containers import Card, clear_layout, column_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
@@ -43,7 +44,7 @@ class Facts(QWidget):
         column.addStretch(1)
 
     def show_dataset(self, dataset: Dataset) -> None:
-        self._notes.setText("\n\n".join(dataset.notes))
+        self._notes.setText(in_window_words("\n\n".join(dataset.notes)))
         self.notes.setVisible(bool(dataset.notes))
         removed = {cause: rows for cause, rows in dataset.removed.items() if rows}
         clear_layout(self._removed)

@@ -4,8 +4,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Motion, Observations
@@ -16,7 +17,7 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.opener import Opener
 from klgui.ui.page import Page
 from klgui.ui.state import Side, State
-from klgui.ui.widgets.containers import Banner, Card, scrolled
+from klgui.ui.widgets.containers import Banner, Card, clear_layout, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
@@ -50,10 +51,12 @@ class DataPage(Page):
         self.body.addWidget(self.banner)
         self.body.addLayout(columns, 1)
 
-        self._import_summary = Label("", "muted", wrap=True)
+        self._import_summary = QGridLayout()
+        self._import_summary.setSpacing(5)
+        self._import_summary.setColumnStretch(1, 1)
         self.import_button = button("Import settings…", opener.adjust)
         self.side.addWidget(Label("How it was read", "section"))
-        self.side.addWidget(self._import_summary)
+        self.side.addLayout(self._import_summary)
         self.side.addWidget(self.import_button)
 
         self._exporter = Exporter(self.gallery, "Samples", self._sample_rows)
@@ -74,7 +77,12 @@ class DataPage(Page):
         self._card.title.setVisible(not dataset.skipped)
         self.class_choice.set_options({node.name: node.name or "All classes" for node in dataset.tree.walk()})
         self.skipped.set_rows(("What", "Why"), [(entry.source, entry.reason) for entry in dataset.skipped])
-        self._import_summary.setText("\n".join(_import_lines(dataset)))
+        clear_layout(self._import_summary)
+        for row, (title, text) in enumerate(_import_facts(dataset)):
+            value = ElidedLabel(text)
+            value.setAlignment(Qt.AlignmentFlag.AlignRight)
+            self._import_summary.addWidget(Label(title, "muted"), row, 0)
+            self._import_summary.addWidget(value, row, 1)
         self.facts.show_dataset(dataset)
         self._show_samples()
 
@@ -177,16 +185,14 @@ def _short_name(dataset: Dataset, index: int) -> str:
     return dataset.samples[index].name.rpartition("/")[2]
 
 
-def _import_lines(dataset: Dataset) -> list[str]:
-    lines = [
-        f"{title}: “{dataset.roles[role]}”" for role, title in ROLE_TITLES.items() if role in dataset.roles
-    ]
+def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
+    facts = [(title, dataset.roles[role]) for role, title in ROLE_TITLES.items() if role in dataset.roles]
     if dataset.kind == "images":
-        lines.append("In colour" if dataset.settled.get("colour") == "colour" else "In grey")
+        facts.append(("Colour", "yes" if dataset.settled.get("colour") == "colour" else "no"))
     if size := dataset.settled.get("size"):
-        lines.append(f"Resized to {size} pixels")
+        facts.append(("Resized to", f"{size} pixels"))
     if isinstance(content := dataset.samples[0].content, Motion):
-        lines.append(f"A position every {content.step:.4g} s")
+        facts.append(("Time step", f"{content.step:.6g} s"))
     if any(sample.part for sample in dataset.samples):
-        lines.append("With its own train and test parts")
-    return lines
+        facts.append(("Own test part", "yes"))
+    return facts

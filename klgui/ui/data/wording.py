@@ -7,7 +7,7 @@ NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample
 ROLE_TITLES = {
     "sample": "Sample",
     "label": "Class",
-    "member": "Member of a pair",
+    "member": "Pair member",
     "group": "Subject or scene",
     "time": "Time",
     "x": "x",

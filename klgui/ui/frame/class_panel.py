@@ -151,12 +151,15 @@ class ClassPanel(QWidget):
             self.tree.begin_rename(name)
 
     def _drop(self, target: str, names: list[str]) -> None:
-        """Onto a group or the empty space moves there; onto a class makes a group with it."""
+        """Onto a group or the empty space moves there. Onto a class joins its group, or starts one."""
         assert self._state.dataset
-        if target and self._state.dataset.tree.find(target).is_leaf:
-            self._group([target, *names])
-        else:
+        *above, node = self._state.dataset.tree.path(target)
+        if not node.is_leaf:
             self._edit(ClassTree.grouped, target, names)
+        elif above[-1].name and not any(above[-1].path(name) for name in names):
+            self._edit(ClassTree.grouped, above[-1].name, names)
+        else:
+            self._group([target, *names])
 
     def _ungroup(self) -> None:
         def loosened(tree: ClassTree) -> ClassTree:

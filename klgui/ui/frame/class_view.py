@@ -174,11 +174,13 @@ class ClassView(QTreeWidget):
 
         def add(parent: ClassTree, holder: QTreeWidgetItem, depth: int) -> None:
             for node in parent.children:
-                item = self.class_items[node.name] = QTreeWidgetItem(holder, [node.title(parent)])
+                # A slash in an only child's name may be just a character, so that name stays whole.
+                title = node.title(parent) if len(parent.children) > 1 else node.name
+                item = self.class_items[node.name] = QTreeWidgetItem(holder, [title])
                 item.setData(0, _NAME, node.name)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 size = sum(counts[leaf.name] for leaf in node.leaves())
-                self._rows[node.name] = Row(node, node.title(parent), depth, size, bool(node.classes()))
+                self._rows[node.name] = Row(node, title, depth, size, bool(node.classes()))
                 add(node, item, depth + 1)
                 item.setExpanded(node.is_leaf or node.name not in folded)
 

@@ -176,7 +176,8 @@ class Gallery(QAbstractScrollArea):
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
         # Nested classes differ in their last part.
-        cut = Qt.TextElideMode.ElideRight if self._caption else Qt.TextElideMode.ElideLeft
+        caption = self._caption_of(index)
+        cut = Qt.TextElideMode.ElideLeft if "/" in caption else Qt.TextElideMode.ElideMiddle
         painter.setPen(QColor(colours.muted))
-        text = painter.fontMetrics().elidedText(self._caption_of(index), cut, int(words.width()))
+        text = painter.fontMetrics().elidedText(caption, cut, int(words.width()))
         painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)
