@@ -1,0 +1,1 @@
+"""How classes, groups and samples differ, dimension by dimension."""

@@ -1,0 +1,151 @@
+"""One reading of the data, after which a histogram costs the same however much data there is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.core import memory
+from klgui.core.cache import digest
+from klgui.core.parameters import Settings
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Dimension
+from klgui.data.tree import ClassTree
+from klgui.densities.histogram import Histograms, bin_edges, value_range
+from klgui.exploration.distributions.tally import GridTally, SortedTally, Tally, count_on_grid, grid_levels
+from klgui.features.batch import Batch, thinned
+from klgui.features.extractor import Extractor
+
+_IMAGE_POOL = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A class, a group or one sample."""
+
+    name: str
+    members: np.ndarray  # indices of its samples
+    tallies: Sequence[Tally]
+    labels: np.ndarray  # its places in the tallies
+
+    def counts(self, dimension: int, edges: np.ndarray) -> np.ndarray:
+        return self.tallies[dimension].counts(self.labels, edges).sum(0, dtype=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Counts are kept per label, so it serves every tree over the same samples.
+
+    A dimension's range comes from all samples, which keeps every pair of classes on the same bins.
+    """
+
+    extractor: Extractor
+    batch: Batch
+    names: tuple[str, ...]  # of the samples
+    labels: dict[str, int]
+    label_of: np.ndarray  # for each sample
+    ranges: np.ndarray  # (dimensions, 2)
+    pool: np.ndarray  # an even share of all rows, for quantiles
+    tallies: tuple[Tally, ...]
+
+    @property
+    def dimensions(self) -> tuple[Dimension, ...]:
+        return self.extractor.dimensions
+
+    def edges(self, dimension: int, bins: int, quantile: bool = False) -> np.ndarray:
+        low, high = self.ranges[dimension]
+        values = self.pool[:, dimension].astype(float) if quantile else np.empty(0)
+        return bin_edges(values, bins, (low, high), quantile)
+
+    def select(self, tree: ClassTree, name: str) -> Selection:
+        """A class, or a group's classes that are switched on."""
+        node = tree.find(name)
+        labels = self._places([leaf for leaf in node.leaves() if leaf.enabled or node.is_leaf])
+        return Selection(node.name, np.flatnonzero(np.isin(self.label_of, labels)), self.tallies, labels)
+
+    def select_sample(self, index: int) -> Selection:
+        """Reads that one sample again."""
+        bag = self.extractor.bag(self.batch.contents[index])
+        tallies = [SortedTally.of(column, np.zeros(len(bag), np.intp)) for column in bag.T]
+        return Selection(self.names[index], np.array([index]), tallies, np.zeros(1, np.intp))
+
+    def class_counts(self, tree: ClassTree, dimension: int, edges: np.ndarray) -> np.ndarray:
+        """Shape (classes, bins), in the order of `tree.classes()`."""
+        leaves = [leaf for leaf in tree.leaves() if leaf.enabled]
+        owners = [place for place, leaf in enumerate(leaves) for x in leaf.labels if x in self.labels]
+        found = self.tallies[dimension].counts(self._places(leaves), edges)
+        if owners == list(range(len(leaves))):
+            return found.astype(float)
+        counts = np.zeros((len(leaves), len(edges) - 1))
+        np.add.at(counts, owners, found)
+        return counts
+
+    def sample_counts(
+        self, members: np.ndarray, dimensions: Sequence[int], bins: int, progress: Progress
+    ) -> np.ndarray:
+        """Shape (members, dimensions, bins). It reads those samples again, so it belongs in a job."""
+        columns = list(dimensions)
+        known = all(self.extractor.support(d) for d in columns)
+        encoder = Histograms(self.extractor, tuple(self.edges(d, bins) for d in columns), False, not known)
+        rows = self.batch.at(members).map_bags(
+            self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress
+        )
+        return np.array(rows, np.float32).reshape(len(members), len(columns), bins)
+
+    def rows(self, members: np.ndarray, progress: Progress, most: int = 100_000) -> np.ndarray:
+        """The observations of those samples, or an even share of them. It too belongs in a job."""
+        if not len(members):
+            return np.empty((0, len(self.dimensions)))
+        return self.batch.at(members).pooled(self.extractor, progress, most)
+
+    def _places(self, leaves: Sequence[ClassTree]) -> np.ndarray:
+        return np.array([self.labels[x] for leaf in leaves for x in leaf.labels if x in self.labels], np.intp)
+
+
+def summarise(
+    dataset: Dataset, settings: Settings, progress: Progress, needed: np.ndarray | None = None
+) -> Summary:
+    """Exact for tracks, tables and 8-bit pixels; other image features are rounded to a fine grid.
+
+    Where only the samples `needed` will be asked about, other images are not read.
+    """
+    extractor, batch = Extractor.of(dataset, settings), Batch.of_dataset(dataset)
+    labels = {label: place for place, label in enumerate(dict.fromkeys(s.label for s in dataset.samples))}
+    label_of = np.array([labels[sample.label] for sample in dataset.samples], np.intp)
+    progress = progress.part(0, 1, "Measuring")
+    tallies: tuple[Tally, ...]
+    if extractor.on_images:
+        grid = _grid(extractor, batch, label_of, batch.indices if needed is None else needed, progress)
+        pool, ranges = grid["pool"], grid["ranges"]
+        tallies = tuple(GridTally(levels, grid["below"][:, d]) for d, levels in enumerate(grid["levels"]))
+    else:
+        bags = batch.map_bags(extractor, lambda bag: bag, progress.part(0, 0.6))
+        rows, owners = np.concatenate(bags), np.repeat(label_of, [len(bag) for bag in bags])
+        pool = batch.pooled(extractor, progress.silent())
+        ranges = _ranges(extractor, pool)
+        columns = progress.part(0.6, 1).each(range(rows.shape[1]))
+        tallies = tuple(SortedTally.of(rows[:, d], owners) for d in columns)
+    names = tuple(sample.name for sample in dataset.samples)
+    return Summary(extractor, batch, names, labels, label_of, ranges, pool, tallies)
+
+
+def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
+    return np.array([extractor.support(d) or value_range(c.astype(float)) for d, c in enumerate(pool.T)])
+
+
+def _grid(
+    extractor: Extractor, batch: Batch, label_of: np.ndarray, needed: np.ndarray, progress: Progress
+) -> memory.Arrays:
+    key = digest("tallies", batch.key, label_of, needed, extractor)
+    grid = memory.recall(key, True)
+    if grid is None:
+        surveying, counting = progress.parts(min(len(batch), 400), len(needed))
+        pool = batch.pooled(extractor, surveying)
+        ranges = _ranges(extractor, pool)
+        levels = grid_levels(ranges, extractor.declaration.support is not None, int(label_of.max()) + 1)
+        below = count_on_grid(extractor, batch.at(needed), label_of, levels, counting)
+        grid = {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels, "below": below}
+        memory.keep(key, grid, True)
+    return grid

@@ -1,0 +1,99 @@
+"""Cumulative counts of one dimension's values per label, from which any histogram is a look-up."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from klgui.core.parallel import blocks, parallel_map
+from klgui.core.progress import Progress
+from klgui.features.batch import Batch
+from klgui.features.extractor import Extractor
+
+_MOST_CELLS = 2**23
+# Points on a known range, fine and coarse. On 0-255 both include every whole number.
+_POINTS = (4081, 256)
+# Cells of a learned range. Most round numbers of bins divide them, and are then counted exactly.
+_CELLS = (1680, 240)
+
+
+class Tally(Protocol):
+    def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """Shape (labels, bins), with values beyond the edges in the end bins."""
+
+
+def _cuts(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    cuts = np.searchsorted(levels, edges)
+    cuts[0], cuts[-1] = 0, len(levels)
+    return cuts
+
+
+@dataclass(frozen=True, eq=False)
+class SortedTally:
+    """Every value, so it is exact."""
+
+    levels: np.ndarray  # the distinct values, rising
+    keys: np.ndarray  # label x number of levels + level, for each value, rising
+
+    @classmethod
+    def of(cls, values: np.ndarray, labels: np.ndarray) -> SortedTally:
+        seen = ~np.isnan(values)
+        levels, places = np.unique(values[seen].astype(float), return_inverse=True)
+        return cls(levels, np.sort(labels[seen] * len(levels) + places))
+
+    def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        below = np.searchsorted(self.keys, labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
+        return below[:, 1:] - below[:, :-1]
+
+
+@dataclass(frozen=True, eq=False)
+class GridTally:
+    """Values rounded to a fine grid, so its size does not grow with the number of images."""
+
+    levels: np.ndarray
+    below: np.ndarray  # (labels, levels + 1)
+
+    def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        below = self.below[labels[:, None], _cuts(self.levels, edges)]
+        return below[:, 1:] - below[:, :-1]
+
+
+def grid_levels(ranges: np.ndarray, known: bool, labels: int) -> np.ndarray:
+    """The grid of each dimension, shape (dimensions, levels)."""
+    fine, coarse = _POINTS if known else _CELLS
+    size = fine if labels * len(ranges) * fine <= _MOST_CELLS else coarse
+    low, width = ranges[:, :1], ranges[:, 1:] - ranges[:, :1]
+    if known:
+        return low + np.arange(size) * (width / (size - 1))
+    return low + (np.arange(size) + 0.5) * (width / size)
+
+
+def count_on_grid(
+    extractor: Extractor, batch: Batch, label_of: np.ndarray, levels: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """`GridTally.below` for all dimensions, reading each image once."""
+    count, size = levels.shape
+    step = levels[:, 1:2] - levels[:, :1]
+    start = levels[:, :1] - step / 2
+    # Each dimension's first cell takes what was not observed.
+    offsets = np.arange(count)[:, None] * (size + 1) + 1
+    totals = np.zeros((label_of.max() + 1, count * (size + 1)), np.int64)
+    lock, quiet = threading.Lock(), progress.silent()
+
+    def add(places: slice) -> None:
+        for index in quiet.each(batch.indices[places].tolist()):
+            scaled = np.subtract(extractor.bag(batch.contents[index]).T, start, order="C")
+            scaled /= step
+            cells = np.fmax(scaled.clip(0, size - 1, out=scaled), -1, out=scaled).astype(np.intp)
+            cells += offsets
+            found = np.bincount(cells.ravel(), minlength=totals.shape[1])
+            with lock:
+                totals[label_of[index]] += found
+
+    parallel_map(add, blocks(len(batch), min(len(batch) // 16, 32)), progress)
+    below = totals.reshape(-1, count, size + 1)
+    below[:, :, 0] = 0
+    return np.cumsum(below, axis=2, out=below)
