@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -58,6 +59,29 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
                     yield cls(name, (*own, *branches(deeper, depth + 1)))
 
         return cls(children=tuple(branches(distinct, 0)))
+
+    @classmethod
+    def from_json(cls, text: str) -> ClassTree:
+        try:
+            return msgspec.json.decode(text, type=cls)._checked()
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise KlguiError(f"The class tree cannot be read: {error}.") from None
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    def arranged_as(self, other: ClassTree) -> ClassTree:
+        """`other`, which must place each of this tree's labels once."""
+        own, given = (
+            sorted(label for leaf in tree.leaves() for label in leaf.labels) for tree in (self, other)
+        )
+        if own != given or any(leaf.children for leaf in other.leaves()):
+            odd = sorted(set(own) ^ set(given))
+            cause = (
+                f"only one of them has {listed(odd)}" if odd else "it must hold each label once, in a leaf"
+            )
+            raise KlguiError(f"The class tree does not fit the data: {cause}.")
+        return other
 
     @property
     def is_leaf(self) -> bool:

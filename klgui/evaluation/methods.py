@@ -15,7 +15,7 @@ from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
 from klgui.features import extractor
 from klgui.features.occlusion import OCCLUSION
-from klgui.measures.catalogue import MEASURES
+from klgui.measures.catalogue import MEASURES, measures_for
 
 ALL_KINDS = ("images", "tracks", "pairs", "table")
 
@@ -68,6 +68,18 @@ class Method:
     def learner(self, dataset: Dataset, settings: Settings) -> Learner:
         recipe, classifier = self.recipe(dataset, settings)
         return classifier.learner(recipe)
+
+    def declared(self) -> list[Parameter[Any]]:
+        """The settings of its density, measure and classifier, whatever the data."""
+        if self.density is None or self.classifier is None:
+            return [
+                DENSITY,
+                MEASURE,
+                *(CLASSIFIERS[self.classifier].parameters if self.classifier else [CLASSIFIER]),
+            ]
+        density = DENSITIES[self.density]
+        measure = measures_for(density.family)[self.measure].parameters if self.measure else ()
+        return [*density.parameters, *measure, *CLASSIFIERS[self.classifier].parameters]
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
         """The settings that have an effect on it, for this data."""

@@ -1,0 +1,46 @@
+"""The `klgui` command: a command of the command line, or else the window."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from klgui.data.dataset import DataSource
+
+NO_DISPLAY = """klgui found no display, so it cannot open its window.
+The command line does the same work without one, for example:
+  klgui run demo:pairs --method emd-svm
+  klgui --help"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # With nothing to parse, the window need not wait for the command line's imports.
+    if not arguments:
+        return open_window(None)
+    from klgui.cli.main import run_command
+
+    return run_command(arguments, open_window)
+
+
+def open_window(source: DataSource | None) -> int:
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform not in ("win32", "darwin") and not any(map(os.environ.get, displays)):
+        print(NO_DISPLAY, file=sys.stderr)
+        return 2
+    try:
+        from klgui.ui.app import launch
+    except ImportError as error:
+        print(
+            f"klgui cannot open its window: {error}\n"
+            "On Debian and Ubuntu, this installs what Qt needs:\n"
+            "  sudo apt-get install -y libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 "
+            "libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0\n"
+            "The command line works without it: klgui --help",
+            file=sys.stderr,
+        )
+        return 2
+    return launch(source)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,64 @@
+"""The commands together, and what becomes of an error."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import click
+
+from klgui import __version__
+from klgui.cli import evaluating, inspecting, listing
+from klgui.cli.options import Request, data_options
+from klgui.core.errors import KlguiError
+from klgui.data.dataset import DataSource
+
+OpenWindow = Callable[[DataSource | None], int]
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="klgui")
+def commands() -> None:
+    """See how classes of images or trajectories differ, and classify them.
+
+    With no command, `klgui [DATA or PROJECT]` opens the window. DATA is a folder, a file, a zip,
+    or one of demo:pairs, demo:objects and demo:digits.
+    """
+
+
+for command in (inspecting.describe, inspecting.compare, evaluating.run, listing.methods):
+    commands.add_command(command)
+
+
+@click.command()
+@click.argument("data")
+@data_options
+@click.pass_obj
+def window(open_window: OpenWindow, request: Request, data: str) -> int:
+    """Open the window with DATA or a project loaded."""
+    if request.parents or request.classes:
+        raise click.UsageError("In the window, classes are arranged with the mouse.")
+    return open_window(request.source(data))
+
+
+def run_command(arguments: Sequence[str], open_window: OpenWindow) -> int:
+    first = arguments[0]
+    is_data = first not in commands.commands and not first.startswith("-")
+    # A lone word is data; one followed by another is more likely a mistyped command.
+    is_data = is_data and (len(arguments) == 1 or arguments[1].startswith("-"))
+    try:
+        chosen = window if is_data else commands
+        return chosen.main(arguments, "klgui", standalone_mode=False, obj=open_window) or 0
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (KlguiError, OSError) as error:
+        click.echo(f"klgui: {error}", err=True)
+    except MemoryError:
+        click.echo(
+            "klgui: out of memory. Use a smaller size, fewer bins or a smaller training part.", err=True
+        )
+    return 2

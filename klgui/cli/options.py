@@ -1,0 +1,103 @@
+"""The options that all commands on data share, and opening data by them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from klgui.cli.output import progress_bar, warn
+from klgui.core import cache, parallel
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Value, checked
+from klgui.core.presets import PRESET
+from klgui.core.text import counted
+from klgui.data.dataset import Dataset, DataSource
+from klgui.data.tree import ClassTree
+from klgui.evaluation import methods
+from klgui.features import opening
+
+_IMPORT_KEYS = {parameter.key for parameter in opening.PARAMETERS}
+
+
+@dataclass(frozen=True)
+class Request:
+    columns: dict[str, str]
+    import_settings: dict[str, Value]
+    settings: dict[str, Value]  # of features and methods
+    parents: list[tuple[str, list[str]]]
+    classes: str | None
+    level: int | None
+    seed: int
+    as_json: bool
+
+    def source(self, location: str, labelled: bool = True) -> DataSource:
+        return DataSource(location, self.columns, self.import_settings, self.level, labelled)
+
+    def open(self, location: str) -> Dataset:
+        with progress_bar("Reading") as progress:
+            dataset = opening.open_data(self.source(location), progress)
+        if dataset.skipped:
+            first = dataset.skipped[0]
+            warn(
+                f"{counted(len(dataset.skipped), 'item')} skipped; the first is {first.source}: {first.reason}"
+            )
+        tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
+        return dataset.with_tree(tree.with_parents(self.parents))
+
+
+def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
+    found = []
+    for item in items:
+        key, equals, value = item.partition("=")
+        if not equals or not key.strip():
+            raise KlguiError(f"{option} takes {form}, not '{item}'.")
+        found.append((key.strip(), value))
+    return found
+
+
+_OPTIONS = [
+    click.option(
+        "--column", "columns", multiple=True, metavar="ROLE=HEADER", help="The column that has a role."
+    ),
+    click.option(
+        "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A setting; see `klgui methods`."
+    ),
+    click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
+    click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
+    click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
+    click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. By default, all cores."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the disk cache."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+]
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the shared options, and hands them to the command as `request`."""
+
+    @functools.wraps(command)
+    def with_request(*arguments: Any, **given: Any) -> Any:
+        parallel.set_jobs(given.pop("jobs"))
+        cache.set_enabled(not given.pop("no_cache"))
+        typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
+        settings = checked(typed, (*opening.PARAMETERS, *methods.PARAMETERS))
+        parents = _pairs(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS")
+        request = Request(
+            {
+                role.lower(): header
+                for role, header in _pairs(given.pop("columns"), "--column", "ROLE=HEADER")
+            },
+            {key: value for key, value in settings.items() if key in _IMPORT_KEYS or key == PRESET.key},
+            {key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
+            [(parent, [name.strip() for name in names.split(",")]) for parent, names in parents],
+            *(given.pop(name) for name in ("classes", "level", "seed", "as_json")),
+        )
+        return command(*arguments, request=request, **given)
+
+    for option in reversed(_OPTIONS):
+        with_request = option(with_request)
+    return with_request

@@ -1,0 +1,40 @@
+"""What is gained by answering "not sure" below a confidence, and whether confidences mean what they say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.evaluation.results import RunResult
+
+
+@dataclass(frozen=True)
+class CoverageCurve:
+    """From the highest threshold down: the share of decisions at or above it, and their accuracy."""
+
+    thresholds: np.ndarray
+    coverage: np.ndarray
+    accuracy: np.ndarray
+
+    def at(self, threshold: float) -> tuple[float, float]:
+        """Coverage and accuracy; the accuracy is NaN where nothing is that sure."""
+        place = np.count_nonzero(self.thresholds >= threshold) - 1
+        return (
+            (float(self.coverage[place]), float(self.accuracy[place])) if place >= 0 else (0.0, float("nan"))
+        )
+
+
+def coverage_curve(result: RunResult) -> CoverageCurve:
+    made = result.decisions
+    negated, places = np.unique(-made.confidence, return_inverse=True)
+    answered = np.bincount(places, made.count).cumsum()
+    right = np.bincount(places, made.count * (made.truth == made.predicted)).cumsum()
+    return CoverageCurve(-negated, answered / answered[-1], right / answered)
+
+
+def calibration_error(result: RunResult, bins: int = 10) -> float:
+    """The mean gap between confidence and accuracy over bins of confidence, with classes weighed equally."""
+    made = result.decisions
+    weights = made.count / np.bincount(made.truth, made.count)[made.truth]
+    places = np.minimum(made.confidence * bins, bins - 1).astype(int)
+    gaps = np.bincount(places, weights * (made.confidence - (made.truth == made.predicted)))
+    return float(np.abs(gaps).sum() / weights.sum())

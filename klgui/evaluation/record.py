@@ -1,0 +1,57 @@
+"""A run as the plain values of the command line's JSON."""
+
+from collections import Counter
+from typing import Any
+
+from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.statistics import interval
+
+
+def run_record(result: RunResult) -> dict[str, Any]:
+    description, confusion = result.description, result.confusion
+    record = {
+        "method": description.method,
+        "parameters": result.parameters,
+        "hierarchical": description.hierarchical,
+        "split": None if description.test else description.split,
+        "seed": description.seed,
+        "accuracy": result.accuracy,
+        "balanced_accuracy": result.balanced_accuracy,
+        "interval": interval(result),
+        **_matrix(confusion),
+        "tuned": result.tuned,
+        "warnings": result.warnings,
+        "seconds": result.seconds,
+    }
+    if description.hierarchical:
+        record["stages"] = [_stage(result, place) for place in range(len(result.branchings))]
+    if views := view_shares(result):
+        record["views"] = views
+    return record
+
+
+def view_shares(result: RunResult) -> dict[str, float]:
+    """How much each fused view counted, averaged over splits and stages, largest first."""
+    chosen = [stage["views"] for split in result.tuned for stage in split if "views" in stage]
+    totals: Counter[str] = Counter()
+    for shares in chosen:
+        totals.update(shares)
+    return {name: total / len(chosen) for name, total in totals.most_common()}
+
+
+def _matrix(confusion: Confusion) -> dict[str, Any]:
+    return {
+        "classes": confusion.columns,
+        "confusion": confusion.counts.tolist(),
+        "recall": confusion.recall.tolist(),
+        "precision": confusion.precision.tolist(),
+    }
+
+
+def _stage(result: RunResult, place: int) -> dict[str, Any]:
+    detail = result.stage_in_detail(place)
+    return {
+        "node": result.branchings[place].node,
+        **_matrix(result.stage(place)),
+        "detail": {"rows": detail.rows, "confusion": detail.counts.tolist()},
+    }
