@@ -5,7 +5,7 @@ Blocks bound the memory, let a huge file be filtered while it is read, and take 
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Block:
     path: str
     stretches: list[Stretch]
     done: float  # share of all the tables
-    types: tuple[str, ...] = field(default=())
+    types: tuple[str, ...] = ()
 
     def places(self, indices: np.ndarray) -> Iterator[tuple[Table, int]]:
         """The file and the row number of rows of this block."""
@@ -66,8 +66,10 @@ def read_blocks(
             continue
         row = above + 1
         for text, share in table.blocks(above):
-            data = _one_row_a_line(text, layout.separator, table, row, account).encode(errors="replace")
-            stretches.append(Stretch(table, row, data.count(b"\n")))
+            data, rows = _filled(
+                _one_row_a_line(text, layout.separator, table, row, account), layout.separator
+            )
+            stretches.append(Stretch(table, row, rows))
             parts.append(data)
             row += stretches[-1].rows
             size += len(data)
@@ -78,7 +80,7 @@ def read_blocks(
 
 
 def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, account: Account) -> str:
-    """So that line numbers are row numbers: DuckDB passes over empty lines, and joins quoted ones."""
+    """So that line numbers are row numbers, and with nothing that DuckDB would take for a row."""
     if not text.endswith("\n"):
         text += "\n"
     if "\0" in text or "\x1a" in text:
@@ -95,10 +97,17 @@ def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, acc
     if _TOTAL.match(text[last:].partition("\n")[0]):
         text = text[:last] + "\n" * text.count("\n", last)
         account.remove("a row of totals", 1)
-    filler = separator + "\n"
-    if "\n\n" in text:
-        text = text.replace("\n\n", "\n" + filler).replace("\n\n", "\n" + filler)
-    return separator + text if text.startswith("\n") else text
+    return text
+
+
+def _filled(text: str, separator: str) -> tuple[bytes, int]:
+    """The text with a separator on each empty line, which DuckDB would pass over, and its number of lines."""
+    data = text.encode(errors="replace")
+    ends = np.frombuffer(data, np.uint8) == ord("\n")
+    if ends[0] or (ends[1:] & ends[:-1]).any():
+        filled = f"\n{separator}\n".encode()
+        data = (b"\n" + data).replace(b"\n\n", filled).replace(b"\n\n", filled)[1:]
+    return data, int(np.count_nonzero(ends))
 
 
 def _without_breaks_in_cells(text: str, separator: str, table: Table, first_row: int) -> str:
@@ -122,7 +131,7 @@ def _csv_source(layout: Layout) -> str:
     columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(layout.headers) + 1))
     return (
         f"read_csv($path, auto_detect=false, header=false, delim=chr({ord(layout.separator)}), quote='\"', "
-        f"escape='\"', new_line='\\n', null_padding=true, strict_mode=false, buffer_size={2**22}, "
+        f"escape='\"', new_line='\\n', null_padding=true, strict_mode=false, buffer_size={2**21}, "
         f"columns={{{columns}}})"
     )
 

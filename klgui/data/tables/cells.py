@@ -82,7 +82,7 @@ def decimal_marks(name: str, columns: Sequence[Sequence[str]], separator: str) -
     elif separator == ";" and len(commas) == len(doubtful) and "point" not in overall:
         usual = "comma"
     else:
-        question = f"In {name}, the comma in '{commas[0]}' could mark decimals or thousands. Which is the decimal mark?"
+        question = f"In {name}, the comma in '{commas[0]}' could mark decimals or thousands."
         raise AmbiguousInputError(question, "decimal", ("comma", "point"))
     return tuple(mark or usual for mark in shown)
 
@@ -104,7 +104,8 @@ def number_sql(cell: str, mark: str) -> str:
     tidy = rf"replace(trim({cell}, E' \t' || chr(160)), '−', '-')"
     thousands = {"point": ",", "comma": ".", "either": ""}[mark] + r" \x{a0}\x{202f}’" + "''"
     grouped = _GROUPED.format(mark=f"[{thousands}]") + (r"(\.\d*)?" if mark == "point" else r"(,\d*)?")
-    plain = f"if(regexp_full_match({tidy}, '{grouped}'), regexp_replace({tidy}, '[{thousands}]', '', 'g'), {tidy})"
+    ungrouped = f"regexp_replace({tidy}, '[{thousands}]', '', 'g')"
+    plain = f"if(regexp_full_match({tidy}, '{grouped}'), {ungrouped}, {tidy})"
     if mark == "point":
         return _checked(cell, f"TRY_CAST({cell} AS DOUBLE)", f"TRY_CAST({plain} AS DOUBLE)")
     quick = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"

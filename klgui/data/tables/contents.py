@@ -60,9 +60,9 @@ def motions(drafts: Sequence[Draft], settings: Settings, account: Account, progr
             )
         except Unusable as reason:
             account.skip(draft.name, str(reason))
-    contents.settled = {STEP.key: timing.step, SMOOTH.key: timing.smooth} | (
-        {GAP.key: timing.gap} if timing.gap else {}
-    )
+    contents.settled = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
+    if timing.gap:
+        contents.settled[GAP.key] = timing.gap
     account.used |= contents.settled
     if slower := sum(mover.interval > 1.5 * timing.step for mover in everyone):
         account.note(
@@ -112,6 +112,13 @@ def observations(drafts: Sequence[Draft], account: Account, progress: Progress) 
     if partial := [dimensions[key].name for key in keys if uses[key] < len(drafts)]:
         account.note(f"Some files lack these columns, which count as empty there: {listed(partial)}.")
     contents = Contents("table", measured=tuple(dimensions[key] for key in keys))
+    names = {name for name, _ in keys}
+    if ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in drafts[0].batch.layout.roles:
+        account.note(
+            "No time column was found, so the positions are plain measurements. "
+            "For tracks, name it with --column time=HEADER."
+        )
+    empty = 0
     for draft in progress.each(drafts):
         read, layout = draft.members()[""], draft.batch.layout
         if "time" in layout.roles:
@@ -130,8 +137,11 @@ def observations(drafts: Sequence[Draft], account: Account, progress: Progress) 
             # Without ids, a row with no values is a blank line.
             account.remove("no values", (~filled).sum() if draft.id else 0)
             contents.of[draft] = Observations(values[filled])
+            empty += int(np.isnan(values[filled]).sum())
         else:
             account.skip(draft.name, "it has no numbers in the measured columns")
+    if empty:
+        account.note(f"Left out {counted(empty, 'cell')} without a number; the rest of each row is used.")
     return contents
 
 

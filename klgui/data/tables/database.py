@@ -74,6 +74,8 @@ def open_database() -> Iterator[Database]:
                 yield Database(connection, Path(folder))
             except (duckdb.OutOfMemoryException, MemoryError) as error:
                 raise KlguiError("There is not enough free memory to read this table.") from error
+            except OSError as error:
+                raise KlguiError(f"{error.filename or 'A file'} cannot be read: {error.strerror}.") from error
 
 
 def _no_scratch(error: OSError) -> KlguiError:

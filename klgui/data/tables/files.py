@@ -22,8 +22,8 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 SUFFIXES = (*_TEXT, *(suffix + ".gz" for suffix in (*_TEXT, ".gpx")), ".gz", *_WORKBOOKS, *_PARQUET, ".gpx")
 
-HEAD_ROWS = 300
-BLOCK = 24 * 2**20
+HEAD_ROWS = 150
+BLOCK = 12 * 2**20
 _LONGEST_ROW = 2**20
 
 

@@ -153,7 +153,7 @@ def _named(
     if repeated:
         account.note(
             f"In {table.name}, {counted(len(repeated), 'id')} came with more than one label or group "
-            f"({listed(sorted(repeated, key=natural_key), 4)}). Each was taken as a separate sample under each."
+            f"({listed(sorted(repeated, key=natural_key), 4)}). They are separate samples under each."
         )
     return sorted(kept, key=lambda draft: natural_key(draft.name))
 

@@ -65,7 +65,7 @@ def spellings(labels: Iterable[str], account: Account) -> dict[str, str]:
     variants: dict[str, Counter[str]] = {}
     for label in labels:
         variants.setdefault(_trimmed(label).casefold(), Counter())[label] += 1
-    usual = {}
+    usual: dict[str, str] = {}
     for counts in variants.values():
         best = _trimmed(min(counts, key=lambda label: (-counts[label], label.swapcase())))
         usual |= dict.fromkeys(counts, best)

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from klgui.core.errors import KlguiError
+from klgui.data import folders
 from klgui.data.dataset import DataSource
 from klgui.data.tables import cells
 from klgui.data.tables.files import Table
 from klgui.data.tables.header import Top, unnamed
-from klgui.data.tables.roles import assign_roles, is_trackmate, missing_role, word
+from klgui.data.tables.roles import assign_roles, is_trackmate, missing_role, names_subjects, word
 from klgui.data.tables.settings import DECIMAL, LABEL_PATTERN, LABEL_TABLE, LABELS, TIME_FORMAT
 
 KEYS = ("sample", "label", "group", "member")
@@ -20,6 +22,8 @@ _ATC = (
     ("time", "id", "x", "y", "height", "speed", "motion angle", "facing angle"),
     ("s", "", "mm", "mm", "mm", "mm/s", "rad", "rad"),
 )
+# Columns that give the labels only where no folders do.
+_MAYBE_LABELS = ("type", "activity", "behaviour", "behavior", "condition", "treatment", "genotype")
 _INDEX_WORDS = ("", "unnamed0", "indexlevel0", "index", "idx", "row", "rowid", "rownumber", "no", "nr", "id")
 
 
@@ -52,23 +56,30 @@ class Layout:
         return {role: self.headers[place] for role, place in self.assigned}
 
 
-def guess_roles(table: Table, top: Top, source: DataSource, in_folder: bool) -> Layout:
+def guess_roles(table: Table, top: Top, source: DataSource, root: Path) -> Layout:
     """A layout with the headers and roles, which may be too few to read the table."""
-    form = _format(table, top)
+    form, in_folder = _format(table, top), table.path != root
     headers, units = {"eth": _ETH, "atc": _ATC}.get(form, (top.headers, top.units))
     roles = assign_roles(table.name, headers, units, source.columns)
     given = {role for role, header in source.columns.items() if header}
-    settings = source.settings
-    if LABELS.read(settings) in ("folders", "name") or LABEL_PATTERN.read(settings):
+    guessed = {role: headers[at] for role, at in roles.items() if role not in given}
+    origin = LABELS.read(source.settings)
+    outranked = not origin and word(guessed.get("label", "")) in _MAYBE_LABELS
+    unlabelled = not (in_folder or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings))
+    if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
         roles.pop("label", None)
-    elif "label" not in roles and not in_folder and not LABEL_TABLE.read(settings):
-        guessed = "group" in roles and not {"group", "label"} & source.columns.keys()
-        if guessed and word(headers[roles["group"]]) in ("group", "groupname"):
-            roles["label"] = roles.pop("group")
-    if in_folder and not form and "sample" not in given and _numbers_rows(top, roles):
-        del roles["sample"]
+    elif outranked and folders.place(table.path, root)[0]:
+        del roles["label"]
+    elif unlabelled and word(guessed.get("group", "")) in ("group", "groupname"):
+        roles["label"] = roles.pop("group")
+    if in_folder and not form and "sample" in guessed:
+        if _numbers_rows(top, roles):
+            del roles["sample"]
+        elif names_subjects(guessed["sample"]) and "group" not in roles and "label" not in roles:
+            roles["group"] = roles.pop("sample")
     layout = Layout(form, top.separator, headers, units, tuple(roles.items()))
-    if layout.moving or given & {"x", "y", "lon", "lat", "member"} or {"member", "x", "y"} <= roles.keys():
+    meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
+    if layout.moving or meant_to_move:
         if "member" not in roles and form != "atc":
             roles.pop("height", None)
     else:
@@ -123,7 +134,9 @@ def _numbers_rows(top: Top, roles: dict[str, int]) -> bool:
     if "sample" not in roles or len(top.rows) < 2:
         return False
     distinct = {
-        role: len({row[roles[role]] for row in top.rows}) for role in KEYS[:2] + ("time",) if role in roles
+        role: len({row[roles[role]] for row in top.rows})
+        for role in ("sample", "label", "time")
+        if role in roles
     }
     count = len(top.rows)
     return distinct["sample"] == count == distinct.get("time", count) and distinct.get("label", 1) == 1

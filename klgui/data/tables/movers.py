@@ -18,6 +18,7 @@ class Mover:
     position: np.ndarray  # (axes, rows): x and y, or a unit vector on the globe; then z if there is one
     height: np.ndarray | None
     interval: float  # the usual time between rows
+    longest: float  # of those times
 
 
 def tidy(values: np.ndarray, quantities: list[str], geographic: bool, account: Account) -> Mover:
@@ -30,7 +31,7 @@ def tidy(values: np.ndarray, quantities: list[str], geographic: bool, account: A
         account.remove("no position", (~placed).sum())
         account.remove("no time", (placed & ~known[0]).sum())
         values = values[:, placed & known[0]]
-    steps = np.diff(values[0])
+    steps = values[0, 1:] - values[0, :-1]
     if (steps < 0).any():
         values = values[:, np.argsort(values[0], kind="stable")]
         steps = np.diff(values[0])
@@ -38,14 +39,20 @@ def tidy(values: np.ndarray, quantities: list[str], geographic: bool, account: A
     if geographic:
         position = np.vstack([on_globe(position[0], position[1]), position[2:]])
     if not steps.all():
+        if len(time) > 1 and not steps.any():
+            raise Unusable(f"all of its {len(time):,} rows have the same time, so it has no speed")
         time, position = _merge_repeats(time, position, account)
         steps = np.diff(time)
     if len(time) < 2:
-        raise Unusable("it has fewer than two rows with a position and a time of their own")
+        raise Unusable("it has fewer than two rows with a position and a time")
     height = None
     if quantities[-1] == "height" and (measured := np.isfinite(values[-1])).any():
         height = np.interp(time, values[0, measured], values[-1, measured])
-    return Mover(time, position, height, _usual(steps))
+    shortest, longest = float(steps.min()), float(steps.max())
+    even = longest < 1.4 * shortest
+    return Mover(
+        time, position, height, float(time[-1] - time[0]) / len(steps) if even else _usual(steps), longest
+    )
 
 
 def _merge_repeats(time: np.ndarray, position: np.ndarray, account: Account) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,8 @@ from klgui.data.tables.database import open_database
 from klgui.data.tables.files import open_table
 from klgui.data.tables.header import read_top, split_rows
 from klgui.data.tables.layout import complete, guess_roles
-from klgui.data.tables.reading import Opened, Reading, note_reading
+from klgui.data.tables.opening import Opened, note_reading
+from klgui.data.tables.reading import Reading
 from klgui.data.tables.settings import DECIMAL, ENCODING, HEADER_ROW, SEPARATOR, SEPARATORS, SHEET
 
 READ_ROWS = 5000
@@ -86,14 +87,15 @@ def _fill(result: Preview, file: Path, reading: Reading) -> None:
     top = read_top(table, source.settings, database, list(source.columns.values()))
     result.headers = top.headers
     result.settings[HEADER_ROW.key] = top.header_row
-    if not table.separator:
-        result.settings |= {SEPARATOR.key: name for name, mark in SEPARATORS.items() if mark == top.separator}
+    names = {mark: name for name, mark in SEPARATORS.items()}
+    if not table.separator and top.separator in names:
+        result.settings[SEPARATOR.key] = names[top.separator]
     rows = split_rows(table, table.head[top.data_start :], top.separator)
     for number, row in enumerate(rows, top.data_start + 1):
         if "".join(row).strip():
             result.cells.append((row + [""] * len(top.headers))[: len(top.headers)])
             result.row_numbers.append(number)
-    layout = guess_roles(table, top, source, reading.in_folder)
+    layout = guess_roles(table, top, source, reading.root)
     result.headers, result.roles = layout.headers, layout.role_headers()
     layout = complete(layout, table, top, source, reading.in_folder)
     result.settings[DECIMAL.key] = "comma" if "comma" in layout.marks else "point"

@@ -38,13 +38,18 @@ def settle_dates(layout: Layout, scan: Scan, account: Account) -> None:
 
 
 def report_bad_cells(layout: Layout, scan: Scan, account: Account) -> list[int]:
-    """The quantities that can be used. A column of text is left out of a plain table, and refused in tracks."""
+    """The usable quantities. A column of text is left out of a plain table, and refused in tracks."""
     usable, text, problem = [], [], None
     for quantity, (place, faults) in enumerate(zip(layout.numeric, scan.faults, strict=True)):
         header, good, bad = layout.headers[place], scan.good[quantity], int(scan.bad[quantity])
         is_time = quantity == 0 and "time" in layout.roles
-        if not layout.moving and good <= bad:
+        many = bad > max(good / 4, 2) or not good
+        if many and not layout.moving:
             text += [] if is_time else [header]
+            if good and not is_time:
+                example = f"such as '{faults[0].text}' in row {faults[0].row:,}"
+                reason = f"{bad:,} of its {good + bad:,} cells are not numbers, {example}"
+                account.skip(f"{faults[0].table.name}, column '{header}'", reason)
             continue
         usable.append(quantity)
         if not faults:
@@ -55,7 +60,7 @@ def report_bad_cells(layout: Layout, scan: Scan, account: Account) -> list[int]:
         ]
         account.bad_cells += [BadCell(f.row, place, why) for f, why in zip(faults, reasons, strict=True)]
         first = f"{faults[0].table.name}, row {faults[0].row:,}: {reasons[0]}"
-        if bad > max(good / 4, 2) or not good:
+        if many:
             advice = "--set time_format=FORMAT" if is_time else "--set decimal=comma or point"
             problem = problem or KlguiError(
                 f"{first}, and {bad:,} of its {good + bad:,} cells are like that. "
@@ -115,7 +120,8 @@ def _metres(stated: str, settings: Settings, account: Account) -> float:
         return pixel
     if unit == "px":
         account.note(
-            "Positions are in pixels, and a pixel was taken as a metre. Give its size with --set pixel_size=METRES."
+            "Positions are in pixels, and a pixel was taken as a metre. "
+            "Give its size with --set pixel_size=METRES."
         )
     else:
         _assume(stated, "positions", "metres", account)
@@ -129,7 +135,7 @@ def _height_unit(heights: np.ndarray, of_positions: str, account: Account) -> st
     typical = float(np.median(known)) * METRES.get(unit, 1.0) if len(known) else 1.0
     if not 0.02 < typical < 20:
         account.note(
-            f"Warning: heights state no unit and were taken as {unit}, which makes them about {typical:.3g} m. "
+            f"Warning: heights state no unit and were taken as {unit}, so they are about {typical:.3g} m. "
             "If that is wrong, put the unit in the header, as in 'height (cm)'."
         )
     return of_positions
@@ -153,7 +159,8 @@ def _seconds(
         _scale_eth_frames(series)
     else:
         account.note(
-            "Times are frame numbers, and a frame was taken as a second. Give the rate with --set frame_rate=NUMBER."
+            "Times are frame numbers, and a frame was taken as a second. "
+            "Give the rate with --set frame_rate=NUMBER."
         )
     return 1.0
 
@@ -166,11 +173,10 @@ def _unit_by_size(header: str, series: list[Series], stated: str, account: Accou
         if 3e8 < typical * SECONDS[unit] < 5e9:
             account.note(f"Times were taken as Unix time in {noun}, from their size.")
             return unit
-    if (
-        30_000 < typical < 60_000
-        and len(times) > 1
-        and ("date" in word(header) or np.diff(times).min() < 9e-4)
-    ):
+    steps = np.diff(times) * 1000
+    # Seconds are written to the millisecond; as days, 1982 to 2064 have long fractions.
+    odd_steps = (np.abs(steps - steps.round()) > 1e-3).any()
+    if 30_000 < typical < 60_000 and times[0] > 20_000 and ("date" in word(header) or odd_steps):
         question = (
             f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
         )
@@ -200,9 +206,9 @@ def _check_degrees(layout: Layout, series: list[Series]) -> None:
             values = one.values[quantity]
             if len(wrong := values[np.isfinite(values) & (np.abs(values) > limit)]):
                 raise KlguiError(
-                    f"{wrong[0]:g} in the column '{layout.headers[layout.numeric[quantity]]}' of {one.table.name} "
-                    f"cannot be a {noun} in degrees. Mend it, or name the columns with --column lon=HEADER and "
-                    "--column lat=HEADER, or as x and y if they are lengths."
+                    f"{wrong[0]:g} in the column '{layout.headers[layout.numeric[quantity]]}' "
+                    f"of {one.table.name} cannot be a {noun} in degrees. Mend it, or name the columns with "
+                    "--column lon=HEADER and --column lat=HEADER, or as x and y if they are lengths."
                 )
 
 

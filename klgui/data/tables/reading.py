@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, DataSource, Sample
@@ -16,24 +16,15 @@ from klgui.data.tables.account import Account
 from klgui.data.tables.companions import LabelTable
 from klgui.data.tables.contents import motions, observations
 from klgui.data.tables.database import Database, open_database
-from klgui.data.tables.files import SUFFIXES, Table, open_table, stem
+from klgui.data.tables.files import Table, stem
 from klgui.data.tables.gathering import Batch, Draft, as_groups, gather
-from klgui.data.tables.header import read_top
 from klgui.data.tables.labels import file_labels
-from klgui.data.tables.layout import Layout, complete, guess_roles
+from klgui.data.tables.layout import Layout
+from klgui.data.tables.opening import Opened, chosen_label_table, open_all, shown_name
 from klgui.data.tables.roles import missing_role
 from klgui.data.tables.scan import Key, check_size, scan
-from klgui.data.tables.settings import LABEL_PATTERN, LABEL_TABLE, LABELS
+from klgui.data.tables.settings import LABEL_PATTERN, LABELS
 from klgui.data.tree import ClassTree
-
-_PAPERWORK = ("readme", "licence", "license", "copying", "citation")
-
-
-@dataclass(frozen=True)
-class Opened:
-    table: Table
-    layout: Layout
-    rows_above: int
 
 
 @dataclass
@@ -54,7 +45,7 @@ class Reading:
         places = file_labels([(one.table, one.layout) for one in opened], self.root, self.source, account)
         labelled = label_tables or any(label for label, _ in places.values())
         if self.source.labelled and not labelled and not any("label" in one.layout.roles for one in opened):
-            also = ", or put the files of each class in a folder, or give a table of labels with --set label_table=FILE"
+            also = ", put each class's files in a folder, or name a table with --set label_table=FILE"
             raise missing_role(opened[0].table.name, "label", layout.headers, also)
         batches = self._scan(opened, groups, scanning)
         labels = {table: label for table, (label, _) in places.items()}
@@ -97,7 +88,7 @@ class Reading:
         settings = self.source.settings
         read_labels = cache(lambda path: LabelTable(path, settings, self.database))
         read_groups = cache(lambda path, form: companions.read_groups(path, form, self.database))
-        chosen = _label_table(self.root, self.source)
+        chosen = chosen_label_table(self.root, self.source)
         free = not (LABELS.read(settings) or LABEL_PATTERN.read(settings))
         at_top = [path for path in others if path.parent == self.root and companions.names_labels(path)]
         groups, label_tables, used = {}, {}, set()
@@ -116,7 +107,7 @@ class Reading:
             if path:
                 label_tables[table] = read_labels(path)
                 used.add(path)
-        names = {_shown(path, self.root) for path in used if path.is_relative_to(self.root)}
+        names = {shown_name(path, self.root) for path in used if path.is_relative_to(self.root)}
         self.account.skipped = [skipped for skipped in self.account.skipped if skipped.source not in names]
         return groups, label_tables
 
@@ -180,82 +171,9 @@ class Reading:
 
 def read_tables(root: Path, files: Sequence[Path], source: DataSource, progress: Progress) -> Dataset:
     """`root` is one table or a folder, and `files` are all that it holds."""
+    heads, rows = progress.part(0.0, 1.0, "Reading tables").parts(20 if root.is_dir() else 1, 50)
     with open_database() as database:
         reading = Reading(root, source, database, in_folder=root.is_dir())
-        opened = _open_all(
-            reading, files, progress.part(0.0, 0.3 if reading.in_folder else 0.02, "Reading tables")
-        )
+        opened = open_all(root, files, source, database, reading.account, heads)
         paths = {one.table.path for one in opened}
-        others = [path for path in files if path not in paths]
-        return reading.dataset(
-            opened, others, progress.part(0.3 if reading.in_folder else 0.02, 1.0, "Reading tables")
-        )
-
-
-def _open_all(reading: Reading, files: Sequence[Path], progress: Progress) -> list[Opened]:
-    """The tables of the kind that most files are. The rest is listed as skipped."""
-    source, account, in_folder = reading.source, reading.account, reading.in_folder
-    opened, problems = [], []
-    chosen = _label_table(reading.root, source)
-    for path in progress.each(files):
-        name = _shown(path, reading.root)
-        lower = path.name.lower()
-        if in_folder and (not lower.endswith(SUFFIXES) or lower.startswith(_PAPERWORK) or path == chosen):
-            account.skip(name, "it is not a table of samples")
-            continue
-        try:
-            table = open_table(path, name, source.settings, reading.database)
-            top = read_top(table, source.settings, reading.database, list(source.columns.values()))
-            layout = guess_roles(table, top, source, in_folder)
-            opened.append(Opened(table, complete(layout, table, top, source, in_folder), top.data_start))
-            note_reading(table, account)
-        except KlguiError as error:
-            if not in_folder or isinstance(error, AmbiguousInputError):
-                raise
-            problems.append((companions.names_groups(path) or companions.names_labels(path), error))
-            account.skip(name, str(error))
-    # A list of groups or labels can pass for a small plain table.
-    proper = [one for one in opened if one.layout.moving or not _is_companion(one)] or opened
-    if not proper:
-        raise (
-            min(problems, key=lambda problem: problem[0])[1]
-            if problems
-            else KlguiError(f"{reading.root} holds no tables.")
-        )
-    moving = 2 * sum(one.layout.moving for one in proper) >= len(proper) or any(
-        one.layout.format for one in proper
-    )
-    kept = [one for one in proper if one.layout.moving == moving]
-    tables = {one.table for one in kept}
-    for one in opened:
-        if one.table not in tables:
-            account.skip(one.table.name, "its columns are not of the kind that the other tables have")
-    return kept
-
-
-def note_reading(table: Table, account: Account) -> None:
-    if table.encoding == "cp1252":
-        account.note(
-            "Text was read as Windows-1252. If names look wrong, name the encoding with --set encoding=NAME."
-        )
-    if len(table.sheets) > 1:
-        account.note(f"Read the sheet '{table.sheet}'. For another, --set sheet=NAME.")
-
-
-def _is_companion(one: Opened) -> bool:
-    name = stem(one.table.path.name).casefold()
-    return name in ("labels", "relations", "classes", "metadata", "annotations", "groups")
-
-
-def _label_table(root: Path, source: DataSource) -> Path | None:
-    name = LABEL_TABLE.read(source.settings)
-    if not name or not source.labelled:
-        return None
-    for path in ((root if root.is_dir() else root.parent) / name, Path(name).absolute()):
-        if path.is_file():
-            return path
-    raise KlguiError(f"The table of labels {name} does not exist.")
-
-
-def _shown(path: Path, root: Path) -> str:
-    return readable(path.name if path == root else "/".join(path.parts[len(root.parts) :]))
+        return reading.dataset(opened, [path for path in files if path not in paths], rows)

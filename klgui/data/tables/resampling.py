@@ -67,7 +67,7 @@ def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
     faster = min(member.interval for member in members) < timing.step / 1.5
     window = max(timing.smooth, timing.step if faster else 0.0)
     # Only whole windows are used, since a cut one would bend the speed. A short piece gets a short window.
-    windows = np.clip(ends - starts - 2 * timing.step, 0.0, window)
+    windows = np.minimum(ends - starts - 2 * timing.step, window)
     windows[windows < window * _SLACK] = 0.0
     counts = np.floor((ends - starts - windows) / timing.step + _SLACK) + 1
     lost = kept - counts.sum() * len(members)
@@ -92,12 +92,12 @@ def check_points(points: float, step: float) -> None:
 
 def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool, heights: bool) -> Motion:
     counts = grid.counts.astype(np.intp)
-    piece = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    within = np.arange(len(piece)) - (np.cumsum(counts) - counts)[piece]
+    piece = np.arange(len(counts), dtype=np.int32).repeat(counts)
+    within = np.arange(len(piece)) - (counts.cumsum() - counts).repeat(counts)
     # Counting from the first row keeps the digits that Unix time would take.
     origin = grid.starts[0]
-    time = (grid.starts - origin)[piece] + within * step
-    window = grid.windows[piece] if grid.windows.any() else None
+    time = (grid.starts - origin).repeat(counts) + within * step
+    window = grid.windows.repeat(counts) if grid.windows.any() else None
     position = np.zeros((len(time), len(members), max(len(member.position) for member in members)))
     height = np.full((len(time), len(members)), np.nan) if heights else None
     for place, member in enumerate(members):
@@ -116,7 +116,10 @@ def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool
 
 
 def _covered(mover: Mover, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
-    gaps = np.flatnonzero(np.diff(mover.time) > timing.longest_gap(mover))
+    longest = timing.longest_gap(mover)
+    if mover.longest <= longest:
+        return mover.time[:1], mover.time[-1:]
+    gaps = np.flatnonzero(np.diff(mover.time) > longest)
     return mover.time[np.append(0, gaps + 1)], mover.time[np.append(gaps, -1)]
 
 

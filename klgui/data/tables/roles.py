@@ -98,6 +98,10 @@ def counts_frames(header: str) -> bool:
     return word(header) in _FRAMES
 
 
+def names_subjects(header: str) -> bool:
+    return word(header) in _SUBJECTS
+
+
 def is_trackmate(headers: Sequence[str]) -> bool:
     return {"trackid", "positionx", "positiony"} <= set(map(word, headers))
 

@@ -20,6 +20,7 @@ from klgui.data.tables.layout import KEYS, Layout
 from klgui.data.tables.roles import word
 
 _EXAMPLES = 100  # bad cells named per column
+_LARGEST = 1e30  # anything beyond is damage, or a code for "no value"
 _NO_NAME = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _STORED_NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|DECIMAL\(.*\)")
 _BLANK, _MISFIT, _HIDDEN = 1, 2, 3
@@ -81,6 +82,8 @@ def scan(
                 rows = slice(start, start := start + stretch.rows)
                 for code, part in _by_key(hashes[rows], values[:, rows], state[rows] == 0):
                     if wanted(stretch.table, keys[code]):
+                        # A view would keep the rows that are not wanted in memory.
+                        part = part.copy() if layout.format == "atc" else part
                         pieces.setdefault((stretch.table, keys[code]), []).append(part)
                         result.rows += part.shape[1]
                     else:
@@ -215,11 +218,10 @@ def _count_faults(
         account.remove("too many or too few cells", len(misfits))
         for table, row in places:
             account.skip(f"{table.name}, row {row}", reason)
-    # Squares of anything larger overflow; such numbers are codes for "no value" or damage.
-    usable = np.abs(values) < 1e30
-    if usable.all() and not state.any():
+    if values.min() > -_LARGEST and values.max() < _LARGEST and not state.any():
         result.good += values.shape[1]
         return
+    usable = np.abs(values) < _LARGEST
     bad = ~usable & ~np.isnan(values) & (state == 0)
     values[bad] = np.inf
     result.good += (usable & (state == 0)).sum(axis=1)
@@ -248,4 +250,4 @@ def _by_key(hashes: np.ndarray, values: np.ndarray, usable: np.ndarray) -> list[
         starts = np.flatnonzero(np.r_[True, hashes[1:] != hashes[:-1]])
     ends = np.r_[starts[1:], len(hashes)]
     runs = range(len(starts)) if order is None else np.argsort(order[starts])
-    return [(int(hashes[starts[run]]), values[:, starts[run] : ends[run]].copy()) for run in runs]
+    return [(int(hashes[starts[run]]), values[:, starts[run] : ends[run]]) for run in runs]

@@ -83,7 +83,7 @@ HEADER_ROW: Parameter[int | None] = Parameter(
     int,
     None,
     minimum=0,
-    maximum=200,
+    maximum=100,
 )
 DECIMAL: Parameter[str | None] = Parameter(
     "decimal", "Decimal mark", "Whether a half is 0.5 or 0,5.", str, None, ("point", "comma")
