@@ -12,7 +12,7 @@ from klgui.data.tables.companions import LabelTable
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import Table
 from klgui.data.tables.labels import _matcher
-from klgui.data.tables.reading import _label_table
+from klgui.data.tables.opening import chosen_label_table
 from klgui.data.tables.settings import LABEL_PATTERN
 
 _MARKED = re.compile(r"(.+?)__")  # obj12__35
@@ -27,7 +27,7 @@ def label_images(
     places = {folder: place(path, root) for folder, path in dict(zip(folders, paths, strict=True)).items()}
     labels = [places[folder][0] for folder in folders]
     notes = []
-    if table := _label_table(root, source):
+    if table := chosen_label_table(root, source):
         labels = _from_table(table, root, paths, source)
         notes.append(f"The labels come from {readable(table.name)}.")
     elif pattern := LABEL_PATTERN.read(source.settings):
