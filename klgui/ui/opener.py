@@ -82,7 +82,7 @@ class Opener(QObject):
             if isinstance(error, AmbiguousInputError) or (files and "--column" in str(error)):
                 self._banner.clear()
                 show()
-            elif files or source.settings or "--set" in str(error):
+            elif files or source.settings or any(word in str(error) for word in ("--set", "class")):
                 self._banner.say(failure.message, "error", ("Import settings…", show))
 
         self._banner.say(failure.message)

@@ -88,3 +88,17 @@ def test_a_refused_setting_keeps_the_dialog_and_cancel_keeps_the_data(
     click(dialog.cancel_button)
     settle(window.jobs)
     assert window.state.dataset is before
+
+
+def test_images_with_no_visible_class_get_one_from_a_pattern(
+    window, drop, image_folder, click, settle, qtbot
+):
+    for file in list(image_folder.glob("*/*.png")):
+        file.rename(image_folder / f"{file.stem}-{file.parent.name}-shot.png")
+    drop(image_folder)
+    click(window.banner.remedy_button)
+    dialog = dialog_of(window)
+    qtbot.keyClicks(dialog.options.field("label_pattern"), "*-{label}-shot")
+    click(dialog.open_button)
+    settle(window.jobs)
+    assert window.state.dataset.counts() == {"dark": 6, "light": 6}

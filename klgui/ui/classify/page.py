@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import msgspec
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.core.errors import KlguiError
@@ -44,10 +45,10 @@ class ClassifyPage(Page):
     def __init__(self, state: State, jobs: Jobs) -> None:
         super().__init__(state, jobs)
         self._choices = Choices()
-        self._awaited = False
+        self._awaited = self._ready = False
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.run_button = button("Run", self._run, "primary", "Ctrl+R")
-        self.run_button.setShortcut("Ctrl+R")
+        QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
         self.run_button.setMinimumWidth(120)
         self.heading.row.addWidget(self.run_button)
         self.methods, self.plan = MethodList(), PlanCard()
@@ -174,12 +175,16 @@ class ClassifyPage(Page):
         self._parameters.setVisible(bool(found))
 
     def _set_ready(self, ready: bool, problem: str = "") -> None:
-        self.run_button.setEnabled(ready)
+        self._ready = ready
+        self._show_activity()
         self.banner.say(problem)
 
     def _show_activity(self) -> None:
-        self.run_button.setText("Running…" if self.jobs.busy("run") else "Run")
-        self.run_button.setShortcut("Ctrl+R")
+        """A second click must not throw away a long run; Cancel does that."""
+        busy = self.jobs.busy("run")
+        self.run_button.setText("Running…" if busy else "Run")
+        self.run_button.setEnabled(self._ready and not busy)
+        self.preset_button.setEnabled(not busy)
 
     def _run(self) -> None:
         dataset = self.state.dataset

@@ -21,6 +21,7 @@ from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 if TYPE_CHECKING:
     from klgui.features.describe import Description, DimensionSummary
 
+MEASURING = "describe"
 _MOST_DIMENSIONS = 64
 
 
@@ -58,7 +59,7 @@ class Facts(QWidget):
         clear_layout(self._dimensions)
         self.measured.set_title("What is measured", "Measuring…")
         self._jobs.start(
-            "describe",
+            MEASURING,
             partial(_describe, dataset),
             self._show_dimensions,
             on_error=lambda failure: self.measured.set_title("What is measured", failure.message),

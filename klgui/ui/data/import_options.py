@@ -51,7 +51,7 @@ TABLE_SECTIONS: Sections = {
     "Where the classes come from": _CLASSES,
     "Resampling and filters": _FILTERS,
 }
-IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, LEVEL)}
+IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, *_CLASSES[1:])}
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
     "pairs": {"Filters": (RANGES,)},

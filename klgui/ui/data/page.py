@@ -1,7 +1,7 @@
 """Step 1: what was read, what was assumed, and what was left out."""
 
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Motion, Observations
-from klgui.ui.data.facts import Facts
+from klgui.ui.data.facts import MEASURING, Facts
 from klgui.ui.data.wording import ROLE_TITLES, balance_sentences, size_sentence
 from klgui.ui.exporting import Exporter, save_as
 from klgui.ui.jobs import Jobs
@@ -85,6 +85,11 @@ class DataPage(Page):
             self._import_summary.addWidget(value, row, 1)
         self.facts.show_dataset(dataset)
         self._show_samples()
+
+    def hidden(self) -> None:
+        if self.jobs.busy(MEASURING):
+            self.jobs.cancel(MEASURING)
+            self.invalidate()
 
     def class_clicked(self, name: str) -> None:
         self.class_choice.set_value(name)
@@ -182,7 +187,8 @@ def interleaved(dataset: Dataset, indices: np.ndarray) -> np.ndarray:
 
 
 def _short_name(dataset: Dataset, index: int) -> str:
-    return dataset.samples[index].name.rpartition("/")[2]
+    name = PurePosixPath(dataset.samples[index].name)
+    return name.stem if dataset.kind == "images" else name.name
 
 
 def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:

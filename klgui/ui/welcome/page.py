@@ -16,7 +16,7 @@ from klgui.ui.preferences import recent_sources
 from klgui.ui.state import State
 from klgui.ui.theme import resource, theme
 from klgui.ui.welcome.download import DownloadRow
-from klgui.ui.widgets.containers import Card, clear_layout, column_of, scrolled
+from klgui.ui.widgets.containers import Card, clear_layout, column_of, reveal, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.widgets.thumbnails import paint_image
@@ -62,7 +62,9 @@ class WelcomePage(Page):
         centred = QHBoxLayout(holder := QWidget())
         centred.setContentsMargins(0, 0, 0, 0)
         centred.addWidget(sheet)
-        self.body.addWidget(scrolled(holder))
+        area = scrolled(holder)
+        self.body.addWidget(area)
+        self.download.button.clicked.connect(lambda: reveal(area, self.download))
         state.data_replaced.connect(self.invalidate)
 
     def refresh(self) -> None:

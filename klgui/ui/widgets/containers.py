@@ -121,7 +121,7 @@ def scrolled(content: QWidget) -> QScrollArea:
 
 def reveal(area: QScrollArea, widget: QWidget) -> None:
     """Scroll to a widget that has just been shown, once the layout has made room for it."""
-    QTimer.singleShot(30, widget, lambda: area.ensureWidgetVisible(widget, 0, 8))
+    QTimer.singleShot(80, widget, lambda: area.ensureWidgetVisible(widget, 0, 8))
 
 
 def clear_layout(layout: QLayout) -> None:
