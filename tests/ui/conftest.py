@@ -70,7 +70,8 @@ def settle(qtbot):
     def settle(jobs):
         while True:
             qtbot.waitUntil(lambda: not jobs.busy(), timeout=PATIENCE_MS)
-            qtbot.wait(20)
+            for _ in range(4):
+                qtbot.wait(5)
             if not jobs.busy():
                 return
 

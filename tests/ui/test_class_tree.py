@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QCoreApplication, QMimeData, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
@@ -37,7 +37,8 @@ def type_name(qtbot, panel, text):
     editor = panel.tree.findChildren(QLineEdit)[-1]
     qtbot.keyClicks(editor, text)
     qtbot.keyClick(editor, Qt.Key.Key_Return)
-    qtbot.wait(20)
+    for _ in range(3):  # the editor's commit and then the rename are each queued
+        QCoreApplication.processEvents()
 
 
 def select(click, panel, *names):

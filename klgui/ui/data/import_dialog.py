@@ -108,7 +108,7 @@ class ImportDialog(QDialog):
 
     def _previewed(self, source: DataSource, found: Preview) -> None:
         assert self.preview
-        self.options.show_guesses(found)
+        self.options.show_guesses(found, self.preview.file.count() > 1)
         self.preview.show_preview(found, source)
         self._show_problem(self._known_fault(source) or found.problem)
 

@@ -108,9 +108,10 @@ class ImportOptions(QWidget):
                 form.set_value(key, value)
         self.changed.emit()
 
-    def show_guesses(self, preview: Preview) -> None:
+    def show_guesses(self, preview: Preview, in_folder: bool) -> None:
+        unset = {"sample": "(each file)", "label": "(not a column)"} if in_folder else {}
         for role, choice in self.roles.items():
-            choice.set_options({"": "–", **{header: header for header in preview.headers}})
+            choice.set_options({"": unset.get(role, "–"), **{header: header for header in preview.headers}})
             choice.set_value(self._columns.get(role, preview.roles.get(role, "")))
         if preview.sheets != self._sheets and (preview.headers or preview.sheets):
             self._offer_sheets(preview.sheets)
