@@ -24,11 +24,14 @@ MOST_GROWTH = 13.0
 
 def simulate(path: Path, rows: int) -> None:
     """Tracks of 1,000 rows at 10 Hz, in four classes."""
-    duckdb.sql(
-        "SELECT 'track' || (i // 1000) AS sample, 'class' || (i // 1000 % 4) AS label, i % 1000 / 10 AS time, "
-        "round(i % 1000 / 8 + sin(i), 4) AS x, round(10 * cos(i / 50), 4) AS y FROM range($rows) t(i)",
-        params={"rows": rows},
-    ).write_csv(str(path))
+    query = """
+        SELECT 'track' || (i // 1000) AS sample, 'class' || (i // 1000 % 4) AS label, i % 1000 / 10 AS time,
+            round(i % 1000 / 8 + sin(i), 4) AS x, round(10 * cos(i / 50), 4) AS y
+        FROM range($rows) t(i)
+    """
+    with duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar=false")
+        connection.execute(f"COPY ({query}) TO $path", {"rows": rows, "path": str(path)})
 
 
 def klgui_seconds(path: Path, rows: int) -> float:

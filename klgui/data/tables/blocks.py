@@ -6,6 +6,8 @@ Blocks bound the memory, let a huge file be filtered while it is read, and take 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +33,38 @@ class Stretch:
 @dataclass
 class Block:
     source: str  # SQL with the columns c0, c1, ..., and a spare one that only an overlong row fills
-    path: str
     stretches: list[Stretch]
     done: float  # share of all the tables
-    types: tuple[str, ...] = ()
+    database: Database
+    text: bytes = b""  # a row a line; empty for Parquet
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        return self.stretches[0].table.types
+
+    @cached_property
+    def _line_starts(self) -> np.ndarray:
+        return np.append(0, np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n")) + 1)
+
+    def columns(self, sql: Sequence[str]) -> list[np.ndarray]:
+        """The values of SQL expressions in all rows."""
+        path = literal_path(self.stretches[0].table.path) if self.types else self.database.hold(self.text)
+        named = ", ".join(f"{expression} AS v{place}" for place, expression in enumerate(sql))
+        return list(self.database.run(f"SELECT {named} FROM {self.source}", path=path).fetchnumpy().values())
+
+    def rows(self, sql: Sequence[str], indices: np.ndarray) -> list[tuple[Any, ...]]:
+        """The values in a few rows, given in rising order. Text is slow to fetch for them all."""
+        query = f"SELECT {', '.join(sql)} FROM {self.source}"
+        if self.types:
+            first = self.stretches[0]
+            path, places = literal_path(first.table.path), (indices + first.first_row - 2).tolist()
+            query += " WHERE place IN (SELECT unnest($places)) ORDER BY place"
+            return self.database.run(query, path=path, places=places).fetchall()
+        starts = self._line_starts
+        lines = [
+            self.text[start:end] for start, end in zip(starts[indices], starts[indices + 1], strict=True)
+        ]
+        return self.database.run(query, path=self.database.hold(b"".join(lines))).fetchall()
 
     def places(self, indices: np.ndarray) -> Iterator[tuple[Table, int]]:
         """The file and the row number of rows of this block."""
@@ -54,7 +84,7 @@ def read_blocks(
 
     def flush(done: float) -> Block:
         nonlocal size
-        block = Block(_csv_source(layout), database.hold(*parts), stretches.copy(), done)
+        block = Block(_csv_source(layout), stretches.copy(), done, database, b"".join(parts))
         parts.clear()
         stretches.clear()
         size = 0
@@ -145,9 +175,9 @@ def _parquet_blocks(table: Table, database: Database, number: int, tables: int) 
     for start in range(0, rows, _PARQUET_ROWS):
         count = min(_PARQUET_ROWS, rows - start)
         source = (
-            f"(SELECT {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
+            f"(SELECT place, {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
             f"FROM read_parquet($path, file_row_number=true) AS file({stored}, place) "
             f"WHERE place BETWEEN {start} AND {start + count - 1})"
         )
         done = (number + (start + count) / rows) / tables
-        yield Block(source, path, [Stretch(table, start + 2, count)], done, table.types)
+        yield Block(source, [Stretch(table, start + 2, count)], done, database)

@@ -20,11 +20,10 @@ class Database:
     def run(self, query: str, **values: object) -> Any:
         return self._connection.execute(query, values or None)
 
-    def hold(self, *parts: bytes) -> str:
+    def hold(self, text: bytes) -> str:
         """Put text where DuckDB can read it, in place of the last."""
         try:
-            with self._scratch.open("wb") as file:
-                file.writelines(parts)
+            self._scratch.write_bytes(text)
         except OSError as error:
             raise _no_scratch(error) from error
         return literal_path(self._scratch)

@@ -102,10 +102,11 @@ def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool
     height = np.full((len(time), len(members)), np.nan) if heights else None
     for place, member in enumerate(members):
         own = member.time - origin
+        on_grid = window is None and len(own) == len(time) and np.abs(own - time).max() < 1e-9 * step
         if len(member.position) < position.shape[2]:
             raise Unusable("only some of its members have a z position")
         for axis, values in enumerate(member.position):
-            position[:, place, axis] = _averaged(own, values, time, window)
+            position[:, place, axis] = values if on_grid else _averaged(own, values, time, window)
         if height is not None and member.height is not None:
             height[:, place] = _averaged(own, member.height, time, window)
     if geographic:

@@ -71,12 +71,14 @@ def scan(
     count = len(layout.numeric) + (layout.time_format == EITHER_ORDER)
     result = Scan(np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)])
     pieces: dict[tuple[Table, Key], list[np.ndarray]] = {}
+    keys: dict[int, Key] = {}
     table = tables[0][0]
     try:
         for block in read_blocks(layout, tables, database, account):
             table = block.stretches[0].table
-            hashes, keys, values, state = _convert(layout, block, database)
-            _count_faults(layout, block, values, state, result, database, account)
+            hashes, state, values = _convert(layout, block)
+            keys |= _new_keys(layout, block, hashes, keys)
+            _count_faults(layout, block, values, state, result, account)
             start = 0
             for stretch in block.stretches:
                 rows = slice(start, start := start + stretch.rows)
@@ -152,38 +154,42 @@ def _state(layout: Layout, block: Block) -> str:
     return f"CASE {cases} ELSE 0 END"
 
 
-def _convert(
-    layout: Layout, block: Block, database: Database
-) -> tuple[np.ndarray, dict[int, Key], np.ndarray, np.ndarray]:
-    """Each row's key as a hash, the keys behind the hashes, the numbers, and each row's state."""
-    roles = [role for role in KEYS if role in layout.roles]
-    names = [f"key{place}" for place in range(len(roles))] or ["0"]
-    readings = _readings(layout, block)
-    columns = [f"c{layout.roles[role]} AS key{place}" for place, role in enumerate(roles)]
-    columns += [f"{reading} AS v{place}" for place, reading in enumerate(readings)]
-    columns.append(f"({_state(layout, block)})::TINYINT AS state")
-    query = f"CREATE OR REPLACE TEMP TABLE block AS SELECT {', '.join(columns)} FROM {block.source}"
-    database.run(query, path=block.path)
+def _convert(layout: Layout, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's key as a hash, its state, and its numbers."""
     # DuckDB joins the hashes of several columns by XOR, under which swapped cells could collide.
-    code = "hash(" + ", ".join(f"hash({name}) // 2 + {place}" for place, name in enumerate(names)) + ")"
-    arrays = database.run(f"SELECT {code} AS code, COLUMNS('^(v[0-9]+|state)$') FROM block").fetchnumpy()
-    distinct = f"SELECT {code}, * FROM (SELECT DISTINCT {', '.join(names)} FROM block)"
-    keys = {}
-    for number, *texts in database.run(distinct).fetchall():
-        found = dict(zip(roles, map(clean_name, texts), strict=False))
-        if found.get("label"):
-            # Outer spaces stay for now, so that merging such labels can be noted.
-            found["label"] = unicodedata.normalize("NFC", texts[roles.index("label")])
-        if layout.format == "trackmate" and found.get("sample") == "None":
-            del found["sample"]
-        elif layout.format in ("eth", "atc"):
-            found["sample"] = whole_number(found.get("sample", ""))
-        keys[number] = Key(*(found.get(role, "") for role in KEYS))
-    values = np.stack([arrays[f"v{place}"] for place in range(len(readings))])
-    if values.shape[1] != sum(stretch.rows for stretch in block.stretches):
+    hashes = [
+        f"hash(c{layout.roles[role]}) // 2 + {n}" for n, role in enumerate(KEYS) if role in layout.roles
+    ]
+    code, state = f"hash({', '.join(hashes) or 0})", f"({_state(layout, block)})::TINYINT"
+    codes, states, *values = block.columns([code, state, *_readings(layout, block)])
+    if len(codes) != sum(stretch.rows for stretch in block.stretches):
         name = block.stretches[0].table.name
         raise KlguiError(f"The rows of {name} cannot be told apart. Check its quotation marks.")
-    return arrays["code"], keys, values, np.array(arrays["state"])
+    return codes, states, np.stack(values)
+
+
+def _new_keys(layout: Layout, block: Block, codes: np.ndarray, known: dict[int, Key]) -> dict[int, Key]:
+    """The text behind each hash that is not known yet, from the first row that has it."""
+    changes = _run_starts(codes)
+    distinct, first = np.unique(codes[changes], return_index=True)
+    rows = np.sort(changes[first][[code not in known for code in distinct.tolist()]])
+    cells = [f"c{layout.roles[role]}" if role in layout.roles else "''" for role in KEYS]
+    keys = {}
+    for code, texts in zip(codes[rows].tolist(), block.rows(cells, rows) if len(rows) else [], strict=True):
+        key = Key(*map(clean_name, texts))
+        if key.label:
+            # Outer spaces stay for now, so that merging such labels can be noted.
+            key = key._replace(label=unicodedata.normalize("NFC", texts[KEYS.index("label")]))
+        if layout.format == "trackmate" and key.sample == "None":
+            key = key._replace(sample="")
+        elif layout.format in ("eth", "atc"):
+            key = key._replace(sample=whole_number(key.sample))
+        keys[code] = key
+    return keys
+
+
+def _run_starts(codes: np.ndarray) -> np.ndarray:
+    return np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
 
 
 def whole_number(text: str) -> str:
@@ -200,7 +206,6 @@ def _count_faults(
     values: np.ndarray,
     state: np.ndarray,
     result: Scan,
-    database: Database,
     account: Account,
 ) -> None:
     account.remove("marked as an outlier in Movebank", (state == _HIDDEN).sum())
@@ -227,12 +232,8 @@ def _count_faults(
     result.good += (usable & (state == 0)).sum(axis=1)
     result.bad += bad.sum(axis=1)
     for cell, flags, faults in zip(_cells(layout), bad, result.faults, strict=True):
-        # A few examples are enough for a column of text, and each look is a pass over the block.
         if len(indices := np.flatnonzero(flags)[: _EXAMPLES - len(faults)]):
-            numbered = f"SELECT row_number() OVER () - 1 AS place, {cell} AS cell FROM {block.source}"
-            query = f"SELECT cell FROM ({numbered} LIMIT $rows) WHERE place IN $places ORDER BY place"
-            found = database.run(query, path=block.path, rows=int(indices[-1]) + 1, places=indices.tolist())
-            for (table, row), (text,) in zip(block.places(indices), found.fetchall(), strict=True):
+            for (table, row), (text,) in zip(block.places(indices), block.rows([cell], indices), strict=True):
                 faults.append(Fault(table, row, text.strip()[:60]))
 
 
@@ -242,12 +243,12 @@ def _by_key(hashes: np.ndarray, values: np.ndarray, usable: np.ndarray) -> list[
         hashes, values = hashes[usable], values[:, usable]
     if not len(hashes):
         return []
-    starts = np.flatnonzero(np.r_[True, hashes[1:] != hashes[:-1]])
+    starts = _run_starts(hashes)
     order = None
     if len(starts) > 1 and len(np.unique(hashes[starts])) < len(starts):
         order = np.argsort(hashes, kind="stable")
         hashes, values = hashes[order], values[:, order]
-        starts = np.flatnonzero(np.r_[True, hashes[1:] != hashes[:-1]])
-    ends = np.r_[starts[1:], len(hashes)]
+        starts = _run_starts(hashes)
+    ends = np.append(starts[1:], len(hashes))
     runs = range(len(starts)) if order is None else np.argsort(order[starts])
     return [(int(hashes[starts[run]]), values[:, starts[run] : ends[run]]) for run in runs]

@@ -74,9 +74,9 @@ def test_trackmate(tmp_path, write, read, speeds):
 
 
 def test_gpx_folder(tmp_path, write, read, speeds):
-    for name, degrees in (("walk", 1e-4), ("ride", 5e-4)):
+    for name, step in (("walk", 1e-4), ("ride", 5e-4)):
         points = "".join(
-            f'<trkpt lat="{i * degrees}" lon="7"><ele>{i * 50}</ele><time>2024-05-01T10:00:{i}0Z</time></trkpt>'
+            f'<trkpt lat="{i * step}" lon="7"><ele>{i}0</ele><time>2024-05-01T10:00:{i}0Z</time></trkpt>'
             for i in range(6)
         )
         text = f'<gpx xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>{points}</trkseg></trk></gpx>'
