@@ -1,0 +1,1 @@
+"""Compare measures: side by side on the open data, a playground, and sweeps."""

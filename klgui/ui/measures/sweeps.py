@@ -1,0 +1,237 @@
+"""Accuracy against one setting, drawn as it arrives."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.evaluation.description import RunDescription
+from klgui.evaluation.methods import METHODS, methods_for
+from klgui.evaluation.splits import Plan
+from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
+from klgui.ui.classify.choices import Choices
+from klgui.ui.exporting import Exporter
+from klgui.ui.frame.status_bar import rough_time
+from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.measures.pane import Pane
+from klgui.ui.measures.sweep_plot import SweepPlot
+from klgui.ui.state import State
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+
+_VIEW_KEY = _CHANNEL = "sweeps"
+_QUICK_SPLIT = "holdout:0.5x1"
+_PLANS = {"classify": "As on the Classify page", "quick": "Quick: one half trains"}
+
+
+class Curves(msgspec.Struct):
+    """The last sweep along one axis, as far as it got."""
+
+    runs: tuple[RunDescription, ...]
+    values: tuple[float, ...]
+    points: list[Point] = []
+    gaps: list[Gap] = []
+
+    @property
+    def complete(self) -> bool:
+        return len(self.points) + len(self.gaps) >= len(self.runs) * len(self.values)
+
+
+class Sweeps(Pane):
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        super().__init__(state, jobs)
+        self.curves: dict[str, Curves] = {}
+        self._sweep: Sweep | None = None  # what Run would do
+        self.axis, self.plan = Choice({}, "Setting to vary"), Choice(_PLANS, "Test plan")
+        self.methods = {name: QCheckBox(plain_caption(method.title)) for name, method in METHODS.items()}
+        self.run_button, self._duration = button("Run", self._run_or_cancel, "primary"), Label("", "small")
+        self.plot, self.banner, self.card = SweepPlot(), Banner(closable=False), Card()
+        self._controls = Card()
+        self._lay_out()
+        self.exporter = Exporter(self.card, "Sweep", self.rows)
+
+        self.axis.changed.connect(self._tick_usual)
+        for signal in (self.plan.changed, state.dataset_changed, *(b.clicked for b in self.methods.values())):
+            signal.connect(self.invalidate)
+        state.view_replaced.connect(self._restore)
+        theme.changed.connect(self._size_controls)
+        self._size_controls()
+        self._restore()
+
+    def refresh(self) -> None:
+        dataset, axis = self.state.dataset, AXES.get(self.axis.value())
+        if dataset is None or axis is None:
+            return
+        self._sweep = None
+        self._duration.setText("")
+        self.jobs.cancel("sweep-estimate")
+        self._draw()
+        try:
+            runs = self._runs()
+        except KlguiError as error:
+            self.banner.say(str(error))
+            return
+
+        def prepare(progress: Progress) -> tuple[Sweep, float]:
+            sweep = Sweep.of(axis, dataset, runs)
+            return sweep, sweep.seconds()
+
+        if runs:
+            self.jobs.start("sweep-estimate", prepare, self._prepared, on_error=self._failed)
+        else:
+            self._duration.setText("Tick one or more methods.")
+
+    def hidden(self) -> None:
+        # The Classify page's choices may change meanwhile. A sweep that is under way goes on.
+        self.invalidate()
+
+    def rows(self) -> list[Sequence[Any]]:
+        curves = self.curves.get(self.axis.value())
+        header = ["Method", AXES[self.axis.value()].label, "Balanced accuracy", "95% low", "95% high"]
+        points = curves.points if curves else []
+        return [header, *([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in points)]
+
+    def _lay_out(self) -> None:
+        column = column_of(ticks := QWidget(), 6)
+        for name, box in self.methods.items():
+            box.setToolTip(plain_tip(METHODS[name].sentence))
+            column.addWidget(box)
+        column.addStretch(1)
+        controls = self._controls.body
+        for title, control in (("Vary", self.axis), ("Test plan", self.plan), ("Methods", scrolled(ticks))):
+            controls.addWidget(Label(title, "section"))
+            controls.addWidget(control, title == "Methods")
+            controls.addSpacing(4)
+        controls.addWidget(self._duration)
+        controls.addWidget(self.run_button)
+        self.card.body.addWidget(self.banner)
+        self.card.body.addWidget(self.plot, 1)
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(self._controls)
+        row.addWidget(self.card, 1)
+        self.body.addLayout(row, 1)
+
+    def _size_controls(self) -> None:
+        self._controls.setFixedWidth(theme.px(260))
+
+    def _restore(self) -> None:
+        self.jobs.cancel(_CHANNEL)
+        self.curves = msgspec.convert(self.state.view.get(_VIEW_KEY, {}), dict[str, Curves])
+        if dataset := self.state.dataset:
+            self.axis.set_options({axis.key: axis.title for axis in axes_for(dataset.kind)})
+            self.axis.set_value(next(iter(self.curves), ""))
+            suited = {method.name for method in methods_for(dataset.kind)}
+            for name, box in self.methods.items():
+                box.setVisible(name in suited)
+            self._tick_usual()
+
+    def _tick_usual(self) -> None:
+        assert self.state.dataset
+        key = self.axis.value()
+        usual = AXES[key].usual_methods(self.state.dataset.kind)
+        ticked = [run.method for run in self.curves[key].runs] if key in self.curves else usual
+        for name, box in self.methods.items():
+            box.setChecked(name in ticked)
+        self.invalidate()
+
+    def _runs(self, methods: Sequence[str] = ()) -> tuple[RunDescription, ...]:
+        """For those methods or the ticked ones, with what the Classify page has set."""
+        dataset = self.state.dataset
+        assert dataset
+        saved = self.state.view.get("classify")
+        choices = msgspec.convert(saved, Choices) if saved else Choices.usual(dataset)
+        choices.methods = list(methods) or [name for name, box in self.methods.items() if box.isChecked()]
+        choices.mode = "flat" if choices.mode == "both" else choices.mode
+        if self.plan.value() == "quick":
+            choices.split, choices.test = _QUICK_SPLIT, None
+        return tuple(request.description for request in choices.requests(dataset))
+
+    def _prepared(self, found: tuple[Sweep, float]) -> None:
+        self._sweep, seconds = found
+        self._duration.setText(f"It takes roughly {rough_time(max(seconds, 3))}.")
+        self._show_activity()
+
+    def _failed(self, failure: Failure) -> None:
+        self._draw()
+        self.banner.say(failure.message)
+
+    def _run_or_cancel(self) -> None:
+        if self.jobs.busy(_CHANNEL):
+            self.jobs.cancel(_CHANNEL)
+        elif sweep := self._sweep:
+            curves = self.curves[sweep.axis.key] = Curves(sweep.runs, sweep.values)
+            self.jobs.start(
+                _CHANNEL,
+                sweep.points,
+                lambda _: self._draw(),
+                message=f"Varying {sweep.axis.title.lower()}",
+                on_partial=partial(self._arrived, curves),
+                on_error=self._failed,
+                on_cancel=self._draw,
+            )
+            self._draw()
+
+    def _arrived(self, curves: Curves, found: Point | Gap) -> None:
+        if isinstance(found, Gap):
+            curves.gaps.append(found)
+        else:
+            curves.points.append(found)
+        self.state.view[_VIEW_KEY] = msgspec.json.decode(msgspec.json.encode(self.curves))
+        self._draw()
+
+    def _show_activity(self) -> None:
+        busy = self.jobs.busy(_CHANNEL)
+        self.run_button.setText("Cancel" if busy else "Run")
+        self.run_button.setEnabled(busy or self._sweep is not None)
+        self.axis.setEnabled(not busy)
+
+    def _draw(self) -> None:
+        dataset, axis = self.state.dataset, AXES.get(self.axis.value())
+        if dataset is None or axis is None:
+            return
+        self._show_activity()
+        curves, busy = self.curves.get(axis.key, Curves((), ())), self.jobs.busy(_CHANNEL)
+        methods = [run.method for run in curves.runs]
+        classes = (curves.runs[0].tree if curves.runs else dataset.tree).classes()
+        note = "Running…" if busy else "Tick methods at the left, then press Run."
+        self.plot.show_curves(axis, curves.values, methods, curves.points, 1 / max(len(classes), 1), note)
+        self.card.set_title(f"Accuracy against {axis.title.lower()}", _small_print(curves))
+        self.exporter.set_name(self.card.title.text())
+        finding, detail = sweep_finding(axis, curves.points) if curves.points else ("", "")
+        if finding and not curves.complete:
+            finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."
+        self.heading.set(
+            finding or f"How does accuracy depend on {axis.title.lower()}?", detail or axis.sentence
+        )
+        notes = ["Made under older settings or classes."] * self._outdated(curves)
+        for gap in curves.gaps[:1]:
+            more = f" ({len(curves.gaps) - 1} more points are missing.)" * (len(curves.gaps) > 1)
+            notes.append(f"{METHODS[gap.method].title} with {axis.caption(gap.value)}: {gap.reason}{more}")
+        self.banner.say(" ".join(notes), "warning")
+
+    def _outdated(self, curves: Curves) -> bool:
+        if not curves.runs:
+            return False
+        try:
+            now = self._runs([run.method for run in curves.runs])
+        except KlguiError:
+            return True
+        # The data may have been moved, and which plan is chosen here is plain to see.
+        ignored = {"source": now[0].source, "split": now[0].split, "test": now[0].test}
+        return now != tuple(msgspec.structs.replace(run, **ignored) for run in curves.runs)
+
+
+def _small_print(curves: Curves) -> str:
+    if not curves.runs:
+        return "Methods take their parameters from the Classify page."
+    run = curves.runs[0]
+    plan = "Tested on the second data set." if run.test else Plan.parse(run.split).sentence
+    stages = " Hierarchical." * run.hierarchical
+    return f"{plan}{stages} Bands are 95% intervals. The highest point of a sweep flatters a method a little."
