@@ -84,7 +84,7 @@ def read_blocks(
 
     def flush(done: float) -> Block:
         nonlocal size
-        block = Block(_csv_source(layout), stretches.copy(), done, database, b"".join(parts))
+        block = Block(_csv_source(layout), stretches.copy(), done, database.another(), b"".join(parts))
         parts.clear()
         stretches.clear()
         size = 0
@@ -180,4 +180,4 @@ def _parquet_blocks(table: Table, database: Database, number: int, tables: int) 
             f"WHERE place BETWEEN {start} AND {start + count - 1})"
         )
         done = (number + (start + count) / rows) / tables
-        yield Block(source, [Stretch(table, start + 2, count)], done, database)
+        yield Block(source, [Stretch(table, start + 2, count)], done, database.another())

@@ -10,12 +10,21 @@ from typing import Any
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count
 
+AT_ONCE = 3
+
 
 class Database:
-    def __init__(self, connection: Any, folder: Path) -> None:
+    def __init__(self, connection: Any, scratch: Path) -> None:
         self._connection = connection
-        self._scratch = folder / "rows.csv"
+        self._scratch = scratch
         self._separators: dict[str, str] = {}
+        self._lent = 0
+        connection.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
+
+    def another(self) -> "Database":
+        """One for another thread. At most `AT_ONCE` may be in use: they take turns with the files."""
+        self._lent += 1
+        return Database(self._connection.cursor(), self._scratch.with_stem(str(self._lent % AT_ONCE)))
 
     def run(self, query: str, **values: object) -> Any:
         return self._connection.execute(query, values or None)
@@ -65,12 +74,11 @@ def open_database() -> Iterator[Database]:
     with scratch as folder:
         options = {"threads": job_count(), "temp_directory": folder, "autoinstall_known_extensions": False}
         with duckdb.connect(config=options) as connection:  # type: ignore[arg-type]
-            connection.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
             # DuckDB 2.0 moves TRY_CAST into its CSV reader, where a bad cell is then an error.
             if connection.execute("FROM duckdb_optimizers() WHERE name='type_pushdown'").fetchall():
                 connection.execute("SET disabled_optimizers='type_pushdown'")
             try:
-                yield Database(connection, Path(folder))
+                yield Database(connection, Path(folder, "rows.csv"))
             except (duckdb.OutOfMemoryException, MemoryError) as error:
                 raise KlguiError("There is not enough free memory to read this table.") from error
             except OSError as error:

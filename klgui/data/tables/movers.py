@@ -18,7 +18,7 @@ class Mover:
     position: np.ndarray  # (axes, rows): x and y, or a unit vector on the globe; then z if there is one
     height: np.ndarray | None
     interval: float  # the usual time between rows
-    longest: float  # of those times
+    longest: float = np.inf  # of those times, where known
 
 
 def tidy(values: np.ndarray, quantities: list[str], geographic: bool, account: Account) -> Mover:

@@ -52,6 +52,8 @@ def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
     starts, ends = _covered(members[0], timing)
     for member in members[1:]:
         starts, ends = _overlap(starts, ends, *_covered(member, timing))
+    faster = min(member.interval for member in members) < timing.step / 1.5
+    window = max(timing.smooth, timing.step if faster else 0.0)
     long_enough = ends - starts >= timing.step * (1 - _SLACK)
     if not long_enough.any():
         if len(members) > 1:
@@ -64,8 +66,6 @@ def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
     account.remove("outside the time that the members share", rows - shared)
     account.remove("in a piece shorter than one step", shared - kept)
 
-    faster = min(member.interval for member in members) < timing.step / 1.5
-    window = max(timing.smooth, timing.step if faster else 0.0)
     # Only whole windows are used, since a cut one would bend the speed. A short piece gets a short window.
     windows = np.minimum(ends - starts - 2 * timing.step, window)
     windows[windows < window * _SLACK] = 0.0

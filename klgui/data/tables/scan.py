@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,11 +12,12 @@ import numpy as np
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_ROWS, MAX_TABLE_SAMPLES
+from klgui.core.parallel import job_count
 from klgui.core.progress import Progress
 from klgui.data.tables.account import Account, BadCell
 from klgui.data.tables.blocks import Block, read_blocks
 from klgui.data.tables.cells import EITHER_ORDER, number_sql, time_sql
-from klgui.data.tables.database import Database, first_line
+from klgui.data.tables.database import AT_ONCE, Database, first_line
 from klgui.data.tables.files import Table
 from klgui.data.tables.layout import KEYS, Layout
 from klgui.data.tables.roles import word
@@ -73,10 +76,11 @@ def scan(
     pieces: dict[tuple[Table, Key], list[np.ndarray]] = {}
     keys: dict[int, Key] = {}
     table = tables[0][0]
+    converted = _in_turn(layout, read_blocks(layout, tables, database, account))
     try:
-        for block in read_blocks(layout, tables, database, account):
+        for block, conversion in converted:
             table = block.stretches[0].table
-            hashes, state, values = _convert(layout, block)
+            hashes, state, values = conversion.result()
             keys |= _new_keys(layout, block, hashes, keys)
             _count_faults(layout, block, values, state, result, account)
             start = 0
@@ -96,9 +100,22 @@ def scan(
         raise
     except (duckdb.Error, UnicodeError) as error:
         raise KlguiError(f"{table.name} cannot be read as a table: {first_line(error)}.") from error
+    finally:
+        converted.close()
     for (table, key), parts in pieces.items():
         result.series.append(Series(table, key, parts[0] if len(parts) == 1 else np.hstack(parts)))
     return result
+
+
+def _in_turn(layout: Layout, blocks: Iterable[Block]) -> Generator[tuple[Block, Future], None, None]:
+    """DuckDB converts the next blocks while this thread cuts the text and sorts the rows."""
+    waiting: deque[tuple[Block, Future]] = deque()
+    with ThreadPoolExecutor(min(job_count(), AT_ONCE - 1)) as pool:
+        for block in blocks:
+            waiting.append((block, pool.submit(_convert, layout, block)))
+            if len(waiting) == AT_ONCE:
+                yield waiting.popleft()
+        yield from waiting
 
 
 def check_size(name: str, rows: int, ids: int) -> None:
