@@ -1,0 +1,181 @@
+"""A confusion matrix as it is shown: the tree on its axes, groups folded, classes reordered."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from klgui.data.tree import ClassTree
+from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.statistics import wilson
+
+END_TO_END = "all"
+VIEWS = {"rows": "Row %", "columns": "Column %", "counts": "Counts"}
+
+
+@dataclass(frozen=True)
+class Span:
+    """An open group, over the entries from `start` up to `stop`."""
+
+    name: str
+    caption: str
+    level: int
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    names: tuple[str, ...]
+    captions: tuple[str, ...]
+    spans: tuple[Span, ...]
+    folded: frozenset[str]  # the entries that stand for a folded group
+    place_of: np.ndarray  # for each entry of the plain matrix, its place here
+
+    @classmethod
+    def of(cls, root: ClassTree, plain: Sequence[str], folded: Collection[str]) -> Axis:
+        places = {name: place for place, name in enumerate(plain)}
+        place_of = np.zeros(len(plain), np.intp)
+        names: list[str] = []
+        captions, spans = [], []
+
+        def visit(parent: ClassTree, level: int) -> None:
+            for node in parent.children:
+                start = len(names)
+                if node.name in places or node.name in folded:
+                    place_of[[places[below.name] for below in node.walk() if below.name in places]] = start
+                    names.append(node.name)
+                    captions.append(node.title(parent))
+                else:
+                    visit(node, level + 1)
+                    spans.append(Span(node.name, node.title(parent), level, start, len(names)))
+
+        visit(root, 0)
+        return cls(tuple(names), tuple(captions), tuple(spans), frozenset(names) - set(plain), place_of)
+
+    @property
+    def levels(self) -> int:
+        return max((span.level + 1 for span in self.spans), default=0)
+
+    def reordered(self, order: np.ndarray) -> Axis:
+        """Groups no longer lie together, so entries go by their full names."""
+        names = tuple(self.names[place] for place in order)
+        return Axis(names, names, (), self.folded, np.argsort(order)[self.place_of])
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    result: RunResult
+    key: str  # one of `matrices_of(result)`
+    rows: Axis
+    columns: Axis
+    confusion: Confusion
+
+    @classmethod
+    def of(
+        cls, result: RunResult, key: str, folded: Collection[str] = (), by_confusion: bool = False
+    ) -> Matrix:
+        plain, stage, root = _plain(result, key), stage_of(key), result.description.tree.active()
+        if stage is not None:
+            root = root.path(result.branchings[stage].node)[-1]
+        rows, columns = Axis.of(root, plain.rows, folded), Axis.of(root, plain.columns, folded)
+        matrix = cls(result, key, rows, columns, plain).for_run(result)
+        if not by_confusion:
+            return matrix
+        confusion = matrix.confusion
+        if rows.names == columns.names:
+            order = confusion_order(np.nan_to_num(confusion.row_shares))
+            rows, columns = rows.reordered(order), columns.reordered(order)
+        else:
+            rows = rows.reordered(np.lexsort((confusion.recall, confusion.right)))
+        return replace(matrix, rows=rows, columns=columns).for_run(result)
+
+    def for_run(self, result: RunResult) -> Matrix:
+        """The same arrangement, filled from a run with the same classes and stages."""
+        plain, rows, columns = _plain(result, self.key), self.rows, self.columns
+        right = np.zeros(len(rows.names), np.intp)
+        right[rows.place_of] = columns.place_of[plain.right]
+        row_of = np.where(plain.row_of >= 0, rows.place_of[plain.row_of], -1)
+        column_of = columns.place_of[plain.column_of]
+        confusion = Confusion.of(rows.names, columns.names, right, row_of, column_of, result.decisions.count)
+        return replace(self, result=result, confusion=confusion)
+
+    @property
+    def is_right(self) -> np.ndarray:
+        return self.confusion.right[:, None] == np.arange(len(self.columns.names))
+
+    def values(self, view: str) -> np.ndarray:
+        """One of `VIEWS`; NaN where a share has nothing to be a share of."""
+        counts = self.confusion.counts
+        if view == "counts":
+            return counts.astype(float)
+        totals = counts.sum(int(view == "rows"), keepdims=True)
+        return counts / np.where(totals > 0, totals, np.nan)
+
+    def shades(self, view: str, other: Matrix | None = None) -> np.ndarray:
+        """From -1 to 1. Right answers are positive; mistakes are negative, on a scale of their own.
+
+        Against `other`, what this run does better is positive.
+        """
+        view, signs = "rows" if view == "counts" else view, np.where(self.is_right, 1, -1)
+        values = np.nan_to_num(self.values(view) - (other.values(view) if other else 0))
+        if other:
+            return signs * values / max(np.abs(values).max(), 0.05)
+        return np.where(self.is_right, values, -values / max(values[~self.is_right].max(initial=0), 0.2))
+
+    def rate_interval(self, place: int, of_row: bool) -> tuple[float, float] | None:
+        """Wilson's for a row's recall or a column's precision, on its distinct samples."""
+        confusion = self.confusion
+        inside = (confusion.row_of if of_row else confusion.column_of) == place
+        size = len(np.unique(self.result.decisions.sample[inside & (confusion.row_of >= 0)]))
+        return (
+            wilson(float((confusion.recall if of_row else confusion.precision)[place]), size)
+            if size
+            else None
+        )
+
+    def worst(self, most: int = 50) -> list[tuple[int, int]]:
+        """The wrong cells that take the largest share of their row."""
+        shares = np.where(self.is_right, 0, np.nan_to_num(self.confusion.row_shares))
+        cells = np.flatnonzero(shares)
+        cells = cells[np.argsort(-shares.flat[cells], kind="stable")[:most]]
+        return [divmod(int(cell), shares.shape[1]) for cell in cells]
+
+
+def matrices_of(result: RunResult) -> dict[str, str]:
+    """Key -> caption. A stage whose choices are all classes has no more detail to give."""
+    if len(result.branchings) < 2:
+        return {END_TO_END: "All classes"}
+    found = {END_TO_END: "End to end"}
+    for place, fork in enumerate(result.branchings):
+        title = f"Stage {place + 1}" + (f": {fork.node}" if fork.node and len(result.branchings) > 2 else "")
+        found[f"stage:{place}"] = title
+        if not set(fork.choices) <= set(result.classes):
+            found[f"detail:{place}"] = f"{title}, detailed"
+    return found
+
+
+def stage_of(key: str) -> int | None:
+    return None if key == END_TO_END else int(key.partition(":")[2])
+
+
+def confusion_order(shares: np.ndarray) -> np.ndarray:
+    """Chains of classes, linked from the worst confusion down, so that mistakes gather by the diagonal."""
+    links = np.triu(shares + shares.T, 1)
+    chain_of = {place: [place] for place in range(len(links))}
+    for a, b in sorted(np.argwhere(links > 0).tolist(), key=lambda pair: -links[pair[0], pair[1]]):
+        first, second = chain_of[a], chain_of[b]
+        if first is not second and a in (first[0], first[-1]) and b in (second[0], second[-1]):
+            joined = (first if first[-1] == a else first[::-1]) + (second if second[0] == b else second[::-1])
+            chain_of.update(dict.fromkeys(joined, joined))
+    chains = {chain[0]: chain for chain in chain_of.values()}.values()
+    return np.concatenate(sorted(chains, key=lambda chain: -links[chain].max()))
+
+
+def _plain(result: RunResult, key: str) -> Confusion:
+    stage = stage_of(key)
+    if stage is None:
+        return result.confusion
+    return result.stage(stage) if key.startswith("stage") else result.stage_in_detail(stage)

@@ -1,0 +1,125 @@
+"""The leaderboard: runs in order, each with its interval and its test against the best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from klgui.core.text import listed
+from klgui.evaluation.results import RunResult
+from klgui.evaluation.splits import Plan
+from klgui.evaluation.statistics import PairedTest, interval, paired_test
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    result: RunResult
+    title: str  # with the settings that tell it from its namesakes
+    outdated: str  # why it no longer matches what is set; empty if it does
+    interval: tuple[float, float]  # of balanced accuracy
+    accuracy_interval: tuple[float, float]
+    best: bool
+    test: PairedTest | None  # the best against this one; None for the best and for unpaired runs
+
+    @property
+    def mode(self) -> str:
+        return "hierarchical" if self.result.description.hierarchical else "flat"
+
+    @property
+    def name(self) -> str:
+        return f"{self.title} (hierarchical)" if self.result.description.hierarchical else self.title
+
+    @property
+    def verdict(self) -> str:
+        if self.best:
+            return "best"
+        if self.test is None:
+            return "not comparable"
+        if not self.test.clear:
+            return "not clearly worse" if self.test.difference >= 0 else "not clearly better"
+        return "clearly worse" if self.test.difference > 0 else "clearly better"
+
+
+def standings(results: Sequence[RunResult], outdated: Sequence[str]) -> list[Standing]:
+    """The best first. Outdated runs come last, so that they never make the finding."""
+    ranked = sorted(
+        zip(results, outdated, strict=True), key=lambda pair: (bool(pair[1]), -pair[0].balanced_accuracy)
+    )
+    best = ranked[0][0]
+    return [
+        Standing(
+            result,
+            _title(result, results),
+            why,
+            interval(result),
+            interval(result, balanced=False),
+            result is best,
+            None if result is best else paired_test(best, result),
+        )
+        for result, why in ranked
+    ]
+
+
+def percent(rate: float) -> str:
+    """Whole percent, but never rounded to a 0% or 100% that it is not."""
+    if 0 < rate < 0.005:
+        return "<1%"
+    return f"{int(rate * 1000) / 10:g}%" if 0.995 <= rate < 1 else f"{rate:.0%}"
+
+
+def finding(board: Sequence[Standing]) -> tuple[str, str]:
+    """The page's sentence, and the line below it."""
+    best, score = board[0], percent(board[0].result.balanced_accuracy)
+    tested = [(other, other.test) for other in board[1:] if other.test and not other.outdated]
+    alone = all(other.outdated for other in board[1:]) and not (best.outdated and board[1:])
+    headline = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
+    lines = [f"Guessing would give {percent(best.result.chance)}."]
+    if best.interval[0] <= best.result.chance:
+        lines.append("It is not clearly better than guessing.")
+    elif close := [other.name for other, test in tested if not test.clear]:
+        more = f" or {len(close) - 2} more" if len(close) > 2 else ""
+        lines.append(f"It is not clearly better than {' or '.join(close[:2])}{more}.")
+    elif tested:
+        lines.append(f"It is clearly better than {tested[0][0].name if len(tested) == 1 else 'the others'}.")
+    else:
+        lines.append(
+            f"The 95% interval runs from {percent(best.interval[0])} to {percent(best.interval[1])}."
+        )
+    if any(other.test is None and not other.outdated for other in board[1:]):
+        lines.append("Some runs were tested on other samples, and are not comparable.")
+    return headline, " ".join(lines)
+
+
+def comparison_sentence(first: Standing, second: Standing) -> str:
+    test = paired_test(first.result, second.result)
+    if test is None:
+        return "The two were tested on different splits, so no paired test applies."
+    ahead = first if test.difference >= 0 else second
+    verdict = "clearly" if test.clear else "not clearly"
+    return (
+        f"{ahead.name} is {verdict} better: by {100 * abs(test.difference):.1f} points ({words_for(test)})."
+    )
+
+
+def words_for(test: PairedTest) -> str:
+    return f"{test.name}, " + ("p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}")
+
+
+def plan_sentence(result: RunResult) -> str:
+    description = result.description
+    if description.test:
+        sentence = f"All the data trains, and {description.test.location} tests."
+    else:
+        sentence = Plan.parse(description.split).sentence
+    if result.decisions.count.max() > 1:
+        sentence += " Every time step counts by itself."
+    return sentence
+
+
+def _title(result: RunResult, results: Sequence[RunResult]) -> str:
+    def facts(run: RunResult) -> dict[str, object]:
+        made = run.description
+        return {**made.settings, "split": made.test.location if made.test else made.split, "seed": made.seed}
+
+    key = (result.title, result.description.hierarchical)
+    namesakes = [facts(other) for other in results if (other.title, other.description.hierarchical) == key]
+    own = [f"{k} {v}" for k, v in facts(result).items() if any(other.get(k) != v for other in namesakes)]
+    return f"{result.title} · {listed(own, 3)}" if own else result.title

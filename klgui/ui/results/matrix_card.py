@@ -1,0 +1,126 @@
+"""The card with the confusion matrix, or with two runs' matrices, and the controls that choose them."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from klgui.exploration.explanations.matrices import VIEWS, Matrix
+from klgui.ui.results.drawing import CENTRE
+from klgui.ui.results.matrix_drawing import Cell
+from klgui.ui.results.matrix_view import ZOOM_STEP, MatrixView
+from klgui.ui.results.settings import Shown
+from klgui.ui.widgets.containers import Card, column_of
+from klgui.ui.widgets.controls import Choice, Segmented, button
+from klgui.ui.widgets.labels import ElidedLabel
+
+_MOST_SEGMENTS = 4
+_MOST_UNZOOMED = 12
+
+
+class MatrixCard(Card):
+    changed = Signal(str, str)  # a field of `Shown` and its new value
+    cell_chosen = Signal(int, int)
+    group_toggled = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Confusion matrix")
+        self.stages, self.stage_list = Segmented({}, "Stage"), Choice({}, "Stage")
+        self.stage_list.setMinimumContentsLength(20)
+        self.views = Segmented(VIEWS, "Cells show")
+        self.pairing = Segmented({"sides": "Side by side", "difference": "Difference"}, "Comparison")
+        self.first = MatrixView("matrix", "Confusion matrix")
+        self.second = MatrixView("otherMatrix", "Other run's confusion matrix")
+        self.zoom_out = button("−", lambda: self._zoom(1 / ZOOM_STEP), tip="Zoom out")
+        self.zoom_in = button(
+            "+", lambda: self._zoom(ZOOM_STEP), tip="Zoom in (or double-click, or Ctrl+wheel)"
+        )
+        for control, name in (
+            (self.zoom_out, "zoomOut"),
+            (self.zoom_in, "zoomIn"),
+            (self.stage_list, "stageList"),
+        ):
+            control.setObjectName(name)
+        self.zoom_out.setAccessibleName("Zoom out")
+        self.zoom_in.setAccessibleName("Zoom in")
+        name_segments(self.views, "view")
+        name_segments(self.pairing, "pairing")
+        self._options: dict[str, str] = {}
+        self._captions = ElidedLabel("", "muted"), ElidedLabel("", "muted")
+        self._lay_out()
+        self.stages.changed.connect(lambda key: self.changed.emit("matrix", key))
+        self.stage_list.changed.connect(lambda key: self.changed.emit("matrix", key))
+        self.views.changed.connect(lambda key: self.changed.emit("view", key))
+        self.pairing.changed.connect(lambda key: self.changed.emit("pairing", key))
+        for view in (self.first, self.second):
+            view.cell_chosen.connect(self.cell_chosen)
+            view.group_toggled.connect(self.group_toggled)
+
+    def show_matrices(
+        self,
+        options: dict[str, str],
+        shown: Shown,
+        matrix: Matrix,
+        other: Matrix | None,
+        names: tuple[str, str],
+    ) -> None:
+        if options != self._options:
+            self._options = options
+            self.stage_list.set_options(options)
+            self.stages.set_options(options if len(options) <= _MOST_SEGMENTS else {})
+            name_segments(self.stages, "matrix")
+        many = len(options) > _MOST_SEGMENTS or (other is not None and len(options) > 1)
+        self.set_title("Confusion matrix" if len(options) == 1 and not other else "")
+        self.stages.setVisible(len(options) > 1 and not many)
+        self.stage_list.setVisible(many)
+        self.stage_list.set_value(matrix.key)
+        self.stages.set_value(matrix.key)
+        self.views.set_value(shown.view)
+        self.pairing.set_value(shown.pairing)
+        self.pairing.setVisible(other is not None)
+        beside, view = other is not None and self.pairing.value() == "sides", self.views.value()
+        self.first.set_matrix(matrix, view, None if beside else other)
+        self.second.set_matrix(other if beside else None, view)
+        self._panes[1].setVisible(beside)
+        unit = "tests" if view == "counts" else "points"
+        difference = f"{names[0]} minus {names[1]}, in {unit}. Blue: the first does better."
+        for label, text in zip(self._captions, names if beside else (difference, ""), strict=True):
+            label.setText(text)
+            label.setVisible(other is not None)
+        for control in (self.zoom_in, self.zoom_out):
+            control.setVisible(len(matrix.rows.names) > _MOST_UNZOOMED)
+
+    def clear(self) -> None:
+        self.first.set_matrix(None)
+        self.second.set_matrix(None)
+
+    def set_chosen(self, cell: Cell | None) -> None:
+        self.first.set_chosen(cell)
+        self.second.set_chosen(cell)
+
+    def _zoom(self, factor: float) -> None:
+        self.first.zoom_by(factor)
+        self.second.zoom_by(factor)
+
+    def _lay_out(self) -> None:
+        # Only some of the controls show at a time, and together they must not widen the window.
+        self.setMinimumWidth(300)
+        for control in (self.stages, self.stage_list, self.pairing):
+            self.header.addWidget(control)
+        self.header.addStretch()
+        for control in (self.zoom_out, self.zoom_in, self.views):
+            self.header.addWidget(control)
+        row = QHBoxLayout()
+        self._panes = QWidget(), QWidget()
+        for pane, caption, view in zip(self._panes, self._captions, (self.first, self.second), strict=True):
+            caption.setAlignment(CENTRE)
+            column = column_of(pane, 2)
+            column.addWidget(caption)
+            column.addWidget(view, 1)
+            row.addWidget(pane, 1)
+        self.body.addLayout(row, 1)
+
+
+def name_segments(control: Segmented, prefix: str) -> None:
+    """The control's own object name belongs to the style sheet, so its buttons carry the stable ones."""
+    for key, segment in control.buttons.items():
+        segment.setObjectName(f"{prefix}-{key}")

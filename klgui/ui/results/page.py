@@ -1,0 +1,261 @@
+"""The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
+
+from klgui.data.dataset import Dataset
+from klgui.evaluation.results import Confusion, RunResult
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of
+from klgui.exploration.explanations.standings import Standing, comparison_sentence, finding, standings
+from klgui.ui.exporting import Exporter
+from klgui.ui.jobs import Jobs
+from klgui.ui.page import Page
+from klgui.ui.results.leaderboard import Leaderboard
+from klgui.ui.results.matrix_card import MatrixCard
+from klgui.ui.results.matrix_drawing import Cell
+from klgui.ui.results.samples_card import SamplesCard
+from klgui.ui.results.settings import Shown, key_of
+from klgui.ui.results.side_panel import SidePanel
+from klgui.ui.state import FinishedRun, State
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Heading
+
+
+class ResultsPage(Page):
+    """To act on the selected run, add to `run_actions` (the Export menu) or `heading.row` (buttons)."""
+
+    selection_changed = Signal()  # of `run`, `result` or `confusion`
+
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        super().__init__(state, jobs)
+        self.run: FinishedRun | None = None
+        self.matrix: Matrix | None = None
+        self.run_actions: list[QAction] = []
+        self.shown = Shown.read(state.view)
+        self._board: list[Standing] = []
+        self._other: Matrix | None = None
+        self.heading, self.banner = Heading(), Banner(closable=False)
+        self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
+        self.samples = SamplesCard(jobs, QWidget())
+        self.start_button = button("Go to Classify", lambda: self.step_requested.emit("classify"), "primary")
+        self._lay_out()
+        self._connect()
+
+    @property
+    def result(self) -> RunResult | None:
+        return self.run.result if self.run else None
+
+    @property
+    def confusion(self) -> Confusion | None:
+        """As shown: the chosen stage, folded and ordered."""
+        return self.matrix.confusion if self.matrix else None
+
+    def refresh(self) -> None:
+        runs = self.state.runs
+        if not runs:
+            self._clear()
+            return
+        results, outdated = [run.result for run in runs], [self.state.outdated(run) for run in runs]
+        if not self._board:
+            self.heading.set("Ranking the runs…")
+            self.start_button.hide()
+        self.jobs.start(
+            "standings",
+            lambda progress: standings(results, outdated),
+            self._ranked,
+            on_cancel=self.invalidate,
+        )
+
+    def export_actions(self) -> list[QAction]:
+        if not self.run:
+            return []
+        exporters = [e for e in self.findChildren(Exporter) + self.controls.findChildren(Exporter)]
+        return self.run_actions + [e.action for e in exporters if e.menu.parentWidget().isVisible()]
+
+    def set_shown(self, field: str, value: object) -> None:
+        """Change one field of `shown`, as its control does."""
+        setattr(self.shown, field, value)
+        if field in ("matrix", "other"):
+            self.shown.cell = []
+        self._show_run()
+
+    def choose_cell(self, row: int, column: int) -> None:
+        assert self.matrix
+        self.shown.run, self.shown.tab = key_of(self.matrix.result), "samples"
+        self.shown.cell = [self.matrix.rows.names[row], self.matrix.columns.names[column]]
+        self._show_cell()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_leaderboard()
+
+    def _ranked(self, board: list[Standing]) -> None:
+        known = {standing.result for standing in self._board}
+        fresh = known and any(standing.result not in known for standing in board)
+        if fresh and any(s.outdated and key_of(s.result) == self.shown.run for s in board):
+            self.shown.run = ""
+        self._board = board
+        self._show_run()
+
+    def _show_run(self) -> None:
+        board, shown = self._board, self.shown
+        if not board:
+            return
+        keys = [key_of(standing.result) for standing in board]
+        place = keys.index(shown.run) if shown.run in keys else 0
+        standing = board[place]
+        result = standing.result
+        others = [s for s in board if s is not standing and s.result.classes == result.classes]
+        other = next((s for s in others if key_of(s.result) == shown.other), None)
+        self.run = next(run for run in self.state.runs if run.result is result)
+        options = matrices_of(result)
+        if other and other.result.branchings != result.branchings:
+            options = {END_TO_END: "End to end"}
+        key = shown.matrix if shown.matrix in options else END_TO_END
+        self.matrix = Matrix.of(result, key, set(shown.folded), shown.order == "confusion")
+        self._other = self.matrix.for_run(other.result) if other else None
+
+        headline, subline = finding(board)
+        self.heading.set(headline, comparison_sentence(standing, other) if other else subline)
+        self._warn(standing)
+        self._set_filled(True)
+        self.leaderboard.set_board(board, place, board.index(other) if other else -1)
+        self._fit_leaderboard()
+        self._ranks.ensureVisible(0, int(self.leaderboard.row_box(place).center().y()), 0, theme.px(14))
+        names = standing.name, other.name if other else ""
+        self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
+        self._lower.setStretch(0, 5 if other else 4)
+        self.controls.show_run(self.matrix, others, shown)
+        self.samples.show_matrix(self.matrix, shown.threshold)
+        self._show_cell()
+        self.selection_changed.emit()
+
+    def _show_cell(self) -> None:
+        assert self.matrix and self.run
+        cell = self._cell()
+        self.shown.write(self.state.view)
+        self.matrices.set_chosen(cell)
+        self.samples.set_tab(self.shown.tab)
+        self.samples.show_cell(self.matrix, self._other, cell, tested_data(self.run))
+
+    def _cell(self) -> Cell | None:
+        assert self.matrix
+        rows, columns, names = self.matrix.rows.names, self.matrix.columns.names, self.shown.cell
+        if len(names) == 2 and names[0] in rows and names[1] in columns:
+            return rows.index(names[0]), columns.index(names[1])
+        return (
+            None
+            if self._other
+            else next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
+        )
+
+    def _warn(self, standing: Standing) -> None:
+        remedy = ("Run again", partial(self.step_requested.emit, "classify")) if standing.outdated else None
+        self.banner.say(" ".join([standing.outdated, *standing.result.warnings]).strip(), "warning", remedy)
+
+    def _clear(self) -> None:
+        had_run = self.run is not None
+        self.jobs.cancel("standings")
+        self.run = self.matrix = self._other = None
+        self._board = []
+        self.leaderboard.set_board([], 0, -1)
+        self.matrices.clear()
+        self.samples.clear()
+        self.banner.clear()
+        self.heading.set("No results yet", "Run a method, and its scores and confusion matrices appear here.")
+        self._set_filled(False)
+        if had_run:
+            self.selection_changed.emit()
+
+    def _set_filled(self, filled: bool) -> None:
+        self._stack.setCurrentIndex(int(filled))
+        self.controls.setVisible(filled)
+        self.start_button.setVisible(not filled)
+
+    def _runs_changed(self) -> None:
+        """What is gone must go at once, also while the page is hidden."""
+        left = {run.result for run in self.state.runs}
+        self.jobs.cancel("standings")
+        if any(standing.result not in left for standing in self._board):
+            self._clear()
+        self.invalidate()
+
+    def _view_replaced(self) -> None:
+        self.shown = Shown.read(self.state.view)
+        self.invalidate()
+
+    def _fold(self, group: str) -> None:
+        self.set_shown("folded", sorted(set(self.shown.folded) ^ {group}))
+
+    def _compare(self, place: int) -> None:
+        key = key_of(self._board[place].result)
+        self.set_shown("other", "" if key == self.shown.other else key)
+
+    def _keep(self, field: str, value: object) -> None:
+        setattr(self.shown, field, value)
+        self.shown.write(self.state.view)
+        self.samples.set_tab(self.shown.tab)
+
+    def _remove(self, place: int) -> None:
+        self.state.set_runs([run for run in self.state.runs if run.result is not self._board[place].result])
+
+    def _fit_leaderboard(self) -> None:
+        """A long board scrolls, and shows half a row more to say so."""
+        rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(26), 2)
+        wanted = len(self._board) if len(self._board) <= rows + 1 else rows + 0.5
+        self._ranks.setFixedHeight(round(theme.px(24) + wanted * theme.px(26)))
+
+    def _connect(self) -> None:
+        self.state.runs_changed.connect(self._runs_changed)
+        self.state.view_replaced.connect(self._view_replaced)
+        theme.changed.connect(self.invalidate)
+        self.leaderboard.chosen.connect(
+            lambda place: self.set_shown("run", key_of(self._board[place].result))
+        )
+        self.leaderboard.compared.connect(self._compare)
+        self.leaderboard.removed.connect(self._remove)
+        self.matrices.changed.connect(self.set_shown)
+        self.controls.changed.connect(self.set_shown)
+        self.matrices.group_toggled.connect(self._fold)
+        self.matrices.cell_chosen.connect(self.choose_cell)
+        self.samples.cell_chosen.connect(self.choose_cell)
+        self.samples.tabs.changed.connect(lambda tab: self._keep("tab", tab))
+        self.samples.coverage.moved.connect(lambda threshold: self._keep("threshold", threshold))
+
+    def _lay_out(self) -> None:
+        empty, overview, ranks = QWidget(), QWidget(), Card()
+        column_of(empty).addWidget(
+            self.start_button, 0, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
+        )
+        holder = QWidget()
+        column_of(holder).addWidget(self.leaderboard)
+        self._ranks = scrolled(holder)
+        ranks.body.setContentsMargins(6, 4, 6, 6)
+        ranks.body.addWidget(self._ranks)
+        self._lower = QHBoxLayout()
+        self._lower.setSpacing(12)
+        self._lower.addWidget(self.matrices, 4)
+        self._lower.addWidget(self.samples, 2)
+        column = column_of(overview, 12)
+        column.addWidget(ranks)
+        column.addLayout(self._lower, 1)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(empty)
+        self._stack.addWidget(overview)
+        self.body.addWidget(self.heading)
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self._stack, 1)
+        self.side.addWidget(self.controls)
+        self.controls.hide()
+
+
+def tested_data(run: FinishedRun) -> Dataset | None:
+    """The data set of the run's test samples, unless it is gone or has changed."""
+    dataset = run.test if run.result.description.test else run.dataset
+    if dataset is None or tuple(sample.name for sample in dataset.samples) != run.result.samples:
+        return None
+    return dataset
