@@ -54,7 +54,7 @@ TABLE_SECTIONS: Sections = {
 IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, *_CLASSES[1:])}
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
-    "pairs": {"Filters": (RANGES,)},
+    "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
 }
 
 
