@@ -60,9 +60,9 @@ def test_two_clicks_lead_from_dropped_data_to_a_confusion_matrix(
 ):
     click(classify(request.getfixturevalue(data)).run_button)
     settle(window.jobs)
-    assert window.step == "results" and window.state.runs
-    for run in window.state.runs:
-        assert np.array_equal(run.result.confusion.counts, np.diag(each))
+    results = window.page("results")
+    assert results.matrices.first.isVisible()
+    assert np.array_equal(results.confusion.counts, np.diag(each))
 
 
 def test_both_ways_a_grouped_plan_and_a_parameter_reach_the_engine(
