@@ -86,7 +86,9 @@ def finding(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str:
     shared = np.flatnonzero(np.all([ranks(each.dimensions) == 1 for each in verdicts], axis=0))
     if len(shared):
         return f"The measures agree that {dimensions[shared[0]]} separates best"
-    firsts = {int(each.dimensions.argmax()): each.measure.title for each in reversed(verdicts)}
+    firsts: dict[int, str] = {}
+    for each in verdicts:
+        firsts.setdefault(int(each.dimensions.argmax()), each.measure.title)
     (place, title), (other_place, other_title) = list(firsts.items())[:2]
     return f"{title} puts {dimensions[place]} first, but {other_title} prefers {dimensions[other_place]}"
 
@@ -125,7 +127,7 @@ def _widest_gap(values: Sequence[np.ndarray], titles: Sequence[str]) -> tuple[in
         return None
     # Among equal gaps, the one nearest the top matters most.
     place = int(np.lexsort((table.min(0), -np.ptp(table, axis=0)))[0])
-    high, low = table[:, place].argmin(), table[:, place].argmax()
+    high, low = int(table[:, place].argmin()), int(table[:, place].argmax())
     return place, (
         f"{ordinal(table[high, place])} by {titles[high]}, but {ordinal(table[low, place])} by {titles[low]}"
     )

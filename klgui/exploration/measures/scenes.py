@@ -76,7 +76,7 @@ def approximation_finding(found: Estimates) -> str:
     least, most = min(found.values.values()), max(found.values.values())
     if max(most - found.reference, found.reference - least) < max(0.02 * found.reference, 1e-3):
         return f"Every approximation comes close to {figure(found.reference)} nats here"
-    return f"KL is {figure(found.reference)} nats, and its approximations run from {figure(least)} to {figure(most)}"
+    return f"KL is {figure(found.reference)} nats; estimates run from {figure(least)} to {figure(most)}"
 
 
 def _with_gap(shape: Shape, low: float, high: float) -> Shape:

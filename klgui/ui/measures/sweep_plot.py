@@ -79,11 +79,11 @@ class SweepPlot(Plot):
         ends.sort(key=lambda end: end[0])
         pitch = min(painter.fontMetrics().height() + 1, area.height() / len(ends))
         places = _spread([end[0] for end in ends], pitch, area.top() + pitch / 2, area.bottom())
-        for (level, name, colour), place in zip(ends, places, strict=True):
+        for (level, name, colour), middle in zip(ends, places, strict=True):
             painter.setPen(QPen(colour, 2))
-            painter.drawLine(QPointF(area.right() + 2, level), QPointF(area.right() + 14, place))
+            painter.drawLine(QPointF(area.right() + 2, level), QPointF(area.right() + 14, middle))
             painter.setPen(QColor(theme.colours.text))
-            painter.drawText(QRectF(area.right() + 18, place - 20, 600, 40), _Align.AlignVCenter, name)
+            painter.drawText(QRectF(area.right() + 18, middle - 20, 600, 40), _Align.AlignVCenter, name)
 
     def _across(self, value: float) -> float:
         return float(np.log2(value)) if self._axis.doubling else value
