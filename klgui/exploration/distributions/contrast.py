@@ -44,10 +44,8 @@ class Contrast:
         assert terms
         return terms(self.shares[0], self.shares[1], Context({}, self.edges))
 
-    def medians(self) -> tuple[float, float]:
-        """Of A and of B, as far as the bins tell."""
-        below = np.cumsum(np.pad(probabilities(self.counts, 0.0), ((0, 0), (1, 0))), axis=1)
-        return float(np.interp(0.5, below[0], self.edges)), float(np.interp(0.5, below[1], self.edges))
+    def cumulative(self) -> np.ndarray:
+        return np.cumsum(self.shares, axis=1)
 
 
 def contrast(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from klgui.core import memory
 from klgui.core.cache import digest
@@ -19,6 +20,7 @@ from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 
 _IMAGE_POOL = 20_000
+_FINE_BINS = 840
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,12 @@ class Summary:
         tallies = [SortedTally.of(column, np.zeros(len(bag), np.intp)) for column in bag.T]
         return Selection(self.names[index], np.array([index]), tallies, np.zeros(1, np.intp))
 
+    def quantiles(self, selection: Selection, dimension: int, shares: np.ndarray) -> np.ndarray:
+        """To within a fine bin, and no further out than the dimension's range."""
+        edges = self.edges(dimension, _FINE_BINS)
+        below = np.concatenate([[0], np.cumsum(selection.counts(dimension, edges))])
+        return np.interp(shares * below[-1], below, edges)
+
     def class_counts(self, tree: ClassTree, dimension: int, edges: np.ndarray) -> np.ndarray:
         """Shape (classes, bins), in the order of `tree.classes()`."""
         leaves = [leaf for leaf in tree.leaves() if leaf.enabled]
@@ -82,13 +90,23 @@ class Summary:
         np.add.at(counts, owners, found)
         return counts
 
+    def encoder(self, dimensions: Sequence[int], bins: int) -> Histograms:
+        """Counts a sample's bag in these dimensions, on the same bins as the classes."""
+        extractor = replace(
+            self.extractor,
+            dimensions=tuple(self.dimensions[d] for d in dimensions),
+            columns=tuple(self.extractor.columns[d] for d in dimensions),
+        )
+        learned = not all(self.extractor.support(d) for d in dimensions)
+        return Histograms(extractor, tuple(self.edges(d, bins) for d in dimensions), False, learned)
+
     def sample_counts(
         self, members: np.ndarray, dimensions: Sequence[int], bins: int, progress: Progress
     ) -> np.ndarray:
         """Shape (members, dimensions, bins). It reads those samples again, so it belongs in a job."""
-        columns = list(dimensions)
-        known = all(self.extractor.support(d) for d in columns)
-        encoder = Histograms(self.extractor, tuple(self.edges(d, bins) for d in columns), False, not known)
+        columns, encoder = list(dimensions), self.encoder(dimensions, bins)
+        size = 8 * len(members) * len(columns) * bins
+        memory.require(size, "A histogram of every sample", "Use fewer bins or fewer dimensions.")
         rows = self.batch.at(members).map_bags(
             self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress
         )

@@ -64,7 +64,7 @@ class HeatMap(QWidget):
         unit: str = "",
         shades: np.ndarray | None = None,
     ) -> None:
-        """`colours` are places in the palette. `shades` run from 0 to 1; by default values over the largest."""
+        """`colours` are places in the palette. `shades` run from 0 to 1, by default with the values."""
         if list(names) != self.names:
             self._corner, self._shown = (0.0, 0.0), len(names)
         self.values, self.names, self._colours, self._unit = values, list(names), colours, unit

@@ -1,0 +1,1 @@
+"""The Explore page: how classes, groups and samples differ."""

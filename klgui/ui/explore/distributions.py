@@ -1,0 +1,211 @@
+"""The first view: a plot per dimension, their ranking, and every pair of classes."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+
+from klgui.core.text import counted
+from klgui.densities.histogram import probabilities
+from klgui.exploration.distributions.contrast import HEADLINE, Contrast
+from klgui.exploration.distributions.fits import fitted_density
+from klgui.exploration.distributions.ranges import Span, samples_within
+from klgui.exploration.distributions.significance import Significance, significance
+from klgui.ui.explore import wording
+from klgui.ui.explore.dimension_card import DimensionCard
+from klgui.ui.explore.histogram_plot import Layers
+from klgui.ui.explore.model import Model, Subject
+from klgui.ui.explore.pairs_card import PairsCard
+from klgui.ui.explore.ranking import RankingCard
+from klgui.ui.explore.sample_panel import SamplePanel
+from klgui.ui.explore.view import GAP, View
+from klgui.ui.theme import theme
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+# Row, column, and how many of each, for one to four cards.
+_CELLS = {
+    1: [(0, 0, 2, 2)],
+    2: [(0, 0, 1, 2), (1, 0, 1, 2)],
+    3: [(0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1)],
+    4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
+}
+_CARDS = len(_CELLS)
+
+
+class DistributionsView(View):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.cards = [DimensionCard() for _ in range(_CARDS)]
+        self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
+        self.previous = button("‹ Previous", lambda: self.show_from(self._first - _CARDS), "link")
+        self.next = button("Next ›", lambda: self.show_from(self._first + _CARDS), "link")
+        self.position = Label("", "muted")
+        self.pager = QWidget()
+        self._order: list[int] = []
+        self._first = self._arranged = 0
+        self._subject: Subject | None = None
+        self._span: Span | None = None
+        self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
+        self._testing = self.task("test", self._show_verdict, "Shuffling samples")
+        self._finding = self.task("range", self._show_samples, "Finding samples")
+        self._lay_out()
+        self.next.setObjectName("explore-next")
+        self.previous.setObjectName("explore-previous")
+        for number, card in enumerate(self.cards, 1):
+            card.plot.setObjectName(f"explore-plot-{number}")
+            card.plot.span_chosen.connect(partial(self._span_chosen, card))
+        self.ranking.bars.clicked.connect(lambda rank: self.show_from(rank - rank % _CARDS))
+        self.ranking.test.toggle.toggled.connect(self.retry)
+        self.samples.closed.connect(self._samples_closed)
+
+    def show_from(self, rank: int) -> None:
+        self._first = rank
+        self.invalidate()
+
+    def offer_samples(self) -> None:
+        if dataset := self.state.dataset:
+            self.samples.dismiss()
+            self._open_samples(
+                "Samples", "Pick one, then use it as A or B.", np.flatnonzero(dataset.targets >= 0)
+            )
+
+    def draw(self, subject: Subject) -> None:
+        if subject is not self._subject:
+            self._subject, self._fits = subject, {}
+        measure, contrasts = self.model.options.measure, self.model.contrasts()
+        values = {name: np.array([one.value(name) for one in contrasts]) for name in HEADLINE}
+        self.heading.set(*wording.finding(subject, contrasts, values, measure))
+        ranks = np.argsort(-values[measure], kind="stable").tolist()
+        self.ranking.draw(
+            [contrasts[r] for r in ranks], {n: own[ranks] for n, own in values.items()}, measure
+        )
+        # Cards that swapped places in mid-drag could not be followed.
+        if not self.model.dragging or len(self._order) != len(ranks):
+            self._order = ranks
+        shown = self._turn_page()
+        terms = np.concatenate([[0.0], *(contrasts[rank].terms(measure) for rank in shown)])
+        for card, rank in zip(self.cards, shown, strict=False):
+            one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
+            card.draw(subject, one, own, measure, (terms.min(), terms.max()), self._layers(subject, one))
+            span = self._span
+            card.plot.set_span((span.low, span.high) if span and span.dimension == one.place else None)
+        if self.samples.isHidden():
+            self.pairs.draw(subject)
+            self._test(subject)
+        elif self._span:
+            self._find(subject, self._span)
+
+    def clear(self) -> None:
+        super().clear()
+        self._subject, self._fits, self._order, self._first = None, {}, [], 0
+        self.pairs.clear()
+        self.ranking.test.toggle.setChecked(False)
+
+    def _lay_out(self) -> None:
+        self._grid = QGridLayout(self.main)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
+        for line in range(2):
+            self._grid.setRowStretch(line, 1)
+            self._grid.setColumnStretch(line, 1)
+        for card in self.cards:
+            card.setParent(self.main)
+        row = QHBoxLayout(self.pager)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.previous, self.position, self.next):
+            row.addWidget(widget)
+        self.aside.addWidget(self.ranking, 1)
+        self.aside.addWidget(self.pairs, 1)
+        self.aside.addWidget(self.samples, 1)
+
+    def _turn_page(self) -> list[int]:
+        count = len(self._order)
+        self._first = max(min(self._first, count - _CARDS), 0)
+        shown = self._order[self._first : self._first + _CARDS]
+        self.position.setText(f"{self._first + 1}–{self._first + len(shown)} of {count} dimensions")
+        self.previous.setEnabled(self._first > 0)
+        self.next.setEnabled(self._first + _CARDS < count)
+        if len(shown) != self._arranged:
+            self._arranged = len(shown)
+            for place, card in enumerate(self.cards):
+                self._grid.removeWidget(card)
+                card.setVisible(place < len(shown))
+            for card, cell in zip(self.cards, _CELLS[len(shown)], strict=False):
+                self._grid.addWidget(card, *cell)
+        return shown
+
+    def _layers(self, subject: Subject, one: Contrast) -> Layers:
+        options, summary, classes = self.model.options, subject.summary, []
+        if options.all_classes:
+            shares = probabilities(
+                summary.class_counts(subject.tree, one.place, one.edges), options.smoothing
+            )
+            colours = [theme.class_colour(leaf.colour) for leaf in subject.tree.leaves() if leaf.enabled]
+            classes = list(zip(colours, shares, strict=True))
+        key = (one.place, options.fit)
+        if options.fit and one.observed and key not in self._fits:
+            self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]
+        return Layers(classes, self._fits.get(key, ()), options.magnified)
+
+    def _test(self, subject: Subject) -> None:
+        if not self.ranking.test.toggle.isChecked():
+            self._testing.suspend()
+            return
+        options = self.model.options
+        key = (
+            subject.summary,
+            subject.sides,
+            options.measure,
+            options.bins,
+            options.smoothing,
+            self.model.ticked,
+        )
+        self._testing.request(key, partial(significance, *key), at_once=not self.model.dragging)
+        if self._testing.pending or self._testing.problem:
+            self.ranking.verdict.setText(self._testing.problem or "Shuffling the samples…")
+
+    def _show_verdict(self, test: Significance) -> None:
+        self.ranking.verdict.setText(wording.verdict(test, self.model.options.measure))
+
+    def _span_chosen(self, card: DimensionCard, low: float, high: float) -> None:
+        if card.contrast:
+            self._span = Span(card.contrast.place, low, high)
+            self._finding.forget()
+            self._open_samples("Finding samples…", "", np.empty(0, np.intp))
+            self.invalidate()
+
+    def _find(self, subject: Subject, span: Span) -> None:
+        members = np.union1d(*(side.members for side in subject.sides))
+        if self.model.options.all_classes:
+            members = np.union1d(members, subject.summary.select(subject.tree, "").members)
+        work = partial(samples_within, subject.summary, members, span)
+        self._finding.request((span, members.tobytes()), work, at_once=True)
+        if self._finding.problem:
+            self.samples.set_title("No samples", self._finding.problem)
+
+    def _show_samples(self, found: tuple[np.ndarray, np.ndarray]) -> None:
+        members, shares = found
+        assert self._span and self._subject
+        span, dimension = self._span, self._subject.summary.dimensions[self._span.dimension]
+        subline = (
+            f"With {wording.within_sentence(dimension)} from {wording.stretch(span.low, span.high, dimension)}, "
+            "by how much of each lies there."
+        )
+        notes = {
+            i: f"{share:.0%}" if share >= 0.01 else "<1%"
+            for i, share in zip(members.tolist(), shares, strict=True)
+        }
+        self.samples.show_samples(counted(len(members), "sample"), subline, members, span, notes)
+
+    def _open_samples(self, title: str, subline: str, members: np.ndarray) -> None:
+        self.ranking.hide()
+        self.pairs.hide()
+        self.samples.show_samples(title, subline, members)
+
+    def _samples_closed(self) -> None:
+        self._span = None
+        self._finding.forget()
+        self.ranking.show()
+        self.pairs.show()
+        self.invalidate()

@@ -1,0 +1,164 @@
+"""What the views of the Explore page share: the settings, the summary of the data, and A and B."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import msgspec
+from PySide6.QtCore import QObject, Signal
+
+from klgui.core.progress import Progress
+from klgui.data.tree import ClassTree
+from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
+from klgui.exploration.distributions.contrast import Contrast, contrast
+from klgui.exploration.distributions.summary import Selection, Summary, summarise
+from klgui.features.extractor import FEATURE, features_for
+from klgui.ui.explore.task import Task
+from klgui.ui.jobs import Jobs
+from klgui.ui.state import Side, State
+
+VIEW_KEY = "explore"
+MOST_BINS = 200
+
+
+class Options(msgspec.Struct, frozen=True, omit_defaults=True):
+    view: Literal["distributions", "joint", "map", "measures"] = "distributions"
+    measure: Literal["kl", "js", "emd"] = "js"
+    bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = DEFAULT_BINS
+    smoothing: Annotated[float, msgspec.Meta(ge=0, le=SMOOTHING.maximum)] = SMOOTHING.default
+    feature: str = ""  # empty for the plainest
+    unticked: tuple[str, ...] = ()  # names of dimensions
+    all_classes: bool = False
+    magnified: bool = False
+    fit: Literal["", "gaussian", "mixture"] = ""
+    pair: tuple[str, ...] = ()  # the two dimensions seen jointly; by default the two that differ most
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Everything that a view needs, all belonging together."""
+
+    summary: Summary
+    tree: ClassTree
+    sides: tuple[Selection, Selection]
+    colours: tuple[int, int]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[1].name
+
+
+class Model(QObject):
+    changed = Signal()
+    emptied = Signal()  # the summary is gone, and nothing made from it may stay
+
+    def __init__(self, state: State, jobs: Jobs, parent: QObject) -> None:
+        super().__init__(parent)
+        self.state, self.jobs = state, jobs
+        self.options = Options()
+        self.summary: Summary | None = None
+        self.subject: Subject | None = None
+        self.dragging = False
+        self.reading = Task(jobs, "explore-summary", self._summarised, self, "Measuring", delay=0)
+        self.choosing = Task(jobs, "explore-sides", self._chosen, self, delay=0)
+        self._feature = ""
+        self._subject_key: tuple[object, ...] = ()
+        for task in (self.reading, self.choosing):
+            task.stopped.connect(self.changed)
+        state.data_replaced.connect(self._empty)
+        state.view_replaced.connect(self._restore)
+        state.dataset_changed.connect(self.changed)
+        state.sides_changed.connect(self.changed)
+        self._restore()
+
+    @property
+    def feature(self) -> str:
+        names = [each.name for each in features_for(self.state.dataset.kind)] if self.state.dataset else [""]
+        return self.options.feature if self.options.feature in names else names[0]
+
+    @property
+    def ticked(self) -> list[int]:
+        """Places of the dimensions in use."""
+        unticked = set(self.options.unticked)
+        return [
+            p for p, d in enumerate(self.summary.dimensions if self.summary else ()) if d.name not in unticked
+        ]
+
+    def set(self, **changes: Any) -> None:
+        options = msgspec.structs.replace(self.options, **changes)
+        if options != self.options:
+            self.options = options
+            self.state.view[VIEW_KEY] = msgspec.json.decode(msgspec.json.encode(options))
+            self.changed.emit()
+
+    def set_dragging(self, dragging: bool) -> None:
+        self.dragging = dragging
+        if not dragging:
+            self.changed.emit()
+
+    def prepare(self) -> None:
+        """Bring `summary` and `subject` into line with the state, or start the jobs that will."""
+        dataset, a, b = self.state.dataset, self.state.a, self.state.b
+        if dataset is None:
+            return
+        if self.feature != self._feature:
+            self._empty()
+            self._feature = self.feature
+        self.reading.request(self.feature, partial(summarise, dataset, {FEATURE.key: self.feature}))
+        if self.summary is None or a is None or b is None:
+            self.subject, self._subject_key = None, ()
+            return
+        key = (dataset.tree, a, b)
+        work = partial(_subject, self.summary, dataset.tree, a, b, self.state.side_colours())
+        if self.summary.extractor.on_images and (a.sample, b.sample) != (None, None):
+            self._subject_key = ()
+            if self.subject and (self.choosing.problem or self.subject.tree != dataset.tree):
+                self.subject = None
+            self.choosing.request(key, work)
+        elif key != self._subject_key:
+            self.choosing.forget()
+            self.subject, self._subject_key = work(Progress()), key
+
+    def contrasts(self) -> list[Contrast]:
+        """A against B in each dimension in use."""
+        assert self.subject
+        summary, (a, b), options = self.subject.summary, self.subject.sides, self.options
+        return [
+            contrast(summary, a, b, place, summary.edges(place, options.bins), options.smoothing)
+            for place in self.ticked
+        ]
+
+    def retry(self) -> None:
+        (self.choosing if self.summary else self.reading).forget()
+        self.changed.emit()
+
+    def _summarised(self, summary: Summary) -> None:
+        self.summary = summary
+        self.changed.emit()
+
+    def _chosen(self, subject: Subject) -> None:
+        self.subject = subject
+        self.changed.emit()
+
+    def _empty(self) -> None:
+        self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
+        self.reading.forget()
+        self.choosing.forget()
+        self.emptied.emit()
+
+    def _restore(self) -> None:
+        try:
+            self.options = msgspec.convert(self.state.view.get(VIEW_KEY, {}), Options)
+        except msgspec.ValidationError:
+            self.options = Options()
+        self.changed.emit()
+
+
+def _subject(
+    summary: Summary, tree: ClassTree, a: Side, b: Side, colours: tuple[int, int], progress: Progress
+) -> Subject:
+    first, second = (
+        summary.select(tree, side.name) if side.sample is None else summary.select_sample(side.sample)
+        for side in progress.each((a, b))
+    )
+    return Subject(summary, tree, (first, second), colours)
