@@ -1,15 +1,16 @@
 """`run`: evaluating methods on the same splits."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 import numpy as np
 
-from klgui.cli.options import Request, data_options
+from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET, PRESETS
-from klgui.data.dataset import DataSource
+from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.description import DEFAULT_SPLIT, RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.planning import estimate_seconds
@@ -19,6 +20,7 @@ from klgui.evaluation.run import run as evaluated
 from klgui.evaluation.splits import FORMS, Plan
 from klgui.evaluation.statistics import interval
 from klgui.features.describe import describe
+from klgui.storage.finished import FinishedRun
 
 _WIDEST_MATRIX = 12
 
@@ -29,9 +31,16 @@ _WIDEST_MATRIX = 12
 @click.option("--split", help=f"One of {FORMS}. By default {DEFAULT_SPLIT}, or the preset's.")
 @click.option("--test", metavar="DATA2", help="Train on all of DATA and test on DATA2.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
+@click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @data_options
 def run(
-    request: Request, data: str, names: Sequence[str], split: str | None, test: str | None, hierarchical: bool
+    request: Request,
+    data: str,
+    names: Sequence[str],
+    split: str | None,
+    test: str | None,
+    hierarchical: bool,
+    report: str | None,
 ) -> None:
     """Evaluate each method on the same splits."""
     preset = PRESETS.get(PRESET.read(request.settings) or "")
@@ -41,6 +50,9 @@ def run(
     if split and test:
         raise KlguiError("--test trains on all of DATA, so it cannot go with --split.")
     plan = Plan.parse(split or (preset.split if preset else DEFAULT_SPLIT))
+    report_path = None if report is None else writable(report, data, test or data)
+    if report_path and report_path.suffix.lower() == ".pdf":
+        raise KlguiError("--report writes HTML, so name a file like report.html. The window exports a PDF.")
     dataset = request.open(data)
     for note in dataset.notes:
         warn(note)
@@ -64,12 +76,21 @@ def run(
         results = [evaluated(d, dataset, step) for d, step in zip(descriptions, steps, strict=True)]
     for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
         warn(warning)
+    if report_path:
+        _write_report(report_path, results, dataset)
     if request.as_json:
         with progress_bar("Measuring") as progress:
             summary = describe(dataset, request.settings, progress)
         return print_json({"dataset": summary, "runs": [run_record(result) for result in results]})
     say(f"{dataset.name}. " + (f"Tested on {test}." if test else plan.sentence) + "\n")
     _print_results(results)
+
+
+def _write_report(path: Path, results: list[RunResult], dataset: Dataset) -> None:
+    from klgui.storage.report.page import write_report
+
+    with progress_bar("Writing the report") as progress:
+        write_report(path, [FinishedRun(result, dataset) for result in results], progress)
 
 
 def _print_results(results: list[RunResult]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from klgui import __version__
-from klgui.cli import evaluating, inspecting, listing
+from klgui.cli import evaluating, inspecting, listing, modelling
 from klgui.cli.options import Request, data_options
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import DataSource
@@ -25,7 +25,14 @@ def commands() -> None:
     """
 
 
-for command in (inspecting.describe, inspecting.compare, evaluating.run, listing.methods):
+for command in (
+    inspecting.describe,
+    inspecting.compare,
+    evaluating.run,
+    modelling.train,
+    modelling.predict,
+    listing.methods,
+):
     commands.add_command(command)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +20,7 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import opening
+from klgui.storage.container import kind_of
 
 _IMPORT_KEYS = {parameter.key for parameter in opening.PARAMETERS}
 
@@ -38,15 +40,28 @@ class Request:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled)
 
     def open(self, location: str) -> Dataset:
+        if kind := kind_of(Path(location)):
+            raise KlguiError(f"{location} is a {kind}, not data. `klgui FILE` opens it in the window.")
         with progress_bar("Reading") as progress:
             dataset = opening.open_data(self.source(location), progress)
         if dataset.skipped:
             first = dataset.skipped[0]
-            warn(
-                f"{counted(len(dataset.skipped), 'item')} skipped; the first is {first.source}: {first.reason}"
-            )
+            count = counted(len(dataset.skipped), "item")
+            warn(f"{count} skipped; the first is {first.source}: {first.reason}")
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
         return dataset.with_tree(tree.with_parents(self.parents))
+
+
+def writable(output: str, *inputs: str) -> Path:
+    """Refuses before the work what would fail after it, or would overwrite an input."""
+    path = Path(output)
+    if path.is_dir():
+        raise KlguiError(f"'{output}' is a folder. Give the name of a file to write.")
+    if not path.parent.is_dir():
+        raise KlguiError(f"{output} cannot be written: there is no folder {path.parent}.")
+    if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
+        raise KlguiError(f"{output} is an input of this command. Write to another file.")
+    return path
 
 
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:

@@ -1,0 +1,92 @@
+"""`train` and `predict`: keeping a model, and labelling new data with it."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from klgui.cli.options import Request, data_options, writable
+from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.core.errors import KlguiError
+from klgui.core.text import counted, listed
+from klgui.evaluation.description import RunDescription
+from klgui.evaluation.methods import method_named
+
+
+@click.command()
+@click.argument("data")
+@click.option("--method", "name", default="auto", metavar="NAME", help="A method; by default auto.")
+@click.option("--output", required=True, metavar="MODEL", help="The file to write, such as cups.klmodel.")
+@click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
+@data_options
+def train(request: Request, data: str, name: str, output: str, hierarchical: bool) -> None:
+    """Fit a method on all of DATA and save the model."""
+    from klgui.storage.model.file import save_model
+    from klgui.storage.model.trained import train as fitted
+
+    method, path = method_named(name), writable(output, data)
+    dataset = request.open(data)
+    for note in dataset.notes:
+        warn(note)
+    description = RunDescription(
+        dataset.source, dataset.tree, method.name, request.settings, hierarchical, seed=request.seed
+    )
+    with progress_bar("Training") as progress:
+        trained = fitted(description, dataset, progress.part(0, 0.95))
+        save_model(trained, path, progress.part(0.95, 1, "Saving"))
+    classes = trained.model.classes
+    if request.as_json:
+        counts = dict(
+            zip(classes, np.bincount(trained.targets, minlength=len(classes)).tolist(), strict=True)
+        )
+        return print_json({"model": output, "method": method.name, "classes": counts})
+    size = f"{counted(len(trained.samples), 'sample')} in {counted(len(classes), 'class', 'classes')}"
+    say(f"Saved {output}: {trained.title}, trained on {size}.")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@click.option(
+    "--not-sure", type=float, default=0.0, metavar="0..1", help="Mark labels below this confidence."
+)
+@click.option("--output", metavar="CSV", help="Also write the labels to this file.")
+@data_options
+def predict(request: Request, model: str, data: str, not_sure: float, output: str | None) -> None:
+    """Label new samples with a saved model. DATA needs no labels."""
+    from klgui.storage.model.file import load_model
+    from klgui.storage.model.labelling import label, open_new
+    from klgui.storage.spreadsheet import write_csv
+
+    if not 0 <= not_sure <= 1:
+        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.")
+    path = None if output is None else writable(output, data, model)
+    trained = load_model(Path(model))
+    fixed = [key for key, value in request.settings.items() if trained.description.settings.get(key) != value]
+    if fixed or request.parents or request.classes:
+        raise KlguiError(
+            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again."
+        )
+    with progress_bar("Reading") as progress:
+        dataset = open_new(trained, request.source(data), progress.part(0, 0.3))
+        found = label(trained, dataset, progress.part(0.3, 1))
+    for note in filter(None, (*dataset.notes, found.warning())):
+        warn(note)
+    if path:
+        write_csv(path, found.rows(not_sure))
+    records = found.records(not_sure)
+    if request.as_json:
+        return print_json({"predictions": records, "skipped": dataset.skipped})
+    remarks = {"not_sure": "not sure", "far": "far from the training data"}
+    rows = (
+        (
+            r["sample"],
+            r["label"],
+            ", ".join(remarks[key] for key in remarks if r[key]),
+            percent(r["confidence"]),
+        )
+        for r in records
+    )
+    print_table(["Sample", "Label", "Remark", "Confidence"], rows, text_columns=3)
+    if dataset.skipped:
+        print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)

@@ -1,0 +1,116 @@
+"""Results as rows for `spreadsheet.write_csv`, and as LaTeX."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from klgui.classifiers.pairwise import fit_reader
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.densities.encoder import Training
+from klgui.evaluation.methods import method_named
+from klgui.evaluation.results import Confusion, RunResult
+from klgui.features.batch import Batch
+from klgui.measures.catalogue import DIRECTION
+from klgui.storage.finished import FinishedRun
+
+MAX_MATRIX_SAMPLES = 8000
+
+Row = list[object]
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # Braces keep these from the line break before them, and from ligatures.
+    **{character: "{" + character + "}" for character in "[]*`-"},
+}
+
+
+def run_title(result: RunResult) -> str:
+    return result.title + ", hierarchical" * result.description.hierarchical
+
+
+def matrices(result: RunResult) -> dict[str, Confusion]:
+    """Every confusion matrix of a run, by its caption."""
+    if not result.description.hierarchical or len(result.branchings) < 2:
+        return {"All classes": result.confusion}
+    found = {"End to end": result.confusion}
+    for place, fork in enumerate(result.branchings):
+        caption = f"Stage {place + 1}" + (f": within {fork.node}" if fork.node else "")
+        found[caption] = result.stage(place)
+        if len((detail := result.stage_in_detail(place)).rows) > len(fork.choices):
+            found[f"{caption}, in detail"] = detail
+    return found
+
+
+def matrix_rows(
+    corner: str, rows: Sequence[str], columns: Sequence[str], values: np.ndarray
+) -> Iterator[Row]:
+    yield [corner, *columns]
+    for name, row in zip(rows, values, strict=True):
+        yield [name, *row]
+
+
+def confusion_rows(confusion: Confusion) -> Iterator[Row]:
+    return matrix_rows("truth \\ predicted", confusion.rows, confusion.columns, confusion.counts)
+
+
+def prediction_rows(result: RunResult) -> Iterator[Row]:
+    """`count` is 1, unless the run was scored by event."""
+    made, classes = result.decisions, result.classes
+    yield ["split", "sample", "truth", "predicted", "confidence", "count"]
+    columns = (made.split, made.sample, made.truth, made.predicted, made.confidence, made.count)
+    for split, sample, truth, predicted, *rest in zip(*(column.tolist() for column in columns), strict=True):
+        yield [split + 1, result.samples[sample], classes[truth], classes[predicted], *rest]
+
+
+def has_divergences(result: RunResult) -> bool:
+    return bool(result.parameters.get("measure"))
+
+
+def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
+    """From each sample to each other under the run's measure, with densities fitted to all the samples."""
+    description = run.result.description
+    dataset = run.dataset.with_tree(description.tree)
+    used = np.flatnonzero(dataset.targets >= 0)
+    if len(used) > MAX_MATRIX_SAMPLES:
+        raise KlguiError(
+            f"A matrix of {len(used):,} samples is past the limit of {MAX_MATRIX_SAMPLES:,}. "
+            "Switch some classes off and run again."
+        )
+    recipe, classifier = method_named(description.method).recipe(dataset, description.settings)
+    direction = DIRECTION.read(recipe.settings) if DIRECTION in classifier.parameters else "symmetric"
+    training = Training(Batch.of_dataset(dataset).limited_to(used), dataset.targets[used], description.seed)
+    encoding, comparing = progress.parts(1, 1)
+    reader = fit_reader(recipe, direction, training, encoding)
+    names = [dataset.samples[index].name for index in used]
+    values = reader.comparison.between(reader.reference, reader.reference, comparing)
+    return matrix_rows("from \\ to", names, names, values)
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in re.sub(r"[\s\x00-\x1f\x7f]+", " ", text))
+
+
+def confusion_latex(confusion: Confusion, caption: str) -> str:
+    """A table of row percentages that needs no package."""
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{latex_text(caption)}. Rows are the true classes, in percent of their $n$ decisions.}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(confusion.columns) + 1)}}}",
+        r"\hline",
+        " & ".join(["", *map(latex_text, confusion.columns), "$n$"]) + r" \\",
+        r"\hline",
+    ]
+    rows = zip(confusion.rows, confusion.row_shares, confusion.right, confusion.counts.sum(1), strict=True)
+    for name, shares, right, total in rows:
+        cells = [f"{100 * share:.1f}" if total else "--" for share in shares]
+        cells[right] = rf"\textbf{{{cells[right]}}}"
+        lines.append(" & ".join([latex_text(name), *cells, str(total)]) + r" \\")
+    return "\n".join([*lines, r"\hline", r"\end{tabular}", r"\end{table}", ""])

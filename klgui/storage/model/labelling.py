@@ -1,0 +1,161 @@
+"""New data through a trained model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from klgui.classifiers.model import Prediction
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, DataSource
+from klgui.data.tables.roles import split_header
+from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
+from klgui.data.tables.units import known_unit
+from klgui.features.batch import Batch
+from klgui.features.opening import conformed, open_like
+from klgui.storage.model.trained import Trained
+
+_UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
+# They say how black and white are stored in a file, which new files may do in their own way.
+_FREE_SETTINGS = ("integer_range", "float_range")
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A row for each sample of `dataset`."""
+
+    dataset: Dataset
+    classes: tuple[str, ...]
+    labels: np.ndarray
+    scores: np.ndarray  # (samples, classes)
+    profiles: np.ndarray
+    remoteness: np.ndarray
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.scores[np.arange(len(self.labels)), self.labels]
+
+    @property
+    def far(self) -> np.ndarray:
+        return self.remoteness > 1
+
+    def least_sure_first(self) -> np.ndarray:
+        """Far samples lead, since their confidence says little."""
+        return np.lexsort((self.confidence, ~self.far))
+
+    def warning(self) -> str:
+        count = int(self.far.sum())
+        if not count:
+            return ""
+        cause = "lighting, subjects and scale" if self.dataset.kind == "images" else "units and columns"
+        advice = f" Check that the {cause} are those of the training data." * (2 * count > len(self.far))
+        subject = "sample is" if count == 1 else "samples are"
+        return (
+            f"{count:,} {subject} far from all the training data, where a label cannot be trusted, "
+            f"however confident.{advice}"
+        )
+
+    def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
+        columns = zip(
+            self.labels, self.scores.tolist(), self.confidence.tolist(), self.far.tolist(), strict=True
+        )
+        return [
+            {
+                "sample": sample.name,
+                "label": self.classes[label],
+                "scores": dict(zip(self.classes, scores, strict=True)),
+                "confidence": confidence,
+                "not_sure": confidence < not_sure,
+                "far": far,
+            }
+            for sample, (label, scores, confidence, far) in zip(self.dataset.samples, columns, strict=True)
+        ]
+
+    def rows(self, not_sure: float = 0.0) -> Iterator[list[object]]:
+        """For a CSV file, header first."""
+        yield [
+            "sample",
+            "label",
+            "confidence",
+            "not_sure",
+            "far",
+            *(f"score {name}" for name in self.classes),
+        ]
+        for record in self.records(not_sure):
+            flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
+            yield [
+                record["sample"],
+                record["label"],
+                record["confidence"],
+                *flags,
+                *record["scores"].values(),
+            ]
+
+
+def open_new(trained: Trained, source: DataSource, progress: Progress) -> Dataset:
+    """Read as the training data was. The source's own columns and settings say where its files differ."""
+    for key, value in source.settings.items():
+        if trained.settled.get(key, value) != value and key not in _FREE_SETTINGS:
+            raise KlguiError(
+                f"The model was trained with {key}={trained.settled[key]}, and new data is read in the same "
+                f"way. Leave out {key}={value}, or train again."
+            )
+    known = trained.description.source
+    columns = {role: header for role, header in known.columns.items() if role != "group"}
+    unlabelled = msgspec.structs.replace(source, labelled=False)
+    dataset = open_like(
+        unlabelled, msgspec.structs.replace(known, columns=columns), trained.settled, progress
+    )
+    dataset = conformed(dataset, trained.kind, trained.dimensions)
+    return replace(dataset, notes=(*dataset.notes, *_unit_notes(trained, dataset, source)))
+
+
+def label(trained: Trained, dataset: Dataset, progress: Progress) -> Labelled:
+    """`dataset` comes from `open_new`."""
+    batch, classes = Batch.of_dataset(dataset), trained.model.classes
+    predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
+    try:
+        labels, scores = _per_sample(trained.model.predict(batch, predicting), len(batch))
+        profiles = trained.familiar.profile(batch, profiling)
+        return Labelled(dataset, classes, labels, scores, profiles, trained.familiar.remoteness(profiles))
+    except KlguiError:
+        raise
+    except (LookupError, ValueError, TypeError) as error:
+        # Only using a model shows whether all its arrays fit each other.
+        raise KlguiError(f"The model is damaged: its parts do not fit ({error}). Train it again.") from error
+
+
+def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where every event is decided by itself, the events vote and their scores are averaged."""
+    if np.array_equal(made.owners, np.arange(count)):
+        return made.labels, made.scores
+    votes, scores = np.zeros((2, count, made.scores.shape[1]))
+    np.add.at(votes, (made.owners, made.labels), 1)
+    np.add.at(scores, made.owners, made.scores)
+    scores /= np.maximum(votes.sum(1, keepdims=True), 1)
+    return (votes + scores / 2).argmax(1), scores
+
+
+def _unit_notes(trained: Trained, dataset: Dataset, source: DataSource) -> Iterator[str]:
+    """Tracks are brought to metres and seconds, which only helps where the new unit is really known."""
+    for role, setting in _UNIT_SETTINGS.items():
+        if role not in dataset.roles or role not in trained.roles or setting.key in source.settings:
+            continue
+        old, new = (known_unit(split_header(roles[role])[1]) for roles in (trained.roles, dataset.roles))
+        forced = setting.read(trained.description.source.settings)
+        if forced and new and new not in (forced, old):
+            raise KlguiError(
+                f"In {dataset.name}, '{dataset.roles[role]}' is in {new}, but the model reads it as "
+                f"{forced}, as in training. If the header is right, say so with --set {setting.key}={new}."
+            )
+        if not forced and old != new and role != "y":
+            done = (
+                "It was converted." if new else f"If it is in {old}, say so with --set {setting.key}={old}."
+            )
+            yield (
+                f"In {dataset.name}, '{dataset.roles[role]}' is in {new or 'no stated unit'}, and in the "
+                f"training data it was in {old or 'no stated unit'}. {done}"
+            )

@@ -1,0 +1,66 @@
+"""A model fitted to all of a data set, with everything needed to treat new data in the same way."""
+
+import numpy as np
+from msgspec import Struct
+
+from klgui.classifiers.model import Model
+from klgui.core.parameters import Value
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Dimension, Kind
+from klgui.evaluation import planning
+from klgui.evaluation.description import RunDescription
+from klgui.evaluation.methods import method_named
+from klgui.evaluation.run import fit_model
+from klgui.evaluation.splits import Split, class_members
+from klgui.features.batch import Batch
+from klgui.features.extractor import Extractor
+from klgui.storage.model.novelty import Familiar
+
+
+class Trained(Struct, frozen=True, eq=False):
+    title: str
+    description: RunDescription  # its split and test data play no part
+    data_name: str
+    kind: Kind
+    settled: dict[str, Value]
+    roles: dict[str, str]
+    dimensions: tuple[Dimension, ...]
+    samples: tuple[str, ...]  # the training samples' names
+    targets: np.ndarray
+    model: Model
+    familiar: Familiar
+
+    def __post_init__(self) -> None:
+        classes, stages = self.model.classes, self.model.stages
+        if not (
+            list(classes) == self.description.tree.classes()
+            and stages
+            and all(len(stage.branching.choice_of) == len(classes) for stage in stages)
+            and self.targets.shape == (len(self.samples),)
+            and np.isin(self.targets, np.arange(len(classes))).all()
+        ):
+            raise ValueError("its classes do not fit its stages or its samples")
+
+
+def train(description: RunDescription, dataset: Dataset, progress: Progress) -> Trained:
+    """Fit to every sample of the classes in use. `dataset` is the description's source, opened."""
+    dataset = dataset.with_tree(description.tree)
+    class_members(dataset)
+    used = np.flatnonzero(dataset.targets >= 0)
+    title = method_named(description.method).caption(dataset, description.settings)
+    planning.cost(description, dataset, [Split(used, used)]).require_memory(title)
+    batch = Batch.of_dataset(dataset).limited_to(used)
+    fitting, profiling = progress.part(0, 1, f"Training {title}").parts(4, 1)
+    return Trained(
+        title,
+        description,
+        dataset.name,
+        dataset.kind,
+        dict(dataset.settled),
+        dict(dataset.roles),
+        Extractor.of(dataset, {}).dimensions,
+        tuple(dataset.samples[index].name for index in used),
+        dataset.targets[used],
+        fit_model(description, dataset, batch, fitting),
+        Familiar.fit(dataset, description.settings, batch, profiling),
+    )

@@ -1,0 +1,116 @@
+"""From what is open to a project file, with the data in it or not."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_UNPACKED_BYTES
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.data.demos import PREFIX
+from klgui.data.folders import files_in, readable
+from klgui.data.tables.companions import names_groups, names_labels
+from klgui.data.tables.opening import chosen_label_table
+from klgui.storage import codec
+from klgui.storage.container import SUFFIXES
+from klgui.storage.finished import FinishedRun
+from klgui.storage.project.file import RECORDS, Place, Project, SavedRun
+from klgui.storage.project.outline import Outline
+
+
+def save_project(
+    path: Path,
+    dataset: Dataset,
+    runs: Sequence[FinishedRun],
+    view: dict[str, Any],
+    include_data: bool,
+    progress: Progress,
+) -> None:
+    """`view` is the window's own, and holds plain JSON values."""
+    outlines: list[Outline] = []
+    numbers: dict[int, int] = {}
+    located: dict[str, Dataset] = {}
+
+    def number(data: Dataset) -> int:
+        # Data sets that differ only in their tree share their samples.
+        if id(data.samples) not in numbers:
+            if (outline := Outline.of(data)) not in outlines:
+                outlines.append(outline)
+            numbers[id(data.samples)] = outlines.index(outline)
+            located.setdefault(data.source.location, data)
+        return numbers[id(data.samples)]
+
+    number(dataset)
+    saved = tuple(
+        SavedRun(run.result, number(run.dataset), run.test and number(run.test), run.plan, run.versions)
+        for run in runs
+    )
+    places, files = {}, dict[str, Path]()
+    for count, (location, data) in enumerate(located.items()):
+        if not location.startswith(PREFIX):
+            included = _include(data, f"data/{count}", files, progress) if include_data else ()
+            places[location] = Place(_relative(location, path), *included)
+    _check_size(files)
+    codec.save(
+        path, "project", Project(tuple(outlines), places, dataset.tree, saved, view), RECORDS, progress, files
+    )
+
+
+def _relative(location: str, project: Path) -> str | None:
+    try:
+        return Path(os.path.relpath(location, project.parent)).as_posix()
+    except ValueError:  # on another drive
+        return None
+
+
+def _include(
+    dataset: Dataset, folder: str, files: dict[str, Path], progress: Progress
+) -> tuple[str, str | None]:
+    """Add the data's files, and say where it and an outside table of labels will lie."""
+    root = Path(dataset.source.location).absolute()
+    if root.is_dir():
+        base = root.parent
+        found = [file for file in files_in(root, progress) if file.suffix.lower() not in SUFFIXES.values()]
+    elif root.is_file():
+        base = root.parent.parent  # the folder's name may be the label
+        found = [root, *_companions(dataset, root)]
+    else:
+        raise KlguiError(f"The data cannot be included, since nothing is at {root} any more.")
+
+    def inside(path: Path) -> str:
+        # Hidden folders are never unpacked.
+        return "/".join(
+            [folder, *(readable(part).lstrip(".") or "_" for part in path.relative_to(base).parts)]
+        )
+
+    files.update({inside(file): file for file in found})
+    table = None if root.suffix.lower() == ".zip" else chosen_label_table(root, dataset.source)
+    if table is None:
+        return inside(root), None
+    name = inside(table) if table in found else f"{folder}-labels/{readable(table.name)}"
+    files[name] = table
+    return inside(root), name
+
+
+def _companions(dataset: Dataset, table: Path) -> list[Path]:
+    """A tracking file with no column of members or labels takes them from files beside it."""
+    if not dataset.roles:
+        return []
+    grouped = dataset.kind == "pairs" and "member" not in dataset.roles
+    return [
+        path
+        for path in table.parent.iterdir()
+        if (grouped and names_groups(path))
+        or (names_labels(path) and any(readable(path.name) in note for note in dataset.notes))
+    ]
+
+
+def _check_size(files: dict[str, Path]) -> None:
+    size = sum(file.stat().st_size for file in files.values() if file.exists())
+    if size > MAX_UNPACKED_BYTES:
+        raise KlguiError(
+            f"The data takes {size / 2**30:,.1f} GB, and a project can include "
+            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the project without it."
+        )

@@ -1,0 +1,18 @@
+"""The records that both projects and models hold, by the tags that files give them.
+
+A tag or a field is never renamed or removed, and a new field needs a default: old files must open.
+"""
+
+from klgui.classifiers.model import Branching
+from klgui.data.dataset import DataSource, Dimension
+from klgui.data.tree import ClassTree
+from klgui.evaluation.description import RunDescription
+from klgui.storage.codec import Table
+
+COMMON: Table = {
+    "source": DataSource,
+    "dimension": Dimension,
+    "class": ClassTree,
+    "description": RunDescription,
+    "branching": Branching,
+}

@@ -1,0 +1,104 @@
+"""The report's computed sentences: its finding, and the methods paragraph with its references."""
+
+from collections.abc import Sequence
+
+from klgui.core.presets import PRESET, PRESETS
+from klgui.core.text import counted, listed
+from klgui.data.dataset import Dataset
+from klgui.evaluation.methods import METHODS
+from klgui.evaluation.results import RunResult
+from klgui.evaluation.splits import Plan
+from klgui.evaluation.statistics import interval
+from klgui.storage.exports import run_title
+from klgui.storage.finished import FinishedRun
+
+YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
+REFERENCES = {
+    VASCONCELOS: "Vasconcelos, Ho and Moreno (2004). The Kullback-Leibler Kernel as a Framework for "
+    "Discriminant and Localized Representations for Visual Recognition.",
+    YUCEL: "Yücel, Zanlungo, Feliciani, Gregorj and Kanda (2019). Identification of social relation within "
+    "pedestrian dyads. PLOS ONE 14(10): e0223656.",
+}
+
+_NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
+_CLASSIFIER_SOURCES = {"nearest-class": YUCEL, "bayes": YUCEL, "knn": ""}
+
+
+def size_of(dataset: Dataset) -> str:
+    samples = counted(int((dataset.targets >= 0).sum()), _NOUNS[dataset.kind])
+    return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
+
+
+def finding(best: RunResult) -> str:
+    low, high = interval(best)
+    return (
+        f"{run_title(best)}: {best.balanced_accuracy:.1%} balanced accuracy "
+        f"(95% interval {low:.1%} to {high:.1%}), where guessing gives {best.chance:.1%}."
+    )
+
+
+def plan_of(result: RunResult) -> str:
+    return "separate test data" if result.description.test else result.description.split
+
+
+def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
+    """What the runs share is said once."""
+    results = [run.result for run in runs]
+    seeds = listed(dict.fromkeys(str(result.description.seed) for result in results))
+    sentences = [
+        *(_data(run.dataset.with_tree(run.result.description.tree)) for run in runs),
+        *map(_method, results),
+        *(_hierarchy(result) for result in results if result.description.hierarchical),
+        *map(_plan, results),
+        "All that a method learned or tuned came from the training part alone.",
+        "Balanced accuracy is the mean recall of the classes.",
+        *map(_interval, results),
+        f"The random seed was {seeds}.",
+        *("The software was " + ", ".join(map(" ".join, run.versions.items())) + "." for run in runs),
+    ]
+    return " ".join(dict.fromkeys(sentences))
+
+
+def _data(dataset: Dataset) -> str:
+    settled = dataset.settled
+    how = []
+    if "step" in settled:
+        how.append(f"resampled to steps of {float(settled['step']):g} s")
+    if settled.get("smooth"):
+        how.append(f"averaged over {float(settled['smooth']):g} s")
+    if "colour" in settled:
+        how.append(f"read in {settled['colour']}")
+    if "size" in settled:
+        how.append(f"resized to {settled['size']} pixels on the longest side")
+    if settled.get("ranges"):
+        how.append(f"limited to the ranges {str(settled['ranges']).replace(',', ', ')}")
+    return f"The data, {dataset.name}, held {', '.join([size_of(dataset), *how])}."
+
+
+def _method(result: RunResult) -> str:
+    method = METHODS.get(result.description.method)
+    source = _CLASSIFIER_SOURCES.get(str(result.parameters.get("classifier")), VASCONCELOS)
+    sentence = method.sentence[:1].lower() + method.sentence[1:] if method else "see its settings."
+    preset = PRESETS.get(str(result.parameters.get(PRESET.key)))
+    settings = f", with the settings of {preset.title.partition(':')[0]}" if preset else ""
+    return f"{result.title}{f' (after {source})' if source else ''}{settings}: {sentence}"
+
+
+def _hierarchy(result: RunResult) -> str:
+    stages = counted(len(result.branchings), "stage")
+    return f"Hierarchical runs decided down the class tree in {stages} ({YUCEL}), and were scored end to end."
+
+
+def _plan(result: RunResult) -> str:
+    if test := result.description.test:
+        return f"Training used all the data, and testing used {test.location}."
+    return f"The test plan was {result.description.split}. {Plan.parse(result.description.split).sentence}"
+
+
+def _interval(result: RunResult) -> str:
+    if len(result.train_sizes) == 1:
+        return "For a single split, the 95% interval is Wilson's."
+    return (
+        "Over several splits, the 95% interval is the corrected resampled t interval of Nadeau and Bengio, "
+        "or Wilson's where that is wider."
+    )
