@@ -99,13 +99,11 @@ def disagreements(
     """The dimension and the pair of classes on which ranks differ most, and the least agreement overall."""
     titles, found = [each.measure.title for each in verdicts], []
     if gap := _widest_gap([each.dimensions for each in verdicts], titles):
-        found.append(Disagreement(f"{dimensions[gap[0]]} is {gap[1]}.", dimension=gap[0]))
+        found.append(Disagreement(f"{dimensions[gap[0]]} ranks {gap[1]}.", dimension=gap[0]))
     if gap := _widest_gap([each.pairs for each in verdicts], titles):
         first, second = (int(ends[gap[0]]) for ends in np.triu_indices(len(classes), 1))
         pairs = len(verdicts[0].pairs)
-        sentence = (
-            f"Of {pairs:,} pairs, from furthest apart, {classes[first]} – {classes[second]} is {gap[1]}."
-        )
+        sentence = f"Of {pairs:,} pairs, {classes[first]} against {classes[second]} ranks {gap[1]}."
         found.append(Disagreement(sentence, pair=(first, second)))
         agreements = [
             (correlation, one.measure.title, other.measure.title)

@@ -57,8 +57,8 @@ def _empty_bin(shapes: Sequence[Shape], smoothing: float) -> str:
 def _saturation(shapes: Sequence[Shape], smoothing: float) -> str:
     js, emd = (value_of(name, shapes[0], shapes[1], smoothing) for name in ("js", "emd"))
     if js < 0.99:
-        return f"Jensen-Shannon is at {js:.0%} of its limit, and earth mover's at {figure(emd)} of the range"
-    return f"Jensen-Shannon has stopped at 1 bit, while earth mover's has grown to {figure(emd)}"
+        return f"Jensen-Shannon is at {figure(js)} bits; earth mover's is at {figure(emd)}"
+    return f"Jensen-Shannon is stuck at 1 bit; earth mover's is at {figure(emd)}"
 
 
 def _triangle(shapes: Sequence[Shape], smoothing: float) -> str:

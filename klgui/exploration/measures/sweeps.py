@@ -228,22 +228,28 @@ def _doubling(least: int, most: int) -> tuple[float, ...]:
 
 def sweep_finding(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
     """The best point, and whether the setting clearly matters to that method."""
+    if axis.key == OCCLUSION.key:
+        return _sturdiest(axis, points)
     best = max((point for point in points if not point.constant), key=lambda p: p.score, default=points[0])
     title = method_named(best.method).title
     own = [point for point in points if point.method == best.method]
     worst = min(own, key=lambda point: point.score)
-    if axis.key == OCCLUSION.key:
-        last = max(point.value for point in points)
-        sturdiest = max((point for point in points if point.value == last), key=lambda point: point.score)
-        best = min((p for p in points if p.method == sturdiest.method), key=lambda point: point.value)
-        title = method_named(best.method).title
-        return (
-            f"With {axis.caption(last)}, {title} scores highest: {sturdiest.score:.0%}",
-            f"It scores {best.score:.0%} with {axis.caption(best.value)}.",
-        )
     finding = f"{title} peaks at {best.score:.0%} balanced accuracy, with {axis.caption(best.value)}"
     if len(own) < 2 or best.constant:
         return finding, ""
     if worst.high >= best.low:
         return finding, "Its intervals all overlap, so this setting does not clearly matter to it."
     return finding, f"With {axis.caption(worst.value)} it scores {worst.score:.0%}."
+
+
+def _sturdiest(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
+    """By the mean over the values that every method has reached."""
+    lines = [[p for p in points if p.method == method] for method in dict.fromkeys(p.method for p in points)]
+    reached = min(map(len, lines))
+    line = max(lines, key=lambda line: sum(point.score for point in line[:reached]))
+    first, last = line[0], line[-1]
+    return (
+        f"{method_named(first.method).title} does best on average as more is hidden",
+        f"It goes from {first.score:.0%} with {axis.caption(first.value)} "
+        f"to {last.score:.0%} with {axis.caption(last.value)}.",
+    )

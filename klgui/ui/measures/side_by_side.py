@@ -13,6 +13,7 @@ from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import Disagreement, Verdict
 from klgui.exploration.measures.scenes import figure
+from klgui.ui.explore.wording import within_sentence
 from klgui.ui.exporting import Exporter
 from klgui.ui.jobs import Jobs
 from klgui.ui.measures.bar_list import Bar, BarList
@@ -21,7 +22,7 @@ from klgui.ui.state import Side, State
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented
 from klgui.ui.widgets.heat_map import HeatMap
-from klgui.ui.widgets.labels import Label, plain_tip, sentence_case
+from klgui.ui.widgets.labels import Label, plain_tip
 
 _CHANNEL = "measures-side-by-side"
 _SCOPES = {"sides": "A against B", "all": "All classes"}
@@ -105,6 +106,7 @@ class SideBySide(Pane):
         else:
             measures = [MEASURES[column.measure.value()] for column in self.columns]
             names = [summary.dimensions[place].caption for place in places]
+            inline = [within_sentence(summary.dimensions[place]) for place in places]
             between = "on average over all pairs of classes" if every else f"for {a.name} against {b.name}"
 
             def select(side: Side) -> Selection:
@@ -119,7 +121,7 @@ class SideBySide(Pane):
                     for each in measures
                 ]
                 found = agreement.disagreements(verdicts, names, dataset.classes)
-                return verdicts, agreement.finding(verdicts, names), found
+                return verdicts, agreement.finding(verdicts, inline), found
 
             self.jobs.start(_CHANNEL, work, lambda done: self._show(dataset, names, between, *done))
 
@@ -130,6 +132,7 @@ class SideBySide(Pane):
 
     def _lay_out(self) -> None:
         self._well.setObjectName("banner")
+        self._well.setAccessibleName("Where they disagree")
         words = QVBoxLayout()
         words.setSpacing(3)
         words.addWidget(Label("Where they disagree", "section"))
@@ -170,12 +173,7 @@ class SideBySide(Pane):
         found: Sequence[Disagreement],
     ) -> None:
         self.heading.set(finding, f"Dimensions are ranked {between}. Click a cell to compare those two.")
-        lines = [
-            sentence_case(each.sentence)
-            + " (◆)" * (each.dimension is not None)
-            + " (outlined)" * bool(each.pair)
-            for each in found
-        ]
+        lines = ["◆ " * (d.dimension is not None) + "□ " * bool(d.pair) + d.sentence for d in found]
         self.notes.setText(
             "\n".join(lines) or "Nowhere: they put the dimensions and the classes in one order."
         )

@@ -16,6 +16,7 @@ from klgui.ui.state import State
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Segmented
 
+_VIEW_KEY = "measures"
 _CAPTIONS = {"side-by-side": "Side by side", "playground": "Playground", "sweeps": "Sweeps"}
 
 
@@ -29,8 +30,9 @@ class CompareMeasuresView(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.side_by_side)
         column_of(self).addWidget(self._stack)
-        self.switch.changed.connect(self._show_pane)
-        self._show_pane()
+        self.switch.changed.connect(self._switched)
+        state.view_replaced.connect(self._restore)
+        self._restore()
 
     @property
     def pane(self) -> Pane:
@@ -48,6 +50,14 @@ class CompareMeasuresView(QWidget):
 
     def export_actions(self) -> list[QAction]:
         return self.pane.export_actions()
+
+    def _restore(self) -> None:
+        self.switch.set_value(str(self._state.view.get(_VIEW_KEY)))
+        self._show_pane()
+
+    def _switched(self, key: str) -> None:
+        self._state.view[_VIEW_KEY] = key
+        self._show_pane()
 
     def _show_pane(self) -> None:
         focused = self.switch.focusWidget() if self.switch.isAncestorOf(self.focusWidget()) else None

@@ -40,7 +40,7 @@ def test_overlap_and_distance_rank_dimensions_differently(tmp_path):
         == "Jensen-Shannon puts comb first, but Earth mover's prefers drift"
     )
     (found,) = agreement.disagreements([js, emd], names, dataset.classes)
-    assert found.sentence == "comb is 1st by Jensen-Shannon, but 2nd by Earth mover's."
+    assert found.sentence == "comb ranks 1st by Jensen-Shannon, but 2nd by Earth mover's."
     assert agreement.disagreements([js, js], names, dataset.classes) == []
 
 

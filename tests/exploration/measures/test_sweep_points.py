@@ -111,3 +111,10 @@ def test_the_finding_claims_no_more_than_the_intervals_allow():
     assert "does not clearly matter" in sweep_finding(AXES["bins"], [Point("js", 2, 0.7, 0.6, 0.8), best])[1]
     finding, detail = sweep_finding(AXES["bins"], [Point("js", 2, 0.4, 0.3, 0.5), best])
     assert "80%" in finding and "8 bins" in finding and detail == "With 2 bins it scores 40%."
+
+
+def test_under_occlusion_the_finding_names_the_sturdiest_and_not_the_best_start():
+    lines = {"rbf-svm": (0.99, 0.3), "chi2-svm": (0.8, 0.7)}
+    points = [Point(name, place / 2, line[place], 0, 1) for place in (0, 1) for name, line in lines.items()]
+    finding, detail = sweep_finding(AXES["occlusion"], points)
+    assert finding.startswith("Chi-square SVM") and "70% with 50% hidden" in detail

@@ -43,7 +43,7 @@ def test_a_cell_chooses_the_sides_and_a_column_its_measure(
     qtbot, view_of, track_file, state, jobs, click, settle
 ):
     view = view_of(track_file)
-    assert "Speed" in view.pane.heading.finding.text()
+    assert "speed" in view.pane.heading.finding.text()
     column = view.pane.columns[2]
     near = column.ranking.bars[0].figure
     click(column.heat_map, column.heat_map.cell_box(2, 1).center().toPoint())

@@ -1,0 +1,1 @@
+"""Aids for a first look and for demonstrations: the guided tours and the glossary."""

@@ -1,0 +1,147 @@
+"""A guided tour: a bar below the window's content, and a ring around what it speaks of."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QPen, QRegion, QShortcut
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider, QVBoxLayout, QWidget
+
+from klgui.data.dataset import DataSource
+from klgui.data.demos import PREFIX
+from klgui.ui.guide.script import Move, find, scroll_to, tours
+from klgui.ui.theme import theme
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+if TYPE_CHECKING:
+    from klgui.ui.window import Window
+
+_BEAT_MS = 90
+_PATIENCE = 40  # idle beats after which a control counts as absent, as when the user has gone elsewhere
+_RING = 4
+
+
+class Ring(QWidget):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def surround(self, widget: QWidget | None) -> None:
+        seen = widget.visibleRegion().boundingRect() if widget else QRect()
+        self.setVisible(not seen.isEmpty())
+        if widget and not seen.isEmpty():
+            box = QRect(widget.mapTo(self.window(), seen.topLeft()), seen.size())
+            box.adjust(-_RING, -_RING, _RING, _RING)
+            if box != self.geometry():
+                self.setGeometry(box)
+                # Hollow, so that what lies within is repainted without it.
+                inside = self.rect().adjusted(2 * _RING, 2 * _RING, -2 * _RING, -2 * _RING)
+                self.setMask(QRegion(self.rect()).subtracted(QRegion(inside)))
+                self.raise_()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(theme.colours.accent), 2.5))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), 10, 10)
+
+
+class Tour(QFrame):
+    """The window stays in the user's hands throughout. Opening other data ends the tour."""
+
+    def __init__(self, window: Window, demo: str) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setAccessibleName("Guided tour")
+        self.setStyleSheet("#banner { border-radius: 0; }")
+        self._window, self._source = window, DataSource(PREFIX + demo)
+        self.steps, self.place = tours()[demo], 0
+        self.missed: list[Move] = []
+        self._moves: list[Move] = []
+        self._waited = 0
+        self.ring = Ring(window)
+        self.title, self.text = Label("", "title"), Label("", "body", wrap=True)
+        self.leave_button = button("Leave the tour", self.leave, "link", "Esc")
+        self.back_button = button("Back", lambda: self._turn_to(self.place - 1))
+        self.next_button = button("Next", lambda: self._turn_to(self.place + 1), "primary")
+        self._lay_out()
+        self._escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.leave)
+        self._beat = QTimer(self, interval=_BEAT_MS)
+        self._beat.timeout.connect(self._advance)
+        if not self._demo_is_open():
+            window.opener.open(self._source)
+        self._turn_to(0)
+        self._beat.start()
+
+    def leave(self) -> None:
+        self._beat.stop()
+        for widget in (self.ring, self):
+            widget.hide()
+            widget.deleteLater()
+
+    def _lay_out(self) -> None:
+        words = QVBoxLayout()
+        words.setSpacing(2)
+        words.addWidget(self.title)
+        words.addWidget(self.text)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(18, 8, 16, 8)
+        row.setSpacing(10)
+        row.addLayout(words, 1)
+        for control in (self.leave_button, self.back_button, self.next_button):
+            row.addWidget(control)
+        column = self._window.centralWidget().layout()
+        assert column
+        column.addWidget(self)
+
+    def _demo_is_open(self) -> bool:
+        dataset = self._window.state.dataset
+        return dataset is not None and dataset.source.location == self._source.location
+
+    def _turn_to(self, place: int) -> None:
+        if place == len(self.steps):
+            self.leave()
+            return
+        step, self.place = self.steps[place], place
+        self._moves, self._waited = list(step.moves), 0
+        self.title.setText(f"{place + 1} of {len(self.steps)}  ·  {step.title}")
+        self.text.setText(step.text)
+        self.ring.hide()
+        self.back_button.setEnabled(place > 0)
+        self.next_button.setText("Finish" if place == len(self.steps) - 1 else "Next")
+        self.next_button.setEnabled(False)
+
+    def _advance(self) -> None:
+        window, jobs = self._window, self._window.jobs
+        if jobs.busy("open") or (self._moves and jobs.busy("run") and self._moves[0].go == "results"):
+            return
+        if not self._demo_is_open():
+            self.leave()
+        elif self._moves:
+            self._try(self._moves[0])
+        else:
+            target = find(window, QWidget, self.steps[self.place].point)
+            if isinstance(target, QSlider):
+                target = target.parentWidget()  # with its title and value
+            if target and not self.next_button.isEnabled():
+                scroll_to(target)
+            self.ring.surround(target)
+            if not self.next_button.isEnabled():
+                self.next_button.setEnabled(True)
+                self.next_button.setFocus()
+
+    def _try(self, move: Move) -> None:
+        self._waited += not self._window.jobs.busy()
+        made = move.make(self._window)
+        if made or self._waited > _PATIENCE:
+            self.missed += [] if made else [move]
+            self._moves, self._waited = self._moves[1:], 0
+
+
+def start_tour(window: Window, demo: str) -> Tour:
+    for earlier in window.findChildren(Tour):
+        earlier.leave()
+    return Tour(window, demo)
