@@ -10,7 +10,7 @@ VIEWS = "views"
 
 
 def view_shares(result: RunResult, stage: int | None = None) -> dict[str, float]:
-    """How much each view counted, largest first: the mean over splits, and over stages unless one is named."""
+    """How much each view counted, largest first: the mean over splits, and over stages if none is named."""
     weighed = [chosen[VIEWS] for chosen in _choices(result, stage) if VIEWS in chosen]
     titles = dict.fromkeys(title for views in weighed for title in views)
     shares = {title: sum(views.get(title, 0.0) for views in weighed) / len(weighed) for title in titles}
@@ -25,10 +25,11 @@ def tuned_sentences(result: RunResult, stage: int | None = None) -> list[str]:
         values = [chosen[key] for chosen in choices if key in chosen]
         counts = Counter(f"{value:.3g}" if isinstance(value, float) else str(value) for value in values)
         usual, times = counts.most_common(1)[0]
-        often = "" if len(counts) == 1 else f" in {times} of {len(values)} fits"
         if len(counts) > 1 and all(isinstance(value, int | float) for value in values):
-            often += f", and from {min(values):.3g} to {max(values):.3g} in all"
-        sentences.append(f"{titles.get(key, key.capitalize())}: {usual}{often}.")
+            usual = f"{min(values):.3g} to {max(values):.3g}, most often {usual}"
+        elif len(counts) > 1:
+            usual = f"{usual} in {times} of {len(values)} fits"
+        sentences.append(f"{titles.get(key, key.capitalize())}: {usual}.")
     return sentences
 
 

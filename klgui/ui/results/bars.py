@@ -86,7 +86,7 @@ class Ranking(Plot):
 
 
 class Pulls(Plot):
-    """Positive values pull right, towards the first party. The rows that fit are shown, in the order given."""
+    """Positive values pull right, towards the first party. The first rows are shown, as many as fit."""
 
     def __init__(self, name: str, title: str) -> None:
         super().__init__(name, title)
@@ -105,16 +105,12 @@ class Pulls(Plot):
         names = min(width_of(bar.caption for bar in shown) + 10, self.width() * 0.5)
         middle = round((names + self.width()) / 2)
         reach, longest = self.width() - middle - 2, max(abs(bar.value) for bar in shown) or 1
-        write(painter, QRectF(0, 0, middle - 6, top), f"← {left.name}", RIGHT, left.colour, "small", True)
-        write(
-            painter,
-            QRectF(middle + 6, 0, reach - 6, top),
-            f"{right.name} →",
-            LEFT,
-            right.colour,
-            "small",
-            True,
+        split = max(
+            min(middle, self.width() - width_of([f"{right.name} →"], "small", True) - 6), self.width() / 2
         )
+        write(painter, QRectF(0, 0, split - 6, top), f"← {left.name}", RIGHT, left.colour, "small", True)
+        box = QRectF(split + 6, 0, self.width() - split - 6, top)
+        write(painter, box, f"{right.name} →", LEFT, right.colour, "small", True)
         for place, bar in enumerate(shown):
             y = top + place * step
             write(painter, QRectF(0, y, names - 8, step), bar.caption)
@@ -123,7 +119,7 @@ class Pulls(Plot):
         line(painter, (middle, top, middle, top + len(shown) * step), theme.colours.muted)
 
     def table(self) -> Table:
-        yield "part", f"log odds of {self._parties[0].name} against {self._parties[1].name}"
+        yield "part", f"pull to {self._parties[0].name} (+) or {self._parties[1].name} (-)"
         yield from ((bar.caption, bar.value) for bar in self.bars)
 
     def tip(self, point: QPointF) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QAction, QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.data.tree import ClassTree
@@ -47,6 +47,12 @@ class Plot(QWidget):
             QToolTip.showText(event.globalPos(), plain_tip(self.tip(QPointF(event.pos()))), self)
             return True
         return super().event(event)
+
+
+def visible_exports(parent: QWidget) -> list[QAction]:
+    """The copy-and-save menus of the plots that show within a widget."""
+    plots = [(exporter, exporter.parent()) for exporter in parent.findChildren(Exporter)]
+    return [exporter.action for exporter, plot in plots if isinstance(plot, QWidget) and plot.isVisible()]
 
 
 def write(

@@ -107,8 +107,8 @@ class MatrixCard(Card):
         for control in (self.stages, self.stage_list, self.pairing):
             self.header.addWidget(control)
         self.header.addStretch()
-        for control in (self.zoom_out, self.zoom_in, self.views):
-            self.header.addWidget(control)
+        for tool in (self.zoom_out, self.zoom_in, self.views):
+            self.header.addWidget(tool)
         row = QHBoxLayout()
         self._panes = QWidget(), QWidget()
         for pane, caption, view in zip(self._panes, self._captions, (self.first, self.second), strict=True):

@@ -3,22 +3,25 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
 from klgui.exploration.explanations.standings import Standing, comparison_sentence, finding, standings
-from klgui.ui.exporting import Exporter
 from klgui.ui.jobs import Jobs
 from klgui.ui.page import Page
+from klgui.ui.results.drawing import visible_exports
 from klgui.ui.results.leaderboard import Leaderboard
 from klgui.ui.results.matrix_card import MatrixCard
 from klgui.ui.results.matrix_drawing import Cell
 from klgui.ui.results.samples_card import SamplesCard
 from klgui.ui.results.settings import Shown, key_of
 from klgui.ui.results.side_panel import SidePanel
+from klgui.ui.results.why.brief import WhyBrief
+from klgui.ui.results.why.panel import WhyPanel
+from klgui.ui.results.why.refitter import Refitter
 from klgui.ui.state import FinishedRun, State
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
@@ -39,9 +42,14 @@ class ResultsPage(Page):
         self.shown = Shown.read(state.view)
         self._board: list[Standing] = []
         self._other: Matrix | None = None
+        self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
-        self.samples = SamplesCard(jobs, QWidget())
+        self.why = WhyPanel(jobs)
+        self.brief, self._refitter = WhyBrief(self.why.explainer), Refitter(jobs, self.why.explainer)
+        self.samples = SamplesCard(jobs, self.brief)
+        self.back_button = button("← Back to the matrix", self.close_why, "link")
+        self.back_button.setObjectName("whyBack")
         self.start_button = button("Go to Classify", lambda: self.step_requested.emit("classify"), "primary")
         self._lay_out()
         self._connect()
@@ -74,8 +82,7 @@ class ResultsPage(Page):
     def export_actions(self) -> list[QAction]:
         if not self.run:
             return []
-        exporters = [e for e in self.findChildren(Exporter) + self.controls.findChildren(Exporter)]
-        return self.run_actions + [e.action for e in exporters if e.menu.parentWidget().isVisible()]
+        return self.run_actions + visible_exports(self) + visible_exports(self.controls)
 
     def set_shown(self, field: str, value: object) -> None:
         """Change one field of `shown`, as its control does."""
@@ -89,6 +96,23 @@ class ResultsPage(Page):
         self.shown.run, self.shown.tab = key_of(self.matrix.result), "samples"
         self.shown.cell = [self.matrix.rows.names[row], self.matrix.columns.names[column]]
         self._show_cell()
+
+    def open_why(self) -> None:
+        """The full explanation of the selected sample, in place of the matrix."""
+        if self.samples.gallery.current() is not None:
+            self._show_layer(self.why)
+            self.why.setFocus()
+
+    def close_why(self) -> None:
+        if self._stack.currentWidget() is self.why:
+            self._show_layer(self._overview)
+            self.samples.gallery.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.close_why()
+        else:
+            super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_leaderboard()
@@ -122,7 +146,7 @@ class ResultsPage(Page):
         headline, subline = finding(board)
         self.heading.set(headline, comparison_sentence(standing, other) if other else subline)
         self._warn(standing)
-        self._set_filled(True)
+        self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
         self.leaderboard.set_board(board, place, board.index(other) if other else -1)
         self._fit_leaderboard()
         self._ranks.ensureVisible(0, int(self.leaderboard.row_box(place).center().y()), 0, theme.px(14))
@@ -140,7 +164,27 @@ class ResultsPage(Page):
         self.shown.write(self.state.view)
         self.matrices.set_chosen(cell)
         self.samples.set_tab(self.shown.tab)
+        gallery, listed = (
+            self.samples.gallery,
+            (self.run, self.matrix.key, cell, self._other and self._other.result),
+        )
+        picked = gallery.current() if listed == self._listed else None
+        self._listed = listed
         self.samples.show_cell(self.matrix, self._other, cell, tested_data(self.run))
+        if picked is not None and picked in gallery.indices:
+            gallery.select(picked)
+        elif len(gallery.indices) and self._refitter.is_quick(self.run):
+            self.close_why()
+            gallery.select(int(gallery.indices[0]))
+        else:
+            self.close_why()
+            self._refitter.wait(
+                "Click a sample to see why it was classified so." if len(gallery.indices) else ""
+            )
+
+    def _explain(self, decision: int) -> None:
+        assert self.run and self.matrix
+        self._refitter.explain(self.run, decision, stage_of(self.matrix.key))
 
     def _cell(self) -> Cell | None:
         assert self.matrix
@@ -160,21 +204,25 @@ class ResultsPage(Page):
     def _clear(self) -> None:
         had_run = self.run is not None
         self.jobs.cancel("standings")
-        self.run = self.matrix = self._other = None
+        self.run = self.matrix = self._other = self._listed = None
+        self._refitter.clear()
         self._board = []
         self.leaderboard.set_board([], 0, -1)
         self.matrices.clear()
         self.samples.clear()
         self.banner.clear()
         self.heading.set("No results yet", "Run a method, and its scores and confusion matrices appear here.")
-        self._set_filled(False)
+        self._show_layer(self._empty)
         if had_run:
             self.selection_changed.emit()
 
-    def _set_filled(self, filled: bool) -> None:
-        self._stack.setCurrentIndex(int(filled))
-        self.controls.setVisible(filled)
-        self.start_button.setVisible(not filled)
+    def _show_layer(self, layer: QWidget) -> None:
+        self._stack.setCurrentWidget(layer)
+        self.heading.setVisible(layer is not self.why)
+        self.banner.setVisible(layer is self._overview and bool(self.banner.text()))
+        self.controls.setVisible(layer is not self._empty)
+        self.controls.arranging.setVisible(layer is self._overview)
+        self.start_button.setVisible(layer is self._empty)
 
     def _runs_changed(self) -> None:
         """What is gone must go at once, also while the page is hidden."""
@@ -223,6 +271,9 @@ class ResultsPage(Page):
         self.matrices.group_toggled.connect(self._fold)
         self.matrices.cell_chosen.connect(self.choose_cell)
         self.samples.cell_chosen.connect(self.choose_cell)
+        self.samples.picked.connect(self._explain)
+        self.samples.opened.connect(self.open_why)
+        self.brief.more.clicked.connect(self.open_why)
         self.samples.tabs.changed.connect(lambda tab: self._keep("tab", tab))
         self.samples.coverage.moved.connect(lambda threshold: self._keep("threshold", threshold))
 
@@ -244,8 +295,10 @@ class ResultsPage(Page):
         column.addWidget(ranks)
         column.addLayout(self._lower, 1)
         self._stack = QStackedWidget()
-        self._stack.addWidget(empty)
-        self._stack.addWidget(overview)
+        self._empty, self._overview = empty, overview
+        for layer in (empty, overview, self.why):
+            self._stack.addWidget(layer)
+        self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
         self.body.addWidget(self.heading)
         self.body.addWidget(self.banner)
         self.body.addWidget(self._stack, 1)

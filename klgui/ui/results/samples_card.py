@@ -118,6 +118,9 @@ class SamplesCard(Card):
         self.cell_line.setText(
             f"{counted(len(picks.samples), 'sample')}, {order}" if len(picks.samples) else ""
         )
+        self.cell_line.setToolTip(
+            "Under each is the classifier's confidence. 3× means that it was so in three splits."
+        )
         self.gallery.empty_text = "This never happened."
 
     def _word_disagreements(self, matrix: Matrix, picks: Picks | None, cell: Cell | None) -> None:
@@ -131,7 +134,8 @@ class SamplesCard(Card):
         assert self.coverage.curve
         (coverage, accuracy), overall = self.coverage.curve.at(threshold), self.coverage.curve.at(0)[1]
         if not threshold:
-            text = f"It answers every sample, {percent(overall)} rightly. Drag the handle left to let it say “not sure”."
+            text = f"It answers every sample, {percent(overall)} rightly. "
+            text += "Drag the handle left to let it say “not sure”."
         elif not coverage:
             text = f"It is never {percent(threshold)} sure, so it would give no answer."
         else:

@@ -33,8 +33,8 @@ class SidePanel(QWidget):
         self.arranging = QWidget()
         controls = column_of(self.arranging, 6)
         self._against = Label("Compare with", "small")
-        for widget in (Label("Matrix", "section"), self.order, self._against, self.other):
-            controls.addWidget(widget)
+        for control in (Label("Matrix", "section"), self.order, self._against, self.other):
+            controls.addWidget(control)
         controls.addSpacing(theme.px(8))
         column = column_of(self, 6)
         column.addWidget(Label("Test plan", "section"))

@@ -1,0 +1,170 @@
+"""One sample before one model, and the choice between two classes that needs explaining."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from klgui.classifiers.bayes import Events, SequentialBayes
+from klgui.classifiers.declaration import Reader
+from klgui.classifiers.model import Model, Stage
+from klgui.classifiers.neighbours import Neighbours
+from klgui.classifiers.pairwise import DivergenceReader
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Sample
+from klgui.densities.encoder import Encoder, Training
+from klgui.features.batch import Batch
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`batch` is the model's training part of `training`, whose tree has the model's classes."""
+
+    model: Model
+    training: Dataset | None
+    batch: Batch | None
+    sample: Sample
+    truth: int | None = None  # a place in `model.classes`
+    stage: int | None = None  # by default, the stage that went wrong, or else the closest call
+    recorded: int | None = None  # the answer that a run gave, to check the model against
+
+    @cached_property
+    def taught(self) -> Training | None:
+        if self.training is None or self.batch is None:
+            return None
+        return Training(self.batch, self.training.targets[self.batch.indices], 0)
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        """One for each of the model's views of the data."""
+        views: Any = views_of(self.model.reader) or [self.model.reader]
+        return [
+            view.comparison.encoder if isinstance(view, DivergenceReader) else view.encoder for view in views
+        ]
+
+    def evidence(self, contents: list[Any], progress: Progress) -> Any:
+        return self.model.reader.read(Batch.of(contents, remember=False), None, progress)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A stage's answer."""
+
+    stage: int
+    node: str
+    choices: tuple[str, ...]
+    scores: np.ndarray
+    right: int | None  # None if the truth is unknown, or lies under another node
+
+    @property
+    def chosen(self) -> int:
+        return int(self.scores.argmax())
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """A stage's answer against the true one or, where those are the same, against the runner-up."""
+
+    stage: Stage
+    winner: int
+    rival: int
+
+    @property
+    def names(self) -> tuple[str, str]:
+        choices = self.stage.branching.choices
+        return choices[self.winner], choices[self.rival]
+
+    @property
+    def columns(self) -> list[int]:
+        """Of the two among the rule's outputs."""
+        return np.searchsorted(self.stage.taught, [self.winner, self.rival]).tolist()
+
+    def members(self, training: Training) -> list[np.ndarray]:
+        """For each of the two, the places of its training samples."""
+        choices = np.array(self.stage.branching.choice_of)[training.targets]
+        return [np.flatnonzero(choices == choice) for choice in (self.winner, self.rival)]
+
+    def margins(self, evidence: Any, progress: Progress) -> np.ndarray:
+        """For each sample, the log odds of the winner; where votes are too coarse, what they rest on."""
+        rule, (winner, rival) = self.stage.rule, self.columns
+        assert rule
+        if isinstance(rule, SequentialBayes):
+            ratios = self.log_ratios(rule, evidence).sum(0)
+            return np.bincount(evidence.owners, ratios, len(evidence.lengths)) / np.maximum(
+                evidence.lengths, 1
+            )
+        if isinstance(rule, Neighbours):
+            own, other = (np.sort(evidence[:, rule.rows[rule.targets == c]], axis=1) for c in (winner, rival))
+            return other[:, : rule.count].mean(1) - own[:, : rule.count].mean(1)
+        scores = np.maximum(rule.scores(evidence, progress), 1e-300)
+        return np.log(scores[:, winner]) - np.log(scores[:, rival])
+
+    def log_ratios(self, rule: SequentialBayes, events: Events) -> np.ndarray:
+        """Shape (histograms, events)."""
+        winner, rival = self.columns
+        return (rule.log_likelihood[:, winner] - rule.log_likelihood[:, rival])[events.cells]
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    case: Case
+    evidence: Any
+    predicted: int
+    scores: np.ndarray  # of every class
+    path: tuple[Step, ...]  # the stages that the sample passed, root first
+    step: Step  # the one that is explained
+    contest: Contest
+
+    @property
+    def mistaken(self) -> bool:
+        return self.step.right not in (None, self.step.chosen)
+
+    @property
+    def departs(self) -> bool:
+        """Whether this is not the answer on record, as may happen with a run from another version."""
+        return self.case.recorded not in (None, self.predicted)
+
+
+def judge(case: Case, progress: Progress) -> Verdict:
+    evidence = case.evidence([case.sample.content], progress)
+    steps = [_step(case, place, evidence, progress) for place in range(len(case.model.stages))]
+    scores, open_classes, path = np.ones(len(case.model.classes)), np.ones(len(case.model.classes), bool), []
+    for step, stage in zip(steps, case.model.stages, strict=True):
+        choice_of = np.array(stage.branching.choice_of)
+        below = choice_of >= 0
+        scores[below] *= step.scores[choice_of[below]]
+        if open_classes[below].any():
+            path.append(step)
+            open_classes &= choice_of == step.chosen
+    asked = [] if case.stage is None else [steps[case.stage]]
+    wrong = [step for step in path if step.right not in (None, step.chosen)]
+    for step in (*asked, *wrong, *sorted(path, key=lambda step: step.scores.max())):
+        stage = case.model.stages[step.stage]
+        if stage.rule:
+            others = [int(choice) for choice in stage.taught if choice != step.chosen]
+            rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
+            assert rival is not None
+            contest = Contest(stage, step.chosen, rival)
+            return Verdict(case, evidence, int(open_classes.argmax()), scores, tuple(path), step, contest)
+    raise KlguiError("The model had no choice to make on this sample's path.")
+
+
+def views_of(reader: Reader) -> tuple[DivergenceReader, ...]:
+    """Empty unless it compares a sample with every training sample."""
+    return (reader,) if isinstance(reader, DivergenceReader) else getattr(reader, "views", ())
+
+
+def _step(case: Case, place: int, evidence: Any, progress: Progress) -> Step:
+    stage, owners = case.model.stages[place], case.model.reader.owners(evidence)
+    scores = stage.scores(evidence, 1 if owners is None else len(owners), progress)
+    if owners is not None:
+        # Scored by event, the sample as a whole goes by the share of its events.
+        scores = np.eye(scores.shape[1])[scores.argmax(1)]
+    right = -1 if case.truth is None else stage.branching.choice_of[case.truth]
+    return Step(
+        place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
+    )

@@ -1,0 +1,138 @@
+"""Which parts of an image pulled each way."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from klgui.classifiers.likelihood import MostLikely
+from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.svm import KernelMachine, kernel_of
+from klgui.core.cache import digest
+from klgui.core.parallel import blocks
+from klgui.core.progress import Progress
+from klgui.data.dataset import Picture
+from klgui.densities.em import log_density
+from klgui.densities.mixture import Mixtures
+from klgui.exploration.explanations.case import Verdict
+from klgui.features.pixels import decoded
+
+GRID = 8
+_LEAST_SIDE = 32  # in a smaller image, a hole would spoil nearly every 8x8 window
+_BACKERS = 12  # training images on each side
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """A picture that is decoded only once."""
+
+    picture: Picture
+    _decoded: dict[tuple[int | None, bool], np.ndarray] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        return self.picture.digest
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        if (size, colour) not in self._decoded:
+            self._decoded[size, colour] = self.picture.pixels(size, colour)
+        return self._decoded[size, colour].copy()
+
+
+@dataclass(frozen=True, eq=False)
+class Covered:
+    """A picture with ink wherever `mask`, stretched over it, is set. NaN is transparent ink."""
+
+    picture: Held
+    mask: np.ndarray
+    ink: float
+
+    @property
+    def digest(self) -> str:
+        return digest(self.picture.digest, self.mask, self.ink)
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        pixels = self.picture.pixels(size, colour)
+        places = (
+            (2 * np.arange(n) + 1) * m // (2 * n) for n, m in zip(pixels.shape, self.mask.shape, strict=False)
+        )
+        pixels[self.mask[np.ix_(*places)]] = self.ink
+        return pixels
+
+
+@dataclass(frozen=True)
+class PullMap:
+    values: np.ndarray  # a grid to stretch over the image; positive pulls towards the winner
+    note: str
+
+
+def pull_map(verdict: Verdict, picture: Held, progress: Progress) -> PullMap:
+    rule, encoder, columns = verdict.contest.stage.rule, verdict.case.encoders[0], verdict.contest.columns
+    reader = verdict.case.model.reader
+    if isinstance(rule, MostLikely):
+        values = _by_windows(rule.encoder, picture, rule.mixtures[columns], np.array([1.0, -1.0]))
+        return PullMap(values, "Exact: each window's log-likelihood ratio under the two classes' mixtures.")
+    if (
+        isinstance(rule, KernelMachine)
+        and isinstance(reader, DivergenceReader)
+        and isinstance(encoder, Mixtures)
+    ):
+        kernel = kernel_of(verdict.evidence[0, rule.rows], rule.gamma / rule.scale, rule.flat)
+        votes = kernel * (rule.coefficients[:, columns] @ [1, -1])
+        order = np.argsort(votes)
+        backers = [
+            side[votes[side] * sign > 0] for side, sign in ((order[-_BACKERS:], 1), (order[:_BACKERS], -1))
+        ]
+        weights = np.concatenate([votes[side] / abs(votes[side].sum()) for side in backers])
+        values = _by_windows(encoder, picture, reader.reference[rule.rows[np.concatenate(backers)]], weights)
+        note = "Approximate: how well each window fits the training images that argued most for either class."
+        return PullMap(values, note)
+    note = "Approximate: each part was hidden in turn, and the classifier asked again."
+    return PullMap(_by_hiding(verdict, picture, progress), note)
+
+
+def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each pixel, the mean over the windows that cover it of their weighted log-likelihoods."""
+    extractor = encoder.extractor
+    bag, corners = extractor.bag(picture), extractor.corners(picture)
+    assert corners is not None
+    seen = ~np.isnan(bag).any(1)
+    rows, (tops, lefts, sides) = bag[seen], corners[seen].T
+    pulls = sum(
+        (w * log_density(m, rows) for w, m in zip(weights, mixtures, strict=True)), np.zeros(len(rows))
+    )
+    height, width = decoded(picture, extractor.settings).shape[:2]
+    bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
+    # Marking each square's four corners and summing up paints all the squares at once.
+    marks = np.zeros((height + 1, width + 1, 2))
+    for down, across, sign in (
+        (tops, lefts, 1),
+        (tops, rights, -1),
+        (bottoms, lefts, -1),
+        (bottoms, rights, 1),
+    ):
+        np.add.at(marks, (down, across), sign * np.column_stack([pulls, np.ones(len(pulls))]))
+    sums, counts = np.moveaxis(marks.cumsum(0).cumsum(1)[:-1, :-1], 2, 0)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
+
+
+def _by_hiding(verdict: Verdict, picture: Held, progress: Progress) -> np.ndarray:
+    """The margin lost when a cell is hidden. Patches of 2x2 cells overlap, so most cells average four."""
+    case, pixels = verdict.case, shown_pixels(verdict, picture)
+    ink = np.nan if min(pixels.shape[:2]) >= _LEAST_SIDE else float(np.nanmedian(pixels))
+    masks = np.zeros(((GRID - 1) ** 2, GRID, GRID), bool)
+    for mask, (top, left) in zip(masks, np.ndindex(GRID - 1, GRID - 1), strict=True):
+        mask[top : top + 2, left : left + 2] = True
+    chunks, margins = blocks(len(masks), 17), []
+    for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True):
+        evidence = case.evidence([Covered(picture, mask, ink) for mask in masks[chunk]], step)
+        margins.append(verdict.contest.margins(evidence, step.silent()))
+    lost = verdict.contest.margins(verdict.evidence, progress.silent())[0] - np.concatenate(margins)
+    if any(isinstance(encoder, Mixtures) for encoder in case.encoders):
+        # Any change refits the mixture, and what all patches have in common is the luck of the first fit.
+        lost -= np.median(lost)
+    return np.tensordot(lost, masks, 1) / masks.sum(0)
+
+
+def shown_pixels(verdict: Verdict, picture: Held) -> np.ndarray:
+    """At the size, and in the colours, that the model sees."""
+    return decoded(picture, verdict.case.encoders[0].extractor.settings)

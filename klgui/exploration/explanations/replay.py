@@ -1,0 +1,88 @@
+"""A track or pair moment by moment: its histograms filling, and the Bayes posterior moving."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from klgui.classifiers.bayes import EventReader, SequentialBayes
+from klgui.classifiers.model import Model
+from klgui.core.progress import Progress
+from klgui.data.dataset import Motion
+from klgui.evaluation.methods import method_named
+from klgui.exploration.explanations.case import Case
+from klgui.exploration.explanations.likeness import Profile, histogram
+from klgui.exploration.explanations.why import Explanation
+from klgui.features.batch import Batch
+
+MOST_CLASSES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """A moment is a row of `motion`."""
+
+    motion: Motion
+    profiles: tuple[Profile, ...]
+    values: np.ndarray  # (moments, profiles); NaN where not observed or filtered out
+    classes: tuple[str, ...]  # those that matter to this sample
+    posteriors: np.ndarray  # (moments, classes)
+    note: str
+
+    def profiles_at(self, moment: int, most: int) -> list[Profile]:
+        """Scaled by the whole sample, so that the bars only ever grow."""
+        found = []
+        for profile, values in zip(self.profiles[:most], self.values.T, strict=False):
+            seen = ~np.isnan(values)
+            part = seen[: moment + 1].sum() / max(seen.sum(), 1)
+            own = histogram(values[: moment + 1], profile.edges) * part
+            found.append(Profile(profile.dimension, profile.edges, own, profile.classes))
+        return found
+
+
+def replay(explanation: Explanation, progress: Progress) -> Replay:
+    case = explanation.verdict.case
+    motion, columns = cast(Motion, case.sample.content), dict[str, np.ndarray]()
+    for encoder in case.encoders:
+        bag, kept = encoder.extractor.bag_and_rows(motion)
+        if len(kept) == len(motion.time):
+            values = np.full((len(kept), bag.shape[1]), np.nan)
+            values[kept] = bag
+            columns |= {d.caption: v for d, v in zip(encoder.extractor.dimensions, values.T, strict=True)}
+    profiles = tuple(p for p in explanation.ranked_profiles if p.dimension.caption in columns)
+    values = np.array([columns[profile.dimension.caption] for profile in profiles]).T
+    model, note = _bayes_model(case, progress)
+    if model is None:
+        return Replay(motion, profiles, values, (), np.empty((len(values), 0)), note)
+    posteriors = class_posteriors(model, motion, progress)
+    weight = posteriors.mean(0)
+    weight[[explanation.verdict.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
+    shown = np.sort(np.argsort(-weight, kind="stable")[:MOST_CLASSES])
+    return Replay(
+        motion, profiles, values, tuple(model.classes[c] for c in shown), posteriors[:, shown], note
+    )
+
+
+def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.ndarray:
+    """Shape (moments, classes). A moment that the range filters leave out keeps the belief before it."""
+    reader = cast(EventReader, model.reader)
+    events = reader.read(Batch.of([motion], remember=False), None, progress.silent())
+    posteriors = np.ones((events.cells.shape[1], len(model.classes)))
+    for stage in model.stages:
+        shares = np.zeros((len(posteriors), len(stage.branching.choices)))
+        rule = cast(SequentialBayes | None, stage.rule)
+        shares[:, stage.taught] = rule.posteriors(events, progress.silent()) if rule else 1.0
+        choice_of = np.array(stage.branching.choice_of)
+        posteriors[:, choice_of >= 0] *= shares[:, choice_of[choice_of >= 0]]
+    before = np.full(len(model.classes), 1 / len(model.classes))
+    return np.vstack([before, posteriors])[np.cumsum(reader.encoder.extractor.bag_and_rows(motion)[1])]
+
+
+def _bayes_model(case: Case, progress: Progress) -> tuple[Model | None, str]:
+    if isinstance(case.model.reader, EventReader):
+        return case.model, "The classifier's own belief after each moment."
+    if case.taught is None or case.training is None:
+        return None, "This method keeps no running belief, and a stand-in would need the training samples."
+    learner = method_named("bayes").learner(case.training, {})
+    model = Model.fit(learner, case.training.tree.active().flattened(), case.taught, progress)
+    return model, "A stand-in: sequential Bayes on the same training samples. It may end on another class."

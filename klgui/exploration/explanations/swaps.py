@@ -1,0 +1,90 @@
+"""Asking any model what it would say if one dimension of a bag looked like another sample's."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from klgui.core.cache import digest
+from klgui.core.parallel import blocks, parallel_map
+from klgui.core.progress import Progress
+from klgui.exploration.explanations.case import Verdict
+from klgui.features.batch import Batch, evenly
+from klgui.features.extractor import Extractor
+
+R = TypeVar("R")
+MOST_DIMENSIONS = 64
+ASKS = 128  # about how many changed bags the model is shown
+
+
+@dataclass(frozen=True, eq=False)
+class _Swapped(Batch):
+    """One sample many times over, each time with the named dimension taken from a donor."""
+
+    swaps: Sequence[tuple[str, Any]] = ()
+    bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
+
+    def map_bags(
+        self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
+    ) -> list[R]:
+        recipe, names = digest(extractor), [dimension.caption for dimension in extractor.dimensions]
+
+        def bag_of(content: Any) -> np.ndarray:
+            if (recipe, id(content)) not in self.bags:
+                self.bags[recipe, id(content)] = extractor.bag(content)
+            return self.bags[recipe, id(content)]
+
+        def changed(index: int) -> R:
+            (name, donor), bag = self.swaps[index], bag_of(self.contents[index]).copy()
+            if name in names:
+                column = names.index(name)
+                bag[:, column] = matched(bag[:, column], bag_of(donor)[:, column])
+            return function(bag)
+
+        return parallel_map(changed, self.indices.tolist(), progress)
+
+
+def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Values with the distribution of `wanted`, in the rank order of `values`. Gaps stay gaps."""
+    result, seen, wanted = (
+        values.copy(),
+        np.flatnonzero(~np.isnan(values)),
+        np.sort(wanted[~np.isnan(wanted)]),
+    )
+    if len(wanted):
+        places = (2 * np.arange(len(seen)) + 1) * len(wanted) // max(2 * len(seen), 1)
+        result[seen[np.argsort(values[seen], kind="stable")]] = wanted[places]
+    return result
+
+
+def swap_effects(verdict: Verdict, progress: Progress) -> tuple[list[str], np.ndarray]:
+    """For each dimension, the margin less its mean when donors from the two classes lend that dimension."""
+    case, contest = verdict.case, verdict.contest
+    assert case.taught
+    names = list(dict.fromkeys(d.caption for encoder in case.encoders for d in encoder.extractor.dimensions))
+    members = contest.members(case.taught)
+    each = min(int(np.clip(ASKS // (2 * len(names)), 1, 12)), *map(len, members))
+    batch = case.taught.batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
+    donors = [batch.contents[index] for index in batch.indices]
+    if len(names) > MOST_DIMENSIONS:
+        names = _most_telling(case.encoders[0].extractor, case.taught.batch, members, progress.silent())
+    swaps = [(name, donor) for name in names for donor in donors]
+    places = np.arange(len(swaps))
+    swapped = _Swapped([case.sample.content] * len(swaps), places, places, swaps=swaps)
+    chunks = blocks(len(swaps), 32)
+    margins = [
+        contest.margins(case.model.reader.read(swapped.take(chunk), None, step), step.silent())
+        for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True)
+    ]
+    whole = contest.margins(verdict.evidence, progress.silent())[0]
+    return names, whole - np.concatenate(margins).reshape(len(names), -1).mean(1)
+
+
+def _most_telling(
+    extractor: Extractor, batch: Batch, members: list[np.ndarray], progress: Progress
+) -> list[str]:
+    """The dimensions in which the two classes' means lie furthest apart."""
+    a, b = (np.ma.masked_invalid(batch.take(rows).pooled(extractor, progress, 2000)) for rows in members)
+    gaps = np.ma.filled(abs(a.mean(0) - b.mean(0)) / (a.std(0) + b.std(0) + 1e-30), 0)
+    return [extractor.dimensions[place].caption for place in np.argsort(-gaps)[:MOST_DIMENSIONS]]

@@ -1,0 +1,79 @@
+"""Why this sample? The whole explanation, a part at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from klgui.core.parallel import single_threaded_blas
+from klgui.core.progress import Progress
+from klgui.data.dataset import Picture
+from klgui.exploration.explanations.case import Case, Verdict, judge
+from klgui.exploration.explanations.likeness import Nearest, Profile, nearest, profiles
+from klgui.exploration.explanations.pull_map import Held, PullMap, pull_map, shown_pixels
+from klgui.exploration.explanations.shares import Shares, dimension_shares, view_shares
+from klgui.exploration.explanations.standings import percent
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A part is None until it is ready, and stays so where it has no meaning."""
+
+    verdict: Verdict
+    pixels: np.ndarray | None = None
+    pulls: PullMap | None = None
+    shares: Shares | None = None
+    views: Shares | None = None
+    profiles: tuple[Profile, ...] = ()
+    nearest: Nearest | None = None
+    complete: bool = False
+
+    @property
+    def ranked_profiles(self) -> list[Profile]:
+        """Those with the largest share first."""
+        ranks = {title: rank for rank, title in enumerate(self.shares.titles if self.shares else ())}
+        return sorted(self.profiles, key=lambda profile: ranks.get(profile.dimension.caption, len(ranks)))
+
+    @property
+    def sentence(self) -> str:
+        verdict, case = self.verdict, self.verdict.case
+        answer, score = case.model.classes[verdict.predicted], percent(verdict.scores[verdict.predicted])
+        if case.truth is None:
+            words = [f"Classified as {answer}, {score} sure."]
+        elif case.truth == verdict.predicted:
+            words = [f"Rightly classified as {answer}, {score} sure."]
+        else:
+            words = [f"It is {case.model.classes[case.truth]}, but was classified as {answer}, {score} sure."]
+        if verdict.departs:
+            words.insert(0, "The rebuilt model answers otherwise than the run did, so run it again.")
+        (winner, rival), step = verdict.contest.names, verdict.step
+        if len(case.model.stages) > 1:
+            on_path = any(step is passed for passed in verdict.path)
+            verb = "chose" if on_path else "was not reached, but would choose"
+            words.append(f"Stage {step.stage + 1} {verb} {winner} over {rival}.")
+        elif not verdict.mistaken:
+            words.append(f"The runner-up was {rival}.")
+        if verdict.mistaken and step.right != verdict.contest.rival:
+            words.append("The true class had no training sample.")
+        shares = self.shares if self.shares and self.shares.titles else self.views
+        if shares and shares.values.max() > 0:
+            words.append(f"The strongest pull to {winner}: {shares.titles[shares.values.argmax()]}.")
+        return " ".join(words)
+
+
+def explain(case: Case, progress: Progress) -> Iterator[Explanation]:
+    """Each item holds all that is known so far, the quick parts first."""
+    quiet = progress.silent()
+    with single_threaded_blas():
+        found = Explanation(judge(case, quiet))
+        verdict = found.verdict
+        if case.encoders[0].extractor.on_images:
+            picture = Held(cast(Picture, case.sample.content))
+            yield (found := replace(found, pixels=shown_pixels(verdict, picture)))
+            yield (found := replace(found, pulls=pull_map(verdict, picture, quiet)))
+        found = replace(found, views=view_shares(verdict, quiet), profiles=tuple(profiles(verdict, quiet)))
+        if found.pixels is not None:
+            yield found
+        yield (found := replace(found, shares=dimension_shares(verdict, quiet)))
+        yield replace(found, nearest=nearest(verdict, quiet), complete=True)
