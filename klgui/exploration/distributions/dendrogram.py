@@ -48,7 +48,7 @@ class Dendrogram:
         return found
 
     def hierarchy(self, tree: ClassTree) -> ClassTree:
-        """The classes of `tree` in these groups, flat below `HIERARCHY_DEPTH`. Those switched off come last."""
+        """The classes of `tree` so grouped, flat below `HIERARCHY_DEPTH`; those switched off last."""
         leaves, members, size = {leaf.name: leaf for leaf in tree.leaves()}, self.members(), len(self.classes)
         names = (name for number in count(1) if (name := f"{GROUP_NAME} {number}") not in leaves)
 

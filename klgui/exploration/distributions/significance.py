@@ -1,4 +1,4 @@
-"""Whether a divergence is more than chance. Whole samples are resampled, as their rows are not independent."""
+"""Whether a divergence is more than chance. Whole samples are resampled: their rows are not independent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

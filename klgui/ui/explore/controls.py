@@ -73,6 +73,7 @@ class DimensionList(QListWidget):
             item.setSizeHint(QSize(40, theme.px(22)))
             if (pattern := self._summary.extractor.pattern(place)) is not None:
                 item.setIcon(QIcon(QPixmap.fromImage(to_image(pattern).scaled(32, 32))))
+        self.setIconSize(QSize(theme.px(16), theme.px(16)))
         self.setFixedHeight(min(self.count(), _MOST_ROWS) * theme.px(22) + 2)
         self.sync()
 
@@ -151,8 +152,8 @@ class Controls(QWidget):
     def _lay_out(self) -> Fold:
         extras = QWidget()
         inner = column_of(extras, 7)
-        for widget in (self.all_classes, self.magnified, self.fit, self.one_sample):
-            inner.addWidget(widget)
+        for extra in (self.all_classes, self.magnified, self.fit, self.one_sample):
+            inner.addWidget(extra)
         more = Fold("More ways to look", extras)
         header = QHBoxLayout()
         header.setSpacing(2)
@@ -160,9 +161,8 @@ class Controls(QWidget):
         header.addWidget(self.tick_all)
         header.addWidget(self.tick_none)
         column = column_of(self, 7)
-        for widget in (Label("Histograms", "section"), self.bins, self.smoothing, more):
+        for widget in (self.feature, Label("Histograms", "section"), self.bins, self.smoothing, more):
             column.addWidget(widget)
         column.addLayout(header)
-        column.addWidget(self.feature)
         column.addWidget(self.dimensions)
         return more

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.ui.explore import wording
 from klgui.ui.theme import theme
+from klgui.ui.widgets.heat_map import shortened
 from klgui.ui.widgets.plots import polygon
 
 _LEAST_ROW, _MOST_ROW, _SCALE = 16, 44, 24
@@ -61,7 +62,7 @@ class DendrogramPlot(QWidget):
             for row, place in enumerate(tree.order):
                 box = QRectF(0, top + row * pitch, names, pitch)
                 painter.setPen(QColor(theme.colours.text))
-                text = metrics.elidedText(tree.classes[place], Qt.TextElideMode.ElideLeft, names)
+                text = shortened(tree.classes[place], metrics, names)
                 painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(theme.class_colour(self._colours[place]))

@@ -30,16 +30,16 @@ _CELLS = {
     3: [(0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1)],
     4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
 }
-_CARDS = len(_CELLS)
+_ENLARGED_SHARE = 0.6
 
 
 class DistributionsView(View):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.cards = [DimensionCard() for _ in range(_CARDS)]
+        self.cards = [DimensionCard() for _ in _CELLS]
         self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
-        self.previous = button("‹ Previous", lambda: self.show_from(self._first - _CARDS), "link")
-        self.next = button("Next ›", lambda: self.show_from(self._first + _CARDS), "link")
+        self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
+        self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
         self.position = Label("", "muted")
         self.pager = QWidget()
         self._order: list[int] = []
@@ -55,9 +55,18 @@ class DistributionsView(View):
         for number, card in enumerate(self.cards, 1):
             card.plot.setObjectName(f"explore-plot-{number}")
             card.plot.span_chosen.connect(partial(self._span_chosen, card))
-        self.ranking.bars.clicked.connect(lambda rank: self.show_from(rank - rank % _CARDS))
+        self.ranking.bars.clicked.connect(lambda rank: self.show_from(rank - rank % self.per_page))
         self.ranking.test.toggle.toggled.connect(self.retry)
+        self.pairs.enlarge.toggled.connect(self._arrange_aside)
         self.samples.closed.connect(self._samples_closed)
+
+    @property
+    def per_page(self) -> int:
+        return 2 if self._enlarged else len(self.cards)
+
+    @property
+    def _enlarged(self) -> bool:
+        return self.pairs.enlarge.isChecked() and self.samples.isHidden()
 
     def show_from(self, rank: int) -> None:
         self._first = rank
@@ -96,6 +105,10 @@ class DistributionsView(View):
         elif self._span:
             self._find(subject, self._span)
 
+    def hidden(self) -> None:
+        super().hidden()
+        self.pager.hide()
+
     def clear(self) -> None:
         super().clear()
         self._subject, self._fits, self._order, self._first = None, {}, [], 0
@@ -111,21 +124,25 @@ class DistributionsView(View):
             self._grid.setColumnStretch(line, 1)
         for card in self.cards:
             card.setParent(self.main)
+        self.pager.hide()
         row = QHBoxLayout(self.pager)
         row.setContentsMargins(0, 0, 0, 0)
         for widget in (self.previous, self.position, self.next):
             row.addWidget(widget)
-        self.aside.addWidget(self.ranking, 1)
-        self.aside.addWidget(self.pairs, 1)
+        self.aside.addWidget(self.ranking, 11)
+        self.aside.addWidget(self.pairs, 10)
         self.aside.addWidget(self.samples, 1)
 
     def _turn_page(self) -> list[int]:
         count = len(self._order)
-        self._first = max(min(self._first, count - _CARDS), 0)
-        shown = self._order[self._first : self._first + _CARDS]
+        self._first = max(min(self._first, count - self.per_page), 0)
+        shown = self._order[self._first : self._first + self.per_page]
         self.position.setText(f"{self._first + 1}–{self._first + len(shown)} of {count} dimensions")
+        if self.pager.isHidden() == (paged := count > self.per_page):
+            self.pager.setVisible(paged)
+        self.aside.setStretch(0, min(count, 6) + 5 + 2 * self.ranking.test.toggle.isChecked())
         self.previous.setEnabled(self._first > 0)
-        self.next.setEnabled(self._first + _CARDS < count)
+        self.next.setEnabled(self._first + self.per_page < count)
         if len(shown) != self._arranged:
             self._arranged = len(shown)
             for place, card in enumerate(self.cards):
@@ -173,7 +190,6 @@ class DistributionsView(View):
             self._span = Span(card.contrast.place, low, high)
             self._finding.forget()
             self._open_samples("Finding samples…", "", np.empty(0, np.intp))
-            self.invalidate()
 
     def _find(self, subject: Subject, span: Span) -> None:
         members = np.union1d(*(side.members for side in subject.sides))
@@ -188,10 +204,8 @@ class DistributionsView(View):
         members, shares = found
         assert self._span and self._subject
         span, dimension = self._span, self._subject.summary.dimensions[self._span.dimension]
-        subline = (
-            f"With {wording.within_sentence(dimension)} from {wording.stretch(span.low, span.high, dimension)}, "
-            "by how much of each lies there."
-        )
+        values = wording.stretch(span.low, span.high, dimension)
+        subline = f"{dimension.caption} from {values}. Under each is the share of it that lies there."
         notes = {
             i: f"{share:.0%}" if share >= 0.01 else "<1%"
             for i, share in zip(members.tolist(), shares, strict=True)
@@ -199,13 +213,17 @@ class DistributionsView(View):
         self.samples.show_samples(counted(len(members), "sample"), subline, members, span, notes)
 
     def _open_samples(self, title: str, subline: str, members: np.ndarray) -> None:
-        self.ranking.hide()
-        self.pairs.hide()
         self.samples.show_samples(title, subline, members)
+        self._arrange_aside()
 
     def _samples_closed(self) -> None:
         self._span = None
         self._finding.forget()
-        self.ranking.show()
-        self.pairs.show()
+        self._arrange_aside()
+
+    def _arrange_aside(self) -> None:
+        self.ranking.setVisible(self.samples.isHidden() and not self._enlarged)
+        self.pairs.setVisible(self.samples.isHidden())
+        self.aside_share = _ENLARGED_SHARE if self._enlarged else View.aside_share
+        self.share_width()
         self.invalidate()

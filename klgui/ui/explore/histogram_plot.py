@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.exploration.distributions.contrast import MEASURES, Contrast
+from klgui.ui.explore.wording import axis_unit
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.plots import Curve, Plot, faded, polygon, steps
@@ -63,7 +64,7 @@ class HistogramPlot(Plot):
             self._curves.append(Curve(values, shares, line, width=1.6, style=Qt.PenStyle.DashLine))
         margin = _MARGIN * (edges[-1] - edges[0])
         self.set_ranges((edges[0] - margin, edges[-1] + margin), (0, _HEADROOM))
-        self.set_titles(one.dimension.unit)
+        self.set_titles(axis_unit(one.dimension))
         self.set_span(self._span)
 
     def set_span(self, span: tuple[float, float] | None) -> None:

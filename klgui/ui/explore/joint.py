@@ -89,6 +89,8 @@ class CellPlot(Plot):
 
 
 class JointView(View):
+    aside_share = 0.38
+
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self.joint: Joint | None = None
@@ -133,7 +135,9 @@ class JointView(View):
             self._joining.forget()
         if self._observed:
             key = ((first, second), joint_bins(options.bins), options.smoothing, options.measure)
-            self._joining.request(key, partial(_join, subject, self._observed, key), at_once=True)
+            # Earth mover's over a grid is a slow search that cannot be interrupted.
+            at_once = not (self.model.dragging and MEASURES[options.measure].ordered)
+            self._joining.request(key, partial(_join, subject, self._observed, key), at_once)
         if (offered := {name: summary.dimensions[p].caption for name, p in places.items()}) != self._offered:
             self._offered = offered
             for choice in self.choices:
@@ -203,8 +207,8 @@ class JointView(View):
         self.heading.set(
             sentence_case(" and ".join(map(wording.within_sentence, dimensions)))
             + (" are nearly independent" if fair else " go together"),
-            f"Their entropy distance is {distances[row, column]:.2f} within {wording.both(subject)}, so adding "
-            + ("their divergences is fair." if fair else "their divergences can mislead."),
+            f"Within {wording.both(subject)} their entropy distance is {distances[row, column]:.2f}, so "
+            + f"adding their divergences {'is fair' if fair else 'can mislead'}.",
         )
 
     def _arrived(self, observed: _Observed) -> None:

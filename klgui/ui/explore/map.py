@@ -98,7 +98,7 @@ class MapView(View):
             self.card.set_title(
                 "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
                 f"Near points are alike; this flat map keeps {placed.kept:.0%} of the differences. "
-                "Draw round points to see them. Scroll to zoom; double-click to see all.",
+                "Lasso some to see them; scroll to zoom.",
             )
 
     def _show_tree(self, subject: Subject) -> None:

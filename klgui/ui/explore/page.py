@@ -79,9 +79,6 @@ class ExplorePage(Page):
         self.tabs[name].setChecked(True)
         # The playground needs no data, so the comparison of measures never waits for any.
         obstacle = "" if name == "measures" else self._obstacle()
-        paged = name == "distributions" and not obstacle and len(model.ticked) > len(self.distributions.cards)
-        if self.distributions.pager.isHidden() == paged:
-            self.distributions.pager.setVisible(paged)
         if obstacle:
             self.notice.say(obstacle, model.reading.problem or model.choosing.problem)
             self._stack.setCurrentWidget(self.notice)

@@ -13,6 +13,7 @@ from klgui.ui.exporting import Exporter
 from klgui.ui.state import Side
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.heat_map import HeatMap
 from klgui.ui.widgets.labels import Label
 
@@ -28,6 +29,11 @@ class PairsCard(Card):
         self._legend: tuple[list[str], list[int], str] = ([], [], "")
         self.heat_map = HeatMap("Every pair of classes")
         self.heat_map.setObjectName("explore-heat-map")
+        self.enlarge = button("Enlarge", role="link")
+        self.enlarge.setObjectName("explore-enlarge")
+        self.enlarge.setCheckable(True)
+        self.enlarge.toggled.connect(lambda on: self.enlarge.setText("Shrink" if on else "Enlarge"))
+        self.header.addWidget(self.enlarge)
         self.explanation = Label("", "small", wrap=True)
         self.explanation.setObjectName("well")
         self.explanation.setMargin(8)

@@ -111,7 +111,7 @@ class SamplePanel(Card):
         span: Span | None = None,
         notes: Mapping[int, str] | None = None,
     ) -> None:
-        """`notes` go before the samples' classes in their captions."""
+        """`notes` caption the samples in place of their classes."""
         self._members, self._span, self._notes = members, span, notes or {}
         self.set_title(title, subline)
         self.search.clear()
@@ -140,10 +140,7 @@ class SamplePanel(Card):
         shown = [
             index for index in self._members.tolist() if wanted in dataset.samples[index].name.casefold()
         ]
-        classes, targets, notes = [*dataset.classes, ""], dataset.targets, self._notes
-        self.gallery.set_samples(
-            dataset, shown, (lambda i: f"{notes[i]} {classes[targets[i]]}") if notes else None
-        )
+        self.gallery.set_samples(dataset, shown, self._notes.__getitem__ if self._notes else None)
         self.close_up.setVisible(bool(shown) and dataset.kind != "table")
         self.name.setText("")
         for link in self.use.values():

@@ -39,6 +39,8 @@ class Notice(QWidget):
 class View(Pane):
     """Put the main picture in `main` and cards in `aside`; draw in `draw`."""
 
+    aside_share = 0.27
+
     def __init__(self, model: Model) -> None:
         super().__init__(model.state, model.jobs)
         self.model = model
@@ -85,11 +87,13 @@ class View(Pane):
         self.invalidate()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._share_width()
+        self.share_width()
 
-    def _share_width(self) -> None:
-        self._aside.setFixedWidth(max(min(theme.px(290), self.width() // 3), round(0.27 * self.width())))
+    def share_width(self) -> None:
+        self._aside.setFixedWidth(
+            max(min(theme.px(290), self.width() // 3), round(self.aside_share * self.width()))
+        )
 
     def _restyle(self) -> None:
-        self._share_width()
+        self.share_width()
         self.invalidate()

@@ -43,6 +43,10 @@ def unit_of(dimension: Dimension) -> str:
     return "levels" if dimension.unit == "0-255" else dimension.unit
 
 
+def axis_unit(dimension: Dimension) -> str:
+    return "level, 0 to 255" if dimension.unit == "0-255" else dimension.unit
+
+
 def axis_title(dimension: Dimension) -> str:
     return f"{dimension.caption} ({dimension.unit})" if dimension.unit else dimension.caption
 
@@ -50,6 +54,8 @@ def axis_title(dimension: Dimension) -> str:
 def within_sentence(dimension: Dimension) -> str:
     """Our own titles lose their capital; a user's header stays as it was typed."""
     title = dimension.caption
+    if "," in title:
+        return f"“{title}”"
     return title[0].lower() + title[1:] if dimension.title and title[1:2].islower() else title
 
 

@@ -36,6 +36,16 @@ def short_number(value: float) -> str:
     return f"{value:.{2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0}f}"
 
 
+def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
+    """Nested classes differ in their last part, so the parents give way first, down to an initial."""
+    parents, _, own = name.rpartition("/")
+    if parents and own and metrics.horizontalAdvance(name) > width:
+        room = width - metrics.horizontalAdvance("/" + own)
+        parents = metrics.elidedText(parents, Qt.TextElideMode.ElideRight, room).strip("…") or parents[0]
+        name = f"{parents}…/{own}"
+    return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+
+
 class HeatMap(QWidget):
     """The wheel zooms and a drag pans where there are many rows; the arrow keys move the chosen cell."""
 
@@ -169,7 +179,7 @@ class HeatMap(QWidget):
     def _grid(self) -> QRectF:
         metrics = QFontMetrics(theme.font("small"))
         longest = max(sorted(self.names, key=len)[-3:], key=metrics.horizontalAdvance)
-        left = min(metrics.horizontalAdvance(longest) + theme.px(20), 0.36 * self.width())
+        left = min(metrics.horizontalAdvance(longest) + theme.px(20), 0.38 * self.width())
         # With a few classes their colours can head the columns; otherwise the names stand upright.
         top = theme.px(16) if self._headed_by_colours() else min(left, 0.26 * self.height())
         side = max(min(self.width() - left - 3, self.height() - top - 3, _LARGEST_CELL * self._shown), 1)
@@ -232,12 +242,9 @@ class HeatMap(QWidget):
         if self._headed_by_colours():
             self._paint_swatch(painter, QPointF(box.right() - theme.px(5), box.center().y()), place)
             box = box.adjusted(0, 0, -theme.px(13), 0)
-        name = self.names[place]
-        # Nested classes differ in their last part.
-        cut = Qt.TextElideMode.ElideLeft if "/" in name else Qt.TextElideMode.ElideMiddle
         align = Qt.AlignmentFlag.AlignLeft if upright else Qt.AlignmentFlag.AlignRight
         painter.setPen(QColor(theme.colours.text))
-        text = painter.fontMetrics().elidedText(name, cut, int(box.width()))
+        text = shortened(self.names[place], painter.fontMetrics(), int(box.width()))
         painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter, text)
 
     def _paint_swatch(self, painter: QPainter, centre: QPointF, place: int) -> None:
