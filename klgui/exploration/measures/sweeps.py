@@ -223,7 +223,7 @@ def _doubling(least: int, most: int) -> tuple[float, ...]:
     """From `least` by a factor of two, or more where that would be too many, and then `most` itself."""
     factor = max(2, int(np.ceil((most / least) ** (1 / _MOST_POINTS))))
     below = (least * factor**power for power in range(_MOST_POINTS))
-    return (*(value for value in below if value * 1.3 < most), most)
+    return (*(value for value in below if value * 1.45 < most), most)
 
 
 def sweep_finding(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:

@@ -10,7 +10,10 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from klgui import __version__
 from klgui.core import cache
+from klgui.data.demos import DEMOS
 from klgui.ui.frame.top_bar import STEPS
+from klgui.ui.guide.glossary import explain_what_is_pointed_at
+from klgui.ui.guide.launch import open_playground, open_tour
 from klgui.ui.preferences import preferences, recent_sources
 from klgui.ui.theme import Mode, theme
 from klgui.ui.widgets.labels import plain_caption
@@ -84,6 +87,7 @@ def _view(menu: QMenu, window: Window) -> None:
     for number, (step, title) in enumerate(STEPS.items(), 1):
         steps.addAction(menu.addAction(title, QKeySequence(f"Ctrl+{number}"), partial(window.go, step)))
     window.state.data_replaced.connect(lambda: steps.setEnabled(window.state.dataset is not None))
+    menu.addAction("Play&ground", QKeySequence("Ctrl+5"), partial(open_playground, window))
     menu.addSeparator()
 
     def choose(mode: Mode) -> None:
@@ -105,5 +109,10 @@ def _view(menu: QMenu, window: Window) -> None:
 
 
 def _help(menu: QMenu, window: Window) -> None:
+    tours = menu.addMenu("Guided &tour")
+    for name, demo in DEMOS.items():
+        tours.addAction(demo.title, partial(open_tour, window, name))
+    menu.addAction("&Glossary", QKeySequence("F1"), partial(explain_what_is_pointed_at, window))
+    menu.addSeparator()
     about = f"klgui {__version__}\n\nSee how classes of images or trajectories differ, and classify them."
     menu.addAction("&About klgui", lambda: QMessageBox.about(window, "About klgui", about))

@@ -43,7 +43,7 @@ class Playground(Pane):
         self.smoothing.setToolTip(
             plain_tip(f"{SMOOTHING.help} Each shape stands for {OBSERVATIONS:,} observations.")
         )
-        self._card = Card("Distributions")
+        self._card = Card("Shapes")
         self._lay_out()
         self.exporter = Exporter(self.canvas, "Distributions", self.canvas.rows)
 
@@ -63,7 +63,7 @@ class Playground(Pane):
         smoothing = _SMOOTHINGS[int(self.smoothing.value())]
         if scene.shows != "approximations" or not self.readout.bars.bars:
             self.heading.set(scene.finding(self.shapes, smoothing), scene.lesson)
-        self._card.set_title("Distributions", _HINTS[self.tool.value()].format(LETTERS[place]))
+        self._card.set_title("Shapes", _HINTS[self.tool.value()].format(LETTERS[place]))
         for key, slider in self.sliders.items():
             slider.set_value(getattr(self.shapes[place], key))
         self.canvas.show_shapes(self.shapes, place, self.tool.value() == "draw")

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QSizePolicy, QVB
 
 from klgui.data.dataset import DataSource
 from klgui.data.demos import DEMOS, PREFIX, Demo
+from klgui.ui.guide.launch import open_playground, open_tour
 from klgui.ui.jobs import Jobs
 from klgui.ui.opener import Opener
 from klgui.ui.page import Page
@@ -37,10 +38,21 @@ class WelcomePage(Page):
         top.addWidget(self._drop_zone(), 1)
         top.addWidget(self.recent)
         self.demos = {name: DemoTile(name, demo) for name, demo in DEMOS.items()}
+        self.tours = {
+            name: button("Take the guided tour", partial(open_tour, self, name), "link") for name in DEMOS
+        }
+        self.playground_button = button(
+            "Play with two distributions, no data needed", partial(open_playground, self), "link"
+        )
         tiles = QHBoxLayout()
         for name, tile in self.demos.items():
             tile.clicked.connect(partial(self._open_demo, name))
+            self.tours[name].setAccessibleName(f"Guided tour of {DEMOS[name].title}")
+            tile.add_link(self.tours[name])
             tiles.addWidget(tile, 1)
+        above_tiles = QHBoxLayout()
+        above_tiles.addWidget(Label("Or try a demo", "section"), 1)
+        above_tiles.addWidget(self.playground_button)
         self.download = DownloadRow(state, jobs, opener)
 
         sheet = QWidget()
@@ -54,8 +66,7 @@ class WelcomePage(Page):
             )
         )
         column.addLayout(top)
-        column.addSpacing(4)
-        column.addWidget(Label("Or try a demo", "section"))
+        column.addLayout(above_tiles)
         column.addLayout(tiles)
         column.addWidget(self.download)
         column.addStretch(2)
@@ -119,8 +130,13 @@ class DemoTile(QPushButton):
         self.setAccessibleName(demo.title)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
+    def add_link(self, link: QPushButton) -> None:
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 0, 10, 6)
+        column.addWidget(link, 0, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+
     def sizeHint(self) -> QSize:
-        return QSize(200, 150 + theme.px(78))
+        return QSize(200, 150 + theme.px(94))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()

@@ -3,9 +3,11 @@
 import html
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolTip, QVBoxLayout, QWidget
 
+from klgui.ui.guide import marks
+from klgui.ui.guide.glossary import show_glossary
 from klgui.ui.theme import Role
 
 
@@ -24,11 +26,15 @@ def sentence_case(text: str) -> str:
 
 
 class Label(QLabel):
+    """In running text, a glossary term has a dotted line, its meaning on hover and its entry on a click."""
+
     def __init__(self, text: str = "", role: Role = "body", wrap: bool = False) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setWordWrap(wrap)
+        self._marks_terms = role in ("body", "muted", "small") and not isinstance(self, ElidedLabel)
+        self.setMouseTracking(self._marks_terms)
         self.setText(text.upper() if role == "section" else text)
         if wrap:
             # One long word, such as a path, must not widen the window.
@@ -36,6 +42,27 @@ class Label(QLabel):
 
     def setToolTip(self, text: str) -> None:
         super().setToolTip(plain_tip(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._marks_terms:
+            marks.paint_marks(self)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._marks_terms and (term := marks.term_at(self, event.position())):
+            self.setCursor(Qt.CursorShape.WhatsThisCursor)
+            QToolTip.showText(event.globalPosition().toPoint(), plain_tip(f"{term.title}\n{term.text}"), self)
+        elif self.cursor().shape() == Qt.CursorShape.WhatsThisCursor:
+            self.unsetCursor()
+            QToolTip.hideText()
+        super().mouseMoveEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        term = marks.term_at(self, event.position()) if self._marks_terms else None
+        if term and event.button() == Qt.MouseButton.LeftButton:
+            show_glossary(self, term)
+        else:
+            super().mousePressEvent(event)
 
 
 class ElidedLabel(Label):
