@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import click
-import numpy as np
 
 from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
-from klgui.core.text import counted, listed
+from klgui.core.text import listed
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 
@@ -34,14 +33,9 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
     with progress_bar("Training") as progress:
         trained = fitted(description, dataset, progress.part(0, 0.95))
         save_model(trained, path, progress.part(0.95, 1, "Saving"))
-    classes = trained.model.classes
     if request.as_json:
-        counts = dict(
-            zip(classes, np.bincount(trained.targets, minlength=len(classes)).tolist(), strict=True)
-        )
-        return print_json({"model": output, "method": method.name, "classes": counts})
-    size = f"{counted(len(trained.samples), 'sample')} in {counted(len(classes), 'class', 'classes')}"
-    say(f"Saved {output}: {trained.title}, trained on {size}.")
+        return print_json({"model": output, "method": method.name, "classes": trained.counts})
+    say(f"Saved {output}: {trained.sentence}")
 
 
 @click.command()

@@ -11,6 +11,7 @@ from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.results import Confusion, RunResult
+from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.batch import Batch
 from klgui.measures.catalogue import DIRECTION
 from klgui.storage.finished import FinishedRun
@@ -31,24 +32,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
 }
 
 
-def run_title(result: RunResult) -> str:
-    return result.title + ", hierarchical" * result.description.hierarchical
-
-
-def matrices(result: RunResult) -> dict[str, Confusion]:
-    """Every confusion matrix of a run, by its caption."""
-    if not result.description.hierarchical or len(result.branchings) < 2:
-        return {"All classes": result.confusion}
-    found = {"End to end": result.confusion}
-    for place, fork in enumerate(result.branchings):
-        caption = f"Stage {place + 1}" + (f": within {fork.node}" if fork.node else "")
-        found[caption] = result.stage(place)
-        if len((detail := result.stage_in_detail(place)).rows) > len(fork.choices):
-            found[f"{caption}, in detail"] = detail
-    return found
-
-
-def matrix_rows(
+def _matrix_rows(
     corner: str, rows: Sequence[str], columns: Sequence[str], values: np.ndarray
 ) -> Iterator[Row]:
     yield [corner, *columns]
@@ -57,7 +41,7 @@ def matrix_rows(
 
 
 def confusion_rows(confusion: Confusion) -> Iterator[Row]:
-    return matrix_rows("truth \\ predicted", confusion.rows, confusion.columns, confusion.counts)
+    return _matrix_rows("truth \\ predicted", confusion.rows, confusion.columns, confusion.counts)
 
 
 def prediction_rows(result: RunResult) -> Iterator[Row]:
@@ -90,15 +74,16 @@ def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
     reader = fit_reader(recipe, direction, training, encoding)
     names = [dataset.samples[index].name for index in used]
     values = reader.comparison.between(reader.reference, reader.reference, comparing)
-    return matrix_rows("from \\ to", names, names, values)
+    return _matrix_rows("from \\ to", names, names, values)
 
 
 def latex_text(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in re.sub(r"[\s\x00-\x1f\x7f]+", " ", text))
 
 
-def confusion_latex(confusion: Confusion, caption: str) -> str:
+def confusion_latex(matrix: Matrix) -> str:
     """A table of row percentages that needs no package."""
+    confusion, caption = matrix.confusion, f"{matrix.result.title}. {matrices_of(matrix.result)[matrix.key]}"
     lines = [
         r"\begin{table}",
         r"\centering",

@@ -31,7 +31,6 @@ class Labelled:
     classes: tuple[str, ...]
     labels: np.ndarray
     scores: np.ndarray  # (samples, classes)
-    profiles: np.ndarray
     remoteness: np.ndarray
 
     @property
@@ -119,8 +118,7 @@ def label(trained: Trained, dataset: Dataset, progress: Progress) -> Labelled:
     predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
     try:
         labels, scores = _per_sample(trained.model.predict(batch, predicting), len(batch))
-        profiles = trained.familiar.profile(batch, profiling)
-        return Labelled(dataset, classes, labels, scores, profiles, trained.familiar.remoteness(profiles))
+        return Labelled(dataset, classes, labels, scores, trained.familiar.remoteness(batch, profiling))
     except KlguiError:
         raise
     except (LookupError, ValueError, TypeError) as error:

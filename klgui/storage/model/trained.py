@@ -6,6 +6,7 @@ from msgspec import Struct
 from klgui.classifiers.model import Model
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension, Kind
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
@@ -21,14 +22,20 @@ class Trained(Struct, frozen=True, eq=False):
     title: str
     description: RunDescription  # its split and test data play no part
     data_name: str
+    data_digest: str
     kind: Kind
     settled: dict[str, Value]
     roles: dict[str, str]
     dimensions: tuple[Dimension, ...]
-    samples: tuple[str, ...]  # the training samples' names
-    targets: np.ndarray
+    counts: dict[str, int]  # of training samples, by class
     model: Model
     familiar: Familiar
+
+    @property
+    def sentence(self) -> str:
+        samples, classes = sum(self.counts.values()), counted(len(self.counts), "class", "classes")
+        title = self.title + " (hierarchical)" * self.description.hierarchical
+        return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}."
 
     def __post_init__(self) -> None:
         classes, stages = self.model.classes, self.model.stages
@@ -36,16 +43,14 @@ class Trained(Struct, frozen=True, eq=False):
             list(classes) == self.description.tree.classes()
             and stages
             and all(len(stage.branching.choice_of) == len(classes) for stage in stages)
-            and self.targets.shape == (len(self.samples),)
-            and np.isin(self.targets, np.arange(len(classes))).all()
         ):
-            raise ValueError("its classes do not fit its stages or its samples")
+            raise ValueError("its classes do not fit its stages")
 
 
 def train(description: RunDescription, dataset: Dataset, progress: Progress) -> Trained:
     """Fit to every sample of the classes in use. `dataset` is the description's source, opened."""
     dataset = dataset.with_tree(description.tree)
-    class_members(dataset)
+    members = class_members(dataset)
     used = np.flatnonzero(dataset.targets >= 0)
     title = method_named(description.method).caption(dataset, description.settings)
     planning.cost(description, dataset, [Split(used, used)]).require_memory(title)
@@ -55,12 +60,12 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         title,
         description,
         dataset.name,
+        dataset.digest,
         dataset.kind,
         dict(dataset.settled),
         dict(dataset.roles),
         Extractor.of(dataset, {}).dimensions,
-        tuple(dataset.samples[index].name for index in used),
-        dataset.targets[used],
+        {name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
         fit_model(description, dataset, batch, fitting),
         Familiar.fit(dataset, description.settings, batch, profiling),
     )

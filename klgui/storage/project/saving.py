@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
@@ -29,24 +31,7 @@ def save_project(
     progress: Progress,
 ) -> None:
     """`view` is the window's own, and holds plain JSON values."""
-    outlines: list[Outline] = []
-    numbers: dict[int, int] = {}
-    located: dict[str, Dataset] = {}
-
-    def number(data: Dataset) -> int:
-        # Data sets that differ only in their tree share their samples.
-        if id(data.samples) not in numbers:
-            if (outline := Outline.of(data)) not in outlines:
-                outlines.append(outline)
-            numbers[id(data.samples)] = outlines.index(outline)
-            located.setdefault(data.source.location, data)
-        return numbers[id(data.samples)]
-
-    number(dataset)
-    saved = tuple(
-        SavedRun(run.result, number(run.dataset), run.test and number(run.test), run.plan, run.versions)
-        for run in runs
-    )
+    located = {data.source.location: data for data in _datasets(dataset, runs)}
     places, files = {}, dict[str, Path]()
     for count, (location, data) in enumerate(located.items()):
         if not location.startswith(PREFIX):
@@ -54,8 +39,34 @@ def save_project(
             places[location] = Place(_relative(location, path), *included)
     _check_size(files)
     codec.save(
-        path, "project", Project(tuple(outlines), places, dataset.tree, saved, view), RECORDS, progress, files
+        path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files
     )
+
+
+def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, Any]) -> Project:
+    # Data sets that differ only in their tree share their samples, and so one outline.
+    distinct = {id(data.samples): data for data in _datasets(dataset, runs)}
+    outlines: list[Outline] = []
+    numbers = {}
+    for key, data in distinct.items():
+        if (outline := Outline.of(data)) not in outlines:
+            outlines.append(outline)
+        numbers[key] = outlines.index(outline)
+    saved = tuple(
+        SavedRun(
+            run.result,
+            numbers[id(run.dataset.samples)],
+            numbers[id(run.test.samples)] if run.test else None,
+            run.plan,
+            run.versions,
+        )
+        for run in runs
+    )
+    return Project(tuple(outlines), {}, dataset.tree, saved, view)
+
+
+def _datasets(dataset: Dataset, runs: Sequence[FinishedRun]) -> list[Dataset]:
+    return [dataset, *(data for run in runs for data in (run.dataset, run.test) if data)]
 
 
 def _relative(location: str, project: Path) -> str | None:

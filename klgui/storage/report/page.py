@@ -15,12 +15,12 @@ from klgui.data.dataset import Dataset
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion
-from klgui.evaluation.statistics import interval, paired_test
 from klgui.exploration.distributions.summary import summarise
+from klgui.exploration.explanations.matrices import Matrix, matrices_of
+from klgui.exploration.explanations.standings import Standing, finding, standings
 from klgui.features.describe import describe
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
-from klgui.storage.exports import matrices, run_title
 from klgui.storage.finished import FinishedRun
 from klgui.storage.project.outline import is_whole
 from klgui.storage.report import figures, prose
@@ -45,7 +45,8 @@ def report_html(
     """
     measuring, commanding = progress.parts(4, 1)
     dataset = runs[-1].dataset.with_tree(runs[-1].result.description.tree)
-    ranked = sorted(runs, key=lambda run: -run.result.balanced_accuracy)
+    board = standings([run.result for run in runs], [_outdated(run, dataset) for run in runs])
+    run_of = {run.result: run for run in runs}
     methods = prose.methods_paragraph(runs)
     environment = Environment(
         loader=FunctionLoader(lambda name: (files("klgui.resources") / "report" / name).read_text("utf-8")),
@@ -62,10 +63,10 @@ def report_html(
         dataset=dataset,
         size=prose.size_of(dataset),
         day=date.today().isoformat(),
-        finding=prose.finding(ranked[0].result),
+        finding=finding(board),
         classes=_classes(dataset),
         measured=_measured(dataset, measuring) if is_whole(dataset) else None,
-        runs=[_run(run, ranked[0], dataset, commanding.silent()) for run in commanding.each(ranked)],
+        runs=[_run(run_of[entry.result], entry, commanding.silent()) for entry in commanding.each(board)],
         methods=methods,
         references=[entry for key, entry in prose.REFERENCES.items() if key in methods],
     )
@@ -101,24 +102,25 @@ def _measured(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     return {"dimensions": describe(dataset, {}, describing).dimensions, "pens": pens, "plots": plots}
 
 
-def _run(run: FinishedRun, best: FinishedRun, shown: Dataset, progress: Progress) -> dict[str, Any]:
-    result = run.result
-    warnings = list(result.warnings)
+def _outdated(run: FinishedRun, shown: Dataset) -> str:
     if run.data_changed:
-        warnings.append("The data has changed since this run, so its command would give other results now.")
-    if result.description.tree != shown.tree:
-        warnings.append("This run used other classes, or another class tree, than those shown above.")
+        return "The data has changed since this run, so its command would give other results now."
+    other = run.result.description.tree != shown.tree
+    return "This run used other classes, or another class tree, than those shown above." * other
+
+
+def _run(run: FinishedRun, standing: Standing, progress: Progress) -> dict[str, Any]:
+    result = run.result
+    captions = matrices_of(result)
     return {
-        "title": run_title(result),
+        "standing": standing,
         "result": result,
-        "plan": prose.plan_of(result),
-        "interval": interval(result),
-        "against_best": None if run is best else paired_test(best.result, result),
+        "plan": "separate test data" if result.description.test else result.description.split,
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
         "views": view_shares(result),
-        "warnings": warnings,
+        "warnings": list(filter(None, [standing.outdated, *result.warnings])),
         "command": command_line(run, progress),
-        "matrices": [_matrix(caption, confusion) for caption, confusion in matrices(result).items()],
+        "matrices": [_matrix(caption, Matrix.of(result, key).confusion) for key, caption in captions.items()],
     }
 
 

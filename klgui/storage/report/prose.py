@@ -1,4 +1,4 @@
-"""The report's computed sentences: its finding, and the methods paragraph with its references."""
+"""The report's methods paragraph and its references."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,6 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
-from klgui.evaluation.statistics import interval
-from klgui.storage.exports import run_title
 from klgui.storage.finished import FinishedRun
 
 YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
@@ -27,18 +25,6 @@ _CLASSIFIER_SOURCES = {"nearest-class": YUCEL, "bayes": YUCEL, "knn": ""}
 def size_of(dataset: Dataset) -> str:
     samples = counted(int((dataset.targets >= 0).sum()), _NOUNS[dataset.kind])
     return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
-
-
-def finding(best: RunResult) -> str:
-    low, high = interval(best)
-    return (
-        f"{run_title(best)}: {best.balanced_accuracy:.1%} balanced accuracy "
-        f"(95% interval {low:.1%} to {high:.1%}), where guessing gives {best.chance:.1%}."
-    )
-
-
-def plan_of(result: RunResult) -> str:
-    return "separate test data" if result.description.test else result.description.split
 
 
 def methods_paragraph(runs: Sequence[FinishedRun]) -> str:

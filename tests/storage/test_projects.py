@@ -1,0 +1,110 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import DataSource
+from klgui.evaluation.record import run_record
+from klgui.storage.project.file import read_project
+from klgui.storage.project.outline import Absent, is_whole
+from klgui.storage.project.restoring import restore
+from klgui.storage.project.saving import save_project
+from tests.storage.examples import finished, opened, write_images, write_tracks
+
+
+def reopened(path, relinked=None):
+    return restore(read_project(path), path, Progress(), relinked)
+
+
+def saved(path, dataset, runs=(), include=False):
+    save_project(path, dataset, runs, {}, include, Progress())
+    return path
+
+
+@pytest.fixture
+def photos(tmp_path):
+    """A project beside its images."""
+    dataset = opened(write_images(tmp_path / "study" / "photos"))
+    return saved(tmp_path / "study" / "a.klgui", dataset, [finished(dataset)])
+
+
+def test_everything_comes_back(tmp_path):
+    dataset = opened(write_tracks(tmp_path / "walks.csv"), settings={"step": 2.0})
+    edited = dataset.with_tree(dataset.tree.renamed("slow", "étoile <b>").switched("quick/jog", False))
+    other = DataSource(str(write_tracks(tmp_path / "other.csv", 1)))
+    runs = [finished(dataset, "emd-svm", hierarchical=True, seed=3), finished(edited, "kl", test=other)]
+    view = {"explore": {"bins": 12, "@type": [1.5, None, "x"]}}
+    save_project(tmp_path / "a.klgui", edited, runs, view, False, Progress())
+    back = reopened(tmp_path / "a.klgui")
+    assert (back.view, back.missing, back.changes) == (view, {}, {})
+    assert (back.dataset.tree, back.dataset.source, back.dataset.digest) == (
+        edited.tree,
+        edited.source,
+        edited.digest,
+    )
+    for old, new in zip(runs, back.runs, strict=True):
+        assert (new.result.description, new.dataset.tree) == (old.result.description, old.dataset.tree)
+        np.testing.assert_equal(run_record(new.result), run_record(old.result))
+        np.testing.assert_equal(vars(new.result.decisions), vars(old.result.decisions))
+    assert back.runs[1].test.digest == runs[1].test.digest
+    assert back.runs[0].saved_versions["NumPy"] == np.__version__
+
+
+def test_results_outlive_the_data_and_it_can_be_relinked(photos, tmp_path):
+    before, old = reopened(photos), photos.parent / "photos"
+    new = old.rename(tmp_path / "elsewhere")
+    gone = reopened(photos)
+    assert list(gone.missing) == [str(old)] and not is_whole(gone.dataset)
+    assert gone.dataset.counts() == before.dataset.counts()
+    assert run_record(gone.runs[0].result) == run_record(before.runs[0].result)
+    with pytest.raises(KlguiError, match="gone or has changed"):
+        gone.dataset.samples[0].content.pixels(None, True)
+    saved(photos, gone.dataset, gone.runs)  # saving without the data loses nothing
+    with pytest.raises(KlguiError, match="not this project's data"):
+        reopened(photos, {str(old): str(write_tracks(tmp_path / "walks.csv"))})
+    found = reopened(photos, {str(old): str(new)})
+    assert (found.missing, found.changes, found.dataset.digest) == ({}, {}, before.dataset.digest)
+    assert found.runs[0].result.description.source.location == str(new)
+
+
+def test_a_project_that_moves_with_its_data_finds_it(photos, tmp_path):
+    moved = photos.parent.rename(tmp_path / "moved")
+    assert reopened(moved / "a.klgui").dataset.source.location == str(moved / "photos")
+
+
+def test_changed_data_is_noticed_and_runs_keep_their_own_samples(photos):
+    before, dark = reopened(photos), photos.parent / "photos" / "dark"
+    (dark / "00.png").unlink()
+    shutil.copy(dark / "02.png", dark / "01.png")
+    shutil.copytree(dark, dark.with_name("new"))
+    after = reopened(photos)
+    assert after.changes == {"photos": "3 samples added, 1 sample removed, 1 sample altered"}
+    assert "new" in after.dataset.classes and is_whole(after.dataset)
+    for run in (after.runs[0], reopened(saved(photos, after.dataset, after.runs)).runs[0]):
+        assert run.data_changed and run.dataset.digest == before.dataset.digest
+        absent = [s.name for s in run.dataset.samples if isinstance(s.content, Absent)]
+        assert absent == ["dark/00.png", "dark/01.png"]
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "table", "table of labels"])
+def test_included_data_travels_in_one_file(form, tmp_path):
+    home, settings = tmp_path / ".home", {}
+    if form in ("folder", "zip"):
+        location = write_images(home / "photos")
+        location = shutil.make_archive(location, "zip", location) if form == "zip" else location
+    elif form == "table":
+        location = write_tracks(home / "walks.csv")
+    else:
+        location = write_tracks(home / "tracks" / "walks.csv", header="id,t,x,y")
+        (home / "who.csv").write_text("id,label\n" + "".join(f"t{n},{'ab'[n % 2]}\n" for n in range(18)))
+        settings = {"label_table": str(home / "who.csv")}
+    dataset = opened(location, settings=settings)
+    path = saved(tmp_path / "a.klgui", dataset, [finished(dataset)], include=True)
+    shutil.rmtree(home)
+    for _ in range(2):
+        back = reopened(path)
+        assert back.included and (back.missing, back.changes) == ({}, {})
+        assert (back.dataset.name, back.dataset.digest) == (dataset.name, dataset.digest)
+        saved(path, back.dataset, back.runs, include=True)
