@@ -72,5 +72,5 @@ def significance(
     # about the measured one allows for that below; above, their plain spread is the safer guide.
     upper = float(np.quantile(redrawn, (1 + LEVEL) / 2))
     low, high = min(max(2 * value - upper, 0.0), value), value + max(upper - float(redrawn.mean()), 0.0)
-    as_large = np.count_nonzero(shuffled >= value * (1 - 1e-9) - 1e-12)
+    as_large = int(np.count_nonzero(shuffled >= value * (1 - 1e-9) - 1e-12))
     return Significance(value, low, high, float(shuffled.mean()), (as_large + 1) / (ROUNDS + 1))
