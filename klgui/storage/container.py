@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo, is_zipfile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import msgspec
 import numpy as np
@@ -41,8 +41,12 @@ def kind_of(path: Path) -> Kind | None:
         if path.is_dir():
             return None
         named = next((kind for kind, suffix in SUFFIXES.items() if path.suffix.lower() == suffix), None)
-        if named or not (path.is_file() and is_zipfile(path)):
+        if named or not path.is_file():
             return named
+        with path.open("rb") as file:
+            # The first member's name starts at byte 30; listing a large zip of data would take long.
+            if not file.read(30 + len(DOCUMENT)).endswith(DOCUMENT.encode()):
+                return None
         with ZipFile(path) as archive:
             return _stated_kind(_document(archive))
     except (OSError, *_FAULTS):

@@ -1,12 +1,15 @@
 """Opens data in the background. Until that succeeds, what was open stays open."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
@@ -14,8 +17,12 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.preferences import remember
+from klgui.ui.projects.files import open_saved
 from klgui.ui.state import State
 from klgui.ui.widgets.containers import Banner
+
+if TYPE_CHECKING:
+    from klgui.ui.window import Window
 
 
 def read(source: DataSource, progress: Progress) -> Dataset:
@@ -28,7 +35,7 @@ def read(source: DataSource, progress: Progress) -> Dataset:
 class Opener(QObject):
     opened = Signal()
 
-    def __init__(self, state: State, jobs: Jobs, banner: Banner, window: QWidget) -> None:
+    def __init__(self, state: State, jobs: Jobs, banner: Banner, window: Window) -> None:
         super().__init__(window)
         self._state, self._jobs, self._banner, self._window = state, jobs, banner, window
 
@@ -37,12 +44,16 @@ class Opener(QObject):
             self.open(DataSource(path))
 
     def choose_file(self) -> None:
-        if path := QFileDialog.getOpenFileName(self._window, "Open a table or a zip")[0]:
+        if path := QFileDialog.getOpenFileName(self._window, "Open a table, a zip, a project or a model")[0]:
             self.open(DataSource(path))
 
     def open(self, source: DataSource) -> None:
         if not source.location.startswith(PREFIX):
             source = replace(source, location=str(Path(source.location).absolute()))
+        if not open_saved(self._window, Path(source.location)):
+            self._window.keeper.before_leaving(partial(self._read, source))
+
+    def _read(self, source: DataSource) -> None:
         self._banner.clear()
         self._jobs.start(
             "open",

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
-
-if TYPE_CHECKING:
-    from klgui.evaluation.results import RunResult
+from klgui.storage.finished import FinishedRun
+from klgui.storage.project.outline import Absent
 
 
 @dataclass(frozen=True)
@@ -22,14 +21,6 @@ class Side:
 
     name: str
     sample: int | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class FinishedRun:
-    result: RunResult
-    dataset: Dataset  # with the tree that the run used
-    test: Dataset | None = None  # the second data set, if the run was tested on one
-    plan: dict[str, Any] = field(default_factory=dict)  # the entries of `State.plan` that it depends on
 
 
 class State(QObject):
@@ -66,6 +57,11 @@ class State(QObject):
             self.sides_changed.emit()
         if had_runs:
             self.runs_changed.emit()
+
+    @property
+    def has_data(self) -> bool:
+        """False also for a project whose data is gone, of which `dataset` is only the outline."""
+        return self.dataset is not None and not isinstance(self.dataset.samples[0].content, Absent)
 
     def replace_view(self, view: dict[str, Any]) -> None:
         if view != self.view:
@@ -130,6 +126,8 @@ class State(QObject):
 
     def outdated(self, run: FinishedRun) -> str:
         """Why a run no longer matches what is set, as a sentence; empty if it does."""
+        if run.data_changed:
+            return "Made before the data changed."
         if self.dataset and run.dataset.tree != self.dataset.tree:
             return "Made before the classes were edited."
         changed = self.plan and any(self.plan.get(key) != value for key, value in run.plan.items())

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
 
@@ -17,6 +17,8 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.opener import Opener
 from klgui.ui.page import Page
 from klgui.ui.preferences import preferences
+from klgui.ui.projects.files import offer_recovery
+from klgui.ui.projects.keeper import Keeper
 from klgui.ui.state import State
 from klgui.ui.theme import theme
 from klgui.ui.welcome.page import WelcomePage
@@ -30,6 +32,8 @@ class Window(QMainWindow):
         theme.install()
         self.state, self.jobs = State(self), Jobs(self)
         self.banner = Banner()
+        self.keeper = Keeper(self)
+        self._leaving = False
         self.opener = Opener(self.state, self.jobs, self.banner, self)
         self.top_bar, self.side_bar, self.status_bar = TopBar(), SideBar(self.state), StatusBar(self.jobs)
         self.step = ""
@@ -44,12 +48,14 @@ class Window(QMainWindow):
         self.top_bar.export_menu.aboutToShow.connect(lambda: self.fill_export_menu(self.top_bar.export_menu))
         self.opener.opened.connect(lambda: self.go("data"))
         self.state.data_replaced.connect(self._show_data_name)
+        self.keeper.changed.connect(self._show_title)
         self._show_data_name()
         self.go("welcome")
         self._stack.setFocus()
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+        QTimer.singleShot(0, self, lambda: offer_recovery(self))
 
     def page(self, step: str) -> Page:
         """Built on first use, which keeps the plotting library out of the start-up."""
@@ -62,6 +68,8 @@ class Window(QMainWindow):
     def go(self, step: str) -> None:
         if self.state.dataset is None:
             step = "welcome"
+        elif not self.state.has_data and step != "welcome":
+            step = "results"
         page = self.page(step)
         self.step = step
         self.side_bar.setVisible(step != "welcome")
@@ -78,6 +86,9 @@ class Window(QMainWindow):
         menu.addActions(actions or [self.top_bar.nothing_to_export])
 
     def close_data(self) -> None:
+        self.keeper.before_leaving(self._drop_data)
+
+    def _drop_data(self) -> None:
         self.jobs.cancel_all()
         self.state.set_dataset(None)
         self.go("welcome")
@@ -106,10 +117,19 @@ class Window(QMainWindow):
             )
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._leaving and self.keeper.at_risk:
+            event.ignore()
+            self.keeper.before_leaving(self._leave)
+            return
         preferences().setValue("geometry", self.saveGeometry())
         # Some fits cannot be interrupted; the window should not linger while they end.
         self.hide()
         self.jobs.close()
+        self.keeper.stop_autosave()
+
+    def _leave(self) -> None:
+        self._leaving = True
+        self.close()
 
     def _build(self, step: str) -> Page:
         if step == "explore":
@@ -118,8 +138,10 @@ class Window(QMainWindow):
             return ExplorePage(self.state, self.jobs)
         if step == "results":
             from klgui.ui.results.page import ResultsPage
+            from klgui.ui.sharing.actions import Sharing
 
-            return ResultsPage(self.state, self.jobs)
+            Sharing(page := ResultsPage(self.state, self.jobs), self)
+            return page
         if step == "classify":
             from klgui.ui.classify.page import ClassifyPage
 
@@ -149,9 +171,14 @@ class Window(QMainWindow):
 
     def _show_data_name(self) -> None:
         dataset = self.state.dataset
-        self.setWindowTitle(f"{dataset.name} – klgui" if dataset else "klgui")
-        self.top_bar.set_data_name(dataset.name if dataset else None)
+        self._show_title()
+        self.top_bar.set_data_name(dataset.name if dataset else None, self.state.has_data)
         self.status_bar.summary.setText(dataset.source.location if dataset else "")
+
+    def _show_title(self) -> None:
+        dataset, path = self.state.dataset, self.keeper.path
+        name = path.name if path else dataset.name if dataset else ""
+        self.setWindowTitle(f"{name}{' (not saved)' * self.keeper.unsaved} – klgui" if name else "klgui")
 
 
 def _dropped_paths(data: QMimeData) -> list[str]:

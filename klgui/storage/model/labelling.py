@@ -1,16 +1,18 @@
 """New data through a trained model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from klgui.classifiers.model import Prediction
-from klgui.core.errors import KlguiError
+from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
+from klgui.data.folders import readable
 from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
@@ -110,6 +112,28 @@ def open_new(trained: Trained, source: DataSource, progress: Progress) -> Datase
     )
     dataset = conformed(dataset, trained.kind, trained.dimensions)
     return replace(dataset, notes=(*dataset.notes, *_unit_notes(trained, dataset, source)))
+
+
+def open_several(trained: Trained, sources: Sequence[DataSource], progress: Progress) -> Dataset:
+    """Files picked one by one, as one data set. Those that cannot be used are listed as skipped."""
+    if len(sources) == 1:
+        return open_new(trained, sources[0], progress)
+    parts, samples, skipped = [], list[Sample](), list[Skipped]()
+    for source in progress.each(sources):
+        name = readable(Path(source.location).name)
+        try:
+            parts.append(part := open_new(trained, source, progress.silent()))
+        except AmbiguousInputError:
+            raise
+        except KlguiError as error:
+            skipped.append(Skipped(name, str(error)))
+            continue
+        samples += (s if s.name == name else replace(s, name=f"{name}/{s.name}") for s in part.samples)
+        skipped += part.skipped
+    if not parts:
+        raise KlguiError(skipped[0].reason)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(parts[0], name="new", samples=tuple(samples), skipped=tuple(skipped), notes=notes)
 
 
 def label(trained: Trained, dataset: Dataset, progress: Progress) -> Labelled:

@@ -39,6 +39,10 @@ def _file(menu: QMenu, window: Window) -> None:
     recent = menu.addMenu("Open &recent")
     settings = menu.addAction("&Import settings…", QKeySequence("Ctrl+I"), window.opener.adjust)
     menu.addSeparator()
+    keeper = window.keeper
+    save = menu.addAction("&Save project", _Key.Save, lambda: keeper.save())
+    save_as = menu.addAction("Save project &as…", QKeySequence("Ctrl+Shift+S"), lambda: keeper.save_as())
+    whole = menu.addAction("Save and include the &data…", lambda: keeper.save_as(include_data=True))
     export = menu.addMenu("&Export")
     export.aboutToShow.connect(lambda: window.fill_export_menu(export))
     close = menu.addAction("&Close data", QKeySequence("Ctrl+W"), window.close_data)
@@ -53,10 +57,13 @@ def _file(menu: QMenu, window: Window) -> None:
         for source in recent_sources():
             recent.addAction(plain_caption(source.location), partial(window.opener.open, source))
         recent.setEnabled(not recent.isEmpty())
-        for action in (settings, close):
+        for action in (save, save_as, close):
             action.setEnabled(window.state.dataset is not None)
+        for action in (settings, whole):
+            action.setEnabled(window.state.has_data)
 
     window.state.data_replaced.connect(update)
+    menu.aboutToShow.connect(update)
     window.jobs.changed.connect(lambda: cancel.setEnabled(bool(window.jobs.shown())))
     cancel.setEnabled(False)
     update()

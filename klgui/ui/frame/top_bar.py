@@ -49,10 +49,11 @@ class TopBar(QFrame):
         theme.changed.connect(self._size_steps)
         self._size_steps()
 
-    def set_data_name(self, name: str | None) -> None:
+    def set_data_name(self, name: str | None, readable: bool) -> None:
+        """Saved results need no `readable` data."""
         self._name.setText(name or "")
-        for step in self.steps.values():
-            step.setEnabled(name is not None)
+        for key, step in self.steps.items():
+            step.setEnabled(readable or (name is not None and key == "results"))
 
     def set_step(self, current: str) -> None:
         for name, step in self.steps.items():

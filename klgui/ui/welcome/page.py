@@ -78,6 +78,9 @@ class WelcomePage(Page):
         self.download.button.clicked.connect(lambda: reveal(area, self.download))
         state.data_replaced.connect(self.invalidate)
 
+    def hidden(self) -> None:
+        self.invalidate()  # a project saved in the meantime is among the recent files
+
     def refresh(self) -> None:
         clear_layout(self._recent_list)
         sources = recent_sources()
@@ -107,7 +110,7 @@ class WelcomePage(Page):
         column.setSpacing(8)
         column.addStretch(1)
         for label in (
-            Label("Drop a folder, a table or a zip here", "title"),
+            Label("Drop a folder, a table, a zip or a project here", "title"),
             Label(
                 "Images: a folder for each class.\nTracks: a table with sample, label, time, x and y.",
                 "muted",

@@ -1,0 +1,1 @@
+"""Labelling new data with a model."""

@@ -1,0 +1,36 @@
+"""From a run or a model file to the window that labels new data."""
+
+from functools import partial
+from pathlib import Path
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, DataSource
+from klgui.storage.finished import FinishedRun
+from klgui.storage.model.file import load_model
+from klgui.storage.model.trained import Trained, train
+from klgui.ui.predict.labeller import Labeller
+from klgui.ui.preferences import remember
+from klgui.ui.window import Window
+
+
+def use_run(window: Window, run: FinishedRun) -> None:
+    work = partial(train, run.result.description, run.dataset)
+    window.jobs.start("model", work, partial(_show, window, run.dataset), message="Training on all the data")
+
+
+def open_model(window: Window, path: Path) -> None:
+    at_hand = window.state.dataset
+
+    def read(progress: Progress) -> tuple[Dataset | None, Trained]:
+        trained = load_model(path)
+        return at_hand if at_hand and at_hand.digest == trained.data_digest else None, trained
+
+    def opened(found: tuple[Dataset | None, Trained]) -> None:
+        remember(DataSource(str(path)))
+        _show(window, *found)
+
+    window.jobs.start("model", read, opened, message=f"Opening {path.name}", lasting=True)
+
+
+def _show(window: Window, training: Dataset | None, trained: Trained) -> None:
+    Labeller(trained, training, window.jobs, window).show()

@@ -1,0 +1,1 @@
+"""Saving and reopening what is open in the window."""

@@ -1,0 +1,1 @@
+"""Reports, tables and commands from the Results page."""

@@ -1,0 +1,133 @@
+"""What can be done with the runs on the Results page. The writers are imported by the workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+
+from klgui.core.progress import Progress
+from klgui.storage import exports
+from klgui.storage.atomic import replacing
+from klgui.storage.command import command_line
+from klgui.storage.finished import FinishedRun
+from klgui.storage.project.outline import is_whole
+from klgui.storage.spreadsheet import write_csv
+from klgui.ui.exporting import save_as
+from klgui.ui.results.page import ResultsPage
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import plain_tip
+
+if TYPE_CHECKING:
+    from klgui.ui.window import Window
+
+_USE_TIP = "Train the chosen method on all the data, and label new samples with it."
+
+
+class Sharing(QObject):
+    def __init__(self, page: ResultsPage, window: Window) -> None:
+        super().__init__(page)
+        self._page, self._window = page, window
+        self.use_button = button("Use this model…", self._use_model)
+        page.heading.row.addWidget(self.use_button)
+        self._add("Report as a web page…", partial(self._report, "html"))
+        self._add("Report as PDF…", partial(self._report, "pdf"))
+        self._add("")
+        self._add("Confusion matrix as CSV…", self._matrix_csv)
+        self._add("Confusion matrix as LaTeX…", self._matrix_latex)
+        self._add("Predictions as CSV…", self._predictions)
+        self._divergences_action = self._add("Divergences between samples as CSV…", self._divergences)
+        copy = self._add("Copy as command", self._copy_command)
+        copy.setShortcut(QKeySequence("Ctrl+Shift+C"))
+        page.addAction(copy)
+        self._add("")
+        page.selection_changed.connect(self._follow)
+        self._follow()
+
+    @property
+    def _run(self) -> FinishedRun:
+        assert self._page.run
+        return self._page.run
+
+    def _add(self, caption: str, act: Callable[[], None] | None = None) -> QAction:
+        action = QAction(caption, self)
+        action.setSeparator(act is None)
+        if act:
+            action.triggered.connect(lambda: self._page.run and act())
+        self._page.run_actions.append(action)
+        return action
+
+    def _follow(self) -> None:
+        run = self._page.run
+        whole = run is not None and is_whole(run.dataset)
+        self.use_button.setVisible(run is not None)
+        self.use_button.setEnabled(whole)
+        self.use_button.setToolTip(
+            plain_tip(_USE_TIP if whole else "This run's data is gone or has changed.")
+        )
+        self._divergences_action.setEnabled(whole and exports.has_divergences(self._run.result))
+
+    def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
+        def start(path: Path) -> None:
+            self._window.jobs.start(
+                f"export {path}",
+                partial(write, path),
+                lambda _: self._window.banner.say(f"Saved {path}", "info"),
+                message=f"Writing {path.name}",
+                lasting=True,
+            )
+
+        save_as(self._page, f"{self._run.dataset.name} {what}", suffix, start)
+
+    def _report(self, suffix: str) -> None:
+        runs = self._window.state.runs
+
+        def write(path: Path, progress: Progress) -> None:
+            from klgui.storage.report.page import write_report
+            from klgui.ui.sharing.pdf import write_pdf
+
+            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress)
+
+        self._export("report", suffix, write)
+
+    def _matrix_csv(self) -> None:
+        assert self._page.confusion
+        rows = exports.confusion_rows(self._page.confusion)
+        self._export("confusion", "csv", lambda path, _: write_csv(path, rows))
+
+    def _matrix_latex(self) -> None:
+        assert self._page.matrix
+        table = exports.confusion_latex(self._page.matrix)
+
+        def write(path: Path, progress: Progress) -> None:
+            with replacing(path) as file:
+                file.write(table.encode())
+
+        self._export("confusion", "tex", write)
+
+    def _predictions(self) -> None:
+        rows = exports.prediction_rows(self._run.result)
+        self._export("predictions", "csv", lambda path, _: write_csv(path, rows))
+
+    def _divergences(self) -> None:
+        rows = partial(exports.divergence_rows, self._run)
+        self._export("divergences", "csv", lambda path, progress: write_csv(path, rows(progress)))
+
+    def _copy_command(self) -> None:
+        caveat = " The data has changed since this run, so the results will differ." * self._run.data_changed
+
+        def copy(line: str) -> None:
+            QGuiApplication.clipboard().setText(line)
+            shown = line if len(line) < 200 else f"{line[:200]}…"
+            self._window.banner.say(f"Copied: {shown}{caveat}", "info")
+
+        self._window.jobs.start("command", partial(command_line, self._run), copy)
+
+    def _use_model(self) -> None:
+        from klgui.ui.predict.starting import use_run
+
+        use_run(self._window, self._run)

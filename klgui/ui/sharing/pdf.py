@@ -1,0 +1,63 @@
+"""The report on A4 paper, laid out by Qt."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import QColor, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtSvg import QSvgRenderer
+
+from klgui.core.progress import Progress
+from klgui.storage.atomic import replacing
+from klgui.storage.finished import FinishedRun
+from klgui.storage.report.page import report_html
+
+_DOTS_PER_INCH = 110  # of the layout, so that the template's pixels come out as print sizes
+_PICTURE_SCALE = 4
+_FOOTER = 24
+
+
+def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> None:
+    """It needs no widget, so it can run in a worker."""
+    document, names = QTextDocument(), list[str]()
+
+    def picture(svg: str) -> str:
+        names.append(f"picture-{len(names)}")
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(names[-1]), _drawn(svg))
+        return names[-1]
+
+    document.setHtml(report_html(runs, progress.part(0, 0.8), picture))
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(f"{runs[-1].dataset.name}: klgui report")
+    writer.setResolution(_DOTS_PER_INCH)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF(18, 16, 18, 12), QPageLayout.Unit.Millimeter)
+    width, height = writer.width(), writer.height() - _FOOTER
+    document.setPageSize(QSizeF(width, height))
+    with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        for page in progress.part(0.8, 1).each(range(document.pageCount())):
+            if page:
+                writer.newPage()
+            painter.save()
+            painter.translate(QPointF(0, -page * height))
+            document.drawContents(painter, QRectF(0, page * height, width, height))
+            painter.restore()
+            painter.setPen(QColor("#636e86"))
+            corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+            painter.drawText(
+                QRectF(0, height, width, _FOOTER), corner, f"{page + 1} of {document.pageCount()}"
+            )
+    with replacing(path) as file:
+        file.write(buffer.data().data())
+
+
+def _drawn(svg: str) -> QImage:
+    renderer = QSvgRenderer(svg.encode(errors="replace"))
+    image = QImage(renderer.defaultSize() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.white)
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    return image
