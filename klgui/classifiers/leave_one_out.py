@@ -45,7 +45,8 @@ class LeaveOneOut:
         centred = kernel - kernel.mean(0) - kernel.mean(1)[:, None] + kernel.mean()
         roots = np.sqrt(decision.weights)
         values, vectors = np.linalg.eigh(roots[:, None] * (centred + 1.0) * roots)
-        self._values = np.maximum(values, 0)
+        # Zeros in place of negative eigenvalues would let each sample's own row leak into its output.
+        self._values = np.abs(values)
         self._vectors = roots[:, None] * vectors
         self._squares = self._vectors**2
         self._wanted = one_against_rest(decision)

@@ -1,5 +1,7 @@
 """The support vector machine on a kernel of divergences, K = exp(-a D)."""
 
+import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,15 +9,19 @@ import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
-from klgui.classifiers.leave_one_out import LeaveOneOut, one_against_rest, tuning_part
+from klgui.classifiers.leave_one_out import LeaveOneOut, tuning_part
 from klgui.classifiers.pairwise import DivergenceReader, study_pairs
-from klgui.core.parallel import parallel_map
+from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 
-GAMMAS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
-PENALTIES = (1.0, 3.0, 10.0, 30.0, 100.0)
+GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
+PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
+HINGE_FACTOR = (
+    3.0  # only samples inside the margin pay the hinge loss, so it takes a larger C than squares do
+)
+MOST_REPAIRED = 2000  # the repair's time grows with the cube of the training size
 
 GAMMA: Parameter[float | None] = Parameter(
     "gamma",
@@ -30,13 +36,14 @@ GAMMA: Parameter[float | None] = Parameter(
 PENALTY: Parameter[float | None] = Parameter(
     "C", "Penalty (C)", "The cost of a training mistake. Tuned by default.", float, None, (), 1e-4, 1e5
 )
-REPAIR = Parameter(
+REPAIR: Parameter[str | None] = Parameter(
     "repair",
     "Indefinite kernels",
-    "clip drops the kernel's negative eigenvalues, and projects new samples in the same way.",
+    "clip drops the kernel's negative eigenvalues and projects new samples in the same way. "
+    f"The default for up to {MOST_REPAIRED:,} training samples.",
     str,
-    "none",
-    ("none", "clip"),
+    None,
+    ("clip", "none"),
 )
 
 
@@ -52,20 +59,37 @@ def typical(divergences: np.ndarray) -> float:
 
 
 class KernelMachine(Rule, frozen=True, eq=False):
-    """One machine for each choice against the rest."""
+    """One machine for every two choices. A choice's output is its worst margin against any other."""
 
     rows: np.ndarray
+    targets: np.ndarray
     scale: float
     gamma: float
     penalty: float
     flat: bool
-    coefficients: np.ndarray  # (rows, choices)
-    intercepts: np.ndarray
+    dropped: np.ndarray  # (rows, some): the kernel's eigenvectors that the repair took out
+    coefficients: np.ndarray  # (rows, choices): each sample's pull for its own choice against that one
+    intercepts: np.ndarray  # (choices, choices)
     sharpness: float
 
-    def outputs(self, divergences: np.ndarray) -> np.ndarray:
+    def kernel(self, divergences: np.ndarray) -> np.ndarray:
+        """Against this rule's training samples, repaired as theirs was."""
         kernel = kernel_of(divergences[:, self.rows], self.gamma / self.scale, self.flat)
-        return kernel @ self.coefficients + self.intercepts
+        return kernel - (kernel @ self.dropped) @ self.dropped.T if self.dropped.size else kernel
+
+    def margins(self, divergences: np.ndarray) -> np.ndarray:
+        """Shape (samples, choices, choices), positive where the first choice beats the second."""
+        kernel = self.kernel(divergences)
+        members = (self.targets == choice for choice in range(len(self.intercepts)))
+        pulls = np.stack([kernel[:, own] @ self.coefficients[own] for own in members], axis=1)
+        return pulls - pulls.transpose(0, 2, 1) + self.intercepts
+
+    def outputs(self, divergences: np.ndarray) -> np.ndarray:
+        own = np.diag(np.full(len(self.intercepts), np.inf))
+        parts = blocks(len(divergences), min(2**21 // own.size, 256))
+        return np.concatenate(
+            parallel_map(lambda part: (self.margins(divergences[part]) + own).min(2), parts, Progress())
+        )
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
         return softmax(self.sharpness * self.outputs(evidence))
@@ -77,61 +101,92 @@ class KernelMachine(Rule, frozen=True, eq=False):
 def train_machine(
     divergences: np.ndarray, decision: Decision, flat: bool, settings: Settings, progress: Progress
 ) -> KernelMachine:
-    tuning, solving = progress.parts(1, 1)
     part = tuning_part(decision)
     among = divergences[np.ix_(part.rows, part.rows)]
     scale = typical(among)
-    gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, tuning)
-    everyone = len(decision.rows) == len(divergences)
-    kernel = kernel_of(
-        divergences if everyone else divergences[np.ix_(decision.rows, decision.rows)], gamma / scale, flat
-    )
-    positive = None
-    if REPAIR.read(settings) == "clip" and not flat:
+    gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, progress.part(0.0, 0.5))
+    progress.update(0.5)
+    repair = REPAIR.read(settings) or ("clip" if len(decision.rows) <= MOST_REPAIRED else "none")
+    return fitted_machine(divergences, decision, scale, gamma, penalty, flat, repair, sharpness)
+
+
+def fitted_machine(
+    divergences: np.ndarray,
+    decision: Decision,
+    scale: float,
+    gamma: float,
+    penalty: float,
+    flat: bool,
+    repair: str,
+    sharpness: float,
+) -> KernelMachine:
+    if len(decision.rows) < len(divergences):
+        divergences = divergences[np.ix_(decision.rows, decision.rows)]
+    kernel = kernel_of(divergences, gamma / scale, flat)
+    dropped = np.empty((len(kernel), 0))
+    if repair == "clip" and not flat and not _is_definite(kernel):
         values, vectors = np.linalg.eigh(kernel)
-        positive = vectors[:, values > 0]
-        kernel = (positive * values[values > 0]) @ positive.T
-    coefficients, intercepts = solve(kernel, decision, penalty, solving)
-    if positive is not None:
-        # Projecting the coefficients once is the same as projecting every new sample's kernel row.
-        coefficients = positive @ (positive.T @ coefficients)
-    return KernelMachine(decision.rows, scale, gamma, penalty, flat, coefficients, intercepts, sharpness)
+        dropped = vectors[:, values < 0]
+        kernel -= (dropped * values[values < 0]) @ dropped.T
+    coefficients, intercepts = solve(kernel, decision, penalty)
+    return KernelMachine(
+        decision.rows,
+        decision.targets,
+        scale,
+        gamma,
+        penalty,
+        flat,
+        dropped,
+        coefficients,
+        intercepts,
+        sharpness,
+    )
 
 
-def solve(
-    kernel: np.ndarray, decision: Decision, penalty: float, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn import config_context
+def solve(kernel: np.ndarray, decision: Decision, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
     from sklearn.svm import SVC
 
-    def against_rest(wanted: np.ndarray) -> np.ndarray:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = SVC(kernel="precomputed", C=penalty, cache_size=50)
-            machine.fit(kernel, wanted, sample_weight=decision.weights)
-        column = np.zeros(len(kernel) + 1)
-        column[machine.support_], column[-1] = machine.dual_coef_[0], machine.intercept_[0]
-        return column
+    with warnings.catch_warnings():
+        # Few samples to a class is the usual case here, not a sign of a regression problem.
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        machine = SVC(kernel="precomputed", C=penalty, cache_size=50)
+        machine.fit(kernel, decision.targets, sample_weight=decision.weights)
+    count, support = decision.count, machine.support_
+    others = np.arange(count - 1) + (np.arange(count - 1) >= decision.targets[support, None])
+    coefficients = np.zeros((len(kernel), count))
+    coefficients[support[:, None], others] = np.abs(machine.dual_coef_.T)
+    intercepts = np.zeros((count, count))
+    # With two classes, scikit-learn turns the sign round.
+    intercepts[np.triu_indices(count, 1)] = machine.intercept_ * (-1 if count == 2 else 1)
+    return coefficients, intercepts - intercepts.T
 
-    problems = list(one_against_rest(decision).T)
-    if decision.count == 2:
-        columns = np.outer(against_rest(problems[0]), [1, -1])
-    else:
-        columns = np.array(parallel_map(against_rest, problems, progress)).T
-    return np.ascontiguousarray(columns[:-1]), columns[-1]
+
+def _is_definite(kernel: np.ndarray) -> bool:
+    """Up to rounding. Many kernels are, and this test is far quicker than finding eigenvalues."""
+    try:
+        np.linalg.cholesky(kernel + 1e-3 * np.eye(len(kernel)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def _tuned(
     divergences: np.ndarray, part: Decision, flat: bool, settings: Settings, progress: Progress
 ) -> tuple[float, float, float]:
-    """The gamma and C of least leave-one-out loss, with the sharpness that calibrates their outputs."""
+    """The most probable gamma and C given the leave-one-out loss, and the sharpness that suits them.
+
+    A log-normal prior about the usual values keeps the choice steady where there are few samples.
+    """
     gamma, penalty = GAMMA.read(settings), PENALTY.read(settings)
 
     def tried(gamma: float) -> list[tuple[float, float, float, float]]:
         left_out = LeaveOneOut(kernel_of(divergences, gamma, flat), part)
         found = []
         for c in [penalty] if penalty else PENALTIES:
-            sharpness, loss = fit_sharpness(left_out.outputs(c), part.targets, part.weights)
-            found.append((loss, gamma, c, sharpness))
+            sharpness, loss = fit_sharpness(left_out.outputs(c / HINGE_FACTOR), part.targets, part.weights)
+            surprise = math.log2(gamma / USUAL_GAMMA) ** 2 + math.log(c / USUAL_PENALTY) ** 2
+            found.append((len(part.rows) * loss + surprise, gamma, c, sharpness))
         return found
 
     gammas = [gamma] if gamma else [1.0] if flat else list(GAMMAS)

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
-_SEEDING_ROWS = 256
+_SEEDING_ROWS = 1024  # enough to hold the rare edges and corners that tell images apart
 _MANTISSA = 2**23 / math.log(2)
 
 
@@ -72,7 +72,7 @@ def log_density(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(scores, axis=1)
 
 
-def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, passes: int = 2) -> np.ndarray:
+def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, passes: int = 1) -> np.ndarray:
     """EM on rows of shape (n, d), with `floor` added to every variance.
 
     Early steps need few rows, so they take growing random shares; `passes` steps on all rows finish.
@@ -83,7 +83,7 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
     order, luck = _draws(count, used, seed)
     columns = rows.T.take(order, axis=1)
     # Centred first, or float32 sums of squares would cancel.
-    centre = columns[:, : 4 * _SEEDING_ROWS].mean(1)
+    centre = columns[:, :_SEEDING_ROWS].mean(1)
     columns -= centre[:, None]
     points = lifted(columns)
     seeds = points[:, : luck.shape[1]]
@@ -101,19 +101,15 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
 
 
 def _schedule(count: int, components: int, passes: int) -> list[int]:
-    small = min(max(count // 8, 28 * components), count)
-    return (
-        [small] * 4
-        + [max(count // 4, small)] * 3
-        + [max(count // 2, small)] * passes
-        + [count] * (passes - 1)
-    )
+    # With fewer rows than this to a component, early steps settle into poorer optima.
+    small = min(max(count // 4, 56 * components), count)
+    return [small] * 8 + [max(count // 2, small)] * 2 + [count] * passes
 
 
 @lru_cache(maxsize=8)
 def _draws(count: int, components: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     random = np.random.default_rng(seed)
-    rows = min(count, max(_SEEDING_ROWS, 16 * components))
+    rows = min(count, max(_SEEDING_ROWS, 64 * components))
     return random.permutation(count), 1 / random.exponential(size=(components, rows)).astype(np.float32)
 
 
@@ -121,13 +117,13 @@ def _seeded(points: np.ndarray, luck: np.ndarray) -> np.ndarray:
     """k-means++ seeds, as each point's membership. The largest of weight x luck is a weighted draw."""
     count = len(points) // 2
     lengths, values = points[:count].sum(0), points[count:-1]
-    distances = lengths[:, None] + lengths - 2 * (values.T @ values)
-    chosen = [0]
-    nearest = distances[0]
-    for draw in luck[1:]:
-        chosen.append(int((nearest * draw).argmax()))
-        nearest = np.minimum(nearest, distances[chosen[-1]])
-    return (distances[chosen].argmin(0) == np.arange(len(chosen))[:, None]).astype(np.float32)
+    distances = np.empty(luck.shape, np.float32)
+    nearest = np.ones_like(lengths)
+    for place, draw in enumerate(luck):
+        seed = (nearest * draw).argmax()
+        distances[place] = lengths + lengths[seed] - 2 * values[:, seed] @ values
+        nearest = np.minimum(nearest, distances[place]) if place else distances[0]
+    return (distances.argmin(0) == np.arange(len(luck))[:, None]).astype(np.float32)
 
 
 def _maximised(shares: np.ndarray, points: np.ndarray, floor: float) -> np.ndarray:

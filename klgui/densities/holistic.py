@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Settings
+from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.encoder import Density, Encoder, Training
@@ -14,7 +14,17 @@ from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import decoded
 
-LONGEST_SIDE = 128
+HOLISTIC_SIZE = Parameter(
+    "holistic_size",
+    "Whole-image size",
+    "Larger images are shrunk to this longest side.",
+    int,
+    128,
+    (),
+    1,
+    512,
+    "px",
+)
 
 
 class WholeImages(Encoder, frozen=True, eq=False):
@@ -44,11 +54,7 @@ class WholeImages(Encoder, frozen=True, eq=False):
 
 
 def fit_whole(
-    extractor: Extractor,
-    training: Training,
-    settings: Settings,
-    progress: Progress,
-    longest: int = LONGEST_SIDE,
+    extractor: Extractor, training: Training, settings: Settings, progress: Progress
 ) -> WholeImages:
     if extractor.feature != "pixels":
         raise KlguiError(f"Whole-image methods work on pixels, not on features={extractor.feature}.")
@@ -56,7 +62,7 @@ def fit_whole(
         lambda picture: decoded(picture, extractor.settings).shape, progress
     )
     height, width, _ = Counter(shapes).most_common(1)[0][0]
-    shrink = min(longest / max(height, width), 1.0)
+    shrink = min(HOLISTIC_SIZE.read(settings) / max(height, width), 1.0)
     return WholeImages(extractor, max(round(height * shrink), 1), max(round(width * shrink), 1))
 
 
@@ -66,6 +72,7 @@ HOLISTIC = Density(
     "No bag: every pixel keeps its place, in one long vector.",
     "vector",
     fit_whole,
+    (HOLISTIC_SIZE,),
     image_feature="pixels",
     kinds=("images",),
 )

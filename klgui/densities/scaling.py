@@ -11,7 +11,7 @@ from klgui.densities.histogram import value_range
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 
-IMAGE_FLOOR = 40.0
+IMAGE_FLOOR = 100.0
 RELATIVE_FLOOR = 0.02
 
 VARIANCE_FLOOR: Parameter[float | None] = Parameter(

@@ -13,6 +13,7 @@ from klgui.features.extractor import FEATURE, Extractor
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import DIRECTION, MEASURES, measures_for
 from klgui.measures.declaration import Measure
+from klgui.measures.mixture import APPROXIMATION, DRAWS
 
 JOINT_DIMENSIONS = 8  # beyond this, a joint histogram is nearly all empty cells
 
@@ -76,4 +77,6 @@ def parameters_of(recipe: Recipe, classifier: Classifier) -> list[Parameter[Any]
         *(measure.parameters if measure else ()),
         *classifier.parameters,
     ]
-    return [p for p in found if p is not DIRECTION or (measure and not measure.symmetric)]
+    idle: list[Parameter[Any]] = [DIRECTION] if measure is None or measure.symmetric else []
+    idle += [DRAWS] if APPROXIMATION.read(recipe.settings) != "monte-carlo" else []
+    return [parameter for parameter in found if parameter not in idle]

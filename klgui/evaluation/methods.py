@@ -7,14 +7,17 @@ from typing import Any
 
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.declaration import Classifier, Learner, Recipe
+from klgui.classifiers.fusion import FusionLearner
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import PRESET, with_preset
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
+from klgui.evaluation.auto import views_for
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
 from klgui.features import extractor
 from klgui.features.occlusion import OCCLUSION
+from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import MEASURES, measures_for
 
 ALL_KINDS = ("images", "tracks", "pairs", "table")
@@ -116,12 +119,40 @@ class Method:
         )
 
 
+class _Auto(Method):
+    """It chooses its own features, densities and measures."""
+
+    def recipes(self, dataset: Dataset, settings: Settings) -> tuple[list[Recipe], str]:
+        return [view.recipe for view in views_for(dataset, settings)], self.name
+
+    def learner(self, dataset: Dataset, settings: Settings) -> Learner:
+        return FusionLearner(views_for(dataset, settings))
+
+    def declared(self) -> list[Parameter[Any]]:
+        return []
+
+    def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
+        return [] if dataset.kind == "images" else [DIMENSIONS]
+
+    def resolved(self, dataset: Dataset, settings: Settings) -> dict[str, Value | None]:
+        return {parameter.key: parameter.read(settings) for parameter in self.parameters(dataset, settings)}
+
+    def caption(self, dataset: Dataset, settings: Settings) -> str:
+        return self.title
+
+
 _NEAREST, _HISTOGRAM = "Nearest class", "Histograms between samples"
 _CURVES, _WHOLE, _OTHER = "Gaussians and mixtures", "Whole images", "Your own"
 
 METHODS = {
     method.name: method
     for method in (
+        _Auto(
+            "auto",
+            "Automatic",
+            "Looks at the data in several ways, and learns how much to trust each.",
+            "Recommended",
+        ),
         Method(
             "kl",
             "Nearest class, KL",
@@ -289,4 +320,4 @@ def methods_for(kind: str) -> list[Method]:
 
 def default_methods(kind: str) -> list[str]:
     """What the window ticks at first."""
-    return ["kl-svm"] if kind == "images" else ["emd-svm", "js"]
+    return ["auto"]

@@ -68,13 +68,13 @@ class Batch:
         """`function` of each sample's bag. Bags of images are too large to keep; the others are kept."""
         if extractor.on_images or self.key is None:
             return self.map(lambda content: function(extractor.bag(content)), progress)
-        recipe = digest(extractor)
+        recipe = digest(extractor.feature, extractor.settings, extractor.ranges)
         results = []
         # Short bags hold the interpreter's lock, so more threads would only slow this down.
         for index in progress.each(self.indices.tolist()):
             if (recipe, index) not in self._bags:
-                self._bags[recipe, index] = extractor.bag(self.contents[index])
-            results.append(function(self._bags[recipe, index]))
+                self._bags[recipe, index] = extractor.whole_bag(self.contents[index])[0]
+            results.append(function(extractor.chosen_from(self._bags[recipe, index])))
         return results
 
     def pooled(self, extractor: Extractor, progress: Progress, most: int = 200_000) -> np.ndarray:

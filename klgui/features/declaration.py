@@ -22,5 +22,7 @@ class Feature:
     dimensions: Callable[[Dataset, Settings], tuple[Dimension, ...]]
     parameters: tuple[Parameter[Any], ...] = ()
     support: tuple[float, float] | None = None  # where the range is known without looking at data
-    pattern: Callable[[int, Settings], np.ndarray] | None = None  # a dimension's (8, 8, 3) picture, 0-255
+    pattern: Callable[[int, Settings], np.ndarray | None] | None = (
+        None  # a dimension's (8, 8, 3) picture, 0-255
+    )
     corners: Callable[[Any, Settings], np.ndarray] | None = None  # each row's (top, left, side) in the image

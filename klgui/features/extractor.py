@@ -6,18 +6,23 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension
 from klgui.features.declaration import Feature
+from klgui.features.dynamics import DYNAMICS
 from klgui.features.observables import OBSERVABLES
+from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
 from klgui.features.pixels import PIXELS
 from klgui.features.selection import DIMENSIONS, RANGES, Range, chosen_columns, chosen_ranges, outside
 from klgui.features.windows import DCT
 
-FEATURES = {feature.name: feature for feature in (PIXELS, DCT, OBSERVABLES)}
+FEATURES = {
+    feature.name: feature for feature in (PIXELS, DCT, CONTRAST, COARSE, LAYOUT, OBSERVABLES, DYNAMICS)
+}
 
 FEATURE: Parameter[str | None] = Parameter(
     "features",
@@ -44,12 +49,12 @@ class Extractor(Struct, frozen=True):
     settings: dict[str, Value]
     dimensions: tuple[Dimension, ...]
     columns: tuple[int, ...]  # where `dimensions` lie among all that the feature gives
-    ranges: tuple[Range, ...] = ()
+    ranges: tuple[Range, ...] = ()  # on the plain observables, whatever the feature
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> Extractor:
         """The feature that `settings` name, or else the plainest one for the data."""
-        settings = with_preset({**dataset.settled, **settings})
+        given, settings = settings, with_preset({**dataset.settled, **settings})
         suited = features_for(dataset.kind)
         feature = FEATURES[FEATURE.read(settings) or suited[0].name]
         if feature not in suited:
@@ -58,11 +63,16 @@ class Extractor(Struct, frozen=True):
         own = {key: dataset.settled[key] for key in ("colour", "size") if key in dataset.settled}
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
         every = feature.dimensions(dataset, own)
-        columns = chosen_columns(settings, every)
+        # A preset's dimensions are among the plainest feature's.
+        columns = chosen_columns(settings if feature is suited[0] else given, every)
         if dataset.kind == "images" and RANGES.read(settings):
             raise KlguiError("Range filters and the yucel2019 preset are for tracks and tables, not images.")
         dimensions = tuple(every[column] for column in columns)
-        return cls(feature.name, own, dimensions, columns, chosen_ranges(settings, every))
+        ranges = chosen_ranges(settings, suited[0].dimensions(dataset, own))
+        return cls(feature.name, own, dimensions, columns, ranges)
+
+    def only(self, dimension: int) -> Extractor:
+        return replace(self, dimensions=(self.dimensions[dimension],), columns=(self.columns[dimension],))
 
     @property
     def declaration(self) -> Feature:
@@ -78,17 +88,26 @@ class Extractor(Struct, frozen=True):
 
     def bag_and_rows(self, content: Any) -> tuple[np.ndarray, np.ndarray]:
         """The bag, and which of the feature's rows (moments, pixels, windows) the range filters kept."""
+        bag, kept = self.whole_bag(content)
+        return self.chosen_from(bag), kept
+
+    def whole_bag(self, content: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The same, with all of the feature's dimensions."""
         bag = self.declaration.bag(content, self.settings)
         kept = np.ones(len(bag), bool)
+        if not self.ranges:
+            return bag, kept
+        plain = bag if self.declaration is OBSERVABLES else OBSERVABLES.bag(content, self.settings)
         for limits in self.ranges:
-            kept &= ~outside(bag, limits)
-        if self.ranges:
-            bag = bag[kept]
-        return (bag if len(self.columns) == bag.shape[1] else bag[:, self.columns]), kept
+            kept &= ~outside(plain, limits)
+        return bag[kept], kept
+
+    def chosen_from(self, whole: np.ndarray) -> np.ndarray:
+        return whole if len(self.columns) == whole.shape[1] else whole.take(self.columns, axis=1)
 
     def support(self, dimension: int) -> tuple[float, float] | None:
         """A dimension's range, where it is known without looking at data."""
-        stated = {place: (low, high) for place, low, high in self.ranges}
+        stated = {place: (low, high) for place, low, high in self.ranges if self.declaration is OBSERVABLES}
         return stated.get(self.columns[dimension], self.declaration.support)
 
     def pattern(self, dimension: int) -> np.ndarray | None:

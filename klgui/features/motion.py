@@ -7,6 +7,9 @@ import numpy as np
 
 from klgui.data.dataset import Dimension, Motion
 
+# From one step to the next, a change of speed is mostly the noise in the positions.
+ACCELERATION_LAG = 4
+
 SPEED = Dimension("speed", "m/s", "Speed")
 ACCELERATION = Dimension("acceleration", "m/s²", "Acceleration")
 TURNING_RATE = Dimension("turning_rate", "rad/s", "Turning rate")
@@ -33,20 +36,42 @@ def observe(motion: Motion) -> np.ndarray:
     before, after = np.concatenate([edge, moves]), np.concatenate([moves, edge])
     velocity = np.where(np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2))
     if motion.position.shape[1] == 1:
-        return _track(motion, velocity[:, 0], before[:, 0], after[:, 0])
+        speeding = acceleration(*moves_around(motion, ACCELERATION_LAG))
+        return np.column_stack(
+            [length(velocity[:, 0]), speeding, turning_rate(motion, *moves_around(motion, 1))]
+        )
     return _group(motion, velocity)
 
 
-def _track(motion: Motion, velocity: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """|v|, |dv/dt|, and the angle between the moves before and after a row over the step."""
+def moves_around(motion: Motion, lag: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centre's mean velocity over `lag` steps before and after each row, and the time between the two.
+
+    Near the end of a piece the stretch is shorter, and the very end takes the values of the next row in.
+    """
+    first = np.searchsorted(motion.piece, motion.piece)
+    last = np.searchsorted(motion.piece, motion.piece, side="right") - 1
+    rows = np.arange(len(first))
+    rows = np.where(last - first > 1, rows.clip(first + 1, last - 1), rows)
+    back, ahead = np.maximum(rows - lag, first), np.minimum(rows + lag, last)
+    centre = motion.position.mean(axis=1)
+
+    def velocity(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return (centre[end] - centre[start]) / np.where(end > start, (end - start) * motion.step, np.nan)[
+            :, None
+        ]
+
+    return velocity(back, rows), velocity(rows, ahead), np.maximum(ahead - back, 1) * motion.step / 2
+
+
+def turning_rate(motion: Motion, before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.ndarray:
     still = _rounding_speed(motion)
     incoming, outgoing = _direction(before, still), _direction(after, still)
-    angle = 2 * np.arctan2(_length(outgoing - incoming), _length(outgoing + incoming))
-    second_order = np.column_stack([_length(after - before), angle]) / motion.step
-    # The one-sided second difference at the end of a piece is the central one of the next row in.
-    first, last = np.isnan(before[:, 0]), np.isnan(after[:, 0])
-    rows = np.arange(len(velocity)) + (first & ~last) - (last & ~first)
-    return np.column_stack([_length(velocity), second_order[rows]])
+    return 2 * np.arctan2(length(outgoing - incoming), length(outgoing + incoming)) / time
+
+
+def acceleration(before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The change of speed, whose sign tells starting from stopping."""
+    return (length(after) - length(before)) / time
 
 
 def _group(motion: Motion, velocity: np.ndarray) -> np.ndarray:
@@ -59,14 +84,14 @@ def _group(motion: Motion, velocity: np.ndarray) -> np.ndarray:
         own, others = np.s_[:, one : one + 1], np.s_[:, one + 1 :]
         apart = motion.position[others] - motion.position[own]
         along = (apart * heading).sum(axis=2)
-        total[:, 0] += _length(apart).sum(axis=1)
-        total[:, 2] += _length(velocity[others] - velocity[own]).sum(axis=1)
+        total[:, 0] += length(apart).sum(axis=1)
+        total[:, 2] += length(velocity[others] - velocity[own]).sum(axis=1)
         if motion.height is not None:
             total[:, 3] += np.abs(motion.height[others] - motion.height[own]).sum(axis=1)
-        total[:, -2] += _length(apart - along[..., None] * heading).sum(axis=1)
+        total[:, -2] += length(apart - along[..., None] * heading).sum(axis=1)
         total[:, -1] += np.abs(along).sum(axis=1)
     total /= members * (members - 1) / 2
-    total[:, 1] = _length(centre)
+    total[:, 1] = length(centre)
     return total
 
 
@@ -78,9 +103,9 @@ def _rounding_speed(motion: Motion) -> float:
 
 
 def _direction(velocity: np.ndarray, still: float) -> np.ndarray:
-    speed = _length(velocity)
+    speed = length(velocity)
     return velocity / np.where(speed > still, speed, np.nan)[..., None]
 
 
-def _length(vectors: np.ndarray) -> np.ndarray:
+def length(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i", vectors, vectors))

@@ -12,6 +12,10 @@ def exponential_kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray
     return np.maximum(own[:, None] - a_q - expected @ b_q.T, 0)
 
 
+def exponential_kl_root(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    return np.sqrt(exponential_kl(p, q, context) + exponential_kl(q, p, context).T)
+
+
 def _squares(rows: np.ndarray) -> np.ndarray:
     return np.vecdot(rows, rows)
 
@@ -37,6 +41,16 @@ CLOSED_FORM_MEASURES = [
         "exponential",
         exponential_kl,
         symmetric=False,
+    ),
+    Measure(
+        "kl-root",
+        "Root of symmetric KL",
+        "√nats",
+        "Grows like a distance, not like its square, so that a few odd samples do not rule a kernel.",
+        "√(KL(p, q) + KL(q, p))",
+        "exponential",
+        exponential_kl_root,
+        symmetric=True,
     ),
     Measure(
         "euclidean",

@@ -1,0 +1,79 @@
+"""How much each view counts in a fused kernel, K = exp(-Σ rate × divergence).
+
+The rates, the ridge and the scores' sharpness minimise the leave-one-out loss of a least-squares SVM,
+whose gradient has a closed form. A log-normal prior holds them near their usual values, so that a few
+noisy samples move them little and many samples decide.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.classifiers.calibration import softmax
+from klgui.classifiers.declaration import Decision
+from klgui.core.progress import Progress
+
+_RATE_SPREAD = 0.7
+_USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
+_USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
+_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Weighing:
+    rates: np.ndarray
+    ridge: float
+    left_out: np.ndarray  # each sample's outputs from the machine trained without it
+
+
+def centred_answers(decision: Decision) -> np.ndarray:
+    return np.eye(decision.count)[decision.targets] - 1 / decision.count
+
+
+def left_out_loss(
+    logs: np.ndarray, divergences: np.ndarray, decision: Decision
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The summed cross-entropy, its gradient in the logarithms of (rates, ridge, sharpness), and the outputs."""
+    values = np.exp(logs)
+    rates, ridge, sharpness = values[:-2], values[-2], values[-1]
+    weights, wanted = decision.weights, centred_answers(decision)
+    kernel = np.exp(-np.minimum(np.tensordot(rates.astype(divergences.dtype), divergences, 1), 60)).astype(
+        float
+    )
+    inverse = np.linalg.inv(kernel + 1 + np.diag(ridge / weights))
+    coefficients, diagonal = inverse @ wanted, inverse.diagonal()[:, None]
+    outputs = wanted - coefficients / diagonal
+    scores = softmax(sharpness * outputs)
+    loss = -weights @ np.log(scores[np.arange(len(scores)), decision.targets])
+    by_score = weights[:, None] * (scores - wanted - 1 / decision.count)
+    scaled = sharpness * by_score / diagonal
+    by_kernel = (
+        inverse @ scaled @ coefficients.T - (inverse * (scaled * coefficients / diagonal).sum(1)) @ inverse
+    )
+    by_rate = -np.tensordot(divergences, (by_kernel * kernel).astype(divergences.dtype), 2)
+    gradient = np.append(by_rate, [by_kernel.diagonal() @ (1 / weights), np.sum(by_score * outputs)])
+    return float(loss), gradient * values, outputs
+
+
+def weigh(divergences: np.ndarray, decision: Decision, priors: np.ndarray, progress: Progress) -> Weighing:
+    """`divergences` has shape (views, samples, samples), each view scaled to a median of 1."""
+    from scipy.optimize import minimize
+
+    usual = np.log([*(priors / priors.sum()), _USUAL_RIDGE, _USUAL_SHARPNESS])
+    spread = np.array([*[_RATE_SPREAD] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD])
+    tried: list[tuple[float, np.ndarray, np.ndarray]] = []
+    size = np.sqrt(len(decision.rows))  # keeps the optimiser's first step modest
+
+    def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        progress.update(len(tried) / (_STEPS + 3))
+        loss, gradient, outputs = left_out_loss(logs, divergences, decision)
+        loss += float(np.sum(((logs - usual) / spread) ** 2)) / 2
+        tried.append((loss, logs.copy(), outputs))
+        return loss / size, (gradient + (logs - usual) / spread**2) / size
+
+    bounds = np.column_stack([usual - 5, usual + 5])
+    minimize(
+        objective, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": _STEPS, "ftol": 1e-4}
+    )
+    _, logs, outputs = min(tried, key=lambda attempt: attempt[0])
+    return Weighing(np.exp(logs[:-2]), float(np.exp(logs[-2])), outputs)

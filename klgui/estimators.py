@@ -1,0 +1,192 @@
+"""The public Python API: klgui's classifiers as scikit-learn estimators.
+
+`X` is a sequence of bags, each an array of shape (rows, dimensions) or (rows,), with NaN for a value
+that was not observed. Bags may differ in length, and the sequence may be lazy: only `len(X)` and
+`X[i]` are used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from klgui.classifiers.model import Model, Prediction
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Value, checked
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, DataSource, Dimension, Observations
+from klgui.data.tree import ClassTree
+from klgui.densities.encoder import Training
+from klgui.evaluation.methods import METHODS, PARAMETERS
+from klgui.features.batch import Batch
+
+__all__ = ["DivergenceSVC", "MixtureLikelihood", "NearestClass", "NearestNeighbours", "SequentialBayes"]
+
+Bags = Sequence[ArrayLike]
+
+
+class _Contents(Sequence[Observations]):
+    """Checks each bag when the engine asks for it, so a lazy sequence stays lazy."""
+
+    def __init__(self, bags: Bags, width: int | None = None) -> None:
+        if not len(bags):
+            raise KlguiError("X holds no bags.")
+        self._bags = getattr(bags, "iloc", bags)
+        self._count = len(bags)
+        self.width = width or self._rows(0).shape[1]
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        rows = self._rows(index)
+        if rows.shape[1] != self.width:
+            raise KlguiError(f"Bag {index} has {rows.shape[1]} dimensions, where {self.width} are expected.")
+        return Observations(rows)
+
+    def _rows(self, index: int) -> np.ndarray:
+        rows = np.asarray(self._bags[index], dtype=float)
+        if rows.ndim not in (1, 2) or not rows.size or np.isinf(rows).any():
+            raise KlguiError(f"Bag {index} must have shape (rows, dimensions), some rows and no infinity.")
+        return rows.reshape(len(rows), -1)
+
+
+class _BagClassifier(ClassifierMixin, BaseEstimator):
+    _fixed: ClassVar[dict[str, Value]]
+    hierarchical: bool
+    settings: Mapping[str, Value] | None
+
+    def fit(self, X: Bags, y: ArrayLike) -> Self:
+        contents, labels = _Contents(X), column_or_1d(y)
+        check_classification_targets(labels)
+        if len(labels) != len(contents):
+            raise KlguiError(f"X has {len(contents)} bags and y has {len(labels)} labels.")
+        classes, targets = np.unique(labels, return_inverse=True)
+        names = [str(label) if self.hierarchical else str(place) for place, label in enumerate(classes)]
+        tree = ClassTree.from_labels(names)
+        columns = np.array([tree.classes().index(name) for name in names])
+        dimensions = tuple(Dimension(f"x{place}") for place in range(contents.width))
+        layout = Dataset("X", "table", (), tree, DataSource(""), measured=dimensions)
+        given = {key: value for key, value in self.get_params().items() if value is not None}
+        seed, extra = given.pop("random_state", 0), given.pop("settings", {})
+        del given["hierarchical"]
+        learner = METHODS["custom"].learner(layout, checked({**extra, **given, **self._fixed}, PARAMETERS))
+        training = Training(Batch.of(contents, remember=False), columns[targets], seed)
+        self._model = Model.fit(learner, tree, training, Progress())
+        self._columns, self.classes_, self.n_features_in_ = columns, classes, contents.width
+        return self
+
+    def predict(self, X: Bags) -> np.ndarray:
+        labels = self._prediction(X).labels
+        return self.classes_[np.argsort(self._columns)[labels]]
+
+    def predict_proba(self, X: Bags) -> np.ndarray:
+        """Scores that add up to 1, in the order of `classes_`."""
+        return self._prediction(X).scores[:, self._columns]
+
+    def _prediction(self, X: Bags) -> Prediction:
+        check_is_fitted(self, "classes_")
+        return self._model.predict(Batch.of(_Contents(X, self.n_features_in_), remember=False), Progress())
+
+
+class NearestClass(_BagClassifier):
+    """The class whose pooled histograms are nearest (Yücel et al., 2019)."""
+
+    _fixed: ClassVar = {"classifier": "nearest-class"}
+
+    def __init__(
+        self,
+        *,
+        measure: str = "js",
+        bins: int | None = None,
+        smoothing: float = 0.5,
+        direction: str = "sample-class",
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+    ) -> None:
+        self.measure, self.bins, self.smoothing, self.direction = measure, bins, smoothing, direction
+        self.hierarchical, self.settings = hierarchical, settings
+
+
+class SequentialBayes(_BagClassifier):
+    """The class that leads at most rows, as a posterior is updated row by row (Yücel et al., 2019)."""
+
+    _fixed: ClassVar = {"classifier": "bayes", "scoring": "trajectory"}
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        prior: str = "uniform",
+        bins: int | None = None,
+        smoothing: float = 0.5,
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+    ) -> None:
+        self.alpha, self.prior, self.bins, self.smoothing = alpha, prior, bins, smoothing
+        self.hierarchical, self.settings = hierarchical, settings
+
+
+class DivergenceSVC(_BagClassifier):
+    """An SVM with K = exp(-gamma D / median D) (Vasconcelos et al., 2004). None tunes `C` or `gamma`."""
+
+    _fixed: ClassVar = {"classifier": "svm"}
+
+    def __init__(
+        self,
+        *,
+        density: str = "histogram",
+        measure: str | None = None,
+        C: float | None = None,
+        gamma: float | None = None,
+        bins: int | None = None,
+        components: int | None = None,
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.density, self.measure, self.C, self.gamma = density, measure, C, gamma
+        self.bins, self.components = bins, components
+        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+
+
+class NearestNeighbours(_BagClassifier):
+    """A vote among the training bags of least divergence."""
+
+    _fixed: ClassVar = {"classifier": "knn"}
+
+    def __init__(
+        self,
+        *,
+        neighbours: int = 3,
+        density: str = "histogram",
+        measure: str | None = None,
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.neighbours, self.density, self.measure = neighbours, density, measure
+        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+
+
+class MixtureLikelihood(_BagClassifier):
+    """The class under whose Gaussian mixture the bag is most likely."""
+
+    _fixed: ClassVar = {"classifier": "likelihood", "density": "mixture"}
+
+    def __init__(
+        self,
+        *,
+        components: int | None = None,
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.components = components
+        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
