@@ -1,26 +1,22 @@
 """Several views of the data, weighed into one kernel. Each stage of a hierarchy weighs them afresh."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import Decision, Reader, Recipe, Rule
 from klgui.classifiers.leave_one_out import tuning_part
 from klgui.classifiers.pairwise import DivergenceReader, fit_reader
-from klgui.classifiers.svm import KernelMachine, fitted_machine, kernel_of, typical
+from klgui.classifiers.svm import USUAL_PENALTY, KernelMachine, fitted_machine, kernel_of, typical
 from klgui.classifiers.view_weights import centred_answers, weigh
-from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.features.batch import Batch
 
-MODE = os.environ.get("MODE", "stack")
-
 _FOLDS = 5
-_PENALTY = 3.0
 
 
 @dataclass(frozen=True)
@@ -42,22 +38,29 @@ class FusedReader(Reader, frozen=True, eq=False):
         return evidence
 
 
-class FusedMachine(Rule, frozen=True, eq=False):
-    """A least-squares SVM, an ordinary one, or both, on the fused divergence; the factors calibrate them."""
+class LeastSquaresMachine(Struct, frozen=True, eq=False):
+    """Each choice against the rest, on K = exp(-D) + 1."""
 
+    coefficients: np.ndarray
+    sharpness: float
+
+    def outputs(self, divergences: np.ndarray) -> np.ndarray:
+        return (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
+
+
+class FusedMachine(Rule, frozen=True, eq=False):
     rows: np.ndarray
     weights: np.ndarray  # of each view's divergences as they are
     shares: dict[str, float]
-    coefficients: np.ndarray  # of the least-squares machine, with its factor
-    machine: KernelMachine | None
+    machine: LeastSquaresMachine | KernelMachine
 
     def fused(self, evidence: np.ndarray) -> np.ndarray:
         """Divergences from this rule's training samples."""
         return np.tensordot(self.weights, evidence, 1)[:, self.rows]
 
     def outputs(self, fused: np.ndarray) -> np.ndarray:
-        outputs = (kernel_of(fused, 1.0, False) + 1) @ self.coefficients
-        return outputs + self.machine.sharpness * self.machine.outputs(fused) if self.machine else outputs
+        """Calibrated: their softmax is the scores."""
+        return self.machine.sharpness * self.machine.outputs(fused)
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
         return softmax(self.outputs(self.fused(evidence)))
@@ -68,7 +71,10 @@ class FusedMachine(Rule, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class FusionLearner:
+    """In few dimensions least squares can mask a class that lies between others; `pairwise` SVMs cannot."""
+
     views: list[View]
+    pairwise: bool
 
     def study(self, training: Training, progress: Progress) -> tuple[Reader, None]:
         steps = zip(self.views, progress.parts(*[1] * len(self.views)), strict=True)
@@ -86,18 +92,18 @@ class FusionLearner:
         found = weigh(among, part, np.array([view.prior for view in self.views]), weighing_step)
         rates = (found.rates * telling).astype(np.float32)
         fused = np.tensordot(rates, among, 1)
-        squares, hinge = _factors(found.left_out, _held_out_margins(fused, part, progress.silent()), part)
+        pairwise = self.pairwise and np.bincount(part.targets).min() > 1
+        held_out = _cross_validated(fused, part, progress.silent()) if pairwise else found.left_out
+        sharpness = fit_sharpness(held_out, part.targets, part.weights)[0]
         if len(part.rows) < len(decision.rows):
             fused = np.zeros((len(decision.rows),) * 2, np.float32)
             steps = fusing_step.parts(*[1] * len(rates))
             for view, weight, step in zip(reader.views, rates / scales, steps, strict=True):
                 fused += weight * _among(view, decision.rows, step)
         inner = Decision(np.arange(len(fused)), decision.targets, decision.weights)
-        machine = fitted_machine(fused, inner, 1.0, 1.0, _PENALTY, False, "none", hinge) if hinge else None
+        machine = _svm(fused, inner, sharpness) if pairwise else _ridge(fused, inner, found.ridge, sharpness)
         shares = dict(zip(reader.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
-        return FusedMachine(
-            decision.rows, rates / scales, shares, squares * _ridge(fused, inner, found.ridge), machine
-        )
+        return FusedMachine(decision.rows, rates / scales, shares, machine)
 
 
 def _among(view: DivergenceReader, rows: np.ndarray, progress: Progress) -> np.ndarray:
@@ -105,37 +111,26 @@ def _among(view: DivergenceReader, rows: np.ndarray, progress: Progress) -> np.n
     return view.comparison.between(densities, densities, progress)
 
 
-def _ridge(fused: np.ndarray, decision: Decision, ridge: float) -> np.ndarray:
+def _ridge(fused: np.ndarray, decision: Decision, ridge: float, sharpness: float) -> LeastSquaresMachine:
+    from scipy.linalg import solve
+
     kernel = kernel_of(fused, 1.0, False)
     kernel += 1
     kernel[np.diag_indices(len(kernel))] += ridge / decision.weights
-    return np.linalg.solve(kernel, centred_answers(decision))
+    # The transpose is the same matrix, in the order that LAPACK can overwrite without a copy.
+    coefficients = solve(kernel.T, centred_answers(decision), overwrite_a=True, assume_a="gen")
+    return LeastSquaresMachine(np.ascontiguousarray(coefficients), sharpness)
 
 
-def _held_out_margins(fused: np.ndarray, part: Decision, progress: Progress) -> np.ndarray | None:
-    """The ordinary SVM's outputs by cross-validation; None if some choice has too few samples for it."""
-    if np.bincount(part.targets).min() < 2:
-        return None
+def _svm(fused: np.ndarray, decision: Decision, sharpness: float) -> KernelMachine:
+    return fitted_machine(fused, decision, 1.0, 1.0, USUAL_PENALTY, False, "none", sharpness)
+
+
+def _cross_validated(fused: np.ndarray, part: Decision, progress: Progress) -> np.ndarray:
     folds = np.argsort(np.argsort(part.targets, kind="stable")) % _FOLDS
     outputs = np.empty((len(fused), part.count))
-
-    def held_out(fold: int) -> None:
+    for fold in progress.each(np.unique(folds).tolist()):
         rows = np.flatnonzero(folds != fold)
-        rest = Decision(rows, part.targets[rows], part.weights[rows])
-        machine = fitted_machine(fused, rest, 1.0, 1.0, _PENALTY, False, "none", 1.0)
+        machine = _svm(fused, Decision(rows, part.targets[rows], part.weights[rows]), 1.0)
         outputs[folds == fold] = machine.outputs(fused[folds == fold])
-
-    parallel_map(held_out, np.unique(folds).tolist(), progress)
     return outputs
-
-
-def _factors(squares: np.ndarray, hinge: np.ndarray | None, part: Decision) -> tuple[float, float]:
-    """The blend of the two machines that best predicts held-out samples, calibrated."""
-    found = []
-    for share in (
-        {"ls": [0.0], "svm": [1.0], "half": [0.5], "stack": [0, 0.5, 1]}[MODE] if hinge is not None else [0.0]
-    ):
-        outputs = (1 - share) * 2 * squares + (share * hinge if hinge is not None else 0)
-        sharpness, loss = fit_sharpness(outputs, part.targets, part.weights)
-        found.append((loss, (1 - share) * 2 * sharpness, share * sharpness))
-    return min(found)[1:]

@@ -24,7 +24,7 @@ def balancing(labels: np.ndarray) -> np.ndarray:
 
 
 def tuning_part(decision: Decision, most: int = MOST_SAMPLES) -> Decision:
-    """Up to about `most` samples, shared evenly among the choices; some choices only, if there are very many."""
+    """Up to `most` samples, shared evenly among the choices; of some choices only, if they are many."""
     if len(decision.rows) <= most:
         return decision
     choices = evenly(decision.count, most // 4)

@@ -12,7 +12,7 @@ from klgui.densities.encoder import Training
 from klgui.densities.mixture import Mixtures, class_mixtures, fit_mixtures
 from klgui.features.batch import Batch, evenly, thinned
 
-SCORED_ROWS = 400  # overlapping windows repeat each other, and every row costs a product with every class
+SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
 
 
 class BagReader(Reader, frozen=True, eq=False):

@@ -48,7 +48,7 @@ REPAIR: Parameter[str | None] = Parameter(
 
 
 def kernel_of(divergences: np.ndarray, rate: float, flat: bool) -> np.ndarray:
-    """Minus half a squared distance differs from an inner product only by terms that an SVM's bias absorbs."""
+    """Minus half a squared distance differs from an inner product only by terms that an SVM ignores."""
     exponent = np.multiply(divergences, -rate, dtype=float, order="C")
     return exponent if flat else np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
 

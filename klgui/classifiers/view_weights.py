@@ -1,4 +1,4 @@
-"""How much each view counts in a fused kernel, K = exp(-Σ rate × divergence).
+"""How much each view counts in a fused kernel, K = exp(-Σ rate x divergence).
 
 The rates, the ridge and the scores' sharpness minimise the leave-one-out loss of a least-squares SVM,
 whose gradient has a closed form. A log-normal prior holds them near their usual values, so that a few
@@ -33,7 +33,7 @@ def centred_answers(decision: Decision) -> np.ndarray:
 def left_out_loss(
     logs: np.ndarray, divergences: np.ndarray, decision: Decision
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    """The summed cross-entropy, its gradient in the logarithms of (rates, ridge, sharpness), and the outputs."""
+    """The summed cross-entropy, its gradient in the logs of (rates, ridge, sharpness), and the outputs."""
     values = np.exp(logs)
     rates, ridge, sharpness = values[:-2], values[-2], values[-1]
     weights, wanted = decision.weights, centred_answers(decision)

@@ -63,7 +63,8 @@ def available() -> int:
 def require(size: float, what: str, advice: str) -> None:
     if size > 64 * 2**20 and size > (free := available()):
         raise KlguiError(
-            f"{what} needs about {size / 2**30:,.1f} GB of memory and {free / 2**30:,.1f} GB is free. {advice}"
+            f"{what} needs about {size / 2**30:,.1f} GB of memory and "
+            f"{free / 2**30:,.1f} GB is free. {advice}"
         )
 
 

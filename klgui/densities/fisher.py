@@ -12,12 +12,12 @@ from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import thinned
 from klgui.features.extractor import Extractor
 
-SHARED_ROWS = 60_000
+SHARED_ROWS = 40_000
 TOP_ROWS = 256
 
 
 def fisher_scores(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The mean log-likelihood's gradient in the means and deviations, over the root of Fisher's information."""
+    """The mean log-likelihood's gradient in the means and deviations, scaled by Fisher's information."""
     points = lifted(rows.T)
     sums = responsibilities(natural(mixture), points) @ points.T / np.float32(len(rows))
     weights, means, variances = unpack(mixture)
@@ -74,7 +74,7 @@ def fit_fisher(
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())
     rows = scaling.rows(thinned(training.batch.pooled(extractor, progress, SHARED_ROWS), SHARED_ROWS))
     components = COMPONENTS.read(settings) or 4 * usual_components(extractor)
-    mixture = fit_mixture(rows, components, scaling.floor, training.seed, passes=3)
+    mixture = fit_mixture(rows, components, scaling.floor, training.seed, passes=2)
     return FisherVectors(extractor, scaling, mixture[mixture[:, 0] > 0])
 
 

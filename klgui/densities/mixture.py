@@ -16,7 +16,8 @@ MOST_ROWS = 20_000
 COMPONENTS: Parameter[int | None] = Parameter(
     "components",
     "Components",
-    "Gaussians in a mixture. By default 16 for an image and 4 otherwise; four times that if all samples share it.",
+    "Gaussians in a mixture. By default 16 for an image and 4 otherwise; "
+    "four times that if all samples share it.",
     int,
     None,
     (),
@@ -63,7 +64,7 @@ def class_mixtures(encoder: Mixtures, training: Training, progress: Progress) ->
         members = training.batch.take(training.targets == target).spread(200)
         rows = thinned(members.pooled(encoder.extractor, progress.silent(), MOST_ROWS), MOST_ROWS)
         floor = encoder.scaling.floor
-        return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed, passes=4)
+        return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed, passes=3)
 
     return np.array(parallel_map(fit, np.unique(training.targets).tolist(), progress))
 

@@ -28,7 +28,7 @@ VARIANCE_FLOOR: Parameter[float | None] = Parameter(
 
 
 class Scaling(Struct, frozen=True, eq=False):
-    """Images keep their 0-255 scale, so that a density depends on its image alone. The rest is standardised."""
+    """Images keep their 0-255 scale, so a density depends on its image alone. The rest is standardised."""
 
     floor: float
     centre: np.ndarray | None = None

@@ -126,7 +126,7 @@ class _Auto(Method):
         return [view.recipe for view in views_for(dataset, settings)], self.name
 
     def learner(self, dataset: Dataset, settings: Settings) -> Learner:
-        return FusionLearner(views_for(dataset, settings))
+        return FusionLearner(views_for(dataset, settings), pairwise=dataset.kind != "images")
 
     def declared(self) -> list[Parameter[Any]]:
         return []

@@ -42,7 +42,8 @@ class Cost:
         memory.require(
             self.memory,
             f"{title} on {self.train:,} training samples",
-            "Train on fewer (such as --split holdout:0.1x3), switch classes off, or use a nearest-class method.",
+            "Train on fewer (such as --split holdout:0.1x3), switch classes off, "
+            "or use a nearest-class method.",
         )
 
 

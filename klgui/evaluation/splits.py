@@ -61,10 +61,11 @@ class Plan:
     @property
     def sentence(self) -> str:
         return {
-            "holdout": f"{self.share:.0%} of each class trains, the rest tests. {counted(self.count, 'repeat')}.",
-            "kfold": f"Each class is cut into {self.count} parts, and each part tests once while the others train.",
-            "grouped": f"{self.count} parts that each keep whole groups; each tests once while the others train.",
-            "views": f"{counted(self.count, 'evenly spaced sample')} of each class for training; the rest test.",
+            "holdout": f"{self.share:.0%} of each class trains, the rest tests. "
+            f"{counted(self.count, 'repeat')}.",
+            "kfold": f"Each class is cut into {self.count} parts. Each tests once; the others train.",
+            "grouped": f"{self.count} parts of whole groups. Each tests once; the others train.",
+            "views": f"{counted(self.count, 'evenly spaced sample')} per class to train; the rest test.",
             "given": "The data's own train folder trains, and its test folder tests.",
         }[self.kind]
 

@@ -8,7 +8,7 @@ import numpy as np
 from klgui.data.dataset import Dimension, Motion
 
 # From one step to the next, a change of speed is mostly the noise in the positions.
-ACCELERATION_LAG = 4
+ACCELERATION_LAG = 5
 
 SPEED = Dimension("speed", "m/s", "Speed")
 ACCELERATION = Dimension("acceleration", "m/s²", "Acceleration")

@@ -17,7 +17,7 @@ _WINDOWS_WANTED = 2000
 _NOISE = 20.0  # contrast below this is not blown up
 _ODD_ACROSS = [order for order in range(_COUNT) if windows.ZIGZAG[order][1] % 2]
 
-# Each dimension is scaled to spread about as widely as a coefficient does, since one variance floor serves all.
+# Each dimension is scaled to spread about as widely as a coefficient, since one variance floor serves all.
 _PLACE_SCALE, _CONTRAST_SCALE, _SHAPE_SCALE, _MEAN_SCALE, _COLOUR_SCALE = 240.0, 40.0, 200.0, 0.1, 2.0
 _DOWN = Dimension("down", "scaled", "Place, top to bottom")
 _OUT = Dimension("out", "scaled", "Place, centre to side")

@@ -64,7 +64,7 @@ class Comparison(Struct, frozen=True, eq=False):
         return terms
 
     def between(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
-        """Divergences from each density in `p` to each in `q`, float32. Pass one stack twice for all pairs."""
+        """From each density in `p` to each in `q`, as float32. Pass one stack twice for all its pairs."""
         mirrored = p is q and self.measure.symmetric
         result = np.empty((len(p), len(q)), np.float32)
 
@@ -119,7 +119,7 @@ class Comparison(Struct, frozen=True, eq=False):
     def _extended(
         self, old: np.ndarray, values: np.ndarray, train: Batch, progress: Progress
     ) -> memory.Arrays:
-        """The store holds a row for each training sample so far, with the divergence to it from all in scope."""
+        """The store has a row for each training sample so far: the divergences to it from all in scope."""
         scope = train.scope
         new = np.setdiff1d(train.indices, old)
         mirrored = old if self.measure.symmetric else old[:0]

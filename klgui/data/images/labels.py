@@ -11,7 +11,7 @@ from klgui.data.folders import Part, place, readable
 from klgui.data.tables.companions import LabelTable
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import Table
-from klgui.data.tables.labels import _matcher
+from klgui.data.tables.labels import name_matcher
 from klgui.data.tables.opening import chosen_label_table
 from klgui.data.tables.settings import LABEL_PATTERN
 
@@ -31,7 +31,7 @@ def label_images(
         labels = _from_table(table, root, paths, source)
         notes.append(f"The labels come from {readable(table.name)}.")
     elif pattern := LABEL_PATTERN.read(source.settings):
-        matcher = _matcher(pattern)
+        matcher = name_matcher(pattern)
         matches = (matcher.fullmatch(path.stem) or matcher.fullmatch(path.name) for path in paths)
         labels = [readable(match[1]).strip() if match else "" for match in matches]
         if source.labelled and not any(labels):

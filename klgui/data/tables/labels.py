@@ -26,7 +26,7 @@ def file_labels(
     if {table.stem.casefold() for table in places} == sides.keys() and not in_folders:
         return {table: ("", sides[table.stem.casefold()]) for table in places}
     if pattern:
-        matcher = _matcher(pattern)
+        matcher = name_matcher(pattern)
         found = {
             table: matcher.fullmatch(table.stem) or matcher.fullmatch(table.path.name) for table in places
         }
@@ -51,7 +51,7 @@ def _from_name(name: str) -> str:
     return name.rpartition("__")[0] or name.rstrip("0123456789_-. ()")
 
 
-def _matcher(pattern: str) -> re.Pattern[str]:
+def name_matcher(pattern: str) -> re.Pattern[str]:
     if pattern.count("{label}") != 1 or pattern.count("*") > 4:
         raise KlguiError(
             f"The label pattern '{pattern}' needs {{label}} once and at most four *, as in *_{{label}}_*."
