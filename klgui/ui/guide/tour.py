@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QPen, QRegion, QShortcut
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QSlider, QVBoxLayout, QWidget
+from shiboken6 import isValid
 
 from klgui.data.dataset import DataSource
 from klgui.data.demos import PREFIX
@@ -62,6 +63,7 @@ class Tour(QFrame):
         self.missed: list[Move] = []
         self._moves: list[Move] = []
         self._waited = 0
+        self._target: QWidget | None = None
         self.ring = Ring(window)
         self.title, self.text = Label("", "title"), Label("", "body", wrap=True)
         self.leave_button = button("Leave the tour", self.leave, "link", "Esc")
@@ -95,6 +97,7 @@ class Tour(QFrame):
             row.addWidget(control)
         column = self._window.centralWidget().layout()
         assert column
+        self.hide()
         column.addWidget(self)
 
     def _demo_is_open(self) -> bool:
@@ -106,7 +109,7 @@ class Tour(QFrame):
             self.leave()
             return
         step, self.place = self.steps[place], place
-        self._moves, self._waited = list(step.moves), 0
+        self._moves, self._waited, self._target = list(step.moves), 0, None
         self.title.setText(f"{place + 1} of {len(self.steps)}  ·  {step.title}")
         self.text.setText(step.text)
         self.ring.hide()
@@ -115,23 +118,32 @@ class Tour(QFrame):
         self.next_button.setEnabled(False)
 
     def _advance(self) -> None:
-        window, jobs = self._window, self._window.jobs
-        if jobs.busy("open") or (self._moves and jobs.busy("run") and self._moves[0].go == "results"):
-            return
+        jobs = self._window.jobs
         if not self._demo_is_open():
-            self.leave()
-        elif self._moves:
-            self._try(self._moves[0])
+            # Before the demo opens, the user may be asked to save, and that takes its time too.
+            if not (self.isHidden() and (jobs.busy() or QApplication.activeModalWidget())):
+                self.leave()
+        elif self.isHidden():
+            self.show()
+        elif not self._moves:
+            self._point()
+        elif self._moves[0].go == "results" and jobs.busy("run"):
+            self.text.setText("The methods are running. Their results will appear in a moment.")
         else:
-            target = find(window, QWidget, self.steps[self.place].point)
-            if isinstance(target, QSlider):
-                target = target.parentWidget()  # with its title and value
-            if target and not self.next_button.isEnabled():
-                scroll_to(target)
-            self.ring.surround(target)
-            if not self.next_button.isEnabled():
-                self.next_button.setEnabled(True)
-                self.next_button.setFocus()
+            self.text.setText(self.steps[self.place].text)
+            self._try(self._moves[0])
+
+    def _point(self) -> None:
+        """At every beat, since the target can arrive late, move or go."""
+        if not (self._target and isValid(self._target) and self._target.isVisible()):
+            found = find(self._window, QWidget, self.steps[self.place].point)
+            self._target = found.parentWidget() if isinstance(found, QSlider) else found  # with its title
+            if self._target:
+                scroll_to(self._target)
+        self.ring.surround(self._target)
+        if not self.next_button.isEnabled():
+            self.next_button.setEnabled(True)
+            self.next_button.setFocus()
 
     def _try(self, move: Move) -> None:
         self._waited += not self._window.jobs.busy()

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.densities.histogram import SMOOTHING
@@ -133,6 +134,8 @@ class PlaygroundWindow(QDialog):
         column = QVBoxLayout(self)
         column.setContentsMargins(20, 14, 20, 16)
         column.addWidget(self.playground)
+        # The glossary and presentation mode, from the main window's menus.
+        self.addActions([a for a in parent.findChildren(QAction) if a.shortcut().toString() in ("F1", "F5")])
         self.resize(parent.size() * 0.92)
 
 
