@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.data.tree import ClassTree
@@ -17,6 +18,8 @@ from klgui.measures.declaration import Context, Measure
 
 MEASURES = measures_for("histogram")
 HEADLINE = ("kl", "js", "emd")
+# With few classes, the calls cost more than the sums, so several dimensions go into one.
+_BLOCK_ELEMENTS = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,42 @@ def contrast(
     return Contrast(place, summary.dimensions[place], edges, counts, probabilities(counts, smoothing))
 
 
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """A against B in several dimensions with the same even bins, stacked so that a slider can drive it."""
+
+    each: list[Contrast]
+    terms: dict[str, np.ndarray]  # for each headline measure, shape (dimensions, bins)
+    values: dict[str, np.ndarray]  # their sums over the bins
+
+    @classmethod
+    def of(
+        cls, summary: Summary, sides: Sequence[Selection], dimensions: list[int], bins: int, smoothing: float
+    ) -> Contrasts:
+        edges = summary.even_edges(dimensions, bins)
+        counts = np.array(
+            [[side.counts(d, e) for side in sides] for d, e in zip(dimensions, edges, strict=True)]
+        )
+        shares = probabilities(counts, smoothing)
+        each = [
+            Contrast(place, summary.dimensions[place], *own)
+            for place, *own in zip(dimensions, edges, counts, shares, strict=True)
+        ]
+        terms = {name: even_terms(name, shares[:, 0], shares[:, 1]) for name in HEADLINE}
+        return cls(each, terms, {name: np.maximum(own.sum(1), 0) for name, own in terms.items()})
+
+    def ranks(self, measure: str) -> list[int]:
+        """Places in `each`, the largest divergence first."""
+        return np.argsort(-self.values[measure], kind="stable").tolist()
+
+
+def even_terms(measure: str, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """Each bin's part of a measure, for stacks of histograms whose bins have equal widths."""
+    terms = MEASURES[measure].terms
+    assert terms
+    return terms(p, q, Context({}))
+
+
 def class_matrix(
     summary: Summary,
     tree: ClassTree,
@@ -67,9 +106,14 @@ def class_matrix(
     """From each class to each class, summed over the dimensions."""
     count = len(tree.classes())
     total = np.zeros((count, count))
-    for place in progress.each(dimensions):
-        edges = summary.edges(place, bins)
-        shares = probabilities(summary.class_counts(tree, place, edges), smoothing)
-        total += measure.matrix(shares, shares, Context({}, edges))
+    for block in progress.each(blocks(len(dimensions), _BLOCK_ELEMENTS // (count * count * bins))):
+        places = list(dimensions[block])
+        edges = summary.even_edges(places, bins)
+        counts = [summary.class_counts(tree, place, own) for place, own in zip(places, edges, strict=True)]
+        shares = probabilities(np.array(counts), smoothing)
+        if measure.terms and len(places) > 1:
+            total += measure.terms(shares[:, :, None], shares[:, None], Context({})).sum(axis=(0, 3))
+        else:
+            total += sum(measure.matrix(own, own, Context({})) for own in shares)
     np.fill_diagonal(total, 0)
-    return total
+    return total.clip(0)

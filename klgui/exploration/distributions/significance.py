@@ -10,9 +10,8 @@ from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.densities.histogram import probabilities
 from klgui.evaluation.statistics import LEVEL
-from klgui.exploration.distributions.contrast import MEASURES
+from klgui.exploration.distributions.contrast import even_terms
 from klgui.exploration.distributions.summary import Selection, Summary
-from klgui.measures.declaration import Context
 
 ROUNDS = 999
 _BLOCK_ELEMENTS = 2**19
@@ -49,13 +48,12 @@ def significance(
         raise KlguiError("A and B share samples. Choose two that do not contain each other.")
     reading, resampling = progress.parts(1, 1)
     counts = summary.sample_counts(np.concatenate([a, b]), dimensions, bins, reading)
-    flat, terms = counts.reshape(len(counts), -1).astype(float), MEASURES[measure].terms
-    assert terms
+    flat = counts.reshape(len(counts), -1).astype(float)
 
     def divergences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Each row says how often each sample counts towards that side."""
         p, q = (probabilities((w @ flat).reshape(len(w), -1, bins), smoothing) for w in (first, second))
-        return terms(p, q, Context({})).sum(axis=(1, 2))
+        return even_terms(measure, p, q).sum(axis=(1, 2))
 
     random = np.random.default_rng(seed)
     in_a = (np.arange(len(flat)) < len(a)).astype(float)[None]

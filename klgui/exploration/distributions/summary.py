@@ -61,6 +61,10 @@ class Summary:
         values = self.pool[:, dimension].astype(float) if quantile else np.empty(0)
         return bin_edges(values, bins, (low, high), quantile)
 
+    def even_edges(self, dimensions: list[int], bins: int) -> np.ndarray:
+        """`edges` of several dimensions at once."""
+        return np.linspace(self.ranges[dimensions, 0], self.ranges[dimensions, 1], bins + 1).T
+
     def select(self, tree: ClassTree, name: str) -> Selection:
         """A class, or a group's classes that are switched on."""
         node = tree.find(name)

@@ -26,7 +26,7 @@ class Tally(Protocol):
 
 
 def _cuts(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    cuts = np.searchsorted(levels, edges)
+    cuts = levels.searchsorted(edges)
     cuts[0], cuts[-1] = 0, len(levels)
     return cuts
 
@@ -45,7 +45,7 @@ class SortedTally:
         return cls(levels, np.sort(labels[seen] * len(levels) + places))
 
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        below = np.searchsorted(self.keys, labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
+        below = self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
         return below[:, 1:] - below[:, :-1]
 
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QListWidget, QListWidgetItem, QWidget
@@ -32,13 +31,13 @@ class DimensionList(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setUniformItemSizes(True)
         self._model = model
-        self._summary: Summary | None = None
+        self.summary: Summary | None = None
         self._unticked: tuple[str, ...] | None = None
         self.itemClicked.connect(self._toggle)
         theme.changed.connect(self._fill)
 
     def sync(self) -> None:
-        if self._summary is not self._model.summary:
+        if self.summary is not self._model.summary:
             self._fill()
         if self._unticked != self._model.options.unticked:
             self._unticked, ticked = self._model.options.unticked, set(self._model.ticked)
@@ -48,8 +47,8 @@ class DimensionList(QListWidget):
                 )
 
     def tick(self, places: range | list[int], ticked: bool) -> None:
-        if self._summary:
-            names = {self._summary.dimensions[place].name for place in places}
+        if self.summary:
+            names = {self.summary.dimensions[place].name for place in places}
             unticked = set(self._model.options.unticked)
             self._model.set(unticked=tuple(sorted(unticked - names if ticked else unticked | names)))
 
@@ -63,15 +62,15 @@ class DimensionList(QListWidget):
         self.tick([self.row(item)], self.row(item) not in self._model.ticked)
 
     def _fill(self) -> None:
-        self._summary, self._unticked = self._model.summary, None
+        self.summary, self._unticked = self._model.summary, None
         self.clear()
-        for place, dimension in enumerate(self._summary.dimensions if self._summary else ()):
-            assert self._summary
+        for place, dimension in enumerate(self.summary.dimensions if self.summary else ()):
+            assert self.summary
             item = QListWidgetItem(dimension.caption, self)
             item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             item.setToolTip(plain_tip(dimension.caption))
             item.setSizeHint(QSize(40, theme.px(22)))
-            if (pattern := self._summary.extractor.pattern(place)) is not None:
+            if (pattern := self.summary.extractor.pattern(place)) is not None:
                 item.setIcon(QIcon(QPixmap.fromImage(to_image(pattern).scaled(32, 32))))
         self.setIconSize(QSize(theme.px(16), theme.px(16)))
         self.setFixedHeight(min(self.count(), _MOST_ROWS) * theme.px(22) + 2)
@@ -131,6 +130,8 @@ class Controls(QWidget):
         model.emptied.connect(self.dimensions.sync)
 
     def sync(self) -> None:
+        if self._model.dragging and self._model.summary is self.dimensions.summary:
+            return
         options, dataset = self._model.options, self._model.state.dataset
         if dataset and dataset.kind != self._kind:
             self._kind, features = dataset.kind, features_for(dataset.kind)
@@ -140,7 +141,7 @@ class Controls(QWidget):
             self.feature.setVisible(len(features) > 1)
         self.feature.set_value(self._model.feature)
         self.bins.set_value(options.bins)
-        self.smoothing.set_value(int(np.abs(np.subtract(SMOOTHINGS, options.smoothing)).argmin()))
+        self.smoothing.set_value(SMOOTHINGS.index(min(SMOOTHINGS, key=lambda s: abs(s - options.smoothing))))
         self.fit.set_value(options.fit)
         for box, on in ((self.all_classes, options.all_classes), (self.magnified, options.magnified)):
             with QSignalBlocker(box):

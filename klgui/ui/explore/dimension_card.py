@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.exploration.distributions.contrast import HEADLINE, Contrast
 from klgui.ui.explore import wording
-from klgui.ui.explore.histogram_plot import HistogramPlot, Layers, SourceStrip
+from klgui.ui.explore.histogram_plot import HistogramPlot, SourceStrip
 from klgui.ui.explore.model import Subject
 from klgui.ui.exporting import Exporter
 from klgui.ui.theme import theme
@@ -24,8 +24,9 @@ class Figures(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.title = self.chosen = self.others = ""
-        self.pattern: np.ndarray | None = None
+        self.pattern: QImage | None = None
         theme.changed.connect(self.updateGeometry)
 
     def sizeHint(self) -> QSize:
@@ -36,8 +37,9 @@ class Figures(QWidget):
         left = 0 if self.pattern is None else theme.px(40)
         room = self.width() - left
         with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.card))
             if self.pattern is not None:
-                paint_image(painter, QRectF(0, 1, theme.px(32), theme.px(32)), to_image(self.pattern))
+                paint_image(painter, QRectF(0, 1, theme.px(32), theme.px(32)), self.pattern)
             painter.setFont(theme.font(bold=True))
             painter.setPen(QColor(colours.accent))
             painter.drawText(QRectF(left, 1, room, line), right, self.chosen)
@@ -69,20 +71,13 @@ class DimensionCard(Card):
         self.body.addWidget(self.strip, 2)
         self.exporter = Exporter(self, "", self.rows)
 
-    def draw(
-        self,
-        subject: Subject,
-        one: Contrast,
-        values: Mapping[str, float],
-        measure: str,
-        limits: tuple[float, float],
-        layers: Layers,
-    ) -> None:
+    def describe(self, subject: Subject, one: Contrast, values: Mapping[str, float], measure: str) -> None:
         self.contrast, self._names, self._measure = one, subject.names, measure
         figures = self.figures
         if self._caption != (caption := (one.dimension, subject.summary.extractor.feature)):
             self._caption, figures.title = caption, one.dimension.caption
-            figures.pattern = subject.summary.extractor.pattern(one.place)
+            pattern = subject.summary.extractor.pattern(one.place)
+            figures.pattern = None if pattern is None else to_image(pattern)
             figures.setToolTip(plain_tip(f"{figures.title}\nDrag across the plot to see the samples there."))
             self.setAccessibleName(figures.title)
             self.exporter.set_name(figures.title)
@@ -90,9 +85,6 @@ class DimensionCard(Card):
         figures.chosen = texts.pop(measure)
         figures.others = "    ".join(texts.values()) if one.observed else "Not observed on one side"
         figures.update()
-        colours = [theme.class_colour(place) for place in subject.colours]
-        self.plot.draw(one, colours, layers)
-        self.strip.draw(one, measure, colours, limits)
 
     def rows(self) -> Iterator[Sequence[object]]:
         one = self.contrast

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from klgui.core.text import counted
 from klgui.densities.histogram import probabilities
-from klgui.exploration.distributions.contrast import HEADLINE, Contrast
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.ranges import Span, samples_within
 from klgui.exploration.distributions.significance import Significance, significance
@@ -82,10 +82,9 @@ class DistributionsView(View):
     def draw(self, subject: Subject) -> None:
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
-        measure, contrasts = self.model.options.measure, self.model.contrasts()
-        values = {name: np.array([one.value(name) for one in contrasts]) for name in HEADLINE}
+        measure, found = self.model.options.measure, self.model.contrasts()
+        contrasts, values, ranks = found.each, found.values, found.ranks(measure)
         self.heading.set(*wording.finding(subject, contrasts, values, measure))
-        ranks = np.argsort(-values[measure], kind="stable").tolist()
         self.ranking.draw(
             [contrasts[r] for r in ranks], {n: own[ranks] for n, own in values.items()}, measure
         )
@@ -93,12 +92,13 @@ class DistributionsView(View):
         if not self.model.dragging or len(self._order) != len(ranks):
             self._order = ranks
         shown = self._turn_page()
-        terms = np.concatenate([[0.0], *(contrasts[rank].terms(measure) for rank in shown)])
+        terms, colours = found.terms[measure], [theme.class_colour(place) for place in subject.colours]
+        limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
             one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
-            card.draw(subject, one, own, measure, (terms.min(), terms.max()), self._layers(subject, one))
-            span = self._span
-            card.plot.set_span((span.low, span.high) if span and span.dimension == one.place else None)
+            card.describe(subject, one, own, measure)
+            card.plot.draw(one, colours, self._layers(subject, one))
+            card.strip.draw(one, None if MEASURES[measure].ordered else terms[rank], colours, limits)
         if self.samples.isHidden():
             self.pairs.draw(subject)
             self._test(subject)
@@ -163,7 +163,9 @@ class DistributionsView(View):
         key = (one.place, options.fit)
         if options.fit and one.observed and key not in self._fits:
             self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]
-        return Layers(classes, self._fits.get(key, ()), options.magnified)
+        span = self._span
+        marked = (span.low, span.high) if span and span.dimension == one.place else None
+        return Layers(classes, self._fits.get(key, ()), options.magnified, marked)
 
     def _test(self, subject: Subject) -> None:
         if not self.ranking.test.toggle.isChecked():

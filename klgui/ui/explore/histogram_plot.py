@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from klgui.exploration.distributions.contrast import MEASURES, Contrast
+from klgui.exploration.distributions.contrast import Contrast
 from klgui.ui.explore.wording import axis_unit
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
@@ -26,6 +26,7 @@ class Layers:
     classes: Sequence[tuple[QColor, np.ndarray]] = ()  # each one's shares
     fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and densities, for A and B
     magnified: bool = False
+    span: tuple[float, float] | None = None
 
 
 class HistogramPlot(Plot):
@@ -38,7 +39,6 @@ class HistogramPlot(Plot):
         self._edges = np.array([0.0, 1.0])
         self._curves: list[Curve] = []
         self._letters: list[tuple[str, float, float, QColor]] = []
-        self._span: tuple[float, float] | None = None
         self._press: QPointF | None = None
 
     def draw(self, one: Contrast, colours: Sequence[QColor], layers: Layers) -> None:
@@ -65,14 +65,13 @@ class HistogramPlot(Plot):
         margin = _MARGIN * (edges[-1] - edges[0])
         self.set_ranges((edges[0] - margin, edges[-1] + margin), (0, _HEADROOM))
         self.set_titles(axis_unit(one.dimension))
-        self.set_span(self._span)
+        self._mark(layers.span)
 
-    def set_span(self, span: tuple[float, float] | None) -> None:
-        self._span, accent = span, theme.colours.accent
+    def _mark(self, span: tuple[float, float] | None) -> None:
+        accent = theme.colours.accent
         marks = [steps(np.array(span), np.array([2.0]))] if span else []
         shaded = [Curve(x, y, QColor(accent), faded(accent, 0.13), 1, smooth=False) for x, y in marks]
         self.canvas.set_curves([*self._curves, *shaded])
-        self.viewport().update()
 
     def bin_at(self, pixel: float) -> int:
         value = self.to_data(QPointF(pixel, 0)).x()
@@ -91,7 +90,7 @@ class HistogramPlot(Plot):
         for (letter, _, _, colour), place, way in zip(self._letters, places, (-1, 1), strict=False):
             left = place.x() - size / 2 + crowded * way * size / 2
             painter.setPen(colour)
-            box = QRectF(left, max(place.y() - size - 1, -2), size, size)
+            box = QRectF(left, max(place.y() - size - 1, 0), size, size)
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -100,7 +99,7 @@ class HistogramPlot(Plot):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if span := self._dragged(event):
             QToolTip.hideText()
-            self.set_span(span)
+            self._mark(span)
         else:
             self.show_tip(event, self)
 
@@ -127,15 +126,20 @@ class SourceStrip(QWidget):
         super().__init__()
         self.setAccessibleName("Where the divergence comes from")
         self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._plot = plot
-        self._shown: tuple[Contrast, str, Sequence[QColor], tuple[float, float]] | None = None
+        self._shown: tuple[Contrast, np.ndarray | None, Sequence[QColor], tuple[float, float]] | None = None
 
     def draw(
-        self, one: Contrast, measure: str, colours: Sequence[QColor], limits: tuple[float, float]
+        self, one: Contrast, terms: np.ndarray | None, colours: Sequence[QColor], limits: tuple[float, float]
     ) -> None:
-        """`limits` are the least and the greatest term on any card, so that the strips share a scale."""
-        self._shown = one, measure, colours, limits
-        self.update()
+        """Without `terms`, the curves. `limits` are those of the terms on all cards, which share a scale."""
+        same_caption = self._shown is not None and (self._shown[1] is None) == (terms is None)
+        self._shown = one, terms, colours, limits
+        self.update(self.rect().adjusted(0, self._caption_height() if same_caption else 0, 0, 0))
+
+    def _caption_height(self) -> int:
+        return theme.px(15)
 
     def sizeHint(self) -> QSize:
         return QSize(100, theme.px(44))
@@ -147,26 +151,28 @@ class SourceStrip(QWidget):
         self._plot.show_tip(event, self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._shown is None:
-            return
-        one, measure, colours, limits = self._shown
-        left, right = (self._plot.to_pixels(edge, 0).x() for edge in one.edges[[0, -1]])
-        edges = np.linspace(left, right, len(one.edges))
         with QPainter(self) as painter:
-            painter.setFont(theme.font("small"))
-            painter.setPen(QColor(theme.colours.muted))
-            ordered = MEASURES[measure].ordered
-            caption = "The area between the running totals" if ordered else "Where the divergence comes from"
-            painter.drawText(
-                QRectF(left, 0, self.width() - left, self.height()), Qt.TextFlag.TextSingleLine, caption
-            )
-            top, bottom = painter.fontMetrics().height() + 2, self.height() - 1
-            if ordered:
+            painter.fillRect(self.rect(), QColor(theme.colours.card))
+            if self._shown is None:
+                return
+            one, terms, colours, limits = self._shown
+            left, right = (self._plot.to_pixels(edge, 0).x() for edge in (one.edges[0], one.edges[-1]))
+            edges = left + (right - left) / (len(one.edges) - 1) * np.arange(len(one.edges))
+            top, bottom = self._caption_height(), self.height() - 1
+            if event.rect().top() < top:
+                painter.setFont(theme.font("small"))
+                painter.setPen(QColor(theme.colours.muted))
+                caption = "The area between the running totals" if terms is None else self.accessibleName()
+                painter.drawText(
+                    QRectF(left, 0, self.width() - left, top), Qt.TextFlag.TextSingleLine, caption
+                )
+            if terms is None:
                 _paint_totals(painter, edges, bottom - (bottom - top) * one.cumulative(), bottom, colours)
             else:
-                scale = (bottom - top) / max(limits[1] - limits[0], 1e-9)
-                base = round(bottom + limits[0] * scale)
-                _paint_terms(painter, edges, one.terms(measure) * scale, base, one.shares, colours)
+                scale = (bottom - top - 1) / max(limits[1] - limits[0], 1e-9)
+                _paint_terms(
+                    painter, edges, terms * scale, round(bottom + limits[0] * scale), one.shares, colours
+                )
 
 
 def _paint_terms(
@@ -179,7 +185,7 @@ def _paint_terms(
 ) -> None:
     painter.fillRect(QRectF(edges[0], base, edges[-1] - edges[0], 1), QColor(theme.colours.border))
     gap = 1 if edges[1] - edges[0] > 4 else 0
-    x = np.column_stack([edges[:-1], edges[:-1], edges[1:] - gap, edges[1:] - gap]).ravel()
+    x = (edges[:-1, None] + np.array([0, 0, 1, 1]) * (edges[1] - edges[0] - gap)).ravel()
     painter.setPen(Qt.PenStyle.NoPen)
     for colour, own in zip(colours, (shares[0] >= shares[1], shares[0] < shares[1]), strict=True):
         painter.setBrush(colour)

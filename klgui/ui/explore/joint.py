@@ -123,9 +123,8 @@ class JointView(View):
         if len(self.model.ticked) < 2:
             return
         options, summary = self.model.options, subject.summary
-        ranked = [
-            one.place for one in sorted(self.model.contrasts(), key=lambda c: -c.value(options.measure))
-        ]
+        contrasts = self.model.contrasts()
+        ranked = [contrasts.each[rank].place for rank in contrasts.ranks(options.measure)]
         places = {summary.dimensions[place].name: place for place in self.model.ticked}
         chosen = [places[name] for name in dict.fromkeys(options.pair) if name in places]
         first, second = chosen if len(chosen) == 2 else ranked[:2]

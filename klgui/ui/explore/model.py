@@ -1,16 +1,17 @@
 """What the views of the Explore page share: the settings, the summary of the data, and A and B."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from klgui.core.progress import Progress
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
-from klgui.exploration.distributions.contrast import Contrast, contrast
+from klgui.exploration.distributions.contrast import Contrasts
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
 from klgui.features.extractor import FEATURE, features_for
 from klgui.ui.explore.task import Task
@@ -42,10 +43,20 @@ class Subject:
     tree: ClassTree
     sides: tuple[Selection, Selection]
     colours: tuple[int, int]
+    _quartiles: dict[int, np.ndarray] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, str]:
         return self.sides[0].name, self.sides[1].name
+
+    def quartiles(self, dimension: int) -> np.ndarray:
+        """Shape (2 sides, 3)."""
+        if dimension not in self._quartiles:
+            shares = np.array([0.25, 0.5, 0.75])
+            self._quartiles[dimension] = np.array(
+                [self.summary.quantiles(s, dimension, shares) for s in self.sides]
+            )
+        return self._quartiles[dimension]
 
 
 class Model(QObject):
@@ -119,14 +130,11 @@ class Model(QObject):
             self.choosing.forget()
             self.subject, self._subject_key = work(Progress()), key
 
-    def contrasts(self) -> list[Contrast]:
+    def contrasts(self) -> Contrasts:
         """A against B in each dimension in use."""
         assert self.subject
-        summary, (a, b), options = self.subject.summary, self.subject.sides, self.options
-        return [
-            contrast(summary, a, b, place, summary.edges(place, options.bins), options.smoothing)
-            for place in self.ticked
-        ]
+        subject, options = self.subject, self.options
+        return Contrasts.of(subject.summary, subject.sides, self.ticked, options.bins, options.smoothing)
 
     def retry(self) -> None:
         (self.choosing if self.summary else self.reading).forget()

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from klgui.core.progress import Progress
@@ -19,6 +20,7 @@ from klgui.ui.widgets.labels import Label
 
 _QUICK = 80  # classes x dimensions that are done at once; more go to the background
 _ZOOM_HINT_FROM = 13
+_FOLLOW_MS = 150
 
 
 class PairsCard(Card):
@@ -27,6 +29,8 @@ class PairsCard(Card):
         self._model = view.model
         self._task = view.task("pairs", self._show)
         self._legend: tuple[list[str], list[int], str] = ([], [], "")
+        self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._catch_up.timeout.connect(self._follow_drag)
         self.heat_map = HeatMap("Every pair of classes")
         self.heat_map.setObjectName("explore-heat-map")
         self.enlarge = button("Enlarge", role="link")
@@ -44,6 +48,20 @@ class PairsCard(Card):
         self.heat_map.cell_clicked.connect(self._choose)
 
     def draw(self, subject: Subject) -> None:
+        """In mid-drag it follows a few times a second, which leaves the plots free to follow every move."""
+        if not self._model.dragging:
+            self._catch_up.stop()
+            self._draw(subject)
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
+
+    def _follow_drag(self) -> None:
+        if self._task.pending:
+            self._catch_up.start()
+        elif self._model.subject:
+            self._draw(self._model.subject)
+
+    def _draw(self, subject: Subject) -> None:
         options, ticked, state = self._model.options, self._model.ticked, self._model.state
         measure, leaves = MEASURES[options.measure], [leaf for leaf in subject.tree.leaves() if leaf.enabled]
         names = [leaf.name for leaf in leaves]
@@ -56,7 +74,7 @@ class PairsCard(Card):
             self._task.forget()
             self._show(work(Progress()))
         else:
-            self._task.request(key, work, at_once=not self._model.dragging)
+            self._task.request(key, work, at_once=True)
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]

@@ -105,8 +105,7 @@ def finding(
 
 
 def _how(subject: Subject, top: Contrast) -> str:
-    shares = np.array([0.25, 0.5, 0.75])
-    quartiles = np.array([subject.summary.quantiles(side, top.place, shares) for side in subject.sides])
+    quartiles = subject.quartiles(top.place)
     medians, spreads = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
     shift, widening = abs(medians[0] - medians[1]), abs(spreads[0] - spreads[1])
     if max(shift, widening) < 0.01 * (top.edges[-1] - top.edges[0]):

@@ -54,7 +54,9 @@ class Curves(pg.GraphicsObject):
 
     def set_curves(self, curves: Sequence[Curve]) -> None:
         self.curves = curves
-        self.update()
+        # An item's own `update` waits for a later turn of the event loop, and costs a second painting.
+        if view := self.getViewWidget():
+            view.viewport().update(view.mapFromScene(self.sceneBoundingRect()).boundingRect())
 
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()

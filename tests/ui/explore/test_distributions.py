@@ -111,7 +111,7 @@ def test_images_switch_to_dct_with_patterns_and_one_image_can_be_b(
     qtbot.keyClick(page.controls.feature, Qt.Key.Key_Down)
     settle(page.jobs)
     assert view.ranking.total.text == expected_total(page, "js", features="dct")
-    assert view.position.text() == "1–4 of 32 dimensions" and view.cards[0].figures.pattern.shape == (8, 8, 3)
+    assert view.position.text() == "1–4 of 32 dimensions" and view.cards[0].figures.pattern.width() == 8
     qtbot.waitUntil(lambda: view.pairs.heat_map.values.any())
     press(page.controls.more.toggle)
     press(page.controls.one_sample)

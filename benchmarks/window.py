@@ -1,0 +1,284 @@
+"""How quickly the window answers, side by side with a bare pyqtgraph redraw of the same curves.
+
+Usage: python benchmarks/window.py slider
+       python benchmarks/window.py busy FOLDER [--seconds N]
+       python benchmarks/window.py scroll FOLDER
+       python benchmarks/window.py rounds [--rounds 50]
+
+FOLDER holds labelled images, such as COIL-100. It needs a display; xvfb-run will do. It starts with an
+empty cache, and exits with 1 if a target is missed.
+"""
+
+import argparse
+import gc
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import cycle
+
+import numpy as np
+import psutil
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
+
+from klgui.data.dataset import DataSource
+from klgui.ui.jobs import GarbageCollector
+from klgui.ui.window import Window
+
+BINS = range(30, 60)
+FLAT_MEGABYTES = 10
+
+
+def wait(done: Callable[[], bool]) -> None:
+    """In a real event loop, which also deletes what was put off until later."""
+    loop, timer = QEventLoop(), QTimer(interval=10)
+    timer.timeout.connect(lambda: loop.quit() if done() else None)
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def pause(seconds: float) -> None:
+    end = time.perf_counter() + seconds
+    wait(lambda: time.perf_counter() > end)
+
+
+def settle(window: Window) -> None:
+    while True:
+        wait(lambda: not window.jobs.busy())
+        pause(0.03)
+        if not window.jobs.busy():
+            return
+
+
+def explore(window: Window, location: str) -> None:
+    window.opener.open(DataSource(location))
+    settle(window)
+    window.go("explore")
+    settle(window)
+
+
+def megabytes() -> float:
+    gc.collect()
+    return psutil.Process().memory_info().rss / 2**20
+
+
+def report(what: str, figure: float, most: float, unit: str = "x") -> bool:
+    print(f"{what}: {figure:.2f}{unit} (target at most {most:g}{unit}){'' if figure <= most else '  MISSED'}")
+    return figure <= most
+
+
+class Repaint(QObject):
+    """Times a change until the event loop has finished painting `widget` and all painted with it."""
+
+    def __init__(self, widget: QWidget) -> None:
+        super().__init__()
+        self._widget, self._painted = widget, False
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        self._painted |= event.type() == QEvent.Type.Paint
+        return False
+
+    def seconds(self, change: Callable[[], object]) -> float:
+        pause(0.005)
+        self._widget.installEventFilter(self)
+        self._painted, start = False, time.perf_counter()
+        change()
+        while not self._painted:
+            QApplication.processEvents()
+        seconds = time.perf_counter() - start
+        self._widget.removeEventFilter(self)
+        return seconds
+
+
+class Slider:
+    """Drags the Bins slider, and redraws its histograms in plain plots of the same sizes."""
+
+    def __init__(self, window: Window) -> None:
+        page = window.page("explore")
+        self._slider, self._bins = page.controls.bins.slider, cycle(BINS)
+        self._cards = [card for card in page.distributions.cards if card.isVisible()]
+        self._bare, self._curves = QWidget(), []
+        grid = QGridLayout(self._bare)
+        for place, card in enumerate(self._cards):
+            plot = pg.PlotWidget(background="w")
+            plot.setFixedSize(card.plot.size())
+            plot.hideAxis("left")
+            plot.setRange(xRange=card.contrast.edges[[0, -1]], yRange=(0, 1))
+            styles = [{"pen": pg.mkPen(c, width=2), "brush": c + "38"} for c in ("#0072b2", "#e69f00")]
+            self._curves.append([pg.PlotCurveItem(fillLevel=0, **style) for style in styles])
+            for curve in self._curves[-1]:
+                plot.addItem(curve)
+            grid.addWidget(plot, *divmod(place, 2))
+        self._bare.move(window.frameGeometry().topRight())
+        self._bare.show()
+        self._ours, self._theirs = Repaint(self._cards[-1].plot.viewport()), Repaint(plot.viewport())
+        pause(0.2)
+
+    def medians(self, moves: int = 60) -> tuple[float, float]:
+        """Seconds for klgui and for pyqtgraph alone, taking turns."""
+        self._slider.setSliderDown(True)
+        times = [(self._ours.seconds(self._move), self._theirs.seconds(self._redraw)) for _ in range(moves)]
+        self._slider.setSliderDown(False)
+        (ours, theirs), slow = np.median(times, axis=0), np.quantile(times, 0.9, axis=0)[0]
+        print(
+            f"  {len(self._cards)} plots: klgui {1000 * ours:.1f} ms (nine moves in ten under "
+            f"{1000 * slow:.1f}), pyqtgraph alone {1000 * theirs:.1f} ms"
+        )
+        return ours, theirs
+
+    def _move(self) -> None:
+        value = next(self._bins)
+        self._slider.setValue(value if value != self._slider.value() else next(self._bins))
+
+    def _redraw(self) -> None:
+        for card, curves in zip(self._cards, self._curves, strict=True):
+            shares = card.contrast.shares
+            for curve, heights in zip(curves, shares / shares.max(), strict=True):
+                curve.setData(card.contrast.edges, heights, stepMode="center")
+
+
+def slider(window: Window, arguments: argparse.Namespace) -> list[bool]:
+    explore(window, "demo:pairs")
+    ours, theirs = Slider(window).medians()
+    dataset = window.state.dataset
+    copies = tuple(replace(s, name=f"{s.name} {copy}") for copy in range(10) for s in dataset.samples)
+    window.state.set_dataset(replace(dataset, samples=copies))
+    settle(window)
+    larger, beside = Slider(window).medians()
+    explore(window, "demo:objects")
+    window.page("explore").model.set(feature="dct")
+    settle(window)
+    wide, bare = Slider(window).medians()
+    return [
+        report("Slider to repaint, over the bare redraw", ours / theirs, 2),
+        # Each over its own bare redraw, since the machine may have changed pace in between.
+        report("With ten times the data, over the plain data", (larger / beside) / (ours / theirs), 1.3),
+        report("With 32 DCT dimensions, over the bare redraw", wide / bare, 2),
+    ]
+
+
+def longest_stall(act: Callable[[], object], done: Callable[[], bool]) -> float:
+    beats, timer = [time.perf_counter()], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append(time.perf_counter()))
+    timer.start()
+    act()
+    wait(done)
+    pause(0.1)
+    timer.stop()
+    return float(np.diff(beats).max())
+
+
+def busy(window: Window, arguments: argparse.Namespace) -> list[bool]:
+    explore(window, "demo:pairs")
+    _, redraw = Slider(window).medians(30)
+    jobs, source = window.jobs, DataSource(arguments.folder)
+    loading = longest_stall(lambda: window.opener.open(source), lambda: not jobs.busy())
+    window.go("explore")
+    settle(window)
+    dragged = Slider(window)
+    idle, _ = dragged.medians(30)
+    window.go("classify")
+    page = window.page("classify")
+    for name, box in page.methods.boxes.items():
+        if box.isChecked() != (name == "kl-svm"):
+            box.click()
+    page.plan.kind.setCurrentIndex(page.plan.kind.findData("views"))
+    settle(window)
+    page.run_button.click()
+    window.go("explore")
+    pause(1)
+    during, _ = dragged.medians(30)
+    if not jobs.busy("run"):
+        sys.exit("The run ended before the slider was timed. Give it more images.")
+    end = time.perf_counter() + arguments.seconds
+    running = longest_stall(lambda: None, lambda: not jobs.busy("run") or time.perf_counter() > end)
+    print("  The run was cut short." if jobs.busy("run") else "  The run was watched to its end.")
+    return [
+        report("Slider during the run, over the idle slider", during / idle, 2),
+        report("Longest stall while loading", loading / redraw, 5, " redraws"),
+        report("Longest stall while classifying", running / redraw, 5, " redraws"),
+    ]
+
+
+def scroll(window: Window, arguments: argparse.Namespace) -> list[bool]:
+    window.opener.open(DataSource(arguments.folder))
+    settle(window)
+    gallery = window.page("data").gallery
+    bar, sizes = gallery.verticalScrollBar(), []
+    for place in range(0, bar.maximum() + bar.pageStep(), bar.pageStep()):
+        bar.setValue(place)
+        settle(window)
+        sizes.append(psutil.Process().memory_info().rss / 2**20)
+    filled = sizes[len(sizes) // 4]
+    print(
+        f"  {len(gallery.indices):,} thumbnails: {sizes[0]:.0f} MB at first, {filled:.0f} MB a quarter down"
+    )
+    return [report("Growth over the other three quarters", max(sizes) - filled, FLAT_MEGABYTES, " MB")]
+
+
+def rounds(window: Window, arguments: argparse.Namespace) -> list[bool]:
+    def one_round(number: int) -> None:
+        explore(window, ("demo:pairs", "demo:digits")[number % 2])
+        window.go("classify")
+        settle(window)
+        window.page("classify").run_button.click()
+        if not window.jobs.busy("run"):
+            sys.exit("The run did not start.")
+        pause(0.01 * (number % 10))
+        window.jobs.cancel("run")
+        window.close_data()
+        settle(window)
+
+    threads = set(threading.enumerate())
+    # The first rounds load libraries and fill the caches.
+    for number in range(10):
+        one_round(number)
+    before = megabytes(), len(QApplication.allWidgets())
+    for number in range(arguments.rounds):
+        one_round(number)
+    grown, widgets = megabytes() - before[0], len(QApplication.allWidgets()) - before[1]
+    window.close()
+    pause(0.2)
+    # Qt's own workers, which closing has waited for, leave dummy entries behind.
+    left = [t for t in set(threading.enumerate()) - threads if not t.name.startswith("Dummy")]
+    return [
+        report(f"Growth over {arguments.rounds} rounds", grown, FLAT_MEGABYTES, " MB"),
+        report("Widgets gained", widgets, 0, ""),
+        report("Threads left", len(left), 0, ""),
+    ]
+
+
+def main() -> int:
+    parts = {part.__name__: part for part in (slider, busy, scroll, rounds)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("folder", nargs="?")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="how long to watch the run")
+    parser.add_argument("--rounds", type=int, default=50)
+    arguments = parser.parse_args()
+    if arguments.part in ("busy", "scroll") and not arguments.folder:
+        parser.error("this part needs a folder of images")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(KLGUI_HOME=scratch, KLGUI_CACHE=scratch)
+        app = QApplication([])
+        # As in `klgui.ui.app.launch`.
+        GarbageCollector(app)
+        sys.setswitchinterval(0.0005)
+        window = Window()
+        window.resize(1280, 720)
+        window.move(0, 0)
+        window.show()
+        met = parts[arguments.part](window, arguments)
+        window.close()
+        app.shutdown()
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
