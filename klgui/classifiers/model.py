@@ -70,7 +70,7 @@ class Model(Struct, frozen=True, eq=False):
     def fit(cls, learner: Learner, tree: ClassTree, training: Training, progress: Progress) -> Model:
         if len(np.unique(training.targets)) < 2:
             raise KlguiError("The training part holds only one class, and classifying needs at least two.")
-        studying, learning = progress.parts(6, 1)
+        studying, learning = progress.parts(12, 1)
         forks = branchings(tree)
         stages = []
         with single_threaded_blas():

@@ -7,7 +7,7 @@ from klgui.core import memory
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.features.batch import Batch
-from klgui.measures.comparison import Comparison
+from klgui.measures.comparison import PAIRS_PER_DENSITY, Comparison
 
 
 class DivergenceReader(Reader, frozen=True, eq=False):
@@ -22,7 +22,7 @@ class DivergenceReader(Reader, frozen=True, eq=False):
 
 def fit_reader(recipe: Recipe, direction: str, training: Training, progress: Progress) -> DivergenceReader:
     assert recipe.measure is not None
-    fitting, encoding = progress.parts(1, 4)
+    fitting, encoding = progress.parts(1, 30)
     encoder = recipe.density.fit(recipe.extractor, training, recipe.settings, fitting)
     memory.require(
         2 * len(training.batch) * encoder.row_bytes,
@@ -38,7 +38,10 @@ def study_pairs(
 ) -> tuple[DivergenceReader, np.ndarray]:
     """The reader, and the divergences among the training samples."""
     batch = training.batch
-    fitting, comparing = progress.parts(len(batch), len(batch.scope) - 0.8 * len(batch))
+    # Images are compared with all samples in scope now, for the other splits to reuse.
+    rest = len(batch.scope) - len(batch) if recipe.extractor.on_images else 0
+    pairs = len(batch) * (len(batch) / 2 + rest)
+    fitting, comparing = progress.parts(PAIRS_PER_DENSITY * len(batch), PAIRS_PER_DENSITY * rest + pairs)
     reader = fit_reader(recipe, direction, training, fitting)
     if reader.comparison.is_kept(batch, batch):
         return reader, reader.comparison.kept(batch, batch, comparing)

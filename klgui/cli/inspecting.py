@@ -5,6 +5,7 @@ import click
 from klgui.cli.options import Request, data_options
 from klgui.cli.output import print_json, print_table, progress_bar, say
 from klgui.core.text import counted
+from klgui.exploration.distributions.compare import compare as compared
 from klgui.features.describe import describe as described
 
 
@@ -40,7 +41,6 @@ def describe(request: Request, data: str) -> None:
 @data_options
 def compare(request: Request, data: str, a: str, b: str) -> None:
     """Compare classes or groups A and B, dimension by dimension."""
-    from klgui.exploration.distributions.compare import compare as compared
 
     dataset = request.open(data)
     with progress_bar("Counting") as progress:
@@ -49,5 +49,5 @@ def compare(request: Request, data: str, a: str, b: str) -> None:
         return print_json(found)
     say(f"{dataset.name}: {found.a} against {found.b}\n")
     rows = [(d.name, d.kl, d.js, d.emd) for d in sorted(found.dimensions, key=lambda d: -d.js)]
-    total = ("Total", *(sum(row[place] for row in rows) for place in (1, 2, 3)))
+    total = ("Total", *map(sum, list(zip(*rows, strict=True))[1:]))
     print_table(["Dimension", "KL (nats)", "JS (bits)", "Earth mover's (of range)"], [*rows, total])

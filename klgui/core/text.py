@@ -10,6 +10,11 @@ def natural_key(name: str) -> tuple[list[str | int], str]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
 
 
+def levels(label: str) -> list[str]:
+    """The parts of a label like animal/cow. The slash of a closing tag, as in <b>x</b>, is only text."""
+    return re.split(r"(?<!<)/", label)
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

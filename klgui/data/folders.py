@@ -9,7 +9,7 @@ from typing import Literal
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_FILES
 from klgui.core.progress import Progress
-from klgui.core.text import natural_key
+from klgui.core.text import levels, natural_key
 
 Part = Literal["train", "test"]
 
@@ -84,8 +84,8 @@ def at_level(label: str, level: int | None) -> tuple[str, str | None]:
     """The first levels of a label, which are the class, and the rest, which is the group."""
     if level is None:
         return label, None
-    levels = label.split("/")
-    return "/".join(levels[:level]), "/".join(levels[level:]) or None
+    parts = levels(label)
+    return "/".join(parts[:level]), "/".join(parts[level:]) or None
 
 
 def _part(name: str, parent: Path) -> Part | None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES, MAX_TREE_DEPTH
-from klgui.core.text import listed, natural_key
+from klgui.core.text import levels, listed, natural_key
 
 
 class ClassTree(Struct, frozen=True, omit_defaults=True):
@@ -29,14 +29,14 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def from_labels(cls, labels: Iterable[str]) -> ClassTree:
         """Labels like a/b nest under a; siblings come in natural order."""
-        distinct = sorted(set(labels), key=lambda label: [natural_key(p) for p in label.split("/")])
+        distinct = sorted(set(labels), key=lambda label: [natural_key(p) for p in levels(label)])
         if len(distinct) > MAX_CLASSES:
             raise KlguiError(
                 f"There are {len(distinct):,} classes and the limit is {MAX_CLASSES:,}. "
                 "Check that the labels come from the right column or folder level."
             )
         for label in distinct:
-            if label.count("/") >= MAX_TREE_DEPTH:
+            if len(levels(label)) > MAX_TREE_DEPTH:
                 raise KlguiError(f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.")
         colours = {label: place for place, label in enumerate(distinct)}
         taken = set(distinct)
@@ -44,7 +44,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         def branches(members: list[str], depth: int) -> Iterator[ClassTree]:
             by_head: dict[str, list[str]] = {}
             for label in members:
-                by_head.setdefault("/".join(label.split("/")[: depth + 1]) or label, []).append(label)
+                by_head.setdefault("/".join(levels(label)[: depth + 1]) or label, []).append(label)
             for head, below in by_head.items():
                 deeper = [label for label in below if label != head]
                 own = [cls(head, labels=(head,), colour=colours[head])] if head in below else []

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
+from klgui.classifiers.svm import MOST_REPAIRED, REPAIR
 from klgui.core import memory
 from klgui.core.parallel import job_count, single_threaded_blas
 from klgui.core.presets import PRESET, PRESETS
@@ -17,12 +18,12 @@ from klgui.evaluation.splits import Plan, Split
 
 # Milliseconds on a core that multiplies matrices at 20 GFLOPS: (an image, a track, a thousand pairs).
 _DENSITY_COST = {
-    "histogram": (1.5, 0.2, 0.3),
+    "histogram": (1.5, 0.1, 0.2),
     "joint-histogram": (1.5, 0.2, 1.0),
     "gaussian": (3.0, 0.3, 0.2),
     "families": (2.0, 0.4, 0.1),
     "mixture": (8.0, 3.0, 4.0),
-    "fisher": (7.0, 0.6, 0.5),
+    "fisher": (5.0, 0.6, 0.4),
     "top": (20.0, 2.0, 2.0),
     "holistic": (1.0, 0.0, 2.5),
 }
@@ -71,10 +72,8 @@ def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> 
             before_testing += fitting
     solving = 20 + kernel * (8e-6 * min(train, 500) ** 3 + classes * (2 + 4e-6 * train**2)) / job_count()
     each += solving
-    size = (4 * len(recipes) + 8) * train**2 * kernel + 16 * min(test, 2048) * train * (
-        kernel or classifier == "knn"
-    )
-    if description.settings.get("repair") == "clip":
+    size = 16 * train**2 * kernel + 16 * min(test, 2048) * train * (kernel or classifier == "knn")
+    if classifier == "svm" and (REPAIR.read(description.settings) == "clip" or train <= MOST_REPAIRED):
         each, size = each + 4e-7 * train**3, size + 32 * train**2
     return Cost(once / 1000, each / 1000, (before_testing + solving) / (once + each), size, train)
 

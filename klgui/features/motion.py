@@ -44,23 +44,19 @@ def observe(motion: Motion) -> np.ndarray:
 
 
 def moves_around(motion: Motion, lag: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The centre's mean velocity over `lag` steps before and after each row, and the time between the two.
+    """The centre's mean velocity over `lag` steps before and after each row, and the time that is.
 
-    Near the end of a piece the stretch is shorter, and the very end takes the values of the next row in.
+    Rows nearer the end of a piece take the values of the last row with room, and a short piece takes a
+    shorter lag. The two stretches are always equally long, or a curve would look like a change of speed.
     """
     first = np.searchsorted(motion.piece, motion.piece)
     last = np.searchsorted(motion.piece, motion.piece, side="right") - 1
-    rows = np.arange(len(first))
-    rows = np.where(last - first > 1, rows.clip(first + 1, last - 1), rows)
-    back, ahead = np.maximum(rows - lag, first), np.minimum(rows + lag, last)
+    reach = np.minimum(lag, (last - first) // 2)
+    rows = np.arange(len(first)).clip(first + reach, last - reach)
+    time = np.where(reach > 0, reach * motion.step, np.nan)
     centre = motion.position.mean(axis=1)
-
-    def velocity(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        return (centre[end] - centre[start]) / np.where(end > start, (end - start) * motion.step, np.nan)[
-            :, None
-        ]
-
-    return velocity(back, rows), velocity(rows, ahead), np.maximum(ahead - back, 1) * motion.step / 2
+    before, after = centre[rows] - centre[rows - reach], centre[rows + reach] - centre[rows]
+    return before / time[:, None], after / time[:, None], time
 
 
 def turning_rate(motion: Motion, before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.ndarray:

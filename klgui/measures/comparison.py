@@ -17,6 +17,7 @@ from klgui.measures.catalogue import directed, measures_for
 from klgui.measures.declaration import Context, Measure
 
 TILE = 400
+PAIRS_PER_DENSITY = 2000  # about as many divergences take as long as fitting one density
 MAX_KEPT_MATRIX_BYTES = 256 * 2**20
 
 
@@ -88,7 +89,7 @@ class Comparison(Struct, frozen=True, eq=False):
         result = np.empty((len(batch), len(reference)), np.float32)
         chunks = blocks(len(batch), MAX_KEPT_BYTES // self.encoder.row_bytes)
         for chunk, step in zip(chunks, progress.parts(*(c.stop - c.start for c in chunks)), strict=True):
-            encoding, comparing = step.parts(2000, len(reference))
+            encoding, comparing = step.parts(PAIRS_PER_DENSITY, len(reference))
             densities = self.encoder.densities(batch.take(chunk), encoding)
             result[chunk] = self.between(densities, reference, comparing)
         return result
@@ -124,10 +125,9 @@ class Comparison(Struct, frozen=True, eq=False):
         new = np.setdiff1d(train.indices, old)
         mirrored = old if self.measure.symmetric else old[:0]
         rest = np.setdiff1d(scope, np.concatenate([new, mirrored]))
-        encoding, own, others = progress.parts(
-            2000 * len(new), len(new) ** 2 / 2, len(rest) * (2000 + len(new))
-        )
-        reference = self.encoder.densities(train.at(new), encoding)
+        # The training samples' own densities were made before this, so they take no share of the bar.
+        own, others = progress.parts(len(new) ** 2 / 2, len(rest) * (PAIRS_PER_DENSITY + len(new)))
+        reference = self.encoder.densities(train.at(new), progress.silent())
         values = np.concatenate([values, np.empty((len(new), len(scope)), np.float32)])
         added, places = values[len(old) :], np.searchsorted(scope, new)
         added[:, places] = self.between(reference, reference, own).T

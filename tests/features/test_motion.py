@@ -19,7 +19,7 @@ def motion(*members, piece=None, height=None):
 @pytest.mark.parametrize("rate", [2.0, -2.0])
 def test_circle(rate):
     values = observe(motion((3 * np.cos(rate * TIME), 3 * np.sin(rate * TIME))))
-    np.testing.assert_allclose(values, np.tile([6, 0, 2], (200, 1)), rtol=1e-3, atol=0.05)
+    np.testing.assert_allclose(values, np.tile([6, 0, 2], (200, 1)), rtol=1e-3, atol=1e-9)
 
 
 @pytest.mark.parametrize("rate", [0.7, -0.7])
@@ -30,7 +30,7 @@ def test_acceleration_is_the_signed_change_of_speed(rate):
 
 def test_helix():
     values = observe(motion((3 * np.cos(TIME), 3 * np.sin(TIME), 4 * TIME)))
-    np.testing.assert_allclose(values, np.tile([5, 0, 3 / 5], (200, 1)), rtol=1e-3, atol=0.01)
+    np.testing.assert_allclose(values, np.tile([5, 0, 3 / 5], (200, 1)), rtol=1e-3, atol=1e-9)
 
 
 def test_agrees_with_numpy_within_pieces():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from klgui.core.errors import KlguiError
-from klgui.core.text import listed
+from klgui.core.text import levels, listed
 from klgui.data.dataset import DataSource
 from klgui.data.folders import Part, place, readable
 from klgui.data.tables.account import Account
@@ -76,4 +76,4 @@ def spellings(labels: Iterable[str], account: Account) -> dict[str, str]:
 
 
 def _trimmed(label: str) -> str:
-    return "/".join(level for level in map(str.strip, label.split("/")) if level)
+    return "/".join(level for level in map(str.strip, levels(label)) if level)
