@@ -64,9 +64,9 @@ def tours() -> dict[str, tuple[Step, ...]]:
 
 
 def find(window: Window, kind: type[W], name: str) -> W | None:
-    for widget in window.centralWidget().findChildren(kind):
+    for widget in window.findChildren(kind):
         caption = widget.text() if isinstance(widget, QAbstractButton) else ""
-        if widget.isVisible() and name in (widget.accessibleName(), caption):
+        if widget.isVisible() and widget.window() is window and name in (widget.accessibleName(), caption):
             return widget
     return None
 

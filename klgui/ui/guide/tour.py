@@ -95,7 +95,8 @@ class Tour(QFrame):
         row.addLayout(words, 1)
         for control in (self.leave_button, self.back_button, self.next_button):
             row.addWidget(control)
-        column = self._window.centralWidget().layout()
+        content = self._window.centralWidget()
+        column = content and content.layout()
         assert column
         self.hide()
         column.addWidget(self)

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from klgui.exploration.measures.responses import Response
 from klgui.exploration.measures.scenes import figure
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.plots import polygon
 
 _Align = Qt.AlignmentFlag
 _GAP = 8
@@ -139,7 +140,7 @@ class ResponseGrid(QWidget):
                     )
         accent = QColor(theme.colours.accent)
         painter.setPen(QPen(accent, 1.6 * theme.scale))
-        painter.drawPolyline(QPolygonF(list(map(QPointF, across(shifts), up(response.curve)))))
+        painter.drawPolyline(polygon(across(shifts), up(response.curve)))
         painter.setPen(QPen(QColor(theme.colours.window), 1.5))
         painter.setBrush(QColor(theme.colours.text))
         painter.drawEllipse(QPointF(across(response.shift), up(response.value)), theme.px(4), theme.px(4))
