@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import Events, SequentialBayes
-from klgui.classifiers.declaration import Reader
+from klgui.classifiers.fusion import FusedReader
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.neighbours import Neighbours
 from klgui.classifiers.pairwise import DivergenceReader
@@ -41,7 +41,8 @@ class Case:
     @property
     def encoders(self) -> list[Encoder]:
         """One for each of the model's views of the data."""
-        views: Any = views_of(self.model.reader) or [self.model.reader]
+        reader = self.model.reader
+        views: Any = reader.views if isinstance(reader, FusedReader) else [reader]
         return [
             view.comparison.encoder if isinstance(view, DivergenceReader) else view.encoder for view in views
         ]
@@ -151,11 +152,6 @@ def judge(case: Case, progress: Progress) -> Verdict:
             contest = Contest(stage, step.chosen, rival)
             return Verdict(case, evidence, int(open_classes.argmax()), scores, tuple(path), step, contest)
     raise KlguiError("The model had no choice to make on this sample's path.")
-
-
-def views_of(reader: Reader) -> tuple[DivergenceReader, ...]:
-    """Empty unless it compares a sample with every training sample."""
-    return (reader,) if isinstance(reader, DivergenceReader) else getattr(reader, "views", ())
 
 
 def _step(case: Case, place: int, evidence: Any, progress: Progress) -> Step:

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import SequentialBayes
+from klgui.classifiers.fusion import FusedMachine
 from klgui.classifiers.nearest_class import NearestClass
 from klgui.classifiers.pairwise import DivergenceReader
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.densities.histogram import Histograms, bin_edges, bin_of, fit_histograms
-from klgui.exploration.explanations.case import Verdict, views_of
+from klgui.exploration.explanations.case import Verdict
 from klgui.features.extractor import Extractor
 from klgui.measures.catalogue import measures_for
 from klgui.measures.comparison import Comparison
@@ -60,7 +61,7 @@ def nearest(verdict: Verdict, progress: Progress) -> Nearest | None:
     batch, note = case.taught.batch, "By the classifier's own divergence."
     if isinstance(case.model.reader, DivergenceReader):
         divergences = verdict.evidence[0]
-    elif views_of(case.model.reader):
+    elif isinstance(rule, FusedMachine):
         divergences = np.full(len(batch), np.inf)
         divergences[rule.rows] = rule.fused(verdict.evidence)[0]
     else:

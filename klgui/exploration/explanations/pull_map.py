@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from klgui.classifiers.calibration import softmax
 from klgui.classifiers.likelihood import MostLikely
 from klgui.classifiers.pairwise import DivergenceReader
-from klgui.classifiers.svm import KernelMachine, kernel_of
+from klgui.classifiers.svm import KernelMachine
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
@@ -76,15 +77,15 @@ def pull_map(verdict: Verdict, picture: Held, progress: Progress) -> PullMap:
         and isinstance(reader, DivergenceReader)
         and isinstance(encoder, Mixtures)
     ):
-        kernel = kernel_of(verdict.evidence[0, rule.rows], rule.gamma / rule.scale, rule.flat)
-        votes = kernel * (rule.coefficients[:, columns] @ [1, -1])
-        order = np.argsort(votes)
-        backers = [
-            side[votes[side] * sign > 0] for side, sign in ((order[-_BACKERS:], 1), (order[:_BACKERS], -1))
-        ]
-        weights = np.concatenate([votes[side] / abs(votes[side].sum()) for side in backers])
-        values = _by_windows(encoder, picture, reader.reference[rule.rows[np.concatenate(backers)]], weights)
-        note = "Approximate: how well each window fits the training images that argued most for either class."
+        divergences, rows, weights = verdict.evidence[0], [], []
+        for column, sign in zip(columns, (1, -1), strict=True):
+            members = rule.rows[rule.targets == column]
+            rows.append(members[np.argsort(divergences[members], kind="stable")[:_BACKERS]])
+            weights.append(sign * softmax(-rule.gamma / rule.scale * divergences[rows[-1]]))
+        values = _by_windows(
+            encoder, picture, reader.reference[np.concatenate(rows)], np.concatenate(weights)
+        )
+        note = "Approximate: how well each window fits the nearest training images of either class."
         return PullMap(values, note)
     note = "Approximate: each part was hidden in turn, and the classifier asked again."
     return PullMap(_by_hiding(verdict, picture, progress), note)
@@ -96,7 +97,7 @@ def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights:
     bag, corners = extractor.bag(picture), extractor.corners(picture)
     assert corners is not None
     seen = ~np.isnan(bag).any(1)
-    rows, (tops, lefts, sides) = bag[seen], corners[seen].T
+    rows, (tops, lefts, sides) = encoder.scaling.rows(bag[seen])[: seen.sum()], corners[seen].T
     pulls = sum(
         (w * log_density(m, rows) for w, m in zip(weights, mixtures, strict=True)), np.zeros(len(rows))
     )

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from klgui.classifiers.bayes import SequentialBayes
+from klgui.classifiers.fusion import FusedReader
 from klgui.classifiers.nearest_class import NearestClass
 from klgui.classifiers.neighbours import Neighbours
 from klgui.classifiers.pairwise import DivergenceReader
 from klgui.core.progress import Progress
 from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
-from klgui.exploration.explanations.case import Verdict, views_of
+from klgui.exploration.explanations.case import Verdict
 from klgui.exploration.explanations.swaps import swap_effects
 
 MOST_PLAYERS = 32
@@ -70,7 +71,7 @@ def dimension_shares(verdict: Verdict, progress: Progress) -> Shares:
 def view_shares(verdict: Verdict, progress: Progress) -> Shares | None:
     """For a model that fuses several views."""
     reader = verdict.case.model.reader
-    if isinstance(reader, DivergenceReader) or not views_of(reader):
+    if not isinstance(reader, FusedReader):
         return None
     rule: Any = verdict.contest.stage.rule
     used = np.flatnonzero(rule.weights)
@@ -82,7 +83,7 @@ def view_shares(verdict: Verdict, progress: Progress) -> Shares | None:
 
     values = shapley(verdict.evidence[used, 0], rule.rows, margins)
 
-    return Shares.of([cast(Any, reader).titles[place] for place in used], values, False, _SHAPLEY)
+    return Shares.of([reader.titles[place] for place in used], values, False, _SHAPLEY)
 
 
 def shapley(terms: np.ndarray, rows: np.ndarray, margins: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -71,7 +71,7 @@ def finding(board: Sequence[Standing]) -> tuple[str, str]:
     tested = [(other, other.test) for other in board[1:] if other.test and not other.outdated]
     alone = all(other.outdated for other in board[1:]) and not (best.outdated and board[1:])
     headline = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
-    lines = [f"Guessing would give {percent(best.result.chance)}."]
+    lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
     if best.interval[0] <= best.result.chance:
         lines.append("It is not clearly better than guessing.")
     elif close := [other.name for other, test in tested if not test.clear]:
@@ -93,9 +93,9 @@ def comparison_sentence(first: Standing, second: Standing) -> str:
     if test is None:
         return "The two were tested on different splits, so no paired test applies."
     ahead = first if test.difference >= 0 else second
-    verdict = "clearly" if test.clear else "not clearly"
+    verdict = "is clearly better" if test.clear else "is not clearly better"
     return (
-        f"{ahead.name} is {verdict} better: by {100 * abs(test.difference):.1f} points ({words_for(test)})."
+        f"{ahead.name} leads by {100 * abs(test.difference):.1f} points, and {verdict} ({words_for(test)})."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
-from klgui.ui.results.drawing import LEFT, RIGHT, Plot, Table, block, line, width_of, write
+from klgui.ui.results.drawing import LEFT, RIGHT, Plot, Table, block, line, width_of, write, write_caption
 from klgui.ui.theme import blend, theme
 
 
@@ -49,7 +49,7 @@ class Ranking(Plot):
         self.update()
 
     def row_box(self, place: int) -> QRectF:
-        return QRectF(0, place * theme.px(26), self.width(), theme.px(23))
+        return QRectF(0, place * theme.px(29), self.width(), theme.px(26))
 
     def draw(self, painter: QPainter) -> None:
         colours, numbers = theme.colours, width_of(bar.text for bar in self.bars) + 12
@@ -60,18 +60,18 @@ class Ranking(Plot):
             filled = box.adjusted(0, 0, (bar.value / longest - 1) * box.width(), 0)
             block(painter, filled, blend(colours.card, colours.accent, 0.2))
             focused = self.hasFocus() and place == self._focused
-            write(painter, box.adjusted(6, 0, -numbers, 0), bar.caption, bold=focused)
+            write_caption(painter, box.adjusted(6, 0, -numbers, 0), bar.caption, bold=focused)
             write(painter, box.adjusted(0, 0, -6, 0), bar.text, RIGHT)
 
     def table(self) -> Table:
         return [self._headers, *((bar.caption, bar.value) for bar in self.bars)]
 
     def tip(self, point: QPointF) -> str:
-        place = int(point.y() // theme.px(26))
+        place = int(point.y() // theme.px(29))
         return self.bars[place].tip or self.bars[place].caption if place < len(self.bars) else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = int(event.position().y() // theme.px(26))
+        place = int(event.position().y() // theme.px(29))
         if event.button() == Qt.MouseButton.LeftButton and place < len(self.bars):
             self.chosen.emit(place)
 
@@ -113,7 +113,7 @@ class Pulls(Plot):
         write(painter, box, f"{right.name} →", LEFT, right.colour, "small", True)
         for place, bar in enumerate(shown):
             y = top + place * step
-            write(painter, QRectF(0, y, names - 8, step), bar.caption)
+            write_caption(painter, QRectF(0, y, names - 8, step), bar.caption)
             box = QRectF(middle, y + step / 2 - theme.px(6), bar.value / longest * reach, theme.px(12))
             block(painter, box, (right if bar.value > 0 else left).colour, 3)
         line(painter, (middle, top, middle, top + len(shown) * step), theme.colours.muted)

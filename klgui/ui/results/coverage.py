@@ -27,7 +27,7 @@ class CoveragePlot(Plot):
         self.update()
 
     def area(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(theme.px(38), theme.px(24), -theme.px(18), -theme.px(36))
+        return QRectF(self.rect()).adjusted(theme.px(46), theme.px(24), -theme.px(18), -theme.px(36))
 
     def draw(self, painter: QPainter) -> None:
         if not (curve := self.curve):
@@ -44,7 +44,7 @@ class CoveragePlot(Plot):
         coverage, accuracy = curve.at(self.threshold)
         handle = at(coverage, accuracy if coverage else 1.0)
         block(painter, QRectF(QPointF(handle.x(), area.top()), area.bottomRight()), colours.warning_fill, 0)
-        for value in ticks(low, 1, area.height() / theme.px(36)):
+        for value in ticks(low, 1, min(area.height() / theme.px(36), 8)):
             y = at(0, value).y()
             line(painter, (area.left(), y, area.right(), y), colours.border)
             write(

@@ -72,6 +72,18 @@ def write(
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
 
 
+def write_caption(painter: QPainter, box: QRectF, text: str, bold: bool = False) -> None:
+    """On one line if it fits, and otherwise on two small ones where there is room."""
+    words = text.split(" ")
+    if width_of([text], bold=bold) <= box.width() + 1 or len(words) < 2 or box.height() < theme.px(24):
+        write(painter, box, text, bold=bold)
+        return
+    halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
+    for side, half in enumerate(min(halves, key=lambda pair: width_of(pair, "small"))):
+        row = QRectF(box.left(), box.center().y() + (side - 1) * theme.px(12), box.width(), theme.px(12))
+        write(painter, row, half, role="small", bold=bold)
+
+
 def width_of(texts: Iterable[str], role: Role = "muted", bold: bool = False) -> int:
     metrics = QFontMetrics(theme.font(role, bold))
     # Measuring thousands of names is slow, and the widest is among the longest.

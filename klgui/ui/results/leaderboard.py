@@ -131,9 +131,10 @@ class Leaderboard(Plot):
         return low, scale
 
     def _note(self, standing: Standing) -> str:
-        if standing.outdated:
-            return "older settings"
-        return standing.verdict if len(self.board) > 1 else ""
+        note = "older settings" if standing.outdated else standing.verdict if len(self.board) > 1 else ""
+        if self.other >= 0 and standing in (self.board[self.current], self.board[self.other]):
+            return f"{note} · shown {'1st' if standing is self.board[self.current] else '2nd'}"
+        return note
 
     def _summary(self, standing: Standing) -> str:
         result = standing.result

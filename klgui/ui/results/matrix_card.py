@@ -1,5 +1,7 @@
 """The card with the confusion matrix, or with two runs' matrices, and the controls that choose them."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -30,9 +32,9 @@ class MatrixCard(Card):
         self.pairing = Segmented({"sides": "Side by side", "difference": "Difference"}, "Comparison")
         self.first = MatrixView("matrix", "Confusion matrix")
         self.second = MatrixView("otherMatrix", "Other run's confusion matrix")
-        self.zoom_out = button("−", lambda: self._zoom(1 / ZOOM_STEP), tip="Zoom out")
+        self.zoom_out = button("−", lambda: self.first.zoom_by(1 / ZOOM_STEP), tip="Zoom out")
         self.zoom_in = button(
-            "+", lambda: self._zoom(ZOOM_STEP), tip="Zoom in (or double-click, or Ctrl+wheel)"
+            "+", lambda: self.first.zoom_by(ZOOM_STEP), tip="Zoom in (or double-click, or Ctrl+wheel)"
         )
         for control, name in (
             (self.zoom_out, "zoomOut"),
@@ -51,7 +53,10 @@ class MatrixCard(Card):
         self.stage_list.changed.connect(lambda key: self.changed.emit("matrix", key))
         self.views.changed.connect(lambda key: self.changed.emit("view", key))
         self.pairing.changed.connect(lambda key: self.changed.emit("pairing", key))
-        for view in (self.first, self.second):
+        for view, twin in ((self.first, self.second), (self.second, self.first)):
+            view.zoomed.connect(twin.set_zoom)
+            for bar in (view.horizontalScrollBar(), view.verticalScrollBar()):
+                bar.valueChanged.connect(partial(_scroll_with, view, twin))
             view.cell_chosen.connect(self.cell_chosen)
             view.group_toggled.connect(self.group_toggled)
 
@@ -80,10 +85,15 @@ class MatrixCard(Card):
         beside, view = other is not None and self.pairing.value() == "sides", self.views.value()
         self.first.set_matrix(matrix, view, None if beside else other)
         self.second.set_matrix(other if beside else None, view)
+        self.second.set_zoom(self.first.zoom)
         self._panes[1].setVisible(beside)
         unit = "tests" if view == "counts" else "points"
-        difference = f"{names[0]} minus {names[1]}, in {unit}. Blue: the first does better."
-        for label, text in zip(self._captions, names if beside else (difference, ""), strict=True):
+        difference = f"1st minus 2nd, in {unit}. Blue where the 1st does better, orange where the 2nd does."
+        for label, text in zip(
+            self._captions,
+            (f"1st: {names[0]}", f"2nd: {names[1]}") if beside else (difference, ""),
+            strict=True,
+        ):
             label.setText(text)
             label.setVisible(other is not None)
         for control in (self.zoom_in, self.zoom_out):
@@ -96,10 +106,6 @@ class MatrixCard(Card):
     def set_chosen(self, cell: Cell | None) -> None:
         self.first.set_chosen(cell)
         self.second.set_chosen(cell)
-
-    def _zoom(self, factor: float) -> None:
-        self.first.zoom_by(factor)
-        self.second.zoom_by(factor)
 
     def _lay_out(self) -> None:
         # Only some of the controls show at a time, and together they must not widen the window.
@@ -118,6 +124,13 @@ class MatrixCard(Card):
             column.addWidget(view, 1)
             row.addWidget(pane, 1)
         self.body.addLayout(row, 1)
+
+
+def _scroll_with(view: MatrixView, twin: MatrixView, value: int) -> None:
+    if view.isVisible() and twin.isVisible():
+        across, down = view.horizontalScrollBar().value(), view.verticalScrollBar().value()
+        twin.horizontalScrollBar().setValue(across)
+        twin.verticalScrollBar().setValue(down)
 
 
 def name_segments(control: Segmented, prefix: str) -> None:

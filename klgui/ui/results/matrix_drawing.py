@@ -41,7 +41,7 @@ class Content:
             return "–"
         if self.other:
             number = round(value * 100 if share else value)
-            return f"{number:+,}".replace("-", "−") if number else "0"
+            return f"{number:+,}".replace("-", "−") if number else "≈0" if value else "0"
         return percent(value) if share else f"{value:,.0f}"
 
 
@@ -55,7 +55,7 @@ class Frame:
         self.roomy = size.width() > theme.px(420)
         names = min(max(width_of(self.row_captions), theme.px(30)) + 12, size.width() * 0.26)
         widest = width_of((f"▾ {span.caption}" for span in rows.spans), "small", True) + 12
-        self.group = min(widest, size.width() * 0.2 / max(rows.levels, 1))
+        self.group = min(widest if self.roomy else 10, size.width() * 0.2 / max(rows.levels, 1))
         left = rows.levels * self.group + (names if self.roomy else max(names, theme.px(52)))
         left = max(left, theme.px(62))
         width = max(size.width() - left - theme.px(52 if self.roomy else 42), 20)
@@ -154,7 +154,7 @@ def _paint_tiles(painter: QPainter, content: Content, frame: Frame) -> None:
         for column, colour in zip(columns, colours, strict=True):
             box, value, fill = frame.box(row, column), content.values[row, column], QColor(*colour)
             block(painter, box.adjusted(gap, gap, -gap, -gap), fill, 4 if large else 2)
-            if (value or large) and frame.cell_width >= theme.px(22):
+            if (value or large) and frame.cell_width >= theme.px(20):
                 text = content.text(value, content.view != "counts")
                 text = text if frame.cell_width > theme.px(38) else text.rstrip("%")
                 ink = ink_on(fill) if value else theme.colours.muted

@@ -22,6 +22,7 @@ _MOVES = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, 
 class MatrixView(QAbstractScrollArea):
     cell_chosen = Signal(int, int)
     group_toggled = Signal(str)
+    zoomed = Signal(float)
 
     def __init__(self, name: str, title: str) -> None:
         super().__init__()
@@ -56,6 +57,10 @@ class MatrixView(QAbstractScrollArea):
                 self._scroll_by(box.center() - self.frame.cells.center())
         self.viewport().update()
 
+    def set_zoom(self, zoom: float) -> None:
+        self.zoom = zoom
+        self._lay_out()
+
     def zoom_by(self, factor: float, anchor: QPointF | None = None) -> None:
         """Keeps what lies under `anchor` there; without one, brings the chosen cell to the middle."""
         if not (old := self.frame):
@@ -63,9 +68,10 @@ class MatrixView(QAbstractScrollArea):
         held = anchor or (old.box(*self.chosen).center() if self.chosen else old.cells.center())
         inside = held - old.cells.topLeft() + old.offset
         most = theme.px(2 * _READABLE) * old.shape[0] / old.cells.height()
-        self.zoom = max(min(self.zoom * factor, most), 1.0)
-        self._lay_out()
+        self.set_zoom(max(min(self.zoom * factor, most), 1.0))
+        self.zoomed.emit(self.zoom)
         new = self.frame
+        assert new
         inside = QPointF(inside.x() * new.full.x() / old.full.x(), inside.y() * new.full.y() / old.full.y())
         self._scroll_by(inside + new.cells.topLeft() - new.offset - (anchor or new.cells.center()))
 

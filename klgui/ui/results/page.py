@@ -10,6 +10,7 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
 from klgui.exploration.explanations.standings import Standing, comparison_sentence, finding, standings
+from klgui.storage.project.outline import is_whole
 from klgui.ui.jobs import Jobs
 from klgui.ui.page import Page
 from klgui.ui.results.drawing import visible_exports
@@ -255,7 +256,7 @@ class ResultsPage(Page):
         """A long board scrolls, and shows half a row more to say so."""
         rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(26), 2)
         wanted = len(self._board) if len(self._board) <= rows + 1 else rows + 0.5
-        self._ranks.setFixedHeight(round(theme.px(24) + wanted * theme.px(26)))
+        self._ranks_card.setFixedHeight(round(theme.px(24) + wanted * theme.px(26)) + 12)
 
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
@@ -295,7 +296,7 @@ class ResultsPage(Page):
         column.addWidget(ranks)
         column.addLayout(self._lower, 1)
         self._stack = QStackedWidget()
-        self._empty, self._overview = empty, overview
+        self._empty, self._overview, self._ranks_card = empty, overview, ranks
         for layer in (empty, overview, self.why):
             self._stack.addWidget(layer)
         self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
@@ -311,4 +312,4 @@ def tested_data(run: FinishedRun) -> Dataset | None:
     dataset = run.test if run.result.description.test else run.dataset
     if dataset is None or tuple(sample.name for sample in dataset.samples) != run.result.samples:
         return None
-    return dataset
+    return dataset if is_whole(dataset) else None

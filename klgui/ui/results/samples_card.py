@@ -15,6 +15,7 @@ from klgui.ui.results.bars import Bar, Ranking
 from klgui.ui.results.coverage import CoveragePlot
 from klgui.ui.results.matrix_card import name_segments
 from klgui.ui.results.matrix_drawing import Cell
+from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, column_of, scrolled
 from klgui.ui.widgets.controls import Segmented
 from klgui.ui.widgets.gallery import Gallery
@@ -45,6 +46,7 @@ class SamplesCard(Card):
         self.coverage = CoveragePlot()
         self.coverage_line, self._worst_line = Label("", "muted", wrap=True), Label("", "small", wrap=True)
         self.picks: Picks | None = None
+        self._compared: tuple[Matrix, Matrix] | None = None
         self._why, self._cells, self._calibration = why, list[Cell](), Label("", "small", wrap=True)
         self._lay_out()
         self.worst.chosen.connect(lambda place: self.cell_chosen.emit(*self._cells[place]))
@@ -54,6 +56,8 @@ class SamplesCard(Card):
 
     def set_tab(self, tab: str) -> None:
         self.tabs.set_value(tab)
+        # In large type the full caption would squeeze the matrix.
+        self.tabs.buttons["worst"].setText("Worst" if theme.scale > 1 else TABS["worst"])
         self._stack.setCurrentIndex(list(TABS).index(self.tabs.value()))
 
     def show_matrix(self, matrix: Matrix, threshold: float) -> None:
@@ -61,7 +65,7 @@ class SamplesCard(Card):
         counts, shares = matrix.confusion.counts, matrix.confusion.row_shares
         bars = []
         for row, column in self._cells:
-            caption = f"{matrix.rows.names[row]} → {matrix.columns.names[column]}"
+            caption = " → ".join(_names(matrix, row, column))
             tip = f"{_taken(matrix, row, column)} in {counts[row, column]:,} of {counts[row].sum():,} tests"
             bars.append(Bar(caption, float(shares[row, column]), percent(shares[row, column]), tip))
         self.worst.set_bars(bars)
@@ -79,7 +83,7 @@ class SamplesCard(Card):
         self, matrix: Matrix, other: Matrix | None, cell: Cell | None, dataset: Dataset | None
     ) -> None:
         """`dataset` holds the run's test samples, if they are at hand. One run needs a `cell`."""
-        made, titles = matrix.result.decisions, matrix.columns.captions
+        made, self._compared = matrix.result.decisions, (matrix, other) if other else None
         if other:
             picks = disagreements(matrix, other, cell)
             self._word_disagreements(matrix, picks, cell)
@@ -94,21 +98,22 @@ class SamplesCard(Card):
         def caption(sample: int) -> str:
             assert picks
             decision, times = picks.decisions[places[sample]], picks.times[places[sample]]
-            if other and picks.others is not None:
-                theirs = other.confusion.column_of[picks.others[places[sample]]]
-                return f"{titles[matrix.confusion.column_of[decision]]} | {titles[theirs]}"
+            if other:
+                right = matrix.confusion.right[matrix.confusion.row_of[decision]]
+                first, second = self._answers(places[sample])
+                return "1st right" if first == right else "2nd right" if second == right else "neither"
             return percent(made.confidence[decision]) + (f", {times}×" if times > 1 else " sure")
 
         self.gallery.set_samples(dataset, samples if dataset else (), caption)
         absent = [] if dataset else [(matrix.result.samples[sample], caption(sample)) for sample in places]
-        self.names.set_rows(("Sample", "Answers" if other else "Confidence"), absent)
+        self.names.set_rows(("Sample", "Which run" if other else "Confidence"), absent)
         for widget in (self.gallery, self._why):
             widget.setVisible(dataset is not None)
         for widget in (self.names, self.absent):
             widget.setVisible(dataset is None)
 
     def clear(self) -> None:
-        self.picks = None
+        self.picks = self._compared = None
         self.gallery.set_samples(None)
 
     def _word_cell(self, matrix: Matrix, picks: Picks, cell: Cell) -> None:
@@ -126,7 +131,7 @@ class SamplesCard(Card):
     def _word_disagreements(self, matrix: Matrix, picks: Picks | None, cell: Cell | None) -> None:
         self.cell_title.setText(f"{_taken(matrix, *cell)} by only one" if cell else "Where the two disagree")
         count = len(picks.samples) if picks else 0
-        self.cell_line.setText(f"{counted(count, 'sample')}: first run's answer | second's" if count else "")
+        self.cell_line.setText(f"{counted(count, 'sample')}, the most often first" if count else "")
         unpaired = "The two were tested on different splits, so their answers cannot be paired."
         self.gallery.empty_text = "They agree on every sample here." if picks else unpaired
 
@@ -145,9 +150,19 @@ class SamplesCard(Card):
             )
         self.coverage_line.setText(text)
 
+    def _answers(self, place: int) -> tuple[int, int]:
+        """The columns in which the two runs put a picked sample."""
+        assert self._compared and self.picks and self.picks.others is not None
+        first, second = (matrix.confusion.column_of for matrix in self._compared)
+        return first[self.picks.decisions[place]], second[self.picks.others[place]]
+
     def _picked(self, sample: int) -> None:
-        if self.picks:
-            self.picked.emit(int(self.picks.decisions[self.picks.samples == sample][0]))
+        assert self.picks
+        place = int(np.flatnonzero(self.picks.samples == sample)[0])
+        if self._compared:
+            first, second = (self._compared[0].columns.names[column] for column in self._answers(place))
+            self.cell_line.setText(f"{place + 1} of {len(self.picks.samples):,}: {first} against {second}")
+        self.picked.emit(int(self.picks.decisions[place]))
 
     def _lay_out(self) -> None:
         self._stack, listing = QStackedWidget(), QWidget()
@@ -168,8 +183,15 @@ class SamplesCard(Card):
         self.body.addWidget(self._stack, 1)
 
 
+def _names(matrix: Matrix, row: int, column: int) -> tuple[str, str]:
+    """A parent folder that both share is said only once."""
+    true, predicted = matrix.rows.names[row], matrix.columns.names[column]
+    parent, _, last = predicted.rpartition("/")
+    return true, last if last and parent == true.rpartition("/")[0] else predicted
+
+
 def _taken(matrix: Matrix, row: int, column: int) -> str:
     true, predicted = matrix.rows.names[row], matrix.columns.names[column]
     if matrix.confusion.right[row] != column:
-        return sentence_case(f"{true} taken for {predicted}")
+        return sentence_case(" taken for ".join(_names(matrix, row, column)))
     return sentence_case(f"{true} recognised" + ("" if true == predicted else f" as {predicted}"))

@@ -25,7 +25,7 @@ class WhyBrief(QWidget):
         foot.addWidget(self.note, 1)
         foot.addWidget(self.more)
         column = column_of(self, 2)
-        column.addSpacing(4)
+        column.addSpacing(6)
         column.addWidget(self.title)
         for widget in (self.message, self.pulls, self.picture):
             column.addWidget(widget, 1)

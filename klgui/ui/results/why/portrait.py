@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
@@ -66,28 +67,25 @@ class PullPicture(Plot):
         return box, box.translated(box.width() + 6, 0)
 
     def _tint(self, values: np.ndarray, box: QRectF) -> QImage:
-        from PIL import Image
-
         size = max(round(box.width()), 1), max(round(box.height()), 1)
         pulls = np.asarray(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
         strength = (np.abs(pulls) / (np.quantile(np.abs(pulls), 0.97) or 1)).clip(0, 1)
         hatched = (pulls < 0) & (np.indices(pulls.shape).sum(0) % 6 < 2)
         rgba = np.array([party.colour.getRgb() for party in self._parties], np.uint8)[(pulls < 0).astype(int)]
-        rgba[..., 3] = np.sqrt(strength) * np.where(hatched, 90, 215)
+        rgba[..., 3] = strength**0.8 * np.where(hatched, 90, 215)
         return QImage(rgba.data, *size, QImage.Format.Format_RGBA8888).copy()
 
 
 class TrackPlot(Plot):
-    """From above and to scale, drawn up to a moment."""
+    """From above and to scale: up to a moment, or whole with a dot at its start."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, "Track")
         self.motion: Motion | None = None
-        self._party, self._moment = Party("", 0), 0
+        self._party, self._moment, self._whole = Party("", 0), 0, True
 
     def set_motion(self, motion: Motion | None, party: Party, moment: int | None = None) -> None:
-        self.motion, self._party = motion, party
-        self._moment = len(motion.time) - 1 if motion and moment is None else moment or 0
+        self.motion, self._party, self._moment, self._whole = motion, party, moment or 0, moment is None
         self.update()
 
     def draw(self, painter: QPainter) -> None:
@@ -101,8 +99,9 @@ class TrackPlot(Plot):
         scale = max(float(min((box.width(), box.height()) / np.maximum(high - low, 2.0))), 1e-12)
         points = (drawn.position - (low + high) / 2) * (scale, -scale) + (box.center().x(), box.center().y())
         now = int(np.searchsorted(rows, self._moment))
+        passed = len(rows) if self._whole else now + 1
         for path in points.swapaxes(0, 1):
-            for count, colour in ((len(rows), QColor(colours.border)), (now + 1, self._party.colour)):
+            for count, colour in ((len(rows), QColor(colours.border)), (passed, self._party.colour)):
                 painter.setPen(QPen(colour, 2))
                 for stretch in np.split(path[:count], np.flatnonzero(np.diff(drawn.piece[:count])) + 1):
                     painter.drawPolyline([QPointF(x, y) for x, y in stretch.tolist()])

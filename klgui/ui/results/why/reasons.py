@@ -24,7 +24,7 @@ class Reasons(QWidget):
         self._nearest: Nearest | None = None
         self.picture, self.track = PullPicture("whyMap"), TrackPlot("whyTrack")
         self.pulls = Pulls("whyShares", "Shares of the decision")
-        self.by = Segmented({"views": "Views", "dimensions": "Dimensions"}, "Shares of")
+        self.by = Segmented({"dimensions": "Dimensions", "views": "Views"}, "Shares of")
         name_segments(self.by, "shares")
         self.path = ScorePlot("whyPath", "Scores")
         self.profiles = ProfilePlots("whyDistributions")
@@ -50,10 +50,13 @@ class Reasons(QWidget):
         shares = found.views if found.views and (not both or self.by.value() == "views") else found.shares
         self.by.setVisible(both)
         self.pulls.set_bars(explainer.bars(shares), explainer.parties)
-        self.shares_card.set_title("What pulled each way", shares.note if shares else explainer.message)
+        title = "Pulls" if both else "What pulled each way"
+        self.shares_card.set_title(title, shares.note if shares else explainer.message)
+        # An image with no shares has its map, which takes the room.
+        self.shares_card.setVisible(found.pixels is None or shares is None or bool(shares.titles))
         staged = len(verdict.case.model.stages) > 1
         off_path = [] if any(step is verdict.step for step in verdict.path) else [verdict.step]
-        self.path.set_steps([*verdict.path, *off_path], explainer.party, staged, 4 if staged else 6)
+        self.path.set_steps([*verdict.path, *off_path], explainer.party, staged, 3 if staged else 6)
         self.path_card.set_title("Its path down the tree" if staged else "Scores")
         self._show_profiles(found)
         self._show_neighbours(found)
@@ -67,7 +70,7 @@ class Reasons(QWidget):
             )
         elif isinstance(content, Motion):
             self.track.set_motion(content, explainer.parties[found.verdict.mistaken])
-            self.sample_card.set_title("From above", "A dot marks the end.")
+            self.sample_card.set_title("From above", "A dot marks the start.")
         self.picture.setVisible(found.pixels is not None)
         self.track.setVisible(isinstance(content, Motion))
         self.sample_card.setVisible(found.pixels is not None or isinstance(content, Motion))
@@ -89,7 +92,13 @@ class Reasons(QWidget):
             "Nearest training samples", found.nearest.note if found.nearest else absent
         )
         if found.nearest and found.nearest is not self._nearest:
-            self.neighbours.set_samples(found.verdict.case.training, found.nearest.samples)
+            training = found.verdict.case.training
+            assert training
+            # The swatch and the tooltip say the rest of a nested class's name.
+            names = [name.rpartition("/")[2] or name for name in training.classes]
+            self.neighbours.set_samples(
+                training, found.nearest.samples, lambda index: names[training.targets[index]]
+            )
         self._nearest = found.nearest
 
     def _turn(self, step: int) -> None:

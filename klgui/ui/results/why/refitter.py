@@ -6,7 +6,7 @@ from klgui.ui.results.why.explainer import Explainer
 from klgui.ui.state import FinishedRun
 
 _CHANNEL = "refit"
-_QUICK_SECONDS = 3.0
+_QUICK_SECONDS = 8.0  # for a split of the run itself; a refit finds most of its work cached
 
 
 class Refitter:

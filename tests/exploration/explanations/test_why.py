@@ -1,0 +1,163 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import jensenshannon
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dimension, Observations
+from klgui.evaluation.methods import methods_for
+from klgui.exploration.explanations.case import judge
+from klgui.exploration.explanations.painting import answer, stroked, viewers
+from klgui.exploration.explanations.pull_map import Covered, Held
+from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.replay import replay
+from klgui.exploration.explanations.shares import shapley
+from klgui.exploration.explanations.swaps import matched
+from klgui.exploration.explanations.why import explain
+
+
+def explained(case):
+    return list(explain(case, Progress()))[-1]
+
+
+def surest(result, right=True):
+    made = result.decisions
+    return int(np.argmax(made.confidence * ((made.truth == made.predicted) == right) * (made.split == 0)))
+
+
+@pytest.fixture
+def case_of(evaluate):
+    def case_of(dataset, method, hierarchical=False, right=True, **settings):
+        result = evaluate(dataset, method, hierarchical, "holdout:0.5x1", **settings)
+        return Refit.of(result, 0, dataset, Progress()).case(surest(result, right))
+
+    return case_of
+
+
+@pytest.mark.parametrize("hierarchical", [False, True])
+@pytest.mark.parametrize("method", [method.name for method in methods_for("tracks")])
+def test_every_method_repeats_its_decisions_and_credits_speed(tracks, evaluate, method, hierarchical):
+    result = evaluate(tracks, method, hierarchical, "holdout:0.5x1")
+    refit, made = Refit.of(result, 0, tracks, Progress()), result.decisions
+    for decision in range(0, len(made.sample), 5):
+        verdict = judge(refit.case(decision), Progress())
+        assert verdict.predicted == made.predicted[decision]
+        assert verdict.scores[verdict.predicted] == pytest.approx(made.confidence[decision], abs=1e-3)
+    found = explained(refit.case(surest(result), 0))
+    assert "speed" in found.shares.titles[found.shares.values.argmax()].lower()
+    assert found.shares.note.startswith("Exact" if found.shares.exact else "Approximate")
+    assert set(found.nearest.samples) <= set(refit.trial.splits[0].train)
+    assert all(profile.classes.sum(1) == pytest.approx(1) for profile in found.profiles)
+    assert replay(found, Progress()).posteriors.sum(1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", [method.name for method in methods_for("images")])
+def test_every_method_finds_the_square_in_the_image(images, case_of, method):
+    found = explained(case_of(images, method))
+    pulls = found.pulls.values
+    quarters = pulls.reshape(2, len(pulls) // 2, 2, -1).mean((1, 3))
+    assert quarters.argmax() == 0 and quarters[0, 0] > 0
+    assert found.nearest is not None and found.profiles
+
+
+def test_exact_shares_add_up_to_the_log_odds(tracks, case_of):
+    found = explained(case_of(tracks, "emd", right=False))
+    verdict = found.verdict
+    assert verdict.contest.rival == verdict.case.truth
+    odds = verdict.scores[verdict.predicted] / verdict.scores[verdict.case.truth]
+    assert found.shares.exact and found.shares.values.sum() == pytest.approx(np.log(odds))
+
+
+def test_shapley_values_of_a_linear_rule_are_its_terms():
+    random = np.random.default_rng(0)
+    terms, weights = random.random((5, 9)), random.normal(size=9)
+    values = shapley(terms, np.arange(9), lambda stack: stack.sum(1) @ weights)
+    assert values == pytest.approx((terms - terms.mean(1, keepdims=True)) @ weights)
+
+
+def test_matching_takes_the_distribution_and_keeps_the_ranks():
+    result = matched(np.array([5.0, np.nan, 1.0, 3.0]), np.array([30.0, 10.0, np.nan, 20.0]))
+    np.testing.assert_array_equal(result, [30, np.nan, 10, 20])
+
+
+def test_neighbours_are_the_nearest_by_scipy(tracks, case_of):
+    case = case_of(tracks, "js-svm")
+    encoder, train = case.encoders[0], case.batch.indices
+    own = encoder.encode_content(case.sample.content)
+
+    def divergence(index):
+        other = encoder.encode_content(tracks.samples[index].content)
+        return sum(jensenshannon(own[part], other[part], 2) ** 2 for part in encoder.parts)
+
+    assert explained(case).nearest.samples[:3].tolist() == sorted(train, key=divergence)[:3]
+
+
+def test_a_hierarchical_mistake_is_explained_where_it_was_made(tracks, evaluate):
+    result = evaluate(tracks, "js", True, "holdout:0.3x1")
+    refit, made, stages = Refit.of(result, 0, tracks, Progress()), result.decisions, set()
+    for decision in np.flatnonzero(made.truth != made.predicted):
+        verdict = judge(refit.case(decision), Progress())
+        true, said = result.classes[made.truth[decision]], result.classes[made.predicted[decision]]
+        groups = said.split("/")[0], true.split("/")[0]
+        assert verdict.contest.names == (groups if groups[0] != groups[1] else (said, true))
+        stages.add(verdict.step.stage > 0)
+    assert stages == {False, True}
+
+
+@pytest.mark.parametrize(("method", "has_shares"), [("js", True), ("emd-svm", True), ("kl-svm", False)])
+def test_without_training_samples_or_a_true_class(tracks, case_of, method, has_shares):
+    found = explained(replace(case_of(tracks, method), training=None, batch=None, truth=None))
+    assert found.sentence.startswith("Classified as")
+    assert bool(found.shares.titles) == has_shares and found.nearest is None
+    assert (found.profiles[0].classes is not None) == (method == "js")
+    assert replay(found, Progress()).classes == ()
+
+
+@pytest.mark.parametrize("method", ["js-svm", "gauss-svm"])
+def test_one_telling_column_among_many(tracks, case_of, method):
+    random, samples = np.random.default_rng(0), []
+    for sample in tracks.samples:
+        values = random.normal(size=(150, 70))
+        values[:, 66] += 3 * sample.label.startswith("slow")
+        samples.append(replace(sample, content=Observations(values)))
+    columns = tuple(Dimension(f"c{place}") for place in range(70))
+    case = case_of(replace(tracks, kind="table", samples=tuple(samples), measured=columns), method, True)
+    assert explained(replace(case, stage=0)).shares.titles[0] == "c66"
+
+
+def test_changed_data_or_another_answer_is_reported(tracks, evaluate):
+    result = evaluate(tracks, "js")
+    with pytest.raises(KlguiError, match="has changed"):
+        Refit.of(result, 0, replace(tracks, samples=tracks.samples[1:]), Progress())
+    case = Refit.of(result, 0, tracks, Progress()).case(0)
+    assert "otherwise" not in explained(case).sentence
+    assert "otherwise" in explained(replace(case, recorded=(case.recorded + 1) % 4)).sentence
+
+
+@pytest.mark.parametrize("settings", [{}, {"scoring": "event"}, {"ranges": "acceleration:0:0.5"}])
+def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, settings):
+    found = explained(case_of(tracks, "bayes", **settings))
+    shown, case = replay(found, Progress()), found.verdict.case
+    bag, kept = case.encoders[0].extractor.bag_and_rows(case.sample.content)
+    steps = np.zeros((30, 4))
+    steps[kept] = case.model.stages[0].rule.log_likelihood[case.encoders[0].cells(bag)].sum(0)
+    belief = np.exp(steps.cumsum(0) - steps.cumsum(0).max(1, keepdims=True))
+    assert shown.posteriors == pytest.approx(belief / belief.sum(1, keepdims=True), abs=1e-9)
+    early, late = shown.profiles_at(9, 1)[0].own, shown.profiles_at(29, 1)[0].own
+    assert early.sum() < 0.6 and (early <= late + 1e-12).all()
+    assert late == pytest.approx(shown.profiles[0].own)
+
+
+@pytest.mark.parametrize("method", ["js", "rbf-svm"])
+def test_painting_out_the_square_leaves_both_viewers_less_sure(images, case_of, method):
+    case = case_of(images, method)
+    picture, mask = Held(case.sample.content), stroked(np.zeros((32, 32), bool), (8, 4), (8, 12), 8)
+    assert mask[2:14, 2:14].all() and not mask[17:].any()
+    found = viewers(case, Progress())
+    assert {viewer.title for viewer in found} == {"As a bag", "As a whole image"}
+    for viewer in found:
+        label, scores = answer(viewer.model, picture, Progress())
+        assert label == case.truth
+        assert answer(viewer.model, Covered(picture, mask, 120.0), Progress())[1][label] < scores[label]
