@@ -27,7 +27,7 @@ class MatrixCard(Card):
         super().__init__()
         self.setAccessibleName("Confusion matrix")
         self.stages, self.stage_list = Segmented({}, "Stage"), Choice({}, "Stage")
-        self.stage_list.setMinimumContentsLength(20)
+        self.stage_list.setMinimumContentsLength(16)
         self.views = Segmented(VIEWS, "Cells show")
         self.pairing = Segmented({"sides": "Side by side", "difference": "Difference"}, "Comparison")
         self.first = MatrixView("matrix", "Confusion matrix")
