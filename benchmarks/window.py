@@ -1,12 +1,13 @@
 """How quickly the window answers, side by side with a bare pyqtgraph redraw of the same curves.
 
 Usage: python benchmarks/window.py slider
-       python benchmarks/window.py busy FOLDER [--seconds N]
+       python benchmarks/window.py load FOLDER
+       python benchmarks/window.py run FOLDER [--seconds N]
        python benchmarks/window.py scroll FOLDER
        python benchmarks/window.py rounds [--rounds 50]
 
 FOLDER holds labelled images, such as COIL-100. It needs a display; xvfb-run will do. It starts with an
-empty cache, and exits with 1 if a target is missed.
+empty cache unless given --cache, and exits with 1 if a target is missed.
 """
 
 import argparse
@@ -174,15 +175,22 @@ def longest_stall(act: Callable[[], object], done: Callable[[], bool]) -> float:
     return float(np.diff(beats).max())
 
 
-def busy(window: Window, arguments: argparse.Namespace) -> list[bool]:
+def load(window: Window, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
     _, redraw = Slider(window).medians(30)
     jobs, source = window.jobs, DataSource(arguments.folder)
     loading = longest_stall(lambda: window.opener.open(source), lambda: not jobs.busy())
-    window.go("explore")
-    settle(window)
-    dragged = Slider(window)
-    idle, _ = dragged.medians(30)
+    measuring = longest_stall(lambda: window.go("explore"), lambda: not jobs.busy())
+    return [
+        report("Longest stall while loading", loading / redraw, 5, " redraws"),
+        report("Longest stall while measuring for Explore", measuring / redraw, 5, " redraws"),
+    ]
+
+
+def run(window: Window, arguments: argparse.Namespace) -> list[bool]:
+    explore(window, arguments.folder)
+    jobs, dragged = window.jobs, Slider(window)
+    idle, redraw = dragged.medians(30)
     window.go("classify")
     page = window.page("classify")
     for name, box in page.methods.boxes.items():
@@ -201,7 +209,6 @@ def busy(window: Window, arguments: argparse.Namespace) -> list[bool]:
     print("  The run was cut short." if jobs.busy("run") else "  The run was watched to its end.")
     return [
         report("Slider during the run, over the idle slider", during / idle, 2),
-        report("Longest stall while loading", loading / redraw, 5, " redraws"),
         report("Longest stall while classifying", running / redraw, 5, " redraws"),
     ]
 
@@ -255,17 +262,18 @@ def rounds(window: Window, arguments: argparse.Namespace) -> list[bool]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (slider, busy, scroll, rounds)}
+    parts = {part.__name__: part for part in (slider, load, run, scroll, rounds)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="how long to watch the run")
     parser.add_argument("--rounds", type=int, default=50)
+    parser.add_argument("--cache", help="a cache folder to use in place of an empty one")
     arguments = parser.parse_args()
-    if arguments.part in ("busy", "scroll") and not arguments.folder:
+    if arguments.part in ("load", "run", "scroll") and not arguments.folder:
         parser.error("this part needs a folder of images")
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(KLGUI_HOME=scratch, KLGUI_CACHE=scratch)
+        os.environ.update(KLGUI_HOME=scratch, KLGUI_CACHE=arguments.cache or scratch)
         app = QApplication([])
         # As in `klgui.ui.app.launch`.
         GarbageCollector(app)

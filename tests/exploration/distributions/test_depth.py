@@ -38,7 +38,7 @@ def test_dependent_rows_do_not_make_chance_look_real(table):
 
 @pytest.mark.parametrize("measure", ["kl", "js", "emd"])
 def test_a_real_difference_is_found_and_its_interval_mostly_holds_the_truth(table, measure):
-    random, held, widths = np.random.default_rng(1), [], []
+    random, held, widths, values = np.random.default_rng(1), [], [], []
     edges = np.linspace(-2, 3, 7)
     p, q = (np.diff(norm.cdf(edges, centre, np.hypot(1, 0.3))) for centre in (0, 1))
     p, q = p / p.sum(), q / q.sum()
@@ -51,9 +51,10 @@ def test_a_real_difference_is_found_and_its_interval_mostly_holds_the_truth(tabl
         dataset = table({"a": walkers(random, 0, 80), "b": walkers(random, 1, 80)})
         test = significance(*sides_of(dataset, {"ranges": "x:-2:3"}), measure, 6, 0.5, [0], Progress())
         assert test.clear and test.chance < test.value
+        values.append(test.value)
         widths.append(test.high - test.low)
         held.append(test.low <= truth <= test.high)
-    assert np.mean(held) >= 0.85 and np.median(widths) < 2 * truth
+    assert np.mean(held) >= 0.85 and np.median(widths) < 1.6 * 4 * np.std(values)
 
 
 def test_sides_that_cannot_be_shuffled_are_refused(table):
