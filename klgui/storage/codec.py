@@ -40,7 +40,7 @@ def load(path: Path, kind: container.Kind, wanted: type[T], table: Table) -> T:
 
 
 def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:
-    tags = {kind: tag for tag, kind in table.items()}
+    tags: dict[Any, str] = {kind: tag for tag, kind in table.items()}
     arrays: dict[int, tuple[int, np.ndarray]] = {}
 
     def plain(value: Any) -> Any:
@@ -54,18 +54,19 @@ def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:
             return [plain(item) for item in value]
         if isinstance(value, Mapping):
             return {key: plain(item) for key, item in value.items()}
-        if type(value) not in tags:
-            raise TypeError(f"{type(value).__name__} is not in the table of record types.")
+        kind: Any = type(value)
+        if kind not in tags:
+            raise TypeError(f"{kind.__name__} is not in the table of record types.")
         return {
-            _TYPE: tags[type(value)],
-            **{name: plain(getattr(value, name)) for name in _fields(type(value))},
+            _TYPE: tags[kind],
+            **{name: plain(getattr(value, name)) for name in _fields(kind)},
         }
 
     return plain(record), [array for _, array in arrays.values()]
 
 
 @cache
-def _fields(kind: type) -> dict[str, Any]:
+def _fields(kind: Any) -> dict[str, Any]:
     hints = get_type_hints(kind)
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else msgspec.structs.fields(kind)
     return {field.name: hints[field.name] for field in fields}
@@ -94,9 +95,14 @@ class _Decoder:
             except msgspec.ValidationError as error:
                 raise ValueError(f"{place}: {error}") from None
         if origin in (Union, UnionType):
-            (other,) = (part for part in parts if part is not NoneType)
-            return None if value is None else self.decode(value, other, place)
-        if origin is tuple and isinstance(value, list):
+            others = tuple(part for part in parts if part is not NoneType)
+            if value is None and NoneType in parts:
+                return None
+            if len(others) == 1:
+                return self.decode(value, others[0], place)
+            if isinstance(value, dict):  # only records, which say what they are, can be told apart
+                return self._record(value, others, place)
+        elif origin is tuple and isinstance(value, list):
             hints = parts[:1] * len(value) if parts[-1] is ... else parts
             if len(hints) == len(value):
                 return tuple(self.decode(item, part, place) for item, part in zip(value, hints, strict=True))
@@ -110,9 +116,9 @@ class _Decoder:
             return self._record(value, hint, place)
         raise ValueError(f"{place} is missing or of the wrong kind")
 
-    def _record(self, value: dict[str, Any], wanted: type, place: str) -> Any:
+    def _record(self, value: dict[str, Any], wanted: type | tuple[type, ...], place: str) -> Any:
         tag = str(value.get(_TYPE))[:60]
-        kind = self.table.get(tag)
+        kind: Any = self.table.get(tag)
         if kind is None or not issubclass(kind, wanted):
             raise ValueError(f"{place} cannot be a '{tag}'")
         hints = _fields(kind)

@@ -4,13 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
+from klgui.classifiers.fusion import FusedMachine, FusedReader
 from klgui.classifiers.pairwise import fit_reader
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
 from klgui.densities.encoder import Training
+from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
+from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.run import fit_model
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.batch import Batch
 from klgui.measures.catalogue import DIRECTION
@@ -54,7 +60,7 @@ def prediction_rows(result: RunResult) -> Iterator[Row]:
 
 
 def has_divergences(result: RunResult) -> bool:
-    return bool(result.parameters.get("measure"))
+    return bool(result.parameters.get("measure") or view_shares(result))
 
 
 def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
@@ -67,14 +73,31 @@ def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
             f"A matrix of {len(used):,} samples is past the limit of {MAX_MATRIX_SAMPLES:,}. "
             "Switch some classes off and run again."
         )
+    batch = Batch.of_dataset(dataset).limited_to(used)
+    values = (_fused if view_shares(run.result) else _single)(description, dataset, batch, progress)
+    names = [dataset.samples[index].name for index in used]
+    return _matrix_rows("from \\ to", names, names, values)
+
+
+def _single(description: RunDescription, dataset: Dataset, batch: Batch, progress: Progress) -> np.ndarray:
     recipe, classifier = method_named(description.method).recipe(dataset, description.settings)
     direction = DIRECTION.read(recipe.settings) if DIRECTION in classifier.parameters else "symmetric"
-    training = Training(Batch.of_dataset(dataset).limited_to(used), dataset.targets[used], description.seed)
     encoding, comparing = progress.parts(1, 1)
+    training = Training(batch, dataset.targets[batch.indices], description.seed)
     reader = fit_reader(recipe, direction, training, encoding)
-    names = [dataset.samples[index].name for index in used]
-    values = reader.comparison.between(reader.reference, reader.reference, comparing)
-    return _matrix_rows("from \\ to", names, names, values)
+    return reader.comparison.between(reader.reference, reader.reference, comparing)
+
+
+def _fused(description: RunDescription, dataset: Dataset, batch: Batch, progress: Progress) -> np.ndarray:
+    """With the weights that a flat model learns from all the samples."""
+    fitting, comparing = progress.parts(2, 1)
+    model = fit_model(replace(description, hierarchical=False), dataset, batch, fitting)
+    reader, rule = model.reader, model.stages[0].rule
+    assert isinstance(reader, FusedReader) and isinstance(rule, FusedMachine)
+    total = np.zeros((len(batch), len(batch)), np.float32)
+    for view, weight in zip(comparing.each(reader.views), rule.weights, strict=True):
+        total += weight * view.comparison.between(view.reference, view.reference, comparing.silent())
+    return total
 
 
 def latex_text(text: str) -> str:

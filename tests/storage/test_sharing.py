@@ -129,3 +129,11 @@ def test_divergences_between_samples_are_those_of_the_runs_measure(tmp_path):
     assert header[1:] == [row[0] for row in rows] == [sample.name for sample in photos.samples]
     found = np.array([row[1:] for row in rows], float)
     np.testing.assert_allclose(found, cdist(pixels, pixels, "sqeuclidean"), atol=1e-3)
+
+
+def test_fused_divergences_put_a_sample_nearer_to_its_own_class(walks, tmp_path):
+    _, *rows = read_back(exports.divergence_rows(finished(walks, "auto"), Progress()), tmp_path)
+    found = np.array([row[1:] for row in rows], float)
+    same = walks.targets[:, None] == walks.targets
+    assert np.allclose(found, found.T) and not found.diagonal().any()
+    assert found[same & (found > 0)].mean() < found[~same].mean()

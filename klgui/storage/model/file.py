@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from klgui.classifiers.bayes import EventReader, SequentialBayes
+from klgui.classifiers.fusion import FusedMachine, FusedReader, LeastSquaresMachine
 from klgui.classifiers.likelihood import BagReader, MostLikely
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.nearest_class import DensityReader, NearestClass
@@ -32,6 +33,7 @@ RECORDS: codec.Table = {
     "extractor": Extractor,
     "scaling": Scaling,
     "comparison": Comparison,
+    "least-squares-machine": LeastSquaresMachine,
     # Encoders
     "histograms": Histograms,
     "gaussians": Gaussians,
@@ -45,12 +47,14 @@ RECORDS: codec.Table = {
     "divergence-reader": DivergenceReader,
     "event-reader": EventReader,
     "bag-reader": BagReader,
+    "fused-reader": FusedReader,
     # Rules
     "nearest-class": NearestClass,
     "neighbours": Neighbours,
     "kernel-machine": KernelMachine,
     "sequential-bayes": SequentialBayes,
     "most-likely": MostLikely,
+    "fused-machine": FusedMachine,
 }
 
 

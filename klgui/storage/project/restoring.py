@@ -123,7 +123,7 @@ def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
     return FinishedRun(
         replace(saved.result, description=description),
         data.then.with_tree(description.tree),
-        test and test.then.with_tree(description.tree),
+        test.then.with_tree(description.tree) if test else None,
         saved.plan,
         bool(data.changes or (test and test.changes)),
         saved.versions,

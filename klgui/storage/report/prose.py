@@ -5,9 +5,13 @@ from collections.abc import Sequence
 from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
-from klgui.evaluation.methods import METHODS
+from klgui.densities.catalogue import DENSITIES
+from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
+from klgui.features.extractor import FEATURE, FEATURES
+from klgui.measures.catalogue import measures_for
 from klgui.storage.finished import FinishedRun
 
 YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
@@ -19,7 +23,13 @@ REFERENCES = {
 }
 
 _NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
-_CLASSIFIER_SOURCES = {"nearest-class": YUCEL, "bayes": YUCEL, "knn": ""}
+_DECISIONS = {
+    "nearest-class": f"took the class of least divergence ({YUCEL})",
+    "bayes": f"updated a posterior over the classes at every observation ({YUCEL})",
+    "svm": f"classified by support vector machines on a kernel of that measure ({VASCONCELOS})",
+    "likelihood": f"took the class under whose own mixture it was most likely ({VASCONCELOS})",
+    "knn": "let its nearest training samples vote",
+}
 
 
 def size_of(dataset: Dataset) -> str:
@@ -62,12 +72,23 @@ def _data(dataset: Dataset) -> str:
 
 
 def _method(result: RunResult) -> str:
-    method = METHODS.get(result.description.method)
-    source = _CLASSIFIER_SOURCES.get(str(result.parameters.get("classifier")), VASCONCELOS)
-    sentence = method.sentence[:1].lower() + method.sentence[1:] if method else "see its settings."
-    preset = PRESETS.get(str(result.parameters.get(PRESET.key)))
-    settings = f", with the settings of {preset.title.partition(':')[0]}" if preset else ""
-    return f"{result.title}{f' (after {source})' if source else ''}{settings}: {sentence}"
+    chosen = result.parameters
+    preset = PRESETS.get(str(chosen.get(PRESET.key)))
+    subject = f"“{result.title}”" + (
+        f", with the settings of {preset.title.partition(':')[0]}," if preset else ""
+    )
+    if views := view_shares(result):
+        return (
+            f"{subject} compared samples in {counted(len(views), 'view')} and added their divergences, with "
+            f"learned weights, in a kernel machine that extends the divergence kernel ({VASCONCELOS})."
+        )
+    density, feature = DENSITIES[chosen[DENSITY.key]], FEATURES[chosen[FEATURE.key]]
+    measure = measures_for(density.family).get(chosen[MEASURE.key])
+    return (
+        f"{subject} described each sample by {density.title[0].lower()}{density.title[1:]} "
+        f"(features: {feature.title}{f'; measure: {measure.title}' if measure else ''}) "
+        f"and {_DECISIONS.get(chosen[CLASSIFIER.key], 'classified it')}."
+    )
 
 
 def _hierarchy(result: RunResult) -> str:

@@ -15,6 +15,7 @@ from klgui.ui.frame.top_bar import STEPS
 from klgui.ui.guide.glossary import explain_what_is_pointed_at
 from klgui.ui.guide.launch import open_playground, open_tour
 from klgui.ui.preferences import preferences, recent_sources
+from klgui.ui.projects.files import locate_data
 from klgui.ui.theme import Mode, theme
 from klgui.ui.widgets.labels import plain_caption
 
@@ -38,6 +39,7 @@ def _file(menu: QMenu, window: Window) -> None:
     menu.addAction("&Open file…", _Key.Open, window.opener.choose_file)
     recent = menu.addMenu("Open &recent")
     settings = menu.addAction("&Import settings…", QKeySequence("Ctrl+I"), window.opener.adjust)
+    locate = menu.addAction("Locate &the data…", partial(locate_data, window))
     menu.addSeparator()
     keeper = window.keeper
     save = menu.addAction("&Save project", _Key.Save, lambda: keeper.save())
@@ -61,6 +63,7 @@ def _file(menu: QMenu, window: Window) -> None:
             action.setEnabled(window.state.dataset is not None)
         for action in (settings, whole):
             action.setEnabled(window.state.has_data)
+        locate.setVisible(window.state.dataset is not None and not window.state.has_data)
 
     window.state.data_replaced.connect(update)
     menu.aboutToShow.connect(update)

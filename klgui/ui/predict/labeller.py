@@ -144,14 +144,12 @@ class Labeller(QDialog):
     def _sum_up(self) -> None:
         found = self.found
         assert found
-        counts = np.bincount(found.labels, minlength=len(found.classes))
-        common = (
-            f"{counts[c]:,} {found.classes[c]}" for c in np.argsort(-counts, kind="stable") if counts[c]
-        )
+        counts = np.bincount(found.labels)
         unsure = int(np.sum(found.confidence < self.listing.threshold.value()))
+        name = found.classes[counts.argmax()]
+        lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
         self.heading.finding.setText(
-            f"{counted(len(found.labels), 'sample')} labelled: {listed(common, 3)}"
-            + f"; {unsure:,} not sure" * bool(unsure)
+            f"{counted(len(found.labels), 'sample')} labelled{lead}" + f"; {unsure:,} not sure" * bool(unsure)
         )
 
     def _explain(self, index: int) -> None:

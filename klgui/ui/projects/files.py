@@ -30,6 +30,13 @@ def open_saved(window: Window, path: Path) -> bool:
     return kind is not None
 
 
+def locate_data(window: Window) -> None:
+    from klgui.ui.projects.reopening import locate
+
+    assert window.state.dataset
+    locate(window, window.state.dataset.source.location)
+
+
 def offer_recovery(window: Window) -> None:
     shelter = Shelter.abandoned()
     if shelter is None or shelter.file is None:

@@ -131,7 +131,7 @@ class Keeper(QObject):
     def _save_for_recovery(self) -> None:
         assert self._state.dataset
         session = Session.of(self._state, self._window.step)
-        session.origin, session.included = self.path and str(self.path), self.included
+        session.origin, session.included = str(self.path) if self.path else None, self.included
 
         def failed(failure: Failure) -> None:
             self._window.banner.say(f"Autosave failed, so save your work soon. {failure.message}", "warning")

@@ -59,7 +59,7 @@ def _adopt(window: Window, restored: Restored, path: Path | None, included: bool
     if restored.missing:
         location, problem = next(iter(restored.missing.items()))
         words = f"The results are as they were saved, but their data could not be read. {problem}"
-        window.banner.say(words, "warning", ("Locate the data…", partial(_locate, window, location)))
+        window.banner.say(words, "warning", ("Locate the data…", partial(locate, window, location)))
     elif restored.changes:
         changes = "; ".join(f"{name}: {how}" for name, how in restored.changes.items())
         words = f"The data has changed since it was saved ({changes})."
@@ -68,7 +68,7 @@ def _adopt(window: Window, restored: Restored, path: Path | None, included: bool
         )
 
 
-def _locate(window: Window, location: str) -> None:
+def locate(window: Window, location: str) -> None:
     state, old = window.state, Path(location)
     if state.dataset is None:
         return
@@ -86,7 +86,7 @@ def _locate(window: Window, location: str) -> None:
         return restore(project_of(dataset, runs, view), Path(), progress, {location: new})
 
     def failed(message: str) -> None:
-        window.banner.say(message, "error", ("Locate the data…", partial(_locate, window, location)))
+        window.banner.say(message, "error", ("Locate the data…", partial(locate, window, location)))
 
     window.jobs.start(
         "open",

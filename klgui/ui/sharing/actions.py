@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
 
 from klgui.core.progress import Progress
 from klgui.storage import exports
@@ -73,10 +73,11 @@ class Sharing(QObject):
 
     def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
         def start(path: Path) -> None:
+            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
             self._window.jobs.start(
                 f"export {path}",
                 partial(write, path),
-                lambda _: self._window.banner.say(f"Saved {path}", "info"),
+                lambda _: self._window.banner.say(f"Saved {path}", "info", ("Open it", show)),
                 message=f"Writing {path.name}",
                 lasting=True,
             )
