@@ -1,6 +1,6 @@
 """Whole `klgui run` processes on COIL-100, with their accuracy, time and peak memory.
 
-python benchmarks/whole_runs.py COIL-100 peer SCRIPT   against a script that takes a folder and prints accuracy
+python benchmarks/whole_runs.py COIL-100 peer SCRIPT   against a script: folder in, accuracy out
 python benchmarks/whole_runs.py COIL-100 cores         two cores against one
 python benchmarks/whole_runs.py COIL-100 cache         another split and another C against the first run
 python benchmarks/whole_runs.py COIL-100 scaling       ten times the images

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from klgui.core import memory
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -11,6 +13,7 @@ REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KLGUI_CACHE", str(tmp_path_factory.mktemp("cache")))
+    memory.forget()
 
 
 @pytest.fixture(scope="session")

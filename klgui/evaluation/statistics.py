@@ -29,7 +29,7 @@ def wilson(rate: float, count: float) -> tuple[float, float]:
 
 
 def interval(result: RunResult, balanced: bool = True) -> tuple[float, float]:
-    """A 95% interval: the corrected resampled t over splits, or Wilson's for a single one.
+    """A 95% interval: the corrected resampled t over splits, or Wilson's for one or two.
 
     It is never narrower than Wilson's on the distinct test samples, so equal splits give no false certainty.
     """
@@ -40,7 +40,7 @@ def interval(result: RunResult, balanced: bool = True) -> tuple[float, float]:
     sizes = sizes[sizes > 0]
     low, high = wilson(score, len(sizes) ** 2 / np.sum(1 / sizes) if balanced else sizes.sum())
     scores = result.split_scores[:, int(balanced)]
-    if len(scores) > 1:
+    if len(scores) > 2:
         half = stdtrit(len(scores) - 1, (1 + LEVEL) / 2) * _corrected_error(scores, result)
         low, high = min(low, score - half), max(high, score + half)
     return float(max(low, 0.0)), float(min(high, 1.0))

@@ -6,7 +6,14 @@ import numpy as np
 
 from klgui.core.parallel import blocks
 
-_WORK = 2**16  # elements in a temporary: it stays in the cache, yet outweighs the call's overhead
+# Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
+_WORK = 2**18
+
+
+def bins_needed(p: np.ndarray) -> np.ndarray:
+    """The filled bins if they are few, as in a joint colour histogram; else all, which is quicker."""
+    filled = p > 0
+    return filled if 4 * np.count_nonzero(filled) < filled.size else np.ones_like(filled)
 
 
 def summed_over_bins(
@@ -15,31 +22,24 @@ def summed_over_bins(
     q: np.ndarray,
     needed: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The sum over bins of `term(p_i, q_j, scratch)` for every i and j.
-
-    Bins where `needed` is false for a row of `p` must have a zero term, and are passed over. That is
-    most of a joint colour histogram.
-    """
+    """For every i and j, the sum of `term(p_i, q_j, scratch)` over the bins that row i of `needed` marks."""
     result = np.empty((len(p), len(q)), p.dtype)
-    by_bin = np.ascontiguousarray(q.T)
-    bins = p.shape[1]
-    typical = bins if needed is None else max(int(np.count_nonzero(needed) / len(p)), 1)
-    step = max(_WORK // (typical * len(q)), 1) if 4 * typical > bins else 1
-    scratch = np.empty(step * by_bin.size, p.dtype)
-    for rows in blocks(len(p), step):
-        left, right = p[rows], by_bin
-        if needed is not None and 4 * typical <= bins:
-            used = np.flatnonzero(needed[rows].any(0))
-            left, right = left[:, used], by_bin[used]
-        space = scratch[: len(left) * right.size].reshape(len(left), *right.shape)
-        np.add.reduce(term(left[:, :, None], right, space), axis=1, out=result[rows])
+    by_bin, ones = np.ascontiguousarray(q.T), np.ones(p.shape[1], p.dtype)
+    if needed is not None and not needed.all():
+        for row, used in enumerate(map(np.flatnonzero, needed)):
+            right = by_bin.take(used, axis=0)
+            np.matmul(ones[: len(used)], term(p[row, used, None], right, right), out=result[row])
+        return result
+    scratch = np.empty((np.clip(_WORK // by_bin.size, 1, len(p)), *by_bin.shape), p.dtype)
+    for rows in blocks(len(p), len(scratch)):
+        np.matmul(ones, term(p[rows, :, None], by_bin, scratch[: rows.stop - rows.start]), out=result[rows])
     return result
 
 
-def summed_minimum(p: np.ndarray, q: np.ndarray, sparse: bool) -> np.ndarray:
-    return summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, p > 0 if sparse else None)
-
-
-def cityblock(p: np.ndarray, q: np.ndarray, sparse: bool = False) -> np.ndarray:
+def cityblock(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Sum of abs(p - q) for values that are not negative, as p + q - 2 min(p, q): one pass, not two."""
-    return np.maximum(p.sum(1)[:, None] + q.sum(1) - 2 * summed_minimum(p, q, sparse), 0)
+    shared = summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, bins_needed(p))
+    shared *= -2
+    shared += p.sum(1)[:, None]
+    shared += q.sum(1)
+    return np.maximum(shared, 0, out=shared)

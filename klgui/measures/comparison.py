@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import operator
+from functools import reduce
+
 import numpy as np
 from msgspec import Struct
 
@@ -71,7 +74,7 @@ class Comparison(Struct, frozen=True, eq=False):
 
         def fill(tile: tuple[slice, slice]) -> None:
             rows, columns = tile
-            values = np.sum(self.terms(p[rows], q[columns], progress), axis=0)
+            values = reduce(operator.iadd, self.terms(p[rows], q[columns], progress))
             if mirrored and rows == columns:
                 values = (values + values.T) / 2
             result[rows, columns] = values

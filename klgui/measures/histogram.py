@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from klgui.core.parameters import Parameter
-from klgui.measures.binwise import cityblock, summed_over_bins
+from klgui.measures.binwise import bins_needed, cityblock, summed_over_bins
 from klgui.measures.declaration import Context, Function, Measure, both_ways, reverse
 
 HISTOGRAM_MEASURES: list[Measure] = []
@@ -85,16 +85,13 @@ def _js_terms(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     terms=_js_terms,
 )
 def js(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    def pooled(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> np.ndarray:
+        return np.multiply(np.add(a, b, out=out), np.log(out), out=out)
+
     # In a bin that p leaves empty, the pooled term is q's own: only p's bins need a logarithm.
-    filled = (p > 0).astype(p.dtype)
-    result = np.empty((len(p), len(q)), p.dtype)
-    by_bin = np.maximum(np.ascontiguousarray(q.T), _TINY)
-    for row, (shares, used) in enumerate(zip(p, filled > 0, strict=True)):
-        total = by_bin[used]
-        total += shares[used, None]
-        result[row] = np.einsum("bm,bm->m", total, np.log(total))
-    own = (p * _log(p)).sum(1)[:, None] + filled @ (q * _log(q)).T
-    return np.clip(1 + (own - result) / math.log(4), 0, 1)
+    needed = bins_needed(p)
+    own = (p * _log(p)).sum(1)[:, None] + needed.astype(p.dtype) @ (q * _log(q)).T
+    return np.clip(1 + (own - summed_over_bins(pooled, p, np.maximum(q, _TINY), needed)) / math.log(4), 0, 1)
 
 
 @_measure(
@@ -150,7 +147,7 @@ def chi2(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
 
     # (p - q)² / (p + q) = p + q - 4 / (1/p + 1/q), whose last term is zero where either bin is empty.
     with np.errstate(divide="ignore", over="ignore"):
-        shared = summed_over_bins(harmonic, 1 / p, 1 / q, p > 0)
+        shared = summed_over_bins(harmonic, 1 / p, 1 / q, bins_needed(p))
     return np.clip(p.sum(1)[:, None] + q.sum(1) - 4 * shared, 0, 2)
 
 
@@ -180,7 +177,7 @@ def chi2_pearson(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     terms=lambda p, q, context: np.abs(p - q),
 )
 def l1(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
-    return np.minimum(cityblock(p, q, sparse=True), 2)
+    return np.minimum(cityblock(p, q), 2)
 
 
 def _overlap(p: np.ndarray, q: np.ndarray) -> np.ndarray:

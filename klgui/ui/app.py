@@ -1,8 +1,10 @@
 """Starts the application."""
 
+import os
 import sys
 from types import TracebackType
 
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -14,8 +16,23 @@ from klgui.ui.theme import resource
 from klgui.ui.window import Window
 
 
+def _leave_if_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Qt aborts where it cannot reach the display."""
+    if kind != QtMsgType.QtFatalMsg:
+        print(message, file=sys.stderr)
+        return
+    print(
+        "klgui cannot open its window on this display. The command line works without one: klgui --help",
+        file=sys.stderr,
+        flush=True,
+    )
+    os._exit(2)
+
+
 def launch(source: DataSource | None) -> int:
+    qInstallMessageHandler(_leave_if_fatal)
     app = QApplication(sys.argv[:1])
+    qInstallMessageHandler(None)
     app.setApplicationName("klgui")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("klgui")

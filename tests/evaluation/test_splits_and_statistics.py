@@ -1,0 +1,83 @@
+import dataclasses
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from klgui.core.errors import KlguiError
+from klgui.evaluation.splits import Plan
+from klgui.evaluation.statistics import interval, paired_test, wilson
+from tests.synthetic import blobs, evaluated, table
+
+CLOSE = {"a": (0, 0), "b": (0.15, 0.1)}
+
+
+def sized(*sizes, groups=None):
+    labels = [f"c{k}" for k, size in enumerate(sizes) for _ in range(size)]
+    return table([[[place]] for place in range(len(labels))], labels, groups)
+
+
+def test_views_are_evenly_spaced():
+    assert Plan.parse("views:4").split(sized(72, 10), 0)[0].train.tolist() == [0, 18, 36, 54, 72, 74, 77, 79]
+
+
+def test_holdout_is_stratified_and_seeded():
+    dataset = sized(10, 20, 2)
+    first, again, other = (Plan.parse("holdout:0.3x4").split(dataset, seed) for seed in (0, 0, 1))
+    assert all(np.bincount(dataset.targets[split.train]).tolist() == [3, 6, 1] for split in first)
+    assert first[1].train.tolist() == again[1].train.tolist() != other[1].train.tolist()
+
+
+def test_folds_test_every_sample_once():
+    dataset = sized(11, 7)
+    splits = Plan.parse("kfold:5").split(dataset, 0)
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(18))
+    assert all(np.bincount(dataset.targets[split.test]).min() >= 1 for split in splits)
+
+
+def test_grouped_folds_keep_groups_whole():
+    groups = np.arange(36) // 3
+    for split in Plan.parse("grouped:3").split(sized(18, 18, groups=list(map(str, groups))), 0):
+        assert set(groups[split.train]).isdisjoint(groups[split.test]) and len(split.test) == 12
+
+
+@pytest.mark.parametrize(
+    ("text", "sizes", "message"),
+    [
+        ("kfold:5", (9, 3), "'c1' has 3"),
+        ("views:4", (9, 4), "at least 5"),
+        ("kfold:2", (9,), "only one class"),
+        ("grouped:2", (9, 9), "needs groups"),
+        ("given", (9, 9), "train or a test folder"),
+        ("holdout:30x2", (9, 9), "between 0 and 1"),
+        ("holdout:0.3x999999", (9, 9), "1,000"),
+        ("halves", (9, 9), "no split 'halves'"),
+    ],
+)
+def test_refusals_name_the_cause(text, sizes, message):
+    with pytest.raises(KlguiError, match=message):
+        Plan.parse(text).split(sized(*sizes), 0)
+
+
+def test_wilson_agrees_with_scipy():
+    assert wilson(0.7, 30) == pytest.approx(tuple(stats.binomtest(21, 30).proportion_ci(method="wilson")))
+
+
+def test_corrected_resampled_t():
+    first, second = (evaluated(blobs(20, CLOSE), method, "holdout:0.25x8") for method in ("js", "emd"))
+    gaps = first.split_scores[:, 1] - second.split_scores[:, 1]
+    t = gaps.mean() / np.sqrt((1 / 8 + 30 / 10) * gaps.var(ddof=1))
+    assert paired_test(first, second).p_value == pytest.approx(2 * stats.t.sf(abs(t), 7))
+    assert paired_test(first, first).p_value == 1
+    low, high = interval(first)
+    assert low < first.balanced_accuracy < high
+
+
+def test_mcnemar_for_one_split_and_no_test_for_unpaired_runs():
+    first = evaluated(blobs(20), "js", "views:4")
+    wrong = first.decisions.predicted.copy()
+    wrong[:7] += 1
+    second = dataclasses.replace(first, decisions=dataclasses.replace(first.decisions, predicted=wrong))
+    found = paired_test(first, second)
+    assert (found.name, found.p_value) == ("McNemar", pytest.approx(stats.binomtest(0, 7).pvalue))
+    assert paired_test(first, evaluated(blobs(20), "js", "views:5")) is None

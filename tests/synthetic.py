@@ -1,0 +1,57 @@
+"""Small generated data sets for the engine's tests."""
+
+import numpy as np
+from PIL import Image
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
+from klgui.data.tree import ClassTree
+from klgui.evaluation.description import RunDescription
+from klgui.evaluation.run import run
+from klgui.features.opening import open_data
+
+CENTRES = {"a/x": (0, 0), "a/y": (0, 2), "b/u/1": (3, 0), "b/u/2": (3, 2), "b/v": (6, 1)}
+
+
+def table(bags, labels, groups=None):
+    groups = groups or [None] * len(bags)
+    samples = tuple(
+        Sample(f"s{place}", label, Observations(np.asarray(bag, float)), group)
+        for place, (bag, label, group) in enumerate(zip(bags, labels, groups, strict=True))
+    )
+    dimensions = tuple(Dimension(f"d{place}") for place in range(np.shape(bags[0])[1]))
+    return Dataset(
+        "made", "table", samples, ClassTree.from_labels(labels), DataSource("made"), measured=dimensions
+    )
+
+
+def blobs(per_class=8, centres=CENTRES, seed=0):
+    random = np.random.default_rng(seed)
+    labels = [label for label in centres for _ in range(per_class)]
+    return table([random.normal(centres[label], 1, (random.integers(40, 60), 2)) for label in labels], labels)
+
+
+def stripes(folder, per_class=6, side=24, seed=0):
+    """Three classes that differ in the direction of their stripes and in colour."""
+    random = np.random.default_rng(seed)
+    down, across = np.indices((side, side))
+    for label, wave, tint in (
+        ("flat/h", down, (1, 0.6, 0.6)),
+        ("flat/v", across, (0.6, 1, 0.6)),
+        ("tilted", down + across, (0.6, 0.6, 1)),
+    ):
+        (folder / label).mkdir(parents=True)
+        for place in range(per_class):
+            light = 128 + 80 * np.sin(wave + random.normal(0, 0.3)) + random.normal(0, 8, wave.shape)
+            Image.fromarray((light[..., None] * tint).clip(0, 255).astype(np.uint8)).save(
+                folder / label / f"{place}.png"
+            )
+    return open_data(DataSource(str(folder)), Progress())
+
+
+def described(dataset, method, split="holdout:0.5x1", hierarchical=False, seed=0, test=None, **settings):
+    return RunDescription(dataset.source, dataset.tree, method, settings, hierarchical, split, test, seed)
+
+
+def evaluated(dataset, *arguments, **settings):
+    return run(described(dataset, *arguments, **settings), dataset, Progress())
