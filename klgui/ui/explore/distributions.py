@@ -3,12 +3,13 @@
 from functools import partial
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from klgui.core.text import counted
 from klgui.densities.histogram import probabilities
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
-from klgui.exploration.distributions.fits import fitted_density
+from klgui.exploration.distributions.fits import bin_shares, fitted_density
 from klgui.exploration.distributions.ranges import Span, samples_within
 from klgui.exploration.distributions.significance import Significance, significance
 from klgui.ui.explore import wording
@@ -31,6 +32,7 @@ _CELLS = {
     4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
 }
 _ENLARGED_SHARE = 0.6
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 860, 460
 
 
 class DistributionsView(View):
@@ -62,7 +64,10 @@ class DistributionsView(View):
 
     @property
     def per_page(self) -> int:
-        return 2 if self._enlarged else len(self.cards)
+        """Fewer where four would be cramped, as in large type."""
+        if self.width() >= theme.px(_ROOMY_WIDTH) and not self._enlarged:
+            return len(self.cards)
+        return 2 if self.height() >= theme.px(_ROOMY_HEIGHT) else 1
 
     @property
     def _enlarged(self) -> bool:
@@ -105,6 +110,11 @@ class DistributionsView(View):
         elif self._span:
             self._find(subject, self._span)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if min(self.per_page, len(self._order)) != self._arranged:
+            self.invalidate()
+
     def hidden(self) -> None:
         super().hidden()
         self.pager.hide()
@@ -137,7 +147,8 @@ class DistributionsView(View):
         count = len(self._order)
         self._first = max(min(self._first, count - self.per_page), 0)
         shown = self._order[self._first : self._first + self.per_page]
-        self.position.setText(f"{self._first + 1}–{self._first + len(shown)} of {count} dimensions")
+        last = f"–{self._first + len(shown)}" if len(shown) > 1 else ""
+        self.position.setText(f"{self._first + 1}{last} of {count} dimensions")
         if self.pager.isHidden() == (paged := count > self.per_page):
             self.pager.setVisible(paged)
         self.aside.setStretch(0, min(count, 6) + 5 + 2 * self.ranking.test.toggle.isChecked())
@@ -163,9 +174,13 @@ class DistributionsView(View):
         key = (one.place, options.fit)
         if options.fit and one.observed and key not in self._fits:
             self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]
+        fits = [
+            (values, bin_shares(density, counts, one.edges, options.smoothing))
+            for (values, density), counts in zip(self._fits.get(key, ()), one.counts, strict=False)
+        ]
         span = self._span
         marked = (span.low, span.high) if span and span.dimension == one.place else None
-        return Layers(classes, self._fits.get(key, ()), options.magnified, marked)
+        return Layers(classes, fits, options.magnified, marked)
 
     def _test(self, subject: Subject) -> None:
         if not self.ranking.test.toggle.isChecked():

@@ -24,7 +24,7 @@ class Layers:
     """What is drawn besides A and B."""
 
     classes: Sequence[tuple[QColor, np.ndarray]] = ()  # each one's shares
-    fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and densities, for A and B
+    fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and shares, for A and B
     magnified: bool = False
     span: tuple[float, float] | None = None
 
@@ -58,10 +58,9 @@ class HistogramPlot(Plot):
             self._curves.append(Curve(*steps(edges, shares), colour, faded(colour, 0.22), smooth=False))
             peak = int(shares.argmax())
             self._letters.append((letter, (edges[peak] + edges[peak + 1]) / 2, shares[peak], colour))
-        for colour, (values, density) in zip(colours, layers.fits, strict=False):
+        for colour, (values, fitted) in zip(colours, layers.fits, strict=False):
             line = colour.lighter(135) if theme.dark else colour.darker(135)
-            shares = heights(density * (edges[1] - edges[0]))
-            self._curves.append(Curve(values, shares, line, width=1.6, style=Qt.PenStyle.DashLine))
+            self._curves.append(Curve(values, heights(fitted), line, width=1.6, style=Qt.PenStyle.DashLine))
         margin = _MARGIN * (edges[-1] - edges[0])
         self.set_ranges((edges[0] - margin, edges[-1] + margin), (0, _HEADROOM))
         self.set_titles(axis_unit(one.dimension))

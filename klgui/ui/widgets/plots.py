@@ -90,6 +90,8 @@ class Plot(pg.PlotWidget):
         super().__init__(background=None, enableMenu=False)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        # A cached background would be a bitmap in a saved SVG.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._titles = {"bottom": "", "left": ""}

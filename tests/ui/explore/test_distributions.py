@@ -191,6 +191,7 @@ def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view,
         with Image.open(tmp_path / "plot.png") as picture:
             assert picture.width == QGuiApplication.clipboard().image().width()
             assert len(picture.getcolors(2**24)) > 20
-        assert any(node.tag.endswith("text") for node in ElementTree.parse(tmp_path / "plot.svg").iter())
+        tags = {node.tag.split("}")[-1] for node in ElementTree.parse(tmp_path / "plot.svg").iter()}
+        assert "text" in tags and ("image" not in tags or view != "distributions")
         rows = list(csv.reader((tmp_path / "plot.csv").read_text("utf-8-sig").splitlines()))
         assert len(rows) > 2 and len(set(map(len, rows))) == 1
