@@ -23,6 +23,7 @@ from klgui.storage.model.trained import Trained
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # They say how black and white are stored in a file, which new files may do in their own way.
 _FREE_SETTINGS = ("integer_range", "float_range")
+_ON_LABELS = ("Classes come from", "The labels", "Labels that")  # notes on labels, which play no part here
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,8 @@ def open_new(trained: Trained, source: DataSource, progress: Progress) -> Datase
         unlabelled, msgspec.structs.replace(known, columns=columns), trained.settled, progress
     )
     dataset = conformed(dataset, trained.kind, trained.dimensions)
-    return replace(dataset, notes=(*dataset.notes, *_unit_notes(trained, dataset, source)))
+    notes = (note for note in dataset.notes if not note.startswith(_ON_LABELS))
+    return replace(dataset, notes=(*notes, *_unit_notes(trained, dataset, source)))
 
 
 def open_several(trained: Trained, sources: Sequence[DataSource], progress: Progress) -> Dataset:

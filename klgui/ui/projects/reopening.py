@@ -63,9 +63,16 @@ def _adopt(window: Window, restored: Restored, path: Path | None, included: bool
     elif restored.changes:
         changes = "; ".join(f"{name}: {how}" for name, how in restored.changes.items())
         words = f"The data has changed since it was saved ({changes})."
+        stale = any(run.data_changed for run in restored.runs)
+        words += " Saved results are of the data as it was." * stale
         window.banner.say(
-            words + " Saved results are of the data as it was." * bool(restored.runs), "warning"
+            words, "warning", ("Remove them", partial(_remove_stale, window)) if stale else None
         )
+
+
+def _remove_stale(window: Window) -> None:
+    window.state.set_runs([run for run in window.state.runs if not run.data_changed])
+    window.banner.clear()
 
 
 def locate(window: Window, location: str) -> None:

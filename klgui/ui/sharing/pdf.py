@@ -4,7 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextFrame,
+)
 from PySide6.QtSvg import QSvgRenderer
 
 from klgui.core.progress import Progress
@@ -15,6 +27,8 @@ from klgui.storage.report.page import report_html
 _DOTS_PER_INCH = 110  # of the layout, so that the template's pixels come out as print sizes
 _PICTURE_SCALE = 4
 _FOOTER = 24
+_LEAD = 120  # the height of a heading with a few lines under it
+_PICTURE = "\ufffc"  # in the text of a paragraph
 
 
 def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> None:
@@ -36,6 +50,7 @@ def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> No
     writer.setPageMargins(QMarginsF(18, 16, 18, 12), QPageLayout.Unit.Millimeter)
     width, height = writer.width(), writer.height() - _FOOTER
     document.setPageSize(QSizeF(width, height))
+    _keep_together(document, height)
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for page in progress.part(0.8, 1).each(range(document.pageCount())):
@@ -52,6 +67,36 @@ def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> No
             )
     with replacing(path) as file:
         file.write(buffer.data().data())
+
+
+def _keep_together(document: QTextDocument, height: int) -> None:
+    """Start a page rather than split a table or leave a heading behind, which Qt would do."""
+    layout, parts = document.documentLayout(), document.rootFrame().begin()
+    heading: QTextBlock | None = None  # the first that still waits for its table or picture
+    while not parts.atEnd():
+        frame, block = parts.currentFrame(), parts.currentBlock()
+        parts += 1
+        box = layout.frameBoundingRect(frame) if frame else layout.blockBoundingRect(block)
+        is_heading = not frame and block.blockFormat().headingLevel() > 0
+        if is_heading and (not heading or box.top() - layout.blockBoundingRect(heading).top() > _LEAD):
+            heading = block
+        if frame or is_heading or _PICTURE in block.text():
+            top = layout.blockBoundingRect(heading).top() if heading else box.top()
+            bottom = box.bottom() + _LEAD / 2 * is_heading
+            if top // height != bottom // height and (bottom - top < height or not frame):
+                _break_before(heading or frame or block)
+            heading = heading if is_heading else None
+
+
+def _break_before(part: QTextBlock | QTextFrame) -> None:
+    if isinstance(part, QTextFrame):
+        table = part.frameFormat()
+        table.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+        part.setFrameFormat(table)
+    else:
+        paragraph = part.blockFormat()
+        paragraph.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+        QTextCursor(part).setBlockFormat(paragraph)
 
 
 def _drawn(svg: str) -> QImage:

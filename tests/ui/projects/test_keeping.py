@@ -63,11 +63,13 @@ def test_results_show_without_the_data_and_it_can_be_relinked(
     assert read_project(project).data[0].source.location == str(moved)
 
 
-def test_changed_data_is_announced_and_outdates_the_runs(project, window, drop, track_file):
+def test_changed_data_is_announced_and_outdates_the_runs(project, window, drop, track_file, click):
     track_file.write_text("\n".join(track_file.read_text().splitlines()[:-20]))
     drop(project)
     assert "walks: 1 sample removed" in window.banner.text()
     assert window.state.outdated(window.state.runs[0]) == "Made before the data changed."
+    click(window.banner.remedy_button)
+    assert not window.state.runs
 
 
 def test_included_data_stays_included(with_run, image_folder, pick, choose_file, drop, tmp_path):
