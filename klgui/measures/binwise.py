@@ -7,7 +7,7 @@ import numpy as np
 from klgui.core.parallel import blocks
 
 # Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
-_WORK = 2**18
+_WORK = 2**19
 
 
 def bins_needed(p: np.ndarray) -> np.ndarray:

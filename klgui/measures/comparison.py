@@ -19,7 +19,6 @@ from klgui.features.batch import Batch
 from klgui.measures.catalogue import directed, measures_for
 from klgui.measures.declaration import Context, Measure
 
-TILE = 400
 PAIRS_PER_DENSITY = 2000  # about as many divergences take as long as fitting one density
 MAX_KEPT_MATRIX_BYTES = 256 * 2**20
 
@@ -81,7 +80,9 @@ class Comparison(Struct, frozen=True, eq=False):
             if mirrored:
                 result[columns, rows] = values.T
 
-        tiles = [(rows, columns) for rows in _tiles(len(p)) for columns in _tiles(len(q))]
+        # Short rows make quick pairs, which need larger tiles to outweigh the overhead.
+        most = 800 if p[0].size < 256 else 400
+        tiles = [(rows, columns) for rows in _tiles(len(p), most) for columns in _tiles(len(q), most)]
         parallel_map(fill, [t for t in tiles if not mirrored or t[0].start <= t[1].start], progress)
         if p is q:
             np.fill_diagonal(result, 0)
@@ -139,6 +140,6 @@ class Comparison(Struct, frozen=True, eq=False):
         return {"columns": np.concatenate([old, new]), "values": values}
 
 
-def _tiles(count: int) -> list[slice]:
+def _tiles(count: int, most: int) -> list[slice]:
     """Of nearly equal size, so that no thread is left with a sliver."""
-    return blocks(count, -(-count // max(-(-count // TILE), 1)))
+    return blocks(count, -(-count // max(-(-count // most), 1)))
