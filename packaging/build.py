@@ -1,0 +1,69 @@
+"""Build the stand-alone app for this system, and an archive of it to hand on.
+
+python packaging/build.py [FOLDER]    FOLDER is dist/ unless given
+
+It builds in an environment of its own, so that nothing but klgui's dependencies can end up in the app.
+"""
+
+import argparse
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from launch import ROOT, provide_system_libraries, say, succeeds
+
+SOURCES = ("klgui", "resources", "pyproject.toml", "README.md", "LICENSE")
+
+
+def run(*command: object) -> None:
+    if not succeeds([str(word) for word in command]):
+        sys.exit("The app could not be built; the cause is above.")
+
+
+def environment(work: Path) -> Path:
+    """A Python with PyInstaller and today's klgui."""
+    folder, source = work / "environment", work / "source"
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if not python.with_name("pip" + python.suffix).exists():
+        run(sys.executable, "-m", "venv", folder)
+    # From a copy, because setuptools' build/ folder would bring deleted modules back.
+    shutil.rmtree(source, ignore_errors=True)
+    source.mkdir()
+    for name in SOURCES:
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
+    run(python, "-m", "pip", "install", "--disable-pip-version-check", "-q", source, "pyinstaller>=6.11")
+    return python
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Build the stand-alone app for this system.")
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "dist")
+    folder = parser.parse_args().folder.resolve()
+    work = folder / "klgui-build"
+    app = folder / ("klgui.app" if sys.platform == "darwin" else "klgui")
+    if (folder / "klgui").exists() and not (folder / "klgui" / "_internal").exists():
+        sys.exit(f"{folder / 'klgui'} is not an earlier build, and would be replaced. Choose another folder.")
+    work.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "linux":
+        provide_system_libraries()  # the app takes Qt's X11 libraries from this system
+    say("Installing klgui and PyInstaller.")
+    python = environment(work)
+    say("Building the app. This takes a few minutes.")
+    options = ("--noconfirm", "--clean", "--log-level=WARN", "--distpath", folder, "--workpath", work)
+    run(python, "-P", "-m", "PyInstaller", *options, ROOT / "packaging" / "klgui.spec")
+
+    program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
+    # A build that lacks a module fails only when it is used.
+    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache")
+    version = subprocess.check_output([program, "--version"], text=True).split()[-1]
+    name = f"klgui-{version}-{platform.system()}-{platform.machine()}".lower()
+    kind = "zip" if sys.platform == "win32" else "gztar"
+    archive = Path(shutil.make_archive(str(folder / name), kind, folder, app.name))
+    size = sum(file.lstat().st_size for file in app.rglob("*"))
+    say(f"Built {app} ({size / 1e6:.0f} MB) and {archive} ({archive.stat().st_size / 1e6:.0f} MB).")
+
+
+if __name__ == "__main__":
+    main()

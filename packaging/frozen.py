@@ -1,0 +1,14 @@
+"""Where the stand-alone app starts."""
+
+import os
+import sys
+
+from klgui.__main__ import main
+
+if sys.platform == "linux":
+    # The app's own libraries are found by now. A browser that it opens must not load them too.
+    del os.environ["LD_LIBRARY_PATH"]
+    if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
+        os.environ["LD_LIBRARY_PATH"] = original
+
+sys.exit(main())

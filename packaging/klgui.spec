@@ -1,0 +1,96 @@
+# What goes into the stand-alone app. build.py runs this, with klgui installed.
+
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+from klgui import __version__
+from klgui.storage.container import SUFFIXES
+
+HERE, WORK = Path(SPECPATH), Path(workpath)
+ICON = HERE.parent / "resources" / "icons" / "klgui.svg"
+sys.path.append(str(HERE))
+from notices import notices
+
+UNUSED_MODULES = [
+    *(f"PySide6.Qt{part}" for part in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
+    *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
+]
+# Every desktop has these, and its graphics driver may need newer ones than the builder's.
+SYSTEM_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1")
+
+
+def is_used(name):
+    path = Path(name)
+    if path.parts[:2] == ("sklearn", "datasets"):
+        return path.name == "digits.csv.gz" or path.suffix in (".so", ".pyd")
+    return "translations" not in path.parts and name not in SYSTEM_LIBRARIES
+
+
+def icon_picture():
+    image = QImage(512, 512, QImage.Format.Format_ARGB32)
+    image.fill(0)
+    with QPainter(image) as painter:
+        QSvgRenderer(str(ICON)).render(painter)
+    image.save(str(WORK / "klgui.png"))
+    return str(WORK / "klgui.png")
+
+
+found = Analysis(
+    [str(HERE / "frozen.py")],
+    # All are imported by name; the last three by DuckDB's compiled part.
+    hiddenimports=["klgui.resources", "decimal", "numpy.ma", "uuid"],
+    datas=collect_data_files("klgui.resources")
+    + collect_data_files("sklearn.datasets", includes=["data/digits.csv.gz"]),
+    hookspath=[str(HERE / "hooks")],
+    excludes=UNUSED_MODULES,
+)
+files = [entry for entry in found.binaries + found.datas if is_used(entry[0])]
+sources = [Path(source) for _, source, kind in files + found.pure + found.scripts if kind != "SYMLINK"]
+papers = [WORK / "THIRD-PARTY-NOTICES.txt", HERE.parent / "LICENSE"]
+papers[0].write_text(notices(sources), encoding="utf-8")
+
+icon, archive = icon_picture(), PYZ(found.pure)
+# On Windows a program has a console or has none, so the window and the command line are two.
+consoles = (
+    {"klgui": True, "klgui-window": False} if sys.platform == "win32" else {"klgui": sys.platform != "darwin"}
+)
+programs = [
+    EXE(
+        archive,
+        found.scripts,
+        name=name,
+        console=console,
+        icon=None if sys.platform == "linux" else icon,
+        argv_emulation=sys.platform == "darwin",  # Finder sends an opened file as an event
+        exclude_binaries=True,
+        upx=False,
+    )
+    for name, console in consoles.items()
+]
+folder = COLLECT(*programs, files, name="klgui", upx=False)
+
+for file in papers + ([ICON, *(HERE / "linux").iterdir()] if sys.platform == "linux" else []):
+    shutil.copy(file, folder.name)
+
+if sys.platform == "darwin":
+    kinds = [
+        {
+            "CFBundleTypeName": f"klgui {kind}",
+            "CFBundleTypeExtensions": [suffix[1:]],
+            "CFBundleTypeRole": "Editor",
+        }
+        for kind, suffix in SUFFIXES.items()
+    ]
+    BUNDLE(
+        folder,
+        [(file.name, str(file), "DATA") for file in papers],
+        name="klgui.app",
+        icon=icon,
+        version=__version__,
+        info_plist={"CFBundleDocumentTypes": kinds},
+    )
