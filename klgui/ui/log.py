@@ -40,7 +40,7 @@ def explain(error: BaseException) -> str:
 def in_window_words(message: str) -> str:
     """The engine names command-line options; here they are controls."""
     message = re.sub(r" \(such as --split [^)]*\)", "", message)
-    return re.sub(r"(?:with |by )?--(?:(?:column|set) \w+=[\w-]+|level)", "in the import settings", message)
+    return re.sub(r"(?:with |by )?--(?:(?:column|set) \w+=[\w-]*|level)", "in the import settings", message)
 
 
 def _write(error: BaseException) -> None:

@@ -23,6 +23,15 @@ class Side:
     sample: int | None = None
 
 
+# Why a run is outdated: as a sentence, and in brief.
+OUTDATED = {
+    "Made before the data changed.": "data has changed",
+    "Made before the classes were edited.": "older classes",
+    "Made under older settings.": "older settings",
+}
+_DATA_CHANGED, _CLASSES_EDITED, _OLDER_SETTINGS = OUTDATED
+
+
 class State(QObject):
     data_replaced = Signal()  # other samples; the runs are gone
     dataset_changed = Signal()  # other samples, or an edit of the tree
@@ -127,11 +136,11 @@ class State(QObject):
     def outdated(self, run: FinishedRun) -> str:
         """Why a run no longer matches what is set, as a sentence; empty if it does."""
         if run.data_changed:
-            return "Made before the data changed."
+            return _DATA_CHANGED
         if self.dataset and run.dataset.tree != self.dataset.tree:
-            return "Made before the classes were edited."
+            return _CLASSES_EDITED
         changed = self.plan and any(self.plan.get(key) != value for key, value in run.plan.items())
-        return "Made under older settings." if changed else ""
+        return _OLDER_SETTINGS if changed else ""
 
     def _outdated_runs(self) -> list[str]:
         return [self.outdated(run) for run in self.runs]

@@ -9,12 +9,12 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
+from klgui.core.palette import class_colour
+
 Mode = Literal["system", "light", "dark"]
 Role = Literal["heading", "title", "body", "muted", "small", "section"]
 
 _PIXELS: dict[Role, int] = {"heading": 18, "title": 14, "body": 13, "muted": 12, "small": 11, "section": 10}
-_OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
-_GOLDEN_TURN = 0.381966
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,7 @@ class Theme(QObject):
         return font
 
     def class_colour(self, place: int) -> QColor:
-        """For `ClassTree.colour`: Okabe-Ito, then hues a golden angle apart at three lightnesses."""
-        if place < len(_OKABE_ITO):
-            colour = QColor(_OKABE_ITO[place])
-        else:
-            hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0
-            colour = QColor.fromHslF(hue, (0.55, 0.7)[place % 2], (0.36, 0.58, 0.46)[place % 3])
+        colour = QColor(class_colour(place))
         return blend(colour, "#ffffff", 0.14) if self.dark else colour
 
     def _apply(self) -> None:

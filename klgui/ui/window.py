@@ -74,6 +74,9 @@ class Window(QMainWindow):
         self.step = step
         self.side_bar.setVisible(step != "welcome")
         self.side_bar.show_page(page)
+        if page is not self._stack.currentWidget() and self._stack.isAncestorOf(self.focusWidget()):
+            # Qt would hand the focus to the page's first button, which then looks chosen.
+            self._stack.setFocus()
         self._stack.setCurrentWidget(page)
         self.top_bar.set_step(step)
 

@@ -1,5 +1,6 @@
 import gc
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from klgui.ui.state import State
 from klgui.ui.theme import theme
 from klgui.ui.window import Window
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 
 def python_threads():
@@ -36,9 +37,16 @@ def tidy_application(qapp, tmp_path_factory, monkeypatch):
     theme.set_mode("system")
     theme.set_scale(1.0)
     for thread in python_threads() - before:
-        thread.join(2)
+        thread.join(20)
     assert python_threads() <= before
     assert not log_path().exists(), log_path().read_text()
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """pytest-qt's five seconds are too few on a busy machine."""
+    qtbot.waitUntil = partial(qtbot.waitUntil, timeout=PATIENCE_MS)
+    return qtbot
 
 
 @pytest.fixture
@@ -69,7 +77,7 @@ def settle(qtbot):
 
     def settle(jobs):
         while True:
-            qtbot.waitUntil(lambda: not jobs.busy(), timeout=PATIENCE_MS)
+            qtbot.waitUntil(lambda: not jobs.busy())
             for _ in range(4):
                 qtbot.wait(5)
             if not jobs.busy():

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 import threading
@@ -69,7 +70,8 @@ def test_both_ways_a_grouped_plan_and_a_parameter_reach_the_engine(
     window, classify, track_file, click, tick, choose, settle, qtbot
 ):
     page = classify(track_file)
-    tick(page, "emd-svm")
+    tick(page, "auto")
+    tick(page, "js")
     click(page.mode.buttons["both"])
     choose(page.plan.kind, "grouped")
     click(page.fold.toggle)
@@ -83,8 +85,12 @@ def test_both_ways_a_grouped_plan_and_a_parameter_reach_the_engine(
     assert json.loads(json.dumps(window.state.view))["classify"]["mode"] == "both"
 
 
-def test_a_run_is_outdated_only_by_settings_that_it_used(window, classify, track_file, click, settle, qtbot):
+def test_a_run_is_outdated_only_by_settings_that_it_used(
+    window, classify, track_file, click, tick, settle, qtbot
+):
     page = classify(track_file)
+    for name in ("auto", "js", "emd-svm"):
+        tick(page, name)
     click(page.run_button)
     settle(window.jobs)
     click(window.top_bar.steps["classify"])
@@ -169,7 +175,7 @@ def test_an_interrupted_run_never_shows(
     window, classify, track_file, image_folder, slow_run, drop, click, settle, qtbot, interruption
 ):
     click(classify(track_file).run_button)
-    qtbot.waitUntil(slow_run.is_set, timeout=30_000)
+    qtbot.waitUntil(slow_run.is_set)
     if interruption == "cancel":
         click(window.status_bar.cancel_button)
     elif interruption == "other data":
@@ -178,3 +184,41 @@ def test_an_interrupted_run_never_shows(
         window.close()
     settle(window.jobs)
     assert window.state.runs == () and window.step != "results"
+
+
+def test_run_repeats_a_run_only_if_its_data_has_changed(window, classify, track_file, click, settle):
+    page = classify(track_file)
+
+    def run():
+        window.go("classify")
+        click(page.run_button)
+        settle(window.jobs)
+        return window.state.runs
+
+    [first] = run()
+    assert run() == (first,)
+    window.state.set_runs([dataclasses.replace(first, data_changed=True)])
+    settle(window.jobs)
+    board = window.page("results").leaderboard
+    assert board._note(board.board[0]) == "data has changed"
+    [again] = run()
+    assert not again.data_changed and again.result is not first.result
+
+
+def test_an_occluded_run_shows_its_samples_as_they_were_tested(window, classify, image_folder, click, settle):
+    page = classify(image_folder)
+    page.plan.occlusion.slider.setValue(10)
+    click(page.run_button)
+    settle(window.jobs)
+    shown = window.page("results").samples.gallery._dataset.samples[0].content.pixels(None, True)
+    assert (shown == 0).mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_results_says_that_the_first_run_is_under_way(window, classify, track_file, slow_run, click, settle):
+    click(classify(track_file).run_button)
+    click(window.top_bar.steps["results"])
+    page = window.page("results")
+    assert page.heading.finding.text() == "Running…" and page.start_button.isHidden()
+    window.status_bar.cancel()
+    settle(window.jobs)
+    assert page.heading.finding.text() == "No results yet" and page.start_button.isVisible()

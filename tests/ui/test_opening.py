@@ -69,3 +69,10 @@ def test_the_window_shows_before_the_slow_libraries_are_imported():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"
+
+
+def test_tracks_with_an_unknown_time_header_are_said_to_be_a_plain_table(open_in_window, track_file):
+    assert not open_in_window(track_file).page("data").banner.text()
+    track_file.write_text(track_file.read_text().replace("time", "moment"))
+    banner = open_in_window(track_file).page("data").banner
+    assert "plain table" in banner.text() and banner.remedy_button.text() == "Import settings…"

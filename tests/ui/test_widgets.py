@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QImage, QTextDocument
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QImage, QTextDocument
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
@@ -14,7 +14,8 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.heat_map import shortened
+from klgui.ui.widgets.labels import Label, sentence_case
 
 
 class RedPicture:
@@ -93,3 +94,13 @@ def test_every_class_has_a_colour_of_its_own(mode):
     theme.set_mode(mode)
     assert theme.dark == (mode == "dark")
     assert len({theme.class_colour(place).name() for place in range(200)}) == 200
+
+
+def test_names_are_kept_as_they_were_typed(qapp):
+    assert sentence_case("couples and friends") == "Couples and friends"
+    for name in ("<b>x</b>", "=1+1", 'a"; --', "mRNA"):
+        assert sentence_case(f"{name} recognised") == f"{name} recognised"
+    metrics = QFontMetrics(qapp.font())
+    assert shortened("parents/<b>x</b>", metrics, metrics.horizontalAdvance("pa…/<b>x</b>")).endswith(
+        "…/<b>x</b>"
+    )

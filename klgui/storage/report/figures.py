@@ -1,29 +1,18 @@
 """The geometry of the report's pictures. The templates turn it into SVG."""
 
-import colorsys
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from klgui.core.palette import class_colour
 from klgui.evaluation.results import Confusion
 
-_OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
-_GOLDEN_TURN = 0.381966
 _DASHES = ("none", "6,2", "2,2", "7,2,2,2")
 _RIGHT, _WRONG = (36, 86, 214), (213, 94, 0)
 _LEFT, _WIDTH, _BASE, _HEIGHT = 36, 250, 142, 116  # of the axes in a distribution's picture
 _MAP_SIDE = 480
-
-
-def class_colour(place: int) -> str:
-    """As in the window's light theme."""
-    if place < len(_OKABE_ITO):
-        return _OKABE_ITO[place]
-    hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0
-    channels = colorsys.hls_to_rgb(hue, (0.36, 0.58, 0.46)[place % 3], (0.55, 0.7)[place % 2])
-    return _hex([255 * channel for channel in channels])
 
 
 @dataclass(frozen=True)

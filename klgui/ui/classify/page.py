@@ -17,6 +17,7 @@ from klgui.evaluation.methods import METHODS
 from klgui.evaluation.planning import preset_for
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, features_for
+from klgui.ui import learned_tree
 from klgui.ui.classify import running
 from klgui.ui.classify.choices import Choices, Request, has_tree
 from klgui.ui.classify.method_list import MethodList
@@ -177,7 +178,9 @@ class ClassifyPage(Page):
     def _set_ready(self, ready: bool, problem: str = "") -> None:
         self._ready = ready
         self._show_activity()
-        self.banner.say(problem)
+        dataset, staged = self.state.dataset, self._choices.mode != "flat"
+        caution = learned_tree.caution(self.state, dataset.tree) if dataset and staged else ""
+        self.banner.say(problem or caution, "error" if problem else "warning")
 
     def _show_activity(self) -> None:
         """A second click must not throw away a long run; Cancel does that."""
@@ -191,7 +194,9 @@ class ClassifyPage(Page):
         if dataset is None or not self._edited():
             return
         # A second data set may have changed on disk; anything else would only give the same again.
-        done = [run.result.description for run in self.state.runs if run.test is None]
+        done = [
+            run.result.description for run in self.state.runs if run.test is None and not run.data_changed
+        ]
         requests: list[Request] = [r for r in self._choices.requests(dataset) if r.description not in done]
         if requests:
             self._start(partial(running.run_all, requests, dataset))

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 
-from klgui.core.text import counted
+from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset, Motion, Observations
 from klgui.ui.data.facts import MEASURING, Facts
-from klgui.ui.data.wording import ROLE_TITLES, balance_sentences, size_sentence
+from klgui.ui.data.wording import ROLE_TITLES, balance_sentences, doubt, size_sentence
 from klgui.ui.exporting import Exporter, save_as
 from klgui.ui.jobs import Jobs
 from klgui.ui.opener import Opener
@@ -70,8 +70,7 @@ class DataPage(Page):
         if dataset is None:
             return
         self.heading.set(size_sentence(dataset), balance_sentences(dataset))
-        lonely = "There is only one class, so nothing can be compared. Check where the classes come from."
-        self.banner.say(lonely if len(dataset.classes) < 2 else "", "warning")
+        self.banner.say(doubt(dataset), "warning", ("Import settings…", self.import_button.click))
         self.shown.set_options({"samples": "Samples", "skipped": f"Skipped ({len(dataset.skipped):,})"})
         self.shown.setVisible(bool(dataset.skipped))
         self._card.title.setVisible(not dataset.skipped)
@@ -187,8 +186,8 @@ def interleaved(dataset: Dataset, indices: np.ndarray) -> np.ndarray:
 
 
 def _short_name(dataset: Dataset, index: int) -> str:
-    name = PurePosixPath(dataset.samples[index].name)
-    return name.stem if dataset.kind == "images" else name.name
+    name = levels(dataset.samples[index].name)[-1]
+    return PurePosixPath(name).stem if dataset.kind == "images" else name
 
 
 def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:

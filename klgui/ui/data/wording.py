@@ -2,6 +2,7 @@
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
+from klgui.ui.log import in_window_words
 
 NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 ROLE_TITLES = {
@@ -41,3 +42,15 @@ def balance_sentences(dataset: Dataset) -> str:
         f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
     )
     return " ".join(sentences)
+
+
+def doubt(dataset: Dataset) -> str:
+    """What suggests that the data was not read as it was meant."""
+    if len(dataset.classes) < 2:
+        return "There is only one class, so nothing can be compared. Check where the classes come from."
+    if any(note.startswith("No time column") for note in dataset.notes):
+        return (
+            "This was read as a plain table, without speeds or directions: it has positions, but no header "
+            "that is known as time. If these are tracks, choose the Time column in the import settings."
+        )
+    return in_window_words(" ".join(note for note in dataset.notes if note.startswith("Warning")))

@@ -85,6 +85,7 @@ class Controls(QWidget):
         self._model = model
         self._kind = ""
         self.feature = Choice({}, "What to look at")
+        self._feature_title = Label("What to look at", "section")
         self.bins = LabelledSlider("Bins", 2, MOST_BINS, model.options.bins)
         self.smoothing = LabelledSlider(
             "Smoothing", 0, len(SMOOTHINGS) - 1, 0, caption=lambda stop: f"{SMOOTHINGS[int(stop)]:g} per bin"
@@ -138,7 +139,8 @@ class Controls(QWidget):
             self.feature.set_options({feature.name: feature.title for feature in features})
             for place, feature in enumerate(features):
                 self.feature.setItemData(place, plain_tip(feature.sentence), Qt.ItemDataRole.ToolTipRole)
-            self.feature.setVisible(len(features) > 1)
+            for widget in (self._feature_title, self.feature):
+                widget.setVisible(len(features) > 1)
         self.feature.set_value(self._model.feature)
         self.bins.set_value(options.bins)
         self.smoothing.set_value(SMOOTHINGS.index(min(SMOOTHINGS, key=lambda s: abs(s - options.smoothing))))
@@ -162,7 +164,14 @@ class Controls(QWidget):
         header.addWidget(self.tick_all)
         header.addWidget(self.tick_none)
         column = column_of(self, 7)
-        for widget in (self.feature, Label("Histograms", "section"), self.bins, self.smoothing, more):
+        for widget in (
+            self._feature_title,
+            self.feature,
+            Label("Histograms", "section"),
+            self.bins,
+            self.smoothing,
+            more,
+        ):
             column.addWidget(widget)
         column.addLayout(header)
         column.addWidget(self.dimensions)

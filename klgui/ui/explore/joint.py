@@ -25,8 +25,8 @@ from klgui.ui.explore import wording
 from klgui.ui.explore.model import Model, Subject
 from klgui.ui.explore.view import Notice, View
 from klgui.ui.exporting import Exporter
-from klgui.ui.measures.bar_list import Bar, BarList
 from klgui.ui.theme import theme
+from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.heat_map import HeatMap

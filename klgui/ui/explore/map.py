@@ -13,6 +13,7 @@ from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
 from klgui.exploration.distributions.summary import Summary
+from klgui.ui import learned_tree
 from klgui.ui.explore import wording
 from klgui.ui.explore.dendrogram import DendrogramPlot
 from klgui.ui.explore.map_plot import MapPlot
@@ -23,10 +24,6 @@ from klgui.ui.exporting import Exporter
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label, sentence_case
-
-_CAUTION = (
-    "This tree has seen all the data, test samples included, so hierarchical scores on it can lean high."
-)
 
 
 class MapView(View):
@@ -75,7 +72,7 @@ class MapView(View):
         main.addWidget(self.banner)
         main.addWidget(self.card, 1)
         self.tree_card.body.addWidget(scrolled(self.dendrogram), 1)
-        self.tree_card.body.addWidget(Label(_CAUTION, "small", wrap=True))
+        self.tree_card.body.addWidget(Label(learned_tree.CAUTION, "small", wrap=True))
         self.tree_card.body.addWidget(self.use_button)
         self.aside.addWidget(self.tree_card)
         self.aside.addWidget(self.samples)
@@ -152,8 +149,10 @@ class MapView(View):
     def _use_as_hierarchy(self) -> None:
         assert self._tree and self.state.dataset
         self._adopted = self._tree.hierarchy(self.state.dataset.tree)
-        self.state.set_tree(self._adopted)
-        self.banner.say(f"The classes are regrouped. {_CAUTION}", "warning", ("Undo", self.state.undo))
+        learned_tree.adopt(self.state, self._adopted)
+        self.banner.say(
+            f"The classes are regrouped. {learned_tree.CAUTION}", "warning", ("Undo", self.state.undo)
+        )
 
     def _show_samples(self, members: np.ndarray) -> None:
         assert self.state.dataset

@@ -65,7 +65,8 @@ class ExplorePage(Page):
             if name == "measures":
                 from klgui.ui.measures.view import CompareMeasuresView
 
-                self._views[name] = CompareMeasuresView(self.state, self.jobs)
+                view = self._views[name] = CompareMeasuresView(self.state, self.jobs)
+                view.switched.connect(self.invalidate)
             else:
                 self._views[name] = (JointView if name == "joint" else MapView)(self.model)
             self._stack.addWidget(self._views[name])
@@ -80,10 +81,12 @@ class ExplorePage(Page):
         # The playground needs no data, so the comparison of measures never waits for any.
         obstacle = "" if name == "measures" else self._obstacle()
         if obstacle:
+            self.controls.show()
             self.notice.say(obstacle, model.reading.problem or model.choosing.problem)
             self._stack.setCurrentWidget(self.notice)
             return
         view = self.view(name)
+        self.controls.setVisible(isinstance(view, View) or view.pane is view.side_by_side)
         if isinstance(view, View):
             if self.measure.parent() is not view.heading:
                 view.heading.row.addWidget(self.measure, 0, Qt.AlignmentFlag.AlignTop)

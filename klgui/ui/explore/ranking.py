@@ -11,8 +11,8 @@ from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.significance import ROUNDS
 from klgui.ui.explore import wording
 from klgui.ui.exporting import Exporter
-from klgui.ui.measures.bar_list import Bar, BarList
 from klgui.ui.theme import theme
+from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, Fold, scrolled
 from klgui.ui.widgets.labels import Label, plain_tip
 

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.ui.explore.model import Model, Subject
 from klgui.ui.explore.task import Task
-from klgui.ui.measures.pane import Pane
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.pane import Pane
 
 GAP = 12
 

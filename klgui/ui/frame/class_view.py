@@ -1,6 +1,6 @@
 """The class tree as the mouse meets it. It asks for edits; the panel makes them."""
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QDragMoveEvent, QDropEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QAbstractItemView, QStyleOptionViewItem, QToolTip, QTreeWidget, QTreeWidgetItem
 
@@ -81,7 +81,7 @@ class ClassView(QTreeWidget):
     ) -> None:
         name = index.data(_NAME)
         item, badges = self.class_items[name], {}
-        if self.sides_shown:
+        if self.sides_shown and Side(name) in (self._state.a, self._state.b):
             sides = zip("ab", (self._state.a, self._state.b), self._state.side_colours(), strict=True)
             badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
         box, hovered = self.visualItemRect(item), name == self._hovered
@@ -167,7 +167,9 @@ class ClassView(QTreeWidget):
 
     def _rebuild(self) -> None:
         dataset, chosen, scroll = self._state.dataset, self.chosen(), self.verticalScrollBar().value()
-        folded = {name for name, item in self.class_items.items() if not item.isExpanded()}
+        folded = {
+            name for name, item in self.class_items.items() if item.childCount() and not item.isExpanded()
+        }
         self.class_items, self._rows = {}, {}
         self.clear()
         counts = dataset.counts() if dataset else {}
@@ -182,9 +184,12 @@ class ClassView(QTreeWidget):
                 size = sum(counts[leaf.name] for leaf in node.leaves())
                 self._rows[node.name] = Row(node, title, depth, size, bool(node.classes()))
                 add(node, item, depth + 1)
-                item.setExpanded(node.is_leaf or node.name not in folded)
+                if node.children:
+                    item.setExpanded(node.name not in folded)
 
-        add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem(), 0)
+        # Each group that opens would have the whole tree measured again.
+        with QSignalBlocker(self):
+            add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem(), 0)
         for name in self.class_items.keys() & chosen:
             self.class_items[name].setSelected(True)
         self.filter(self._query)

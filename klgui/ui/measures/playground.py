@@ -13,12 +13,12 @@ from klgui.exploration.measures.shapes import LIMITS, Shape
 from klgui.ui.exporting import Exporter
 from klgui.ui.jobs import Jobs
 from klgui.ui.measures.canvas import LETTERS, Canvas
-from klgui.ui.measures.pane import Pane
 from klgui.ui.measures.readout import Readout
 from klgui.ui.state import State
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
 from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.pane import Pane
 
 _SLIDERS = {"centre": "Position", "width": "Width", "split": "Split in two"}
 _SMOOTHINGS = (0, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5)

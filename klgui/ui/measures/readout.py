@@ -13,8 +13,8 @@ from klgui.exploration.measures.scenes import Scene, approximation_finding, figu
 from klgui.exploration.measures.shapes import Shape
 from klgui.ui.exporting import Exporter
 from klgui.ui.jobs import Jobs
-from klgui.ui.measures.bar_list import Bar, BarList
 from klgui.ui.measures.response_grid import ResponseGrid
+from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Segmented
 

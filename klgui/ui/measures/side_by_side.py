@@ -16,13 +16,13 @@ from klgui.exploration.measures.scenes import figure
 from klgui.ui.explore.wording import within_sentence
 from klgui.ui.exporting import Exporter
 from klgui.ui.jobs import Jobs
-from klgui.ui.measures.bar_list import Bar, BarList
-from klgui.ui.measures.pane import Pane
 from klgui.ui.state import Side, State
+from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented
 from klgui.ui.widgets.heat_map import HeatMap
 from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.widgets.pane import Pane
 
 _CHANNEL = "measures-side-by-side"
 _SCOPES = {"sides": "A against B", "all": "All classes"}

@@ -17,13 +17,13 @@ from klgui.ui.classify.choices import Choices
 from klgui.ui.exporting import Exporter
 from klgui.ui.frame.status_bar import rough_time
 from klgui.ui.jobs import Failure, Jobs
-from klgui.ui.measures.pane import Pane
 from klgui.ui.measures.sweep_plot import SweepPlot
 from klgui.ui.state import State
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+from klgui.ui.widgets.pane import Pane
 
 _VIEW_KEY = _CHANNEL = "sweeps"
 _QUICK_SPLIT = "holdout:0.5x1"

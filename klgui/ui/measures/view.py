@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.exploration.distributions.summary import Summary
 from klgui.ui.jobs import Jobs
-from klgui.ui.measures.pane import Pane
 from klgui.ui.measures.playground import Playground
 from klgui.ui.measures.side_by_side import SideBySide
 from klgui.ui.measures.sweeps import Sweeps
 from klgui.ui.state import State
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Segmented
+from klgui.ui.widgets.pane import Pane
 
 _VIEW_KEY = "measures"
 _CAPTIONS = {"side-by-side": "Side by side", "playground": "Playground", "sweeps": "Sweeps"}
 
 
 class CompareMeasuresView(QWidget):
+    switched = Signal()
+
     def __init__(self, state: State, jobs: Jobs) -> None:
         super().__init__()
         self._state, self._jobs = state, jobs
@@ -65,3 +67,4 @@ class CompareMeasuresView(QWidget):
         self._stack.setCurrentWidget(self.pane)
         if focused:
             focused.setFocus()
+        self.switched.emit()

@@ -48,7 +48,9 @@ _OPTIONS = re.compile(r" [A-Z][^.]*--(?:set|column) [^.]*\.?")  # a sentence of 
 
 
 class Labeller(QDialog):
-    def __init__(self, trained: Trained, training: Dataset | None, jobs: Jobs, parent: QWidget) -> None:
+    def __init__(
+        self, trained: Trained, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
+    ) -> None:
         """With the `training` data, an explanation can show the nearest training samples too."""
         super().__init__(parent, Qt.WindowType.Window)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -59,7 +61,7 @@ class Labeller(QDialog):
         self._taught: Batch | None = None
         self.found: Labelled | None = None
         self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
-        self.listing, self.why = Listing(jobs, trained.description.tree), WhyPanel(jobs)
+        self.listing, self.why = Listing(jobs, trained.description.tree, threshold), WhyPanel(jobs)
         self.folder_button = button("Open folder…", self._choose_folder)
         self.files_button = button("Open files…", self._choose_files)
         self.save_button = button("Save model…", self._save_model)

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QTableView
 
+from klgui.core.text import levels
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.standings import percent
 from klgui.storage.model.labelling import Labelled
@@ -22,7 +23,7 @@ class Listing(Card):
     chosen = Signal(int)  # a sample's index
     threshold_moved = Signal()
 
-    def __init__(self, jobs: Jobs, tree: ClassTree) -> None:
+    def __init__(self, jobs: Jobs, tree: ClassTree, threshold: float) -> None:
         super().__init__("Least sure first")
         self._tree = tree
         self._found: Labelled | None = None
@@ -32,7 +33,7 @@ class Listing(Card):
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.form = Segmented({"table": "Table", "pictures": "Pictures"}, "Show as")
         self.threshold = LabelledSlider(
-            "Mark as not sure below", 0, 0.99, 0, 0.01, lambda rate: percent(rate) if rate else "off"
+            "Mark as not sure below", 0, 0.99, threshold, 0.01, lambda rate: percent(rate) if rate else "off"
         )
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
@@ -68,7 +69,7 @@ class Listing(Card):
         assert found
         share = found.scores[index, found.labels[index]]
         mark = "⚠ " if found.remoteness[index] > 1 else "? " if share < self.threshold.value() else ""
-        return f"{mark}{percent(share)} {found.classes[found.labels[index]].rpartition('/')[2]}"
+        return f"{mark}{percent(share)} {levels(found.classes[found.labels[index]])[-1]}"
 
     def _mark(self) -> None:
         found = self._found

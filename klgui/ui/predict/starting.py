@@ -13,9 +13,15 @@ from klgui.ui.preferences import remember
 from klgui.ui.window import Window
 
 
-def use_run(window: Window, run: FinishedRun) -> None:
+def use_run(window: Window, run: FinishedRun, threshold: float) -> None:
+    """Labels under the `threshold` of confidence are marked as not sure."""
     work = partial(train, run.result.description, run.dataset)
-    window.jobs.start("model", work, partial(_show, window, run.dataset), message="Training on all the data")
+    window.jobs.start(
+        "model",
+        work,
+        partial(_show, window, run.dataset, threshold=threshold),
+        message="Training on all the data",
+    )
 
 
 def open_model(window: Window, path: Path) -> None:
@@ -32,5 +38,5 @@ def open_model(window: Window, path: Path) -> None:
     window.jobs.start("model", read, opened, message=f"Opening {path.name}", lasting=True)
 
 
-def _show(window: Window, training: Dataset | None, trained: Trained) -> None:
-    Labeller(trained, training, window.jobs, window).show()
+def _show(window: Window, training: Dataset | None, trained: Trained, threshold: float = 0.0) -> None:
+    Labeller(trained, training, window.jobs, window, threshold).show()

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
 from klgui.exploration.explanations.standings import Standing, words_for
 from klgui.ui.results.drawing import CENTRE, RIGHT, Plot, Table, block, line, ticks, width_of, write
+from klgui.ui.state import OUTDATED
 from klgui.ui.theme import theme
 
 
@@ -131,7 +132,7 @@ class Leaderboard(Plot):
         return low, scale
 
     def _note(self, standing: Standing) -> str:
-        note = "older settings" if standing.outdated else standing.verdict if len(self.board) > 1 else ""
+        note = OUTDATED.get(standing.outdated, standing.verdict if len(self.board) > 1 else "")
         if self.other >= 0 and standing in (self.board[self.current], self.board[self.other]):
             return f"{note} · shown {'1st' if standing is self.board[self.current] else '2nd'}"
         return note

@@ -1,17 +1,22 @@
 """The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
 
+from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
-from klgui.data.dataset import Dataset
+from klgui.data.dataset import Dataset, Picture
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
 from klgui.exploration.explanations.standings import Standing, comparison_sentence, finding, standings
+from klgui.features.occlusion import OCCLUSION, Occluded
 from klgui.storage.project.outline import is_whole
+from klgui.ui import learned_tree
 from klgui.ui.jobs import Jobs
+from klgui.ui.log import in_window_words
 from klgui.ui.page import Page
 from klgui.ui.results.drawing import visible_exports
 from klgui.ui.results.leaderboard import Leaderboard
@@ -43,6 +48,7 @@ class ResultsPage(Page):
         self.shown = Shown.read(state.view)
         self._board: list[Standing] = []
         self._other: Matrix | None = None
+        self._tested: Dataset | None = None
         self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
@@ -136,7 +142,9 @@ class ResultsPage(Page):
         result = standing.result
         others = [s for s in board if s is not standing and s.result.classes == result.classes]
         other = next((s for s in others if key_of(s.result) == shown.other), None)
-        self.run = next(run for run in self.state.runs if run.result is result)
+        run = next(run for run in self.state.runs if run.result is result)
+        if run is not self.run:
+            self.run, self._tested = run, tested_data(run)
         options = matrices_of(result)
         if other and other.result.branchings != result.branchings:
             options = {END_TO_END: "End to end"}
@@ -171,7 +179,7 @@ class ResultsPage(Page):
         )
         picked = gallery.current() if listed == self._listed else None
         self._listed = listed
-        self.samples.show_cell(self.matrix, self._other, cell, tested_data(self.run))
+        self.samples.show_cell(self.matrix, self._other, cell, self._tested)
         if picked is not None and picked in gallery.indices:
             gallery.select(picked)
         elif len(gallery.indices) and self._refitter.is_quick(self.run):
@@ -200,22 +208,39 @@ class ResultsPage(Page):
 
     def _warn(self, standing: Standing) -> None:
         remedy = ("Run again", partial(self.step_requested.emit, "classify")) if standing.outdated else None
-        self.banner.say(" ".join([standing.outdated, *standing.result.warnings]).strip(), "warning", remedy)
+        made = standing.result.description
+        caution = learned_tree.caution(self.state, made.tree) if made.hierarchical else ""
+        lines = filter(None, [standing.outdated, caution, *standing.result.warnings])
+        self.banner.say(in_window_words(" ".join(lines)), "warning", remedy)
 
     def _clear(self) -> None:
         had_run = self.run is not None
         self.jobs.cancel("standings")
-        self.run = self.matrix = self._other = self._listed = None
+        self.run = self.matrix = self._other = self._listed = self._tested = None
         self._refitter.clear()
         self._board = []
         self.leaderboard.set_board([], 0, -1)
         self.matrices.clear()
         self.samples.clear()
         self.banner.clear()
-        self.heading.set("No results yet", "Run a method, and its scores and confusion matrices appear here.")
         self._show_layer(self._empty)
+        self._word_emptiness()
         if had_run:
             self.selection_changed.emit()
+
+    def _word_emptiness(self) -> None:
+        if self.state.runs:
+            return
+        running = self.jobs.busy("run")
+        self.start_button.setVisible(not running)
+        if running:
+            self.heading.set(
+                "Running…", "Each method appears here as it finishes. You can explore meanwhile."
+            )
+        else:
+            self.heading.set(
+                "No results yet", "Run a method, and its scores and confusion matrices appear here."
+            )
 
     def _show_layer(self, layer: QWidget) -> None:
         self._stack.setCurrentWidget(layer)
@@ -261,6 +286,7 @@ class ResultsPage(Page):
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
         self.state.view_replaced.connect(self._view_replaced)
+        self.jobs.changed.connect(self._word_emptiness)
         theme.changed.connect(self.invalidate)
         self.leaderboard.chosen.connect(
             lambda place: self.set_shown("run", key_of(self._board[place].result))
@@ -308,8 +334,16 @@ class ResultsPage(Page):
 
 
 def tested_data(run: FinishedRun) -> Dataset | None:
-    """The data set of the run's test samples, unless it is gone or has changed."""
+    """The data set of the run's test samples as the method saw them, unless it is gone or has changed."""
     dataset = run.test if run.result.description.test else run.dataset
     if dataset is None or tuple(sample.name for sample in dataset.samples) != run.result.samples:
         return None
-    return dataset if is_whole(dataset) else None
+    if not is_whole(dataset):
+        return None
+    made = run.result.description
+    if not (share := OCCLUSION.read(made.settings)):
+        return dataset
+    hidden = (
+        replace(s, content=Occluded(cast(Picture, s.content), share, made.seed)) for s in dataset.samples
+    )
+    return replace(dataset, samples=tuple(hidden))

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from klgui.core.text import counted
+from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
 from klgui.evaluation.coverage import calibration_error, coverage_curve
 from klgui.exploration.explanations.matrices import Matrix
@@ -186,8 +186,8 @@ class SamplesCard(Card):
 def _names(matrix: Matrix, row: int, column: int) -> tuple[str, str]:
     """A parent folder that both share is said only once."""
     true, predicted = matrix.rows.names[row], matrix.columns.names[column]
-    parent, _, last = predicted.rpartition("/")
-    return true, last if last and parent == true.rpartition("/")[0] else predicted
+    *parents, last = levels(predicted)
+    return true, last if last and parents == levels(true)[:-1] else predicted
 
 
 def _taken(matrix: Matrix, row: int, column: int) -> str:

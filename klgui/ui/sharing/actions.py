@@ -131,4 +131,4 @@ class Sharing(QObject):
     def _use_model(self) -> None:
         from klgui.ui.predict.starting import use_run
 
-        use_run(self._window, self._run)
+        use_run(self._window, self._run, self._page.shown.threshold)

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from klgui.core.text import levels
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
@@ -177,7 +178,7 @@ class Gallery(QAbstractScrollArea):
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
         # Nested classes differ in their last part.
         caption = self._caption_of(index)
-        cut = Qt.TextElideMode.ElideLeft if "/" in caption else Qt.TextElideMode.ElideMiddle
+        cut = Qt.TextElideMode.ElideLeft if len(levels(caption)) > 1 else Qt.TextElideMode.ElideMiddle
         painter.setPen(QColor(colours.muted))
         text = painter.fontMetrics().elidedText(caption, cut, int(words.width()))
         painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)

@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from klgui.core.text import levels
 from klgui.ui.theme import blend, ink_on, theme
 from klgui.ui.widgets.labels import plain_tip
 
@@ -38,7 +39,8 @@ def short_number(value: float) -> str:
 
 def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
     """Nested classes differ in their last part, so the parents give way first, down to an initial."""
-    parents, _, own = name.rpartition("/")
+    *above, own = levels(name)
+    parents = "/".join(above)
     if parents and own and metrics.horizontalAdvance(name) > width:
         room = width - metrics.horizontalAdvance("/" + own)
         parents = metrics.elidedText(parents, Qt.TextElideMode.ElideRight, room).strip("…") or parents[0]

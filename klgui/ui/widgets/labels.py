@@ -22,7 +22,9 @@ def plain_caption(text: str) -> str:
 
 
 def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Only an ordinary word takes a capital: a name such as mRNA or obj12 stays as it was typed."""
+    first = text.partition(" ")[0].rstrip(",:")
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
 
 
 class Label(QLabel):

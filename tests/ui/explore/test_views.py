@@ -86,3 +86,27 @@ def test_a_heat_map_of_a_hundred_classes_zooms_to_a_cell_that_can_be_clicked(qtb
     heat_map.set_chosen((5, 4))
     qtbot.keyClick(heat_map, Qt.Key.Key_Right)
     assert clicked == [(70, 20), (5, 6)]
+
+
+def test_classify_and_results_warn_of_a_learned_tree_even_once_renamed(explore, table_file, press, window):
+    page = explore(table_file)
+    press(page.tabs["map"])
+    press(page.view("map").use_button)
+    page.state.set_tree(page.state.dataset.tree.renamed("Learned 1", "big"))
+    press(window.top_bar.steps["classify"])
+    classify = window.page("classify")
+    assert not classify.banner.text()
+    press(classify.mode.buttons["hierarchical"])
+    assert "has seen all the data" in classify.banner.text()
+    press(classify.run_button)
+    assert "has seen all the data" in window.page("results").banner.text()
+
+
+def test_the_histogram_controls_show_only_where_they_act(explore, table_file, press):
+    page = explore(table_file)
+    press(page.tabs["measures"])
+    for way, shown in (("playground", False), ("side-by-side", True), ("sweeps", False)):
+        press(page.view("measures").switch.buttons[way])
+        assert page.controls.isVisible() == shown
+    press(page.tabs["distributions"])
+    assert page.controls.isVisible()

@@ -13,8 +13,6 @@ from klgui.ui.measures.playground import PlaygroundWindow
 from klgui.ui.measures.sweeps import Sweeps
 from klgui.ui.theme import theme
 
-PATIENCE_MS = 120_000
-
 
 @pytest.fixture
 def begin(qtbot, window, click, monkeypatch):
@@ -43,7 +41,7 @@ def test_a_tour_reaches_its_end_and_the_results_bear_out_its_words(qtbot, window
     tour = begin(demo)
     assert 5 <= len(tours()[demo]) <= 7
     for step in tours()[demo]:
-        qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible(), timeout=PATIENCE_MS)
+        qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible())
         assert step.title in tour.title.text() and tour.missed == []
         assert window.size().toTuple() == (1280, 720)
         click(tour.next_button)
@@ -67,7 +65,7 @@ def test_back_repeats_a_step_and_escape_leaves_the_window_as_it_is(qtbot, window
         (tour.back_button, "data"),
         (tour.next_button, "explore"),
     ):
-        qtbot.waitUntil(tour.next_button.isEnabled, timeout=PATIENCE_MS)
+        qtbot.waitUntil(tour.next_button.isEnabled)
         click(control)
         qtbot.waitUntil(lambda page=page: window.step == page)
     window.activateWindow()
@@ -79,7 +77,7 @@ def test_back_repeats_a_step_and_escape_leaves_the_window_as_it_is(qtbot, window
 
 def test_other_data_ends_a_tour(qtbot, window, open_in_window, track_file):
     action(window, DEMOS["digits"].title).trigger()
-    qtbot.waitUntil(window.findChild(Tour).next_button.isEnabled, timeout=PATIENCE_MS)
+    qtbot.waitUntil(window.findChild(Tour).next_button.isEnabled)
     open_in_window(track_file)
     qtbot.waitUntil(lambda: window.findChild(Tour) is None)
     assert window.state.dataset.kind == "tracks"

@@ -4,9 +4,6 @@ import shlex
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from klgui.storage.report.figures import class_colour
-from klgui.ui.theme import theme
-
 
 @pytest.fixture
 def export(with_run, track_file, pick, choose_file, tmp_path):
@@ -41,10 +38,3 @@ def test_copy_as_command(with_run, track_file, pick):
     pick("Copy as command", window.top_bar.export_menu)
     words = shlex.split(QGuiApplication.clipboard().text())
     assert words[:7] == ["klgui", "run", str(track_file), "--method", "js", "--split", "kfold:2"]
-
-
-def test_a_class_has_the_windows_colour_in_the_report():
-    theme.set_mode("light")
-    for place in range(40):
-        pairs = zip(bytes.fromhex(class_colour(place)[1:]), theme.class_colour(place).getRgb(), strict=False)
-        assert max(abs(own - windows) for own, windows in pairs) <= 1

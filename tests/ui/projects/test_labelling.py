@@ -78,3 +78,11 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     settle(window.jobs)
     assert not labeller.found.far.any() and not labeller.banner.text()
     assert labeller.why.explainer.explanation.complete
+
+
+def test_the_threshold_chosen_in_results_is_where_labelling_starts(with_run, track_file, click, settle):
+    window = with_run(track_file)
+    window.page("results").samples.coverage.moved.emit(0.62)
+    click(window.findChild(Sharing).use_button)
+    settle(window.jobs)
+    assert window.findChild(Labeller).listing.threshold.value() == pytest.approx(0.62)

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from klgui.core.text import levels
 from klgui.data.dataset import Motion
 from klgui.exploration.explanations.likeness import Nearest
 from klgui.exploration.explanations.why import Explanation
@@ -95,7 +96,7 @@ class Reasons(QWidget):
             training = found.verdict.case.training
             assert training
             # The swatch and the tooltip say the rest of a nested class's name.
-            names = [name.rpartition("/")[2] or name for name in training.classes]
+            names = [levels(name)[-1] or name for name in training.classes]
             self.neighbours.set_samples(
                 training, found.nearest.samples, lambda index: names[training.targets[index]]
             )

@@ -1,4 +1,4 @@
-"""The base of the three views."""
+"""The base of the views that share a page."""
 
 from PySide6.QtGui import QAction
 
