@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
-_SEEDING_ROWS = 1024  # enough to hold the rare edges and corners that tell images apart
+_STARTING_ROWS = 256  # for each component
 _MANTISSA = 2**23 / math.log(2)
 
 
@@ -72,65 +72,57 @@ def log_density(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(scores, axis=1)
 
 
-def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, passes: int = 1) -> np.ndarray:
+def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int) -> np.ndarray:
     """EM on rows of shape (n, d), with `floor` added to every variance.
 
-    Early steps need few rows, so they take growing random shares; `passes` steps on all rows finish.
+    The first steps take random halves of a long bag; three steps on all rows finish.
     Components that a short bag cannot support are copies with no weight.
     """
     count = len(rows)
     used = int(np.clip(count // ROWS_PER_COMPONENT, 1, components))
-    order, luck = _draws(count, used, seed)
-    columns = rows.T.take(order, axis=1)
+    columns = rows.T.take(_shuffled(count, seed), axis=1)
     # Centred first, or float32 sums of squares would cancel.
-    centre = columns[:, :_SEEDING_ROWS].mean(1)
+    centre = columns.mean(1)
     columns -= centre[:, None]
     points = lifted(columns)
-    seeds = points[:, : luck.shape[1]]
-    mixture = _maximised(_seeded(seeds, luck), seeds, floor)
-    start = 0
-    for size in _schedule(count, used, passes) if used > 1 else [count]:
-        start = start if start + size <= count else 0
-        part = points[:, start : start + size]
-        mixture = _maximised(responsibilities(natural(mixture), part), part, floor)
-        start += size
+    mixture = _from_sums(_split_sums(points[:, : _STARTING_ROWS * used], used), floor)
+    halves = np.array_split(points, 2, axis=1) if count >= 100 * used else [points] * 2
+    for part in halves * 2 + [points] * 3 if used > 1 else [points]:
+        mixture = _from_sums(responsibilities(natural(mixture), part) @ part.T, floor)
     unpack(mixture)[1][:] += centre
     spare = np.repeat(mixture[[mixture[:, 0].argmax()]], components - used, axis=0)
     spare[:, 0] = 0
     return np.concatenate([mixture, spare])
 
 
-def _schedule(count: int, components: int, passes: int) -> list[int]:
-    # With fewer rows than this to a component, early steps settle into poorer optima.
-    small = min(max(count // 4, 56 * components), count)
-    return [small] * 8 + [max(count // 2, small)] * 2 + [count] * passes
-
-
 @lru_cache(maxsize=8)
-def _draws(count: int, components: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    random = np.random.default_rng(seed)
-    rows = min(count, max(_SEEDING_ROWS, 64 * components))
-    return random.permutation(count), 1 / random.exponential(size=(components, rows)).astype(np.float32)
+def _shuffled(count: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(count)
 
 
-def _seeded(points: np.ndarray, luck: np.ndarray) -> np.ndarray:
-    """k-means++ seeds, as each point's membership. The largest of weight x luck is a weighted draw."""
+def _split_sums(points: np.ndarray, components: int) -> np.ndarray:
+    """The sums of the lifted points in each cell, after cutting the widest cell at its mean again and again.
+
+    Unlike random seeds, this starts like bags from like mixtures, so that their divergence is less noisy.
+    """
     count = len(points) // 2
-    lengths, values = points[:count].sum(0), points[count:-1]
-    distances = np.empty(luck.shape, np.float32)
-    nearest = np.ones_like(lengths)
-    for place, draw in enumerate(luck):
-        seed = (nearest * draw).argmax()
-        distances[place] = lengths + lengths[seed] - 2 * values[:, seed] @ values
-        nearest = np.minimum(nearest, distances[place]) if place else distances[0]
-    return (distances.argmin(0) == np.arange(len(luck))[:, None]).astype(np.float32)
+    cells = np.zeros(points.shape[1], np.int16)
+    sums = np.zeros((components, len(points)), np.float32)
+    sums[0] = points.sum(1)
+    for new in range(1, components):
+        means = sums[:new, count:-1] / np.maximum(sums[:new, -1:], 1)
+        cell, dimension = divmod(int((sums[:new, :count] - means * sums[:new, count:-1]).argmax()), count)
+        above = (cells == cell) & (points[count + dimension] > means[cell, dimension])
+        cells[above] = new
+        sums[new] = points @ above.astype(np.float32)
+        sums[cell] -= sums[new]
+    return sums
 
 
-def _maximised(shares: np.ndarray, points: np.ndarray, floor: float) -> np.ndarray:
-    count = len(points) // 2
-    sums = shares @ points.T
+def _from_sums(sums: np.ndarray, floor: float) -> np.ndarray:
+    count = sums.shape[1] // 2
     totals = sums[:, -1:] + np.float32(1e-6)
-    sums /= totals
+    sums = np.where(totals > 1e-5, sums / totals, 0)
     means = sums[:, count:-1]
     variances = np.maximum(sums[:, :count] - means * means, 0) + np.float32(floor)
     return np.concatenate([totals / totals.sum(), means, variances], axis=1)

@@ -74,7 +74,7 @@ def fit_fisher(
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())
     rows = scaling.rows(thinned(training.batch.pooled(extractor, progress, SHARED_ROWS), SHARED_ROWS))
     components = COMPONENTS.read(settings) or 4 * usual_components(extractor)
-    mixture = fit_mixture(rows, components, scaling.floor, training.seed, passes=2)
+    mixture = fit_mixture(rows, components, scaling.floor, training.seed)
     return FisherVectors(extractor, scaling, mixture[mixture[:, 0] > 0])
 
 

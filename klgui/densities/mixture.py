@@ -64,7 +64,7 @@ def class_mixtures(encoder: Mixtures, training: Training, progress: Progress) ->
         members = training.batch.take(training.targets == target).spread(200)
         rows = thinned(members.pooled(encoder.extractor, progress.silent(), MOST_ROWS), MOST_ROWS)
         floor = encoder.scaling.floor
-        return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed, passes=3)
+        return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed)
 
     return np.array(parallel_map(fit, np.unique(training.targets).tolist(), progress))
 
