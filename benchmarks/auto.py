@@ -8,6 +8,7 @@ All scores are balanced accuracies in %, on the same splits.
 import argparse
 import warnings
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -66,7 +67,7 @@ def ablation(trial: Trial) -> dict[tuple[str, str], float]:
         decision = Decision(np.arange(len(targets)), targets, balancing(targets))
         for case, kept in cases.items():
             some = FusedReader(tuple(reader.views[k] for k in kept), tuple(reader.titles[k] for k in kept))
-            rule = FusionLearner([learner.views[k] for k in kept], learner.pairwise).learn(
+            rule = replace(learner, views=[learner.views[k] for k in kept]).learn(
                 some, None, decision, Progress()
             )
             predicted = rule.scores(evidence[kept], Progress()).argmax(1)

@@ -75,6 +75,7 @@ class FusionLearner:
 
     views: list[View]
     pairwise: bool
+    spread: float  # how far the weights may plausibly lie from their priors, as a logarithm
 
     def study(self, training: Training, progress: Progress) -> tuple[Reader, None]:
         steps = zip(self.views, progress.parts(*[1] * len(self.views)), strict=True)
@@ -89,7 +90,7 @@ class FusionLearner:
         # A view in which all samples are the same says nothing, and would only scale up rounding.
         telling = among.max((1, 2)) > 1e-4
         among *= (telling / scales)[:, None, None]
-        found = weigh(among, part, np.array([view.prior for view in self.views]), weighing_step)
+        found = weigh(among, part, self._priors(scales * telling), self.spread, weighing_step)
         rates = (found.rates * telling).astype(np.float32)
         fused = np.tensordot(rates, among, 1)
         pairwise = self.pairwise and np.bincount(part.targets).min() > 1
@@ -104,6 +105,14 @@ class FusionLearner:
         machine = _svm(fused, inner, sharpness) if pairwise else _ridge(fused, inner, found.ridge, sharpness)
         shares = dict(zip(reader.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
         return FusedMachine(decision.rows, rates / scales, shares, machine)
+
+    def _priors(self, scales: np.ndarray) -> np.ndarray:
+        """Earth mover's distances share one unit, so a dimension where samples differ more starts higher."""
+        priors = np.array([view.prior for view in self.views], float)
+        alike = np.array([bool(view.recipe.measure and view.recipe.measure.ordered) for view in self.views])
+        if scales[alike].any():
+            priors[alike] *= np.maximum(scales[alike] / scales[alike].mean(), 0.01)
+        return priors
 
 
 def _among(view: DivergenceReader, rows: np.ndarray, progress: Progress) -> np.ndarray:

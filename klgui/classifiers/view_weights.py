@@ -13,7 +13,6 @@ from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import Decision
 from klgui.core.progress import Progress
 
-_RATE_SPREAD = 0.7
 _USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
 _STEPS = 12
@@ -55,12 +54,14 @@ def left_out_loss(
     return float(loss), gradient * values, outputs
 
 
-def weigh(divergences: np.ndarray, decision: Decision, priors: np.ndarray, progress: Progress) -> Weighing:
+def weigh(
+    divergences: np.ndarray, decision: Decision, priors: np.ndarray, rate_spread: float, progress: Progress
+) -> Weighing:
     """`divergences` has shape (views, samples, samples), each view scaled to a median of 1."""
     from scipy.optimize import minimize
 
     usual = np.log([*(priors / priors.sum()), _USUAL_RIDGE, _USUAL_SHARPNESS])
-    spread = np.array([*[_RATE_SPREAD] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD])
+    spread = np.array([*[rate_spread] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD])
     tried: list[tuple[float, np.ndarray, np.ndarray]] = []
     size = np.sqrt(len(decision.rows))  # keeps the optimiser's first step modest
 

@@ -30,6 +30,9 @@ BINS: Parameter[int | None] = Parameter(
     2,
     MAX_BINS,
 )
+BINS_B: Parameter[int | None] = Parameter(
+    "bins_b", "Bins of B", "In compare, B's bins where they differ from A's.", int, None, (), 2, MAX_BINS
+)
 DIMENSION_BINS = Parameter(
     "dimension_bins", "Bins of single dimensions", "Bins for named dimensions, as speed:80,depth:20.", str, ""
 )
@@ -98,6 +101,17 @@ def shares(counts: np.ndarray) -> np.ndarray:
     result = counts / np.maximum(totals, 1e-30)
     result[totals[..., 0] == 0] = 1 / counts.shape[-1]
     return result
+
+
+def common_refinement(*histograms: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Histograms with different bins, each as (shares, edges), cut at all their edges: (shares, edges).
+
+    Each is taken as a piecewise-constant density, so KL on the result is KL between those densities.
+    """
+    edges = np.unique(np.concatenate([own for _, own in histograms]))
+    edges = edges[np.diff(edges, prepend=-np.inf) > 1e-9 * np.ptp(edges)]
+    cut = [np.diff(np.interp(edges, own, np.append(0, np.cumsum(values)))) for values, own in histograms]
+    return np.array(cut), edges
 
 
 class Histograms(Encoder, frozen=True, eq=False):

@@ -1,7 +1,7 @@
 """The views that `auto` fuses for each kind of data."""
 
 from klgui.classifiers.declaration import Recipe
-from klgui.classifiers.fusion import View
+from klgui.classifiers.fusion import FusionLearner, View
 from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
@@ -13,8 +13,11 @@ MOST_SEPARATE = 16  # with more dimensions than this, their weights could not be
 MOST_CORRELATED = 32
 
 
-def views_for(dataset: Dataset, settings: Settings) -> list[View]:
-    return _image_views(dataset) if dataset.kind == "images" else _row_views(dataset, settings)
+def fusion_for(dataset: Dataset, settings: Settings) -> FusionLearner:
+    if dataset.kind == "images":
+        return FusionLearner(_image_views(dataset), pairwise=False, spread=0.7)
+    # More views to weigh leave more room to fit noise, so these keep closer to their priors.
+    return FusionLearner(_row_views(dataset, settings), pairwise=True, spread=0.4)
 
 
 def _recipe(dataset: Dataset, **settings: Value) -> Recipe:

@@ -7,13 +7,13 @@ from typing import Any
 
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.declaration import Classifier, Learner, Recipe
-from klgui.classifiers.fusion import FusionLearner
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import PRESET, with_preset
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
-from klgui.evaluation.auto import views_for
+from klgui.densities.histogram import BINS_B
+from klgui.evaluation.auto import fusion_for
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
 from klgui.features import extractor
 from klgui.features.occlusion import OCCLUSION
@@ -28,6 +28,7 @@ PARAMETERS: tuple[Parameter[Any], ...] = tuple(
             PRESET,
             *extractor.PARAMETERS,
             OCCLUSION,
+            BINS_B,
             DENSITY,
             MEASURE,
             CLASSIFIER,
@@ -123,10 +124,10 @@ class _Auto(Method):
     """It chooses its own features, densities and measures."""
 
     def recipes(self, dataset: Dataset, settings: Settings) -> tuple[list[Recipe], str]:
-        return [view.recipe for view in views_for(dataset, settings)], self.name
+        return [view.recipe for view in fusion_for(dataset, settings).views], self.name
 
     def learner(self, dataset: Dataset, settings: Settings) -> Learner:
-        return FusionLearner(views_for(dataset, settings), pairwise=dataset.kind != "images")
+        return fusion_for(dataset, settings)
 
     def declared(self) -> list[Parameter[Any]]:
         return []

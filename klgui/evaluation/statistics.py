@@ -46,12 +46,6 @@ def interval(result: RunResult, balanced: bool = True) -> tuple[float, float]:
     return float(max(low, 0.0)), float(min(high, 1.0))
 
 
-def recall_intervals(result: RunResult) -> list[tuple[float, float] | None]:
-    """Wilson's for each class, on its distinct test samples."""
-    pairs = zip(result.confusion.recall, _tested_per_class(result), strict=True)
-    return [wilson(float(recall), float(size)) if size else None for recall, size in pairs]
-
-
 def comparable(first: RunResult, second: RunResult) -> bool:
     """Whether both were tested on the same samples, with the same truth, in the same splits."""
 

@@ -243,17 +243,3 @@ def correlation(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
         return powers / np.linalg.norm(powers, axis=1, keepdims=True)
 
     return _minus_log(unit(p) @ unit(q).T)
-
-
-def kl_across_bins(p: np.ndarray, p_edges: np.ndarray, q: np.ndarray, q_edges: np.ndarray) -> float:
-    """KL between histograms with different bins, as piecewise-constant densities on the common refinement.
-
-    Where q has no bin or an empty one, it is taken to hold the usual offset of 1e-10.
-    """
-    edges = np.union1d(p_edges, q_edges)
-
-    def refined(shares: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return np.diff(np.interp(edges, own, np.append(0, np.cumsum(shares))))[None]
-
-    fine_q = refined(q, q_edges) + 1e-10
-    return float(kl(refined(p, p_edges), fine_q / fine_q.sum(), Context({}))[0, 0])

@@ -76,7 +76,7 @@ def test_view_weights_have_the_right_gradient_and_favour_the_telling_view():
     logs = np.array([-0.3, -1, -2, 1])
     expected = approx_fprime(logs, lambda x: left_out_loss(x, views, decision)[0], 1e-6)
     np.testing.assert_allclose(left_out_loss(logs, views, decision)[1], expected, atol=1e-3)
-    rates = weigh(views, decision, np.ones(2), Progress()).rates
+    rates = weigh(views, decision, np.ones(2), 0.7, Progress()).rates
     assert rates[0] > 1.5 * rates[1]
 
 

@@ -51,6 +51,16 @@ def test_compare(as_json, tracks):
     assert found["total"]["emd"] == pytest.approx(sum(d["emd"] for d in found["dimensions"]))
 
 
+def test_compare_with_different_bins(as_json, tracks):
+    speed = as_json("compare", tracks, "slow", "fast", "--set", "bins=4", "--set", "bins_b=6")["dimensions"][
+        0
+    ]
+    assert len(speed["edges"]) == 9
+    density = np.array(speed["p"]) / np.diff(speed["edges"])
+    assert density[0] == pytest.approx(density[1])
+    assert speed["kl"] == pytest.approx(entropy(speed["p"], speed["q"]))
+
+
 def test_hierarchical_run_in_the_users_order(as_json, tracks):
     options = ["--tree", "calm=slow,mid", "--tree", "rushed=fast", "--hierarchical", "--split", "kfold:3"]
     found = as_json(

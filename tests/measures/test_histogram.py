@@ -7,10 +7,9 @@ from scipy.spatial.distance import cdist, jensenshannon
 from scipy.stats import entropy
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from klgui.densities.histogram import probabilities, shares
+from klgui.densities.histogram import common_refinement, probabilities, shares
 from klgui.measures.catalogue import measures_for
 from klgui.measures.declaration import Context
-from klgui.measures.histogram import kl_across_bins
 
 MEASURES = measures_for("histogram")
 PLAIN = Context({})
@@ -116,5 +115,5 @@ def test_sums_over_dimensions_against_explicit_products():
 def test_kl_across_bins_by_hand():
     # Densities: p is 1/2 on [0, 2]; q is 1/4 on [0, 1] and 3/8 on [1, 3].
     expected = 0.5 * np.log(0.5 / 0.25) + 0.5 * np.log(0.5 / 0.375)
-    found = kl_across_bins(np.array([1.0]), np.array([0, 2]), np.array([0.25, 0.75]), np.array([0, 1, 3]))
-    assert found == pytest.approx(expected)
+    (p, q), _ = common_refinement(([1.0], [0, 2]), ([0.25, 0.75], [0, 1, 3]))
+    assert matrix("kl", p, q)[0, 0] == pytest.approx(expected)

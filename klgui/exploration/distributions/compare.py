@@ -1,20 +1,16 @@
 """Two classes or groups, as `klgui compare` reports them."""
 
-from typing import Any
-
 import numpy as np
 from msgspec import Struct
 
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Settings
 from klgui.core.presets import with_preset
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.densities.histogram import BINNING, BINS, DEFAULT_BINS, DIMENSION_BINS, SMOOTHING
+from klgui.densities.histogram import BINNING, BINS, BINS_B, DEFAULT_BINS, DIMENSION_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import HEADLINE, contrast
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.selection import per_dimension
-
-PARAMETERS: tuple[Parameter[Any], ...] = (BINS, BINNING, SMOOTHING, DIMENSION_BINS)
 
 
 class Divergences(Struct, frozen=True):
@@ -45,14 +41,17 @@ def compare(dataset: Dataset, a: str, b: str, settings: Settings, progress: Prog
     needed = np.union1d(dataset.members(a), dataset.members(b))
     settings = with_preset({**dataset.settled, **settings})
     bins, smoothing = BINS.read(settings) or DEFAULT_BINS, SMOOTHING.read(settings)
-    quantile = BINNING.read(settings) == "quantile"
+    quantile, b_bins = BINNING.read(settings) == "quantile", BINS_B.read(settings)
     summary = summarise(dataset, settings, progress, needed)
     own_bins = per_dimension(DIMENSION_BINS, settings, summary.dimensions, 1)
     first, second = summary.select(dataset.tree, a), summary.select(dataset.tree, b)
     found = []
     for place, dimension in enumerate(summary.dimensions):
         count = int(BINS.parse(own_bins[place][0])) if place in own_bins else bins
-        one = contrast(summary, first, second, place, summary.edges(place, count, quantile), smoothing)
+        b_edges = summary.edges(place, b_bins, quantile) if b_bins else None
+        one = contrast(
+            summary, first, second, place, summary.edges(place, count, quantile), smoothing, b_edges
+        )
         p, q = one.shares.tolist()
         kl, js, emd = map(one.value, HEADLINE)
         found.append(ComparedDimension(dimension.name, dimension.unit, one.edges.tolist(), p, q, kl, js, emd))

@@ -11,7 +11,7 @@ from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.data.tree import ClassTree
-from klgui.densities.histogram import probabilities
+from klgui.densities.histogram import common_refinement, probabilities
 from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.measures.catalogue import measures_for
 from klgui.measures.declaration import Context, Measure
@@ -52,10 +52,22 @@ class Contrast:
 
 
 def contrast(
-    summary: Summary, a: Selection, b: Selection, place: int, edges: np.ndarray, smoothing: float
+    summary: Summary,
+    a: Selection,
+    b: Selection,
+    place: int,
+    edges: np.ndarray,
+    smoothing: float,
+    b_edges: np.ndarray | None = None,
 ) -> Contrast:
+    """Where B has edges of its own, the two are compared on the common refinement."""
     counts = np.array([a.counts(place, edges), b.counts(place, edges)])
-    return Contrast(place, summary.dimensions[place], edges, counts, probabilities(counts, smoothing))
+    shares = probabilities(counts, smoothing)
+    if b_edges is not None:
+        own = probabilities(b.counts(place, b_edges).astype(float), smoothing)
+        shares, edges = common_refinement((shares[0], edges), (own, b_edges))
+        counts = np.array([a.counts(place, edges), b.counts(place, edges)])
+    return Contrast(place, summary.dimensions[place], edges, counts, shares)
 
 
 @dataclass(frozen=True, eq=False)
