@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from klgui.densities.histogram import common_refinement
 from klgui.exploration.measures.approximations import Estimates
 from klgui.exploration.measures.responses import overlap, share_in_empty_bins, triangles, value_of
-from klgui.exploration.measures.shapes import CENTRES, Shape, drawn
+from klgui.exploration.measures.shapes import CENTRES, EDGES, Shape, drawn
 
 _USUAL = ("kl", "kl-reverse", "js", "emd")
 _ON_TRIANGLES = ("kl", "kl-symmetric", "js", "js-root", "emd", "hellinger")
@@ -83,6 +84,16 @@ def _with_gap(shape: Shape, low: float, high: float) -> Shape:
     return drawn(shape.histogram() * ((low > CENTRES) | (high < CENTRES))) or shape
 
 
+def _in_wider_bins(shape: Shape, width: int) -> Shape:
+    fine = shape.histogram()
+    (_, coarse), _ = common_refinement((fine, EDGES), (fine.reshape(-1, width).sum(1), EDGES[::width]))
+    return drawn(coarse) or shape
+
+
+def _different_bins(shapes: Sequence[Shape], smoothing: float) -> str:
+    return f"On the bins that both can share, KL is {figure(value_of('kl', shapes[0], shapes[1], smoothing))} nats"
+
+
 SCENES = {
     "free": Scene(
         "Free play",
@@ -103,6 +114,13 @@ SCENES = {
         "Raise the smoothing to tame them.",
         (Shape(50, 12), _with_gap(Shape(50, 12), 54, 56)),
         _empty_bin,
+    ),
+    "bins": Scene(
+        "Different bins",
+        "B is A counted in bins ten times as wide. Each wide bin is spread evenly over the narrow ones, "
+        "so the two can still be compared.",
+        (Shape(50, 12), _in_wider_bins(Shape(50, 12), 10)),
+        _different_bins,
     ),
     "saturation": Scene(
         "Saturation",

@@ -61,6 +61,8 @@ def test_each_scene_shows_what_it_says():
     assert value_of("kl", a, b, 0) > 3 * value_of("kl-reverse", a, b, 0)
     a, b = SCENES["empty-bin"].shapes
     assert value_of("kl", a, b, 0) > 5 * value_of("kl", a, b, 0.5)
+    fine, coarse = (shape.histogram().reshape(10, 10) for shape in SCENES["bins"].shapes)
+    assert coarse == pytest.approx(fine.mean(1, keepdims=True).repeat(10, axis=1), abs=1e-9)
     a, b = SCENES["saturation"].shapes
     far = b.changed(centre=90)
     assert value_of("js", a, far, 0) == pytest.approx(value_of("js", a, b, 0), abs=1e-4)
