@@ -111,14 +111,14 @@ def open_in_window(window, settle):
 
 @pytest.fixture
 def drop(window, settle):
-    """drop(*paths) drags files onto the window."""
+    """drop(*paths) drags files onto the window, or `onto` another."""
 
-    def drop(*paths):
+    def drop(*paths, onto=window):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
         for kind in (QDragEnterEvent, QDropEvent):
-            QCoreApplication.sendEvent(window, kind(QPointF(400, 300), *how))
+            QCoreApplication.sendEvent(onto, kind(QPointF(400, 300), *how))
         settle(window.jobs)
 
     return drop

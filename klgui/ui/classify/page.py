@@ -84,6 +84,7 @@ class ClassifyPage(Page):
         self.plan.show_choices(dataset, self._choices)
         self.mode.set_value(self._choices.mode)
         self.mode.setVisible(has_tree(dataset))
+        self._mode_card.setVisible(len(dataset.classes) > 2)
         self.form.set_parameters((), {})
         self._show_preset(dataset)
         self._edited()
@@ -91,9 +92,9 @@ class ClassifyPage(Page):
     def _options(self) -> QWidget:
         self.mode = Segmented({mode: mode.capitalize() for mode in _MODE_SENTENCES}, "How to decide")
         self._mode_sentence = Label("", "small", wrap=True)
-        mode = Card("How to decide")
-        mode.body.addWidget(self.mode)
-        mode.body.addWidget(self._mode_sentence)
+        self._mode_card = Card("How to decide")
+        self._mode_card.body.addWidget(self.mode)
+        self._mode_card.body.addWidget(self._mode_sentence)
         self.preset, self._preset_sentence = Card("A published protocol"), Label("", "small", wrap=True)
         self.preset_button = button("Run the paper's protocol", self._run_preset)
         self.preset.body.addWidget(self._preset_sentence)
@@ -103,7 +104,7 @@ class ClassifyPage(Page):
         self._parameters = Card()
         self._parameters.body.addWidget(self.fold)
         column = column_of(holder := QWidget(), 10)
-        for card in (self.plan, mode, self._parameters, self.preset):
+        for card in (self.plan, self._mode_card, self._parameters, self.preset):
             column.addWidget(card)
         column.addStretch(1)
         return holder

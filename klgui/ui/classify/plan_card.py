@@ -52,7 +52,7 @@ class PlanCard(Card):
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Training share", self.share)
         self._form.addRow(self._count_title, self.count)
-        self._form.addRow("Seed", self.seed)
+        self._form.addRow("Random seed", self.seed)
         for widget in (self.kind, self.sentence, self._pickers):
             self.body.addWidget(widget)
         self.body.addLayout(self._form)
@@ -110,7 +110,7 @@ class PlanCard(Card):
     def _describe(self) -> None:
         if self.kind.value() == _SECOND:
             tests = (
-                f"{Path(self._test).name} tests." if self._test else "the data that you choose here tests."
+                f"“{Path(self._test).name}” tests." if self._test else "the data that you choose here tests."
             )
             self.sentence.setText(f"All of the open data trains, and {tests}")
         else:

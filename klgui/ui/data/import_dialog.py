@@ -22,6 +22,9 @@ from klgui.ui.widgets.labels import Heading, Label
 
 _PREVIEW, _OPEN = "import-preview", "import"
 _MOST_ANSWERS = 6
+_ROWS_AS_SAMPLES = (
+    " It says which rows belong together. If each row stands alone, add a column that numbers the rows."
+)
 
 
 class ImportDialog(QDialog):
@@ -117,9 +120,8 @@ class ImportDialog(QDialog):
         self.answers = {}
         if not isinstance(error, AmbiguousInputError):
             # The import settings are these very controls.
-            self.banner.say(
-                explain(error).replace("in the import settings", "below") if error else "", "warning"
-            )
+            message = explain(error).replace("in the import settings", "below") if error else ""
+            self.banner.say(message + _ROWS_AS_SAMPLES * ("has no sample column" in message), "warning")
             return
         self.banner.say(error.question, "info")
         for choice in error.choices[:_MOST_ANSWERS]:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset, Motion, Observations
 from klgui.ui.data.facts import MEASURING, Facts
-from klgui.ui.data.wording import ROLE_TITLES, balance_sentences, doubt, size_sentence
+from klgui.ui.data.wording import ROLE_TITLES, balance_sentences, doubt, duration, size_sentence
 from klgui.ui.exporting import Exporter, save_as
 from klgui.ui.jobs import Jobs
 from klgui.ui.opener import Opener
@@ -153,7 +153,7 @@ class DataPage(Page):
         if sample.group:
             details.append(f"subject or scene {sample.group}")
         if isinstance(sample.content, Motion):
-            details.append(f"{sample.content.time[-1]:,.1f} s")
+            details.append(duration(sample.content.time[-1]))
             if gaps := int(np.ptp(sample.content.piece)):
                 details.append(counted(gaps, "gap"))
         elif isinstance(sample.content, Observations):
@@ -197,7 +197,7 @@ def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
     if size := dataset.settled.get("size"):
         facts.append(("Resized to", f"{size} pixels"))
     if isinstance(content := dataset.samples[0].content, Motion):
-        facts.append(("Time step", f"{content.step:.6g} s"))
+        facts.append(("Time step", duration(content.step)))
     if any(sample.part for sample in dataset.samples):
         facts.append(("Own test part", "yes"))
     return facts

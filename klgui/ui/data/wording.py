@@ -54,3 +54,11 @@ def doubt(dataset: Dataset) -> str:
             "that is known as time. If these are tracks, choose the Time column in the import settings."
         )
     return in_window_words(" ".join(note for note in dataset.notes if note.startswith("Warning")))
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which there are at least two."""
+    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.4g} s"

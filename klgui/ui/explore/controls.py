@@ -30,6 +30,7 @@ class DimensionList(QListWidget):
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setUniformItemSizes(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._model = model
         self.summary: Summary | None = None
         self._unticked: tuple[str, ...] | None = None

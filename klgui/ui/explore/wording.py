@@ -12,6 +12,12 @@ from klgui.ui.explore.model import Subject
 from klgui.ui.widgets.labels import sentence_case
 
 CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
+# How these read after a number, and under an axis.
+_NO_REAL_UNIT = {
+    "0-255": ("levels", "level, 0 to 255"),
+    "scaled": ("units", "arbitrary units"),
+    "scaled log": ("units", "arbitrary units, logarithmic"),
+}
 _NEGLIGIBLE = 1e-7
 _LONGEST_NAME = 40
 
@@ -31,6 +37,8 @@ def reading(value: float, dimension: Dimension) -> str:
 def plain(value: float, scale: float | None = None) -> str:
     """A value on an axis, to a hundredth or so of `scale`, which by default is its own size."""
     scale = abs(value) if scale is None else scale
+    if 0 < max(abs(value), scale) < 1e-4:
+        return f"{value:.3g}"
     return f"{value:,.{max(2 - int(np.floor(np.log10(scale))), 0) if scale > 0 else 0}f}"
 
 
@@ -40,11 +48,11 @@ def stretch(low: float, high: float, dimension: Dimension) -> str:
 
 
 def unit_of(dimension: Dimension) -> str:
-    return "levels" if dimension.unit == "0-255" else dimension.unit
+    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[0]
 
 
 def axis_unit(dimension: Dimension) -> str:
-    return "level, 0 to 255" if dimension.unit == "0-255" else dimension.unit
+    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[-1]
 
 
 def axis_title(dimension: Dimension) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from klgui.exploration.explanations.matrices import Matrix, stage_of
 from klgui.exploration.explanations.standings import Standing, percent, plan_sentence
 from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
+from klgui.features.occlusion import OCCLUSION
 from klgui.ui.results.bars import Bar, Ranking
 from klgui.ui.results.settings import Shown, key_of
 from klgui.ui.theme import theme
@@ -52,7 +53,8 @@ class SidePanel(QWidget):
 
     def show_run(self, matrix: Matrix, others: Sequence[Standing], shown: Shown) -> None:
         result, stage = matrix.result, stage_of(matrix.key)
-        self.plan.setText(plan_sentence(result))
+        share = OCCLUSION.read(result.description.settings)
+        self.plan.setText(plan_sentence(result) + f" {share:.0%} of each test image is hidden." * bool(share))
         self.order.set_value(shown.order)
         options = {key_of(other.result): other.name for other in others}
         self.other.set_options({"": "No other run", **options})

@@ -176,9 +176,10 @@ class Gallery(QAbstractScrollArea):
         painter.setBrush(colour)
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
-        # Nested classes differ in their last part.
         caption = self._caption_of(index)
-        cut = Qt.TextElideMode.ElideLeft if len(levels(caption)) > 1 else Qt.TextElideMode.ElideMiddle
+        if painter.fontMetrics().horizontalAdvance(caption) > words.width():
+            # Nested classes differ in their last part.
+            caption = levels(caption)[-1] or caption
         painter.setPen(QColor(colours.muted))
-        text = painter.fontMetrics().elidedText(caption, cut, int(words.width()))
+        text = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideMiddle, int(words.width()))
         painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)

@@ -183,7 +183,7 @@ class HeatMap(QWidget):
         longest = max(sorted(self.names, key=len)[-3:], key=metrics.horizontalAdvance)
         left = min(metrics.horizontalAdvance(longest) + theme.px(20), 0.38 * self.width())
         # With a few classes their colours can head the columns; otherwise the names stand upright.
-        top = theme.px(16) if self._headed_by_colours() else min(left, 0.26 * self.height())
+        top = theme.px(16) if self._headed_by_colours() else min(left, 0.3 * self.height())
         side = max(min(self.width() - left - 3, self.height() - top - 3, _LARGEST_CELL * self._shown), 1)
         return QRectF(round(left + (self.width() - left - side - 3) / 2), round(top), side, side)
 
@@ -225,7 +225,7 @@ class HeatMap(QWidget):
 
     def _paint_names(self, painter: QPainter, grid: QRectF, rows: range, columns: range) -> None:
         side, line = grid.width() / self._shown, painter.fontMetrics().height()
-        every = math.ceil((line - 1) / side)
+        every = 1 if side >= line - 1 else math.ceil((line + 3) / side)
         for row in rows[::every]:
             middle = self._box(grid, row, columns[0]).center().y()
             self._paint_name(painter, QRectF(0, middle - line, grid.left() - 3, 2 * line), row, False)

@@ -3,8 +3,6 @@ import csv
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QCoreApplication, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from klgui.ui.predict.labeller import Labeller
 from klgui.ui.sharing.actions import Sharing
@@ -22,27 +20,14 @@ def use_model(with_run, click, settle):
     return use_model
 
 
-@pytest.fixture
-def drop_on(window, settle):
-    def drop_on(labeller, *paths):
-        data = QMimeData()
-        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
-        how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        for kind in (QDragEnterEvent, QDropEvent):
-            QCoreApplication.sendEvent(labeller, kind(QPointF(400, 300), *how))
-        settle(window.jobs)
-
-    return drop_on
-
-
 def test_dropped_images_are_labelled_explained_and_exported(
-    use_model, drop_on, click, choose_file, settle, window, tmp_path
+    use_model, drop, click, choose_file, settle, window, tmp_path
 ):
     labeller = use_model(write_images(tmp_path / "old", each=10))
     new = write_images(tmp_path / "new", 1, 2, labelled=False)
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (11, 11, 3), np.uint8)).save(new / "noise.png")
     (new / "broken.png").write_text("not a picture")
-    drop_on(labeller, *sorted(new.iterdir()))
+    drop(*sorted(new.iterdir()), onto=labeller)
     assert "1 sample is far" in labeller.banner.text() and "broken.png" in labeller.banner.text()
     gallery, found = labeller.listing.gallery, labeller.found
     names = [found.dataset.samples[index].name for index in gallery.indices]
@@ -59,7 +44,7 @@ def test_dropped_images_are_labelled_explained_and_exported(
 
 
 def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
-    use_model, drop_on, drop, click, choose_file, settle, window, tmp_path
+    use_model, drop, click, choose_file, settle, window, tmp_path
 ):
     first = use_model(write_tracks(tmp_path / "old.csv", header="sample,label,t,x (mm),y (mm)", scale=1000))
     choose_file(tmp_path / "gaits")
@@ -69,9 +54,9 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     window.state.set_dataset(None)
     drop(tmp_path / "gaits.klmodel")
     (labeller,) = (each for each in window.findChildren(Labeller) if each.isVisible())
-    drop_on(labeller, write_images(tmp_path / "photos"))
+    drop(write_images(tmp_path / "photos"), onto=labeller)
     assert "holds images, but the training data held tracks" in labeller.banner.text()
-    drop_on(labeller, write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000))
+    drop(write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000), onto=labeller)
     assert labeller.found.far.all() and "--set" not in labeller.banner.text()
     assert labeller.banner.remedy_button.text() == "Read it as mm"
     click(labeller.banner.remedy_button)
