@@ -1,13 +1,16 @@
 """Whole `klgui run` processes on COIL-100, with their accuracy, time and peak memory.
 
-python benchmarks/whole_runs.py COIL-100 peer SCRIPT   against a script: folder in, accuracy out
-python benchmarks/whole_runs.py COIL-100 cores         two cores against one
-python benchmarks/whole_runs.py COIL-100 cache         another split and another C against the first run
-python benchmarks/whole_runs.py COIL-100 scaling       ten times the images
-python benchmarks/whole_runs.py COIL-100 folds         5-fold on all images
-python benchmarks/whole_runs.py COIL-100 auto [colour] auto against kl-svm
+python benchmarks/whole_runs.py COIL-100 JOB [JOB ...]
 
-Every job starts with an empty cache. Needs a Unix system.
+peer=SCRIPT   40 objects x 24 views, against a script that takes that folder and prints its accuracy
+cores         two cores against one
+cache         another C and another split against the first run
+scaling       7,200 images against 800
+folds         5-fold on all images
+auto          auto against kl-svm
+colour        both of those in colour
+
+Only `cache` starts from a filled cache. Needs a Unix system.
 """
 
 import json
@@ -18,6 +21,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 
@@ -31,14 +35,14 @@ class Outcome:
         return f"{self.accuracy:.2f}%, {self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
-def measured(command: list[str], cache: Path) -> tuple[str, float, float]:
+def measured(command: list[str], folder: Path) -> tuple[str, float, float]:
     started = time.perf_counter()
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        env=os.environ | {"KLGUI_CACHE": str(cache)},
+        env=os.environ | {"KLGUI_CACHE": str(folder)},
     ) as process:
         assert process.stdout
         output = process.stdout.read()
@@ -54,7 +58,7 @@ def measured(command: list[str], cache: Path) -> tuple[str, float, float]:
 
 def klgui(
     data: Path,
-    cache: Path,
+    folder: Path,
     *options: str,
     method: str = "kl-svm",
     split: str = "views:4",
@@ -72,7 +76,7 @@ def klgui(
         "--split",
         split,
     ]
-    output, seconds, megabytes = measured([*command, "--set", f"colour={colour}", *options], cache)
+    output, seconds, megabytes = measured([*command, "--set", f"colour={colour}", *options], folder)
     return Outcome(100 * json.loads(output)["runs"][0]["accuracy"], seconds, megabytes)
 
 
@@ -89,42 +93,38 @@ def show(title: str, slow: Outcome, fast: Outcome) -> None:
     print(f"{title}: {slow.seconds / fast.seconds:.2f}x ({slow} against {fast})", flush=True)
 
 
-def main(location: str, job: str, *rest: str) -> None:
+def main(location: str, *jobs: str) -> None:
     coil = Path(location)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        first, second = scratch / "first", scratch / "second"
-        if job == "peer":
-            data = subset(coil, scratch / "data", 40, 15)
-            ours = klgui(data, first)
-            output, seconds, megabytes = measured([sys.executable, rest[0], str(data)], second)
-            show(
-                "the peer (its largest process) against klgui",
-                Outcome(float(output), seconds, megabytes),
-                ours,
-            )
-        elif job == "cores":
-            show(
-                "one core against two", klgui(coil, first, "--jobs", "1"), klgui(coil, second, "--jobs", "2")
-            )
-        elif job == "cache":
-            cold = klgui(coil, first)
-            show("first run against another C", cold, klgui(coil, first, "--set", "C=10"))
-            show("first run against views:8", cold, klgui(coil, first, split="views:8"))
-        elif job == "scaling":
-            few, many = subset(coil, scratch / "few", 100, 50), coil
-            show("7,200 images against 800", klgui(many, first), klgui(few, second))
-        elif job == "folds":
-            print(f"5-fold: {klgui(coil, first, split='kfold:5')}")
-        elif job == "auto":
-            colour = rest[0] if rest else "grey"
-            show(
-                f"auto against kl-svm, {colour}",
-                klgui(coil, first, method="auto", colour=colour),
-                klgui(coil, second, colour=colour),
-            )
-        else:
-            sys.exit(__doc__)
+        first = cache(lambda: klgui(coil, scratch / "first"))
+        for job in jobs:
+            cold = scratch / job.partition("=")[0]
+            if job.startswith("peer="):
+                data = subset(coil, scratch / "forty", 40, 15)
+                ours = klgui(data, cold)
+                output, seconds, megabytes = measured([sys.executable, job[5:], str(data)], cold)
+                show(
+                    "the peer (its largest process) against klgui",
+                    Outcome(float(output), seconds, megabytes),
+                    ours,
+                )
+            elif job == "cores":
+                show("one core against all", klgui(coil, cold, "--jobs", "1"), first())
+            elif job == "cache":
+                show("first run against another C", first(), klgui(coil, scratch / "first", "--set", "C=10"))
+                show("first run against views:8", first(), klgui(coil, scratch / "first", split="views:8"))
+            elif job == "scaling":
+                show("7,200 images against 800", first(), klgui(subset(coil, scratch / "few", 100, 45), cold))
+            elif job == "folds":
+                print(f"5-fold: {klgui(coil, cold, split='kfold:5')}", flush=True)
+            elif job == "auto":
+                show("auto against kl-svm", klgui(coil, cold, method="auto"), first())
+            elif job == "colour":
+                fused = klgui(coil, cold / "auto", method="auto", colour="colour")
+                show("auto against kl-svm, in colour", fused, klgui(coil, cold, colour="colour"))
+            else:
+                sys.exit(__doc__)
 
 
 if __name__ == "__main__":

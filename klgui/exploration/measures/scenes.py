@@ -91,7 +91,8 @@ def _in_wider_bins(shape: Shape, width: int) -> Shape:
 
 
 def _different_bins(shapes: Sequence[Shape], smoothing: float) -> str:
-    return f"On the bins that both can share, KL is {figure(value_of('kl', shapes[0], shapes[1], smoothing))} nats"
+    kl = figure(value_of("kl", shapes[0], shapes[1], smoothing))
+    return f"On the bins that both can share, KL is {kl} nats"
 
 
 SCENES = {
