@@ -1,0 +1,107 @@
+"""Draw every picture of the manual again, from the demos. It needs no display.
+
+Usage: python docs/pictures/make.py [FOLDER]
+"""
+
+import io
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QBuffer, QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+from klgui.data.dataset import DataSource
+from klgui.ui.guide.launch import open_playground
+from klgui.ui.jobs import GarbageCollector
+from klgui.ui.log import explain, log_path
+from klgui.ui.measures.playground import PlaygroundWindow
+from klgui.ui.state import Side
+from klgui.ui.theme import theme
+from klgui.ui.window import Window
+
+SIZE = (1360, 840)
+MOST_BYTES = 200_000
+
+
+def settle(window: Window) -> None:
+    """Until no job has run for a moment: pages start theirs from timers."""
+    loop, quiet = QEventLoop(), 0
+    while quiet < 8:
+        QTimer.singleShot(50, loop.quit)
+        loop.exec()
+        quiet = 0 if window.jobs.busy() else quiet + 1
+
+
+def save(widget: QWidget, file: Path) -> None:
+    buffer = QBuffer()
+    widget.grab().save(buffer, "PNG")
+    picture = Image.open(io.BytesIO(buffer.data().data())).convert("RGB")
+    picture.save(file, optimize=True)
+    if file.stat().st_size > MOST_BYTES:
+        picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(file, optimize=True)
+    print(f"{file.name}: {file.stat().st_size / 1000:.0f} kB")
+
+
+def draw(window: Window, folder: Path) -> None:
+    """The walk that first-analysis.md describes."""
+
+    def take(name: str, widget: QWidget = window) -> None:
+        settle(window)
+        if log_path().exists():
+            sys.exit(log_path().read_text(encoding="utf-8"))
+        save(widget, folder / f"{name}.png")
+
+    take("welcome")
+    window.opener.open(DataSource("demo:pairs"))
+    take("data")
+
+    window.go("explore")
+    window.state.set_sides(Side("colleagues"), Side("couples"))
+    take("explore")
+
+    window.go("classify")
+    settle(window)
+    classify = window.page("classify")
+    for method in ("js", "emd-svm"):
+        classify.methods.boxes[method].click()
+    take("classify")
+
+    classify.run_button.click()
+    settle(window)
+    results = window.page("results")
+    results.samples.gallery.select(results.samples.gallery.indices[0])
+    take("results")
+    results.open_why()
+    take("why")
+
+    theme.set_mode("dark")
+    open_playground(window)
+    take("playground", window.findChild(PlaygroundWindow))
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        # So that no recent file or preference of yours shows.
+        os.environ.update(KLGUI_HOME=home, KLGUI_CACHE=home, QT_QPA_PLATFORM="offscreen")
+        app = QApplication([])
+        GarbageCollector(app)
+        sys.excepthook = lambda kind, error, trace: print(explain(error), repr(error), file=sys.stderr)
+        theme.set_mode("light")
+        window = Window()
+        window.resize(*SIZE)
+        window.show()
+        try:
+            draw(window, folder)
+        finally:
+            window.jobs.close()
+            window.keeper.stop_autosave()
+            app.shutdown()
+
+
+if __name__ == "__main__":
+    main()
