@@ -41,7 +41,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Build the stand-alone app for this system.")
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "dist")
     folder = parser.parse_args().folder.resolve()
-    work = folder / "klgui-build"
+    work = folder / "pyinstaller"  # it refuses a name that starts with the app's
     app = folder / ("klgui.app" if sys.platform == "darwin" else "klgui")
     if (folder / "klgui").exists() and not (folder / "klgui" / "_internal").exists():
         sys.exit(f"{folder / 'klgui'} is not an earlier build, and would be replaced. Choose another folder.")

@@ -20,8 +20,8 @@ UNUSED_MODULES = [
     *(f"PySide6.Qt{part}" for part in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
 ]
-# Every desktop has these, and its graphics driver may need newer ones than the builder's.
-SYSTEM_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1")
+# Every desktop has these, and they must match its own C library and graphics driver.
+SYSTEM_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1", "libmvec.so.1")
 
 
 def is_used(name):
