@@ -119,9 +119,6 @@ class State(QObject):
         a, b = self._colour(self.a), self._colour(self.b)
         return a, b if b != a else int(a == 0)
 
-    def add_run(self, run: FinishedRun) -> None:
-        self.set_runs((*self.runs, run))
-
     def set_runs(self, runs: Sequence[FinishedRun]) -> None:
         if tuple(runs) != self.runs:
             self.runs = tuple(runs)

@@ -121,7 +121,7 @@ def test_a_run_is_outdated_by_an_edit_or_new_settings_and_cleared_by_new_data(st
     state.set_dataset(table(["a", "b", "c"]))
     run = FinishedRun(None, state.dataset, plan={"seed": 0})
     state.set_plan({"seed": 0})
-    state.add_run(run)
+    state.set_runs([run])
     with qtbot.waitSignal(state.runs_changed):
         state.set_tree(state.dataset.tree.switched("c", False))
     assert "classes" in state.outdated(run)

@@ -14,8 +14,7 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
-from klgui.ui.widgets.heat_map import shortened
-from klgui.ui.widgets.labels import Label, sentence_case
+from klgui.ui.widgets.labels import Label, sentence_case, shortened
 
 
 class RedPicture:

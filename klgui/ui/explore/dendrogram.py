@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.ui.explore import wording
 from klgui.ui.theme import theme
-from klgui.ui.widgets.heat_map import shortened
+from klgui.ui.widgets.labels import shortened
 from klgui.ui.widgets.plots import polygon
 
 _LEAST_ROW, _MOST_ROW, _SCALE = 16, 44, 24

@@ -70,7 +70,7 @@ class Tour(QFrame):
         self.back_button = button("Back", lambda: self._turn_to(self.place - 1))
         self.next_button = button("Next", lambda: self._turn_to(self.place + 1), "primary")
         self._lay_out()
-        self._escape = QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.leave)
+        QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.leave)
         self._beat = QTimer(self, interval=_BEAT_MS)
         self._beat.timeout.connect(self._advance)
         if not self._demo_is_open():

@@ -14,6 +14,7 @@ from klgui.ui.theme import ink_on, theme
 
 Cell = tuple[int, int]
 _MISTAKE = {False: "#e58a45", True: "#c9702e"}  # by whether the theme is dark
+_LEAST_RATE = 25  # in narrower columns the precisions would run together
 _LEAST_TILE = 13  # smaller cells are painted together, as one picture
 
 
@@ -185,7 +186,7 @@ def _paint_titles(painter: QPainter, frame: Frame) -> None:
     if frame.cell_height >= theme.px(_LEAST_TILE):
         box = QRectF(cells.right(), cells.top() - step - 2, theme.px(52 if frame.roomy else 42), step)
         write(painter, box, "Recall", CENTRE, muted, "small")
-    if frame.cell_width >= theme.px(22):
+    if frame.cell_width >= theme.px(_LEAST_RATE):
         write(
             painter, QRectF(0, cells.bottom() + 3, cells.left() - 7, step), "Precision", RIGHT, muted, "small"
         )
@@ -229,7 +230,7 @@ def _paint_names(
         else:
             _paint_column_name(painter, box, frame.column_captions[place], colour, frame.upright)
             rate = QRectF(box.left(), cells.bottom() + 3, size, frame.line)
-        if size >= theme.px(_LEAST_TILE if of_rows else 22):
+        if size >= theme.px(_LEAST_TILE if of_rows else _LEAST_RATE):
             text = content.text(rates[place], True)
             text = text if rate.width() > theme.px(34) else text.rstrip("%")
             write(painter, rate, text, CENTRE, theme.colours.muted, "small")

@@ -16,12 +16,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from klgui.core.text import levels
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.thumbnails import Thumbnails
 
 _GAP = 6
@@ -176,10 +175,6 @@ class Gallery(QAbstractScrollArea):
         painter.setBrush(colour)
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
-        caption = self._caption_of(index)
-        if painter.fontMetrics().horizontalAdvance(caption) > words.width():
-            # Nested classes differ in their last part.
-            caption = levels(caption)[-1] or caption
         painter.setPen(QColor(colours.muted))
-        text = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideMiddle, int(words.width()))
+        text = shortened(self._caption_of(index), painter.fontMetrics(), int(words.width()))
         painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)

@@ -19,9 +19,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from klgui.core.text import levels
 from klgui.ui.theme import blend, ink_on, theme
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.labels import plain_tip, shortened
 
 Cell = tuple[int, int]
 
@@ -35,17 +34,6 @@ _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1
 def short_number(value: float) -> str:
     """At most four characters or so."""
     return f"{value:.{2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0}f}"
-
-
-def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
-    """Nested classes differ in their last part, so the parents give way first, down to an initial."""
-    *above, own = levels(name)
-    parents = "/".join(above)
-    if parents and own and metrics.horizontalAdvance(name) > width:
-        room = width - metrics.horizontalAdvance("/" + own)
-        parents = metrics.elidedText(parents, Qt.TextElideMode.ElideRight, room).strip("…") or parents[0]
-        name = f"{parents}…/{own}"
-    return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
 
 
 class HeatMap(QWidget):

@@ -3,9 +3,10 @@
 import html
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolTip, QVBoxLayout, QWidget
 
+from klgui.core.text import levels
 from klgui.ui.guide import marks
 from klgui.ui.guide.glossary import show_glossary
 from klgui.ui.theme import Role
@@ -23,8 +24,19 @@ def plain_caption(text: str) -> str:
 
 def sentence_case(text: str) -> str:
     """Only an ordinary word takes a capital: a name such as mRNA or obj12 stays as it was typed."""
-    first = text.partition(" ")[0].rstrip(",:")
+    first = text.partition(" ")[0].rstrip(",:").replace("/", "")
     return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
+
+
+def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
+    """Nested classes differ in their last part, so the parents give way first, down to an initial."""
+    *above, own = levels(name)
+    parents = "/".join(above)
+    if parents and own and metrics.horizontalAdvance(name) > width:
+        room = width - metrics.horizontalAdvance("/" + own) - 2
+        parents = metrics.elidedText(parents, Qt.TextElideMode.ElideRight, room).strip("…") or parents[0]
+        name = f"{parents}…/{own}"
+    return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
 
 
 class Label(QLabel):

@@ -60,7 +60,7 @@ def with_run(open_in_window, settle):
 
     def with_run(location, method="js"):
         window = open_in_window(location)
-        window.state.add_run(finished(window.state.dataset, method))
+        window.state.set_runs([*window.state.runs, finished(window.state.dataset, method)])
         window.go("results")
         settle(window.jobs)
         return window
