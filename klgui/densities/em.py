@@ -66,9 +66,9 @@ def responsibilities(coefficients: np.ndarray, points: np.ndarray) -> np.ndarray
     return shares
 
 
-def log_density(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """ln p(x) for rows of shape (n, d), in double precision."""
-    scores = np.column_stack([rows**2, rows, np.ones(len(rows))]) @ natural(mixture.astype(float)).T
+def log_density(mixture: np.ndarray, rows: np.ndarray, blur: float = 0.0) -> np.ndarray:
+    """ln p(x) for rows of shape (n, d), in double precision; `blur` is a variance about each row."""
+    scores = np.column_stack([rows**2 + blur, rows, np.ones(len(rows))]) @ natural(mixture.astype(float)).T
     return np.logaddexp.reduce(scores, axis=1)
 
 

@@ -120,6 +120,12 @@ def test_nearest_class_agrees_with_a_direct_computation(direction):
     assert trial.run(Progress()).decisions.predicted.tolist() == expected
 
 
+def test_a_variance_floor_does_not_hand_the_likelihood_to_the_tightest_class():
+    random = np.random.default_rng(0)
+    dataset = table([random.normal(0, sd, (250, 1)) for sd in (1, 1.5) * 6], ["tight", "wide"] * 6)
+    assert evaluated(dataset, "gmm-ml", variance_floor=2, components=1).accuracy == 1
+
+
 def test_stages_details_and_end_to_end_fit_together():
     centres = {"a/x": (0, 0), "a/y": (0, 0.2), "b/u/1": (0.2, 0), "b/u/2": (0.2, 0.2), "b/v": (0.4, 0)}
     result = evaluated(blobs(10, centres), "js", "kfold:2", hierarchical=True)

@@ -99,7 +99,8 @@ def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights:
     seen = ~np.isnan(bag).any(1)
     rows, (tops, lefts, sides) = encoder.scaling.rows(bag[seen])[: seen.sum()], corners[seen].T
     pulls = sum(
-        (w * log_density(m, rows) for w, m in zip(weights, mixtures, strict=True)), np.zeros(len(rows))
+        (w * log_density(m, rows, encoder.scaling.floor) for w, m in zip(weights, mixtures, strict=True)),
+        np.zeros(len(rows)),
     )
     height, width = decoded(picture, extractor.settings).shape[:2]
     bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
