@@ -36,7 +36,7 @@ class MostLikely(Rule, frozen=True, eq=False):
 
         def mean(bag: np.ndarray) -> np.ndarray:
             points = lifted(self.encoder.scaling.rows(thinned(bag, SCORED_ROWS)).T)
-            # The floor blurred the classes, so it must blur the sample too, or the tightest class always wins.
+            # The floor blurred the classes, so it must blur the sample too, or the tightest class would win.
             points[: width // 2] += np.float32(self.encoder.scaling.floor)
             scores = (coefficients @ points).reshape(components, choices, -1)
             best = scores.max(0)
