@@ -53,7 +53,8 @@ def test_a_tour_reaches_its_end_and_the_results_bear_out_its_words(qtbot, window
         assert {name: len(found) for name, found in scores.items()} == {"js": 2}
     elif demo == "objects":
         assert scores["kl-svm"] > scores["rbf-svm"] and scores["kl-svm"][0] > scores["js"][0] + 0.3
-        assert window.findChild(Sweeps).curves["occlusion"].runs
+        sweeps = window.findChild(Sweeps)
+        qtbot.waitUntil(lambda: "occlusion" in sweeps.curves and bool(sweeps.curves["occlusion"].runs))
     else:
         assert 0.1 < scores["js"][0] < 0.35 and scores["rbf-svm"][0] > 0.8
 
