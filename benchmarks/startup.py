@@ -14,6 +14,8 @@ import sys
 import tempfile
 import time
 
+from PySide6.QtGui import QGuiApplication
+
 TARGET = 2.0
 PATIENCE_SECONDS = 60
 EMPTY = """
@@ -22,6 +24,7 @@ import pyqtgraph
 
 app = QApplication([])
 window = pyqtgraph.PlotWidget()
+window.setWindowTitle("empty")
 window.resize(1360, 840)
 window.show()
 app.exec()
@@ -52,6 +55,8 @@ def main() -> int:
     commands = {"empty window": [sys.executable, "-c", EMPTY], "klgui": [sys.executable, "-m", "klgui"]}
     if options.app:
         commands["stand-alone app"] = [options.app]
+    # Xvfb restarts whenever its last client leaves, which would be after every look for the window.
+    _client = QGuiApplication(["startup", "-platform", "xcb"])
     with tempfile.TemporaryDirectory() as home:
         # They take turns. The first round only fills the disk cache.
         rounds = [
