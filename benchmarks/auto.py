@@ -53,6 +53,7 @@ def ablation(trial: Trial) -> dict[tuple[str, str], float]:
     """The score with all views, with each alone, and with each left out."""
     learner = METHODS["auto"].learner(trial.dataset, {})
     assert isinstance(learner, FusionLearner)
+    learner = replace(learner, views=[view for view in learner.views if view.suits(trial.batch, Progress())])
     every = range(len(learner.views))
     cases = {("all views", ""): list(every)}
     for place, view in enumerate(learner.views):

@@ -24,6 +24,12 @@ class View:
     title: str
     recipe: Recipe
     prior: float  # its weight before any data is seen
+    least_rows: int = 0  # with shorter bags, such as the one window of a tiny image, it is left out
+
+    def suits(self, batch: Batch, progress: Progress) -> bool:
+        if not self.least_rows:
+            return True
+        return max(batch.spread(8).map_bags(self.recipe.extractor, len, progress)) >= self.least_rows
 
 
 class FusedReader(Reader, frozen=True, eq=False):
@@ -78,9 +84,10 @@ class FusionLearner:
     spread: float  # how far the weights may plausibly lie from their priors, as a logarithm
 
     def study(self, training: Training, progress: Progress) -> tuple[Reader, None]:
-        steps = zip(self.views, progress.parts(*[1] * len(self.views)), strict=True)
+        views = [view for view in self.views if view.suits(training.batch, progress.silent())]
+        steps = zip(views, progress.parts(*[1] * len(views)), strict=True)
         readers = tuple(fit_reader(view.recipe, "symmetric", training, step) for view, step in steps)
-        return FusedReader(readers, tuple(view.title for view in self.views)), None
+        return FusedReader(readers, tuple(view.title for view in views)), None
 
     def learn(self, reader: FusedReader, evidence: None, decision: Decision, progress: Progress) -> Rule:
         weighing_step, fusing_step = progress.parts(1, 1)
@@ -90,7 +97,7 @@ class FusionLearner:
         # A view in which all samples are the same says nothing, and would only scale up rounding.
         telling = among.max((1, 2)) > 1e-4
         among *= (telling / scales)[:, None, None]
-        found = weigh(among, part, self._priors(scales * telling), self.spread, weighing_step)
+        found = weigh(among, part, self._priors(reader, scales * telling), self.spread, weighing_step)
         rates = (found.rates * telling).astype(np.float32)
         fused = np.tensordot(rates, among, 1)
         pairwise = self.pairwise and np.bincount(part.targets).min() > 1
@@ -106,10 +113,11 @@ class FusionLearner:
         shares = dict(zip(reader.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
         return FusedMachine(decision.rows, rates / scales, shares, machine)
 
-    def _priors(self, scales: np.ndarray) -> np.ndarray:
+    def _priors(self, reader: FusedReader, scales: np.ndarray) -> np.ndarray:
         """Earth mover's distances share one unit, so a dimension where samples differ more starts higher."""
-        priors = np.array([view.prior for view in self.views], float)
-        alike = np.array([bool(view.recipe.measure and view.recipe.measure.ordered) for view in self.views])
+        views = [view for view in self.views if view.title in reader.titles]
+        priors = np.array([view.prior for view in views], float)
+        alike = np.array([bool(view.recipe.measure and view.recipe.measure.ordered) for view in views])
         if scales[alike].any():
             priors[alike] *= np.maximum(scales[alike] / scales[alike].mean(), 0.01)
         return priors

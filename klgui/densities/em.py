@@ -72,10 +72,10 @@ def log_density(mixture: np.ndarray, rows: np.ndarray, blur: float = 0.0) -> np.
     return np.logaddexp.reduce(scores, axis=1)
 
 
-def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int) -> np.ndarray:
+def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, passes: int = 3) -> np.ndarray:
     """EM on rows of shape (n, d), with `floor` added to every variance.
 
-    The first steps take random halves of a long bag; three steps on all rows finish.
+    The first steps take random halves of a long bag; `passes` steps on all rows finish.
     Components that a short bag cannot support are copies with no weight.
     """
     count = len(rows)
@@ -87,7 +87,7 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int) -> n
     points = lifted(columns)
     mixture = _from_sums(_split_sums(points[:, : _STARTING_ROWS * used], used), floor)
     halves = np.array_split(points, 2, axis=1) if count >= 100 * used else [points] * 2
-    for part in halves * 2 + [points] * 3 if used > 1 else [points]:
+    for part in halves * 2 + [points] * passes if used > 1 else [points]:
         mixture = _from_sums(responsibilities(natural(mixture), part) @ part.T, floor)
     unpack(mixture)[1][:] += centre
     spare = np.repeat(mixture[[mixture[:, 0].argmax()]], components - used, axis=0)

@@ -11,6 +11,7 @@ from klgui.features.selection import DIMENSIONS
 
 MOST_SEPARATE = 16  # with more dimensions than this, their weights could not be learned steadily
 MOST_CORRELATED = 32
+LEAST_WINDOWS = 16  # fewer are no distribution
 
 
 def fusion_for(dataset: Dataset, settings: Settings) -> FusionLearner:
@@ -31,9 +32,14 @@ def _image_views(dataset: Dataset) -> list[View]:
     colour = in_colour(dataset.settled)
     pixels = _recipe(dataset, density="joint-histogram", measure="diffusion", bins=16 if colour else 64)
     return [
-        View("Fine shapes, whatever the lighting", fisher("contrast"), 1.0),
-        View("Coarse shapes and their height", fisher("coarse"), 1.0),
-        View("What lies where" + (", in colour" if colour else ""), fisher("layout"), 2.0 if colour else 1.0),
+        View("Fine shapes, whatever the lighting", fisher("contrast"), 1.0, LEAST_WINDOWS),
+        View("Coarse shapes and their height", fisher("coarse"), 1.0, LEAST_WINDOWS),
+        View(
+            "What lies where" + (", in colour" if colour else ""),
+            fisher("layout"),
+            2.0 if colour else 1.0,
+            LEAST_WINDOWS,
+        ),
         View("Mix of colours" if colour else "Mix of greys", pixels, 0.5 if colour else 0.2),
         View("The whole picture", _recipe(dataset, density="holistic", holistic_size=32), 0.15),
     ]

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from klgui.classifiers.svm import MOST_REPAIRED, REPAIR
 from klgui.core import memory
 from klgui.core.parallel import job_count, single_threaded_blas
 from klgui.core.presets import PRESET, PRESETS
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import Dataset, DataSource, Picture
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.splits import Plan, Split
+from klgui.features.pixels import decoded
 
 # Milliseconds on a core that multiplies matrices at 20 GFLOPS: (an image, a track, a thousand pairs).
 _DENSITY_COST = {
@@ -54,10 +56,11 @@ def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> 
     once = each = before_testing = 0.0
     recipes, classifier = method_named(description.method).recipes(dataset, description.settings)
     kernel = classifier in ("svm", "auto")
+    area = _relative_area(dataset) if images else 1.0
     for recipe in recipes:
         per_image, per_track, per_thousand = _DENSITY_COST[recipe.density.name]
-        per_sample = per_image / job_count() if images else per_track
-        per_pair = per_thousand / 1000 / job_count() * (1 if images else 0.3)
+        per_sample = per_image * area / job_count() if images else per_track
+        per_pair = per_thousand / 1000 / job_count() * (1 if images and area > 0.1 else 0.15)
         per_pair *= _APPROXIMATION_COST.get(str(recipe.settings.get("approximation")), 1)
         per_pair *= kernel or classifier == "knn"
         if classifier == "likelihood":
@@ -76,6 +79,12 @@ def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> 
     if classifier == "svm" and (REPAIR.read(description.settings) == "clip" or train <= MOST_REPAIRED):
         each, size = each + 4e-7 * train**3, size + 32 * train**2
     return Cost(once / 1000, each / 1000, (before_testing + solving) / (once + each), size, train)
+
+
+def _relative_area(dataset: Dataset) -> float:
+    """Against 64 x 64 pixels, beyond which a longer stride keeps the work about the same."""
+    pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.settled)
+    return float(np.clip(pixels[..., 0].size / 64**2, 0.05, 1.0))
 
 
 def estimate_seconds(description: RunDescription, dataset: Dataset) -> float:

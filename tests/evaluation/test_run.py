@@ -215,6 +215,20 @@ def test_auto_finds_the_telling_dimension_and_is_calibrated():
     assert curve.at(0.8)[1] > result.accuracy
 
 
+def test_auto_weighs_each_stage_by_itself():
+    centres = {"a/x": (0, 0), "a/y": (0, 0.4), "b/x": (0.4, 0), "b/y": (0.4, 0.4)}
+    root, below, _ = (
+        stage["views"] for stage in evaluated(blobs(60, centres), "auto", hierarchical=True).tuned[0]
+    )
+    assert root != pytest.approx(below, abs=0.01)
+    assert sum(root.values()) == pytest.approx(sum(below.values())) == pytest.approx(1)
+
+
+def test_auto_leaves_out_windows_on_tiny_images(tmp_path):
+    result = evaluated(stripes(tmp_path, side=8), "auto")
+    assert (set(view_shares(result)), result.accuracy) == ({"Mix of colours", "The whole picture"}, 1)
+
+
 def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
     dataset = open_data(preset_source(DataSource("demo:pairs"), "yucel2019"), Progress())
     descriptions = preset_runs(dataset, "yucel2019")

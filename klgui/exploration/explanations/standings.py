@@ -92,6 +92,8 @@ def comparison_sentence(first: Standing, second: Standing) -> str:
     test = paired_test(first.result, second.result)
     if test is None:
         return "The two were tested on different splits, so no paired test applies."
+    if abs(test.difference) < 0.0005:
+        return f"The two score the same ({words_for(test)})."
     ahead = first if test.difference >= 0 else second
     verdict = "is clearly better" if test.clear else "is not clearly better"
     return (
