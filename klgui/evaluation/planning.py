@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from klgui.classifiers.svm import MOST_REPAIRED, REPAIR
 from klgui.core import memory
+from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count, single_threaded_blas
 from klgui.core.presets import PRESET, PRESETS
 from klgui.data.dataset import Dataset, DataSource, Picture
@@ -83,7 +84,10 @@ def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> 
 
 def _relative_area(dataset: Dataset) -> float:
     """Against 64 x 64 pixels, beyond which a longer stride keeps the work about the same."""
-    pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.settled)
+    try:
+        pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.settled)
+    except KlguiError:
+        return 1.0  # an unreadable file is for the run to report, if it needs that file
     return float(np.clip(pixels[..., 0].size / 64**2, 0.05, 1.0))
 
 

@@ -166,7 +166,7 @@ def test_files_that_vanish_before_a_run_are_a_message(window, classify, image_fo
     shutil.rmtree(image_folder)
     click(page.run_button)
     settle(window.jobs)
-    assert "cannot be read" in window.banner.text() and ".png" in window.banner.text()
+    assert "did not finish" in window.banner.text() and ".png" in window.banner.text()
     assert window.state.dataset and not window.state.runs
 
 
