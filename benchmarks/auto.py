@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
-from klgui.classifiers.declaration import Decision
-from klgui.classifiers.fusion import FusedReader, FusionLearner
+from klgui.classifiers.declaration import NodeProblem
+from klgui.classifiers.fusion import FusedTransformer, FusionLearner
 from klgui.classifiers.leave_one_out import balancing
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
@@ -26,7 +26,7 @@ from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import METHODS, methods_for
 from klgui.evaluation.run import Trial, run
 from klgui.features.extractor import Extractor
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 
 
 def forest(trial: Trial) -> float:
@@ -63,11 +63,13 @@ def ablation(trial: Trial) -> dict[tuple[str, str], float]:
     for split in trial.splits:
         targets = trial.dataset.targets[split.train]
         reader, _ = learner.study(Training(trial.batch.at(split.train), targets, 0), Progress())
-        assert isinstance(reader, FusedReader)
+        assert isinstance(reader, FusedTransformer)
         evidence = reader.read(trial.batch.at(split.test), None, Progress())
-        decision = Decision(np.arange(len(targets)), targets, balancing(targets))
+        decision = NodeProblem(np.arange(len(targets)), targets, balancing(targets))
         for case, kept in cases.items():
-            some = FusedReader(tuple(reader.views[k] for k in kept), tuple(reader.titles[k] for k in kept))
+            some = FusedTransformer(
+                tuple(reader.views[k] for k in kept), tuple(reader.titles[k] for k in kept)
+            )
             rule = replace(learner, views=[learner.views[k] for k in kept]).learn(
                 some, None, decision, Progress()
             )
@@ -80,7 +82,9 @@ def against_singles(dataset: Dataset, split: str) -> None:
     for method in methods_for(dataset.kind):
         if method.name != "custom":
             result = run(
-                RunDescription(dataset.source, dataset.tree, method.name, split=split), dataset, Progress()
+                RunDescription(dataset.source, dataset.labelling, method.name, split=split),
+                dataset,
+                Progress(),
             )
             gap = 100 * calibration_error(result)
             print(
@@ -101,7 +105,7 @@ def main() -> None:
     settings = dict(item.split("=", 1) for item in arguments.set)
     dataset = open_data(DataSource(arguments.data, settings=settings), Progress())
     trial = Trial.of(
-        RunDescription(dataset.source, dataset.tree, "auto", split=arguments.split), dataset, Progress()
+        RunDescription(dataset.source, dataset.labelling, "auto", split=arguments.split), dataset, Progress()
     )
     if dataset.kind != "images":
         print(f"random forest: {forest(trial):.1f}", flush=True)

@@ -22,7 +22,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.storage.atomic import replacing
 
 PRESET: dict[str, Value] = {"preset": "vasconcelos2004"}
@@ -69,7 +69,9 @@ class Record:
         key = repr((data, method, split, settings, hierarchical))
         if key not in self.cells:
             dataset = opened(data)
-            description = RunDescription(dataset.source, dataset.tree, method, settings, hierarchical, split)
+            description = RunDescription(
+                dataset.source, dataset.labelling, method, settings, hierarchical, split
+            )
             with progress_bar(method) as progress:
                 self.cells[key] = 100 * run(description, dataset, progress).balanced_accuracy
             with replacing(self.path) as file:

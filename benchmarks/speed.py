@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.mixture import GaussianMixture
 
-from klgui.classifiers.pairwise import fit_reader
+from klgui.classifiers.pairwise import fit_transformer
 from klgui.core import parallel
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
@@ -26,7 +26,7 @@ from klgui.densities.scaling import IMAGE_FLOOR
 from klgui.evaluation.custom import recipe_for
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 
 
 def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[Any, float]:
@@ -59,7 +59,7 @@ def densities(
     """The engine's own matrix function for those settings, and the densities of `count` images."""
     batch = Batch.of([sample.content for sample in dataset.samples], remember=False).spread(count)
     training = Training(batch, dataset.targets[batch.indices], 0)
-    reader = fit_reader(recipe_for(dataset, settings)[0], "sample-class", training, Progress())
+    reader = fit_transformer(recipe_for(dataset, settings)[0], "sample-class", training, Progress())
     # A copy, so that no half of a symmetric matrix is saved: the peers compute all of it.
     return lambda p: reader.comparison.between(p, p.copy(), Progress()), reader.reference
 

@@ -72,7 +72,7 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         tree = ClassTree.from_labels(names)
         columns = np.array([tree.classes().index(name) for name in names])
         dimensions = tuple(Dimension(f"x{place}") for place in range(contents.width))
-        layout = Dataset("X", "table", (), tree, DataSource(""), measured=dimensions)
+        layout = Dataset(name="X", kind="table", samples=(), source=DataSource(""), measured=dimensions)
         given = {key: value for key, value in self.get_params().items() if value is not None}
         seed, extra = given.pop("random_state", 0), given.pop("settings", {})
         del given["hierarchical"]

@@ -5,24 +5,31 @@ from PIL import Image
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
-from klgui.data.tree import ClassTree
+from klgui.data.labelling import Labelling
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 
 CENTRES = {"a/x": (0, 0), "a/y": (0, 2), "b/u/1": (3, 0), "b/u/2": (3, 2), "b/v": (6, 1)}
 
 
-def table(bags, labels, groups=None):
-    groups = groups or [None] * len(bags)
+def made(kind, contents, labels, groups=None, names=None, **parts):
+    """A data set with the fields `label` and `group`."""
+    groups = groups or [None] * len(contents)
+    names = names or [f"s{place}" for place in range(len(contents))]
     samples = tuple(
-        Sample(f"s{place}", label, Observations(np.asarray(bag, float)), group)
-        for place, (bag, label, group) in enumerate(zip(bags, labels, groups, strict=True))
+        Sample(name, content, {key: value for key, value in (("label", label), ("group", group)) if value})
+        for name, content, label, group in zip(names, contents, labels, groups, strict=True)
     )
+    parts = {"name": "made", "source": DataSource("made"), **parts}
+    labelling = Labelling("label", "group" if any(groups) else "")
+    return Dataset(kind=kind, samples=samples, **parts).with_default_labelling(labelling)
+
+
+def table(bags, labels, groups=None):
     dimensions = tuple(Dimension(f"d{place}") for place in range(np.shape(bags[0])[1]))
-    return Dataset(
-        "made", "table", samples, ClassTree.from_labels(labels), DataSource("made"), measured=dimensions
-    )
+    contents = [Observations(np.asarray(bag, float)) for bag in bags]
+    return made("table", contents, labels, groups, measured=dimensions)
 
 
 def blobs(per_class=8, centres=CENTRES, seed=0):
@@ -50,7 +57,9 @@ def stripes(folder, per_class=6, side=24, seed=0):
 
 
 def described(dataset, method, split="holdout:0.5x1", hierarchical=False, seed=0, test=None, **settings):
-    return RunDescription(dataset.source, dataset.tree, method, settings, hierarchical, split, test, seed)
+    return RunDescription(
+        dataset.source, dataset.labelling, method, settings, hierarchical, split, test, seed
+    )
 
 
 def evaluated(dataset, *arguments, **settings):

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
+from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
 from klgui.classifiers.nearest_class import pooled_counts
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
@@ -55,7 +55,7 @@ class Events:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
 
-class EventReader(Reader, frozen=True, eq=False):
+class EventTransformer(Transformer, frozen=True, eq=False):
     encoder: Histograms
     by_event: bool
 
@@ -72,7 +72,7 @@ class EventReader(Reader, frozen=True, eq=False):
         return evidence.owners if self.by_event else None
 
 
-class SequentialBayes(Rule, frozen=True, eq=False):
+class SequentialBayes(DecisionHead, frozen=True, eq=False):
     # Shape (cells + 1, choices). The last row serves missing values, and favours no class.
     log_likelihood: np.ndarray
     empty: np.ndarray
@@ -129,17 +129,17 @@ class SequentialBayes(Rule, frozen=True, eq=False):
 class _Learner:
     recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, np.ndarray]:
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
         if by_event and recipe.extractor.on_images:
             raise KlguiError("scoring=event counts time steps, which images do not have.")
         encoder = cast(Histograms, recipe.density.fit(recipe.extractor, training, recipe.settings, fitting))
-        return EventReader(encoder, by_event), encoder.densities(training.batch, reading)
+        return EventTransformer(encoder, by_event), encoder.densities(training.batch, reading)
 
     def learn(
-        self, reader: EventReader, evidence: np.ndarray, decision: Decision, progress: Progress
-    ) -> Rule:
+        self, reader: EventTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         settings, pooled = self.recipe.settings, pooled_counts(evidence, decision)
         smoothing = SMOOTHING.read(settings)
         shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in reader.encoder.parts])

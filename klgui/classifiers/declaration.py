@@ -23,7 +23,7 @@ from klgui.features.extractor import Extractor
 from klgui.measures.declaration import Measure
 
 
-class Reader(Struct, frozen=True, eq=False):
+class Transformer(Struct, frozen=True, eq=False):
     def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> Any:
         """The evidence on a batch. `origin`, the training batch if still at hand, only saves work."""
         raise NotImplementedError
@@ -33,7 +33,7 @@ class Reader(Struct, frozen=True, eq=False):
         return None
 
 
-class Rule(Struct, frozen=True, eq=False):
+class DecisionHead(Struct, frozen=True, eq=False):
     def scores(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples, choices); each row adds up to 1."""
         raise NotImplementedError
@@ -44,7 +44,7 @@ class Rule(Struct, frozen=True, eq=False):
 
 
 @dataclass(frozen=True)
-class Decision:
+class NodeProblem:
     """One choice to learn: which training samples take part, their right answers, and their weights."""
 
     rows: np.ndarray
@@ -57,9 +57,11 @@ class Decision:
 
 
 class Learner(Protocol):
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, Any]: ...
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, Any]: ...
 
-    def learn(self, reader: Any, evidence: Any, decision: Decision, progress: Progress) -> Rule: ...
+    def learn(
+        self, reader: Any, evidence: Any, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead: ...
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Decision, Reader, Recipe, Rule
+from klgui.classifiers.declaration import DecisionHead, NodeProblem, Recipe, Transformer
 from klgui.classifiers.leave_one_out import tuning_part
-from klgui.classifiers.pairwise import DivergenceReader, fit_reader
+from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
 from klgui.classifiers.svm import USUAL_PENALTY, KernelMachine, fitted_machine, kernel_of, typical
 from klgui.classifiers.view_weights import centred_answers, weigh
 from klgui.core.progress import Progress
@@ -32,8 +32,8 @@ class View:
         return max(batch.spread(8).map_bags(self.recipe.extractor, len, progress)) >= self.least_rows
 
 
-class FusedReader(Reader, frozen=True, eq=False):
-    views: tuple[DivergenceReader, ...]
+class FusedTransformer(Transformer, frozen=True, eq=False):
+    views: tuple[DivergenceTransformer, ...]
     titles: tuple[str, ...]
 
     def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
@@ -54,7 +54,7 @@ class LeastSquaresMachine(Struct, frozen=True, eq=False):
         return (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
 
 
-class FusedMachine(Rule, frozen=True, eq=False):
+class FusedMachine(DecisionHead, frozen=True, eq=False):
     rows: np.ndarray
     weights: np.ndarray  # of each view's divergences as they are
     shares: dict[str, float]
@@ -83,13 +83,15 @@ class FusionLearner:
     pairwise: bool
     spread: float  # how far the weights may plausibly lie from their priors, as a logarithm
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, None]:
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, None]:
         views = [view for view in self.views if view.suits(training.batch, progress.silent())]
         steps = zip(views, progress.parts(*[1] * len(views)), strict=True)
-        readers = tuple(fit_reader(view.recipe, "symmetric", training, step) for view, step in steps)
-        return FusedReader(readers, tuple(view.title for view in views)), None
+        readers = tuple(fit_transformer(view.recipe, "symmetric", training, step) for view, step in steps)
+        return FusedTransformer(readers, tuple(view.title for view in views)), None
 
-    def learn(self, reader: FusedReader, evidence: None, decision: Decision, progress: Progress) -> Rule:
+    def learn(
+        self, reader: FusedTransformer, evidence: None, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         weighing_step, fusing_step = progress.parts(1, 1)
         part = tuning_part(decision)
         among = np.array([_among(view, part.rows, progress.silent()) for view in reader.views])
@@ -108,12 +110,12 @@ class FusionLearner:
             steps = fusing_step.parts(*[1] * len(rates))
             for view, weight, step in zip(reader.views, rates / scales, steps, strict=True):
                 fused += weight * _among(view, decision.rows, step)
-        inner = Decision(np.arange(len(fused)), decision.targets, decision.weights)
+        inner = NodeProblem(np.arange(len(fused)), decision.targets, decision.weights)
         machine = _svm(fused, inner, sharpness) if pairwise else _ridge(fused, inner, found.ridge, sharpness)
         shares = dict(zip(reader.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
         return FusedMachine(decision.rows, rates / scales, shares, machine)
 
-    def _priors(self, reader: FusedReader, scales: np.ndarray) -> np.ndarray:
+    def _priors(self, reader: FusedTransformer, scales: np.ndarray) -> np.ndarray:
         """Earth mover's distances share one unit, so a dimension where samples differ more starts higher."""
         views = [view for view in self.views if view.title in reader.titles]
         priors = np.array([view.prior for view in views], float)
@@ -123,12 +125,12 @@ class FusionLearner:
         return priors
 
 
-def _among(view: DivergenceReader, rows: np.ndarray, progress: Progress) -> np.ndarray:
+def _among(view: DivergenceTransformer, rows: np.ndarray, progress: Progress) -> np.ndarray:
     densities = view.reference[rows]
     return view.comparison.between(densities, densities, progress)
 
 
-def _ridge(fused: np.ndarray, decision: Decision, ridge: float, sharpness: float) -> LeastSquaresMachine:
+def _ridge(fused: np.ndarray, decision: NodeProblem, ridge: float, sharpness: float) -> LeastSquaresMachine:
     from scipy.linalg import solve
 
     kernel = kernel_of(fused, 1.0, False)
@@ -139,15 +141,15 @@ def _ridge(fused: np.ndarray, decision: Decision, ridge: float, sharpness: float
     return LeastSquaresMachine(np.ascontiguousarray(coefficients), sharpness)
 
 
-def _svm(fused: np.ndarray, decision: Decision, sharpness: float) -> KernelMachine:
+def _svm(fused: np.ndarray, decision: NodeProblem, sharpness: float) -> KernelMachine:
     return fitted_machine(fused, decision, 1.0, 1.0, USUAL_PENALTY, False, "none", sharpness)
 
 
-def _cross_validated(fused: np.ndarray, part: Decision, progress: Progress) -> np.ndarray:
+def _cross_validated(fused: np.ndarray, part: NodeProblem, progress: Progress) -> np.ndarray:
     folds = np.argsort(np.argsort(part.targets, kind="stable")) % _FOLDS
     outputs = np.empty((len(fused), part.count))
     for fold in progress.each(np.unique(folds).tolist()):
         rows = np.flatnonzero(folds != fold)
-        machine = _svm(fused, Decision(rows, part.targets[rows], part.weights[rows]), 1.0)
+        machine = _svm(fused, NodeProblem(rows, part.targets[rows], part.weights[rows]), 1.0)
         outputs[folds == fold] = machine.outputs(fused[folds == fold])
     return outputs

@@ -7,13 +7,13 @@ every C, from one eigendecomposition.
 
 import numpy as np
 
-from klgui.classifiers.declaration import Decision
+from klgui.classifiers.declaration import NodeProblem
 from klgui.features.batch import evenly
 
 MOST_SAMPLES = 500
 
 
-def one_against_rest(decision: Decision) -> np.ndarray:
+def one_against_rest(decision: NodeProblem) -> np.ndarray:
     return np.where(decision.targets[:, None] == np.arange(decision.count), 1.0, -1.0)
 
 
@@ -23,7 +23,7 @@ def balancing(labels: np.ndarray) -> np.ndarray:
     return len(labels) / (len(counts) * counts[places])
 
 
-def tuning_part(decision: Decision, most: int = MOST_SAMPLES) -> Decision:
+def tuning_part(decision: NodeProblem, most: int = MOST_SAMPLES) -> NodeProblem:
     """Up to `most` samples, shared evenly among the choices; of some choices only, if they are many."""
     if len(decision.rows) <= most:
         return decision
@@ -36,11 +36,11 @@ def tuning_part(decision: Decision, most: int = MOST_SAMPLES) -> Decision:
         [decision.weights[k] * size / len(k) for k, size in zip(kept, sizes, strict=True)]
     )
     targets = np.repeat(np.arange(len(kept)), [len(rows) for rows in kept])
-    return Decision(decision.rows[np.concatenate(kept)], targets, weights / weights.mean())
+    return NodeProblem(decision.rows[np.concatenate(kept)], targets, weights / weights.mean())
 
 
 class LeaveOneOut:
-    def __init__(self, kernel: np.ndarray, decision: Decision) -> None:
+    def __init__(self, kernel: np.ndarray, decision: NodeProblem) -> None:
         # Centring takes out what an SVM's bias ignores; the added constant then stands in for that bias.
         centred = kernel - kernel.mean(0) - kernel.mean(1)[:, None] + kernel.mean()
         roots = np.sqrt(decision.weights)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
+from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Training
@@ -15,7 +15,7 @@ from klgui.features.batch import Batch, evenly, thinned
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
 
 
-class BagReader(Reader, frozen=True, eq=False):
+class BagTransformer(Transformer, frozen=True, eq=False):
     """The evidence is the bags themselves, made when a rule asks for them."""
 
     encoder: Mixtures
@@ -24,7 +24,7 @@ class BagReader(Reader, frozen=True, eq=False):
         return batch
 
 
-class MostLikely(Rule, frozen=True, eq=False):
+class MostLikely(DecisionHead, frozen=True, eq=False):
     encoder: Mixtures
     mixtures: np.ndarray
     sharpness: float
@@ -53,12 +53,14 @@ class MostLikely(Rule, frozen=True, eq=False):
 class _Learner:
     recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, Batch]:
-        return BagReader(
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
+        return BagTransformer(
             fit_mixtures(self.recipe.extractor, training, self.recipe.settings, progress)
         ), training.batch
 
-    def learn(self, reader: BagReader, evidence: Batch, decision: Decision, progress: Progress) -> Rule:
+    def learn(
+        self, reader: BagTransformer, evidence: Batch, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         fitting, scoring = progress.parts(3, 1)
         training = Training(evidence.take(decision.rows), decision.targets, reader.encoder.seed)
         mixtures = class_mixtures(reader.encoder, training, fitting)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from klgui.classifiers.declaration import Decision, Learner, Reader, Rule
+from klgui.classifiers.declaration import DecisionHead, Learner, NodeProblem, Transformer
 from klgui.classifiers.leave_one_out import balancing
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, single_threaded_blas
@@ -43,7 +43,7 @@ def branchings(tree: ClassTree) -> list[Branching]:
 class Stage(Struct, frozen=True, eq=False):
     branching: Branching
     taught: np.ndarray  # the choices that had training samples, which are the rule's columns
-    rule: Rule | None  # None where fewer than two had
+    rule: DecisionHead | None  # None where fewer than two had
 
     def scores(self, evidence: Any, rows: int, progress: Progress) -> np.ndarray:
         scores = np.zeros((rows, len(self.branching.choices)))
@@ -63,13 +63,15 @@ class Prediction:
 
 class Model(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]
-    reader: Reader
+    reader: Transformer
     stages: tuple[Stage, ...]
 
     @classmethod
     def fit(cls, learner: Learner, tree: ClassTree, training: Training, progress: Progress) -> Model:
         if len(np.unique(training.targets)) < 2:
-            raise KlguiError("The training part holds only one class, and classifying needs at least two.")
+            raise KlguiError(
+                "The training part holds only one class, and classifying needs at least two.", "one_class"
+            )
         studying, learning = progress.parts(12, 1)
         forks = branchings(tree)
         stages = []
@@ -81,7 +83,7 @@ class Model(Struct, frozen=True, eq=False):
                 taught, targets = np.unique(answers[rows], return_inverse=True)
                 rule = None
                 if len(taught) > 1:
-                    decision = Decision(rows, targets, balancing(training.targets[rows]))
+                    decision = NodeProblem(rows, targets, balancing(training.targets[rows]))
                     rule = learner.learn(reader, evidence, decision, step)
                 stages.append(Stage(fork, taught, rule))
         return cls(tuple(tree.classes()), reader, tuple(stages))

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
+from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
@@ -16,14 +16,14 @@ from klgui.measures.comparison import Comparison
 from klgui.measures.declaration import Measure
 
 
-class DensityReader(Reader, frozen=True, eq=False):
+class DensityTransformer(Transformer, frozen=True, eq=False):
     encoder: Encoder
 
     def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
         return self.encoder.densities(batch, progress)
 
 
-class NearestClass(Rule, frozen=True, eq=False):
+class NearestClass(DecisionHead, frozen=True, eq=False):
     comparison: Comparison
     pooled: np.ndarray  # counts, a row for each choice
     sharpness: float
@@ -40,7 +40,7 @@ class NearestClass(Rule, frozen=True, eq=False):
         return softmax(-self.sharpness * self.divergences(evidence, progress))
 
 
-def pooled_counts(counts: np.ndarray, decision: Decision) -> np.ndarray:
+def pooled_counts(counts: np.ndarray, decision: NodeProblem) -> np.ndarray:
     members = (decision.rows[decision.targets == target] for target in range(decision.count))
     return np.array([counts[rows].sum(0, dtype=float) for rows in members])
 
@@ -49,16 +49,16 @@ def pooled_counts(counts: np.ndarray, decision: Decision) -> np.ndarray:
 class _Learner:
     recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, np.ndarray]:
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         fitting, reading = progress.parts(1, 3)
-        reader = DensityReader(
+        reader = DensityTransformer(
             self.recipe.density.fit(self.recipe.extractor, training, self.recipe.settings, fitting)
         )
         return reader, reader.read(training.batch, None, reading)
 
     def learn(
-        self, reader: DensityReader, evidence: np.ndarray, decision: Decision, progress: Progress
-    ) -> Rule:
+        self, reader: DensityTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         settings, measure = self.recipe.settings, cast(Measure, self.recipe.measure)
         comparison = Comparison.of(reader.encoder, measure, DIRECTION.read(settings), settings, 0)
         pooled = pooled_counts(evidence, decision)

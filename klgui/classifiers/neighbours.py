@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
-from klgui.classifiers.pairwise import fit_reader
+from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
+from klgui.classifiers.pairwise import fit_transformer
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
@@ -14,7 +14,7 @@ from klgui.measures.catalogue import DIRECTION
 NEIGHBOURS = Parameter("neighbours", "Neighbours", "How many training samples vote.", int, 3, (), 1, 1000)
 
 
-class Neighbours(Rule, frozen=True, eq=False):
+class Neighbours(DecisionHead, frozen=True, eq=False):
     rows: np.ndarray
     targets: np.ndarray
     count: int
@@ -32,10 +32,12 @@ class Neighbours(Rule, frozen=True, eq=False):
 class _Learner:
     recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, None]:
-        return fit_reader(self.recipe, DIRECTION.read(self.recipe.settings), training, progress), None
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, None]:
+        return fit_transformer(self.recipe, DIRECTION.read(self.recipe.settings), training, progress), None
 
-    def learn(self, reader: Reader, evidence: None, decision: Decision, progress: Progress) -> Rule:
+    def learn(
+        self, reader: Transformer, evidence: None, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         return Neighbours(decision.rows, decision.targets, NEIGHBOURS.read(self.recipe.settings))
 
 

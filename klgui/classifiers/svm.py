@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, Decision, Reader, Recipe, Rule
+from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
 from klgui.classifiers.leave_one_out import LeaveOneOut, tuning_part
-from klgui.classifiers.pairwise import DivergenceReader, study_pairs
+from klgui.classifiers.pairwise import DivergenceTransformer, study_pairs
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
@@ -58,7 +58,7 @@ def typical(divergences: np.ndarray) -> float:
     return float(np.median(positive)) if len(positive) else 1.0
 
 
-class KernelMachine(Rule, frozen=True, eq=False):
+class KernelMachine(DecisionHead, frozen=True, eq=False):
     """One machine for every two choices. A choice's output is its worst margin against any other."""
 
     rows: np.ndarray
@@ -99,7 +99,7 @@ class KernelMachine(Rule, frozen=True, eq=False):
 
 
 def train_machine(
-    divergences: np.ndarray, decision: Decision, flat: bool, settings: Settings, progress: Progress
+    divergences: np.ndarray, decision: NodeProblem, flat: bool, settings: Settings, progress: Progress
 ) -> KernelMachine:
     part = tuning_part(decision)
     among = divergences[np.ix_(part.rows, part.rows)]
@@ -112,7 +112,7 @@ def train_machine(
 
 def fitted_machine(
     divergences: np.ndarray,
-    decision: Decision,
+    decision: NodeProblem,
     scale: float,
     gamma: float,
     penalty: float,
@@ -143,7 +143,7 @@ def fitted_machine(
     )
 
 
-def solve(kernel: np.ndarray, decision: Decision, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+def solve(kernel: np.ndarray, decision: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
     from sklearn.svm import SVC
 
@@ -172,7 +172,7 @@ def _is_definite(kernel: np.ndarray) -> bool:
 
 
 def _tuned(
-    divergences: np.ndarray, part: Decision, flat: bool, settings: Settings, progress: Progress
+    divergences: np.ndarray, part: NodeProblem, flat: bool, settings: Settings, progress: Progress
 ) -> tuple[float, float, float]:
     """The most probable gamma and C given the leave-one-out loss, and the sharpness that suits them.
 
@@ -197,12 +197,12 @@ def _tuned(
 class _Learner:
     recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Reader, np.ndarray]:
+    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         return study_pairs(self.recipe, "symmetric", training, progress)
 
     def learn(
-        self, reader: DivergenceReader, evidence: np.ndarray, decision: Decision, progress: Progress
-    ) -> Rule:
+        self, reader: DivergenceTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    ) -> DecisionHead:
         return train_machine(
             evidence, decision, reader.comparison.measure.flat, self.recipe.settings, progress
         )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.classifiers.calibration import softmax
-from klgui.classifiers.declaration import Decision
+from klgui.classifiers.declaration import NodeProblem
 from klgui.core.progress import Progress
 
 _USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
@@ -25,12 +25,12 @@ class Weighing:
     left_out: np.ndarray  # each sample's outputs from the machine trained without it
 
 
-def centred_answers(decision: Decision) -> np.ndarray:
+def centred_answers(decision: NodeProblem) -> np.ndarray:
     return np.eye(decision.count)[decision.targets] - 1 / decision.count
 
 
 def left_out_loss(
-    logs: np.ndarray, divergences: np.ndarray, decision: Decision
+    logs: np.ndarray, divergences: np.ndarray, decision: NodeProblem
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The summed cross-entropy, its gradient in the logs of (rates, ridge, sharpness), and the outputs."""
     values = np.exp(logs)
@@ -55,7 +55,7 @@ def left_out_loss(
 
 
 def weigh(
-    divergences: np.ndarray, decision: Decision, priors: np.ndarray, rate_spread: float, progress: Progress
+    divergences: np.ndarray, decision: NodeProblem, priors: np.ndarray, rate_spread: float, progress: Progress
 ) -> Weighing:
     """`divergences` has shape (views, samples, samples), each view scaled to a median of 1."""
     from scipy.optimize import minimize

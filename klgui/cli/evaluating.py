@@ -12,6 +12,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET, PRESETS
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.description import DEFAULT_SPLIT, RunDescription
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.record import run_record
@@ -20,7 +21,6 @@ from klgui.evaluation.run import run as evaluated
 from klgui.evaluation.splits import FORMS, Plan
 from klgui.evaluation.statistics import interval
 from klgui.features.describe import describe
-from klgui.storage.finished import FinishedRun
 
 _WIDEST_MATRIX = 12
 
@@ -46,13 +46,15 @@ def run(
     preset = PRESETS.get(PRESET.read(request.settings) or "")
     names = [method_named(name).name for name in names or (preset.methods if preset else ())]
     if not names:
-        raise KlguiError("Name at least one --method. `klgui methods` lists them.")
+        raise KlguiError("Name at least one --method. `klgui methods` lists them.", "bad_usage")
     if split and test:
-        raise KlguiError("--test trains on all of DATA, so it cannot go with --split.")
+        raise KlguiError("--test trains on all of DATA, so it cannot go with --split.", "bad_usage")
     plan = Plan.parse(split or (preset.split if preset else DEFAULT_SPLIT))
     report_path = None if report is None else writable(report, data, test or data)
     if report_path and report_path.suffix.lower() == ".pdf":
-        raise KlguiError("--report writes HTML, so name a file like report.html. The window exports a PDF.")
+        raise KlguiError(
+            "--report writes HTML, so name a file like report.html. The window exports a PDF.", "bad_usage"
+        )
     dataset = request.open(data)
     for note in dataset.notes:
         warn(note)
@@ -60,7 +62,7 @@ def run(
     descriptions = [
         RunDescription(
             dataset.source,
-            dataset.tree,
+            dataset.labelling,
             name,
             request.settings,
             hierarchical,

@@ -10,7 +10,7 @@ from klgui.cli.output import print_json, print_table
 from klgui.core.parameters import Parameter
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.methods import METHODS, PARAMETERS
-from klgui.features import opening
+from klgui.features import loading
 from klgui.features.extractor import FEATURES
 from klgui.measures.catalogue import MEASURES
 
@@ -19,7 +19,7 @@ from klgui.measures.catalogue import MEASURES
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def methods(as_json: bool) -> None:
     """List methods, measures and their parameters."""
-    parameters = (*PARAMETERS, *opening.PARAMETERS)
+    parameters = (*PARAMETERS, *loading.PARAMETERS)
     if as_json:
         return print_json(
             {

@@ -20,15 +20,15 @@ from klgui.evaluation.methods import method_named
 @data_options
 def train(request: Request, data: str, name: str, output: str, hierarchical: bool) -> None:
     """Fit a method on all of DATA and save the model."""
-    from klgui.storage.model.file import save_model
-    from klgui.storage.model.trained import train as fitted
+    from klgui.models.training import train as fitted
+    from klgui.storage.model_file import save_model
 
     method, path = method_named(name), writable(output, data)
     dataset = request.open(data)
     for note in dataset.notes:
         warn(note)
     description = RunDescription(
-        dataset.source, dataset.tree, method.name, request.settings, hierarchical, seed=request.seed
+        dataset.source, dataset.labelling, method.name, request.settings, hierarchical, seed=request.seed
     )
     with progress_bar("Training") as progress:
         trained = fitted(description, dataset, progress.part(0, 0.95))
@@ -48,22 +48,22 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
 @data_options
 def predict(request: Request, model: str, data: str, not_sure: float, output: str | None) -> None:
     """Label new samples with a saved model. DATA needs no labels."""
-    from klgui.storage.model.file import load_model
-    from klgui.storage.model.labelling import label, open_new
+    from klgui.models.prediction import open_new, predict_samples
+    from klgui.storage.model_file import load_model
     from klgui.storage.spreadsheet import write_csv
 
     if not 0 <= not_sure <= 1:
-        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.")
+        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.", "bad_usage")
     path = None if output is None else writable(output, data, model)
     trained = load_model(Path(model))
     fixed = [key for key, value in request.settings.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes:
         raise KlguiError(
-            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again."
+            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"
         )
     with progress_bar("Reading") as progress:
         dataset = open_new(trained, request.source(data), progress.part(0, 0.3))
-        found = label(trained, dataset, progress.part(0.3, 1))
+        found = predict_samples(trained, dataset, progress.part(0.3, 1))
     for note in filter(None, (*dataset.notes, found.warning())):
         warn(note)
     if path:

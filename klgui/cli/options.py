@@ -19,10 +19,10 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
-from klgui.features import opening
+from klgui.features import loading
 from klgui.storage.container import kind_of
 
-_IMPORT_KEYS = {parameter.key for parameter in opening.PARAMETERS}
+_IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,11 @@ class Request:
 
     def open(self, location: str) -> Dataset:
         if kind := kind_of(Path(location)):
-            raise KlguiError(f"{location} is a {kind}, not data. `klgui FILE` opens it in the window.")
+            raise KlguiError(
+                f"{location} is a {kind}, not data. `klgui FILE` opens it in the window.", "bad_usage"
+            )
         with progress_bar("Reading") as progress:
-            dataset = opening.open_data(self.source(location), progress)
+            dataset = loading.open_data(self.source(location), progress)
         if dataset.skipped:
             first = dataset.skipped[0]
             count = counted(len(dataset.skipped), "item")
@@ -56,11 +58,11 @@ def writable(output: str, *inputs: str) -> Path:
     """Refuses before the work what would fail after it, or would overwrite an input."""
     path = Path(output)
     if path.is_dir():
-        raise KlguiError(f"'{output}' is a folder. Give the name of a file to write.")
+        raise KlguiError(f"'{output}' is a folder. Give the name of a file to write.", "bad_usage")
     if not path.parent.is_dir():
-        raise KlguiError(f"{output} cannot be written: there is no folder {path.parent}.")
+        raise KlguiError(f"{output} cannot be written: there is no folder {path.parent}.", "bad_usage")
     if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
-        raise KlguiError(f"{output} is an input of this command. Write to another file.")
+        raise KlguiError(f"{output} is an input of this command. Write to another file.", "bad_usage")
     return path
 
 
@@ -69,7 +71,7 @@ def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]
     for item in items:
         key, equals, value = item.partition("=")
         if not equals or not key.strip():
-            raise KlguiError(f"{option} takes {form}, not '{item}'.")
+            raise KlguiError(f"{option} takes {form}, not '{item}'.", "bad_usage")
         found.append((key.strip(), value))
     return found
 
@@ -99,7 +101,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         parallel.set_jobs(given.pop("jobs"))
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
-        settings = checked(typed, (*opening.PARAMETERS, *methods.PARAMETERS))
+        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS))
         parents = _pairs(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS")
         request = Request(
             {

@@ -17,18 +17,18 @@ _lock = threading.Lock()
 _kept: OrderedDict[str, Arrays] = OrderedDict()
 
 
-def recall(key: str, disk: bool = False) -> Arrays | None:
+def get(key: str, disk: bool = False) -> Arrays | None:
     with _lock:
         if key in _kept:
             _kept.move_to_end(key)
             return _kept[key]
     arrays = cache.load(key) if disk else None
     if arrays is not None:
-        keep(key, arrays)
+        put(key, arrays)
     return arrays
 
 
-def keep(key: str, arrays: Arrays, disk: bool = False) -> None:
+def put(key: str, arrays: Arrays, disk: bool = False) -> None:
     """Remember the arrays, which become read-only because jobs share them."""
     for array in arrays.values():
         array.flags.writeable = False
@@ -64,7 +64,8 @@ def require(size: float, what: str, advice: str) -> None:
     if size > 64 * 2**20 and size > (free := available()):
         raise KlguiError(
             f"{what} needs about {size / 2**30:,.1f} GB of memory and "
-            f"{free / 2**30:,.1f} GB is free. {advice}"
+            f"{free / 2**30:,.1f} GB is free. {advice}",
+            "not_enough_memory",
         )
 
 

@@ -69,7 +69,7 @@ class Parameter(Generic[T]):
         return self.kind(number)
 
     def _refusal(self, given: Value, expected: str) -> KlguiError:
-        return KlguiError(f"The setting {self.key} must be {expected}, not '{given}'.")
+        return KlguiError(f"The setting {self.key} must be {expected}, not '{given}'.", "bad_setting")
 
 
 def checked(settings: Settings, parameters: Iterable[Parameter[Any]]) -> dict[str, Value]:
@@ -81,6 +81,6 @@ def checked(settings: Settings, parameters: Iterable[Parameter[Any]]) -> dict[st
         if parameter is None:
             close = difflib.get_close_matches(key.casefold(), known, n=1)
             hint = f"Did you mean {known[close[0]].key}?" if close else "`klgui methods` lists them all."
-            raise KlguiError(f"There is no setting called '{key}'. {hint}")
+            raise KlguiError(f"There is no setting called '{key}'. {hint}", "bad_setting")
         parsed[parameter.key] = parameter.parse(value)
     return parsed

@@ -42,12 +42,16 @@ def unpacked(path: Path, progress: Progress) -> Path:
             return target
     except (BadZipFile, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
         raise KlguiError(
-            f"{path} is damaged or is not a zip file ({error}). Make or fetch it again."
+            f"{path} is damaged or is not a zip file ({error}). Make or fetch it again.", "bad_archive"
         ) from None
     except NotImplementedError:
-        raise KlguiError(f"{path} is packed in a way that cannot be read here. Unpack it first.") from None
+        raise KlguiError(
+            f"{path} is packed in a way that cannot be read here. Unpack it first.", "bad_archive"
+        ) from None
     except OSError as error:
-        raise KlguiError(f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.") from None
+        raise KlguiError(
+            f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.", "bad_archive"
+        ) from None
 
 
 def _opened(path: Path) -> ZipFile:
@@ -66,21 +70,28 @@ def _entries(archive: ZipFile, path: Path) -> _Entries:
         if ".." in parts or PureWindowsPath(name).anchor or any(Path(part).anchor for part in parts):
             if name == "/":
                 continue
-            raise KlguiError(f"{path} is refused: its entry '{name}' would land outside its folder.")
+            raise KlguiError(
+                f"{path} is refused: its entry '{name}' would land outside its folder.", "bad_archive"
+            )
         if not parts or name.endswith("/") or any(map(is_hidden, parts)):
             continue
         if info.flag_bits & 1:
-            raise KlguiError(f"{path} is locked by a password. Unpack it first, and open the folder.")
+            raise KlguiError(
+                f"{path} is locked by a password. Unpack it first, and open the folder.", "bad_archive"
+            )
         entries.append((info, Path(*parts)))
     size = sum(info.file_size for info, _ in entries)
     limit = min(MAX_UNPACKED_BYTES, max(2**30, MAX_PACKING_RATIO * path.stat().st_size))
     if size > limit:
         raise KlguiError(
             f"{path} would unpack to {size / 2**30:,.1f} GB, and the limit for a zip of its size is "
-            f"{limit / 2**30:,.1f} GB. If you trust it, unpack it yourself and open the folder."
+            f"{limit / 2**30:,.1f} GB. If you trust it, unpack it yourself and open the folder.",
+            "bad_archive",
         )
     if len(entries) > MAX_FILES:
-        raise KlguiError(f"{path} holds {len(entries):,} files and the limit is {MAX_FILES:,}.")
+        raise KlguiError(
+            f"{path} holds {len(entries):,} files and the limit is {MAX_FILES:,}.", "bad_archive"
+        )
     return entries
 
 

@@ -1,20 +1,30 @@
-"""What every reader produces: samples, their classes, and an account of the reading."""
+"""A study's data: samples with their fields, a labelling of them, and an account of the reading."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, Protocol
 
 import numpy as np
 from msgspec import Struct
 
 from klgui.core.cache import digest
+from klgui.core.diagnostics import Diagnostic, note, sentences
+from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings, Value
+from klgui.core.text import counted, listed, natural_key
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 
 Kind = Literal["images", "tracks", "pairs", "table"]
+
+# Diagnostics about the class and the group that the data was opened with. Another choice makes them moot.
+CLASS_CODES = ("no_class", "label_origin", "label_spelling", "empty_classes", "copies_across_classes")
+GROUP_CODES = ("group_origin",)
 
 
 class DataSource(Struct, frozen=True, omit_defaults=True):
@@ -68,15 +78,18 @@ class Motion:
     position: np.ndarray  # (rows, members, 2 or 3) metres
     piece: np.ndarray  # (rows,) rises by one after each gap
     height: np.ndarray | None = None  # (rows, members) metres
+    channels: np.ndarray | None = None  # (rows, members, channels), as named in `Dataset.measured`
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.step, self.position, self.piece, self.height)
+        further = () if self.channels is None else (self.channels,)
+        return digest(self.step, self.position, self.piece, self.height, *further)
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
     values: np.ndarray  # (rows, dimensions); NaN where a cell is empty
+    time: np.ndarray | None = None  # (rows,) seconds since the first row, where there is a time column
 
     @cached_property
     def digest(self) -> str:
@@ -85,33 +98,123 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    name: str  # unique in its data set
-    label: str  # as in the data; the tree maps it to a class. Empty where unlabelled.
+    """A reader gives the first four. The rest follows from the data set's labelling."""
+
+    name: str  # its id: unique in its data set, and the same under every labelling
     content: Picture | Motion | Observations
-    group: str | None = None  # subject, object or scene, for grouped splits
+    fields: Mapping[str, str] = field(default_factory=dict)  # facts about it; an empty one is left out
     part: Literal["train", "test"] | None = None  # where the data comes with its own split
+    _: KW_ONLY
+    label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
+    group: str | None = None  # subject, object or scene, for grouped splits
+    excluded: bool = False  # by name or by a filter
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    """Samples in natural file order, and the tree that says which class each belongs to."""
+    """All samples that were read, in natural file order. No labelling changes their places."""
 
     name: str
     kind: Kind
     samples: tuple[Sample, ...]
-    tree: ClassTree
     source: DataSource
-    # What the reader settled from the data (colour, size, step), to treat new data in the same way.
-    settled: Settings = field(default_factory=dict)
-    measured: tuple[Dimension, ...] = ()  # the columns of a plain table
+    # The labelling that `source` alone gives. A reader names its two fields, and `load` applies it.
+    default_labelling: Labelling = field(default_factory=Labelling)
+    labelling: Labelling = field(default_factory=Labelling)
+    # What the reader resolved from the data (colour, size, step), to treat new data in the same way.
+    resolved_settings: Settings = field(default_factory=dict)
+    measured: tuple[Dimension, ...] = ()  # the columns of a plain table, or the further channels of tracks
     headers: tuple[str, ...] = ()
     roles: dict[str, str] = field(default_factory=dict)  # role -> header, guessed or given
     skipped: tuple[Skipped, ...] = ()
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
-    notes: tuple[str, ...] = ()  # assumptions and warnings, a sentence each
+    import_diagnostics: tuple[Diagnostic, ...] = ()
+    files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
+    source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
+
+    def with_labelling(self, labelling: Labelling) -> Dataset:
+        """The same contents under other labels, groups and exclusions, with the tree fitted to them."""
+        for name in (labelling.class_field, labelling.group_field, *labelling.where):
+            if name and name not in self.fields:
+                raise self._no_field(name)
+        excluded = set(labelling.excluded)
+        labels = [labelling.label_of(sample.name, sample.fields) for sample in self.samples]
+        samples, same = [], True
+        for old, label in zip(self.samples, labels, strict=True):
+            out = old.name in excluded or not labelling.passes(old.fields)
+            label, group = "" if out else label, old.fields.get(labelling.group_field)
+            same = same and (label, group, out) == (old.label, old.group, old.excluded)
+            samples.append(
+                Sample(old.name, old.content, old.fields, old.part, label=label, group=group, excluded=out)
+            )
+        tree = labelling.tree.fitted_to({sample.label for sample in samples} - {""}, set(labels) - {""})
+        return replace(
+            self, samples=self.samples if same else tuple(samples), labelling=labelling.with_tree(tree)
+        )
+
+    def with_default_labelling(self, labelling: Labelling | None = None) -> Dataset:
+        """As first opened, under the reader's labelling or the one given in its place."""
+        labelled = self.with_labelling(labelling or self.default_labelling)
+        return replace(labelled, default_labelling=labelled.labelling)
 
     def with_tree(self, tree: ClassTree) -> Dataset:
-        return replace(self, tree=tree)
+        return replace(self, labelling=self.labelling.with_tree(tree))
+
+    @property
+    def tree(self) -> ClassTree:
+        return self.labelling.tree
+
+    @cached_property
+    def fields(self) -> dict[str, list[str]]:
+        """Each field's distinct values, in natural order."""
+        values: dict[str, set[str]] = {}
+        for sample in self.samples:
+            for name, value in sample.fields.items():
+                values.setdefault(name, set()).add(value)
+        return {name: sorted(found, key=natural_key) for name, found in values.items()}
+
+    def field_named(self, name: str) -> str:
+        """The field's own spelling of a name that the user typed."""
+        close = [own for own in self.fields if own.casefold() == name.strip().casefold()]
+        if name not in self.fields and len(close) != 1:
+            raise self._no_field(name)
+        return name if name in self.fields else close[0]
+
+    def _no_field(self, name: str) -> KlguiError:
+        known = f"Its fields are {listed(self.fields, 20)}." if self.fields else "It has no fields."
+        return KlguiError(f"{self.name} has no field called '{name}'. {known}", "unknown_field")
+
+    @cached_property
+    def unlabelled(self) -> int:
+        return sum(not sample.label and not sample.excluded for sample in self.samples)
+
+    @cached_property
+    def groups(self) -> np.ndarray | None:
+        """Each sample's group as a number, where any in use has one. A sample with no group stands alone."""
+        if all(sample.group is None for sample in self.samples if sample.label):
+            return None
+        names = [f"s{s.name}" if s.group is None else f"g{s.group}" for s in self.samples]
+        return np.unique(names, return_inverse=True)[1]
+
+    @cached_property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """What the reading has to tell under the present labelling."""
+        now, first = self.labelling, self.default_labelling
+        stale = [
+            *(CLASS_CODES if now.class_field != first.class_field else ()),
+            *(GROUP_CODES if now.group_field != first.group_field else ()),
+        ]
+        found = [diagnostic for diagnostic in self.import_diagnostics if diagnostic.code not in stale]
+        if self.unlabelled and now.class_field and self.source.labelled:
+            names = (sample.name for sample in self.samples if not sample.label and not sample.excluded)
+            subject = counted(self.unlabelled, "sample has", "samples have")
+            text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
+            found.append(note("unlabelled", text))
+        return tuple(found)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -126,8 +229,9 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Changes when a sample's name, label or content does."""
-        return digest([(sample.name, sample.label, sample.content.digest) for sample in self.samples])
+        """Changes with the source, and with a sample's name, label or group."""
+        origin = self.source_digest or [sample.content.digest for sample in self.samples]
+        return digest(origin, [(sample.name, sample.label, sample.group) for sample in self.samples])
 
     def counts(self) -> dict[str, int]:
         """Samples per class, also for classes that are switched off."""

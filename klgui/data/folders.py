@@ -53,7 +53,9 @@ def files_in(root: Path, progress: Progress) -> list[Path]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
-            raise KlguiError(f"The folder {folder} cannot be read: {error.strerror}.") from None
+            raise KlguiError(
+                f"The folder {folder} cannot be read: {error.strerror}.", "unreadable_folder"
+            ) from None
         for entry in entries:
             if is_hidden(entry.name):
                 continue
@@ -66,7 +68,10 @@ def files_in(root: Path, progress: Progress) -> list[Path]:
             elif entry.is_file():
                 found.append(item)
         if len(found) > MAX_FILES:
-            raise KlguiError(f"{root} holds more than the limit of {MAX_FILES:,} files. Open a part of it.")
+            raise KlguiError(
+                f"{root} holds more than the limit of {MAX_FILES:,} files. Open a part of it.",
+                "unreadable_folder",
+            )
     return [path for _, path in sorted(found, key=lambda item: item[0])]
 
 

@@ -11,8 +11,8 @@ from klgui.core.progress import Progress
 from klgui.data import archive, images, tables
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX, load_demo
-from klgui.data.folders import at_level, files_in, readable
-from klgui.data.tree import ClassTree
+from klgui.data.field_choice import label_as_asked
+from klgui.data.folders import files_in, readable
 
 PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *tables.PARAMETERS)
 
@@ -21,9 +21,9 @@ _PAPERWORK = ("readme", "licence", "license", "copying", "citation")
 
 def load(source: DataSource, progress: Progress) -> Dataset:
     if source.level is not None and source.level < 1:
-        raise KlguiError(f"The level must be 1 or more, not {source.level}.")
+        raise KlguiError(f"The level must be 1 or more, not {source.level}.", "no_data")
     if source.location.startswith(PREFIX):
-        return _at_level(load_demo(source, progress), source.level)
+        return label_as_asked(load_demo(source, progress))
     path = _existing(source.location)
     start = 0.3 if _is_zip(path) else 0.0
     root, files = _contents(path, progress.part(0.0, start))
@@ -33,10 +33,10 @@ def load(source: DataSource, progress: Progress) -> Dataset:
     elif root.is_file() or any(map(_is_table, files)):
         dataset = tables.read_tables(root, files, source, progress.part(start, 1.0))
     else:
-        raise KlguiError(f"{source.location} holds no images and no tables.")
+        raise KlguiError(f"{source.location} holds no images and no tables.", "no_data")
     if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
         dataset = replace(dataset, name=readable(path.stem))
-    return _at_level(dataset, source.level)
+    return label_as_asked(dataset)
 
 
 def table_files(source: DataSource) -> list[Path]:
@@ -53,8 +53,8 @@ def _existing(location: str) -> Path:
         if location and (path.is_dir() or path.is_file()):
             return path
     except OSError as error:
-        raise KlguiError(f"{location} cannot be opened: {error.strerror}.") from None
-    raise KlguiError(f"There is no file or folder at '{location}'.")
+        raise KlguiError(f"{location} cannot be opened: {error.strerror}.", "no_data") from None
+    raise KlguiError(f"There is no file or folder at '{location}'.", "no_data")
 
 
 def _is_zip(path: Path) -> bool:
@@ -73,7 +73,7 @@ def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
     root = archive.unpacked(path, progress) if _is_zip(path) else path
     files = files_in(root, progress)
     if not files:
-        raise KlguiError(f"{path} is empty: it holds no images and no tables.")
+        raise KlguiError(f"{path} is empty: it holds no images and no tables.", "no_data")
     if root == path:
         return root, files
     # The folders that wrap all the data of a zip are not classes.
@@ -93,19 +93,3 @@ def _mostly_images(files: list[Path]) -> bool:
         else:
             count += images.is_image(path)
     return count > len(found) or (count == len(found) > 0 and set(found) == {".txt"})
-
-
-def _at_level(dataset: Dataset, level: int | None) -> Dataset:
-    if level is None or dataset.tree.depth() <= level:
-        return dataset
-    cuts = {}
-    for label in {sample.label for sample in dataset.samples}:
-        # A demo's tree may say more than its labels do.
-        above = [node.name for node in dataset.tree.path(label)[1:] if "/" not in node.name]
-        cuts[label] = at_level(label if "/" in label else "/".join(above), level)
-    samples = tuple(
-        replace(sample, label=cuts[sample.label][0], group=cuts[sample.label][1] or sample.group)
-        for sample in dataset.samples
-    )
-    tree = ClassTree.from_labels(label for label, _ in cuts.values() if label)
-    return replace(dataset, samples=samples, tree=tree)

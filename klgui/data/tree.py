@@ -13,6 +13,11 @@ from klgui.core.limits import MAX_CLASSES, MAX_TREE_DEPTH
 from klgui.core.text import levels, listed, natural_key
 
 
+def label_order(label: str) -> list[tuple[list[str | int], str]]:
+    """The key of the data's own class order: natural, level by level."""
+    return [natural_key(part) for part in levels(label)]
+
+
 class ClassTree(Struct, frozen=True, omit_defaults=True):
     """A node with all below it. Every edit returns a new tree, so undo is keeping the old one.
 
@@ -25,19 +30,23 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     colour: int = 0
     enabled: bool = True
+    learned: bool = False  # a group that was derived from all the data, test samples included
 
     @classmethod
     def from_labels(cls, labels: Iterable[str]) -> ClassTree:
         """Labels like a/b nest under a; siblings come in natural order."""
-        distinct = sorted(set(labels), key=lambda label: [natural_key(p) for p in levels(label)])
+        distinct = sorted(set(labels), key=label_order)
         if len(distinct) > MAX_CLASSES:
             raise KlguiError(
                 f"There are {len(distinct):,} classes and the limit is {MAX_CLASSES:,}. "
-                "Check that the labels come from the right column or folder level."
+                "Check that the labels come from the right column or folder level.",
+                "bad_tree",
             )
         for label in distinct:
             if len(levels(label)) > MAX_TREE_DEPTH:
-                raise KlguiError(f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.")
+                raise KlguiError(
+                    f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.", "bad_tree"
+                )
         colours = {label: place for place, label in enumerate(distinct)}
         taken = set(distinct)
 
@@ -65,7 +74,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         try:
             return msgspec.json.decode(text, type=cls)._checked()
         except (msgspec.DecodeError, RecursionError) as error:
-            raise KlguiError(f"The class tree cannot be read: {error}.") from None
+            raise KlguiError(f"The class tree cannot be read: {error}.", "bad_tree") from None
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -80,8 +89,38 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             cause = (
                 f"only one of them has {listed(odd)}" if odd else "it must hold each label once, in a leaf"
             )
-            raise KlguiError(f"The class tree does not fit the data: {cause}.")
+            raise KlguiError(f"The class tree does not fit the data: {cause}.", "bad_tree")
         return other
+
+    def fitted_to(self, labels: Iterable[str], possible: Iterable[str] = ()) -> ClassTree:
+        """With just these labels: classes that have none of them go, and new labels are added.
+
+        An unedited tree is made afresh from all `possible` labels, so filters change no class's colour.
+        """
+        wanted, own = set(labels), self.all_labels()
+        if wanted == own:
+            return self
+        every = wanted | set(possible)
+        fresh = ClassTree.from_labels(every if len(every) <= MAX_CLASSES else wanted)
+        if not own or fresh._with_labels(own) == self:
+            return fresh._with_labels(wanted)
+        kept = self._with_labels(wanted)
+        names, last = {node.name for node in kept.walk()}, max(leaf.colour for leaf in self.leaves())
+        added = []
+        for colour, label in enumerate(sorted(wanted - own, key=label_order), last + 1):
+            name = label
+            while name in names:
+                name += "'"
+            names.add(name)
+            added.append(ClassTree(name, labels=(label,), colour=colour))
+        return replace(kept, children=(*kept.children, *added))
+
+    def all_labels(self) -> set[str]:
+        return {label for leaf in self.leaves() for label in leaf.labels}
+
+    def unnamed(self) -> ClassTree:
+        """Without the names and colours, which change no result."""
+        return replace(self, name="", colour=0, children=tuple(child.unnamed() for child in self.children))
 
     @property
     def is_leaf(self) -> bool:
@@ -119,9 +158,9 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                raise KlguiError(f"'{name}' could mean {listed(node.name for node in matches)}.")
+                raise KlguiError(f"'{name}' could mean {listed(node.name for node in matches)}.", "bad_tree")
         known = listed(leaf.name for leaf in self.leaves())
-        raise KlguiError(f"There is no class called '{name}'. The classes are {known}.")
+        raise KlguiError(f"There is no class called '{name}'. The classes are {known}.", "bad_tree")
 
     def path(self, name: str) -> list[ClassTree]:
         """The nodes from this one down to the named one; empty if it is not here."""
@@ -140,7 +179,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         """With the named nodes under `parent`: an existing group, the root (""), or a new group."""
         moved = self._outermost(names)
         if any(node.path(parent) for node in moved if not node.is_leaf):
-            raise KlguiError(f"The group '{parent}' cannot go inside itself.")
+            raise KlguiError(f"The group '{parent}' cannot go inside itself.", "bad_tree")
         gone = {node.name for node in moved}
         if any(node.name == parent and not node.is_leaf for node in self.walk()):
 
@@ -188,10 +227,15 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         chosen = {leaf.name for leaf in self.find(name).leaves()}
         return self._rebuilt(lambda node: [replace(node, enabled=enabled) if node.name in chosen else node])
 
+    def _with_labels(self, labels: set[str]) -> ClassTree:
+        return self._rebuilt(
+            lambda node: [replace(node, labels=tuple(filter(labels.__contains__, node.labels)))]
+        )
+
     def _outermost(self, names: Sequence[str]) -> list[ClassTree]:
         nodes = list({node.name: node for node in map(self.find, names)}.values())
         if not nodes or any(not node.name for node in nodes):
-            raise KlguiError("Name at least one class, and no empty name.")
+            raise KlguiError("Name at least one class, and no empty name.", "bad_tree")
         inner = {below.name for node in nodes for child in node.children for below in child.walk()}
         return [node for node in nodes if node.name not in inner]
 
@@ -215,9 +259,12 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         for node in self.walk():
             if node.name in seen:
                 raise KlguiError(
-                    f"The name '{node.name}' is taken." if node.name else "A class or group needs a name."
+                    f"The name '{node.name}' is taken." if node.name else "A class or group needs a name.",
+                    "bad_tree",
                 )
             seen.add(node.name)
         if self.depth() > MAX_TREE_DEPTH:
-            raise KlguiError(f"The class tree would be deeper than the limit of {MAX_TREE_DEPTH} levels.")
+            raise KlguiError(
+                f"The class tree would be deeper than the limit of {MAX_TREE_DEPTH} levels.", "bad_tree"
+            )
         return self

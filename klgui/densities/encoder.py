@@ -62,7 +62,7 @@ class Encoder(Struct, frozen=True, eq=False):
         if not self.is_kept(batch):
             return self.encode_all(batch, progress)
         key, disk = digest("densities", batch.key, self.key), self.extractor.on_images
-        known = memory.recall(key, disk)
+        known = memory.get(key, disk)
         missing = np.setdiff1d(batch.indices, known["indices"] if known else [])
         if known is None or len(missing):
             indices, rows = missing, self.encode_all(batch.at(missing), progress)
@@ -70,7 +70,7 @@ class Encoder(Struct, frozen=True, eq=False):
                 indices = np.concatenate([known["indices"], indices])
                 rows = np.concatenate([known["rows"], rows])
             known = {"indices": indices, "rows": rows}
-            memory.keep(key, known, disk)
+            memory.put(key, known, disk)
         order = np.argsort(known["indices"])
         return known["rows"][order[np.searchsorted(known["indices"], batch.indices, sorter=order)]]
 

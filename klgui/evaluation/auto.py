@@ -29,7 +29,7 @@ def _image_views(dataset: Dataset) -> list[View]:
     def fisher(feature: str) -> Recipe:
         return _recipe(dataset, features=feature, density="fisher", variance_floor=40.0)
 
-    colour = in_colour(dataset.settled)
+    colour = in_colour(dataset.resolved_settings)
     pixels = _recipe(dataset, density="joint-histogram", measure="diffusion", bins=16 if colour else 64)
     return [
         View("Fine shapes, whatever the lighting", fisher("contrast"), 1.0, LEAST_WINDOWS),

@@ -48,7 +48,10 @@ def classifiers_on(density: Density) -> list[Classifier]:
 def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
     density, classifier = DENSITIES[DENSITY.read(settings)], CLASSIFIERS[CLASSIFIER.read(settings)]
     if dataset.kind not in density.kinds:
-        raise KlguiError(f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.")
+        raise KlguiError(
+            f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.",
+            "unsuited_method",
+        )
     usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
     extractor = Extractor.of(dataset, {**usual, **settings})
     return Recipe(extractor, density, checked_measure(density, classifier, settings), settings), classifier
@@ -57,13 +60,18 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
 def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:
     if classifier not in classifiers_on(density):
         suited = " or ".join(classifier.densities or ())
-        raise KlguiError(f"classifier={classifier.name} needs density={suited}, not {density.name}.")
+        raise KlguiError(
+            f"classifier={classifier.name} needs density={suited}, not {density.name}.", "unsuited_method"
+        )
     if not classifier.uses_measure:
         return None
     measures = {measure.name: measure for measure in measures_on(density)}
     name = MEASURE.read(settings) or ("js" if "js" in measures else next(iter(measures)))
     if name not in measures:
-        raise KlguiError(f"measure={name} does not suit density={density.name}. Use {', '.join(measures)}.")
+        raise KlguiError(
+            f"measure={name} does not suit density={density.name}. Use {', '.join(measures)}.",
+            "unsuited_method",
+        )
     return measures[name]
 
 

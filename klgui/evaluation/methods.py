@@ -57,11 +57,12 @@ class Method:
     def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
         if dataset.kind not in self.kinds:
             raise KlguiError(
-                f"{self.name} is for {' and '.join(self.kinds)}, and {dataset.name} holds {dataset.kind}."
+                f"{self.name} is for {' and '.join(self.kinds)}, and {dataset.name} holds {dataset.kind}.",
+                "unsuited_method",
             )
         density = (dataset.kind == "images" and self.image_density) or self.density
         own = {DENSITY.key: density, MEASURE.key: self.measure, CLASSIFIER.key: self.classifier}
-        given = with_preset({**dataset.settled, **settings})
+        given = with_preset({**dataset.resolved_settings, **settings})
         return recipe_for(dataset, given | {key: value for key, value in own.items() if value})
 
     def recipes(self, dataset: Dataset, settings: Settings) -> tuple[list[Recipe], str]:
@@ -311,7 +312,9 @@ METHODS = {
 def method_named(name: str) -> Method:
     method = METHODS.get(name.strip().lower())
     if method is None:
-        raise KlguiError(f"There is no method called '{name}'. The methods are {', '.join(METHODS)}.")
+        raise KlguiError(
+            f"There is no method called '{name}'. The methods are {', '.join(METHODS)}.", "unsuited_method"
+        )
     return method
 
 

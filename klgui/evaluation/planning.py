@@ -85,7 +85,7 @@ def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> 
 def _relative_area(dataset: Dataset) -> float:
     """Against 64 x 64 pixels, beyond which a longer stride keeps the work about the same."""
     try:
-        pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.settled)
+        pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.resolved_settings)
     except KlguiError:
         return 1.0  # an unreadable file is for the run to report, if it needs that file
     return float(np.clip(pixels[..., 0].size / 64**2, 0.05, 1.0))
@@ -93,7 +93,7 @@ def _relative_area(dataset: Dataset) -> float:
 
 def estimate_seconds(description: RunDescription, dataset: Dataset) -> float:
     """Good to a factor of about three, with nothing cached. Raises the error that would stop the run."""
-    dataset = dataset.with_tree(description.tree)
+    dataset = dataset.with_labelling(description.labelling)
     used = np.flatnonzero(dataset.targets >= 0)
     splits = (
         [Split(used, used)]
@@ -132,7 +132,7 @@ def preset_runs(dataset: Dataset, name: str) -> list[RunDescription]:
     preset = PRESETS[name]
     modes = (False, True) if preset.hierarchical and dataset.tree.active().depth() > 1 else (False,)
     return [
-        RunDescription(dataset.source, dataset.tree, method, {PRESET.key: name}, mode, preset.split)
+        RunDescription(dataset.source, dataset.labelling, method, {PRESET.key: name}, mode, preset.split)
         for method in preset.methods
         for mode in modes
     ]

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.model import Branching
+from klgui.core.diagnostics import Diagnostic, sentences
 from klgui.evaluation.description import RunDescription
 
 
 @dataclass(frozen=True, eq=False)
-class Decisions:
+class PredictionTable:
     """A row for each test sample in each split. Scored by event, a row stands for `count` like events."""
 
     split: np.ndarray
@@ -91,12 +92,16 @@ class RunResult:
     classes: tuple[str, ...]
     branchings: tuple[Branching, ...]  # just one if flat
     samples: tuple[str, ...]  # names: of the test data where there is one, else of all the data
-    decisions: Decisions
+    decisions: PredictionTable
     train_sizes: tuple[int, ...]
     tuned: tuple[tuple[dict[str, Any], ...], ...]  # what each split's each stage chose
     data_digest: str
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
     seconds: float
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
     @cached_property
     def confusion(self) -> Confusion:

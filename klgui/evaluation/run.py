@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.model import Model, Prediction, branchings
+from klgui.core.diagnostics import Diagnostic, warning
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
@@ -19,12 +20,12 @@ from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
-from klgui.evaluation.results import Decisions, RunResult
+from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
+from klgui.features.loading import conformed, open_like
 from klgui.features.occlusion import OCCLUSION, Occluded
-from klgui.features.opening import conformed, open_like
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Trial:
     @classmethod
     def of(cls, description: RunDescription, dataset: Dataset, progress: Progress) -> Trial:
         """`dataset` is the description's source, opened."""
-        dataset = tested = dataset.with_tree(description.tree)
+        dataset = tested = dataset.with_labelling(description.labelling)
         used = np.flatnonzero(dataset.targets >= 0)
         batch = test_batch = Batch.of_dataset(dataset).limited_to(used)
         if description.test is None:
@@ -49,13 +50,14 @@ class Trial:
             description, splits = replace(description, split=str(plan)), plan.split(dataset, description.seed)
         else:
             class_members(dataset)
-            tested = open_like(description.test, dataset.source, dataset.settled, progress)
+            tested = open_like(description.test, dataset.source, dataset.resolved_settings, progress)
             tested = _with_classes_of(dataset, tested)
             splits, test_batch = [Split(used, np.flatnonzero(tested.targets >= 0))], Batch.of_dataset(tested)
         if share := OCCLUSION.read(description.settings):
             if dataset.kind != "images":
                 raise KlguiError(
-                    f"Occlusion hides part of an image, and {dataset.name} holds {dataset.kind}."
+                    f"Occlusion hides part of an image, and {dataset.name} holds {dataset.kind}.",
+                    "unsuited_test_data",
                 )
             test_batch = Batch.of(
                 [Occluded(picture, share, description.seed) for picture in test_batch.contents]
@@ -85,7 +87,7 @@ class Trial:
             tables.append(self._decisions(split, self.predict(model, split, testing)))
             tuned.append(tuple(stage.rule.chosen() if stage.rule else {} for stage in model.stages))
             del model  # before the next is fitted, to halve the peak
-        parameters = {**dataset.settled, **method.resolved(dataset, description.settings)}
+        parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
             parameters[OCCLUSION.key] = OCCLUSION.read(description.settings)
         return RunResult(
@@ -95,7 +97,7 @@ class Trial:
             tuple(dataset.classes),
             tuple(branchings(decision_tree(description))),
             tuple(sample.name for sample in self.tested.samples),
-            Decisions(*map(np.concatenate, zip(*tables, strict=True))),
+            PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
             tuple(len(split.train) for split in self.splits),
             tuple(tuned),
             dataset.digest,
@@ -121,7 +123,7 @@ class Trial:
             counts,
         ]
 
-    def _warnings(self) -> list[str]:
+    def _warnings(self) -> list[Diagnostic]:
         twins: dict[str, str] = {}
         for split in self.splits:
             trained = {s.content.digest: s.name for s in (self.dataset.samples[i] for i in split.train)}
@@ -132,14 +134,21 @@ class Trial:
         if twins:
             name, twin = next(iter(twins.items()))
             warnings.append(
-                f"{counted(len(twins), 'test sample is', 'test samples are')} identical to a training sample "
-                f"(such as {name} and {twin}), so the scores may be too high."
+                warning(
+                    "near_duplicates",
+                    f"{counted(len(twins), 'test sample is', 'test samples are')} identical to a training "
+                    f"sample (such as {name} and {twin}), so the scores may be too high.",
+                )
             )
         if self.tested is not self.dataset and self.tested.skipped:
             skipped = (f"{item.source} ({item.reason})" for item in self.tested.skipped)
-            warnings.append(f"Skipped in the test data: {listed(skipped, 3)}.")
+            warnings.append(warning("skipped_test_data", f"Skipped in the test data: {listed(skipped, 3)}."))
         if self.description.hierarchical and len(branchings(self.description.tree.active())) < 2:
-            warnings.append("The classes form no tree, so the hierarchical run is the same as a flat one.")
+            warnings.append(
+                warning(
+                    "no_tree", "The classes form no tree, so the hierarchical run is the same as a flat one."
+                )
+            )
         return warnings
 
 
@@ -169,9 +178,12 @@ def _with_classes_of(dataset: Dataset, tested: Dataset) -> Dataset:
         s if s.label in known else dataclasses.replace(s, label=spelling.get(s.label.casefold(), s.label))
         for s in tested.samples
     )
-    tested = dataclasses.replace(tested, samples=samples, tree=dataset.tree)
-    if unknown := sorted({sample.label for sample in tested.samples} - known):
-        raise KlguiError(f"{tested.name} has classes that {dataset.name} cannot teach: {listed(unknown)}.")
+    tested = dataclasses.replace(tested, samples=samples).with_tree(dataset.tree)
+    if unknown := sorted({sample.label for sample in tested.samples} - known - {""}):
+        raise KlguiError(
+            f"{tested.name} has classes that {dataset.name} cannot teach: {listed(unknown)}.",
+            "unsuited_test_data",
+        )
     if not (tested.targets >= 0).any():
-        raise KlguiError(f"{tested.name} has no sample of the classes in use.")
+        raise KlguiError(f"{tested.name} has no sample of the classes in use.", "unsuited_test_data")
     return tested

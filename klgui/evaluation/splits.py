@@ -39,14 +39,18 @@ class Plan:
         if match := re.fullmatch(r"holdout:([0-9]*\.?[0-9]+)(?:x([0-9]{1,12}))?", text):
             plan = cls("holdout", int(match[2] or 1), float(match[1]))
             if not 0 < plan.share < 1:
-                raise KlguiError(f"In the split {text}, the training share must lie between 0 and 1.")
+                raise KlguiError(
+                    f"In the split {text}, the training share must lie between 0 and 1.", "bad_split"
+                )
         elif match := re.fullmatch(r"(kfold|grouped|views):([0-9]{1,12})", text):
             plan = cls(match[1], int(match[2]))
         else:
-            raise KlguiError(f"There is no split '{text}'. Write it like {FORMS}.")
+            raise KlguiError(f"There is no split '{text}'. Write it like {FORMS}.", "bad_split")
         least = 2 if plan.kind in ("kfold", "grouped") else 1
         if plan.count < least or plan.splits > MAX_SPLITS:
-            raise KlguiError(f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.")
+            raise KlguiError(
+                f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.", "bad_split"
+            )
         return plan
 
     def __str__(self) -> str:
@@ -86,7 +90,8 @@ class Plan:
         if small:
             raise KlguiError(
                 f"The split {self} needs at least {least} samples in every class of {dataset.name}, but "
-                f"{listed(small, 5)}. Choose another split, add samples, or leave the class out."
+                f"{listed(small, 5)}. Choose another split, add samples, or leave the class out.",
+                "bad_split",
             )
 
     def _training_parts(
@@ -112,23 +117,28 @@ class Plan:
         if all(sample.group is None for sample in samples):
             raise KlguiError(
                 f"The split {self} needs groups, and {dataset.name} has none. "
-                "Name a column with --column group=HEADER, or take them from the folders with --level."
+                "Name a column with --column group=HEADER, or take them from the folders with --level.",
+                "bad_split",
             )
         # A sample with no group stands alone.
         names = [f"s{sample.name}" if sample.group is None else f"g{sample.group}" for sample in samples]
         groups, targets = np.unique(names, return_inverse=True)[1], dataset.targets[used]
         if groups.max() + 1 < self.count:
             raise KlguiError(
-                f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}."
+                f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}.",
+                "bad_split",
             )
         alone = [name for place, name in enumerate(dataset.classes) if len(set(groups[targets == place])) < 2]
         if alone:
             raise KlguiError(
                 f"The split {self} needs every class in at least two groups, but {listed(alone, 5)} "
-                "lies in one, so it could never be both learned and tested."
+                "lies in one, so it could never be both learned and tested.",
+                "bad_split",
             )
         if np.bincount(targets).max() < self.count:
-            raise KlguiError(f"The split {self} needs a class with at least {self.count} samples.")
+            raise KlguiError(
+                f"The split {self} needs a class with at least {self.count} samples.", "bad_split"
+            )
         folds = StratifiedGroupKFold(self.count)
         shuffled = random.permutation(groups.max() + 1)[groups]
         return [used[train] for train, test in folds.split(used, targets, shuffled) if len(test)]
@@ -138,7 +148,7 @@ def class_members(dataset: Dataset) -> list[np.ndarray]:
     """The samples of each class, of which there must be two or more."""
     if len(dataset.classes) < 2:
         found = f"only one class, '{dataset.classes[0]}'" if dataset.classes else "no class in use"
-        raise KlguiError(f"{dataset.name} has {found}. Classifying needs at least two.")
+        raise KlguiError(f"{dataset.name} has {found}. Classifying needs at least two.", "bad_split")
     return [np.flatnonzero(dataset.targets == place) for place in range(len(dataset.classes))]
 
 
@@ -146,6 +156,7 @@ def _given(dataset: Dataset, used: np.ndarray) -> np.ndarray:
     parts = np.array([dataset.samples[index].part or "" for index in used])
     if set(parts) != {"train", "test"}:
         raise KlguiError(
-            f"The split 'given' needs every sample of {dataset.name} in a train or a test folder."
+            f"The split 'given' needs every sample of {dataset.name} in a train or a test folder.",
+            "bad_split",
         )
     return used[parts == "train"]

@@ -36,11 +36,15 @@ def describe(dataset: Dataset, settings: Settings, progress: Progress) -> Descri
     extractor = Extractor.of(dataset, settings)
     batch = Batch.of_dataset(dataset)
     key = digest("moments", batch.key, extractor)
-    known = memory.recall(key, extractor.on_images)
+    known = memory.get(key, extractor.on_images)
     if known is None:
         known = {"moments": np.array(batch.map_bags(extractor, _moments, progress.part(0, 1, "Measuring")))}
-        memory.keep(key, known, extractor.on_images)
-    used = dataset.targets >= 0 if dataset.classes else np.ones(len(batch), bool)
+        memory.put(key, known, extractor.on_images)
+    used = (
+        dataset.targets >= 0
+        if dataset.classes
+        else np.array([not sample.excluded for sample in dataset.samples])
+    )
     counts, means, scatter = known["moments"][used].transpose(1, 0, 2)
     total = counts.sum(0)
     mean = (counts * means).sum(0) / np.maximum(total, 1)

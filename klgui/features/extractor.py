@@ -54,19 +54,27 @@ class Extractor(Struct, frozen=True):
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> Extractor:
         """The feature that `settings` name, or else the plainest one for the data."""
-        given, settings = settings, with_preset({**dataset.settled, **settings})
+        given, settings = settings, with_preset({**dataset.resolved_settings, **settings})
         suited = features_for(dataset.kind)
         feature = FEATURES[FEATURE.read(settings) or suited[0].name]
         if feature not in suited:
             names = " or ".join(other.name for other in suited)
-            raise KlguiError(f"features={feature.name} does not suit {dataset.kind}. Use {names}.")
-        own = {key: dataset.settled[key] for key in ("colour", "size") if key in dataset.settled}
+            raise KlguiError(
+                f"features={feature.name} does not suit {dataset.kind}. Use {names}.", "bad_setting"
+            )
+        own = {
+            key: dataset.resolved_settings[key]
+            for key in ("colour", "size")
+            if key in dataset.resolved_settings
+        }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
         every = feature.dimensions(dataset, own)
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)
         if dataset.kind == "images" and RANGES.read(settings):
-            raise KlguiError("Range filters and the yucel2019 preset are for tracks and tables, not images.")
+            raise KlguiError(
+                "Range filters and the yucel2019 preset are for tracks and tables, not images.", "bad_setting"
+            )
         dimensions = tuple(every[column] for column in columns)
         ranges = chosen_ranges(settings, suited[0].dimensions(dataset, own))
         return cls(feature.name, own, dimensions, columns, ranges)

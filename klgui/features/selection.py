@@ -37,14 +37,20 @@ def per_dimension(
         name, *values = (piece.strip() for piece in item.rsplit(":", fields))
         place = places.get(name, places.get(name.casefold()))
         if len(values) != fields:
-            raise KlguiError(f"The setting {parameter.key} cannot hold '{item}'. {parameter.help}")
+            raise KlguiError(
+                f"The setting {parameter.key} cannot hold '{item}'. {parameter.help}", "bad_setting"
+            )
         if place is not None:
             found[place] = values
         elif not lenient:
             known = listed((d.name for d in dimensions), 12)
-            raise KlguiError(f"The setting {parameter.key} names '{name}', but the dimensions are {known}.")
+            raise KlguiError(
+                f"The setting {parameter.key} names '{name}', but the dimensions are {known}.", "bad_setting"
+            )
     if text.strip() and not found:
-        raise KlguiError(f"The preset {preset} is for {PRESETS[str(preset)].kind}, which this data is not.")
+        raise KlguiError(
+            f"The preset {preset} is for {PRESETS[str(preset)].kind}, which this data is not.", "bad_setting"
+        )
     return found
 
 
@@ -58,7 +64,9 @@ def chosen_ranges(settings: Settings, dimensions: tuple[Dimension, ...]) -> tupl
     for place, ends in per_dimension(RANGES, settings, dimensions, 2).items():
         low, high = (float(bound.parse(end)) for end in ends)
         if low >= high:
-            raise KlguiError(f"The range of {dimensions[place].name} must run from low to high.")
+            raise KlguiError(
+                f"The range of {dimensions[place].name} must run from low to high.", "bad_setting"
+            )
         ranges.append((place, low, high))
     return tuple(ranges)
 

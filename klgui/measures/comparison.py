@@ -107,7 +107,7 @@ class Comparison(Struct, frozen=True, eq=False):
         """From each sample to each training sample, out of a store of columns that grows as splits need."""
         what = (self.encoder.key, self.family, self.measure_name, self.direction, self.settings, self.seed)
         key, disk = digest("divergences", train.key, train.scope, *what), self.encoder.extractor.on_images
-        known = memory.recall(key, disk)
+        known = memory.get(key, disk)
         if known is None or not np.isin(train.indices, known["columns"]).all():
             columns = np.empty(0, np.intp) if known is None else known["columns"]
             if (
@@ -116,7 +116,7 @@ class Comparison(Struct, frozen=True, eq=False):
             ):
                 known = {"columns": columns[:0], "values": np.empty((0, len(train.scope)), np.float32)}
             known = self._extended(known["columns"], known["values"], train, progress)
-            memory.keep(key, known, disk)
+            memory.put(key, known, disk)
         order = np.argsort(known["columns"])
         columns = order[np.searchsorted(known["columns"], train.indices, sorter=order)]
         return known["values"][np.ix_(columns, np.searchsorted(train.scope, batch.indices))].T

@@ -22,7 +22,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     except OSError as error:
         raise KlguiError(
-            f"Could not write {path}: {error.strerror or error}. Choose another place."
+            f"Could not write {path}: {error.strerror or error}. Choose another place.", "cannot_write"
         ) from error
     finally:
         with suppress(OSError):

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from klgui.core.progress import Progress
-from klgui.storage import container
+from klgui.storage import container, migrations
 
 T = TypeVar("T")
 Table = Mapping[str, type]  # tag -> record type; a tag is part of the file format
@@ -32,8 +32,9 @@ def save(
 
 
 def load(path: Path, kind: container.Kind, wanted: type[T], table: Table) -> T:
-    content, arrays = container.read(path, kind)
+    version, content, arrays = container.read(path, kind)
     try:
+        content = migrations.upgraded(content, arrays, version)
         return _Decoder(table, arrays).decode(content, wanted, kind)
     except (ValueError, RecursionError) as error:
         raise container.damaged(path, kind, error) from None
@@ -59,17 +60,19 @@ def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:
             raise TypeError(f"{kind.__name__} is not in the table of record types.")
         return {
             _TYPE: tags[kind],
-            **{name: plain(getattr(value, name)) for name in _fields(kind)},
+            **{name: plain(getattr(value, own)) for name, (own, _) in stored_fields(kind).items()},
         }
 
     return plain(record), [array for _, array in arrays.values()]
 
 
 @cache
-def _fields(kind: Any) -> dict[str, Any]:
+def stored_fields(kind: Any) -> dict[str, tuple[str, Any]]:
+    """Stored name -> attribute and annotation. `msgspec.field(name=...)` keeps a name through a rename."""
     hints = get_type_hints(kind)
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else msgspec.structs.fields(kind)
-    return {field.name: hints[field.name] for field in fields}
+    if dataclasses.is_dataclass(kind):
+        return {field.name: (field.name, hints[field.name]) for field in dataclasses.fields(kind)}
+    return {field.encode_name: (field.name, hints[field.name]) for field in msgspec.structs.fields(kind)}
 
 
 def _is_record(hint: Any) -> bool:
@@ -121,13 +124,15 @@ class _Decoder:
         kind: Any = self.table.get(tag)
         if kind is None or not issubclass(kind, wanted):
             raise ValueError(f"{place} cannot be a '{tag}'")
-        hints = _fields(kind)
+        hints = stored_fields(kind)
         if unknown := value.keys() - hints.keys() - {_TYPE}:
             raise ValueError(f"'{tag}' has no field '{min(unknown)[:60]}'")
         fields = {
-            name: self.decode(value[name], hints[name], f"{tag}.{name}") for name in hints if name in value
+            own: self.decode(value[name], hint, f"{tag}.{name}")
+            for name, (own, hint) in hints.items()
+            if name in value
         }
         try:
             return kind(**fields)
         except TypeError:
-            raise ValueError(f"'{tag}' lacks {', '.join(sorted(hints.keys() - fields.keys()))}") from None
+            raise ValueError(f"'{tag}' lacks {', '.join(sorted(hints.keys() - value.keys()))}") from None

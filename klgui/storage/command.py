@@ -11,9 +11,9 @@ from klgui.core.progress import Progress
 from klgui.data.demos import PREFIX
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
-from klgui.features.opening import open_data
+from klgui.evaluation.finished import FinishedRun
+from klgui.features.loading import open_data
 from klgui.features.selection import RANGES
-from klgui.storage.finished import FinishedRun
 
 
 def command_line(run: FinishedRun, progress: Progress) -> str:
@@ -40,7 +40,7 @@ def arguments(description: RunDescription, as_read: ClassTree | None) -> list[st
 
 def _tree_as_read(run: FinishedRun, progress: Progress) -> ClassTree | None:
     dataset = run.dataset
-    if not dataset.source.location.startswith(PREFIX) and RANGES.key not in dataset.settled:
+    if not dataset.source.location.startswith(PREFIX) and RANGES.key not in dataset.resolved_settings:
         return ClassTree.from_labels(label for leaf in dataset.tree.leaves() for label in leaf.labels)
     # A demo brings groups of its own, and a range filter may have pruned the tree.
     try:

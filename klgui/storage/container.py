@@ -19,7 +19,7 @@ from klgui.storage.atomic import replacing
 
 Kind = Literal["project", "model"]
 
-VERSION = 1
+VERSION = 2
 DOCUMENT = "klgui.json"
 SUFFIXES: dict[Kind, str] = {"project": ".klgui", "model": ".klmodel"}
 
@@ -73,8 +73,8 @@ def write(
             _copy(files[name], name, archive)
 
 
-def read(path: Path, kind: Kind) -> tuple[Any, list[np.ndarray]]:
-    """The document's content and the arrays that it refers to."""
+def read(path: Path, kind: Kind) -> tuple[int, Any, list[np.ndarray]]:
+    """The format version, the document's content and the arrays that it refers to."""
     try:
         with path.open("rb") as file, ZipFile(file) as archive:
             document = _document(archive)
@@ -84,17 +84,21 @@ def read(path: Path, kind: Kind) -> tuple[Any, list[np.ndarray]]:
             size = sum(entry.file_size for entry in entries.values())
             memory.require(size, f"Opening {path.name}", "Close other programs, or use a larger computer.")
             arrays = [_array(archive, _array_name(number)) for number in range(len(entries))]
-            return msgspec.json.decode(document.content), arrays
+            return document.version, msgspec.json.decode(document.content), arrays
     except KlguiError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise KlguiError(f"The {kind} {path} cannot be opened: {error.strerror}.") from None
+        raise KlguiError(
+            f"The {kind} {path} cannot be opened: {error.strerror}.", "unreadable_file"
+        ) from None
     except (OSError, *_FAULTS) as error:
         raise damaged(path, kind, error) from None
 
 
 def damaged(path: Path, kind: Kind, cause: object) -> KlguiError:
-    return KlguiError(f"{path} is damaged or is not a klgui {kind} ({cause}). Use another copy of it.")
+    return KlguiError(
+        f"{path} is damaged or is not a klgui {kind} ({cause}). Use another copy of it.", "unreadable_file"
+    )
 
 
 def _stated_kind(document: _Document) -> Kind | None:
@@ -106,11 +110,12 @@ def _check(document: _Document, path: Path, kind: Kind) -> None:
     if stated is None or document.version < 1:
         raise ValueError("it names no known format")
     if stated != kind:
-        raise KlguiError(f"{path} is a {stated}, not a {kind}.")
+        raise KlguiError(f"{path} is a {stated}, not a {kind}.", "unreadable_file")
     if document.version > VERSION:
         raise KlguiError(
             f"{path} was saved by a newer klgui, in format version {document.version}. "
-            f"This one, {__version__}, reads up to version {VERSION}. Update klgui to open it."
+            f"This one, {__version__}, reads up to version {VERSION}. Update klgui to open it.",
+            "unreadable_file",
         )
 
 
@@ -152,7 +157,7 @@ def _copy(source: Path, name: str, archive: ZipFile) -> None:
     try:
         file, size = source.open("rb"), source.stat().st_size
     except OSError as error:
-        raise KlguiError(f"{source} cannot be included: {error.strerror}.") from None
+        raise KlguiError(f"{source} cannot be included: {error.strerror}.", "unreadable_file") from None
     entry = _entry(name, source.suffix.lower() in (".csv", ".tsv", ".txt", ".dat", ".gpx", ".bmp"))
     with file, archive.open(entry, "w", force_zip64=size > 2**30) as member:
         shutil.copyfileobj(file, member)

@@ -5,6 +5,7 @@ A tag or a field is never renamed or removed, and a new field needs a default: o
 
 from klgui.classifiers.model import Branching
 from klgui.data.dataset import DataSource, Dimension
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
 from klgui.storage.codec import Table
@@ -13,6 +14,7 @@ COMMON: Table = {
     "source": DataSource,
     "dimension": Dimension,
     "class": ClassTree,
+    "labelling": Labelling,
     "description": RunDescription,
     "branching": Branching,
 }

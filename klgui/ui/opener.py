@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def read(source: DataSource, progress: Progress) -> Dataset:
     # Imported by the worker, so that the window neither starts late nor stalls.
-    from klgui.features.opening import open_data
+    from klgui.features.loading import open_data
 
     return open_data(source, progress)
 

@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, Signal
 
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.outline import Absent
+from klgui.evaluation.finished import FinishedRun
+from klgui.storage.project.manifest import MissingContent
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class State(QObject):
     @property
     def has_data(self) -> bool:
         """False also for a project whose data is gone, of which `dataset` is only the outline."""
-        return self.dataset is not None and not isinstance(self.dataset.samples[0].content, Absent)
+        return self.dataset is not None and not isinstance(self.dataset.samples[0].content, MissingContent)
 
     def replace_view(self, view: dict[str, Any]) -> None:
         if view != self.view:

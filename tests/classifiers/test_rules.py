@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from klgui.classifiers.bayes import Events, SequentialBayes
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Decision
+from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import LeaveOneOut, balancing, one_against_rest, tuning_part
 from klgui.classifiers.neighbours import Neighbours
 from klgui.classifiers.svm import fitted_machine, train_machine
@@ -19,7 +19,7 @@ from klgui.core.progress import Progress
 def points(classes, count=40, seed=0):
     targets = np.arange(count) % classes
     where = np.random.default_rng(seed).normal(targets[:, None], 0.8, (count, 2))
-    return where, Decision(np.arange(count), targets, balancing(targets))
+    return where, NodeProblem(np.arange(count), targets, balancing(targets))
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])
@@ -64,7 +64,7 @@ def test_leave_one_out_agrees_with_refitting():
 
 def test_the_tuning_part_keeps_small_classes_and_equal_weights():
     targets = np.repeat([0, 1, 2], [5, 300, 3000])
-    part = tuning_part(Decision(np.arange(len(targets)), targets, balancing(targets)), 105)
+    part = tuning_part(NodeProblem(np.arange(len(targets)), targets, balancing(targets)), 105)
     assert np.bincount(part.targets).tolist() == [5, 50, 50]
     np.testing.assert_allclose(np.bincount(part.targets, part.weights), 35)
 

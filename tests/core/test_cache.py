@@ -72,10 +72,10 @@ def test_the_least_recently_used_goes_first(monkeypatch):
 
 def test_memory_keeps_to_its_budget_and_falls_back_on_the_disk(monkeypatch):
     monkeypatch.setattr(memory, "BUDGET", 1000)
-    memory.keep("first", arrays(), disk=True)
-    memory.keep("second", arrays())
-    assert memory.recall("first") is None
-    assert not memory.recall("first", disk=True)["values"].flags.writeable
+    memory.put("first", arrays(), disk=True)
+    memory.put("second", arrays())
+    assert memory.get("first") is None
+    assert not memory.get("first", disk=True)["values"].flags.writeable
     memory.forget()
 
 

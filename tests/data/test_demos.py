@@ -53,7 +53,7 @@ def test_pairs_follow_the_published_statistics():
 
 def test_pairs_honour_step_and_smoothing():
     plain, coarse = demo("pairs"), demo("pairs", settings={"step": 0.5, "smooth": 0.5})
-    assert (coarse.settled["step"], coarse.counts()) == (0.5, plain.counts())
+    assert (coarse.resolved_settings["step"], coarse.counts()) == (0.5, plain.counts())
     before, after = plain.samples[0].content, coarse.samples[0].content
     window = np.trapezoid(before.position[:6], axis=0) / 5
     np.testing.assert_allclose(after.position[0], window)
@@ -72,7 +72,7 @@ def test_level_follows_a_demos_tree():
 def test_objects():
     dataset = demo("objects", settings={"size": 32, "colour": "grey"})
     assert (list(dataset.counts().values()), dataset.tree.depth()) == ([24] * 12, 2)
-    assert dataset.settled == {"size": 32, "colour": "grey"}
+    assert dataset.resolved_settings == {"size": 32, "colour": "grey"}
     assert dataset.samples[0].content.pixels(None, True).shape == (64, 64, 3)
 
 

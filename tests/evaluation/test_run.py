@@ -17,8 +17,8 @@ from klgui.evaluation.methods import methods_for
 from klgui.evaluation.planning import estimate_seconds, preset_runs, preset_source
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.run import Trial, run
+from klgui.features.loading import open_data
 from klgui.features.occlusion import Occluded
-from klgui.features.opening import open_data
 from tests.synthetic import blobs, described, evaluated, stripes, table
 
 ON_ROWS = [method.name for method in methods_for("table")]

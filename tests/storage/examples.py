@@ -6,10 +6,10 @@ from PIL import Image
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.evaluation.description import RunDescription
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import methods_for
 from klgui.evaluation.run import Trial
-from klgui.features.opening import open_data
-from klgui.storage.finished import FinishedRun
+from klgui.features.loading import open_data
 
 SPEEDS = {"slow": 1.0, "quick/jog": 1.5, "quick/sprint": 1.8}
 SHADES = {"dark": (40, 50, 60), "light/red": (170, 140, 130), "light/green": (150, 160, 130)}
@@ -45,7 +45,7 @@ def opened(location, **fields):
 
 def described(dataset, method="js", settings=None, **fields):
     return RunDescription(
-        dataset.source, dataset.tree, method, settings or {}, **{"split": "kfold:2", **fields}
+        dataset.source, dataset.labelling, method, settings or {}, **{"split": "kfold:2", **fields}
     )
 
 

@@ -13,10 +13,10 @@ from zipfile import ZipFile
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.models.prediction import open_new, predict_samples
+from klgui.models.training import train
+from klgui.storage import model_file as models
 from klgui.storage.container import DOCUMENT, VERSION
-from klgui.storage.model import file as models
-from klgui.storage.model.labelling import label, open_new
-from klgui.storage.model.trained import train
 from klgui.storage.project import file as projects
 from klgui.storage.project.saving import save_project
 from tests.storage import examples
@@ -40,7 +40,7 @@ def write_models(dataset, new, covered):
             path.unlink()
             continue
         covered |= tags_in(path)
-        found = label(trained, open_new(trained, DataSource(new), Progress()), Progress())
+        found = predict_samples(trained, open_new(trained, DataSource(new), Progress()), Progress())
         scores = found.scores.round(6).tolist()
         expected[path.name] = {"data": new, "labels": found.labels.tolist(), "scores": scores}
     return expected

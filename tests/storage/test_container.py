@@ -12,10 +12,10 @@ import pytest
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.models.prediction import open_new, predict_samples
+from klgui.models.training import train
 from klgui.storage.container import DOCUMENT, kind_of
-from klgui.storage.model.file import load_model, save_model
-from klgui.storage.model.labelling import label, open_new
-from klgui.storage.model.trained import train
+from klgui.storage.model_file import load_model, save_model
 from klgui.storage.project.file import read_project
 from klgui.storage.project.saving import save_project
 from tests.storage.examples import described, finished, opened, write_tracks
@@ -86,7 +86,7 @@ def test_files_hold_only_json_and_plain_arrays(project, model):
     for path, kind in ((project, "project"), (model, "model")):
         with ZipFile(path) as archive:
             document, *arrays = archive.namelist()
-            assert json.loads(archive.read(document))["version"] == 1
+            assert json.loads(archive.read(document))["version"] == 2
             assert {np.load(archive.open(name), allow_pickle=False).dtype.kind for name in arrays} <= set(
                 "bif"
             )
@@ -96,8 +96,8 @@ def test_files_hold_only_json_and_plain_arrays(project, model):
 def test_a_newer_version_or_the_other_kind_is_refused(project, model):
     with pytest.raises(KlguiError, match="is a project, not a model"):
         load_model(project)
-    rewrite(model, DOCUMENT, lambda text: text.replace(b'"version":1', b'"version":2'))
-    with pytest.raises(KlguiError, match="saved by a newer klgui, in format version 2"):
+    rewrite(model, DOCUMENT, lambda text: text.replace(b'"version":2', b'"version":3'))
+    with pytest.raises(KlguiError, match="saved by a newer klgui, in format version 3"):
         load_model(model)
 
 
@@ -140,7 +140,9 @@ def test_odd_arrays_are_refused(project, model, dataset):
     rewrite(model, "arrays/0.npy", lambda _: npy(np.arange(300.0)))
     trained = load_model(model)
     with pytest.raises(KlguiError, match="model is damaged"):
-        label(trained, open_new(trained, DataSource(dataset.source.location), Progress()), Progress())
+        predict_samples(
+            trained, open_new(trained, DataSource(dataset.source.location), Progress()), Progress()
+        )
     rewrite(model, "arrays/1.npy", lambda _: npy(np.array([{}], object)))
     with pytest.raises(KlguiError, match="damaged"):
         load_model(model)

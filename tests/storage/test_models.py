@@ -9,14 +9,14 @@ import pytest
 from PIL import Image
 
 import klgui
-from klgui.classifiers.declaration import Reader, Rule
+from klgui.classifiers.declaration import DecisionHead, Transformer
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.densities.encoder import Encoder
-from klgui.storage.model.file import RECORDS, save_model
-from klgui.storage.model.labelling import label, open_new
-from klgui.storage.model.trained import train
+from klgui.models.prediction import open_new, predict_samples
+from klgui.models.training import train
+from klgui.storage.model_file import RECORDS, save_model
 from tests.storage.examples import described, every_method, opened, write_images, write_tracks
 
 PREDICT_ALL = """
@@ -33,7 +33,9 @@ def trained_on(location, method="js", settings=None, **fields):
 
 
 def labelled(trained, location, **fields):
-    return label(trained, open_new(trained, DataSource(str(location), **fields), Progress()), Progress())
+    return predict_samples(
+        trained, open_new(trained, DataSource(str(location), **fields), Progress()), Progress()
+    )
 
 
 def test_every_encoder_reader_and_rule_can_be_saved():
@@ -45,7 +47,10 @@ def test_every_encoder_reader_and_rule_can_be_saved():
         return {kind for child in base.__subclasses__() for kind in (child, *kinds(child))}
 
     own = {
-        kind for base in (Encoder, Reader, Rule) for kind in kinds(base) if kind.__module__[:6] == "klgui."
+        kind
+        for base in (Encoder, Transformer, DecisionHead)
+        for kind in kinds(base)
+        if kind.__module__[:6] == "klgui."
     }
     assert len(own) > 15
     assert own - set(RECORDS.values()) == set()
@@ -80,8 +85,10 @@ def test_new_tracks_take_the_step_and_columns_of_the_training_data(tmp_path):
     new = write_tracks(tmp_path / "new.csv", header="who,when,x,y")
     rows = [line.split(",") for line in new.read_text().splitlines()]
     new.write_text("\n".join(",".join(row) for row in rows if row[1] == "when" or int(row[1]) % 2 == 0))
-    assert opened(new, columns={"sample": "who", "time": "when"}, labelled=False).settled["step"] == 2
-    assert labelled(trained, new).dataset.settled["step"] == 1
+    assert (
+        opened(new, columns={"sample": "who", "time": "when"}, labelled=False).resolved_settings["step"] == 2
+    )
+    assert labelled(trained, new).dataset.resolved_settings["step"] == 1
     with pytest.raises(KlguiError, match=r"trained with step=1\.0"):
         labelled(trained, new, settings={"step": 2.0})
 
@@ -135,4 +142,4 @@ def test_a_label_and_its_flag_do_not_depend_on_the_other_new_samples(tmp_path):
     new = write_images(tmp_path / "new", 1, 2, labelled=False)
     together, alone = labelled(trained, new), labelled(trained, new / "00.png")
     np.testing.assert_allclose(alone.scores[0], together.scores[0], atol=1e-5)
-    assert alone.remoteness[0] == pytest.approx(together.remoteness[0])
+    assert alone.novelty_score[0] == pytest.approx(together.novelty_score[0])

@@ -8,7 +8,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.evaluation.record import run_record
 from klgui.storage.project.file import read_project
-from klgui.storage.project.outline import Absent, is_whole
+from klgui.storage.project.manifest import MissingContent, is_whole
 from klgui.storage.project.restoring import restore
 from klgui.storage.project.saving import save_project
 from tests.storage.examples import finished, opened, write_images, write_tracks
@@ -84,7 +84,7 @@ def test_changed_data_is_noticed_and_runs_keep_their_own_samples(photos):
     assert "new" in after.dataset.classes and is_whole(after.dataset)
     for run in (after.runs[0], reopened(saved(photos, after.dataset, after.runs)).runs[0]):
         assert run.data_changed and run.dataset.digest == before.dataset.digest
-        absent = [s.name for s in run.dataset.samples if isinstance(s.content, Absent)]
+        absent = [s.name for s in run.dataset.samples if isinstance(s.content, MissingContent)]
         assert absent == ["dark/00.png", "dark/01.png"]
 
 

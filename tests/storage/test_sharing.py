@@ -10,12 +10,12 @@ from scipy.spatial.distance import cdist
 from klgui.__main__ import main
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import run_record
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
-from klgui.storage import exports
+from klgui.storage import result_tables
 from klgui.storage.command import command_line
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.outline import Outline
+from klgui.storage.project.manifest import DatasetManifest
 from klgui.storage.report.page import report_html
 from klgui.storage.spreadsheet import write_csv
 from tests.storage.examples import finished, opened, write_images, write_tracks
@@ -96,7 +96,7 @@ def test_the_report_copes_with_many_classes_and_with_no_data(tmp_path):
     page = Page(report_html([run], Progress()))
     assert "the 8 largest of 30 classes" in page.text and not {"i", "u"} & set(page.tags)
     assert page.tags.count("title") == 1 + np.count_nonzero(run.result.confusion.counts)
-    gone = FinishedRun(run.result, Outline.of(run.dataset).dataset(None))
+    gone = FinishedRun(run.result, DatasetManifest.of(run.dataset).dataset(None))
     assert "its distributions are not shown" in report_html([gone], Progress())
 
 
@@ -107,8 +107,8 @@ def read_back(rows, tmp_path):
 
 def test_predictions_add_up_to_the_matrix_and_names_stay_text(walks, tmp_path):
     result = finished(walks.with_tree(walks.tree.renamed("slow", MARKUP))).result
-    header, *matrix = read_back(exports.confusion_rows(result.confusion), tmp_path)
-    _, *predictions = read_back(exports.prediction_rows(result), tmp_path)
+    header, *matrix = read_back(result_tables.confusion_rows(result.confusion), tmp_path)
+    _, *predictions = read_back(result_tables.prediction_rows(result), tmp_path)
     assert header[1:] == [row[0] for row in matrix] == ["quick/jog", "quick/sprint", "'" + MARKUP]
     for truth, *counts in matrix:
         found = [sum(row[2:4] == [truth, name] for row in predictions) for name in header[1:]]
@@ -117,14 +117,16 @@ def test_predictions_add_up_to_the_matrix_and_names_stay_text(walks, tmp_path):
 
 def test_latex_escapes_what_it_would_obey(walks):
     result = finished(walks.with_tree(walks.tree.renamed("slow", r"[5%] \input{x} & a_b"))).result
-    table = exports.confusion_latex(Matrix.of(result, END_TO_END))
+    table = result_tables.confusion_latex(Matrix.of(result, END_TO_END))
     assert table.count(r"{[}5\%{]} \textbackslash{}input\{x\} \& a\_b") == 2
     assert r"\caption{Nearest class, JS." in table and table.count(r"\textbf") == 3
 
 
 def test_divergences_between_samples_are_those_of_the_runs_measure(tmp_path):
     photos = opened(write_images(tmp_path / "photos"))
-    header, *rows = read_back(exports.divergence_rows(finished(photos, "rbf-svm"), Progress()), tmp_path)
+    header, *rows = read_back(
+        result_tables.divergence_rows(finished(photos, "rbf-svm"), Progress()), tmp_path
+    )
     pixels = [sample.content.pixels(None, True).ravel() / 255 for sample in photos.samples]
     assert header[1:] == [row[0] for row in rows] == [sample.name for sample in photos.samples]
     found = np.array([row[1:] for row in rows], float)
@@ -132,7 +134,7 @@ def test_divergences_between_samples_are_those_of_the_runs_measure(tmp_path):
 
 
 def test_fused_divergences_put_a_sample_nearer_to_its_own_class(walks, tmp_path):
-    _, *rows = read_back(exports.divergence_rows(finished(walks, "auto"), Progress()), tmp_path)
+    _, *rows = read_back(result_tables.divergence_rows(finished(walks, "auto"), Progress()), tmp_path)
     found = np.array([row[1:] for row in rows], float)
     same = walks.targets[:, None] == walks.targets
     assert np.allclose(found, found.T) and not found.diagonal().any()

@@ -8,8 +8,8 @@ import pytest
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
-from klgui.storage.model.file import load_model
-from klgui.storage.model.labelling import label, open_new
+from klgui.models.prediction import open_new, predict_samples
+from klgui.storage.model_file import load_model
 from klgui.storage.project.file import read_project
 from klgui.storage.project.restoring import restore
 
@@ -21,7 +21,7 @@ EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 def test_a_model_predicts_what_it_did(name):
     trained, expected = load_model(FOLDER / name), EXPECTED["models"][name]
     new = open_new(trained, DataSource(str(FOLDER / expected["data"])), Progress())
-    found = label(trained, new, Progress())
+    found = predict_samples(trained, new, Progress())
     assert found.labels.tolist() == expected["labels"]
     np.testing.assert_allclose(found.scores, expected["scores"], atol=2e-3)  # processors round differently
 

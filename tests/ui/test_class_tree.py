@@ -4,18 +4,20 @@ from PySide6.QtCore import QCoreApplication, QMimeData, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
-from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
+from klgui.data.dataset import DataSource, Dimension, Observations
 from klgui.data.tree import ClassTree
 from klgui.ui.frame.class_row import Row, parts
 from klgui.ui.state import FinishedRun, Side
+from tests.synthetic import made
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def table(labels):
-    samples = [Sample(f"s{n}", label, Observations(np.full((2, 1), n))) for n, label in enumerate(labels * 2)]
-    tree = ClassTree.from_labels(labels)
-    return Dataset("t", "table", tuple(samples), tree, DataSource("demo:t"), measured=(Dimension("v"),))
+    contents = [Observations(np.full((2, 1), n)) for n in range(2 * len(labels))]
+    return made(
+        "table", contents, labels * 2, name="t", source=DataSource("demo:t"), measured=(Dimension("v"),)
+    )
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def test_recent_data_reopens_with_its_settings(window, open_in_window, image_fol
     [link] = [b for b in window.page("welcome").recent.findChildren(QPushButton) if b.isVisible()]
     click(link)
     settle(window.jobs)
-    assert window.state.dataset.settled["colour"] == "grey"
+    assert window.state.dataset.resolved_settings["colour"] == "grey"
 
 
 def test_the_download_shows_its_terms_first_and_then_opens(window, served, click, settle):

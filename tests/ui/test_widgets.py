@@ -7,14 +7,13 @@ from PySide6.QtGui import QFontMetrics, QGuiApplication, QImage, QTextDocument
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
-from klgui.data.dataset import Dataset, DataSource, Sample
-from klgui.data.tree import ClassTree
 from klgui.ui.exporting import Exporter
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Label, sentence_case, shortened
+from tests.synthetic import made
 
 
 class RedPicture:
@@ -30,12 +29,13 @@ class RedPicture:
 
 def test_the_gallery_decodes_only_what_is_in_view_and_reports_clicks(qtbot, jobs, settle, click):
     decoded = []
-    samples = tuple(Sample(str(n), "a", RedPicture(decoded)) for n in range(7200))
     gallery = Gallery(jobs)
     qtbot.addWidget(gallery)
     gallery.resize(440, 300)
     gallery.show()
-    dataset = Dataset("d", "images", samples, ClassTree.from_labels("a"), DataSource("d"))
+    dataset = made(
+        "images", [RedPicture(decoded) for _ in range(7200)], "a" * 7200, names=list(map(str, range(7200)))
+    )
     gallery.set_samples(dataset, reversed(range(7200)))
     gallery.verticalScrollBar().setValue(gallery.verticalScrollBar().maximum())
     settle(jobs)

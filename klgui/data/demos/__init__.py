@@ -33,5 +33,7 @@ def load_demo(source: DataSource, progress: Progress) -> Dataset:
     demo = DEMOS.get(source.location.removeprefix(PREFIX).casefold())
     if demo is None:
         known = ", ".join(PREFIX + name for name in DEMOS)
-        raise KlguiError(f"There is no demo called '{source.location}'. The demos are {known}.")
+        raise KlguiError(
+            f"There is no demo called '{source.location}'. The demos are {known}.", "unknown_demo"
+        )
     return demo.build(source, progress.part(0.0, 1.0, f"Preparing {demo.title}"))

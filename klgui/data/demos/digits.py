@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Sample
 from klgui.data.images.pictures import ArrayPicture
-from klgui.data.images.settings import settled
-from klgui.data.tree import ClassTree
+from klgui.data.images.settings import resolved_settings
+from klgui.data.labelling import Labelling
 
 TITLE = "Handwritten digits"
 _CREDIT = (
@@ -24,14 +25,21 @@ def build(source: DataSource, progress: Progress) -> Dataset:
     # Importing scikit-learn takes seconds, and its file is a plain table.
     package = find_spec("sklearn")
     if package is None or package.origin is None:
-        raise KlguiError("The digits come with scikit-learn, which is not installed.")
+        raise KlguiError("The digits come with scikit-learn, which is not installed.", "missing_package")
     rows = np.loadtxt(Path(package.origin).parent / "datasets/data/digits.csv.gz", delimiter=",")
     progress.update(0.5)
     images = np.round(rows[:, :-1] * (255 / _FULL_INK)).astype(np.uint8).reshape(-1, 8, 8)
     labels = [str(int(digit)) for digit in rows[:, -1]]
     samples = tuple(
-        Sample(f"digit {number}", label, ArrayPicture(image))
+        Sample(f"digit {number}", ArrayPicture(image), {"digit": label})
         for number, (label, image) in enumerate(zip(labels, images, strict=True), 1)
     )
-    tree = ClassTree.from_labels(labels)
-    return Dataset(TITLE, "images", samples, tree, source, settled(source.settings, False), notes=(_CREDIT,))
+    return Dataset(
+        name=TITLE,
+        kind="images",
+        samples=samples,
+        source=source,
+        default_labelling=Labelling("digit"),
+        resolved_settings=resolved_settings(source.settings, False),
+        import_diagnostics=(note("credit", _CREDIT),),
+    )

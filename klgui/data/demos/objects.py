@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from klgui.core.diagnostics import note
 from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Sample
 from klgui.data.demos.turntable import Solid, render
 from klgui.data.images.pictures import ArrayPicture
-from klgui.data.images.settings import settled
-from klgui.data.tree import ClassTree
+from klgui.data.images.settings import resolved_settings
+from klgui.data.labelling import Labelling
 
 TITLE = "Turntable objects (simulated)"
 VIEWS = 24
@@ -44,13 +45,20 @@ def build(source: DataSource, progress: Progress) -> Dataset:
         solid, palette, pattern = _OBJECTS[label]
         images = render(solid, _texture(palette, pattern), VIEWS, np.random.default_rng(seed))
         return [
-            Sample(f"{label} at {view * 360 // VIEWS}°", label, ArrayPicture(image))
+            Sample(f"{label} at {view * 360 // VIEWS}°", ArrayPicture(image), {"object": label})
             for view, image in enumerate(images)
         ]
 
     samples = tuple(s for made in parallel_map(views, list(enumerate(_OBJECTS)), progress) for s in made)
-    tree = ClassTree.from_labels(_OBJECTS)
-    return Dataset(TITLE, "images", samples, tree, source, settled(source.settings, True), notes=(_NOTE,))
+    return Dataset(
+        name=TITLE,
+        kind="images",
+        samples=samples,
+        source=source,
+        default_labelling=Labelling("object"),
+        resolved_settings=resolved_settings(source.settings, True),
+        import_diagnostics=(note("simulated", _NOTE),),
+    )
 
 
 def _texture(palette: str, pattern: str) -> np.ndarray:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Motion, Sample, Skipped
+from klgui.data.labelling import Labelling
 from klgui.data.tables import settings
 from klgui.data.tables.account import Account
 from klgui.data.tables.movers import Mover, Unusable
@@ -59,12 +61,20 @@ _TREE = (("work", ("colleagues",)), ("leisure", ("couples", "families", "friends
 def build(source: DataSource, progress: Progress) -> Dataset:
     random = np.random.default_rng(2019)
     samples = [
-        Sample(f"{label} {number}", label, motion)
+        Sample(f"{label} {number}", motion, {"relation": label})
         for label in progress.part(0.0, 0.5).each(list(RELATIONS))
         for number, motion in enumerate(_walks(RELATIONS[label], random), 1)
     ]
     tree = ClassTree.from_labels(RELATIONS).with_parents(_TREE)
-    dataset = Dataset(TITLE, "pairs", tuple(samples), tree, source, {"step": STEP}, notes=(_NOTE,))
+    dataset = Dataset(
+        name=TITLE,
+        kind="pairs",
+        samples=tuple(samples),
+        source=source,
+        default_labelling=Labelling("relation", tree=tree),
+        resolved_settings={"step": STEP},
+        import_diagnostics=(note("simulated", _NOTE),),
+    )
     step, smooth = settings.STEP.read(source.settings) or STEP, settings.SMOOTH.read(source.settings)
     if step == STEP and not smooth:
         return dataset
@@ -84,12 +94,14 @@ def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
             samples.append(replace(sample, content=motion))
         except Unusable as reason:
             skipped.append(Skipped(sample.name, str(reason)))
-    if {sample.label for sample in samples} != RELATIONS.keys():
-        raise KlguiError(f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.")
+    if {sample.fields["relation"] for sample in samples} != RELATIONS.keys():
+        raise KlguiError(
+            f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.", "bad_setting"
+        )
     return replace(
         dataset,
         samples=tuple(samples),
-        settled={"step": timing.step, "smooth": timing.smooth},
+        resolved_settings={"step": timing.step, "smooth": timing.smooth},
         skipped=tuple(skipped),
         removed=dict(account.removed),
     )

@@ -20,20 +20,20 @@ def choose_levels(
     images: Sequence[Facts], settings: Settings
 ) -> tuple[dict[str, Levels], dict[str, str], list[str]]:
     """The levels for each depth that occurs, the settings that repeat them, and notes that tell of them."""
-    levels, settled, notes = {}, {}, []
+    levels, resolved_settings, notes = {}, {}, []
     for depth, (parameter, noun) in _DEPTHS.items():
         given = parameter.read(settings)
         asked = _parsed(parameter.key, given) if given else None
         if members := [facts for facts in images if facts.depth == depth]:
             black, white = levels[depth] = asked or _guessed(members)
-            settled[parameter.key] = f"{black:.17g}:{white:.17g}"
+            resolved_settings[parameter.key] = f"{black:.17g}:{white:.17g}"
             notes.append(
                 f"In {counted(len(members), noun)}, {black:g} is taken as black and {white:g} as white. "
                 f"The setting {parameter.key} changes that."
             )
             if beyond := sum(facts.lowest < black or facts.highest > white for facts in members):
                 notes.append(f"Values outside {black:g} to {white:g} are clipped in {counted(beyond, noun)}.")
-    return levels, settled, notes
+    return levels, resolved_settings, notes
 
 
 def _guessed(images: Sequence[Facts]) -> Levels:

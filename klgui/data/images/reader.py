@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
@@ -13,9 +14,9 @@ from klgui.data.images.decoding import is_image
 from klgui.data.images.labels import label_images
 from klgui.data.images.levels import choose_levels
 from klgui.data.images.pictures import FilePicture
-from klgui.data.images.settings import DEFAULT_SIDE, PARAMETERS, SIZE, settled
+from klgui.data.images.settings import DEFAULT_SIDE, PARAMETERS, SIZE, resolved_settings
 from klgui.data.images.survey import Facts, survey
-from klgui.data.tree import ClassTree
+from klgui.data.labelling import Labelling
 
 _WINDOW = 8
 
@@ -58,20 +59,23 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
     samples = []
     for path, label, part, file in kept:
         picture = FilePicture(path, file.digest, levels.get(file.facts.depth))
-        label, group = at_level(label, source.level)
-        samples.append(Sample(name(path), label, picture, group, part))
-    classes = {sample.label for sample in samples} - {""}
+        samples.append(Sample(name(path), picture, {"label": label} if label else {}, part))
+    classes = {at_level(label, source.level)[0] for _, label, *_ in kept} - {""}
     if lost := sorted({at_level(label, source.level)[0] for label in set(labels)} - classes - {""}):
         notes.append(f"These classes have no usable image and are left out: {listed(lost)}.")
+    notes += [*level_notes, *_image_notes(facts, SIZE.read(source.settings)), *_copy_notes(samples)]
     return Dataset(
-        readable(root.name),
-        "images",
-        tuple(samples),
-        ClassTree.from_labels(classes),
-        source,
-        {**settled(source.settings, any(image.colour for image in facts)), **ranges},
+        name=readable(root.name),
+        kind="images",
+        samples=tuple(samples),
+        source=source,
+        default_labelling=Labelling("label" if classes else ""),
+        resolved_settings={
+            **resolved_settings(source.settings, any(image.colour for image in facts)),
+            **ranges,
+        },
         skipped=(*faulty, *skipped),
-        notes=(*notes, *level_notes, *_image_notes(facts, SIZE.read(source.settings)), *_copy_notes(samples)),
+        import_diagnostics=tuple(note("reading", text) for text in notes),
     )
 
 
@@ -99,7 +103,10 @@ def _copy_notes(samples: Sequence[Sample]) -> Iterator[str]:
     for sets, warning in (
         (copies, "Identical files flatter a result if a split puts them on both sides"),
         ([s for s in copies if len({c.part for c in s}) > 1], "Identical files are in both train and test"),
-        ([s for s in copies if len({c.label for c in s}) > 1], "Identical files are in different classes"),
+        (
+            [s for s in copies if len({c.fields.get("label") for c in s}) > 1],
+            "Identical files are in different classes",
+        ),
     ):
         if sets:
             examples = (" = ".join(copy.name for copy in same[:3]) for same in sets)

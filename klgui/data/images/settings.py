@@ -43,7 +43,7 @@ FLOAT_RANGE: Parameter[str | None] = Parameter(
 PARAMETERS: tuple[Parameter[Any], ...] = (COLOUR, SIZE, INTEGER_RANGE, FLOAT_RANGE)
 
 
-def settled(settings: Settings, has_colour: bool) -> dict[str, Value]:
+def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:
     chosen: dict[str, Value] = {COLOUR.key: COLOUR.read(settings) or ("colour" if has_colour else "grey")}
     if (size := SIZE.read(settings)) is not None:
         chosen[SIZE.key] = size

@@ -24,7 +24,7 @@ class Contents:
     kind: Kind
     of: dict[Draft, Motion | Observations] = field(default_factory=dict)
     measured: tuple[Dimension, ...] = ()
-    settled: dict[str, Value] = field(default_factory=dict)
+    resolved_settings: dict[str, Value] = field(default_factory=dict)
 
 
 def motions(drafts: Sequence[Draft], settings: Settings, account: Account, progress: Progress) -> Contents:
@@ -60,10 +60,10 @@ def motions(drafts: Sequence[Draft], settings: Settings, account: Account, progr
             )
         except Unusable as reason:
             account.skip(draft.name, str(reason))
-    contents.settled = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
+    contents.resolved_settings = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
     if timing.gap:
-        contents.settled[GAP.key] = timing.gap
-    account.used |= contents.settled
+        contents.resolved_settings[GAP.key] = timing.gap
+    account.used |= contents.resolved_settings
     if slower := sum(mover.interval > 1.5 * timing.step for mover in everyone):
         account.note(
             f"Rows lie further apart than the step of {timing.step:g} s in {counted(slower, 'track')}; "

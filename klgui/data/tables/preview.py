@@ -103,4 +103,4 @@ def _fill(result: Preview, file: Path, reading: Reading) -> None:
     dataset = reading.dataset(
         [Opened(table, layout, top.data_start)], [p for p in others if p != file], Progress()
     )
-    result.kind, result.samples = dataset.kind, dataset.samples
+    result.kind, result.samples = dataset.kind, dataset.with_default_labelling().samples

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, DataSource, Sample
 from klgui.data.folders import readable
+from klgui.data.labelling import Labelling
 from klgui.data.tables import companions, quantities
 from klgui.data.tables.account import Account
 from klgui.data.tables.companions import LabelTable
@@ -24,7 +26,6 @@ from klgui.data.tables.opening import Opened, chosen_label_table, open_all, show
 from klgui.data.tables.roles import missing_role
 from klgui.data.tables.scan import Key, check_size, scan
 from klgui.data.tables.settings import LABEL_PATTERN, LABELS
-from klgui.data.tree import ClassTree
 
 
 @dataclass
@@ -66,20 +67,24 @@ class Reading:
             while names[name]:
                 name += "'"
             names[name] += 1
-            samples.append(Sample(name, draft.label, content, draft.group or None, places[draft.table][1]))
+            fields = {key: value for key, value in (("label", draft.label), ("group", draft.group)) if value}
+            samples.append(Sample(name, content, fields, places[draft.table][1]))
+        known = {key for sample in samples for key in sample.fields}
         return Dataset(
-            readable(self.root.name if self.in_folder else stem(self.root.name)),
-            contents.kind,
-            tuple(samples),
-            ClassTree.from_labels(sample.label for sample in samples if sample.label),
-            self.source,
-            contents.settled,
-            contents.measured,
-            layout.headers,
-            layout.role_headers(),
-            tuple(account.skipped),
-            dict(account.removed),
-            tuple(account.notes),
+            name=readable(self.root.name if self.in_folder else stem(self.root.name)),
+            kind=contents.kind,
+            samples=tuple(samples),
+            source=self.source,
+            default_labelling=Labelling(
+                "label" if "label" in known else "", "group" if "group" in known else ""
+            ),
+            resolved_settings=contents.resolved_settings,
+            measured=contents.measured,
+            headers=layout.headers,
+            roles=layout.role_headers(),
+            skipped=tuple(account.skipped),
+            removed=dict(account.removed),
+            import_diagnostics=tuple(note("reading", text) for text in account.notes),
         )
 
     def _companions(

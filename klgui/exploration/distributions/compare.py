@@ -39,7 +39,7 @@ class Compared(Struct, frozen=True):
 
 def compare(dataset: Dataset, a: str, b: str, settings: Settings, progress: Progress) -> Compared:
     needed = np.union1d(dataset.members(a), dataset.members(b))
-    settings = with_preset({**dataset.settled, **settings})
+    settings = with_preset({**dataset.resolved_settings, **settings})
     bins, smoothing = BINS.read(settings) or DEFAULT_BINS, SMOOTHING.read(settings)
     quantile, b_bins = BINNING.read(settings) == "quantile", BINS_B.read(settings)
     summary = summarise(dataset, settings, progress, needed)

@@ -161,7 +161,7 @@ def _grid(
     extractor: Extractor, batch: Batch, label_of: np.ndarray, needed: np.ndarray, progress: Progress
 ) -> memory.Arrays:
     key = digest("tallies", batch.key, label_of, needed, extractor)
-    grid = memory.recall(key, True)
+    grid = memory.get(key, True)
     if grid is None:
         surveying, counting = progress.parts(min(len(batch), 400), len(needed))
         pool = batch.pooled(extractor, surveying)
@@ -169,5 +169,5 @@ def _grid(
         levels = grid_levels(ranges, extractor.declaration.support is not None, int(label_of.max()) + 1)
         below = count_on_grid(extractor, batch.at(needed), label_of, levels, counting)
         grid = {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels, "below": below}
-        memory.keep(key, grid, True)
+        memory.put(key, grid, True)
     return grid

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import Events, SequentialBayes
-from klgui.classifiers.fusion import FusedReader
+from klgui.classifiers.fusion import FusedTransformer
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.neighbours import Neighbours
-from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Sample
@@ -21,7 +21,7 @@ from klgui.features.batch import Batch
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class ExplanationInput:
     """`batch` is the model's training part of `training`, whose tree has the model's classes."""
 
     model: Model
@@ -42,9 +42,10 @@ class Case:
     def encoders(self) -> list[Encoder]:
         """One for each of the model's views of the data."""
         reader = self.model.reader
-        views: Any = reader.views if isinstance(reader, FusedReader) else [reader]
+        views: Any = reader.views if isinstance(reader, FusedTransformer) else [reader]
         return [
-            view.comparison.encoder if isinstance(view, DivergenceReader) else view.encoder for view in views
+            view.comparison.encoder if isinstance(view, DivergenceTransformer) else view.encoder
+            for view in views
         ]
 
     def evidence(self, contents: list[Any], progress: Progress) -> Any:
@@ -67,7 +68,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class ClassPair:
     """A stage's answer against the true one or, where those are the same, against the runner-up."""
 
     stage: Stage
@@ -111,14 +112,14 @@ class Contest:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
-    case: Case
+class PredictionTrace:
+    case: ExplanationInput
     evidence: Any
     predicted: int
     scores: np.ndarray  # of every class
     path: tuple[Step, ...]  # the stages that the sample passed, root first
     step: Step  # the one that is explained
-    contest: Contest
+    contest: ClassPair
 
     @property
     def mistaken(self) -> bool:
@@ -130,7 +131,7 @@ class Verdict:
         return self.case.recorded not in (None, self.predicted)
 
 
-def judge(case: Case, progress: Progress) -> Verdict:
+def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTrace:
     evidence = case.evidence([case.sample.content], progress)
     steps = [_step(case, place, evidence, progress) for place in range(len(case.model.stages))]
     scores, open_classes, path = np.ones(len(case.model.classes)), np.ones(len(case.model.classes), bool), []
@@ -149,12 +150,14 @@ def judge(case: Case, progress: Progress) -> Verdict:
             others = [int(choice) for choice in stage.taught if choice != step.chosen]
             rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
             assert rival is not None
-            contest = Contest(stage, step.chosen, rival)
-            return Verdict(case, evidence, int(open_classes.argmax()), scores, tuple(path), step, contest)
+            contest = ClassPair(stage, step.chosen, rival)
+            return PredictionTrace(
+                case, evidence, int(open_classes.argmax()), scores, tuple(path), step, contest
+            )
     raise KlguiError("The model had no choice to make on this sample's path.")
 
 
-def _step(case: Case, place: int, evidence: Any, progress: Progress) -> Step:
+def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress) -> Step:
     stage, owners = case.model.stages[place], case.model.reader.owners(evidence)
     scores = stage.scores(evidence, 1 if owners is None else len(owners), progress)
     if owners is not None:

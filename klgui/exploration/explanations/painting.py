@@ -10,7 +10,7 @@ from klgui.data.dataset import Picture
 from klgui.densities.encoder import Training
 from klgui.densities.holistic import WholeImages
 from klgui.evaluation.methods import method_named
-from klgui.exploration.explanations.case import Case
+from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch, evenly
 
 MOST_TRAINING = 400  # whole images are large, and a wait would spoil the game
@@ -24,7 +24,7 @@ class Viewer:
     model: Model | None
 
 
-def viewers(case: Case, progress: Progress) -> tuple[Viewer, Viewer]:
+def viewers(case: ExplanationInput, progress: Progress) -> tuple[Viewer, Viewer]:
     """The case's own model, and one of the other kind trained on the same images or on some of them."""
     whole = [isinstance(encoder, WholeImages) for encoder in case.encoders]
     bag_title, whole_title = "As a bag", "As a whole image"

@@ -10,7 +10,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.run import Trial
-from klgui.exploration.explanations.case import Case
+from klgui.exploration.explanations.case import ExplanationInput
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Refit:
     def serves(self, result: RunResult, decision: int) -> bool:
         return result is self.result and result.decisions.split[decision] == self.split
 
-    def case(self, decision: int, stage: int | None = None) -> Case:
+    def case(self, decision: int, stage: int | None = None) -> ExplanationInput:
         """With the sample as it was tested, so occluded where the run was."""
         made, trial = self.result.decisions, self.trial
         index = int(made.sample[decision])
@@ -47,4 +47,6 @@ class Refit:
         batch = trial.batch.at(trial.splits[self.split].train)
         by_event = self.result.parameters.get(SCORING.key) == "event"
         recorded = None if by_event else int(made.predicted[decision])
-        return Case(self.model, trial.dataset, batch, sample, int(made.truth[decision]), stage, recorded)
+        return ExplanationInput(
+            self.model, trial.dataset, batch, sample, int(made.truth[decision]), stage, recorded
+        )

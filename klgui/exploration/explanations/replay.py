@@ -5,13 +5,13 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.bayes import EventReader, SequentialBayes
+from klgui.classifiers.bayes import EventTransformer, SequentialBayes
 from klgui.classifiers.model import Model
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
 from klgui.evaluation.methods import method_named
-from klgui.exploration.explanations.case import Case
-from klgui.exploration.explanations.likeness import Profile, histogram
+from klgui.exploration.explanations.case import ExplanationInput
+from klgui.exploration.explanations.neighbours import Profile, histogram
 from klgui.exploration.explanations.why import Explanation
 from klgui.features.batch import Batch
 
@@ -65,7 +65,7 @@ def replay(explanation: Explanation, progress: Progress) -> Replay:
 
 def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.ndarray:
     """Shape (moments, classes). A moment that the range filters leave out keeps the belief before it."""
-    reader = cast(EventReader, model.reader)
+    reader = cast(EventTransformer, model.reader)
     events = reader.read(Batch.of([motion], remember=False), None, progress.silent())
     posteriors = np.ones((events.cells.shape[1], len(model.classes)))
     for stage in model.stages:
@@ -78,8 +78,8 @@ def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.nda
     return np.vstack([before, posteriors])[np.cumsum(reader.encoder.extractor.bag_and_rows(motion)[1])]
 
 
-def _bayes_model(case: Case, progress: Progress) -> tuple[Model | None, str]:
-    if isinstance(case.model.reader, EventReader):
+def _bayes_model(case: ExplanationInput, progress: Progress) -> tuple[Model | None, str]:
+    if isinstance(case.model.reader, EventTransformer):
         return case.model, "The classifier's own belief after each moment."
     if case.taught is None or case.training is None:
         return None, "This method keeps no running belief, and a stand-in would need the training samples."

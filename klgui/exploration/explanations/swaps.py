@@ -9,7 +9,7 @@ import numpy as np
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
-from klgui.exploration.explanations.case import Verdict
+from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.batch import Batch, evenly
 from klgui.features.extractor import Extractor
 
@@ -58,7 +58,7 @@ def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return result
 
 
-def swap_effects(verdict: Verdict, progress: Progress) -> tuple[list[str], np.ndarray]:
+def swap_effects(verdict: PredictionTrace, progress: Progress) -> tuple[list[str], np.ndarray]:
     """For each dimension, the margin less its mean when donors from the two classes lend that dimension."""
     case, contest = verdict.case, verdict.contest
     assert case.taught

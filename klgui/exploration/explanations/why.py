@@ -9,18 +9,18 @@ import numpy as np
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.exploration.explanations.case import Case, Verdict, judge
-from klgui.exploration.explanations.likeness import Nearest, Profile, nearest, profiles
-from klgui.exploration.explanations.pull_map import Held, PullMap, pull_map, shown_pixels
-from klgui.exploration.explanations.shares import Shares, dimension_shares, view_shares
-from klgui.exploration.explanations.standings import percent
+from klgui.exploration.explanations.attributions import Shares, dimension_shares, view_shares
+from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
+from klgui.exploration.explanations.leaderboard import percent
+from klgui.exploration.explanations.neighbours import Nearest, Profile, nearest, profiles
+from klgui.exploration.explanations.saliency import Held, PullMap, pull_map, shown_pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """A part is None until it is ready, and stays so where it has no meaning."""
 
-    verdict: Verdict
+    verdict: PredictionTrace
     pixels: np.ndarray | None = None
     pulls: PullMap | None = None
     shares: Shares | None = None
@@ -62,11 +62,11 @@ class Explanation:
         return " ".join(words)
 
 
-def explain(case: Case, progress: Progress) -> Iterator[Explanation]:
+def explain(case: ExplanationInput, progress: Progress) -> Iterator[Explanation]:
     """Each item holds all that is known so far, the quick parts first."""
     quiet = progress.silent()
     with single_threaded_blas():
-        found = Explanation(judge(case, quiet))
+        found = Explanation(trace_prediction(case, quiet))
         verdict = found.verdict
         if case.encoders[0].extractor.on_images:
             picture = Held(cast(Picture, case.sample.content))

@@ -22,8 +22,8 @@ from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Plan, Split
 from klgui.evaluation.statistics import interval
+from klgui.features.loading import open_data
 from klgui.features.occlusion import OCCLUSION
-from klgui.features.opening import open_data
 from klgui.features.pixels import decoded
 
 TRAINING = "training"
@@ -212,7 +212,7 @@ def _values(axis: Axis, dataset: Dataset, run: RunDescription) -> tuple[float, .
         return _doubling(1, max(int(np.bincount(dataset.targets[s.train]).max()) for s in splits))
     if axis.key == SIZE.key:
         some = dataset.samples[:: max(len(dataset.samples) // 8, 1)]
-        side = max(max(decoded(cast(Picture, s.content), dataset.settled).shape[:2]) for s in some)
+        side = max(max(decoded(cast(Picture, s.content), dataset.resolved_settings).shape[:2]) for s in some)
         return _doubling(8 if side > 32 else min(2, side), side)
     if axis.key == BINS.key:
         return _doubling(2, 32 if dataset.kind == "images" else 128)

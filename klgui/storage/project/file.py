@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
 from klgui.data.tree import ClassTree
-from klgui.evaluation.results import Decisions, RunResult
+from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.storage import codec
-from klgui.storage.project.outline import Outline
+from klgui.storage.project.manifest import DatasetManifest
 from klgui.storage.records import COMMON
 
 
-class Place(Struct, frozen=True):
+class DataLocation(Struct, frozen=True):
     """Other ways to the data than its location."""
 
     relative: str | None = None  # from the project's folder
@@ -44,8 +45,8 @@ class SavedRun(Struct, frozen=True):
 
 
 class Project(Struct, frozen=True):
-    data: tuple[Outline, ...]  # the open data, then any other that a run used
-    places: dict[str, Place]  # by location
+    data: tuple[DatasetManifest, ...]  # the open data, then any other that a run used
+    places: dict[str, DataLocation]  # by location
     tree: ClassTree
     runs: tuple[SavedRun, ...]
     view: dict[str, Any]
@@ -65,11 +66,15 @@ class Project(Struct, frozen=True):
 RECORDS: codec.Table = {
     **COMMON,
     "project": Project,
-    "outline": Outline,
-    "place": Place,
+    "outline": DatasetManifest,
+    "place": DataLocation,
     "run": SavedRun,
     "result": RunResult,
-    "decisions": Decisions,
+    "decisions": PredictionTable,
+    "diagnostic": Diagnostic,
+    "set-option": SetOption,
+    "choose-column": ChooseColumn,
+    "use-split": UseSplit,
 }
 
 

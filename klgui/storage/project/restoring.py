@@ -13,10 +13,10 @@ from klgui.core.progress import Progress
 from klgui.data import archive
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tables.settings import LABEL_TABLE
-from klgui.features.opening import conformed, open_data
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.file import Place, Project, SavedRun
-from klgui.storage.project.outline import Outline
+from klgui.evaluation.finished import FinishedRun
+from klgui.features.loading import conformed, open_data
+from klgui.storage.project.file import DataLocation, Project, SavedRun
+from klgui.storage.project.manifest import DatasetManifest
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def restore(
             moved = msgspec.structs.replace(source, location=relinked[source.location])
             found.append(_relinked(outline, moved, number in tests, step))
         else:
-            sources = _candidates(source, project.places.get(source.location, Place()), path, unpacked)
+            sources = _candidates(source, project.places.get(source.location, DataLocation()), path, unpacked)
             found.append(_search(outline, sources, number in tests, step))
     pairs = list(zip(project.data, found, strict=True))
     return Restored(
@@ -65,7 +65,7 @@ def restore(
     )
 
 
-def _candidates(source: DataSource, place: Place, project: Path, unpacked: Path) -> list[DataSource]:
+def _candidates(source: DataSource, place: DataLocation, project: Path, unpacked: Path) -> list[DataSource]:
     if place.included:
         table = {LABEL_TABLE.key: str(unpacked / place.label_table)} if place.label_table else {}
         location = str(unpacked / place.included)
@@ -76,7 +76,7 @@ def _candidates(source: DataSource, place: Place, project: Path, unpacked: Path)
     return [source, msgspec.structs.replace(source, location=beside)]
 
 
-def _search(outline: Outline, sources: list[DataSource], is_test: bool, progress: Progress) -> _Found:
+def _search(outline: DatasetManifest, sources: list[DataSource], is_test: bool, progress: Progress) -> _Found:
     """The first source that is unchanged, or else the first that can be read."""
     changed, problems = [], []
     for source in sources:
@@ -91,19 +91,21 @@ def _search(outline: Outline, sources: list[DataSource], is_test: bool, progress
     return changed[0] if changed else _Found(None, outline.dataset(None), problem=problems[0])
 
 
-def _relinked(outline: Outline, source: DataSource, is_test: bool, progress: Progress) -> _Found:
+def _relinked(outline: DatasetManifest, source: DataSource, is_test: bool, progress: Progress) -> _Found:
     found = _read(outline, source, is_test, progress)
     assert found.now
     if not outline.shares_samples(found.now):
-        raise KlguiError(f"{source.location} is not this project's data: it has none of its samples.")
+        raise KlguiError(
+            f"{source.location} is not this project's data: it has none of its samples.", "other_data"
+        )
     return found
 
 
-def _read(outline: Outline, source: DataSource, is_test: bool, progress: Progress) -> _Found:
+def _read(outline: DatasetManifest, source: DataSource, is_test: bool, progress: Progress) -> _Found:
     now = open_data(source, progress)
     if is_test and outline.kind == "table":
         now = conformed(now, outline.kind, outline.measured)
-    same = Outline.of(now).samples == outline.samples
+    same = DatasetManifest.of(now).samples == outline.samples
     return _Found(now, now) if same else _Found(now, outline.dataset(now), outline.changes(now))
 
 
@@ -116,14 +118,17 @@ def _arranged(dataset: Dataset, project: Project) -> Dataset:
 
 def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
     data, test = found[saved.data], None if saved.test is None else found[saved.test]
-    description = msgspec.structs.replace(saved.result.description, source=data.then.source)
+    then = data.then.with_tree(saved.result.description.tree)
+    description = msgspec.structs.replace(
+        saved.result.description, source=then.source, labelling=then.labelling
+    )
     if test and description.test:
         moved = msgspec.structs.replace(description.test, location=test.then.source.location)
         description = msgspec.structs.replace(description, test=moved)
     return FinishedRun(
-        replace(saved.result, description=description),
-        data.then.with_tree(description.tree),
-        test.then.with_tree(description.tree) if test else None,
+        replace(saved.result, description=description, data_digest=then.digest),
+        then,
+        test.then.with_tree(then.tree) if test else None,
         saved.plan,
         bool(data.changes or (test and test.changes)),
         saved.versions,

@@ -15,11 +15,11 @@ from klgui.data.demos import PREFIX
 from klgui.data.folders import files_in, readable
 from klgui.data.tables.companions import names_groups, names_labels
 from klgui.data.tables.opening import chosen_label_table
+from klgui.evaluation.finished import FinishedRun
 from klgui.storage import codec
 from klgui.storage.container import SUFFIXES
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.file import RECORDS, Place, Project, SavedRun
-from klgui.storage.project.outline import Outline
+from klgui.storage.project.file import RECORDS, DataLocation, Project, SavedRun
+from klgui.storage.project.manifest import DatasetManifest
 
 
 def save_project(
@@ -36,7 +36,7 @@ def save_project(
     for count, (location, data) in enumerate(located.items()):
         if not location.startswith(PREFIX):
             included = _include(data, f"data/{count}", files, progress) if include_data else ()
-            places[location] = Place(_relative(location, path), *included)
+            places[location] = DataLocation(_relative(location, path), *included)
     _check_size(files)
     codec.save(
         path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files
@@ -46,10 +46,10 @@ def save_project(
 def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, Any]) -> Project:
     # Data sets that differ only in their tree share their samples, and so one outline.
     distinct = {id(data.samples): data for data in _datasets(dataset, runs)}
-    outlines: list[Outline] = []
+    outlines: list[DatasetManifest] = []
     numbers = {}
     for key, data in distinct.items():
-        if (outline := Outline.of(data)) not in outlines:
+        if (outline := DatasetManifest.of(data)) not in outlines:
             outlines.append(outline)
         numbers[key] = outlines.index(outline)
     saved = tuple(
@@ -88,7 +88,9 @@ def _include(
         base = root.parent.parent  # the folder's name may be the label
         found = [root, *_companions(dataset, root)]
     else:
-        raise KlguiError(f"The data cannot be included, since nothing is at {root} any more.")
+        raise KlguiError(
+            f"The data cannot be included, since nothing is at {root} any more.", "cannot_include_data"
+        )
 
     def inside(path: Path) -> str:
         # Hidden folders are never unpacked.
@@ -123,5 +125,6 @@ def _check_size(files: dict[str, Path]) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise KlguiError(
             f"The data takes {size / 2**30:,.1f} GB, and a project can include "
-            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the project without it."
+            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the project without it.",
+            "cannot_include_data",
         )

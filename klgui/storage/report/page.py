@@ -13,16 +13,16 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.densities.histogram import DEFAULT_BINS
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion
 from klgui.exploration.distributions.summary import summarise
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard_rows
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
-from klgui.exploration.explanations.standings import Standing, finding, standings
 from klgui.features.describe import describe
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.outline import is_whole
+from klgui.storage.project.manifest import is_whole
 from klgui.storage.report import figures, prose
 
 WIDEST_TABLE = 12
@@ -44,8 +44,8 @@ def report_html(
     For paper, `picture` takes an SVG and gives the name of an image to show in its place.
     """
     measuring, commanding = progress.parts(4, 1)
-    dataset = runs[-1].dataset.with_tree(runs[-1].result.description.tree)
-    board = standings([run.result for run in runs], [_outdated(run, dataset) for run in runs])
+    dataset = runs[-1].dataset.with_labelling(runs[-1].result.description.labelling)
+    board = leaderboard_rows([run.result for run in runs], [_outdated(run, dataset) for run in runs])
     run_of = {run.result: run for run in runs}
     methods = prose.methods_paragraph(runs)
     environment = Environment(
@@ -63,7 +63,7 @@ def report_html(
         dataset=dataset,
         size=prose.size_of(dataset),
         day=date.today().isoformat(),
-        finding=finding(board),
+        finding=headline(board),
         classes=_classes(dataset),
         measured=_measured(dataset, measuring) if is_whole(dataset) else None,
         runs=[_run(run_of[entry.result], entry, commanding.silent()) for entry in commanding.each(board)],
@@ -109,7 +109,7 @@ def _outdated(run: FinishedRun, shown: Dataset) -> str:
     return "This run used other classes, or another class tree, than those shown above." * other
 
 
-def _run(run: FinishedRun, standing: Standing, progress: Progress) -> dict[str, Any]:
+def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict[str, Any]:
     result = run.result
     captions = matrices_of(result)
     return {

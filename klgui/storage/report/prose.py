@@ -7,12 +7,12 @@ from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, FEATURES
 from klgui.measures.catalogue import measures_for
-from klgui.storage.finished import FinishedRun
 
 YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
 REFERENCES = {
@@ -42,7 +42,7 @@ def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
     results = [run.result for run in runs]
     seeds = listed(dict.fromkeys(str(result.description.seed) for result in results))
     sentences = [
-        *(_data(run.dataset.with_tree(run.result.description.tree)) for run in runs),
+        *(_data(run.dataset.with_labelling(run.result.description.labelling)) for run in runs),
         *map(_method, results),
         *(_hierarchy(result) for result in results if result.description.hierarchical),
         *map(_plan, results),
@@ -56,18 +56,18 @@ def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
 
 
 def _data(dataset: Dataset) -> str:
-    settled = dataset.settled
+    settings = dataset.resolved_settings
     how = []
-    if "step" in settled:
-        how.append(f"resampled to steps of {float(settled['step']):g} s")
-    if settled.get("smooth"):
-        how.append(f"averaged over {float(settled['smooth']):g} s")
-    if "colour" in settled:
-        how.append(f"read in {settled['colour']}")
-    if "size" in settled:
-        how.append(f"resized to {settled['size']} pixels on the longest side")
-    if settled.get("ranges"):
-        how.append(f"limited to the ranges {str(settled['ranges']).replace(',', ', ')}")
+    if "step" in settings:
+        how.append(f"resampled to steps of {float(settings['step']):g} s")
+    if settings.get("smooth"):
+        how.append(f"averaged over {float(settings['smooth']):g} s")
+    if "colour" in settings:
+        how.append(f"read in {settings['colour']}")
+    if "size" in settings:
+        how.append(f"resized to {settings['size']} pixels on the longest side")
+    if settings.get("ranges"):
+        how.append(f"limited to the ranges {str(settings['ranges']).replace(',', ', ')}")
     return f"The data, {dataset.name}, held {', '.join([size_of(dataset), *how])}."
 
 

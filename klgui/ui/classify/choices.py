@@ -68,7 +68,14 @@ class Choices(Struct):
                 settings[OCCLUSION.key] = self.occlusion
             for hierarchical in MODES[self.mode if has_tree(dataset) else "flat"]:
                 description = RunDescription(
-                    dataset.source, dataset.tree, name, settings, hierarchical, self.split, test, self.seed
+                    dataset.source,
+                    dataset.labelling,
+                    name,
+                    settings,
+                    hierarchical,
+                    self.split,
+                    test,
+                    self.seed,
                 )
                 requests.append(Request(description, values | self._test_plan()))
         return requests

@@ -8,7 +8,7 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation import planning
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.run import Trial
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.ui.classify.choices import Request
 from klgui.ui.log import explain
 from klgui.ui.state import FinishedRun

@@ -11,7 +11,7 @@ from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tables.preview import Preview, preview
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.ui.data.import_options import ImportOptions, Sections
 from klgui.ui.data.import_preview import ImportPreview
 from klgui.ui.jobs import Failure, Jobs

@@ -13,7 +13,7 @@ from klgui.core.parameters import Parameter, Value
 from klgui.data import images
 from klgui.data.dataset import DataSource
 from klgui.data.tables import settings as tables
-from klgui.features.opening import PARAMETERS
+from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
 from klgui.ui.data.wording import ROLE_TITLES
 from klgui.ui.widgets.containers import Fold, column_of

@@ -76,7 +76,10 @@ class ImportPreview(QWidget):
         skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in preview.skipped[:1]]
         title = f"They give {counted(len(samples), NOUNS[preview.kind])} in {classes}"
         self.samples_card.set_title(title, in_window_words(" ".join([*preview.notes[:3], *skipped])))
-        self.gallery.set_samples(Dataset("", preview.kind, samples, tree, source), range(len(samples)))
+        self.gallery.set_samples(
+            Dataset(name="", kind=preview.kind, samples=samples, source=source).with_tree(tree),
+            range(len(samples)),
+        )
 
     def _next_fault(self) -> None:
         row, column = self._faulty[0]

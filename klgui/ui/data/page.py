@@ -193,8 +193,8 @@ def _short_name(dataset: Dataset, index: int) -> str:
 def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
     facts = [(title, dataset.roles[role]) for role, title in ROLE_TITLES.items() if role in dataset.roles]
     if dataset.kind == "images":
-        facts.append(("Colour", "yes" if dataset.settled.get("colour") == "colour" else "no"))
-    if size := dataset.settled.get("size"):
+        facts.append(("Colour", "yes" if dataset.resolved_settings.get("colour") == "colour" else "no"))
+    if size := dataset.resolved_settings.get("size"):
         facts.append(("Resized to", f"{size} pixels"))
     if isinstance(content := dataset.samples[0].content, Motion):
         facts.append(("Time step", duration(content.step)))

@@ -26,11 +26,11 @@ from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, DataSource
-from klgui.exploration.explanations.case import Case
+from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch
-from klgui.storage.model.file import save_model
-from klgui.storage.model.labelling import Labelled, label, open_several
-from klgui.storage.model.trained import Trained
+from klgui.models.prediction import Predictions, open_several, predict_samples
+from klgui.models.training import ModelBundle
+from klgui.storage.model_file import save_model
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.exporting import save_as
 from klgui.ui.frame.status_bar import StatusBar
@@ -49,7 +49,7 @@ _OPTIONS = re.compile(r" [A-Z][^.]*--(?:set|column) [^.]*\.?")  # a sentence of 
 
 class Labeller(QDialog):
     def __init__(
-        self, trained: Trained, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
+        self, trained: ModelBundle, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
     ) -> None:
         """With the `training` data, an explanation can show the nearest training samples too."""
         super().__init__(parent, Qt.WindowType.Window)
@@ -59,7 +59,7 @@ class Labeller(QDialog):
         self._trained, self._jobs, self._channel = trained, jobs, f"label-{id(self)}"
         self._training = training and training.with_tree(trained.description.tree)
         self._taught: Batch | None = None
-        self.found: Labelled | None = None
+        self.found: Predictions | None = None
         self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
         self.listing, self.why = Listing(jobs, trained.description.tree, threshold), WhyPanel(jobs)
         self.folder_button = button("Open folder…", self._choose_folder)
@@ -76,9 +76,9 @@ class Labeller(QDialog):
     def open_paths(self, paths: Sequence[str], settings: dict[str, Value] | None = None) -> None:
         trained, sources = self._trained, [DataSource(path, settings=settings or {}) for path in paths]
 
-        def work(progress: Progress) -> Labelled:
+        def work(progress: Progress) -> Predictions:
             reading, labelling = progress.parts(1, 2)
-            return label(trained, open_several(trained, sources, reading), labelling)
+            return predict_samples(trained, open_several(trained, sources, reading), labelling)
 
         self.banner.clear()
         self._jobs.start(
@@ -105,7 +105,7 @@ class Labeller(QDialog):
         if paths := QFileDialog.getOpenFileNames(self, "Open files to label")[0]:
             self.open_paths(paths)
 
-    def _show(self, paths: Sequence[str], settings: dict[str, Value], found: Labelled) -> None:
+    def _show(self, paths: Sequence[str], settings: dict[str, Value], found: Predictions) -> None:
         self.found, dataset = found, found.dataset
         self._stack.setCurrentIndex(1)
         self.export_button.show()
@@ -159,7 +159,9 @@ class Labeller(QDialog):
         if self._training and self._taught is None:
             used = np.flatnonzero(self._training.targets >= 0)
             self._taught = Batch.of_dataset(self._training).limited_to(used)
-        case = Case(self._trained.model, self._training, self._taught, self.found.dataset.samples[index])
+        case = ExplanationInput(
+            self._trained.model, self._training, self._taught, self.found.dataset.samples[index]
+        )
         self.why.show_case(case, self._trained.description.tree)
 
     def _export(self) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QStackedWidget, QTableView
 
 from klgui.core.text import levels
 from klgui.data.tree import ClassTree
-from klgui.exploration.explanations.standings import percent
-from klgui.storage.model.labelling import Labelled
+from klgui.exploration.explanations.leaderboard import percent
+from klgui.models.prediction import Predictions
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import LabelledSlider, Segmented
@@ -26,7 +26,7 @@ class Listing(Card):
     def __init__(self, jobs: Jobs, tree: ClassTree, threshold: float) -> None:
         super().__init__("Least sure first")
         self._tree = tree
-        self._found: Labelled | None = None
+        self._found: Predictions | None = None
         self._order = np.empty(0, np.intp)
         self.gallery, self.table = Gallery(jobs, 118), TextTable("Labels")
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -46,7 +46,7 @@ class Listing(Card):
         self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
         self.threshold.changed.connect(self._threshold_moved)
 
-    def show_labels(self, found: Labelled) -> None:
+    def show_labels(self, found: Predictions) -> None:
         if self._found is None and found.dataset.kind == "images":
             self.form.set_value("pictures")
         self._found, self._order = found, found.least_sure_first()
@@ -55,7 +55,7 @@ class Listing(Card):
         pairs = zip(found.dataset.samples, found.labels, strict=True)
         samples = tuple(replace(sample, label=labels[place]) for sample, place in pairs)
         self.gallery.set_samples(
-            replace(found.dataset, samples=samples, tree=self._tree), self._order, self._caption
+            replace(found.dataset, samples=samples).with_tree(self._tree), self._order, self._caption
         )
         names, shares = [sample.name for sample in samples], found.confidence.tolist()
         rows = [(names[i], found.classes[found.labels[i]], percent(shares[i])) for i in self._order.tolist()]
@@ -68,7 +68,7 @@ class Listing(Card):
         found = self._found
         assert found
         share = found.scores[index, found.labels[index]]
-        mark = "⚠ " if found.remoteness[index] > 1 else "? " if share < self.threshold.value() else ""
+        mark = "⚠ " if found.novelty_score[index] > 1 else "? " if share < self.threshold.value() else ""
         return f"{mark}{percent(share)} {levels(found.classes[found.labels[index]])[-1]}"
 
     def _mark(self) -> None:

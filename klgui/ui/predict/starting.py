@@ -5,9 +5,9 @@ from pathlib import Path
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
-from klgui.storage.finished import FinishedRun
-from klgui.storage.model.file import load_model
-from klgui.storage.model.trained import Trained, train
+from klgui.evaluation.finished import FinishedRun
+from klgui.models.training import ModelBundle, train
+from klgui.storage.model_file import load_model
 from klgui.ui.predict.labeller import Labeller
 from klgui.ui.preferences import remember
 from klgui.ui.window import Window
@@ -27,16 +27,16 @@ def use_run(window: Window, run: FinishedRun, threshold: float) -> None:
 def open_model(window: Window, path: Path) -> None:
     at_hand = window.state.dataset
 
-    def read(progress: Progress) -> tuple[Dataset | None, Trained]:
+    def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
         trained = load_model(path)
         return at_hand if at_hand and at_hand.digest == trained.data_digest else None, trained
 
-    def opened(found: tuple[Dataset | None, Trained]) -> None:
+    def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
         remember(DataSource(str(path)))
         _show(window, *found)
 
     window.jobs.start("model", read, opened, message=f"Opening {path.name}", lasting=True)
 
 
-def _show(window: Window, training: Dataset | None, trained: Trained, threshold: float = 0.0) -> None:
+def _show(window: Window, training: Dataset | None, trained: ModelBundle, threshold: float = 0.0) -> None:
     Labeller(trained, training, window.jobs, window, threshold).show()

@@ -10,7 +10,7 @@ import msgspec
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.storage.finished import FinishedRun
+from klgui.evaluation.finished import FinishedRun
 from klgui.ui.frame.top_bar import STEPS
 from klgui.ui.state import Side, State
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
-from klgui.exploration.explanations.standings import Standing, words_for
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, words_for
 from klgui.ui.results.drawing import CENTRE, RIGHT, Plot, Table, block, line, ticks, width_of, write
 from klgui.ui.state import OUTDATED
 from klgui.ui.theme import theme
@@ -22,12 +22,12 @@ class Leaderboard(Plot):
         super().__init__("leaderboard", "Leaderboard")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.board: Sequence[Standing] = ()
+        self.board: Sequence[LeaderboardRow] = ()
         self.current, self.other = 0, -1
         self.exporter.menu.addSeparator()
         self.exporter.menu.addAction("Remove the selected run", lambda: self.removed.emit(self.current))
 
-    def set_board(self, board: Sequence[Standing], current: int, other: int) -> None:
+    def set_board(self, board: Sequence[LeaderboardRow], current: int, other: int) -> None:
         self.board, self.current, self.other = board, current, other
         self.setFixedHeight(int(self.row_box(len(board)).top()))
         self.setAccessibleDescription(self._summary(board[current]) if board else "")
@@ -131,13 +131,13 @@ class Leaderboard(Plot):
                 write(painter, QRectF(x - 50, 0, 100, plot.top()), text, CENTRE, colours.muted, "small")
         return low, scale
 
-    def _note(self, standing: Standing) -> str:
+    def _note(self, standing: LeaderboardRow) -> str:
         note = OUTDATED.get(standing.outdated, standing.verdict if len(self.board) > 1 else "")
         if self.other >= 0 and standing in (self.board[self.current], self.board[self.other]):
             return f"{note} · shown {'1st' if standing is self.board[self.current] else '2nd'}"
         return note
 
-    def _summary(self, standing: Standing) -> str:
+    def _summary(self, standing: LeaderboardRow) -> str:
         result = standing.result
         lines = [
             standing.name,

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.matrices import Axis, Matrix, Span
-from klgui.exploration.explanations.standings import percent
 from klgui.ui.results.drawing import CENTRE, LEFT, RIGHT, block, line, width_of, write
 from klgui.ui.theme import ink_on, theme
 

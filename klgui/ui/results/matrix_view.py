@@ -6,8 +6,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
-from klgui.exploration.explanations.standings import percent
 from klgui.ui.exporting import Exporter
 from klgui.ui.results.drawing import Table
 from klgui.ui.results.matrix_drawing import Cell, Content, Frame, paint

@@ -10,10 +10,15 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset, Picture
 from klgui.evaluation.results import Confusion, RunResult
+from klgui.exploration.explanations.leaderboard import (
+    LeaderboardRow,
+    comparison_sentence,
+    headline,
+    leaderboard_rows,
+)
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
-from klgui.exploration.explanations.standings import Standing, comparison_sentence, finding, standings
 from klgui.features.occlusion import OCCLUSION, Occluded
-from klgui.storage.project.outline import is_whole
+from klgui.storage.project.manifest import is_whole
 from klgui.ui import learned_tree
 from klgui.ui.jobs import Jobs
 from klgui.ui.log import in_window_words
@@ -46,7 +51,7 @@ class ResultsPage(Page):
         self.matrix: Matrix | None = None
         self.run_actions: list[QAction] = []
         self.shown = Shown.read(state.view)
-        self._board: list[Standing] = []
+        self._board: list[LeaderboardRow] = []
         self._other: Matrix | None = None
         self._tested: Dataset | None = None
         self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
@@ -81,7 +86,7 @@ class ResultsPage(Page):
             self.start_button.hide()
         self.jobs.start(
             "standings",
-            lambda progress: standings(results, outdated),
+            lambda progress: leaderboard_rows(results, outdated),
             self._ranked,
             on_cancel=self.invalidate,
         )
@@ -124,7 +129,7 @@ class ResultsPage(Page):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_leaderboard()
 
-    def _ranked(self, board: list[Standing]) -> None:
+    def _ranked(self, board: list[LeaderboardRow]) -> None:
         known = {standing.result for standing in self._board}
         fresh = known and any(standing.result not in known for standing in board)
         if fresh and any(s.outdated and key_of(s.result) == self.shown.run for s in board):
@@ -152,8 +157,8 @@ class ResultsPage(Page):
         self.matrix = Matrix.of(result, key, set(shown.folded), shown.order == "confusion")
         self._other = self.matrix.for_run(other.result) if other else None
 
-        headline, subline = finding(board)
-        self.heading.set(headline, comparison_sentence(standing, other) if other else subline)
+        finding, subline = headline(board)
+        self.heading.set(finding, comparison_sentence(standing, other) if other else subline)
         self._warn(standing)
         self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
         self.leaderboard.set_board(board, place, board.index(other) if other else -1)
@@ -206,7 +211,7 @@ class ResultsPage(Page):
             else next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
         )
 
-    def _warn(self, standing: Standing) -> None:
+    def _warn(self, standing: LeaderboardRow) -> None:
         remedy = ("Run again", partial(self.step_requested.emit, "classify")) if standing.outdated else None
         made = standing.result.description
         caution = learned_tree.caution(self.state, made.tree) if made.hierarchical else ""

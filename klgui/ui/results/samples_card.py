@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
 from klgui.evaluation.coverage import calibration_error, coverage_curve
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.exploration.explanations.picks import Picks, behind, disagreements
-from klgui.exploration.explanations.standings import percent
 from klgui.ui.jobs import Jobs
 from klgui.ui.results.bars import Bar, Ranking
 from klgui.ui.results.coverage import CoveragePlot

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, percent, plan_sentence
 from klgui.exploration.explanations.matrices import Matrix, stage_of
-from klgui.exploration.explanations.standings import Standing, percent, plan_sentence
 from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
 from klgui.features.occlusion import OCCLUSION
 from klgui.ui.results.bars import Bar, Ranking
@@ -51,7 +51,7 @@ class SidePanel(QWidget):
         ):
             column.addWidget(widget)
 
-    def show_run(self, matrix: Matrix, others: Sequence[Standing], shown: Shown) -> None:
+    def show_run(self, matrix: Matrix, others: Sequence[LeaderboardRow], shown: Shown) -> None:
         result, stage = matrix.result, stage_of(matrix.key)
         share = OCCLUSION.read(result.description.settings)
         self.plan.setText(plan_sentence(result) + f" {share:.0%} of each test image is hidden." * bool(share))

@@ -11,11 +11,11 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
 
 from klgui.core.progress import Progress
-from klgui.storage import exports
+from klgui.evaluation.finished import FinishedRun
+from klgui.storage import result_tables
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
-from klgui.storage.finished import FinishedRun
-from klgui.storage.project.outline import is_whole
+from klgui.storage.project.manifest import is_whole
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.exporting import save_as
 from klgui.ui.results.page import ResultsPage
@@ -69,7 +69,7 @@ class Sharing(QObject):
         self.use_button.setToolTip(
             plain_tip(_USE_TIP if whole else "This run's data is gone or has changed.")
         )
-        self._divergences_action.setEnabled(whole and exports.has_divergences(self._run.result))
+        self._divergences_action.setEnabled(whole and result_tables.has_divergences(self._run.result))
 
     def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
         def start(path: Path) -> None:
@@ -97,12 +97,12 @@ class Sharing(QObject):
 
     def _matrix_csv(self) -> None:
         assert self._page.confusion
-        rows = exports.confusion_rows(self._page.confusion)
+        rows = result_tables.confusion_rows(self._page.confusion)
         self._export("confusion", "csv", lambda path, _: write_csv(path, rows))
 
     def _matrix_latex(self) -> None:
         assert self._page.matrix
-        table = exports.confusion_latex(self._page.matrix)
+        table = result_tables.confusion_latex(self._page.matrix)
 
         def write(path: Path, progress: Progress) -> None:
             with replacing(path) as file:
@@ -111,11 +111,11 @@ class Sharing(QObject):
         self._export("confusion", "tex", write)
 
     def _predictions(self) -> None:
-        rows = exports.prediction_rows(self._run.result)
+        rows = result_tables.prediction_rows(self._run.result)
         self._export("predictions", "csv", lambda path, _: write_csv(path, rows))
 
     def _divergences(self) -> None:
-        rows = partial(exports.divergence_rows, self._run)
+        rows = partial(result_tables.divergence_rows, self._run)
         self._export("divergences", "csv", lambda path, progress: write_csv(path, rows(progress)))
 
     def _copy_command(self) -> None:

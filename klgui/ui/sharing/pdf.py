@@ -20,8 +20,8 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgRenderer
 
 from klgui.core.progress import Progress
+from klgui.evaluation.finished import FinishedRun
 from klgui.storage.atomic import replacing
-from klgui.storage.finished import FinishedRun
 from klgui.storage.report.page import report_html
 
 _DOTS_PER_INCH = 110  # of the layout, so that the template's pixels come out as print sizes

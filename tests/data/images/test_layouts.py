@@ -151,4 +151,4 @@ def test_only_new_content_is_decoded_again(save, read, monkeypatch):
 
 def test_kth_tips(real_data):
     dataset = load(DataSource(str(real_data / "kth-tips")), Progress())
-    assert (list(dataset.counts().values()), dataset.settled) == ([81] * 10, {"colour": "grey"})
+    assert (list(dataset.counts().values()), dataset.resolved_settings) == ([81] * 10, {"colour": "grey"})

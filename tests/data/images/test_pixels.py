@@ -16,7 +16,7 @@ GREY = COLOUR[..., 0]
 
 
 def pixels(dataset, index=0, size=None, colour=None):
-    colour = dataset.settled["colour"] == "colour" if colour is None else colour
+    colour = dataset.resolved_settings["colour"] == "colour" if colour is None else colour
     return dataset.samples[index].content.pixels(size, colour)
 
 
@@ -71,7 +71,7 @@ def test_modes(save, read, mode, suffix):
     save(f"a/x.{suffix}", image)
     dataset = read()
     assert np.array_equal(pixels(dataset, colour=True), image.convert("RGB"))
-    assert dataset.settled == {"colour": "grey" if mode in "1L" else "colour"}
+    assert dataset.resolved_settings == {"colour": "grey" if mode in "1L" else "colour"}
 
 
 def test_grey_is_pillows(save, read):
@@ -118,7 +118,7 @@ def test_one_range_serves_the_set_and_new_data(save, read):
     save("light/x.png", np.full((8, 8), 4095, np.uint16))
     whole = read()
     assert pixels(whole).mean() == pytest.approx(200 / 4095 * 255)
-    alone, alike = read("dark", labelled=False), read("dark", labelled=False, **whole.settled)
+    alone, alike = read("dark", labelled=False), read("dark", labelled=False, **whole.resolved_settings)
     assert np.array_equal(pixels(alike), pixels(whole))
     assert alone.samples[0].content.digest != alike.samples[0].content.digest
     assert any("clipped in 1 " in note for note in read(integer_range="0:1000").notes)
@@ -153,7 +153,7 @@ def test_colour_under_transparency_does_not_count(save, read, size):
         image[:, :10] = hidden
         save(f"a/{name}.png", image)
     dataset = read()
-    assert dataset.settled["colour"] == "grey"
+    assert dataset.resolved_settings["colour"] == "grey"
     for index in (0, 1):
         found = pixels(dataset, index, size, colour=True)
         assert np.isnan(found).mean() == 0.5
@@ -170,14 +170,14 @@ def test_grey_and_colour_and_sizes_mix(save, read):
     save("a/x.png", COLOUR)
     save("b/x.png", GREY[:3, :5])
     dataset = read()
-    assert dataset.settled == {"colour": "colour"}
+    assert dataset.resolved_settings == {"colour": "colour"}
     assert np.array_equal(pixels(dataset, 1), np.dstack([GREY[:3, :5]] * 3))
     assert any("1 small image" in note for note in dataset.notes)
 
 
 def test_grey_saved_as_colour_is_grey(save, read):
     save("a/x.jpg", np.dstack([GREY] * 3))
-    assert read(size=64).settled == {"colour": "grey", "size": 64}
+    assert read(size=64).resolved_settings == {"colour": "grey", "size": 64}
 
 
 def test_first_page_is_used_and_noted(save, read):

@@ -22,7 +22,7 @@ def test_eth_scenes(tmp_path, write, read, speeds):
         write(f"d/{scene}/obsmat.txt", "".join("".join(f"   {v:.7e}" for v in row) + "\r\n" for row in rows))
         write(f"d/{scene}/groups.txt", " 2 1\n 2 4\n\n 1 2\n")
     dataset = read(tmp_path / "d")
-    assert (dataset.counts(), dataset.settled["step"], dataset.skipped) == (
+    assert (dataset.counts(), dataset.resolved_settings["step"], dataset.skipped) == (
         {"hotel": 2, "square": 2},
         0.4,
         (),
@@ -54,7 +54,7 @@ def test_atc(relations, tmp_path, write, read, speeds):
         assert list(speeds(dataset).values()) == pytest.approx([0.7, 1.4])
         assert [sample.label for sample in dataset.samples] == ["couple", "friends"]
         assert dataset.samples[0].content.height[0] == pytest.approx([1.61, 1.62])
-        assert (dataset.settled["step"], dataset.removed) == (0.04, {"not in a listed group": 60})
+        assert (dataset.resolved_settings["step"], dataset.removed) == (0.04, {"not in a listed group": 60})
 
 
 def test_trackmate(tmp_path, write, read, speeds):

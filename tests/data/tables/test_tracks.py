@@ -41,7 +41,7 @@ def test_uneven_and_mixed_rates(write, read, speeds):
         HEADER, line("fast", np.arange(200) / 50), line("slow", np.arange(50) * 0.08), line("odd", uneven)
     )
     dataset = read(write("t.csv", rows))
-    assert dataset.settled["step"] == 0.08
+    assert dataset.resolved_settings["step"] == 0.08
     for sample in dataset.samples:
         np.testing.assert_allclose(observe(sample.content)[:, 0], 1.5)
     assert dataset.removed["merged by resampling"] > 150

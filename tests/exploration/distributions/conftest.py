@@ -1,18 +1,17 @@
 import numpy as np
 import pytest
 
-from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
+from klgui.data.dataset import DataSource, Dimension, Observations
 from klgui.data.images.pictures import ArrayPicture
-from klgui.data.tree import ClassTree
+from tests.synthetic import made
 
 
 def dataset_of(kind, contents, **fields):
-    samples = tuple(
-        Sample(f"{label}-{number}", label, content)
-        for label, own in contents.items()
-        for number, content in enumerate(own)
-    )
-    return Dataset("test", kind, samples, ClassTree.from_labels(contents), DataSource("test"), **fields)
+    rows = [
+        (f"{label}-{n}", label, content) for label, own in contents.items() for n, content in enumerate(own)
+    ]
+    names, labels, contents = zip(*rows, strict=True)
+    return made(kind, contents, labels, names=names, name="test", source=DataSource("test"), **fields)
 
 
 @pytest.fixture
@@ -33,6 +32,6 @@ def images():
 
     def images(arrays):
         contents = {label: [ArrayPicture(a.astype(np.uint8)) for a in own] for label, own in arrays.items()}
-        return dataset_of("images", contents, settled={"colour": "grey"})
+        return dataset_of("images", contents, resolved_settings={"colour": "grey"})
 
     return images

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
+from klgui.exploration.explanations.leaderboard import headline, leaderboard_rows, percent
 from klgui.exploration.explanations.matrices import Matrix, confusion_order, matrices_of
 from klgui.exploration.explanations.picks import behind, disagreements
-from klgui.exploration.explanations.standings import finding, percent, standings
 from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
 
 
@@ -91,15 +91,17 @@ def test_the_finding_says_when_a_lead_is_not_clear(staged):
     useless = replace(staged, title="Stuck", decisions=replace(made, predicted=made.truth * 0))
     assert (
         "not clearly better than Twin"
-        in finding(standings([staged, replace(staged, title="Twin")], ["", ""]))[1]
+        in headline(leaderboard_rows([staged, replace(staged, title="Twin")], ["", ""]))[1]
     )
-    assert "is clearly better than Stuck" in finding(standings([useless, perfect], ["", ""]))[1]
-    assert "not clearly better than guessing" in finding(standings([useless], [""]))[1]
-    assert finding(standings([perfect, useless], ["Made under older settings.", ""]))[0].startswith("Stuck")
+    assert "is clearly better than Stuck" in headline(leaderboard_rows([useless, perfect], ["", ""]))[1]
+    assert "not clearly better than guessing" in headline(leaderboard_rows([useless], [""]))[1]
+    assert headline(leaderboard_rows([perfect, useless], ["Made under older settings.", ""]))[0].startswith(
+        "Stuck"
+    )
 
 
 def test_namesakes_are_told_apart_by_their_settings(tracks, evaluate):
-    board = standings([evaluate(tracks, "js", bins=bins) for bins in (5, 20)], ["", ""])
+    board = leaderboard_rows([evaluate(tracks, "js", bins=bins) for bins in (5, 20)], ["", ""])
     assert {standing.title.split(" · ")[1] for standing in board} == {"bins 5", "bins 20"}
 
 

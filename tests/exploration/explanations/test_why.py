@@ -8,12 +8,12 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension, Observations
 from klgui.evaluation.methods import methods_for
-from klgui.exploration.explanations.case import judge
+from klgui.exploration.explanations.attributions import shapley
+from klgui.exploration.explanations.case import trace_prediction
 from klgui.exploration.explanations.painting import answer, stroked, viewers
-from klgui.exploration.explanations.pull_map import Covered, Held
 from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.replay import replay
-from klgui.exploration.explanations.shares import shapley
+from klgui.exploration.explanations.saliency import Covered, Held
 from klgui.exploration.explanations.swaps import matched
 from klgui.exploration.explanations.why import explain
 
@@ -42,7 +42,7 @@ def test_every_method_repeats_its_decisions_and_credits_speed(tracks, evaluate, 
     result = evaluate(tracks, method, hierarchical, "holdout:0.5x1")
     refit, made = Refit.of(result, 0, tracks, Progress()), result.decisions
     for decision in range(0, len(made.sample), 5):
-        verdict = judge(refit.case(decision), Progress())
+        verdict = trace_prediction(refit.case(decision), Progress())
         assert verdict.predicted == made.predicted[decision]
         assert verdict.scores[verdict.predicted] == pytest.approx(made.confidence[decision], abs=1e-3)
     found = explained(refit.case(surest(result), 0))
@@ -98,7 +98,7 @@ def test_a_hierarchical_mistake_is_explained_where_it_was_made(tracks, evaluate)
     result = evaluate(tracks, "js", True, "holdout:0.3x1")
     refit, made, stages = Refit.of(result, 0, tracks, Progress()), result.decisions, set()
     for decision in np.flatnonzero(made.truth != made.predicted):
-        verdict = judge(refit.case(decision), Progress())
+        verdict = trace_prediction(refit.case(decision), Progress())
         true, said = result.classes[made.truth[decision]], result.classes[made.predicted[decision]]
         groups = said.split("/")[0], true.split("/")[0]
         assert verdict.contest.names == (groups if groups[0] != groups[1] else (said, true))

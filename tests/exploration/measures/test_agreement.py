@@ -11,7 +11,7 @@ from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import Verdict
 from klgui.exploration.measures.responses import MEASURES
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.measures import catalogue
 from klgui.measures.mixture import APPROXIMATIONS
 

@@ -10,7 +10,7 @@ from klgui.evaluation.run import run
 from klgui.evaluation.splits import Plan
 from klgui.evaluation.statistics import interval
 from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding, thinned_splits
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 
 SPLIT = "kfold:2"
 
@@ -36,7 +36,7 @@ def stripes(tmp_path):
 
 
 def described(dataset, method, **settings):
-    return RunDescription(dataset.source, dataset.tree, method, settings, split=SPLIT)
+    return RunDescription(dataset.source, dataset.labelling, method, settings, split=SPLIT)
 
 
 def swept(key, dataset, *methods):

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.exploration.distributions.summary import summarise
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.ui.measures.view import CompareMeasuresView
 from klgui.ui.state import Side
 

@@ -4,7 +4,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
-from klgui.features.opening import open_data
+from klgui.features.loading import open_data
 from klgui.ui.state import FinishedRun
 
 
@@ -14,7 +14,8 @@ def runs_on():
         """A method that ends in + runs hierarchically."""
         dataset = open_data(DataSource(str(location)), Progress())
         plans = (
-            RunDescription(dataset.source, dataset.tree, m.rstrip("+"), {}, "+" in m, split) for m in methods
+            RunDescription(dataset.source, dataset.labelling, m.rstrip("+"), {}, "+" in m, split)
+            for m in methods
         )
         return [FinishedRun(run(plan, dataset, Progress()), dataset) for plan in plans]
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
-from klgui.storage.project.outline import Absent
+from klgui.core.diagnostics import warning
+from klgui.storage.project.manifest import MissingContent
 from klgui.ui.exporting import Exporter
 
 
@@ -93,7 +94,15 @@ def test_dragging_the_threshold_and_restoring_the_view(show_runs, pair_runs, cli
 
 def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
     run = pair_runs[0]
-    page = show_runs([replace(run, result=replace(run.result, warnings=("Twins.",)), plan={"seed": 0})])
+    page = show_runs(
+        [
+            replace(
+                run,
+                result=replace(run.result, diagnostics=(warning("near_duplicates", "Twins."),)),
+                plan={"seed": 0},
+            )
+        ]
+    )
     assert page.banner.text() == "Twins."
     page.state.set_plan({"seed": 1})
     settle(page.jobs)
@@ -102,7 +111,9 @@ def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
 
 def test_results_stand_without_their_data(show_runs, pair_runs, click_cell):
     run = pair_runs[0]
-    gone = tuple(replace(sample, content=Absent(sample.content.digest)) for sample in run.dataset.samples)
+    gone = tuple(
+        replace(sample, content=MissingContent(sample.content.digest)) for sample in run.dataset.samples
+    )
     page = show_runs([replace(run, dataset=replace(run.dataset, samples=gone))])
     click_cell(page, 0, 0)
     assert page.samples.absent.isVisible() and not page.brief.isVisible()

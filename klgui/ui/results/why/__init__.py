@@ -1,1 +1,1 @@
-"""Why this sample? Views of one `Case`, which need no run and no true class."""
+"""Why this sample? Views of one `ExplanationInput`, which need no run and no true class."""

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from klgui.data.tree import ClassTree
-from klgui.exploration.explanations.case import Case
-from klgui.exploration.explanations.shares import Shares
+from klgui.exploration.explanations.attributions import Shares
+from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.ui.jobs import Jobs
 from klgui.ui.results.bars import Bar, Party
@@ -19,13 +19,13 @@ class Explainer(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs, self._channel = jobs, f"why-{id(self)}"
-        self.case: Case | None = None
+        self.case: ExplanationInput | None = None
         self.explanation: Explanation | None = None
         self.message = ""  # what to show in place of the parts that are not there
         self._tree, self._places = ClassTree(), dict[str, int]()
         self.destroyed.connect(partial(jobs.cancel, self._channel))
 
-    def set_case(self, case: Case, tree: ClassTree | None = None) -> None:
+    def set_case(self, case: ExplanationInput, tree: ClassTree | None = None) -> None:
         """`tree` gives the classes their colours where the training data is not at hand."""
         tree = tree or (case.training.tree if case.training else ClassTree.from_labels(case.model.classes))
         self._tree, self._places = tree, colour_places(tree)

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.exploration.explanations.case import Case, Step
+from klgui.exploration.explanations.case import ExplanationInput, Step
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.painting import Viewer, answer, stroked, viewers
-from klgui.exploration.explanations.pull_map import Covered, Held
-from klgui.exploration.explanations.standings import percent
+from klgui.exploration.explanations.saliency import Covered, Held
 from klgui.ui.jobs import Failure
 from klgui.ui.results.drawing import Plot, Table
 from klgui.ui.results.matrix_card import name_segments
@@ -83,7 +83,7 @@ class PaintView(QWidget):
         super().__init__()
         self._explainer, self._jobs = explainer, explainer.jobs
         self._training, self._asking = f"paint-fit-{id(self)}", f"paint-ask-{id(self)}"
-        self._case: Case | None = None
+        self._case: ExplanationInput | None = None
         self._picture: Held | None = None
         self._viewers: tuple[Viewer, ...] = ()
         self._stale = False

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.data.dataset import Motion, Observations
 from klgui.data.tree import ClassTree
-from klgui.exploration.explanations.case import Case
+from klgui.exploration.explanations.case import ExplanationInput
 from klgui.ui.jobs import Jobs
 from klgui.ui.results.matrix_card import name_segments
 from klgui.ui.results.why.explainer import Explainer
@@ -37,7 +37,7 @@ class WhyPanel(QWidget):
         self.tabs.changed.connect(self._show)
         self._show()
 
-    def show_case(self, case: Case, tree: ClassTree | None = None) -> None:
+    def show_case(self, case: ExplanationInput, tree: ClassTree | None = None) -> None:
         """`tree` gives the classes their colours where the case has no training data."""
         self.explainer.set_case(case, tree)
 

@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from klgui.exploration.explanations.case import Step
-from klgui.exploration.explanations.likeness import Profile
-from klgui.exploration.explanations.standings import percent
+from klgui.exploration.explanations.leaderboard import percent
+from klgui.exploration.explanations.neighbours import Profile
 from klgui.ui.results.bars import Party
 from klgui.ui.results.drawing import CENTRE, RIGHT, Plot, Table, block, line, ticks, width_of, write
 from klgui.ui.theme import blend, theme

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from klgui.data.dataset import Motion
-from klgui.exploration.explanations.pull_map import PullMap
+from klgui.exploration.explanations.saliency import PullMap
 from klgui.ui.results.bars import Party
 from klgui.ui.results.drawing import LEFT, RIGHT, Plot, Table, block, line, ticks, write
 from klgui.ui.theme import theme

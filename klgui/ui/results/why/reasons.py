@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.core.text import levels
 from klgui.data.dataset import Motion
-from klgui.exploration.explanations.likeness import Nearest
+from klgui.exploration.explanations.neighbours import Nearest
 from klgui.exploration.explanations.why import Explanation
 from klgui.ui.results.bars import Pulls
 from klgui.ui.results.matrix_card import name_segments

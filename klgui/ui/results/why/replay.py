@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.replay import Replay, replay
-from klgui.exploration.explanations.standings import percent
 from klgui.features.batch import evenly
 from klgui.ui.results.bars import Party
 from klgui.ui.results.drawing import CENTRE, RIGHT, Plot, Table, line, ticks, width_of, write

@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource, Dimension, Kind, Sample
-from klgui.data.tree import ClassTree
+from klgui.data.labelling import Labelling
 
 
 @dataclass(frozen=True, slots=True)
-class Absent:
+class MissingContent:
     """Stands in for the content of a sample whose file is gone or has changed."""
 
     digest: str
@@ -30,28 +31,36 @@ class Absent:
         raise AttributeError(name)
 
     def _refuse(self) -> NoReturn:
-        raise KlguiError("This needs the data that the run was made on, which is gone or has changed.")
+        raise KlguiError(
+            "This needs the data that the run was made on, which is gone or has changed.", "missing_data"
+        )
 
 
 def is_whole(dataset: Dataset) -> bool:
-    return not any(isinstance(sample.content, Absent) for sample in dataset.samples)
+    return not any(isinstance(sample.content, MissingContent) for sample in dataset.samples)
 
 
-class Outline(Struct, frozen=True):
+class DatasetManifest(Struct, frozen=True):
     name: str
     kind: Kind
     source: DataSource
-    settled: dict[str, Value]
+    resolved_settings: dict[str, Value] = field(name="settled")
     measured: tuple[Dimension, ...]
     notes: tuple[str, ...]
     samples: tuple[tuple[str, str, str], ...]  # name, label, digest of the content
 
     @classmethod
-    def of(cls, dataset: Dataset) -> Outline:
+    def of(cls, dataset: Dataset) -> DatasetManifest:
         samples = tuple((sample.name, sample.label, sample.content.digest) for sample in dataset.samples)
-        settled = dict(dataset.settled)
+        resolved_settings = dict(dataset.resolved_settings)
         return cls(
-            dataset.name, dataset.kind, dataset.source, settled, dataset.measured, dataset.notes, samples
+            dataset.name,
+            dataset.kind,
+            dataset.source,
+            resolved_settings,
+            dataset.measured,
+            dataset.notes,
+            samples,
         )
 
     def dataset(self, found: Dataset | None) -> Dataset:
@@ -60,15 +69,22 @@ class Outline(Struct, frozen=True):
         contents = {sample.content.digest: sample.content for sample in by_name.values()}
         samples = tuple(
             replace(
-                by_name.get(name) or Sample(name, label, Absent(digest)),
+                by_name.get(name) or Sample(name, MissingContent(digest), {"label": label}),
                 label=label,
-                content=contents.get(digest) or Absent(digest),
+                content=contents.get(digest) or MissingContent(digest),
             )
             for name, label, digest in self.samples
         )
         source = found.source if found else self.source
         return Dataset(
-            self.name, self.kind, samples, ClassTree(), source, self.settled, self.measured, notes=self.notes
+            name=self.name,
+            kind=self.kind,
+            samples=samples,
+            source=source,
+            labelling=found.labelling if found else Labelling("label"),
+            resolved_settings=self.resolved_settings,
+            measured=self.measured,
+            import_diagnostics=tuple(note("saved_text", text) for text in self.notes),
         )
 
     def shares_samples(self, found: Dataset) -> bool:

@@ -27,7 +27,7 @@ _MOST_ROWS = 2000
 _TEXTURE: Settings = {FEATURE.key: "dct", COEFFICIENTS.key: 36, STRIDE.key: 4}
 
 
-class Familiar(Struct, frozen=True, eq=False):
+class NoveltyDetector(Struct, frozen=True, eq=False):
     extractors: tuple[Extractor, ...]
     profiles: np.ndarray  # (samples, dimensions, quantiles); NaN where a dimension was not observed
     centre: np.ndarray  # (dimensions, quantiles)
@@ -35,7 +35,7 @@ class Familiar(Struct, frozen=True, eq=False):
     limit: float
 
     @classmethod
-    def fit(cls, dataset: Dataset, settings: Settings, train: Batch, progress: Progress) -> Familiar:
+    def fit(cls, dataset: Dataset, settings: Settings, train: Batch, progress: Progress) -> NoveltyDetector:
         """Images are profiled by colour and by texture, the rest by the dimensions in use."""
         views = ({}, _TEXTURE) if dataset.kind == "images" else (settings,)
         extractors = tuple(Extractor.of(dataset, view) for view in views)
@@ -50,7 +50,7 @@ class Familiar(Struct, frozen=True, eq=False):
         usual = np.quantile(_nearest(points, points), USUAL_SHARE) if len(points) > 1 else 0.0
         return replace(familiar, limit=max(MARGIN * float(usual), 1e-3))
 
-    def remoteness(self, batch: Batch, progress: Progress) -> np.ndarray:
+    def novelty_score(self, batch: Batch, progress: Progress) -> np.ndarray:
         """The distance to the nearest training sample over the limit: above 1 is far."""
         points = self._points(_profiles(self.extractors, batch, progress))
         return _nearest(points, self._points(self.profiles)) / self.limit

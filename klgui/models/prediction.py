@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from klgui.classifiers.model import Prediction
+from klgui.core.diagnostics import note
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
@@ -17,8 +18,8 @@ from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
-from klgui.features.opening import conformed, open_like
-from klgui.storage.model.trained import Trained
+from klgui.features.loading import conformed, open_like
+from klgui.models.training import ModelBundle
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # They say how black and white are stored in a file, which new files may do in their own way.
@@ -27,14 +28,14 @@ _ON_LABELS = ("Classes come from", "The labels", "Labels that")  # notes on labe
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class Predictions:
     """A row for each sample of `dataset`."""
 
     dataset: Dataset
     classes: tuple[str, ...]
     labels: np.ndarray
     scores: np.ndarray  # (samples, classes)
-    remoteness: np.ndarray
+    novelty_score: np.ndarray
 
     @property
     def confidence(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class Labelled:
 
     @property
     def far(self) -> np.ndarray:
-        return self.remoteness > 1
+        return self.novelty_score > 1
 
     def least_sure_first(self) -> np.ndarray:
         """Far samples lead, since their confidence says little."""
@@ -97,26 +98,28 @@ class Labelled:
             ]
 
 
-def open_new(trained: Trained, source: DataSource, progress: Progress) -> Dataset:
+def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Dataset:
     """Read as the training data was. The source's own columns and settings say where its files differ."""
     for key, value in source.settings.items():
-        if trained.settled.get(key, value) != value and key not in _FREE_SETTINGS:
+        if trained.resolved_settings.get(key, value) != value and key not in _FREE_SETTINGS:
             raise KlguiError(
-                f"The model was trained with {key}={trained.settled[key]}, and new data is read in the same "
-                f"way. Leave out {key}={value}, or train again."
+                f"The model was trained with {key}={trained.resolved_settings[key]}, and new data is read "
+                f"in the same way. Leave out {key}={value}, or train again.",
+                "unsuited_data",
             )
     known = trained.description.source
     columns = {role: header for role, header in known.columns.items() if role != "group"}
     unlabelled = msgspec.structs.replace(source, labelled=False)
     dataset = open_like(
-        unlabelled, msgspec.structs.replace(known, columns=columns), trained.settled, progress
+        unlabelled, msgspec.structs.replace(known, columns=columns), trained.resolved_settings, progress
     )
     dataset = conformed(dataset, trained.kind, trained.dimensions)
-    notes = (note for note in dataset.notes if not note.startswith(_ON_LABELS))
-    return replace(dataset, notes=(*notes, *_unit_notes(trained, dataset, source)))
+    notes = (found for found in dataset.import_diagnostics if not found.text.startswith(_ON_LABELS))
+    units = (note("other_unit", text) for text in _unit_notes(trained, dataset, source))
+    return replace(dataset, import_diagnostics=(*notes, *units))
 
 
-def open_several(trained: Trained, sources: Sequence[DataSource], progress: Progress) -> Dataset:
+def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: Progress) -> Dataset:
     """Files picked one by one, as one data set. Those that cannot be used are listed as skipped."""
     if len(sources) == 1:
         return open_new(trained, sources[0], progress)
@@ -133,23 +136,27 @@ def open_several(trained: Trained, sources: Sequence[DataSource], progress: Prog
         samples += (s if s.name == name else replace(s, name=f"{name}/{s.name}") for s in part.samples)
         skipped += part.skipped
     if not parts:
-        raise KlguiError(skipped[0].reason)
-    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return replace(parts[0], name="new", samples=tuple(samples), skipped=tuple(skipped), notes=notes)
+        raise KlguiError(skipped[0].reason, "unsuited_data")
+    notes = tuple(dict.fromkeys(found for part in parts for found in part.import_diagnostics))
+    return replace(
+        parts[0], name="new", samples=tuple(samples), skipped=tuple(skipped), import_diagnostics=notes
+    )
 
 
-def label(trained: Trained, dataset: Dataset, progress: Progress) -> Labelled:
+def predict_samples(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Predictions:
     """`dataset` comes from `open_new`."""
     batch, classes = Batch.of_dataset(dataset), trained.model.classes
     predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
     try:
         labels, scores = _per_sample(trained.model.predict(batch, predicting), len(batch))
-        return Labelled(dataset, classes, labels, scores, trained.familiar.remoteness(batch, profiling))
+        return Predictions(dataset, classes, labels, scores, trained.novelty.novelty_score(batch, profiling))
     except KlguiError:
         raise
     except (LookupError, ValueError, TypeError) as error:
         # Only using a model shows whether all its arrays fit each other.
-        raise KlguiError(f"The model is damaged: its parts do not fit ({error}). Train it again.") from error
+        raise KlguiError(
+            f"The model is damaged: its parts do not fit ({error}). Train it again.", "unsuited_data"
+        ) from error
 
 
 def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -163,7 +170,7 @@ def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
     return (votes + scores / 2).argmax(1), scores
 
 
-def _unit_notes(trained: Trained, dataset: Dataset, source: DataSource) -> Iterator[str]:
+def _unit_notes(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[str]:
     """Tracks are brought to metres and seconds, which only helps where the new unit is really known."""
     for role, setting in _UNIT_SETTINGS.items():
         if role not in dataset.roles or role not in trained.roles or setting.key in source.settings:
@@ -173,7 +180,8 @@ def _unit_notes(trained: Trained, dataset: Dataset, source: DataSource) -> Itera
         if forced and new and new not in (forced, old):
             raise KlguiError(
                 f"In {dataset.name}, '{dataset.roles[role]}' is in {new}, but the model reads it as "
-                f"{forced}, as in training. If the header is right, say so with --set {setting.key}={new}."
+                f"{forced}, as in training. If the header is right, say so with --set {setting.key}={new}.",
+                "unsuited_data",
             )
         if not forced and old != new and role != "y":
             done = (

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import SequentialBayes
-from klgui.classifiers.fusion import FusedReader
+from klgui.classifiers.fusion import FusedTransformer
 from klgui.classifiers.nearest_class import NearestClass
 from klgui.classifiers.neighbours import Neighbours
-from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.progress import Progress
 from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
-from klgui.exploration.explanations.case import Verdict
+from klgui.exploration.explanations.case import PredictionTrace
 from klgui.exploration.explanations.swaps import swap_effects
 
 MOST_PLAYERS = 32
@@ -38,7 +38,7 @@ class Shares:
         return cls(tuple(titles[place] for place in order), values[order], exact, note)
 
 
-def dimension_shares(verdict: Verdict, progress: Progress) -> Shares:
+def dimension_shares(verdict: PredictionTrace, progress: Progress) -> Shares:
     case, contest = verdict.case, verdict.contest
     rule, reader, encoder = contest.stage.rule, case.model.reader, case.encoders[0]
     titles = [dimension.caption for dimension in encoder.extractor.dimensions]
@@ -54,7 +54,7 @@ def dimension_shares(verdict: Verdict, progress: Progress) -> Shares:
             "but the classifier counts the steps at which each class leads."
         )
         return Shares.of(titles, contest.log_ratios(rule, verdict.evidence).mean(1), False, note)
-    if separate and isinstance(reader, DivergenceReader):
+    if separate and isinstance(reader, DivergenceTransformer):
         return _of_terms(verdict, reader, titles, progress)
     if isinstance(encoder, WholeImages) and len(case.encoders) == 1:
         return Shares.of(
@@ -68,10 +68,10 @@ def dimension_shares(verdict: Verdict, progress: Progress) -> Shares:
     return Shares.of(*swap_effects(verdict, progress), False, note)
 
 
-def view_shares(verdict: Verdict, progress: Progress) -> Shares | None:
+def view_shares(verdict: PredictionTrace, progress: Progress) -> Shares | None:
     """For a model that fuses several views."""
     reader = verdict.case.model.reader
-    if not isinstance(reader, FusedReader):
+    if not isinstance(reader, FusedTransformer):
         return None
     rule: Any = verdict.contest.stage.rule
     used = np.flatnonzero(rule.weights)
@@ -102,7 +102,9 @@ def shapley(terms: np.ndarray, rows: np.ndarray, margins: Callable[[np.ndarray],
     return values / (2 * ORDERS)
 
 
-def _of_terms(verdict: Verdict, reader: DivergenceReader, titles: list[str], progress: Progress) -> Shares:
+def _of_terms(
+    verdict: PredictionTrace, reader: DivergenceTransformer, titles: list[str], progress: Progress
+) -> Shares:
     """The divergence is a sum over dimensions, though the rule is not linear in it."""
     rule: Any = verdict.contest.stage.rule
     own = reader.comparison.encoder.encode_content(verdict.case.sample.content)[None]

@@ -6,7 +6,7 @@ import numpy as np
 
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.likelihood import MostLikely
-from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks
@@ -14,7 +14,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.em import log_density
 from klgui.densities.mixture import Mixtures
-from klgui.exploration.explanations.case import Verdict
+from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.pixels import decoded
 
 GRID = 8
@@ -66,7 +66,7 @@ class PullMap:
     note: str
 
 
-def pull_map(verdict: Verdict, picture: Held, progress: Progress) -> PullMap:
+def pull_map(verdict: PredictionTrace, picture: Held, progress: Progress) -> PullMap:
     rule, encoder, columns = verdict.contest.stage.rule, verdict.case.encoders[0], verdict.contest.columns
     reader = verdict.case.model.reader
     if isinstance(rule, MostLikely):
@@ -74,7 +74,7 @@ def pull_map(verdict: Verdict, picture: Held, progress: Progress) -> PullMap:
         return PullMap(values, "Exact: each window's log-likelihood ratio under the two classes' mixtures.")
     if (
         isinstance(rule, KernelMachine)
-        and isinstance(reader, DivergenceReader)
+        and isinstance(reader, DivergenceTransformer)
         and isinstance(encoder, Mixtures)
     ):
         divergences, rows, weights = verdict.evidence[0], [], []
@@ -117,7 +117,7 @@ def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights:
     return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
 
 
-def _by_hiding(verdict: Verdict, picture: Held, progress: Progress) -> np.ndarray:
+def _by_hiding(verdict: PredictionTrace, picture: Held, progress: Progress) -> np.ndarray:
     """The margin lost when a cell is hidden. Patches of 2x2 cells overlap, so most cells average four."""
     case, pixels = verdict.case, shown_pixels(verdict, picture)
     ink = np.nan if min(pixels.shape[:2]) >= _LEAST_SIDE else float(np.nanmedian(pixels))
@@ -135,6 +135,6 @@ def _by_hiding(verdict: Verdict, picture: Held, progress: Progress) -> np.ndarra
     return np.tensordot(lost, masks, 1) / masks.sum(0)
 
 
-def shown_pixels(verdict: Verdict, picture: Held) -> np.ndarray:
+def shown_pixels(verdict: PredictionTrace, picture: Held) -> np.ndarray:
     """At the size, and in the colours, that the model sees."""
     return decoded(picture, verdict.case.encoders[0].extractor.settings)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from klgui.classifiers.bayes import EventReader, SequentialBayes
-from klgui.classifiers.fusion import FusedMachine, FusedReader, LeastSquaresMachine
-from klgui.classifiers.likelihood import BagReader, MostLikely
+from klgui.classifiers.bayes import EventTransformer, SequentialBayes
+from klgui.classifiers.fusion import FusedMachine, FusedTransformer, LeastSquaresMachine
+from klgui.classifiers.likelihood import BagTransformer, MostLikely
 from klgui.classifiers.model import Model, Stage
-from klgui.classifiers.nearest_class import DensityReader, NearestClass
+from klgui.classifiers.nearest_class import DensityTransformer, NearestClass
 from klgui.classifiers.neighbours import Neighbours
-from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
 from klgui.core.progress import Progress
 from klgui.densities.fisher import FisherVectors, TopVectors
@@ -19,15 +19,15 @@ from klgui.densities.parametric import Gaussians, Products
 from klgui.densities.scaling import Scaling
 from klgui.features.extractor import Extractor
 from klgui.measures.comparison import Comparison
+from klgui.models.novelty import NoveltyDetector
+from klgui.models.training import ModelBundle
 from klgui.storage import codec
-from klgui.storage.model.novelty import Familiar
-from klgui.storage.model.trained import Trained
 from klgui.storage.records import COMMON
 
 RECORDS: codec.Table = {
     **COMMON,
-    "trained": Trained,
-    "familiar": Familiar,
+    "trained": ModelBundle,
+    "familiar": NoveltyDetector,
     "model": Model,
     "stage": Stage,
     "extractor": Extractor,
@@ -43,11 +43,11 @@ RECORDS: codec.Table = {
     "top-vectors": TopVectors,
     "whole-images": WholeImages,
     # Readers
-    "density-reader": DensityReader,
-    "divergence-reader": DivergenceReader,
-    "event-reader": EventReader,
-    "bag-reader": BagReader,
-    "fused-reader": FusedReader,
+    "density-reader": DensityTransformer,
+    "divergence-reader": DivergenceTransformer,
+    "event-reader": EventTransformer,
+    "bag-reader": BagTransformer,
+    "fused-reader": FusedTransformer,
     # Rules
     "nearest-class": NearestClass,
     "neighbours": Neighbours,
@@ -58,9 +58,9 @@ RECORDS: codec.Table = {
 }
 
 
-def save_model(trained: Trained, path: Path, progress: Progress) -> None:
+def save_model(trained: ModelBundle, path: Path, progress: Progress) -> None:
     codec.save(path, "model", trained, RECORDS, progress)
 
 
-def load_model(path: Path) -> Trained:
-    return codec.load(path, "model", Trained, RECORDS)
+def load_model(path: Path) -> ModelBundle:
+    return codec.load(path, "model", ModelBundle, RECORDS)

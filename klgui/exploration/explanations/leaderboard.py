@@ -10,7 +10,7 @@ from klgui.evaluation.statistics import PairedTest, interval, paired_test
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class LeaderboardRow:
     result: RunResult
     title: str  # with the settings that tell it from its namesakes
     outdated: str  # why it no longer matches what is set; empty if it does
@@ -38,14 +38,14 @@ class Standing:
         return "clearly worse" if self.test.difference > 0 else "clearly better"
 
 
-def standings(results: Sequence[RunResult], outdated: Sequence[str]) -> list[Standing]:
+def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[str]) -> list[LeaderboardRow]:
     """The best first. Outdated runs come last, so that they never make the finding."""
     ranked = sorted(
         zip(results, outdated, strict=True), key=lambda pair: (bool(pair[1]), -pair[0].balanced_accuracy)
     )
     best = ranked[0][0]
     return [
-        Standing(
+        LeaderboardRow(
             result,
             _title(result, results),
             why,
@@ -65,12 +65,12 @@ def percent(rate: float) -> str:
     return f"{int(rate * 1000) / 10:g}%" if 0.995 <= rate < 1 else f"{rate:.0%}"
 
 
-def finding(board: Sequence[Standing]) -> tuple[str, str]:
+def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     """The page's sentence, and the line below it."""
     best, score = board[0], percent(board[0].result.balanced_accuracy)
     tested = [(other, other.test) for other in board[1:] if other.test and not other.outdated]
     alone = all(other.outdated for other in board[1:]) and not (best.outdated and board[1:])
-    headline = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
+    finding = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
     lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
     if best.interval[0] <= best.result.chance:
         lines.append("It is not clearly better than guessing.")
@@ -85,10 +85,10 @@ def finding(board: Sequence[Standing]) -> tuple[str, str]:
         )
     if any(other.test is None and not other.outdated for other in board[1:]):
         lines.append("Some runs were tested on other samples, and are not comparable.")
-    return headline, " ".join(lines)
+    return finding, " ".join(lines)
 
 
-def comparison_sentence(first: Standing, second: Standing) -> str:
+def comparison_sentence(first: LeaderboardRow, second: LeaderboardRow) -> str:
     test = paired_test(first.result, second.result)
     if test is None:
         return "The two were tested on different splits, so no paired test applies."

@@ -8,11 +8,11 @@ import numpy as np
 from klgui.classifiers.bayes import SequentialBayes
 from klgui.classifiers.fusion import FusedMachine
 from klgui.classifiers.nearest_class import NearestClass
-from klgui.classifiers.pairwise import DivergenceReader
+from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.densities.histogram import Histograms, bin_edges, bin_of, fit_histograms
-from klgui.exploration.explanations.case import Verdict
+from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.extractor import Extractor
 from klgui.measures.catalogue import measures_for
 from klgui.measures.comparison import Comparison
@@ -39,7 +39,7 @@ class Nearest:
     note: str
 
 
-def profiles(verdict: Verdict, progress: Progress) -> list[Profile]:
+def profiles(verdict: PredictionTrace, progress: Progress) -> list[Profile]:
     """On the model's own bins where it has them."""
     case, encoder = verdict.case, verdict.case.encoders[0]
     extractors = [each.extractor for each in case.encoders]
@@ -52,14 +52,14 @@ def profiles(verdict: Verdict, progress: Progress) -> list[Profile]:
     return list(found.values())
 
 
-def nearest(verdict: Verdict, progress: Progress) -> Nearest | None:
+def nearest(verdict: PredictionTrace, progress: Progress) -> Nearest | None:
     """The nearest few, and then the nearest of each of the two classes if it is not among them."""
     case = verdict.case
     if case.taught is None or case.training is None:
         return None
     rule: Any = verdict.contest.stage.rule
     batch, note = case.taught.batch, "By the classifier's own divergence."
-    if isinstance(case.model.reader, DivergenceReader):
+    if isinstance(case.model.reader, DivergenceTransformer):
         divergences = verdict.evidence[0]
     elif isinstance(rule, FusedMachine):
         divergences = np.full(len(batch), np.inf)
@@ -84,7 +84,9 @@ def histogram(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return counts / max(counts.sum(), 1)
 
 
-def _profiles(verdict: Verdict, extractor: Extractor, encoder: Any, progress: Progress) -> list[Profile]:
+def _profiles(
+    verdict: PredictionTrace, extractor: Extractor, encoder: Any, progress: Progress
+) -> list[Profile]:
     case, contest, rule = verdict.case, verdict.contest, verdict.contest.stage.rule
     bag, pools, learned = extractor.bag(case.sample.content), [], None
     if encoder and isinstance(rule, NearestClass):

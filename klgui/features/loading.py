@@ -7,6 +7,7 @@ from typing import Any, cast
 import msgspec
 import numpy as np
 
+from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET, with_preset
@@ -25,14 +26,16 @@ def open_data(source: DataSource, progress: Progress) -> Dataset:
     settings = with_preset(source.settings)
     dataset = load.load(msgspec.structs.replace(source, settings=settings), progress.part(0.0, 0.9))
     filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
-    dataset = replace(dataset, source=source, settled={**dataset.settled, **filters})
+    dataset = replace(dataset, source=source, resolved_settings={**dataset.resolved_settings, **filters})
     extractor = Extractor.of(dataset, {})
     return _filtered(dataset, extractor, progress.part(0.9, 1.0)) if extractor.ranges else dataset
 
 
-def open_like(source: DataSource, known: DataSource, settled: Settings, progress: Progress) -> Dataset:
-    """Open new data as the `known` data was opened, with what was `settled` from it."""
-    settings = {**known.settings, **settled, **source.settings}
+def open_like(
+    source: DataSource, known: DataSource, resolved_settings: Settings, progress: Progress
+) -> Dataset:
+    """Open new data as the `known` data was opened, with the settings that were resolved from it."""
+    settings = {**known.settings, **resolved_settings, **source.settings}
     columns = {**known.columns, **source.columns}
     if not source.labelled and "label" not in source.columns:
         columns.pop("label", None)
@@ -43,30 +46,47 @@ def open_like(source: DataSource, known: DataSource, settled: Settings, progress
 def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) -> Dataset:
     """New data with the dimensions of the training data, in their order; an error where it differs."""
     if dataset.kind != kind:
-        raise KlguiError(f"{dataset.name} holds {dataset.kind}, but the training data held {kind}.")
+        raise KlguiError(
+            f"{dataset.name} holds {dataset.kind}, but the training data held {kind}.", "unsuited_data"
+        )
     own = Extractor.of(dataset, {}).dimensions
     places = {dimension.name.casefold(): place for place, dimension in enumerate(own)}
     order = [places.get(dimension.name.casefold(), -1) for dimension in dimensions]
     if -1 in order or (kind != "table" and len(own) != len(dimensions)):
         raise KlguiError(
             f"{dataset.name} has the dimensions {listed(d.name for d in own)}, but the training data had "
-            f"{listed(d.name for d in dimensions)}. Give it the same columns."
+            f"{listed(d.name for d in dimensions)}. Give it the same columns.",
+            "unsuited_data",
         )
     for wanted, place in zip(dimensions, order, strict=True):
         if own[place].unit != wanted.unit:
             raise KlguiError(
                 f"In {dataset.name}, {wanted.name} is in {own[place].unit or 'no stated unit'}, but in the "
-                f"training data it was in {wanted.unit or 'no stated unit'}. Give it the same unit."
+                f"training data it was in {wanted.unit or 'no stated unit'}. Give it the same unit.",
+                "unsuited_data",
             )
     if order == list(range(len(own))):
         return dataset
     samples = tuple(
-        replace(sample, content=Observations(cast(Observations, sample.content).values[:, order]))
+        replace(sample, content=_with_columns(cast(Observations, sample.content), order))
         for sample in dataset.samples
     )
     unused = [dimension.name for place, dimension in enumerate(own) if place not in order]
-    notes = (f"Not used, since the training data lacked them: {listed(unused)}.",) if unused else ()
-    return replace(dataset, samples=samples, measured=dimensions, notes=dataset.notes + notes)
+    notes = (
+        [note("extra_columns", f"Not used, since the training data lacked them: {listed(unused)}.")]
+        if unused
+        else []
+    )
+    return replace(
+        dataset,
+        samples=samples,
+        measured=dimensions,
+        import_diagnostics=(*dataset.import_diagnostics, *notes),
+    )
+
+
+def _with_columns(content: Observations, order: list[int]) -> Observations:
+    return replace(content, values=content.values[:, order])
 
 
 def _filtered(dataset: Dataset, extractor: Extractor, progress: Progress) -> Dataset:
@@ -87,11 +107,9 @@ def _filtered(dataset: Dataset, extractor: Extractor, progress: Progress) -> Dat
         else:
             skipped.append(Skipped(sample.name, "none of its rows lies within the range filters"))
     if not kept:
-        raise KlguiError(f"No row of {dataset.name} lies within the range filters. Widen the setting ranges.")
-    tree, labels = dataset.tree, {sample.label for sample in kept}
-    for leaf in tree.leaves():
-        if labels.isdisjoint(leaf.labels):
-            tree = tree.switched(leaf.name, False)
-    return replace(
-        dataset, samples=tuple(kept), tree=tree.active(), skipped=tuple(skipped), removed=dict(removed)
-    )
+        raise KlguiError(
+            f"No row of {dataset.name} lies within the range filters. Widen the setting ranges.",
+            "unsuited_data",
+        )
+    filtered = replace(dataset, samples=tuple(kept), skipped=tuple(skipped), removed=dict(removed))
+    return filtered.with_default_labelling()

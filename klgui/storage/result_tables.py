@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.fusion import FusedMachine, FusedReader
-from klgui.classifiers.pairwise import fit_reader
+from klgui.classifiers.fusion import FusedMachine, FusedTransformer
+from klgui.classifiers.pairwise import fit_transformer
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.densities.encoder import Training
 from klgui.evaluation.description import RunDescription
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion, RunResult
@@ -20,7 +21,6 @@ from klgui.evaluation.run import fit_model
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.batch import Batch
 from klgui.measures.catalogue import DIRECTION
-from klgui.storage.finished import FinishedRun
 
 MAX_MATRIX_SAMPLES = 8000
 
@@ -66,12 +66,13 @@ def has_divergences(result: RunResult) -> bool:
 def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
     """From each sample to each other under the run's measure, with densities fitted to all the samples."""
     description = run.result.description
-    dataset = run.dataset.with_tree(description.tree)
+    dataset = run.dataset.with_labelling(description.labelling)
     used = np.flatnonzero(dataset.targets >= 0)
     if len(used) > MAX_MATRIX_SAMPLES:
         raise KlguiError(
             f"A matrix of {len(used):,} samples is past the limit of {MAX_MATRIX_SAMPLES:,}. "
-            "Switch some classes off and run again."
+            "Switch some classes off and run again.",
+            "over_limit",
         )
     batch = Batch.of_dataset(dataset).limited_to(used)
     values = (_fused if view_shares(run.result) else _single)(description, dataset, batch, progress)
@@ -84,7 +85,7 @@ def _single(description: RunDescription, dataset: Dataset, batch: Batch, progres
     direction = DIRECTION.read(recipe.settings) if DIRECTION in classifier.parameters else "symmetric"
     encoding, comparing = progress.parts(1, 1)
     training = Training(batch, dataset.targets[batch.indices], description.seed)
-    reader = fit_reader(recipe, direction, training, encoding)
+    reader = fit_transformer(recipe, direction, training, encoding)
     return reader.comparison.between(reader.reference, reader.reference, comparing)
 
 
@@ -93,7 +94,7 @@ def _fused(description: RunDescription, dataset: Dataset, batch: Batch, progress
     fitting, comparing = progress.parts(2, 1)
     model = fit_model(replace(description, hierarchical=False), dataset, batch, fitting)
     reader, rule = model.reader, model.stages[0].rule
-    assert isinstance(reader, FusedReader) and isinstance(rule, FusedMachine)
+    assert isinstance(reader, FusedTransformer) and isinstance(rule, FusedMachine)
     total = np.zeros((len(batch), len(batch)), np.float32)
     for view, weight in zip(comparing.each(reader.views), rule.weights, strict=True):
         total += weight * view.comparison.between(view.reference, view.reference, comparing.silent())

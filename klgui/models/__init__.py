@@ -1,0 +1,1 @@
+"""Training a model on all of a data set, and predicting new samples with it."""
