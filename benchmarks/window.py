@@ -28,8 +28,9 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
 from klgui.data.dataset import DataSource
+from klgui.ui.app import create_window
 from klgui.ui.jobs import GarbageCollector
-from klgui.ui.window import Window
+from klgui.ui.shell.main_window import MainWindow
 
 BINS = range(30, 60)
 FLAT_MEGABYTES = 10
@@ -49,7 +50,7 @@ def pause(seconds: float) -> None:
     wait(lambda: time.perf_counter() > end)
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     while True:
         wait(lambda: not window.jobs.busy())
         pause(0.03)
@@ -57,10 +58,10 @@ def settle(window: Window) -> None:
             return
 
 
-def explore(window: Window, location: str) -> None:
-    window.opener.open(DataSource(location))
+def explore(window: MainWindow, location: str) -> None:
+    window.commands.open(DataSource(location))
     settle(window)
-    window.go("explore")
+    window.navigator.go("explore")
     settle(window)
 
 
@@ -100,7 +101,7 @@ class Repaint(QObject):
 class Slider:
     """Drags the Bins slider, and redraws its histograms in plain plots of the same sizes."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: MainWindow) -> None:
         page = window.page("explore")
         self._slider, self._bins = page.controls.bins.slider, cycle(BINS)
         self._cards = [card for card in page.distributions.cards if card.isVisible()]
@@ -144,7 +145,7 @@ class Slider:
                 curve.setData(card.contrast.edges, heights, stepMode="center")
 
 
-def slider(window: Window, arguments: argparse.Namespace) -> list[bool]:
+def slider(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
     ours, theirs = Slider(window).medians()
     dataset = window.state.dataset
@@ -175,23 +176,23 @@ def longest_stall(act: Callable[[], object], done: Callable[[], bool]) -> float:
     return float(np.diff(beats).max())
 
 
-def load(window: Window, arguments: argparse.Namespace) -> list[bool]:
+def load(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
     _, redraw = Slider(window).medians(30)
     jobs, source = window.jobs, DataSource(arguments.folder)
-    loading = longest_stall(lambda: window.opener.open(source), lambda: not jobs.busy())
-    measuring = longest_stall(lambda: window.go("explore"), lambda: not jobs.busy())
+    loading = longest_stall(lambda: window.commands.open(source), lambda: not jobs.busy())
+    measuring = longest_stall(lambda: window.navigator.go("explore"), lambda: not jobs.busy())
     return [
         report("Longest stall while loading", loading / redraw, 5, " redraws"),
         report("Longest stall while measuring for Explore", measuring / redraw, 5, " redraws"),
     ]
 
 
-def run(window: Window, arguments: argparse.Namespace) -> list[bool]:
+def run(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, arguments.folder)
     jobs, dragged = window.jobs, Slider(window)
     idle, redraw = dragged.medians(30)
-    window.go("classify")
+    window.navigator.go("classify")
     page = window.page("classify")
     for name, box in page.methods.boxes.items():
         if box.isChecked() != (name == "kl-svm"):
@@ -199,7 +200,7 @@ def run(window: Window, arguments: argparse.Namespace) -> list[bool]:
     page.plan.kind.setCurrentIndex(page.plan.kind.findData("views"))
     settle(window)
     page.run_button.click()
-    window.go("explore")
+    window.navigator.go("explore")
     pause(1)
     during, _ = dragged.medians(30)
     if not jobs.busy("run"):
@@ -213,8 +214,8 @@ def run(window: Window, arguments: argparse.Namespace) -> list[bool]:
     ]
 
 
-def scroll(window: Window, arguments: argparse.Namespace) -> list[bool]:
-    window.opener.open(DataSource(arguments.folder))
+def scroll(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
+    window.commands.open(DataSource(arguments.folder))
     settle(window)
     gallery = window.page("data").gallery
     bar, sizes = gallery.verticalScrollBar(), []
@@ -229,17 +230,17 @@ def scroll(window: Window, arguments: argparse.Namespace) -> list[bool]:
     return [report("Growth over the other three quarters", max(sizes) - filled, FLAT_MEGABYTES, " MB")]
 
 
-def rounds(window: Window, arguments: argparse.Namespace) -> list[bool]:
+def rounds(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     def one_round(number: int) -> None:
         explore(window, ("demo:pairs", "demo:digits")[number % 2])
-        window.go("classify")
+        window.navigator.go("classify")
         settle(window)
         window.page("classify").run_button.click()
         if not window.jobs.busy("run"):
             sys.exit("The run did not start.")
         pause(0.01 * (number % 10))
         window.jobs.cancel("run")
-        window.close_data()
+        window.commands.close_data()
         settle(window)
 
     threads = set(threading.enumerate())
@@ -278,7 +279,7 @@ def main() -> int:
         # As in `klgui.ui.app.launch`.
         GarbageCollector(app)
         sys.setswitchinterval(0.0005)
-        window = Window()
+        window = create_window()
         window.resize(1280, 720)
         window.move(0, 0)
         window.show()

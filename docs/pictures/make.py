@@ -14,19 +14,19 @@ from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from klgui.data.dataset import DataSource
-from klgui.ui.guide.launch import open_playground
+from klgui.ui.app import create_window
+from klgui.ui.context.state import Side
 from klgui.ui.jobs import GarbageCollector
 from klgui.ui.log import explain, log_path
-from klgui.ui.measures.playground import PlaygroundWindow
-from klgui.ui.state import Side
+from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import theme
-from klgui.ui.window import Window
+from klgui.ui.tools.playground.pane import PlaygroundWindow
 
 SIZE = (1360, 840)
 MOST_BYTES = 200_000
 
 
-def settle(window: Window) -> None:
+def settle(window: MainWindow) -> None:
     """Until no job has run for a moment: pages start theirs from timers."""
     loop, quiet = QEventLoop(), 0
     while quiet < 8:
@@ -45,7 +45,7 @@ def save(widget: QWidget, file: Path) -> None:
     print(f"{file.name}: {file.stat().st_size / 1000:.0f} kB")
 
 
-def draw(window: Window, folder: Path) -> None:
+def draw(window: MainWindow, folder: Path) -> None:
     """The walk that first-analysis.md describes."""
 
     def take(name: str, widget: QWidget = window) -> None:
@@ -55,14 +55,14 @@ def draw(window: Window, folder: Path) -> None:
         save(widget, folder / f"{name}.png")
 
     take("welcome")
-    window.opener.open(DataSource("demo:pairs"))
+    window.commands.open(DataSource("demo:pairs"))
     take("data")
 
-    window.go("explore")
+    window.navigator.go("explore")
     window.state.set_sides(Side("colleagues"), Side("couples"))
     take("explore")
 
-    window.go("classify")
+    window.navigator.go("classify")
     settle(window)
     classify = window.page("classify")
     for method in ("js", "emd-svm"):
@@ -78,7 +78,7 @@ def draw(window: Window, folder: Path) -> None:
     take("why")
 
     theme.set_mode("dark")
-    open_playground(window)
+    window.commands.playground()
     take("playground", window.findChild(PlaygroundWindow))
 
 
@@ -92,14 +92,14 @@ def main() -> None:
         GarbageCollector(app)
         sys.excepthook = lambda kind, error, trace: print(explain(error), repr(error), file=sys.stderr)
         theme.set_mode("light")
-        window = Window()
+        window = create_window()
         window.resize(*SIZE)
         window.show()
         try:
             draw(window, folder)
         finally:
             window.jobs.close()
-            window.keeper.stop_autosave()
+            window.project.stop_autosave()
             app.shutdown()
 
 

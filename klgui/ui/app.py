@@ -1,19 +1,102 @@
-"""Starts the application."""
+"""Builds the window, binds its commands, and starts the application.
+
+Pages and tools are imported on first use, which keeps plots and classifiers out of the start-up.
+"""
+
+from __future__ import annotations
 
 import os
 import sys
+from functools import partial
+from pathlib import Path
 from types import TracebackType
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from klgui import __version__
 from klgui.data.dataset import DataSource
+from klgui.evaluation.finished import FinishedRun
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import Page
 from klgui.ui.jobs import GarbageCollector
 from klgui.ui.log import explain
+from klgui.ui.pages.data.page import DataPage
+from klgui.ui.pages.welcome.page import WelcomePage
+from klgui.ui.services.data_opener import DataOpener
+from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import resource
-from klgui.ui.window import Window
+from klgui.ui.tours.tour import start_tour
+
+if TYPE_CHECKING:
+    from klgui.ui.services.project_opener import ProjectOpener
+
+
+def create_window() -> MainWindow:
+    window = MainWindow(_build_page)
+    context, project = window.context, window.project
+    commands, opener = context.commands, DataOpener(context, project)
+
+    def projects() -> ProjectOpener:
+        from klgui.ui.services.project_opener import ProjectOpener
+
+        return ProjectOpener(context, project)
+
+    def import_dialog(source: DataSource, files: list[Path], error: Exception | None) -> None:
+        from klgui.ui.tools.importing.dialog import show_import_dialog
+
+        show_import_dialog(context, source, files, error)
+
+    def open_model(path: Path) -> None:
+        from klgui.ui.tools.predict import starting
+
+        starting.open_model(context, path)
+
+    def use_run(run: FinishedRun, threshold: float) -> None:
+        from klgui.ui.tools.predict import starting
+
+        starting.use_run(context, run, threshold)
+
+    def playground() -> None:
+        from klgui.ui.tools.playground.pane import show_playground
+
+        show_playground(context)
+
+    commands.open.bind(opener.open)
+    commands.choose_folder.bind(opener.choose_folder)
+    commands.choose_file.bind(opener.choose_file)
+    commands.show_data.bind(opener.adopt)
+    commands.close_data.bind(opener.close)
+    commands.import_settings.bind(opener.adjust)
+    commands.import_dialog.bind(import_dialog)
+    commands.save.bind(project.save)
+    commands.save_as.bind(project.save_as)
+    commands.open_project.bind(lambda path: projects().open(path))
+    commands.locate_data.bind(lambda: projects().locate())
+    commands.open_model.bind(open_model)
+    commands.use_run.bind(use_run)
+    commands.playground.bind(playground)
+    commands.tour.bind(partial(start_tour, context, window.column))
+    QTimer.singleShot(0, window, lambda: project.offer_recovery(lambda store: projects().recover(store)))
+    return window
+
+
+def _build_page(step: str, context: AppContext) -> Page:
+    if step == "explore":
+        from klgui.ui.pages.explore.page import ExplorePage
+
+        return ExplorePage(context)
+    if step == "classify":
+        from klgui.ui.pages.classify.page import ClassifyPage
+
+        return ClassifyPage(context)
+    if step == "results":
+        from klgui.ui.pages.results.page import ResultsPage
+
+        return ResultsPage(context)
+    return DataPage(context) if step == "data" else WelcomePage(context)
 
 
 def _leave_if_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
@@ -40,7 +123,7 @@ def launch(source: DataSource | None) -> int:
     GarbageCollector(app)
     # Each call from Qt into Python waits this long for a busy worker; the default of 5 ms shows as lag.
     sys.setswitchinterval(0.0005)
-    window = Window()
+    window = create_window()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, KeyboardInterrupt):
@@ -51,7 +134,7 @@ def launch(source: DataSource | None) -> int:
     sys.excepthook = report
     window.show()
     if source is not None:
-        window.opener.open(source)
+        window.commands.open(source)
     status = app.exec()
     sys.excepthook = sys.__excepthook__
     window.jobs.close()

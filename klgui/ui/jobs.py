@@ -98,6 +98,11 @@ class Jobs(QObject):
         if job and (handler := job.handlers["cancel"]):
             handler()
 
+    def cancel_newest(self) -> None:
+        """The one that the status bar shows."""
+        for job in self.shown()[-1:]:
+            self.cancel(job.channel)
+
     def cancel_all(self) -> None:
         for job in list(self._current.values()):
             if not job.lasting:

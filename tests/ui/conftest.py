@@ -5,15 +5,16 @@ from functools import partial
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMenu, QMessageBox, QWidget
 
 from klgui.data.dataset import DataSource
-from klgui.ui.jobs import Jobs
+from klgui.ui.app import create_window
+from klgui.ui.context.app_context import AppContext
 from klgui.ui.log import log_path
-from klgui.ui.state import State
 from klgui.ui.theme import theme
-from klgui.ui.window import Window
+from tests.storage.examples import finished
 
 PATIENCE_MS = 120_000
 
@@ -50,20 +51,28 @@ def qtbot(qtbot):
 
 
 @pytest.fixture
-def state():
-    return State()
+def context(qtbot):
+    """For a part of the window by itself."""
+    holder = QWidget()
+    qtbot.addWidget(holder)
+    context = AppContext.within(holder)
+    yield context
+    context.jobs.close()
 
 
 @pytest.fixture
-def jobs():
-    jobs = Jobs()
-    yield jobs
-    jobs.close()
+def state(context):
+    return context.state
+
+
+@pytest.fixture
+def jobs(context):
+    return context.jobs
 
 
 @pytest.fixture
 def window(qtbot):
-    window = Window()
+    window = create_window()
     qtbot.addWidget(window)
     window.resize(1280, 720)
     window.show()
@@ -102,7 +111,7 @@ def open_in_window(window, settle):
     """open_in_window(location, **fields of DataSource) returns the window once it has read the data."""
 
     def open_in_window(location, **fields):
-        window.opener.open(DataSource(str(location), **fields))
+        window.commands.open(DataSource(str(location), **fields))
         settle(window.jobs)
         return window
 
@@ -147,3 +156,66 @@ def image_folder(tmp_path):
             pixels = random.integers(level, level + 50, (24, 24, 3), np.uint8)
             Image.fromarray(pixels).save(tmp_path / "photos" / label / f"{number}.png")
     return tmp_path / "photos"
+
+
+@pytest.fixture
+def choose_file(qtbot, qapp):
+    """choose_file(path) types the path into the next file dialog."""
+    timer, wanted = QTimer(interval=10), []
+
+    def answer():
+        if wanted and isinstance(dialog := QApplication.activeModalWidget(), QFileDialog):
+            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+            dialog.findChild(QListView, "listView").clearSelection()
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(wanted.pop(0)))
+            dialog.accept()
+
+    timer.timeout.connect(answer)
+    timer.start()
+    yield wanted.append
+    timer.stop()
+    assert not wanted
+
+
+@pytest.fixture
+def pick(click, settle, window):
+    """pick("Save project") clicks that entry of the File menu, or of another `menu`."""
+
+    def pick(caption, menu=None):
+        menu = menu or next(menu for menu in window.findChildren(QMenu) if menu.title() == "&File")
+        menu.popup(window.pos())
+        action = next(action for action in menu.actions() if action.text().replace("&", "") == caption)
+        assert action.isEnabled()
+        click(menu, menu.actionGeometry(action).center())
+        settle(window.jobs)
+
+    return pick
+
+
+@pytest.fixture
+def answer(click, settle, qtbot):
+    """answer(window, caption) clicks a button of the question that it is asking, and returns the question."""
+
+    def answer(window, caption):
+        qtbot.waitUntil(lambda: any(box.isVisible() for box in window.findChildren(QMessageBox)))
+        (box,) = (box for box in window.findChildren(QMessageBox) if box.isVisible())
+        question = box.text()
+        click(next(button for button in box.buttons() if button.text() == caption))
+        settle(window.jobs)
+        return question
+
+    return answer
+
+
+@pytest.fixture
+def with_run(open_in_window, settle):
+    """with_run(location) returns the window, showing a finished run on that data."""
+
+    def with_run(location, method="js"):
+        window = open_in_window(location)
+        window.state.set_runs([*window.state.runs, finished(window.state.dataset, method)])
+        window.navigator.go("results")
+        settle(window.jobs)
+        return window
+
+    return with_run

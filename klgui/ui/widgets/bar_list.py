@@ -79,7 +79,7 @@ class BarList(QWidget):
         left = int(room.width()) - painter.fontMetrics().horizontalAdvance(bar.figure) - 10
         painter.setFont(theme.font("muted", bold=bar.marked))
         painter.setPen(QColor(colours.warning if bar.marked else colours.text))
-        title = "◆ " * bar.marked + bar.title
+        title = f"◆ {bar.title}" if bar.marked else bar.title
         painter.drawText(room, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, left))
         top, thick, width = room.top() + theme.px(_LINE), theme.px(_BAR), room.width()
         painter.setPen(Qt.PenStyle.NoPen)

@@ -9,6 +9,9 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLa
 from klgui.ui.widgets.controls import button, restyle
 from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption
 
+Level = Literal["info", "warning", "error"]
+Remedy = tuple[str, Callable[[], object]]  # a caption, and what a click on it does
+
 
 class Card(QFrame):
     """Content goes in `body`; controls added to `header` sit right of the title."""
@@ -52,12 +55,7 @@ class Banner(QFrame):
             row.addWidget(button("Dismiss", self.clear, "link"))
         self.hide()
 
-    def say(
-        self,
-        message: str,
-        level: Literal["info", "warning", "error"] = "error",
-        remedy: tuple[str, Callable[[], object]] | None = None,
-    ) -> None:
+    def say(self, message: str, level: Level = "error", remedy: Remedy | None = None) -> None:
         """Show the message, with a link that mends the cause if there is one. An empty message hides."""
         self.label.setText(message)
         caption, self._remedy = remedy or ("", None)

@@ -36,7 +36,7 @@ def short_number(value: float) -> str:
     return f"{value:.{2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0}f}"
 
 
-class HeatMap(QWidget):
+class HeatMapWidget(QWidget):
     """The wheel zooms and a drag pans where there are many rows; the arrow keys move the chosen cell."""
 
     cell_clicked = Signal(int, int)  # row and column, never on the diagonal
@@ -77,7 +77,7 @@ class HeatMap(QWidget):
             self.update()
 
     def rows(self) -> Iterator[Sequence[object]]:
-        """For `Exporter`."""
+        """For `PlotExporter`."""
         yield [self._unit, *self.names]
         for name, row in zip(self.names, self.values.tolist(), strict=True):
             yield [name, *row]

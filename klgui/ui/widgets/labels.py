@@ -7,9 +7,9 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolTip, QVBoxLayout, QWidget
 
 from klgui.core.text import levels
-from klgui.ui.guide import marks
-from klgui.ui.guide.glossary import show_glossary
 from klgui.ui.theme import Role
+from klgui.ui.widgets.glossary import marks
+from klgui.ui.widgets.glossary.dialog import show_glossary
 
 
 def plain_tip(text: str) -> str:

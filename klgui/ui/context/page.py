@@ -1,0 +1,78 @@
+"""The base of every step of the window, and of the views that share a step."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.state import Side
+from klgui.ui.widgets.labels import Heading
+from klgui.ui.widgets.plot_export import visible_exports
+
+
+class Page(QWidget):
+    """Fill `body` and `side`, connect the signals that matter to `invalidate`, and draw in `refresh`."""
+
+    uses_sides = False  # whether the class tree shows and sets A and B
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__()
+        self.context, self.state, self.jobs = context, context.state, context.jobs
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(20, 14, 16, 14)
+        self.body.setSpacing(12)
+        # The window puts this below the class tree, in a column about 190 pixels wide that scrolls.
+        self.side_panel = QWidget()
+        self.side = QVBoxLayout(self.side_panel)
+        self.side.setContentsMargins(0, 0, 0, 0)
+        self.side.setSpacing(8)
+        self._stale = True
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh_if_stale)
+
+    def invalidate(self) -> None:
+        """Ask for one `refresh`: shortly if the page shows, otherwise when it next does."""
+        self._stale = True
+        if self.isVisible():
+            self._soon.start()
+
+    def refresh(self) -> None:
+        """Bring the page into line with the state."""
+
+    def hidden(self) -> None:
+        """The user left the page. Stop its quiet jobs, and `invalidate` if they are still needed."""
+
+    def class_clicked(self, name: str) -> None:
+        """A class or group was clicked in the tree. Where sides are in use, it becomes B."""
+        if self.uses_sides and self.state.dataset and self.state.dataset.tree.find(name).classes():
+            self.state.set_sides(b=Side(name))
+
+    def export_actions(self) -> list[QAction]:
+        """For the Export menu, asked each time that it opens."""
+        return []
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh_if_stale()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.hidden()
+
+    def _refresh_if_stale(self) -> None:
+        if self._stale and self.isVisible():
+            self._stale = False
+            self.refresh()
+
+
+class Pane(Page):
+    """A page within a page: it has no margins, and its host puts the switch between views in `heading`."""
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.heading = Heading()
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.setSpacing(10)
+        self.body.addWidget(self.heading)
+
+    def export_actions(self) -> list[QAction]:
+        return visible_exports(self)

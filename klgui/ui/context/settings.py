@@ -1,0 +1,43 @@
+"""How the pages are set: typed values in the window, plain JSON in a project."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+def decoded(stored: object, kind: type[T], default: T) -> T:
+    """Stored JSON as a `kind`. What is damaged or unknown gives way to the default, field by field."""
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(stored, kind)
+    value = default
+    if isinstance(stored, dict) and isinstance(default, msgspec.Struct):
+        for name, entry in stored.items():
+            with suppress(msgspec.ValidationError):
+                value = msgspec.convert({**msgspec.to_builtins(value), name: entry}, kind)
+    return value
+
+
+@dataclass(frozen=True)
+class SettingsKey(Generic[T]):
+    name: str  # as stored in projects, so it never changes
+    default: T
+
+
+class PageSettings:
+    """Entries stay as they were stored until their page asks, so that saving loses none of them."""
+
+    def __init__(self, stored: dict[str, Any] | None = None) -> None:
+        self._stored = dict(stored or {})
+
+    def get(self, key: SettingsKey[T]) -> T:
+        return decoded(self._stored.get(key.name), type(key.default), key.default)
+
+    def put(self, key: SettingsKey[T], value: T) -> None:
+        self._stored[key.name] = msgspec.json.decode(msgspec.json.encode(value))
+
+    def stored(self) -> dict[str, Any]:
+        return dict(self._stored)

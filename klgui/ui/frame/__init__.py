@@ -1,1 +1,0 @@
-"""What surrounds the pages: the bars, the menus and the class tree."""

@@ -1,1 +1,0 @@
-"""Aids for a first look and for demonstrations: the guided tours and the glossary."""

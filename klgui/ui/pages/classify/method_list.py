@@ -1,0 +1,135 @@
+"""The methods as tick boxes, and the drop-downs of those that the user puts together."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from klgui.core.parameters import Value
+from klgui.data.dataset import Dataset
+from klgui.densities.catalogue import DENSITIES
+from klgui.evaluation import custom
+from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.methods import Method, methods_for
+from klgui.features.extractor import FEATURE, features_for
+from klgui.ui.context.choices import Choices
+from klgui.ui.widgets.containers import clear_layout, column_of
+from klgui.ui.widgets.controls import Choice
+from klgui.ui.widgets.labels import Label, plain_tip
+
+_INDENT = 23  # of the text beside a tick box
+
+
+class MethodList(QWidget):
+    changed = Signal()
+    unfolded = Signal(QWidget)  # drop-downs that have just appeared
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: dict[str, QCheckBox] = {}
+        self.recipes: dict[str, RecipeChooser] = {}
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(16)
+        self._grid.setVerticalSpacing(5)
+        self._grid.setColumnStretch(0, 1)
+        self._grid.setColumnStretch(1, 1)
+        column = column_of(self)
+        column.addLayout(self._grid)
+        column.addStretch(1)
+
+    def show_choices(self, dataset: Dataset, choices: Choices) -> None:
+        clear_layout(self._grid)
+        self.boxes, self.recipes = {}, {}
+        groups: dict[str, list[Method]] = {}
+        for method in methods_for(dataset.kind):
+            groups.setdefault(method.group, []).append(method)
+        row = 0
+        # The group that holds the usual method comes first, so that it needs no scrolling.
+        usual = Choices.usual(dataset).methods
+        for group in sorted(groups, key=lambda group: not any(m.name in usual for m in groups[group])):
+            title = Label(group, "section")
+            title.setContentsMargins(0, 7 if row else 0, 0, 0)
+            self._grid.addWidget(title, row, 0, 1, 2)
+            for place, method in enumerate(groups[group]):
+                self._grid.addWidget(self._entry(method, dataset, choices), row + 1 + place // 2, place % 2)
+            row += 1 + (len(groups[group]) + 1) // 2
+
+    def write_to(self, choices: Choices) -> None:
+        choices.methods = [name for name, box in self.boxes.items() if box.isChecked()]
+        choices.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
+
+    def _entry(self, method: Method, dataset: Dataset, choices: Choices) -> QWidget:
+        box = self.boxes[method.name] = QCheckBox(method.title)
+        box.setObjectName(f"method-{method.name}")
+        box.setChecked(method.name in choices.methods)
+        box.setToolTip(plain_tip(f"On the command line: {method.name}"))
+        box.setAccessibleDescription(method.sentence)
+        box.toggled.connect(self.changed)
+        sentence = Label(method.sentence, "small", wrap=True)
+        sentence.setContentsMargins(_INDENT, 0, 0, 0)
+        entry = QWidget()
+        column = column_of(entry, 0)
+        column.addWidget(box)
+        column.addWidget(sentence)
+        if DENSITY in method.parameters(dataset, {}):
+            chooser = RecipeChooser(method, dataset, choices.recipes.get(method.name, {}))
+            self.recipes[method.name] = chooser
+            column.addWidget(chooser)
+            chooser.setVisible(box.isChecked())
+            box.toggled.connect(chooser.setVisible)
+            box.clicked.connect(lambda ticked: self.unfolded.emit(chooser) if ticked else None)
+            chooser.changed.connect(self.changed)
+        column.addStretch(1)
+        return entry
+
+
+class RecipeChooser(QWidget):
+    """Features, density, classifier and measure. Each offers only what suits those above it."""
+
+    changed = Signal()
+
+    def __init__(self, method: Method, dataset: Dataset, chosen: Mapping[str, Value]) -> None:
+        super().__init__()
+        self._method, self._dataset = method, dataset
+        self.fields: dict[str, Choice] = {}
+        self._labels: dict[str, Label] = {}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(_INDENT, 6, 0, 0)
+        grid.setSpacing(5)
+        grid.setColumnStretch(1, 1)
+        for row, parameter in enumerate((FEATURE, DENSITY, CLASSIFIER, MEASURE)):
+            label = self._labels[parameter.key] = Label(parameter.title, "muted")
+            field = self.fields[parameter.key] = Choice({}, parameter.title)
+            field.changed.connect(self._edited)
+            grid.addWidget(label, row, 0)
+            grid.addWidget(field, row, 1)
+        self._offer(chosen)
+
+    def values(self) -> dict[str, Value]:
+        return {key: field.value() for key, field in self.fields.items() if field.value()}
+
+    def _edited(self) -> None:
+        self._offer(self.values())
+        self.changed.emit()
+
+    def _offer(self, chosen: Mapping[str, Value]) -> None:
+        def offer(key: str, declarations: Iterable[Any], usual: str = "") -> str:
+            field, options = self.fields[key], {each.name: each for each in declarations}
+            field.set_options({name: each.title for name, each in options.items()})
+            field.set_value(str(chosen[key]) if chosen.get(key) in options else usual)
+            for place, each in enumerate(options.values()):
+                field.setItemData(place, plain_tip(each.sentence), Qt.ItemDataRole.ToolTipRole)
+            field.setToolTip(field.currentData(Qt.ItemDataRole.ToolTipRole) or "")
+            field.setVisible(len(options) > 1)
+            self._labels[key].setVisible(len(options) > 1)
+            return field.value()
+
+        feature = offer(FEATURE.key, features_for(self._dataset.kind))
+        density = DENSITIES[offer(DENSITY.key, custom.densities_for(self._dataset, feature))]
+        suited = {
+            c.name: c for c in custom.classifiers_on(density) if self._method.classifier in (None, c.name)
+        }
+        classifier = suited[offer(CLASSIFIER.key, suited.values())]
+        usual = custom.checked_measure(density, classifier, {})
+        offer(MEASURE.key, custom.measures_on(density) if usual else (), usual.name if usual else "")

@@ -1,0 +1,131 @@
+"""The test plan: which samples train and which test."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QHBoxLayout, QSpinBox, QWidget
+
+from klgui.core.limits import MAX_SPLITS
+from klgui.data.dataset import Dataset
+from klgui.evaluation.splits import Plan
+from klgui.features.occlusion import OCCLUSION
+from klgui.ui.context.choices import Choices, has_own_split
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import Choice, LabelledSlider, button
+from klgui.ui.widgets.labels import Label, plain_tip
+
+# Kind -> its caption, what its count means, and the plan that it starts from.
+_KINDS = {
+    "kfold": ("Take turns (cross-validation)", "Parts", Plan("kfold", 5)),
+    "holdout": ("Random share (holdout)", "Repeats", Plan("holdout", 20, 0.3)),
+    "views": ("A few views of each class", "Views", Plan("views", 4)),
+    "grouped": ("Keep subjects together (grouped)", "Parts", Plan("grouped", 5)),
+    "given": ("Its own train and test folders", "", Plan("given")),
+}
+_SECOND = "second"
+
+
+class PlanCard(Card):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Test plan")
+        self._test = ""
+        self.kind = Choice({}, "Test plan")
+        self.sentence = Label("", "small", wrap=True)
+        self.count = QSpinBox(maximum=MAX_SPLITS)
+        self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5)
+        self.seed = QSpinBox(maximum=2**31 - 1)
+        self.seed.setToolTip(
+            plain_tip("The same seed gives the same random choices, and so the same result.")
+        )
+        self.occlusion = LabelledSlider("Hide part of each test image", 0, 0.9, 0, 0.05, "{:.0%}".format)
+        self.occlusion.setToolTip(plain_tip(OCCLUSION.help))
+        self._count_title = Label()
+        self._count_title.setBuddy(self.count)
+        self._pickers = QWidget()
+        pickers = QHBoxLayout(self._pickers)
+        pickers.setContentsMargins(0, 0, 0, 0)
+        pickers.addWidget(button("Test folder…", self._choose_folder))
+        pickers.addWidget(button("Test file…", self._choose_file))
+        self._form = QFormLayout()
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.addRow("Training share", self.share)
+        self._form.addRow(self._count_title, self.count)
+        self._form.addRow("Random seed", self.seed)
+        for widget in (self.kind, self.sentence, self._pickers):
+            self.body.addWidget(widget)
+        self.body.addLayout(self._form)
+        self.body.addWidget(self.occlusion)
+        self.kind.changed.connect(self._kind_changed)
+        for box in (self.count, self.share, self.seed):
+            box.valueChanged.connect(self._edited)
+        self.occlusion.changed.connect(self._edited)
+
+    def show_choices(self, dataset: Dataset, choices: Choices) -> None:
+        unsuited = {
+            "views": dataset.kind != "images",
+            "grouped": all(sample.group is None for sample in dataset.samples),
+            "given": not has_own_split(dataset),
+        }
+        plan = Plan.parse(choices.split)
+        kinds = {
+            kind: entry[0] for kind, entry in _KINDS.items() if kind == plan.kind or not unsuited.get(kind)
+        }
+        self.kind.set_options({**kinds, _SECOND: "Test on a second data set"})
+        self.kind.set_value(plan.kind if choices.test is None else _SECOND)
+        self._test = choices.test or ""
+        with QSignalBlocker(self.seed):
+            self.seed.setValue(choices.seed)
+        self.occlusion.set_value(choices.occlusion)
+        self.occlusion.setVisible(dataset.kind == "images")
+        self._show_plan(plan)
+
+    def write_to(self, choices: Choices) -> None:
+        choices.seed, choices.occlusion = self.seed.value(), self.occlusion.value()
+        choices.test = self._test if self.kind.value() == _SECOND else None
+        if choices.test is None:
+            choices.split = str(self._plan())
+
+    def set_test(self, location: str) -> None:
+        if location:
+            self._test = location
+            self._edited()
+
+    def _plan(self) -> Plan:
+        return Plan(self.kind.value(), self.count.value(), self.share.value() / 100)
+
+    def _show_plan(self, plan: Plan) -> None:
+        second = self.kind.value() == _SECOND
+        with QSignalBlocker(self.count), QSignalBlocker(self.share):
+            self.count.setMinimum(2 if plan.kind in ("kfold", "grouped") else 1)
+            self.count.setValue(plan.count)
+            self.share.setValue(round(100 * plan.share))
+        self._count_title.setText(_KINDS[plan.kind][1])
+        self._form.setRowVisible(self.count, not second and plan.kind != "given")
+        self._form.setRowVisible(self.share, not second and plan.kind == "holdout")
+        self._pickers.setVisible(second)
+        self._describe()
+
+    def _describe(self) -> None:
+        if self.kind.value() == _SECOND:
+            tests = (
+                f"“{Path(self._test).name}” tests." if self._test else "the data that you choose here tests."
+            )
+            self.sentence.setText(f"All of the open data trains, and {tests}")
+        else:
+            self.sentence.setText(self._plan().sentence)
+
+    def _kind_changed(self, kind: str) -> None:
+        self._show_plan(_KINDS.get(kind, _KINDS["kfold"])[2])
+        self.changed.emit()
+
+    def _edited(self) -> None:
+        self._describe()
+        self.changed.emit()
+
+    def _choose_folder(self) -> None:
+        self.set_test(QFileDialog.getExistingDirectory(self, "Choose the test data"))
+
+    def _choose_file(self) -> None:
+        self.set_test(QFileDialog.getOpenFileName(self, "Choose the test data")[0])

@@ -1,0 +1,96 @@
+"""The cards beside the gallery: dimensions, notes, and what was left out."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from klgui.core.progress import Progress
+from klgui.core.text import counted
+from klgui.data.dataset import Dataset
+from klgui.ui.jobs import Jobs
+from klgui.ui.log import in_window_words
+from klgui.ui.widgets.containers import Card, clear_layout, column_of
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
+
+if TYPE_CHECKING:
+    from klgui.features.describe import Description, DimensionSummary
+
+MEASURING = "describe"
+_MOST_DIMENSIONS = 64
+
+
+class FactCards(QWidget):
+    skipped_requested = Signal()
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self.measured, self.left_out, self.notes = Card(), Card("Left out"), Card("Worth knowing")
+        self._dimensions, self._removed = QGridLayout(), QGridLayout()
+        self._notes = Label("", "muted", wrap=True)
+        self.skipped_button = button("", self.skipped_requested.emit, "link")
+        self.measured.body.addLayout(self._dimensions)
+        self.left_out.body.addLayout(self._removed)
+        self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
+        self.notes.body.addWidget(self._notes)
+        column = column_of(self, 12)
+        for card in (self.measured, self.notes, self.left_out):
+            column.addWidget(card)
+        column.addStretch(1)
+
+    def show_dataset(self, dataset: Dataset) -> None:
+        self._notes.setText(in_window_words("\n\n".join(dataset.notes)))
+        self.notes.setVisible(bool(dataset.notes))
+        removed = {cause: rows for cause, rows in dataset.removed.items() if rows}
+        clear_layout(self._removed)
+        for row, (cause, rows) in enumerate(removed.items()):
+            self._removed.addWidget(Label(sentence_case(cause), "muted", wrap=True), row, 0)
+            self._removed.addWidget(Label(counted(rows, "row")), row, 1, Qt.AlignmentFlag.AlignRight)
+        self._removed.setColumnStretch(0, 1)
+        self.skipped_button.setText(f"See the {counted(len(dataset.skipped), 'skipped item')}")
+        self.skipped_button.setVisible(bool(dataset.skipped))
+        self.left_out.setVisible(bool(removed or dataset.skipped))
+        clear_layout(self._dimensions)
+        self.measured.set_title("What is measured", "Measuring…")
+        self._jobs.start(
+            MEASURING,
+            partial(_describe, dataset),
+            self._show_dimensions,
+            on_error=lambda failure: self.measured.set_title("What is measured", failure.message),
+        )
+
+    def _show_dimensions(self, description: Description) -> None:
+        dimensions = description.dimensions
+        cut = len(dimensions) > _MOST_DIMENSIONS
+        some = f", for the first {_MOST_DIMENSIONS} of {len(dimensions):,}" if cut else ""
+        over = "all pixels" if description.kind == "images" else "all rows"
+        self.measured.set_title("What is measured", f"Mean ± standard deviation over {over}{some}")
+        for row, dimension in enumerate(dimensions[:_MOST_DIMENSIONS]):
+            self._dimensions.addWidget(ElidedLabel(dimension.title), row, 0)
+            self._dimensions.addWidget(
+                Label(_spread(dimension), "muted"), row, 1, Qt.AlignmentFlag.AlignRight
+            )
+        self._dimensions.setColumnStretch(0, 1)
+
+
+def _describe(dataset: Dataset, progress: Progress) -> Description:
+    from klgui.features.describe import describe
+
+    return describe(dataset, {}, progress)
+
+
+def _spread(dimension: DimensionSummary) -> str:
+    """To two digits of the standard deviation."""
+    mean, std = dimension.mean, dimension.std
+    if mean is None or std is None:
+        return "never observed"
+    decimals = max(1 - math.floor(math.log10(std)), 0) if std else 2
+    form = f",.{decimals}f" if decimals <= 4 and max(abs(mean), std) < 1e6 else ".3g"
+    unit = f"({dimension.unit})" if dimension.unit[:1].isdigit() else dimension.unit
+    return f"{mean:{form}} ± {std:{form}} {unit}".strip()

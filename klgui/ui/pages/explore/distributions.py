@@ -1,0 +1,246 @@
+"""The first view: a plot per dimension, their ranking, and every pair of classes."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+
+from klgui.core.text import counted
+from klgui.densities.histogram import probabilities
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
+from klgui.exploration.distributions.fits import bin_shares, fitted_density
+from klgui.exploration.distributions.ranges import Span, samples_within
+from klgui.exploration.distributions.significance import Significance, significance
+from klgui.ui.pages.explore import wording
+from klgui.ui.pages.explore.dimension_card import DimensionCard
+from klgui.ui.pages.explore.histogram_plot import Layers
+from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
+from klgui.ui.pages.explore.pairs_card import PairsCard
+from klgui.ui.pages.explore.ranking import RankingCard
+from klgui.ui.pages.explore.sample_panel import SamplePanel
+from klgui.ui.pages.explore.view import GAP, ExploreView
+from klgui.ui.theme import theme
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+# Row, column, and how many of each, for one to four cards.
+_CELLS = {
+    1: [(0, 0, 2, 2)],
+    2: [(0, 0, 1, 2), (1, 0, 1, 2)],
+    3: [(0, 0, 1, 2), (1, 0, 1, 1), (1, 1, 1, 1)],
+    4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
+}
+_ENLARGED_SHARE = 0.6
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 860, 460
+
+
+class DistributionsView(ExploreView):
+    def __init__(self, model: ExploreModel) -> None:
+        super().__init__(model)
+        self.cards = [DimensionCard() for _ in _CELLS]
+        self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
+        self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
+        self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
+        self.position = Label("", "muted")
+        self.pager = QWidget()
+        self._order: list[int] = []
+        self._first = self._arranged = 0
+        self._subject: ComparedSides | None = None
+        self._span: Span | None = None
+        self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
+        self._testing = self.task("test", self._show_verdict, "Shuffling samples")
+        self._finding = self.task("range", self._show_samples, "Finding samples")
+        self._lay_out()
+        self.next.setObjectName("explore-next")
+        self.previous.setObjectName("explore-previous")
+        for number, card in enumerate(self.cards, 1):
+            card.plot.setObjectName(f"explore-plot-{number}")
+            card.plot.span_chosen.connect(partial(self._span_chosen, card))
+        self.ranking.bars.clicked.connect(lambda rank: self.show_from(rank - rank % self.per_page))
+        self.ranking.test.toggle.toggled.connect(self.retry)
+        self.pairs.enlarge.toggled.connect(self._arrange_aside)
+        self.samples.closed.connect(self._samples_closed)
+
+    @property
+    def per_page(self) -> int:
+        """Fewer where four would be cramped, as in large type."""
+        if self.width() >= theme.px(_ROOMY_WIDTH) and not self._enlarged:
+            return len(self.cards)
+        return 2 if self.height() >= theme.px(_ROOMY_HEIGHT) else 1
+
+    @property
+    def _enlarged(self) -> bool:
+        return self.pairs.enlarge.isChecked() and self.samples.isHidden()
+
+    def show_from(self, rank: int) -> None:
+        self._first = rank
+        self.invalidate()
+
+    def offer_samples(self) -> None:
+        if dataset := self.state.dataset:
+            self.samples.dismiss()
+            self._open_samples(
+                "Samples", "Pick one, then use it as A or B.", np.flatnonzero(dataset.targets >= 0)
+            )
+
+    def draw(self, subject: ComparedSides) -> None:
+        if subject is not self._subject:
+            self._subject, self._fits = subject, {}
+        measure, found = self.model.options.measure, self.model.contrasts()
+        contrasts, values, ranks = found.each, found.values, found.ranks(measure)
+        self.heading.set(*wording.finding(subject, contrasts, values, measure))
+        self.ranking.draw(
+            [contrasts[r] for r in ranks], {n: own[ranks] for n, own in values.items()}, measure
+        )
+        # Cards that swapped places in mid-drag could not be followed.
+        if not self.model.dragging or len(self._order) != len(ranks):
+            self._order = ranks
+        shown = self._turn_page()
+        terms, colours = found.terms[measure], [theme.class_colour(place) for place in subject.colours]
+        limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
+        for card, rank in zip(self.cards, shown, strict=False):
+            one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
+            card.describe(subject, one, own, measure)
+            card.plot.draw(one, colours, self._layers(subject, one))
+            card.strip.draw(one, None if MEASURES[measure].ordered else terms[rank], colours, limits)
+        if self.samples.isHidden():
+            self.pairs.draw(subject)
+            self._test(subject)
+        elif self._span:
+            self._find(subject, self._span)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if min(self.per_page, len(self._order)) != self._arranged:
+            self.invalidate()
+
+    def hidden(self) -> None:
+        super().hidden()
+        self.pager.hide()
+
+    def clear(self) -> None:
+        super().clear()
+        self._subject, self._fits, self._order, self._first = None, {}, [], 0
+        self.pairs.clear()
+        self.ranking.test.toggle.setChecked(False)
+
+    def _lay_out(self) -> None:
+        self._grid = QGridLayout(self.main)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
+        for line in range(2):
+            self._grid.setRowStretch(line, 1)
+            self._grid.setColumnStretch(line, 1)
+        for card in self.cards:
+            card.setParent(self.main)
+        self.pager.hide()
+        row = QHBoxLayout(self.pager)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.previous, self.position, self.next):
+            row.addWidget(widget)
+        self.aside.addWidget(self.ranking, 11)
+        self.aside.addWidget(self.pairs, 10)
+        self.aside.addWidget(self.samples, 1)
+
+    def _turn_page(self) -> list[int]:
+        count = len(self._order)
+        self._first = max(min(self._first, count - self.per_page), 0)
+        shown = self._order[self._first : self._first + self.per_page]
+        last = f"–{self._first + len(shown)}" if len(shown) > 1 else ""
+        self.position.setText(f"{self._first + 1}{last} of {count} dimensions")
+        if self.pager.isHidden() == (paged := count > self.per_page):
+            self.pager.setVisible(paged)
+        self.aside.setStretch(0, min(count, 6) + 5 + 2 * self.ranking.test.toggle.isChecked())
+        self.previous.setEnabled(self._first > 0)
+        self.next.setEnabled(self._first + self.per_page < count)
+        if len(shown) != self._arranged:
+            self._arranged = len(shown)
+            for place, card in enumerate(self.cards):
+                self._grid.removeWidget(card)
+                card.setVisible(place < len(shown))
+            for card, cell in zip(self.cards, _CELLS[len(shown)], strict=False):
+                self._grid.addWidget(card, *cell)
+        return shown
+
+    def _layers(self, subject: ComparedSides, one: Contrast) -> Layers:
+        options, summary, classes = self.model.options, subject.summary, []
+        if options.all_classes:
+            shares = probabilities(
+                summary.class_counts(subject.tree, one.place, one.edges), options.smoothing
+            )
+            colours = [theme.class_colour(leaf.colour) for leaf in subject.tree.leaves() if leaf.enabled]
+            classes = list(zip(colours, shares, strict=True))
+        key = (one.place, options.fit)
+        if options.fit and one.observed and key not in self._fits:
+            self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]
+        fits = [
+            (values, bin_shares(density, counts, one.edges, options.smoothing))
+            for (values, density), counts in zip(self._fits.get(key, ()), one.counts, strict=False)
+        ]
+        span = self._span
+        marked = (span.low, span.high) if span and span.dimension == one.place else None
+        return Layers(classes, fits, options.magnified, marked)
+
+    def _test(self, subject: ComparedSides) -> None:
+        if not self.ranking.test.toggle.isChecked():
+            self._testing.suspend()
+            return
+        options = self.model.options
+        key = (
+            subject.summary,
+            subject.sides,
+            options.measure,
+            options.bins,
+            options.smoothing,
+            self.model.ticked,
+        )
+        self._testing.request(key, partial(significance, *key), at_once=not self.model.dragging)
+        if self._testing.pending or self._testing.problem:
+            self.ranking.verdict.setText(self._testing.problem or "Shuffling the samples…")
+
+    def _show_verdict(self, test: Significance) -> None:
+        self.ranking.verdict.setText(wording.verdict(test, self.model.options.measure))
+
+    def _span_chosen(self, card: DimensionCard, low: float, high: float) -> None:
+        if card.contrast:
+            self._span = Span(card.contrast.place, low, high)
+            self._finding.forget()
+            self._open_samples("Finding samples…", "", np.empty(0, np.intp))
+
+    def _find(self, subject: ComparedSides, span: Span) -> None:
+        members = np.union1d(*(side.members for side in subject.sides))
+        if self.model.options.all_classes:
+            members = np.union1d(members, subject.summary.select(subject.tree, "").members)
+        work = partial(samples_within, subject.summary, members, span)
+        self._finding.request((span, members.tobytes()), work, at_once=True)
+        if self._finding.problem:
+            self.samples.set_title("No samples", self._finding.problem)
+
+    def _show_samples(self, found: tuple[np.ndarray, np.ndarray]) -> None:
+        members, shares = found
+        assert self._span and self._subject
+        span, dimension = self._span, self._subject.summary.dimensions[self._span.dimension]
+        values = wording.stretch(span.low, span.high, dimension)
+        subline = f"{dimension.caption} from {values}. Under each is the share of it that lies there."
+        notes = {
+            i: f"{share:.0%}" if share >= 0.01 else "<1%"
+            for i, share in zip(members.tolist(), shares, strict=True)
+        }
+        self.samples.show_samples(counted(len(members), "sample"), subline, members, span, notes)
+
+    def _open_samples(self, title: str, subline: str, members: np.ndarray) -> None:
+        self.samples.show_samples(title, subline, members)
+        self._arrange_aside()
+
+    def _samples_closed(self) -> None:
+        self._span = None
+        self._finding.forget()
+        self._arrange_aside()
+
+    def _arrange_aside(self) -> None:
+        self.ranking.setVisible(self.samples.isHidden() and not self._enlarged)
+        self.pairs.setVisible(self.samples.isHidden())
+        self.aside_share = _ENLARGED_SHARE if self._enlarged else ExploreView.aside_share
+        self.share_width()
+        self.invalidate()

@@ -1,0 +1,177 @@
+"""The third view: every sample on a map, and the classes joined into a tree."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from klgui.core.progress import Progress
+from klgui.core.text import counted
+from klgui.data.tree import ClassTree
+from klgui.exploration.distributions.contrast import MEASURES, class_matrix
+from klgui.exploration.distributions.dendrogram import Dendrogram
+from klgui.exploration.distributions.sample_map import SampleMap, sample_map
+from klgui.exploration.distributions.summary import Summary
+from klgui.ui.context import learned_tree
+from klgui.ui.pages.explore import wording
+from klgui.ui.pages.explore.dendrogram import DendrogramPlot
+from klgui.ui.pages.explore.map_plot import MapPlot
+from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
+from klgui.ui.pages.explore.sample_panel import SamplePanel
+from klgui.ui.pages.explore.view import ExploreView, Notice
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label, sentence_case
+from klgui.ui.widgets.plot_export import PlotExporter
+
+
+class MapView(ExploreView):
+    def __init__(self, model: ExploreModel) -> None:
+        super().__init__(model)
+        self.placed: SampleMap | None = None
+        self.card, self.notice, self.plot = Card("Every sample"), Notice(self.retry), MapPlot(model.jobs)
+        self.tree_card, self.dendrogram = Card("Which classes are alike"), DendrogramPlot()
+        self.use_button = button("Use as hierarchy", self._use_as_hierarchy)
+        self.samples, self.banner = SamplePanel(model), Banner()
+        self._adopted: ClassTree | None = None
+        self._placing = self.task("map", self._placed, "Placing samples")
+        self._joining = self.task("dendrogram", self._joined)
+        self._tree: Dendrogram | None = None
+        self._lay_out()
+        self.plot.setObjectName("explore-map")
+        self.use_button.setObjectName("explore-use-hierarchy")
+        self.plot.chosen.connect(self._show_samples)
+        self.samples.closed.connect(self._samples_closed)
+        self.state.dataset_changed.connect(self._tree_edited)
+        PlotExporter(self.card, "Map of samples", self._points)
+        PlotExporter(self.dendrogram, "Which classes are alike", self.dendrogram.rows)
+
+    def draw(self, subject: ComparedSides) -> None:
+        dataset, options = self.state.dataset, self.model.options
+        assert dataset
+        members, at_once = np.flatnonzero(dataset.targets >= 0), not self.model.dragging
+        settings = (options.measure, options.bins, options.smoothing, self.model.ticked)
+        key = (subject.summary, members.tobytes(), settings)
+        self._placing.request(key, partial(sample_map, subject.summary, members, *settings), at_once)
+        join = partial(_join, subject.summary, subject.tree, settings)
+        self._joining.request((subject.summary, subject.tree, settings), join, at_once)
+        self._show_map(len(members))
+        self._show_tree(subject)
+
+    def clear(self) -> None:
+        super().clear()
+        self.placed = self._tree = self._adopted = None
+        self.plot.forget()
+        self.banner.clear()
+
+    def _lay_out(self) -> None:
+        self.card.body.addWidget(self.plot, 1)
+        self.card.body.addWidget(self.notice, 1)
+        main = column_of(self.main)
+        main.addWidget(self.banner)
+        main.addWidget(self.card, 1)
+        self.tree_card.body.addWidget(scrolled(self.dendrogram), 1)
+        self.tree_card.body.addWidget(Label(learned_tree.CAUTION, "small", wrap=True))
+        self.tree_card.body.addWidget(self.use_button)
+        self.aside.addWidget(self.tree_card)
+        self.aside.addWidget(self.samples)
+
+    def _show_map(self, count: int) -> None:
+        placed = None if self._placing.problem else self.placed
+        self.notice.say("Placing the samples…", self._placing.problem)
+        self.notice.setVisible(placed is None)
+        self.plot.setVisible(placed is not None)
+        if placed is None:
+            self.card.set_title("Every sample")
+        elif self._placing.pending:
+            self.card.set_title(
+                self.card.title.text(), "Made under older settings. Placing the samples again…"
+            )
+        else:
+            assert self.state.dataset
+            self.plot.draw(placed, self.state.dataset)
+            whole = len(placed.members) == count
+            self.card.set_title(
+                "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
+                f"Near points are alike; this flat map keeps {placed.kept:.0%} of the differences. "
+                "Lasso some to see them; scroll to zoom.",
+            )
+
+    def _show_tree(self, subject: ComparedSides) -> None:
+        tree, measure = self._tree, self.model.options.measure
+        self.use_button.setEnabled(tree is not None and len(tree.classes) > 2 and not self._joining.pending)
+        if tree is None:
+            self.dendrogram.draw(None)
+            self.heading.set("A map of the samples", self._joining.problem)
+        elif not self._joining.pending:
+            declared = MEASURES[measure]
+            self.dendrogram.draw(
+                tree, [leaf.colour for leaf in subject.tree.leaves() if leaf.enabled], measure
+            )
+            both_ways = "" if declared.symmetric else ", the mean of both ways"
+            self.tree_card.set_title(
+                self.tree_card.title.text(), f"{declared.title} ({declared.unit}){both_ways}"
+            )
+            names = sentence_case(
+                " and ".join(wording.called(tree.classes[place]) for place in tree.joins[0])
+            )
+            apart = wording.amount(tree.heights[0], measure)
+            if len(tree.joins) == 1:
+                self.heading.set(f"{names} are {apart} apart", "The map shows how far their samples overlap.")
+            else:
+                widest = wording.amount(tree.heights[-1], measure)
+                self.heading.set(
+                    f"{names} are the most alike",
+                    f"They are {apart} apart; the two main branches are {widest} apart.",
+                )
+
+    def _placed(self, placed: SampleMap) -> None:
+        self.placed = placed
+        self.invalidate()
+
+    def _joined(self, tree: Dendrogram) -> None:
+        self._tree = tree
+        self.invalidate()
+
+    def _tree_edited(self) -> None:
+        """What was drawn for other classes goes at once."""
+        dataset = self.state.dataset
+        self._tree = None
+        self._joining.forget()
+        self.plot.forget()
+        if dataset and self.placed and (dataset.targets[self.placed.members] < 0).any():
+            self.placed = None
+            self._placing.forget()
+        if dataset is None or dataset.tree != self._adopted:
+            self.banner.clear()
+
+    def _use_as_hierarchy(self) -> None:
+        assert self._tree and self.state.dataset
+        self._adopted = self._tree.hierarchy(self.state.dataset.tree)
+        learned_tree.adopt(self.state, self._adopted)
+        self.banner.say(
+            f"The classes are regrouped. {learned_tree.CAUTION}", "warning", ("Undo", self.state.undo)
+        )
+
+    def _show_samples(self, members: np.ndarray) -> None:
+        assert self.state.dataset
+        classes = [self.state.dataset.classes[target] for target in self.state.dataset.targets[members]]
+        self.tree_card.hide()
+        self.samples.show_samples(counted(len(members), "sample"), wording.class_census(classes), members)
+
+    def _samples_closed(self) -> None:
+        self.plot.clear_lasso()
+        self.tree_card.show()
+
+    def _points(self) -> Iterator[Sequence[object]]:
+        yield ["sample", "class", "x", "y"]
+        if self.placed and (dataset := self.state.dataset):
+            for index, point in zip(self.placed.members.tolist(), self.placed.points.tolist(), strict=True):
+                yield [dataset.samples[index].name, dataset.classes[dataset.targets[index]], *point]
+
+
+def _join(summary: Summary, tree: ClassTree, settings: tuple[Any, ...], progress: Progress) -> Dendrogram:
+    measure, bins, smoothing, dimensions = settings
+    matrix = class_matrix(summary, tree, MEASURES[measure], bins, smoothing, dimensions, progress)
+    return Dendrogram.of(tree.classes(), matrix)

@@ -1,0 +1,227 @@
+"""Accuracy against one setting, drawn as it arrives."""
+
+import copy
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.evaluation.description import RunDescription
+from klgui.evaluation.methods import METHODS, methods_for
+from klgui.evaluation.splits import Plan
+from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.choices import Choices
+from klgui.ui.context.page import Pane
+from klgui.ui.context.sweeps import SweepRecord
+from klgui.ui.jobs import Failure
+from klgui.ui.pages.explore.measures.sweep_plot import SweepPlot
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.wording import rough_time
+
+_CHANNEL = "sweeps"
+_QUICK_SPLIT = "holdout:0.5x1"
+_PLANS = {"classify": "As on the Classify page", "quick": "Quick: one half trains"}
+
+
+class Sweeps(Pane):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self._sweep: Sweep | None = None  # what Run would do
+        self.axis, self.plan = Choice({}, "Setting to vary"), Choice(_PLANS, "Test plan")
+        self.methods = {name: QCheckBox(plain_caption(method.title)) for name, method in METHODS.items()}
+        self.run_button, self._duration = button("Run", self._run_or_cancel, "primary"), Label("", "small")
+        self.plot, self.banner, self.card = SweepPlot(), Banner(closable=False), Card()
+        self._controls = Card()
+        self._lay_out()
+        self.exporter = PlotExporter(self.card, "Sweep", self.rows)
+
+        self.axis.changed.connect(self._tick_usual)
+        for signal in (
+            self.plan.changed,
+            context.state.dataset_changed,
+            *(b.clicked for b in self.methods.values()),
+        ):
+            signal.connect(self.invalidate)
+        context.state.settings_replaced.connect(self._restore)
+        theme.changed.connect(self._size_controls)
+        self._size_controls()
+        self._restore()
+
+    def refresh(self) -> None:
+        dataset, axis = self.state.dataset, AXES.get(self.axis.value())
+        if dataset is None or axis is None:
+            return
+        self._sweep = None
+        self._duration.setText("")
+        self.jobs.cancel("sweep-estimate")
+        self._draw()
+        try:
+            runs = self._runs()
+        except KlguiError as error:
+            self.banner.say(str(error))
+            return
+
+        def prepare(progress: Progress) -> tuple[Sweep, float]:
+            sweep = Sweep.of(axis, dataset, runs)
+            return sweep, sweep.seconds()
+
+        if runs:
+            self.jobs.start("sweep-estimate", prepare, self._prepared, on_error=self._failed)
+        else:
+            self._duration.setText("Tick one or more methods.")
+
+    def hidden(self) -> None:
+        # The Classify page's choices may change meanwhile. A sweep that is under way goes on.
+        self.invalidate()
+
+    def rows(self) -> list[Sequence[Any]]:
+        record = self.state.sweeps.get(self.axis.value())
+        header = ["Method", AXES[self.axis.value()].label, "Balanced accuracy", "95% low", "95% high"]
+        points = record.points if record else ()
+        return [header, *([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in points)]
+
+    def _lay_out(self) -> None:
+        column = column_of(ticks := QWidget(), 6)
+        for name, box in self.methods.items():
+            box.setToolTip(plain_tip(METHODS[name].sentence))
+            column.addWidget(box)
+        column.addStretch(1)
+        controls = self._controls.body
+        for title, control in (("Vary", self.axis), ("Test plan", self.plan), ("Methods", scrolled(ticks))):
+            controls.addWidget(Label(title, "section"))
+            controls.addWidget(control, title == "Methods")
+            controls.addSpacing(4)
+        controls.addWidget(self._duration)
+        controls.addWidget(self.run_button)
+        self.card.body.addWidget(self.banner)
+        self.card.body.addWidget(self.plot, 1)
+        row = QHBoxLayout()
+        row.setSpacing(12)
+        row.addWidget(self._controls)
+        row.addWidget(self.card, 1)
+        self.body.addLayout(row, 1)
+
+    def _size_controls(self) -> None:
+        self._controls.setFixedWidth(theme.px(260))
+
+    def _restore(self) -> None:
+        self.jobs.cancel(_CHANNEL)
+        if dataset := self.state.dataset:
+            self.axis.set_options({axis.key: axis.title for axis in axes_for(dataset.kind)})
+            self.axis.set_value(next(iter(self.state.sweeps), ""))
+            suited = {method.name for method in methods_for(dataset.kind)}
+            for name, box in self.methods.items():
+                box.setVisible(name in suited)
+            self._tick_usual()
+
+    def _tick_usual(self) -> None:
+        assert self.state.dataset
+        key = self.axis.value()
+        usual = AXES[key].usual_methods(self.state.dataset.kind)
+        ticked = [run.method for run in self.state.sweeps[key].runs] if key in self.state.sweeps else usual
+        for name, box in self.methods.items():
+            box.setChecked(name in ticked)
+        self.invalidate()
+
+    def _runs(self, methods: Sequence[str] = ()) -> tuple[RunDescription, ...]:
+        """For those methods or the ticked ones, with what the Classify page has set."""
+        dataset = self.state.dataset
+        assert dataset
+        choices = copy.copy(self.state.experiment or Choices.usual(dataset))
+        choices.methods = list(methods) or [name for name, box in self.methods.items() if box.isChecked()]
+        choices.mode = "flat" if choices.mode == "both" else choices.mode
+        if self.plan.value() == "quick":
+            choices.split, choices.test = _QUICK_SPLIT, None
+        return tuple(request.description for request in choices.requests(dataset))
+
+    def _prepared(self, found: tuple[Sweep, float]) -> None:
+        self._sweep, seconds = found
+        self._duration.setText(f"It takes roughly {rough_time(max(seconds, 3))}.")
+        self._show_activity()
+
+    def _failed(self, failure: Failure) -> None:
+        self._draw()
+        self.banner.say(failure.message)
+
+    def _run_or_cancel(self) -> None:
+        if self.jobs.busy(_CHANNEL):
+            self.jobs.cancel(_CHANNEL)
+        elif sweep := self._sweep:
+            self.state.set_sweep(sweep.axis.key, SweepRecord(sweep.runs, sweep.values))
+            self.jobs.start(
+                _CHANNEL,
+                sweep.points,
+                lambda _: self._draw(),
+                message=f"Varying {sweep.axis.title.lower()}",
+                on_partial=partial(self._arrived, sweep.axis.key),
+                on_error=self._failed,
+                on_cancel=self._draw,
+            )
+            self._draw()
+
+    def _arrived(self, axis: str, found: Point | Gap) -> None:
+        record = self.state.sweeps[axis]
+        if isinstance(found, Gap):
+            self.state.set_sweep(axis, replace(record, gaps=(*record.gaps, found)))
+        else:
+            self.state.set_sweep(axis, replace(record, points=(*record.points, found)))
+        self._draw()
+
+    def _show_activity(self) -> None:
+        busy = self.jobs.busy(_CHANNEL)
+        self.run_button.setText("Cancel" if busy else "Run")
+        self.run_button.setEnabled(busy or self._sweep is not None)
+        self.axis.setEnabled(not busy)
+
+    def _draw(self) -> None:
+        dataset, axis = self.state.dataset, AXES.get(self.axis.value())
+        if dataset is None or axis is None:
+            return
+        self._show_activity()
+        record, busy = self.state.sweeps.get(axis.key, SweepRecord()), self.jobs.busy(_CHANNEL)
+        methods = [run.method for run in record.runs]
+        classes = (record.runs[0].tree if record.runs else dataset.tree).classes()
+        note = "Running…" if busy else "Tick methods at the left, then press Run."
+        self.plot.show_curves(axis, record.values, methods, record.points, 1 / max(len(classes), 1), note)
+        self.card.set_title(f"Accuracy against {axis.title.lower()}", _small_print(record))
+        self.exporter.set_name(self.card.title.text())
+        finding, detail = sweep_finding(axis, record.points) if record.points else ("", "")
+        if finding and not record.complete:
+            finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."
+        self.heading.set(
+            finding or f"How does accuracy depend on {axis.title.lower()}?", detail or axis.sentence
+        )
+        notes = ["Made under older settings or classes."] if self._outdated(record) else []
+        for gap in record.gaps[:1]:
+            more = f" ({len(record.gaps) - 1} more points are missing.)" if len(record.gaps) > 1 else ""
+            notes.append(f"{METHODS[gap.method].title} with {axis.caption(gap.value)}: {gap.reason}{more}")
+        self.banner.say(" ".join(notes), "warning")
+
+    def _outdated(self, record: SweepRecord) -> bool:
+        if not record.runs:
+            return False
+        try:
+            now = self._runs([run.method for run in record.runs])
+        except KlguiError:
+            return True
+        # The data may have been moved, and which plan is chosen here is plain to see.
+        ignored = {"source": now[0].source, "split": now[0].split, "test": now[0].test}
+        return now != tuple(replace(run, **ignored) for run in record.runs)
+
+
+def _small_print(record: SweepRecord) -> str:
+    if not record.runs:
+        return "Methods take their parameters from the Classify page."
+    run = record.runs[0]
+    plan = "Tested on the second data set." if run.test else Plan.parse(run.split).sentence
+    stages = " Hierarchical." if run.hierarchical else ""
+    return f"{plan}{stages} Bands are 95% intervals. The highest point of a sweep flatters a method a little."

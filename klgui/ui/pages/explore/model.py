@@ -1,0 +1,172 @@
+"""What the views of the Explore page share: the settings, the summary of the data, and A and B."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from klgui.core.progress import Progress
+from klgui.data.tree import ClassTree
+from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
+from klgui.exploration.distributions.contrast import Contrasts
+from klgui.exploration.distributions.summary import Selection, Summary, summarise
+from klgui.features.extractor import FEATURE, features_for
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.settings import SettingsKey
+from klgui.ui.context.state import Side
+from klgui.ui.pages.explore.task import Task
+
+MOST_BINS = 200
+
+
+class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
+    view: Literal["distributions", "joint", "map", "measures"] = "distributions"
+    measure: Literal["kl", "js", "emd"] = "js"
+    bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = DEFAULT_BINS
+    smoothing: Annotated[float, msgspec.Meta(ge=0, le=SMOOTHING.maximum)] = SMOOTHING.default
+    feature: str = ""  # empty for the plainest
+    unticked: tuple[str, ...] = ()  # names of dimensions
+    all_classes: bool = False
+    magnified: bool = False
+    fit: Literal["", "gaussian", "mixture"] = ""
+    pair: tuple[str, ...] = ()  # the two dimensions seen jointly; by default the two that differ most
+
+
+SETTINGS = SettingsKey("explore", ExploreSettings())
+
+
+@dataclass(frozen=True, eq=False)
+class ComparedSides:
+    """Everything that a view needs, all belonging together."""
+
+    summary: Summary
+    tree: ClassTree
+    sides: tuple[Selection, Selection]
+    colours: tuple[int, int]
+    _quartiles: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[1].name
+
+    def quartiles(self, dimension: int) -> np.ndarray:
+        """Shape (2 sides, 3)."""
+        if dimension not in self._quartiles:
+            shares = np.array([0.25, 0.5, 0.75])
+            self._quartiles[dimension] = np.array(
+                [self.summary.quantiles(s, dimension, shares) for s in self.sides]
+            )
+        return self._quartiles[dimension]
+
+
+class ExploreModel(QObject):
+    changed = Signal()
+    emptied = Signal()  # the summary is gone, and nothing made from it may stay
+
+    def __init__(self, context: AppContext, parent: QObject) -> None:
+        super().__init__(parent)
+        self.context, self.state, self.jobs = context, context.state, context.jobs
+        self.options = ExploreSettings()
+        self.summary: Summary | None = None
+        self.subject: ComparedSides | None = None
+        self.dragging = False
+        self.reading = Task(context.jobs, "explore-summary", self._summarised, self, "Measuring", delay=0)
+        self.choosing = Task(context.jobs, "explore-sides", self._chosen, self, delay=0)
+        self._feature = ""
+        self._subject_key: tuple[object, ...] = ()
+        for task in (self.reading, self.choosing):
+            task.stopped.connect(self.changed)
+        context.state.data_replaced.connect(self._empty)
+        context.state.settings_replaced.connect(self._restore)
+        context.state.dataset_changed.connect(self.changed)
+        context.state.sides_changed.connect(self.changed)
+        self._restore()
+
+    @property
+    def feature(self) -> str:
+        names = [each.name for each in features_for(self.state.dataset.kind)] if self.state.dataset else [""]
+        return self.options.feature if self.options.feature in names else names[0]
+
+    @property
+    def ticked(self) -> list[int]:
+        """Places of the dimensions in use."""
+        unticked = set(self.options.unticked)
+        return [
+            p for p, d in enumerate(self.summary.dimensions if self.summary else ()) if d.name not in unticked
+        ]
+
+    def set(self, **changes: Any) -> None:
+        options = msgspec.structs.replace(self.options, **changes)
+        if options != self.options:
+            self.options = options
+            self.state.settings.put(SETTINGS, options)
+            self.changed.emit()
+
+    def set_dragging(self, dragging: bool) -> None:
+        self.dragging = dragging
+        if not dragging:
+            self.changed.emit()
+
+    def prepare(self) -> None:
+        """Bring `summary` and `subject` into line with the state, or start the jobs that will."""
+        dataset, a, b = self.state.dataset, self.state.a, self.state.b
+        if dataset is None:
+            return
+        if self.feature != self._feature:
+            self._empty()
+            self._feature = self.feature
+        self.reading.request(self.feature, partial(summarise, dataset, {FEATURE.key: self.feature}))
+        if self.summary is None or a is None or b is None:
+            self.subject, self._subject_key = None, ()
+            return
+        key = (dataset.tree, a, b)
+        work = partial(_subject, self.summary, dataset.tree, a, b, self.state.side_colours())
+        if self.summary.extractor.on_images and (a.sample, b.sample) != (None, None):
+            self._subject_key = ()
+            if self.subject and (self.choosing.problem or self.subject.tree != dataset.tree):
+                self.subject = None
+            self.choosing.request(key, work)
+        elif key != self._subject_key:
+            self.choosing.forget()
+            self.subject, self._subject_key = work(Progress()), key
+
+    def contrasts(self) -> Contrasts:
+        """A against B in each dimension in use."""
+        assert self.subject
+        subject, options = self.subject, self.options
+        return Contrasts.of(subject.summary, subject.sides, self.ticked, options.bins, options.smoothing)
+
+    def retry(self) -> None:
+        (self.choosing if self.summary else self.reading).forget()
+        self.changed.emit()
+
+    def _summarised(self, summary: Summary) -> None:
+        self.summary = summary
+        self.changed.emit()
+
+    def _chosen(self, subject: ComparedSides) -> None:
+        self.subject = subject
+        self.changed.emit()
+
+    def _empty(self) -> None:
+        self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
+        self.reading.forget()
+        self.choosing.forget()
+        self.emptied.emit()
+
+    def _restore(self) -> None:
+        self.options = self.state.settings.get(SETTINGS)
+        self.changed.emit()
+
+
+def _subject(
+    summary: Summary, tree: ClassTree, a: Side, b: Side, colours: tuple[int, int], progress: Progress
+) -> ComparedSides:
+    first, second = (
+        summary.select(tree, side.name) if side.sample is None else summary.select_sample(side.sample)
+        for side in progress.each((a, b))
+    )
+    return ComparedSides(summary, tree, (first, second), colours)

@@ -1,0 +1,153 @@
+"""The Explore page: a quiet row of views over the same A, B, bins and dimensions."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QPushButton, QStackedWidget
+
+from klgui.exploration.distributions.contrast import MEASURES
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import Page
+from klgui.ui.pages.explore.controls import Controls
+from klgui.ui.pages.explore.distributions import DistributionsView
+from klgui.ui.pages.explore.joint import JointView
+from klgui.ui.pages.explore.map import MapView
+from klgui.ui.pages.explore.model import ExploreModel
+from klgui.ui.pages.explore.view import ExploreView, Notice
+from klgui.ui.pages.explore.wording import CAPTIONS
+from klgui.ui.theme import theme
+from klgui.ui.widgets.controls import Segmented, button
+from klgui.ui.widgets.labels import plain_tip
+
+if TYPE_CHECKING:
+    from klgui.ui.pages.explore.measures.view import CompareMeasuresView
+
+VIEWS = {
+    "distributions": "Distributions",
+    "joint": "Two dimensions",
+    "map": "Map",
+    "measures": "Compare measures",
+}
+
+
+class ExplorePage(Page):
+    uses_sides = True
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.model = ExploreModel(context, self)
+        self.controls, self.notice = Controls(self.model), Notice(self.model.retry)
+        self.measure = Segmented(CAPTIONS, "Measure")
+        self.distributions = DistributionsView(self.model)
+        self.tabs: dict[str, QPushButton] = {}
+        self._views: dict[str, ExploreView | CompareMeasuresView] = {"distributions": self.distributions}
+        self._stack = QStackedWidget()
+        self._lay_out()
+        for name, segment in self.measure.buttons.items():
+            declared = MEASURES[name]
+            segment.setObjectName(f"explore-measure-{name}")
+            segment.setToolTip(plain_tip(f"{declared.title}: {declared.sentence}\n{declared.formula}"))
+        self.measure.changed.connect(lambda name: self.model.set(measure=name))
+        self.controls.sample_wanted.connect(self.distributions.offer_samples)
+        self.model.changed.connect(self._follow_model)
+        self.model.emptied.connect(self._share_histograms)
+        theme.changed.connect(self._style_tabs)
+        self._style_tabs()
+
+    def view(self, name: str) -> ExploreView | CompareMeasuresView:
+        """Built on first use."""
+        if name not in self._views:
+            if name == "measures":
+                from klgui.ui.pages.explore.measures.view import CompareMeasuresView
+
+                view = self._views[name] = CompareMeasuresView(self.context)
+                view.switched.connect(self.invalidate)
+            else:
+                self._views[name] = (JointView if name == "joint" else MapView)(self.model)
+            self._stack.addWidget(self._views[name])
+        return self._views[name]
+
+    def refresh(self) -> None:
+        model, name = self.model, self.model.options.view
+        model.prepare()
+        self.controls.sync()
+        self.measure.set_value(model.options.measure)
+        self.tabs[name].setChecked(True)
+        # The playground needs no data, so the comparison of measures never waits for any.
+        obstacle = "" if name == "measures" else self._obstacle()
+        if obstacle:
+            self.controls.show()
+            self.notice.say(obstacle, model.reading.problem or model.choosing.problem)
+            self._stack.setCurrentWidget(self.notice)
+            return
+        view = self.view(name)
+        self.controls.setVisible(isinstance(view, ExploreView) or view.pane is view.side_by_side)
+        if isinstance(view, ExploreView):
+            if self.measure.parent() is not view.heading:
+                view.heading.row.addWidget(self.measure, 0, Qt.AlignmentFlag.AlignTop)
+        else:
+            self._share_histograms()
+        self._stack.setCurrentWidget(view)
+
+    def export_actions(self) -> list[QAction]:
+        view = self._views.get(self.model.options.view)
+        return view.export_actions() if view and view.isVisible() else []
+
+    def _obstacle(self) -> str:
+        model = self.model
+        if self.state.a is None or self.state.b is None:
+            return "Exploring needs two classes, and this data has fewer."
+        if model.subject is None:
+            return "Measuring the samples…"
+        if not model.ticked:
+            return "Tick at least one dimension at the left."
+        if model.options.view == "joint" and len(model.ticked) < 2:
+            if len(model.subject.summary.dimensions) > 1:
+                return "This view needs two dimensions. Tick another at the left."
+            advice = (
+                " Choose other features at the left." if model.subject.summary.extractor.on_images else ""
+            )
+            return "This view needs two dimensions, and here there is only one." + advice
+        return ""
+
+    def _follow_model(self) -> None:
+        self.invalidate()
+        for view in self._views.values():
+            if isinstance(view, ExploreView):
+                view.invalidate()
+
+    def _share_histograms(self) -> None:
+        view, options = self._views.get("measures"), self.model.options
+        if view is not None and not isinstance(view, ExploreView):
+            view.set_histograms(self.model.summary, options.bins, options.smoothing, self.model.ticked)
+
+    def _lay_out(self) -> None:
+        row, group = QHBoxLayout(), QButtonGroup(self)
+        row.setSpacing(2)
+        for name, caption in VIEWS.items():
+            tab = self.tabs[name] = button(caption, partial(self.model.set, view=name), "link")
+            tab.setObjectName(f"explore-view-{name}")
+            tab.setCheckable(True)
+            group.addButton(tab)
+            row.addWidget(tab)
+        row.addStretch(1)
+        row.addWidget(self.distributions.pager)
+        self._stack.addWidget(self.notice)
+        self._stack.addWidget(self.distributions)
+        self.body.setContentsMargins(20, 8, 16, 12)
+        self.body.setSpacing(6)
+        self.body.addLayout(row)
+        self.body.addWidget(self._stack, 1)
+        self.side.addWidget(self.controls)
+
+    def _style_tabs(self) -> None:
+        colours = theme.colours
+        for tab in self.tabs.values():
+            tab.setStyleSheet(
+                f"QPushButton {{ color: {colours.muted}; padding: 3px 10px; }} QPushButton:checked "
+                f"{{ color: {colours.accent}; background: {colours.card}; border-color: {colours.border}; }}"
+            )

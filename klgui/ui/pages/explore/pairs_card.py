@@ -1,0 +1,103 @@
+"""The heat map of every class against every other."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
+
+from klgui.core.progress import Progress
+from klgui.exploration.distributions.contrast import MEASURES, class_matrix
+from klgui.ui.context.state import Side
+from klgui.ui.pages.explore.model import ComparedSides
+from klgui.ui.pages.explore.view import ExploreView
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.heat_map import HeatMapWidget
+from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.plot_export import PlotExporter
+
+_QUICK = 80  # classes x dimensions that are done at once; more go to the background
+_ZOOM_HINT_FROM = 13
+_FOLLOW_MS = 150
+
+
+class PairsCard(Card):
+    def __init__(self, view: ExploreView) -> None:
+        super().__init__("Every pair of classes")
+        self._model = view.model
+        self._task = view.task("pairs", self._show)
+        self._legend: tuple[list[str], list[int], str] = ([], [], "")
+        self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._catch_up.timeout.connect(self._follow_drag)
+        self.heat_map = HeatMapWidget("Every pair of classes")
+        self.heat_map.setObjectName("explore-heat-map")
+        self.enlarge = button("Enlarge", role="link")
+        self.enlarge.setObjectName("explore-enlarge")
+        self.enlarge.setCheckable(True)
+        self.enlarge.toggled.connect(lambda on: self.enlarge.setText("Shrink" if on else "Enlarge"))
+        self.header.addWidget(self.enlarge)
+        self.explanation = Label("", "small", wrap=True)
+        self.explanation.setObjectName("well")
+        self.explanation.setMargin(8)
+        self.body.setSpacing(4)
+        self.body.addWidget(self.heat_map, 1)
+        self.body.addWidget(self.explanation)
+        self.exporter = PlotExporter(self, "Every pair of classes", self.heat_map.rows)
+        self.heat_map.cell_clicked.connect(self._choose)
+
+    def draw(self, subject: ComparedSides) -> None:
+        """In mid-drag it follows a few times a second, which leaves the plots free to follow every move."""
+        if not self._model.dragging:
+            self._catch_up.stop()
+            self._draw(subject)
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
+
+    def _follow_drag(self) -> None:
+        if self._task.pending:
+            self._catch_up.start()
+        elif self._model.subject:
+            self._draw(self._model.subject)
+
+    def _draw(self, subject: ComparedSides) -> None:
+        options, ticked, state = self._model.options, self._model.ticked, self._model.state
+        measure, leaves = MEASURES[options.measure], [leaf for leaf in subject.tree.leaves() if leaf.enabled]
+        names = [leaf.name for leaf in leaves]
+        if self._legend != (legend := (names, [leaf.colour for leaf in leaves], measure.unit)):
+            self._legend = legend
+            self._show(np.zeros((0, 0)))
+        key = (subject.summary, subject.tree, measure, options.bins, options.smoothing, ticked)
+        work = partial(class_matrix, *key)
+        if len(names) * len(ticked) <= _QUICK:
+            self._task.forget()
+            self._show(work(Progress()))
+        else:
+            self._task.request(key, work, at_once=True)
+        places = [
+            names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
+        ]
+        self.heat_map.set_chosen((places[0], places[1]) if len(places) == 2 else None)
+        hint = "Click a cell to compare; scroll to zoom" if len(names) >= _ZOOM_HINT_FROM else ""
+        hint = hint or (
+            "Click a cell to compare those two" if measure.symmetric else "Rows are A; click to compare"
+        )
+        if self.subline.text() != (text := self._task.problem or hint):
+            self.set_title(self.title.text(), text)
+        self.explanation.setText(f"{measure.title}: {measure.sentence}")
+
+    def clear(self) -> None:
+        self._legend = ([], [], "")
+        self._show(np.zeros((0, 0)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.explanation.setVisible(self.height() > theme.px(320))
+
+    def _show(self, values: np.ndarray) -> None:
+        names, colours, unit = self._legend
+        self.heat_map.set_matrix(values, names[: len(values)], colours, unit)
+
+    def _choose(self, row: int, column: int) -> None:
+        names = self.heat_map.names
+        self._model.state.set_sides(Side(names[row]), Side(names[column]))

@@ -1,0 +1,169 @@
+"""Some samples, picked by a range or a lasso: a close look at one, and the offer to make it A or B."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Motion
+from klgui.exploration.distributions.ranges import Span, lit_image, rows_within
+from klgui.exploration.distributions.summary import Summary
+from klgui.ui.context.state import Side
+from klgui.ui.pages.explore.model import ExploreModel
+from klgui.ui.pages.explore.task import Task
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.plots import polygon
+from klgui.ui.widgets.thumbnails import paint_image, to_image
+
+_SEARCH_FROM = 13
+Look = QImage | tuple[Motion, np.ndarray] | None
+
+
+class CloseUp(QWidget):
+    """An image with its windows in the range lit, or a track with its moments in the range marked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("The chosen sample")
+        self.look: Look = None
+
+    def show_look(self, look: Look) -> None:
+        self.look = look
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, 110)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if isinstance(self.look, QImage):
+                paint_image(painter, QRectF(self.rect()), self.look)
+            elif self.look:
+                self._paint_track(painter, *self.look)
+
+    def _paint_track(self, painter: QPainter, motion: Motion, inside: np.ndarray) -> None:
+        every = len(inside) // 2000 + 1
+        points, inside, piece = motion.position[::every, :, :2], inside[::every], motion.piece[::every]
+        low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
+        size = np.array([self.width(), self.height()])
+        scale = ((size - 16) / np.maximum(high - low, 1e-9)).min()
+        points = (points - (low + high) / 2) * (scale, -scale) + size / 2
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for path in points.swapaxes(0, 1):
+            painter.setPen(QPen(QColor(theme.colours.muted), 1))
+            for stretch in np.split(path, np.flatnonzero(np.diff(piece)) + 1):
+                painter.drawPolyline(polygon(*stretch.T))
+            if inside.any():
+                painter.setPen(QPen(QColor(theme.colours.accent), 5, c=Qt.PenCapStyle.RoundCap))
+                painter.drawPoints(polygon(*path[inside].T))
+
+
+class SamplePanel(Card):
+    closed = Signal()
+
+    def __init__(self, model: ExploreModel) -> None:
+        super().__init__()
+        self._model = model
+        self._members = np.empty(0, np.intp)
+        self._span: Span | None = None
+        self._notes: Mapping[int, str] = {}
+        self.close_button = button("Close", self.dismiss, "link")
+        self.close_up, self.name = CloseUp(), ElidedLabel("", "muted")
+        self.use = {side: button(f"Use as {side.upper()}", partial(self._use, side), "link") for side in "ab"}
+        self.search = QLineEdit(placeholderText="Find a sample", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a sample")
+        self.gallery = Gallery(model.jobs, 78)
+        self._looking = Task(
+            model.jobs, f"explore-close-up-{id(self)}", self.close_up.show_look, self, delay=0
+        )
+        row = QHBoxLayout()
+        row.setSpacing(2)
+        row.addWidget(self.name, 1)
+        for link in self.use.values():
+            row.addWidget(link)
+        self.header.addWidget(self.close_button)
+        self.body.addWidget(self.close_up, 2)
+        self.body.addLayout(row)
+        self.body.addWidget(self.search)
+        self.body.addWidget(self.gallery, 3)
+        self.exporter = PlotExporter(self, "Chosen samples", self.rows)
+        self.gallery.selected.connect(self._look_at)
+        self.search.textChanged.connect(self._filter)
+        self._looking.stopped.connect(lambda: self.name.setText(self._looking.problem))
+        model.emptied.connect(self.dismiss)
+        model.state.dataset_changed.connect(self.dismiss)
+        self.hide()
+
+    def show_samples(
+        self,
+        title: str,
+        subline: str,
+        members: np.ndarray,
+        span: Span | None = None,
+        notes: Mapping[int, str] | None = None,
+    ) -> None:
+        """`notes` caption the samples in place of their classes."""
+        self._members, self._span, self._notes = members, span, notes or {}
+        self.set_title(title, subline)
+        self.search.clear()
+        self.search.setVisible(len(members) >= _SEARCH_FROM)
+        self.show()
+        self._filter()
+
+    def dismiss(self) -> None:
+        self._members, self._notes = self._members[:0], {}
+        self._looking.forget()
+        self.close_up.show_look(None)
+        self.gallery.set_samples(None)
+        self.hide()
+        self.closed.emit()
+
+    def rows(self) -> list[list[str]]:
+        dataset = self._model.state.dataset
+        assert dataset
+        samples = [dataset.samples[index] for index in self.gallery.indices]
+        return [["sample", "label"], *([sample.name, sample.label] for sample in samples)]
+
+    def _filter(self) -> None:
+        dataset, wanted = self._model.state.dataset, self.search.text().strip().casefold()
+        if dataset is None:
+            return
+        shown = [
+            index for index in self._members.tolist() if wanted in dataset.samples[index].name.casefold()
+        ]
+        self.gallery.set_samples(dataset, shown, self._notes.__getitem__ if self._notes else None)
+        self.close_up.setVisible(bool(shown) and dataset.kind != "table")
+        self.name.setText("")
+        for link in self.use.values():
+            link.setVisible(bool(shown))
+        if shown:
+            self.gallery.select(shown[0])
+
+    def _look_at(self, index: int) -> None:
+        if summary := self._model.summary:
+            self.name.setText(summary.names[index])
+            if self._looking.request((index, self._span), partial(_look, summary, index, self._span)):
+                self.close_up.show_look(None)
+
+    def _use(self, side: str) -> None:
+        if (index := self.gallery.current()) is not None and self._model.summary:
+            self._model.state.set_sides(**{side: Side(self._model.summary.names[index], index)})
+            self._model.set(view="distributions")
+
+
+def _look(summary: Summary, index: int, span: Span | None, progress: Progress) -> Look:
+    content = summary.batch.contents[index]
+    if summary.extractor.on_images:
+        return to_image(lit_image(summary, index, span))
+    if isinstance(content, Motion):
+        return content, rows_within(summary, index, span) if span else np.zeros(len(content.time), bool)
+    return None

@@ -1,0 +1,99 @@
+"""The base of the Explore page's views, and the message that stands in for one that has nothing to show."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from klgui.ui.context.page import Pane
+from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
+from klgui.ui.pages.explore.task import Task
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+GAP = 12
+
+
+class Notice(QWidget):
+    def __init__(self, retry: Callable[[], object]) -> None:
+        super().__init__()
+        self.label = Label("", "muted", wrap=True)
+        self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.retry_button = button("Try again", retry, "link")
+        column = column_of(self)
+        column.addStretch(1)
+        column.addWidget(self.label)
+        column.addWidget(self.retry_button, 0, Qt.AlignmentFlag.AlignHCenter)
+        column.addStretch(1)
+
+    def say(self, text: str, problem: str = "") -> None:
+        """A `problem` takes the place of the text, with the offer to try again."""
+        self.label.setText(problem or text)
+        self.retry_button.setVisible(bool(problem))
+
+
+class ExploreView(Pane):
+    """Put the main picture in `main` and cards in `aside`; draw in `draw`."""
+
+    aside_share = 0.27
+
+    def __init__(self, model: ExploreModel) -> None:
+        super().__init__(model.context)
+        self.model = model
+        self.main, self._aside = QWidget(), QWidget()
+        self.aside = column_of(self._aside, GAP)
+        row = QHBoxLayout()
+        row.setSpacing(GAP)
+        row.addWidget(self.main, 1)
+        row.addWidget(self._aside)
+        self.body.addLayout(row, 1)
+        self._tasks: list[Task] = []
+        model.emptied.connect(self.clear)
+        theme.changed.connect(self._restyle)
+
+    def task(self, name: str, on_done: Callable[[Any], object], message: str = "") -> Task:
+        """Background work that stops while the view is hidden, and redraws it if it fails."""
+        task = Task(self.jobs, f"explore-{name}", on_done, self, message)
+        task.stopped.connect(self.invalidate)
+        self._tasks.append(task)
+        return task
+
+    def retry(self) -> None:
+        for task in self._tasks:
+            if task.problem:
+                task.forget()
+        self.invalidate()
+
+    def draw(self, subject: ComparedSides) -> None:
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Let go of everything that came from the summary."""
+        for task in self._tasks:
+            task.forget()
+
+    def refresh(self) -> None:
+        self.model.prepare()
+        if self.model.subject and self.model.ticked:
+            self.draw(self.model.subject)
+
+    def hidden(self) -> None:
+        for task in self._tasks:
+            task.suspend()
+        self.invalidate()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.share_width()
+
+    def share_width(self) -> None:
+        self._aside.setFixedWidth(
+            max(min(theme.px(290), self.width() // 3), round(self.aside_share * self.width()))
+        )
+
+    def _restyle(self) -> None:
+        self.share_width()
+        self.invalidate()

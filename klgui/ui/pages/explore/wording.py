@@ -1,0 +1,148 @@
+"""The Explore page's figures and findings, in words."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from klgui.core.text import listed
+from klgui.data.dataset import Dimension
+from klgui.exploration.distributions.contrast import MEASURES, Contrast
+from klgui.exploration.distributions.significance import ROUNDS, Significance
+from klgui.ui.pages.explore.model import ComparedSides
+from klgui.ui.widgets.labels import sentence_case
+
+CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
+# How these read after a number, and under an axis.
+_NO_REAL_UNIT = {
+    "0-255": ("levels", "level, 0 to 255"),
+    "scaled": ("units", "arbitrary units"),
+    "scaled log": ("units", "arbitrary units, logarithmic"),
+}
+_NEGLIGIBLE = 1e-7
+_LONGEST_NAME = 40
+
+
+def number(value: float) -> str:
+    """Three digits, or three decimals below 1."""
+    size = abs(value)
+    if 0 < size < 0.0095:
+        return "0" if size < _NEGLIGIBLE else np.format_float_positional(value, 2, fractional=False, trim="-")
+    return f"{value:,.{3 if size < 1 else 2 if size < 10 else 1 if size < 100 else 0}f}"
+
+
+def reading(value: float, dimension: Dimension) -> str:
+    return f"{plain(value)} {unit_of(dimension)}".strip()
+
+
+def plain(value: float, scale: float | None = None) -> str:
+    """A value on an axis, to a hundredth or so of `scale`, which by default is its own size."""
+    scale = abs(value) if scale is None else scale
+    if 0 < max(abs(value), scale) < 1e-4:
+        return f"{value:.3g}"
+    return f"{value:,.{max(2 - int(np.floor(np.log10(scale))), 0) if scale > 0 else 0}f}"
+
+
+def stretch(low: float, high: float, dimension: Dimension) -> str:
+    scale = 10 * (high - low)
+    return f"{plain(low, scale)} to {plain(high, scale)} {unit_of(dimension)}".strip()
+
+
+def unit_of(dimension: Dimension) -> str:
+    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[0]
+
+
+def axis_unit(dimension: Dimension) -> str:
+    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[-1]
+
+
+def axis_title(dimension: Dimension) -> str:
+    return f"{dimension.caption} ({dimension.unit})" if dimension.unit else dimension.caption
+
+
+def within_sentence(dimension: Dimension) -> str:
+    """Our own titles lose their capital; a user's header stays as it was typed."""
+    title = dimension.caption
+    if "," in title:
+        return f"“{title}”"
+    return title[0].lower() + title[1:] if dimension.title and title[1:2].islower() else title
+
+
+def amount(value: float, measure: str) -> str:
+    return f"{number(value)} {MEASURES[measure].unit}"
+
+
+def figure(one: Contrast, measure: str, value: float) -> str:
+    """In a single dimension, earth mover's reads best in that dimension's own unit."""
+    if MEASURES[measure].ordered:
+        return f"{CAPTIONS[measure]} {reading(value * (one.edges[-1] - one.edges[0]), one.dimension)}"
+    return f"{CAPTIONS[measure]} {amount(value, measure)}"
+
+
+def called(name: str) -> str:
+    """A name as the subject of a sentence."""
+    name = name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+    return f"“{name}”" if name[:1].isdigit() else name
+
+
+def both(subject: ComparedSides) -> str:
+    return " and ".join(map(called, subject.names))
+
+
+def finding(
+    subject: ComparedSides, contrasts: Sequence[Contrast], values: Mapping[str, np.ndarray], measure: str
+) -> tuple[str, str]:
+    """The heading, and the line below it."""
+    names, place = sentence_case(both(subject)), int(values[measure].argmax())
+    top = contrasts[place]
+    if values[measure][place] < _NEGLIGIBLE:
+        return f"{names} do not differ here", "Their histograms are the same in every ticked dimension."
+    what = within_sentence(top.dimension)
+    if not top.observed:
+        empty = called(subject.names[int(top.counts[0].any())])
+        return f"{names} cannot be compared in {what}", f"It was never observed for {empty}. Untick it."
+    if len(contrasts) == 1:
+        return f"{names} differ by {amount(values[measure][0], measure)} in {what}", _how(subject, top)
+    firsts = {other: contrasts[int(found.argmax())] for other, found in values.items()}
+    others = [
+        f"{CAPTIONS[other]} puts {within_sentence(first.dimension)} first."
+        for other, first in firsts.items()
+        if first is not top
+    ]
+    agreement = " ".join(others) or "All three measures put this dimension first."
+    return f"{names} differ most in {what}", f"{_how(subject, top)} {agreement}"
+
+
+def _how(subject: ComparedSides, top: Contrast) -> str:
+    quartiles = subject.quartiles(top.place)
+    medians, spreads = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
+    shift, widening = abs(medians[0] - medians[1]), abs(spreads[0] - spreads[1])
+    if max(shift, widening) < 0.01 * (top.edges[-1] - top.edges[0]):
+        return "Their typical values and spreads are alike; the shapes differ."
+    if shift >= widening / 2:
+        higher = called(subject.names[int(medians.argmax())])
+        return f"The median is {reading(shift, top.dimension)} higher for {higher}."
+    return f"The values are more spread out for {called(subject.names[int(spreads.argmax())])}."
+
+
+def verdict(test: Significance, measure: str) -> str:
+    answer = "Yes, it is more than chance" if test.clear else "It could be chance"
+    least = "≤" if test.p_value <= 1 / (ROUNDS + 1) else "="
+    return (
+        f"{answer} (p {least} {test.p_value:.3f}). 95% interval {number(test.low)} to "
+        f"{amount(test.high, measure)}; shuffled samples give {number(test.chance)}."
+    )
+
+
+def bin_tip(one: Contrast, place: int, names: Sequence[str], measure: str) -> str:
+    last = len(one.edges) - 2
+    beyond = " and below" if place == 0 else " and above" if place == last else ""
+    lines = [stretch(one.edges[place], one.edges[place + 1], one.dimension) + beyond]
+    for letter, name, shares, counts in zip("AB", names, one.shares, one.counts, strict=True):
+        lines.append(f"{letter}, {name}: {shares[place]:.2%} ({counts[place]:,.0f} counted)")
+    lines.append(f"Adds {amount(one.terms(measure)[place], measure)} to {CAPTIONS[measure]}")
+    return "\n".join(lines)
+
+
+def class_census(names: Sequence[str]) -> str:
+    found, counts = np.unique(list(names), return_counts=True)
+    return listed((f"{found[place]} {counts[place]:,}" for place in np.argsort(-counts, kind="stable")), 4)

@@ -1,0 +1,131 @@
+"""The card with the confusion matrix, or with two runs' matrices, and the controls that choose them."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from klgui.exploration.explanations.matrices import VIEWS, Matrix
+from klgui.ui.pages.results.matrix_drawing import Cell
+from klgui.ui.pages.results.matrix_view import ZOOM_STEP, MatrixView
+from klgui.ui.pages.results.settings import ResultsSettings
+from klgui.ui.widgets.containers import Card, column_of
+from klgui.ui.widgets.controls import Choice, Segmented, button, name_segments
+from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.painting import CENTRE
+
+_MOST_SEGMENTS = 4
+_MOST_UNZOOMED = 12
+
+
+class MatrixCard(Card):
+    stage_chosen = Signal(str)
+    cell_chosen = Signal(int, int)
+    group_toggled = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Confusion matrix")
+        self.stages, self.stage_list = Segmented({}, "Stage"), Choice({}, "Stage")
+        self.stage_list.setMinimumContentsLength(16)
+        self.views = Segmented(VIEWS, "Cells show")
+        self.pairing = Segmented({"sides": "Side by side", "difference": "Difference"}, "Comparison")
+        self.first = MatrixView("matrix", "Confusion matrix")
+        self.second = MatrixView("otherMatrix", "Other run's confusion matrix")
+        self.zoom_out = button("−", lambda: self.first.zoom_by(1 / ZOOM_STEP), tip="Zoom out")
+        self.zoom_in = button(
+            "+", lambda: self.first.zoom_by(ZOOM_STEP), tip="Zoom in (or double-click, or Ctrl+wheel)"
+        )
+        for control, name in (
+            (self.zoom_out, "zoomOut"),
+            (self.zoom_in, "zoomIn"),
+            (self.stage_list, "stageList"),
+        ):
+            control.setObjectName(name)
+        self.zoom_out.setAccessibleName("Zoom out")
+        self.zoom_in.setAccessibleName("Zoom in")
+        name_segments(self.views, "view")
+        name_segments(self.pairing, "pairing")
+        self._options: dict[str, str] = {}
+        self._captions = ElidedLabel("", "muted"), ElidedLabel("", "muted")
+        self._lay_out()
+        self.stages.changed.connect(self.stage_chosen)
+        self.stage_list.changed.connect(self.stage_chosen)
+        for view, twin in ((self.first, self.second), (self.second, self.first)):
+            view.zoomed.connect(twin.set_zoom)
+            for bar in (view.horizontalScrollBar(), view.verticalScrollBar()):
+                bar.valueChanged.connect(partial(_scroll_with, view, twin))
+            view.cell_chosen.connect(self.cell_chosen)
+            view.group_toggled.connect(self.group_toggled)
+
+    def show_matrices(
+        self,
+        options: dict[str, str],
+        shown: ResultsSettings,
+        matrix: Matrix,
+        other: Matrix | None,
+        names: tuple[str, str],
+    ) -> None:
+        if options != self._options:
+            self._options = options
+            self.stage_list.set_options(options)
+            self.stages.set_options(options if len(options) <= _MOST_SEGMENTS else {})
+            name_segments(self.stages, "matrix")
+        many = len(options) > _MOST_SEGMENTS or (other is not None and len(options) > 1)
+        self.set_title("Confusion matrix" if len(options) == 1 and not other else "")
+        self.stages.setVisible(len(options) > 1 and not many)
+        self.stage_list.setVisible(many)
+        self.stage_list.set_value(matrix.key)
+        self.stages.set_value(matrix.key)
+        self.views.set_value(shown.view)
+        self.pairing.set_value(shown.pairing)
+        self.pairing.setVisible(other is not None)
+        beside, view = other is not None and self.pairing.value() == "sides", self.views.value()
+        self.first.set_matrix(matrix, view, None if beside else other)
+        self.second.set_matrix(other if beside else None, view)
+        self.second.set_zoom(self.first.zoom)
+        self._panes[1].setVisible(beside)
+        unit = "tests" if view == "counts" else "points"
+        difference = f"1st minus 2nd, in {unit}. Blue where the 1st does better, orange where the 2nd does."
+        for label, text in zip(
+            self._captions,
+            (f"1st: {names[0]}", f"2nd: {names[1]}") if beside else (difference, ""),
+            strict=True,
+        ):
+            label.setText(text)
+            label.setVisible(other is not None)
+        for control in (self.zoom_in, self.zoom_out):
+            control.setVisible(len(matrix.rows.names) > _MOST_UNZOOMED)
+
+    def clear(self) -> None:
+        self.first.set_matrix(None)
+        self.second.set_matrix(None)
+
+    def set_chosen(self, cell: Cell | None) -> None:
+        self.first.set_chosen(cell)
+        self.second.set_chosen(cell)
+
+    def _lay_out(self) -> None:
+        # Only some of the controls show at a time, and together they must not widen the window.
+        self.setMinimumWidth(300)
+        for control in (self.stages, self.stage_list, self.pairing):
+            self.header.addWidget(control)
+        self.header.addStretch()
+        for tool in (self.zoom_out, self.zoom_in, self.views):
+            self.header.addWidget(tool)
+        row = QHBoxLayout()
+        self._panes = QWidget(), QWidget()
+        for pane, caption, view in zip(self._panes, self._captions, (self.first, self.second), strict=True):
+            caption.setAlignment(CENTRE)
+            column = column_of(pane, 2)
+            column.addWidget(caption)
+            column.addWidget(view, 1)
+            row.addWidget(pane, 1)
+        self.body.addLayout(row, 1)
+
+
+def _scroll_with(view: MatrixView, twin: MatrixView, value: int) -> None:
+    if view.isVisible() and twin.isVisible():
+        across, down = view.horizontalScrollBar().value(), view.verticalScrollBar().value()
+        twin.horizontalScrollBar().setValue(across)
+        twin.verticalScrollBar().setValue(down)

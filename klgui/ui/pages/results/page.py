@@ -1,0 +1,357 @@
+"""The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
+
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from msgspec.structs import replace as changed
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
+
+from klgui.data.dataset import Dataset, Picture
+from klgui.evaluation.results import Confusion, RunResult
+from klgui.exploration.explanations.leaderboard import (
+    LeaderboardRow,
+    comparison_sentence,
+    headline,
+    leaderboard_rows,
+)
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
+from klgui.features.occlusion import OCCLUSION, Occluded
+from klgui.storage.project.manifest import is_whole
+from klgui.ui.context import learned_tree
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import Page
+from klgui.ui.context.state import FinishedRun
+from klgui.ui.explanation.panel import ExplanationPanel
+from klgui.ui.log import in_window_words
+from klgui.ui.pages.results.explanation_summary import ExplanationSummary
+from klgui.ui.pages.results.leaderboard import Leaderboard
+from klgui.ui.pages.results.matrix_card import MatrixCard
+from klgui.ui.pages.results.matrix_drawing import Cell
+from klgui.ui.pages.results.refitter import Refitter
+from klgui.ui.pages.results.run_exports import RunExports
+from klgui.ui.pages.results.samples_card import SamplesCard
+from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, key_of
+from klgui.ui.pages.results.side_panel import SidePanel
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Heading
+from klgui.ui.widgets.plot_export import visible_exports
+
+
+class ResultsPage(Page):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.run: FinishedRun | None = None
+        self.matrix: Matrix | None = None
+        self._board: list[LeaderboardRow] = []
+        self._other: Matrix | None = None
+        self._tested: Dataset | None = None
+        self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
+        self.heading, self.banner = Heading(), Banner(closable=False)
+        self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
+        self.why = ExplanationPanel(context.jobs)
+        self.summary, self._refitter = (
+            ExplanationSummary(self.why.explainer),
+            Refitter(context.jobs, self.why.explainer),
+        )
+        self.samples = SamplesCard(context.jobs, self.summary)
+        self.exports = RunExports(context, self)
+        self.heading.row.addWidget(self.exports.use_button)
+        self.back_button = button("← Back to the matrix", self.close_why, "link")
+        self.back_button.setObjectName("whyBack")
+        self.start_button = button("Go to Classify", lambda: self.context.navigator.go("classify"), "primary")
+        self._lay_out()
+        self._connect()
+
+    @property
+    def shown(self) -> ResultsSettings:
+        return self.state.settings.get(SETTINGS)
+
+    @property
+    def result(self) -> RunResult | None:
+        return self.run.result if self.run else None
+
+    @property
+    def confusion(self) -> Confusion | None:
+        """As shown: the chosen stage, folded and ordered."""
+        return self.matrix.confusion if self.matrix else None
+
+    def refresh(self) -> None:
+        runs = self.state.runs
+        if not runs:
+            self._clear()
+            return
+        results, outdated = [run.result for run in runs], [self.state.outdated(run) for run in runs]
+        if not self._board:
+            self.heading.set("Ranking the runs…")
+            self.start_button.hide()
+        self.jobs.start(
+            "standings",
+            lambda progress: leaderboard_rows(results, outdated),
+            self._ranked,
+            on_cancel=self.invalidate,
+        )
+
+    def export_actions(self) -> list[QAction]:
+        if not self.run:
+            return []
+        return self.exports.actions + visible_exports(self) + visible_exports(self.controls)
+
+    def show_with(self, settings: ResultsSettings) -> None:
+        self._keep(settings)
+        self._show_run()
+
+    def choose_cell(self, row: int, column: int) -> None:
+        assert self.matrix
+        cell = self.matrix.rows.names[row], self.matrix.columns.names[column]
+        self._keep(changed(self.shown, run=key_of(self.matrix.result), tab="samples", cell=cell))
+        self._show_cell()
+
+    def open_why(self) -> None:
+        """The full explanation of the selected sample, in place of the matrix."""
+        if self.samples.gallery.current() is not None:
+            self._show_layer(self.why)
+            self.why.setFocus()
+
+    def close_why(self) -> None:
+        if self._stack.currentWidget() is self.why:
+            self._show_layer(self._overview)
+            self.samples.gallery.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.close_why()
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_leaderboard()
+
+    def _ranked(self, board: list[LeaderboardRow]) -> None:
+        known = {standing.result for standing in self._board}
+        fresh = known and any(standing.result not in known for standing in board)
+        if fresh and any(s.outdated and key_of(s.result) == self.shown.run for s in board):
+            self._keep(changed(self.shown, run=""))
+        self._board = board
+        self._show_run()
+
+    def _show_run(self) -> None:
+        board, shown = self._board, self.shown
+        if not board:
+            return
+        keys = [key_of(standing.result) for standing in board]
+        place = keys.index(shown.run) if shown.run in keys else 0
+        standing = board[place]
+        result = standing.result
+        others = [s for s in board if s is not standing and s.result.classes == result.classes]
+        other = next((s for s in others if key_of(s.result) == shown.other), None)
+        run = next(run for run in self.state.runs if run.result is result)
+        if run is not self.run:
+            self.run, self._tested = run, tested_data(run)
+        options = matrices_of(result)
+        if other and other.result.branchings != result.branchings:
+            options = {END_TO_END: "End to end"}
+        key = shown.matrix if shown.matrix in options else END_TO_END
+        self.matrix = Matrix.of(result, key, set(shown.folded), shown.order == "confusion")
+        self._other = self.matrix.for_run(other.result) if other else None
+
+        finding, subline = headline(board)
+        self.heading.set(finding, comparison_sentence(standing, other) if other else subline)
+        self._warn(standing)
+        self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
+        self.leaderboard.set_board(board, place, board.index(other) if other else -1)
+        self._fit_leaderboard()
+        self._ranks.ensureVisible(0, int(self.leaderboard.row_box(place).center().y()), 0, theme.px(14))
+        names = standing.name, other.name if other else ""
+        self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
+        self._lower.setStretch(0, 5 if other else 4)
+        self.controls.show_run(self.matrix, others, shown)
+        self.samples.show_matrix(self.matrix, shown.threshold)
+        self._show_cell()
+        self.exports.follow(run, self.matrix)
+
+    def _show_cell(self) -> None:
+        assert self.matrix and self.run
+        cell = self._cell()
+        self.matrices.set_chosen(cell)
+        self.samples.set_tab(self.shown.tab)
+        gallery, listed = (
+            self.samples.gallery,
+            (self.run, self.matrix.key, cell, self._other and self._other.result),
+        )
+        picked = gallery.current() if listed == self._listed else None
+        self._listed = listed
+        self.samples.show_cell(self.matrix, self._other, cell, self._tested)
+        if picked is not None and picked in gallery.indices:
+            gallery.select(picked)
+        elif len(gallery.indices) and self._refitter.is_quick(self.run):
+            self.close_why()
+            gallery.select(int(gallery.indices[0]))
+        else:
+            self.close_why()
+            self._refitter.wait(
+                "Click a sample to see why it was classified so." if len(gallery.indices) else ""
+            )
+
+    def _explain(self, decision: int) -> None:
+        assert self.run and self.matrix
+        self._refitter.explain(self.run, decision, stage_of(self.matrix.key))
+
+    def _cell(self) -> Cell | None:
+        assert self.matrix
+        rows, columns, names = self.matrix.rows.names, self.matrix.columns.names, self.shown.cell
+        if len(names) == 2 and names[0] in rows and names[1] in columns:
+            return rows.index(names[0]), columns.index(names[1])
+        return (
+            None
+            if self._other
+            else next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
+        )
+
+    def _warn(self, standing: LeaderboardRow) -> None:
+        remedy = ("Run again", partial(self.context.navigator.go, "classify")) if standing.outdated else None
+        made = standing.result.description
+        caution = learned_tree.caution(self.state, made.tree) if made.hierarchical else ""
+        lines = filter(None, [standing.outdated, caution, *standing.result.warnings])
+        self.banner.say(in_window_words(" ".join(lines)), "warning", remedy)
+
+    def _clear(self) -> None:
+        self.jobs.cancel("standings")
+        self.run = self.matrix = self._other = self._listed = self._tested = None
+        self._refitter.clear()
+        self._board = []
+        self.leaderboard.set_board([], 0, -1)
+        self.matrices.clear()
+        self.samples.clear()
+        self.banner.clear()
+        self._show_layer(self._empty)
+        self._word_emptiness()
+        self.exports.follow(None, None)
+
+    def _word_emptiness(self) -> None:
+        if self.state.runs:
+            return
+        running = self.jobs.busy("run")
+        self.start_button.setVisible(not running)
+        if running:
+            self.heading.set(
+                "Running…", "Each method appears here as it finishes. You can explore meanwhile."
+            )
+        else:
+            self.heading.set(
+                "No results yet", "Run a method, and its scores and confusion matrices appear here."
+            )
+
+    def _show_layer(self, layer: QWidget) -> None:
+        self._stack.setCurrentWidget(layer)
+        self.heading.setVisible(layer is not self.why)
+        self.banner.setVisible(layer is self._overview and bool(self.banner.text()))
+        self.controls.setVisible(layer is not self._empty)
+        self.controls.arranging.setVisible(layer is self._overview)
+        self.start_button.setVisible(layer is self._empty)
+
+    def _runs_changed(self) -> None:
+        """What is gone must go at once, also while the page is hidden."""
+        left = {run.result for run in self.state.runs}
+        self.jobs.cancel("standings")
+        if any(standing.result not in left for standing in self._board):
+            self._clear()
+        self.invalidate()
+
+    def _fold(self, group: str) -> None:
+        self.show_with(changed(self.shown, folded=tuple(sorted(set(self.shown.folded) ^ {group}))))
+
+    def _choose_run(self, place: int) -> None:
+        self.show_with(changed(self.shown, run=key_of(self._board[place].result)))
+
+    def _compare(self, place: int) -> None:
+        key = key_of(self._board[place].result)
+        self._compare_with("" if key == self.shown.other else key)
+
+    def _compare_with(self, key: str) -> None:
+        self.show_with(changed(self.shown, other=key, cell=()))
+
+    def _keep(self, settings: ResultsSettings) -> None:
+        self.state.settings.put(SETTINGS, settings)
+        self.samples.set_tab(settings.tab)
+
+    def _remove(self, place: int) -> None:
+        self.state.set_runs([run for run in self.state.runs if run.result is not self._board[place].result])
+
+    def _fit_leaderboard(self) -> None:
+        """A long board scrolls, and shows half a row more to say so."""
+        rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(26), 2)
+        wanted = len(self._board) if len(self._board) <= rows + 1 else rows + 0.5
+        self._ranks_card.setFixedHeight(round(theme.px(24) + wanted * theme.px(26)) + 12)
+
+    def _connect(self) -> None:
+        self.state.runs_changed.connect(self._runs_changed)
+        self.state.settings_replaced.connect(self.invalidate)
+        self.jobs.changed.connect(self._word_emptiness)
+        theme.changed.connect(self.invalidate)
+        self.leaderboard.chosen.connect(self._choose_run)
+        self.leaderboard.compared.connect(self._compare)
+        self.leaderboard.removed.connect(self._remove)
+        self.matrices.stage_chosen.connect(
+            lambda key: self.show_with(changed(self.shown, matrix=key, cell=()))
+        )
+        self.matrices.views.changed.connect(lambda key: self.show_with(changed(self.shown, view=key)))
+        self.matrices.pairing.changed.connect(lambda key: self.show_with(changed(self.shown, pairing=key)))
+        self.controls.order.changed.connect(lambda key: self.show_with(changed(self.shown, order=key)))
+        self.controls.other.changed.connect(self._compare_with)
+        self.matrices.group_toggled.connect(self._fold)
+        self.matrices.cell_chosen.connect(self.choose_cell)
+        self.samples.cell_chosen.connect(self.choose_cell)
+        self.samples.picked.connect(self._explain)
+        self.samples.opened.connect(self.open_why)
+        self.summary.more.clicked.connect(self.open_why)
+        self.samples.tabs.changed.connect(lambda tab: self._keep(changed(self.shown, tab=tab)))
+        self.samples.coverage.moved.connect(lambda least: self._keep(changed(self.shown, threshold=least)))
+
+    def _lay_out(self) -> None:
+        empty, overview, ranks = QWidget(), QWidget(), Card()
+        column_of(empty).addWidget(
+            self.start_button, 0, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
+        )
+        holder = QWidget()
+        column_of(holder).addWidget(self.leaderboard)
+        self._ranks = scrolled(holder)
+        ranks.body.setContentsMargins(6, 4, 6, 6)
+        ranks.body.addWidget(self._ranks)
+        self._lower = QHBoxLayout()
+        self._lower.setSpacing(12)
+        self._lower.addWidget(self.matrices, 4)
+        self._lower.addWidget(self.samples, 2)
+        column = column_of(overview, 12)
+        column.addWidget(ranks)
+        column.addLayout(self._lower, 1)
+        self._stack = QStackedWidget()
+        self._empty, self._overview, self._ranks_card = empty, overview, ranks
+        for layer in (empty, overview, self.why):
+            self._stack.addWidget(layer)
+        self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
+        self.body.addWidget(self.heading)
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self._stack, 1)
+        self.side.addWidget(self.controls)
+        self.controls.hide()
+
+
+def tested_data(run: FinishedRun) -> Dataset | None:
+    """The data set of the run's test samples as the method saw them, unless it is gone or has changed."""
+    dataset = run.test if run.result.description.test else run.dataset
+    if dataset is None or tuple(sample.name for sample in dataset.samples) != run.result.samples:
+        return None
+    if not is_whole(dataset):
+        return None
+    made = run.result.description
+    if not (share := OCCLUSION.read(made.settings)):
+        return dataset
+    hidden = (
+        replace(s, content=Occluded(cast(Picture, s.content), share, made.seed)) for s in dataset.samples
+    )
+    return replace(dataset, samples=tuple(hidden))

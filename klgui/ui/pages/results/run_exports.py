@@ -1,0 +1,132 @@
+"""What can be done with the runs on the Results page. The writers are imported by the workers."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from klgui.core.progress import Progress
+from klgui.evaluation.finished import FinishedRun
+from klgui.exploration.explanations.matrices import Matrix
+from klgui.storage import result_tables
+from klgui.storage.atomic import replacing
+from klgui.storage.command import command_line
+from klgui.storage.project.manifest import is_whole
+from klgui.storage.spreadsheet import write_csv
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.results.settings import SETTINGS
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.dialogs import save_as
+from klgui.ui.widgets.labels import plain_tip
+
+_USE_TIP = "Train the chosen method on all the data, and label new samples with it."
+
+
+class RunExports(QObject):
+    def __init__(self, context: AppContext, page: QWidget) -> None:
+        super().__init__(page)
+        self._page, self._context = page, context
+        self._selected: FinishedRun | None = None
+        self._matrix: Matrix | None = None
+        self.actions: list[QAction] = []
+        self.use_button = button("Use this model…", self._use_model)
+        self._add("Report as a web page…", partial(self._report, "html"))
+        self._add("Report as PDF…", partial(self._report, "pdf"))
+        self._add("")
+        self._add("Confusion matrix as CSV…", self._matrix_csv)
+        self._add("Confusion matrix as LaTeX…", self._matrix_latex)
+        self._add("Predictions as CSV…", self._predictions)
+        self._divergences_action = self._add("Divergences between samples as CSV…", self._divergences)
+        copy = self._add("Copy as command", self._copy_command)
+        copy.setShortcut(QKeySequence("Ctrl+Shift+C"))
+        page.addAction(copy)
+        self._add("")
+        self.follow(None, None)
+
+    @property
+    def _run(self) -> FinishedRun:
+        assert self._selected
+        return self._selected
+
+    def _add(self, caption: str, act: Callable[[], None] | None = None) -> QAction:
+        action = QAction(caption, self)
+        action.setSeparator(act is None)
+        if act:
+            action.triggered.connect(lambda: self._selected and act())
+        self.actions.append(action)
+        return action
+
+    def follow(self, run: FinishedRun | None, matrix: Matrix | None) -> None:
+        """The selected run, and its matrix as shown."""
+        self._selected, self._matrix = run, matrix
+        whole = run is not None and is_whole(run.dataset)
+        self.use_button.setVisible(run is not None)
+        self.use_button.setEnabled(whole)
+        self.use_button.setToolTip(
+            plain_tip(_USE_TIP if whole else "This run's data is gone or has changed.")
+        )
+        self._divergences_action.setEnabled(whole and result_tables.has_divergences(self._run.result))
+
+    def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
+        def start(path: Path) -> None:
+            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
+            self._context.jobs.start(
+                f"export {path}",
+                partial(write, path),
+                lambda _: self._context.notifier.show(f"Saved {path}", "info", ("Open it", show)),
+                message=f"Writing {path.name}",
+                lasting=True,
+            )
+
+        save_as(self._page, f"{self._run.dataset.name} {what}", suffix, start)
+
+    def _report(self, suffix: str) -> None:
+        runs = self._context.state.runs
+
+        def write(path: Path, progress: Progress) -> None:
+            from klgui.storage.report.page import write_report
+            from klgui.ui.pages.results.report_pdf import write_pdf
+
+            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress)
+
+        self._export("report", suffix, write)
+
+    def _matrix_csv(self) -> None:
+        assert self._matrix
+        rows = result_tables.confusion_rows(self._matrix.confusion)
+        self._export("confusion", "csv", lambda path, _: write_csv(path, rows))
+
+    def _matrix_latex(self) -> None:
+        assert self._matrix
+        table = result_tables.confusion_latex(self._matrix)
+
+        def write(path: Path, progress: Progress) -> None:
+            with replacing(path) as file:
+                file.write(table.encode())
+
+        self._export("confusion", "tex", write)
+
+    def _predictions(self) -> None:
+        rows = result_tables.prediction_rows(self._run.result)
+        self._export("predictions", "csv", lambda path, _: write_csv(path, rows))
+
+    def _divergences(self) -> None:
+        rows = partial(result_tables.divergence_rows, self._run)
+        self._export("divergences", "csv", lambda path, progress: write_csv(path, rows(progress)))
+
+    def _copy_command(self) -> None:
+        changed = self._run.data_changed
+        caveat = " The data has changed since this run, so the results will differ." if changed else ""
+
+        def copy(line: str) -> None:
+            QGuiApplication.clipboard().setText(line)
+            shown = line if len(line) < 200 else f"{line[:200]}…"
+            self._context.notifier.show(f"Copied: {shown}{caveat}", "info")
+
+        self._context.jobs.start("command", partial(command_line, self._run), copy)
+
+    def _use_model(self) -> None:
+        self._context.commands.use_run(self._run, self._context.state.settings.get(SETTINGS).threshold)

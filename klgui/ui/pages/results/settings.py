@@ -1,0 +1,42 @@
+"""How the page is set."""
+
+from typing import Annotated
+
+import msgspec
+
+from klgui.core.cache import digest
+from klgui.data.tree import ClassTree
+from klgui.evaluation.results import RunResult
+from klgui.exploration.explanations.matrices import END_TO_END
+from klgui.ui.context.settings import SettingsKey
+
+
+class ResultsSettings(msgspec.Struct, frozen=True):
+    run: str = ""  # a `key_of`; empty follows the best
+    other: str = ""  # the run that it is compared with
+    matrix: str = END_TO_END
+    view: str = "rows"
+    order: str = "tree"
+    pairing: str = "sides"
+    folded: tuple[str, ...] = ()
+    cell: tuple[str, ...] = ()  # the true and the predicted name; empty follows the worst confusion
+    tab: str = "samples"
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # below it the answer is "not sure"
+
+
+SETTINGS = SettingsKey("results", ResultsSettings())
+
+
+def key_of(result: RunResult) -> str:
+    """The same after a project is saved and its data has moved."""
+    made = result.description
+    settings = sorted(made.settings.items())
+    tree = _spelled(made.tree).encode(errors="backslashreplace")
+    return digest(made.method, settings, made.hierarchical, made.split, made.seed, tree, result.samples)
+
+
+def _spelled(node: ClassTree) -> str:
+    """Projects store the keys, so this text must stay as it is when `ClassTree` gains a field."""
+    children = ", ".join(map(_spelled, node.children)) + ("," if len(node.children) == 1 else "")
+    own = f"labels={node.labels!r}, colour={node.colour}, enabled={node.enabled}"
+    return f"ClassTree(name={node.name!r}, children=({children}), {own})"

@@ -1,1 +1,0 @@
-"""Saving and reopening what is open in the window."""

@@ -1,0 +1,1 @@
+"""Opening, saving and recovering what the window shows."""

@@ -1,0 +1,153 @@
+"""Knows whether the open work is saved, and sees that none is lost."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from klgui.core.text import counted
+from klgui.data.dataset import DataSource
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.preferences import remember
+from klgui.ui.jobs import Failure
+from klgui.ui.services.autosave import AutosaveStore, file_stem
+from klgui.ui.services.session import Session
+from klgui.ui.widgets.dialogs import ask, choose_save_path
+
+AUTOSAVE_MS = 2000
+
+
+class ProjectController(QObject):
+    changed = Signal()  # of `path` or `unsaved`
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context.dialog_parent)
+        self._context, self._state, self._jobs = context, context.state, context.jobs
+        self.path: Path | None = None
+        self.included = False  # whether saving puts the data in the file
+        self.autosave = AutosaveStore()
+        self._saved: object = self._work()
+        self._opening = 0  # counts the data sets, so that a late save does not pass for another's
+        self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
+        self._timer.timeout.connect(self._save_for_recovery)
+        self._state.data_replaced.connect(self._start_afresh)
+        self._state.dataset_changed.connect(self._review)
+        self._state.runs_changed.connect(self._review)
+        self._state.sweeps_changed.connect(self._review)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._work() != self._saved
+
+    @property
+    def at_risk(self) -> bool:
+        return self.unsaved or self._jobs.busy("save")
+
+    def set_origin(self, path: Path | None, included: bool, saved: bool) -> None:
+        """What is open now came from this project."""
+        self.path, self.included, self._saved = path, included, self._work() if saved else None
+        self._review()
+
+    def save(self, then: Callable[[], object] | None = None) -> None:
+        if self.path is None:
+            self.save_as(then=then)
+        else:
+            self._write(self.path, self.included, then)
+
+    def save_as(self, include_data: bool = False, then: Callable[[], object] | None = None) -> None:
+        from klgui.data import archive
+
+        assert self._state.dataset
+        # Data that came inside a project has no other lasting place.
+        include_data |= Path(self._state.dataset.source.location).is_relative_to(archive.folder())
+        title = "Save the project with its data" if include_data else "Save the project"
+        name = str(self.path or f"{file_stem(self._state.dataset.name)}.klgui")
+        if path := choose_save_path(self._context.dialog_parent, title, "klgui project", "klgui", name):
+            self._write(path, include_data, then)
+
+    def confirm_discard(self, leave: Callable[[], object]) -> None:
+        """Call `leave` once the open work is saved or given up."""
+        dataset, runs = self._state.dataset, self._state.runs
+        if dataset is None or not self.at_risk:
+            leave()
+            return
+        loss = f"This analysis has {counted(len(runs), 'run')}. " if runs else ""
+        ask(
+            self._context.dialog_parent,
+            f"Save your work on {self.path.name if self.path else dataset.name}?",
+            f"{loss}What is not saved will be lost.",
+            ("Save", partial(self.save, leave)),
+            ("Don't save", leave),
+            ("Cancel", lambda: None),
+        )
+
+    def offer_recovery(self, recover: Callable[[AutosaveStore], object]) -> None:
+        """Ask about work that a crash left behind, if there is any."""
+        store = AutosaveStore.abandoned()
+        if store is None or store.file is None:
+            return
+        when = time.strftime("%d %B at %H:%M", time.localtime(store.file.stat().st_mtime))
+        ask(
+            self._context.dialog_parent,
+            f"Recover your work on {store.file.stem}?",
+            f"klgui ended before it was saved. A copy was kept on {when}.",
+            ("Recover", partial(self.confirm_discard, partial(recover, store))),
+            ("Discard", store.clear),
+            ("Later", store.release),
+        )
+
+    def stop_autosave(self) -> None:
+        self._timer.stop()
+        self._jobs.cancel("autosave")
+        self.autosave.clear()
+
+    def _work(self) -> object:
+        state = self._state
+        return state.dataset and state.dataset.tree, state.runs, state.sweeps
+
+    def _start_afresh(self) -> None:
+        self._opening += 1
+        self.set_origin(None, False, True)
+
+    def _review(self) -> None:
+        if not self.unsaved:
+            self.stop_autosave()
+        elif not self._timer.isActive():
+            self._timer.start()
+        self.changed.emit()
+
+    def _write(self, path: Path, include_data: bool, then: Callable[[], object] | None) -> None:
+        work, opening = self._work(), self._opening
+
+        def done(_: None) -> None:
+            remember(DataSource(str(path)))
+            if opening == self._opening:
+                self.path, self.included, self._saved = path, include_data, work
+                self._context.notifier.status.emit(
+                    f"Saved {path}" + (" with its data" if include_data else "")
+                )
+            self._review()
+            if then:
+                self.confirm_discard(then)
+
+        writer = Session.of(self._state, self._context.navigator.step).writer(self._state, path, include_data)
+        self._jobs.start("save", writer, done, message=f"Saving {path.name}", lasting=True)
+
+    def _save_for_recovery(self) -> None:
+        assert self._state.dataset
+        session = Session.of(self._state, self._context.navigator.step)
+        session.origin, session.included = str(self.path) if self.path else None, self.included
+
+        def failed(failure: Failure) -> None:
+            self._context.notifier.show(
+                f"Autosave failed, so save your work soon. {failure.message}", "warning"
+            )
+
+        try:
+            path = self.autosave.place_for(self._state.dataset.name)
+        except OSError as error:
+            failed(Failure(f"{error.strerror}: {error.filename}", error))
+        else:
+            self._jobs.start("autosave", session.writer(self._state, path, False), on_error=failed)

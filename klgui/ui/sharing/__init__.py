@@ -1,1 +1,0 @@
-"""Reports, tables and commands from the Results page."""

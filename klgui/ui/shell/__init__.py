@@ -1,0 +1,1 @@
+"""The main window: its bars, its menus and the class tree."""

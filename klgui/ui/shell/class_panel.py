@@ -1,0 +1,198 @@
+"""The class tree with its search field and its edits."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QPoint, QSize, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidget
+
+from klgui.core.errors import KlguiError
+from klgui.core.text import listed
+from klgui.data.tree import ClassTree
+from klgui.ui.context.state import Side, State
+from klgui.ui.shell.class_view import ClassView
+from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+_SEARCH_FROM = 13
+
+
+class ClassPanel(QWidget):
+    refused = Signal(str)
+    resized = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._height = state, 0
+        self.tree = ClassView(state)
+        self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a class")
+        self.undo_action = self._action("&Undo", state.undo, QKeySequence.StandardKey.Undo)
+        self.redo_action = self._action("&Redo", state.redo, QKeySequence.StandardKey.Redo)
+        self.edits = {
+            "group": self._action("Put in a new &group", self._group, "Ctrl+G"),
+            "ungroup": self._action("Ungroup", self._ungroup, "Ctrl+Shift+G"),
+            "rename": self._action("Re&name", lambda: self.tree.begin_rename(self.tree.chosen()[0]), "F2"),
+            "merge": self._action("&Merge into one class", self._merge),
+            "off": self._action("Switch o&ff", partial(self._switch, False)),
+            "on": self._action("Switch on", partial(self._switch, True)),
+            "only": self._action("Use &only these", self._keep_only),
+            "all": self._action("Use &all classes", partial(self._edit, ClassTree.switched, "", True)),
+        }
+        self.edit_actions = list(self.edits.values())
+        self._side_actions = [
+            self._action(f"Compare as {s.upper()}", partial(self._compare, s)) for s in "ab"
+        ]
+        self.menu = QMenu(self)
+        self._hint = self.menu.addAction("Select classes first; Ctrl-click for several")
+        self._hint.setEnabled(False)
+        self.menu.addActions([*self._side_actions, *self.edit_actions])
+        self.menu.addSeparator()
+        self.menu.addActions([self.undo_action, self.redo_action])
+        self.menu.aboutToShow.connect(self._update)
+        self.undo_button = button("Undo", state.undo, "link")
+        self.edit_button = button("Edit", role="link", tip="Group, rename, merge or switch off classes")
+        self.edit_button.setMenu(self.menu)
+
+        self._header = QHBoxLayout()
+        self._header.setContentsMargins(8, 0, 4, 0)
+        self._header.addWidget(Label("Classes", "section"), 1)
+        self._header.addWidget(self.undo_button)
+        self._header.addWidget(self.edit_button)
+        column = column_of(self, 4)
+        column.addLayout(self._header)
+        column.addWidget(self.search)
+        column.addWidget(self.tree, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+        self.search.textChanged.connect(self.tree.filter)
+        self.tree.rows_changed.connect(self.resized)
+        self.tree.itemSelectionChanged.connect(self._update)
+        self.tree.customContextMenuRequested.connect(self._pop_up)
+        self.tree.switch_requested.connect(partial(self._edit, ClassTree.switched))
+        self.tree.rename_requested.connect(partial(self._edit, ClassTree.renamed))
+        self.tree.drop_requested.connect(self._drop)
+        state.data_replaced.connect(self.search.clear)
+        state.dataset_changed.connect(self._update)
+        self._update()
+
+    def menu_actions(self) -> list[list[QAction]]:
+        """For the Edit menu, in sections."""
+        return [[self.undo_action, self.redo_action], self.edit_actions]
+
+    def full_height(self) -> int:
+        search = 0 if self.search.isHidden() else self.search.sizeHint().height() + 4
+        return self._header.sizeHint().height() + 4 + search + self.tree.full_height()
+
+    def set_height(self, height: int) -> None:
+        if height != self._height:
+            self._height = height
+            self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self._height)
+
+    def _action(
+        self, title: str, act: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
+    ) -> QAction:
+        action = QAction(title, self)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: act())
+        return action
+
+    def _update(self) -> None:
+        tree = self._state.dataset.tree if self._state.dataset else ClassTree()
+        chosen = set(self.tree.chosen())
+        nodes = [node for node in tree.walk() if node.name in chosen]
+        leaves = {leaf.name: leaf.enabled for node in nodes for leaf in node.leaves()}
+        for key, possible in {
+            "group": bool(nodes),
+            "ungroup": any(not node.is_leaf or len(tree.path(node.name)) > 2 for node in nodes),
+            "rename": len(nodes) == 1,
+            "merge": len(leaves) > 1,
+            "off": any(leaves.values()),
+            "on": not all(leaves.values()),
+            "only": len(leaves) > 1,
+            "all": len(tree.classes()) < len(tree.leaves()),
+        }.items():
+            self.edits[key].setEnabled(possible)
+        for action in self._side_actions:
+            action.setVisible(self.tree.sides_shown and len(nodes) == 1 and any(leaves.values()))
+        self._hint.setVisible(not nodes)
+        self.undo_action.setEnabled(self._state.can_undo)
+        self.redo_action.setEnabled(self._state.can_redo)
+        self.undo_button.setVisible(self._state.can_undo)
+        self.search.setVisible(len(tree.leaves()) >= _SEARCH_FROM or bool(self.search.text()))
+        self.resized.emit()
+
+    def _pop_up(self, place: QPoint) -> None:
+        self.menu.popup(self.tree.viewport().mapToGlobal(place))
+
+    def _edit(self, change: Callable[..., ClassTree], *arguments: object) -> bool:
+        assert self._state.dataset
+        try:
+            tree = change(self._state.dataset.tree, *arguments)
+            if len(tree.classes()) < min(2, len(self._state.dataset.classes)):
+                raise KlguiError("That would leave fewer than two classes, and nothing to compare.")
+        except KlguiError as error:
+            self.refused.emit(str(error))
+            return False
+        self.refused.emit("")
+        self._state.set_tree(tree)
+        return True
+
+    def _free_name(self, stem: str) -> str:
+        assert self._state.dataset
+        taken = {node.name for node in self._state.dataset.tree.walk()}
+        return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} {n}") not in taken)
+
+    def _group(self, names: list[str] | None = None) -> None:
+        name = self._free_name("New group")
+        if self._edit(ClassTree.grouped, name, names or self.tree.chosen()):
+            self.tree.begin_rename(name)
+
+    def _drop(self, target: str, names: list[str]) -> None:
+        """Onto a group or the empty space moves there. Onto a class joins its group, or starts one."""
+        assert self._state.dataset
+        *above, node = self._state.dataset.tree.path(target)
+        if not node.is_leaf:
+            self._edit(ClassTree.grouped, target, names)
+        elif above[-1].name and not any(above[-1].path(name) for name in names):
+            self._edit(ClassTree.grouped, above[-1].name, names)
+        else:
+            self._group([target, *names])
+
+    def _ungroup(self) -> None:
+        def loosened(tree: ClassTree) -> ClassTree:
+            for name in self.tree.chosen():
+                path = tree.path(name)
+                if path and not path[-1].is_leaf:
+                    tree = tree.ungrouped(name)
+                elif len(path) > 2:
+                    tree = tree.grouped(path[-3].name, [name])
+            return tree
+
+        self._edit(loosened)
+
+    def _merge(self) -> None:
+        names = self.tree.chosen()
+        name = names[0] if len(names) == 1 else self._free_name(listed(names, 3).replace(", ", " + "))
+        if self._edit(ClassTree.merged, names, name):
+            self.tree.begin_rename(name)
+
+    def _switched(self, tree: ClassTree, enabled: bool) -> ClassTree:
+        for name in self.tree.chosen():
+            tree = tree.switched(name, enabled)
+        return tree
+
+    def _switch(self, enabled: bool) -> None:
+        self._edit(self._switched, enabled)
+
+    def _keep_only(self) -> None:
+        self._edit(lambda tree: self._switched(tree.switched("", False), True))
+
+    def _compare(self, side: str) -> None:
+        self._state.set_sides(**{side: Side(self.tree.chosen()[0])})

@@ -1,0 +1,197 @@
+"""The class tree as the mouse meets it. It asks for edits; the panel makes them."""
+
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QDragMoveEvent, QDropEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QAbstractItemView, QStyleOptionViewItem, QToolTip, QTreeWidget, QTreeWidgetItem
+
+from klgui.data.tree import ClassTree
+from klgui.ui.context.state import Side, State
+from klgui.ui.shell.class_row import Row, RowEditor, paint_row, part_at, row_height
+from klgui.ui.theme import theme
+from klgui.ui.widgets.labels import plain_tip
+
+_NAME = Qt.ItemDataRole.UserRole
+_TIPS = {"switch": "Switch this class on or off", "a": "Compare as A", "b": "Compare as B"}
+
+
+class ClassView(QTreeWidget):
+    class_clicked = Signal(str)
+    switch_requested = Signal(str, bool)
+    rename_requested = Signal(str, str)
+    drop_requested = Signal(str, list)
+    rows_changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._query = state, ""
+        self._hovered: str | None = None
+        self.sides_shown = False
+        self.class_items: dict[str, QTreeWidgetItem] = {}
+        self._rows: dict[str, Row] = {}
+        self.setAccessibleName("Classes")
+        self.setHeaderHidden(True)
+        self.setIndentation(0)
+        self.setUniformRowHeights(True)
+        self.setMouseTracking(True)
+        self.setExpandsOnDoubleClick(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
+        self.setDragDropMode(QAbstractItemView.DragDropMode.DragDrop)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.setMinimumHeight(30)
+        editor = RowEditor(self)
+        # Queued, because a rename rebuilds the rows while the editor is still closing.
+        editor.edited.connect(self._renamed, Qt.ConnectionType.QueuedConnection)
+        self.setItemDelegate(editor)
+        self.itemExpanded.connect(self.rows_changed)
+        self.itemCollapsed.connect(self.rows_changed)
+        self.itemClicked.connect(self._clicked)
+        state.dataset_changed.connect(self._rebuild)
+        state.sides_changed.connect(self.viewport().update)
+        theme.changed.connect(self.doItemsLayout)
+
+    def show_sides(self, shown: bool) -> None:
+        self.sides_shown = shown
+        self.viewport().update()
+
+    def chosen(self) -> list[str]:
+        return [name for name, item in self.class_items.items() if item.isSelected() and not item.isHidden()]
+
+    def begin_rename(self, name: str) -> None:
+        self.setCurrentItem(self.class_items[name])
+        self.editItem(self.class_items[name])
+
+    def filter(self, query: str) -> None:
+        self._query, wanted = query, query.strip().casefold()
+        for name, item in self.class_items.items():
+            item.setHidden(not any(wanted in node.name.casefold() for node in self._rows[name].node.walk()))
+        self.rows_changed.emit()
+
+    def full_height(self) -> int:
+        def shown(item: QTreeWidgetItem) -> int:
+            children = (child for place in range(item.childCount()) if (child := item.child(place)))
+            return sum(1 + child.isExpanded() * shown(child) for child in children if not child.isHidden())
+
+        # The space below the last row is where a class is dropped to leave its group.
+        return shown(self.invisibleRootItem()) * row_height() + 10
+
+    def drawRow(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        name = index.data(_NAME)
+        item, badges = self.class_items[name], {}
+        if self.sides_shown and Side(name) in (self._state.a, self._state.b):
+            sides = zip("ab", (self._state.a, self._state.b), self._state.side_colours(), strict=True)
+            badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
+        box, hovered = self.visualItemRect(item), name == self._hovered
+        paint_row(painter, box, self._rows[name], item, hovered, badges if self.sides_shown else None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        name, part = self._part_at(event.position().toPoint())
+        if event.button() != Qt.MouseButton.LeftButton or part == "name":
+            super().mousePressEvent(event)
+        elif part == "fold":
+            self.class_items[name].setExpanded(not self.class_items[name].isExpanded())
+        elif part == "switch":
+            self.switch_requested.emit(name, not self._rows[name].enabled)
+        else:
+            self._state.set_sides(**{part: Side(name)})
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._part_at(event.position().toPoint())[1] == "name" or self.state() != self.State.NoState:
+            super().mouseReleaseEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._part_at(event.position().toPoint())[1] == "name":
+            super().mouseDoubleClickEvent(event)
+        else:
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self._part_at(event.position().toPoint())[0])
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        name = self.currentIndex().data(_NAME)
+        if name and event.key() == Qt.Key.Key_Space:
+            self.switch_requested.emit(name, not self._rows[name].enabled)
+        elif name and event.key() == Qt.Key.Key_Return and self.state() != self.State.EditingState:
+            self.class_clicked.emit(name)
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent):
+            return super().viewportEvent(event)
+        name, part = self._part_at(event.pos())
+        hint = f"{name}\nDouble-click to rename. Drag onto another class to group them." if name else ""
+        QToolTip.showText(event.globalPos(), plain_tip(_TIPS.get(part, hint)), self)
+        return True
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        super().dragMoveEvent(event)
+        target = self._part_at(event.position().toPoint())[0]
+        self._hover(target)
+        event.setAccepted(event.source() is self and target not in self.chosen())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.IgnoreAction)
+        self.stopAutoScroll()
+        self.setState(self.State.NoState)
+        self.drop_requested.emit(self._part_at(event.position().toPoint())[0], self.chosen())
+
+    def _hover(self, name: str | None) -> None:
+        if name != self._hovered:
+            self._hovered = name
+            self.viewport().update()
+
+    def _part_at(self, point: QPoint) -> tuple[str, str]:
+        item = self.itemAt(point)
+        if item is None:
+            return "", "name"
+        name = item.data(0, _NAME)
+        return name, part_at(point, self.visualItemRect(item), self._rows[name], self.sides_shown)
+
+    def _clicked(self, item: QTreeWidgetItem) -> None:
+        if self.chosen() == [item.data(0, _NAME)]:
+            self.class_clicked.emit(item.data(0, _NAME))
+
+    def _renamed(self, name: str, title: str) -> None:
+        if (row := self._rows.get(name)) and title.strip() != row.title:
+            prefix = name.removesuffix(row.title) if title.strip() else ""
+            self.rename_requested.emit(name, prefix + title.strip())
+
+    def _rebuild(self) -> None:
+        dataset, chosen, scroll = self._state.dataset, self.chosen(), self.verticalScrollBar().value()
+        folded = {
+            name for name, item in self.class_items.items() if item.childCount() and not item.isExpanded()
+        }
+        self.class_items, self._rows = {}, {}
+        self.clear()
+        counts = dataset.counts() if dataset else {}
+
+        def add(parent: ClassTree, holder: QTreeWidgetItem, depth: int) -> None:
+            for node in parent.children:
+                # A slash in an only child's name may be just a character, so that name stays whole.
+                title = node.title(parent) if len(parent.children) > 1 else node.name
+                item = self.class_items[node.name] = QTreeWidgetItem(holder, [title])
+                item.setData(0, _NAME, node.name)
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                size = sum(counts[leaf.name] for leaf in node.leaves())
+                self._rows[node.name] = Row(node, title, depth, size, bool(node.classes()))
+                add(node, item, depth + 1)
+                if node.children:
+                    item.setExpanded(node.name not in folded)
+
+        # Each group that opens would have the whole tree measured again.
+        with QSignalBlocker(self):
+            add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem(), 0)
+        for name in self.class_items.keys() & chosen:
+            self.class_items[name].setSelected(True)
+        self.filter(self._query)
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scroll)

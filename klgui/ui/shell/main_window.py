@@ -1,0 +1,156 @@
+"""The one window: four steps, the class tree at the left, jobs in the status bar."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
+
+from klgui.data.dataset import DataSource
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import Page
+from klgui.ui.context.preferences import preferences
+from klgui.ui.services.project_controller import ProjectController
+from klgui.ui.shell.menus import add_menus
+from klgui.ui.shell.side_bar import SideBar
+from klgui.ui.shell.top_bar import TopBar
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Banner, column_of
+from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.status_bar import StatusBar
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, build_page: Callable[[str, AppContext], Page]) -> None:
+        super().__init__()
+        theme.install()
+        context = self.context = AppContext.within(self)
+        self.state, self.jobs = context.state, context.jobs
+        self.navigator, self.commands = context.navigator, context.commands
+        self.project = ProjectController(context)
+        self.banner = Banner()
+        self.top_bar, self.side_bar, self.status_bar = TopBar(), SideBar(self.state), StatusBar(self.jobs)
+        self._build_page, self._leaving = build_page, False
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        self._lay_out()
+        edits = self.side_bar.classes.menu_actions()
+        add_menus(self.menuBar(), context, edits, self.fill_export_menu)
+
+        context.notifier.shown.connect(self.banner.say)
+        context.notifier.status.connect(self.status_bar.summary.setText)
+        self.navigator.moved.connect(self._show_step)
+        self.jobs.failed.connect(self.banner.say)
+        self.side_bar.classes.refused.connect(self.banner.say)
+        self.top_bar.step_chosen.connect(self.navigator.go)
+        self.top_bar.export_menu.aboutToShow.connect(lambda: self.fill_export_menu(self.top_bar.export_menu))
+        self.state.data_replaced.connect(self._show_data_name)
+        self.project.changed.connect(self._show_title)
+        self._show_data_name()
+        self._show_step("welcome")
+        self._stack.setFocus()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    def page(self, step: str) -> Page:
+        """Built on first use, which keeps the plotting library out of the start-up."""
+        if step not in self._pages:
+            page = self._pages[step] = self._build_page(step, self.context)
+            self._stack.addWidget(page)
+        return self._pages[step]
+
+    def _show_step(self, step: str) -> None:
+        page = self.page(step)
+        self.side_bar.setVisible(step != "welcome")
+        self.side_bar.show_page(page)
+        if page is not self._stack.currentWidget() and self._stack.isAncestorOf(self.focusWidget()):
+            # Qt would hand the focus to the page's first button, which then looks chosen.
+            self._stack.setFocus()
+        self._stack.setCurrentWidget(page)
+        self.top_bar.set_step(step)
+
+    def fill_export_menu(self, menu: QMenu) -> None:
+        for action in menu.actions():
+            menu.removeAction(action)
+        actions = self.page(self.navigator.step).export_actions()
+        if len(actions) == 1 and isinstance(only := actions[0].menu(), QMenu):
+            actions = only.actions()
+        menu.addActions(actions or [self.top_bar.nothing_to_export])
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _dropped_paths(event.mimeData()):
+            event.acceptProposedAction()
+            self._veil.setGeometry(self._central.geometry().adjusted(12, 12, -12, -12))
+            self._veil.show()
+            self._veil.raise_()
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._veil.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._veil.hide()
+        paths = _dropped_paths(event.mimeData())
+        if len(paths) == 1:
+            self.commands.open(DataSource(paths[0]))
+        elif paths:
+            folder = os.path.commonpath(paths)
+            self.banner.say(
+                "Drop one folder or one file. To use several, put them in a folder and drop that.",
+                "warning",
+                (f"Open all of {Path(folder).name}", lambda: self.commands.open(DataSource(folder))),
+            )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._leaving and self.project.at_risk:
+            event.ignore()
+            self.project.confirm_discard(self._leave)
+            return
+        preferences().setValue("geometry", self.saveGeometry())
+        # Some fits cannot be interrupted; the window should not linger while they end.
+        self.hide()
+        self.jobs.close()
+        self.project.stop_autosave()
+
+    def _leave(self) -> None:
+        self._leaving = True
+        self.close()
+
+    def _lay_out(self) -> None:
+        self.banner.setStyleSheet("#banner { margin: 12px 16px 0 20px; }")
+        content = QVBoxLayout()
+        content.addWidget(self.banner)
+        content.addWidget(self._stack, 1)
+        middle = QHBoxLayout()
+        middle.addWidget(self.side_bar)
+        middle.addLayout(content, 1)
+        self._central = QWidget()
+        self.setCentralWidget(self._central)
+        self.column = column_of(self._central, 0)
+        self.column.addWidget(self.top_bar)
+        self.column.addLayout(middle, 1)
+        self.setStatusBar(self.status_bar)
+        self.setAcceptDrops(True)
+        self._veil = Label("Drop to open", "heading")
+        self._veil.setObjectName("dropVeil")
+        self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._veil.setParent(self)
+        self._veil.hide()
+
+    def _show_data_name(self) -> None:
+        dataset = self.state.dataset
+        self._show_title()
+        self.top_bar.set_data_name(dataset.name if dataset else None, self.state.has_data)
+        self.status_bar.summary.setText(dataset.source.location if dataset else "")
+
+    def _show_title(self) -> None:
+        dataset, path = self.state.dataset, self.project.path
+        name = path.name if path else dataset.name if dataset else ""
+        mark = " (not saved)" if self.project.unsaved else ""
+        self.setWindowTitle(f"{name}{mark} – klgui" if name else "klgui")
+
+
+def _dropped_paths(data: QMimeData) -> list[str]:
+    return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]

@@ -1,0 +1,1 @@
+"""Windows and panes that stand by themselves."""

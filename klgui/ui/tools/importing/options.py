@@ -1,0 +1,150 @@
+"""The controls of the Import dialog: the columns' roles and every import setting."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
+
+from klgui.core.limits import MAX_TREE_DEPTH
+from klgui.core.parameters import Parameter, Value
+from klgui.data import images
+from klgui.data.dataset import DataSource
+from klgui.data.tables import settings as tables
+from klgui.features.loading import PARAMETERS
+from klgui.features.selection import RANGES
+from klgui.ui.widgets.containers import Fold, column_of
+from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.form import ParameterForm
+from klgui.ui.widgets.labels import Label
+from klgui.ui.wording import ROLE_TITLES
+
+if TYPE_CHECKING:
+    from klgui.data.tables.preview import Preview
+
+LEVEL: Parameter[int | None] = Parameter(
+    "level",
+    "Class level",
+    "The first levels of a nested label are the class, and the rest its subject or scene. By default all.",
+    int,
+    None,
+    minimum=1,
+    maximum=MAX_TREE_DEPTH,
+)
+_CLASSES = (tables.LABELS, tables.LABEL_PATTERN, LEVEL, tables.LABEL_TABLE)
+_FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING)
+_FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, RANGES)
+_REST = tuple(p for p in PARAMETERS if p not in (*_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
+_ROLE_TIPS = {
+    "sample": "Rows with the same value here form one track, pair or sample.",
+    "label": "The class that each sample belongs to.",
+    "member": "Tells the two movers of a pair apart.",
+    "group": "Samples with the same value here can be kept on one side of a test.",
+}
+
+Sections = dict[str, tuple[Parameter[Any], ...]]
+TABLE_SECTIONS: Sections = {
+    "Units and time": _REST,
+    "Layout of the file": _FILE,
+    "Where the classes come from": _CLASSES,
+    "Resampling and filters": _FILTERS,
+}
+IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, *_CLASSES[1:])}
+DEMO_SECTIONS: dict[str, Sections] = {
+    "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
+    "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
+}
+
+
+class ImportOptions(QWidget):
+    changed = Signal()
+
+    def __init__(self, source: DataSource, sections: Sections) -> None:
+        super().__init__()
+        self._source, self._columns = source, dict(source.columns)
+        self._sections = sections
+        self._sheets: tuple[str, ...] | None = None
+        self.roles: dict[str, Choice] = {}
+        self.forms: dict[str, ParameterForm] = {}
+        self.folds: dict[str, Fold] = {}
+        column = column_of(self)
+        if sections is TABLE_SECTIONS:
+            column.addWidget(Label("Which column holds what", "section"))
+            column.addLayout(self._role_grid())
+        given = {**source.settings, **({LEVEL.key: source.level} if source.level else {})}
+        for title, parameters in sections.items():
+            form = self.forms[title] = ParameterForm(parameters, given)
+            form.changed.connect(self.changed)
+            inside = column_of(content := QWidget(), 2)
+            inside.addWidget(form)
+            if tables.LABEL_TABLE in parameters:
+                choose = button("Choose a table of labels…", self._choose_labels, "link")
+                inside.addWidget(choose, 0, Qt.AlignmentFlag.AlignRight)
+            fold = self.folds[title] = Fold(title, content)
+            fold.toggle.setChecked(len(sections) == 1 or any(p.key in given for p in parameters))
+            column.addWidget(fold)
+            fold.toggle.setVisible(len(sections) > 1)
+        column.addStretch(1)
+
+    def source(self) -> DataSource:
+        """Raises a `KlguiError` while a field holds a value that is not allowed."""
+        offered = {parameter.key for parameters in self._sections.values() for parameter in parameters}
+        settings = {key: value for key, value in self._source.settings.items() if key not in offered}
+        for form in self.forms.values():
+            settings |= form.values()
+        level = settings.pop(LEVEL.key, None)
+        columns, labelled = dict(self._columns), self._source.labelled
+        return DataSource(self._source.location, columns, settings, int(level) if level else None, labelled)
+
+    def field(self, key: str) -> Choice | QLineEdit:
+        return next(form.fields[key] for form in self.forms.values() if key in form.fields)
+
+    def set_value(self, key: str, value: Value) -> None:
+        for title, form in self.forms.items():
+            if key in form.fields:
+                self.folds[title].toggle.setChecked(True)
+                form.set_value(key, value)
+        self.changed.emit()
+
+    def show_guesses(self, preview: Preview, in_folder: bool) -> None:
+        unset = {"sample": "(each file)", "label": "(not a column)"} if in_folder else {}
+        for role, choice in self.roles.items():
+            choice.set_options({"": unset.get(role, "–"), **{header: header for header in preview.headers}})
+            choice.set_value(self._columns.get(role, preview.roles.get(role, "")))
+        if preview.sheets != self._sheets and (preview.headers or preview.sheets):
+            self._offer_sheets(preview.sheets)
+        for form in self.forms.values():
+            form.show_guesses(preview.settings)
+
+    def _offer_sheets(self, sheets: tuple[str, ...]) -> None:
+        """A workbook has sheets, and no separator or encoding."""
+        self._sheets = sheets
+        form = next(form for form in self.forms.values() if tables.HEADER_ROW.key in form.fields)
+        sheet = dataclasses.replace(tables.SHEET, choices=sheets)
+        parameters = (sheet, tables.HEADER_ROW, tables.DECIMAL) if sheets else _FILE[1:]
+        form.set_parameters(parameters, form.texts())
+
+    def _role_grid(self) -> QGridLayout:
+        grid = QGridLayout()
+        grid.setSpacing(5)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
+        for row, (role, title) in enumerate(ROLE_TITLES.items()):
+            choice = self.roles[role] = Choice({"": "–"}, title)
+            choice.changed.connect(lambda header, role=role: self._assign(role, header))
+            choice.setToolTip(_ROLE_TIPS.get(role, ""))
+            grid.addWidget(Label(title), row, 0)
+            grid.addWidget(choice, row, 1)
+        return grid
+
+    def _assign(self, role: str, header: str) -> None:
+        # A column has one role: the one that held it goes back to being guessed.
+        self._columns = {other: held for other, held in self._columns.items() if not header or held != header}
+        self._columns[role] = header
+        self.changed.emit()
+
+    def _choose_labels(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Choose a table of labels")[0]:
+            self.set_value(tables.LABEL_TABLE.key, path)

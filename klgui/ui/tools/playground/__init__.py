@@ -1,0 +1,1 @@
+"""Two distributions to play with."""

@@ -1,0 +1,150 @@
+"""Two distributions to play with, and every measure's response. It needs no data."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QVBoxLayout
+
+from klgui.densities.histogram import SMOOTHING
+from klgui.exploration.measures.responses import OBSERVATIONS
+from klgui.exploration.measures.scenes import SCENES
+from klgui.exploration.measures.shapes import LIMITS, Shape
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import Pane
+from klgui.ui.tools.playground.canvas import LETTERS, ShapeCanvas
+from klgui.ui.tools.playground.readout import Readout
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
+from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.plot_export import PlotExporter
+
+_SLIDERS = {"centre": "Position", "width": "Width", "split": "Split in two"}
+_SMOOTHINGS = (0, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5)
+_HINTS = {
+    "move": "Drag a distribution to move it, or a diamond to widen it.",
+    "draw": "Drag across the plot to redraw {}.",
+}
+
+
+class Playground(Pane):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.shapes: list[Shape] = []
+        self.scene = Segmented({key: scene.title for key, scene in SCENES.items()}, "Scene")
+        self.canvas, self.readout = ShapeCanvas(), Readout(context.jobs)
+        self.side_choice = Segmented({}, "Distribution to change")
+        self.tool = Segmented({"move": "Move", "draw": "Redraw"}, "Tool")
+        self.reset_button = button("Reset", self._load_scene, "link", "Back to how the scene began")
+        self.sliders = {
+            key: LabelledSlider(title, *LIMITS[key], LIMITS[key][0], 0.5) for key, title in _SLIDERS.items()
+        }
+        self.smoothing = LabelledSlider(SMOOTHING.title, 0, len(_SMOOTHINGS) - 1, 0, 1, _smoothing_caption)
+        self.smoothing.setToolTip(
+            plain_tip(f"{SMOOTHING.help} Each shape stands for {OBSERVATIONS:,} observations.")
+        )
+        self._card = Card("Shapes")
+        self._lay_out()
+        self.exporter = PlotExporter(self.canvas, "Distributions", self.canvas.rows)
+
+        self.scene.changed.connect(self._load_scene)
+        self.canvas.edited.connect(self._set_shape)
+        self.canvas.picked.connect(self._pick)
+        self.readout.grid.shift_chosen.connect(self._shift)
+        self.readout.estimated.connect(self.heading.finding.setText)
+        for key, slider in self.sliders.items():
+            slider.changed.connect(partial(self._slid, key))
+        for control in (self.side_choice, self.tool, self.smoothing, self.readout.which):
+            control.changed.connect(self.invalidate)
+        self._load_scene()
+
+    def refresh(self) -> None:
+        scene, place = SCENES[self.scene.value()], self._chosen()
+        smoothing = _SMOOTHINGS[int(self.smoothing.value())]
+        if scene.shows != "approximations" or not self.readout.bars.bars:
+            self.heading.set(scene.finding(self.shapes, smoothing), scene.lesson)
+        self._card.set_title("Shapes", _HINTS[self.tool.value()].format(LETTERS[place]))
+        for key, slider in self.sliders.items():
+            slider.set_value(getattr(self.shapes[place], key))
+        self.canvas.show_shapes(self.shapes, place, self.tool.value() == "draw")
+        self.readout.show_shapes(self.shapes, smoothing)
+
+    def hidden(self) -> None:
+        self.readout.stop()
+        self.invalidate()
+
+    def _lay_out(self) -> None:
+        for control in (self.side_choice, self.tool, self.reset_button):
+            self._card.header.addWidget(control)
+        sliders = QGridLayout()
+        sliders.setHorizontalSpacing(20)
+        for place, slider in enumerate([*self.sliders.values(), self.smoothing]):
+            sliders.addWidget(slider, place // 2, place % 2)
+            sliders.setColumnStretch(place % 2, 1)
+        self._card.body.addWidget(self.canvas, 1)
+        self._card.body.addLayout(sliders)
+        halves = QHBoxLayout()
+        halves.setSpacing(12)
+        halves.addWidget(self._card, 1)
+        halves.addWidget(self.readout, 1)
+        self.body.addWidget(self.scene)
+        self.body.addLayout(halves, 1)
+
+    def _load_scene(self) -> None:
+        scene = SCENES[self.scene.value()]
+        self.shapes = list(scene.shapes)
+        self.side_choice.set_options({letter: letter for letter in LETTERS[: len(self.shapes)]})
+        self.side_choice.set_value("B")
+        self.tool.set_value("move")
+        self.smoothing.set_value(0)
+        # Approximations compare bell curves themselves, with no bins to draw on or to smooth.
+        for control in (self.tool, self.smoothing):
+            control.setVisible(scene.shows != "approximations")
+        self.readout.show_scene(scene)
+        self.invalidate()
+
+    def _chosen(self) -> int:
+        return LETTERS.index(self.side_choice.value())
+
+    def _pick(self, place: int) -> None:
+        self.side_choice.set_value(LETTERS[place])
+        self.invalidate()
+
+    def _set_shape(self, place: int, shape: Shape) -> None:
+        self.shapes[place] = shape
+        self.invalidate()
+
+    def _slid(self, key: str, value: float) -> None:
+        self._set_shape(self._chosen(), self.shapes[self._chosen()].changed(**{key: value}))
+
+    def _shift(self, shift: float) -> None:
+        self._pick(1)
+        self._slid("centre", self.shapes[0].centre + shift)
+
+
+class PlaygroundWindow(QDialog):
+    """The playground by itself, for when nothing is open."""
+
+    def __init__(self, context: AppContext) -> None:
+        parent = context.dialog_parent
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Playground – klgui")
+        self.playground = Playground(context)
+        self.playground.heading.row.addWidget(button("Close", self.close), 0, Qt.AlignmentFlag.AlignTop)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(20, 14, 20, 16)
+        column.addWidget(self.playground)
+        # The glossary and presentation mode, from the main window's menus.
+        self.addActions([a for a in parent.findChildren(QAction) if a.shortcut().toString() in ("F1", "F5")])
+        self.resize(parent.size() * 0.92)
+
+
+def show_playground(context: AppContext) -> None:
+    window = context.dialog_parent.findChild(PlaygroundWindow) or PlaygroundWindow(context)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
+def _smoothing_caption(place: float) -> str:
+    return f"{_SMOOTHINGS[int(place)]:g} per bin" if place else "none"

@@ -1,0 +1,44 @@
+"""From a run or a model file to the window that labels new data."""
+
+from functools import partial
+from pathlib import Path
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, DataSource
+from klgui.evaluation.finished import FinishedRun
+from klgui.models.training import ModelBundle, train
+from klgui.storage.model_file import load_model
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.preferences import remember
+from klgui.ui.tools.predict.window import PredictionWindow
+
+
+def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
+    """Labels under the `threshold` of confidence are marked as not sure."""
+    work = partial(train, run.result.description, run.dataset)
+    context.jobs.start(
+        "model",
+        work,
+        partial(_show, context, run.dataset, threshold=threshold),
+        message="Training on all the data",
+    )
+
+
+def open_model(context: AppContext, path: Path) -> None:
+    at_hand = context.state.dataset
+
+    def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
+        trained = load_model(path)
+        return at_hand if at_hand and at_hand.digest == trained.data_digest else None, trained
+
+    def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
+        remember(DataSource(str(path)))
+        _show(context, *found)
+
+    context.jobs.start("model", read, opened, message=f"Opening {path.name}", lasting=True)
+
+
+def _show(
+    context: AppContext, training: Dataset | None, trained: ModelBundle, threshold: float = 0.0
+) -> None:
+    PredictionWindow(trained, training, context.jobs, context.dialog_parent, threshold).show()

@@ -1,0 +1,235 @@
+"""A model's own window: drop in new samples, see their labels, ask why, and export them."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QInputDialog,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.parameters import Value
+from klgui.core.progress import Progress
+from klgui.core.text import counted, listed
+from klgui.data.dataset import Dataset, DataSource
+from klgui.exploration.explanations.case import ExplanationInput
+from klgui.features.batch import Batch
+from klgui.models.prediction import Predictions, open_several, predict_samples
+from klgui.models.training import ModelBundle
+from klgui.storage.model_file import save_model
+from klgui.storage.spreadsheet import write_csv
+from klgui.ui.context.preferences import remember
+from klgui.ui.explanation.panel import ExplanationPanel
+from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.tools.predict.listing import PredictionList
+from klgui.ui.widgets.containers import Banner, column_of
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.dialogs import save_as
+from klgui.ui.widgets.labels import Heading, Label, plain_tip
+from klgui.ui.widgets.status_bar import StatusBar
+
+_THINGS = {"images": "images", "tracks": "tracks", "pairs": "tracks of pairs", "table": "samples"}
+_SUGGESTION = re.compile(r" If [^.]*, say so with --set (\w+)=(\w+)\.")
+_OPTIONS = re.compile(r" [A-Z][^.]*--(?:set|column) [^.]*\.?")  # a sentence of advice for the command line
+
+
+class PredictionWindow(QDialog):
+    def __init__(
+        self, trained: ModelBundle, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
+    ) -> None:
+        """With the `training` data, an explanation can show the nearest training samples too."""
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Label new data with {trained.title} – klgui")
+        self.setAcceptDrops(True)
+        self._trained, self._jobs, self._channel = trained, jobs, f"label-{id(self)}"
+        self._training = training and training.with_tree(trained.description.tree)
+        self._taught: Batch | None = None
+        self.found: Predictions | None = None
+        self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
+        self.listing, self.why = (
+            PredictionList(jobs, trained.description.tree, threshold),
+            ExplanationPanel(jobs),
+        )
+        self.folder_button = button("Open folder…", self._choose_folder)
+        self.files_button = button("Open files…", self._choose_files)
+        self.save_button = button("Save model…", self._save_model)
+        self.export_button = button("Export CSV…", self._export, "primary")
+        self.export_button.hide()
+        self._lay_out()
+        self.listing.chosen.connect(self._explain)
+        self.listing.threshold_moved.connect(self._sum_up)
+        self.finished.connect(lambda: jobs.cancel(self._channel))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 740)))
+
+    def open_paths(self, paths: Sequence[str], settings: dict[str, Value] | None = None) -> None:
+        trained, sources = self._trained, [DataSource(path, settings=settings or {}) for path in paths]
+
+        def work(progress: Progress) -> Predictions:
+            reading, labelling = progress.parts(1, 2)
+            return predict_samples(trained, open_several(trained, sources, reading), labelling)
+
+        self.banner.clear()
+        self._jobs.start(
+            self._channel,
+            work,
+            partial(self._show, paths, settings or {}),
+            message="Reading the new data",
+            on_error=partial(self._refused, paths, settings or {}),
+            lasting=True,
+        )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_paths([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def _choose_folder(self) -> None:
+        if path := QFileDialog.getExistingDirectory(self, "Open a folder to label"):
+            self.open_paths([path])
+
+    def _choose_files(self) -> None:
+        if paths := QFileDialog.getOpenFileNames(self, "Open files to label")[0]:
+            self.open_paths(paths)
+
+    def _show(self, paths: Sequence[str], settings: dict[str, Value], found: Predictions) -> None:
+        self.found, dataset = found, found.dataset
+        self._stack.setCurrentIndex(1)
+        self.export_button.show()
+        self.listing.show_labels(found)
+        self._sum_up()
+        skipped = listed((f"{item.source} ({item.reason})" for item in dataset.skipped), 2)
+        # What was assumed in reading is in the tooltip; the banner keeps to what needs attention.
+        urgent = [note for note in dataset.notes if "training data" in note or note.startswith("Warning")]
+        lines = [found.warning(), *urgent, f"Skipped: {skipped}." if skipped else ""]
+        self._say(" ".join(filter(None, lines)), "warning", paths, settings)
+        self.heading.finding.setToolTip("\n".join(dataset.notes))
+
+    def _refused(self, paths: Sequence[str], settings: dict[str, Value], failure: Failure) -> None:
+        if isinstance(error := failure.error, AmbiguousInputError):
+            question = plain_tip(error.question)
+            choice, chosen = QInputDialog.getItem(self, "klgui", question, error.choices, editable=False)
+            if chosen:
+                self.open_paths(paths, {**settings, error.key: choice})
+        else:
+            message = str(error) if isinstance(error, KlguiError) else failure.message
+            self._say(message, "error", paths, settings)
+
+    def _say(
+        self,
+        message: str,
+        level: Literal["warning", "error"],
+        paths: Sequence[str],
+        settings: dict[str, Value],
+    ) -> None:
+        """A unit that the engine suggests as an option becomes a link here."""
+        remedy = None
+        if match := _SUGGESTION.search(message):
+            key, unit = match.groups()
+            remedy = f"Read it as {unit}", partial(self.open_paths, paths, {**settings, key: unit})
+        message = _OPTIONS.sub("", _SUGGESTION.sub("", message))
+        self.banner.say(message, level, remedy)
+
+    def _sum_up(self) -> None:
+        found = self.found
+        assert found
+        counts = np.bincount(found.labels)
+        unsure = int(np.sum(found.confidence < self.listing.threshold.value()))
+        name = found.classes[counts.argmax()]
+        lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
+        doubt = f"; {unsure:,} not sure" if unsure else ""
+        self.heading.finding.setText(f"{counted(len(found.labels), 'sample')} labelled{lead}{doubt}")
+
+    def _explain(self, index: int) -> None:
+        assert self.found
+        if self._training and self._taught is None:
+            used = np.flatnonzero(self._training.targets >= 0)
+            self._taught = Batch.of_dataset(self._training).limited_to(used)
+        case = ExplanationInput(
+            self._trained.model, self._training, self._taught, self.found.dataset.samples[index]
+        )
+        self.why.show_case(case, self._trained.description.tree)
+
+    def _export(self) -> None:
+        assert self.found
+        rows = self.found.rows(self.listing.threshold.value())
+        save_as(self, f"{self.found.dataset.name} labels", "csv", lambda path: write_csv(path, rows))
+
+    def _save_model(self) -> None:
+        def start(path: Path) -> None:
+            def saved(_: None) -> None:
+                remember(DataSource(str(path)))
+                if isValid(self):
+                    self.status.summary.setText(f"Saved {path}")
+
+            def failed(failure: Failure) -> None:
+                (self.banner.say if isValid(self) else jobs.failed.emit)(failure.message)
+
+            work = partial(save_model, self._trained, path)
+            jobs.start(
+                f"save {path}", work, saved, message=f"Saving {path.name}", on_error=failed, lasting=True
+            )
+
+        jobs = self._jobs  # the save goes on if this window is closed
+        save_as(self, f"{self._trained.data_name} {self._trained.description.method}", "klmodel", start)
+
+    def _lay_out(self) -> None:
+        for each in (self.folder_button, self.files_button, self.save_button, self.export_button):
+            self.heading.row.addWidget(each)
+        self.listing.setFixedWidth(400)
+        row = QHBoxLayout(filled := QWidget())
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(16)
+        row.addWidget(self.listing)
+        row.addWidget(self.why, 1)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._drop_zone())
+        self._stack.addWidget(filled)
+        body = QVBoxLayout()
+        body.setContentsMargins(20, 14, 16, 10)
+        body.setSpacing(12)
+        body.addWidget(self.heading)
+        body.addWidget(self.banner)
+        body.addWidget(self._stack, 1)
+        self.status = StatusBar(self._jobs)
+        column = column_of(self, 0)
+        column.addLayout(body, 1)
+        column.addWidget(self.status)
+
+    def _drop_zone(self) -> QFrame:
+        trained, zone = self._trained, QFrame()
+        zone.setObjectName("dropZone")
+        headers = [header for role, header in trained.roles.items() if role not in ("label", "group")]
+        headers += [dimension.name for dimension in trained.dimensions if trained.kind == "table"]
+        column = QVBoxLayout(zone)
+        column.setSpacing(8)
+        column.addStretch(1)
+        for line in (
+            Label(f"Drop new {_THINGS[trained.kind]} here", "title"),
+            Label("Files, a folder or a zip. They need no labels.", "muted", wrap=True),
+            Label(
+                f"The training data had the columns {listed(headers, 12)}." if headers else "",
+                "muted",
+                wrap=True,
+            ),
+        ):
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            column.addWidget(line)
+        column.addStretch(1)
+        return zone

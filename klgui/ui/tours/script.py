@@ -1,0 +1,119 @@
+"""What a tour says and does, and how each of its moves works a real control.
+
+Controls are found by their accessible names, as a screen reader would find them.
+"""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QSlider, QWidget
+
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.state import Side
+from klgui.ui.theme import resource
+from klgui.ui.widgets.controls import Choice, LabelledSlider, Segmented
+
+W = TypeVar("W", bound=QWidget)
+
+
+class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods."""
+
+    go: str = ""
+    press: str = ""
+    set: str = ""
+    to: str | float = ""
+    sides: tuple[str, str] | None = None
+    tick: tuple[str, ...] = ()
+
+    def make(self, context: AppContext) -> bool:
+        """False while its control is not there to be worked."""
+        window = context.dialog_parent
+        if self.go:
+            context.navigator.go(self.go)
+        elif self.sides:
+            context.state.set_sides(*map(Side, self.sides))
+        elif self.tick:
+            return _tick(window, self.tick)
+        elif self.press:
+            return _click(find(window, QAbstractButton, self.press))
+        elif isinstance(self.to, str):
+            return _choose(window, self.set, self.to)
+        else:
+            return _slide(find(window, QSlider, self.set), self.to)
+        return True
+
+
+class TourStep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    text: str
+    moves: tuple[Move, ...]
+    point: str  # the control to draw a ring around
+
+
+def tours() -> dict[str, tuple[TourStep, ...]]:
+    """By the name of the demo."""
+    entries = tomllib.loads(Path(resource("guide/tours.toml")).read_text(encoding="utf-8"))
+    return msgspec.convert(entries, dict[str, tuple[TourStep, ...]])
+
+
+def find(window: QWidget, kind: type[W], name: str) -> W | None:
+    for widget in window.findChildren(kind):
+        caption = widget.text() if isinstance(widget, QAbstractButton) else ""
+        if widget.isVisible() and widget.window() is window and name in (widget.accessibleName(), caption):
+            return widget
+    return None
+
+
+def scroll_to(widget: QWidget) -> None:
+    holder = widget.parentWidget()
+    while holder:
+        if isinstance(holder, QScrollArea):
+            holder.ensureWidgetVisible(widget, 0, 8)
+        holder = holder.parentWidget()
+
+
+def _click(button: QAbstractButton | None) -> bool:
+    if button is None or not button.isEnabled():
+        return False
+    button.click()
+    return True
+
+
+def _choose(window: QWidget, name: str, key: str) -> bool:
+    if segmented := find(window, Segmented, name):
+        return _click(segmented.buttons.get(key))
+    choice = find(window, Choice, name)
+    if choice is None or choice.findData(key) < 0 or not (choice.isEnabled() or choice.value() == key):
+        return False
+    choice.setCurrentIndex(choice.findData(key))
+    return True
+
+
+def _slide(slider: QSlider | None, value: float) -> bool:
+    """Part of the way at each call, so that the plots can be seen to follow."""
+    if slider is None or not isinstance(labelled := slider.parentWidget(), LabelledSlider):
+        return False
+    direction = 1 if value > labelled.value() else -1
+    for _ in range(max(slider.maximum() // 20, 1)):
+        if direction * (value - labelled.value()) <= 0:
+            return True
+        slider.setValue(slider.value() + direction)
+    return False
+
+
+def _tick(window: QWidget, wanted: tuple[str, ...]) -> bool:
+    every = (box for box in window.findChildren(QCheckBox) if box.isVisible())
+    boxes = {
+        box.objectName().removeprefix("method-"): box
+        for box in every
+        if box.objectName().startswith("method-")
+    }
+    if not all(name in boxes for name in wanted):
+        return False
+    for name, box in boxes.items():
+        if box.isChecked() != (name in wanted):
+            box.click()
+    return True

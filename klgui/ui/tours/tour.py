@@ -1,0 +1,151 @@
+"""A guided tour: a bar below the window's content, and a ring around what it speaks of."""
+
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QPen, QRegion, QShortcut
+from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLayout, QSlider, QVBoxLayout, QWidget
+from shiboken6 import isValid
+
+from klgui.data.dataset import DataSource
+from klgui.data.demos import PREFIX
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.theme import theme
+from klgui.ui.tours.script import Move, find, scroll_to, tours
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+
+_BEAT_MS = 90
+_PATIENCE = 40  # idle beats after which a control counts as absent, as when the user has gone elsewhere
+_RING = 4
+
+
+class Ring(QWidget):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def surround(self, widget: QWidget | None) -> None:
+        seen = widget.visibleRegion().boundingRect() if widget else QRect()
+        self.setVisible(not seen.isEmpty())
+        if widget and not seen.isEmpty():
+            box = QRect(widget.mapTo(self.window(), seen.topLeft()), seen.size())
+            box.adjust(-_RING, -_RING, _RING, _RING)
+            if box != self.geometry():
+                self.setGeometry(box)
+                # Hollow, so that what lies within is repainted without it.
+                inside = self.rect().adjusted(2 * _RING, 2 * _RING, -2 * _RING, -2 * _RING)
+                self.setMask(QRegion(self.rect()).subtracted(QRegion(inside)))
+                self.raise_()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(theme.colours.accent), 2.5))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), 10, 10)
+
+
+class Tour(QFrame):
+    """The window stays in the user's hands throughout. Opening other data ends the tour."""
+
+    def __init__(self, context: AppContext, demo: str) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setAccessibleName("Guided tour")
+        self.setStyleSheet("#banner { border-radius: 0; }")
+        self._context, self._source = context, DataSource(PREFIX + demo)
+        self.steps, self.place = tours()[demo], 0
+        self.missed: list[Move] = []
+        self._moves: list[Move] = []
+        self._waited = 0
+        self._target: QWidget | None = None
+        self.ring = Ring(context.dialog_parent)
+        self.title, self.text = Label("", "title"), Label("", "body", wrap=True)
+        self.leave_button = button("Leave the tour", self.leave, "link", "Esc")
+        self.back_button = button("Back", lambda: self._turn_to(self.place - 1))
+        self.next_button = button("Next", lambda: self._turn_to(self.place + 1), "primary")
+        self._lay_out()
+        QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.leave)
+        self._beat = QTimer(self, interval=_BEAT_MS)
+        self._beat.timeout.connect(self._advance)
+        if not self._demo_is_open():
+            context.commands.open(self._source)
+        self._turn_to(0)
+        self._beat.start()
+
+    def leave(self) -> None:
+        self._beat.stop()
+        for widget in (self.ring, self):
+            widget.hide()
+            widget.deleteLater()
+
+    def _lay_out(self) -> None:
+        words = QVBoxLayout()
+        words.setSpacing(2)
+        words.addWidget(self.title)
+        words.addWidget(self.text)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(18, 8, 16, 8)
+        row.setSpacing(10)
+        row.addLayout(words, 1)
+        for control in (self.leave_button, self.back_button, self.next_button):
+            row.addWidget(control)
+        self.hide()
+
+    def _demo_is_open(self) -> bool:
+        dataset = self._context.state.dataset
+        return dataset is not None and dataset.source.location == self._source.location
+
+    def _turn_to(self, place: int) -> None:
+        if place == len(self.steps):
+            self.leave()
+            return
+        step, self.place = self.steps[place], place
+        self._moves, self._waited, self._target = list(step.moves), 0, None
+        self.title.setText(f"{place + 1} of {len(self.steps)}  ·  {step.title}")
+        self.text.setText(step.text)
+        self.ring.hide()
+        self.back_button.setEnabled(place > 0)
+        self.next_button.setText("Finish" if place == len(self.steps) - 1 else "Next")
+        self.next_button.setEnabled(False)
+
+    def _advance(self) -> None:
+        jobs = self._context.jobs
+        if not self._demo_is_open():
+            # Before the demo opens, the user may be asked to save, and that takes its time too.
+            if not (self.isHidden() and (jobs.busy() or QApplication.activeModalWidget())):
+                self.leave()
+        elif self.isHidden():
+            self.show()
+        elif not self._moves:
+            self._point()
+        elif self._moves[0].go == "results" and jobs.busy("run"):
+            self.text.setText("The methods are running. Their results will appear in a moment.")
+        else:
+            self.text.setText(self.steps[self.place].text)
+            self._try(self._moves[0])
+
+    def _point(self) -> None:
+        """At every beat, since the target can arrive late, move or go."""
+        if not (self._target and isValid(self._target) and self._target.isVisible()):
+            found = find(self._context.dialog_parent, QWidget, self.steps[self.place].point)
+            self._target = found.parentWidget() if isinstance(found, QSlider) else found  # with its title
+            if self._target:
+                scroll_to(self._target)
+        self.ring.surround(self._target)
+        if not self.next_button.isEnabled():
+            self.next_button.setEnabled(True)
+            self.next_button.setFocus()
+
+    def _try(self, move: Move) -> None:
+        self._waited += not self._context.jobs.busy()
+        made = move.make(self._context)
+        if made or self._waited > _PATIENCE:
+            self.missed += [] if made else [move]
+            self._moves, self._waited = self._moves[1:], 0
+
+
+def start_tour(context: AppContext, foot: QLayout, demo: str) -> None:
+    """`foot` takes the tour's bar, below the window's content."""
+    for earlier in context.dialog_parent.findChildren(Tour):
+        earlier.leave()
+    foot.addWidget(Tour(context, demo))

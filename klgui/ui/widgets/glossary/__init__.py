@@ -1,0 +1,1 @@
+"""The glossary, and its marks in running text."""

@@ -1,0 +1,70 @@
+"""How the window speaks of data sets and of time."""
+
+from klgui.core.text import counted
+from klgui.data.dataset import Dataset
+from klgui.ui.log import in_window_words
+
+NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
+ROLE_TITLES = {
+    "sample": "Sample",
+    "label": "Class",
+    "member": "Pair member",
+    "group": "Subject or scene",
+    "time": "Time",
+    "x": "x",
+    "y": "y",
+    "z": "z",
+    "height": "Body height",
+    "lon": "Longitude",
+    "lat": "Latitude",
+}
+
+
+def size_sentence(dataset: Dataset) -> str:
+    samples = counted(int((dataset.targets >= 0).sum()), NOUNS[dataset.kind])
+    return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
+
+
+def balance_sentences(dataset: Dataset) -> str:
+    per_class = dataset.counts()
+    sizes = {name: per_class[name] for name in dataset.classes}
+    sentences = []
+    if len(sizes) > 1:
+        least, most = min(sizes, key=sizes.__getitem__), max(sizes, key=sizes.__getitem__)
+        if sizes[least] == sizes[most]:
+            sentences.append(f"Every class has {sizes[most]:,}.")
+        else:
+            sentences.append(f"Classes range from {sizes[least]:,} ({least}) to {sizes[most]:,} ({most}).")
+    if off := len(per_class) - len(sizes):
+        sentences.append(f"{counted(off, 'class is', 'classes are')} switched off.")
+    skipped = len(dataset.skipped)
+    sentences.append(
+        f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
+    )
+    return " ".join(sentences)
+
+
+def doubt(dataset: Dataset) -> str:
+    """What suggests that the data was not read as it was meant."""
+    if len(dataset.classes) < 2:
+        return "There is only one class, so nothing can be compared. Check where the classes come from."
+    if any(note.startswith("No time column") for note in dataset.notes):
+        return (
+            "This was read as a plain table, without speeds or directions: it has positions, but no header "
+            "that is known as time. If these are tracks, choose the Time column in the import settings."
+        )
+    return in_window_words(" ".join(note for note in dataset.notes if note.startswith("Warning")))
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit of which there are at least two."""
+    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds:.4g} s"
+
+
+def rough_time(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(round(seconds), 1) if seconds < 15 else 5 * round(seconds / 5)} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

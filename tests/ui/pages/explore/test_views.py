@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QCoreApplication, QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+
+from klgui.ui.widgets.heat_map import HeatMapWidget
+
+
+def test_the_joint_view_tells_copies_from_independent_dimensions(explore, table_file, press):
+    page = explore(table_file)
+    press(page.tabs["joint"])
+    view = page.view("joint")
+    press(view.heat_map, view.heat_map.cell_box(2, 0).center().toPoint())
+    assert view.heading.finding.text() == "Size and twin go together"
+    assert view.joint.together == pytest.approx(view.joint.separate[0], rel=0.2)
+    press(view.heat_map, view.heat_map.cell_box(1, 0).center().toPoint())
+    assert view.heading.finding.text() == "Size and weight are nearly independent"
+    assert [choice.value() for choice in view.choices] == ["size", "weight"]
+
+
+def test_the_joint_view_says_when_it_lacks_a_dimension(explore, track_file, press):
+    page = explore(track_file)
+    press(page.tabs["joint"])
+    names = page.controls.dimensions
+    for row in (0, 1):
+        press(names.viewport(), names.visualItemRect(names.item(row)).center())
+    assert page.notice.isVisible() and "needs two dimensions" in page.notice.label.text()
+
+
+def test_the_map_shows_a_hovered_sample_and_a_lassoed_class(explore, table_file, press, drag, qtbot):
+    page = explore(table_file)
+    press(page.tabs["map"])
+    view, light = page.view("map"), page.state.dataset.members("light")
+    points = view.placed.points[light]
+    qtbot.mouseMove(view.plot.viewport(), view.plot.to_pixels(*points[0]).toPoint())
+    qtbot.waitUntil(lambda: view.plot.peek.isVisible() and view.plot.peek.sample[1] in light)
+    (left, low), (right, high) = points.min(0) - 0.03, points.max(0) + 0.03
+    drag(view.plot, (left, low), (right, low), (right, high), (left, high))
+    assert view.samples.gallery.indices.tolist() == light.tolist()
+    press(view.samples.use["b"])
+    assert page.distributions.isVisible() and page.state.b.sample == light[0]
+
+
+def test_the_dendrogram_becomes_the_hierarchy_with_a_warning_and_an_undo(explore, table_file, press):
+    page = explore(table_file)
+    press(page.tabs["map"])
+    view, before = page.view("map"), page.state.dataset.tree
+    assert view.heading.finding.text() == "Heavier and heavy are the most alike"
+    press(view.use_button)
+    assert page.state.dataset.tree.find("Learned 1").classes() == ["heavier", "heavy"]
+    assert "has seen all the data" in view.banner.text()
+    press(view.banner.remedy_button)
+    assert page.state.dataset.tree == before and view.banner.isHidden()
+
+
+def test_a_class_that_is_switched_off_leaves_the_map(explore, table_file, press, settle):
+    page = explore(table_file)
+    press(page.tabs["map"])
+    page.state.set_tree(page.state.dataset.tree.switched("heavy", False))
+    settle(page.jobs)
+    view = page.view("map")
+    assert len(view.placed.members) == 20 and view.dendrogram.dendrogram.classes == ["heavier", "light"]
+
+
+def test_the_comparison_of_measures_is_told_of_the_bins(explore, table_file, press, qtbot, monkeypatch):
+    page, told = explore(table_file), []
+    press(page.tabs["measures"])
+    monkeypatch.setattr(page.view("measures"), "set_histograms", lambda *given: told.append(given))
+    qtbot.keyClick(page.controls.bins.slider, Qt.Key.Key_Right)
+    qtbot.waitUntil(lambda: told == [(page.model.summary, 41, 0.5, [0, 1, 2, 3, 4])])
+
+
+def test_a_heat_map_of_a_hundred_classes_zooms_to_a_cell_that_can_be_clicked(qtbot, click):
+    heat_map, clicked = HeatMapWidget("Test"), []
+    qtbot.addWidget(heat_map)
+    heat_map.set_matrix(np.random.default_rng(0).random((100, 100)), [f"class {n}" for n in range(100)])
+    heat_map.cell_clicked.connect(lambda *cell: clicked.append(cell))
+    heat_map.resize(300, 300)
+    heat_map.show()
+    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    for _ in range(8):
+        place = heat_map.cell_box(70, 20).center()
+        QCoreApplication.sendEvent(heat_map, QWheelEvent(place, QPointF(), QPoint(), QPoint(0, 120), *keys))
+    assert heat_map.cell_box(70, 20).width() > 30
+    click(heat_map, heat_map.cell_box(70, 20).center().toPoint())
+    heat_map.set_chosen((5, 4))
+    qtbot.keyClick(heat_map, Qt.Key.Key_Right)
+    assert clicked == [(70, 20), (5, 6)]
+
+
+def test_classify_and_results_warn_of_a_learned_tree_even_once_renamed(explore, table_file, press, window):
+    page = explore(table_file)
+    press(page.tabs["map"])
+    press(page.view("map").use_button)
+    page.state.set_tree(page.state.dataset.tree.renamed("Learned 1", "big"))
+    press(window.top_bar.steps["classify"])
+    classify = window.page("classify")
+    assert not classify.banner.text()
+    press(classify.mode.buttons["hierarchical"])
+    assert "has seen all the data" in classify.banner.text()
+    press(classify.run_button)
+    assert "has seen all the data" in window.page("results").banner.text()
+
+
+def test_the_histogram_controls_show_only_where_they_act(explore, table_file, press):
+    page = explore(table_file)
+    press(page.tabs["measures"])
+    for way, shown in (("playground", False), ("side-by-side", True), ("sweeps", False)):
+        press(page.view("measures").switch.buttons[way])
+        assert page.controls.isVisible() == shown
+    press(page.tabs["distributions"])
+    assert page.controls.isVisible()

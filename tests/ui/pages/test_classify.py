@@ -1,0 +1,223 @@
+import dataclasses
+import shutil
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+
+from klgui.core.presets import PRESETS
+from klgui.evaluation.methods import METHODS
+from klgui.evaluation.run import Trial
+
+
+@pytest.fixture
+def classify(window, drop, click, settle):
+    def classify(path):
+        drop(path)
+        click(window.page("data").classify_button)
+        settle(window.jobs)
+        return window.page("classify")
+
+    return classify
+
+
+@pytest.fixture
+def tick(click):
+    return lambda page, name: click(page.methods.boxes[name], QPoint(8, 8))
+
+
+@pytest.fixture
+def choose(qtbot):
+    def choose(choice, key):
+        steps = choice.findData(key) - choice.currentIndex()
+        for _ in range(abs(steps)):
+            qtbot.keyClick(choice, Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+        assert choice.value() == key
+
+    return choose
+
+
+@pytest.fixture
+def slow_run(monkeypatch):
+    """Holds a run until it is cancelled, and then lets it finish as one that cannot be interrupted would."""
+    began, original = threading.Event(), Trial.run
+
+    def run(trial, progress):
+        result = original(trial, progress)
+        began.set()
+        progress._cancelled.wait(20)
+        return result
+
+    monkeypatch.setattr(Trial, "run", run)
+    return began
+
+
+@pytest.mark.parametrize(("data", "each"), [("image_folder", [6, 6]), ("track_file", [8, 8, 8])])
+def test_two_clicks_lead_from_dropped_data_to_a_confusion_matrix(
+    window, classify, click, settle, request, data, each
+):
+    click(classify(request.getfixturevalue(data)).run_button)
+    settle(window.jobs)
+    results = window.page("results")
+    assert results.matrices.first.isVisible()
+    assert np.array_equal(results.confusion.counts, np.diag(each))
+
+
+def test_both_ways_a_grouped_plan_and_a_parameter_reach_the_engine(
+    window, classify, track_file, click, tick, choose, settle, qtbot
+):
+    page = classify(track_file)
+    tick(page, "auto")
+    tick(page, "js")
+    click(page.mode.buttons["both"])
+    choose(page.plan.kind, "grouped")
+    click(page.fold.toggle)
+    qtbot.keyClicks(page.form.fields["bins"], "12")
+    click(page.run_button)
+    settle(window.jobs)
+    made = [run.result.description for run in window.state.runs]
+    assert [(d.method, d.hierarchical, d.split, d.settings) for d in made] == [
+        ("js", hierarchical, "grouped:5", {"bins": 12}) for hierarchical in (False, True)
+    ]
+    assert window.state.experiment.mode == "both"
+
+
+def test_a_run_is_outdated_only_by_settings_that_it_used(
+    window, classify, track_file, click, tick, settle, qtbot
+):
+    page = classify(track_file)
+    for name in ("auto", "js", "emd-svm"):
+        tick(page, name)
+    click(page.run_button)
+    settle(window.jobs)
+    click(window.top_bar.steps["classify"])
+    qtbot.keyClicks(page.form.fields["C"], "2")
+    qtbot.keyClick(page.form.fields["C"], Qt.Key.Key_Return)
+    state = window.state
+    outdated = {run.result.description.method: bool(state.outdated(run)) for run in state.runs}
+    assert outdated == {"js": False, "emd-svm": True}
+
+
+def test_a_class_too_small_for_the_plan_is_said_before_running(window, classify, image_folder, settle, qtbot):
+    page = classify(image_folder)
+    for _ in range(2):
+        qtbot.keyClick(page.plan.count, Qt.Key.Key_Up)
+    settle(window.jobs)
+    assert "'dark' has 6" in page.banner.text() and not page.run_button.isEnabled()
+
+
+def test_own_train_and_test_folders_are_the_usual_plan(classify, image_folder, tmp_path):
+    for part in ("train", "test"):
+        shutil.copytree(image_folder, tmp_path / "parted" / part)
+    assert classify(tmp_path / "parted").plan.kind.value() == "given"
+
+
+def test_a_second_data_set_tests(window, classify, image_folder, tmp_path, choose, click, settle):
+    shutil.copytree(image_folder / "light", tmp_path / "later" / "light")
+    page = classify(image_folder)
+    choose(page.plan.kind, "second")
+    assert not page.run_button.isEnabled()
+    page.plan.set_test(str(tmp_path / "later"))
+    click(page.run_button)
+    settle(window.jobs)
+    [run] = window.state.runs
+    assert run.test.name == "later" and run.result.confusion.counts.tolist() == [[0, 0], [0, 6]]
+
+
+def test_custom_offers_only_combinations_that_the_engine_accepts(
+    window, classify, image_folder, tick, choose
+):
+    page = classify(image_folder)
+    tick(page, "custom")
+    chooser, seen = page.methods.recipes["custom"], set()
+
+    def each(key):
+        field = chooser.fields[key]
+        for place in range(field.count()):
+            choose(field, field.itemData(place))
+            yield
+
+    for _ in each("features"):
+        for _ in each("density"):
+            for _ in each("classifier"):
+                METHODS["custom"].recipe(window.state.dataset, chooser.values())
+                seen.add((chooser.values()["features"], chooser.values()["density"]))
+    assert ("pixels", "holistic") in seen and ("dct", "holistic") not in seen
+
+
+def test_one_click_runs_the_papers_protocol_and_leaves_the_data_as_it_was(
+    window, classify, image_folder, click, settle
+):
+    page, preset = classify(image_folder), PRESETS["vasconcelos2004"]
+    before = window.state.dataset
+    click(page.preset_button)
+    settle(window.jobs)
+    made = [run.result.description for run in window.state.runs]
+    assert [(d.method, d.split) for d in made] == [(method, preset.split) for method in preset.methods]
+    assert window.state.dataset is before and not any(map(window.state.outdated, window.state.runs))
+
+
+def test_files_that_vanish_before_a_run_are_a_message(window, classify, image_folder, click, settle):
+    Image.new("RGB", (24, 24), (1, 2, 3)).save(image_folder / "dark" / "never-cached.png")
+    page = classify(image_folder)
+    shutil.rmtree(image_folder)
+    click(page.run_button)
+    settle(window.jobs)
+    assert "did not finish" in window.banner.text() and ".png" in window.banner.text()
+    assert window.state.dataset and not window.state.runs
+
+
+@pytest.mark.parametrize("interruption", ["cancel", "other data", "close"])
+def test_an_interrupted_run_never_shows(
+    window, classify, track_file, image_folder, slow_run, drop, click, settle, qtbot, interruption
+):
+    click(classify(track_file).run_button)
+    qtbot.waitUntil(slow_run.is_set)
+    if interruption == "cancel":
+        click(window.status_bar.cancel_button)
+    elif interruption == "other data":
+        drop(image_folder)
+    else:
+        window.close()
+    settle(window.jobs)
+    assert window.state.runs == () and window.navigator.step != "results"
+
+
+def test_run_repeats_a_run_only_if_its_data_has_changed(window, classify, track_file, click, settle):
+    page = classify(track_file)
+
+    def run():
+        window.navigator.go("classify")
+        click(page.run_button)
+        settle(window.jobs)
+        return window.state.runs
+
+    [first] = run()
+    assert run() == (first,)
+    window.state.set_runs([dataclasses.replace(first, data_changed=True)])
+    settle(window.jobs)
+    board = window.page("results").leaderboard
+    assert board._note(board.board[0]) == "data has changed"
+    [again] = run()
+    assert not again.data_changed and again.result is not first.result
+
+
+def test_an_occluded_run_shows_its_samples_as_they_were_tested(window, classify, image_folder, click, settle):
+    page = classify(image_folder)
+    page.plan.occlusion.slider.setValue(10)
+    click(page.run_button)
+    settle(window.jobs)
+    shown = window.page("results").samples.gallery._dataset.samples[0].content.pixels(None, True)
+    assert (shown == 0).mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_results_says_that_the_first_run_is_under_way(window, classify, track_file, slow_run, click, settle):
+    click(classify(track_file).run_button)
+    click(window.top_bar.steps["results"])
+    page = window.page("results")
+    assert page.heading.finding.text() == "Running…" and page.start_button.isHidden()
+    click(window.status_bar.cancel_button)
+    settle(window.jobs)
+    assert page.heading.finding.text() == "No results yet" and page.start_button.isVisible()

@@ -1,0 +1,78 @@
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtWidgets import QDialog, QLabel
+
+from klgui.ui.context.state import Side
+
+
+def texts(widget):
+    return [label.text() for label in widget.findChildren(QLabel) if label.isVisible()]
+
+
+def test_a_clean_table_opens_with_no_dialog_and_is_described(window, drop, track_file):
+    drop(track_file)
+    page = window.page("data")
+    assert window.navigator.step == "data" and not window.findChildren(QDialog)
+    assert page.heading.finding.text() == "24 tracks in 3 classes"
+    speed = texts(page.facts)[texts(page.facts).index("Speed") + 1]
+    assert speed == "2.5 ± 1.9 m/s"  # the mean and deviation of 0.5, 2 and 5
+    assert len({window.state.dataset.samples[index].label for index in page.gallery.indices[:3]}) == 3
+
+
+def test_a_damaged_image_is_listed_with_its_reason(window, drop, image_folder, click):
+    (image_folder / "dark" / "torn.png").write_bytes(b"not a picture")
+    drop(image_folder)
+    page = window.page("data")
+    assert "1 item was skipped" in page.heading.subline.text()
+    click(page.facts.skipped_button)
+    [(source, reason)] = page.skipped.content.rows
+    assert page.skipped.isVisible() and source == "dark/torn.png" and reason
+
+
+def test_a_click_in_the_tree_narrows_the_gallery_and_a_sample_can_become_a(
+    window, drop, image_folder, click, qtbot
+):
+    drop(image_folder)
+    page, tree = window.page("data"), window.side_bar.classes.tree
+    click(tree.viewport(), tree.visualItemRect(tree.class_items["light"]).center())
+    assert page.gallery.indices.tolist() == [6, 7, 8, 9, 10, 11]
+    click(page.gallery.viewport(), page.gallery.tile_box(1).center().toPoint())
+    click(page.compare_button)
+    assert window.state.a == Side("light/1.png", 7) and window.navigator.step == "explore"
+
+
+@pytest.mark.parametrize(("name", "cause"), [("missing", "no file or folder"), ("empty", "is empty")])
+def test_bad_input_is_a_message_and_what_was_open_stays(window, drop, image_folder, tmp_path, name, cause):
+    (tmp_path / "empty").mkdir()
+    drop(image_folder)
+    before = window.state.dataset
+    drop(tmp_path / name)
+    assert window.banner.isVisible() and cause in window.banner.text()
+    assert window.state.dataset is before and window.navigator.step == "data"
+
+
+def test_several_dropped_folders_are_not_opened_unasked(window, drop, image_folder, click, settle):
+    drop(image_folder / "dark", image_folder / "light")
+    assert window.state.dataset is None
+    click(window.banner.remedy_button)
+    settle(window.jobs)
+    assert window.state.dataset.classes == ["dark", "light"]
+
+
+def test_the_window_shows_before_the_slow_libraries_are_imported():
+    script = (
+        "import sys; from PySide6.QtWidgets import QApplication; from klgui.ui.app import create_window;"
+        "app = QApplication([]); window = create_window(); window.show(); app.processEvents();"
+        "print([name for name in ('pyqtgraph', 'scipy', 'sklearn', 'duckdb') if name in sys.modules])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "[]"
+
+
+def test_tracks_with_an_unknown_time_header_are_said_to_be_a_plain_table(open_in_window, track_file):
+    assert not open_in_window(track_file).page("data").banner.text()
+    track_file.write_text(track_file.read_text().replace("time", "moment"))
+    banner = open_in_window(track_file).page("data").banner
+    assert "plain table" in banner.text() and banner.remedy_button.text() == "Import settings…"

@@ -1,0 +1,73 @@
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from klgui.ui.pages.results.run_exports import RunExports
+from klgui.ui.tools.predict.window import PredictionWindow
+from tests.storage.examples import write_images, write_tracks
+
+
+@pytest.fixture
+def use_model(with_run, click, settle):
+    def use_model(location):
+        window = with_run(location)
+        click(window.findChild(RunExports).use_button)
+        settle(window.jobs)
+        return window.findChild(PredictionWindow)
+
+    return use_model
+
+
+def test_dropped_images_are_labelled_explained_and_exported(
+    use_model, drop, click, choose_file, settle, window, tmp_path
+):
+    labeller = use_model(write_images(tmp_path / "old", each=10))
+    new = write_images(tmp_path / "new", 1, 2, labelled=False)
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (11, 11, 3), np.uint8)).save(new / "noise.png")
+    (new / "broken.png").write_text("not a picture")
+    drop(*sorted(new.iterdir()), onto=labeller)
+    assert "1 sample is far" in labeller.banner.text() and "broken.png" in labeller.banner.text()
+    gallery, found = labeller.listing.gallery, labeller.found
+    names = [found.dataset.samples[index].name for index in gallery.indices]
+    assert names[0] == "noise.png" and np.all(np.diff(found.confidence[gallery.indices[1:]]) >= 0)
+    click(gallery.viewport(), gallery.tile_box(names.index("00.png")).center().toPoint())
+    settle(window.jobs)
+    assert labeller.why.heading.finding.text() == "Why 00.png looked like dark"
+    labeller.listing.threshold.slider.setValue(90)
+    choose_file(tmp_path / "labels")
+    click(labeller.export_button)
+    rows = list(csv.DictReader((tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["label"] for row in rows[:2]] == ["dark", "dark"] and len(rows) == 7
+    assert [row["not_sure"] == "yes" for row in rows] == (found.confidence < 0.9).tolist()
+
+
+def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
+    use_model, drop, click, choose_file, settle, window, tmp_path
+):
+    first = use_model(write_tracks(tmp_path / "old.csv", header="sample,label,t,x (mm),y (mm)", scale=1000))
+    choose_file(tmp_path / "gaits")
+    click(first.save_button)
+    settle(window.jobs)
+    first.close()
+    window.state.set_dataset(None)
+    drop(tmp_path / "gaits.klmodel")
+    (labeller,) = (each for each in window.findChildren(PredictionWindow) if each.isVisible())
+    drop(write_images(tmp_path / "photos"), onto=labeller)
+    assert "holds images, but the training data held tracks" in labeller.banner.text()
+    drop(write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000), onto=labeller)
+    assert labeller.found.far.all() and "--set" not in labeller.banner.text()
+    assert labeller.banner.remedy_button.text() == "Read it as mm"
+    click(labeller.banner.remedy_button)
+    settle(window.jobs)
+    assert not labeller.found.far.any() and not labeller.banner.text()
+    assert labeller.why.explainer.explanation.complete
+
+
+def test_the_threshold_chosen_in_results_is_where_labelling_starts(with_run, track_file, click, settle):
+    window = with_run(track_file)
+    window.page("results").samples.coverage.moved.emit(0.62)
+    click(window.findChild(RunExports).use_button)
+    settle(window.jobs)
+    assert window.findChild(PredictionWindow).listing.threshold.value() == pytest.approx(0.62)

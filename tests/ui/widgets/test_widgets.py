@@ -1,0 +1,105 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QImage, QTextDocument
+
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter
+from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.form import ParameterForm
+from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import Label, sentence_case, shortened
+from klgui.ui.widgets.plot_export import PlotExporter
+from tests.synthetic import made
+
+
+class RedPicture:
+    digest = "red"
+
+    def __init__(self, decoded):
+        self.decoded = decoded
+
+    def pixels(self, size, colour):
+        self.decoded.append(self)
+        return np.tile(np.float32([255, 0, 0]), (8, 8, 1))
+
+
+def test_the_gallery_decodes_only_what_is_in_view_and_reports_clicks(qtbot, jobs, settle, click):
+    decoded = []
+    gallery = Gallery(jobs)
+    qtbot.addWidget(gallery)
+    gallery.resize(440, 300)
+    gallery.show()
+    dataset = made(
+        "images", [RedPicture(decoded) for _ in range(7200)], "a" * 7200, names=list(map(str, range(7200)))
+    )
+    gallery.set_samples(dataset, reversed(range(7200)))
+    gallery.verticalScrollBar().setValue(gallery.verticalScrollBar().maximum())
+    settle(jobs)
+    assert 0 < len(decoded) <= 24
+    centre = gallery.tile_box(7199).center().toPoint()
+    assert gallery.viewport().grab().toImage().pixelColor(centre).name() == "#ff0000"
+    with qtbot.waitSignal(gallery.selected) as chosen:
+        click(gallery.viewport(), centre)
+    assert chosen.args == [0]
+    qtbot.keyClick(gallery, Qt.Key.Key_Left)
+    assert gallery.current() == 1
+
+
+def test_a_form_gives_only_what_was_set_and_refuses_a_bad_value(qtbot):
+    bins = Parameter("bins", "Bins", "", int, 40, minimum=2, maximum=100)
+    form = ParameterForm([bins, Parameter("joint", "Joint", "", bool, False)])
+    qtbot.addWidget(form)
+    assert form.values() == {}
+    qtbot.keyClick(form.fields["joint"], Qt.Key.Key_Up)
+    qtbot.keyClicks(form.fields["bins"], "20")
+    assert form.values() == {"bins": 20, "joint": True}
+    qtbot.keyClicks(form.fields["bins"], "0")
+    qtbot.keyClick(form.fields["bins"], Qt.Key.Key_Return)
+    assert form.problem.text() == "Bins must be a whole number from 2 to 100, not '200'."
+    with pytest.raises(KlguiError):
+        form.values()
+
+
+def test_markup_in_a_name_stays_text_in_a_label_and_its_tooltip(qtbot):
+    label, document = Label("<b>x</b>"), QTextDocument()
+    qtbot.addWidget(label)
+    label.setToolTip("<b>x</b>")
+    document.setHtml(label.toolTip())
+    assert document.toPlainText() == "<b>x</b>"
+    assert label.sizeHint().width() > 3 * Label("x").sizeHint().width()
+
+
+def test_a_widget_exports_as_picture_vector_and_table(qtbot, tmp_path):
+    card = Card("a < b")
+    qtbot.addWidget(card)
+    card.resize(200, 100)
+    exporter = PlotExporter(card, "Card", lambda: [("class", "n"), ("cup", 3)])
+    exporter.write_png(tmp_path / "a.png")
+    exporter.write_svg(tmp_path / "a.svg")
+    exporter.write_csv(tmp_path / "a.csv")
+    exporter.menu.actions()[0].trigger()
+    assert QImage(str(tmp_path / "a.png")).width() == QGuiApplication.clipboard().image().width() == 400
+    assert "a < b" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert (tmp_path / "a.csv").read_text("utf-8-sig").split() == ["class,n", "cup,3"]
+    QGuiApplication.clipboard().clear()
+
+
+@pytest.mark.parametrize("mode", ["light", "dark"])
+def test_every_class_has_a_colour_of_its_own(mode):
+    theme.set_mode(mode)
+    assert theme.dark == (mode == "dark")
+    assert len({theme.class_colour(place).name() for place in range(200)}) == 200
+
+
+def test_names_are_kept_as_they_were_typed(qapp):
+    assert sentence_case("couples and friends") == "Couples and friends"
+    for name in ("<b>x</b>", "=1+1", 'a"; --', "mRNA"):
+        assert sentence_case(f"{name} recognised") == f"{name} recognised"
+    metrics = QFontMetrics(qapp.font())
+    assert shortened("parents/<b>x</b>", metrics, metrics.horizontalAdvance("pa…/<b>x</b>")).endswith(
+        "…/<b>x</b>"
+    )
