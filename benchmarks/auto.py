@@ -8,14 +8,15 @@ All scores are balanced accuracies in %, on the same splits.
 import argparse
 import warnings
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.fusion import FusedTransformer, FusionLearner
+from klgui.classifiers.fusion import FusedTransformer, FusionLearner, suits
 from klgui.classifiers.leave_one_out import balancing
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
@@ -23,7 +24,7 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.densities.encoder import Training
 from klgui.evaluation.coverage import calibration_error
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import METHODS, methods_for
+from klgui.evaluation.methods import methods_for, resolve
 from klgui.evaluation.run import Trial, run
 from klgui.features.extractor import Extractor
 from klgui.features.loading import open_data
@@ -51,29 +52,31 @@ def forest(trial: Trial) -> float:
 
 def ablation(trial: Trial) -> dict[tuple[str, str], float]:
     """The score with all views, with each alone, and with each left out."""
-    learner = METHODS["auto"].learner(trial.dataset, {})
-    assert isinstance(learner, FusionLearner)
-    learner = replace(learner, views=[view for view in learner.views if view.suits(trial.batch, Progress())])
-    every = range(len(learner.views))
+    method = resolve("auto", trial.dataset, {})
+    views = [view for view in method.views if suits(view, trial.batch, Progress())]
+
+    def learner_of(kept: Iterable[int]) -> FusionLearner:
+        return FusionLearner(replace(method, views=tuple(views[k] for k in kept)))
+
+    every = range(len(views))
     cases = {("all views", ""): list(every)}
-    for place, view in enumerate(learner.views):
+    for place, view in enumerate(views):
         cases[view.title, "alone"] = [place]
         cases[view.title, "left out"] = [other for other in every if other != place]
     scores = defaultdict(list)
     for split in trial.splits:
         targets = trial.dataset.targets[split.train]
-        reader, _ = learner.study(Training(trial.batch.at(split.train), targets, 0), Progress())
-        assert isinstance(reader, FusedTransformer)
-        evidence = reader.read(trial.batch.at(split.test), None, Progress())
-        decision = NodeProblem(np.arange(len(targets)), targets, balancing(targets))
+        transformer, _ = learner_of(every).fit_transform(
+            Training(trial.batch.at(split.train), targets, 0), Progress()
+        )
+        evidence = transformer.transform(trial.batch.at(split.test), None, Progress())
+        problem = NodeProblem(np.arange(len(targets)), targets, balancing(targets))
         for case, kept in cases.items():
             some = FusedTransformer(
-                tuple(reader.views[k] for k in kept), tuple(reader.titles[k] for k in kept)
+                tuple(transformer.views[k] for k in kept), tuple(transformer.titles[k] for k in kept)
             )
-            rule = replace(learner, views=[learner.views[k] for k in kept]).learn(
-                some, None, decision, Progress()
-            )
-            predicted = rule.scores(evidence[kept], Progress()).argmax(1)
+            head = learner_of(kept).fit_head(some, None, problem, Progress())
+            predicted = head.scores(evidence[kept], Progress()).argmax(1)
             scores[case].append(balanced_accuracy_score(trial.dataset.targets[split.test], predicted))
     return {case: 100 * float(np.mean(found)) for case, found in scores.items()}
 

@@ -1,1 +1,1 @@
-"""Decision rules on densities and divergences, flat or down a class tree."""
+"""Decision heads on densities and divergences, flat or down a class tree."""

@@ -6,12 +6,21 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
+from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.declaration import (
+    Classifier,
+    DecisionHead,
+    NodeProblem,
+    Pair,
+    Question,
+    Transformer,
+)
 from klgui.classifiers.nearest_class import pooled_counts
+from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Training
+from klgui.densities.encoder import Encoder, Training
 from klgui.densities.histogram import SMOOTHING, Histograms, probabilities
 from klgui.features.batch import Batch, thinned
 
@@ -56,10 +65,20 @@ class Events:
 
 
 class EventTransformer(Transformer, frozen=True, eq=False):
+    sequential = True
+
     encoder: Histograms
     by_event: bool
 
-    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> Events:
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.encoder]
+
+    @property
+    def histograms(self) -> Histograms:
+        return self.encoder
+
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Events:
         extractor = self.encoder.extractor
 
         def cells(bag: np.ndarray) -> np.ndarray:
@@ -72,7 +91,7 @@ class EventTransformer(Transformer, frozen=True, eq=False):
         return evidence.owners if self.by_event else None
 
 
-class SequentialBayes(DecisionHead, frozen=True, eq=False):
+class BayesHead(DecisionHead, frozen=True, eq=False):
     # Shape (cells + 1, choices). The last row serves missing values, and favours no class.
     log_likelihood: np.ndarray
     empty: np.ndarray
@@ -117,6 +136,29 @@ class SequentialBayes(DecisionHead, frozen=True, eq=False):
         votes += 0.5 * np.exp(last)  # under one vote, so it only settles ties
         return votes / votes.sum(1, keepdims=True)
 
+    def margin(self, evidence: Events, pair: Pair, progress: Progress) -> np.ndarray:
+        """The mean log-likelihood ratio of each sample's events."""
+        sums = np.bincount(evidence.owners, self._log_ratios(evidence, pair).sum(0), len(evidence.lengths))
+        return sums / np.maximum(evidence.lengths, 1)
+
+    def dimension_contributions(self, question: Question, progress: Progress) -> Contributions | None:
+        encoder = question.transformer.histograms
+        if encoder.joint:
+            return None
+        note = (
+            "Approximate: each dimension's exact log-likelihood ratio per observation, "
+            "but the classifier counts the steps at which each class leads."
+        )
+        ratios = self._log_ratios(question.evidence, question.pair)
+        return Contributions.of(encoder.extractor.captions, ratios.mean(1), False, note)
+
+    def class_histograms(self, pair: Pair) -> np.ndarray:
+        return np.exp(self.log_likelihood[:-1, pair].T)
+
+    def _log_ratios(self, events: Events, pair: Pair) -> np.ndarray:
+        """Shape (histograms, events)."""
+        return (self.log_likelihood[:, pair[0]] - self.log_likelihood[:, pair[1]])[events.cells]
+
     def _prior(self, posterior: np.ndarray) -> np.ndarray:
         if self.alpha == 1:
             return posterior
@@ -125,31 +167,28 @@ class SequentialBayes(DecisionHead, frozen=True, eq=False):
         return np.logaddexp(np.log1p(-self.alpha) + self.log_prior, np.log(self.alpha) + posterior)
 
 
-@dataclass(frozen=True)
-class _Learner:
-    recipe: Recipe
-
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
+class BayesLearner(SingleViewLearner):
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
         if by_event and recipe.extractor.on_images:
             raise KlguiError("scoring=event counts time steps, which images do not have.")
-        encoder = cast(Histograms, recipe.density.fit(recipe.extractor, training, recipe.settings, fitting))
+        encoder = cast(Histograms, recipe.fit_encoder(training, fitting))
         return EventTransformer(encoder, by_event), encoder.densities(training.batch, reading)
 
-    def learn(
-        self, reader: EventTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self, transformer: EventTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        settings, pooled = self.recipe.settings, pooled_counts(evidence, decision)
+        settings, pooled = self.recipe.settings, pooled_counts(evidence, problem)
         smoothing = SMOOTHING.read(settings)
-        shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in reader.encoder.parts])
-        sizes = np.bincount(decision.targets) if PRIOR.read(settings) == "shares" else np.ones(decision.count)
-        return SequentialBayes(
-            np.vstack([np.log(shares.T), np.zeros(decision.count)]),
-            np.vstack([(pooled + smoothing).T == 0, np.zeros(decision.count, bool)]),
+        shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in transformer.encoder.parts])
+        sizes = np.bincount(problem.targets) if PRIOR.read(settings) == "shares" else np.ones(problem.count)
+        return BayesHead(
+            np.vstack([np.log(shares.T), np.zeros(problem.count)]),
+            np.vstack([(pooled + smoothing).T == 0, np.zeros(problem.count, bool)]),
             np.log(sizes / sizes.sum()),
             ALPHA.read(settings),
-            reader.by_event,
+            transformer.by_event,
         )
 
 
@@ -157,7 +196,7 @@ BAYES = Classifier(
     "bayes",
     "Sequential Bayes",
     "Updates its belief in each class at every observation.",
-    _Learner,
+    BayesLearner,
     ("histogram", "joint-histogram"),
     uses_measure=False,
     parameters=(ALPHA, PRIOR, SCORING),

@@ -1,4 +1,4 @@
-"""From a rule's raw outputs to scores that add up to 1."""
+"""From a head's raw outputs to scores that add up to 1."""
 
 import numpy as np
 

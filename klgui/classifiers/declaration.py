@@ -1,39 +1,66 @@
 """What every classifier is made of.
 
-A learner studies a training part once. That gives a reader, which turns samples into evidence such as
-histograms or divergences, and the training part's own evidence. From that it learns a rule for each
-decision: one if flat, one for each branching of the tree if hierarchical.
-Readers and rules hold only plain values and arrays, so a model can be saved without pickle.
+A learner fits a transformer to a training part once. The transformer turns samples into evidence, such as
+histograms or divergences. From that the learner fits a decision head for each decision: one if flat, one
+for each branching of the tree if hierarchical.
+Transformers and heads hold only plain values and arrays, so a model can be saved without pickle.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from msgspec import Struct
 
+from klgui.classifiers.contributions import Contributions, WindowModel
+from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Density, Training
+from klgui.densities.encoder import Encoder, Training
+from klgui.densities.histogram import Histograms
 from klgui.features.batch import Batch
-from klgui.features.extractor import Extractor
-from klgui.measures.declaration import Measure
+
+Pair = list[int]  # two of a head's columns: the winner, then its rival
 
 
 class Transformer(Struct, frozen=True, eq=False):
-    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> Any:
+    sequential: ClassVar[bool] = False  # its heads keep a belief after each event, in `posteriors`
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        """One for each view of the data."""
+        raise NotImplementedError
+
+    @property
+    def histograms(self) -> Histograms | None:
+        """Its one encoder, where that counts in bins."""
+        return None
+
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Any:
         """The evidence on a batch. `origin`, the training batch if still at hand, only saves work."""
         raise NotImplementedError
 
     def owners(self, evidence: Any) -> np.ndarray | None:
-        """Where rules decide each event of a sample and not the sample, whose event each row is."""
+        """Where heads decide each event of a sample and not the sample, whose event each row is."""
         return None
 
 
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Why did a head prefer one choice to another for this one sample?"""
+
+    transformer: Any  # the head's own
+    content: Any
+    evidence: Any
+    pair: Pair
+
+
 class DecisionHead(Struct, frozen=True, eq=False):
+    """Only `scores` is required. The rest serves explanations; on None they probe it from outside."""
+
     def scores(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples, choices); each row adds up to 1."""
         raise NotImplementedError
@@ -41,6 +68,32 @@ class DecisionHead(Struct, frozen=True, eq=False):
     def chosen(self) -> dict[str, Any]:
         """What it tuned on the training part, for the record of a run."""
         return {}
+
+    def margin(self, evidence: Any, pair: Pair, progress: Progress) -> np.ndarray:
+        """Shape (samples,): the winner's log odds or, where votes are too coarse, what they rest on."""
+        logs = np.log(np.maximum(self.scores(evidence, progress)[:, pair], 1e-300))
+        return logs[:, 0] - logs[:, 1]
+
+    def dimension_contributions(self, question: Question, progress: Progress) -> Contributions | None:
+        return None
+
+    def view_contributions(self, question: Question, progress: Progress) -> Contributions | None:
+        return None
+
+    def sample_divergences(self, question: Question) -> np.ndarray | None:
+        """Shape (training samples,), by its own measure; infinite for those that it did not see."""
+        return None
+
+    def class_histograms(self, pair: Pair) -> np.ndarray | None:
+        """Shape (2, cells of the transformer's histograms), in any scale."""
+        return None
+
+    def window_model(self, question: Question) -> WindowModel | None:
+        return None
+
+    def posteriors(self, evidence: Any, progress: Progress) -> np.ndarray:
+        """Shape (events, choices). Only behind a sequential transformer."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -50,6 +103,7 @@ class NodeProblem:
     rows: np.ndarray
     targets: np.ndarray  # 0, 1, ... with none left out
     weights: np.ndarray  # mean 1; every class weighs the same in all
+    groups: np.ndarray | None = None  # tuning and calibration leave out equal numbers together
 
     @property
     def count(self) -> int:
@@ -57,21 +111,26 @@ class NodeProblem:
 
 
 class Learner(Protocol):
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, Any]: ...
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Any]:
+        """The transformer, and whatever `fit_head` needs to know about the training samples."""
 
-    def learn(
-        self, reader: Any, evidence: Any, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self, transformer: Any, evidence: Any, problem: NodeProblem, progress: Progress
     ) -> DecisionHead: ...
+
+    def divergences(self, training: Training, progress: Progress) -> np.ndarray:
+        """Shape (samples, samples): from each training sample to each other, under the method's measure."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """A point in the space of methods, short of the classifier."""
+class ClassifierCost:
+    """What a classifier adds to the work on densities. Times are on the core that `DensityCost` names."""
 
-    extractor: Extractor
-    density: Density
-    measure: Measure | None
-    settings: Settings
+    milliseconds: float = 0.0  # of one fit
+    memory: float = 0.0  # bytes, at the peak of a fit
+    pairs_to_test: bool = False  # it compares each test sample with every training sample
+    pairs_to_fit: bool = False  # and the training samples with each other
+    per_split: float | None = None  # where it reuses no density: its work on a sample, in densities
 
 
 @dataclass(frozen=True)
@@ -79,7 +138,10 @@ class Classifier:
     name: str
     title: str
     sentence: str
-    learner: Callable[[Recipe], Learner]
+    learner: Callable[[ResolvedMethod], Learner]
     densities: tuple[str, ...] | None = None  # None: any
     uses_measure: bool = True
     parameters: tuple[Parameter[Any], ...] = ()
+    # Given the numbers of training samples and of classes.
+    cost: Callable[[int, int, Settings], ClassifierCost] = lambda train, classes, settings: ClassifierCost()
+    revision: int = 1  # raise it when the same training part gives another model

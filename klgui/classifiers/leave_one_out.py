@@ -13,8 +13,8 @@ from klgui.features.batch import evenly
 MOST_SAMPLES = 500
 
 
-def one_against_rest(decision: NodeProblem) -> np.ndarray:
-    return np.where(decision.targets[:, None] == np.arange(decision.count), 1.0, -1.0)
+def one_against_rest(problem: NodeProblem) -> np.ndarray:
+    return np.where(problem.targets[:, None] == np.arange(problem.count), 1.0, -1.0)
 
 
 def balancing(labels: np.ndarray) -> np.ndarray:
@@ -23,33 +23,33 @@ def balancing(labels: np.ndarray) -> np.ndarray:
     return len(labels) / (len(counts) * counts[places])
 
 
-def tuning_part(decision: NodeProblem, most: int = MOST_SAMPLES) -> NodeProblem:
+def tuning_part(problem: NodeProblem, most: int = MOST_SAMPLES) -> NodeProblem:
     """Up to `most` samples, shared evenly among the choices; of some choices only, if they are many."""
-    if len(decision.rows) <= most:
-        return decision
-    choices = evenly(decision.count, most // 4)
-    members = [np.flatnonzero(decision.targets == choice) for choice in choices]
+    if len(problem.rows) <= most:
+        return problem
+    choices = evenly(problem.count, most // 4)
+    members = [np.flatnonzero(problem.targets == choice) for choice in choices]
     sizes = np.array([len(rows) for rows in members])
     cap = max(size for size in range(1, most + 1) if np.minimum(sizes, size).sum() <= most)
     kept = [rows[evenly(len(rows), cap)] for rows in members]
     weights = np.concatenate(
-        [decision.weights[k] * size / len(k) for k, size in zip(kept, sizes, strict=True)]
+        [problem.weights[k] * size / len(k) for k, size in zip(kept, sizes, strict=True)]
     )
     targets = np.repeat(np.arange(len(kept)), [len(rows) for rows in kept])
-    return NodeProblem(decision.rows[np.concatenate(kept)], targets, weights / weights.mean())
+    return NodeProblem(problem.rows[np.concatenate(kept)], targets, weights / weights.mean())
 
 
 class LeaveOneOut:
-    def __init__(self, kernel: np.ndarray, decision: NodeProblem) -> None:
+    def __init__(self, kernel: np.ndarray, problem: NodeProblem) -> None:
         # Centring takes out what an SVM's bias ignores; the added constant then stands in for that bias.
         centred = kernel - kernel.mean(0) - kernel.mean(1)[:, None] + kernel.mean()
-        roots = np.sqrt(decision.weights)
+        roots = np.sqrt(problem.weights)
         values, vectors = np.linalg.eigh(roots[:, None] * (centred + 1.0) * roots)
         # Zeros in place of negative eigenvalues would let each sample's own row leak into its output.
         self._values = np.abs(values)
         self._vectors = roots[:, None] * vectors
         self._squares = self._vectors**2
-        self._wanted = one_against_rest(decision)
+        self._wanted = one_against_rest(problem)
         self._projected = self._vectors.T @ self._wanted
 
     def outputs(self, c: float) -> np.ndarray:

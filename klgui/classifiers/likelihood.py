@@ -1,30 +1,43 @@
 """One mixture per class, and the class under which a bag is most likely."""
 
-from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
+from klgui.classifiers.contributions import WindowModel
+from klgui.classifiers.declaration import (
+    Classifier,
+    ClassifierCost,
+    DecisionHead,
+    NodeProblem,
+    Question,
+    Transformer,
+)
+from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
-from klgui.densities.encoder import Training
-from klgui.densities.mixture import Mixtures, class_mixtures, fit_mixtures
+from klgui.densities.encoder import Encoder, Training
+from klgui.densities.mixture import Mixtures, class_mixtures
 from klgui.features.batch import Batch, evenly, thinned
 
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
 
 
 class BagTransformer(Transformer, frozen=True, eq=False):
-    """The evidence is the bags themselves, made when a rule asks for them."""
+    """The evidence is the bags themselves, made when a head asks for them."""
 
     encoder: Mixtures
 
-    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.encoder]
+
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
         return batch
 
 
-class MostLikely(DecisionHead, frozen=True, eq=False):
+class LikelihoodHead(DecisionHead, frozen=True, eq=False):
     encoder: Mixtures
     mixtures: np.ndarray
     sharpness: float
@@ -48,26 +61,29 @@ class MostLikely(DecisionHead, frozen=True, eq=False):
     def scores(self, evidence: Batch, progress: Progress) -> np.ndarray:
         return softmax(self.sharpness * self.log_likelihoods(evidence, progress))
 
+    def window_model(self, question: Question) -> WindowModel:
+        note = "Exact: each window's log-likelihood ratio under the two classes' mixtures."
+        return WindowModel(self.encoder, self.mixtures[question.pair], np.array([1.0, -1.0]), note)
 
-@dataclass(frozen=True)
-class _Learner:
-    recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
-        return BagTransformer(
-            fit_mixtures(self.recipe.extractor, training, self.recipe.settings, progress)
-        ), training.batch
+class LikelihoodLearner(SingleViewLearner):
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
+        return BagTransformer(cast(Mixtures, self.recipe.fit_encoder(training, progress))), training.batch
 
-    def learn(
-        self, reader: BagTransformer, evidence: Batch, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self, transformer: BagTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         fitting, scoring = progress.parts(3, 1)
-        training = Training(evidence.take(decision.rows), decision.targets, reader.encoder.seed)
-        mixtures = class_mixtures(reader.encoder, training, fitting)
-        some = evenly(len(decision.rows), 200)
-        seen = MostLikely(reader.encoder, mixtures, 1.0).log_likelihoods(training.batch.take(some), scoring)
-        return MostLikely(
-            reader.encoder, mixtures, fit_sharpness(seen, decision.targets[some], decision.weights[some])[0]
+        training = Training(evidence.take(problem.rows), problem.targets, transformer.encoder.seed)
+        mixtures = class_mixtures(transformer.encoder, training, fitting)
+        some = evenly(len(problem.rows), 200)
+        seen = LikelihoodHead(transformer.encoder, mixtures, 1.0).log_likelihoods(
+            training.batch.take(some), scoring
+        )
+        return LikelihoodHead(
+            transformer.encoder,
+            mixtures,
+            fit_sharpness(seen, problem.targets[some], problem.weights[some])[0],
         )
 
 
@@ -75,7 +91,8 @@ LIKELIHOOD = Classifier(
     "likelihood",
     "Maximum likelihood",
     "Fits one mixture to each class, and takes the class most likely to have produced the sample.",
-    _Learner,
+    LikelihoodLearner,
     ("mixture",),
     uses_measure=False,
+    cost=lambda train, classes, settings: ClassifierCost(per_split=0.3 + classes / 200),
 )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from klgui.classifiers.declaration import DecisionHead, Learner, NodeProblem, Transformer
 from klgui.classifiers.leave_one_out import balancing
@@ -42,13 +43,29 @@ def branchings(tree: ClassTree) -> list[Branching]:
 
 class Stage(Struct, frozen=True, eq=False):
     branching: Branching
-    taught: np.ndarray  # the choices that had training samples, which are the rule's columns
-    rule: DecisionHead | None  # None where fewer than two had
+    seen_choices: np.ndarray = field(name="taught")  # those with training samples: the head's columns
+    head: DecisionHead | None = field(name="rule")  # None where fewer than two had any
 
-    def scores(self, evidence: Any, rows: int, progress: Progress) -> np.ndarray:
+    @property
+    def rule(self) -> DecisionHead | None:
+        return self.head
+
+    def scores(self, evidence: Any, rows: int, progress: Progress, by_event: bool = False) -> np.ndarray:
+        """Shape (rows, choices). With `by_event`, a sequential head's belief after each event."""
         scores = np.zeros((rows, len(self.branching.choices)))
-        scores[:, self.taught] = self.rule.scores(evidence, progress) if self.rule else 1.0
+        decide = self.head and (self.head.posteriors if by_event else self.head.scores)
+        scores[:, self.seen_choices] = decide(evidence, progress) if decide else 1.0
         return scores
+
+
+@dataclass(frozen=True)
+class Descent:
+    """The way down the tree, for each row of the stages' scores."""
+
+    labels: np.ndarray  # (rows,) the class reached by taking the best choice at every stage
+    scores: np.ndarray  # (rows, classes): the product of the stages' scores along each class's path
+    choices: np.ndarray  # (rows, stages): every stage's answer, also off the path taken
+    reached: np.ndarray  # (rows, stages): whether the stage lies on the path taken
 
 
 @dataclass(frozen=True)
@@ -56,39 +73,64 @@ class Prediction:
     """A row for each sample, or for each event where the method scores by event."""
 
     owners: np.ndarray  # the row's place in the batch
-    labels: np.ndarray  # the class reached by taking the best choice at every stage
-    scores: np.ndarray  # (rows, classes): the product of the stages' scores along each class's path
-    choices: np.ndarray  # (rows, stages): every stage's answer, also off the path taken
+    labels: np.ndarray  # these three as in `Descent`
+    scores: np.ndarray
+    choices: np.ndarray
 
 
 class Model(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]
-    reader: Transformer
+    transformer: Transformer = field(name="reader")
     stages: tuple[Stage, ...]
+
+    @property
+    def reader(self) -> Transformer:
+        return self.transformer
 
     @classmethod
     def fit(cls, learner: Learner, tree: ClassTree, training: Training, progress: Progress) -> Model:
+        """`training.targets` are places in `tree.classes()`. Each branching of the tree gets a head."""
         if len(np.unique(training.targets)) < 2:
             raise KlguiError(
                 "The training part holds only one class, and classifying needs at least two.", "one_class"
             )
-        studying, learning = progress.parts(12, 1)
+        transforming, learning = progress.parts(12, 1)
         forks = branchings(tree)
         stages = []
         with single_threaded_blas():
-            reader, evidence = learner.study(training, studying)
+            transformer, evidence = learner.fit_transform(training, transforming)
             for fork, step in zip(forks, learning.parts(*[1] * len(forks)), strict=True):
                 answers = np.array(fork.choice_of)[training.targets]
                 rows = np.flatnonzero(answers >= 0)
-                taught, targets = np.unique(answers[rows], return_inverse=True)
-                rule = None
-                if len(taught) > 1:
-                    decision = NodeProblem(rows, targets, balancing(training.targets[rows]))
-                    rule = learner.learn(reader, evidence, decision, step)
-                stages.append(Stage(fork, taught, rule))
-        return cls(tuple(tree.classes()), reader, tuple(stages))
+                seen, targets = np.unique(answers[rows], return_inverse=True)
+                head = None
+                if len(seen) > 1:
+                    groups = None if training.groups is None else training.groups[rows]
+                    problem = NodeProblem(rows, targets, balancing(training.targets[rows]), groups)
+                    head = learner.fit_head(transformer, evidence, problem, step)
+                stages.append(Stage(fork, seen, head))
+        return cls(tuple(tree.classes()), transformer, tuple(stages))
+
+    def tuned(self) -> tuple[dict[str, Any], ...]:
+        """What each stage chose from the training part."""
+        return tuple(stage.head.chosen() if stage.head else {} for stage in self.stages)
+
+    def descend(self, stage_scores: Iterable[np.ndarray], rows: int) -> Descent:
+        """`stage_scores` gives an array of shape (rows, choices) for each stage in turn."""
+        scores = np.ones((rows, len(self.classes)))
+        open_classes = np.ones(scores.shape, bool)
+        choices = np.empty((rows, len(self.stages)), np.int32)
+        reached = np.empty(choices.shape, bool)
+        for place, (stage, shares) in enumerate(zip(self.stages, stage_scores, strict=True)):
+            choice_of = np.array(stage.branching.choice_of)
+            below = choice_of >= 0
+            choices[:, place], reached[:, place] = shares.argmax(1), open_classes[:, below].any(1)
+            scores[:, below] *= shares[:, choice_of[below]]
+            open_classes[:, below] &= choices[:, [place]] == choice_of[below]
+        return Descent(open_classes.argmax(1), scores, choices, reached)
 
     def predict(self, batch: Batch, progress: Progress, origin: Batch | None = None) -> Prediction:
+        """`origin`, the training batch if still at hand, only saves work."""
         chunks = blocks(len(batch), BLOCK)
         steps = progress.parts(*(chunk.stop - chunk.start for chunk in chunks))
         with single_threaded_blas():
@@ -101,17 +143,11 @@ class Model(Struct, frozen=True, eq=False):
         self, batch: Batch, chunk: slice, origin: Batch | None, progress: Progress
     ) -> list[np.ndarray]:
         reading, *deciding = progress.parts(*[1] * (1 + len(self.stages)))
-        evidence = self.reader.read(batch.take(chunk), origin, reading)
-        owners = self.reader.owners(evidence)
+        evidence = self.transformer.transform(batch.take(chunk), origin, reading)
+        owners = self.transformer.owners(evidence)
         owners = np.arange(chunk.start, chunk.stop) if owners is None else owners + chunk.start
-        scores = np.ones((len(owners), len(self.classes)))
-        open_classes = np.ones(scores.shape, bool)
-        choices = np.empty((len(owners), len(self.stages)), np.int32)
-        for place, (stage, step) in enumerate(zip(self.stages, deciding, strict=True)):
-            shares = stage.scores(evidence, len(owners), step)
-            choices[:, place] = shares.argmax(1)
-            choice_of = np.array(stage.branching.choice_of)
-            below = choice_of >= 0
-            scores[:, below] *= shares[:, choice_of[below]]
-            open_classes[:, below] &= choices[:, [place]] == choice_of[below]
-        return [owners, open_classes.argmax(1), scores, choices]
+        steps = zip(self.stages, deciding, strict=True)
+        found = self.descend(
+            (stage.scores(evidence, len(owners), step) for stage, step in steps), len(owners)
+        )
+        return [owners, found.labels, found.scores, found.choices]

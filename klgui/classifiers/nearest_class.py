@@ -1,15 +1,24 @@
 """Pool each class's training observations, and take the class of least divergence."""
 
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
+from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.declaration import (
+    Classifier,
+    DecisionHead,
+    NodeProblem,
+    Pair,
+    Question,
+    Transformer,
+)
+from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
+from klgui.densities.histogram import Histograms
 from klgui.features.batch import Batch, evenly
 from klgui.measures.catalogue import DIRECTION
 from klgui.measures.comparison import Comparison
@@ -17,13 +26,21 @@ from klgui.measures.declaration import Measure
 
 
 class DensityTransformer(Transformer, frozen=True, eq=False):
-    encoder: Encoder
+    encoder: Histograms
 
-    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.encoder]
+
+    @property
+    def histograms(self) -> Histograms:
+        return self.encoder
+
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
         return self.encoder.densities(batch, progress)
 
 
-class NearestClass(DecisionHead, frozen=True, eq=False):
+class NearestClassHead(DecisionHead, frozen=True, eq=False):
     comparison: Comparison
     pooled: np.ndarray  # counts, a row for each choice
     sharpness: float
@@ -39,33 +56,40 @@ class NearestClass(DecisionHead, frozen=True, eq=False):
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
         return softmax(-self.sharpness * self.divergences(evidence, progress))
 
+    def dimension_contributions(self, question: Question, progress: Progress) -> Contributions | None:
+        encoder = question.transformer.histograms
+        if encoder.joint:
+            return None
+        pooled = self.class_histograms(question.pair)
+        terms = np.array(self.comparison.terms(question.evidence.astype(float), pooled, progress, True))[:, 0]
+        note = "Exact: the bars add up to the lead of one over the other (the log odds)."
+        return Contributions.of(encoder.extractor.captions, self.sharpness * np.diff(terms)[:, 0], True, note)
 
-def pooled_counts(counts: np.ndarray, decision: NodeProblem) -> np.ndarray:
-    members = (decision.rows[decision.targets == target] for target in range(decision.count))
+    def class_histograms(self, pair: Pair) -> np.ndarray:
+        return self.pooled[pair]
+
+
+def pooled_counts(counts: np.ndarray, problem: NodeProblem) -> np.ndarray:
+    members = (problem.rows[problem.targets == target] for target in range(problem.count))
     return np.array([counts[rows].sum(0, dtype=float) for rows in members])
 
 
-@dataclass(frozen=True)
-class _Learner:
-    recipe: Recipe
-
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
+class NearestClassLearner(SingleViewLearner):
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         fitting, reading = progress.parts(1, 3)
-        reader = DensityTransformer(
-            self.recipe.density.fit(self.recipe.extractor, training, self.recipe.settings, fitting)
-        )
-        return reader, reader.read(training.batch, None, reading)
+        transformer = DensityTransformer(cast(Histograms, self.recipe.fit_encoder(training, fitting)))
+        return transformer, transformer.transform(training.batch, None, reading)
 
-    def learn(
-        self, reader: DensityTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self, transformer: DensityTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         settings, measure = self.recipe.settings, cast(Measure, self.recipe.measure)
-        comparison = Comparison.of(reader.encoder, measure, DIRECTION.read(settings), settings, 0)
-        pooled = pooled_counts(evidence, decision)
-        some = evenly(len(decision.rows), 500)
-        seen = NearestClass(comparison, pooled, 1.0).divergences(evidence[decision.rows[some]], progress)
-        return NearestClass(
-            comparison, pooled, fit_sharpness(-seen, decision.targets[some], decision.weights[some])[0]
+        comparison = Comparison.of(transformer.encoder, measure, self.direction, settings, 0)
+        pooled = pooled_counts(evidence, problem)
+        some = evenly(len(problem.rows), 500)
+        seen = NearestClassHead(comparison, pooled, 1.0).divergences(evidence[problem.rows[some]], progress)
+        return NearestClassHead(
+            comparison, pooled, fit_sharpness(-seen, problem.targets[some], problem.weights[some])[0]
         )
 
 
@@ -73,7 +97,7 @@ NEAREST_CLASS = Classifier(
     "nearest-class",
     "Nearest class",
     "Takes the class whose pooled histograms differ least from the sample's.",
-    _Learner,
+    NearestClassLearner,
     ("histogram", "joint-histogram"),
     parameters=(DIRECTION,),
 )

@@ -1,11 +1,16 @@
 """k nearest neighbours under any measure."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
-from klgui.classifiers.pairwise import fit_transformer
+from klgui.classifiers.declaration import (
+    Classifier,
+    ClassifierCost,
+    DecisionHead,
+    NodeProblem,
+    Pair,
+    Transformer,
+)
+from klgui.classifiers.pairwise import PairwiseHead, SingleViewLearner, fit_transformer
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
@@ -14,9 +19,11 @@ from klgui.measures.catalogue import DIRECTION
 NEIGHBOURS = Parameter("neighbours", "Neighbours", "How many training samples vote.", int, 3, (), 1, 1000)
 
 
-class Neighbours(DecisionHead, frozen=True, eq=False):
-    rows: np.ndarray
-    targets: np.ndarray
+class NeighboursHead(PairwiseHead, frozen=True, eq=False):
+    contributions_note = (
+        "Approximate: how much nearer one class's neighbours are, though the classifier counts votes."
+    )
+
     count: int
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
@@ -27,24 +34,26 @@ class Neighbours(DecisionHead, frozen=True, eq=False):
         np.add.at(scores, (np.arange(len(nearest))[:, None], self.targets[nearest]), votes)
         return scores / votes.sum()
 
+    def margin(self, evidence: np.ndarray, pair: Pair, progress: Progress) -> np.ndarray:
+        own, other = (np.sort(evidence[:, self.rows[self.targets == choice]], axis=1) for choice in pair)
+        return other[:, : self.count].mean(1) - own[:, : self.count].mean(1)
 
-@dataclass(frozen=True)
-class _Learner:
-    recipe: Recipe
 
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, None]:
-        return fit_transformer(self.recipe, DIRECTION.read(self.recipe.settings), training, progress), None
+class NeighboursLearner(SingleViewLearner):
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, None]:
+        return fit_transformer(self.recipe, self.direction, training, progress), None
 
-    def learn(
-        self, reader: Transformer, evidence: None, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self, transformer: Transformer, evidence: None, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        return Neighbours(decision.rows, decision.targets, NEIGHBOURS.read(self.recipe.settings))
+        return NeighboursHead(problem.rows, problem.targets, NEIGHBOURS.read(self.recipe.settings))
 
 
 KNN = Classifier(
     "knn",
     "Nearest neighbours",
     "Lets the few most similar training samples vote.",
-    _Learner,
+    NeighboursLearner,
     parameters=(NEIGHBOURS, DIRECTION),
+    cost=lambda train, classes, settings: ClassifierCost(pairs_to_test=True),
 )

@@ -1,23 +1,98 @@
 """Evidence that is each sample's divergence from every training sample."""
 
+from dataclasses import dataclass
+from typing import ClassVar, cast
+
 import numpy as np
 
-from klgui.classifiers.declaration import Recipe, Transformer
+from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
+from klgui.classifiers.declaration import (
+    DecisionHead,
+    Question,
+    Transformer,
+)
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core import memory
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Training
+from klgui.densities.encoder import Encoder, Training
+from klgui.densities.histogram import Histograms
 from klgui.features.batch import Batch
+from klgui.measures.catalogue import DIRECTION
 from klgui.measures.comparison import PAIRS_PER_DENSITY, Comparison
+
+MOST_TERMS = 32  # in an explanation; the others count as one
 
 
 class DivergenceTransformer(Transformer, frozen=True, eq=False):
     comparison: Comparison
     reference: np.ndarray  # the training samples' densities
 
-    def read(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
-        if origin is not None and self.comparison.is_kept(batch, origin):
-            return self.comparison.kept(batch, origin, progress)
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.comparison.encoder]
+
+    @property
+    def histograms(self) -> Histograms | None:
+        return cast(Histograms, self.comparison.encoder) if self.comparison.family == "histogram" else None
+
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
+        if origin is not None and self.comparison.is_cacheable(batch, origin):
+            return self.comparison.cached(batch, origin, progress)
         return self.comparison.streamed(batch, self.reference, progress)
+
+    def pairwise(self, rows: np.ndarray | slice, progress: Progress) -> np.ndarray:
+        """Shape (rows, rows): the divergences among those training samples."""
+        densities = self.reference[rows]
+        return self.comparison.between(densities, densities, progress)
+
+
+class PairwiseHead(DecisionHead, frozen=True, eq=False):
+    """A head whose evidence has shape (samples, training samples)."""
+
+    contributions_note: ClassVar[str] = SHAPLEY_NOTE
+
+    rows: np.ndarray  # the training samples that it saw
+    targets: np.ndarray
+
+    def sample_divergences(self, question: Question) -> np.ndarray:
+        return question.evidence[0]
+
+    def dimension_contributions(self, question: Question, progress: Progress) -> Contributions | None:
+        """Between histograms the divergence is a sum over dimensions, though the head is not linear in it."""
+        transformer, encoder = question.transformer, question.transformer.histograms
+        if encoder is None or encoder.joint:
+            return None
+        own, titles = encoder.encode_content(question.content)[None], encoder.extractor.captions
+        terms = np.array(transformer.comparison.terms(own, transformer.reference, progress))[:, 0]
+        if len(terms) > MOST_TERMS:
+            kept, rest = np.split(np.argsort(-terms.std(1), kind="stable"), [MOST_TERMS - 1])
+            terms = np.vstack([terms[kept], terms[rest].sum(0)])
+            titles = [*(titles[place] for place in kept), f"{len(rest):,} other dimensions"]
+
+        def margins(stack: np.ndarray) -> np.ndarray:
+            progress.check()
+            return self.margin(stack.sum(1), question.pair, progress)
+
+        return Contributions.of(titles, shapley(terms, self.rows, margins), False, self.contributions_note)
+
+
+@dataclass(frozen=True)
+class SingleViewLearner:
+    """What the learners with one recipe share."""
+
+    method: ResolvedMethod
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.method.views[0]
+
+    @property
+    def direction(self) -> str:
+        return DIRECTION.read(self.recipe.settings)
+
+    def divergences(self, training: Training, progress: Progress) -> np.ndarray:
+        encoding, comparing = progress.parts(1, 1)
+        return fit_transformer(self.recipe, self.direction, training, encoding).pairwise(np.s_[:], comparing)
 
 
 def fit_transformer(
@@ -25,7 +100,7 @@ def fit_transformer(
 ) -> DivergenceTransformer:
     assert recipe.measure is not None
     fitting, encoding = progress.parts(1, 30)
-    encoder = recipe.density.fit(recipe.extractor, training, recipe.settings, fitting)
+    encoder = recipe.fit_encoder(training, fitting)
     memory.require(
         2 * len(training.batch) * encoder.row_bytes,
         f"Holding the densities of {len(training.batch):,} training samples",
@@ -35,16 +110,16 @@ def fit_transformer(
     return DivergenceTransformer(comparison, encoder.densities(training.batch, encoding))
 
 
-def study_pairs(
+def fit_pairs(
     recipe: Recipe, direction: str, training: Training, progress: Progress
 ) -> tuple[DivergenceTransformer, np.ndarray]:
-    """The reader, and the divergences among the training samples."""
+    """The transformer, and the divergences among the training samples."""
     batch = training.batch
     # Images are compared with all samples in scope now, for the other splits to reuse.
-    rest = len(batch.scope) - len(batch) if recipe.extractor.on_images else 0
+    rest = len(batch.scope) - len(batch) if recipe.extractor.cache.on_disk else 0
     pairs = len(batch) * (len(batch) / 2 + rest)
     fitting, comparing = progress.parts(PAIRS_PER_DENSITY * len(batch), PAIRS_PER_DENSITY * rest + pairs)
-    reader = fit_transformer(recipe, direction, training, fitting)
-    if reader.comparison.is_kept(batch, batch):
-        return reader, reader.comparison.kept(batch, batch, comparing)
-    return reader, reader.comparison.between(reader.reference, reader.reference, comparing)
+    transformer = fit_transformer(recipe, direction, training, fitting)
+    if transformer.comparison.is_cacheable(batch, batch):
+        return transformer, transformer.comparison.cached(batch, batch, comparing)
+    return transformer, transformer.pairwise(np.s_[:], comparing)

@@ -2,26 +2,34 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import Classifier, DecisionHead, NodeProblem, Recipe, Transformer
-from klgui.classifiers.leave_one_out import LeaveOneOut, tuning_part
-from klgui.classifiers.pairwise import DivergenceTransformer, study_pairs
-from klgui.core.parallel import blocks, parallel_map
+from klgui.classifiers.contributions import WindowModel
+from klgui.classifiers.declaration import (
+    Classifier,
+    ClassifierCost,
+    DecisionHead,
+    NodeProblem,
+    Question,
+    Transformer,
+)
+from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
+from klgui.classifiers.pairwise import DivergenceTransformer, PairwiseHead, SingleViewLearner, fit_pairs
+from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 
 GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
-HINGE_FACTOR = (
-    3.0  # only samples inside the margin pay the hinge loss, so it takes a larger C than squares do
-)
+# Only samples inside the margin pay the hinge loss, so it takes a larger C than squares do.
+HINGE_FACTOR = 3.0
 MOST_REPAIRED = 2000  # the repair's time grows with the cube of the training size
+_WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
 
 GAMMA: Parameter[float | None] = Parameter(
     "gamma",
@@ -53,16 +61,14 @@ def kernel_of(divergences: np.ndarray, rate: float, flat: bool) -> np.ndarray:
     return exponent if flat else np.exp(np.maximum(exponent, -60, out=exponent), out=exponent)
 
 
-def typical(divergences: np.ndarray) -> float:
+def median_positive(divergences: np.ndarray) -> float:
     positive = divergences[divergences > 0]
     return float(np.median(positive)) if len(positive) else 1.0
 
 
-class KernelMachine(DecisionHead, frozen=True, eq=False):
+class KernelMachine(PairwiseHead, frozen=True, eq=False):
     """One machine for every two choices. A choice's output is its worst margin against any other."""
 
-    rows: np.ndarray
-    targets: np.ndarray
     scale: float
     gamma: float
     penalty: float
@@ -73,11 +79,11 @@ class KernelMachine(DecisionHead, frozen=True, eq=False):
     sharpness: float
 
     def kernel(self, divergences: np.ndarray) -> np.ndarray:
-        """Against this rule's training samples, repaired as theirs was."""
+        """Against this head's training samples, repaired as theirs was."""
         kernel = kernel_of(divergences[:, self.rows], self.gamma / self.scale, self.flat)
         return kernel - (kernel @ self.dropped) @ self.dropped.T if self.dropped.size else kernel
 
-    def margins(self, divergences: np.ndarray) -> np.ndarray:
+    def pair_margins(self, divergences: np.ndarray) -> np.ndarray:
         """Shape (samples, choices, choices), positive where the first choice beats the second."""
         kernel = self.kernel(divergences)
         members = (self.targets == choice for choice in range(len(self.intercepts)))
@@ -88,7 +94,7 @@ class KernelMachine(DecisionHead, frozen=True, eq=False):
         own = np.diag(np.full(len(self.intercepts), np.inf))
         parts = blocks(len(divergences), min(2**21 // own.size, 256))
         return np.concatenate(
-            parallel_map(lambda part: (self.margins(divergences[part]) + own).min(2), parts, Progress())
+            parallel_map(lambda part: (self.pair_margins(divergences[part]) + own).min(2), parts, Progress())
         )
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
@@ -97,22 +103,35 @@ class KernelMachine(DecisionHead, frozen=True, eq=False):
     def chosen(self) -> dict[str, Any]:
         return {GAMMA.key: self.gamma, PENALTY.key: self.penalty}
 
+    def window_model(self, question: Question) -> WindowModel | None:
+        comparison, divergences = question.transformer.comparison, question.evidence[0]
+        if comparison.family != "mixture":
+            return None
+        rows, weights = [], []
+        for choice, sign in zip(question.pair, (1, -1), strict=True):
+            members = self.rows[self.targets == choice]
+            rows.append(members[np.argsort(divergences[members], kind="stable")[:_WINDOW_IMAGES]])
+            weights.append(sign * softmax(-self.gamma / self.scale * divergences[rows[-1]]))
+        mixtures = question.transformer.reference[np.concatenate(rows)]
+        note = "Approximate: how well each window fits the nearest training images of either class."
+        return WindowModel(comparison.encoder, mixtures, np.concatenate(weights), note)
+
 
 def train_machine(
-    divergences: np.ndarray, decision: NodeProblem, flat: bool, settings: Settings, progress: Progress
+    divergences: np.ndarray, problem: NodeProblem, flat: bool, settings: Settings, progress: Progress
 ) -> KernelMachine:
-    part = tuning_part(decision)
+    part = tuning_part(problem)
     among = divergences[np.ix_(part.rows, part.rows)]
-    scale = typical(among)
+    scale = median_positive(among)
     gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, progress.part(0.0, 0.5))
     progress.update(0.5)
-    repair = REPAIR.read(settings) or ("clip" if len(decision.rows) <= MOST_REPAIRED else "none")
-    return fitted_machine(divergences, decision, scale, gamma, penalty, flat, repair, sharpness)
+    repair = REPAIR.read(settings) or ("clip" if len(problem.rows) <= MOST_REPAIRED else "none")
+    return fitted_machine(divergences, problem, scale, gamma, penalty, flat, repair, sharpness)
 
 
 def fitted_machine(
     divergences: np.ndarray,
-    decision: NodeProblem,
+    problem: NodeProblem,
     scale: float,
     gamma: float,
     penalty: float,
@@ -120,18 +139,18 @@ def fitted_machine(
     repair: str,
     sharpness: float,
 ) -> KernelMachine:
-    if len(decision.rows) < len(divergences):
-        divergences = divergences[np.ix_(decision.rows, decision.rows)]
+    if len(problem.rows) < len(divergences):
+        divergences = divergences[np.ix_(problem.rows, problem.rows)]
     kernel = kernel_of(divergences, gamma / scale, flat)
     dropped = np.empty((len(kernel), 0))
     if repair == "clip" and not flat and not _is_definite(kernel):
         values, vectors = np.linalg.eigh(kernel)
         dropped = vectors[:, values < 0]
         kernel -= (dropped * values[values < 0]) @ dropped.T
-    coefficients, intercepts = solve(kernel, decision, penalty)
+    coefficients, intercepts = solve(kernel, problem, penalty)
     return KernelMachine(
-        decision.rows,
-        decision.targets,
+        problem.rows,
+        problem.targets,
         scale,
         gamma,
         penalty,
@@ -143,7 +162,7 @@ def fitted_machine(
     )
 
 
-def solve(kernel: np.ndarray, decision: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
+def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
     from sklearn.svm import SVC
 
@@ -151,9 +170,9 @@ def solve(kernel: np.ndarray, decision: NodeProblem, penalty: float) -> tuple[np
         # Few samples to a class is the usual case here, not a sign of a regression problem.
         warnings.filterwarnings("ignore", "The number of unique classes")
         machine = SVC(kernel="precomputed", C=penalty, cache_size=50)
-        machine.fit(kernel, decision.targets, sample_weight=decision.weights)
-    count, support = decision.count, machine.support_
-    others = np.arange(count - 1) + (np.arange(count - 1) >= decision.targets[support, None])
+        machine.fit(kernel, problem.targets, sample_weight=problem.weights)
+    count, support = problem.count, machine.support_
+    others = np.arange(count - 1) + (np.arange(count - 1) >= problem.targets[support, None])
     coefficients = np.zeros((len(kernel), count))
     coefficients[support[:, None], others] = np.abs(machine.dual_coef_.T)
     intercepts = np.zeros((count, count))
@@ -193,25 +212,42 @@ def _tuned(
     return min(candidate for found in parallel_map(tried, gammas, progress) for candidate in found)[1:]
 
 
-@dataclass(frozen=True)
-class _Learner:
-    recipe: Recipe
+class SvmLearner(SingleViewLearner):
+    direction = "symmetric"
 
-    def study(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
-        return study_pairs(self.recipe, "symmetric", training, progress)
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
+        return fit_pairs(self.recipe, self.direction, training, progress)
 
-    def learn(
-        self, reader: DivergenceTransformer, evidence: np.ndarray, decision: NodeProblem, progress: Progress
+    def fit_head(
+        self,
+        transformer: DivergenceTransformer,
+        evidence: np.ndarray,
+        problem: NodeProblem,
+        progress: Progress,
     ) -> DecisionHead:
         return train_machine(
-            evidence, decision, reader.comparison.measure.flat, self.recipe.settings, progress
+            evidence, problem, transformer.comparison.measure.flat, self.recipe.settings, progress
         )
+
+
+def kernel_cost(train: int, classes: int, settings: Settings) -> ClassifierCost:
+    """Of tuning and solving a kernel machine."""
+    milliseconds = (8e-6 * min(train, MOST_SAMPLES) ** 3 + classes * (2 + 4e-6 * train**2)) / job_count()
+    return ClassifierCost(milliseconds, 16 * train**2, pairs_to_test=True, pairs_to_fit=True)
+
+
+def _cost(train: int, classes: int, settings: Settings) -> ClassifierCost:
+    cost = kernel_cost(train, classes, settings)
+    if REPAIR.read(settings) != "clip" and train > MOST_REPAIRED:
+        return cost
+    return replace(cost, milliseconds=cost.milliseconds + 4e-7 * train**3, memory=cost.memory + 32 * train**2)
 
 
 SVM = Classifier(
     "svm",
     "SVM",
     "Learns boundaries between the classes from the divergences among the training samples.",
-    _Learner,
+    SvmLearner,
     parameters=(GAMMA, PENALTY, REPAIR),
+    cost=_cost,
 )

@@ -25,17 +25,17 @@ class Weighing:
     left_out: np.ndarray  # each sample's outputs from the machine trained without it
 
 
-def centred_answers(decision: NodeProblem) -> np.ndarray:
-    return np.eye(decision.count)[decision.targets] - 1 / decision.count
+def centred_answers(problem: NodeProblem) -> np.ndarray:
+    return np.eye(problem.count)[problem.targets] - 1 / problem.count
 
 
 def left_out_loss(
-    logs: np.ndarray, divergences: np.ndarray, decision: NodeProblem
+    logs: np.ndarray, divergences: np.ndarray, problem: NodeProblem
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The summed cross-entropy, its gradient in the logs of (rates, ridge, sharpness), and the outputs."""
     values = np.exp(logs)
     rates, ridge, sharpness = values[:-2], values[-2], values[-1]
-    weights, wanted = decision.weights, centred_answers(decision)
+    weights, wanted = problem.weights, centred_answers(problem)
     kernel = np.exp(-np.minimum(np.tensordot(rates.astype(divergences.dtype), divergences, 1), 60)).astype(
         float
     )
@@ -43,8 +43,8 @@ def left_out_loss(
     coefficients, diagonal = inverse @ wanted, inverse.diagonal()[:, None]
     outputs = wanted - coefficients / diagonal
     scores = softmax(sharpness * outputs)
-    loss = -weights @ np.log(scores[np.arange(len(scores)), decision.targets])
-    by_score = weights[:, None] * (scores - wanted - 1 / decision.count)
+    loss = -weights @ np.log(scores[np.arange(len(scores)), problem.targets])
+    by_score = weights[:, None] * (scores - wanted - 1 / problem.count)
     scaled = sharpness * by_score / diagonal
     by_kernel = (
         inverse @ scaled @ coefficients.T - (inverse * (scaled * coefficients / diagonal).sum(1)) @ inverse
@@ -55,7 +55,7 @@ def left_out_loss(
 
 
 def weigh(
-    divergences: np.ndarray, decision: NodeProblem, priors: np.ndarray, rate_spread: float, progress: Progress
+    divergences: np.ndarray, problem: NodeProblem, priors: np.ndarray, rate_spread: float, progress: Progress
 ) -> Weighing:
     """`divergences` has shape (views, samples, samples), each view scaled to a median of 1."""
     from scipy.optimize import minimize
@@ -63,11 +63,11 @@ def weigh(
     usual = np.log([*(priors / priors.sum()), _USUAL_RIDGE, _USUAL_SHARPNESS])
     spread = np.array([*[rate_spread] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD])
     tried: list[tuple[float, np.ndarray, np.ndarray]] = []
-    size = np.sqrt(len(decision.rows))  # keeps the optimiser's first step modest
+    size = np.sqrt(len(problem.rows))  # keeps the optimiser's first step modest
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
         progress.update(len(tried) / (_STEPS + 3))
-        loss, gradient, outputs = left_out_loss(logs, divergences, decision)
+        loss, gradient, outputs = left_out_loss(logs, divergences, problem)
         loss += float(np.sum(((logs - usual) / spread) ** 2)) / 2
         tried.append((loss, logs.copy(), outputs))
         return loss / size, (gradient + (logs - usual) / spread**2) / size

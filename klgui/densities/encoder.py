@@ -4,26 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from klgui.core import memory
 from klgui.core.cache import digest
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 
 # Stacks larger than this are made block by block when needed, and not kept.
-MAX_KEPT_BYTES = 128 * 2**20
+MAX_CACHED_BYTES = 128 * 2**20
 
 
-class Encoder(Struct, frozen=True, eq=False):
+class _Revised(Struct, frozen=True, eq=False, kw_only=True):
+    revision: int = 1  # of the density. As a keyword, it may precede the fields of each encoder.
+
+
+class Encoder(_Revised, frozen=True, eq=False):
     """Fitted to a training part, and made of plain values and arrays so that it can be saved."""
 
+    uses_bag: ClassVar[bool] = True  # False where it looks at the sample itself
+    iterative: ClassVar[bool] = False  # each density is fitted by steps, so any change moves all of it
+
     extractor: Extractor
+
+    @property
+    def density_name(self) -> str:
+        raise NotImplementedError
+
+    def revisions(self) -> dict[tuple[str, ...], int]:
+        return {("density", self.density_name): self.revision}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -52,16 +68,16 @@ class Encoder(Struct, frozen=True, eq=False):
     def row_bytes(self) -> int:
         return 4 * int(np.prod(self.shape))
 
-    def is_kept(self, batch: Batch) -> bool:
+    def is_cacheable(self, batch: Batch) -> bool:
         return (
-            batch.key is not None and self.shared and len(batch.contents) * self.row_bytes <= MAX_KEPT_BYTES
+            batch.key is not None and self.shared and len(batch.contents) * self.row_bytes <= MAX_CACHED_BYTES
         )
 
     def densities(self, batch: Batch, progress: Progress) -> np.ndarray:
-        """The batch's densities, stacked. Each is computed once, and those of images kept on disk."""
-        if not self.is_kept(batch):
+        """Shape (samples, *shape). Those that serve every split are computed once."""
+        if not self.is_cacheable(batch):
             return self.encode_all(batch, progress)
-        key, disk = digest("densities", batch.key, self.key), self.extractor.on_images
+        key, disk = digest("densities", batch.key, self.key), self.extractor.cache.on_disk
         known = memory.get(key, disk)
         missing = np.setdiff1d(batch.indices, known["indices"] if known else [])
         if known is None or len(missing):
@@ -82,6 +98,23 @@ class Training:
     batch: Batch
     targets: np.ndarray
     seed: int
+    groups: np.ndarray | None = None  # a number for each sample, where some belong together
+
+    @classmethod
+    def of(cls, dataset: Dataset, batch: Batch, seed: int) -> Training:
+        """`batch` holds samples of `dataset`."""
+        groups = None if dataset.groups is None else dataset.groups[batch.indices]
+        return cls(batch, dataset.targets[batch.indices], seed, groups)
+
+
+@dataclass(frozen=True)
+class DensityCost:
+    """Milliseconds on a core that multiplies matrices at 20 GFLOPS."""
+
+    image: float = 5.0  # of 64 x 64 pixels or more
+    rows: float = 1.0  # a track, a pair or a sample of a table
+    thousand_pairs: float = 1.0
+    learned_on_images: bool = False  # so that each split encodes them again
 
 
 @dataclass(frozen=True)
@@ -92,10 +125,17 @@ class Density:
     title: str
     sentence: str
     family: str
-    fit: Callable[[Extractor, Training, Settings, Progress], Encoder]
+    fit_encoder: Callable[[Extractor, Training, Settings, Progress], Encoder]
     parameters: tuple[Parameter[Any], ...] = ()
     image_feature: str = "dct"
     kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
+    cost: DensityCost = DensityCost()
+    revision: int = 1  # raise it when the same bags and settings give other densities
+
+    def fit(
+        self, extractor: Extractor, training: Training, settings: Settings, progress: Progress
+    ) -> Encoder:
+        return replace(self.fit_encoder(extractor, training, settings, progress), revision=self.revision)
 
 
 def _flattened(value: Any) -> list[Any]:

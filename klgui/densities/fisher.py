@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.densities.em import fit_mixture, lifted, log_density, natural, responsibilities, unpack
-from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.encoder import Density, DensityCost, Encoder, Training
 from klgui.densities.mixture import COMPONENTS, MOST_ROWS, class_mixtures, fit_mixtures, usual_components
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import thinned
@@ -35,6 +35,8 @@ def normalised(scores: np.ndarray) -> np.ndarray:
 
 
 class FisherVectors(Encoder, frozen=True, eq=False):
+    density_name = "fisher"
+
     scaling: Scaling
     mixture: np.ndarray
 
@@ -51,6 +53,8 @@ class TopVectors(Encoder, frozen=True, eq=False):
 
     With two classes those scores are the log-odds' gradient, which is the TOP kernel's definition.
     """
+
+    density_name = "top"
 
     scaling: Scaling
     mixtures: np.ndarray
@@ -93,6 +97,7 @@ FISHER = Density(
     "vector",
     fit_fisher,
     (COMPONENTS, VARIANCE_FLOOR),
+    cost=DensityCost(5.0, 0.6, 0.4, learned_on_images=True),
 )
 TOP = Density(
     "top",
@@ -101,4 +106,5 @@ TOP = Density(
     "vector",
     _fit_top,
     (COMPONENTS, VARIANCE_FLOOR),
+    cost=DensityCost(20.0, 2.0, 2.0, learned_on_images=True),
 )

@@ -11,7 +11,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.encoder import Density, DensityCost, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.selection import per_dimension
@@ -122,6 +122,10 @@ class Histograms(Encoder, frozen=True, eq=False):
     learned: bool
 
     @property
+    def density_name(self) -> str:
+        return "joint-histogram" if self.joint else "histogram"
+
+    @property
     def sizes(self) -> list[int]:
         return [len(edges) - 1 for edges in self.edges]
 
@@ -203,6 +207,7 @@ HISTOGRAM = Density(
     _fit_separate,
     _PARAMETERS,
     "pixels",
+    cost=DensityCost(1.5, 0.1, 0.2),
 )
 JOINT_HISTOGRAM = Density(
     "joint-histogram",
@@ -212,4 +217,5 @@ JOINT_HISTOGRAM = Density(
     _fit_joint,
     _PARAMETERS,
     "pixels",
+    cost=DensityCost(1.5, 0.2, 1.0),
 )

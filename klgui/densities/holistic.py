@@ -9,7 +9,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.encoder import Density, DensityCost, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import decoded
@@ -29,6 +29,9 @@ HOLISTIC_SIZE = Parameter(
 
 class WholeImages(Encoder, frozen=True, eq=False):
     """Pixels from 0 to 1, stretched to one height and width. Transparent ones are black."""
+
+    density_name = "holistic"
+    uses_bag = False
 
     height: int
     width: int
@@ -75,4 +78,5 @@ HOLISTIC = Density(
     (HOLISTIC_SIZE,),
     image_feature="pixels",
     kinds=("images",),
+    cost=DensityCost(1.0, 0.0, 2.5),
 )

@@ -1,10 +1,15 @@
-"""The views that `auto` fuses for each kind of data."""
+"""The method `auto`: the views that it fuses for each kind of data."""
 
-from klgui.classifiers.declaration import Recipe
-from klgui.classifiers.fusion import FusionLearner, View
-from klgui.core.parameters import Settings, Value
+from typing import Any
+
+from msgspec.structs import replace
+
+from klgui.classifiers.fusion import FUSION
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
+from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
+from klgui.evaluation.method import Method
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import in_colour
 from klgui.features.selection import DIMENSIONS
@@ -14,38 +19,51 @@ MOST_CORRELATED = 32
 LEAST_WINDOWS = 16  # fewer are no distribution
 
 
-def fusion_for(dataset: Dataset, settings: Settings) -> FusionLearner:
-    if dataset.kind == "images":
-        return FusionLearner(_image_views(dataset), pairwise=False, spread=0.7)
-    # More views to weigh leave more room to fit noise, so these keep closer to their priors.
-    return FusionLearner(_row_views(dataset, settings), pairwise=True, spread=0.4)
+class AutoMethod(Method):
+    """It chooses its own features, densities and measures."""
+
+    def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+        if dataset.kind == "images":
+            views, pairwise, spread = _image_views(dataset), False, 0.7
+        else:
+            # More views to weigh leave more room to fit noise, so these keep closer to their priors.
+            views, pairwise, spread = _row_views(dataset, settings), True, 0.4
+        fusing: dict[str, Value] = {"pairwise": pairwise, "spread": spread}
+        return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
+
+    def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
+        return [] if dataset.kind == "images" else [DIMENSIONS]
+
+
+def _view(title: str, recipe: Recipe, prior: float, least_rows: int = 0) -> Recipe:
+    return replace(recipe, title=title, prior=float(prior), least_rows=least_rows)
 
 
 def _recipe(dataset: Dataset, **settings: Value) -> Recipe:
     return recipe_for(dataset, settings)[0]
 
 
-def _image_views(dataset: Dataset) -> list[View]:
+def _image_views(dataset: Dataset) -> list[Recipe]:
     def fisher(feature: str) -> Recipe:
         return _recipe(dataset, features=feature, density="fisher", variance_floor=40.0)
 
     colour = in_colour(dataset.resolved_settings)
     pixels = _recipe(dataset, density="joint-histogram", measure="diffusion", bins=16 if colour else 64)
     return [
-        View("Fine shapes, whatever the lighting", fisher("contrast"), 1.0, LEAST_WINDOWS),
-        View("Coarse shapes and their height", fisher("coarse"), 1.0, LEAST_WINDOWS),
-        View(
+        _view("Fine shapes, whatever the lighting", fisher("contrast"), 1.0, LEAST_WINDOWS),
+        _view("Coarse shapes and their height", fisher("coarse"), 1.0, LEAST_WINDOWS),
+        _view(
             "What lies where" + (", in colour" if colour else ""),
             fisher("layout"),
             2.0 if colour else 1.0,
             LEAST_WINDOWS,
         ),
-        View("Mix of colours" if colour else "Mix of greys", pixels, 0.5 if colour else 0.2),
-        View("The whole picture", _recipe(dataset, density="holistic", holistic_size=32), 0.15),
+        _view("Mix of colours" if colour else "Mix of greys", pixels, 0.5 if colour else 0.2),
+        _view("The whole picture", _recipe(dataset, density="holistic", holistic_size=32), 0.15),
     ]
 
 
-def _row_views(dataset: Dataset, settings: Settings) -> list[View]:
+def _row_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
     """A view for each dimension, and one for how they go together."""
     chosen = DIMENSIONS.read(settings)
     together = _recipe(
@@ -54,19 +72,21 @@ def _row_views(dataset: Dataset, settings: Settings) -> list[View]:
     plain = together.extractor
     count = len(plain.dimensions)
     if count > MOST_CORRELATED:
-        together = Recipe(plain, together.density, together.measure, {"covariance": "diagonal"})
+        together = replace(together, settings={**together.settings, "covariance": "diagonal"})
     moved = _recipe(dataset, density="histogram", measure="emd")
 
-    def separately(extractor: Extractor, prior: float) -> list[View]:
+    def separately(extractor: Extractor, prior: float) -> list[Recipe]:
         return [
-            View(dimension.caption, Recipe(extractor.only(place), moved.density, moved.measure, {}), prior)
+            _view(
+                dimension.caption, Recipe.of(extractor.only(place), moved.density, moved.measure, {}), prior
+            )
             for place, dimension in enumerate(extractor.dimensions)
         ]
 
     if count > MOST_SEPARATE:
-        views = [View("Each dimension by itself", Recipe(plain, moved.density, moved.measure, {}), count)]
+        views = [_view("Each dimension by itself", Recipe.of(plain, moved.density, moved.measure, {}), count)]
     else:
         views = separately(plain, 1.0)
     if dataset.kind == "tracks" and not chosen:
         views += separately(Extractor.of(dataset, {"features": "dynamics"}), 1.0)
-    return [*views, View("Means, spreads and correlations together", together, count)]
+    return [*views, _view("Means, spreads and correlations together", together, count)]

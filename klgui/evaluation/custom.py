@@ -3,7 +3,8 @@
 from typing import Any
 
 from klgui.classifiers.catalogue import CLASSIFIERS
-from klgui.classifiers.declaration import Classifier, Recipe
+from klgui.classifiers.declaration import Classifier
+from klgui.classifiers.recipe import Recipe
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset
@@ -54,7 +55,8 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
         )
     usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
     extractor = Extractor.of(dataset, {**usual, **settings})
-    return Recipe(extractor, density, checked_measure(density, classifier, settings), settings), classifier
+    measure = checked_measure(density, classifier, settings)
+    return Recipe.of(extractor, density, measure, settings, classifier.parameters), classifier
 
 
 def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:

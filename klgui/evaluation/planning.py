@@ -8,30 +8,17 @@ from typing import cast
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.svm import MOST_REPAIRED, REPAIR
+from klgui.classifiers.catalogue import classifier_of
+from klgui.classifiers.model import BLOCK
 from klgui.core import memory
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count, single_threaded_blas
 from klgui.core.presets import PRESET, PRESETS
 from klgui.data.dataset import Dataset, DataSource, Picture
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import method_named
+from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.splits import Plan, Split
 from klgui.features.pixels import decoded
-
-# Milliseconds on a core that multiplies matrices at 20 GFLOPS: (an image, a track, a thousand pairs).
-_DENSITY_COST = {
-    "histogram": (1.5, 0.1, 0.2),
-    "joint-histogram": (1.5, 0.2, 1.0),
-    "gaussian": (3.0, 0.3, 0.2),
-    "families": (2.0, 0.4, 0.1),
-    "mixture": (8.0, 3.0, 4.0),
-    "fisher": (5.0, 0.6, 0.4),
-    "top": (20.0, 2.0, 2.0),
-    "holistic": (1.0, 0.0, 2.5),
-}
-_APPROXIMATION_COST = {"variational": 2, "ala": 3, "log-sum": 12, "unscented": 130, "monte-carlo": 32}
-_LEARNED_ON_IMAGES = ("fisher", "top", "families")
 
 
 @dataclass(frozen=True)
@@ -52,34 +39,30 @@ class Cost:
 
 
 def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> Cost:
+    """From the costs that the method's densities, measures and classifier declare."""
     train, test = max(len(s.train) for s in splits), max(len(s.test) for s in splits)
-    images, classes = dataset.kind == "images", len(dataset.classes)
-    once = each = before_testing = 0.0
-    recipes, classifier = method_named(description.method).recipes(dataset, description.settings)
-    kernel = classifier in ("svm", "auto")
+    images, method = dataset.kind == "images", resolve(description.method, dataset, description.settings)
+    own = classifier_of(method).cost(train, len(dataset.classes), method.views[0].settings)
     area = _relative_area(dataset) if images else 1.0
-    for recipe in recipes:
-        per_image, per_track, per_thousand = _DENSITY_COST[recipe.density.name]
-        per_sample = per_image * area / job_count() if images else per_track
-        per_pair = per_thousand / 1000 / job_count() * (1 if images and area > 0.1 else 0.15)
-        per_pair *= _APPROXIMATION_COST.get(str(recipe.settings.get("approximation")), 1)
-        per_pair *= kernel or classifier == "knn"
-        if classifier == "likelihood":
-            per_sample *= 0.3 + classes / 200
+    each = before_testing = 20 + own.milliseconds
+    once = 0.0
+    for view in method.views:
+        declared = view.density.cost
+        per_sample = (declared.image * area / job_count() if images else declared.rows) * (own.per_split or 1)
+        per_pair = 0.0
+        if own.pairs_to_test and view.measure:
+            per_pair = declared.thousand_pairs / 1000 / job_count() * (1 if images and area > 0.1 else 0.15)
+            per_pair *= view.measure.relative_cost(view.settings)
         fitting = train * (per_sample + per_pair * train / 2)
         testing = test * (per_sample + per_pair * train)
-        if images and recipe.density.name not in _LEARNED_ON_IMAGES and classifier != "likelihood":
+        if images and not declared.learned_on_images and own.per_split is None:
             once += (fitting + testing) * (1.05 if len(splits) > 1 else 1)
-            before_testing += fitting + testing * kernel
+            before_testing += fitting + (testing if own.pairs_to_fit else 0)
         else:
             each += fitting + testing
             before_testing += fitting
-    solving = 20 + kernel * (8e-6 * min(train, 500) ** 3 + classes * (2 + 4e-6 * train**2)) / job_count()
-    each += solving
-    size = 16 * train**2 * kernel + 16 * min(test, 2048) * train * (kernel or classifier == "knn")
-    if classifier == "svm" and (REPAIR.read(description.settings) == "clip" or train <= MOST_REPAIRED):
-        each, size = each + 4e-7 * train**3, size + 32 * train**2
-    return Cost(once / 1000, each / 1000, (before_testing + solving) / (once + each), size, train)
+    size = own.memory + (16 * min(test, BLOCK) * train if own.pairs_to_test else 0)
+    return Cost(once / 1000, each / 1000, before_testing / (once + each), size, train)
 
 
 def _relative_area(dataset: Dataset) -> float:

@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Batches taken from one collection share its `key`, under which work on it is remembered."""
+    """`key` identifies the data set in caches. Subsets share it."""
 
     contents: Sequence[Any]
     indices: np.ndarray
@@ -65,10 +65,10 @@ class Batch:
     def map_bags(
         self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
     ) -> list[R]:
-        """`function` of each sample's bag. Bags of images are too large to keep; the others are kept."""
-        if extractor.on_images or self.key is None:
+        """`function` of each sample's bag. Small bags are kept for the next call."""
+        if not extractor.cache.keep_bags or self.key is None:
             return self.map(lambda content: function(extractor.bag(content)), progress)
-        recipe = digest(extractor.feature, extractor.settings, extractor.ranges)
+        recipe = digest(extractor.feature, extractor.revision, extractor.settings, extractor.ranges)
         results = []
         # Short bags hold the interpreter's lock, so more threads would only slow this down.
         for index in progress.each(self.indices.tolist()):
@@ -79,11 +79,11 @@ class Batch:
 
     def pooled(self, extractor: Extractor, progress: Progress, most: int = 200_000) -> np.ndarray:
         """Rows of all the bags together; an even share of each where there would be more than `most`."""
-        batch = self.spread(400) if extractor.on_images else self
-        share = max(most // len(batch), 1)
-        if extractor.on_images:
+        if not extractor.cache.keep_bags:
+            batch = self.spread(400)
+            share = max(most // len(batch), 1)
             return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress))
-        return thinned(np.concatenate(batch.map_bags(extractor, lambda bag: bag, progress)), 5 * most)
+        return thinned(np.concatenate(self.map_bags(extractor, lambda bag: bag, progress)), 5 * most)
 
 
 def evenly(count: int, most: int) -> np.ndarray:

@@ -11,6 +11,16 @@ from klgui.data.dataset import Dataset, Dimension
 
 
 @dataclass(frozen=True)
+class CachePolicy:
+    keep_bags: bool  # in memory while a job runs; otherwise each is made again when needed
+    on_disk: bool  # what is made from the bags is slow enough to keep between sessions
+
+
+SMALL_BAGS = CachePolicy(keep_bags=True, on_disk=False)
+LARGE_BAGS = CachePolicy(keep_bags=False, on_disk=True)
+
+
+@dataclass(frozen=True)
 class Feature:
     """A way to turn a sample's content into a bag of shape (rows, dimensions). NaN means not observed."""
 
@@ -22,7 +32,8 @@ class Feature:
     dimensions: Callable[[Dataset, Settings], tuple[Dimension, ...]]
     parameters: tuple[Parameter[Any], ...] = ()
     support: tuple[float, float] | None = None  # where the range is known without looking at data
-    pattern: Callable[[int, Settings], np.ndarray | None] | None = (
-        None  # a dimension's (8, 8, 3) picture, 0-255
-    )
+    # A dimension's picture, of shape (8, 8, 3) on a 0-255 scale.
+    pattern: Callable[[int, Settings], np.ndarray | None] | None = None
     corners: Callable[[Any, Settings], np.ndarray] | None = None  # each row's (top, left, side) in the image
+    cache: CachePolicy = SMALL_BAGS
+    revision: int = 1  # raise it when the same content and settings give another bag

@@ -12,7 +12,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension
-from klgui.features.declaration import Feature
+from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.dynamics import DYNAMICS
 from klgui.features.observables import OBSERVABLES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
@@ -50,6 +50,7 @@ class Extractor(Struct, frozen=True):
     dimensions: tuple[Dimension, ...]
     columns: tuple[int, ...]  # where `dimensions` lie among all that the feature gives
     ranges: tuple[Range, ...] = ()  # on the plain observables, whatever the feature
+    revision: int = 1  # of the feature
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> Extractor:
@@ -77,7 +78,7 @@ class Extractor(Struct, frozen=True):
             )
         dimensions = tuple(every[column] for column in columns)
         ranges = chosen_ranges(settings, suited[0].dimensions(dataset, own))
-        return cls(feature.name, own, dimensions, columns, ranges)
+        return cls(feature.name, own, dimensions, columns, ranges, feature.revision)
 
     def only(self, dimension: int) -> Extractor:
         return replace(self, dimensions=(self.dimensions[dimension],), columns=(self.columns[dimension],))
@@ -89,6 +90,17 @@ class Extractor(Struct, frozen=True):
     @property
     def on_images(self) -> bool:
         return "images" in self.declaration.kinds
+
+    @property
+    def cache(self) -> CachePolicy:
+        return self.declaration.cache
+
+    @property
+    def captions(self) -> list[str]:
+        return [dimension.caption for dimension in self.dimensions]
+
+    def revisions(self) -> dict[tuple[str, ...], int]:
+        return {("feature", self.feature): self.revision}
 
     def bag(self, content: Any) -> np.ndarray:
         """Shape (rows, dimensions); NaN where a value was not observed."""

@@ -8,7 +8,7 @@ from PIL import Image
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.features import windows
-from klgui.features.declaration import Feature
+from klgui.features.declaration import LARGE_BAGS, Feature
 from klgui.features.pixels import decoded, in_colour
 
 _COUNT = 15  # every pattern up to the fourth diagonal; finer ones are mostly noise
@@ -99,6 +99,7 @@ CONTRAST = Feature(
     _contrast_dimensions,
     pattern=_pattern,
     corners=partial(_corners, 1),
+    cache=LARGE_BAGS,
 )
 COARSE = Feature(
     "coarse",
@@ -109,6 +110,7 @@ COARSE = Feature(
     lambda dataset, settings: (*_contrast_dimensions(dataset, settings), _DOWN),
     pattern=_pattern,
     corners=partial(_corners, 2),
+    cache=LARGE_BAGS,
 )
 LAYOUT = Feature(
     "layout",
@@ -119,4 +121,5 @@ LAYOUT = Feature(
     _layout_dimensions,
     pattern=_pattern,
     corners=partial(_corners, 1),
+    cache=LARGE_BAGS,
 )

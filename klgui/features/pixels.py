@@ -4,7 +4,7 @@ import numpy as np
 
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
-from klgui.features.declaration import Feature
+from klgui.features.declaration import LARGE_BAGS, Feature
 
 
 def in_colour(settings: Settings) -> bool:
@@ -40,4 +40,5 @@ PIXELS = Feature(
     _dimensions,
     support=(0.0, 255.0),
     corners=_corners,
+    cache=LARGE_BAGS,
 )

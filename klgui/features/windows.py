@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
-from klgui.features.declaration import Feature
+from klgui.features.declaration import LARGE_BAGS, Feature
 from klgui.features.pixels import decoded, in_colour
 
 SIDE = 8
@@ -128,4 +128,5 @@ DCT = Feature(
     (COEFFICIENTS, STRIDE),
     pattern=_pattern,
     corners=_corners,
+    cache=LARGE_BAGS,
 )

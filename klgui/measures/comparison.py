@@ -13,14 +13,14 @@ from klgui.core.cache import digest
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
-from klgui.densities.encoder import MAX_KEPT_BYTES, Encoder
+from klgui.densities.encoder import MAX_CACHED_BYTES, Encoder
 from klgui.densities.histogram import SMOOTHING, Histograms, probabilities, shares
 from klgui.features.batch import Batch
 from klgui.measures.catalogue import directed, measures_for
 from klgui.measures.declaration import Context, Measure
 
 PAIRS_PER_DENSITY = 2000  # about as many divergences take as long as fitting one density
-MAX_KEPT_MATRIX_BYTES = 256 * 2**20
+MAX_CACHED_MATRIX_BYTES = 256 * 2**20
 
 
 class Comparison(Struct, frozen=True, eq=False):
@@ -30,13 +30,17 @@ class Comparison(Struct, frozen=True, eq=False):
     direction: str
     settings: dict[str, Value]
     seed: int
+    revision: int = 1  # of the measure
 
     @classmethod
     def of(
         cls, encoder: Encoder, measure: Measure, direction: str, settings: Settings, seed: int
     ) -> Comparison:
         own = {p.key: p.read(settings) for p in (*measure.parameters, SMOOTHING)}
-        return cls(encoder, measure.family, measure.name, direction, own, seed)
+        return cls(encoder, measure.family, measure.name, direction, own, seed, measure.revision)
+
+    def revisions(self) -> dict[tuple[str, ...], int]:
+        return {("measure", self.family, self.measure_name): self.revision}
 
     @property
     def measure(self) -> Measure:
@@ -91,28 +95,28 @@ class Comparison(Struct, frozen=True, eq=False):
     def streamed(self, batch: Batch, reference: np.ndarray, progress: Progress) -> np.ndarray:
         """From each sample to each reference density, without holding more densities than may be kept."""
         result = np.empty((len(batch), len(reference)), np.float32)
-        chunks = blocks(len(batch), MAX_KEPT_BYTES // self.encoder.row_bytes)
+        chunks = blocks(len(batch), MAX_CACHED_BYTES // self.encoder.row_bytes)
         for chunk, step in zip(chunks, progress.parts(*(c.stop - c.start for c in chunks)), strict=True):
             encoding, comparing = step.parts(PAIRS_PER_DENSITY, len(reference))
             densities = self.encoder.densities(batch.take(chunk), encoding)
             result[chunk] = self.between(densities, reference, comparing)
         return result
 
-    def is_kept(self, batch: Batch, train: Batch) -> bool:
+    def is_cacheable(self, batch: Batch, train: Batch) -> bool:
         """Whether these divergences serve other splits too, and are few enough to keep."""
         same = batch.key is not None and batch.key == train.key and batch.scope is train.scope
-        return same and self.encoder.shared and 4 * len(train.scope) * len(train) <= MAX_KEPT_MATRIX_BYTES
+        return same and self.encoder.shared and 4 * len(train.scope) * len(train) <= MAX_CACHED_MATRIX_BYTES
 
-    def kept(self, batch: Batch, train: Batch, progress: Progress) -> np.ndarray:
+    def cached(self, batch: Batch, train: Batch, progress: Progress) -> np.ndarray:
         """From each sample to each training sample, out of a store of columns that grows as splits need."""
-        what = (self.encoder.key, self.family, self.measure_name, self.direction, self.settings, self.seed)
-        key, disk = digest("divergences", train.key, train.scope, *what), self.encoder.extractor.on_images
+        what = (self.encoder.key, self.revisions(), self.direction, self.settings, self.seed)
+        key, disk = digest("divergences", train.key, train.scope, *what), self.encoder.extractor.cache.on_disk
         known = memory.get(key, disk)
         if known is None or not np.isin(train.indices, known["columns"]).all():
             columns = np.empty(0, np.intp) if known is None else known["columns"]
             if (
                 known is None
-                or 4 * len(train.scope) * len(np.union1d(columns, train.indices)) > MAX_KEPT_MATRIX_BYTES
+                or 4 * len(train.scope) * len(np.union1d(columns, train.indices)) > MAX_CACHED_MATRIX_BYTES
             ):
                 known = {"columns": columns[:0], "values": np.empty((0, len(train.scope)), np.float32)}
             known = self._extended(known["columns"], known["values"], train, progress)

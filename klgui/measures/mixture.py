@@ -131,6 +131,7 @@ APPROXIMATIONS: dict[str, Function] = {
     "unscented": partial(_probed, _sigma_points, _all),
     "monte-carlo": partial(_probed, _draws, _all),
 }
+_COSTS = {"variational": 2, "ala": 3, "log-sum": 12, "unscented": 130, "monte-carlo": 32}  # matching is 1
 
 APPROXIMATION = Parameter(
     "approximation",
@@ -156,4 +157,5 @@ MIXTURE_KL = Measure(
     mixture_kl,
     symmetric=False,
     parameters=(APPROXIMATION, DRAWS),
+    relative_cost=lambda settings: _COSTS.get(APPROXIMATION.read(settings), 1),
 )

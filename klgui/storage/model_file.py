@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from klgui.classifiers.bayes import EventTransformer, SequentialBayes
+from klgui.classifiers.bayes import BayesHead, EventTransformer
 from klgui.classifiers.fusion import FusedMachine, FusedTransformer, LeastSquaresMachine
-from klgui.classifiers.likelihood import BagTransformer, MostLikely
+from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
-from klgui.classifiers.nearest_class import DensityTransformer, NearestClass
-from klgui.classifiers.neighbours import Neighbours
+from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
+from klgui.classifiers.neighbours import NeighboursHead
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
 from klgui.core.progress import Progress
@@ -42,18 +42,18 @@ RECORDS: codec.Table = {
     "fisher-vectors": FisherVectors,
     "top-vectors": TopVectors,
     "whole-images": WholeImages,
-    # Readers
+    # Transformers
     "density-reader": DensityTransformer,
     "divergence-reader": DivergenceTransformer,
     "event-reader": EventTransformer,
     "bag-reader": BagTransformer,
     "fused-reader": FusedTransformer,
-    # Rules
-    "nearest-class": NearestClass,
-    "neighbours": Neighbours,
+    # Decision heads
+    "nearest-class": NearestClassHead,
+    "neighbours": NeighboursHead,
     "kernel-machine": KernelMachine,
-    "sequential-bayes": SequentialBayes,
-    "most-likely": MostLikely,
+    "sequential-bayes": BayesHead,
+    "most-likely": LikelihoodHead,
     "fused-machine": FusedMachine,
 }
 

@@ -6,11 +6,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from klgui.classifiers.bayes import Events, SequentialBayes
+from klgui.classifiers.bayes import BayesHead, Events
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import LeaveOneOut, balancing, one_against_rest, tuning_part
-from klgui.classifiers.neighbours import Neighbours
+from klgui.classifiers.neighbours import NeighboursHead
 from klgui.classifiers.svm import fitted_machine, train_machine
 from klgui.classifiers.view_weights import left_out_loss, weigh
 from klgui.core.progress import Progress
@@ -25,12 +25,12 @@ def points(classes, count=40, seed=0):
 @pytest.mark.parametrize("classes", [2, 3, 6])
 @pytest.mark.parametrize("flat", [False, True])
 def test_kept_coefficients_decide_as_svc_does(classes, flat):
-    (train, decision), (new, _) = points(classes), points(classes, seed=1)
-    machine = fitted_machine(cdist(train, train, "sqeuclidean"), decision, 1, 0.5, 3, flat, "none", 1)
+    (train, problem), (new, _) = points(classes), points(classes, seed=1)
+    machine = fitted_machine(cdist(train, train, "sqeuclidean"), problem, 1, 0.5, 3, flat, "none", 1)
     peer = SVC(kernel="linear" if flat else "rbf", gamma=0.5, C=3, decision_function_shape="ovo")
-    peer.fit(train, decision.targets, sample_weight=decision.weights)
+    peer.fit(train, problem.targets, sample_weight=problem.weights)
     divergences = cdist(new, train, "sqeuclidean")
-    margins = machine.margins(divergences)[:, *np.triu_indices(classes, 1)]
+    margins = machine.pair_margins(divergences)[:, *np.triu_indices(classes, 1)]
     expected = peer.decision_function(new).reshape(len(new), -1) * (-1 if classes == 2 else 1)
     np.testing.assert_allclose(margins, expected, atol=0.02)
     outputs = machine.outputs(divergences)
@@ -40,24 +40,24 @@ def test_kept_coefficients_decide_as_svc_does(classes, flat):
 
 
 def test_the_repair_treats_a_training_sample_met_again_as_it_did_in_training():
-    train, decision = points(3)
+    train, problem = points(3)
     divergences = cdist(train, train) ** 4
-    machine = train_machine(divergences, decision, False, {"gamma": 1}, Progress())
+    machine = train_machine(divergences, problem, False, {"gamma": 1}, Progress())
     values, vectors = np.linalg.eigh(np.exp(-divergences / machine.scale))
     assert values.min() < -0.1
     np.testing.assert_allclose(machine.kernel(divergences), (vectors * values.clip(0)) @ vectors.T, atol=1e-9)
 
 
 def test_leave_one_out_agrees_with_refitting():
-    train, decision = points(3, 20)
+    train, problem = points(3, 20)
     kernel = np.exp(-cdist(train, train))
     centring = np.eye(20) - 1 / 20
-    used, wanted = centring @ kernel @ centring + 1, one_against_rest(decision)
-    outputs = LeaveOneOut(kernel, decision).outputs(4)
+    used, wanted = centring @ kernel @ centring + 1, one_against_rest(problem)
+    outputs = LeaveOneOut(kernel, problem).outputs(4)
     for left in (0, 7):
         rest = np.arange(20) != left
         peer = KernelRidge(alpha=1 / 4, kernel="precomputed").fit(
-            used[rest][:, rest], wanted[rest], decision.weights[rest]
+            used[rest][:, rest], wanted[rest], problem.weights[rest]
         )
         np.testing.assert_allclose(outputs[left], peer.predict(used[[left]][:, rest])[0], atol=1e-9)
 
@@ -70,13 +70,13 @@ def test_the_tuning_part_keeps_small_classes_and_equal_weights():
 
 
 def test_view_weights_have_the_right_gradient_and_favour_the_telling_view():
-    train, decision = points(3, 90)
+    train, problem = points(3, 90)
     noise = np.random.default_rng(1).normal(size=(90, 2))
     views = np.array([cdist(x, x) / np.median(cdist(x, x)) for x in (train, noise)])
     logs = np.array([-0.3, -1, -2, 1])
-    expected = approx_fprime(logs, lambda x: left_out_loss(x, views, decision)[0], 1e-6)
-    np.testing.assert_allclose(left_out_loss(logs, views, decision)[1], expected, atol=1e-3)
-    rates = weigh(views, decision, np.ones(2), 0.7, Progress()).rates
+    expected = approx_fprime(logs, lambda x: left_out_loss(x, views, problem)[0], 1e-6)
+    np.testing.assert_allclose(left_out_loss(logs, views, problem)[1], expected, atol=1e-3)
+    rates = weigh(views, problem, np.ones(2), 0.7, Progress()).rates
     assert rates[0] > 1.5 * rates[1]
 
 
@@ -88,10 +88,10 @@ def test_sharpness_recovers_the_factor_that_drew_the_targets():
 
 
 def test_neighbours_agree_with_scikit_learn():
-    (train, decision), (new, _) = points(2), points(2, seed=1)
-    scores = Neighbours(decision.rows, decision.targets, 5).scores(cdist(new, train), Progress())
+    (train, problem), (new, _) = points(2), points(2, seed=1)
+    scores = NeighboursHead(problem.rows, problem.targets, 5).scores(cdist(new, train), Progress())
     np.testing.assert_array_equal(
-        scores.argmax(1), KNeighborsClassifier(5).fit(train, decision.targets).predict(new)
+        scores.argmax(1), KNeighborsClassifier(5).fit(train, problem.targets).predict(new)
     )
 
 
@@ -100,7 +100,7 @@ LIKELIHOOD = np.array([[0.7, 0.2], [0.3, 0.8], [0, 0]])
 
 def bayes(alpha, prior=(0.5, 0.5)):
     table = np.vstack([LIKELIHOOD, [1, 1]])
-    return SequentialBayes(np.log(table + 1e-300), table == 0, np.log(prior), alpha, False)
+    return BayesHead(np.log(table + 1e-300), table == 0, np.log(prior), alpha, False)
 
 
 @pytest.mark.parametrize("alpha", [0, 0.5, 1])

@@ -162,7 +162,7 @@ def test_cores_and_caches_change_nothing_and_the_disk_spares_the_fits(tmp_path, 
     with monkeypatch.context() as patch:
         patch.setattr(cache, "_enabled", False)
         patch.setattr(parallel, "_jobs", 1)
-        patch.setattr("klgui.measures.comparison.MAX_KEPT_MATRIX_BYTES", 0)
+        patch.setattr("klgui.measures.comparison.MAX_CACHED_MATRIX_BYTES", 0)
         plain = evaluated(dataset, "kl-svm", "kfold:3")
     np.testing.assert_allclose(plain.decisions.confidence, first.decisions.confidence, atol=1e-3)
     memory.forget()
@@ -234,9 +234,9 @@ def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
     descriptions = preset_runs(dataset, "yucel2019")
     assert len(descriptions) == 8 and descriptions[0].split == "holdout:0.3x50"
     model = Trial.of(descriptions[0], dataset, Progress()).fit(0, Progress())
-    found = [(len(edges) - 1, edges[0], edges[-1]) for edges in model.reader.encoder.edges]
+    found = [(len(edges) - 1, edges[0], edges[-1]) for edges in model.transformer.encoder.edges]
     assert found == [(80, 0, 2), (90, 0.5, 2), (60, 0, 0.5), (150, 0, 1.125)]
-    assert model.stages[0].rule.comparison.direction == "class-sample"
+    assert model.stages[0].head.comparison.direction == "class-sample"
     assert any("outside" in cause and rows for cause, rows in dataset.removed.items())
 
 

@@ -55,7 +55,9 @@ class Dendrogram:
         def below(node: int, depth: int) -> tuple[ClassTree, ...]:
             parts = members[node] if depth == HIERARCHY_DEPTH else self.joins[node - size]
             return tuple(
-                leaves[self.classes[part]] if part < size else ClassTree(next(names), below(part, depth + 1))
+                leaves[self.classes[part]]
+                if part < size
+                else ClassTree(next(names), below(part, depth + 1), learned=True)
                 for part in parts
             )
 

@@ -138,7 +138,7 @@ def summarise(
     label_of = np.array([labels[sample.label] for sample in dataset.samples], np.intp)
     progress = progress.part(0, 1, "Measuring")
     tallies: tuple[Tally, ...]
-    if extractor.on_images:
+    if not extractor.cache.keep_bags:
         grid = _grid(extractor, batch, label_of, batch.indices if needed is None else needed, progress)
         pool, ranges = grid["pool"], grid["ranges"]
         tallies = tuple(GridTally(levels, grid["below"][:, d]) for d, levels in enumerate(grid["levels"]))

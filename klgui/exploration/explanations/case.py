@@ -8,11 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from klgui.classifiers.bayes import Events, SequentialBayes
-from klgui.classifiers.fusion import FusedTransformer
+from klgui.classifiers.declaration import DecisionHead, Question
 from klgui.classifiers.model import Model, Stage
-from klgui.classifiers.neighbours import Neighbours
-from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Sample
@@ -33,23 +30,18 @@ class ExplanationInput:
     recorded: int | None = None  # the answer that a run gave, to check the model against
 
     @cached_property
-    def taught(self) -> Training | None:
+    def training_part(self) -> Training | None:
         if self.training is None or self.batch is None:
             return None
-        return Training(self.batch, self.training.targets[self.batch.indices], 0)
+        return Training.of(self.training, self.batch, 0)
 
     @property
     def encoders(self) -> list[Encoder]:
         """One for each of the model's views of the data."""
-        reader = self.model.reader
-        views: Any = reader.views if isinstance(reader, FusedTransformer) else [reader]
-        return [
-            view.comparison.encoder if isinstance(view, DivergenceTransformer) else view.encoder
-            for view in views
-        ]
+        return self.model.transformer.encoders
 
     def evidence(self, contents: list[Any], progress: Progress) -> Any:
-        return self.model.reader.read(Batch.of(contents, remember=False), None, progress)
+        return self.model.transformer.transform(Batch.of(contents, remember=False), None, progress)
 
 
 @dataclass(frozen=True)
@@ -82,33 +74,13 @@ class ClassPair:
 
     @property
     def columns(self) -> list[int]:
-        """Of the two among the rule's outputs."""
-        return np.searchsorted(self.stage.taught, [self.winner, self.rival]).tolist()
+        """Of the two among the head's outputs."""
+        return np.searchsorted(self.stage.seen_choices, [self.winner, self.rival]).tolist()
 
     def members(self, training: Training) -> list[np.ndarray]:
         """For each of the two, the places of its training samples."""
         choices = np.array(self.stage.branching.choice_of)[training.targets]
         return [np.flatnonzero(choices == choice) for choice in (self.winner, self.rival)]
-
-    def margins(self, evidence: Any, progress: Progress) -> np.ndarray:
-        """For each sample, the log odds of the winner; where votes are too coarse, what they rest on."""
-        rule, (winner, rival) = self.stage.rule, self.columns
-        assert rule
-        if isinstance(rule, SequentialBayes):
-            ratios = self.log_ratios(rule, evidence).sum(0)
-            return np.bincount(evidence.owners, ratios, len(evidence.lengths)) / np.maximum(
-                evidence.lengths, 1
-            )
-        if isinstance(rule, Neighbours):
-            own, other = (np.sort(evidence[:, rule.rows[rule.targets == c]], axis=1) for c in (winner, rival))
-            return other[:, : rule.count].mean(1) - own[:, : rule.count].mean(1)
-        scores = np.maximum(rule.scores(evidence, progress), 1e-300)
-        return np.log(scores[:, winner]) - np.log(scores[:, rival])
-
-    def log_ratios(self, rule: SequentialBayes, events: Events) -> np.ndarray:
-        """Shape (histograms, events)."""
-        winner, rival = self.columns
-        return (rule.log_likelihood[:, winner] - rule.log_likelihood[:, rival])[events.cells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +94,21 @@ class PredictionTrace:
     contest: ClassPair
 
     @property
+    def head(self) -> DecisionHead:
+        assert self.contest.stage.head
+        return self.contest.stage.head
+
+    @property
+    def question(self) -> Question:
+        return Question(
+            self.case.model.transformer, self.case.sample.content, self.evidence, self.contest.columns
+        )
+
+    def margin(self, evidence: Any, progress: Progress) -> np.ndarray:
+        """Shape (samples,): the lead of the winner over its rival, on other evidence."""
+        return self.head.margin(evidence, self.contest.columns, progress)
+
+    @property
     def mistaken(self) -> bool:
         return self.step.right not in (None, self.step.chosen)
 
@@ -132,33 +119,28 @@ class PredictionTrace:
 
 
 def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTrace:
+    """The model's answer for the sample, stage by stage, and the choice that most needs explaining."""
     evidence = case.evidence([case.sample.content], progress)
     steps = [_step(case, place, evidence, progress) for place in range(len(case.model.stages))]
-    scores, open_classes, path = np.ones(len(case.model.classes)), np.ones(len(case.model.classes), bool), []
-    for step, stage in zip(steps, case.model.stages, strict=True):
-        choice_of = np.array(stage.branching.choice_of)
-        below = choice_of >= 0
-        scores[below] *= step.scores[choice_of[below]]
-        if open_classes[below].any():
-            path.append(step)
-            open_classes &= choice_of == step.chosen
+    found = case.model.descend((step.scores[None] for step in steps), 1)
+    path = [step for step, reached in zip(steps, found.reached[0], strict=True) if reached]
     asked = [] if case.stage is None else [steps[case.stage]]
     wrong = [step for step in path if step.right not in (None, step.chosen)]
     for step in (*asked, *wrong, *sorted(path, key=lambda step: step.scores.max())):
         stage = case.model.stages[step.stage]
-        if stage.rule:
-            others = [int(choice) for choice in stage.taught if choice != step.chosen]
+        if stage.head:
+            others = [int(choice) for choice in stage.seen_choices if choice != step.chosen]
             rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
             assert rival is not None
             contest = ClassPair(stage, step.chosen, rival)
             return PredictionTrace(
-                case, evidence, int(open_classes.argmax()), scores, tuple(path), step, contest
+                case, evidence, int(found.labels[0]), found.scores[0], tuple(path), step, contest
             )
     raise KlguiError("The model had no choice to make on this sample's path.")
 
 
 def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress) -> Step:
-    stage, owners = case.model.stages[place], case.model.reader.owners(evidence)
+    stage, owners = case.model.stages[place], case.model.transformer.owners(evidence)
     scores = stage.scores(evidence, 1 if owners is None else len(owners), progress)
     if owners is not None:
         # Scored by event, the sample as a whole goes by the share of its events.

@@ -1,17 +1,12 @@
 """What a sample resembles: its distributions against two classes', and its nearest training samples."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from klgui.classifiers.bayes import SequentialBayes
-from klgui.classifiers.fusion import FusedMachine
-from klgui.classifiers.nearest_class import NearestClass
-from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
-from klgui.densities.histogram import Histograms, bin_edges, bin_of, fit_histograms
+from klgui.densities.histogram import HISTOGRAM, Histograms, bin_edges, bin_of
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.extractor import Extractor
 from klgui.measures.catalogue import measures_for
@@ -39,41 +34,35 @@ class Nearest:
     note: str
 
 
-def profiles(verdict: PredictionTrace, progress: Progress) -> list[Profile]:
+def profiles(trace: PredictionTrace, progress: Progress) -> list[Profile]:
     """On the model's own bins where it has them."""
-    case, encoder = verdict.case, verdict.case.encoders[0]
-    extractors = [each.extractor for each in case.encoders]
-    found: dict[str, Profile] = {}
-    for extractor in extractors[:1] if encoder.extractor.on_images else extractors:
-        if any(dimension.caption not in found for dimension in extractor.dimensions):
-            own_bins = len(extractors) == 1 and isinstance(encoder, Histograms) and not encoder.joint
-            for profile in _profiles(verdict, extractor, encoder if own_bins else None, progress):
+    extractors, found = [each.extractor for each in trace.case.encoders], dict[str, Profile]()
+    counted = trace.case.model.transformer.histograms
+    own_bins = None if counted is None or counted.joint else counted
+    for extractor in extractors[:1] if extractors[0].on_images else extractors:
+        if any(caption not in found for caption in extractor.captions):
+            for profile in _profiles(trace, extractor, own_bins, progress):
                 found.setdefault(profile.dimension.caption, profile)
     return list(found.values())
 
 
-def nearest(verdict: PredictionTrace, progress: Progress) -> Nearest | None:
+def nearest(trace: PredictionTrace, progress: Progress) -> Nearest | None:
     """The nearest few, and then the nearest of each of the two classes if it is not among them."""
-    case = verdict.case
-    if case.taught is None or case.training is None:
+    case = trace.case
+    if case.training_part is None or case.training is None:
         return None
-    rule: Any = verdict.contest.stage.rule
-    batch, note = case.taught.batch, "By the classifier's own divergence."
-    if isinstance(case.model.reader, DivergenceTransformer):
-        divergences = verdict.evidence[0]
-    elif isinstance(rule, FusedMachine):
-        divergences = np.full(len(batch), np.inf)
-        divergences[rule.rows] = rule.fused(verdict.evidence)[0]
-    else:
-        encoder = case.encoders[0]
-        if not isinstance(encoder, Histograms):
-            encoder = fit_histograms(Extractor.of(case.training, {}), batch, {}, progress.silent())
+    batch, note = case.training_part.batch, "By the classifier's own divergence."
+    divergences = trace.head.sample_divergences(trace.question)
+    if divergences is None:
+        encoder = case.model.transformer.histograms or HISTOGRAM.fit(
+            Extractor.of(case.training, {}), case.training_part, {}, progress.silent()
+        )
         comparison = Comparison.of(encoder, measures_for("histogram")["js"], "symmetric", {}, 0)
         own = encoder.encode_content(case.sample.content)[None]
         divergences = comparison.between(own, encoder.densities(batch, progress), progress.silent())[0]
         note = "By Jensen-Shannon divergence. The classifier itself compares with whole classes."
     places = np.argsort(divergences, kind="stable")[:NEAREST].tolist()
-    places += [int(rows[divergences[rows].argmin()]) for rows in verdict.contest.members(case.taught)]
+    places += [int(rows[divergences[rows].argmin()]) for rows in trace.contest.members(case.training_part)]
     places = [place for place in dict.fromkeys(places) if np.isfinite(divergences[place])]
     places.sort(key=divergences.__getitem__)
     return Nearest(batch.indices[places], divergences[places], note)
@@ -85,17 +74,14 @@ def histogram(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def _profiles(
-    verdict: PredictionTrace, extractor: Extractor, encoder: Any, progress: Progress
+    trace: PredictionTrace, extractor: Extractor, encoder: Histograms | None, progress: Progress
 ) -> list[Profile]:
-    case, contest, rule = verdict.case, verdict.contest, verdict.contest.stage.rule
-    bag, pools, learned = extractor.bag(case.sample.content), [], None
-    if encoder and isinstance(rule, NearestClass):
-        learned = rule.pooled[contest.columns]
-    elif encoder and isinstance(rule, SequentialBayes):
-        learned = np.exp(rule.log_likelihood[:-1, contest.columns].T)
-    elif case.taught:
-        batches = [case.taught.batch.take(rows) for rows in contest.members(case.taught)]
-        batches = [batch.spread(_MOST_IMAGES) if extractor.on_images else batch for batch in batches]
+    case, contest = trace.case, trace.contest
+    bag, pools = extractor.bag(case.sample.content), []
+    learned = trace.head.class_histograms(contest.columns) if encoder else None
+    if learned is None and case.training_part:
+        batches = [case.training_part.batch.take(rows) for rows in contest.members(case.training_part)]
+        batches = [batch if extractor.cache.keep_bags else batch.spread(_MOST_IMAGES) for batch in batches]
         pools = [batch.pooled(extractor, progress.silent(), 40_000) for batch in batches]
     found, parts = [], encoder.parts if encoder else []
     for place, dimension in enumerate(progress.each(extractor.dimensions)):

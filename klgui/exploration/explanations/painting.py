@@ -8,7 +8,6 @@ from klgui.classifiers.model import Model
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.encoder import Training
-from klgui.densities.holistic import WholeImages
 from klgui.evaluation.methods import method_named
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch, evenly
@@ -26,16 +25,16 @@ class Viewer:
 
 def viewers(case: ExplanationInput, progress: Progress) -> tuple[Viewer, Viewer]:
     """The case's own model, and one of the other kind trained on the same images or on some of them."""
-    whole = [isinstance(encoder, WholeImages) for encoder in case.encoders]
+    whole = [not encoder.uses_bag for encoder in case.encoders]
     bag_title, whole_title = "As a bag", "As a whole image"
     own_title = whole_title if all(whole) else "With its views fused" if len(whole) > 1 else bag_title
     own = Viewer(own_title, "This classifier.", case.model)
     title, method = (
         (bag_title, method_named(BAG_METHOD)) if all(whole) else (whole_title, method_named(WHOLE_METHOD))
     )
-    if case.taught is None or case.training is None:
+    if case.training_part is None or case.training is None:
         return own, Viewer(title, "A second classifier would need the training images.", None)
-    batch, targets = case.taught.batch, case.taught.targets
+    batch, targets = case.training_part.batch, case.training_part.targets
     members = [np.flatnonzero(targets == target) for target in np.unique(targets)]
     each = len(batch) if len(batch) <= MOST_TRAINING else max(MOST_TRAINING // len(members), 2)
     places = np.concatenate([rows[evenly(len(rows), each)] for rows in members])

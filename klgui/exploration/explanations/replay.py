@@ -5,7 +5,6 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.bayes import EventTransformer, SequentialBayes
 from klgui.classifiers.model import Model
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
@@ -65,24 +64,20 @@ def replay(explanation: Explanation, progress: Progress) -> Replay:
 
 def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.ndarray:
     """Shape (moments, classes). A moment that the range filters leave out keeps the belief before it."""
-    reader = cast(EventTransformer, model.reader)
-    events = reader.read(Batch.of([motion], remember=False), None, progress.silent())
-    posteriors = np.ones((events.cells.shape[1], len(model.classes)))
-    for stage in model.stages:
-        shares = np.zeros((len(posteriors), len(stage.branching.choices)))
-        rule = cast(SequentialBayes | None, stage.rule)
-        shares[:, stage.taught] = rule.posteriors(events, progress.silent()) if rule else 1.0
-        choice_of = np.array(stage.branching.choice_of)
-        posteriors[:, choice_of >= 0] *= shares[:, choice_of[choice_of >= 0]]
+    quiet = progress.silent()
+    events = model.transformer.transform(Batch.of([motion], remember=False), None, quiet)
+    kept = model.transformer.encoders[0].extractor.bag_and_rows(motion)[1]
+    count = int(kept.sum())
+    posteriors = model.descend((s.scores(events, count, quiet, True) for s in model.stages), count).scores
     before = np.full(len(model.classes), 1 / len(model.classes))
-    return np.vstack([before, posteriors])[np.cumsum(reader.encoder.extractor.bag_and_rows(motion)[1])]
+    return np.vstack([before, posteriors])[np.cumsum(kept)]
 
 
 def _bayes_model(case: ExplanationInput, progress: Progress) -> tuple[Model | None, str]:
-    if isinstance(case.model.reader, EventTransformer):
+    if case.model.transformer.sequential:
         return case.model, "The classifier's own belief after each moment."
-    if case.taught is None or case.training is None:
+    if case.training_part is None or case.training is None:
         return None, "This method keeps no running belief, and a stand-in would need the training samples."
     learner = method_named("bayes").learner(case.training, {})
-    model = Model.fit(learner, case.training.tree.active().flattened(), case.taught, progress)
+    model = Model.fit(learner, case.training.tree.active().flattened(), case.training_part, progress)
     return model, "A stand-in: sequential Bayes on the same training samples. It may end on another class."

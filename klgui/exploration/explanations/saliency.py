@@ -4,22 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from klgui.classifiers.calibration import softmax
-from klgui.classifiers.likelihood import MostLikely
-from klgui.classifiers.pairwise import DivergenceTransformer
-from klgui.classifiers.svm import KernelMachine
+from klgui.classifiers.contributions import WindowModel
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.em import log_density
-from klgui.densities.mixture import Mixtures
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.pixels import decoded
 
 GRID = 8
 _LEAST_SIDE = 32  # in a smaller image, a hole would spoil nearly every 8x8 window
-_BACKERS = 12  # training images on each side
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,40 +61,25 @@ class PullMap:
     note: str
 
 
-def pull_map(verdict: PredictionTrace, picture: Held, progress: Progress) -> PullMap:
-    rule, encoder, columns = verdict.contest.stage.rule, verdict.case.encoders[0], verdict.contest.columns
-    reader = verdict.case.model.reader
-    if isinstance(rule, MostLikely):
-        values = _by_windows(rule.encoder, picture, rule.mixtures[columns], np.array([1.0, -1.0]))
-        return PullMap(values, "Exact: each window's log-likelihood ratio under the two classes' mixtures.")
-    if (
-        isinstance(rule, KernelMachine)
-        and isinstance(reader, DivergenceTransformer)
-        and isinstance(encoder, Mixtures)
-    ):
-        divergences, rows, weights = verdict.evidence[0], [], []
-        for column, sign in zip(columns, (1, -1), strict=True):
-            members = rule.rows[rule.targets == column]
-            rows.append(members[np.argsort(divergences[members], kind="stable")[:_BACKERS]])
-            weights.append(sign * softmax(-rule.gamma / rule.scale * divergences[rows[-1]]))
-        values = _by_windows(
-            encoder, picture, reader.reference[np.concatenate(rows)], np.concatenate(weights)
-        )
-        note = "Approximate: how well each window fits the nearest training images of either class."
-        return PullMap(values, note)
+def pull_map(trace: PredictionTrace, picture: Held, progress: Progress) -> PullMap:
+    if windows := trace.head.window_model(trace.question):
+        return PullMap(_by_windows(windows, picture), windows.note)
     note = "Approximate: each part was hidden in turn, and the classifier asked again."
-    return PullMap(_by_hiding(verdict, picture, progress), note)
+    return PullMap(_by_hiding(trace, picture, progress), note)
 
 
-def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _by_windows(windows: WindowModel, picture: Held) -> np.ndarray:
     """For each pixel, the mean over the windows that cover it of their weighted log-likelihoods."""
-    extractor = encoder.extractor
+    encoder, extractor = windows.encoder, windows.encoder.extractor
     bag, corners = extractor.bag(picture), extractor.corners(picture)
     assert corners is not None
     seen = ~np.isnan(bag).any(1)
     rows, (tops, lefts, sides) = encoder.scaling.rows(bag[seen])[: seen.sum()], corners[seen].T
     pulls = sum(
-        (w * log_density(m, rows, encoder.scaling.floor) for w, m in zip(weights, mixtures, strict=True)),
+        (
+            w * log_density(m, rows, encoder.scaling.floor)
+            for w, m in zip(windows.weights, windows.mixtures, strict=True)
+        ),
         np.zeros(len(rows)),
     )
     height, width = decoded(picture, extractor.settings).shape[:2]
@@ -117,9 +97,9 @@ def _by_windows(encoder: Mixtures, picture: Held, mixtures: np.ndarray, weights:
     return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
 
 
-def _by_hiding(verdict: PredictionTrace, picture: Held, progress: Progress) -> np.ndarray:
+def _by_hiding(trace: PredictionTrace, picture: Held, progress: Progress) -> np.ndarray:
     """The margin lost when a cell is hidden. Patches of 2x2 cells overlap, so most cells average four."""
-    case, pixels = verdict.case, shown_pixels(verdict, picture)
+    case, pixels = trace.case, shown_pixels(trace, picture)
     ink = np.nan if min(pixels.shape[:2]) >= _LEAST_SIDE else float(np.nanmedian(pixels))
     masks = np.zeros(((GRID - 1) ** 2, GRID, GRID), bool)
     for mask, (top, left) in zip(masks, np.ndindex(GRID - 1, GRID - 1), strict=True):
@@ -127,14 +107,14 @@ def _by_hiding(verdict: PredictionTrace, picture: Held, progress: Progress) -> n
     chunks, margins = blocks(len(masks), 17), []
     for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True):
         evidence = case.evidence([Covered(picture, mask, ink) for mask in masks[chunk]], step)
-        margins.append(verdict.contest.margins(evidence, step.silent()))
-    lost = verdict.contest.margins(verdict.evidence, progress.silent())[0] - np.concatenate(margins)
-    if any(isinstance(encoder, Mixtures) for encoder in case.encoders):
+        margins.append(trace.margin(evidence, step.silent()))
+    lost = trace.margin(trace.evidence, progress.silent())[0] - np.concatenate(margins)
+    if any(encoder.iterative for encoder in case.encoders):
         # Any change refits the mixture, and what all patches have in common is the luck of the first fit.
         lost -= np.median(lost)
     return np.tensordot(lost, masks, 1) / masks.sum(0)
 
 
-def shown_pixels(verdict: PredictionTrace, picture: Held) -> np.ndarray:
+def shown_pixels(trace: PredictionTrace, picture: Held) -> np.ndarray:
     """At the size, and in the colours, that the model sees."""
-    return decoded(picture, verdict.case.encoders[0].extractor.settings)
+    return decoded(picture, trace.case.encoders[0].extractor.settings)

@@ -28,7 +28,7 @@ class _Swapped(Batch):
     def map_bags(
         self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
     ) -> list[R]:
-        recipe, names = digest(extractor), [dimension.caption for dimension in extractor.dimensions]
+        recipe, names = digest(extractor), extractor.captions
 
         def bag_of(content: Any) -> np.ndarray:
             if (recipe, id(content)) not in self.bags:
@@ -58,30 +58,32 @@ def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return result
 
 
-def swap_effects(verdict: PredictionTrace, progress: Progress) -> tuple[list[str], np.ndarray]:
+def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[str], np.ndarray]:
     """For each dimension, the margin less its mean when donors from the two classes lend that dimension."""
-    case, contest = verdict.case, verdict.contest
-    assert case.taught
+    case, contest = trace.case, trace.contest
+    assert case.training_part
     names = list(dict.fromkeys(d.caption for encoder in case.encoders for d in encoder.extractor.dimensions))
-    members = contest.members(case.taught)
+    members = contest.members(case.training_part)
     each = min(int(np.clip(ASKS // (2 * len(names)), 1, 12)), *map(len, members))
-    batch = case.taught.batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
+    batch = case.training_part.batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
     donors = [batch.contents[index] for index in batch.indices]
     if len(names) > MOST_DIMENSIONS:
-        names = _most_telling(case.encoders[0].extractor, case.taught.batch, members, progress.silent())
+        names = _most_informative(
+            case.encoders[0].extractor, case.training_part.batch, members, progress.silent()
+        )
     swaps = [(name, donor) for name in names for donor in donors]
     places = np.arange(len(swaps))
     swapped = _Swapped([case.sample.content] * len(swaps), places, places, swaps=swaps)
     chunks = blocks(len(swaps), 32)
     margins = [
-        contest.margins(case.model.reader.read(swapped.take(chunk), None, step), step.silent())
+        trace.margin(case.model.transformer.transform(swapped.take(chunk), None, step), step.silent())
         for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True)
     ]
-    whole = contest.margins(verdict.evidence, progress.silent())[0]
+    whole = trace.margin(trace.evidence, progress.silent())[0]
     return names, whole - np.concatenate(margins).reshape(len(names), -1).mean(1)
 
 
-def _most_telling(
+def _most_informative(
     extractor: Extractor, batch: Batch, members: list[np.ndarray], progress: Progress
 ) -> list[str]:
     """The dimensions in which the two classes' means lie furthest apart."""

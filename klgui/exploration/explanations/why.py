@@ -6,10 +6,11 @@ from typing import cast
 
 import numpy as np
 
+from klgui.classifiers.contributions import Contributions
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.exploration.explanations.attributions import Shares, dimension_shares, view_shares
+from klgui.exploration.explanations.attributions import dimension_contributions
 from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Nearest, Profile, nearest, profiles
@@ -23,8 +24,8 @@ class Explanation:
     verdict: PredictionTrace
     pixels: np.ndarray | None = None
     pulls: PullMap | None = None
-    shares: Shares | None = None
-    views: Shares | None = None
+    shares: Contributions | None = None
+    views: Contributions | None = None
     profiles: tuple[Profile, ...] = ()
     nearest: Nearest | None = None
     complete: bool = False
@@ -72,8 +73,9 @@ def explain(case: ExplanationInput, progress: Progress) -> Iterator[Explanation]
             picture = Held(cast(Picture, case.sample.content))
             yield (found := replace(found, pixels=shown_pixels(verdict, picture)))
             yield (found := replace(found, pulls=pull_map(verdict, picture, quiet)))
-        found = replace(found, views=view_shares(verdict, quiet), profiles=tuple(profiles(verdict, quiet)))
+        views = verdict.head.view_contributions(verdict.question, quiet)
+        found = replace(found, views=views, profiles=tuple(profiles(verdict, quiet)))
         if found.pixels is not None:
             yield found
-        yield (found := replace(found, shares=dimension_shares(verdict, quiet)))
+        yield (found := replace(found, shares=dimension_contributions(verdict, quiet)))
         yield replace(found, nearest=nearest(verdict, quiet), complete=True)

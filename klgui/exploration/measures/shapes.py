@@ -15,9 +15,8 @@ EDGES = np.arange(101.0)
 CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
 LIMITS = {"centre": (5.0, 95.0), "width": (1.0, 25.0), "split": (0.0, 60.0)}
 
-DatasetManifest = tuple[
-    np.ndarray, np.ndarray
-]  # places in standard deviations, and the share that lies below each
+# Places in standard deviations, and the share that lies below each.
+Outline = tuple[np.ndarray, np.ndarray]
 
 _STEPS = np.linspace(-8, 8, 3201)
 _BELL = _STEPS, np.array([math.erfc(-step / math.sqrt(2)) / 2 for step in _STEPS])
@@ -30,7 +29,7 @@ class Shape:
     centre: float
     width: float  # the standard deviation of each half
     split: float = 0.0
-    outline: DatasetManifest | None = field(default=None, compare=False)
+    outline: Outline | None = field(default=None, compare=False)
 
     def changed(self, **values: float) -> Shape:
         """With another centre, width or split, each kept within its limits."""

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
 
+from klgui.classifiers.contributions import shapley
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension, Observations
 from klgui.evaluation.methods import methods_for
-from klgui.exploration.explanations.attributions import shapley
 from klgui.exploration.explanations.case import trace_prediction
 from klgui.exploration.explanations.painting import answer, stroked, viewers
 from klgui.exploration.explanations.refit import Refit
@@ -142,7 +142,7 @@ def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, set
     shown, case = replay(found, Progress()), found.verdict.case
     bag, kept = case.encoders[0].extractor.bag_and_rows(case.sample.content)
     steps = np.zeros((30, 4))
-    steps[kept] = case.model.stages[0].rule.log_likelihood[case.encoders[0].cells(bag)].sum(0)
+    steps[kept] = case.model.stages[0].head.log_likelihood[case.encoders[0].cells(bag)].sum(0)
     belief = np.exp(steps.cumsum(0) - steps.cumsum(0).max(1, keepdims=True))
     assert shown.posteriors == pytest.approx(belief / belief.sum(1, keepdims=True), abs=1e-9)
     early, late = shown.profiles_at(9, 1)[0].own, shown.profiles_at(29, 1)[0].own

@@ -1,0 +1,79 @@
+"""A method with nothing left to defaults: what a run stores, and what a learner is built from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.progress import Progress
+from klgui.densities.catalogue import DENSITIES
+from klgui.densities.encoder import Density, Encoder, Training
+from klgui.features.extractor import Extractor
+from klgui.measures.catalogue import measures_for
+from klgui.measures.declaration import Measure
+
+
+class Recipe(Struct, frozen=True):
+    """One view of the data: features, a density and, where the classifier needs one, a measure."""
+
+    extractor: Extractor
+    density_name: str
+    density_revision: int
+    measure_name: str | None
+    measure_revision: int
+    settings: dict[str, Value]
+    # Where several views are fused:
+    title: str = ""
+    prior: float = 1.0  # its weight before any data is seen
+    least_rows: int = 0  # with shorter bags, such as the one window of a tiny image, it is left out
+
+    @classmethod
+    def of(
+        cls,
+        extractor: Extractor,
+        density: Density,
+        measure: Measure | None,
+        settings: Settings,
+        further: Iterable[Parameter[Any]] = (),
+    ) -> Recipe:
+        """Defaults are written into the settings: the density's, the measure's and `further` ones."""
+        parameters = (*density.parameters, *(measure.parameters if measure else ()), *further)
+        defaults = {p.key: p.default for p in parameters if p.default is not None}
+        name, revision = (measure.name, measure.revision) if measure else (None, 1)
+        return cls(extractor, density.name, density.revision, name, revision, {**defaults, **settings})
+
+    @property
+    def density(self) -> Density:
+        return DENSITIES[self.density_name]
+
+    @property
+    def measure(self) -> Measure | None:
+        return measures_for(self.density.family)[self.measure_name] if self.measure_name else None
+
+    def fit_encoder(self, training: Training, progress: Progress) -> Encoder:
+        return self.density.fit(self.extractor, training, self.settings, progress)
+
+    def revisions(self) -> dict[tuple[str, ...], int]:
+        found: dict[tuple[str, ...], int] = {("density", self.density_name): self.density_revision}
+        if self.measure_name and self.density_name in DENSITIES:
+            found["measure", self.density.family, self.measure_name] = self.measure_revision
+        return found
+
+
+class ResolvedMethod(Struct, frozen=True):
+    """It gives the same model again, whatever has since become of the named method and its defaults."""
+
+    classifier: str
+    revision: int  # of the classifier
+    views: tuple[Recipe, ...]
+    settings: dict[str, Value] = {}  # how several views are fused
+
+    @property
+    def has_measure(self) -> bool:
+        return any(view.measure_name for view in self.views)
+
+    def revisions(self) -> dict[tuple[str, ...], int]:
+        return {("classifier", self.classifier): self.revision}

@@ -1,0 +1,115 @@
+"""What a named method answers, and the usual kind: one density, one measure and one classifier."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from klgui.classifiers.catalogue import CLASSIFIERS, learner_from
+from klgui.classifiers.declaration import Classifier, Learner
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
+from klgui.core.errors import KlguiError
+from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.presets import with_preset
+from klgui.data.dataset import Dataset
+from klgui.densities.catalogue import DENSITIES
+from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
+from klgui.features import extractor
+from klgui.measures.catalogue import measures_for
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    title: str
+    sentence: str
+    group: str
+    classifier: str | None = None
+    kinds: tuple[str, ...] = field(default=("images", "tracks", "pairs", "table"), kw_only=True)
+
+    def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+        """Its views and its classifier for this data. Raises where the data or the settings do not suit."""
+        raise NotImplementedError
+
+    def learner(self, dataset: Dataset, settings: Settings) -> Learner:
+        return learner_from(self.resolve(dataset, settings))
+
+    def declared(self) -> list[Parameter[Any]]:
+        """The settings of its density, measure and classifier, whatever the data."""
+        return []
+
+    def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
+        """The settings that have an effect on it, for this data."""
+        return []
+
+    def resolved(self, dataset: Dataset, settings: Settings) -> dict[str, Value | None]:
+        """Those settings with their values; None where the value comes from the training part."""
+        return {parameter.key: parameter.read(settings) for parameter in self.parameters(dataset, settings)}
+
+    def caption(self, dataset: Dataset, settings: Settings) -> str:
+        """The title, with what was chosen where it leaves a choice."""
+        return self.title
+
+
+@dataclass(frozen=True)
+class SingleMethod(Method):
+    """What it leaves as None, the settings `density`, `measure` and `classifier` choose."""
+
+    density: str | None = None
+    measure: str | None = None
+    image_density: str | None = None  # where images take another density
+
+    def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
+        if dataset.kind not in self.kinds:
+            raise KlguiError(
+                f"{self.name} is for {' and '.join(self.kinds)}, and {dataset.name} holds {dataset.kind}.",
+                "unsuited_method",
+            )
+        density = (dataset.kind == "images" and self.image_density) or self.density
+        own = {DENSITY.key: density, MEASURE.key: self.measure, CLASSIFIER.key: self.classifier}
+        given = with_preset({**dataset.resolved_settings, **settings})
+        return recipe_for(dataset, given | {key: value for key, value in own.items() if value})
+
+    def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+        recipe, classifier = self.recipe(dataset, settings)
+        return ResolvedMethod(classifier.name, classifier.revision, (recipe,))
+
+    def declared(self) -> list[Parameter[Any]]:
+        if self.density is None or self.classifier is None:
+            return [
+                DENSITY,
+                MEASURE,
+                *(CLASSIFIERS[self.classifier].parameters if self.classifier else [CLASSIFIER]),
+            ]
+        density = DENSITIES[self.density]
+        measure = measures_for(density.family)[self.measure].parameters if self.measure else ()
+        return [*density.parameters, *measure, *CLASSIFIERS[self.classifier].parameters]
+
+    def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
+        free = [DENSITY, MEASURE] if self.density is None else []
+        free += [CLASSIFIER] if self.classifier is None else []
+        choosable = len(extractor.features_for(dataset.kind)) > 1 and self.density != "holistic"
+        return [
+            *([extractor.FEATURE] if choosable else []),
+            *free,
+            *parameters_of(*self.recipe(dataset, settings)),
+        ]
+
+    def resolved(self, dataset: Dataset, settings: Settings) -> dict[str, Value | None]:
+        recipe, classifier = self.recipe(dataset, settings)
+        return {
+            **{
+                parameter.key: parameter.read(recipe.settings)
+                for parameter in parameters_of(recipe, classifier)
+            },
+            extractor.FEATURE.key: recipe.extractor.feature,
+            DENSITY.key: recipe.density.name,
+            MEASURE.key: recipe.measure.name if recipe.measure else None,
+            CLASSIFIER.key: classifier.name,
+        }
+
+    def caption(self, dataset: Dataset, settings: Settings) -> str:
+        recipe, classifier = self.recipe(dataset, settings)
+        if self.density:
+            return self.title
+        return ", ".join(
+            [classifier.title, *([recipe.measure.title] if recipe.measure else []), recipe.density.name]
+        )
