@@ -9,17 +9,15 @@ import numpy as np
 from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
-from klgui.core.presets import PRESET, PRESETS
-from klgui.data.dataset import Dataset, DataSource
-from klgui.evaluation.description import DEFAULT_SPLIT, RunDescription
+from klgui.core.presets import PRESET
+from klgui.data.dataset import Dataset
+from klgui.evaluation.experiment import Experiment, FailedRun, run_all
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
-from klgui.evaluation.planning import estimate_seconds
-from klgui.evaluation.record import run_record
+from klgui.evaluation.record import comparison_records, run_record
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.evaluation.run import run as evaluated
 from klgui.evaluation.splits import FORMS, Plan
-from klgui.evaluation.statistics import interval
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, leaderboard
 from klgui.features.describe import describe
 
 _WIDEST_MATRIX = 12
@@ -28,9 +26,12 @@ _WIDEST_MATRIX = 12
 @click.command()
 @click.argument("data")
 @click.option("--method", "names", multiple=True, metavar="NAME", help="A method; see `klgui methods`.")
-@click.option("--split", help=f"One of {FORMS}. By default {DEFAULT_SPLIT}, or the preset's.")
+@click.option(
+    "--split", help=f"One of {FORMS}. By default the preset's, the data's own, or folds of whole groups."
+)
 @click.option("--test", metavar="DATA2", help="Train on all of DATA and test on DATA2.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
+@click.option("--flat", is_flag=True, help="With --hierarchical, run each method both ways.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @data_options
 def run(
@@ -40,62 +41,75 @@ def run(
     split: str | None,
     test: str | None,
     hierarchical: bool,
+    flat: bool,
     report: str | None,
-) -> None:
+) -> int:
     """Evaluate each method on the same splits."""
-    preset = PRESETS.get(PRESET.read(request.settings) or "")
-    names = [method_named(name).name for name in names or (preset.methods if preset else ())]
-    if not names:
+    preset = PRESET.read(request.settings)
+    experiment = Experiment.of_preset(preset) if preset else Experiment([])
+    experiment.methods = [method_named(name).name for name in names] or experiment.methods
+    if not experiment.methods:
         raise KlguiError("Name at least one --method. `klgui methods` lists them.", "bad_usage")
     if split and test:
         raise KlguiError("--test trains on all of DATA, so it cannot go with --split.", "bad_usage")
-    plan = Plan.parse(split or (preset.split if preset else DEFAULT_SPLIT))
+    experiment.mode = ("both" if flat else "hierarchical") if hierarchical else "flat"
+    experiment.split = str(Plan.parse(split)) if split else experiment.split
+    experiment.test, experiment.seed, experiment.settings = test, request.seed, request.settings
     report_path = None if report is None else writable(report, data, test or data)
     if report_path and report_path.suffix.lower() == ".pdf":
-        raise KlguiError(
-            "--report writes HTML, so name a file like report.html. The window exports a PDF.", "bad_usage"
-        )
+        text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
+        raise KlguiError(text, "bad_usage")
     dataset = request.open(data)
     for note in dataset.notes:
         warn(note)
-    tested = None if test is None else DataSource(test)
-    descriptions = [
-        RunDescription(
-            dataset.source,
-            dataset.labelling,
-            name,
-            request.settings,
-            hierarchical,
-            str(plan),
-            tested,
-            request.seed,
-        )
-        for name in names
-    ]
-    seconds = [estimate_seconds(description, dataset) for description in descriptions]
     with progress_bar("Running") as progress:
-        steps = progress.parts(*seconds)
-        results = [evaluated(d, dataset, step) for d, step in zip(descriptions, steps, strict=True)]
-    for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
+        outcomes = list(run_all(experiment.runs(dataset), dataset, progress))
+    runs = [outcome for outcome in outcomes if isinstance(outcome, FinishedRun)]
+    failed = [outcome for outcome in outcomes if isinstance(outcome, FailedRun)]
+    if not runs:
+        raise failed[0].error
+    results = [run.result for run in runs]
+    for warning in dict.fromkeys(w for result in results for w in result.warnings if w not in dataset.notes):
         warn(warning)
-    if report_path:
-        _write_report(report_path, results, dataset)
     if request.as_json:
-        with progress_bar("Measuring") as progress:
-            summary = describe(dataset, request.settings, progress)
-        return print_json({"dataset": summary, "runs": [run_record(result) for result in results]})
-    say(f"{dataset.name}. " + (f"Tested on {test}." if test else plan.sentence) + "\n")
-    _print_results(results)
+        _print_record(results, failed, dataset, request)
+    else:
+        say(
+            f"{dataset.name}. "
+            + (f"Tested on {test}." if test else experiment.test_plan(dataset).sentence)
+            + "\n"
+        )
+        _print_results(results, leaderboard(runs, dataset.labelling, {}))
+    for failure in failed:
+        warn(f"{failure.headline} {failure.diagnostic.sentence}")
+    if report_path:  # last, so that a failure to write it costs no score
+        _write_report(report_path, runs)
+    return 2 if failed else 0
 
 
-def _write_report(path: Path, results: list[RunResult], dataset: Dataset) -> None:
+def _print_record(
+    results: list[RunResult], failed: list[FailedRun], dataset: Dataset, request: Request
+) -> None:
+    with progress_bar("Measuring") as progress:
+        summary = describe(dataset, request.settings, progress)
+    print_json(
+        {
+            "dataset": summary,
+            "runs": [run_record(result) for result in results],
+            "comparisons": comparison_records(results),
+            "failed": [{"method": one.description.method, **one.diagnostic.record()} for one in failed],
+        }
+    )
+
+
+def _write_report(path: Path, runs: list[FinishedRun]) -> None:
     from klgui.storage.report.page import write_report
 
     with progress_bar("Writing the report") as progress:
-        write_report(path, [FinishedRun(result, dataset) for result in results], progress)
+        write_report(path, runs, progress)
 
 
-def _print_results(results: list[RunResult]) -> None:
+def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> None:
     for result in results:
         _print_confusion(f"{result.title}: rows are the truth", result.confusion)
         for place, fork in enumerate(result.branchings if result.description.hierarchical else ()):
@@ -104,17 +118,21 @@ def _print_results(results: list[RunResult]) -> None:
                 _print_confusion(f"Stage {place + 1}, in detail", result.stage_in_detail(place))
         for name, share in run_record(result).get("views", {}).items():
             say(f"{share:4.0%}  {name}")
+    both = len({row.mode for row in board}) > 1
     rows = (
         (
-            r.description.method,
-            percent(r.accuracy),
-            percent(r.balanced_accuracy),
-            " to ".join(map(percent, interval(r))),
-            f"{r.seconds:.1f}",
+            row.result.description.method + (f", {row.mode}" if both else ""),
+            percent(row.result.accuracy),
+            percent(row.result.balanced_accuracy),
+            " to ".join(map(percent, row.interval)),
+            f"{row.result.seconds:.1f}",
+            "; ".join(filter(None, [row.verdict if len(board) > 1 else "", row.flag])),
         )
-        for r in sorted(results, key=lambda result: -result.balanced_accuracy)
+        for row in board
     )
-    print_table(["Method", "Accuracy", "Balanced", "95% interval", "Seconds"], rows)
+    print_table(["Method", "Accuracy", "Balanced", "95% interval", "Seconds", ""], rows)
+    for sentence in dict.fromkeys(found.sentence for row in board for found in row.cautions):
+        say(sentence)
     say(f"Guessing would give {percent(results[0].chance)} balanced accuracy.")
 
 

@@ -1,27 +1,50 @@
-"""`describe` and `compare`: looking at data."""
+"""`describe`, `samples` and `compare`: looking at data."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
-from klgui.cli.options import Request, data_options
-from klgui.cli.output import print_json, print_table, progress_bar, say
+from klgui.cli.options import Request, data_options, writable
+from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.core.diagnostics import warning
+from klgui.core.errors import KlguiError
 from klgui.core.text import counted
+from klgui.data.dataset import Dataset
+from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.record import run_record
 from klgui.exploration.distributions.compare import compare as compared
+from klgui.exploration.explanations.leaderboard import leaderboard
 from klgui.features.describe import describe as described
+from klgui.features.summaries import SampleTable
+from klgui.storage.container import kind_of
+from klgui.storage.project.manifest import is_whole
+
+if TYPE_CHECKING:
+    from klgui.storage.project.restoring import Restored
 
 
 @click.command()
 @click.argument("data")
 @data_options
 def describe(request: Request, data: str) -> None:
-    """Show what was read: classes, dimensions, and what was skipped."""
-    dataset = request.open(data)
+    """Show what was read from DATA or a project: classes, fields, dimensions, and what was skipped."""
+    project = _project(Path(data), request) if kind_of(Path(data)) == "project" else None
+    dataset, runs = (project.dataset, project.runs) if project else (request.open(data), ())
     with progress_bar("Measuring") as progress:
-        found = described(dataset, request.settings, progress)
+        found = described(dataset, request.settings, progress if is_whole(dataset) else None)
     if request.as_json:
-        return print_json(found)
+        listed_runs = {"runs": [_saved_run(run, dataset) for run in runs]} if project else {}
+        return print_json({**msgspec.structs.asdict(found), **listed_runs})
     classes = counted(len(found.classes), "class", "classes")
     say(f"{dataset.name}: {found.kind}, {counted(found.samples, 'sample')} in {classes}\n")
     print_table(["Class", "Samples"], found.classes.items())
+    roles = {found.group_field: "kept together", found.class_field: "class"}
+    if found.fields:
+        fields = ((name, roles.get(name, ""), count) for name, count in found.fields.items())
+        print_table(["Field", "Role", "Values"], fields, text_columns=2)
     rows = ((d.name, d.unit, d.mean, d.std) for d in found.dimensions)
     print_table(["Dimension", "Unit", "Mean", "SD"], rows, text_columns=2)
     if found.skipped:
@@ -30,8 +53,62 @@ def describe(request: Request, data: str) -> None:
         )
     if found.removed:
         print_table(["Rows left out", "Count"], found.removed.items())
+    if runs:
+        scores = (
+            (row.name, row.flag, percent(row.result.balanced_accuracy))
+            for row in leaderboard(runs, dataset.labelling, {})
+        )
+        print_table(["Run", "Caution", "Balanced"], scores, text_columns=2)
     for note in found.notes:
         say(note)
+
+
+def _project(path: Path, request: Request) -> "Restored":
+    """With the project's missing or changed data among the data set's diagnostics."""
+    from klgui.storage.project.file import read_project
+    from klgui.storage.project.restoring import restore
+
+    if request.relabels or request.columns or request.import_settings or request.level:
+        raise KlguiError(f"{path} is a project, which says how its data is read and labelled.", "bad_usage")
+    with progress_bar("Reading") as progress:
+        project = restore(read_project(path), path, progress)
+    said = [warning("missing_data", f"The data cannot be read: {why}") for why in project.missing.values()]
+    said += [warning("data_changed", f"{name} has changed: {how}.") for name, how in project.changes.items()]
+    dataset = replace(project.dataset, import_diagnostics=(*said, *project.dataset.import_diagnostics))
+    return replace(project, dataset=dataset)
+
+
+def _saved_run(run: FinishedRun, dataset: Dataset) -> dict[str, Any]:
+    outdated = run.outdated(dataset.labelling, {})
+    return {**run_record(run.renamed(dataset.labelling).result), "outdated": outdated and outdated.record()}
+
+
+@click.command()
+@click.argument("data")
+@click.option("--output", metavar="CSV", help="Write the rows to this file.")
+@data_options
+def samples(request: Request, data: str, output: str | None) -> None:
+    """List each sample, labelled or not, with its group, fields and summary numbers."""
+    from klgui.storage.spreadsheet import write_csv
+
+    path = None if output is None else writable(output, data)
+    dataset = request.open(data, need_classes=False)
+    if path and any(path.exists() and path.samefile(file) for file in dataset.files):
+        raise KlguiError(f"{output} is an input of this command. Write to another file.", "bad_usage")
+    for note in dataset.notes:
+        warn(note)
+    with progress_bar("Measuring") as progress:
+        table = SampleTable.of(dataset, request.settings, progress)
+    if path:
+        write_csv(path, table.rows())
+    if request.as_json:
+        return print_json(
+            {"samples": table.records(), "diagnostics": [said.record() for said in dataset.diagnostics]}
+        )
+    header, *rows = table.rows()
+    if path:
+        return say(f"Wrote {counted(len(rows), 'sample')} to {output}.")
+    print_table(list(map(str, header)), rows, text_columns=len(header) - len(table.columns))
 
 
 @click.command()

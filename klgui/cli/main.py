@@ -27,6 +27,7 @@ def commands() -> None:
 
 for command in (
     inspecting.describe,
+    inspecting.samples,
     inspecting.compare,
     evaluating.run,
     modelling.train,
@@ -42,8 +43,8 @@ for command in (
 @click.pass_obj
 def window(open_window: OpenWindow, request: Request, data: str) -> int:
     """Open the window with DATA or a project loaded."""
-    if request.parents or request.classes:
-        raise click.UsageError("In the window, classes are arranged with the mouse.")
+    if request.relabels:
+        raise click.UsageError("In the window, classes are arranged and filtered with the mouse.")
     return open_window(request.source(data))
 
 

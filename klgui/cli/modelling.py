@@ -1,5 +1,6 @@
 """`train` and `predict`: keeping a model, and labelling new data with it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,6 +9,8 @@ from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
+from klgui.data.dataset import Dataset
+from klgui.data.field_choice import with_filters
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 
@@ -34,7 +37,14 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
         trained = fitted(description, dataset, progress.part(0, 0.95))
         save_model(trained, path, progress.part(0.95, 1, "Saving"))
     if request.as_json:
-        return print_json({"model": output, "method": method.name, "classes": trained.counts})
+        return print_json(
+            {
+                "model": output,
+                "method": method.name,
+                "classes": trained.counts,
+                "diagnostics": [said.record() for said in dataset.diagnostics],
+            }
+        )
     say(f"Saved {output}: {trained.sentence}")
 
 
@@ -57,20 +67,27 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
     path = None if output is None else writable(output, data, model)
     trained = load_model(Path(model))
     fixed = [key for key, value in request.settings.items() if trained.description.settings.get(key) != value]
-    if fixed or request.parents or request.classes:
+    if fixed or request.parents or request.classes or request.labelling:
         raise KlguiError(
             f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"
         )
     with progress_bar("Reading") as progress:
         dataset = open_new(trained, request.source(data), progress.part(0, 0.3))
+        dataset = _filtered(dataset, request)
         found = predict_samples(trained, dataset, progress.part(0.3, 1))
-    for note in filter(None, (*dataset.notes, found.warning())):
-        warn(note)
+    for said in found.diagnostics:
+        warn(said.sentence)
     if path:
         write_csv(path, found.rows(not_sure))
     records = found.records(not_sure)
     if request.as_json:
-        return print_json({"predictions": records, "skipped": dataset.skipped})
+        return print_json(
+            {
+                "predictions": records,
+                "skipped": dataset.skipped,
+                "diagnostics": [said.record() for said in found.diagnostics],
+            }
+        )
     remarks = {"not_sure": "not sure", "far": "far from the training data"}
     rows = (
         (
@@ -84,3 +101,8 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
     print_table(["Sample", "Label", "Remark", "Confidence"], rows, text_columns=3)
     if dataset.skipped:
         print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)
+
+
+def _filtered(dataset: Dataset, request: Request) -> Dataset:
+    samples = with_filters(dataset, request.filters).samples
+    return replace(dataset, samples=tuple(sample for sample in samples if not sample.excluded))

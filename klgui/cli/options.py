@@ -17,6 +17,8 @@ from klgui.core.parameters import Value, checked
 from klgui.core.presets import PRESET
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource
+from klgui.data.field_choice import require_classes, with_filters
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
@@ -31,7 +33,9 @@ class Request:
     import_settings: dict[str, Value]
     settings: dict[str, Value]  # of features and methods
     parents: list[tuple[str, list[str]]]
+    filters: list[tuple[str, list[str]]]
     classes: str | None
+    labelling: str | None
     level: int | None
     seed: int
     as_json: bool
@@ -39,19 +43,29 @@ class Request:
     def source(self, location: str, labelled: bool = True) -> DataSource:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled)
 
-    def open(self, location: str) -> Dataset:
+    def open(self, location: str, need_classes: bool = True) -> Dataset:
         if kind := kind_of(Path(location)):
-            raise KlguiError(
-                f"{location} is a {kind}, not data. `klgui FILE` opens it in the window.", "bad_usage"
-            )
+            text = f"{location} is a {kind}, not data. `klgui FILE` opens it in the window."
+            raise KlguiError(text, "bad_usage")
         with progress_bar("Reading") as progress:
-            dataset = loading.open_data(self.source(location), progress)
+            dataset = loading.open_data(self.source(location), progress, need_classes=False)
         if dataset.skipped:
             first = dataset.skipped[0]
             count = counted(len(dataset.skipped), "item")
             warn(f"{count} skipped; the first is {first.source}: {first.reason}")
+        if self.labelling:
+            dataset = dataset.with_labelling(Labelling.from_json(self.labelling))
+        if self.filters:
+            dataset = with_filters(dataset, self.filters)
+        if need_classes:
+            require_classes(dataset)
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
         return dataset.with_tree(tree.with_parents(self.parents))
+
+    @property
+    def relabels(self) -> bool:
+        """Whether it arranges, filters or relabels the samples after they are read."""
+        return bool(self.parents or self.classes or self.filters or self.labelling)
 
 
 def writable(output: str, *inputs: str) -> Path:
@@ -76,15 +90,27 @@ def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]
     return found
 
 
+def _lists(items: Sequence[str], option: str, form: str) -> list[tuple[str, list[str]]]:
+    return [(key, [name.strip() for name in names.split(",")]) for key, names in _pairs(items, option, form)]
+
+
 _OPTIONS = [
     click.option(
-        "--column", "columns", multiple=True, metavar="ROLE=HEADER", help="The column that has a role."
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="ROLE=HEADER",
+        help="The column or field that has a role.",
     ),
     click.option(
         "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A setting; see `klgui methods`."
     ),
+    click.option(
+        "--where", multiple=True, metavar="FIELD=A,B", help="Keep the samples with one of these values."
+    ),
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
+    click.option("--labelling", metavar="JSON", help="The whole labelling, as Copy as command writes it."),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
     click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. By default, all cores."),
@@ -102,7 +128,6 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
         settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS))
-        parents = _pairs(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS")
         request = Request(
             {
                 role.lower(): header
@@ -110,8 +135,9 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             },
             {key: value for key, value in settings.items() if key in _IMPORT_KEYS or key == PRESET.key},
             {key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
-            [(parent, [name.strip() for name in names.split(",")]) for parent, names in parents],
-            *(given.pop(name) for name in ("classes", "level", "seed", "as_json")),
+            _lists(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS"),
+            _lists(given.pop("where"), "--where", "FIELD=VALUE,VALUE"),
+            *(given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")),
         )
         return command(*arguments, request=request, **given)
 

@@ -44,6 +44,11 @@ def digest(*parts: object) -> str:
     return state.hexdigest()[:32]
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
 def load(key: str) -> dict[str, np.ndarray] | None:
     if not _enabled:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +17,11 @@ from klgui.core.diagnostics import Diagnostic, note, sentences
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings, Value
 from klgui.core.text import counted, listed, natural_key
+from klgui.data.confounding import confounded
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 
 Kind = Literal["images", "tracks", "pairs", "table"]
-
-# Diagnostics about the class and the group that the data was opened with. Another choice makes them moot.
-CLASS_CODES = ("no_class", "label_origin", "label_spelling", "empty_classes", "copies_across_classes")
-GROUP_CODES = ("group_origin",)
 
 
 class DataSource(Struct, frozen=True, omit_defaults=True):
@@ -130,6 +127,7 @@ class Dataset:
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
     import_diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
+    sheet: Path | None = None  # the one that the setting label_table names
     source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
 
     def with_labelling(self, labelling: Labelling) -> Dataset:
@@ -199,18 +197,27 @@ class Dataset:
     @cached_property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """What the reading has to tell under the present labelling."""
-        now, first = self.labelling, self.default_labelling
-        stale = [
-            *(CLASS_CODES if now.class_field != first.class_field else ()),
-            *(GROUP_CODES if now.group_field != first.group_field else ()),
-        ]
+        now = self.labelling
+        stale = now.moot_codes(self.default_labelling)
         found = [diagnostic for diagnostic in self.import_diagnostics if diagnostic.code not in stale]
         if self.unlabelled and now.class_field and self.source.labelled:
             names = (sample.name for sample in self.samples if not sample.label and not sample.excluded)
             subject = counted(self.unlabelled, "sample has", "samples have")
             text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
             found.append(note("unlabelled", text))
-        return tuple(found)
+        return (*found, *self._confounded())
+
+    def _confounded(self) -> Iterator[Diagnostic]:
+        used = np.flatnonzero(self.targets >= 0)
+        samples, chosen = (
+            [self.samples[i] for i in used],
+            (self.labelling.class_field, self.labelling.group_field),
+        )
+        fields = {
+            name: [s.fields.get(name, "") for s in samples] for name in self.fields if name not in chosen
+        }
+        units = used if self.groups is None else self.groups[used]
+        return confounded(fields, [s.label for s in samples], self.classes, self.targets[used], units)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -1,18 +1,158 @@
 """Which field is the class and which the group when data is first opened."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, note
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_CLASSES
+from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
-from klgui.data.labelling import Labelling
+from klgui.data.labelling import CLASS_CODES, Labelling
+
+_CLASS_WORDS = re.compile(
+    r"\b(class|label|category|type|kind|species|behaviou?r|activity|condition|treatment|genotype|phenotype"
+    r"|strain|diagnosis|material|relation|gesture|action|state)s?\b"
+)
+# These tell when, where or on whom a sample was taken, and so are never the class unasked.
+_SETTING_WORDS = re.compile(
+    r"\b(id|subject|specimen|individual|animal|patient|person|participant|object|scene|recording|session|trial"
+    r"|day|date|time|batch|plate|well|camera|site|replicate|run|file|name|comment|note|unit)s?\b"
+)
+_FOLDER_LEVEL = re.compile(r"folder level (\d+)")
 
 
 def label_as_asked(dataset: Dataset) -> Dataset:
-    """A reader's samples, labelled by its proposal and by the source's `columns` and `level`."""
-    dataset = dataset.with_default_labelling()
-    level = dataset.source.level
+    """A reader's samples, labelled by the source's `columns` and `level`, or else as the reader proposes."""
+    source, labelling = dataset.source, dataset.default_labelling
+    if field := _asked_field(dataset, "label"):
+        labelling = choose_class(dataset, labelling, field)
+    if "group" in source.columns:
+        proposed = dataset.default_labelling.group_field if source.columns["group"] else ""
+        labelling = labelling.with_group(_asked_field(dataset, "group") or proposed)
+    # What the reader says of its own proposal is moot where the user has chosen otherwise.
+    dataset = _answered(dataset, drop=labelling.moot_codes(dataset.default_labelling))
+    dataset = dataset.with_default_labelling(labelling)
+    if source.labelled and len(dataset.classes) < 2 and not source.columns.get("label"):
+        dataset = _with_class_guessed(dataset)
+    elif dataset.classes:
+        dataset = _answered(dataset)
+    level = source.level
     return dataset if level is None or dataset.tree.depth() <= level else _cut_at(dataset, level)
+
+
+def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labelling:
+    """With that class field. The folders below a folder level are kept together, unless something else is."""
+    labelling = labelling.with_class(field)
+    level = _FOLDER_LEVEL.fullmatch(field)
+    below = f"folder level {int(level[1]) + 1}" if level else ""
+    return labelling.with_group(below) if below in dataset.fields and not labelling.group_field else labelling
+
+
+def class_fields(dataset: Dataset) -> list[str]:
+    """The fields that could be the class, the likeliest first."""
+    most = min(len(dataset.samples) - 1, MAX_CLASSES)
+    names = [name for name, values in dataset.fields.items() if 2 <= len(values) <= most]
+    return sorted(names, key=lambda name: (not _names_class(name), _names_setting(name)))
+
+
+def group_fields(dataset: Dataset) -> list[str]:
+    """The fields that could be kept together: not the class, and with values that repeat."""
+    most, chosen = len(dataset.samples) - 1, dataset.labelling
+    names = [
+        name
+        for name, values in dataset.fields.items()
+        if 2 <= len(values) <= most or name == chosen.group_field
+    ]
+    return sorted(
+        (name for name in names if name != chosen.class_field), key=lambda name: not _names_setting(name)
+    )
+
+
+def with_filters(dataset: Dataset, filters: Sequence[tuple[str, Sequence[str]]]) -> Dataset:
+    """Each filter, a field and values as the user typed them, narrows the data further."""
+    labelling = dataset.labelling
+    for name, typed in filters:
+        field = dataset.field_named(name)
+        values = [_value_named(dataset, field, value) for value in typed]
+        kept = labelling.where.get(field, values)
+        labelling = labelling.with_filter(field, tuple(value for value in values if value in kept))
+    filtered = dataset.with_labelling(labelling)
+    if all(sample.excluded for sample in filtered.samples):
+        raise KlguiError(f"No sample of {dataset.name} passes all the filters.", "empty_filter")
+    return filtered
+
+
+def require_classes(dataset: Dataset) -> None:
+    """Raises the question which field is the class, or the reason that there is none."""
+    if dataset.tree.leaves():
+        return
+    for found in dataset.diagnostics:
+        if found.code == "no_class":
+            raise KlguiError.of(found)
+    raise KlguiError(f"No sample of {dataset.name} that is in use has a label.", "no_class")
+
+
+def _asked_field(dataset: Dataset, role: str) -> str:
+    """Empty where the source names none, or names a column that the reader has proposed already."""
+    name = dataset.source.columns.get(role, "")
+    is_field = name.strip().casefold() in map(str.casefold, dataset.fields)
+    if not name or (not is_field and (role in dataset.roles or not dataset.source.labelled)):
+        return ""
+    return dataset.field_named(name)
+
+
+def _value_named(dataset: Dataset, field: str, typed: str) -> str:
+    values = dataset.fields[field]
+    close = [value for value in values if value.casefold() == typed.casefold()]
+    if typed in values or not typed:  # an empty value keeps the samples that have none
+        return typed
+    if len(close) != 1:
+        text = f"No sample has '{typed}' in the field '{field}'. Its values are {listed(values)}."
+        raise KlguiError(text, "unknown_value")
+    return close[0]
+
+
+def _with_class_guessed(dataset: Dataset) -> Dataset:
+    """Where the reader found no two classes: the one field that names a class, or else a question."""
+    labelling = dataset.labelling
+    fields = [name for name in class_fields(dataset) if name != labelling.group_field]
+    likely = list(filter(_names_class, fields)) or [name for name in fields if not _names_setting(name)]
+    if not fields:
+        return dataset
+    if len(likely) == 1 and "label" not in dataset.source.columns:
+        fix = ChooseColumn("label", advice="For another field, {flag}.") if len(fields) > 1 else None
+        said = note("label_origin", f"The classes come from the field '{likely[0]}'.", fix)
+        return _answered(dataset, said, drop=CLASS_CODES).with_default_labelling(
+            choose_class(dataset, labelling, likely[0])
+        )
+    found = f"only one class, '{dataset.classes[0]}'" if dataset.classes else "no class yet"
+    question = Diagnostic(
+        "no_class",
+        "warning" if dataset.classes else "error",
+        f"{dataset.name} has {found}. Which field is the class?",
+        ChooseColumn("label", tuple(fields[:8]), advice="Name it with {flag}."),
+    )
+    return _answered(dataset, question)
+
+
+def _answered(dataset: Dataset, *added: Diagnostic, drop: Sequence[str] = ("no_class",)) -> Dataset:
+    kept = (found for found in dataset.import_diagnostics if found.code not in drop)
+    return replace(dataset, import_diagnostics=(*kept, *added))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
+
+
+def _names_class(name: str) -> bool:
+    return bool(_CLASS_WORDS.search(_words(name)))
+
+
+def _names_setting(name: str) -> bool:
+    return bool(_SETTING_WORDS.search(_words(name))) and not _names_class(name)
 
 
 def _cut_at(dataset: Dataset, level: int) -> Dataset:

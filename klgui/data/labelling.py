@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from klgui.core.errors import KlguiError
 from klgui.data.tree import ClassTree
+
+# Diagnostics about the class and the group that the data was opened with. Another choice makes them moot.
+CLASS_CODES = ("no_class", "label_origin", "label_spelling", "empty_classes", "copies_across_classes")
+GROUP_CODES = ("group_origin",)
+# Stands for the class field in files of format 1, which kept the labels and not where they came from.
+SAVED_CLASS = "saved class"
 
 
 class Labelling(Struct, frozen=True, omit_defaults=True):
@@ -19,6 +27,14 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
     corrections: dict[str, str] = {}  # sample name -> the label that replaces the class field's
     excluded: tuple[str, ...] = ()  # sample names
     where: dict[str, tuple[str, ...]] = {}  # field -> the values to keep
+
+    @classmethod
+    def from_json(cls, text: str) -> Labelling:
+        try:
+            labelling = msgspec.json.decode(text, type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise KlguiError(f"The labelling cannot be read: {error}.", "bad_labelling") from None
+        return labelling.with_tree(ClassTree.from_json(labelling.tree.to_json()))
 
     def with_class(self, field: str) -> Labelling:
         """The tree and the corrections belong to the old field, so they go."""
@@ -43,6 +59,11 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
 
     def passes(self, fields: Mapping[str, str]) -> bool:
         return all(fields.get(field, "") in values for field, values in self.where.items())
+
+    def moot_codes(self, earlier: Labelling) -> tuple[str, ...]:
+        """The codes of the diagnostics that held under `earlier` and no longer apply."""
+        classes = CLASS_CODES if self.class_field != earlier.class_field else ()
+        return (*classes, *(GROUP_CODES if self.group_field != earlier.group_field else ()))
 
     def gives_same_results(self, other: Labelling) -> bool:
         """Whether the two differ at most in the names and colours of classes."""

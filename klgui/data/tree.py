@@ -146,6 +146,15 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     def depth(self) -> int:
         return max((child.depth() + 1 for child in self.children), default=0)
 
+    def has_stages(self) -> bool:
+        """Whether there is more than one decision to make on the way down."""
+        return sum(len(node.children) > 1 for node in self.active().walk()) > 1
+
+    def own_order(self) -> list[int]:
+        """Places in `classes`, in the order of the data's labels, which no edit of the tree changes."""
+        firsts = [min(map(label_order, leaf.labels)) for leaf in self.leaves() if leaf.enabled]
+        return sorted(range(len(firsts)), key=firsts.__getitem__)
+
     def find(self, name: str) -> ClassTree:
         """The class or group of that name; other letter case or a last part alone will do if unique."""
         nodes = list(self.walk())

@@ -4,29 +4,75 @@ from __future__ import annotations
 
 import platform
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from klgui import __version__
+from klgui.core.diagnostics import Diagnostic, warning
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import Labelling
 
 if TYPE_CHECKING:
     from klgui.evaluation.results import RunResult
+
+# The codes of `FinishedRun.outdated`, each with a caption.
+OUTDATED = {
+    "data_changed": "data has changed",
+    "other_version": "another version",
+    "other_class_field": "another class field",
+    "other_groups": "other groups",
+    "other_samples": "other samples",
+    "other_classes": "older classes",
+    "older_settings": "older settings",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class FinishedRun:
     result: RunResult
-    dataset: Dataset  # with the tree that the run used
+    dataset: Dataset  # with the labelling that the run used
     test: Dataset | None = None  # the second data set, if the run was tested on one
-    plan: dict[str, Any] = field(default_factory=dict)  # the entries of `State.plan` that it depends on
+    plan: dict[str, Any] = field(default_factory=dict)  # the entries of `Experiment.plan` that it depends on
     data_changed: bool = False  # the files differ now; `dataset` and `test` are as they were
     saved_versions: dict[str, str] | None = None  # None for a run that this process made
+    changed_parts: tuple[str, ...] = ()  # of its method, which this version computes otherwise
 
     @property
     def versions(self) -> dict[str, str]:
         """Of the software that made it."""
         return self.saved_versions or current_versions()
+
+    def outdated(self, labelling: Labelling, plan: Mapping[str, Any]) -> Diagnostic | None:
+        """Why it does not match the data's present labelling and `Experiment.plan`; None if it does."""
+        own = self.dataset.labelling
+        if self.data_changed:
+            return warning("data_changed", "Made before the data changed.")
+        if self.changed_parts:
+            return warning(
+                "other_version", f"Made by another version, before {self.changed_parts[0]} changed."
+            )
+        if own.class_field != labelling.class_field:
+            return warning("other_class_field", f"Made with '{own.class_field}' as the class.")
+        if own.group_field != labelling.group_field:
+            kept = f"'{own.group_field}'" if own.group_field else "nothing"
+            return warning("other_groups", f"Made with {kept} to keep together.")
+        if (own.where, own.excluded) != (labelling.where, labelling.excluded):
+            return warning("other_samples", "Made on another selection of samples.")
+        if not own.gives_same_results(labelling):
+            return warning("other_classes", "Made before the classes were edited.")
+        if plan and any(plan.get(key) != value for key, value in self.plan.items()):
+            return warning("older_settings", "Made under older settings.")
+        return None
+
+    def renamed(self, labelling: Labelling) -> FinishedRun:
+        """Under the labelling's names and colours, if it differs in nothing else. Otherwise as it is."""
+        own = self.dataset.labelling
+        if own == labelling or not own.gives_same_results(labelling):
+            return self
+        test = self.test and self.test.with_tree(labelling.tree)
+        dataset = self.dataset.with_tree(labelling.tree)
+        return replace(self, result=self.result.renamed(labelling), dataset=dataset, test=test)
 
 
 def current_versions() -> dict[str, str]:

@@ -1,10 +1,12 @@
 """A run as the plain values of the command line's JSON."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.evaluation.statistics import interval
+from klgui.evaluation.statistics import interval, paired_test
 
 
 def run_record(result: RunResult) -> dict[str, Any]:
@@ -21,6 +23,7 @@ def run_record(result: RunResult) -> dict[str, Any]:
         **_matrix(confusion),
         "tuned": result.tuned,
         "warnings": result.warnings,
+        "diagnostics": [found.record() for found in result.diagnostics],
         "seconds": result.seconds,
     }
     if description.hierarchical:
@@ -28,6 +31,24 @@ def run_record(result: RunResult) -> dict[str, Any]:
     if views := view_shares(result):
         record["views"] = views
     return record
+
+
+def comparison_records(results: Sequence[RunResult]) -> list[dict[str, Any]]:
+    """Every two runs, by method and by place. `p` is None where they were not tested on the same samples."""
+    records = []
+    for (first, a), (second, b) in combinations(enumerate(results), 2):
+        test = paired_test(a, b)
+        records.append(
+            {
+                "a": a.description.method,
+                "b": b.description.method,
+                "runs": [first, second],
+                "difference": a.balanced_accuracy - b.balanced_accuracy,
+                "p": test and test.p_value,
+                "test": test and test.name,
+            }
+        )
+    return records
 
 
 def view_shares(result: RunResult) -> dict[str, float]:

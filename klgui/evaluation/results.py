@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from klgui.classifiers.model import Branching
+from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.diagnostics import Diagnostic, sentences
+from klgui.data.labelling import Labelling
 from klgui.evaluation.description import RunDescription
+from klgui.evaluation.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +86,19 @@ class Confusion:
         return np.flatnonzero((self.row_of == row) & (self.column_of == column))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RunResult:
     """Plain values and arrays, which need neither the data nor the models."""
 
     description: RunDescription
     title: str
     parameters: dict[str, Any]
+    method: ResolvedMethod | None  # None in a run of format 1, which did not keep it
     classes: tuple[str, ...]
     branchings: tuple[Branching, ...]  # just one if flat
     samples: tuple[str, ...]  # names: of the test data where there is one, else of all the data
+    groups: np.ndarray | None  # of those samples, as numbers, where known
+    splits: tuple[Split, ...]
     decisions: PredictionTable
     train_sizes: tuple[int, ...]
     tuned: tuple[tuple[dict[str, Any], ...], ...]  # what each split's each stage chose
@@ -102,6 +109,20 @@ class RunResult:
     @property
     def warnings(self) -> tuple[str, ...]:
         return sentences(self.diagnostics)
+
+    def renamed(self, labelling: Labelling) -> RunResult:
+        """Under the names and colours of a labelling that gives the same results."""
+        pairs = zip(self.description.tree.walk(), labelling.tree.walk(), strict=True)
+        names = {old.name: new.name for old, new in pairs}
+        return replace(
+            self,
+            description=msgspec.structs.replace(self.description, labelling=labelling),
+            classes=tuple(names[name] for name in self.classes),
+            branchings=tuple(
+                Branching(names[fork.node], tuple(names[name] for name in fork.choices), fork.choice_of)
+                for fork in self.branchings
+            ),
+        )
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -141,11 +162,11 @@ class RunResult:
 
     @property
     def accuracy(self) -> float:
-        return float(self.split_scores[:, 0].mean()) if self._repeated else self.confusion.accuracy
+        return float(self.split_scores[:, 0].mean()) if self.repeated else self.confusion.accuracy
 
     @property
     def balanced_accuracy(self) -> float:
-        return float(self.split_scores[:, 1].mean()) if self._repeated else self.confusion.balanced_accuracy
+        return float(self.split_scores[:, 1].mean()) if self.repeated else self.confusion.balanced_accuracy
 
     @property
     def chance(self) -> float:
@@ -153,7 +174,7 @@ class RunResult:
         return 1 / len(self.classes)
 
     @property
-    def _repeated(self) -> bool:
+    def repeated(self) -> bool:
         """Holdouts are repeats, whose scores are averaged. Folds together make one repeat."""
         return self.description.test is None and self.description.split.startswith("holdout")
 

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 import dataclasses
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.model import Model, Prediction, branchings
-from klgui.core.diagnostics import Diagnostic, warning
+from klgui.classifiers.catalogue import changed_parts, learner_from
+from klgui.classifiers.model import Branching, Model, Prediction, branchings
+from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.core.text import counted, listed
+from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
+from klgui.evaluation.cautions import cautions
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import method_named
+from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
-from klgui.features.extractor import Extractor
-from klgui.features.loading import conformed, open_like
+from klgui.features.loading import open_test_data
 from klgui.features.occlusion import OCCLUSION, Occluded
 
 
@@ -38,20 +40,31 @@ class Trial:
     splits: list[Split]
     batch: Batch
     test_batch: Batch  # of `tested`, occluded where asked
+    method: ResolvedMethod
+    forks: tuple[Branching, ...]
+    tune_by_groups: bool = True
 
     @classmethod
-    def of(cls, description: RunDescription, dataset: Dataset, progress: Progress) -> Trial:
-        """`dataset` is the description's source, opened."""
+    def of(
+        cls,
+        description: RunDescription,
+        dataset: Dataset,
+        progress: Progress,
+        splits: Sequence[Split] = (),
+        method: ResolvedMethod | None = None,
+    ) -> Trial:
+        """`dataset` is the description's source, opened. `splits` and `method` replace what it would give."""
         dataset = tested = dataset.with_labelling(description.labelling)
+        description = replace(description, labelling=dataset.labelling)
         used = np.flatnonzero(dataset.targets >= 0)
         batch = test_batch = Batch.of_dataset(dataset).limited_to(used)
         if description.test is None:
             plan = Plan.parse(description.split)
-            description, splits = replace(description, split=str(plan)), plan.split(dataset, description.seed)
+            description = replace(description, split=str(plan))
+            splits = list(splits) or plan.split(dataset, description.seed)
         else:
             class_members(dataset)
-            tested = open_like(description.test, dataset.source, dataset.resolved_settings, progress)
-            tested = _with_classes_of(dataset, tested)
+            tested = open_test_data(description.test, dataset, progress)
             splits, test_batch = [Split(used, np.flatnonzero(tested.targets >= 0))], Batch.of_dataset(tested)
         if share := OCCLUSION.read(description.settings):
             if dataset.kind != "images":
@@ -62,10 +75,28 @@ class Trial:
             test_batch = Batch.of(
                 [Occluded(picture, share, description.seed) for picture in test_batch.contents]
             )
-        return cls(description, dataset, tested, splits, batch, test_batch)
+        method = method or resolve(description.method, dataset, description.settings)
+        return cls(description, dataset, tested, splits, batch, test_batch, method, forks_of(description))
+
+    @classmethod
+    def repeating(cls, result: RunResult, dataset: Dataset, progress: Progress) -> Trial:
+        """A finished run with its own views and splits, whatever the defaults have become since."""
+        if parts := result.method and changed_parts(result.method):
+            text = f"Another version of klgui made this run, and {listed(parts)} has changed. Run it again."
+            raise KlguiError(text, "other_version")
+        if dataset.digest == result.data_digest:
+            trial = cls.of(result.description, dataset, progress, result.splits, result.method)
+            if tuple(sample.name for sample in trial.tested.samples) == result.samples:
+                return dataclasses.replace(
+                    trial, forks=result.branchings, tune_by_groups=result.method is not None
+                )
+        text = "The data has changed since this run, so its model cannot be rebuilt. Run it again."
+        raise KlguiError(text, "data_changed")
 
     def fit(self, split: int, progress: Progress) -> Model:
-        return fit_model(self.description, self.dataset, self.batch.at(self.splits[split].train), progress)
+        training = Training.of(self.dataset, self.batch.at(self.splits[split].train), self.description.seed)
+        training = training if self.tune_by_groups else dataclasses.replace(training, groups=None)
+        return fit_model(self.method, self.description, self.forks, training, progress)
 
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
@@ -80,29 +111,36 @@ class Trial:
         cost.require_memory(title)
         count = len(self.splits)
         tables, tuned = [], []
-        for split, step in enumerate(progress.parts(cost.once + cost.each, *[cost.each] * (count - 1))):
+        checking, running = progress.parts(1, 15)
+        said = tuple(
+            cautions(description, dataset, self.tested, self.splits, checking.part(0, 1, "Checking the test"))
+        )
+        for split, step in enumerate(running.parts(cost.once + cost.each, *[cost.each] * (count - 1))):
             message = f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
             fitting, testing = step.part(0, 1, message).parts(cost.fitting_share, 1 - cost.fitting_share)
             model = self.fit(split, fitting)
             tables.append(self._decisions(split, self.predict(model, split, testing)))
-            tuned.append(tuple(stage.rule.chosen() if stage.rule else {} for stage in model.stages))
+            tuned.append(model.tuned())
             del model  # before the next is fitted, to halve the peak
         parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
             parameters[OCCLUSION.key] = OCCLUSION.read(description.settings)
         return RunResult(
-            description,
-            title,
-            parameters,
-            tuple(dataset.classes),
-            tuple(branchings(decision_tree(description))),
-            tuple(sample.name for sample in self.tested.samples),
-            PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
-            tuple(len(split.train) for split in self.splits),
-            tuple(tuned),
-            dataset.digest,
-            tuple(self._warnings()),
-            time.perf_counter() - started,
+            description=description,
+            title=title,
+            parameters=parameters,
+            classes=tuple(dataset.classes),
+            method=self.method,
+            branchings=self.forks,
+            samples=tuple(sample.name for sample in self.tested.samples),
+            groups=self.tested.groups,
+            splits=tuple(self.splits),
+            decisions=PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
+            train_sizes=tuple(len(split.train) for split in self.splits),
+            tuned=tuple(tuned),
+            data_digest=dataset.digest,
+            diagnostics=said,
+            seconds=time.perf_counter() - started,
         )
 
     def _decisions(self, split: int, made: Prediction) -> list[np.ndarray]:
@@ -123,34 +161,6 @@ class Trial:
             counts,
         ]
 
-    def _warnings(self) -> list[Diagnostic]:
-        twins: dict[str, str] = {}
-        for split in self.splits:
-            trained = {s.content.digest: s.name for s in (self.dataset.samples[i] for i in split.train)}
-            for sample in (self.tested.samples[index] for index in split.test):
-                if sample.content.digest in trained:
-                    twins[sample.name] = trained[sample.content.digest]
-        warnings = []
-        if twins:
-            name, twin = next(iter(twins.items()))
-            warnings.append(
-                warning(
-                    "near_duplicates",
-                    f"{counted(len(twins), 'test sample is', 'test samples are')} identical to a training "
-                    f"sample (such as {name} and {twin}), so the scores may be too high.",
-                )
-            )
-        if self.tested is not self.dataset and self.tested.skipped:
-            skipped = (f"{item.source} ({item.reason})" for item in self.tested.skipped)
-            warnings.append(warning("skipped_test_data", f"Skipped in the test data: {listed(skipped, 3)}."))
-        if self.description.hierarchical and len(branchings(self.description.tree.active())) < 2:
-            warnings.append(
-                warning(
-                    "no_tree", "The classes form no tree, so the hierarchical run is the same as a flat one."
-                )
-            )
-        return warnings
-
 
 def run(description: RunDescription, dataset: Dataset, progress: Progress) -> RunResult:
     """Evaluate one method on the opened `description.source`. Equal plans and seeds give equal splits."""
@@ -158,32 +168,28 @@ def run(description: RunDescription, dataset: Dataset, progress: Progress) -> Ru
     return Trial.of(description, dataset, opening).run(running)
 
 
-def decision_tree(description: RunDescription) -> ClassTree:
+def forks_of(description: RunDescription) -> tuple[Branching, ...]:
+    """The decisions to make. A flat one has the data's own class order, so that no tree changes its score."""
     tree = description.tree.active()
-    return tree if description.hierarchical else tree.flattened()
+    if description.hierarchical:
+        return tuple(branchings(tree))
+    classes, order = tree.classes(), tree.own_order()
+    return (Branching("", tuple(classes[place] for place in order), tuple(np.argsort(order).tolist())),)
 
 
-def fit_model(description: RunDescription, dataset: Dataset, train: Batch, progress: Progress) -> Model:
-    """`train` is a batch of `dataset`, which has the description's tree."""
-    learner = method_named(description.method).learner(dataset, description.settings)
-    training = Training(train, dataset.targets[train.indices], description.seed)
-    return Model.fit(learner, decision_tree(description), training, progress)
-
-
-def _with_classes_of(dataset: Dataset, tested: Dataset) -> Dataset:
-    tested = conformed(tested, dataset.kind, Extractor.of(dataset, {}).dimensions)
-    known = {label for leaf in dataset.tree.leaves() for label in leaf.labels}
-    spelling = {label.casefold(): label for label in known}
-    samples = tuple(
-        s if s.label in known else dataclasses.replace(s, label=spelling.get(s.label.casefold(), s.label))
-        for s in tested.samples
-    )
-    tested = dataclasses.replace(tested, samples=samples).with_tree(dataset.tree)
-    if unknown := sorted({sample.label for sample in tested.samples} - known - {""}):
-        raise KlguiError(
-            f"{tested.name} has classes that {dataset.name} cannot teach: {listed(unknown)}.",
-            "unsuited_test_data",
-        )
-    if not (tested.targets >= 0).any():
-        raise KlguiError(f"{tested.name} has no sample of the classes in use.", "unsuited_test_data")
-    return tested
+def fit_model(
+    method: ResolvedMethod,
+    description: RunDescription,
+    forks: Sequence[Branching],
+    training: Training,
+    progress: Progress,
+) -> Model:
+    """`training.targets` are places among the classes of the description's tree."""
+    learner, tree = learner_from(method), description.tree.active()
+    if description.hierarchical:
+        return Model.fit(learner, tree, training, progress)
+    (fork,) = forks
+    flat = ClassTree(children=tuple(ClassTree(name, labels=(name,)) for name in fork.choices))
+    in_order = dataclasses.replace(training, targets=np.array(fork.choice_of)[training.targets])
+    model = Model.fit(learner, flat, in_order, progress)
+    return replace(model, classes=tuple(tree.classes()), stages=(replace(model.stages[0], branching=fork),))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_SPLITS
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
 
+FOLDS = 5
 FORMS = "holdout:0.3x20, kfold:5, views:4, grouped:5 or given"
 
 
@@ -74,8 +78,10 @@ class Plan:
         }[self.kind]
 
     def split(self, dataset: Dataset, seed: int) -> list[Split]:
+        """Classes are dealt in the data's own order, so arranging them in a tree changes no split."""
         members = class_members(dataset)
         self._check_sizes(dataset, members)
+        members = [members[place] for place in dataset.tree.own_order()]
         used = np.flatnonzero(dataset.targets >= 0)
         trains = self._training_parts(dataset, members, used, np.random.default_rng(seed))
         return [Split(np.sort(train), np.setdiff1d(used, train)) for train in trains]
@@ -113,16 +119,11 @@ class Plan:
     def _grouped(self, dataset: Dataset, used: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
         from sklearn.model_selection import StratifiedGroupKFold
 
-        samples = [dataset.samples[index] for index in used]
-        if all(sample.group is None for sample in samples):
-            raise KlguiError(
-                f"The split {self} needs groups, and {dataset.name} has none. "
-                "Name a column with --column group=HEADER, or take them from the folders with --level.",
-                "bad_split",
-            )
-        # A sample with no group stands alone.
-        names = [f"s{sample.name}" if sample.group is None else f"g{sample.group}" for sample in samples]
-        groups, targets = np.unique(names, return_inverse=True)[1], dataset.targets[used]
+        if dataset.groups is None:
+            advice = "Name a column with {flag}, or take them from the folders with --level."
+            text = f"The split {self} needs groups, and {dataset.name} has none."
+            raise KlguiError(text, "no_groups", ChooseColumn("group", advice=advice))
+        groups, targets = np.unique(dataset.groups[used], return_inverse=True)[1], dataset.targets[used]
         if groups.max() + 1 < self.count:
             raise KlguiError(
                 f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}.",
@@ -140,8 +141,53 @@ class Plan:
                 f"The split {self} needs a class with at least {self.count} samples.", "bad_split"
             )
         folds = StratifiedGroupKFold(self.count)
+        ranks = np.argsort(dataset.tree.own_order())[targets]
         shuffled = random.permutation(groups.max() + 1)[groups]
-        return [used[train] for train, test in folds.split(used, targets, shuffled) if len(test)]
+        with warnings.catch_warnings():
+            # A class with fewer samples than folds is simply not tested in each.
+            warnings.filterwarnings("ignore", "The least populated class")
+            return [used[train] for train, test in folds.split(used, ranks, shuffled) if len(test)]
+
+
+def default_plan(dataset: Dataset, seed: int = 0) -> Plan:
+    """The data's own split, or else folds of whole groups, or else folds; fewer than five where need be.
+
+    Where the data's own split parts a group, whole groups come first.
+    """
+    used = np.flatnonzero(dataset.targets >= 0)
+    own = has_own_split(dataset)
+    if own and dataset.groups is not None:
+        trains = np.array([dataset.samples[index].part == "train" for index in used])
+        groups = dataset.groups[used]
+        if np.isin(groups[~trains], groups[trains]).any():
+            return grouped_plan(dataset, seed) or Plan("given")
+    if own:
+        return Plan("given")
+    smallest = int(np.bincount(dataset.targets[used], minlength=len(dataset.classes) or 1).min())
+    return grouped_plan(dataset, seed) or Plan("kfold", int(np.clip(smallest, 2, FOLDS)))
+
+
+def grouped_plan(dataset: Dataset, seed: int) -> Plan | None:
+    """The most folds of whole groups, up to five, that train every class. None if there are no such."""
+    if dataset.groups is None:
+        return None
+    for count in range(FOLDS, 1, -1):
+        with suppress(KlguiError):
+            splits = Plan("grouped", count).split(dataset, seed)
+            if all(len(np.unique(dataset.targets[split.train])) == len(dataset.classes) for split in splits):
+                return Plan("grouped", count)
+    return None
+
+
+def has_own_split(dataset: Dataset) -> bool:
+    """Whether each sample in use lies in a train or a test part, and two classes or more train."""
+    used = [
+        (s.part, target)
+        for s, target in zip(dataset.samples, dataset.targets.tolist(), strict=True)
+        if target >= 0
+    ]
+    trained = {target for part, target in used if part == "train"}
+    return {part for part, _ in used} == {"train", "test"} and len(trained) > 1
 
 
 def class_members(dataset: Dataset) -> list[np.ndarray]:

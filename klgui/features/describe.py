@@ -1,5 +1,7 @@
 """The summary of a data set: its classes, its dimensions and what was left out."""
 
+from typing import Any
+
 import numpy as np
 from msgspec import Struct
 
@@ -30,39 +32,61 @@ class Description(Struct, frozen=True):
     skipped: list[Skipped]
     removed: dict[str, int]
     notes: list[str]
+    diagnostics: list[dict[str, Any]]
+    unlabelled: int
+    excluded: int
+    groups: int | None
+    fields: dict[str, int]  # each one's number of distinct values
+    class_field: str | None
+    group_field: str | None
 
 
-def describe(dataset: Dataset, settings: Settings, progress: Progress) -> Description:
-    extractor = Extractor.of(dataset, settings)
-    batch = Batch.of_dataset(dataset)
-    key = digest("moments", batch.key, extractor)
-    known = memory.get(key, extractor.on_images)
-    if known is None:
-        known = {"moments": np.array(batch.map_bags(extractor, _moments, progress.part(0, 1, "Measuring")))}
-        memory.put(key, known, extractor.on_images)
-    used = (
-        dataset.targets >= 0
-        if dataset.classes
-        else np.array([not sample.excluded for sample in dataset.samples])
+def describe(dataset: Dataset, settings: Settings, progress: Progress | None) -> Description:
+    """With no `progress` nothing is measured, as for a project whose data is gone."""
+    kept = [sample for sample in dataset.samples if not sample.excluded]
+    used = dataset.targets >= 0 if dataset.classes else np.array([not s.excluded for s in dataset.samples])
+    per_class = dataset.counts()
+    groups = {dataset.samples[index].group for index in np.flatnonzero(used)} - {None}
+    return Description(
+        kind=dataset.kind,
+        samples=int(used.sum()),
+        classes={name: per_class[name] for name in dataset.classes},
+        dimensions=_summaries(dataset, Extractor.of(dataset, settings), used, progress) if progress else [],
+        skipped=list(dataset.skipped),
+        removed=dict(dataset.removed),
+        notes=list(dataset.notes),
+        diagnostics=[found.record() for found in dataset.diagnostics],
+        unlabelled=dataset.unlabelled,
+        excluded=len(dataset.samples) - len(kept),
+        groups=len(groups) or None,
+        fields={name: len({s.fields[name] for s in kept if name in s.fields}) for name in dataset.fields},
+        class_field=dataset.labelling.class_field or None,
+        group_field=dataset.labelling.group_field or None,
     )
-    counts, means, scatter = known["moments"][used].transpose(1, 0, 2)
+
+
+def _summaries(
+    dataset: Dataset, extractor: Extractor, used: np.ndarray, progress: Progress
+) -> list[DimensionSummary]:
+    counts, means, scatter = moments(dataset, extractor, progress)[used].transpose(1, 0, 2)
     total = counts.sum(0)
     mean = (counts * means).sum(0) / np.maximum(total, 1)
     std = np.sqrt((scatter + counts * (means - mean) ** 2).sum(0) / np.maximum(total, 1))
-    dimensions = [
+    return [
         DimensionSummary(d.name, d.unit, float(m) if n else None, float(s) if n else None, d.caption)
         for d, n, m, s in zip(extractor.dimensions, total, mean, std, strict=True)
     ]
-    per_class = dataset.counts()
-    return Description(
-        dataset.kind,
-        int(used.sum()),
-        {name: per_class[name] for name in dataset.classes},
-        dimensions,
-        list(dataset.skipped),
-        dict(dataset.removed),
-        list(dataset.notes),
-    )
+
+
+def moments(dataset: Dataset, extractor: Extractor, progress: Progress) -> np.ndarray:
+    """Shape (all samples, 3, dimensions): each bag's number of values, their mean and summed squares."""
+    batch = Batch.of_dataset(dataset)
+    key = digest("moments", batch.key, extractor)
+    known = memory.get(key, extractor.cache.on_disk)
+    if known is None:
+        known = {"moments": np.array(batch.map_bags(extractor, _moments, progress.part(0, 1, "Measuring")))}
+        memory.put(key, known, extractor.cache.on_disk)
+    return known["moments"]
 
 
 def _moments(bag: np.ndarray) -> np.ndarray:

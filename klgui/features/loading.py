@@ -1,46 +1,146 @@
 """Opening data: reading it, then leaving out the samples that have nothing to measure."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
 import msgspec
 import numpy as np
 
+from klgui.core.cache import digest, file_digest
 from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET, with_preset
 from klgui.core.progress import Progress
 from klgui.core.text import listed
-from klgui.data import load
+from klgui.data import demos, load
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Skipped
+from klgui.data.field_choice import require_classes
+from klgui.data.labelling import Labelling
 from klgui.features.extractor import Extractor
 from klgui.features.selection import RANGES, outside
 
 PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES)
 
+# The first names a path, and the second shows in the measured columns.
+_CHANNELS = "channels"
+_NOT_OF_CONTENT = ("label_table", _CHANNELS)
 
-def open_data(source: DataSource, progress: Progress) -> Dataset:
-    """Read the data. A `preset` among the source's settings brings the paper's import settings."""
+
+def open_data(source: DataSource, progress: Progress, need_classes: bool = True) -> Dataset:
+    """Read the data. A `preset` among the source's settings brings the paper's import settings.
+
+    Labelled data in which no field is the class is refused, unless the caller does not `need_classes`.
+    """
     settings = with_preset(source.settings)
     dataset = load.load(msgspec.structs.replace(source, settings=settings), progress.part(0.0, 0.9))
     filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
     dataset = replace(dataset, source=source, resolved_settings={**dataset.resolved_settings, **filters})
     extractor = Extractor.of(dataset, {})
-    return _filtered(dataset, extractor, progress.part(0.9, 1.0)) if extractor.ranges else dataset
+    if extractor.ranges:
+        dataset = _filtered(dataset, extractor, progress.part(0.9, 1.0))
+    if need_classes and source.labelled:
+        require_classes(dataset)
+    return replace(dataset, source_digest=_source_digest(dataset))
 
 
-def open_like(
-    source: DataSource, known: DataSource, resolved_settings: Settings, progress: Progress
-) -> Dataset:
-    """Open new data as the `known` data was opened, with the settings that were resolved from it."""
+def _source_digest(dataset: Dataset) -> str:
+    """Of the bytes and of how they were read, since resampled numbers differ between machines."""
+    if dataset.source.location.startswith(demos.PREFIX):
+        origin = [dataset.source.location.casefold(), str(demos.REVISION)]
+    elif dataset.kind == "images":
+        origin = [sample.content.digest for sample in dataset.samples]
+    else:
+        origin = [file_digest(path) for path in dataset.files]
+    settings = {**dataset.source.settings, **dataset.resolved_settings}
+    how = sorted((key, value) for key, value in settings.items() if key not in _NOT_OF_CONTENT)
+    roles = sorted((role, header) for role, header in dataset.roles.items() if role not in ("label", "group"))
+    names = [sample.name for sample in dataset.samples]
+    return (
+        digest(origin, how, roles, [dimension.name for dimension in dataset.measured], names)
+        if origin
+        else ""
+    )
+
+
+def source_like(source: DataSource, known: DataSource, resolved_settings: Settings) -> DataSource:
+    """To read new data as the `known` data was read, with the settings that were resolved from it."""
     settings = {**known.settings, **resolved_settings, **source.settings}
     columns = {**known.columns, **source.columns}
     if not source.labelled and "label" not in source.columns:
         columns.pop("label", None)
-    level = source.level or known.level
-    return open_data(DataSource(source.location, columns, settings, level, source.labelled), progress)
+    return DataSource(source.location, columns, settings, source.level or known.level, source.labelled)
+
+
+def pinned(
+    source: DataSource, resolved_settings: Settings, roles: Mapping[str, str], measured: Sequence[Dimension]
+) -> DataSource:
+    """The source with what a reading of it resolved, so that nothing of that is guessed again."""
+    channels = {_CHANNELS: _joined(dimension.name for dimension in measured)} if measured else {}
+    columns, settings = {**roles, **source.columns}, {**source.settings, **resolved_settings, **channels}
+    return msgspec.structs.replace(source, columns=columns, settings=settings)
+
+
+def _joined(names: Iterable[str]) -> str:
+    return ",".join(names)
+
+
+def open_conformed(
+    source: DataSource, kind: str, dimensions: tuple[Dimension, ...], progress: Progress
+) -> Dataset:
+    """New data with these dimensions. It may have no classes."""
+    dataset = open_data(source, progress, need_classes=False)
+    # A column that was measured in training may pass for a field here.
+    if kind == dataset.kind == "table" and any(dimension.name in dataset.fields for dimension in dimensions):
+        with suppress(KlguiError):
+            dataset = open_data(pinned(source, {}, {}, dimensions), progress, need_classes=False)
+    return conformed(dataset, kind, dimensions)
+
+
+def open_test_data(source: DataSource, training: Dataset, progress: Progress) -> Dataset:
+    """Read as `training` was, with its dimensions, its class field, its filters and its tree."""
+    like = source_like(source, training.source, training.resolved_settings)
+    tested = open_conformed(like, training.kind, Extractor.of(training, {}).dimensions, progress)
+    chosen, own = training.labelling, tested.labelling
+    spellings = {name.casefold(): name for name in tested.fields}
+    class_field, group_field = (
+        spellings.get(name.casefold()) for name in (chosen.class_field, chosen.group_field)
+    )
+    # Two sources may hold their classes in different ways, such as in folders and in a column.
+    if not class_field and chosen.class_field != training.default_labelling.class_field:
+        class_field = tested.field_named(chosen.class_field)
+    where = {
+        spellings[name.casefold()]: kept
+        for name, kept in chosen.where.items()
+        if name.casefold() in spellings
+    }
+    group_field = group_field or (own.group_field if chosen.group_field else "")
+    tested = tested.with_labelling(Labelling(class_field or own.class_field, group_field, where=where))
+    require_classes(tested)
+    tested = as_classes_of(training, tested)
+    if unknown := sorted({sample.label for sample in tested.samples} - training.tree.all_labels() - {""}):
+        text = f"{tested.name} has classes that {training.name} cannot teach: {listed(unknown)}."
+        raise KlguiError(text, "unsuited_test_data")
+    if not (tested.targets >= 0).any():
+        raise KlguiError(f"{tested.name} has no sample of the classes in use.", "unsuited_test_data")
+    return tested
+
+
+def as_classes_of(training: Dataset, tested: Dataset) -> Dataset:
+    """With the training data's tree, and its spelling of the labels."""
+    known = training.tree.all_labels()
+    spelling = {label.casefold(): label for label in known}
+    corrections = {
+        sample.name: spelling[sample.label.casefold()]
+        for sample in tested.samples
+        if sample.label not in known and sample.label.casefold() in spelling
+    }
+    labelling = tested.labelling
+    spelled = msgspec.structs.replace(labelling, corrections=labelling.corrections | corrections)
+    return tested.with_labelling(spelled).with_tree(training.tree)
 
 
 def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) -> Dataset:

@@ -9,22 +9,22 @@ import msgspec
 import numpy as np
 
 from klgui.classifiers.model import Prediction
-from klgui.core.diagnostics import note
+from klgui.core.diagnostics import Diagnostic, SetOption, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
 from klgui.data.folders import readable
+from klgui.data.labelling import CLASS_CODES, GROUP_CODES, Labelling
 from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
-from klgui.features.loading import conformed, open_like
+from klgui.features.loading import open_conformed, source_like
 from klgui.models.training import ModelBundle
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # They say how black and white are stored in a file, which new files may do in their own way.
 _FREE_SETTINGS = ("integer_range", "float_range")
-_ON_LABELS = ("Classes come from", "The labels", "Labels that")  # notes on labels, which play no part here
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +60,11 @@ class Predictions:
             f"{count:,} {subject} far from all the training data, where a label cannot be trusted, "
             f"however confident.{advice}"
         )
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        far = self.warning()
+        return (*self.dataset.diagnostics, *([warning("far_samples", far)] if far else []))
 
     def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
         columns = zip(
@@ -110,13 +115,12 @@ def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Da
     known = trained.description.source
     columns = {role: header for role, header in known.columns.items() if role != "group"}
     unlabelled = msgspec.structs.replace(source, labelled=False)
-    dataset = open_like(
-        unlabelled, msgspec.structs.replace(known, columns=columns), trained.resolved_settings, progress
-    )
-    dataset = conformed(dataset, trained.kind, trained.dimensions)
-    notes = (found for found in dataset.import_diagnostics if not found.text.startswith(_ON_LABELS))
-    units = (note("other_unit", text) for text in _unit_notes(trained, dataset, source))
-    return replace(dataset, import_diagnostics=(*notes, *units))
+    like = source_like(unlabelled, msgspec.structs.replace(known, columns=columns), trained.resolved_settings)
+    dataset = open_conformed(like, trained.kind, trained.dimensions, progress)
+    # What is said of labels and groups plays no part here.
+    kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
+    dataset = replace(dataset, import_diagnostics=(*kept, *_unit_warnings(trained, dataset, source)))
+    return dataset.with_default_labelling(Labelling())
 
 
 def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: Progress) -> Dataset:
@@ -170,24 +174,24 @@ def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
     return (votes + scores / 2).argmax(1), scores
 
 
-def _unit_notes(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[str]:
+def _unit_warnings(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[Diagnostic]:
     """Tracks are brought to metres and seconds, which only helps where the new unit is really known."""
     for role, setting in _UNIT_SETTINGS.items():
         if role not in dataset.roles or role not in trained.roles or setting.key in source.settings:
             continue
         old, new = (known_unit(split_header(roles[role])[1]) for roles in (trained.roles, dataset.roles))
         forced = setting.read(trained.description.source.settings)
+        stated = f"In {dataset.name}, '{dataset.roles[role]}' is in {new or 'no stated unit'}"
         if forced and new and new not in (forced, old):
+            fix = SetOption(setting.key, (new,), advice="If the header is right, say so with {flag}.")
             raise KlguiError(
-                f"In {dataset.name}, '{dataset.roles[role]}' is in {new}, but the model reads it as "
-                f"{forced}, as in training. If the header is right, say so with --set {setting.key}={new}.",
-                "unsuited_data",
+                f"{stated}, but the model reads it as {forced}, as in training.", "other_unit", fix
             )
         if not forced and old != new and role != "y":
-            done = (
-                "It was converted." if new else f"If it is in {old}, say so with --set {setting.key}={old}."
-            )
+            text = f"{stated}, and in the training data it was in {old or 'no stated unit'}."
+            fix = SetOption(setting.key, (str(old),), advice=f"If it is in {old}, say so with {{flag}}.")
             yield (
-                f"In {dataset.name}, '{dataset.roles[role]}' is in {new or 'no stated unit'}, and in the "
-                f"training data it was in {old or 'no stated unit'}. {done}"
+                warning("other_unit", f"{text} It was converted.")
+                if new
+                else warning("other_unit", text, fix)
             )

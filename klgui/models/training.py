@@ -4,18 +4,23 @@ import numpy as np
 from msgspec import Struct, field
 
 from klgui.classifiers.model import Model
+from klgui.core.cache import digest
+from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension, Kind
+from klgui.data.labelling import SAVED_CLASS
+from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import method_named
-from klgui.evaluation.run import fit_model
+from klgui.evaluation.methods import method_named, resolve
+from klgui.evaluation.run import fit_model, forks_of
 from klgui.evaluation.splits import Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.models.novelty import NoveltyDetector
+from klgui.models.probes import Probes
 
 
 class ModelBundle(Struct, frozen=True, eq=False):
@@ -30,12 +35,27 @@ class ModelBundle(Struct, frozen=True, eq=False):
     counts: dict[str, int]  # of training samples, by class
     model: Model
     novelty: NoveltyDetector = field(name="familiar")
+    probes: Probes | None = None  # format 1 had none
 
     @property
     def sentence(self) -> str:
         samples, classes = sum(self.counts.values()), counted(len(self.counts), "class", "classes")
-        title = self.title + " (hierarchical)" * self.description.hierarchical
+        title = f"{self.title} (hierarchical)" if self.description.hierarchical else self.title
         return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}."
+
+    def training_data(self, at_hand: Dataset | None) -> Dataset | None:
+        """`at_hand` under the model's labelling, if it is the data that the model was trained on."""
+        labelling = self.description.labelling
+        if at_hand is None:
+            return None
+        if labelling.class_field == SAVED_CLASS:  # format 1 knew data by its labelled samples' contents
+            known = [(s.name, s.label, s.content.digest) for s in at_hand.samples if s.label]
+            return at_hand.with_tree(labelling.tree) if digest(known) == self.data_digest else None
+        try:
+            labelled = at_hand.with_labelling(labelling)
+        except KlguiError:
+            return None
+        return labelled if labelled.digest == self.data_digest else None
 
     def __post_init__(self) -> None:
         classes, stages = self.model.classes, self.model.stages
@@ -56,16 +76,21 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     planning.cost(description, dataset, [Split(used, used)]).require_memory(title)
     batch = Batch.of_dataset(dataset).limited_to(used)
     fitting, profiling = progress.part(0, 1, f"Training {title}").parts(4, 1)
+    method = resolve(description.method, dataset, description.settings)
+    training = Training.of(dataset, batch, description.seed)
+    model = fit_model(method, description, forks_of(description), training, fitting)
+    novelty = NoveltyDetector.fit(dataset, description.settings, batch, profiling)
     return ModelBundle(
-        title,
-        description,
-        dataset.name,
-        dataset.digest,
-        dataset.kind,
-        dict(dataset.resolved_settings),
-        dict(dataset.roles),
-        Extractor.of(dataset, {}).dimensions,
-        {name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
-        fit_model(description, dataset, batch, fitting),
-        NoveltyDetector.fit(dataset, description.settings, batch, profiling),
+        title=title,
+        description=description,
+        data_name=dataset.name,
+        data_digest=dataset.digest,
+        kind=dataset.kind,
+        resolved_settings=dict(dataset.resolved_settings),
+        roles=dict(dataset.roles),
+        dimensions=Extractor.of(dataset, {}).dimensions,
+        counts={name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
+        model=model,
+        novelty=novelty,
+        probes=Probes.of(model, novelty, batch, progress.silent()),
     )

@@ -4,27 +4,26 @@ import shlex
 import subprocess
 import sys
 
+import msgspec
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.demos import PREFIX
+from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tree import ClassTree
-from klgui.evaluation.description import RunDescription
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.loading import open_data
-from klgui.features.selection import RANGES
 
 
 def command_line(run: FinishedRun, progress: Progress) -> str:
     """Quoted for this system's shell."""
-    words = ["klgui", *arguments(run.result.description, _tree_as_read(run, progress))]
+    words = ["klgui", *arguments(run, progress)]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def arguments(description: RunDescription, as_read: ClassTree | None) -> list[str]:
-    """`as_read` is the tree that the data has before any edit, if that is known."""
-    source = description.source
+def arguments(run: FinishedRun, progress: Progress) -> list[str]:
+    description = run.result.description
+    source, labelling = _labelling_options(run.dataset.with_labelling(description.labelling), progress)
     location = f"./{source.location}" if source.location.startswith("-") else source.location
     words = ["run", location, "--method", description.method]
     words += ["--test", description.test.location] if description.test else ["--split", description.split]
@@ -35,24 +34,42 @@ def arguments(description: RunDescription, as_read: ClassTree | None) -> list[st
     for option, pairs in (("--column", source.columns), ("--set", source.settings | description.settings)):
         for key, value in pairs.items():
             words += [option, f"{key}={value}"]
-    return [*words, "--seed", str(description.seed), *_tree_options(description.tree, as_read)]
+    return [*words, "--seed", str(description.seed), *labelling]
 
 
-def _tree_as_read(run: FinishedRun, progress: Progress) -> ClassTree | None:
-    dataset = run.dataset
-    if not dataset.source.location.startswith(PREFIX) and RANGES.key not in dataset.resolved_settings:
-        return ClassTree.from_labels(label for leaf in dataset.tree.leaves() for label in leaf.labels)
-    # A demo brings groups of its own, and a range filter may have pruned the tree.
-    try:
-        return open_data(dataset.source, progress).tree
-    except KlguiError:
-        return None
-
-
-def _tree_options(tree: ClassTree, as_read: ClassTree | None) -> list[str]:
-    whole = ["--classes", tree.to_json()]
-    if as_read is None:
+def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource, list[str]]:
+    """The source to name and the options that give the labelling: plain ones where they can say it."""
+    labelling, source = dataset.labelling, dataset.source
+    whole = source, ["--labelling", msgspec.json.encode(labelling).decode()]
+    names = [name for field, values in labelling.where.items() for name in (field, *values)]
+    if labelling.corrections or labelling.excluded or not all(map(_is_plain, names)):
         return whole
+    opened = dataset.with_labelling(dataset.default_labelling)
+    fields = labelling.class_field, labelling.group_field
+    if fields != (opened.labelling.class_field, opened.labelling.group_field):
+        source = replace(source, columns=source.columns | {"label": fields[0], "group": fields[1]})
+        # A column's role may also decide which rows form a sample, which only reading again shows.
+        try:
+            opened = open_data(source, progress)
+        except KlguiError:
+            return whole
+    opened = opened.with_labelling(replace(opened.labelling, where=labelling.where))
+    if opened.digest != dataset.digest:
+        return whole
+    filters = [
+        word
+        for field, values in labelling.where.items()
+        for word in ("--where", f"{field}={','.join(values)}")
+    ]
+    return source, [*filters, *_tree_options(labelling.tree, opened.tree)]
+
+
+def _is_plain(name: str) -> bool:
+    return "," not in name and "=" not in name and name == name.strip()
+
+
+def _tree_options(tree: ClassTree, as_read: ClassTree) -> list[str]:
+    whole = ["--classes", tree.to_json()]
     if _shape(as_read) == _shape(tree):
         return []
     old = {_shape(node) for node in as_read.walk()}
@@ -64,7 +81,7 @@ def _tree_options(tree: ClassTree, as_read: ClassTree | None) -> list[str]:
         same = _shape(as_read.with_parents(groups)) == _shape(tree)
     except KlguiError:
         return whole
-    if not same or any("," in name or "=" in name or name != name.strip() for name in names):
+    if not same or not all(map(_is_plain, names)):
         return whole
     return [word for parent, children in groups for word in ("--tree", f"{parent}={','.join(children)}")]
 

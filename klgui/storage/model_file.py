@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from klgui.classifiers.bayes import BayesHead, EventTransformer
+from klgui.classifiers.catalogue import changed_parts
 from klgui.classifiers.fusion import FusedMachine, FusedTransformer, LeastSquaresMachine
 from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
@@ -10,18 +11,22 @@ from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
 from klgui.classifiers.neighbours import NeighboursHead
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.core.text import listed
+from klgui.data.dataset import Motion, Observations
+from klgui.data.images.pictures import ArrayPicture
 from klgui.densities.fisher import FisherVectors, TopVectors
 from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
 from klgui.densities.scaling import Scaling
-from klgui.features.extractor import Extractor
 from klgui.measures.comparison import Comparison
 from klgui.models.novelty import NoveltyDetector
+from klgui.models.probes import Probes
 from klgui.models.training import ModelBundle
-from klgui.storage import codec
+from klgui.storage import codec, container
 from klgui.storage.records import COMMON
 
 RECORDS: codec.Table = {
@@ -30,7 +35,10 @@ RECORDS: codec.Table = {
     "familiar": NoveltyDetector,
     "model": Model,
     "stage": Stage,
-    "extractor": Extractor,
+    "probes": Probes,
+    "motion": Motion,
+    "observations": Observations,
+    "picture": ArrayPicture,
     "scaling": Scaling,
     "comparison": Comparison,
     "least-squares-machine": LeastSquaresMachine,
@@ -63,4 +71,19 @@ def save_model(trained: ModelBundle, path: Path, progress: Progress) -> None:
 
 
 def load_model(path: Path) -> ModelBundle:
-    return codec.load(path, "model", ModelBundle, RECORDS)
+    """Refuses a model that this version would not give the answers that it gave when it was trained."""
+    trained = codec.load(path, "model", ModelBundle, RECORDS)
+    parts = changed_parts(trained)
+    try:
+        same = not parts and (
+            trained.probes is None or trained.probes.hold_for(trained.model, trained.novelty)
+        )
+    except (LookupError, ValueError, TypeError) as error:
+        raise container.damaged(path, "model", f"its parts do not fit: {error}") from error
+    if not same:
+        cause = (
+            f"{listed(parts)} is not as it was" if parts else "its stored test inputs get other answers now"
+        )
+        text = f"{path} was made by another version of klgui: {cause}. Train it again, or use that version."
+        raise KlguiError(text, "other_version")
+    return trained

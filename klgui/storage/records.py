@@ -8,6 +8,7 @@ from klgui.data.dataset import DataSource, Dimension
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
+from klgui.features.extractor import Extractor
 from klgui.storage.codec import Table
 
 COMMON: Table = {
@@ -17,4 +18,5 @@ COMMON: Table = {
     "labelling": Labelling,
     "description": RunDescription,
     "branching": Branching,
+    "extractor": Extractor,
 }

@@ -4,23 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from msgspec.structs import replace
 
-from klgui.classifiers.fusion import FusedMachine, FusedTransformer
-from klgui.classifiers.pairwise import fit_transformer
+from klgui.classifiers.catalogue import learner_from
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset
 from klgui.densities.encoder import Training
-from klgui.evaluation.description import RunDescription
+from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.methods import method_named
+from klgui.evaluation.methods import resolve
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.evaluation.run import fit_model
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.batch import Batch
-from klgui.measures.catalogue import DIRECTION
 
 MAX_MATRIX_SAMPLES = 8000
 
@@ -75,30 +70,10 @@ def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
             "over_limit",
         )
     batch = Batch.of_dataset(dataset).limited_to(used)
-    values = (_fused if view_shares(run.result) else _single)(description, dataset, batch, progress)
+    method = run.result.method or resolve(description.method, dataset, description.settings)
+    values = learner_from(method).divergences(Training.of(dataset, batch, description.seed), progress)
     names = [dataset.samples[index].name for index in used]
     return _matrix_rows("from \\ to", names, names, values)
-
-
-def _single(description: RunDescription, dataset: Dataset, batch: Batch, progress: Progress) -> np.ndarray:
-    recipe, classifier = method_named(description.method).recipe(dataset, description.settings)
-    direction = DIRECTION.read(recipe.settings) if DIRECTION in classifier.parameters else "symmetric"
-    encoding, comparing = progress.parts(1, 1)
-    training = Training(batch, dataset.targets[batch.indices], description.seed)
-    reader = fit_transformer(recipe, direction, training, encoding)
-    return reader.comparison.between(reader.reference, reader.reference, comparing)
-
-
-def _fused(description: RunDescription, dataset: Dataset, batch: Batch, progress: Progress) -> np.ndarray:
-    """With the weights that a flat model learns from all the samples."""
-    fitting, comparing = progress.parts(2, 1)
-    model = fit_model(replace(description, hierarchical=False), dataset, batch, fitting)
-    reader, rule = model.reader, model.stages[0].rule
-    assert isinstance(reader, FusedTransformer) and isinstance(rule, FusedMachine)
-    total = np.zeros((len(batch), len(batch)), np.float32)
-    for view, weight in zip(comparing.each(reader.views), rule.weights, strict=True):
-        total += weight * view.comparison.between(view.reference, view.reference, comparing.silent())
-    return total
 
 
 def latex_text(text: str) -> str:
@@ -108,10 +83,12 @@ def latex_text(text: str) -> str:
 def confusion_latex(matrix: Matrix) -> str:
     """A table of row percentages that needs no package."""
     confusion, caption = matrix.confusion, f"{matrix.result.title}. {matrices_of(matrix.result)[matrix.key]}"
+    said = "".join(f" {latex_text(found.text)}" for found in score_cautions(matrix.result))
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{latex_text(caption)}. Rows are the true classes, in percent of their $n$ decisions.}}",
+        rf"\caption{{{latex_text(caption)}. Rows are the true classes, in percent of their $n$ decisions."
+        rf"{said}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(confusion.columns) + 1)}}}",
         r"\hline",
         " & ".join(["", *map(latex_text, confusion.columns), "$n$"]) + r" \\",

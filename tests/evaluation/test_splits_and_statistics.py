@@ -79,5 +79,5 @@ def test_mcnemar_for_one_split_and_no_test_for_unpaired_runs():
     wrong[:7] += 1
     second = dataclasses.replace(first, decisions=dataclasses.replace(first.decisions, predicted=wrong))
     found = paired_test(first, second)
-    assert (found.name, found.p_value) == ("McNemar", pytest.approx(stats.binomtest(0, 7).pvalue))
+    assert (found.name, found.p_value) == ("sign-flip test", pytest.approx(stats.binomtest(0, 7).pvalue))
     assert paired_test(first, evaluated(blobs(20), "js", "views:5")) is None

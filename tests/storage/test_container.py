@@ -11,8 +11,6 @@ import pytest
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import DataSource
-from klgui.models.prediction import open_new, predict_samples
 from klgui.models.training import train
 from klgui.storage.container import DOCUMENT, kind_of
 from klgui.storage.model_file import load_model, save_model
@@ -134,15 +132,18 @@ def test_an_odd_model_is_refused_with_the_place(model, old, new, cause):
 
 
 def test_odd_arrays_are_refused(project, model, dataset):
-    rewrite(project, "arrays/2.npy", lambda data: npy(np.load(io.BytesIO(data)) + 7))
+    with ZipFile(project) as archive:
+        result = json.loads(archive.read(DOCUMENT))["content"]["runs"][0]["result"]
+    rewrite(
+        project,
+        f"arrays/{result['decisions']['truth']['@array']}.npy",
+        lambda data: npy(np.load(io.BytesIO(data)) + 7),
+    )
     with pytest.raises(KlguiError, match="predictions do not fit"):
         read_project(project)
     rewrite(model, "arrays/0.npy", lambda _: npy(np.arange(300.0)))
-    trained = load_model(model)
-    with pytest.raises(KlguiError, match="model is damaged"):
-        predict_samples(
-            trained, open_new(trained, DataSource(dataset.source.location), Progress()), Progress()
-        )
+    with pytest.raises(KlguiError, match=r"damaged.*its parts do not fit"):
+        load_model(model)
     rewrite(model, "arrays/1.npy", lambda _: npy(np.array([{}], object)))
     with pytest.raises(KlguiError, match="damaged"):
         load_model(model)

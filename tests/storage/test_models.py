@@ -10,6 +10,7 @@ from PIL import Image
 
 import klgui
 from klgui.classifiers.declaration import DecisionHead, Transformer
+from klgui.classifiers.pairwise import PairwiseHead
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
@@ -53,7 +54,7 @@ def test_every_encoder_reader_and_rule_can_be_saved():
         if kind.__module__[:6] == "klgui."
     }
     assert len(own) > 15
-    assert own - set(RECORDS.values()) == set()
+    assert own - set(RECORDS.values()) == {PairwiseHead}  # a base class, never built
 
 
 @pytest.mark.parametrize("kind", ["tracks", "images"])

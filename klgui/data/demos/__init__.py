@@ -9,6 +9,7 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import digits, objects, pairs
 
 PREFIX = "demo:"
+REVISION = 1  # projects know a demo by this, so raise it when a demo's samples change
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,14 @@
 """The leaderboard: runs in order, each with its interval and its test against the best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from klgui.core.diagnostics import Diagnostic, warning
 from klgui.core.text import listed
+from klgui.data.labelling import Labelling
+from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks, score_cautions
+from klgui.evaluation.finished import OUTDATED, FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
 from klgui.evaluation.statistics import PairedTest, interval, paired_test
@@ -13,11 +18,27 @@ from klgui.evaluation.statistics import PairedTest, interval, paired_test
 class LeaderboardRow:
     result: RunResult
     title: str  # with the settings that tell it from its namesakes
-    outdated: str  # why it no longer matches what is set; empty if it does
+    why_outdated: Diagnostic | None  # why it no longer matches what is set
     interval: tuple[float, float]  # of balanced accuracy
     accuracy_interval: tuple[float, float]
     best: bool
     test: PairedTest | None  # the best against this one; None for the best and for unpaired runs
+
+    @property
+    def outdated(self) -> str:
+        return self.why_outdated.text if self.why_outdated else ""
+
+    @property
+    def cautions(self) -> list[Diagnostic]:
+        """What has to be said wherever the score is."""
+        return score_cautions(self.result)
+
+    @property
+    def flag(self) -> str:
+        """A few words on why the score cannot be taken as it stands; empty if it can."""
+        if self.why_outdated:
+            return OUTDATED.get(self.why_outdated.code, "outdated")
+        return next((SCORE_CAUTIONS[found.code] for found in self.cautions), "")
 
     @property
     def mode(self) -> str:
@@ -31,6 +52,8 @@ class LeaderboardRow:
     def verdict(self) -> str:
         if self.best:
             return "best"
+        if leaks(self.result) and self.test is None:
+            return "may be too high"
         if self.test is None:
             return "not comparable"
         if not self.test.clear:
@@ -38,10 +61,24 @@ class LeaderboardRow:
         return "clearly worse" if self.test.difference > 0 else "clearly better"
 
 
-def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[str]) -> list[LeaderboardRow]:
-    """The best first. Outdated runs come last, so that they never make the finding."""
+def leaderboard(
+    runs: Sequence[FinishedRun], labelling: Labelling, plan: Mapping[str, Any]
+) -> list[LeaderboardRow]:
+    """The one order of the window, the report, the exports and the command line.
+
+    `labelling` and `plan`, from `Experiment.plan`, are what is set now. An empty plan outdates nothing.
+    """
+    return leaderboard_rows([run.result for run in runs], [run.outdated(labelling, plan) for run in runs])
+
+
+def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[Any]) -> list[LeaderboardRow]:
+    """The best first. Runs that leak follow the sound ones, and outdated runs come last."""
+    outdated = [
+        warning("older_settings", why) if isinstance(why, str) and why else why or None for why in outdated
+    ]  # INTERIM
     ranked = sorted(
-        zip(results, outdated, strict=True), key=lambda pair: (bool(pair[1]), -pair[0].balanced_accuracy)
+        zip(results, outdated, strict=True),
+        key=lambda pair: (pair[1] is not None, leaks(pair[0]), -pair[0].balanced_accuracy),
     )
     best = ranked[0][0]
     return [
@@ -58,6 +95,11 @@ def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[str]) -> l
     ]
 
 
+def score_text(rate: float) -> str:
+    """A score as it is written everywhere: to a tenth of a percent, and 100% only if it is."""
+    return f"{min(rate, 0.999) if rate < 1 else rate:.1%}"
+
+
 def percent(rate: float) -> str:
     """Whole percent, but never rounded to a 0% or 100% that it is not."""
     if 0 < rate < 0.005:
@@ -67,10 +109,13 @@ def percent(rate: float) -> str:
 
 def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     """The page's sentence, and the line below it."""
-    best, score = board[0], percent(board[0].result.balanced_accuracy)
-    tested = [(other, other.test) for other in board[1:] if other.test and not other.outdated]
-    alone = all(other.outdated for other in board[1:]) and not (best.outdated and board[1:])
+    best, score = board[0], score_text(board[0].result.balanced_accuracy)
+    rivals = [row for row in board[1:] if not row.outdated and leaks(row.result) == leaks(best.result)]
+    tested = [(other, other.test) for other in board[1:] if other.test and other in rivals]
+    alone = not rivals and not (best.outdated and board[1:])
     finding = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
+    if leaks(best.result):
+        finding += ", which may be too high"
     lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
     if best.interval[0] <= best.result.chance:
         lines.append("It is not clearly better than guessing.")
@@ -81,9 +126,11 @@ def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
         lines.append(f"It is clearly better than {tested[0][0].name if len(tested) == 1 else 'the others'}.")
     else:
         lines.append(
-            f"The 95% interval runs from {percent(best.interval[0])} to {percent(best.interval[1])}."
+            f"The 95% interval runs from {score_text(best.interval[0])} to {score_text(best.interval[1])}."
         )
-    if any(other.test is None and not other.outdated for other in board[1:]):
+    if not leaks(best.result) and any(leaks(row.result) and not row.outdated for row in board):
+        lines.append("Runs whose training saw something of their test are ranked below.")
+    if any(other.test is None for other in rivals):
         lines.append("Some runs were tested on other samples, and are not comparable.")
     return finding, " ".join(lines)
 

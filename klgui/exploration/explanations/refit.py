@@ -5,7 +5,6 @@ from typing import Any
 
 from klgui.classifiers.bayes import SCORING
 from klgui.classifiers.model import Model
-from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.evaluation.results import RunResult
@@ -26,13 +25,7 @@ class Refit:
     ) -> "Refit":
         """`trial`, from an earlier refit of the same run, saves opening and measuring the data again."""
         opening, fitting = progress.parts(1, 9)
-        if trial is None:
-            same = dataset.digest == result.data_digest
-            trial = Trial.of(result.description, dataset, opening) if same else None
-            if trial is None or tuple(sample.name for sample in trial.tested.samples) != result.samples:
-                raise KlguiError(
-                    "The data has changed since this run, so its model cannot be rebuilt. Run it again."
-                )
+        trial = trial or Trial.repeating(result, dataset, opening)
         return cls(result, split, trial, trial.fit(split, fitting))
 
     def serves(self, result: RunResult, decision: int) -> bool:

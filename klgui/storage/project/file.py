@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
-from klgui.data.tree import ClassTree
+from klgui.data.labelling import Labelling
 from klgui.evaluation.results import PredictionTable, RunResult
+from klgui.evaluation.splits import Split
 from klgui.storage import codec
 from klgui.storage.project.manifest import DatasetManifest
 from klgui.storage.records import COMMON
@@ -28,6 +30,7 @@ class SavedRun(Struct, frozen=True):
     test: int | None
     plan: dict[str, Any]
     versions: dict[str, str]
+    test_labelling: Labelling | None = None
 
     def __post_init__(self) -> None:
         result, made = self.result, self.result.decisions
@@ -47,28 +50,36 @@ class SavedRun(Struct, frozen=True):
 class Project(Struct, frozen=True):
     data: tuple[DatasetManifest, ...]  # the open data, then any other that a run used
     places: dict[str, DataLocation]  # by location
-    tree: ClassTree
+    labelling: Labelling
     runs: tuple[SavedRun, ...]
     view: dict[str, Any]
 
     def __post_init__(self) -> None:
         known = range(len(self.data))
-        if not self.data or not all(outline.samples for outline in self.data):
+        if not self.data:
             raise ValueError("it names no data")
         for run in self.runs:
             tested = run.data if run.test is None else run.test
             if run.data not in known or tested not in known:
                 raise ValueError("a run names data that it does not list")
-            if len(run.result.samples) != len(self.data[tested].samples):
+            count, result = len(self.data[tested].names), run.result
+            parts = [(split.train, len(self.data[run.data].names)) for split in result.splits]
+            parts += [(split.test, count) for split in result.splits]
+            fits = len(result.samples) == count and len(result.splits) == len(result.train_sizes)
+            fits = fits and all(part.ndim == 1 and _within(part, end) for part, end in parts)
+            if not fits or (result.groups is not None and not _are_groups(result.groups, count)):
                 raise ValueError("a run's samples are not those of its data")
 
 
 RECORDS: codec.Table = {
     **COMMON,
     "project": Project,
-    "outline": DatasetManifest,
+    "manifest": DatasetManifest,
     "place": DataLocation,
     "run": SavedRun,
+    "split": Split,
+    "resolved-method": ResolvedMethod,
+    "recipe": Recipe,
     "result": RunResult,
     "decisions": PredictionTable,
     "diagnostic": Diagnostic,
@@ -80,6 +91,10 @@ RECORDS: codec.Table = {
 
 def read_project(path: Path) -> Project:
     return codec.load(path, "project", Project, RECORDS)
+
+
+def _are_groups(groups: np.ndarray, count: int) -> bool:
+    return groups.shape == (count,) and _within(groups, count)
 
 
 def _within(column: np.ndarray, end: int) -> bool:

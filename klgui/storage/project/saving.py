@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
+from klgui.data import archive
 from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import files_in, readable
-from klgui.data.tables.companions import names_groups, names_labels
 from klgui.data.tables.opening import chosen_label_table
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage import codec
@@ -44,14 +44,14 @@ def save_project(
 
 
 def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, Any]) -> Project:
-    # Data sets that differ only in their tree share their samples, and so one outline.
+    # Data sets that differ only in their labelling share one manifest.
     distinct = {id(data.samples): data for data in _datasets(dataset, runs)}
-    outlines: list[DatasetManifest] = []
+    manifests: list[DatasetManifest] = []
     numbers = {}
     for key, data in distinct.items():
-        if (outline := DatasetManifest.of(data)) not in outlines:
-            outlines.append(outline)
-        numbers[key] = outlines.index(outline)
+        if (manifest := DatasetManifest.of(data)) not in manifests:
+            manifests.append(manifest)
+        numbers[key] = manifests.index(manifest)
     saved = tuple(
         SavedRun(
             run.result,
@@ -59,10 +59,11 @@ def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, An
             numbers[id(run.test.samples)] if run.test else None,
             run.plan,
             run.versions,
+            run.test.labelling if run.test else None,
         )
         for run in runs
     )
-    return Project(tuple(outlines), {}, dataset.tree, saved, view)
+    return Project(tuple(manifests), {}, dataset.labelling, saved, view)
 
 
 def _datasets(dataset: Dataset, runs: Sequence[FinishedRun]) -> list[Dataset]:
@@ -86,7 +87,7 @@ def _include(
         found = [file for file in files_in(root, progress) if file.suffix.lower() not in SUFFIXES.values()]
     elif root.is_file():
         base = root.parent.parent  # the folder's name may be the label
-        found = [root, *_companions(dataset, root)]
+        found = [root, *(file for file in dataset.files if file.parent == root.parent and file != root)]
     else:
         raise KlguiError(
             f"The data cannot be included, since nothing is at {root} any more.", "cannot_include_data"
@@ -99,25 +100,14 @@ def _include(
         )
 
     files.update({inside(file): file for file in found})
-    table = None if root.suffix.lower() == ".zip" else chosen_label_table(root, dataset.source)
-    if table is None:
+    table = dataset.sheet or (
+        None if root.suffix == ".zip" else chosen_label_table(root, dataset.source)
+    )  # INTERIM
+    if table is None or (table.is_relative_to(archive.folder()) and root.suffix.lower() == ".zip"):
         return inside(root), None
     name = inside(table) if table in found else f"{folder}-labels/{readable(table.name)}"
     files[name] = table
     return inside(root), name
-
-
-def _companions(dataset: Dataset, table: Path) -> list[Path]:
-    """A tracking file with no column of members or labels takes them from files beside it."""
-    if not dataset.roles:
-        return []
-    grouped = dataset.kind == "pairs" and "member" not in dataset.roles
-    return [
-        path
-        for path in table.parent.iterdir()
-        if (grouped and names_groups(path))
-        or (names_labels(path) and any(readable(path.name) in note for note in dataset.notes))
-    ]
 
 
 def _check_size(files: dict[str, Path]) -> None:

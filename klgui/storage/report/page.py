@@ -1,7 +1,7 @@
 """Gathers what the report shows, and fills in its template."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from importlib.resources import files
 from pathlib import Path
@@ -12,12 +12,13 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import Labelling
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion
 from klgui.exploration.distributions.summary import summarise
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard_rows
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, score_text
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.describe import describe
 from klgui.storage.atomic import replacing
@@ -30,23 +31,33 @@ _MOST_CURVES = 8
 _MOST_DIMENSIONS = 12
 
 
-def write_report(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> None:
-    page = report_html(runs, progress)
+def write_report(
+    path: Path,
+    runs: Sequence[FinishedRun],
+    progress: Progress,
+    labelling: Labelling | None = None,
+    plan: Mapping[str, Any] | None = None,
+) -> None:
+    page = report_html(runs, progress, labelling=labelling, plan=plan)
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
 
 
 def report_html(
-    runs: Sequence[FinishedRun], progress: Progress, picture: Callable[[str], str] | None = None
+    runs: Sequence[FinishedRun],
+    progress: Progress,
+    picture: Callable[[str], str] | None = None,
+    labelling: Labelling | None = None,
+    plan: Mapping[str, Any] | None = None,
 ) -> str:
-    """The data shown is that of the last run.
+    """`labelling` and `plan` are what is set now, by default the last run's. The data is the best run's.
 
     For paper, `picture` takes an SVG and gives the name of an image to show in its place.
     """
     measuring, commanding = progress.parts(4, 1)
-    dataset = runs[-1].dataset.with_labelling(runs[-1].result.description.labelling)
-    board = leaderboard_rows([run.result for run in runs], [_outdated(run, dataset) for run in runs])
+    board = leaderboard(runs, labelling or runs[-1].result.description.labelling, plan or {})
     run_of = {run.result: run for run in runs}
+    dataset = run_of[board[0].result].dataset.with_labelling(board[0].result.description.labelling)
     methods = prose.methods_paragraph(runs)
     environment = Environment(
         loader=FunctionLoader(lambda name: (files("klgui.resources") / "report" / name).read_text("utf-8")),
@@ -55,13 +66,14 @@ def report_html(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["percent"] = lambda rate: "–" if math.isnan(rate) else f"{rate:.1%}"
+    environment.filters["percent"] = lambda rate: "–" if math.isnan(rate) else score_text(rate)
     environment.filters["number"] = lambda value: "–" if value is None else f"{value:.4g}"
     environment.filters["count"] = "{:,}".format
     environment.globals["picture"] = picture
     return environment.get_template("report.html").render(
         dataset=dataset,
         size=prose.size_of(dataset),
+        labelling=prose.labelling_of(dataset),
         day=date.today().isoformat(),
         finding=headline(board),
         classes=_classes(dataset),
@@ -102,13 +114,6 @@ def _measured(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     return {"dimensions": describe(dataset, {}, describing).dimensions, "pens": pens, "plots": plots}
 
 
-def _outdated(run: FinishedRun, shown: Dataset) -> str:
-    if run.data_changed:
-        return "The data has changed since this run, so its command would give other results now."
-    other = run.result.description.tree != shown.tree
-    return "This run used other classes, or another class tree, than those shown above." * other
-
-
 def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict[str, Any]:
     result = run.result
     captions = matrices_of(result)
@@ -118,7 +123,7 @@ def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict
         "plan": "separate test data" if result.description.test else result.description.split,
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
         "views": view_shares(result),
-        "warnings": list(filter(None, [standing.outdated, *result.warnings])),
+        "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),
         "matrices": [_matrix(caption, Matrix.of(result, key).confusion) for key, caption in captions.items()],
     }

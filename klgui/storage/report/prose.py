@@ -6,6 +6,7 @@ from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
+from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import view_shares
@@ -43,16 +44,40 @@ def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
     seeds = listed(dict.fromkeys(str(result.description.seed) for result in results))
     sentences = [
         *(_data(run.dataset.with_labelling(run.result.description.labelling)) for run in runs),
+        *(labelling_of(run.dataset.with_labelling(run.result.description.labelling)) for run in runs),
         *map(_method, results),
         *(_hierarchy(result) for result in results if result.description.hierarchical),
         *map(_plan, results),
-        "All that a method learned or tuned came from the training part alone.",
+        *_independence(results),
         "Balanced accuracy is the mean recall of the classes.",
         *map(_interval, results),
+        *("Intervals and tests count groups, not samples." for r in results if r.groups is not None),
         f"The random seed was {seeds}.",
         *("The software was " + ", ".join(map(" ".join, run.versions.items())) + "." for run in runs),
     ]
     return " ".join(dict.fromkeys(sentences))
+
+
+def labelling_of(dataset: Dataset) -> str:
+    chosen = dataset.labelling
+    sentences = [f"The classes came from the field '{chosen.class_field}'."]
+    if dataset.groups is not None:
+        count = len({sample.group for sample in dataset.samples if sample.label} - {None})
+        sentences.append(f"The field '{chosen.group_field}' gave {counted(count, 'group')}.")
+    for field, values in chosen.where.items():
+        sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
+    if chosen.excluded:
+        sentences.append(f"Excluded by name: {counted(len(chosen.excluded), 'sample')}.")
+    if chosen.corrections:
+        sentences.append(f"Corrected: {counted(len(chosen.corrections), 'label')}.")
+    return " ".join(sentences)
+
+
+def _independence(results: Sequence[RunResult]) -> list[str]:
+    """That nothing was learned from the test samples, or else what was."""
+    said = [f"For “{result.title}”: {found.text}" for result in results for found in score_cautions(result)]
+    claim = "all that a method learned or tuned came from the training part alone."
+    return [*said, f"Apart from that, {claim}" if said else claim.capitalize()]
 
 
 def _data(dataset: Dataset) -> str:

@@ -1,0 +1,84 @@
+"""A row for each sample: its class, group, fields and a few numbers that sum it up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from klgui.core.parameters import Settings
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Dimension, Motion, Sample
+from klgui.features.describe import moments
+from klgui.features.extractor import Extractor
+
+_OF_TRACKS = (
+    Dimension("duration", "s", "Duration"),
+    Dimension("path_length", "m", "Path length"),
+    Dimension("displacement", "m", "Displacement"),
+    Dimension("straightness", "", "Straightness"),
+)
+_ROWS = Dimension("rows", "", "Rows")
+
+
+@dataclass(frozen=True, eq=False)
+class SampleTable:
+    dataset: Dataset
+    columns: tuple[Dimension, ...]
+    values: np.ndarray  # (all samples, columns); NaN where undefined
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Settings, progress: Progress) -> "SampleTable":
+        """The mean of each dimension, after a track's size and shape or a table's number of rows."""
+        extractor = Extractor.of(dataset, settings)
+        counts, means, _ = moments(dataset, extractor, progress).transpose(1, 0, 2)
+        columns = [Dimension(f"mean_{d.name}", d.unit, f"{d.caption}, mean") for d in extractor.dimensions]
+        values = np.where(counts > 0, means, np.nan)
+        contents: list[Any] = [sample.content for sample in dataset.samples]
+        if dataset.kind == "images":
+            return cls(dataset, tuple(columns), values)
+        if dataset.kind == "table":
+            return cls(
+                dataset, (_ROWS, *columns), np.column_stack([[len(c.values) for c in contents], values])
+            )
+        return cls(dataset, (*_OF_TRACKS, *columns), np.hstack([list(map(_track_numbers, contents)), values]))
+
+    def records(self) -> list[dict[str, Any]]:
+        """As the command line's JSON gives them, without the samples that are excluded."""
+        names = [column.name for column in self.columns]
+        return [
+            {
+                "sample": sample.name,
+                "label": name or None,
+                "group": sample.group,
+                "fields": dict(sample.fields),
+                "summary": dict(zip(names, values, strict=True)),
+            }
+            for sample, name, values in self._entries()
+        ]
+
+    def rows(self) -> Iterator[list[object]]:
+        """For a CSV file, header first. A field called `label` or `group` shows once if it has that role."""
+        chosen = self.dataset.labelling
+        shown = {"label": chosen.class_field, "group": chosen.group_field}
+        fields = [name for name in self.dataset.fields if shown.get(name.casefold()) != name]
+        headers = (f"{name} (field)" if name.casefold() in ("sample", *shown) else name for name in fields)
+        yield ["sample", "label", "group", *headers, *(column.name for column in self.columns)]
+        for sample, name, values in self._entries():
+            facts = (sample.fields.get(field, "") for field in fields)
+            yield [sample.name, name, sample.group or "", *facts, *("" if np.isnan(v) else v for v in values)]
+
+    def _entries(self) -> Iterator[tuple[Sample, str, list[float]]]:
+        classes = {label: leaf.name for leaf in self.dataset.tree.leaves() for label in leaf.labels}
+        for sample, values in zip(self.dataset.samples, self.values.tolist(), strict=True):
+            if not sample.excluded:
+                yield sample, classes.get(sample.label, ""), values
+
+
+def _track_numbers(motion: Motion) -> list[float]:
+    """Of the members' centre. A gap counts as a straight line, which keeps straightness within 1."""
+    centre = motion.position.mean(axis=1)
+    path = float(np.linalg.norm(np.diff(centre, axis=0), axis=1).sum())
+    displacement = float(np.linalg.norm(centre[-1] - centre[0]))
+    straightness = min(displacement / path, 1.0) if path else np.nan
+    return [float(motion.time[-1] - motion.time[0]), path, displacement, straightness]
