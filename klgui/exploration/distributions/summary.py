@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,22 +10,31 @@ from msgspec.structs import replace
 
 from klgui.core import memory
 from klgui.core.cache import digest
+from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension
 from klgui.data.tree import ClassTree
-from klgui.densities.histogram import Histograms, bin_edges, value_range
-from klgui.exploration.distributions.tally import GridTally, SortedTally, Tally, count_on_grid, grid_levels
+from klgui.densities.histogram import DEFAULT_BINS, Histograms, bin_edges, value_range
+from klgui.exploration.distributions.tally import (
+    GridTally,
+    SortedTally,
+    Tally,
+    count_on_grid,
+    grid_levels,
+    grid_size,
+)
 from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 
 _IMAGE_POOL = 20_000
 _FINE_BINS = 840
+_MOST_SUBSET_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """A class, a group or one sample."""
+    """A class, a parent of classes, or one sample."""
 
     name: str
     members: np.ndarray  # indices of its samples
@@ -40,14 +49,15 @@ class Selection:
 class Summary:
     """Counts are kept per label, so it serves every tree over the same samples.
 
-    A dimension's range comes from all samples, which keeps every pair of classes on the same bins.
+    A dimension's range comes from all labelled samples, so every pair of classes has the same bins.
     """
 
     extractor: Extractor
     batch: Batch
     names: tuple[str, ...]  # of the samples
     labels: dict[str, int]
-    label_of: np.ndarray  # for each sample
+    label_of: np.ndarray  # for each sample; -1 where it has none or is excluded
+    groups: np.ndarray | None  # as `Dataset.groups`
     ranges: np.ndarray  # (dimensions, 2)
     pool: np.ndarray  # an even share of all rows, for quantiles
     tallies: tuple[Tally, ...]
@@ -55,6 +65,13 @@ class Summary:
     @property
     def dimensions(self) -> tuple[Dimension, ...]:
         return self.extractor.dimensions
+
+    def regrouped(self, dataset: Dataset, progress: Progress) -> Summary:
+        """For the same samples under another labelling, such as another field as the class.
+
+        It reads no table again. Images are read again only where the new classes cut across the fields.
+        """
+        return _summary(dataset, self.extractor, self.batch, None, progress)
 
     def edges(self, dimension: int, bins: int, quantile: bool = False) -> np.ndarray:
         low, high = self.ranges[dimension]
@@ -66,7 +83,7 @@ class Summary:
         return np.linspace(self.ranges[dimensions, 0], self.ranges[dimensions, 1], bins + 1).T
 
     def select(self, tree: ClassTree, name: str) -> Selection:
-        """A class, or a group's classes that are switched on."""
+        """A class, or a parent's classes that are switched on."""
         node = tree.find(name)
         labels = self._places([leaf for leaf in node.leaves() if leaf.enabled or node.is_leaf])
         return Selection(node.name, np.flatnonzero(np.isin(self.label_of, labels)), self.tallies, labels)
@@ -108,13 +125,34 @@ class Summary:
         self, members: np.ndarray, dimensions: Sequence[int], bins: int, progress: Progress
     ) -> np.ndarray:
         """Shape (members, dimensions, bins). It reads those samples again, so it belongs in a job."""
-        columns, encoder = list(dimensions), self.encoder(dimensions, bins)
-        size = 8 * len(members) * len(columns) * bins
+        counts = self.histograms(members, {d: self.edges(d, bins) for d in dimensions}, progress)
+        return counts.reshape(len(members), len(dimensions), bins)
+
+    def histograms(self, members: np.ndarray, edges: dict[int, np.ndarray], progress: Progress) -> np.ndarray:
+        """Shape (members, all bins): each sample's counts on these dimensions' edges, end to end."""
+        columns = list(edges)
+        learned = not all(
+            self.extractor.support(d) and np.allclose(np.diff(e, 2), 0) for d, e in edges.items()
+        )
+        encoder = Histograms(self.extractor, tuple(edges.values()), False, learned)
+        size = 2 * len(members) * encoder.row_bytes
         memory.require(size, "A histogram of every sample", "Use fewer bins or fewer dimensions.")
         rows = self.batch.at(members).map_bags(
             self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress
         )
-        return np.array(rows, np.float32).reshape(len(members), len(columns), bins)
+        return np.array(rows, np.float32).reshape(len(members), *encoder.shape)
+
+    def default_counts(self, progress: Progress) -> np.ndarray:
+        """Shape (samples, dimensions, `DEFAULT_BINS`), empty for samples with no label. It is cached."""
+        used, on_disk = np.flatnonzero(self.label_of >= 0), self.extractor.cache.on_disk
+        key = digest("sample counts", self.batch.key, self.extractor, self.ranges, used, DEFAULT_BINS)
+        known = memory.get(key, on_disk)
+        if known is None:
+            found = self.sample_counts(used, range(len(self.dimensions)), DEFAULT_BINS, progress)
+            known = {"counts": np.zeros((len(self.label_of), *found.shape[1:]), np.float32)}
+            known["counts"][used] = found
+            memory.put(key, known, on_disk)
+        return known["counts"]
 
     def rows(self, members: np.ndarray, progress: Progress, most: int = 100_000) -> np.ndarray:
         """The observations of those samples, or an even share of them. It too belongs in a job."""
@@ -133,24 +171,60 @@ def summarise(
 
     Where only the samples `needed` will be asked about, other images are not read.
     """
-    extractor, batch = Extractor.of(dataset, settings), Batch.of_dataset(dataset)
-    labels = {label: place for place, label in enumerate(dict.fromkeys(s.label for s in dataset.samples))}
-    label_of = np.array([labels[sample.label] for sample in dataset.samples], np.intp)
-    progress = progress.part(0, 1, "Measuring")
+    return _summary(dataset, Extractor.of(dataset, settings), Batch.of_dataset(dataset), needed, progress)
+
+
+def _summary(
+    dataset: Dataset, extractor: Extractor, batch: Batch, needed: np.ndarray | None, progress: Progress
+) -> Summary:
+    given = dict.fromkeys(sample.label for sample in dataset.samples if sample.label)
+    if not given:
+        raise KlguiError(f"No sample of {dataset.name} has a class to compare.", "no_class")
+    labels = {label: place for place, label in enumerate(given)}
+    label_of = np.array([labels.get(sample.label, -1) for sample in dataset.samples], np.intp)
+    used, progress = batch.at(np.flatnonzero(label_of >= 0)), progress.part(0, 1, "Measuring")
     tallies: tuple[Tally, ...]
-    if not extractor.cache.keep_bags:
-        grid = _grid(extractor, batch, label_of, batch.indices if needed is None else needed, progress)
-        pool, ranges = grid["pool"], grid["ranges"]
-        tallies = tuple(GridTally(levels, grid["below"][:, d]) for d, levels in enumerate(grid["levels"]))
-    else:
-        bags = batch.map_bags(extractor, lambda bag: bag, progress.part(0, 0.6))
-        rows, owners = np.concatenate(bags), np.repeat(label_of, [len(bag) for bag in bags])
-        pool = batch.pooled(extractor, progress.silent())
+    if extractor.cache.keep_bags:
+        bags = used.map_bags(extractor, lambda bag: bag, progress.part(0, 0.6))
+        rows, owners = np.concatenate(bags), np.repeat(label_of[used.indices], [len(bag) for bag in bags])
+        pool = used.pooled(extractor, progress.silent())
         ranges = _ranges(extractor, pool)
         columns = progress.part(0.6, 1).each(range(rows.shape[1]))
         tallies = tuple(SortedTally.of(rows[:, d], owners) for d in columns)
+    else:
+        size = grid_size(len(extractor.dimensions), extractor.declaration.support is not None, len(labels))
+        most = _MOST_SUBSET_CELLS // (size * len(extractor.dimensions)) if needed is None else 0
+        subsets = _subsets(dataset, label_of, most)
+        grid = _grid(extractor, used, subsets, used.indices if needed is None else needed, size, progress)
+        pool, ranges = grid["pool"], grid["ranges"]
+        below = np.zeros((len(labels), *grid["below"].shape[1:]), np.int64)
+        for subset, first in zip(*np.unique(subsets, return_index=True), strict=True):
+            if subset >= 0:
+                below[label_of[first]] += grid["below"][subset]
+        tallies = tuple(GridTally(levels, below[:, d]) for d, levels in enumerate(grid["levels"]))
     names = tuple(sample.name for sample in dataset.samples)
-    return Summary(extractor, batch, names, labels, label_of, ranges, pool, tallies)
+    return Summary(extractor, batch, names, labels, label_of, dataset.groups, ranges, pool, tallies)
+
+
+def _subsets(dataset: Dataset, label_of: np.ndarray, most: int) -> np.ndarray:
+    """A number for each labelled sample that tells labels apart, and fields too while that takes `most`.
+
+    Counts per subset then also serve where one of those fields becomes the class.
+    """
+    used = np.flatnonzero(label_of >= 0)
+
+    def refined(numbers: list[int], values: Iterable[object]) -> list[int]:
+        places: dict[object, int] = {}
+        return [places.setdefault(pair, len(places)) for pair in zip(numbers, values, strict=True)]
+
+    numbers = [0] * len(used)
+    for field in sorted(dataset.fields, key=lambda field: len(dataset.fields[field])):
+        finer = refined(numbers, (dataset.samples[index].fields.get(field) for index in used))
+        numbers = finer if max(finer) < most else numbers
+    numbers = refined(numbers, label_of[used].tolist())
+    subsets = label_of.copy()
+    subsets[used] = numbers if max(numbers) < most else label_of[used]
+    return subsets
 
 
 def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
@@ -158,16 +232,16 @@ def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
 
 
 def _grid(
-    extractor: Extractor, batch: Batch, label_of: np.ndarray, needed: np.ndarray, progress: Progress
+    extractor: Extractor, batch: Batch, subsets: np.ndarray, needed: np.ndarray, size: int, progress: Progress
 ) -> memory.Arrays:
-    key = digest("tallies", batch.key, label_of, needed, extractor)
+    key = digest("tallies", batch.key, subsets, needed, size, extractor)
     grid = memory.get(key, True)
     if grid is None:
         surveying, counting = progress.parts(min(len(batch), 400), len(needed))
         pool = batch.pooled(extractor, surveying)
         ranges = _ranges(extractor, pool)
-        levels = grid_levels(ranges, extractor.declaration.support is not None, int(label_of.max()) + 1)
-        below = count_on_grid(extractor, batch.at(needed), label_of, levels, counting)
+        levels = grid_levels(ranges, extractor.declaration.support is not None, size)
+        below = count_on_grid(extractor, batch.at(needed), subsets, levels, counting)
         grid = {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels, "below": below}
         memory.put(key, grid, True)
     return grid

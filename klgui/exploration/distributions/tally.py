@@ -61,10 +61,13 @@ class GridTally:
         return below[:, 1:] - below[:, :-1]
 
 
-def grid_levels(ranges: np.ndarray, known: bool, labels: int) -> np.ndarray:
-    """The grid of each dimension, shape (dimensions, levels)."""
+def grid_size(dimensions: int, known: bool, labels: int) -> int:
     fine, coarse = _POINTS if known else _CELLS
-    size = fine if labels * len(ranges) * fine <= _MOST_CELLS else coarse
+    return fine if labels * dimensions * fine <= _MOST_CELLS else coarse
+
+
+def grid_levels(ranges: np.ndarray, known: bool, size: int) -> np.ndarray:
+    """The grid of each dimension, shape (dimensions, size)."""
     low, width = ranges[:, :1], ranges[:, 1:] - ranges[:, :1]
     if known:
         return low + np.arange(size) * (width / (size - 1))

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.bayes import ALPHA
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Picture
@@ -109,6 +110,7 @@ class Point:
     low: float
     high: float
     constant: bool = False  # the setting has no effect on this method, so one run serves all values
+    diagnostics: tuple[Diagnostic, ...] = ()  # of its run, without fixes, so that a point is plain JSON
 
 
 @dataclass(frozen=True)
@@ -130,11 +132,15 @@ class Sweep:
     @classmethod
     def of(cls, axis: Axis, dataset: Dataset, runs: Sequence[RunDescription]) -> Sweep:
         if axis not in axes_for(dataset.kind):
-            raise KlguiError(f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}.")
+            raise KlguiError(
+                f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}.", "unsuited_sweep"
+            )
         sweep = cls(axis, dataset, tuple(runs), _values(axis, dataset, runs[0]))
         if not any(map(sweep.affects, runs)):
             suited = method_named(axis.usual_methods(dataset.kind)[0]).title
-            raise KlguiError(f"{axis.title} has no effect on these methods. Tick one such as {suited}.")
+            raise KlguiError(
+                f"{axis.title} has no effect on these methods. Tick one such as {suited}.", "unsuited_sweep"
+            )
         return sweep
 
     def affects(self, run: RunDescription) -> bool:
@@ -155,7 +161,7 @@ class Sweep:
                     opened = {value: self._dataset_at(value, part.part(0, 0))}
                 point = self._point(run, value, opened[value], part)
             except KlguiError as error:
-                yield Gap(run.method, value, str(error))
+                yield Gap(run.method, value, error.diagnostic.text)
                 continue
             for each in self.values if point.constant else (value,):
                 yield dataclasses.replace(point, value=each)
@@ -188,7 +194,8 @@ class Sweep:
             trial = dataclasses.replace(trial, splits=splits)
         # The interval allows for the overlap of the whole training parts; their subsets overlap less.
         result = dataclasses.replace(trial.run(progress), train_sizes=whole)
-        return Point(run.method, value, result.balanced_accuracy, *interval(result), not affected)
+        told = tuple(replace(diagnostic, fix=None) for diagnostic in result.diagnostics)
+        return Point(run.method, value, result.balanced_accuracy, *interval(result), not affected, told)
 
 
 def axes_for(kind: str) -> list[Axis]:
