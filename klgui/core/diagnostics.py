@@ -64,7 +64,7 @@ class Diagnostic(Struct, frozen=True):
         """The text, then the fix as a flag."""
         if self.fix is None:
             return self.text
-        return f"{self.text} {self.fix.advice.replace('{flag}', ' or '.join(self.fix.flags))}"
+        return f"{self.text} {self.fix.advice.replace('{flag}', ' or '.join(self.fix.flags))}".rstrip()
 
     def record(self) -> dict[str, Any]:
         """As the command line's JSON gives it."""
