@@ -15,7 +15,7 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
-from klgui.classifiers.leave_one_out import balancing, tuning_part
+from klgui.classifiers.leave_one_out import balancing, inner_folds, tuning_part
 from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.classifiers.svm import (
@@ -192,7 +192,7 @@ def _svm(fused: np.ndarray, problem: NodeProblem, sharpness: float) -> KernelMac
 
 
 def _cross_validated(fused: np.ndarray, part: NodeProblem, progress: Progress) -> np.ndarray:
-    folds = np.argsort(np.argsort(part.targets, kind="stable")) % _FOLDS
+    folds = inner_folds(part, _FOLDS)
     outputs = np.empty((len(fused), part.count))
     for fold in progress.each(np.unique(folds).tolist()):
         rows = np.flatnonzero(folds != fold)

@@ -46,10 +46,6 @@ class Stage(Struct, frozen=True, eq=False):
     seen_choices: np.ndarray = field(name="taught")  # those with training samples: the head's columns
     head: DecisionHead | None = field(name="rule")  # None where fewer than two had any
 
-    @property
-    def rule(self) -> DecisionHead | None:
-        return self.head
-
     def scores(self, evidence: Any, rows: int, progress: Progress, by_event: bool = False) -> np.ndarray:
         """Shape (rows, choices). With `by_event`, a sequential head's belief after each event."""
         scores = np.zeros((rows, len(self.branching.choices)))
@@ -82,10 +78,6 @@ class Model(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]
     transformer: Transformer = field(name="reader")
     stages: tuple[Stage, ...]
-
-    @property
-    def reader(self) -> Transformer:
-        return self.transformer
 
     @classmethod
     def fit(cls, learner: Learner, tree: ClassTree, training: Training, progress: Progress) -> Model:

@@ -1,8 +1,9 @@
 """How much each view counts in a fused kernel, K = exp(-Σ rate x divergence).
 
-The rates, the ridge and the scores' sharpness minimise the leave-one-out loss of a least-squares SVM,
-whose gradient has a closed form. A log-normal prior holds them near their usual values, so that a few
-noisy samples move them little and many samples decide.
+The rates, the ridge and the scores' sharpness minimise the leave-one-out (or one-group-out) loss of a
+least-squares SVM, whose gradient has a closed form.
+A log-normal prior holds them near their usual values, so that a few noisy samples move them little and many
+samples decide.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import NodeProblem
+from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
 from klgui.core.progress import Progress
 
 _USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
@@ -22,7 +24,7 @@ _STEPS = 12
 class Weighing:
     rates: np.ndarray
     ridge: float
-    left_out: np.ndarray  # each sample's outputs from the machine trained without it
+    left_out: np.ndarray  # each sample's outputs from the machine trained without it, or without its group
 
 
 def centred_answers(problem: NodeProblem) -> np.ndarray:
@@ -40,15 +42,25 @@ def left_out_loss(
         float
     )
     inverse = np.linalg.inv(kernel + 1 + np.diag(ridge / weights))
-    coefficients, diagonal = inverse @ wanted, inverse.diagonal()[:, None]
-    outputs = wanted - coefficients / diagonal
+    coefficients, groups = inverse @ wanted, problem.groups
+
+    def divided(values: np.ndarray) -> np.ndarray:
+        if groups is None:
+            return values / inverse.diagonal()[:, None]
+        blocks = group_blocks(groups)
+        return solve_blocks(blocks, [inverse[rows[:, :, None], rows[:, None]] for rows in blocks], values)
+
+    errors = divided(coefficients)
+    outputs = wanted - errors
     scores = softmax(sharpness * outputs)
     loss = -weights @ np.log(scores[np.arange(len(scores)), problem.targets])
     by_score = weights[:, None] * (scores - wanted - 1 / problem.count)
-    scaled = sharpness * by_score / diagonal
-    by_kernel = (
-        inverse @ scaled @ coefficients.T - (inverse * (scaled * coefficients / diagonal).sum(1)) @ inverse
-    )
+    scaled = divided(sharpness * by_score)
+    if groups is None:
+        within = inverse * divided(scaled * coefficients).sum(1)
+    else:
+        within = inverse @ (scaled @ errors.T * (groups[:, None] == groups))
+    by_kernel = inverse @ scaled @ coefficients.T - within @ inverse
     by_rate = -np.tensordot(divergences, (by_kernel * kernel).astype(divergences.dtype), 2)
     gradient = np.append(by_rate, [by_kernel.diagonal() @ (1 / weights), np.sum(by_score * outputs)])
     return float(loss), gradient * values, outputs

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -9,7 +11,7 @@ from sklearn.svm import SVC
 from klgui.classifiers.bayes import BayesHead, Events
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.leave_one_out import LeaveOneOut, balancing, one_against_rest, tuning_part
+from klgui.classifiers.leave_one_out import LeaveOneOut, balancing, inner_folds, one_against_rest, tuning_part
 from klgui.classifiers.neighbours import NeighboursHead
 from klgui.classifiers.svm import fitted_machine, train_machine
 from klgui.classifiers.view_weights import left_out_loss, weigh
@@ -48,14 +50,18 @@ def test_the_repair_treats_a_training_sample_met_again_as_it_did_in_training():
     np.testing.assert_allclose(machine.kernel(divergences), (vectors * values.clip(0)) @ vectors.T, atol=1e-9)
 
 
-def test_leave_one_out_agrees_with_refitting():
+@pytest.mark.parametrize("grouped", [False, True])
+def test_leave_one_out_agrees_with_refitting(grouped):
     train, problem = points(3, 20)
+    groups = np.random.default_rng(0).integers(0, 7, 20) if grouped else np.arange(20)
+    problem = tuning_part(replace(problem, groups=groups))
+    assert (problem.groups is not None) == grouped
     kernel = np.exp(-cdist(train, train))
     centring = np.eye(20) - 1 / 20
     used, wanted = centring @ kernel @ centring + 1, one_against_rest(problem)
     outputs = LeaveOneOut(kernel, problem).outputs(4)
-    for left in (0, 7):
-        rest = np.arange(20) != left
+    for left in range(20):
+        rest = groups != groups[left]
         peer = KernelRidge(alpha=1 / 4, kernel="precomputed").fit(
             used[rest][:, rest], wanted[rest], problem.weights[rest]
         )
@@ -69,8 +75,31 @@ def test_the_tuning_part_keeps_small_classes_and_equal_weights():
     np.testing.assert_allclose(np.bincount(part.targets, part.weights), 35)
 
 
-def test_view_weights_have_the_right_gradient_and_favour_the_telling_view():
+def test_a_choice_that_lies_in_one_group_is_left_out_sample_by_sample():
+    targets, groups = np.array([0, 0, 0, 0, 1, 1, 1]), np.array([5, 5, 8, 8, 8, 8, 8])
+    part = tuning_part(NodeProblem(np.arange(7), targets, balancing(targets), groups))
+    assert sorted(np.bincount(part.groups)) == [1, 1, 1, 2, 2]
+    assert part.groups[0] == part.groups[1] != part.groups[2] == part.groups[3]
+    assert tuning_part(replace(part, groups=targets)).groups is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_inner_folds_keep_groups_whole_and_every_choice_in_training(seed):
+    random = np.random.default_rng(seed)
+    targets = np.repeat(np.arange(4), random.integers(2, 9, 4))
+    pure = 10 * targets + np.arange(len(targets)) % 3
+    for groups in (random.integers(0, 8, len(targets)), pure):
+        folds = inner_folds(
+            tuning_part(NodeProblem(np.arange(len(targets)), targets, balancing(targets), groups)), 5
+        )
+        assert all(len(set(targets[folds != fold])) == 4 for fold in folds)
+    assert all(len(set(folds[pure == group])) == 1 for group in pure)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(90) ** 2 % 23 // 2])
+def test_view_weights_have_the_right_gradient_and_favour_the_informative_view(groups):
     train, problem = points(3, 90)
+    problem = tuning_part(replace(problem, groups=groups))
     noise = np.random.default_rng(1).normal(size=(90, 2))
     views = np.array([cdist(x, x) / np.median(cdist(x, x)) for x in (train, noise)])
     logs = np.array([-0.3, -1, -2, 1])
