@@ -12,7 +12,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -26,7 +28,14 @@ from klgui.densities.encoder import Training
 from klgui.evaluation.methods import METHODS, PARAMETERS
 from klgui.features.batch import Batch
 
-__all__ = ["DivergenceSVC", "MixtureLikelihood", "NearestClass", "NearestNeighbours", "SequentialBayes"]
+__all__ = [
+    "AutoClassifier",
+    "DivergenceSVC",
+    "MixtureLikelihood",
+    "NearestClass",
+    "NearestNeighbours",
+    "SequentialBayes",
+]
 
 Bags = Sequence[ArrayLike]
 
@@ -35,6 +44,8 @@ class _Contents(Sequence[Observations]):
     """Checks each bag when the engine asks for it, so a lazy sequence stays lazy."""
 
     def __init__(self, bags: Bags, width: int | None = None) -> None:
+        if issparse(bags):
+            raise KlguiError("X is a sparse matrix, where a sequence of dense bags is expected.")
         if not len(bags):
             raise KlguiError("X holds no bags.")
         self._bags = getattr(bags, "iloc", bags)
@@ -51,22 +62,30 @@ class _Contents(Sequence[Observations]):
         return Observations(rows)
 
     def _rows(self, index: int) -> np.ndarray:
-        rows = np.asarray(self._bags[index], dtype=float)
+        bag = self._bags[index]
+        if np.iscomplexobj(bag):
+            raise KlguiError(f"Complex data not supported: bag {index} must hold real numbers.")
+        rows = np.asarray(bag, dtype=float)
         if rows.ndim not in (1, 2) or not rows.size or np.isinf(rows).any():
             raise KlguiError(f"Bag {index} must have shape (rows, dimensions), some rows and no infinity.")
         return rows.reshape(len(rows), -1)
 
 
 class _BagClassifier(ClassifierMixin, BaseEstimator):
-    _fixed: ClassVar[dict[str, Value]]
+    _method: ClassVar[str] = "custom"
+    _fixed: ClassVar[dict[str, Value]] = {}
     hierarchical: bool
     settings: Mapping[str, Value] | None
 
-    def fit(self, X: Bags, y: ArrayLike) -> Self:
+    def fit(self, X: Bags, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each bag's subject or source. Tuning and calibration then leave out whole groups."""
         contents, labels = _Contents(X), column_or_1d(y)
         check_classification_targets(labels)
         if len(labels) != len(contents):
             raise KlguiError(f"X has {len(contents)} bags and y has {len(labels)} labels.")
+        numbers = None if groups is None else np.unique(column_or_1d(groups), return_inverse=True)[1]
+        if numbers is not None and len(numbers) != len(contents):
+            raise KlguiError(f"X has {len(contents)} bags and groups has {len(numbers)} entries.")
         classes, targets = np.unique(labels, return_inverse=True)
         names = [str(label) if self.hierarchical else str(place) for place, label in enumerate(classes)]
         tree = ClassTree.from_labels(names)
@@ -76,8 +95,10 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         given = {key: value for key, value in self.get_params().items() if value is not None}
         seed, extra = given.pop("random_state", 0), given.pop("settings", {})
         del given["hierarchical"]
-        learner = METHODS["custom"].learner(layout, checked({**extra, **given, **self._fixed}, PARAMETERS))
-        training = Training(Batch.of(contents, remember=False), columns[targets], seed)
+        learner = METHODS[self._method].learner(
+            layout, checked({**extra, **given, **self._fixed}, PARAMETERS)
+        )
+        training = Training(Batch.of(contents, remember=False), columns[targets], seed, numbers)
         self._model = Model.fit(learner, tree, training, Progress())
         self._columns, self.classes_, self.n_features_in_ = columns, classes, contents.width
         return self
@@ -90,9 +111,29 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         """Scores that add up to 1, in the order of `classes_`."""
         return self._prediction(X).scores[:, self._columns]
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def _prediction(self, X: Bags) -> Prediction:
         check_is_fitted(self, "classes_")
         return self._model.predict(Batch.of(_Contents(X, self.n_features_in_), remember=False), Progress())
+
+
+class AutoClassifier(_BagClassifier):
+    """The method `auto`: an SVM on several views of the bags, whose weights it learns."""
+
+    _method = "auto"
+
+    def __init__(
+        self,
+        *,
+        hierarchical: bool = False,
+        settings: Mapping[str, Value] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
 
 
 class NearestClass(_BagClassifier):
