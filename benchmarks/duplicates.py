@@ -13,7 +13,7 @@ from PIL import Image
 
 from klgui.core import cache
 from klgui.core.progress import Progress
-from klgui.data.dataset import DataSource, Motion, Observations
+from klgui.data.dataset import DataSource, Motion, Observations, Picture
 from klgui.data.images.pictures import ArrayPicture
 from klgui.evaluation.duplicates import copy_numbers
 from klgui.features.batch import evenly
@@ -23,20 +23,20 @@ RESAVED = {"JPEG 95": (95, 1), "JPEG 75": (75, 1), "JPEG 50": (50, 1), "JPEG 85,
 ROUNDED = {"3 decimals": 3, "2 decimals": 2, "1 decimal": 1}
 
 
-def resaved(picture, quality, scale):
+def resaved(picture: Picture, quality: int, scale: float) -> Picture:
     image, file = Image.fromarray(picture.pixels(None, True).round().astype(np.uint8)), io.BytesIO()
     image = image.resize([round(scale * side) for side in image.size], Image.Resampling.LANCZOS)
     image.save(file, "JPEG", quality=quality)
     return ArrayPicture(np.array(Image.open(file)))
 
 
-def rounded(content, decimals):
+def rounded(content: Motion | Observations, decimals: int) -> Motion | Observations:
     if isinstance(content, Observations):
         return Observations(content.values.round(decimals))
     return replace(content, position=content.position.round(decimals))
 
 
-def measure(name, contents):
+def measure(name: str, contents: list) -> None:
     started = time.perf_counter()
     numbers = copy_numbers(contents, Progress())
     seconds, distinct = time.perf_counter() - started, len({content.digest for content in contents})
@@ -54,7 +54,7 @@ def measure(name, contents):
     print("  found:", ", ".join(f"{t} {found[n :: len(ways)].mean():.0%}" for n, t in enumerate(ways)))
 
 
-def main():
+def main() -> None:
     cache.set_enabled(False)
     for location in sys.argv[1:] or ("demo:pairs", "demo:objects", "demo:digits"):
         measure(location, [sample.content for sample in open_data(DataSource(location), Progress()).samples])

@@ -15,6 +15,7 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import run_record
+from klgui.exploration.distributions.compare import MAX_SHUFFLES
 from klgui.exploration.distributions.compare import compare as compared
 from klgui.exploration.explanations.leaderboard import leaderboard
 from klgui.features.describe import describe as described
@@ -115,16 +116,26 @@ def samples(request: Request, data: str, output: str | None) -> None:
 @click.argument("data")
 @click.argument("a")
 @click.argument("b")
+@click.option(
+    "--shuffles",
+    type=click.IntRange(1, MAX_SHUFFLES),
+    metavar="N",
+    help="Add a p-value from N shuffles: of whole groups where they are known, or else of samples.",
+)
 @data_options
-def compare(request: Request, data: str, a: str, b: str) -> None:
-    """Compare classes or groups A and B, dimension by dimension."""
-
+def compare(request: Request, data: str, a: str, b: str, shuffles: int | None) -> None:
+    """Compare A and B, which are classes or their parents, dimension by dimension."""
     dataset = request.open(data)
+    for diagnostic in dataset.diagnostics:
+        if diagnostic.severity == "warning":
+            warn(diagnostic.sentence)
     with progress_bar("Counting") as progress:
-        found = compared(dataset, a, b, request.settings, progress)
+        found = compared(dataset, a, b, request.settings, progress, shuffles or 0, request.seed)
     if request.as_json:
         return print_json(found)
     say(f"{dataset.name}: {found.a} against {found.b}\n")
     rows = [(d.name, d.kl, d.js, d.emd) for d in sorted(found.dimensions, key=lambda d: -d.js)]
     total = ("Total", *map(sum, list(zip(*rows, strict=True))[1:]))
     print_table(["Dimension", "KL (nats)", "JS (bits)", "Earth mover's (of range)"], [*rows, total])
+    if found.p_value is not None:
+        say(f"Total JS: p = {found.p_value:.3g}, from {shuffles:,} shuffles of whole {found.shuffled}s.")

@@ -1,4 +1,4 @@
-"""Two classes or groups, as `klgui compare` reports them."""
+"""Two classes, or parents of classes, as `klgui compare` reports them."""
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +12,8 @@ from klgui.exploration.distributions.contrast import HEADLINE, contrast
 from klgui.exploration.distributions.significance import ShuffleTest
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.selection import per_dimension
+
+MAX_SHUFFLES = 1_000_000
 
 
 class Divergences(Struct, frozen=True):

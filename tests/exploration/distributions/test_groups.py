@@ -12,6 +12,7 @@ from klgui.exploration.distributions.compare import compare
 from klgui.exploration.distributions.significance import classes_within_noise, significance, within_noise
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.extractor import Extractor
+from tests.release import FOLDER, printed
 from tests.synthetic import blobs, table
 
 # For each subject: how many samples it has of A and of B.
@@ -79,6 +80,16 @@ def test_the_p_value_agrees_with_an_exact_test_over_the_groups():
     assert (found.total.js, found.shuffled) == (pytest.approx(exact.statistic), "group")
     assert found.p_value == pytest.approx(exact.pvalue, abs=0.01)
     assert compare(dataset, "a", "b", {}, Progress()).p_value is None
+
+
+def test_the_command_shuffles_subjects_only_when_asked(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    assert printed("compare subjects.csv calm lively/run")["p_value"] is None
+    found = printed("compare subjects.csv calm lively/run --shuffles 999")
+    assert (
+        found["shuffled"] == "group" and 0.02 < found["p_value"] < 0.2
+    )  # six subjects allow no less than 1/32
+    assert printed("compare tracks.csv calm lively/run --shuffles 999")["p_value"] < 0.01
 
 
 def test_groups_widen_the_interval_and_too_few_are_said_to_be():
