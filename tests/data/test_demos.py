@@ -46,8 +46,9 @@ def test_pairs_follow_the_published_statistics():
         found = np.array([summary(dataset.samples[i].content) for i in dataset.members(label)])
         means, deviations = np.transpose(moments)
         assert len(found) == count
-        np.testing.assert_allclose(found.mean(axis=0), means, rtol=0.05)
-        # The distance follows from the other two spacings, so its spread is not set.
+        # The distance follows from the other two spacings, so neither its mean nor its spread is set.
+        np.testing.assert_allclose(found.mean(axis=0)[1], means[1], rtol=0.05)
+        np.testing.assert_allclose(np.delete(found.mean(axis=0), 1), np.delete(means, 1), rtol=0.03)
         np.testing.assert_allclose(np.delete(found.std(axis=0), 1), np.delete(deviations, 1), rtol=0.03)
 
 

@@ -1,4 +1,5 @@
 import dataclasses
+import shutil
 
 import numpy as np
 import pytest
@@ -216,17 +217,44 @@ def test_auto_finds_the_telling_dimension_and_is_calibrated():
 
 
 def test_auto_weighs_each_stage_by_itself():
-    centres = {"a/x": (0, 0), "a/y": (0, 0.4), "b/x": (0.4, 0), "b/y": (0.4, 0.4)}
-    root, below, _ = (
-        stage["views"] for stage in evaluated(blobs(60, centres), "auto", hierarchical=True).tuned[0]
+    """d0 decides at the root and d1 below it, by a second peak that leaves mean and spread as they are."""
+    random, peaks = (
+        np.random.default_rng(0),
+        {"a/x": (0, 0), "a/y": (0, 0.65), "b/x": (0.65, 0), "b/y": (0.65, 0.65)},
     )
-    assert root != pytest.approx(below, abs=0.01)
-    assert sum(root.values()) == pytest.approx(sum(below.values())) == pytest.approx(1)
+    labels = [label for label in peaks for _ in range(200)]
+    offsets = np.array([peaks[label] for label in labels])[:, None]
+    bags = random.normal(offsets * random.choice([-1, 1], (800, 300, 2)), np.sqrt(1 - offsets**2))
+    dataset = table(bags, labels)
+    root, *below = (stage["views"] for stage in evaluated(dataset, "auto", hierarchical=True).tuned[0])
+    assert root["d0"] > 1.5 * root["d1"]
+    assert all(stage["d1"] > 1.5 * stage["d0"] for stage in below)
+
+
+@pytest.mark.parametrize("method", ["auto", "emd-svm"])
+def test_tuning_on_whole_groups_is_not_sure_of_labels_that_only_name_subjects(method):
+    random = np.random.default_rng(0)
+    subjects = np.arange(30).repeat(6)
+    bags = random.normal(random.normal(0, 1, (30, 1, 4))[subjects], 0.5, (180, 30, 4))
+    dataset = table(bags, ["ab"[n % 2] for n in subjects], [f"p{n}" for n in subjects])
+    trial = Trial.of(described(dataset, method, "grouped:3"), dataset, Progress())
+    ungrouped = dataclasses.replace(trial, dataset=dataset.with_labelling(dataset.labelling.with_group("")))
+    sure, honest = (
+        t.predict(t.fit(0, Progress()), 0, Progress()).scores.max(1).mean() for t in (ungrouped, trial)
+    )
+    assert honest < 0.65 < 0.75 < sure
 
 
 def test_auto_leaves_out_windows_on_tiny_images(tmp_path):
     result = evaluated(stripes(tmp_path, side=8), "auto")
     assert (set(view_shares(result)), result.accuracy) == ({"Mix of colours", "The whole picture"}, 1)
+
+
+def test_on_all_the_digits_a_bag_of_pixels_fails_and_the_whole_image_does_not():
+    """What the digits tour says. Its own test thins the data for speed, and so has wider bounds."""
+    dataset = open_data(DataSource("demo:digits"), Progress())
+    assert 0.1 < evaluated(dataset, "js").balanced_accuracy < 0.3
+    assert evaluated(dataset, "rbf-svm").balanced_accuracy > 0.95
 
 
 def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
@@ -240,7 +268,33 @@ def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
     assert any("outside" in cause and rows for cause, rows in dataset.removed.items())
 
 
-def test_real_pairs_reach_their_floor(real_data):
-    dataset = open_data(DataSource(str(real_data / "pairs.csv")), Progress())
-    for method, floor in {"kl": 0.67, "js": 0.67, "emd": 0.62, "emd-svm": 0.70}.items():
-        assert evaluated(dataset, method, "holdout:0.3x20").balanced_accuracy >= floor
+@pytest.mark.parametrize(
+    ("name", "split", "floors"),
+    [
+        ("pairs.csv", "holdout:0.3x20", {"kl": 0.67, "js": 0.67, "emd": 0.62, "emd-svm": 0.70, "auto": 0.71}),
+        ("vru", "holdout:0.1x1", {"auto": 0.95}),
+    ],
+)
+def test_real_tracks_reach_their_floors(real_data, name, split, floors):
+    dataset = open_data(DataSource(str(real_data / name)), Progress())
+    for method, floor in floors.items():
+        assert evaluated(dataset, method, split).balanced_accuracy >= floor, method
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "split", "floors"),
+    [
+        ("coil-100", 15, "views:2", {"auto": 0.92, "kl-svm": 0.89, "chi2-svm": 0.90}),
+        ("kth-tips", 4, "holdout:0.5x1", {"auto": 0.83, "kl-svm": 0.61}),
+    ],
+)
+def test_real_images_reach_their_floors(real_data, name, step, split, floors, tmp_path):
+    """On every few images, for speed. A floor lies about three points below what was measured."""
+    paths = sorted(path for path in (real_data / name).rglob("*") if path.suffix in (".webp", ".png"))
+    for path in paths[::step]:
+        copy = tmp_path / path.relative_to(real_data / name)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(path, copy)
+    dataset = open_data(DataSource(str(tmp_path), settings={"size": 64}), Progress())
+    for method, floor in floors.items():
+        assert evaluated(dataset, method, split).balanced_accuracy >= floor, method

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.spatial.distance import jensenshannon
 
 from klgui.classifiers.contributions import shapley
@@ -60,6 +61,21 @@ def test_every_method_finds_the_square_in_the_image(images, case_of, method):
     quarters = pulls.reshape(2, len(pulls) // 2, 2, -1).mean((1, 3))
     assert quarters.argmax() == 0 and quarters[0, 0] > 0
     assert found.nearest is not None and found.profiles
+
+
+@pytest.mark.parametrize("method", ["emd", "bayes", "emd-svm", "knn", "auto"])
+def test_a_tree_that_reorders_the_classes_changes_no_flat_explanation(tracks, case_of, method):
+    flat = tracks.tree.flattened()
+    turned = tracks.with_tree(structs.replace(flat, children=(*flat.children[1:], flat.children[0])))
+    assert turned.classes != tracks.classes
+    first, second = (explained(case_of(data, method)) for data in (tracks.with_tree(flat), turned))
+    assert first.sentence == second.sentence
+    np.testing.assert_allclose(first.shares.values, second.shares.values)
+    np.testing.assert_array_equal(first.nearest.samples, second.nearest.samples)
+    np.testing.assert_allclose(first.profiles[0].classes, second.profiles[0].classes)
+    played = [replay(found, Progress()) for found in (first, second)]
+    beliefs = [dict(zip(each.classes, each.posteriors[-1], strict=True)) for each in played]
+    assert beliefs[0] == pytest.approx(beliefs[1])
 
 
 def test_exact_shares_add_up_to_the_log_odds(tracks, case_of):
