@@ -16,7 +16,7 @@ import duckdb
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
-from klgui.data.tables import read_tables
+from klgui.data.tables.reading import read_tables
 
 MOST_RATIO = 3.0
 MOST_GROWTH = 13.0

@@ -11,6 +11,7 @@ from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
 from klgui.data.labelling import CLASS_CODES, Labelling
+from klgui.data.tables.roles import place_of
 
 _CLASS_WORDS = re.compile(
     r"\b(class|label|category|type|kind|species|behaviou?r|activity|condition|treatment|genotype|phenotype"
@@ -98,8 +99,13 @@ def require_classes(dataset: Dataset) -> None:
 def _asked_field(dataset: Dataset, role: str) -> str:
     """Empty where the source names none, or names a column that the reader has proposed already."""
     name = dataset.source.columns.get(role, "")
-    is_field = name.strip().casefold() in map(str.casefold, dataset.fields)
-    if not name or (not is_field and (role in dataset.roles or not dataset.source.labelled)):
+    if name and (place := place_of(name, list(dataset.fields))) is not None:
+        return list(dataset.fields)[place]
+    if (
+        not name
+        or (role in dataset.roles and place_of(name, dataset.headers) is not None)
+        or not dataset.source.labelled
+    ):
         return ""
     return dataset.field_named(name)
 

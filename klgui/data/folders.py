@@ -38,6 +38,11 @@ def readable(name: str) -> str:
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
 
 
+def shown_name(path: Path, root: Path) -> str:
+    """The path below the folder that was opened."""
+    return readable(path.name if path == root else "/".join(path.parts[len(root.parts) :]))
+
+
 def files_in(root: Path, progress: Progress) -> list[Path]:
     """All files that are not hidden, in natural order. Links are followed, to each folder once."""
     seen = {str(parent) for parent in root.resolve().parents}

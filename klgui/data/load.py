@@ -8,20 +8,22 @@ from typing import Any
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
-from klgui.data import archive, images, tables
+from klgui.data import archive, images
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX, load_demo
 from klgui.data.field_choice import label_as_asked
 from klgui.data.folders import files_in, readable
+from klgui.data.tables import settings as table_settings
+from klgui.data.tables.files import is_table
+from klgui.data.tables.reading import read_tables
 
-PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *tables.PARAMETERS)
-
-_PAPERWORK = ("readme", "licence", "license", "copying", "citation")
+PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *table_settings.PARAMETERS)
 
 
 def load(source: DataSource, progress: Progress) -> Dataset:
+    """Read the samples and their fields, and label them as the source asks or the data suggests."""
     if source.level is not None and source.level < 1:
-        raise KlguiError(f"The level must be 1 or more, not {source.level}.", "no_data")
+        raise KlguiError(f"The level must be 1 or more, not {source.level}.", "bad_setting")
     if source.location.startswith(PREFIX):
         return label_as_asked(load_demo(source, progress))
     path = _existing(source.location)
@@ -30,8 +32,8 @@ def load(source: DataSource, progress: Progress) -> Dataset:
     if _mostly_images(files):
         folder = root if root.is_dir() else root.parent
         dataset = images.read_images(folder, files, source, progress.part(start, 1.0))
-    elif root.is_file() or any(map(_is_table, files)):
-        dataset = tables.read_tables(root, files, source, progress.part(start, 1.0))
+    elif root.is_file() or any(map(is_table, files)):
+        dataset = read_tables(root, files, source, progress.part(start, 1.0))
     else:
         raise KlguiError(f"{source.location} holds no images and no tables.", "no_data")
     if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
@@ -44,7 +46,7 @@ def table_files(source: DataSource) -> list[Path]:
     if source.location.startswith(PREFIX):
         return []
     root, files = _contents(_existing(source.location), Progress())
-    return [] if _mostly_images(files) else [path for path in files if path == root or _is_table(path)]
+    return [] if _mostly_images(files) else [path for path in files if path == root or is_table(path)]
 
 
 def _existing(location: str) -> Path:
@@ -61,11 +63,6 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def _is_table(path: Path) -> bool:
-    name = path.name.lower()
-    return name.endswith(tuple(tables.SUFFIXES)) and not name.startswith(_PAPERWORK)
-
-
 def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
     """The file or folder that the data lies in, and its files."""
     if path.is_file() and not _is_zip(path):
@@ -77,7 +74,7 @@ def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
     if root == path:
         return root, files
     # The folders that wrap all the data of a zip are not classes.
-    data = list(filter(images.is_image if _mostly_images(files) else _is_table, files))
+    data = list(filter(images.is_image if _mostly_images(files) else is_table, files))
     if len(data) == 1:
         return data[0], data
     root = Path(os.path.commonpath(data)) if data else root
@@ -88,7 +85,7 @@ def _mostly_images(files: list[Path]) -> bool:
     """On a tie, text files are taken as notes on the images, and images as plots of other tables."""
     found, count = [], 0
     for path in files:
-        if _is_table(path):
+        if is_table(path):
             found.append(path.suffix.lower())
         else:
             count += images.is_image(path)

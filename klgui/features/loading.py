@@ -1,7 +1,7 @@
 """Opening data: reading it, then leaving out the samples that have nothing to measure."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -20,14 +20,14 @@ from klgui.data import demos, load
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Skipped
 from klgui.data.field_choice import require_classes
 from klgui.data.labelling import Labelling
+from klgui.data.tables.settings import CHANNELS, join_names
 from klgui.features.extractor import Extractor
 from klgui.features.selection import RANGES, outside
 
 PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES)
 
 # The first names a path, and the second shows in the measured columns.
-_CHANNELS = "channels"
-_NOT_OF_CONTENT = ("label_table", _CHANNELS)
+_NOT_OF_CONTENT = ("label_table", CHANNELS.key)
 
 
 def open_data(source: DataSource, progress: Progress, need_classes: bool = True) -> Dataset:
@@ -79,13 +79,9 @@ def pinned(
     source: DataSource, resolved_settings: Settings, roles: Mapping[str, str], measured: Sequence[Dimension]
 ) -> DataSource:
     """The source with what a reading of it resolved, so that nothing of that is guessed again."""
-    channels = {_CHANNELS: _joined(dimension.name for dimension in measured)} if measured else {}
+    channels = {CHANNELS.key: join_names(dimension.name for dimension in measured)} if measured else {}
     columns, settings = {**roles, **source.columns}, {**source.settings, **resolved_settings, **channels}
     return msgspec.structs.replace(source, columns=columns, settings=settings)
-
-
-def _joined(names: Iterable[str]) -> str:
-    return ",".join(names)
 
 
 def open_conformed(
@@ -93,8 +89,8 @@ def open_conformed(
 ) -> Dataset:
     """New data with these dimensions. It may have no classes."""
     dataset = open_data(source, progress, need_classes=False)
-    # A column that was measured in training may pass for a field here.
-    if kind == dataset.kind == "table" and any(dimension.name in dataset.fields for dimension in dimensions):
+    # A column that was measured in training may pass for a field or a counter here.
+    if kind == dataset.kind == "table" and not set(dimensions) <= set(dataset.measured):
         with suppress(KlguiError):
             dataset = open_data(pinned(source, {}, {}, dimensions), progress, need_classes=False)
     return conformed(dataset, kind, dimensions)

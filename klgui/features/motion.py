@@ -29,7 +29,14 @@ def motion_dimensions(motion: Motion) -> tuple[Dimension, ...]:
 
 
 def observe(motion: Motion) -> np.ndarray:
-    """Shape (rows, dimensions), in SI units, in the order of `motion_dimensions`."""
+    """Shape (rows, dimensions): `motion_dimensions` in SI units, then any channels in their own units."""
+    if motion.channels is None:
+        return _movement(motion)
+    # A group's channel is the mean over its members, where all have a value.
+    return np.column_stack([_movement(motion), motion.channels.mean(axis=1)])
+
+
+def _movement(motion: Motion) -> np.ndarray:
     moves = np.diff(motion.position, axis=0) / motion.step
     moves[np.diff(motion.piece) != 0] = np.nan
     edge = np.full((1, *moves.shape[1:]), np.nan)

@@ -17,7 +17,13 @@ def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     if dataset.kind == "table":
         return dataset.measured
-    return motion_dimensions(cast(Motion, dataset.samples[0].content))
+    own = motion_dimensions(cast(Motion, dataset.samples[0].content))
+    taken = {dimension.name for dimension in own}
+    further = (
+        Dimension(f"{one.name} (column)", one.unit) if one.name.casefold() in taken else one
+        for one in dataset.measured
+    )
+    return *own, *further
 
 
 OBSERVABLES = Feature(

@@ -18,7 +18,9 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_prints_what_it_did(command, folder, monkeypatch):
     monkeypatch.chdir(folder)
-    assert differences(printed(command), EXPECTED[command]) == []
+    # A day's number is a field now, since measuring it gave classes away. It is measured where asked for.
+    asked = " --set channels=day,area,glow" if " table.csv" in command else ""
+    assert differences(printed(command + asked), EXPECTED[command]) == []
 
 
 def test_only_additions_pass():

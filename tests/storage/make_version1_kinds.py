@@ -169,12 +169,12 @@ def write_projects():
 
 def write_window_project():
     """Made by the window itself, with controls changed on every page."""
-    from PySide6.QtWidgets import QApplication
-
-    from klgui.core.progress import Progress
     from klgui.ui.projects.session import Session
     from klgui.ui.state import Side
     from klgui.ui.window import Window
+    from PySide6.QtWidgets import QApplication
+
+    from klgui.core.progress import Progress
     from tests.storage.examples import opened
 
     application = QApplication([])

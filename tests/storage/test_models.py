@@ -109,7 +109,8 @@ def test_other_units_are_converted_or_get_a_message(tmp_path):
     with pytest.raises(KlguiError, match="is in m, but the model reads it as mm"):
         labelled(trained, metres)
     told = labelled(trained, metres, settings={"length_unit": "m"})
-    assert told.dataset.digest == plain.dataset.digest
+    contents = [[sample.content.digest for sample in one.dataset.samples] for one in (told, plain)]
+    assert contents[0] == contents[1]
 
 
 def test_other_columns_or_kinds_get_a_message_and_their_order_does_not_matter(tmp_path):

@@ -7,12 +7,12 @@ import numpy as np
 from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource, Motion, Sample, Skipped
+from klgui.data.dataset import Dataset, DataSource, Motion, Sample
+from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
 from klgui.data.tables import settings
-from klgui.data.tables.account import Account
-from klgui.data.tables.movers import Mover, Unusable
-from klgui.data.tables.resampling import Timing, check_points, plan, resample
+from klgui.data.tracks.raw import RawTrack
+from klgui.data.tracks.resampling import Timing, resample_all
 from klgui.data.tree import ClassTree
 
 TITLE = "Walking pairs (simulated)"
@@ -83,17 +83,17 @@ def build(source: DataSource, progress: Progress) -> Dataset:
 
 def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
     """As if the walks had been read from a table."""
-    check_points(2 * len(dataset.samples) * np.mean(_ROWS) * STEP / timing.step, timing.step)
-    account, samples, skipped = Account(), [], []
-    for sample in progress.each(dataset.samples):
+    log, walks = ImportLog(), {}
+    for sample in dataset.samples:
         walk = sample.content
         assert isinstance(walk, Motion) and walk.height is not None
-        members = [Mover(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)]
-        try:
-            motion = resample(members, plan(members, timing, account), timing.step, False, True)
-            samples.append(replace(sample, content=motion))
-        except Unusable as reason:
-            skipped.append(Skipped(sample.name, str(reason)))
+        walks[sample.name] = [
+            RawTrack(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)
+        ]
+    made = resample_all(walks, timing, True, log, progress)
+    samples = [
+        replace(sample, content=made[sample.name]) for sample in dataset.samples if sample.name in made
+    ]
     if {sample.fields["relation"] for sample in samples} != RELATIONS.keys():
         raise KlguiError(
             f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.", "bad_setting"
@@ -102,8 +102,8 @@ def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
         dataset,
         samples=tuple(samples),
         resolved_settings={"step": timing.step, "smooth": timing.smooth},
-        skipped=tuple(skipped),
-        removed=dict(account.removed),
+        skipped=tuple(log.skipped),
+        removed=dict(log.removed),
     )
 
 

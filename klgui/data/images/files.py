@@ -33,7 +33,8 @@ def read_again(path: Path, digest: str) -> bytes:
     try:
         data = read_file(path)
     except UnusableImageError as error:
-        raise KlguiError(f"{path} was there before, but now {error}. Open the data again.") from None
+        text = f"{path} was there before, but now {error}. Open the data again."
+        raise KlguiError(text, "changed_file") from None
     if content_digest(data) != digest:
-        raise KlguiError(f"{path} has changed since it was opened. Open the data again.")
+        raise KlguiError(f"{path} has changed since it was opened. Open the data again.", "changed_file")
     return data

@@ -6,34 +6,39 @@ One range serves the whole set, so that a dark image stays darker than a bright 
 import math
 from collections.abc import Sequence
 
+from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted
 from klgui.data.images.pictures import Levels
 from klgui.data.images.settings import FLOAT_RANGE, INTEGER_RANGE
 from klgui.data.images.survey import Facts
+from klgui.data.import_log import ImportLog
 
 _DEPTHS = {"integer": (INTEGER_RANGE, "16- or 32-bit image"), "float": (FLOAT_RANGE, "floating-point image")}
 
 
 def choose_levels(
-    images: Sequence[Facts], settings: Settings
-) -> tuple[dict[str, Levels], dict[str, str], list[str]]:
-    """The levels for each depth that occurs, the settings that repeat them, and notes that tell of them."""
-    levels, resolved_settings, notes = {}, {}, []
+    images: Sequence[Facts], deciding: Sequence[Facts], settings: Settings, log: ImportLog
+) -> tuple[dict[str, Levels], dict[str, str]]:
+    """Levels for each depth that occurs, from the `deciding` images, and the settings that repeat them."""
+    levels, resolved = {}, {}
     for depth, (parameter, noun) in _DEPTHS.items():
         given = parameter.read(settings)
         asked = _parsed(parameter.key, given) if given else None
         if members := [facts for facts in images if facts.depth == depth]:
-            black, white = levels[depth] = asked or _guessed(members)
-            resolved_settings[parameter.key] = f"{black:.17g}:{white:.17g}"
-            notes.append(
-                f"In {counted(len(members), noun)}, {black:g} is taken as black and {white:g} as white. "
-                f"The setting {parameter.key} changes that."
+            black, white = levels[depth] = asked or _guessed(
+                [f for f in deciding if f.depth == depth] or members
+            )
+            resolved[parameter.key] = f"{black:.17g}:{white:.17g}"
+            text = f"In {counted(len(members), noun)}, {black:g} is taken as black and {white:g} as white."
+            log.note(
+                "levels", text, SetOption(parameter.key, advice=f"The setting {parameter.key} changes that.")
             )
             if beyond := sum(facts.lowest < black or facts.highest > white for facts in members):
-                notes.append(f"Values outside {black:g} to {white:g} are clipped in {counted(beyond, noun)}.")
-    return levels, resolved_settings, notes
+                text = f"Values outside {black:g} to {white:g} are clipped in {counted(beyond, noun)}."
+                log.warn("clipped", text, SetOption(parameter.key, advice=""))
+    return levels, resolved
 
 
 def _guessed(images: Sequence[Facts]) -> Levels:
@@ -59,5 +64,6 @@ def _parsed(key: str, text: str) -> Levels:
     except ValueError:
         black = white = math.nan
     if not -1e38 < black < white < 1e38:
-        raise KlguiError(f"The setting {key} must be black:white, such as 0:4095, not '{text}'.")
+        problem = f"The setting {key} must be black:white, such as 0:4095, not '{text}'."
+        raise KlguiError(problem, "bad_setting", SetOption(key, advice=""))
     return black, white

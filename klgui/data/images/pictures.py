@@ -22,17 +22,23 @@ class FilePicture:
     path: Path
     file_digest: str
     levels: Levels | None = None  # for more than 8 bits
+    hidden: tuple[int, ...] = ()  # of red, green and blue: those that are not measured, and read as 0
 
     @property
     def digest(self) -> str:
-        return cache.digest(self.file_digest, self.levels) if self.levels else self.file_digest
+        options = [option for option in (self.levels, self.hidden) if option]
+        return cache.digest(self.file_digest, *options) if options else self.file_digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         try:
             with decoded(self.path, read_again(self.path, self.file_digest), size) as raster:
-                return _pixels(raster, colour, self.levels)
+                pixels = _pixels(raster, colour or bool(self.hidden), self.levels)
         except UnusableImageError as error:
-            raise KlguiError(f"{self.path} cannot be used: {error}.") from None
+            raise KlguiError(f"{self.path} cannot be used: {error}.", "damaged_file") from None
+        if not self.hidden:
+            return pixels
+        pixels[..., self.hidden] *= 0
+        return pixels if colour else (pixels @ _LUMA)[..., None]
 
 
 @dataclass(frozen=True, eq=False)

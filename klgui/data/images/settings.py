@@ -2,10 +2,14 @@
 
 from typing import Any
 
+from klgui.core.diagnostics import SetOption
+from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
+from klgui.data.tables.settings import CHANNELS, split_names
 
 DEFAULT_SIDE = 256
+RGB = ("red", "green", "blue")
 
 COLOUR: Parameter[str | None] = Parameter(
     "colour",
@@ -48,3 +52,18 @@ def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:
     if (size := SIZE.read(settings)) is not None:
         chosen[SIZE.key] = size
     return chosen
+
+
+def choose_channels(settings: Settings, has_colour: bool) -> tuple[dict[str, Value], tuple[int, ...]]:
+    """The settings that follow from `channels`, and the places in `RGB` of those that it leaves out."""
+    wanted = {name.casefold().replace("gray", "grey") for name in split_names(CHANNELS.read(settings) or "")}
+    if not wanted or wanted == {"grey"}:
+        return {COLOUR.key: "grey"} if wanted else {}, ()
+    in_colour = resolved_settings(settings, has_colour)[COLOUR.key] == "colour"
+    if not in_colour or not wanted <= set(RGB):
+        known = "red, green and blue, or else grey" if in_colour else "only grey"
+        text = f"The channels {', '.join(sorted(wanted))} cannot be measured: the images have {known}."
+        raise KlguiError(text, "unknown_channel", SetOption(CHANNELS.key, advice=""))
+    hidden = tuple(place for place, name in enumerate(RGB) if name not in wanted)
+    # Every feature sees the others as 0, and pixel histograms are made of the chosen ones alone.
+    return {"dimensions": ",".join(name for name in RGB if name in wanted)} if hidden else {}, hidden

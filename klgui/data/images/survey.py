@@ -76,7 +76,9 @@ def _looked_at(files: Sequence[tuple[str, Path]], progress: Progress) -> dict[st
         except UnusableImageError as error:
             found[digest] = Facts(str(error))
         except MemoryError:
-            raise KlguiError(f"There is not enough free memory to read {path}.") from None
+            raise KlguiError(
+                f"There is not enough free memory to read {path}.", "not_enough_memory"
+            ) from None
     return found
 
 

@@ -1,11 +1,6 @@
-"""Tables of tracks, pairs and plain observations.
+"""Tables of tracks, pairs and plain observations. `reading.read_tables` is the way in.
 
-A file becomes text (`files`), its top rows give a `layout`, DuckDB turns the rest into series of
-numbers (`scan`), and these are gathered into samples (`gathering`) and resampled (`resampling`).
+A file becomes text (`files`), its first rows give a `header` and a `layout`, and DuckDB turns the rest into
+a series of numbers for each id (`scan`). Series are gathered into samples (`gathering`), which get their
+`contents`. What a particular tool's files do differently is in its adapter (`formats`).
 """
-
-from klgui.data.tables.files import SUFFIXES
-from klgui.data.tables.reading import read_tables
-from klgui.data.tables.settings import PARAMETERS
-
-__all__ = ["PARAMETERS", "SUFFIXES", "read_tables"]

@@ -6,15 +6,14 @@ Blocks bound the memory, let a huge file be filtered while it is read, and take 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from klgui.core.errors import KlguiError
-from klgui.data.tables.account import Account
-from klgui.data.tables.database import Database, literal_path
-from klgui.data.tables.files import BLOCK, Table
+from klgui.data.import_log import ImportLog
+from klgui.data.tables.database import Database
+from klgui.data.tables.files import BLOCK, PARQUET_SQL, Table
 from klgui.data.tables.layout import Layout
 
 _PARQUET_ROWS = 2**20
@@ -32,85 +31,69 @@ class Stretch:
 
 @dataclass
 class Block:
-    source: str  # SQL with the columns c0, c1, ..., and a spare one that only an overlong row fills
+    """Rows with the SQL columns `place` (from 0), `file` (its stretch) and the text cells c0, c1, ...
+
+    There is one cell more than there are headers, which only an overlong row fills.
+    """
+
+    sql: str
+    source: Path | bytes
     stretches: list[Stretch]
     done: float  # share of all the tables
     database: Database
-    text: bytes = b""  # a row a line; empty for Parquet
+
+    @property
+    def name(self) -> str:
+        return self.stretches[0].table.name
 
     @property
     def types(self) -> tuple[str, ...]:
         return self.stretches[0].table.types
 
-    @cached_property
-    def _line_starts(self) -> np.ndarray:
-        return np.append(0, np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n")) + 1)
+    def select(self, expressions: Sequence[str], clause: str, **values: object) -> list[np.ndarray]:
+        named = ", ".join(f"{expression} AS v{place}" for place, expression in enumerate(expressions))
+        sql = f"SELECT {named} FROM (SELECT row_number() OVER () - 1 AS place, * FROM {self.sql}) {clause}"
+        with self.database.query(sql, self.source, **values) as result:
+            return list(result.fetchnumpy().values())
 
-    def columns(self, sql: Sequence[str]) -> list[np.ndarray]:
-        """The values of SQL expressions in all rows."""
-        path = literal_path(self.stretches[0].table.path) if self.types else self.database.hold(self.text)
-        named = ", ".join(f"{expression} AS v{place}" for place, expression in enumerate(sql))
-        return list(self.database.run(f"SELECT {named} FROM {self.source}", path=path).fetchnumpy().values())
-
-    def rows(self, sql: Sequence[str], indices: np.ndarray) -> list[tuple[Any, ...]]:
-        """The values in a few rows, given in rising order. Text is slow to fetch for them all."""
-        query = f"SELECT {', '.join(sql)} FROM {self.source}"
-        if self.types:
-            first = self.stretches[0]
-            path, places = literal_path(first.table.path), (indices + first.first_row - 2).tolist()
-            query += " WHERE place IN (SELECT unnest($places)) ORDER BY place"
-            return self.database.run(query, path=path, places=places).fetchall()
-        starts = self._line_starts
-        lines = [
-            self.text[start:end] for start, end in zip(starts[indices], starts[indices + 1], strict=True)
-        ]
-        return self.database.run(query, path=self.database.hold(b"".join(lines))).fetchall()
-
-    def places(self, indices: np.ndarray) -> Iterator[tuple[Table, int]]:
-        """The file and the row number of rows of this block."""
+    def rows(self, places: np.ndarray) -> Iterator[tuple[Table, int]]:
+        """The file and the row number of each of these places."""
         starts = np.cumsum([0, *(stretch.rows for stretch in self.stretches)])
-        for index, place in zip(indices, np.searchsorted(starts, indices, "right") - 1, strict=True):
-            stretch = self.stretches[place]
-            yield stretch.table, int(stretch.first_row + index - starts[place])
+        for place, file in zip(places, np.searchsorted(starts, places, "right") - 1, strict=True):
+            yield self.stretches[file].table, int(self.stretches[file].first_row + place - starts[file])
 
 
 def read_blocks(
-    layout: Layout, tables: Sequence[tuple[Table, int]], database: Database, account: Account
+    layout: Layout, tables: Sequence[tuple[Table, int]], database: Database, log: ImportLog
 ) -> Iterator[Block]:
     """Each table comes with the number of rows above its data."""
     parts: list[bytes] = []
     stretches: list[Stretch] = []
     size = 0
-
-    def flush(done: float) -> Block:
-        nonlocal size
-        block = Block(_csv_source(layout), stretches.copy(), done, database.another(), b"".join(parts))
-        parts.clear()
-        stretches.clear()
-        size = 0
-        return block
-
     for number, (table, above) in enumerate(tables):
         if table.types:
             yield from _parquet_blocks(table, database, number, len(tables))
             continue
         row = above + 1
         for text, share in table.blocks(above):
-            data, rows = _filled(
-                _one_row_a_line(text, layout.separator, table, row, account), layout.separator
-            )
-            stretches.append(Stretch(table, row, rows))
-            parts.append(data)
-            row += stretches[-1].rows
-            size += len(data)
+            data = _one_row_a_line(text, layout.separator, table, row, log).encode(errors="replace")
+            # With its file's number before it, no line is empty, so DuckDB passes over none.
+            prefix = f"{len(stretches)}{layout.separator}".encode()
+            parts += [prefix, data[:-1].replace(b"\n", b"\n" + prefix), b"\n"]
+            stretches.append(Stretch(table, row, data.count(b"\n")))
+            row, size = row + stretches[-1].rows, size + len(data)
             if size >= BLOCK // 2:
-                yield flush((number + share) / len(tables))
+                yield Block(
+                    _csv_sql(layout), b"".join(parts), stretches, (number + share) / len(tables), database
+                )
+                parts, stretches, size = [], [], 0
     if size:
-        yield flush(1.0)
+        yield Block(_csv_sql(layout), b"".join(parts), stretches, 1.0, database)
 
 
-def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, account: Account) -> str:
+def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, log: ImportLog) -> str:
     """So that line numbers are row numbers, and with nothing that DuckDB would take for a row."""
+    text = text.removeprefix("\ufeff")
     if not text.endswith("\n"):
         text += "\n"
     if "\0" in text or "\x1a" in text:
@@ -126,18 +109,8 @@ def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, acc
     last = len(text) - len(text[-4096:]) + tail.rfind("\n") + 1
     if _TOTAL.match(text[last:].partition("\n")[0]):
         text = text[:last] + "\n" * text.count("\n", last)
-        account.remove("a row of totals", 1)
+        log.remove("a row of totals", 1)
     return text
-
-
-def _filled(text: str, separator: str) -> tuple[bytes, int]:
-    """The text with a separator on each empty line, which DuckDB would pass over, and its number of lines."""
-    data = text.encode(errors="replace")
-    ends = np.frombuffer(data, np.uint8) == ord("\n")
-    if ends[0] or (ends[1:] & ends[:-1]).any():
-        filled = f"\n{separator}\n".encode()
-        data = (b"\n" + data).replace(b"\n\n", filled).replace(b"\n\n", filled)[1:]
-    return data, int(np.count_nonzero(ends))
 
 
 def _without_breaks_in_cells(text: str, separator: str, table: Table, first_row: int) -> str:
@@ -151,33 +124,34 @@ def _without_breaks_in_cells(text: str, separator: str, table: Table, first_row:
         # A quote that is never closed would swallow the rows up to the next one.
         if match[1] is None:
             row = first_row + text.count("\n", 0, match.start())
-            raise KlguiError(f"A quotation mark near row {row:,} of {table.name} is never closed.")
+            problem = f"A quotation mark near row {row:,} of {table.name} is never closed."
+            raise KlguiError(problem, "open_quote", file=table.name)
         return match[0].replace("\n", " ")
 
     return re.sub(rf'(?<![^{mark}\n]) *"(?:[^"]++|"")*+(" *(?=[{mark}\n]))?', joined, text)
 
 
-def _csv_source(layout: Layout) -> str:
+def _csv_sql(layout: Layout) -> str:
     columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(layout.headers) + 1))
     return (
         f"read_csv($path, auto_detect=false, header=false, delim=chr({ord(layout.separator)}), quote='\"', "
         f"escape='\"', new_line='\\n', null_padding=true, strict_mode=false, buffer_size={2**21}, "
-        f"columns={{{columns}}})"
+        f"hive_partitioning=false, columns={{file: 'INTEGER', {columns}}})"
     )
 
 
 def _parquet_blocks(table: Table, database: Database, number: int, tables: int) -> Iterator[Block]:
-    path = literal_path(table.path)
-    (rows,) = database.run("SELECT count(*) FROM read_parquet($path)", path=path).fetchone()
+    with database.query(f"SELECT count(*) FROM {PARQUET_SQL}", table.path) as result:
+        (rows,) = result.fetchone()
     places = range(len(table.types))
     stored = ", ".join(f"stored{place}" for place in places)
     texts = ", ".join(f"stored{place}::VARCHAR AS c{place}" for place in places)
     for start in range(0, rows, _PARQUET_ROWS):
         count = min(_PARQUET_ROWS, rows - start)
-        source = (
-            f"(SELECT place, {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
-            f"FROM read_parquet($path, file_row_number=true) AS file({stored}, place) "
-            f"WHERE place BETWEEN {start} AND {start + count - 1})"
+        sql = (
+            f"(SELECT 0 AS file, {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
+            f"FROM read_parquet($path, hive_partitioning=false, file_row_number=true) AS t({stored}, number) "
+            f"WHERE number BETWEEN {start} AND {start + count - 1})"
         )
         done = (number + (start + count) / rows) / tables
-        yield Block(source, [Stretch(table, start + 2, count)], done, database.another())
+        yield Block(sql, table.path, [Stretch(table, start + 2, count)], done, database)

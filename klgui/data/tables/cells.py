@@ -1,9 +1,10 @@
-"""How numbers and times are written, and the SQL that reads them.
+"""How names, numbers and times are written, and the SQL that reads them.
 
-The SQL gives NaN for a cell that is empty and infinity for one that cannot be read.
+The SQL for numbers and times gives NaN for a cell that is empty and infinity for one that cannot be read.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,6 +30,7 @@ MISSING = (
 )
 EITHER_ORDER = "day-or-month-first"
 
+_NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
 _DECIMALS = {
@@ -52,6 +54,25 @@ _NAMED_MONTHS = [
     for date in (f"%d {month} %Y", f"{month} %d %Y")
     for clock in (" %H:%M:%S.%n", " %H:%M:%S", " %H:%M", "")
 ]
+
+
+def clean_name(cell: str) -> str:
+    """An id, a label or a field's value; empty where the cell says that there is none."""
+    text = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b")
+    return "" if text.casefold() in _NO_NAME else text
+
+
+def name_sql(cell: str) -> str:
+    """The cell without outer spaces; NULL where `clean_name` would leave nothing."""
+    return f"if(lower(trim({cell})) IN {_NO_NAME}, NULL, trim({cell}))"
+
+
+def whole_number(text: str) -> str:
+    """1.2000000e+01 as 12."""
+    try:
+        return str(int(float(text)))
+    except (ValueError, OverflowError):
+        return text
 
 
 def is_number(cell: str) -> bool:
@@ -83,7 +104,7 @@ def decimal_marks(name: str, columns: Sequence[Sequence[str]], separator: str) -
         usual = "comma"
     else:
         question = f"In {name}, the comma in '{commas[0]}' could mark decimals or thousands."
-        raise AmbiguousInputError(question, "decimal", ("comma", "point"))
+        raise AmbiguousInputError(question, "decimal", ("comma", "point"), name)
     return tuple(mark or usual for mark in shown)
 
 
@@ -95,7 +116,7 @@ def time_format(name: str, cells: Sequence[str]) -> str:
     if "clock" in forms and forms.keys() <= {"clock", "number"} and forms["clock"] > forms["number"]:
         example = next(cell for cell in cells if form(cell) == "clock")
         question = f"In {name}, the time '{example}' could be hours and minutes, or minutes and seconds."
-        raise AmbiguousInputError(question, "time_format", ("hours-minutes", "minutes-seconds"))
+        raise AmbiguousInputError(question, "time_format", ("hours-minutes", "minutes-seconds"), name)
     del forms["clock"]
     return forms.most_common(1)[0][0] if forms else "number"
 

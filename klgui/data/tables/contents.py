@@ -2,155 +2,181 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from klgui.core.diagnostics import ChooseColumn, SetOption
+from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_GROUP_MEMBERS
 from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dimension, Kind, Motion, Observations
-from klgui.data.tables.account import Account
-from klgui.data.tables.gathering import Batch, Draft
-from klgui.data.tables.movers import Mover, Unusable, tidy
-from klgui.data.tables.resampling import Timing, check_points, natural_step, plan, resample
+from klgui.data.import_log import ImportLog
+from klgui.data.tables.gathering import LayoutGroup, PendingSample
+from klgui.data.tables.quantities import time_factor
 from klgui.data.tables.roles import split_header
-from klgui.data.tables.settings import GAP, SMOOTH, STEP
+from klgui.data.tables.settings import CHANNELS, GAP, SMOOTH, STEP
+from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
+from klgui.data.tracks.resampling import Timing, natural_step, resample_all
+
+_Places = dict[LayoutGroup, list[int | None]]  # where each dimension is among a layout's quantities
 
 
 @dataclass
 class Contents:
     kind: Kind
-    of: dict[Draft, Motion | Observations] = field(default_factory=dict)
+    of: dict[PendingSample, Motion | Observations] = field(default_factory=dict)
     measured: tuple[Dimension, ...] = ()
     resolved_settings: dict[str, Value] = field(default_factory=dict)
 
 
-def motions(drafts: Sequence[Draft], settings: Settings, account: Account, progress: Progress) -> Contents:
-    together = sum(len(draft.parts) > 1 for draft in drafts)
-    named = sum(any(draft.parts) for draft in drafts)
+def motions(
+    samples: Sequence[PendingSample],
+    deciding: Sequence[PendingSample],
+    settings: Settings,
+    log: ImportLog,
+    progress: Progress,
+) -> Contents:
+    """Tracks or pairs, on one time step. The kind and the step follow from the `deciding` samples."""
+    together = sum(len(sample.parts) > 1 for sample in deciding)
+    named = sum(any(sample.parts) for sample in deciding)
     # With a member column it is pairs, unless that is a stray file among tracks or always names one mover.
-    contents = Contents("pairs" if together and 2 * named >= len(drafts) else "tracks")
-    tidying, resampling = progress.parts(1, 2)
-    movers: dict[Draft, list[Mover]] = {}
-    for draft in tidying.each(drafts):
+    kind: Kind = "pairs" if together and 2 * named >= len(deciding) else "tracks"
+    dimensions, places = _dimensions(samples, deciding, log)
+    cleaning, resampling = progress.parts(1, 2)
+    tracks: dict[str, list[RawTrack]] = {}
+    for sample in cleaning.each(samples):
         try:
-            movers[draft] = _movers(draft, contents.kind, account)
+            tracks[sample.name] = _tracks(sample, kind, places[sample.source], log)
         except Unusable as reason:
-            account.skip(draft.name, str(reason))
-    if not movers:
-        return contents
-    everyone = [mover for members in movers.values() for mover in members]
-    natural = natural_step(everyone)
+            log.skip(sample.name, str(reason), reason.fix)
+    telling = [track for sample in deciding for track in tracks.get(sample.name, ())]
+    if not telling:
+        return Contents(kind)
+    natural = natural_step(telling)
     timing = Timing(STEP.read(settings) or natural, natural, SMOOTH.read(settings), GAP.read(settings))
-    grids = {}
-    for draft, members in movers.items():
-        progress.check()
-        try:
-            grids[draft] = plan(members, timing, account)
-        except Unusable as reason:
-            account.skip(draft.name, str(reason))
-    check_points(sum(grid.counts.sum() * len(movers[draft]) for draft, grid in grids.items()), timing.step)
-    heights = contents.kind == "pairs" and any(mover.height is not None for mover in everyone)
-    for draft in resampling.each(list(grids)):
-        try:
-            contents.of[draft] = resample(
-                movers[draft], grids[draft], timing.step, draft.batch.geographic, heights
-            )
-        except Unusable as reason:
-            account.skip(draft.name, str(reason))
-    contents.resolved_settings = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
+    heights = kind == "pairs" and any(track.height is not None for track in telling)
+    made = resample_all(tracks, timing, heights, log, resampling)
+    resolved: dict[str, Value] = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
     if timing.gap:
-        contents.resolved_settings[GAP.key] = timing.gap
-    account.used |= contents.resolved_settings
-    if slower := sum(mover.interval > 1.5 * timing.step for mover in everyone):
-        account.note(
-            f"Rows lie further apart than the step of {timing.step:g} s in {counted(slower, 'track')}; "
-            "straight lines fill in between them."
-        )
-    if gaps := sum(len(grid.counts) - 1 for grid in grids.values()):
-        account.note(f"Nothing is computed across {counted(gaps, 'long gap')}.")
-    return contents
+        resolved[GAP.key] = timing.gap
+    log.used |= resolved
+    return Contents(kind, {one: made[one.name] for one in samples if one.name in made}, dimensions, resolved)
 
 
-def _movers(draft: Draft, kind: Kind, account: Account) -> list[Mover]:
-    members = draft.members()
+def _tracks(
+    sample: PendingSample, kind: Kind, channels: Sequence[int | None], log: ImportLog
+) -> list[RawTrack]:
+    members, quantities = sample.members(), sample.source.layout.quantities
     if kind == "tracks" and len(members) > 1:
         raise Unusable("it has several members, and the other samples are single tracks")
     if kind == "pairs":
         if "" in members and len(members) > 1:
-            account.remove("no member id", members.pop("").shape[1])
+            log.remove("no member id", members.pop("").shape[1])
         if len(members) < 2:
             raise Unusable("it has only one member")
         if len(members) > MAX_GROUP_MEMBERS:
             raise Unusable(f"it has {len(members):,} members and the limit is {MAX_GROUP_MEMBERS}")
-    movers = []
+    tracks = []
     for member, values in members.items():
-        try:
-            movers.append(tidy(values, draft.batch.layout.quantities, draft.batch.geographic, account))
-        except Unusable as reason:
-            raise Unusable(
-                f"its member {member}{str(reason).removeprefix('it')}" if member else reason
-            ) from None
-    return movers
+        subject = f"its member {member}" if member else "it"
+        track = clean_track(values[: len(quantities)], quantities, sample.source.geographic, subject, log)
+        if channels:
+            own = (None if place is None else clean_channel(values[0], values[place]) for place in channels)
+            track = replace(track, channels=tuple(own))
+        tracks.append(track)
+    return tracks
 
 
-def observations(drafts: Sequence[Draft], account: Account, progress: Progress) -> Contents:
-    """Columns are matched by header, and measured if at least half of the samples have them."""
-    samples = Counter(draft.batch for draft in drafts)
-    columns = {batch: _columns(batch) for batch in samples}
-    dimensions: dict[tuple[str, str], Dimension] = {}
-    uses: Counter[tuple[str, str]] = Counter()
-    for batch, count in samples.most_common():
-        for key, (_, dimension) in columns[batch].items():
-            dimensions.setdefault(key, dimension)
-            uses[key] += count
-    keys = [key for key in dimensions if 2 * uses[key] >= len(drafts)]
-    if rare := [dimension.name for key, dimension in dimensions.items() if key not in keys]:
-        account.note(f"Most files lack these columns, so they are not measured: {listed(rare)}.")
-    if partial := [dimensions[key].name for key in keys if uses[key] < len(drafts)]:
-        account.note(f"Some files lack these columns, which count as empty there: {listed(partial)}.")
-    contents = Contents("table", measured=tuple(dimensions[key] for key in keys))
-    names = {name for name, _ in keys}
-    if ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in drafts[0].batch.layout.roles:
-        account.note(
-            "No time column was found, so the positions are plain measurements. "
-            "For tracks, name it with --column time=HEADER."
-        )
-    empty = 0
-    for draft in progress.each(drafts):
-        read, layout = draft.members()[""], draft.batch.layout
+def observations(
+    samples: Sequence[PendingSample],
+    deciding: Sequence[PendingSample],
+    settings: Settings,
+    log: ImportLog,
+    progress: Progress,
+) -> Contents:
+    """Rows of measurements, in the order of their times if they have any."""
+    dimensions, places = _dimensions(samples, deciding, log)
+    contents = Contents("table", measured=dimensions)
+    if not any(map(_columns, places)):
+        name = samples[0].table.name
+        text = f"{name} has no column to measure: each holds text, or numbers that count or name things."
+        fix = SetOption(CHANNELS.key, placeholder="NAMES", advice="To measure one all the same, use {flag}.")
+        raise KlguiError(text, "no_numbers", fix, name)
+    names = {split_header(dimension.name)[0].casefold() for dimension in dimensions}
+    if ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in samples[0].source.layout.roles:
+        text = "No time column was found, so the positions are plain measurements."
+        log.warn("looks_like_tracks", text, ChooseColumn("time", advice="For tracks, name it with {flag}."))
+    factors = {}
+    for group in places:
+        layout = group.layout
         if "time" in layout.roles:
+            factors[group] = time_factor(layout, group.series, settings) if 0 in group.usable else None
+        if "time" in layout.roles and layout.roles["time"] not in layout.channels:
+            text = f"The column '{layout.headers[layout.roles['time']]}' orders the rows and is not measured."
+            advice = "To measure it, give the time no column: {flag}"
+            log.note("time_not_measured", text, ChooseColumn("time", ("",), advice=advice))
+    empty = 0
+    for sample in progress.each(samples):
+        read = sample.members()[""]
+        if sample.source in factors:
             read = read[:, np.argsort(read[0], kind="stable")]
-            account.note(
-                f"The column '{layout.headers[layout.roles['time']]}' orders the rows and is not measured. "
-                "To measure it, give the time no column: --column time="
-            )
-        values = np.full((read.shape[1], len(keys)), np.nan)
-        for place, key in enumerate(keys):
-            if key in columns[draft.batch]:
-                values[:, place] = read[columns[draft.batch][key][0]]
+        values = np.full((read.shape[1], len(dimensions)), np.nan)
+        for column, place in enumerate(places[sample.source]):
+            if place is not None:
+                values[:, column] = read[place]
         values[np.isinf(values)] = np.nan
         filled = ~np.isnan(values).all(axis=1)
-        if filled.any():
-            # Without ids, a row with no values is a blank line.
-            account.remove("no values", (~filled).sum() if draft.id else 0)
-            contents.of[draft] = Observations(values[filled])
-            empty += int(np.isnan(values[filled]).sum())
-        else:
-            account.skip(draft.name, "it has no numbers in the measured columns")
+        if not filled.any():
+            log.skip(sample.name, "it has no numbers in the measured columns")
+            continue
+        # Without ids, a row with no values is a blank line.
+        log.remove("no values", (~filled).sum() if sample.id else 0)
+        time = None
+        if factor := factors.get(sample.source):
+            time = np.where(np.isfinite(read[0]), read[0], np.nan)[filled]
+            time = (time - time[0]) * factor
+        contents.of[sample] = Observations(values[filled], time)
+        empty += int(np.isnan(values[filled]).sum())
     if empty:
-        account.note(f"Left out {counted(empty, 'cell')} without a number; the rest of each row is used.")
+        text = f"Left out {counted(empty, 'cell')} without a number; the rest of each row is used."
+        log.note("empty_cells", text)
     return contents
 
 
-def _columns(batch: Batch) -> dict[tuple[str, str], tuple[int, Dimension]]:
+def _dimensions(
+    samples: Sequence[PendingSample], deciding: Sequence[PendingSample], log: ImportLog
+) -> tuple[tuple[Dimension, ...], _Places]:
+    """Columns are matched by header. They are measured if named, or if half of the samples have them."""
+    columns = {group: _columns(group) for group in dict.fromkeys(sample.source for sample in samples)}
+    dimensions: dict[tuple[str, str], Dimension] = {}
+    uses: Counter[tuple[str, str]] = Counter()
+    for group, count in Counter(sample.source for sample in deciding).most_common():
+        for key, (_, dimension) in columns[group].items():
+            dimensions.setdefault(key, dimension)
+            uses[key] += count
+    named = any(group.layout.channels for group in columns)
+    keys = [key for key in dimensions if named or 2 * uses[key] >= len(deciding)]
+    if rare := [dimension.name for key, dimension in dimensions.items() if key not in keys]:
+        log.note("rare_columns", f"Most files lack these columns, so they are not measured: {listed(rare)}.")
+    if partial := [dimensions[key].name for key in keys if uses[key] < len(deciding)]:
+        text = f"Some files lack these columns, which count as empty there: {listed(partial)}."
+        log.note("partial_columns", text)
+    places: _Places = {
+        group: [own[key][0] if key in own else None for key in keys] for group, own in columns.items()
+    }
+    return tuple(dimensions[key] for key in keys), places
+
+
+def _columns(group: LayoutGroup) -> dict[tuple[str, str], tuple[int, Dimension]]:
     """By name and unit: each measured column's place among the quantities, and its dimension."""
-    layout, columns = batch.layout, {}
-    for quantity in batch.usable:
-        place = layout.numeric[quantity]
-        if place != layout.roles.get("time"):
+    layout, columns = group.layout, {}
+    first = len(layout.quantities) if layout.moving else int("time" in layout.roles)
+    for quantity in group.usable:
+        if quantity >= first:
+            place = layout.numeric[quantity]
             header, unit = layout.headers[place], layout.units[place]
             title = split_header(header)[0]
             key = title.casefold(), unit

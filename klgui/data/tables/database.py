@@ -1,6 +1,7 @@
-"""A private DuckDB database with a scratch file. No text of the user's ever becomes part of a query."""
+"""A private DuckDB database with a scratch folder. No text of the user's ever becomes part of a query."""
 
 import glob
+import itertools
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,53 +11,44 @@ from typing import Any
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count
 
-AT_ONCE = 3
-
 
 class Database:
     def __init__(self, connection: Any, scratch: Path) -> None:
         self._connection = connection
-        self._scratch = scratch
+        self._folder, self._numbers = scratch, itertools.count()
         self._separators: dict[str, str] = {}
-        self._lent = 0
-        connection.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
 
-    def another(self) -> "Database":
-        """One for another thread. At most `AT_ONCE` may be in use: they take turns with the files."""
-        self._lent += 1
-        return Database(self._connection.cursor(), self._scratch.with_stem(str(self._lent % AT_ONCE)))
-
-    def run(self, query: str, **values: object) -> Any:
-        return self._connection.execute(query, values or None)
-
-    def hold(self, text: bytes) -> str:
-        """Put text where DuckDB can read it, in place of the last."""
+    @contextmanager
+    def query(self, sql: str, source: Path | bytes, **values: object) -> Iterator[Any]:
+        """The result of SQL in which `$path` is the file or the text `source`. Any thread may call it."""
+        path = source if isinstance(source, Path) else self._folder / f"{next(self._numbers)}.csv"
         try:
-            self._scratch.write_bytes(text)
-        except OSError as error:
-            raise _no_scratch(error) from error
-        return literal_path(self._scratch)
+            if isinstance(source, bytes):
+                _write(path, source)
+            with self._connection.cursor() as cursor:
+                cursor.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
+                # DuckDB takes every path as a pattern.
+                yield cursor.execute(sql, {"path": glob.escape(str(path.absolute())), **values})
+        finally:
+            if isinstance(source, bytes):
+                path.unlink(missing_ok=True)
 
     def separator(self, lines: str) -> str:
         """What DuckDB's sniffer finds between the cells; a space if it finds one column."""
         import duckdb
 
         if lines not in self._separators:
-            query = (
+            sql = (
                 "SELECT Delimiter, len(Columns) "
                 "FROM sniff_csv($path, header=false, all_varchar=true, comment='', skip=0)"
             )
             try:
-                separator, columns = self.run(query, path=self.hold(lines.encode())).fetchone()
+                with self.query(sql, lines.encode()) as result:
+                    separator, columns = result.fetchone()
             except duckdb.Error:
                 separator, columns = " ", 1
             self._separators[lines] = separator if columns > 1 else " "
         return self._separators[lines]
-
-
-def literal_path(path: Path) -> str:
-    """DuckDB takes every path as a pattern."""
-    return glob.escape(str(path.absolute()))
 
 
 def first_line(error: Exception) -> str:
@@ -78,12 +70,23 @@ def open_database() -> Iterator[Database]:
             if connection.execute("FROM duckdb_optimizers() WHERE name='type_pushdown'").fetchall():
                 connection.execute("SET disabled_optimizers='type_pushdown'")
             try:
-                yield Database(connection, Path(folder, "rows.csv"))
+                yield Database(connection, Path(folder))
             except (duckdb.OutOfMemoryException, MemoryError) as error:
-                raise KlguiError("There is not enough free memory to read this table.") from error
+                raise KlguiError(
+                    "There is not enough free memory to read this table.", "not_enough_memory"
+                ) from error
             except OSError as error:
-                raise KlguiError(f"{error.filename or 'A file'} cannot be read: {error.strerror}.") from error
+                text = f"{error.filename or 'A file'} cannot be read: {error.strerror}."
+                raise KlguiError(text, "unreadable_file") from error
+
+
+def _write(path: Path, text: bytes) -> None:
+    try:
+        path.write_bytes(text)
+    except OSError as error:
+        raise _no_scratch(error) from error
 
 
 def _no_scratch(error: OSError) -> KlguiError:
-    return KlguiError(f"Reading a table needs some room in the temporary folder: {error.strerror or error}.")
+    text = f"Reading a table needs some room in the temporary folder: {error.strerror or error}."
+    return KlguiError(text, "no_disk_space")

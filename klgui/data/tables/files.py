@@ -5,22 +5,28 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
 
+from klgui.core.diagnostics import Diagnostic, SetOption, note
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
-from klgui.data.tables.database import Database, first_line, literal_path
-from klgui.data.tables.gpx import gpx_rows
+from klgui.data.tables.database import Database, first_line, open_database
+from klgui.data.tables.formats import FORMATS
 from klgui.data.tables.settings import ENCODING, SHEET
-from klgui.data.tables.workbooks import sheet_rows
+from klgui.data.tables.workbooks import sheet_rows, tabs_with_cells
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-SUFFIXES = (*_TEXT, *(suffix + ".gz" for suffix in (*_TEXT, ".gpx")), ".gz", *_WORKBOOKS, *_PARQUET, ".gpx")
+_CONVERTED = {suffix: form for form in FORMATS for suffix in form.suffixes}
+_STREAMED = (*_TEXT, *_CONVERTED)
+SUFFIXES = (*_STREAMED, *(suffix + ".gz" for suffix in _STREAMED), ".gz", *_WORKBOOKS, *_PARQUET)
+_PAPERWORK = ("readme", "licence", "license", "copying", "citation")
+# Otherwise a folder like dose=5, anywhere in the path, would become a column.
+PARQUET_SQL = "read_parquet($path, hive_partitioning=false)"
 
 HEAD_ROWS = 150
 BLOCK = 12 * 2**20
@@ -60,17 +66,34 @@ class Table:
     @contextmanager
     def opened(self) -> Iterator[tuple[IO[str], Callable[[], float]]]:
         if self.text is not None:
-            text, size = io.StringIO(self.text), len(self.text)
-            yield text, lambda: text.tell() / max(size, 1)
+            held, size = io.StringIO(self.text), len(self.text)
+            yield held, lambda: held.tell() / max(size, 1)
             return
         with _bytes(self) as (file, share):
             try:
                 yield io.TextIOWrapper(file, self.encoding), share
             except (UnicodeError, LookupError) as error:
-                raise KlguiError(
-                    f"{self.name} cannot be read as {self.encoding} text ({error}). "
-                    "Name its encoding with --set encoding=NAME, or save it as UTF-8."
-                ) from error
+                text = f"{self.name} cannot be read as {self.encoding} text ({error})."
+                fix = _name_encoding("Name its encoding with {flag}, or save it as UTF-8.")
+                raise KlguiError(text, "bad_encoding", fix, self.name) from error
+
+
+def _name_encoding(advice: str) -> SetOption:
+    return SetOption(ENCODING.key, placeholder="NAME", advice=advice)
+
+
+def encoding_note(table: Table) -> Diagnostic | None:
+    fix = _name_encoding("If names look wrong, name the encoding with {flag}.")
+    return (
+        note("guessed_encoding", "Text was read as Windows-1252.", fix)
+        if table.encoding == "cp1252"
+        else None
+    )
+
+
+def is_table(path: Path) -> bool:
+    name = path.name.lower()
+    return name.endswith(SUFFIXES) and not name.startswith(_PAPERWORK)
 
 
 def stem(name: str) -> str:
@@ -79,7 +102,7 @@ def stem(name: str) -> str:
 
 
 def open_table(
-    path: Path, name: str, settings: Settings, database: Database, most_rows: int | None = None
+    path: Path, name: str, settings: Settings, database: Database | None, most_rows: int | None = None
 ) -> Table:
     """The file with its first rows read. With `most_rows`, the table ends there."""
     table = Table(path, name)
@@ -88,11 +111,12 @@ def open_table(
         with _bytes(table) as (file, _):
             table.sheets, table.sheet, rows = sheet_rows(file, name, SHEET.read(settings), most_rows)
         _hold(table, rows)
-    elif ending.endswith((".gpx", ".gpx.gz")):
+    elif form := _CONVERTED.get(Path(ending.removesuffix(".gz")).suffix):
         with _bytes(table) as (file, _):
-            _hold(table, gpx_rows(file, name))
+            _hold(table, form.rows(file, name))
     elif ending.endswith(_PARQUET):
-        _open_parquet(table, database, most_rows)
+        with nullcontext(database) if database else open_database() as opened:
+            _open_parquet(table, opened, most_rows)
     else:
         table.encoding = ENCODING.read(settings) or _encoding(table, whole=most_rows is None)
     with table.opened() as (text, _):
@@ -101,8 +125,16 @@ def open_table(
             table.text = "".join(rows_read)
     table.head = rows_read
     if not any(row.strip(' \t\n,;"\ufeff') for row in table.head):
-        raise KlguiError(f"{name} is empty.")
+        raise KlguiError(f"{name} is empty.", "empty_file", file=name)
     return table
+
+
+def filled_tabs(path: Path, name: str) -> list[str]:
+    """The sheets of a workbook that are not empty; none for any other file."""
+    if not path.name.lower().endswith(_WORKBOOKS):
+        return []
+    with _bytes(Table(path, name)) as (file, _):
+        return tabs_with_cells(file, name)
 
 
 @contextmanager
@@ -115,7 +147,9 @@ def _bytes(table: Table) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
             yield file, lambda: raw.tell() / size
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or first_line(error)
-        raise KlguiError(f"{table.name} cannot be read: {cause}.") from error
+        raise KlguiError(
+            f"{table.name} cannot be read: {cause}.", "unreadable_file", file=table.name
+        ) from error
 
 
 def _encoding(table: Table, whole: bool) -> str:
@@ -131,10 +165,9 @@ def _encoding(table: Table, whole: bool) -> str:
     usual = ["utf_8", "utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if b"\0" in block[:4] else ["cp1252"])]
     matches = from_bytes(block, cp_isolation=usual, threshold=10.0, preemptive_behaviour=False)
     if not matches:
-        raise KlguiError(
-            f"{table.name} is not text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is a table, name its encoding with --set encoding=NAME."
-        )
+        text = f"{table.name} is not text in UTF-8, UTF-16 or Windows-1252."
+        fix = _name_encoding("If it is a table, name its encoding with {flag}.")
+        raise KlguiError(text, "bad_encoding", fix, table.name)
     # Text that is valid UTF-8 is hardly ever anything else, however odd its characters look.
     fitting = [name for match in matches for name in match.could_be_from_charset]
     return "utf-8" if "utf_8" in fitting and b"\0" not in block[:4] else fitting[0].replace("_", "-")
@@ -144,9 +177,8 @@ def _first_rows(file: IO[str], count: int, name: str) -> Iterator[str]:
     for number in range(1, count + 1):
         row = file.readline(_LONGEST_ROW)
         if len(row) == _LONGEST_ROW:
-            raise KlguiError(
-                f"Row {number} of {name} is longer than the limit of {_LONGEST_ROW:,} characters."
-            )
+            text = f"Row {number} of {name} is longer than the limit of {_LONGEST_ROW:,} characters."
+            raise KlguiError(text, "row_too_long", file=name)
         if not row:
             return
         if row.count('"') % 2 and (row[0] == '"' or any(mark + '"' in row for mark in ",;\t|")):
@@ -174,13 +206,15 @@ def _open_parquet(table: Table, database: Database, most_rows: int | None) -> No
     """Only the first rows become text; the scan reads the columns as they are stored."""
     import duckdb
 
-    path = literal_path(table.path)
     try:
-        columns = database.run("DESCRIBE FROM read_parquet($path)", path=path).fetchall()
-        query = "SELECT COLUMNS(*)::VARCHAR FROM read_parquet($path) LIMIT $rows"
-        rows = database.run(query, path=path, rows=most_rows or HEAD_ROWS).fetchall()
+        with database.query(f"DESCRIBE FROM {PARQUET_SQL}", table.path) as result:
+            columns = result.fetchall()
+        sql = f"SELECT COLUMNS(*)::VARCHAR FROM {PARQUET_SQL} LIMIT $rows"
+        with database.query(sql, table.path, rows=most_rows or HEAD_ROWS) as result:
+            rows = result.fetchall()
     except (duckdb.Error, UnicodeError) as error:
-        raise KlguiError(f"{table.name} cannot be read as Parquet: {first_line(error)}.") from error
+        text = f"{table.name} cannot be read as Parquet: {first_line(error)}."
+        raise KlguiError(text, "damaged_file", file=table.name) from error
     _hold(table, [[column[0] for column in columns], *rows])
     if most_rows is None:
         table.types = tuple(column[1] for column in columns)

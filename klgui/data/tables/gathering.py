@@ -8,32 +8,36 @@ from itertools import combinations
 import numpy as np
 
 from klgui.core.text import counted, listed, natural_key
-from klgui.data.tables.account import Account
-from klgui.data.tables.companions import LabelTable
+from klgui.data.import_log import ImportLog
+from klgui.data.labels.entries import spellings
 from klgui.data.tables.files import Table
-from klgui.data.tables.labels import spellings
 from klgui.data.tables.layout import Layout
 from klgui.data.tables.scan import Key, Series
 
 
 @dataclass(eq=False)
-class Batch:
+class LayoutGroup:
     """The series of all files with one layout."""
 
     layout: Layout
-    series: list[Series]
-    usable: list[int]  # the quantities that hold numbers
+    first_rows: list[list[str]]  # of the first file
+    text_columns: list[int]  # the places that `Series.texts` are of
+    series: list[Series] = field(default_factory=list)
+    usable: list[int] = field(default_factory=list)  # the quantities that hold numbers
     geographic: bool = False
 
 
 @dataclass(eq=False)
-class Draft:
-    batch: Batch
+class PendingSample:
+    """A sample whose rows are known, before they are measured."""
+
+    source: LayoutGroup
     table: Table
     id: str
     label: str
     group: str
     parts: dict[str, list[np.ndarray]] = field(default_factory=dict)  # per member
+    texts: list[Sequence[str | None]] = field(default_factory=list)
     name: str = ""
 
     def members(self) -> dict[str, np.ndarray]:
@@ -41,10 +45,6 @@ class Draft:
             name: np.hstack(self.parts[name]) if len(self.parts[name]) > 1 else self.parts[name][0]
             for name in sorted(self.parts, key=natural_key)
         }
-
-    @property
-    def rows(self) -> int:
-        return sum(part.shape[1] for parts in self.parts.values() for part in parts)
 
 
 def as_groups(series: Sequence[Series], groups: Mapping[Table, list[tuple[str, ...]]]) -> list[Series]:
@@ -58,117 +58,110 @@ def as_groups(series: Sequence[Series], groups: Mapping[Table, list[tuple[str, .
             found = [one for member in members for one in by_id.get((table, member), [])]
             absent = [member for member in members if (table, member) not in by_id] if found else []
             result += [
-                Series(table, Key("+".join(members), "", "", one.key.sample), one.values) for one in found
+                Series(table, Key("+".join(members), "", "", one.key.sample), one.values, one.texts)
+                for one in found
             ]
             nothing = found[0].values[:, :0] if found else np.empty(0)
-            result += [Series(table, Key("+".join(members), "", "", member), nothing) for member in absent]
+            result += [
+                Series(table, Key("+".join(members), "", "", member), nothing, []) for member in absent
+            ]
     return result
 
 
 def gather(
-    batches: Iterable[Batch],
-    file_labels: Mapping[Table, str],
-    label_tables: Mapping[Table, LabelTable],
-    in_folder: bool,
-    account: Account,
-) -> list[Draft]:
-    """Named drafts, in the order of the files and then of their names. Labels may be empty."""
-    per_file: dict[Table, tuple[Batch, dict[str, list[Series]]]] = {}
-    for batch in batches:
-        for series in batch.series:
-            per_file.setdefault(series.table, (batch, {}))[1].setdefault(series.key.sample, []).append(series)
-    labels: dict[Series, list[str]] = {}
-    for table, (batch, by_id) in per_file.items():
-        if "sample" in batch.layout.roles and (len(by_id) > 1 or not in_folder):
+    groups: Iterable[LayoutGroup], tables: Sequence[Table], in_folder: bool, log: ImportLog
+) -> list[PendingSample]:
+    """Samples with distinct names, in the order of the `tables` and then of those names."""
+    per_file: dict[Table, tuple[LayoutGroup, dict[str, list[Series]]]] = {}
+    for group in groups:
+        for series in group.series:
+            per_file.setdefault(series.table, (group, {}))[1].setdefault(series.key.sample, []).append(series)
+    for group, by_id in per_file.values():
+        if "sample" in group.layout.roles and (len(by_id) > 1 or not in_folder):
             # Rows with nothing at all in them are blank, not lost.
             nameless = [np.isfinite(series.values).any(axis=0).sum() for series in by_id.pop("", [])]
-            account.remove(
-                "not part of a track" if batch.layout.format == "trackmate" else "no sample id", sum(nameless)
-            )
-        for sample, found in by_id.items():
-            members = [series.key.member for series in found if series.key.member]
-            for series in found:
-                if table in label_tables:
-                    labels[series] = sorted(label_tables[table].find(table, sample, members)) or [""]
-                else:
-                    labels[series] = [
-                        series.key.label if "label" in batch.layout.roles else file_labels[table]
-                    ]
-    usual = spellings((label for found in labels.values() for label in found), account)
-    drafts = []
-    for table in file_labels:
+            log.remove(group.layout.format.no_id, sum(nameless))
+    everything = (one for _, by_id in per_file.values() for found in by_id.values() for one in found)
+    usual, notes = spellings(series.key.label for series in everything)
+    log.diagnostics += notes
+    samples = []
+    for table in tables:
         if table in per_file:
-            batch, by_id = per_file[table]
-            found_drafts = {
-                sample: _drafts(batch, [(one, usual[label]) for one in found for label in labels[one]])
-                for sample, found in by_id.items()
+            group, by_id = per_file[table]
+            split = {
+                name: _by_label(group, [(one, usual[one.key.label]) for one in found])
+                for name, found in by_id.items()
             }
-            drafts += _named(table, found_drafts, in_folder, table in label_tables, account)
+            samples += _named(table, split, in_folder, log)
         elif in_folder:
-            account.skip(table.name, "it has no usable rows")
-    return drafts
+            log.skip(table.name, "it has no usable rows")
+    names = set[str]()
+    for sample in samples:
+        while sample.name in names:
+            sample.name += "'"
+        names.add(sample.name)
+    return samples
 
 
-def _drafts(batch: Batch, labelled: list[tuple[Series, str]]) -> list[Draft]:
+def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[PendingSample]:
     """One id's rows, by label and group. Either may be written on only some of the rows."""
     labels = {label for _, label in labelled if label}
     groups = {series.key.group for series, _ in labelled if series.key.group}
     only_label, only_group = (next(iter(found)) if len(found) == 1 else "" for found in (labels, groups))
-    drafts: dict[tuple[str, str], Draft] = {}
+    samples: dict[tuple[str, str], PendingSample] = {}
     for series, label in labelled:
         key = label or only_label, series.key.group or only_group
-        if key not in drafts:
-            drafts[key] = Draft(batch, series.table, series.key.sample, *key)
-        drafts[key].parts.setdefault(series.key.member, []).append(series.values)
-    return list(drafts.values())
+        if key not in samples:
+            samples[key] = PendingSample(source, series.table, series.key.sample, *key)
+        samples[key].parts.setdefault(series.key.member, []).append(series.values)
+        samples[key].texts += series.texts
+    return list(samples.values())
 
 
 def _named(
-    table: Table, by_id: dict[str, list[Draft]], in_folder: bool, looked_up: bool, account: Account
-) -> list[Draft]:
-    ids = Counter(label for drafts in by_id.values() for label in {draft.label for draft in drafts})
+    table: Table, by_id: dict[str, list[PendingSample]], in_folder: bool, log: ImportLog
+) -> list[PendingSample]:
+    ids = Counter(label for samples in by_id.values() for label in {sample.label for sample in samples})
     shared = Counter(
-        label for drafts in by_id.values() if _clash(drafts) for label in {d.label for d in drafts}
+        label for samples in by_id.values() if _clash(samples) for label in {d.label for d in samples}
     )
     # Where most ids of a class are also used by another, the numbering starts again in each class.
-    renumbered = {
-        label for label, count in shared.items() if count > max(ids[label] / 2, 1) and not looked_up
-    }
+    renumbered = {label for label, count in shared.items() if count > max(ids[label] / 2, 1)}
     kept, repeated = [], []
-    for sample, drafts in by_id.items():
-        prefix = [table.name] if in_folder or not sample else []
-        own = [sample] if sample and (len(by_id) > 1 or not in_folder) else []
-        labels = sorted({draft.label for draft in drafts})
-        if _clash(drafts) and renumbered.isdisjoint(labels) and (looked_up or not _at_the_same_times(drafts)):
-            account.skip(
-                "/".join([*prefix, *own]), f"it has more than one label: {listed(filter(None, labels))}"
-            )
+    for id_text, samples in by_id.items():
+        prefix = [table.name] if in_folder or not id_text else []
+        own = [id_text] if id_text and (len(by_id) > 1 or not in_folder) else []
+        labels = sorted({sample.label for sample in samples})
+        if _clash(samples) and renumbered.isdisjoint(labels) and not _at_the_same_times(samples):
+            log.skip("/".join([*prefix, *own]), f"it has more than one label: {listed(filter(None, labels))}")
             continue
-        repeated += [sample or table.name] * (len(drafts) > 1)
-        for draft in drafts:
-            label = [draft.label] if len(labels) > 1 else []
-            group = [draft.group] if len({other.group for other in drafts}) > 1 else []
-            draft.name = "/".join(filter(None, [*prefix, *label, *group, *own]))
-        kept += drafts
+        repeated += [id_text or table.name] * (len(samples) > 1)
+        for sample in samples:
+            label = [sample.label] if len(labels) > 1 else []
+            group = [sample.group] if len({other.group for other in samples}) > 1 else []
+            sample.name = "/".join(filter(None, [*prefix, *label, *group, *own]))
+        kept += samples
     if repeated:
-        account.note(
+        log.note(
+            "repeated_ids",
             f"In {table.name}, {counted(len(repeated), 'id')} came with more than one label or group "
-            f"({listed(sorted(repeated, key=natural_key), 4)}). They are separate samples under each."
+            f"({listed(sorted(repeated, key=natural_key), 4)}). They are separate samples under each.",
+            file=table.name,
         )
-    return sorted(kept, key=lambda draft: natural_key(draft.name))
+    return sorted(kept, key=lambda sample: natural_key(sample.name))
 
 
-def _clash(drafts: Sequence[Draft]) -> bool:
+def _clash(samples: Sequence[PendingSample]) -> bool:
     """Whether one id has two labels within one group."""
-    groups = [draft.group for draft in drafts if draft.label]
+    groups = [sample.group for sample in samples if sample.label]
     return len(set(groups)) < len(groups)
 
 
-def _at_the_same_times(drafts: Sequence[Draft]) -> bool:
+def _at_the_same_times(samples: Sequence[PendingSample]) -> bool:
     """One mover has one row at each time, so rows that share their times are of different movers."""
-    if "time" not in drafts[0].batch.layout.roles:
+    if "time" not in samples[0].source.layout.roles:
         return False
-    for one, other in combinations([draft.members() for draft in drafts[:20]], 2):
+    for one, other in combinations([sample.members() for sample in samples[:20]], 2):
         for member in one.keys() & other.keys():
             times = one[member][0], other[member][0]
             if len(np.intersect1d(*times)) > max(min(map(len, times)) / 2, 1):

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_COLUMNS
 from klgui.core.parameters import Settings
 from klgui.data.tables.cells import MISSING, is_number, is_value
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table
-from klgui.data.tables.roles import count_roles, is_trackmate, split_header
+from klgui.data.tables.formats import Format, recognise
+from klgui.data.tables.roles import count_roles, split_header
 from klgui.data.tables.settings import HEADER_ROW, SEPARATOR, SEPARATORS
 from klgui.data.tables.units import known_unit
 
@@ -21,7 +23,8 @@ _SEPARATORS = re.compile(r"[,;\t|]")
 
 
 @dataclass(frozen=True)
-class Top:
+class HeaderInfo:
+    format: Format
     separator: str
     header_row: int  # from 1; 0 where there is none
     data_start: int  # rows before the data
@@ -46,17 +49,21 @@ def split_rows(table: Table, rows: Sequence[str], separator: str) -> list[list[s
             for text in texts
         ]
     except csv.Error as error:
-        raise KlguiError(f"{table.name} cannot be read as a table: {error}.") from error
+        problem = f"{table.name} cannot be read as a table: {error}."
+        raise KlguiError(problem, "damaged_file", file=table.name) from error
 
 
-def read_top(table: Table, settings: Settings, database: Database, named: Sequence[str] = ()) -> Top:
-    """`named` are headers that the user has given roles."""
+def read_header(
+    table: Table, settings: Settings, database: Database, named: Sequence[str] = ()
+) -> HeaderInfo:
+    """Find the header, the separator and the format. `named` are headers that the user has given roles."""
     header_row = 1 if table.types else HEADER_ROW.read(settings)
     start = 0
     if header_row is None:
         header_row, start = _find_header(table.head, named)
     if header_row > len(table.head):
-        raise KlguiError(f"{table.name} ends before row {header_row}, which is set as its header row.")
+        text = f"{table.name} ends before row {header_row}, which is set as its header row."
+        raise KlguiError(text, "bad_header_row", SetOption(HEADER_ROW.key, advice=""), table.name)
     start = header_row or start
     chosen = SEPARATOR.read(settings)
     separator = table.separator or (SEPARATORS[chosen] if chosen else None)
@@ -66,7 +73,8 @@ def read_top(table: Table, settings: Settings, database: Database, named: Sequen
     body = split_rows(table, table.head[start:], separator)
     names = _names(table, header_row, separator) if header_row else []
     units = [split_header(name)[1] for name in names]
-    below = _rows_under_header(body, names) if header_row and not table.types else 0
+    repeated = recognise(table.path.name, names, ()).repeats_header
+    below = _rows_under_header(body, repeated) if header_row and not table.types else 0
     for row in body[:below]:
         for place, cell in enumerate(map(str.strip, row[: len(units)])):
             bracketed = re.fullmatch(r"[(\[](.*)[)\]]", cell)
@@ -81,9 +89,15 @@ def read_top(table: Table, settings: Settings, database: Database, named: Sequen
         names = names[:-1]
     width = len(names)
     if width > MAX_TABLE_COLUMNS:
-        raise KlguiError(f"{table.name} has {width:,} columns and the limit is {MAX_TABLE_COLUMNS:,}.")
+        text = f"{table.name} has {width:,} columns and the limit is {MAX_TABLE_COLUMNS:,}."
+        raise KlguiError(text, "too_many_columns", file=table.name)
     rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
-    return Top(separator, header_row, start + below, _distinct(names), tuple(units[:width]), rows)
+    form = recognise(table.path.name, names if header_row else (), rows[0] if rows else ())
+    if form.columns:
+        names, units = map(list, zip(*form.columns, strict=True))
+    return HeaderInfo(
+        form, separator, header_row, start + below, distinct_headers(names), tuple(units[:width]), rows
+    )
 
 
 def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:
@@ -128,14 +142,14 @@ def _names(table: Table, header_row: int, separator: str) -> list[str]:
     return [" ".join(name.split()) for name in names]
 
 
-def _rows_under_header(body: Sequence[Sequence[str]], names: Sequence[str]) -> int:
+def _rows_under_header(body: Sequence[Sequence[str]], repeated: bool) -> int:
     """How many rows of units or other names lie between the header and the data."""
     for count, row in enumerate(body[:4]):
         cells = [cell.strip().casefold() for cell in row]
         if any(map(is_value, cells)) or any(cell in MISSING for cell in cells if len(cell) > 1):
             above = [cell.strip() for row in body[:count] for cell in row]
             unit_like = any(known_unit(cell) or re.search(r"[(\[/°%]", cell) for cell in above)
-            return count if count == 1 or unit_like or is_trackmate(names) else 0
+            return count if count == 1 or unit_like or repeated else 0
     return 0
 
 
@@ -145,7 +159,7 @@ def _has_row_names(rows: Sequence[Sequence[str]], width: int) -> bool:
     return wider and len({row[0] for row in rows}) == len(rows) > 1 and any(row[-1].strip() for row in rows)
 
 
-def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+def distinct_headers(names: Sequence[str]) -> tuple[str, ...]:
     headers: dict[str, None] = {}
     for place, name in enumerate(names):
         name = name or unnamed(place)

@@ -4,20 +4,21 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from klgui.core.diagnostics import Diagnostic, SetOption, sentences
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Kind, Sample, Skipped
 from klgui.data.folders import readable
+from klgui.data.import_log import BadCell
+from klgui.data.labels.sidecars import is_label_file
 from klgui.data.load import table_files
-from klgui.data.tables.account import BadCell
-from klgui.data.tables.companions import names_labels
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import open_table
-from klgui.data.tables.header import read_top, split_rows
+from klgui.data.tables.header import read_header, split_rows
 from klgui.data.tables.layout import complete, guess_roles
-from klgui.data.tables.opening import Opened, note_reading
 from klgui.data.tables.reading import Reading
+from klgui.data.tables.selection import Opened, note_reading
 from klgui.data.tables.settings import DECIMAL, ENCODING, HEADER_ROW, SEPARATOR, SEPARATORS, SHEET
 
 READ_ROWS = 5000
@@ -35,11 +36,15 @@ class Preview:
     settings: dict[str, Value] = field(default_factory=dict)  # key -> the value guessed or given
     sheets: tuple[str, ...] = ()
     bad_cells: list[BadCell] = field(default_factory=list)
-    problem: KlguiError | None = None  # an AmbiguousInputError is a question, with a key and choices
+    problem: KlguiError | None = None
     kind: Kind | None = None
     samples: tuple[Sample, ...] = ()
     skipped: tuple[Skipped, ...] = ()
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
 
 def preview(file: Path, source: DataSource) -> Preview:
@@ -49,17 +54,18 @@ def preview(file: Path, source: DataSource) -> Preview:
     try:
         with open_database() as database:
             root = _root(file, source)
-            reading = Reading(root, source, database, in_folder=root != file)
+            reading = Reading(root, source, database, in_folder=root != file, whole=False)
             try:
                 _fill(result, file, reading)
             finally:
-                result.settings |= reading.account.used
-                result.bad_cells = sorted(reading.account.bad_cells, key=lambda cell: (cell.row, cell.column))
-                result.skipped, result.notes = tuple(reading.account.skipped), tuple(reading.account.notes)
+                result.settings |= reading.log.used
+                result.bad_cells = sorted(reading.log.bad_cells, key=lambda cell: (cell.row, cell.column))
+                result.skipped = tuple(reading.log.skipped)
+                result.diagnostics = tuple(d for d in reading.log.diagnostics if d.severity != "error")
     except KlguiError as error:
         result.problem = error
-        if getattr(error, "key", None) == SHEET.key:
-            result.sheets = getattr(error, "choices", ())
+        if isinstance(fix := error.diagnostic.fix, SetOption) and fix.key == SHEET.key:
+            result.sheets = fix.choices
     wanted = {cell.row for cell in result.bad_cells}
     shown = [place for place, row in enumerate(result.row_numbers) if place < SHOWN_ROWS or row in wanted]
     result.cells = [result.cells[place] for place in shown]
@@ -77,30 +83,33 @@ def _root(file: Path, source: DataSource) -> Path:
 
 
 def _fill(result: Preview, file: Path, reading: Reading) -> None:
-    source, database = reading.source, reading.database
+    source, database = reading.for_columns(), reading.database
     table = open_table(file, readable(file.name), source.settings, database, READ_ROWS)
-    note_reading(table, reading.account)
+    note_reading(table, reading.log)
     result.sheets = table.sheets
     result.settings |= {
         key: value for key, value in ((SHEET.key, table.sheet), (ENCODING.key, table.encoding)) if value
     }
-    top = read_top(table, source.settings, database, list(source.columns.values()))
-    result.headers = top.headers
-    result.settings[HEADER_ROW.key] = top.header_row
+    info = read_header(table, source.settings, database, list(source.columns.values()))
+    result.headers = info.headers
+    result.settings[HEADER_ROW.key] = info.header_row
     names = {mark: name for name, mark in SEPARATORS.items()}
-    if not table.separator and top.separator in names:
-        result.settings[SEPARATOR.key] = names[top.separator]
-    rows = split_rows(table, table.head[top.data_start :], top.separator)
-    for number, row in enumerate(rows, top.data_start + 1):
+    if not table.separator and info.separator in names:
+        result.settings[SEPARATOR.key] = names[info.separator]
+    rows = split_rows(table, table.head[info.data_start :], info.separator)
+    for number, row in enumerate(rows, info.data_start + 1):
         if "".join(row).strip():
-            result.cells.append((row + [""] * len(top.headers))[: len(top.headers)])
+            result.cells.append((row + [""] * len(info.headers))[: len(info.headers)])
             result.row_numbers.append(number)
-    layout = guess_roles(table, top, source, reading.root)
+    layout = guess_roles(table, info, source, reading.root)
     result.headers, result.roles = layout.headers, layout.role_headers()
-    layout = complete(layout, table, top, source, reading.in_folder)
+    layout = complete(layout, table, info, source, reading.in_folder)
     result.settings[DECIMAL.key] = "comma" if "comma" in layout.marks else "point"
-    others = list(filter(names_labels, reading.root.iterdir())) if reading.in_folder else []
+    others = list(filter(is_label_file, reading.root.iterdir())) if reading.in_folder else []
     dataset = reading.dataset(
-        [Opened(table, layout, top.data_start)], [p for p in others if p != file], Progress()
+        [Opened(table, layout, info.data_start)], [p for p in others if p != file], Progress()
     )
     result.kind, result.samples = dataset.kind, dataset.with_default_labelling().samples
+    # Where fields could give the class, the choice can wait until the data is open.
+    if not dataset.fields and (errors := [d for d in dataset.import_diagnostics if d.severity == "error"]):
+        raise KlguiError.of(errors[0])

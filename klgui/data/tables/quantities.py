@@ -1,55 +1,74 @@
-"""Scanned numbers into seconds and metres, with an account of the cells that could not be read."""
+"""Scanned numbers into seconds and metres, with a report of the cells that could not be read."""
 
 import numpy as np
 
+from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
-from klgui.data.tables.account import Account, BadCell
+from klgui.data.import_log import BadCell, ImportLog
 from klgui.data.tables.cells import EITHER_ORDER
+from klgui.data.tables.files import Table
 from klgui.data.tables.layout import Layout
 from klgui.data.tables.roles import counts_frames, word
 from klgui.data.tables.scan import Scan, Series
-from klgui.data.tables.settings import FRAME_RATE, LENGTH_UNIT, PIXEL_SIZE, TIME_UNIT
+from klgui.data.tables.settings import (
+    CHANNELS,
+    DECIMAL,
+    FRAME_RATE,
+    LENGTH_UNIT,
+    PIXEL_SIZE,
+    TIME_FORMAT,
+    TIME_UNIT,
+)
 from klgui.data.tables.units import METRES, SECONDS, known_unit
 
-_ETH_STEP = 0.4
 _LISTED_CELLS = 20
 
 
-def settle_dates(layout: Layout, scan: Scan, account: Account) -> None:
+def settle_dates(layout: Layout, scan: Scan, log: ImportLog) -> None:
     """Keep the one order of day and month that fits all rows."""
-    account.used["time_format"] = layout.time_format
+    log.used["time_format"] = layout.time_format
     if layout.time_format != EITHER_ORDER:
         return
     name = scan.series[0].table.name
     day_first, month_first = scan.bad[0], scan.bad[-1]
     swapped = any(not np.array_equal(s.values[0], s.values[-1], equal_nan=True) for s in scan.series)
     if swapped and day_first == month_first:
-        del account.used["time_format"]
+        del log.used["time_format"]
         header = layout.headers[layout.numeric[0] if layout.date is None else layout.date]
         question = f"The dates in the column '{header}' of {name} could have the day or the month first."
-        raise AmbiguousInputError(question, "time_format", ("day-first", "month-first"))
+        raise AmbiguousInputError(question, "time_format", ("day-first", "month-first"), name)
     order = [0 if day_first <= month_first else len(scan.bad) - 1, *range(1, len(scan.bad) - 1)]
-    account.used["time_format"] = "month-first" if order[0] else "day-first"
+    log.used["time_format"] = "month-first" if order[0] else "day-first"
     scan.good, scan.bad, scan.faults = scan.good[order], scan.bad[order], [scan.faults[i] for i in order]
     for series in scan.series:
         series.values = series.values[order]
 
 
-def report_bad_cells(layout: Layout, scan: Scan, account: Account) -> list[int]:
+def report_bad_cells(layout: Layout, scan: Scan, log: ImportLog) -> list[int]:
     """The usable quantities. A column of text is left out of a plain table, and refused in tracks."""
     usable, text, problem = [], [], None
     for quantity, (place, faults) in enumerate(zip(layout.numeric, scan.faults, strict=True)):
         header, good, bad = layout.headers[place], scan.good[quantity], int(scan.bad[quantity])
         is_time = quantity == 0 and "time" in layout.roles
         many = bad > max(good / 4, 2) or not good
+        named = quantity >= len(layout.numeric) - len(layout.channels)
+        if named and bad and not good:
+            text_cell = f"{faults[0].table.name}, row {faults[0].row:,}: '{faults[0].text}'"
+            problem = problem or KlguiError(
+                f"The column '{header}' holds no numbers to measure. For instance, {text_cell}.",
+                "no_numbers",
+                SetOption(CHANNELS.key, placeholder="NAMES", advice="Name others with {flag}."),
+                faults[0].table.name,
+            )
+        many = many and not named
         if many and not layout.moving:
             text += [] if is_time else [header]
             if good and not is_time:
                 example = f"such as '{faults[0].text}' in row {faults[0].row:,}"
                 reason = f"{bad:,} of its {good + bad:,} cells are not numbers, {example}"
-                account.skip(f"{faults[0].table.name}, column '{header}'", reason)
+                log.skip(f"{faults[0].table.name}, column '{header}'", reason)
             continue
         usable.append(quantity)
         if not faults:
@@ -58,53 +77,69 @@ def report_bad_cells(layout: Layout, scan: Scan, account: Account) -> list[int]:
             f"'{fault.text}' in the column '{header}' is not a {'time' if is_time else 'number'}"
             for fault in faults
         ]
-        account.bad_cells += [BadCell(f.row, place, why) for f, why in zip(faults, reasons, strict=True)]
+        log.bad_cells += [BadCell(f.row, place, why) for f, why in zip(faults, reasons, strict=True)]
         first = f"{faults[0].table.name}, row {faults[0].row:,}: {reasons[0]}"
         if many:
-            advice = "--set time_format=FORMAT" if is_time else "--set decimal=comma or point"
+            key, flag = (TIME_FORMAT.key, "FORMAT") if is_time else (DECIMAL.key, "comma or point")
+            advice = "Mend them, or settle it with {flag}, or name another column with --column ROLE=HEADER."
             problem = problem or KlguiError(
-                f"{first}, and {bad:,} of its {good + bad:,} cells are like that. "
-                f"Mend them, or settle it with {advice}, or name another column with --column ROLE=HEADER."
+                f"{first}, and {bad:,} of its {good + bad:,} cells are like that.",
+                "unreadable_column",
+                SetOption(key, placeholder=flag, advice=advice),
+                faults[0].table.name,
             )
         for fault, reason in list(zip(faults, reasons, strict=True))[:_LISTED_CELLS]:
-            account.skip(f"{fault.table.name}, row {fault.row}", reason)
-        account.note(f"Left out {counted(bad, 'unreadable cell')} of the column '{header}'.")
+            log.skip(f"{fault.table.name}, row {fault.row}", reason)
+        log.note("unreadable_cells", f"Left out {counted(bad, 'unreadable cell')} of the column '{header}'.")
     if problem:
         raise problem
     if text:
-        account.note(f"These columns do not hold numbers and are not measured: {listed(text)}.")
+        log.note("text_columns", f"These columns do not hold numbers and are not measured: {listed(text)}.")
     return usable
 
 
-def to_si(layout: Layout, scan: Scan, settings: Settings, account: Account) -> bool:
+def to_si(layout: Layout, scan: Scan, settings: Settings, log: ImportLog) -> bool:
     """Scale the series of tracks in place. True if their positions are longitude and latitude."""
     units = {role: layout.units[layout.roles[role]] for role in layout.quantities}
     chosen = LENGTH_UNIT.read(settings)
     stated = units.get("x") or units.get("y") or ""
     geographic = "lon" in units or (chosen or known_unit(stated)) == "deg"
-    factors = [_seconds(layout, scan.series, units["time"], settings, account)]
+    factors = [_seconds(layout, scan.series, units["time"], settings, log)]
     for role in layout.quantities[1:]:
         if geographic and role not in ("z", "height"):
             factors.append(180 / np.pi if known_unit(units[role]) == "rad" else 1.0)
             continue
         unit = units[role] if role == "height" or geographic else chosen or units[role]
         if not unit and role == "height":
-            heights = np.concatenate([series.values[-1] for series in scan.series])
-            unit = _height_unit(heights, "" if geographic else chosen or stated, account)
-        factors.append(_metres(unit or ("m" if geographic else stated), settings, account))
-    account.used["length_unit"] = "deg" if geographic else chosen or _length_unit(stated)
+            heights = np.concatenate([series.values[len(factors)] for series in scan.series])
+            unit = _height_unit(heights, "" if geographic else chosen or stated, log)
+        factors.append(_metres(unit or ("m" if geographic else stated), settings, log))
+    log.used["length_unit"] = "deg" if geographic else chosen or _length_unit(stated)
     if any(factor != 1 for factor in factors):
         column = np.array(factors)[:, None]
         for series in scan.series:
-            series.values *= column
+            series.values[: len(column)] *= column
     if geographic:
         _check_degrees(layout, scan.series)
     elif not (chosen or stated) and _look_like_degrees(scan.series):
-        account.note(
-            "Warning: x and y look like degrees of longitude and latitude, but were taken as metres. "
-            "If they are degrees, set the unit of positions with --set length_unit=deg."
+        log.warn(
+            "looks_like_degrees",
+            "Warning: x and y look like degrees of longitude and latitude, but were taken as metres.",
+            SetOption(
+                LENGTH_UNIT.key,
+                ("deg",),
+                advice="If they are degrees, set the unit of positions with {flag}.",
+            ),
         )
     return geographic
+
+
+def time_factor(layout: Layout, series: list[Series], settings: Settings) -> float | None:
+    """Seconds per unit of a plain table's times; None where that is in doubt. They only order its rows."""
+    try:
+        return _seconds(layout, series, layout.units[layout.roles["time"]], settings, ImportLog())
+    except AmbiguousInputError:
+        return None
 
 
 def _length_unit(stated: str) -> str:
@@ -112,66 +147,67 @@ def _length_unit(stated: str) -> str:
     return unit if unit and unit in LENGTH_UNIT.choices else "m"
 
 
-def _metres(stated: str, settings: Settings, account: Account) -> float:
+def _metres(stated: str, settings: Settings, log: ImportLog) -> float:
     unit, pixel = known_unit(stated), PIXEL_SIZE.read(settings)
     if unit in METRES:
         return METRES[unit]
     if pixel:
         return pixel
     if unit == "px":
-        account.note(
-            "Positions are in pixels, and a pixel was taken as a metre. "
-            "Give its size with --set pixel_size=METRES."
-        )
+        fix = SetOption(PIXEL_SIZE.key, placeholder="METRES", advice="Give its size with {flag}.")
+        log.note("no_pixel_size", "Positions are in pixels, and a pixel was taken as a metre.", fix)
     else:
-        _assume(stated, "positions", "metres", account)
+        _assume(stated, "positions", "metres", LENGTH_UNIT.key, log)
     return 1.0
 
 
-def _height_unit(heights: np.ndarray, of_positions: str, account: Account) -> str:
+def _height_unit(heights: np.ndarray, of_positions: str, log: ImportLog) -> str:
     """A height without a unit has that of the positions."""
     unit = _length_unit(of_positions)
     known = heights[np.isfinite(heights)]
     typical = float(np.median(known)) * METRES.get(unit, 1.0) if len(known) else 1.0
     if not 0.02 < typical < 20:
-        account.note(
+        log.warn(
+            "odd_heights",
             f"Warning: heights state no unit and were taken as {unit}, so they are about {typical:.3g} m. "
-            "If that is wrong, put the unit in the header, as in 'height (cm)'."
+            "If that is wrong, put the unit in the header, as in 'height (cm)'.",
         )
     return of_positions
 
 
-def _seconds(
-    layout: Layout, series: list[Series], stated: str, settings: Settings, account: Account
-) -> float:
+def _seconds(layout: Layout, series: list[Series], stated: str, settings: Settings, log: ImportLog) -> float:
     if layout.time_format != "number":
         return 1.0
     header, rate = layout.headers[layout.roles["time"]], FRAME_RATE.read(settings)
     unit = TIME_UNIT.read(settings) or known_unit(stated)
     if unit not in TIME_UNIT.choices:
-        unit = "frames" if counts_frames(header) or rate else _unit_by_size(header, series, stated, account)
-    account.used["time_unit"] = unit
+        unit = "frames" if counts_frames(header) or rate else _unit_by_size(header, series, stated, log)
+    log.used["time_unit"] = unit
     if unit != "frames":
         return SECONDS[unit]
     if rate:
         return 1 / rate
-    if layout.format == "eth":
-        _scale_eth_frames(series)
-    else:
-        account.note(
-            "Times are frame numbers, and a frame was taken as a second. "
-            "Give the rate with --set frame_rate=NUMBER."
-        )
+    by_table: dict[Table, list[np.ndarray]] = {}
+    for one in series:
+        by_table.setdefault(one.table, []).append(one.values[0])
+    for tracks in by_table.values():
+        if (seconds := layout.format.frame_seconds(tracks)) is None:
+            fix = SetOption(FRAME_RATE.key, placeholder="NUMBER", advice="Give the rate with {flag}.")
+            log.note("no_frame_rate", "Times are frame numbers, and a frame was taken as a second.", fix)
+            break
+        for frames in tracks:
+            frames *= seconds
     return 1.0
 
 
-def _unit_by_size(header: str, series: list[Series], stated: str, account: Account) -> str:
+def _unit_by_size(header: str, series: list[Series], stated: str, log: ImportLog) -> str:
     times = max((one.values[0] for one in series[:50]), key=len)
     times = np.unique(times[np.isfinite(times)])
     typical = times[len(times) // 2] if len(times) else 0.0
     for unit, noun in (("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
         if 3e8 < typical * SECONDS[unit] < 5e9:
-            account.note(f"Times were taken as Unix time in {noun}, from their size.")
+            text = f"Times were taken as Unix time in {noun}, from their size."
+            log.note("assumed_unit", text, SetOption(TIME_UNIT.key, advice=""))
             return unit
     steps = np.diff(times) * 1000
     # Seconds are written to the millisecond; as days, 1982 to 2064 have long fractions.
@@ -180,24 +216,14 @@ def _unit_by_size(header: str, series: list[Series], stated: str, account: Accou
         question = (
             f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
         )
-        raise AmbiguousInputError(question, "time_unit", ("d", "s"))
-    _assume(stated, "times", "seconds", account)
+        raise AmbiguousInputError(question, "time_unit", ("d", "s"), series[0].table.name)
+    _assume(stated, "times", "seconds", TIME_UNIT.key, log)
     return "s"
 
 
-def _assume(stated: str, what: str, unit: str, account: Account) -> None:
+def _assume(stated: str, what: str, unit: str, key: str, log: ImportLog) -> None:
     cause = f"are in the unknown unit '{stated}'" if stated else "state no unit"
-    account.note(f"The {what} {cause} and were taken as {unit}.")
-
-
-def _scale_eth_frames(series: list[Series]) -> None:
-    """A person's rows are 0.4 s apart, whatever the frame rate of the scene's video."""
-    for table in dict.fromkeys(one.table for one in series):
-        scene = [one.values[0] for one in series if one.table is table]
-        steps = np.concatenate([np.diff(np.unique(frames[np.isfinite(frames)])) for frames in scene])
-        seconds = _ETH_STEP / np.median(steps) if len(steps) else 1.0
-        for frames in scene:
-            frames *= seconds
+    log.note("assumed_unit", f"The {what} {cause} and were taken as {unit}.", SetOption(key, advice=""))
 
 
 def _check_degrees(layout: Layout, series: list[Series]) -> None:
@@ -205,11 +231,13 @@ def _check_degrees(layout: Layout, series: list[Series]) -> None:
         for quantity, noun, limit in ((1, "longitude", 360), (2, "latitude", 90)):
             values = one.values[quantity]
             if len(wrong := values[np.isfinite(values) & (np.abs(values) > limit)]):
-                raise KlguiError(
-                    f"{wrong[0]:g} in the column '{layout.headers[layout.numeric[quantity]]}' "
-                    f"of {one.table.name} cannot be a {noun} in degrees. Mend it, or name the columns with "
-                    "--column lon=HEADER and --column lat=HEADER, or as x and y if they are lengths."
+                header, name = layout.headers[layout.numeric[quantity]], one.table.name
+                text = f"{wrong[0]:g} in the column '{header}' of {name} cannot be a {noun} in degrees."
+                advice = (
+                    "Mend it, or name the columns with --column lon=HEADER and --column lat=HEADER, "
+                    "or as x and y if they are lengths."
                 )
+                raise KlguiError(text, "impossible_degrees", ChooseColumn(noun[:3], advice=advice), name)
 
 
 def _look_like_degrees(series: list[Series]) -> bool:

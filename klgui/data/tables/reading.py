@@ -1,31 +1,45 @@
 """A table, or a folder of tables, into a data set."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
-from klgui.core.diagnostics import note
+from msgspec.structs import replace
+
+from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.core.text import counted, listed
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource, Sample
-from klgui.data.folders import readable
-from klgui.data.labelling import Labelling
-from klgui.data.tables import companions, quantities
-from klgui.data.tables.account import Account
-from klgui.data.tables.companions import LabelTable
+from klgui.data.folders import place, readable, shown_name
+from klgui.data.import_log import ImportLog
+from klgui.data.labels import Entry, Proposal, Surroundings, propose, sidecars
+from klgui.data.labels.names import FOLDER, name_tables
+from klgui.data.labels.proposal import sheet_gives_classes
+from klgui.data.tables import columns, quantities, roles
+from klgui.data.tables.blocks import read_blocks
 from klgui.data.tables.contents import motions, observations
 from klgui.data.tables.database import Database, open_database
 from klgui.data.tables.files import Table, stem
-from klgui.data.tables.gathering import Batch, Draft, as_groups, gather
-from klgui.data.tables.labels import file_labels
-from klgui.data.tables.layout import Layout
-from klgui.data.tables.opening import Opened, chosen_label_table, open_all, shown_name
-from klgui.data.tables.roles import missing_role
-from klgui.data.tables.scan import Key, check_size, scan
+from klgui.data.tables.gathering import LayoutGroup, PendingSample, as_groups, gather
+from klgui.data.tables.header import read_header
+from klgui.data.tables.layout import Layout, check_channels
+from klgui.data.tables.scan import check_size, scan
+from klgui.data.tables.selection import Opened, open_all
 from klgui.data.tables.settings import LABEL_PATTERN, LABELS
+
+_OTHER_LABELS = ", put each class's files in a folder, or name a table with --set label_table=FILE"
+
+
+def read_tables(root: Path, files: Sequence[Path], source: DataSource, progress: Progress) -> Dataset:
+    """Samples with their fields, and a proposed labelling. `root` is one table or the folder of `files`."""
+    heads, rows = progress.part(0.0, 1.0, "Reading tables").parts(20 if root.is_dir() else 1, 50)
+    with open_database() as database:
+        reading = Reading(root, source, database, in_folder=root.is_dir())
+        opened = open_all(root, files, reading.for_columns(), database, reading.log, heads)
+        paths = {one.table.path for one in opened}
+        return reading.dataset(opened, [path for path in files if path not in paths], rows)
 
 
 @dataclass
@@ -35,150 +49,173 @@ class Reading:
     root: Path
     source: DataSource
     database: Database
-    account: Account = field(default_factory=Account)
+    log: ImportLog = field(default_factory=ImportLog)
     in_folder: bool = False
+    whole: bool = True  # False where only the first rows of one file are read
+
+    def for_columns(self) -> DataSource:
+        """The source, but where a sheet gives the classes, a column of labels is only a field."""
+        if sheet_gives_classes(self.root, self.source):
+            return replace(self.source, columns={**self.source.columns, "label": ""})
+        return self.source
 
     def dataset(self, opened: Sequence[Opened], others: Sequence[Path], progress: Progress) -> Dataset:
-        """`others` are the folder's files that are not tables of samples; companions are among them."""
+        """`others` are the folder's remaining files, with sidecars and sheets among them."""
         scanning, building = progress.parts(3, 1)
-        account, layout = self.account, opened[0].layout
-        groups, label_tables = self._companions(opened, others)
-        places = file_labels([(one.table, one.layout) for one in opened], self.root, self.source, account)
-        labelled = label_tables or any(label for label, _ in places.values())
-        if self.source.labelled and not labelled and not any("label" in one.layout.roles for one in opened):
-            also = ", put each class's files in a folder, or name a table with --set label_table=FILE"
-            raise missing_role(opened[0].table.name, "label", layout.headers, also)
-        batches = self._scan(opened, groups, scanning)
-        labels = {table: label for table, (label, _) in places.items()}
-        drafts = self._labelled(gather(batches, labels, label_tables, self.in_folder, account))
-        if layout.moving:
-            contents = motions(drafts, self.source.settings, account, building)
-        else:
-            contents = observations(drafts, account, building)
+        log, layout, settings = self.log, opened[0].layout, self.source.settings
+        check_channels(opened[0].table.name, [one.layout for one in opened], settings)
+        groups_files = sidecars.find_groups((one.table, one.layout.format) for one in opened)
+        log.files += [*(one.table.path for one in opened), *(path for path, _ in groups_files.values())]
+        groups = self._scan(opened, {table: found for table, (_, found) in groups_files.items()}, scanning)
+        pending = gather(groups, [one.table for one in opened], self.in_folder, log)
+        if not pending:
+            raise self._nothing_usable()
+        found = columns.find_fields(pending)
+        entries = _entries(pending, found)
+        proposal = self._propose(entries, opened, others, found)
+        # Strays without a label have no say in what is measured, or how.
+        deciding = [sample for sample, entry in entries.items() if entry.label and self.source.labelled]
+        measure = motions if layout.moving else observations
+        contents = measure(pending, deciding or pending, settings, log, building)
         if not contents.of:
-            causes = [f"{skipped.source}: {skipped.reason}" for skipped in account.skipped[-3:]]
-            causes += [f"{counted(rows, 'row')} left out: {cause}" for cause, rows in account.removed.items()]
-            raise KlguiError(". ".join([f"{readable(self.root.name)} has no usable sample", *causes]) + ".")
-        self._note_origin(opened, labels, label_tables)
-        names: Counter[str] = Counter()
-        samples = []
-        for draft, content in contents.of.items():
-            name = draft.name
-            while names[name]:
-                name += "'"
-            names[name] += 1
-            fields = {key: value for key, value in (("label", draft.label), ("group", draft.group)) if value}
-            samples.append(Sample(name, content, fields, places[draft.table][1]))
-        known = {key for sample in samples for key in sample.fields}
+            raise self._nothing_usable()
+        columns.report_unused(groups, found, [dimension.name for dimension in contents.measured], log)
+        samples = [
+            Sample(one.name, content, entries[one].fields, entries[one].part)
+            for one, content in contents.of.items()
+        ]
+        used = {shown_name(path, self.root) for path in set(log.files) & set(others)}
         return Dataset(
             name=readable(self.root.name if self.in_folder else stem(self.root.name)),
             kind=contents.kind,
             samples=tuple(samples),
             source=self.source,
-            default_labelling=Labelling(
-                "label" if "label" in known else "", "group" if "group" in known else ""
-            ),
+            default_labelling=proposal.among(samples),
             resolved_settings=contents.resolved_settings,
             measured=contents.measured,
             headers=layout.headers,
             roles=layout.role_headers(),
-            skipped=tuple(account.skipped),
-            removed=dict(account.removed),
-            import_diagnostics=tuple(note("reading", text) for text in account.notes),
+            skipped=tuple(skipped for skipped in log.skipped if skipped.source not in used),
+            removed=dict(log.removed),
+            import_diagnostics=tuple(log.diagnostics),
+            files=tuple(dict.fromkeys(log.files)),
+            sheet=proposal.sheet,
         )
 
-    def _companions(
-        self, opened: Sequence[Opened], others: Sequence[Path]
-    ) -> tuple[dict[Table, list[tuple[str, ...]]], dict[Table, LabelTable]]:
-        settings = self.source.settings
-        read_labels = cache(lambda path: LabelTable(path, settings, self.database))
-        read_groups = cache(lambda path, form: companions.read_groups(path, form, self.database))
-        chosen = chosen_label_table(self.root, self.source)
-        free = not (LABELS.read(settings) or LABEL_PATTERN.read(settings))
-        at_top = [path for path in others if path.parent == self.root and companions.names_labels(path)]
-        groups, label_tables, used = {}, {}, set()
-        for one in opened:
-            table, form = one.table, one.layout.format
-            near = sorted(table.path.parent.iterdir()) if form in ("eth", "atc") else []
-            if path := companions.beside(table, filter(companions.names_groups, near)):
-                groups[table] = read_groups(path, form)
-                used.add(path)
-            path = chosen
-            if not path and free and "label" not in one.layout.roles:
-                path = companions.beside(table, filter(companions.names_labels, near))
-                path = path or (
-                    at_top[0] if len(at_top) == 1 and (form or table.path.parent == self.root) else None
-                )
-            if path:
-                label_tables[table] = read_labels(path)
-                used.add(path)
-        names = {shown_name(path, self.root) for path in used if path.is_relative_to(self.root)}
-        self.account.skipped = [skipped for skipped in self.account.skipped if skipped.source not in names]
-        return groups, label_tables
-
     def _scan(
-        self, opened: Sequence[Opened], groups: dict[Table, list[tuple[str, ...]]], progress: Progress
-    ) -> list[Batch]:
+        self, opened: Sequence[Opened], members: Mapping[Table, list[tuple[str, ...]]], progress: Progress
+    ) -> list[LayoutGroup]:
+        log, settings = self.log, self.source.settings
         by_layout: dict[Layout, list[tuple[Table, int]]] = {}
         for one in opened:
             by_layout.setdefault(one.layout, []).append((one.table, one.rows_above))
-        grouped = {table: {member for group in found for member in group} for table, found in groups.items()}
-
-        def wanted(table: Table, key: Key) -> bool:
-            return table not in grouped or key.sample in grouped[table]
-
-        batches, rows = [], 0
+        kept_ids = {
+            table: {member for group in found for member in group} for table, found in members.items()
+        }
+        groups, rows = [], 0
         parts = progress.parts(*map(len, by_layout.values()))
         for (layout, tables), part in zip(by_layout.items(), parts, strict=True):
-            scanned = scan(layout, tables, wanted, self.database, self.account, part)
+            header = read_header(tables[0][0], settings, self.database, list(self.source.columns.values()))
+            group = LayoutGroup(layout, header.rows, columns.possible_fields(layout, header.rows))
+            blocks = read_blocks(layout, tables, self.database, log)
+            scanned = scan(layout, blocks, group.text_columns, kept_ids, log, part)
             check_size(tables[0][0].name, rows := rows + scanned.rows, 0)
             if not scanned.series:
                 continue
-            quantities.settle_dates(layout, scanned, self.account)
-            batch = Batch(layout, scanned.series, quantities.report_bad_cells(layout, scanned, self.account))
+            quantities.settle_dates(layout, scanned, log)
+            group.usable = quantities.report_bad_cells(layout, scanned, log)
             if layout.moving:
-                batch.geographic = quantities.to_si(layout, scanned, self.source.settings, self.account)
-            if own := {table: groups[table] for table, _ in tables if table in groups}:
-                batch.series = as_groups(scanned.series, own)
-            batches.append(batch)
-        return batches
+                group.geographic = quantities.to_si(layout, scanned, settings, log)
+            own = {table: members[table] for table, _ in tables if table in members}
+            group.series = as_groups(scanned.series, own) if own else scanned.series
+            groups.append(group)
+        return groups
 
-    def _labelled(self, drafts: list[Draft]) -> list[Draft]:
-        if not self.source.labelled:
-            return drafts
-        for draft in drafts:
-            if not draft.label:
-                self.account.skip(draft.name, "it has no label")
-        return [draft for draft in drafts if draft.label]
+    def _propose(
+        self,
+        by_sample: Mapping[PendingSample, Entry],
+        opened: Sequence[Opened],
+        others: Sequence[Path],
+        found: columns.Columns,
+    ) -> Proposal:
+        source, first, entries = self.source, opened[0], list(by_sample.values())
+        name_field = name_tables(
+            entries, {one.table.path: one.layout.format for one in opened}, self.root, source
+        )
+        free = not (
+            LABELS.read(source.settings) in ("column", "folders", "name")
+            or LABEL_PATTERN.read(source.settings)
+        )
+        bare = ((one.table, one.layout.format) for one in opened if free and "label" not in one.layout.roles)
+        near = Surroundings(
+            root=self.root,
+            others=others,
+            no_class=roles.missing_role(
+                first.table.name, "label", first.layout.headers, _OTHER_LABELS
+            ).diagnostic,
+            label_files={}
+            if self.for_columns() is not source
+            else sidecars.find_label_files(bare, self.root, others),
+            group_field=_group_column(by_sample, found),
+            file_name_field=name_field,
+            whole=self.whole,
+        )
+        proposal = propose(entries, near, source, self.log)
+        chosen = {"label": proposal.labelling.class_field, "group": proposal.labelling.group_field}
+        for role, name in chosen.items():
+            asked = source.columns.get(role) if source.labelled and self.whole else None
+            if asked and not (name or proposal.sheet or role in first.layout.roles):
+                raise roles.unknown_column(first.table.name, role, asked, first.layout.headers)
+        if chosen["label"] and not proposal.class_sheets:
+            self._note_origin(next(iter(by_sample)), entries[0], name_field, found)
+        return proposal
 
     def _note_origin(
-        self, opened: Sequence[Opened], labels: dict[Table, str], label_tables: dict[Table, LabelTable]
+        self, sample: PendingSample, entry: Entry, name_field: str, found: columns.Columns
     ) -> None:
-        first = opened[0]
-        if label_tables:
-            files = listed(sorted({readable(table.path.name) for table in label_tables.values()}))
-            self.account.note(f"The labels come from {files}.")
-        elif "label" in first.layout.roles:
-            self.account.used[LABELS.key] = "column"
-            if self.in_folder and first.table.path.parent != self.root and labels[first.table]:
-                header = first.layout.role_headers()["label"]
-                self.account.note(
-                    f"The labels come from the column '{header}'. For the folders, --set labels=folders."
-                )
-        elif labels[first.table] and labels[first.table].rpartition("/")[2] in first.table.path.parent.parts:
-            self.account.used[LABELS.key] = "folders"
-        elif labels[first.table]:
-            self.account.used[LABELS.key] = "name"
-            self.account.note(
-                f"The labels come from the file names: {first.table.name} is '{labels[first.table]}'."
-            )
+        if entry.class_field == found.name(sample.source.layout, "label"):
+            self.log.used[LABELS.key] = "column"
+            if self.in_folder and place(entry.path, self.root)[0]:
+                fix = SetOption(LABELS.key, ("folders",), advice="For the folders, {flag}.")
+                self.log.note("label_origin", f"The labels come from the column '{entry.class_field}'.", fix)
+        elif entry.class_field == name_field and entry.label:
+            self.log.used[LABELS.key] = "name"
+            text = f"The labels come from the file names: {sample.table.name} is '{entry.label}'."
+            self.log.note("label_origin", text)
+        elif entry.class_field == FOLDER:
+            self.log.used[LABELS.key] = "folders"
+
+    def _nothing_usable(self) -> KlguiError:
+        log = self.log
+        causes = [f"{skipped.source}: {skipped.reason}" for skipped in log.skipped[-3:]]
+        causes += [f"{counted(rows, 'row')} left out: {cause}" for cause, rows in log.removed.items()]
+        text = ". ".join([f"{readable(self.root.name)} has no usable sample", *causes]) + "."
+        return KlguiError(text, "no_samples", log.skip_fix)
 
 
-def read_tables(root: Path, files: Sequence[Path], source: DataSource, progress: Progress) -> Dataset:
-    """`root` is one table or a folder, and `files` are all that it holds."""
-    heads, rows = progress.part(0.0, 1.0, "Reading tables").parts(20 if root.is_dir() else 1, 50)
-    with open_database() as database:
-        reading = Reading(root, source, database, in_folder=root.is_dir())
-        opened = open_all(root, files, source, database, reading.account, heads)
-        paths = {one.table.path for one in opened}
-        return reading.dataset(opened, [path for path in files if path not in paths], rows)
+def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[PendingSample, Entry]:
+    """The label and the group column are fields too, and so is the id where samples share it."""
+    ids = Counter(sample.id for sample in pending)
+    shared = any(count > 1 for name, count in ids.items() if name)
+    entries = {}
+    for sample in pending:
+        own, label, group = (found.name(sample.source.layout, role) for role in ("sample", "label", "group"))
+        members = tuple(filter(None, sample.parts))
+        entry = entries[sample] = Entry(
+            sample.name, sample.table.path, sample.id, own, members, class_field=label
+        )
+        entry.set(label, sample.label)
+        entry.set(group, sample.group)
+        entry.set(own, sample.id if shared and own not in (label, group) else "")
+        entry.fields |= found.fields[sample]
+    return entries
+
+
+def _group_column(entries: Mapping[PendingSample, Entry], found: columns.Columns) -> str:
+    """The column with the group role; or that of the ids, where a recording was cut at each new label."""
+    for sample in entries:
+        if sample.group:
+            return found.name(sample.source.layout, "group")
+    cut = Counter((sample.table, sample.id) for sample in entries)
+    header = next(iter(entries.values())).id_header
+    return header if max(cut.values()) > 1 and roles.word(header).startswith("recording") else ""

@@ -1,10 +1,11 @@
-"""Which column plays which role, from the words in its header."""
+"""Which column plays which role, and what else the words of a header tell."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
 from klgui.data.tables.units import METRES, known_unit
@@ -30,6 +31,14 @@ _PAIRS = _ids("pair dyad couple")
 _MOVERS = _ids("person pedestrian ped agent individual animal object particle cell vehicle bird fish mouse")
 _TRACKS = _ids("track trajectory traj trip")
 _SUBJECTS = _ids("subject participant patient")
+_SPECIMENS = {*_SUBJECTS, *_ids("specimen animal individual person donor volunteer mouse rat plant object")}
+_CIRCUMSTANCES = set(
+    _ids(
+        "day date week month year session visit run round block batch lot plate well dish slide replicate "
+        "rep repeat experiment site cage tank arena camera device operator observer fold"
+    )
+)
+_CLASS_WORDS = _words("type class label category species strain breed variety phenotype diagnosis kind")
 _FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx"]
 
 # Earlier names win. They are written without case, spaces, punctuation and unit.
@@ -64,6 +73,16 @@ _NAMES = {
     "lon": _words("lon longitude long lng locationlong decimallongitude gpslongitude gpslon"),
     "lat": _words("lat latitude locationlat decimallatitude gpslatitude gpslat"),
 }
+_NUMBERED = {
+    noun + ending
+    for noun in (
+        *_NAMES["sample"],
+        *_NAMES["group"],
+        *_CIRCUMSTANCES,
+        *_words("image file roi spot event row"),
+    )
+    for ending in ("no", "nr", "num", "number", "index", "idx")
+}
 _ROLE_OF = {name: role for role, names in reversed(_NAMES.items()) for name in names}
 _RANKS = {role: {name: rank for rank, name in enumerate(names)} for role, names in _NAMES.items()}
 
@@ -90,6 +109,16 @@ def _bare(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def tokens(header: str) -> list[str]:
+    """The words of `cell_type`, `Cell type` or `cellType`, in lower case."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_header(header)[0]).casefold())
+
+
+def rank(role: str, header: str) -> int | None:
+    """How usual the header is for the role, from 0; None if it is not known for it."""
+    return _RANKS[role].get(word(header))
+
+
 def count_roles(cells: Iterable[str]) -> int:
     return len({_ROLE_OF.get(word(cell.strip(' "'))) for cell in cells if len(cell) < 80} - {None})
 
@@ -102,37 +131,88 @@ def names_subjects(header: str) -> bool:
     return word(header) in _SUBJECTS
 
 
-def is_trackmate(headers: Sequence[str]) -> bool:
-    return {"trackid", "positionx", "positiony"} <= set(map(word, headers))
+def names_individuals(header: str) -> bool:
+    """Whether the header plainly names what several samples can be taken from, such as a specimen."""
+    return word(header) in _SPECIMENS or rank("group", header) is not None
+
+
+def names_classes(header: str) -> bool:
+    return rank("label", header) is not None or any(last in _CLASS_WORDS for last in tokens(header)[-1:])
+
+
+def names_circumstances(header: str) -> bool:
+    """Whether the header says when, where or from whom samples were taken."""
+    return word(header) in _CIRCUMSTANCES or names_individuals(header)
+
+
+def names_ids(header: str) -> bool:
+    """Whether numbers under the header would number things, as in `cell_id` or `ImageNumber`."""
+    return tokens(header)[-1:] == ["id"] or word(header) in _NUMBERED or counts_frames(header)
+
+
+def names_things(header: str) -> bool:
+    return names_ids(header) or names_classes(header) or names_circumstances(header)
+
+
+def place_of(wanted: str, headers: Sequence[str]) -> int | None:
+    """The one header that the user means, however its case, punctuation or unit was typed."""
+    if wanted in headers:
+        return headers.index(wanted)
+    for simplified in (_bare, word):
+        places = [place for place, header in enumerate(headers) if simplified(header) == simplified(wanted)]
+        if len(places) == 1 and simplified(wanted):
+            return places[0]
+    return None
 
 
 def missing_role(name: str, role: str, headers: Sequence[str], also: str = "") -> KlguiError:
-    return KlguiError(
-        f"{name} has no {role} column. Its headers are {listed(headers, 20)}. "
-        f"Name the column with --column {role}=HEADER{also}."
-    )
+    text = f"{name} has no {role} column. Its headers are {listed(headers, 20)}."
+    fix = ChooseColumn(role, advice=f"Name the column with {{flag}}{also}.")
+    return KlguiError(text, "no_class" if role == "label" else "missing_column", fix, name)
+
+
+def unknown_column(name: str, role: str, wanted: str, headers: Sequence[str]) -> KlguiError:
+    text = f"{name} has no column '{wanted}' for the role {role}. Its headers are {listed(headers, 20)}."
+    return KlguiError(text, "unknown_column", ChooseColumn(role, advice="Name the column with {flag}."), name)
 
 
 def assign_roles(
-    name: str, headers: Sequence[str], units: Sequence[str], given: Mapping[str, str]
+    name: str, headers: Sequence[str], units: Sequence[str], given: Mapping[str, str], ignored: Sequence[str]
 ) -> dict[str, int]:
-    """Role -> place of its column. An empty header in `given` leaves that role without a column."""
-    roles = {role: _find(name, role, header, headers) for role, header in given.items() if header}
-    free = {place: word(header) for place, header in enumerate(headers) if place not in roles.values()}
-    if is_trackmate(headers):
-        # There, LABEL and ID name the spot.
-        free = {place: text for place, text in free.items() if headers[place] not in ("LABEL", "Label", "ID")}
+    """Role -> place of its column. An empty header in `given` leaves that role without a column.
+
+    The label and the group may be given as fields that are no columns. They then get no place.
+    """
+    roles = {}
+    for role, header in given.items():
+        if header and role not in ROLES:
+            raise KlguiError(
+                f"There is no role called '{role}'. The roles are {', '.join(ROLES)}.", "unknown_role"
+            )
+        if header and (place := place_of(header, headers)) is not None:
+            roles[role] = place
+        elif header and role not in ("label", "group"):
+            raise unknown_column(name, role, header, headers)
+    free = {
+        place: word(header)
+        for place, header in enumerate(headers)
+        if place not in roles.values() and header not in ignored
+    }
 
     def take(role: str, ranks: Mapping[str, int]) -> None:
         found = [place for place, text in free.items() if text in ranks]
-        if role in roles or role in given or not found:
+        # Ids may start again for each subject, whatever other field is to be the group.
+        if role in roles or not found or (role in given and not (role == "group" and given[role])):
             return
-        rank = {p: (ranks[free[p]], known_unit(units[p]) not in METRES, headers[p] != role) for p in found}
-        best, *others = sorted(found, key=rank.__getitem__)
-        if others and rank[others[0]] == rank[best]:
+        order = {p: (ranks[free[p]], known_unit(units[p]) not in METRES, headers[p] != role) for p in found}
+        best, *others = sorted(found, key=order.__getitem__)
+        if others and order[others[0]] == order[best]:
+            both = headers[best], headers[others[0]]
             raise KlguiError(
-                f"In {name}, both '{headers[best]}' and '{headers[others[0]]}' could be the {role} column. "
-                f"Name one with --column {role}=HEADER."
+                f"In {name}, both '{both[0]}' and '{both[1]}' could be the {role} column.",
+                "ambiguous_column",
+                ChooseColumn(role, both, advice=f"Name one with --column {role}=HEADER."),
+                name,
             )
         roles[role] = best
         del free[best]
@@ -140,23 +220,10 @@ def assign_roles(
     for role in ROLES:
         take(role, _RANKS[role])
         if role == "member" and "sample" in roles and word(headers[roles["sample"]]) in _PAIRS:
-            take(role, {text: rank for rank, text in enumerate([*_MOVERS, *_TRACKS, *_SUBJECTS, "id"])})
+            take(role, {text: at for at, text in enumerate([*_MOVERS, *_TRACKS, *_SUBJECTS, "id"])})
     # With both kinds of position, the one that was asked for wins, and else longitude and latitude.
     planar = given.get("x") or given.get("y") or not {"lon", "lat"} <= roles.keys()
     if {"x", "y"} <= roles.keys() or not planar:
         for role in ("lon", "lat") if planar else ("x", "y"):
             roles.pop(role, None)
     return roles
-
-
-def _find(name: str, role: str, wanted: str, headers: Sequence[str]) -> int:
-    if role not in ROLES:
-        raise KlguiError(f"There is no role called '{role}'. The roles are {', '.join(ROLES)}.")
-    for simplified in (str, _bare, word):
-        places = [place for place, header in enumerate(headers) if simplified(header) == simplified(wanted)]
-        if len(places) == 1 and simplified(wanted):
-            return places[0]
-    raise KlguiError(
-        f"{name} has no column '{wanted}' for the role {role}. Its headers are {listed(headers, 20)}. "
-        f"Name the column with --column {role}=HEADER."
-    )

@@ -1,32 +1,34 @@
-"""Cells into numbers, by DuckDB, and rows into a series for each file and id."""
+"""Rows into a series of numbers for each file and id. DuckDB converts and groups them, a block at a time."""
 
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_ROWS, MAX_TABLE_SAMPLES
 from klgui.core.parallel import job_count
 from klgui.core.progress import Progress
-from klgui.data.tables.account import Account, BadCell
-from klgui.data.tables.blocks import Block, read_blocks
-from klgui.data.tables.cells import EITHER_ORDER, number_sql, time_sql
-from klgui.data.tables.database import AT_ONCE, Database, first_line
+from klgui.data.import_log import BadCell, ImportLog
+from klgui.data.tables.blocks import Block
+from klgui.data.tables.cells import EITHER_ORDER, clean_name, name_sql, number_sql, time_sql
+from klgui.data.tables.database import first_line
 from klgui.data.tables.files import Table
 from klgui.data.tables.layout import KEYS, Layout
 from klgui.data.tables.roles import word
+from klgui.data.tables.settings import SEPARATOR
 
 _EXAMPLES = 100  # bad cells named per column
 _LARGEST = 1e30  # anything beyond is damage, or a code for "no value"
-_NO_NAME = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _STORED_NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|DECIMAL\(.*\)")
-_BLANK, _MISFIT, _HIDDEN = 1, 2, 3
+_COMMENT, _MISFIT, _FLAGGED = 1, 2, 3  # what is wrong with a row as a whole; 0 if nothing is
+_WORKERS = 2
 
 
 class Key(NamedTuple):
@@ -47,6 +49,8 @@ class Series:
     table: Table
     key: Key
     values: np.ndarray  # (quantities, rows); NaN for an empty cell, infinity for a bad one
+    # Per block, the text of each column that may be a field; None where it changes from row to row.
+    texts: list[Sequence[str | None]]
 
 
 @dataclass
@@ -60,77 +64,114 @@ class Scan:
     rows: int = 0
 
 
+class _Grouped(NamedTuple):
+    """A block's rows by group. Groups are in the order of their first rows, and rows in that of the file."""
+
+    groups: list[tuple]  # file, state, the four keys, the texts
+    ends: np.ndarray  # (groups,) where each ends among the rows
+    places: np.ndarray  # (rows,) in the block
+    states: np.ndarray  # (rows,)
+    values: np.ndarray  # (quantities, rows)
+
+
 def scan(
     layout: Layout,
-    tables: Sequence[tuple[Table, int]],
-    wanted: Callable[[Table, Key], bool],
-    database: Database,
-    account: Account,
+    blocks: Iterable[Block],
+    text_columns: Sequence[int],
+    kept_ids: Mapping[Table, set[str]],
+    log: ImportLog,
     progress: Progress,
 ) -> Scan:
-    """Rows whose key is not `wanted` are dropped block by block."""
-    import duckdb
-
-    count = len(layout.numeric) + (layout.time_format == EITHER_ORDER)
+    """Read all rows. Of a table in `kept_ids`, rows with other ids are dropped as they come."""
+    count = len(_cells(layout))
     result = Scan(np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)])
-    pieces: dict[tuple[Table, Key], list[np.ndarray]] = {}
-    keys: dict[int, Key] = {}
-    table = tables[0][0]
-    converted = _in_turn(layout, read_blocks(layout, tables, database, account))
+    pieces: dict[tuple[Table, Key], list[tuple[np.ndarray, Sequence[str | None]]]] = {}
+    converted = _converted(layout, blocks, text_columns)
     try:
         for block, conversion in converted:
-            table = block.stretches[0].table
-            hashes, state, values = conversion.result()
-            keys |= _new_keys(layout, block, hashes, keys)
-            _count_faults(layout, block, values, state, result, account)
+            grouped = conversion.result()
+            _count_faults(layout, block, grouped, result, log)
             start = 0
-            for stretch in block.stretches:
-                rows = slice(start, start := start + stretch.rows)
-                for code, part in _by_key(hashes[rows], values[:, rows], state[rows] == 0):
-                    if wanted(stretch.table, keys[code]):
-                        # A view would keep the rows that are not wanted in memory.
-                        part = part.copy() if layout.format == "atc" else part
-                        pieces.setdefault((stretch.table, keys[code]), []).append(part)
-                        result.rows += part.shape[1]
-                    else:
-                        account.remove("not in a listed group", part.shape[1])
-            check_size(table.name, result.rows, len(pieces))
+            for (file, state, *texts), end in zip(grouped.groups, grouped.ends.tolist(), strict=True):
+                table, key = block.stretches[file].table, _key(layout, *texts[: len(KEYS)])
+                values, start = grouped.values[:, start:end], end
+                if state:
+                    continue
+                if table in kept_ids:
+                    if key.sample not in kept_ids[table]:
+                        log.remove("not in a listed group", values.shape[1])
+                        continue
+                    values = values.copy()  # a view would keep the dropped rows in memory
+                pieces.setdefault((table, key), []).append((values, texts[len(KEYS) :]))
+                result.rows += values.shape[1]
+            check_size(block.name, result.rows, len(pieces))
             progress.update(block.done)
-    except duckdb.OutOfMemoryException:
-        raise
-    except (duckdb.Error, UnicodeError) as error:
-        raise KlguiError(f"{table.name} cannot be read as a table: {first_line(error)}.") from error
     finally:
         converted.close()
     for (table, key), parts in pieces.items():
-        result.series.append(Series(table, key, parts[0] if len(parts) == 1 else np.hstack(parts)))
+        values = parts[0][0] if len(parts) == 1 else np.hstack([values for values, _ in parts])
+        result.series.append(Series(table, key, values, [texts for _, texts in parts]))
     return result
-
-
-def _in_turn(layout: Layout, blocks: Iterable[Block]) -> Generator[tuple[Block, Future], None, None]:
-    """DuckDB converts the next blocks while this thread cuts the text and sorts the rows."""
-    waiting: deque[tuple[Block, Future]] = deque()
-    with ThreadPoolExecutor(min(job_count(), AT_ONCE - 1)) as pool:
-        for block in blocks:
-            waiting.append((block, pool.submit(_convert, layout, block)))
-            if len(waiting) == AT_ONCE:
-                yield waiting.popleft()
-        yield from waiting
 
 
 def check_size(name: str, rows: int, ids: int) -> None:
     if rows > MAX_TABLE_ROWS:
-        raise KlguiError(f"With {name}, the data has more than the limit of {MAX_TABLE_ROWS:,} rows.")
+        text = f"With {name}, the data has more than the limit of {MAX_TABLE_ROWS:,} rows."
+        raise KlguiError(text, "too_many_rows", file=name)
     if ids > MAX_TABLE_SAMPLES:
-        raise KlguiError(
-            f"With {name}, the data has more than the limit of {MAX_TABLE_SAMPLES:,} ids. "
-            "Check that the sample column names samples, and does not number the rows."
-        )
+        advice = "Check that the sample column names samples, and does not number the rows."
+        text = f"With {name}, the data has more than the limit of {MAX_TABLE_SAMPLES:,} ids."
+        raise KlguiError(text, "too_many_ids", ChooseColumn("sample", advice=advice), name)
 
 
-def clean_name(cell: str | None) -> str:
-    text = unicodedata.normalize("NFC", cell or "").strip().strip("\ufeff\u200b")
-    return "" if text.casefold() in _NO_NAME else text
+def _converted(
+    layout: Layout, blocks: Iterable[Block], text_columns: Sequence[int]
+) -> Generator[tuple[Block, Future[_Grouped]], None, None]:
+    """Numbering the rows keeps a query to one core, so the next blocks are converted meanwhile."""
+    waiting: deque[tuple[Block, Future[_Grouped]]] = deque()
+    with ThreadPoolExecutor(min(job_count(), _WORKERS)) as pool:
+        for block in blocks:
+            waiting.append((block, pool.submit(_group, layout, block, text_columns)))
+            if len(waiting) > _WORKERS:
+                yield waiting.popleft()
+        yield from waiting
+
+
+def _group(layout: Layout, block: Block, text_columns: Sequence[int]) -> _Grouped:
+    import duckdb
+
+    keys = [f"coalesce(c{layout.roles[role]}, '')" if role in layout.roles else "''" for role in KEYS]
+    texts = [
+        f"if(min(lower({text})) <> max(lower({text})), NULL, coalesce(min({text}), ''))"
+        for text in (name_sql(f"c{place}") for place in text_columns)
+    ]
+    # One list a group, since each list costs a NumPy array.
+    readings = ["place::DOUBLE", *_readings(layout, block)]
+    columns = ["file", _state(layout, block), *keys, *texts, f"flatten(list([{', '.join(readings)}]))"]
+    try:
+        *groups, lists = block.select(columns, "GROUP BY ALL")
+    except duckdb.OutOfMemoryException:
+        raise
+    except (duckdb.Error, UnicodeError) as error:
+        text = f"{block.name} cannot be read as a table: {first_line(error)}."
+        raise KlguiError(text, "damaged_file", file=block.name) from error
+    sizes = np.array([len(rows) for rows in lists], int) // len(readings)
+    if sizes.sum() != sum(stretch.rows for stretch in block.stretches):
+        text = f"The rows of {block.name} cannot be told apart. Check its quotation marks."
+        raise KlguiError(text, "open_quote", file=block.name)
+    order = np.argsort([rows[:: len(readings)].min() for rows in lists])
+    sizes, rows = sizes[order], np.concatenate(lists[order]).reshape(-1, len(readings))
+    ends = sizes.cumsum()
+    if not np.isin(np.flatnonzero(rows[1:, 0] < rows[:-1, 0]) + 1, ends).all():  # SQL promises no order
+        rows = rows[np.lexsort((rows[:, 0], ends.repeat(sizes)))]
+    named = list(zip(*(column[order].tolist() for column in groups), strict=True))
+    return _Grouped(named, ends, rows[:, 0], groups[1][order].repeat(sizes), rows[:, 1:].T.copy())
+
+
+def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Key:
+    # A label keeps its outer spaces for now, so that merging such labels can be noted.
+    label = clean_name(label) and unicodedata.normalize("NFC", label)
+    return Key(layout.format.sample_id(clean_name(sample)), label, clean_name(group), clean_name(member))
 
 
 def _cells(layout: Layout) -> list[str]:
@@ -156,116 +197,63 @@ def _readings(layout: Layout, block: Block) -> list[str]:
 
 
 def _state(layout: Layout, block: Block) -> str:
-    """SQL for what is wrong with a row as a whole, or 0."""
     width = len(layout.headers)
-    if block.types:
-        return "0"
     misfit = f"trim(c{width}) <> ''"
     if layout.separator == " ":
         # An empty cell cannot be seen there, so the cells of a short row may have shifted.
         misfit += f" OR (c{width - 1} IS NULL AND c0 IS NOT NULL)"
-    cases = f"WHEN c1 IS NULL AND starts_with(c0, '#') THEN {_BLANK} WHEN {misfit} THEN {_MISFIT}"
+    cases = f"WHEN {misfit} THEN {_MISFIT}"
+    if not block.types:
+        cases = f"WHEN c1 IS NULL AND starts_with(c0, '#') THEN {_COMMENT} {cases}"
     words = [word(header) for header in layout.headers]
-    if layout.format == "movebank" and "visible" in words:
-        cases += f" WHEN lower(trim(c{words.index('visible')})) = 'false' THEN {_HIDDEN}"
-    return f"CASE {cases} ELSE 0 END"
+    if (flag := layout.format.flag) and flag[0] in words:
+        cases += f" WHEN lower(trim(c{words.index(flag[0])})) = '{flag[1]}' THEN {_FLAGGED}"
+    return f"(CASE {cases} ELSE 0 END)::TINYINT"
 
 
-def _convert(layout: Layout, block: Block) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's key as a hash, its state, and its numbers."""
-    # DuckDB joins the hashes of several columns by XOR, under which swapped cells could collide.
-    hashes = [
-        f"hash(c{layout.roles[role]}) // 2 + {n}" for n, role in enumerate(KEYS) if role in layout.roles
-    ]
-    code, state = f"hash({', '.join(hashes) or 0})", f"({_state(layout, block)})::TINYINT"
-    codes, states, *values = block.columns([code, state, *_readings(layout, block)])
-    if len(codes) != sum(stretch.rows for stretch in block.stretches):
-        name = block.stretches[0].table.name
-        raise KlguiError(f"The rows of {name} cannot be told apart. Check its quotation marks.")
-    return codes, states, np.stack(values)
-
-
-def _new_keys(layout: Layout, block: Block, codes: np.ndarray, known: dict[int, Key]) -> dict[int, Key]:
-    """The text behind each hash that is not known yet, from the first row that has it."""
-    changes = _run_starts(codes)
-    distinct, first = np.unique(codes[changes], return_index=True)
-    rows = np.sort(changes[first][[code not in known for code in distinct.tolist()]])
-    cells = [f"c{layout.roles[role]}" if role in layout.roles else "''" for role in KEYS]
-    keys = {}
-    for code, texts in zip(codes[rows].tolist(), block.rows(cells, rows) if len(rows) else [], strict=True):
-        key = Key(*map(clean_name, texts))
-        if key.label:
-            # Outer spaces stay for now, so that merging such labels can be noted.
-            key = key._replace(label=unicodedata.normalize("NFC", texts[KEYS.index("label")]))
-        if layout.format == "trackmate" and key.sample == "None":
-            key = key._replace(sample="")
-        elif layout.format in ("eth", "atc"):
-            key = key._replace(sample=whole_number(key.sample))
-        keys[code] = key
-    return keys
-
-
-def _run_starts(codes: np.ndarray) -> np.ndarray:
-    return np.append(0, np.flatnonzero(codes[1:] != codes[:-1]) + 1)
-
-
-def whole_number(text: str) -> str:
-    """1.2000000e+01 as 12."""
-    try:
-        return str(int(float(text)))
-    except (ValueError, OverflowError):
-        return text
-
-
-def _count_faults(
-    layout: Layout,
-    block: Block,
-    values: np.ndarray,
-    state: np.ndarray,
-    result: Scan,
-    account: Account,
-) -> None:
-    account.remove("marked as an outlier in Movebank", (state == _HIDDEN).sum())
-    if len(misfits := np.flatnonzero(state == _MISFIT)):
-        width = len(layout.headers)
-        reason = f"its cells do not match the {width} headers"
-        places = list(block.places(misfits[:_EXAMPLES]))
-        account.bad_cells += [BadCell(row, width - 1, reason) for _, row in places]
-        if len(misfits) > max(len(state) / 5, 2):
-            raise KlguiError(
-                f"Row {places[0][1]:,} of {places[0][0].name} and many others do not have the {width} cells "
-                "of the header. A cell that holds the separator, such as a decimal comma, needs quotation "
-                "marks. Or name the separator with --set separator=NAME."
-            )
-        account.remove("too many or too few cells", len(misfits))
-        for table, row in places:
-            account.skip(f"{table.name}, row {row}", reason)
-    if values.min() > -_LARGEST and values.max() < _LARGEST and not state.any():
+def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan, log: ImportLog) -> None:
+    values, states = grouped.values, grouped.states
+    if values.min() > -_LARGEST and values.max() < _LARGEST and not states.any():
         result.good += values.shape[1]
         return
+    if layout.format.flag:
+        log.remove(layout.format.flag[2], (states == _FLAGGED).sum())
+    if len(misfits := np.sort(grouped.places[states == _MISFIT])):
+        _report_misfits(len(layout.headers), block, misfits, len(states), log)
     usable = np.abs(values) < _LARGEST
-    bad = ~usable & ~np.isnan(values) & (state == 0)
+    bad = ~usable & ~np.isnan(values) & (states == 0)
     values[bad] = np.inf
-    result.good += (usable & (state == 0)).sum(axis=1)
+    result.good += (usable & (states == 0)).sum(axis=1)
     result.bad += bad.sum(axis=1)
-    for cell, flags, faults in zip(_cells(layout), bad, result.faults, strict=True):
-        if len(indices := np.flatnonzero(flags)[: _EXAMPLES - len(faults)]):
-            for (table, row), (text,) in zip(block.places(indices), block.rows([cell], indices), strict=True):
-                faults.append(Fault(table, row, text.strip()[:60]))
+    examples = {
+        quantity: np.sort(grouped.places[bad[quantity]])[: _EXAMPLES - len(faults)].astype(int)
+        for quantity, faults in enumerate(result.faults)
+        if len(faults) < _EXAMPLES and bad[quantity].any()
+    }
+    if examples:
+        wanted, cells = np.unique(np.concatenate(list(examples.values()))), _cells(layout)
+        clause = "WHERE place IN (SELECT unnest($places)) ORDER BY place"
+        texts = block.select([cells[quantity] for quantity in examples], clause, places=wanted.tolist())
+        for (quantity, places), column in zip(examples.items(), texts, strict=True):
+            for (table, row), text in zip(
+                block.rows(places), column[wanted.searchsorted(places)], strict=True
+            ):
+                result.faults[quantity].append(Fault(table, row, text.strip()[:60]))
 
 
-def _by_key(hashes: np.ndarray, values: np.ndarray, usable: np.ndarray) -> list[tuple[int, np.ndarray]]:
-    """The rows of each key, in the order of the file."""
-    if not usable.all():
-        hashes, values = hashes[usable], values[:, usable]
-    if not len(hashes):
-        return []
-    starts = _run_starts(hashes)
-    order = None
-    if len(starts) > 1 and len(np.unique(hashes[starts])) < len(starts):
-        order = np.argsort(hashes, kind="stable")
-        hashes, values = hashes[order], values[:, order]
-        starts = _run_starts(hashes)
-    ends = np.append(starts[1:], len(hashes))
-    runs = range(len(starts)) if order is None else np.argsort(order[starts])
-    return [(int(hashes[starts[run]]), values[:, starts[run] : ends[run]]) for run in runs]
+def _report_misfits(width: int, block: Block, misfits: np.ndarray, total: int, log: ImportLog) -> None:
+    reason = f"its cells do not match the {width} headers"
+    rows = list(block.rows(misfits[:_EXAMPLES]))
+    log.bad_cells += [BadCell(row, width - 1, reason) for _, row in rows]
+    if len(misfits) > max(total / 5, 2):
+        table, row = rows[0]
+        raise KlguiError(
+            f"Row {row:,} of {table.name} and many others do not have the {width} cells of the header. "
+            "A cell that holds the separator, such as a decimal comma, needs quotation marks.",
+            "ragged_rows",
+            SetOption(SEPARATOR.key, placeholder="NAME", advice="Or name the separator with {flag}."),
+            table.name,
+        )
+    log.remove("too many or too few cells", len(misfits))
+    for table, row in rows:
+        log.skip(f"{table.name}, row {row}", reason)

@@ -1,5 +1,7 @@
 """The import settings for tables and tracks."""
 
+import csv
+from collections.abc import Iterable
 from typing import Any
 
 from klgui.core.parameters import Parameter
@@ -98,10 +100,10 @@ SHEET: Parameter[str | None] = Parameter("sheet", "Sheet", "The sheet of a workb
 LABELS: Parameter[str | None] = Parameter(
     "labels",
     "Labels from",
-    "Where the classes of tables come from. By default a column, or else the folders, or else the file name.",
+    "Where the classes come from. By default a sheet, a column, the folders or the file name, in that order.",
     str,
     None,
-    ("column", "folders", "name"),
+    ("column", "folders", "name", "sheet"),
 )
 LABEL_PATTERN: Parameter[str | None] = Parameter(
     "label_pattern",
@@ -111,7 +113,25 @@ LABEL_PATTERN: Parameter[str | None] = Parameter(
     None,
 )
 LABEL_TABLE: Parameter[str | None] = Parameter(
-    "label_table", "Table of labels", "A second table that gives a label for each id or file name.", str, None
+    "label_table",
+    "Sheet about the samples",
+    "A table with a row for each file or id. Each of its columns becomes a field.",
+    str,
+    None,
+)
+LABEL_KEY: Parameter[str | None] = Parameter(
+    "label_key",
+    "Its column of names",
+    "The sheet's column of file names or ids. By default the one that matches the samples.",
+    str,
+    None,
+)
+CHANNELS: Parameter[str | None] = Parameter(
+    "channels",
+    "Channels to measure",
+    "Names, with commas. Tracks: further columns to measure. Tables and images: which to measure.",
+    str,
+    None,
 )
 
 PARAMETERS: tuple[Parameter[Any], ...] = (
@@ -131,4 +151,16 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     LABELS,
     LABEL_PATTERN,
     LABEL_TABLE,
+    LABEL_KEY,
+    CHANNELS,
 )
+
+
+def split_names(text: str) -> list[str]:
+    """The names in a value of `channels`. One that holds a comma stands in quotation marks."""
+    names = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [name.strip() for name in names if name.strip()]
+
+
+def join_names(names: Iterable[str]) -> str:
+    return ",".join('"' + name.replace('"', '""') + '"' if {",", '"'} & set(name) else name for name in names)

@@ -14,7 +14,6 @@ from klgui.data import archive
 from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import files_in, readable
-from klgui.data.tables.opening import chosen_label_table
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage import codec
 from klgui.storage.container import SUFFIXES
@@ -100,9 +99,7 @@ def _include(
         )
 
     files.update({inside(file): file for file in found})
-    table = dataset.sheet or (
-        None if root.suffix == ".zip" else chosen_label_table(root, dataset.source)
-    )  # INTERIM
+    table = dataset.sheet
     if table is None or (table.is_relative_to(archive.folder()) and root.suffix.lower() == ".zip"):
         return inside(root), None
     name = inside(table) if table in found else f"{folder}-labels/{readable(table.name)}"

@@ -6,6 +6,7 @@ import pytest
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.data.field_choice import require_classes
 from klgui.data.images import survey
 from klgui.data.load import load
 
@@ -24,6 +25,11 @@ def test_nested_folders_make_a_tree_in_natural_order(save, read):
         "animal/cow/10.png",
     ]
     assert dataset.classes == ["animal/cat", "animal/cow", "tool"]
+    assert dataset.samples[0].fields == {
+        "folder": "animal/cat",
+        "folder level 1": "animal",
+        "folder level 2": "cat",
+    }
     cut = read(level=1)
     assert cut.counts() == {"animal": 3, "tool": 1}
     assert [sample.group for sample in cut.samples] == ["cat", "cow", "cow", None]
@@ -38,12 +44,18 @@ def test_class_in_the_file_name(save, read, form):
     assert dataset.samples[0].name == form.format("cat", 5) + ".png"
 
 
-def test_folders_win_over_names_and_loose_files_are_listed(save, read):
+def test_folders_win_over_names_and_loose_files_have_no_label(save, read):
     for name in ("a/x__1.png", "b/y__1.png", "b/z__1.png", "overview.png"):
         save(name)
     dataset = read()
-    assert labels(dataset) == ["a", "b", "b"]
-    assert [entry.source for entry in dataset.skipped] == ["overview.png"]
+    assert labels(dataset) == ["a", "b", "b", ""]
+    assert [sample.fields.get("file name") for sample in dataset.samples] == ["x", "y", "z", None]
+
+
+def test_a_loose_colour_image_leaves_a_grey_set_grey(save, read):
+    save("a/1.png", np.eye(8, dtype=np.uint8))
+    save("overview.png")
+    assert read().resolved_settings["colour"] == "grey"
 
 
 def test_labels_from_a_pattern_or_a_table(save, read):
@@ -52,7 +64,7 @@ def test_labels_from_a_pattern_or_a_table(save, read):
     save("labels.csv", b"file,label\n1_cup_a.png,old\n2_can_a,new\n")
     assert labels(read(label_pattern="*_{label}_*")) == ["cup", "can", "cup"]
     tabled = read(label_table="labels.csv")
-    assert (labels(tabled), tabled.skipped[0].source) == (["old", "new"], "3_cup_b.png")
+    assert (labels(tabled), tabled.skipped) == (["old", "new", ""], ())
 
 
 def test_one_class_loads(save, read):
@@ -64,7 +76,7 @@ def test_unlabelled_images(save, read):
     save("1.png")
     save("2.png")
     with pytest.raises(KlguiError, match="which class"):
-        read()
+        require_classes(read())
     assert labels(read(labelled=False)) == ["", ""]
     assert [sample.name for sample in read("2.png", labelled=False).samples] == ["2.png"]
 

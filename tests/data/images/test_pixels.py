@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from klgui.core.errors import KlguiError
+from klgui.features.extractor import Extractor
 
 ROWS, COLUMNS = np.indices((32, 48))
 COLOUR = np.dstack([5 * COLUMNS + 10, 7 * ROWS + 20, 250 - 2 * (ROWS + COLUMNS)]).astype(np.uint8)
@@ -239,3 +240,16 @@ def test_mutated_files_are_read_or_skipped(save, read):
     assert dataset.skipped
     assert len(dataset.samples) + len(dataset.skipped) == 7 * 16
     assert all(pixels(dataset, index).shape[2] == 3 for index in range(len(dataset.samples)))
+
+
+def test_channels_choose_what_is_measured(save, read):
+    save("a/x.png", COLOUR)
+    dataset = read(channels="Blue, red")
+    extractor = Extractor.of(dataset, {})
+    assert [dimension.name for dimension in extractor.dimensions] == ["red", "blue"]
+    assert np.array_equal(extractor.bag(dataset.samples[0].content), COLOUR[..., ::2].reshape(-1, 2))
+    assert np.array_equal(pixels(dataset), COLOUR * [1, 0, 1])
+    assert dataset.samples[0].content.digest != read().samples[0].content.digest
+    assert read(channels="grey").resolved_settings == {"colour": "grey"}
+    with pytest.raises(KlguiError, match="have red, green and blue"):
+        read(channels="dapi")

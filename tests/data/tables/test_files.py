@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 
 from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.data.field_choice import require_classes
 from klgui.data.tables import blocks, files
 
 HEADER = "sample,label,time,x,y\n"
@@ -91,6 +92,24 @@ def test_parquet_with_pattern_characters_in_its_name(tmp_path, write, read, spee
     assert speeds(read((tmp_path / "t.parquet").rename(tmp_path / "t [1]'.parquet"))) == SPEEDS
 
 
+def test_folders_named_like_partitions_add_no_column(tmp_path, write, read, speeds):
+    text = write("label=raw/run=7/t.csv", CLEAN)
+    table = duckdb.read_csv(str(text), hive_partitioning=False)
+    table.write_parquet(str(text.with_suffix(".parquet")))
+    dataset = read(text.with_suffix(".parquet"))
+    assert (speeds(dataset), dataset.classes) == (SPEEDS, ["café", "run"])
+
+
+def test_row_numbers_in_many_files_with_blank_lines(tmp_path, write, read):
+    for number in range(3):
+        rows = [f"{i},{i},0\n" for i in range(9)]
+        rows[number + 3] = "\n\n3,oops,0\n"
+        write(f"d/walk/{number}.csv", "\ufeffTitle\ntime,x,y\n" + "".join(rows))
+    assert [s.source for s in read(tmp_path / "d").skipped] == [
+        f"walk/{n}.csv, row {n + 8}" for n in range(3)
+    ]
+
+
 def workbook(path, sheets):
     book = openpyxl.Workbook()
     book.active.append(["Notes on the study"])
@@ -113,7 +132,10 @@ def test_workbook_with_two_tables_asks(tmp_path, read, speeds):
     path = workbook(tmp_path / "t.xlsx", {"One": 1, "Two": 2})
     with pytest.raises(AmbiguousInputError) as question:
         read(path)
-    assert (question.value.key, question.value.choices) == ("sheet", ("One", "Two"))
+    assert (question.value.diagnostic.fix.key, question.value.diagnostic.fix.choices) == (
+        "sheet",
+        ("One", "Two"),
+    )
     assert speeds(read(path, sheet="two")) == pytest.approx({"7": 3.0})
 
 
@@ -176,7 +198,7 @@ def test_unknown_headers_under_a_title(write, read, speeds):
         ("t.csv", "", "is empty"),
         ("t.csv", HEADER, "no rows"),
         ("t.csv", CLEAN.replace(",y", ",w"), "no y column.*--column y=HEADER"),
-        ("t.csv", CLEAN.replace("label", "w"), "no label column"),
+        ("t.csv", CLEAN.replace("label", "w").replace("run", "café"), "no label column"),
         ("t.csv", CLEAN.replace("-3.5", "3.5 m"), "row 2: '3.5 m' in the column 'y'"),
         ("t.csv", HEADER + BODY.replace(".", ","), "Row 2 .* 5 cells"),
         ("t.csv", CLEAN.replace("b,run,1.0", 'b,"run,1.0'), "quotation mark near row 10"),
@@ -188,5 +210,7 @@ def test_unknown_headers_under_a_title(write, read, speeds):
     ids=lambda value: str(value)[:12],
 )
 def test_refusals_name_the_cause(name, content, message, write, read):
-    with pytest.raises(KlguiError, match=message):
-        read(write(name, content))
+    with pytest.raises(KlguiError, match=message) as refusal:
+        require_classes(read(write(name, content)))
+    found = refusal.value.diagnostic
+    assert (found.file, found.code != "bad_input", "--" in found.text) == (name, True, False)

@@ -54,6 +54,7 @@ def test_atc(relations, tmp_path, write, read, speeds):
         assert list(speeds(dataset).values()) == pytest.approx([0.7, 1.4])
         assert [sample.label for sample in dataset.samples] == ["couple", "friends"]
         assert dataset.samples[0].content.height[0] == pytest.approx([1.61, 1.62])
+        assert [file.name for file in dataset.files] == [day.name, "groups_ATC-1.dat", "relations.csv"]
         assert (dataset.resolved_settings["step"], dataset.removed) == (0.04, {"not in a listed group": 60})
 
 
@@ -93,4 +94,8 @@ def test_gpx_folder(tmp_path, write, read, speeds):
 )
 def test_real_data(name, kind, samples, classes, real_data, read):
     dataset = read(real_data / name)
-    assert (dataset.kind, len(dataset.samples), len(dataset.classes)) == (kind, samples, classes)
+    assert (dataset.kind, len(dataset.samples) - dataset.unlabelled, len(dataset.classes)) == (
+        kind,
+        samples,
+        classes,
+    )

@@ -1,7 +1,6 @@
 """Whatever is done to a table, the outcome is a data set or a clear error."""
 
 import random
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -66,16 +65,24 @@ def mutated(seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(60))
-def test_data_set_or_clear_error(seed, write, read):
-    path = write("t.csv", mutated(seed))
-    with suppress(KlguiError):
-        dataset = read(path)
-        assert len({sample.name for sample in dataset.samples}) == len(dataset.samples) > 0
-        for content in (sample.content for sample in dataset.samples):
-            values = observe(content) if isinstance(content, Motion) else content.values
-            assert np.isfinite(values).any()
-            assert not np.isinf(values).any()
-    if seed % 4 == 0:
-        result = preview(path, DataSource(str(path)))
-        assert result.problem or result.samples
+def test_data_set_or_clear_error(write, read):
+    opened = 0
+    for seed in range(60):
+        path = write("t.csv", mutated(seed))
+        if seed % 4 == 0:
+            result = preview(path, DataSource(str(path)))
+            assert result.problem or result.samples, seed
+        try:
+            dataset = read(path)
+        except KlguiError as error:
+            said = [error.diagnostic]
+        else:
+            opened, said = opened + 1, dataset.diagnostics
+            assert len({sample.name for sample in dataset.samples}) == len(dataset.samples) > 0, seed
+            for content in (sample.content for sample in dataset.samples):
+                values = observe(content) if isinstance(content, Motion) else content.values
+                assert np.isfinite(values).any(), seed
+                assert not np.isinf(values).any(), seed
+        assert not any(one.code == "bad_input" or "--" in one.text for one in said), seed
+    # Most of the damage is to single rows, which is no reason to refuse a table.
+    assert opened >= 27

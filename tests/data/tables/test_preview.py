@@ -39,7 +39,8 @@ def test_problems_are_returned_with_the_rows(write):
     assert (missing.headers[0], len(missing.cells), missing.roles["x"]) == ("who", 2, "x")
     question = look(path, {"sample": "who"}).problem
     assert isinstance(question, AmbiguousInputError)
-    assert look(path, {"sample": "who"}, **{question.key: question.choices[0]}).kind == "tracks"
+    fix = question.diagnostic.fix
+    assert look(path, {"sample": "who"}, **{fix.key: fix.choices[0]}).kind == "tracks"
     assert "cannot be read" in str(look(path.with_name("gone.csv")).problem)
 
 

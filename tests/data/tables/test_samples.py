@@ -64,8 +64,13 @@ def test_label_on_the_first_row_only(write, read):
     rows = walk("a", "")
     rows[0][1] = "w"
     dataset = read(write("t.csv", HEADER + rows + walk("b", "NA")))
-    assert (labels(dataset), len(dataset.samples[0].content.time)) == ({"a": "w"}, 5)
-    assert dataset.skipped[0].reason == "it has no label"
+    assert (labels(dataset), len(dataset.samples[0].content.time)) == ({"a": "w", "b": ""}, 5)
+    assert (dataset.unlabelled, dataset.skipped) == (1, ())
+
+
+def test_tracks_without_a_label_do_not_set_the_step(write, read):
+    slow = [["b", "", 2 * i, i, 0] for i in range(5)]
+    assert read(write("t.csv", HEADER + walk("a", "w") + slow)).resolved_settings["step"] == 1
 
 
 def test_unlabelled_data(write, read):
@@ -108,8 +113,8 @@ def test_labels_from_a_second_table(tmp_path, write, read):
     rows = [[row[0], *row[2:]] for row in HEADER + walk("007", "") + walk("7", "") + walk("8", "")]
     write("key.csv", "Class;ID\nslow;007\nfast;7\n")
     dataset = read(write("t.csv", rows), label_table="key.csv")
-    assert labels(dataset) == {"007": "slow", "7": "fast"}
-    assert [skipped.source for skipped in dataset.skipped] == ["8"]
+    assert labels(dataset) == {"007": "slow", "7": "fast", "8": ""}
+    assert "key.csv has no row for 1 sample: 8." in dataset.notes
 
 
 def test_labels_file_in_a_folder(tmp_path, write, read):

@@ -1,17 +1,20 @@
-"""Movers onto one even time grid, in pieces that end at each long gap."""
+"""Tracks onto one even time grid, in pieces that end at each long gap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from klgui.core import memory
+from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_RESAMPLED_POINTS
+from klgui.core.progress import Progress
+from klgui.core.text import counted
 from klgui.data.dataset import Motion
-from klgui.data.tables.account import Account
-from klgui.data.tables.geography import rolled_out
-from klgui.data.tables.movers import Mover, Unusable
+from klgui.data.import_log import ImportLog
+from klgui.data.tracks.geography import rolled_out
+from klgui.data.tracks.raw import Channel, RawTrack, Unusable
 
 _GAP_STEPS = 5
 _SLACK = 0.01  # of a step: times in files are rounded
@@ -24,9 +27,9 @@ class Timing:
     smooth: float
     gap: float | None
 
-    def longest_gap(self, mover: Mover) -> float:
+    def longest_gap(self, track: RawTrack) -> float:
         # One or two intervals say nothing of a rate: they may be the gaps.
-        own = mover.interval if len(mover.time) > 3 else min(mover.interval, self.natural_step)
+        own = track.interval if len(track.time) > 3 else min(track.interval, self.natural_step)
         return (self.gap or _GAP_STEPS * max(own, self.step)) * (1 + 1e-4)
 
 
@@ -39,15 +42,49 @@ class Grid:
     windows: np.ndarray
 
 
-def natural_step(movers: Sequence[Mover]) -> float:
-    """The interval of the slowest rate that a tenth of the movers have."""
-    telling = [mover for mover in movers if len(mover.time) > 3] or movers
-    intervals = np.sort([mover.interval for mover in telling])
+def natural_step(tracks: Sequence[RawTrack]) -> float:
+    """The longest sampling interval, in seconds, that at least 10% of the tracks use."""
+    telling = [track for track in tracks if len(track.time) > 3] or tracks
+    intervals = np.sort([track.interval for track in telling])
     slowest = intervals[len(intervals) - 1 - (len(intervals) - 1) // 10]
     return float(f"{np.median(intervals[np.abs(intervals - slowest) <= 0.02 * slowest]):.5g}")
 
 
-def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
+def resample_all(
+    samples: Mapping[str, Sequence[RawTrack]],
+    timing: Timing,
+    heights: bool,
+    log: ImportLog,
+    progress: Progress,
+) -> dict[str, Motion]:
+    """Each sample's members on their shared time, by its name. Those that are too short are skipped."""
+    grids, made = {}, {}
+    for name, members in samples.items():
+        progress.check()
+        try:
+            grids[name] = _plan(members, timing, log)
+        except Unusable as reason:
+            log.skip(name, str(reason))
+    _check_points(sum(grid.counts.sum() * len(samples[name]) for name, grid in grids.items()), timing.step)
+    for name in progress.each(list(grids)):
+        try:
+            made[name] = _resample(samples[name], grids[name], timing, heights)
+        except Unusable as reason:
+            log.skip(name, str(reason))
+    if slower := sum(track.interval > 1.5 * timing.step for members in samples.values() for track in members):
+        text = (
+            f"Rows lie further apart than the step of {timing.step:g} s in {counted(slower, 'track')}; "
+            "straight lines fill in between them."
+        )
+        log.note("interpolated", text, SetOption("step", advice=""))
+    if gaps := sum(len(grid.counts) - 1 for grid in grids.values()):
+        log.note(
+            "gaps", f"Nothing is computed across {counted(gaps, 'long gap')}.", SetOption("gap", advice="")
+        )
+    return made
+
+
+def _plan(members: Sequence[RawTrack], timing: Timing, log: ImportLog) -> Grid:
     """The times that all members cover without a long gap."""
     starts, ends = _covered(members[0], timing)
     for member in members[1:]:
@@ -63,8 +100,8 @@ def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
     shared = _rows_within(members, starts, ends) if len(members) > 1 else rows
     starts, ends = starts[long_enough], ends[long_enough]
     kept = shared if long_enough.all() else _rows_within(members, starts, ends)
-    account.remove("outside the time that the members share", rows - shared)
-    account.remove("in a piece shorter than one step", shared - kept)
+    log.remove("outside the time that the members share", rows - shared)
+    log.remove("in a piece shorter than one step", shared - kept)
 
     # Only whole windows are used, since a cut one would bend the speed. A short piece gets a short window.
     windows = np.minimum(ends - starts - 2 * timing.step, window)
@@ -74,23 +111,26 @@ def plan(members: Sequence[Mover], timing: Timing, account: Account) -> Grid:
     if timing.smooth:
         unsmoothed = np.floor((ends - starts) / timing.step + _SLACK) + 1
         trimmed = (unsmoothed - counts).sum() * len(members)
-        account.remove("at the ends of a piece, by smoothing", trimmed)
+        log.remove("at the ends of a piece, by smoothing", trimmed)
         lost -= trimmed
-    account.remove("merged by resampling", lost)
+    log.remove("merged by resampling", lost)
     return Grid(starts + windows / 2, counts, windows)
 
 
-def check_points(points: float, step: float) -> None:
-    advice = "Choose a longer step with --set step=SECONDS."
+def _check_points(points: float, step: float) -> None:
+    fix = SetOption("step", placeholder="SECONDS", advice="Choose a longer step with {flag}.")
     if points > MAX_RESAMPLED_POINTS:
-        raise KlguiError(
-            f"A step of {step:g} s would give {points:,.0f} points, and the limit is "
-            f"{MAX_RESAMPLED_POINTS:,}. {advice}"
-        )
-    memory.require(points * 64, f"Resampling to {step:g} s", advice)
+        limit = f"{MAX_RESAMPLED_POINTS:,}"
+        text = f"A step of {step:g} s would give {points:,.0f} points, and the limit is {limit}."
+        raise KlguiError(text, "too_many_points", fix)
+    try:
+        memory.require(points * 64, f"Resampling to {step:g} s", "")
+    except KlguiError as error:
+        raise KlguiError(error.diagnostic.text.rstrip(), error.diagnostic.code, fix) from None
 
 
-def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool, heights: bool) -> Motion:
+def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: bool) -> Motion:
+    step = timing.step
     counts = grid.counts.astype(np.intp)
     piece = np.arange(len(counts), dtype=np.int32).repeat(counts)
     within = np.arange(len(piece)) - (counts.cumsum() - counts).repeat(counts)
@@ -109,19 +149,42 @@ def resample(members: Sequence[Mover], grid: Grid, step: float, geographic: bool
             position[:, place, axis] = values if on_grid else _averaged(own, values, time, window)
         if height is not None and member.height is not None:
             height[:, place] = _averaged(own, member.height, time, window)
-    if geographic:
+    if members[0].geographic:
         position = np.concatenate([rolled_out(position[..., :3]), position[..., 3:]], axis=2)
     if position.shape[2] == 3 and not np.ptp(position[..., 2]):
         position = position[..., :2].copy()
-    return Motion(step, time, position, piece, height)
+    channels = None
+    if members[0].channels:
+        along = [[_along(one, origin, time, window, timing) for one in member.channels] for member in members]
+        channels = np.array(along).transpose(2, 0, 1).copy()
+    return Motion(step, time, position, piece, height, channels)
 
 
-def _covered(mover: Mover, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
-    longest = timing.longest_gap(mover)
-    if mover.longest <= longest:
-        return mover.time[:1], mover.time[-1:]
-    gaps = np.flatnonzero(np.diff(mover.time) > longest)
-    return mover.time[np.append(0, gaps + 1)], mover.time[np.append(gaps, -1)]
+def _along(
+    channel: Channel | None, origin: float, at: np.ndarray, window: np.ndarray | None, timing: Timing
+) -> np.ndarray:
+    """A channel at the times `at`, which count from `origin`. NaN beyond its ends and in its long gaps."""
+    if channel is None:
+        return np.full(len(at), np.nan)
+    time, slack = channel.time - origin, _SLACK * timing.step
+    longest = timing.gap or _GAP_STEPS * max(channel.interval if len(time) > 3 else 0.0, timing.step)
+    result = np.full(len(at), np.nan)
+    cuts = np.flatnonzero(np.diff(time) > longest * (1 + 1e-4)) + 1
+    for own, values in zip(np.split(time, cuts), np.split(channel.values, cuts), strict=True):
+        rows = slice(*at.searchsorted([own[0] - slack, own[-1] + slack]))
+        # A window shrinks where it would reach beyond the values.
+        room = 2 * np.minimum(at[rows] - own[0], own[-1] - at[rows]).clip(0)
+        fitted = None if window is None or len(own) < 2 else np.minimum(window[rows], room)
+        result[rows] = _averaged(own, values, at[rows], fitted)
+    return result
+
+
+def _covered(track: RawTrack, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
+    longest = timing.longest_gap(track)
+    if track.longest <= longest:
+        return track.time[:1], track.time[-1:]
+    gaps = np.flatnonzero(np.diff(track.time) > longest)
+    return track.time[np.append(0, gaps + 1)], track.time[np.append(gaps, -1)]
 
 
 def _overlap(
@@ -134,7 +197,7 @@ def _overlap(
     return np.maximum(starts[own], other_starts[other]), np.minimum(ends[own], other_ends[other])
 
 
-def _rows_within(members: Sequence[Mover], starts: np.ndarray, ends: np.ndarray) -> int:
+def _rows_within(members: Sequence[RawTrack], starts: np.ndarray, ends: np.ndarray) -> int:
     times = (member.time for member in members)
     return sum(int((time.searchsorted(ends, "right") - time.searchsorted(starts)).sum()) for time in times)
 

@@ -1,0 +1,77 @@
+"""Samples as labels see them, and one spelling for each value of a field."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from klgui.core.diagnostics import Diagnostic, note
+from klgui.core.text import levels, listed
+from klgui.data.folders import Part
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    path: Path
+    id: str = ""  # within its table
+    id_header: str = ""
+    members: tuple[str, ...] = ()
+    fields: dict[str, str] = field(default_factory=dict)  # no value is empty
+    class_field: str = ""  # where the data's layout puts this sample's class
+    part: Part | None = None
+
+    @property
+    def label(self) -> str:
+        return self.fields.get(self.class_field, "")
+
+    def set(self, name: str, value: str) -> None:
+        if value:
+            self.fields[name] = value
+
+
+def field_names(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(name for entry in entries for name in entry.fields))
+
+
+def free_name(name: str, taken: Sequence[str]) -> str:
+    """`name`, or with a number after it where a field has that name already."""
+    folded = {other.casefold() for other in taken}
+    numbered = (name if number == 1 else f"{name} ({number})" for number in range(1, len(taken) + 2))
+    return next(candidate for candidate in numbered if candidate.casefold() not in folded)
+
+
+def spellings(values: Iterable[str], field: str = "") -> tuple[dict[str, str], list[Diagnostic]]:
+    """Each value's most common spelling among those that differ only in case and outer spaces, and notes.
+
+    Without a `field`, the values are the labels.
+    """
+    variants: dict[str, Counter[str]] = {}
+    for value, count in Counter(values).items():
+        variants.setdefault(_trimmed(value).casefold(), Counter())[value] = count
+    usual, notes, merged = dict[str, str](), [], []
+    for counts in variants.values():
+        best = _trimmed(min(counts, key=lambda value: (-counts[value], value.swapcase())))
+        usual |= dict.fromkeys(counts, best)
+        if len(counts) > 1 and best:
+            names = listed(f"'{value}'" for value in sorted(counts))
+            text = f"The labels {names} differ only in case or spaces, and are one class, '{best}'."
+            notes.append(note("label_spelling", text))
+            merged.append(best)
+    if field and merged:
+        text = f"In the field {field}, values that differ only in case or spaces are one: {listed(merged)}."
+        notes = [note("field_spelling", text)]
+    return usual, notes
+
+
+def first_spellings(labels: Sequence[str]) -> tuple[dict[str, str], list[Diagnostic]]:
+    """The same for the labels of images, which keep the spelling that comes first."""
+    first: dict[str, str] = {}
+    usual = {label: first.setdefault(label.casefold(), label) for label in labels}
+    others = sorted(usual.keys() - set(first.values()))
+    text = f"Labels that differ only in letter case are one class: {listed(others)}."
+    return usual, [note("label_spelling", text)] if others else []
+
+
+def _trimmed(value: str) -> str:
+    return "/".join(level for level in map(str.strip, levels(value)) if level)

@@ -1,0 +1,134 @@
+"""What becomes of the columns that have no role: each is measured, a field, or named as unused."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.core.diagnostics import ChooseColumn, Fix, SetOption
+from klgui.core.text import listed
+from klgui.data.import_log import ImportLog
+from klgui.data.tables import roles
+from klgui.data.tables.cells import clean_name, is_number
+from klgui.data.tables.gathering import LayoutGroup, PendingSample
+from klgui.data.tables.header import unnamed
+from klgui.data.tables.layout import Layout, spare_columns
+from klgui.data.tables.settings import CHANNELS, join_names
+
+
+@dataclass
+class Columns:
+    """Headers that differ only in case are one column, under its first spelling."""
+
+    fields: dict[PendingSample, dict[str, str]]
+    spelling: dict[str, str]  # by the header without case
+    constant: set[str]  # the headers, without case, that give fields
+
+    def name(self, layout: Layout, role: str) -> str:
+        return self.spelling[layout.headers[layout.roles[role]].casefold()] if role in layout.roles else ""
+
+
+def possible_fields(layout: Layout, first_rows: Sequence[Sequence[str]]) -> list[int]:
+    """The columns whose text is worth reading, since the first rows do not rule them out as fields."""
+    keys = [layout.roles[role] for role in ("sample", "label", "group") if role in layout.roles]
+    rows = [row for row in first_rows if "sample" not in layout.roles or clean_name(row[keys[0]])]
+    ids = [tuple(row[place] for place in keys) for row in rows]
+    single_rows = 2 * len(set(ids)) > len(ids)
+    found = []
+    for place in spare_columns(layout):
+        cells = [clean_name(row[place]).casefold() for row in rows]
+        pairs = {(key, cell) for key, cell in zip(ids, cells, strict=True) if cell}
+        # Where each row is a sample, every measurement is constant too.
+        measured = single_rows and place in layout.numeric and pairs and all(is_number(c) for _, c in pairs)
+        if len(pairs) == len({key for key, _ in pairs}) and (
+            not measured or roles.names_things(layout.headers[place])
+        ):
+            found.append(place)
+    return found
+
+
+def find_fields(samples: Sequence[PendingSample]) -> Columns:
+    """The columns that are constant within each sample. Numbers that count or name things lose `usable`."""
+    groups = list(dict.fromkeys(sample.source for sample in samples))
+    spelling: dict[str, str] = {}
+    for group in groups:
+        for header in group.layout.headers:
+            spelling.setdefault(header.casefold(), header)
+    changing = {
+        group.layout.headers[place].casefold()
+        for group in groups
+        for place in spare_columns(group.layout)
+        if place not in group.text_columns
+    }
+    texts: dict[PendingSample, dict[str, str]] = {}
+    for sample in samples:
+        own = texts[sample] = {}
+        for place, found in zip(sample.source.text_columns, zip(*sample.texts, strict=True), strict=False):
+            key = sample.source.layout.headers[place].casefold()
+            values = {value.casefold(): value for value in map(clean_name, filter(None, found)) if value}
+            if None in found or len(values) > 1:
+                changing.add(key)
+            elif values:
+                own[key] = next(iter(values.values()))
+    constant = {key for own in texts.values() for key in own} - changing
+    for group in groups:
+        if not group.layout.moving and not group.layout.channels:
+            group.usable = [
+                quantity for quantity in group.usable if not _is_name(group, groups, quantity, constant)
+            ]
+    constant -= {
+        group.layout.headers[group.layout.numeric[q]].casefold() for group in groups for q in group.usable
+    }
+    fields = {
+        sample: {spelling[key]: value for key, value in own.items() if key in constant}
+        for sample, own in texts.items()
+    }
+    return Columns(fields, spelling, constant)
+
+
+def report_unused(
+    groups: Sequence[LayoutGroup], columns: Columns, measured: Sequence[str], log: ImportLog
+) -> None:
+    """Name each column that is neither measured nor a field, with the way to use it."""
+    used = columns.constant | {roles.split_header(name)[0].casefold() for name in measured}
+    unused: dict[str, bool] = {}  # header -> whether it holds numbers
+    for group in groups:
+        layout = group.layout
+        for place in spare_columns(layout):
+            header = layout.headers[place]
+            if {header.casefold(), roles.split_header(header)[0].casefold()} & used:
+                continue
+            cells = [row[place] for row in group.first_rows if clean_name(row[place])]
+            # Without a header, an empty column is none, and a first column only numbers the rows.
+            if header != unnamed(place) or (cells and (place > 0 or not all(map(is_number, cells)))):
+                unused.setdefault(columns.spelling[header.casefold()], any(map(is_number, cells)))
+    if not unused:
+        return
+    text = f"These columns are not measured, and have no single value for each sample: {listed(unused, 60)}."
+    numbers = [header for header, numeric in unused.items() if numeric and not roles.names_ids(header)]
+    fix: Fix = ChooseColumn("sample", advice="If one tells samples apart, name it with {flag}.")
+    if any(unused.values()):
+        ready = (join_names([*measured, *numbers]),) if 0 < len(numbers) <= 12 - len(measured) else ()
+        fix = SetOption(CHANNELS.key, ready, "NAMES", advice="To measure such numbers: {flag}")
+    log.note("unused_columns", text, fix)
+
+
+def _is_name(group: LayoutGroup, groups: Sequence[LayoutGroup], quantity: int, constant: set[str]) -> bool:
+    """Whether a column of numbers counts or names things: by its header, and by what it holds."""
+    place = group.layout.numeric[quantity]
+    header = group.layout.headers[place]
+    if place in group.layout.roles.values() or not roles.names_things(header):
+        return False
+    is_label = roles.rank("label", header) is not None
+    if is_label and header.casefold() in constant:
+        return True
+    if not (is_label or roles.names_ids(header) or header.casefold() in constant):
+        return False
+    values = (
+        series.values[other.layout.numeric.index(at)]
+        for other in groups
+        for at in other.layout.numeric
+        if other.layout.headers[at].casefold() == header.casefold()
+        for series in other.series
+    )
+    return all((np.nan_to_num(own, posinf=0) % 1 == 0).all() for own in values)

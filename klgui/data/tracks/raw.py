@@ -1,0 +1,120 @@
+"""One mover's rows, put in order: a track before it is resampled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.core.diagnostics import ChooseColumn, Fix
+from klgui.data.import_log import ImportLog
+from klgui.data.tracks.geography import on_globe
+
+
+class Unusable(Exception):
+    """A sample cannot be used, for the reason given."""
+
+    def __init__(self, reason: str, fix: Fix | None = None) -> None:
+        super().__init__(reason)
+        self.fix = fix
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """A further quantity along a track. It has its own times, as a sensor may report less often."""
+
+    time: np.ndarray  # rising, seconds
+    values: np.ndarray
+    interval: float  # the usual time between values
+
+
+@dataclass(frozen=True, eq=False)
+class RawTrack:
+    time: np.ndarray  # rising, at least two
+    position: np.ndarray  # (axes, rows): x and y, or a unit vector on the globe; then z if there is one
+    height: np.ndarray | None
+    interval: float  # the usual time between rows
+    longest: float = np.inf  # of those times, where known
+    geographic: bool = False
+    channels: tuple[Channel | None, ...] = ()  # None where this track has no values
+
+
+def clean_track(
+    values: np.ndarray, quantities: list[str], geographic: bool, subject: str, log: ImportLog
+) -> RawTrack:
+    """Drop the rows without a time or place, sort the rest, and average those at one time.
+
+    `values` is (quantities, rows), in seconds and metres or degrees: time, two coordinates, and perhaps z
+    and height. `subject` begins the reason if the track is unusable: "it", or "its member A".
+    """
+    known = np.isfinite(values)
+    has_z = "z" in quantities and bool(known[3].any())
+    axes = slice(1, 4 if has_z else 3)
+    if not known.all():
+        placed = known[axes].all(axis=0)
+        log.remove("no position", (~placed).sum())
+        log.remove("no time", (placed & ~known[0]).sum())
+        values = values[:, placed & known[0]]
+    steps = values[0, 1:] - values[0, :-1]
+    if (steps < 0).any():
+        values = values[:, np.argsort(values[0], kind="stable")]
+        steps = np.diff(values[0])
+    time, position = values[0], values[axes]
+    if geographic:
+        position = np.vstack([on_globe(position[0], position[1]), position[2:]])
+    if not steps.all():
+        if len(time) > 1 and not steps.any():
+            rows = f"its {len(time):,} rows" if subject == "it" else f"the {len(time):,} rows of {subject}"
+            raise Unusable(f"all of {rows} have the same time, so it has no speed")
+        time, position = _merge_repeats(time, position, subject, log)
+        steps = np.diff(time)
+    if len(time) < 2:
+        raise Unusable(f"{subject} has fewer than two rows with a position and a time")
+    height = None
+    if quantities[-1] == "height" and (measured := np.isfinite(values[-1])).any():
+        height = np.interp(time, values[0, measured], values[-1, measured])
+    shortest, longest = float(steps.min()), float(steps.max())
+    even = longest < 1.4 * shortest
+    interval = float(time[-1] - time[0]) / len(steps) if even else _usual(steps)
+    return RawTrack(time, position, height, interval, longest, geographic)
+
+
+def clean_channel(time: np.ndarray, values: np.ndarray) -> Channel | None:
+    """The values that have a time, in its order, with the mean of those at one time."""
+    known = np.isfinite(time) & np.isfinite(values)
+    if not known.any():
+        return None
+    distinct, inverse, counts = np.unique(time[known], return_inverse=True, return_counts=True)
+    interval = _usual(np.diff(distinct)) if len(distinct) > 1 else 0.0
+    return Channel(distinct, np.bincount(inverse, values[known]) / counts, interval)
+
+
+def _merge_repeats(
+    time: np.ndarray, position: np.ndarray, subject: str, log: ImportLog
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean position at each time."""
+    distinct, first, inverse, counts = np.unique(time, True, True, True)
+    offsets = position - position[:, first[inverse]]
+    mean = position[:, first] + np.add.reduceat(offsets, first, axis=1) / counts
+    spread = np.maximum.reduceat(np.linalg.norm(offsets, axis=0), first)
+    if len(distinct) > 2 and (spread > 0).mean() > 0.5:
+        if np.median(spread) > 1.5 * np.median(np.linalg.norm(np.diff(mean), axis=0)):
+            advice = (
+                "If several movers share this id, name the column that tells them apart with {flag} "
+                "or --column sample=HEADER."
+            )
+            raise Unusable(
+                f"{subject} is in several places at the same time", ChooseColumn("member", advice=advice)
+            )
+        log.warn(
+            "averaged_positions",
+            "Warning: some tracks have several positions for most times, which were averaged. "
+            "The times may have been rounded, or several movers may share an id.",
+        )
+    log.remove("repeated time", len(time) - len(distinct))
+    return distinct, mean
+
+
+def _usual(steps: np.ndarray) -> float:
+    """The mean of the steps near the middle one, so that times rounded to 0.033 and 0.034 give 1/30."""
+    middle = (len(steps) - 1) // 2
+    median = np.partition(steps, middle)[middle]
+    return float(steps[np.abs(steps - median) <= 0.4 * median].mean())
