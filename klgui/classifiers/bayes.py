@@ -172,7 +172,7 @@ class BayesLearner(SingleViewLearner):
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
         if by_event and recipe.extractor.on_images:
-            raise KlguiError("scoring=event counts time steps, which images do not have.")
+            raise KlguiError("scoring=event counts time steps, which images do not have.", "bad_setting")
         encoder = cast(Histograms, recipe.fit_encoder(training, fitting))
         return EventTransformer(encoder, by_event), encoder.densities(training.batch, reading)
 

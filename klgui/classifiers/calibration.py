@@ -4,6 +4,7 @@ import numpy as np
 
 
 def softmax(values: np.ndarray) -> np.ndarray:
+    """Along the last axis. No share is exactly zero."""
     shares = np.exp(np.maximum(values - values.max(-1, keepdims=True), -60))
     return shares / shares.sum(-1, keepdims=True)
 

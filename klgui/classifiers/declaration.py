@@ -27,6 +27,8 @@ Pair = list[int]  # two of a head's columns: the winner, then its rival
 
 
 class Transformer(Struct, frozen=True, eq=False):
+    """Turns samples into the evidence that all the heads of a model decide on."""
+
     sequential: ClassVar[bool] = False  # its heads keep a belief after each event, in `posteriors`
 
     @property
@@ -111,6 +113,8 @@ class NodeProblem:
 
 
 class Learner(Protocol):
+    """Fits the parts of a model; `Model.fit` calls it."""
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Any]:
         """The transformer, and whatever `fit_head` needs to know about the training samples."""
 

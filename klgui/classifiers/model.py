@@ -75,6 +75,8 @@ class Prediction:
 
 
 class Model(Struct, frozen=True, eq=False):
+    """A fitted classifier: one transformer, and a stage for each branching of the class tree."""
+
     classes: tuple[str, ...]
     transformer: Transformer = field(name="reader")
     stages: tuple[Stage, ...]

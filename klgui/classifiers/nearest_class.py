@@ -70,6 +70,7 @@ class NearestClassHead(DecisionHead, frozen=True, eq=False):
 
 
 def pooled_counts(counts: np.ndarray, problem: NodeProblem) -> np.ndarray:
+    """From (training samples, cells) to each choice's summed counts, shape (choices, cells)."""
     members = (problem.rows[problem.targets == target] for target in range(problem.count))
     return np.array([counts[rows].sum(0, dtype=float) for rows in members])
 

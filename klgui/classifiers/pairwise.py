@@ -98,6 +98,7 @@ class SingleViewLearner:
 def fit_transformer(
     recipe: Recipe, direction: str, training: Training, progress: Progress
 ) -> DivergenceTransformer:
+    """Fit the recipe's encoder and hold the training densities. `direction` is a value of `DIRECTION`."""
     assert recipe.measure is not None
     fitting, encoding = progress.parts(1, 30)
     encoder = recipe.fit_encoder(training, fitting)

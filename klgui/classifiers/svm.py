@@ -120,6 +120,7 @@ class KernelMachine(PairwiseHead, frozen=True, eq=False):
 def train_machine(
     divergences: np.ndarray, problem: NodeProblem, flat: bool, settings: Settings, progress: Progress
 ) -> KernelMachine:
+    """Tune and fit on divergences of shape (training samples, training samples)."""
     part = tuning_part(problem)
     among = divergences[np.ix_(part.rows, part.rows)]
     scale = median_positive(among)
@@ -139,6 +140,7 @@ def fitted_machine(
     repair: str,
     sharpness: float,
 ) -> KernelMachine:
+    """Fit with the kernel exp(-gamma x divergence / scale), or its exponent where `flat`."""
     if len(problem.rows) < len(divergences):
         divergences = divergences[np.ix_(problem.rows, problem.rows)]
     kernel = kernel_of(divergences, gamma / scale, flat)

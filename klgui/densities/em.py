@@ -21,6 +21,7 @@ def unpack(mixtures: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def pack(weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Shape (..., components, 1 + 2 x dimensions): each component's weight, means and variances."""
     return np.concatenate([weights[..., None], means, variances], axis=-1)
 
 

@@ -75,6 +75,7 @@ class TopVectors(Encoder, frozen=True, eq=False):
 def fit_fisher(
     extractor: Extractor, training: Training, settings: Settings, progress: Progress
 ) -> FisherVectors:
+    """Fit the shared mixture to an even share of all the training rows."""
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())
     rows = scaling.rows(thinned(training.batch.pooled(extractor, progress, SHARED_ROWS), SHARED_ROWS))
     components = COMPONENTS.read(settings) or 4 * usual_components(extractor)

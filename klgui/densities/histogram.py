@@ -73,6 +73,7 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
 def bin_edges(
     values: np.ndarray, bins: int, support: tuple[float, float] | None, quantile: bool
 ) -> np.ndarray:
+    """Rising, in the values' unit, shape (bins + 1,); fewer where quantiles coincide."""
     low, high = support or value_range(values)
     values = values[~np.isnan(values)] if quantile else values
     if not quantile or not len(values):
@@ -169,6 +170,7 @@ class Histograms(Encoder, frozen=True, eq=False):
 def fit_histograms(
     extractor: Extractor, batch: Batch, settings: Settings, progress: Progress, joint: bool = False
 ) -> Histograms:
+    """Bin edges from the batch's rows, or from a dimension's own range where it has one."""
     count = len(extractor.dimensions)
     usual = int(np.clip(4096.5 ** (1 / count), 2, 16)) if joint else DEFAULT_BINS
     bins = [BINS.read(settings) or usual] * count
@@ -177,7 +179,8 @@ def fit_histograms(
     if joint and math.prod(bins) > MAX_JOINT_CELLS:
         raise KlguiError(
             f"A joint histogram of {count} dimensions with {max(bins)} bins each has more than the limit of "
-            f"{MAX_JOINT_CELLS:,} cells. Use fewer bins or fewer dimensions."
+            f"{MAX_JOINT_CELLS:,} cells. Use fewer bins or fewer dimensions.",
+            "over_limit",
         )
     quantile = BINNING.read(settings) == "quantile"
     supports = [extractor.support(d) for d in range(count)]

@@ -60,7 +60,9 @@ def fit_whole(
     extractor: Extractor, training: Training, settings: Settings, progress: Progress
 ) -> WholeImages:
     if extractor.feature != "pixels":
-        raise KlguiError(f"Whole-image methods work on pixels, not on features={extractor.feature}.")
+        raise KlguiError(
+            f"Whole-image methods work on pixels, not on features={extractor.feature}.", "unsuited_method"
+        )
     shapes = training.batch.spread(32).map(
         lambda picture: decoded(picture, extractor.settings).shape, progress
     )

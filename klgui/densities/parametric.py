@@ -122,7 +122,8 @@ def _fit_products(
         if name not in fitting:
             raise KlguiError(
                 f"The {name} family needs {SUPPORTS[name]}, which {extractor.dimensions[place].name} "
-                f"does not keep to. Use {' or '.join(fitting)} for it."
+                f"does not keep to. Use {' or '.join(fitting)} for it.",
+                "bad_setting",
             )
     tops = tuple(int(top) for top in np.nanmax(rows, axis=0, initial=1))
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from klgui.classifiers.catalogue import classifier_of
 from klgui.classifiers.model import BLOCK
 from klgui.core import memory
+from klgui.core.diagnostics import UseSplit
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count, single_threaded_blas
 from klgui.core.presets import PRESET, PRESETS
@@ -30,12 +31,12 @@ class Cost:
     train: int
 
     def require_memory(self, title: str) -> None:
-        memory.require(
-            self.memory,
-            f"{title} on {self.train:,} training samples",
-            "Train on fewer (such as --split holdout:0.1x3), switch classes off, "
-            "or use a nearest-class method.",
-        )
+        advice = "Train on fewer, switch classes off, or use a nearest-class method."
+        try:
+            memory.require(self.memory, f"{title} on {self.train:,} training samples", advice)
+        except KlguiError as error:
+            fix = UseSplit("holdout:0.1x3", advice="For a tenth of the samples, use {flag}.")
+            raise KlguiError.of(replace(error.diagnostic, fix=fix)) from None
 
 
 def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> Cost:

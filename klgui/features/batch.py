@@ -24,7 +24,7 @@ class Batch:
     contents: Sequence[Any]
     indices: np.ndarray
     scope: np.ndarray  # the sorted indices that other batches of this job may hold
-    key: str | None = None  # None: remember nothing
+    key: str | None = None  # None: cache nothing
     _bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -96,4 +96,5 @@ def evenly(count: int, most: int) -> np.ndarray:
 
 
 def thinned(bag: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` rows, evenly spread and in order."""
     return bag if len(bag) <= most else bag[evenly(len(bag), most)]

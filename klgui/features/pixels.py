@@ -12,6 +12,7 @@ def in_colour(settings: Settings) -> bool:
 
 
 def decoded(picture: Picture, settings: Settings) -> np.ndarray:
+    """Shape (height, width, 3 or 1), float32 on a 0-255 scale; NaN where transparent."""
     size = settings.get("size")
     return picture.pixels(None if size is None else int(size), in_colour(settings))
 

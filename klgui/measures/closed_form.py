@@ -7,6 +7,7 @@ from klgui.measures.declaration import Context, Measure
 
 
 def exponential_kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    """KL in nats from each of n members of a family to each of m, shape (n, m)."""
     (a_p, b_p, expected), (a_q, b_q, _) = parts(p), parts(q)
     own = a_p + np.einsum("nk,nk->n", b_p, expected)
     return np.maximum(own[:, None] - a_q - expected @ b_q.T, 0)

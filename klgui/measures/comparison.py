@@ -24,6 +24,8 @@ MAX_CACHED_MATRIX_BYTES = 256 * 2**20
 
 
 class Comparison(Struct, frozen=True, eq=False):
+    """An encoder with a measure. Divergences are in the measure's unit, summed over histograms."""
+
     encoder: Encoder
     family: str
     measure_name: str

@@ -144,6 +144,7 @@ APPROXIMATION = Parameter(
 
 
 def mixture_kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
+    """Approximate KL in nats from each of n mixtures to each of m, shape (n, m)."""
     return np.maximum(APPROXIMATIONS[APPROXIMATION.read(context.settings)](p, q, context), 0)
 
 

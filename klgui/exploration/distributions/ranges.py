@@ -11,7 +11,7 @@ from klgui.features.pixels import decoded
 
 
 @dataclass(frozen=True)
-class Span:
+class ValueRange:
     dimension: int
     low: float
     high: float
@@ -25,7 +25,7 @@ class Span:
 
 
 def samples_within(
-    summary: Summary, members: np.ndarray, span: Span, progress: Progress
+    summary: Summary, members: np.ndarray, span: ValueRange, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """Those with any value in the span, and the share of their values that is; the fullest first."""
 
@@ -37,7 +37,7 @@ def samples_within(
     return members[order], shares[order]
 
 
-def rows_within(summary: Summary, index: int, span: Span) -> np.ndarray:
+def rows_within(summary: Summary, index: int, span: ValueRange) -> np.ndarray:
     """For each moment of a track or row of a table, whether it lies in the span."""
     bag, kept = summary.extractor.bag_and_rows(summary.batch.contents[index])
     inside = np.zeros(len(kept), bool)
@@ -45,7 +45,7 @@ def rows_within(summary: Summary, index: int, span: Span) -> np.ndarray:
     return inside
 
 
-def lit_image(summary: Summary, index: int, span: Span | None) -> np.ndarray:
+def lit_image(summary: Summary, index: int, span: ValueRange | None) -> np.ndarray:
     """The image as it was measured, dimmed except under the pixels or windows in the span."""
     picture = summary.batch.contents[index]
     pixels = decoded(picture, summary.extractor.settings)
@@ -69,3 +69,6 @@ def _coverage(corners: np.ndarray, height: int, width: int) -> np.ndarray:
     for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
         np.add.at(changes, (rows, columns), sign)
     return changes.cumsum(0).cumsum(1)[:height, :width]
+
+
+Span = ValueRange  # former name

@@ -5,10 +5,11 @@ from klgui.core.progress import Progress
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.exploration.explanations.swaps import swap_effects
 
-Shares = Contributions
+Shares = Contributions  # former name
 
 
 def dimension_contributions(trace: PredictionTrace, progress: Progress) -> Contributions:
+    """In the unit of the head's margin, which for most heads is the winner's log odds."""
     if own := trace.head.dimension_contributions(trace.question, progress):
         return own
     encoders = trace.case.encoders

@@ -45,7 +45,7 @@ class ExplanationInput:
 
 
 @dataclass(frozen=True)
-class Step:
+class StageAnswer:
     """A stage's answer."""
 
     stage: int
@@ -89,24 +89,28 @@ class PredictionTrace:
     evidence: Any
     predicted: int
     scores: np.ndarray  # of every class
-    path: tuple[Step, ...]  # the stages that the sample passed, root first
-    step: Step  # the one that is explained
-    contest: ClassPair
+    path: tuple[StageAnswer, ...]  # the stages that the sample passed, root first
+    step: StageAnswer  # the one that is explained
+    pair: ClassPair
+
+    @property
+    def contest(self) -> ClassPair:  # former name
+        return self.pair
 
     @property
     def head(self) -> DecisionHead:
-        assert self.contest.stage.head
-        return self.contest.stage.head
+        assert self.pair.stage.head
+        return self.pair.stage.head
 
     @property
     def question(self) -> Question:
         return Question(
-            self.case.model.transformer, self.case.sample.content, self.evidence, self.contest.columns
+            self.case.model.transformer, self.case.sample.content, self.evidence, self.pair.columns
         )
 
     def margin(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples,): the lead of the winner over its rival, on other evidence."""
-        return self.head.margin(evidence, self.contest.columns, progress)
+        return self.head.margin(evidence, self.pair.columns, progress)
 
     @property
     def mistaken(self) -> bool:
@@ -132,20 +136,23 @@ def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTr
             others = [int(choice) for choice in stage.seen_choices if choice != step.chosen]
             rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
             assert rival is not None
-            contest = ClassPair(stage, step.chosen, rival)
+            pair = ClassPair(stage, step.chosen, rival)
             return PredictionTrace(
-                case, evidence, int(found.labels[0]), found.scores[0], tuple(path), step, contest
+                case, evidence, int(found.labels[0]), found.scores[0], tuple(path), step, pair
             )
-    raise KlguiError("The model had no choice to make on this sample's path.")
+    raise KlguiError("The model had no choice to make on this sample's path.", "nothing_to_explain")
 
 
-def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress) -> Step:
+def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress) -> StageAnswer:
     stage, owners = case.model.stages[place], case.model.transformer.owners(evidence)
     scores = stage.scores(evidence, 1 if owners is None else len(owners), progress)
     if owners is not None:
         # Scored by event, the sample as a whole goes by the share of its events.
         scores = np.eye(scores.shape[1])[scores.argmax(1)]
     right = -1 if case.truth is None else stage.branching.choice_of[case.truth]
-    return Step(
+    return StageAnswer(
         place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
     )
+
+
+Step = StageAnswer  # former name

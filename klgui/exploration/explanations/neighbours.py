@@ -62,7 +62,7 @@ def nearest(trace: PredictionTrace, progress: Progress) -> Nearest | None:
         divergences = comparison.between(own, encoder.densities(batch, progress), progress.silent())[0]
         note = "By Jensen-Shannon divergence. The classifier itself compares with whole classes."
     places = np.argsort(divergences, kind="stable")[:NEAREST].tolist()
-    places += [int(rows[divergences[rows].argmin()]) for rows in trace.contest.members(case.training_part)]
+    places += [int(rows[divergences[rows].argmin()]) for rows in trace.pair.members(case.training_part)]
     places = [place for place in dict.fromkeys(places) if np.isfinite(divergences[place])]
     places.sort(key=divergences.__getitem__)
     return Nearest(batch.indices[places], divergences[places], note)
@@ -76,11 +76,11 @@ def histogram(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
 def _profiles(
     trace: PredictionTrace, extractor: Extractor, encoder: Histograms | None, progress: Progress
 ) -> list[Profile]:
-    case, contest = trace.case, trace.contest
+    case, pair = trace.case, trace.pair
     bag, pools = extractor.bag(case.sample.content), []
-    learned = trace.head.class_histograms(contest.columns) if encoder else None
+    learned = trace.head.class_histograms(pair.columns) if encoder else None
     if learned is None and case.training_part:
-        batches = [case.training_part.batch.take(rows) for rows in contest.members(case.training_part)]
+        batches = [case.training_part.batch.take(rows) for rows in pair.members(case.training_part)]
         batches = [batch if extractor.cache.keep_bags else batch.spread(_MOST_IMAGES) for batch in batches]
         pools = [batch.pooled(extractor, progress.silent(), 40_000) for batch in batches]
     found, parts = [], encoder.parts if encoder else []

@@ -29,6 +29,7 @@ def most_confident(result: RunResult, decisions: np.ndarray, reverse: bool = Fal
 
 
 def behind(matrix: Matrix, row: int, column: int) -> Picks:
+    """The samples in one cell of the matrix, the most confident first."""
     return most_confident(matrix.result, matrix.confusion.cell(row, column))
 
 

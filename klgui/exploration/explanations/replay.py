@@ -40,7 +40,8 @@ class Replay:
 
 
 def replay(explanation: Explanation, progress: Progress) -> Replay:
-    case = explanation.verdict.case
+    """For a track or a pair: each moment's values, and the belief in each class after it."""
+    case = explanation.trace.case
     motion, columns = cast(Motion, case.sample.content), dict[str, np.ndarray]()
     for encoder in case.encoders:
         bag, kept = encoder.extractor.bag_and_rows(motion)
@@ -55,7 +56,7 @@ def replay(explanation: Explanation, progress: Progress) -> Replay:
         return Replay(motion, profiles, values, (), np.empty((len(values), 0)), note)
     posteriors = class_posteriors(model, motion, progress)
     weight = posteriors.mean(0)
-    weight[[explanation.verdict.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
+    weight[[explanation.trace.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
     shown = np.sort(np.argsort(-weight, kind="stable")[:MOST_CLASSES])
     return Replay(
         motion, profiles, values, tuple(model.classes[c] for c in shown), posteriors[:, shown], note

@@ -18,7 +18,7 @@ _LEAST_SIDE = 32  # in a smaller image, a hole would spoil nearly every 8x8 wind
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class DecodedPicture:
     """A picture that is decoded only once."""
 
     picture: Picture
@@ -35,10 +35,10 @@ class Held:
 
 
 @dataclass(frozen=True, eq=False)
-class Covered:
+class MaskedPicture:
     """A picture with ink wherever `mask`, stretched over it, is set. NaN is transparent ink."""
 
-    picture: Held
+    picture: DecodedPicture
     mask: np.ndarray
     ink: float
 
@@ -61,14 +61,15 @@ class PullMap:
     note: str
 
 
-def pull_map(trace: PredictionTrace, picture: Held, progress: Progress) -> PullMap:
+def pull_map(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> PullMap:
+    """By the head's own model of windows, or else by hiding each part in turn."""
     if windows := trace.head.window_model(trace.question):
         return PullMap(_by_windows(windows, picture), windows.note)
     note = "Approximate: each part was hidden in turn, and the classifier asked again."
     return PullMap(_by_hiding(trace, picture, progress), note)
 
 
-def _by_windows(windows: WindowModel, picture: Held) -> np.ndarray:
+def _by_windows(windows: WindowModel, picture: DecodedPicture) -> np.ndarray:
     """For each pixel, the mean over the windows that cover it of their weighted log-likelihoods."""
     encoder, extractor = windows.encoder, windows.encoder.extractor
     bag, corners = extractor.bag(picture), extractor.corners(picture)
@@ -97,7 +98,7 @@ def _by_windows(windows: WindowModel, picture: Held) -> np.ndarray:
     return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
 
 
-def _by_hiding(trace: PredictionTrace, picture: Held, progress: Progress) -> np.ndarray:
+def _by_hiding(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> np.ndarray:
     """The margin lost when a cell is hidden. Patches of 2x2 cells overlap, so most cells average four."""
     case, pixels = trace.case, shown_pixels(trace, picture)
     ink = np.nan if min(pixels.shape[:2]) >= _LEAST_SIDE else float(np.nanmedian(pixels))
@@ -106,7 +107,7 @@ def _by_hiding(trace: PredictionTrace, picture: Held, progress: Progress) -> np.
         mask[top : top + 2, left : left + 2] = True
     chunks, margins = blocks(len(masks), 17), []
     for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True):
-        evidence = case.evidence([Covered(picture, mask, ink) for mask in masks[chunk]], step)
+        evidence = case.evidence([MaskedPicture(picture, mask, ink) for mask in masks[chunk]], step)
         margins.append(trace.margin(evidence, step.silent()))
     lost = trace.margin(trace.evidence, progress.silent())[0] - np.concatenate(margins)
     if any(encoder.iterative for encoder in case.encoders):
@@ -115,6 +116,10 @@ def _by_hiding(trace: PredictionTrace, picture: Held, progress: Progress) -> np.
     return np.tensordot(lost, masks, 1) / masks.sum(0)
 
 
-def shown_pixels(trace: PredictionTrace, picture: Held) -> np.ndarray:
+def shown_pixels(trace: PredictionTrace, picture: DecodedPicture) -> np.ndarray:
     """At the size, and in the colours, that the model sees."""
     return decoded(picture, trace.case.encoders[0].extractor.settings)
+
+
+Held = DecodedPicture  # former name
+Covered = MaskedPicture  # former name

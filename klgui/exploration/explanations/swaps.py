@@ -60,10 +60,10 @@ def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[str], np.ndarray]:
     """For each dimension, the margin less its mean when donors from the two classes lend that dimension."""
-    case, contest = trace.case, trace.contest
+    case, pair = trace.case, trace.pair
     assert case.training_part
     names = list(dict.fromkeys(d.caption for encoder in case.encoders for d in encoder.extractor.dimensions))
-    members = contest.members(case.training_part)
+    members = pair.members(case.training_part)
     each = min(int(np.clip(ASKS // (2 * len(names)), 1, 12)), *map(len, members))
     batch = case.training_part.batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
     donors = [batch.contents[index] for index in batch.indices]

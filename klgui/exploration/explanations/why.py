@@ -14,14 +14,14 @@ from klgui.exploration.explanations.attributions import dimension_contributions
 from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Nearest, Profile, nearest, profiles
-from klgui.exploration.explanations.saliency import Held, PullMap, pull_map, shown_pixels
+from klgui.exploration.explanations.saliency import DecodedPicture, PullMap, pull_map, shown_pixels
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """A part is None until it is ready, and stays so where it has no meaning."""
 
-    verdict: PredictionTrace
+    trace: PredictionTrace
     pixels: np.ndarray | None = None
     pulls: PullMap | None = None
     shares: Contributions | None = None
@@ -31,6 +31,10 @@ class Explanation:
     complete: bool = False
 
     @property
+    def verdict(self) -> PredictionTrace:  # former name
+        return self.trace
+
+    @property
     def ranked_profiles(self) -> list[Profile]:
         """Those with the largest share first."""
         ranks = {title: rank for rank, title in enumerate(self.shares.titles if self.shares else ())}
@@ -38,24 +42,24 @@ class Explanation:
 
     @property
     def sentence(self) -> str:
-        verdict, case = self.verdict, self.verdict.case
-        answer, score = case.model.classes[verdict.predicted], percent(verdict.scores[verdict.predicted])
+        trace, case = self.trace, self.trace.case
+        answer, score = case.model.classes[trace.predicted], percent(trace.scores[trace.predicted])
         if case.truth is None:
             words = [f"Classified as {answer}, {score} sure."]
-        elif case.truth == verdict.predicted:
+        elif case.truth == trace.predicted:
             words = [f"Rightly classified as {answer}, {score} sure."]
         else:
             words = [f"It is {case.model.classes[case.truth]}, but was classified as {answer}, {score} sure."]
-        if verdict.departs:
+        if trace.departs:
             words.insert(0, "The rebuilt model answers otherwise than the run did, so run it again.")
-        (winner, rival), step = verdict.contest.names, verdict.step
+        (winner, rival), step = trace.pair.names, trace.step
         if len(case.model.stages) > 1:
-            on_path = any(step is passed for passed in verdict.path)
+            on_path = any(step is passed for passed in trace.path)
             verb = "chose" if on_path else "was not reached, but would choose"
             words.append(f"Stage {step.stage + 1} {verb} {winner} over {rival}.")
-        elif not verdict.mistaken:
+        elif not trace.mistaken:
             words.append(f"The runner-up was {rival}.")
-        if verdict.mistaken and step.right != verdict.contest.rival:
+        if trace.mistaken and step.right != trace.pair.rival:
             words.append("The true class had no training sample.")
         shares = self.shares if self.shares and self.shares.titles else self.views
         if shares and shares.values.max() > 0:
@@ -68,14 +72,14 @@ def explain(case: ExplanationInput, progress: Progress) -> Iterator[Explanation]
     quiet = progress.silent()
     with single_threaded_blas():
         found = Explanation(trace_prediction(case, quiet))
-        verdict = found.verdict
+        trace = found.trace
         if case.encoders[0].extractor.on_images:
-            picture = Held(cast(Picture, case.sample.content))
-            yield (found := replace(found, pixels=shown_pixels(verdict, picture)))
-            yield (found := replace(found, pulls=pull_map(verdict, picture, quiet)))
-        views = verdict.head.view_contributions(verdict.question, quiet)
-        found = replace(found, views=views, profiles=tuple(profiles(verdict, quiet)))
+            picture = DecodedPicture(cast(Picture, case.sample.content))
+            yield (found := replace(found, pixels=shown_pixels(trace, picture)))
+            yield (found := replace(found, pulls=pull_map(trace, picture, quiet)))
+        views = trace.head.view_contributions(trace.question, quiet)
+        found = replace(found, views=views, profiles=tuple(profiles(trace, quiet)))
         if found.pixels is not None:
             yield found
-        yield (found := replace(found, shares=dimension_contributions(verdict, quiet)))
-        yield replace(found, nearest=nearest(verdict, quiet), complete=True)
+        yield (found := replace(found, shares=dimension_contributions(trace, quiet)))
+        yield replace(found, nearest=nearest(trace, quiet), complete=True)

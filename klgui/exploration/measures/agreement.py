@@ -16,7 +16,7 @@ _TIE = 1e-7  # values this close, against the largest, differ by rounding alone
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class MeasureRanking:
     measure: Measure
     dimensions: np.ndarray  # how much each separates
     matrix: np.ndarray  # from each class to each class, summed over the dimensions
@@ -43,7 +43,7 @@ def verdict(
     smoothing: float,
     dimensions: Sequence[int],
     progress: Progress,
-) -> Verdict:
+) -> MeasureRanking:
     """Dimensions are judged between the two sides, or without them by the mean over all pairs of classes."""
     count = len(tree.classes())
     values, total = [], np.zeros((count, count))
@@ -55,7 +55,7 @@ def verdict(
         else:
             edges = summary.edges(place, bins)
             values.append(contrast(summary, *sides, place, edges, smoothing).value(measure.name))
-    return Verdict(measure, np.array(values), total)
+    return MeasureRanking(measure, np.array(values), total)
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def ordinal(number: int) -> str:
     return f"{number:,}{ending}"
 
 
-def finding(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str:
+def finding(verdicts: Sequence[MeasureRanking], dimensions: Sequence[str]) -> str:
     if not any(each.dimensions.max() > _TIE for each in verdicts):
         return "No measure sees a difference here"
     if len(dimensions) == 1:
@@ -94,7 +94,7 @@ def finding(verdicts: Sequence[Verdict], dimensions: Sequence[str]) -> str:
 
 
 def disagreements(
-    verdicts: Sequence[Verdict], dimensions: Sequence[str], classes: Sequence[str]
+    verdicts: Sequence[MeasureRanking], dimensions: Sequence[str], classes: Sequence[str]
 ) -> list[Disagreement]:
     """The dimension and the pair of classes on which ranks differ most, and the least agreement overall."""
     titles, found = [each.measure.title for each in verdicts], []
@@ -129,3 +129,6 @@ def _widest_gap(values: Sequence[np.ndarray], titles: Sequence[str]) -> tuple[in
     return place, (
         f"{ordinal(table[high, place])} by {titles[high]}, but {ordinal(table[low, place])} by {titles[low]}"
     )
+
+
+Verdict = MeasureRanking  # former name

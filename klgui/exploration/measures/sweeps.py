@@ -32,7 +32,7 @@ _MOST_POINTS = 7
 
 
 @dataclass(frozen=True)
-class Axis:
+class SweepAxis:
     key: str
     title: str
     label: str  # along the axis, with its unit
@@ -49,7 +49,7 @@ class Axis:
 AXES = {
     axis.key: axis
     for axis in (
-        Axis(
+        SweepAxis(
             TRAINING,
             "Training size",
             "Training samples per class, at most",
@@ -58,7 +58,7 @@ AXES = {
             ("js", "emd", "emd-svm"),
             ("js", "chi2-svm", "rbf-svm"),
         ),
-        Axis(
+        SweepAxis(
             BINS.key,
             "Bins",
             "Bins per dimension",
@@ -67,7 +67,7 @@ AXES = {
             ("kl", "js", "emd"),
             ("kl", "js", "emd"),
         ),
-        Axis(
+        SweepAxis(
             ALPHA.key,
             "Memory (alpha)",
             "Alpha: 0 forgets everything, 1 nothing",
@@ -77,7 +77,7 @@ AXES = {
             ("bayes", "js"),
             doubling=False,
         ),
-        Axis(
+        SweepAxis(
             SIZE.key,
             "Resolution",
             "Longest side of an image (pixels)",
@@ -86,7 +86,7 @@ AXES = {
             (),
             ("chi2-svm", "gauss-svm", "rbf-svm"),
         ),
-        Axis(
+        SweepAxis(
             OCCLUSION.key,
             "Occlusion",
             "Hidden share of each test image",
@@ -124,13 +124,13 @@ class Gap:
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    axis: Axis
+    axis: SweepAxis
     dataset: Dataset
     runs: tuple[RunDescription, ...]  # one for each method, all with the same test plan
     values: tuple[float, ...]
 
     @classmethod
-    def of(cls, axis: Axis, dataset: Dataset, runs: Sequence[RunDescription]) -> Sweep:
+    def of(cls, axis: SweepAxis, dataset: Dataset, runs: Sequence[RunDescription]) -> Sweep:
         if axis not in axes_for(dataset.kind):
             raise KlguiError(
                 f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}.", "unsuited_sweep"
@@ -198,7 +198,7 @@ class Sweep:
         return Point(run.method, value, result.balanced_accuracy, *interval(result), not affected, told)
 
 
-def axes_for(kind: str) -> list[Axis]:
+def axes_for(kind: str) -> list[SweepAxis]:
     return [axis for axis in AXES.values() if axis.usual_methods(kind)]
 
 
@@ -212,7 +212,7 @@ def thinned_splits(splits: Sequence[Split], targets: np.ndarray, most: int, seed
     return thinned
 
 
-def _values(axis: Axis, dataset: Dataset, run: RunDescription) -> tuple[float, ...]:
+def _values(axis: SweepAxis, dataset: Dataset, run: RunDescription) -> tuple[float, ...]:
     if axis.key == TRAINING:
         used = np.flatnonzero(dataset.targets >= 0)
         splits = [Split(used, used)] if run.test else Plan.parse(run.split).split(dataset, run.seed)
@@ -233,7 +233,7 @@ def _doubling(least: int, most: int) -> tuple[float, ...]:
     return (*(value for value in below if value * 1.45 < most), most)
 
 
-def sweep_finding(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
+def sweep_finding(axis: SweepAxis, points: Sequence[Point]) -> tuple[str, str]:
     """The best point, and whether the setting clearly matters to that method."""
     if axis.key == OCCLUSION.key:
         return _sturdiest(axis, points)
@@ -249,7 +249,7 @@ def sweep_finding(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
     return finding, f"With {axis.caption(worst.value)} it scores {worst.score:.0%}."
 
 
-def _sturdiest(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
+def _sturdiest(axis: SweepAxis, points: Sequence[Point]) -> tuple[str, str]:
     """By the mean over the values that every method has reached."""
     lines = [[p for p in points if p.method == method] for method in dict.fromkeys(p.method for p in points)]
     reached = min(map(len, lines))
@@ -260,3 +260,6 @@ def _sturdiest(axis: Axis, points: Sequence[Point]) -> tuple[str, str]:
         f"It goes from {first.score:.0%} with {axis.caption(first.value)} "
         f"to {last.score:.0%} with {axis.caption(last.value)}.",
     )
+
+
+Axis = SweepAxis  # former name

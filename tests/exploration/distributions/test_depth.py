@@ -11,7 +11,7 @@ from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.dendrogram import HIERARCHY_DEPTH, Dendrogram
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.joint import entropy_distances, grid_transport, joint_contrast
-from klgui.exploration.distributions.ranges import Span, lit_image, samples_within
+from klgui.exploration.distributions.ranges import ValueRange, lit_image, samples_within
 from klgui.exploration.distributions.sample_map import SampleMap, landmark_scaling, sample_map
 from klgui.exploration.distributions.significance import significance
 from klgui.exploration.distributions.summary import summarise
@@ -78,9 +78,9 @@ def test_fits_recover_a_gaussian_and_two_peaks(table):
 
 def test_a_range_finds_its_samples_fullest_first(table):
     summary, _ = sides_of(table({"a": [[[0], [5], [np.nan]], [[9], [9]]], "b": [[[5], [6]], [[1], [100]]]}))
-    members, shares = samples_within(summary, np.arange(4), Span(0, 4, 7), Progress())
+    members, shares = samples_within(summary, np.arange(4), ValueRange(0, 4, 7), Progress())
     assert (members.tolist(), shares.tolist()) == ([2, 0], [1.0, 0.5])
-    to_the_end = Span(0, 50, summary.ranges[0, 1])
+    to_the_end = ValueRange(0, 50, summary.ranges[0, 1])
     assert samples_within(summary, np.arange(4), to_the_end, Progress())[0].tolist() == [3]
 
 
@@ -89,7 +89,7 @@ def test_only_the_part_of_an_image_in_the_range_lights_up(images, feature, low):
     picture = np.full((24, 40), 100)
     picture[:, 24:] = 200
     summary, _ = sides_of(images({"a": [picture], "b": [picture]}), {"features": feature})
-    lit = lit_image(summary, 0, Span(0, low, 1e9)).mean(axis=2)
+    lit = lit_image(summary, 0, ValueRange(0, low, 1e9)).mean(axis=2)
     assert lit[:, :20].max() < 50 and lit[:, 32:].min() > 180
 
 

@@ -14,7 +14,7 @@ from klgui.exploration.explanations.case import trace_prediction
 from klgui.exploration.explanations.painting import answer, stroked, viewers
 from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.replay import replay
-from klgui.exploration.explanations.saliency import Covered, Held
+from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.exploration.explanations.swaps import matched
 from klgui.exploration.explanations.why import explain
 
@@ -43,9 +43,9 @@ def test_every_method_repeats_its_decisions_and_credits_speed(tracks, evaluate, 
     result = evaluate(tracks, method, hierarchical, "holdout:0.5x1")
     refit, made = Refit.of(result, 0, tracks, Progress()), result.decisions
     for decision in range(0, len(made.sample), 5):
-        verdict = trace_prediction(refit.case(decision), Progress())
-        assert verdict.predicted == made.predicted[decision]
-        assert verdict.scores[verdict.predicted] == pytest.approx(made.confidence[decision], abs=1e-3)
+        trace = trace_prediction(refit.case(decision), Progress())
+        assert trace.predicted == made.predicted[decision]
+        assert trace.scores[trace.predicted] == pytest.approx(made.confidence[decision], abs=1e-3)
     found = explained(refit.case(surest(result), 0))
     assert "speed" in found.shares.titles[found.shares.values.argmax()].lower()
     assert found.shares.note.startswith("Exact" if found.shares.exact else "Approximate")
@@ -80,9 +80,9 @@ def test_a_tree_that_reorders_the_classes_changes_no_flat_explanation(tracks, ca
 
 def test_exact_shares_add_up_to_the_log_odds(tracks, case_of):
     found = explained(case_of(tracks, "emd", right=False))
-    verdict = found.verdict
-    assert verdict.contest.rival == verdict.case.truth
-    odds = verdict.scores[verdict.predicted] / verdict.scores[verdict.case.truth]
+    trace = found.trace
+    assert trace.pair.rival == trace.case.truth
+    odds = trace.scores[trace.predicted] / trace.scores[trace.case.truth]
     assert found.shares.exact and found.shares.values.sum() == pytest.approx(np.log(odds))
 
 
@@ -114,11 +114,11 @@ def test_a_hierarchical_mistake_is_explained_where_it_was_made(tracks, evaluate)
     result = evaluate(tracks, "js", True, "holdout:0.3x1")
     refit, made, stages = Refit.of(result, 0, tracks, Progress()), result.decisions, set()
     for decision in np.flatnonzero(made.truth != made.predicted):
-        verdict = trace_prediction(refit.case(decision), Progress())
+        trace = trace_prediction(refit.case(decision), Progress())
         true, said = result.classes[made.truth[decision]], result.classes[made.predicted[decision]]
         groups = said.split("/")[0], true.split("/")[0]
-        assert verdict.contest.names == (groups if groups[0] != groups[1] else (said, true))
-        stages.add(verdict.step.stage > 0)
+        assert trace.pair.names == (groups if groups[0] != groups[1] else (said, true))
+        stages.add(trace.step.stage > 0)
     assert stages == {False, True}
 
 
@@ -155,7 +155,7 @@ def test_changed_data_or_another_answer_is_reported(tracks, evaluate):
 @pytest.mark.parametrize("settings", [{}, {"scoring": "event"}, {"ranges": "acceleration:0:0.5"}])
 def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, settings):
     found = explained(case_of(tracks, "bayes", **settings))
-    shown, case = replay(found, Progress()), found.verdict.case
+    shown, case = replay(found, Progress()), found.trace.case
     bag, kept = case.encoders[0].extractor.bag_and_rows(case.sample.content)
     steps = np.zeros((30, 4))
     steps[kept] = case.model.stages[0].head.log_likelihood[case.encoders[0].cells(bag)].sum(0)
@@ -169,11 +169,11 @@ def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, set
 @pytest.mark.parametrize("method", ["js", "rbf-svm"])
 def test_painting_out_the_square_leaves_both_viewers_less_sure(images, case_of, method):
     case = case_of(images, method)
-    picture, mask = Held(case.sample.content), stroked(np.zeros((32, 32), bool), (8, 4), (8, 12), 8)
+    picture, mask = DecodedPicture(case.sample.content), stroked(np.zeros((32, 32), bool), (8, 4), (8, 12), 8)
     assert mask[2:14, 2:14].all() and not mask[17:].any()
     found = viewers(case, Progress())
     assert {viewer.title for viewer in found} == {"As a bag", "As a whole image"}
     for viewer in found:
         label, scores = answer(viewer.model, picture, Progress())
         assert label == case.truth
-        assert answer(viewer.model, Covered(picture, mask, 120.0), Progress())[1][label] < scores[label]
+        assert answer(viewer.model, MaskedPicture(picture, mask, 120.0), Progress())[1][label] < scores[label]

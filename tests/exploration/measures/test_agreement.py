@@ -9,7 +9,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.measures import agreement
-from klgui.exploration.measures.agreement import Verdict
+from klgui.exploration.measures.agreement import MeasureRanking
 from klgui.exploration.measures.responses import MEASURES
 from klgui.features.loading import open_data
 from klgui.measures import catalogue
@@ -46,7 +46,7 @@ def test_overlap_and_distance_rank_dimensions_differently(tmp_path):
 
 def test_the_pair_with_the_widest_gap_is_named():
     def of(name, ab, ac, bc):
-        return Verdict(MEASURES[name], np.ones(1), np.array([[0, ab, ac], [ab, 0, bc], [ac, bc, 0.0]]))
+        return MeasureRanking(MEASURES[name], np.ones(1), np.array([[0, ab, ac], [ab, 0, bc], [ac, bc, 0.0]]))
 
     pair, overall = agreement.disagreements([of("js", 3, 2, 1), of("emd", 2, 1, 3)], ["x"], "abc")
     assert pair.pair == (1, 2) and "1st by Earth mover's, but 3rd by Jensen-Shannon" in pair.sentence
