@@ -166,7 +166,10 @@ def plan_sentence(result: RunResult) -> str:
 def _title(result: RunResult, results: Sequence[RunResult]) -> str:
     def facts(run: RunResult) -> dict[str, object]:
         made = run.description
-        return {**made.settings, "split": made.test.location if made.test else made.split, "seed": made.seed}
+        chosen, split = made.labelling, made.test.location if made.test else made.split
+        filters = {field: "/".join(values) for field, values in chosen.where.items()}
+        labelling = {"class": chosen.class_field, "keeping together": chosen.group_field or "nothing", **filters}
+        return {**labelling, **made.settings, "split": split, "seed": made.seed}
 
     key = (result.title, result.description.hierarchical)
     namesakes = [facts(other) for other in results if (other.title, other.description.hierarchical) == key]
