@@ -15,6 +15,7 @@ from klgui.features import motion
 from klgui.features.extractor import FEATURES
 from klgui.models.training import train
 from klgui.storage.model_file import load_model, save_model
+from klgui.storage.project.manifest import is_whole
 from tests.release import FOLDER
 from tests.storage.examples import described, finished, opened, write_images, write_tracks
 from tests.storage.test_projects import reopened, saved
@@ -27,6 +28,27 @@ def walks(tmp_path):
 
 def repeated(run):
     return Trial.repeating(run.result, run.dataset, Progress()).run(Progress()).decisions
+
+
+def test_other_rounding_is_no_change_of_the_data(walks, tmp_path, monkeypatch):
+    path, read = saved(tmp_path / "a.klgui", walks, [finished(walks)]), load.load
+
+    def rounded_otherwise(source, progress):
+        dataset = read(source, progress)
+        samples = tuple(
+            dataclasses.replace(
+                s, content=dataclasses.replace(s.content, position=np.nextafter(s.content.position, 9))
+            )
+            for s in dataset.samples
+        )
+        return dataclasses.replace(dataset, samples=samples)
+
+    monkeypatch.setattr(load, "load", rounded_otherwise)
+    back = reopened(path)
+    (run,) = back.runs
+    assert run.dataset.samples[0].content.digest != walks.samples[0].content.digest
+    assert back.changes == {} and is_whole(run.dataset) and not run.data_changed
+    assert repeated(run).predicted.tolist() == run.result.decisions.predicted.tolist()
 
 
 def test_data_is_read_as_it_was_when_a_guess_has_changed(walks, tmp_path, monkeypatch):
