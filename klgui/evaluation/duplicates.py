@@ -9,18 +9,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from klgui.core import memory
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion, Observations, Picture
+from klgui.data.images.pictures import SKETCH_SIDE, grey_sketch
 from klgui.features.batch import Batch, evenly, thinned
 
-REVISION = 1
+REVISION = 2
 MOST_VERSIONS = 5  # of one sample; more that all differ slightly look like dense data
-_SIDE = 16  # a sketch has up to this many rows and columns
+_SIDE = 16  # a sketch of a track or a table has up to this many rows and columns
 _AXES, _CANDIDATES = 10, 12  # of the k-d tree's search
 _IMAGE_GAP, _ROW_GAP = 0.25, 0.1  # a copy's distance at most, as a share of the next sample's
 _GREY_LEVELS = 3.0  # JPEG of quality 50 moves the mean of 8 x 8 pixels by less than this
@@ -96,14 +96,8 @@ def _isolated_pairs(sketches: np.ndarray, gaps: np.ndarray, progress: Progress) 
 
 def _image_sketches(pictures: list[Picture], progress: Progress) -> tuple[np.ndarray, np.ndarray, Check]:
     """Grey thumbnails, which average away what JPEG and resizing change."""
-
-    def thumbnail(picture: Picture) -> tuple[np.ndarray, int]:
-        grey = np.nan_to_num(picture.pixels(None, False)[..., 0])
-        small = Image.fromarray(grey).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
-        return np.asarray(small).ravel(), min(grey.shape)
-
-    thumbnails, sides = zip(*Batch.of(pictures, remember=False).map(thumbnail, progress), strict=True)
-    sketches = np.array(thumbnails)
+    found = np.array(Batch.of(pictures, remember=False).map(grey_sketch, progress))
+    sketches, sides = found[:, :-1].astype(np.float32), found[:, -1].tolist()
 
     def is_copy(a: int, b: int) -> bool:
         change = sketches[a] - sketches[b]
@@ -112,7 +106,7 @@ def _image_sketches(pictures: list[Picture], progress: Progress) -> tuple[np.nda
                 pictures[a].pixels(None, True), pictures[b].pixels(None, True), equal_nan=True
             )
         # In a small image each cell averages fewer pixels, and so less of the noise.
-        allowed = _GREY_LEVELS * max(8 * _SIDE / min(sides[a], sides[b]), 1)
+        allowed = _GREY_LEVELS * max(8 * SKETCH_SIDE / min(sides[a], sides[b]), 1)
         return bool(np.abs(change).max() <= allowed and change.std() < 0.2 * sketches[a].std())
 
     return sketches, np.full(len(pictures), _IMAGE_GAP), is_copy

@@ -8,9 +8,10 @@ from scipy.ndimage import gaussian_filter
 from klgui.core import memory
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Motion, Observations
-from klgui.data.images.pictures import ArrayPicture
+from klgui.data.images.pictures import ArrayPicture, FilePicture, grey_sketch
 from klgui.evaluation.duplicates import copied_pairs, copy_numbers
 from klgui.features.loading import open_data
+from tests.synthetic import stripes
 
 
 def contents_of(location):
@@ -49,6 +50,13 @@ def test_resaved_images_are_paired_with_their_originals(tmp_path, ending, qualit
             image.resize((side, side)).save(tmp_path / f"b/{number}.{ending}", quality=quality)
     contents = contents_of(tmp_path)
     assert_paired(contents[:12], contents[12:])
+
+
+def test_a_file_is_sketched_as_it_is_read_and_not_decoded_again(tmp_path, monkeypatch):
+    pictures = [sample.content for sample in stripes(tmp_path).samples]
+    np.testing.assert_array_equal(grey_sketch(pictures[0]), grey_sketch(replace(pictures[0], sketch=b"")))
+    monkeypatch.setattr(FilePicture, "pixels", None)
+    assert distinct(pictures) == len(pictures)
 
 
 def test_rounded_tracks_and_tables_are_paired_with_their_originals():

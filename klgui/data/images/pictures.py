@@ -1,6 +1,6 @@
 """Images as samples: pixels on demand, from a file or from memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -9,10 +9,13 @@ from PIL import Image
 
 from klgui.core import cache
 from klgui.core.errors import KlguiError
+from klgui.data.dataset import Picture
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
 from klgui.data.images.files import read_again
 
 Levels = tuple[float, float]  # the values of black and white
+
+SKETCH_SIDE = 16
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L")
 
@@ -23,6 +26,7 @@ class FilePicture:
     file_digest: str
     levels: Levels | None = None  # for more than 8 bits
     hidden: tuple[int, ...] = ()  # of red, green and blue: those that are not measured, and read as 0
+    sketch: bytes = field(default=b"", repr=False)  # from `raster_sketch`; it saves decoding the file again
 
     @property
     def digest(self) -> str:
@@ -52,6 +56,23 @@ class ArrayPicture:
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         image = Image.fromarray(self.values)
         return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour)
+
+
+def grey_sketch(picture: Picture) -> np.ndarray:
+    """Float16: the grey levels (0-255) of a 16 x 16 thumbnail, and then the picture's shorter side."""
+    if isinstance(picture, FilePicture) and picture.sketch:
+        return np.frombuffer(picture.sketch, np.float16)
+    return _sketch(picture.pixels(None, False))
+
+
+def raster_sketch(raster: Raster) -> bytes:
+    """The same for a file that is decoded anyway. Empty above 8 bits, where white is not yet known."""
+    return _sketch(_pixels(raster, False)).tobytes() if isinstance(raster.values, Image.Image) else b""
+
+
+def _sketch(grey: np.ndarray) -> np.ndarray:
+    small = Image.fromarray(np.fmax(grey[..., 0], 0)).resize((SKETCH_SIDE,) * 2, Image.Resampling.BILINEAR)
+    return np.append(small, min(grey.shape[:2])).astype(np.float16)
 
 
 def _pixels(raster: Raster, colour: bool, levels: Levels | None = None) -> np.ndarray:

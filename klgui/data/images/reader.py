@@ -50,7 +50,10 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
     chosen, hidden = choose_channels(source.settings, has_colour)
     samples = tuple(
         Sample(
-            e.name, FilePicture(e.path, file.digest, levels.get(file.facts.depth), hidden), e.fields, e.part
+            e.name,
+            FilePicture(e.path, file.digest, levels.get(file.facts.depth), hidden, file.facts.sketch),
+            e.fields,
+            e.part,
         )
         for e, file in kept
     )

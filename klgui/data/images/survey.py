@@ -16,6 +16,7 @@ from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.progress import Progress
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded
 from klgui.data.images.files import content_digest, read_again, read_file
+from klgui.data.images.pictures import raster_sketch
 
 _TINT = 3 / 255  # lossy formats leave this much colour in a grey image
 
@@ -31,6 +32,7 @@ class Facts(msgspec.Struct, frozen=True, array_like=True):
     lowest: float = 0.0
     highest: float = 255.0
     widened: bool = False  # 8-bit values stretched to 16 bits
+    sketch: bytes = b""
 
 
 class Surveyed(msgspec.Struct, frozen=True):
@@ -98,7 +100,9 @@ def _described(raster: Raster) -> Facts:
             highest=float(values.max()),
             widened=whole and not ((values % 257).any() and (values % 256).any()),
         )
-    return msgspec.structs.replace(facts, colour=_has_colour(values, _TINT * facts.highest))
+    return msgspec.structs.replace(
+        facts, colour=_has_colour(values, _TINT * facts.highest), sketch=raster_sketch(raster)
+    )
 
 
 def _has_colour(values: np.ndarray, tolerance: float) -> bool:
