@@ -17,7 +17,7 @@ from klgui.data.dataset import DataSource
 from klgui.ui.app import create_window
 from klgui.ui.context.state import Side
 from klgui.ui.jobs import GarbageCollector
-from klgui.ui.log import explain, log_path
+from klgui.ui.log import diagnose, log_path
 from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import PlaygroundWindow
@@ -90,7 +90,7 @@ def main() -> None:
         os.environ.update(KLGUI_HOME=home, KLGUI_CACHE=home, QT_QPA_PLATFORM="offscreen")
         app = QApplication([])
         GarbageCollector(app)
-        sys.excepthook = lambda kind, error, trace: print(explain(error), repr(error), file=sys.stderr)
+        sys.excepthook = lambda kind, error, trace: print(diagnose(error).text, repr(error), file=sys.stderr)
         theme.set_mode("light")
         window = create_window()
         window.resize(*SIZE)

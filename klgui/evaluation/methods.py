@@ -219,11 +219,6 @@ def methods_for(kind: str) -> list[Method]:
     return [method for method in METHODS.values() if kind in method.kinds]
 
 
-def default_methods(kind: str) -> list[str]:
-    """What the window ticks at first."""
-    return ["auto"]
-
-
 def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
     """The named method for this data, with nothing left to defaults. `learner_from` fits it."""
     return method_named(name).resolve(dataset, settings)

@@ -14,8 +14,7 @@ from klgui.core import memory
 from klgui.core.diagnostics import UseSplit
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count, single_threaded_blas
-from klgui.core.presets import PRESET, PRESETS
-from klgui.data.dataset import Dataset, DataSource, Picture
+from klgui.data.dataset import Dataset, Picture
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.splits import Plan, Split
@@ -100,23 +99,3 @@ def _slowness() -> float:
             square @ square
             times.append(time.perf_counter() - started)
     return float(np.sqrt(min(times) * 20e9 / (2 * 256**3)))
-
-
-def preset_for(kind: str) -> str | None:
-    return next((name for name, preset in PRESETS.items() if preset.kind == kind), None)
-
-
-def preset_source(source: DataSource, name: str) -> DataSource:
-    """A preset also sets how data is read, so open this before running `preset_runs`."""
-    return replace(source, settings={**source.settings, PRESET.key: name})
-
-
-def preset_runs(dataset: Dataset, name: str) -> list[RunDescription]:
-    """The paper's methods on its split, also hierarchically where it did that and the classes form a tree."""
-    preset = PRESETS[name]
-    modes = (False, True) if preset.hierarchical and dataset.tree.active().depth() > 1 else (False,)
-    return [
-        RunDescription(dataset.source, dataset.labelling, method, {PRESET.key: name}, mode, preset.split)
-        for method in preset.methods
-        for mode in modes
-    ]

@@ -17,12 +17,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from klgui import __version__
+from klgui.core.diagnostics import Diagnostic
 from klgui.data.dataset import DataSource
 from klgui.evaluation.finished import FinishedRun
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
 from klgui.ui.jobs import GarbageCollector
-from klgui.ui.log import explain
+from klgui.ui.log import diagnose
 from klgui.ui.pages.data.page import DataPage
 from klgui.ui.pages.welcome.page import WelcomePage
 from klgui.ui.services.data_opener import DataOpener
@@ -44,10 +45,10 @@ def create_window() -> MainWindow:
 
         return ProjectOpener(context, project)
 
-    def import_dialog(source: DataSource, files: list[Path], error: Exception | None) -> None:
+    def import_dialog(source: DataSource, files: list[Path], fault: Diagnostic | None) -> None:
         from klgui.ui.tools.importing.dialog import show_import_dialog
 
-        show_import_dialog(context, source, files, error)
+        show_import_dialog(context, source, files, fault)
 
     def open_model(path: Path) -> None:
         from klgui.ui.tools.predict import starting
@@ -58,6 +59,16 @@ def create_window() -> MainWindow:
         from klgui.ui.tools.predict import starting
 
         starting.use_run(context, run, threshold)
+
+    def run() -> None:
+        from klgui.ui.services import runner
+
+        runner.run_experiment(context)
+
+    def run_preset(name: str) -> None:
+        from klgui.ui.services import runner
+
+        runner.run_preset(context, name)
 
     def playground() -> None:
         from klgui.ui.tools.playground.pane import show_playground
@@ -71,6 +82,9 @@ def create_window() -> MainWindow:
     commands.close_data.bind(opener.close)
     commands.import_settings.bind(opener.adjust)
     commands.import_dialog.bind(import_dialog)
+    commands.mend_import.bind(opener.mend)
+    commands.run.bind(run)
+    commands.run_preset.bind(run_preset)
     commands.save.bind(project.save)
     commands.save_as.bind(project.save_as)
     commands.open_project.bind(lambda path: projects().open(path))
@@ -129,7 +143,7 @@ def launch(source: DataSource | None) -> int:
         if isinstance(error, KeyboardInterrupt):
             window.close()
         else:
-            window.banner.say(explain(error))
+            window.banner.say(diagnose(error).text)
 
     sys.excepthook = report
     window.show()

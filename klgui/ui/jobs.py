@@ -2,16 +2,17 @@
 
 import gc
 from collections.abc import Callable, Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import Cancelled
 from klgui.core.progress import Progress
-from klgui.ui.log import explain
+from klgui.ui.log import diagnose
 
 # Far more than the cores, so that a short job never waits for a long one.
 _THREADS = 32
@@ -31,8 +32,11 @@ class Status:
 
 @dataclass(frozen=True)
 class Failure:
-    message: str
-    error: Exception = field(repr=False)
+    diagnostic: Diagnostic
+
+    @property
+    def message(self) -> str:
+        return self.diagnostic.text
 
 
 @dataclass(eq=False)
@@ -48,7 +52,7 @@ class Job:
 
 class Jobs(QObject):
     changed = Signal()  # a job that shows in the status bar began, advanced or ended
-    failed = Signal(str)  # for the window's banner, such as of a job that has no `on_error`
+    failed = Signal(object)  # the `Failure` of a job that has no `on_error`
     _arrived = Signal(int, str, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -156,7 +160,7 @@ class Jobs(QObject):
         except Cancelled:
             return "cancel", []
         except Exception as error:
-            return "error", [Failure(explain(error), error.with_traceback(None))]
+            return "error", [Failure(diagnose(error))]
 
     def _deliver(self, number: int, event: str, arguments: list[Any]) -> None:
         job = self._running.get(number) if event == "partial" else self._running.pop(number, None)
@@ -168,7 +172,7 @@ class Jobs(QObject):
         if handler := job.handlers[event]:
             handler(*arguments)
         elif event == "error":
-            self.failed.emit(arguments[0].message)
+            self.failed.emit(arguments[0])
 
 
 class GarbageCollector(QObject):

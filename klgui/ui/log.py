@@ -2,14 +2,14 @@
 
 import logging
 import os
-import re
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from platformdirs import user_data_path
 
-from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.diagnostics import Diagnostic
+from klgui.core.errors import KlguiError
 
 
 def home_folder() -> Path:
@@ -21,12 +21,10 @@ def log_path() -> Path:
     return home_folder() / "klgui.log"
 
 
-def explain(error: BaseException) -> str:
-    """The message for an error. One that the user cannot mend is logged."""
-    if isinstance(error, AmbiguousInputError):
-        return error.question
+def diagnose(error: BaseException) -> Diagnostic:
+    """What to tell of an error. One that the user cannot mend is logged."""
     if isinstance(error, KlguiError):
-        return in_window_words(str(error))
+        return error.diagnostic
     _write(error)
     if isinstance(error, OSError) and error.strerror:
         cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
@@ -34,13 +32,9 @@ def explain(error: BaseException) -> str:
         cause = "The computer ran out of memory"
     else:
         cause = f"Something unexpected went wrong ({type(error).__name__})"
-    return f"{cause}. Your work is still open. The details are in {log_path()}"
-
-
-def in_window_words(message: str) -> str:
-    """The engine names command-line options; here they are controls."""
-    message = re.sub(r" \(such as --split [^)]*\)", "", message)
-    return re.sub(r"(?:with |by )?--(?:(?:column|set) \w+=[\w-]*|level)", "in the import settings", message)
+    return Diagnostic(
+        "unexpected", "error", f"{cause}. Your work is still open. The details are in {log_path()}"
+    )
 
 
 def _write(error: BaseException) -> None:

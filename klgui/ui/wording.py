@@ -2,14 +2,13 @@
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
-from klgui.ui.log import in_window_words
 
 NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 ROLE_TITLES = {
     "sample": "Sample",
     "label": "Class",
     "member": "Pair member",
-    "group": "Subject or scene",
+    "group": "Keep together",
     "time": "Time",
     "x": "x",
     "y": "y",
@@ -21,6 +20,8 @@ ROLE_TITLES = {
 
 
 def size_sentence(dataset: Dataset) -> str:
+    if not dataset.labelling.class_field and not dataset.classes:
+        return f"{counted(dataset.unlabelled, NOUNS[dataset.kind])}, with no class yet"
     samples = counted(int((dataset.targets >= 0).sum()), NOUNS[dataset.kind])
     return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
 
@@ -37,6 +38,10 @@ def balance_sentences(dataset: Dataset) -> str:
             sentences.append(f"Classes range from {sizes[least]:,} ({least}) to {sizes[most]:,} ({most}).")
     if off := len(per_class) - len(sizes):
         sentences.append(f"{counted(off, 'class is', 'classes are')} switched off.")
+    if dataset.unlabelled and dataset.labelling.class_field:
+        sentences.append(f"{counted(dataset.unlabelled, 'more has', 'more have')} no label.")
+    if excluded := sum(sample.excluded for sample in dataset.samples):
+        sentences.append(f"{counted(excluded, 'is', 'are')} filtered out.")
     skipped = len(dataset.skipped)
     sentences.append(
         f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
@@ -44,16 +49,8 @@ def balance_sentences(dataset: Dataset) -> str:
     return " ".join(sentences)
 
 
-def doubt(dataset: Dataset) -> str:
-    """What suggests that the data was not read as it was meant."""
-    if len(dataset.classes) < 2:
-        return "There is only one class, so nothing can be compared. Check where the classes come from."
-    if any(note.startswith("No time column") for note in dataset.notes):
-        return (
-            "This was read as a plain table, without speeds or directions: it has positions, but no header "
-            "that is known as time. If these are tracks, choose the Time column in the import settings."
-        )
-    return in_window_words(" ".join(note for note in dataset.notes if note.startswith("Warning")))
+def field_caption(dataset: Dataset, field: str) -> str:
+    return f"{field} ({len(dataset.fields.get(field, ())):,})"
 
 
 def duration(seconds: float) -> str:

@@ -14,8 +14,9 @@ from klgui.densities.encoder import _flattened
 from klgui.densities.mixture import Mixtures
 from klgui.evaluation import custom
 from klgui.evaluation.coverage import calibration_error, coverage_curve
+from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import methods_for
-from klgui.evaluation.planning import estimate_seconds, preset_runs, preset_source
+from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.record import view_shares
 from klgui.evaluation.run import Trial, run
 from klgui.features.loading import open_data
@@ -258,8 +259,8 @@ def test_on_all_the_digits_a_bag_of_pixels_fails_and_the_whole_image_does_not():
 
 
 def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
-    dataset = open_data(preset_source(DataSource("demo:pairs"), "yucel2019"), Progress())
-    descriptions = preset_runs(dataset, "yucel2019")
+    dataset = open_data(DataSource("demo:pairs", settings={"preset": "yucel2019"}), Progress())
+    descriptions = [run.description for run in Experiment.of_preset("yucel2019").runs(dataset)]
     assert len(descriptions) == 8 and descriptions[0].split == "holdout:0.3x50"
     model = Trial.of(descriptions[0], dataset, Progress()).fit(0, Progress())
     found = [(len(edges) - 1, edges[0], edges[-1]) for edges in model.transformer.encoder.edges]

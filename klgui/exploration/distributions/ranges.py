@@ -69,6 +69,3 @@ def _coverage(corners: np.ndarray, height: int, width: int) -> np.ndarray:
     for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
         np.add.at(changes, (rows, columns), sign)
     return changes.cumsum(0).cumsum(1)[:height, :width]
-
-
-Span = ValueRange  # former name

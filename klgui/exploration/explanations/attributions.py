@@ -5,8 +5,6 @@ from klgui.core.progress import Progress
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.exploration.explanations.swaps import swap_effects
 
-Shares = Contributions  # former name
-
 
 def dimension_contributions(trace: PredictionTrace, progress: Progress) -> Contributions:
     """In the unit of the head's margin, which for most heads is the winner's log odds."""

@@ -94,10 +94,6 @@ class PredictionTrace:
     pair: ClassPair
 
     @property
-    def contest(self) -> ClassPair:  # former name
-        return self.pair
-
-    @property
     def head(self) -> DecisionHead:
         assert self.pair.stage.head
         return self.pair.stage.head
@@ -153,6 +149,3 @@ def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress)
     return StageAnswer(
         place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
     )
-
-
-Step = StageAnswer  # former name

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from klgui.core.diagnostics import Diagnostic, warning
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.text import listed
 from klgui.data.labelling import Labelling
 from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks, score_cautions
@@ -71,11 +71,8 @@ def leaderboard(
     return leaderboard_rows([run.result for run in runs], [run.outdated(labelling, plan) for run in runs])
 
 
-def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[Any]) -> list[LeaderboardRow]:
+def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[Diagnostic | None]) -> list[LeaderboardRow]:
     """The best first. Runs that leak follow the sound ones, and outdated runs come last."""
-    outdated = [
-        warning("older_settings", why) if isinstance(why, str) and why else why or None for why in outdated
-    ]  # INTERIM
     ranked = sorted(
         zip(results, outdated, strict=True),
         key=lambda pair: (pair[1] is not None, leaks(pair[0]), -pair[0].balanced_accuracy),

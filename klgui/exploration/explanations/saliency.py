@@ -119,7 +119,3 @@ def _by_hiding(trace: PredictionTrace, picture: DecodedPicture, progress: Progre
 def shown_pixels(trace: PredictionTrace, picture: DecodedPicture) -> np.ndarray:
     """At the size, and in the colours, that the model sees."""
     return decoded(picture, trace.case.encoders[0].extractor.settings)
-
-
-Held = DecodedPicture  # former name
-Covered = MaskedPicture  # former name

@@ -31,10 +31,6 @@ class Explanation:
     complete: bool = False
 
     @property
-    def verdict(self) -> PredictionTrace:  # former name
-        return self.trace
-
-    @property
     def ranked_profiles(self) -> list[Profile]:
         """Those with the largest share first."""
         ranks = {title: rank for rank, title in enumerate(self.shares.titles if self.shares else ())}

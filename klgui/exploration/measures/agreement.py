@@ -129,6 +129,3 @@ def _widest_gap(values: Sequence[np.ndarray], titles: Sequence[str]) -> tuple[in
     return place, (
         f"{ordinal(table[high, place])} by {titles[high]}, but {ordinal(table[low, place])} by {titles[low]}"
     )
-
-
-Verdict = MeasureRanking  # former name

@@ -260,6 +260,3 @@ def _sturdiest(axis: SweepAxis, points: Sequence[Point]) -> tuple[str, str]:
         f"It goes from {first.score:.0%} with {axis.caption(first.value)} "
         f"to {last.score:.0%} with {axis.caption(last.value)}.",
     )
-
-
-Axis = SweepAxis  # former name

@@ -19,8 +19,8 @@ class Notifier(QObject):
     shown = Signal(str, str, object)
     status = Signal(str)
 
-    def show(self, message: str, level: Level = "error", remedy: Remedy | None = None) -> None:
-        self.shown.emit(message, level, remedy)
+    def show(self, message: str, level: Level = "error", *remedies: Remedy) -> None:
+        self.shown.emit(message, level, remedies)
 
     def clear(self) -> None:
         self.show("")

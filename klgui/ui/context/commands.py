@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, ParamSpec
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.finished import FinishedRun
 
@@ -28,8 +29,12 @@ class Commands:
         self.show_data: Command[[Dataset]] = Command()  # that has just been read
         self.close_data: Command[[]] = Command()
         self.import_settings: Command[[]] = Command()  # of the open data
-        # The source, the tables to preview, and why it did not open.
-        self.import_dialog: Command[[DataSource, list[Path], Exception | None]] = Command()
+        self.mend_import: Command[[DataSource, Diagnostic]] = Command()  # the settings, at that fault
+        self.import_dialog: Command[[DataSource, list[Path], Diagnostic | None]] = (
+            Command()
+        )  # with its tables
+        self.run: Command[[]] = Command()  # the state's experiment
+        self.run_preset: Command[[str]] = Command()
         self.save: Command[[]] = Command()
         self.save_as: Command[[bool]] = Command()  # whether to include the data
         self.open_project: Command[[Path]] = Command()

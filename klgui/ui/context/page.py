@@ -9,11 +9,14 @@ from klgui.ui.context.state import Side
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
 
+NO_LABEL = "\0"  # in place of a class's name, for the samples that have none
+
 
 class Page(QWidget):
     """Fill `body` and `side`, connect the signals that matter to `invalidate`, and draw in `refresh`."""
 
     uses_sides = False  # whether the class tree shows and sets A and B
+    edits_fields = False  # whether the side bar offers pickers and filters even where they seem not needed
 
     def __init__(self, context: AppContext) -> None:
         super().__init__()

@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.data.dataset import Dataset
+from klgui.data.field_choice import choose_class
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.context.settings import PageSettings
 
 if TYPE_CHECKING:
-    from klgui.ui.context.choices import Choices
+    from klgui.evaluation.experiment import Experiment
     from klgui.ui.context.sweeps import SweepRecord
 
 
@@ -28,21 +32,13 @@ class Side:
     sample: int | None = None
 
 
-# Why a run is outdated: as a sentence, and in brief.
-OUTDATED = {
-    "Made before the data changed.": "data has changed",
-    "Made before the classes were edited.": "older classes",
-    "Made under older settings.": "older settings",
-}
-_DATA_CHANGED, _CLASSES_EDITED, _OLDER_SETTINGS = OUTDATED
-
-
 class State(QObject):
     data_replaced = Signal()  # other samples; the runs are gone
-    dataset_changed = Signal()  # other samples, or an edit of the tree
+    dataset_changed = Signal()  # other samples, or another labelling
     sides_changed = Signal()
     runs_changed = Signal()  # also when a run becomes outdated, or current again
     settings_replaced = Signal()  # by other data or a project: `settings`, `experiment` and `sweeps`
+    experiment_changed = Signal()
     sweeps_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -51,19 +47,17 @@ class State(QObject):
         self.a: Side | None = None
         self.b: Side | None = None
         self.runs: tuple[FinishedRun, ...] = ()
-        # The test plan and parameters that the next run would use.
-        self.plan: dict[str, Any] = {}
         self.settings = PageSettings()
-        self.experiment: Choices | None = None  # None until the user has seen the Classify page
+        self.experiment: Experiment | None = None  # None until the user has seen the Classify page
         self.sweeps: Mapping[str, SweepRecord] = {}  # by the key of their axis
-        self._undo: list[ClassTree] = []
-        self._redo: list[ClassTree] = []
+        self._undo: list[Labelling] = []
+        self._redo: list[Labelling] = []
 
     def set_dataset(self, dataset: Dataset | None) -> None:
         if dataset is self.dataset:
             return
         had_runs, sides = bool(self.runs), (self.a, self.b)
-        self.dataset, self.runs, self.plan = dataset, (), {}
+        self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
         self._undo, self._redo = [], []
         self.a, self.b = self._valid_sides(None, None)
@@ -81,20 +75,41 @@ class State(QObject):
         return self.dataset is not None and not isinstance(self.dataset.samples[0].content, MissingContent)
 
     def restore(
-        self, settings: PageSettings, experiment: Choices | None, sweeps: Mapping[str, SweepRecord]
+        self, settings: PageSettings, experiment: Experiment | None, sweeps: Mapping[str, SweepRecord]
     ) -> None:
         self.settings, self.experiment, self.sweeps = settings, experiment, sweeps
         self.settings_replaced.emit()
+        self.runs_changed.emit()
 
     def set_sweep(self, axis: str, record: SweepRecord) -> None:
         self.sweeps = {**self.sweeps, axis: record}
         self.sweeps_changed.emit()
 
-    def set_tree(self, tree: ClassTree) -> None:
-        """An edit that can be undone."""
-        if self.dataset and tree != self.dataset.tree:
+    def set_labelling(self, labelling: Labelling) -> None:
+        """An edit that can be undone. It reads no file, and every run stays."""
+        if self.dataset and labelling != self.dataset.labelling:
+            labelled = self._labelled(labelling)
             self._redo.clear()
-            self._move_to(tree, self._undo)
+            self._move_to(labelled, self._undo)
+
+    def set_tree(self, tree: ClassTree) -> None:
+        assert self.dataset
+        self.set_labelling(self.dataset.labelling.with_tree(tree))
+
+    def set_class_field(self, field: str) -> None:
+        """A field that was the class before gets its tree back, so that its runs are current again."""
+        assert self.dataset
+        now = self.dataset.labelling
+        labelling = choose_class(self.dataset, now, field)
+        old = next((old for old in reversed(self._undo) if old.class_field == field), None)
+        if old and field != now.class_field:
+            group = labelling.group_field or (old.group_field if old.group_field == now.class_field else "")
+            labelling = replace(labelling, tree=old.tree, corrections=old.corrections, group_field=group)
+        self.set_labelling(labelling)
+
+    def set_group_field(self, field: str) -> None:
+        assert self.dataset
+        self.set_labelling(self.dataset.labelling.with_group(field))
 
     @property
     def can_undo(self) -> bool:
@@ -106,11 +121,11 @@ class State(QObject):
 
     def undo(self) -> None:
         if self._undo:
-            self._move_to(self._undo.pop(), self._redo)
+            self._move_to(self._labelled(self._undo.pop()), self._redo)
 
     def redo(self) -> None:
         if self._redo:
-            self._move_to(self._redo.pop(), self._undo)
+            self._move_to(self._labelled(self._redo.pop()), self._undo)
 
     def set_sides(self, a: Side | None = None, b: Side | None = None) -> None:
         """Choose A, B or both. Giving one side the other's value swaps them."""
@@ -133,38 +148,60 @@ class State(QObject):
         return a, b if b != a else int(a == 0)
 
     def set_runs(self, runs: Sequence[FinishedRun]) -> None:
-        if tuple(runs) != self.runs:
-            self.runs = tuple(runs)
+        if (named := self._under_present_names(runs)) != self.runs:
+            self.runs = named
             self.runs_changed.emit()
 
-    def set_plan(self, plan: dict[str, Any]) -> None:
-        before = self._outdated_runs()
-        self.plan = plan
-        if before != self._outdated_runs():
-            self.runs_changed.emit()
+    def set_experiment(self, experiment: Experiment) -> None:
+        if experiment != self.experiment:
+            before = self._outdated_runs()
+            self.experiment = experiment
+            self.experiment_changed.emit()
+            if before != self._outdated_runs():
+                self.runs_changed.emit()
 
-    def outdated(self, run: FinishedRun) -> str:
-        """Why a run no longer matches what is set, as a sentence; empty if it does."""
-        if run.data_changed:
-            return _DATA_CHANGED
-        if self.dataset and run.dataset.tree != self.dataset.tree:
-            return _CLASSES_EDITED
-        changed = self.plan and any(self.plan.get(key) != value for key, value in run.plan.items())
-        return _OLDER_SETTINGS if changed else ""
+    def plan(self) -> dict[str, Any]:
+        """The choices that runs are held against, as `Experiment.plan`; empty while none could matter."""
+        from klgui.ui.context.experiment import resolved
 
-    def _outdated_runs(self) -> list[str]:
+        dataset = self.dataset
+        if not (dataset and self.experiment) or all(run.outdated(dataset.labelling, {}) for run in self.runs):
+            return {}
+        return resolved(self.experiment, dataset).plan(dataset)
+
+    def outdated(self, run: FinishedRun) -> Diagnostic | None:
+        """Why a run no longer matches what is set."""
+        assert self.dataset
+        return run.outdated(self.dataset.labelling, self.plan())
+
+    def _outdated_runs(self) -> list[Diagnostic | None]:
         return [self.outdated(run) for run in self.runs]
 
-    def _move_to(self, tree: ClassTree, history: list[ClassTree]) -> None:
+    def _under_present_names(self, runs: Sequence[FinishedRun]) -> tuple[FinishedRun, ...]:
+        return tuple(run.renamed(self.dataset.labelling) if self.dataset else run for run in runs)
+
+    def _labelled(self, labelling: Labelling) -> Dataset:
         assert self.dataset
-        before, sides, old = self._outdated_runs(), (self.a, self.b), self.dataset.tree
-        history.append(old)
-        self.dataset = self.dataset.with_tree(tree)
-        self.a, self.b = self._valid_sides(*(_followed(side, old, tree) for side in sides))
+        if labelling == self.dataset.labelling.with_tree(labelling.tree):
+            return self.dataset.with_tree(labelling.tree)  # which touches no sample
+        return self.dataset.with_labelling(labelling)
+
+    def _move_to(self, new: Dataset, history: list[Labelling]) -> None:
+        old = self.dataset
+        assert old
+        before, sides = (self.runs, self._outdated_runs()), (self.a, self.b)
+        history.append(old.labelling)
+        if self.experiment and new.labelling.group_field != old.labelling.group_field:
+            from klgui.ui.context.experiment import following_data
+
+            self.experiment = following_data(self.experiment, old)
+        self.dataset = new
+        self.runs = self._under_present_names(self.runs)
+        self.a, self.b = self._valid_sides(*(_followed(side, old, new) for side in sides))
         self.dataset_changed.emit()
         if sides != (self.a, self.b):
             self.sides_changed.emit()
-        if before != self._outdated_runs():
+        if before != (self.runs, self._outdated_runs()):
             self.runs_changed.emit()
 
     def _valid_sides(self, a: Side | None, b: Side | None) -> tuple[Side | None, Side | None]:
@@ -186,9 +223,14 @@ class State(QObject):
         return next((leaf.colour for leaf in self.dataset.tree.leaves() if label in leaf.labels), 0)
 
 
-def _followed(side: Side | None, old: ClassTree, new: ClassTree) -> Side | None:
+def _followed(side: Side | None, before: Dataset, after: Dataset) -> Side | None:
     """The side under the name that a rename or a merge gave it."""
-    if side is None or side.sample is not None or new.path(side.name):
+    old, new = before.tree, after.tree
+    if side is None or side.sample is not None:
+        return side
+    if before.labelling.class_field != after.labelling.class_field:
+        return None
+    if new.path(side.name):
         return side
     labels = {label for leaf in old.find(side.name).leaves() for label in leaf.labels}
     holders = [node for node in new.walk() if labels <= {x for leaf in node.leaves() for x in leaf.labels}]

@@ -4,8 +4,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from klgui.classifiers.contributions import Contributions
 from klgui.data.tree import ClassTree
-from klgui.exploration.explanations.attributions import Shares
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.ui.jobs import Jobs
@@ -52,7 +52,7 @@ class Explainer(QObject):
     def parties(self) -> tuple[ColouredClass, ColouredClass]:
         """The winner and the rival, never in one colour."""
         assert self.explanation
-        winner, rival = map(self.party, self.explanation.verdict.contest.names)
+        winner, rival = map(self.party, self.explanation.trace.pair.names)
         return winner, rival if rival.place != winner.place else ColouredClass(
             rival.name, int(winner.place == 0)
         )
@@ -61,10 +61,10 @@ class Explainer(QObject):
     def title(self) -> str:
         if not self.explanation:
             return "Why this sample?"
-        verdict = self.explanation.verdict
-        return f"Why {verdict.case.sample.name} looked like {verdict.contest.names[0]}"
+        trace = self.explanation.trace
+        return f"Why {trace.case.sample.name} looked like {trace.pair.names[0]}"
 
-    def bars(self, shares: Shares | None) -> list[ValueBar]:
+    def bars(self, shares: Contributions | None) -> list[ValueBar]:
         if shares is None:
             return []
         winner, rival = self.parties
@@ -78,9 +78,9 @@ class Explainer(QObject):
     def _arrived(self, explanation: Explanation) -> None:
         if self.explanation is None:
             # A group takes the colour of the class in it that is at issue.
-            verdict = explanation.verdict
-            for place in (verdict.case.truth, verdict.predicted):
-                path = [] if place is None else self._tree.path(verdict.case.model.classes[place])
+            trace = explanation.trace
+            for place in (trace.case.truth, trace.predicted):
+                path = [] if place is None else self._tree.path(trace.case.model.classes[place])
                 self._places.update({node.name: path[-1].colour for node in path})
         self.explanation = explanation
         if explanation.complete:

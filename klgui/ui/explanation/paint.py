@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.exploration.explanations.case import ExplanationInput, Step
+from klgui.exploration.explanations.case import ExplanationInput, StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.painting import Viewer, answer, stroked, viewers
-from klgui.exploration.explanations.saliency import Covered, Held
+from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.plots import ScorePlot
 from klgui.ui.explanation.portrait import fitted
@@ -86,7 +86,7 @@ class PaintView(QWidget):
         self._explainer, self._jobs = explainer, explainer.jobs
         self._training, self._asking = f"paint-fit-{id(self)}", f"paint-ask-{id(self)}"
         self._case: ExplanationInput | None = None
-        self._picture: Held | None = None
+        self._picture: DecodedPicture | None = None
         self._viewers: tuple[Viewer, ...] = ()
         self._stale = False
         self.canvas, self.easel, self.cards = PaintCanvas(), Card(), (Card(), Card())
@@ -120,7 +120,9 @@ class PaintView(QWidget):
             self._jobs.cancel(self._asking)
             self._jobs.cancel(self._training)
             self._case = case
-            self._picture = Held(cast(Picture, case.sample.content)) if case and pixels is not None else None
+            self._picture = (
+                DecodedPicture(cast(Picture, case.sample.content)) if case and pixels is not None else None
+            )
             for label, scores in zip(self.verdicts, self.scores, strict=True):
                 label.setText("")
                 scores.set_steps((), self._explainer.party, False)
@@ -155,7 +157,10 @@ class PaintView(QWidget):
         self.easel.set_title("Paint over the image", words)
         self._stale = self._jobs.busy(self._asking)
         if self._picture and self._viewers and self.isVisible() and not self._stale:
-            picture, models = Covered(self._picture, mask, self.canvas.ink), [v.model for v in self._viewers]
+            picture, models = (
+                MaskedPicture(self._picture, mask, self.canvas.ink),
+                [v.model for v in self._viewers],
+            )
 
             def work(progress: Progress) -> list[Answer]:
                 return [answer(model, picture, progress) if model else None for model in models]
@@ -170,7 +175,7 @@ class PaintView(QWidget):
                 label.setText(
                     classes[found[0]] + ("" if truth is None else " ✓" if found[0] == truth else " ✗")
                 )
-                plot.set_steps([Step(0, "", classes, found[1], truth)], self._explainer.party, False)
+                plot.set_steps([StageAnswer(0, "", classes, found[1], truth)], self._explainer.party, False)
         if self._stale:
             self._ask()
 

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from klgui.exploration.explanations.case import Step
+from klgui.exploration.explanations.case import StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Profile
 from klgui.ui.theme import blend, theme
@@ -136,7 +136,7 @@ class ScorePlot(PaintedPlot):
         self.rows: list[_Row] = []
 
     def set_steps(
-        self, steps: Sequence[Step], party: Callable[[str], ColouredClass], staged: bool, most: int = 4
+        self, steps: Sequence[StageAnswer], party: Callable[[str], ColouredClass], staged: bool, most: int = 4
     ) -> None:
         self.rows = []
         for step in steps:

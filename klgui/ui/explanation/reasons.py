@@ -44,7 +44,7 @@ class Reasons(QWidget):
             self._page, self._nearest = 0, None
             self.neighbours.set_samples(None)
             return
-        verdict = found.verdict
+        trace = found.trace
         self._show_sample(found)
         both = bool(found.views and found.shares and found.shares.titles)
         shares = found.views if found.views and (not both or self.by.value() == "views") else found.shares
@@ -54,22 +54,22 @@ class Reasons(QWidget):
         self.shares_card.set_title(title, shares.note if shares else explainer.message)
         # An image with no shares has its map, which takes the room.
         self.shares_card.setVisible(found.pixels is None or shares is None or bool(shares.titles))
-        staged = len(verdict.case.model.stages) > 1
-        off_path = [] if any(step is verdict.step for step in verdict.path) else [verdict.step]
-        self.path.set_steps([*verdict.path, *off_path], explainer.party, staged, 3 if staged else 6)
+        staged = len(trace.case.model.stages) > 1
+        off_path = [] if any(step is trace.step for step in trace.path) else [trace.step]
+        self.path.set_steps([*trace.path, *off_path], explainer.party, staged, 3 if staged else 6)
         self.path_card.set_title("Its path down the tree" if staged else "Scores")
         self._show_profiles(found)
         self._show_neighbours(found)
 
     def _show_sample(self, found: Explanation) -> None:
-        explainer, content = self._explainer, found.verdict.case.sample.content
+        explainer, content = self._explainer, found.trace.case.sample.content
         if found.pixels is not None:
             self.picture.set_picture(found.pixels, found.pulls, explainer.parties)
             self.sample_card.set_title(
                 "Where in the image", found.pulls.note if found.pulls else explainer.message
             )
         elif isinstance(content, Motion):
-            self.track.set_motion(content, explainer.parties[found.verdict.mistaken])
+            self.track.set_motion(content, explainer.parties[found.trace.mistaken])
             self.sample_card.set_title("From above", "A dot marks the start.")
         self.picture.setVisible(found.pixels is not None)
         self.track.setVisible(isinstance(content, Motion))
@@ -92,7 +92,7 @@ class Reasons(QWidget):
             "Nearest training samples", found.nearest.note if found.nearest else absent
         )
         if found.nearest and found.nearest is not self._nearest:
-            training = found.verdict.case.training
+            training = found.trace.case.training
             assert training
             # The swatch and the tooltip say the rest of a nested class's name.
             names = [levels(name)[-1] or name for name in training.classes]

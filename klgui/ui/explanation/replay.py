@@ -155,7 +155,7 @@ class ReplayView(QWidget):
         explainer, shown, moment = self._explainer, self.replay, self.slider.value()
         if shown and explainer.explanation:
             self.track.set_motion(
-                shown.motion, explainer.parties[explainer.explanation.verdict.mistaken], moment
+                shown.motion, explainer.parties[explainer.explanation.trace.mistaken], moment
             )
             self.profiles.set_profiles(
                 shown.profiles_at(moment, _MOST_PROFILES), explainer.parties, shown.profiles

@@ -7,11 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QFileDialog
 
-from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.diagnostics import ChooseColumn, Diagnostic
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
+from klgui.data.field_choice import class_fields, require_classes
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
 from klgui.ui.jobs import Failure
 from klgui.ui.services.project_controller import ProjectController
@@ -21,7 +24,10 @@ def read(source: DataSource, progress: Progress) -> Dataset:
     # Imported by the worker, so that the window neither starts late nor stalls.
     from klgui.features.loading import open_data
 
-    return open_data(source, progress)
+    dataset = open_data(source, progress, need_classes=False)
+    if not class_fields(dataset):  # else the Data page asks which field is the class
+        require_classes(dataset)
+    return dataset
 
 
 class DataOpener:
@@ -53,6 +59,8 @@ class DataOpener:
             commands.open_model(path)
         elif kind == "project":
             self._project.confirm_discard(partial(commands.open_project, path))
+        elif self._is_open(source) and not (self._state.runs or self._state.sweeps):
+            self._read(source)  # which keeps the labelling
         else:
             self._project.confirm_discard(partial(self._read, source))
 
@@ -80,11 +88,14 @@ class DataOpener:
             show = self._context.commands.import_dialog
             self._find_tables(dataset.source, lambda files: show(dataset.source, files, None))
 
+    def mend(self, source: DataSource, fault: Diagnostic) -> None:
+        """Show the import settings at the place of a fault."""
+        self._find_tables(source, lambda files: self._context.commands.import_dialog(source, files, fault))
+
     def adopt(self, dataset: Dataset) -> None:
-        """Make this the open data. Reading the same classes again keeps the edits to their tree."""
-        old = self._state.dataset
-        if old and old.source.location == dataset.source.location and _labels(old) == _labels(dataset):
-            dataset = dataset.with_tree(old.tree)
+        """Make this the open data. Reading the same data again keeps the user's labelling where it fits."""
+        if self._state.dataset and self._is_open(dataset.source):
+            dataset = _labelled_as(self._state.dataset, dataset)
         self._jobs.cancel_all()
         self._notifier.clear()
         if not dataset.source.location.startswith(PREFIX):
@@ -92,21 +103,23 @@ class DataOpener:
         self._state.set_dataset(dataset)
         self._context.navigator.go("data")
 
+    def _is_open(self, source: DataSource) -> bool:
+        return self._state.dataset is not None and self._state.dataset.source.location == source.location
+
     def _refused(self, source: DataSource, failure: Failure) -> None:
-        error = failure.error
+        fault = failure.diagnostic
 
         def offer_settings(files: list[Path]) -> None:
-            # The file at fault is the one to preview.
-            files.sort(key=lambda file: file.name not in failure.message)
-            show = partial(self._context.commands.import_dialog, source, files, error)
-            if isinstance(error, AmbiguousInputError) or (files and "--column" in str(error)):
+            show = partial(self._context.commands.import_dialog, source, files, fault)
+            if fault.code == "ambiguous_input" or (files and isinstance(fault.fix, ChooseColumn)):
                 self._notifier.clear()
                 show()
-            elif files or source.settings or any(word in str(error) for word in ("--set", "class")):
-                self._notifier.show(failure.message, "error", ("Import settings…", show))
+            elif files or source.settings or fault.fix or fault.code == "no_class":
+                direct = reading_remedies(fault, source, self.open)
+                self._notifier.show(fault.text, "error", *direct, ("Import settings…", show))
 
-        self._notifier.show(failure.message)
-        if isinstance(error, KlguiError):
+        self._notifier.show(fault.text)
+        if fault.code != "unexpected":
             self._find_tables(source, offer_settings)
 
     def _find_tables(self, source: DataSource, then: Callable[[list[Path]], None]) -> None:
@@ -118,5 +131,11 @@ class DataOpener:
         self._jobs.start("open", find, then)
 
 
-def _labels(dataset: Dataset) -> set[str]:
-    return {label for leaf in dataset.tree.leaves() for label in leaf.labels}
+def _labelled_as(old: Dataset, new: Dataset) -> Dataset:
+    """Import settings that bring other classes or groups overrule what the user had chosen."""
+    if old.default_labelling.class_field and old.default_labelling != new.default_labelling:
+        return new
+    try:
+        return new.with_labelling(old.labelling) if old.labelling.class_field else new
+    except KlguiError:
+        return new

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.text import counted
 from klgui.data.dataset import DataSource
 from klgui.ui.context.app_context import AppContext
@@ -105,7 +106,7 @@ class ProjectController(QObject):
 
     def _work(self) -> object:
         state = self._state
-        return state.dataset and state.dataset.tree, state.runs, state.sweeps
+        return state.dataset and state.dataset.labelling, state.runs, state.sweeps
 
     def _start_afresh(self) -> None:
         self._opening += 1
@@ -148,6 +149,6 @@ class ProjectController(QObject):
         try:
             path = self.autosave.place_for(self._state.dataset.name)
         except OSError as error:
-            failed(Failure(f"{error.strerror}: {error.filename}", error))
+            failed(Failure(Diagnostic("no_autosave", "error", f"{error.strerror}: {error.filename}")))
         else:
             self._jobs.start("autosave", session.writer(self._state, path, False), on_error=failed)

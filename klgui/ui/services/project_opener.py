@@ -57,7 +57,7 @@ class ProjectOpener:
             words = f"The data has changed since it was saved ({changes})."
             stale = any(run.data_changed for run in restored.runs)
             words += " Saved results are of the data as it was." if stale else ""
-            self._notifier.show(words, "warning", ("Remove them", self._remove_stale) if stale else None)
+            self._notifier.show(words, "warning", *([("Remove them", self._remove_stale)] if stale else []))
 
     def _remove_stale(self) -> None:
         self._state.set_runs([run for run in self._state.runs if not run.data_changed])

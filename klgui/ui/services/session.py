@@ -25,7 +25,6 @@ class Session(msgspec.Struct):
     step: str = "results"
     a: Side | None = None
     b: Side | None = None
-    plan: dict[str, Any] = {}
     pages: dict[str, Any] = {}
     # Only in an autosave: the project that the work belongs to, and whether that includes its data.
     origin: str | None = None
@@ -38,7 +37,7 @@ class Session(msgspec.Struct):
     @classmethod
     def of(cls, state: State, step: str) -> "Session":
         pages = {**state.settings.stored(), _EXPERIMENT: state.experiment, _SWEEPS: state.sweeps}
-        return cls(step, state.a, state.b, dict(state.plan), pages)
+        return cls(step, state.a, state.b, pages)
 
     def as_view(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
@@ -62,14 +61,13 @@ class Session(msgspec.Struct):
         return self.step if self.step in STEPS else "results" if restored.runs else "data"
 
     def restore_pages(self, state: State) -> None:
-        from klgui.ui.context.choices import Choices
+        from klgui.ui.context.experiment import read_experiment
         from klgui.ui.context.sweeps import read_sweeps
 
         assert state.dataset
         pages = dict(self.pages)
-        experiment = decoded(pages.pop(_EXPERIMENT, None), Choices, Choices.usual(state.dataset))
-        sweeps = read_sweeps(pages.pop(_SWEEPS, None), state.dataset.labelling)
-        state.set_plan(self.plan)
+        experiment = read_experiment(pages.pop(_EXPERIMENT, None))
+        sweeps = read_sweeps(pages.pop(_SWEEPS, None), state.dataset)
         state.restore(PageSettings(pages), experiment, sweeps)
 
 

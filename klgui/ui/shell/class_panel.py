@@ -54,6 +54,9 @@ class ClassPanel(QWidget):
         self.menu.addActions([self.undo_action, self.redo_action])
         self.menu.aboutToShow.connect(self._update)
         self.undo_button = button("Undo", state.undo, "link")
+        self.unlabelled = button(
+            "", role="link", tip="They take no part in training or testing. Click to see them."
+        )
         self.edit_button = button("Edit", role="link", tip="Group, rename, merge or switch off classes")
         self.edit_button.setMenu(self.menu)
 
@@ -66,6 +69,7 @@ class ClassPanel(QWidget):
         column.addLayout(self._header)
         column.addWidget(self.search)
         column.addWidget(self.tree, 1)
+        column.addWidget(self.unlabelled)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
         self.search.textChanged.connect(self.tree.filter)
@@ -85,7 +89,8 @@ class ClassPanel(QWidget):
 
     def full_height(self) -> int:
         search = 0 if self.search.isHidden() else self.search.sizeHint().height() + 4
-        return self._header.sizeHint().height() + 4 + search + self.tree.full_height()
+        unlabelled = 0 if self.unlabelled.isHidden() else self.unlabelled.sizeHint().height() + 4
+        return self._header.sizeHint().height() + 4 + search + unlabelled + self.tree.full_height()
 
     def set_height(self, height: int) -> None:
         if height != self._height:
@@ -125,6 +130,9 @@ class ClassPanel(QWidget):
         self.undo_action.setEnabled(self._state.can_undo)
         self.redo_action.setEnabled(self._state.can_redo)
         self.undo_button.setVisible(self._state.can_undo)
+        unlabelled = self._state.dataset.unlabelled if self._state.dataset else 0
+        self.unlabelled.setText(f"{unlabelled:,} with no label")
+        self.unlabelled.setVisible(unlabelled > 0)
         self.search.setVisible(len(tree.leaves()) >= _SEARCH_FROM or bool(self.search.text()))
         self.resized.emit()
 
@@ -138,7 +146,7 @@ class ClassPanel(QWidget):
             if len(tree.classes()) < min(2, len(self._state.dataset.classes)):
                 raise KlguiError("That would leave fewer than two classes, and nothing to compare.")
         except KlguiError as error:
-            self.refused.emit(str(error))
+            self.refused.emit(error.diagnostic.text)
             return False
         self.refused.emit("")
         self._state.set_tree(tree)

@@ -31,7 +31,7 @@ class MainWindow(QMainWindow):
         self.navigator, self.commands = context.navigator, context.commands
         self.project = ProjectController(context)
         self.banner = Banner()
-        self.top_bar, self.side_bar, self.status_bar = TopBar(), SideBar(self.state), StatusBar(self.jobs)
+        self.top_bar, self.side_bar, self.status_bar = TopBar(), SideBar(context), StatusBar(self.jobs)
         self._build_page, self._leaving = build_page, False
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
@@ -39,10 +39,10 @@ class MainWindow(QMainWindow):
         edits = self.side_bar.classes.menu_actions()
         add_menus(self.menuBar(), context, edits, self.fill_export_menu)
 
-        context.notifier.shown.connect(self.banner.say)
+        context.notifier.shown.connect(lambda text, level, remedies: self.banner.say(text, level, *remedies))
         context.notifier.status.connect(self.status_bar.summary.setText)
         self.navigator.moved.connect(self._show_step)
-        self.jobs.failed.connect(self.banner.say)
+        self.jobs.failed.connect(lambda failure: self.banner.say(failure.message))
         self.side_bar.classes.refused.connect(self.banner.say)
         self.top_bar.step_chosen.connect(self.navigator.go)
         self.top_bar.export_menu.aboutToShow.connect(lambda: self.fill_export_menu(self.top_bar.export_menu))

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.ui.widgets.controls import button, restyle
 from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption
 
 Level = Literal["info", "warning", "error"]
 Remedy = tuple[str, Callable[[], object]]  # a caption, and what a click on it does
+_LONGEST_CAPTION = 36
 
 
 class Card(QFrame):
@@ -45,22 +46,29 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._remedy: Callable[[], object] | None = None
-        self.remedy_button = button("", self._apply_remedy, "link")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 8, 10, 8)
+        self.buttons: list[QPushButton] = []  # one for each remedy
+        self._beside, self._below = QHBoxLayout(), QHBoxLayout()
+        row = QHBoxLayout()
         row.addWidget(self.label, 1)
-        row.addWidget(self.remedy_button)
+        row.addLayout(self._beside)
         if closable:
             row.addWidget(button("Dismiss", self.clear, "link"))
+        column = column_of(self, 6)
+        column.setContentsMargins(12, 8, 10, 8)
+        column.addLayout(row)
+        column.addLayout(self._below)
         self.hide()
 
-    def say(self, message: str, level: Level = "error", remedy: Remedy | None = None) -> None:
-        """Show the message, with a link that mends the cause if there is one. An empty message hides."""
+    def say(self, message: str, level: Level = "error", *remedies: Remedy) -> None:
+        """Show the message, with a button for each way to mend its cause. An empty message hides."""
         self.label.setText(message)
-        caption, self._remedy = remedy or ("", None)
-        self.remedy_button.setText(plain_caption(caption))
-        self.remedy_button.setVisible(remedy is not None)
+        clear_layout(self._beside)
+        clear_layout(self._below)
+        self.buttons = [remedy_button(*remedy) for remedy in remedies] if message else []
+        for each in self.buttons:
+            (self._beside if len(self.buttons) == 1 else self._below).addWidget(each)
+        if len(self.buttons) > 1:
+            self._below.addStretch(1)
         restyle(self, "level", level)
         restyle(self.label, "level", level)
         self.setVisible(bool(message))
@@ -71,9 +79,15 @@ class Banner(QFrame):
     def text(self) -> str:
         return self.label.text()
 
-    def _apply_remedy(self) -> None:
-        if self._remedy:
-            self._remedy()
+
+def remedy_button(
+    caption: str, act: Callable[[], object], role: Literal["plain", "link"] = "plain"
+) -> QPushButton:
+    """Captions hold the user's own names, which must not widen the window."""
+    short = caption if len(caption) <= _LONGEST_CAPTION else caption[: _LONGEST_CAPTION - 1] + "…"
+    made = button(short, act, role, "" if short == caption else caption)
+    made.setMinimumWidth(40)
+    return made
 
 
 class Fold(QWidget):

@@ -51,7 +51,7 @@ def save_as(parent: QWidget, name: str, suffix: str, write: Callable[[Path], obj
         try:
             write(path)
         except (OSError, KlguiError) as error:
-            cause = getattr(error, "strerror", None) or error
+            cause = error.diagnostic.text if isinstance(error, KlguiError) else error.strerror or error
             box = QMessageBox(QMessageBox.Icon.Warning, "Not saved", "", parent=parent)
             box.setTextFormat(Qt.TextFormat.PlainText)
             box.setText(f"{path} could not be saved: {cause}")

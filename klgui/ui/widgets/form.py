@@ -1,6 +1,7 @@
 """A form built from the declarations of settings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -70,10 +71,8 @@ class ParameterForm(QWidget):
 
     def _value(self, key: str) -> Value | None:
         parameter, text = self._parameters[key], self.texts()[key]
-        try:
-            return parameter.parse(text) if text.strip() else None
-        except KlguiError as error:
-            raise KlguiError(str(error).replace(f"The setting {key}", parameter.title, 1)) from None
+        # A refusal names the setting by its key, and here the user knows it by its title.
+        return replace(parameter, key=f"“{parameter.title}”").parse(text) if text.strip() else None
 
     def _field(self, parameter: Parameter[Any], value: Value | None) -> Choice | QLineEdit:
         default = "Automatic" if parameter.default is None else _text(parameter.default)
@@ -96,7 +95,7 @@ class ParameterForm(QWidget):
                 restyle(field, "invalid", False)
             except KlguiError as error:
                 restyle(field, "invalid", True)
-                problems.append(str(error))
+                problems.append(error.diagnostic.text)
         self.problem.say(" ".join(problems))
         if not problems:
             self.changed.emit()

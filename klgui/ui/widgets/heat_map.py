@@ -28,6 +28,7 @@ _LARGEST_CELL = 84
 _NUMBERS_FROM = 27  # pixels a cell
 _TILES_FROM = 14
 _FEWEST_SHOWN = 5
+_LEAST_DARKEST = 0.05  # so that a cell that reads 0.00 is never the darkest
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 
 
@@ -50,7 +51,7 @@ class HeatMapWidget(QWidget):
         self.names: list[str] = []
         self.chosen: Cell | None = None
         self.describe: Callable[[int, int], str] | None = None  # a cell's tooltip
-        self._shades = self.values
+        self._shades = self._alike = self.values
         self._colours: Sequence[int] = ()
         self._unit = ""
         self._corner, self._shown = (0.0, 0.0), 0
@@ -63,12 +64,20 @@ class HeatMapWidget(QWidget):
         colours: Sequence[int] = (),
         unit: str = "",
         shades: np.ndarray | None = None,
+        alike: np.ndarray | None = None,
     ) -> None:
-        """`colours` are places in the palette. `shades` run from 0 to 1, by default with the values."""
+        """`colours` are places in the palette. `shades` run from 0 to 1, by default with the values.
+
+        Cells that are `alike` hold no more than chance would give, and stay blank.
+        """
         if list(names) != self.names:
             self._corner, self._shown = (0.0, 0.0), len(names)
         self.values, self.names, self._colours, self._unit = values, list(names), colours, unit
-        self._shades = values / max(values.max(initial=0.0), 1e-12) if shades is None else shades
+        self._alike = (
+            alike if alike is not None and alike.shape == values.shape else np.zeros(values.shape, bool)
+        )
+        real = np.where(self._alike, 0.0, values)
+        self._shades = real / max(real.max(initial=0.0), _LEAST_DARKEST) if shades is None else shades
         self.update()
 
     def set_chosen(self, cell: Cell | None) -> None:
@@ -123,7 +132,10 @@ class HeatMapWidget(QWidget):
             return self.names[row]
         if self.describe:
             return self.describe(row, column)
-        return f"{self.names[row]} and {self.names[column]}\n{self.values[row, column]:.3g} {self._unit}"
+        chance = ", no more than chance" if self._alike[row, column] else ""
+        return (
+            f"{self.names[row]} and {self.names[column]}\n{self.values[row, column]:.3g} {self._unit}{chance}"
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._press = (event.position(), self._corner) if self.names else None

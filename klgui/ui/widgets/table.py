@@ -43,12 +43,10 @@ class _Model(QAbstractTableModel):
         return str(titles[section]) if role == _Role.DisplayRole and section < len(titles) else None
 
 
-class TextTable(QTableView):
+class PlainTable(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.content = _Model(self)
-        self.setModel(self.content)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -58,6 +56,17 @@ class TextTable(QTableView):
         header.setHighlightSections(False)
         header.setResizeContentsPrecision(20)
         header.setMaximumSectionSize(420)
+
+    def fit(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(theme.px(24))
+        self.resizeColumnsToContents()
+
+
+class TextTable(PlainTable):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.content = _Model(self)
+        self.setModel(self.content)
 
     def set_rows(
         self,
@@ -72,5 +81,4 @@ class TextTable(QTableView):
         model.headers, model.rows, model.numbers, model.faults = headers, rows, numbers, faults or {}
         model.endResetModel()
         self.verticalHeader().setVisible(bool(numbers))
-        self.verticalHeader().setDefaultSectionSize(theme.px(24))
-        self.resizeColumnsToContents()
+        self.fit()

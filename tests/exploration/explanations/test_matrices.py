@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix
 
+from klgui.core.diagnostics import warning
 from klgui.exploration.explanations.leaderboard import headline, leaderboard_rows, percent
 from klgui.exploration.explanations.matrices import Matrix, confusion_order, matrices_of
 from klgui.exploration.explanations.picks import behind, disagreements
@@ -91,17 +92,17 @@ def test_the_finding_says_when_a_lead_is_not_clear(staged):
     useless = replace(staged, title="Stuck", decisions=replace(made, predicted=made.truth * 0))
     assert (
         "not clearly better than Twin"
-        in headline(leaderboard_rows([staged, replace(staged, title="Twin")], ["", ""]))[1]
+        in headline(leaderboard_rows([staged, replace(staged, title="Twin")], [None, None]))[1]
     )
-    assert "is clearly better than Stuck" in headline(leaderboard_rows([useless, perfect], ["", ""]))[1]
-    assert "not clearly better than guessing" in headline(leaderboard_rows([useless], [""]))[1]
-    assert headline(leaderboard_rows([perfect, useless], ["Made under older settings.", ""]))[0].startswith(
-        "Stuck"
-    )
+    assert "is clearly better than Stuck" in headline(leaderboard_rows([useless, perfect], [None, None]))[1]
+    assert "not clearly better than guessing" in headline(leaderboard_rows([useless], [None]))[1]
+    assert headline(leaderboard_rows([perfect, useless], [warning("older_settings", "Older."), None]))[
+        0
+    ].startswith("Stuck")
 
 
 def test_namesakes_are_told_apart_by_their_settings(tracks, evaluate):
-    board = leaderboard_rows([evaluate(tracks, "js", bins=bins) for bins in (5, 20)], ["", ""])
+    board = leaderboard_rows([evaluate(tracks, "js", bins=bins) for bins in (5, 20)], [None, None])
     assert {standing.title.split(" · ")[1] for standing in board} == {"bins 5", "bins 20"}
 
 

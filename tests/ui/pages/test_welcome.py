@@ -51,7 +51,7 @@ def test_the_download_shows_its_terms_first_and_then_opens(window, served, click
     row = window.page("welcome").download
     click(row.button)
     assert row.banner.text() == download.TERMS and not window.jobs.busy()
-    click(row.banner.remedy_button)
+    click(row.banner.buttons[0])
     settle(window.jobs)
     assert window.state.dataset.counts() == {"dark": 6, "light": 6}
 
@@ -61,7 +61,7 @@ def test_a_download_can_be_cancelled_and_a_wrong_file_is_refused(window, served,
     served.write_bytes(b"something else")
     for cancel in (True, False):
         click(row.button)
-        click(row.banner.remedy_button)
+        click(row.banner.buttons[0])
         if cancel:
             click(window.status_bar.cancel_button)
         settle(window.jobs)

@@ -56,7 +56,7 @@ def test_bad_input_is_a_message_and_what_was_open_stays(window, drop, image_fold
 def test_several_dropped_folders_are_not_opened_unasked(window, drop, image_folder, click, settle):
     drop(image_folder / "dark", image_folder / "light")
     assert window.state.dataset is None
-    click(window.banner.remedy_button)
+    click(window.banner.buttons[0])
     settle(window.jobs)
     assert window.state.dataset.classes == ["dark", "light"]
 
@@ -75,4 +75,4 @@ def test_tracks_with_an_unknown_time_header_are_said_to_be_a_plain_table(open_in
     assert not open_in_window(track_file).page("data").banner.text()
     track_file.write_text(track_file.read_text().replace("time", "moment"))
     banner = open_in_window(track_file).page("data").banner
-    assert "plain table" in banner.text() and banner.remedy_button.text() == "Import settings…"
+    assert "No time column" in banner.text() and banner.buttons[0].text() == "Import settings…"

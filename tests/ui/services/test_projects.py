@@ -53,7 +53,7 @@ def test_results_show_without_the_data_and_it_can_be_relinked(
     assert window.page("results").confusion.counts.sum() == 24
     assert [step for step, button in window.top_bar.steps.items() if button.isEnabled()] == ["results"]
     choose_file(image_folder / "dark" / "0.png")
-    click(window.banner.remedy_button)
+    click(window.banner.buttons[0])
     settle(window.jobs)
     assert window.banner.text() and not window.state.has_data
     choose_file(moved)
@@ -67,8 +67,8 @@ def test_changed_data_is_announced_and_outdates_the_runs(project, window, drop, 
     track_file.write_text("\n".join(track_file.read_text().splitlines()[:-20]))
     drop(project)
     assert "walks: 1 sample removed" in window.banner.text()
-    assert window.state.outdated(window.state.runs[0]) == "Made before the data changed."
-    click(window.banner.remedy_button)
+    assert window.state.outdated(window.state.runs[0]).code == "data_changed"
+    click(window.banner.buttons[0])
     assert not window.state.runs
 
 

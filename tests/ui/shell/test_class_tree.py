@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from klgui.data.dataset import DataSource, Dimension, Observations
 from klgui.data.tree import ClassTree
+from klgui.evaluation.experiment import Experiment
 from klgui.ui.context.state import FinishedRun, Side
 from klgui.ui.shell.class_row import Row, parts
 from tests.synthetic import made
@@ -122,17 +123,17 @@ def test_search_appears_with_many_classes_and_filters_them(window, panel, qtbot)
 def test_a_run_is_outdated_by_an_edit_or_new_settings_and_cleared_by_new_data(state, qtbot):
     state.set_dataset(table(["a", "b", "c"]))
     run = FinishedRun(None, state.dataset, plan={"seed": 0})
-    state.set_plan({"seed": 0})
+    state.set_experiment(Experiment())
     state.set_runs([run])
     with qtbot.waitSignal(state.runs_changed):
         state.set_tree(state.dataset.tree.switched("c", False))
-    assert "classes" in state.outdated(run)
+    assert state.outdated(run).code == "other_classes"
     state.undo()
-    assert state.outdated(run) == ""
+    assert state.outdated(run) is None
     with qtbot.assertNotEmitted(state.runs_changed), qtbot.assertNotEmitted(state.dataset_changed):
-        state.set_plan({"seed": 0})
+        state.set_experiment(Experiment())
         state.set_tree(state.dataset.tree)
-    state.set_plan({"seed": 1})
-    assert "older settings" in state.outdated(run)
+    state.set_experiment(Experiment(seed=1))
+    assert state.outdated(run).code == "older_settings"
     state.set_dataset(table(["a", "b"]))
     assert state.runs == ()

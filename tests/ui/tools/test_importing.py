@@ -39,10 +39,10 @@ def test_dates_that_could_swap_are_a_question(window, drop, tmp_path, click, set
     (tmp_path / "birds.csv").write_text("\n".join(["sample,label,time,x,y", *rows]))
     drop(tmp_path / "birds.csv")
     dialog = dialog_of(window)
-    assert set(dialog.answers) == {"day-first", "month-first"}
-    click(dialog.answers["day-first"])
+    assert [answer.text() for answer in dialog.banner.buttons] == ["day-first", "month-first"]
+    click(dialog.banner.buttons[0])
     settle(window.jobs)
-    assert not dialog.answers
+    assert not dialog.banner.buttons
     click(dialog.open_button)
     settle(window.jobs)
     assert window.state.dataset.samples[0].content.step == 24 * 3600
@@ -96,7 +96,7 @@ def test_images_with_no_visible_class_get_one_from_a_pattern(
     for file in list(image_folder.glob("*/*.png")):
         file.rename(image_folder / f"{file.stem}-{file.parent.name}-shot.png")
     drop(image_folder)
-    click(window.banner.remedy_button)
+    click(window.banner.buttons[0])
     dialog = dialog_of(window)
     qtbot.keyClicks(dialog.options.field("label_pattern"), "*-{label}-shot")
     click(dialog.open_button)

@@ -58,8 +58,8 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     assert "holds images, but the training data held tracks" in labeller.banner.text()
     drop(write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000), onto=labeller)
     assert labeller.found.far.all() and "--set" not in labeller.banner.text()
-    assert labeller.banner.remedy_button.text() == "Read it as mm"
-    click(labeller.banner.remedy_button)
+    assert labeller.banner.buttons[0].text() == "Read it as mm"
+    click(labeller.banner.buttons[0])
     settle(window.jobs)
     assert not labeller.found.far.any() and not labeller.banner.text()
     assert labeller.why.explainer.explanation.complete

@@ -59,7 +59,7 @@ def test_a_form_gives_only_what_was_set_and_refuses_a_bad_value(qtbot):
     assert form.values() == {"bins": 20, "joint": True}
     qtbot.keyClicks(form.fields["bins"], "0")
     qtbot.keyClick(form.fields["bins"], Qt.Key.Key_Return)
-    assert form.problem.text() == "Bins must be a whole number from 2 to 100, not '200'."
+    assert form.problem.text() == "The setting “Bins” must be a whole number from 2 to 100, not '200'."
     with pytest.raises(KlguiError):
         form.values()
 

@@ -11,9 +11,9 @@ from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation import custom
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import Method, methods_for
 from klgui.features.extractor import FEATURE, features_for
-from klgui.ui.context.choices import Choices
 from klgui.ui.widgets.containers import clear_layout, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, plain_tip
@@ -38,7 +38,7 @@ class MethodList(QWidget):
         column.addLayout(self._grid)
         column.addStretch(1)
 
-    def show_choices(self, dataset: Dataset, choices: Choices) -> None:
+    def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
         clear_layout(self._grid)
         self.boxes, self.recipes = {}, {}
         groups: dict[str, list[Method]] = {}
@@ -46,23 +46,25 @@ class MethodList(QWidget):
             groups.setdefault(method.group, []).append(method)
         row = 0
         # The group that holds the usual method comes first, so that it needs no scrolling.
-        usual = Choices.usual(dataset).methods
+        usual = Experiment().methods
         for group in sorted(groups, key=lambda group: not any(m.name in usual for m in groups[group])):
             title = Label(group, "section")
             title.setContentsMargins(0, 7 if row else 0, 0, 0)
             self._grid.addWidget(title, row, 0, 1, 2)
             for place, method in enumerate(groups[group]):
-                self._grid.addWidget(self._entry(method, dataset, choices), row + 1 + place // 2, place % 2)
+                self._grid.addWidget(
+                    self._entry(method, dataset, experiment), row + 1 + place // 2, place % 2
+                )
             row += 1 + (len(groups[group]) + 1) // 2
 
-    def write_to(self, choices: Choices) -> None:
-        choices.methods = [name for name, box in self.boxes.items() if box.isChecked()]
-        choices.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
+    def write_to(self, experiment: Experiment) -> None:
+        experiment.methods = [name for name, box in self.boxes.items() if box.isChecked()]
+        experiment.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
 
-    def _entry(self, method: Method, dataset: Dataset, choices: Choices) -> QWidget:
+    def _entry(self, method: Method, dataset: Dataset, experiment: Experiment) -> QWidget:
         box = self.boxes[method.name] = QCheckBox(method.title)
         box.setObjectName(f"method-{method.name}")
-        box.setChecked(method.name in choices.methods)
+        box.setChecked(method.name in experiment.methods)
         box.setToolTip(plain_tip(f"On the command line: {method.name}"))
         box.setAccessibleDescription(method.sentence)
         box.toggled.connect(self.changed)
@@ -73,7 +75,7 @@ class MethodList(QWidget):
         column.addWidget(box)
         column.addWidget(sentence)
         if DENSITY in method.parameters(dataset, {}):
-            chooser = RecipeChooser(method, dataset, choices.recipes.get(method.name, {}))
+            chooser = RecipeChooser(method, dataset, experiment.recipes.get(method.name, {}))
             self.recipes[method.name] = chooser
             column.addWidget(chooser)
             chooser.setVisible(box.isChecked())

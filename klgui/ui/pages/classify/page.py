@@ -2,28 +2,29 @@
 
 import copy
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESETS
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
+from klgui.data.field_choice import require_classes
+from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks_by_design
+from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, preset_for
 from klgui.evaluation.methods import METHODS
-from klgui.evaluation.planning import preset_for
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, features_for
-from klgui.ui.context import learned_tree
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.choices import Choices, Request, has_tree
+from klgui.ui.context.experiment import following_data, resolved
+from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
-from klgui.ui.context.state import FinishedRun
-from klgui.ui.log import explain
-from klgui.ui.pages.classify import running
 from klgui.ui.pages.classify.method_list import MethodList
 from klgui.ui.pages.classify.plan_card import PlanCard
 from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
@@ -43,8 +44,9 @@ _NO_TREE = "One decision among all the classes. To decide in stages, drag classe
 class ClassifyPage(Page):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
-        self._choices = Choices()
-        self._awaited = self._ready = False
+        self._experiment = Experiment()
+        self._published: Experiment | None = None
+        self._ready = False
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.run_button = button("Run", self._run, "primary", "Ctrl+R")
         QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
@@ -55,7 +57,7 @@ class ClassifyPage(Page):
         area = scrolled(self.methods)
         methods.body.addWidget(area, 1)
         self.methods.unfolded.connect(partial(reveal, area))
-        options = scrolled(self._options())
+        options = self._options_area = scrolled(self._options())
         options.setMinimumWidth(320)
         self.fold.toggle.clicked.connect(lambda: reveal(options, self._parameters))
         columns = QHBoxLayout()
@@ -70,17 +72,38 @@ class ClassifyPage(Page):
             signal.connect(self._edited)
         context.state.dataset_changed.connect(self.invalidate)
         context.state.settings_replaced.connect(self.invalidate)
+        context.state.experiment_changed.connect(self._follow_state)
         context.jobs.changed.connect(self._show_activity)
 
     def refresh(self) -> None:
         dataset = self.state.dataset
         if dataset is None:
             return
-        self._choices = copy.copy(self.state.experiment or Choices.usual(dataset))
-        self.methods.show_choices(dataset, self._choices)
-        self.plan.show_choices(dataset, self._choices)
-        self.mode.set_value(self._choices.mode)
-        self.mode.setVisible(has_tree(dataset))
+        if dataset.groups is None:
+            self._show(dataset)
+            return
+        # Dealing out groups takes a while, and the first time it imports scikit-learn.
+        self._set_ready(False)
+        self._options_area.setEnabled(False)
+        self.methods.setEnabled(False)
+        experiment = self.state.experiment
+        self.jobs.start("estimate", lambda _: resolved(experiment, dataset), lambda _: self._show(dataset))
+
+    def _follow_state(self) -> None:
+        if self.state.experiment != self._published:
+            self.invalidate()
+
+    def _show(self, dataset: Dataset) -> None:
+        if dataset is not self.state.dataset:
+            return
+        self._options_area.setEnabled(True)
+        self.methods.setEnabled(True)
+        chosen = self.state.experiment or Experiment()
+        self._experiment = resolved(chosen, dataset)
+        self.methods.show_experiment(dataset, self._experiment)
+        self.plan.show_experiment(dataset, self._experiment)
+        self.mode.set_value(chosen.mode)
+        self.mode.setVisible(dataset.tree.has_stages())
         self._mode_card.setVisible(len(dataset.classes) > 2)
         self.form.set_parameters((), {})
         self._show_preset(dataset)
@@ -118,67 +141,75 @@ class ClassifyPage(Page):
         self.preset_button.setToolTip(listed(METHODS[method].title for method in preset.methods))
         self.jobs.start(
             "preset-estimate",
-            partial(running.estimate, running.preset_requests(name, dataset), dataset),
+            lambda progress: estimate(Experiment.of_preset(name).runs(dataset), dataset, progress),
             lambda seconds: self._preset_sentence.setText(f"{text} {_duration(seconds)}"),
             on_error=lambda failure: self._preset_sentence.setText(f"{preset.title}. {failure.message}"),
         )
 
     def _edited(self) -> bool:
-        """Take the choices from the controls, and say whether they can run."""
-        dataset, choices = self.state.dataset, self._choices
+        """Take the experiment from the controls, and say whether they can run."""
+        dataset, experiment = self.state.dataset, self._experiment
         assert dataset
         self.jobs.cancel("estimate")
-        self.methods.write_to(choices)
-        self.plan.write_to(choices)
-        choices.mode = self.mode.value()
-        self._mode_sentence.setText(_MODE_SENTENCES[choices.mode] if has_tree(dataset) else _NO_TREE)
-        count = counted(len(choices.methods), "method")
+        self.methods.write_to(experiment)
+        self.plan.write_to(experiment)
+        experiment.mode = cast(Mode, self.mode.value())
+        self._mode_sentence.setText(
+            _MODE_SENTENCES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE
+        )
+        count = counted(len(experiment.methods), "method")
         self.heading.set(f"Test {count} on {size_sentence(dataset)}", self._method_titles())
         try:
-            kept = {key: value for key, value in choices.values.items() if key not in self.form.fields}
-            choices.values = kept | self.form.values()
+            require_classes(dataset)
+            kept = {key: value for key, value in experiment.values.items() if key not in self.form.fields}
+            experiment.values = kept | self.form.values()
             self._show_parameters(dataset)
-            requests = choices.requests(dataset)
+            runs = resolved(experiment, dataset).runs(dataset)
         except KlguiError as error:
-            self._set_ready(False, explain(error))
+            self._set_ready(False, error.diagnostic)
             return False
-        self.state.experiment = copy.copy(choices)
-        self.state.set_plan(choices.plan())
-        if not requests or choices.test == "":
-            self.heading.finding.setText("Choose the test data" if requests else "Tick one or more methods")
+        self._published = following_data(copy.copy(experiment), dataset)
+        self.state.set_experiment(self._published)
+        if not runs or experiment.test == "":
+            self.heading.finding.setText("Choose the test data" if runs else "Tick one or more methods")
             self._set_ready(False)
             return False
         self._set_ready(True)
+
+        def foresee(progress: Progress) -> tuple[float, list[Diagnostic]]:
+            return estimate(runs, dataset, progress), _foreseen(runs, dataset)
+
+        def show(found: tuple[float, list[Diagnostic]]) -> None:
+            self.heading.subline.setText(f"{self._method_titles()} {_duration(found[0])}")
+            self._set_ready(True, *found[1])
+
         self.jobs.start(
-            "estimate",
-            partial(running.estimate, requests, dataset),
-            lambda seconds: self.heading.subline.setText(f"{self._method_titles()} {_duration(seconds)}"),
-            on_error=lambda failure: self._set_ready(False, failure.message),
+            "estimate", foresee, show, on_error=lambda failure: self._set_ready(False, failure.diagnostic)
         )
         return True
 
     def _method_titles(self) -> str:
-        titles = [METHODS[name].title for name in self._choices.methods]
+        titles = [METHODS[name].title for name in self._experiment.methods]
         shown = "; ".join(titles[:4]) + (f"; and {len(titles) - 4} more" if len(titles) > 4 else "")
         return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
     def _show_parameters(self, dataset: Dataset) -> None:
         suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_for(dataset.kind)))
         found = [
-            suited if p is FEATURE else p for p in self._choices.parameters(dataset, self._choices.methods)
+            suited if p is FEATURE else p
+            for p in self._experiment.parameters(dataset, self._experiment.methods)
         ]
         if [parameter.key for parameter in found] != list(self.form.fields):
-            self.form.set_parameters(found, self._choices.values)
-        changed = sum(parameter.key in self._choices.values for parameter in found)
+            self.form.set_parameters(found, self._experiment.values)
+        changed = sum(parameter.key in self._experiment.values for parameter in found)
         self.fold.set_title(f"Parameters ({changed} changed)" if changed else "Parameters")
         self._parameters.setVisible(bool(found))
 
-    def _set_ready(self, ready: bool, problem: str = "") -> None:
+    def _set_ready(self, ready: bool, *said: Diagnostic) -> None:
         self._ready = ready
         self._show_activity()
-        dataset, staged = self.state.dataset, self._choices.mode != "flat"
-        caution = learned_tree.caution(self.state, dataset.tree) if dataset and staged else ""
-        self.banner.say(problem or caution, "error" if problem else "warning")
+        text = " ".join(found.text for found in said)
+        self.banner.say(text, "warning" if ready else "error", *remedies(self.context, said))
 
     def _show_activity(self) -> None:
         """A second click must not throw away a long run; Cancel does that."""
@@ -188,37 +219,22 @@ class ClassifyPage(Page):
         self.preset_button.setEnabled(not busy)
 
     def _run(self) -> None:
-        dataset = self.state.dataset
-        if dataset is None or not self._edited():
-            return
-        # A second data set may have changed on disk; anything else would only give the same again.
-        done = [
-            run.result.description for run in self.state.runs if run.test is None and not run.data_changed
-        ]
-        requests: list[Request] = [r for r in self._choices.requests(dataset) if r.description not in done]
-        if requests:
-            self._start(partial(running.run_all, requests, dataset))
-        else:
-            self.context.navigator.go("results")
+        if self.state.dataset and self._edited():
+            self.context.commands.run()
 
     def _run_preset(self) -> None:
         if self.state.dataset and (name := preset_for(self.state.dataset.kind)):
-            self._start(partial(running.run_preset, name, self.state.dataset))
+            self.context.commands.run_preset(name)
 
-    def _start(self, work: Callable[[Progress], Iterator[FinishedRun | str]]) -> None:
-        self._awaited = True
-        self.context.notifier.clear()
-        self.jobs.start("run", work, message="Getting ready", on_partial=self._arrived)
 
-    def _arrived(self, outcome: FinishedRun | str) -> None:
-        if isinstance(outcome, str):
-            self.context.notifier.show(outcome)
-            return
-        others = [run for run in self.state.runs if run.result.description != outcome.result.description]
-        self.state.set_runs([*others, outcome])
-        if self._awaited and self.isVisible():
-            self.context.navigator.go("results")
-        self._awaited = False
+def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset) -> list[Diagnostic]:
+    """What would stand beside the scores, as far as it can be told before they are made."""
+    last = runs[-1].description  # which is hierarchical if any is
+    found = [d for d in dataset.diagnostics if d.code in SCORE_CAUTIONS]
+    if last.test:
+        return found
+    splits = Plan.parse(last.split).split(dataset, last.seed) if dataset.groups is not None else []
+    return [*leaks_by_design(last, dataset, dataset, splits), *found]
 
 
 def _duration(seconds: float) -> str:

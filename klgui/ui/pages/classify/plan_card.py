@@ -7,19 +7,19 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QHBoxLayout, QSpinBox, Q
 
 from klgui.core.limits import MAX_SPLITS
 from klgui.data.dataset import Dataset
-from klgui.evaluation.splits import Plan
+from klgui.evaluation.experiment import Experiment
+from klgui.evaluation.splits import Plan, has_own_split
 from klgui.features.occlusion import OCCLUSION
-from klgui.ui.context.choices import Choices, has_own_split
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.labels import Label, plain_tip
 
 # Kind -> its caption, what its count means, and the plan that it starts from.
 _KINDS = {
+    "grouped": ("Whole groups take turns", "Parts", Plan("grouped", 5)),
     "kfold": ("Take turns (cross-validation)", "Parts", Plan("kfold", 5)),
     "holdout": ("Random share (holdout)", "Repeats", Plan("holdout", 20, 0.3)),
     "views": ("A few views of each class", "Views", Plan("views", 4)),
-    "grouped": ("Keep subjects together (grouped)", "Parts", Plan("grouped", 5)),
     "given": ("Its own train and test folders", "", Plan("given")),
 }
 _SECOND = "second"
@@ -30,14 +30,14 @@ class PlanCard(Card):
 
     def __init__(self) -> None:
         super().__init__("Test plan")
-        self._test = ""
+        self._test = self._group_field = ""
         self.kind = Choice({}, "Test plan")
         self.sentence = Label("", "small", wrap=True)
         self.count = QSpinBox(maximum=MAX_SPLITS)
         self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5)
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setToolTip(
-            plain_tip("The same seed gives the same random choices, and so the same result.")
+            plain_tip("The same seed gives the same random experiment, and so the same result.")
         )
         self.occlusion = LabelledSlider("Hide part of each test image", 0, 0.9, 0, 0.05, "{:.0%}".format)
         self.occlusion.setToolTip(plain_tip(OCCLUSION.help))
@@ -62,30 +62,31 @@ class PlanCard(Card):
             box.valueChanged.connect(self._edited)
         self.occlusion.changed.connect(self._edited)
 
-    def show_choices(self, dataset: Dataset, choices: Choices) -> None:
+    def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
         unsuited = {
             "views": dataset.kind != "images",
-            "grouped": all(sample.group is None for sample in dataset.samples),
+            "grouped": dataset.groups is None,
             "given": not has_own_split(dataset),
         }
-        plan = Plan.parse(choices.split)
+        plan = experiment.test_plan(dataset)
+        self._group_field = dataset.labelling.group_field
         kinds = {
             kind: entry[0] for kind, entry in _KINDS.items() if kind == plan.kind or not unsuited.get(kind)
         }
         self.kind.set_options({**kinds, _SECOND: "Test on a second data set"})
-        self.kind.set_value(plan.kind if choices.test is None else _SECOND)
-        self._test = choices.test or ""
+        self.kind.set_value(plan.kind if experiment.test is None else _SECOND)
+        self._test = experiment.test or ""
         with QSignalBlocker(self.seed):
-            self.seed.setValue(choices.seed)
-        self.occlusion.set_value(choices.occlusion)
+            self.seed.setValue(experiment.seed)
+        self.occlusion.set_value(experiment.occlusion)
         self.occlusion.setVisible(dataset.kind == "images")
         self._show_plan(plan)
 
-    def write_to(self, choices: Choices) -> None:
-        choices.seed, choices.occlusion = self.seed.value(), self.occlusion.value()
-        choices.test = self._test if self.kind.value() == _SECOND else None
-        if choices.test is None:
-            choices.split = str(self._plan())
+    def write_to(self, experiment: Experiment) -> None:
+        experiment.seed, experiment.occlusion = self.seed.value(), self.occlusion.value()
+        experiment.test = self._test if self.kind.value() == _SECOND else None
+        if experiment.test is None:
+            experiment.split = str(self._plan())
 
     def set_test(self, location: str) -> None:
         if location:
@@ -113,6 +114,8 @@ class PlanCard(Card):
                 f"“{Path(self._test).name}” tests." if self._test else "the data that you choose here tests."
             )
             self.sentence.setText(f"All of the open data trains, and {tests}")
+        elif self.kind.value() == "grouped" and self._group_field:
+            self.sentence.setText(f"Each “{self._group_field}” stays on one side. {self._plan().sentence}")
         else:
             self.sentence.setText(self._plan().sentence)
 

@@ -7,14 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
-from klgui.ui.jobs import Jobs
-from klgui.ui.log import in_window_words
-from klgui.ui.widgets.containers import Card, clear_layout, column_of
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import remedies
+from klgui.ui.widgets.containers import Card, clear_layout, column_of, remedy_button
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 
@@ -23,30 +23,38 @@ if TYPE_CHECKING:
 
 MEASURING = "describe"
 _MOST_DIMENSIONS = 64
+_MOST_LINKS = 3
 
 
 class FactCards(QWidget):
     skipped_requested = Signal()
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__()
-        self._jobs = jobs
+        self._context, self._jobs = context, context.jobs
         self.measured, self.left_out, self.notes = Card(), Card("Left out"), Card("Worth knowing")
         self._dimensions, self._removed = QGridLayout(), QGridLayout()
-        self._notes = Label("", "muted", wrap=True)
+        self._notes = QVBoxLayout()
+        self._notes.setSpacing(2)
         self.skipped_button = button("", self.skipped_requested.emit, "link")
         self.measured.body.addLayout(self._dimensions)
         self.left_out.body.addLayout(self._removed)
         self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
-        self.notes.body.addWidget(self._notes)
+        self.notes.body.addLayout(self._notes)
         column = column_of(self, 12)
         for card in (self.measured, self.notes, self.left_out):
             column.addWidget(card)
         column.addStretch(1)
 
     def show_dataset(self, dataset: Dataset) -> None:
-        self._notes.setText(in_window_words("\n\n".join(dataset.notes)))
-        self.notes.setVisible(bool(dataset.notes))
+        clear_layout(self._notes)
+        notes = [found for found in dataset.diagnostics if found.severity == "note"]
+        for place, found in enumerate(notes):
+            self._notes.addSpacing(8 if place else 0)
+            self._notes.addWidget(Label(found.text, "muted", wrap=True))
+            for caption, act in remedies(self._context, [found])[:_MOST_LINKS]:
+                self._notes.addWidget(remedy_button(caption, act, "link"), 0, Qt.AlignmentFlag.AlignLeft)
+        self.notes.setVisible(bool(notes))
         removed = {cause: rows for cause, rows in dataset.removed.items() if rows}
         clear_layout(self._removed)
         for row, (cause, rows) in enumerate(removed.items()):

@@ -10,7 +10,7 @@ from klgui.core.text import counted
 from klgui.densities.histogram import probabilities
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
 from klgui.exploration.distributions.fits import bin_shares, fitted_density
-from klgui.exploration.distributions.ranges import Span, samples_within
+from klgui.exploration.distributions.ranges import ValueRange, samples_within
 from klgui.exploration.distributions.significance import Significance, significance
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dimension_card import DimensionCard
@@ -47,7 +47,7 @@ class DistributionsView(ExploreView):
         self._order: list[int] = []
         self._first = self._arranged = 0
         self._subject: ComparedSides | None = None
-        self._span: Span | None = None
+        self._span: ValueRange | None = None
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
         self._testing = self.task("test", self._show_verdict, "Shuffling samples")
         self._finding = self.task("range", self._show_samples, "Finding samples")
@@ -89,7 +89,7 @@ class DistributionsView(ExploreView):
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
         contrasts, values, ranks = found.each, found.values, found.ranks(measure)
-        self.heading.set(*wording.finding(subject, contrasts, values, measure))
+        self.heading.set(*wording.finding(subject, contrasts, values, measure, self.model.sides_alike))
         self.ranking.draw(
             [contrasts[r] for r in ranks], {n: own[ranks] for n, own in values.items()}, measure
         )
@@ -197,18 +197,18 @@ class DistributionsView(ExploreView):
         )
         self._testing.request(key, partial(significance, *key), at_once=not self.model.dragging)
         if self._testing.pending or self._testing.problem:
-            self.ranking.verdict.setText(self._testing.problem or "Shuffling the samples…")
+            self.ranking.verdict.setText(self._testing.problem or "Shuffling…")
 
     def _show_verdict(self, test: Significance) -> None:
         self.ranking.verdict.setText(wording.verdict(test, self.model.options.measure))
 
     def _span_chosen(self, card: DimensionCard, low: float, high: float) -> None:
         if card.contrast:
-            self._span = Span(card.contrast.place, low, high)
+            self._span = ValueRange(card.contrast.place, low, high)
             self._finding.forget()
             self._open_samples("Finding samples…", "", np.empty(0, np.intp))
 
-    def _find(self, subject: ComparedSides, span: Span) -> None:
+    def _find(self, subject: ComparedSides, span: ValueRange) -> None:
         members = np.union1d(*(side.members for side in subject.sides))
         if self.model.options.all_classes:
             members = np.union1d(members, subject.summary.select(subject.tree, "").members)

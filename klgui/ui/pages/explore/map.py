@@ -8,12 +8,13 @@ import numpy as np
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.data.dataset import Dataset
+from klgui.data.field_choice import class_fields
 from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
 from klgui.exploration.distributions.summary import Summary
-from klgui.ui.context import learned_tree
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dendrogram import DendrogramPlot
 from klgui.ui.pages.explore.map_plot import MapPlot
@@ -21,9 +22,11 @@ from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, sentence_case
 from klgui.ui.widgets.plot_export import PlotExporter
+
+_SEEN = "This tree has seen all the data, test samples included, so hierarchical scores on it can lean high."
 
 
 class MapView(ExploreView):
@@ -34,6 +37,8 @@ class MapView(ExploreView):
         self.tree_card, self.dendrogram = Card("Which classes are alike"), DendrogramPlot()
         self.use_button = button("Use as hierarchy", self._use_as_hierarchy)
         self.samples, self.banner = SamplePanel(model), Banner()
+        self.colour_by, self._colour_title = Choice({}, "Colour by"), Label("Colour by", "muted")
+        self._coloured: tuple[Dataset, str, Dataset] | None = None  # the data, a field, and that as its class
         self._adopted: ClassTree | None = None
         self._placing = self.task("map", self._placed, "Placing samples")
         self._joining = self.task("dendrogram", self._joined)
@@ -41,6 +46,7 @@ class MapView(ExploreView):
         self._lay_out()
         self.plot.setObjectName("explore-map")
         self.use_button.setObjectName("explore-use-hierarchy")
+        self.colour_by.changed.connect(lambda field: model.set(colour_by=field))
         self.plot.chosen.connect(self._show_samples)
         self.samples.closed.connect(self._samples_closed)
         self.state.dataset_changed.connect(self._tree_edited)
@@ -56,26 +62,45 @@ class MapView(ExploreView):
         self._placing.request(key, partial(sample_map, subject.summary, members, *settings), at_once)
         join = partial(_join, subject.summary, subject.tree, settings)
         self._joining.request((subject.summary, subject.tree, settings), join, at_once)
+        self._offer_fields(dataset)
         self._show_map(len(members))
         self._show_tree(subject)
 
     def clear(self) -> None:
         super().clear()
-        self.placed = self._tree = self._adopted = None
+        self.placed = self._tree = self._adopted = self._coloured = None
         self.plot.forget()
         self.banner.clear()
 
     def _lay_out(self) -> None:
+        self.colour_by.setMinimumContentsLength(14)
+        self.card.header.addWidget(self._colour_title)
+        self.card.header.addWidget(self.colour_by)
         self.card.body.addWidget(self.plot, 1)
         self.card.body.addWidget(self.notice, 1)
         main = column_of(self.main)
         main.addWidget(self.banner)
         main.addWidget(self.card, 1)
         self.tree_card.body.addWidget(scrolled(self.dendrogram), 1)
-        self.tree_card.body.addWidget(Label(learned_tree.CAUTION, "small", wrap=True))
+        self.tree_card.body.addWidget(Label(_SEEN, "small", wrap=True))
         self.tree_card.body.addWidget(self.use_button)
         self.aside.addWidget(self.tree_card)
         self.aside.addWidget(self.samples)
+
+    def _offer_fields(self, dataset: Dataset) -> None:
+        others = {name: name for name in class_fields(dataset) if name != dataset.labelling.class_field}
+        self.colour_by.set_options({"": "The class", **others})
+        self.colour_by.set_value(self.model.options.colour_by)
+        for widget in (self._colour_title, self.colour_by):
+            widget.setVisible(bool(others))
+
+    def _as_coloured(self, dataset: Dataset) -> Dataset:
+        """The data with the field to colour by as its class."""
+        if not (field := self.colour_by.value()):
+            return dataset
+        if self._coloured is None or self._coloured[:2] != (dataset, field):
+            self._coloured = dataset, field, dataset.with_labelling(dataset.labelling.with_class(field))
+        return self._coloured[2]
 
     def _show_map(self, count: int) -> None:
         placed = None if self._placing.problem else self.placed
@@ -90,7 +115,7 @@ class MapView(ExploreView):
             )
         else:
             assert self.state.dataset
-            self.plot.draw(placed, self.state.dataset)
+            self.plot.draw(placed, self._as_coloured(self.state.dataset))
             whole = len(placed.members) == count
             self.card.set_title(
                 "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
@@ -117,7 +142,12 @@ class MapView(ExploreView):
                 " and ".join(wording.called(tree.classes[place]) for place in tree.joins[0])
             )
             apart = wording.amount(tree.heights[0], measure)
-            if len(tree.joins) == 1:
+            if self.model.classes_alike is not None and self.model.classes_alike.all():
+                self.heading.set(
+                    "The classes do not differ by more than chance",
+                    "The tree at the right is then chance too.",
+                )
+            elif len(tree.joins) == 1:
                 self.heading.set(f"{names} are {apart} apart", "The map shows how far their samples overlap.")
             else:
                 widest = wording.amount(tree.heights[-1], measure)
@@ -149,10 +179,8 @@ class MapView(ExploreView):
     def _use_as_hierarchy(self) -> None:
         assert self._tree and self.state.dataset
         self._adopted = self._tree.hierarchy(self.state.dataset.tree)
-        learned_tree.adopt(self.state, self._adopted)
-        self.banner.say(
-            f"The classes are regrouped. {learned_tree.CAUTION}", "warning", ("Undo", self.state.undo)
-        )
+        self.state.set_tree(self._adopted)
+        self.banner.say(f"The classes are regrouped. {_SEEN}", "warning", ("Undo", self.state.undo))
 
     def _show_samples(self, members: np.ndarray) -> None:
         assert self.state.dataset
@@ -165,10 +193,13 @@ class MapView(ExploreView):
         self.tree_card.show()
 
     def _points(self) -> Iterator[Sequence[object]]:
-        yield ["sample", "class", "x", "y"]
+        field = self.colour_by.value()
+        yield ["sample", "class", "x", "y", *([field] if field else [])]
         if self.placed and (dataset := self.state.dataset):
             for index, point in zip(self.placed.members.tolist(), self.placed.points.tolist(), strict=True):
-                yield [dataset.samples[index].name, dataset.classes[dataset.targets[index]], *point]
+                sample = dataset.samples[index]
+                value = [sample.fields.get(field, "")] if field else []
+                yield [sample.name, dataset.classes[dataset.targets[index]], *point, *value]
 
 
 def _join(summary: Summary, tree: ClassTree, settings: tuple[Any, ...], progress: Progress) -> Dendrogram:

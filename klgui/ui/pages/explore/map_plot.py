@@ -33,16 +33,18 @@ class SamplePreview(QWidget):
         if self.sample is None:
             return
         (dataset, index), line = self.sample, theme.px(15)
-        leaf = dataset.tree.find(dataset.classes[dataset.targets[index]])
+        target = dataset.targets[index]
+        leaf = dataset.tree.find(dataset.classes[target]) if target >= 0 else None
+        colour = theme.class_colour(leaf.colour) if leaf else QColor(theme.colours.muted)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(theme.colours.muted))
             painter.setBrush(QColor(theme.colours.card))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
             box = QRectF(self.rect()).adjusted(6, 6, -6, -2 * line - 8)
-            self.thumbnails.paint(painter, box, dataset, index, theme.class_colour(leaf.colour))
+            self.thumbnails.paint(painter, box, dataset, index, colour)
             painter.setPen(QColor(theme.colours.text))
-            for row, text in enumerate((leaf.name, dataset.samples[index].name)):
+            for row, text in enumerate((leaf.name if leaf else "no value", dataset.samples[index].name)):
                 painter.setFont(theme.font("small", bold=not row))
                 text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, int(box.width()))
                 words = QRectF(box.left(), box.bottom() + 3 + row * line, box.width(), line)
@@ -71,12 +73,13 @@ class MapPlot(Plot):
             [leaf for leaf in dataset.tree.leaves() if leaf.enabled],
             dataset.targets[placed.members],
         )
-        colours = [theme.class_colour(leaf.colour) for leaf in leaves]
+        # The last colour and symbol are for samples with no value, whose target is -1.
+        colours = [*(theme.class_colour(leaf.colour) for leaf in leaves), QColor(theme.colours.muted)]
         brushes = np.array([QBrush(faded(colour, 0.75)) for colour in colours])
-        symbols = np.array([_SYMBOLS[leaf.colour % len(_SYMBOLS)] for leaf in leaves], object)
+        symbols = np.array([*(_SYMBOLS[leaf.colour % len(_SYMBOLS)] for leaf in leaves), "x"], object)
         size = theme.px(10 if len(targets) < 400 else 7 if len(targets) < 3000 else 5)
         self._points.setData(*placed.points.T, brush=brushes[targets], symbol=symbols[targets], size=size)
-        for place in np.unique(targets) if len(leaves) <= _MOST_NAMES else ():
+        for place in np.unique(targets[targets >= 0]) if len(leaves) <= _MOST_NAMES else ():
             centre = np.median(placed.points[targets == place], axis=0)
             self._names.append((leaves[place].name, QPointF(*centre), colours[place]))
         if is_new:

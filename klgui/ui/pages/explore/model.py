@@ -9,9 +9,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
+from klgui.exploration.distributions.significance import classes_within_noise, within_noise
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
 from klgui.features.extractor import FEATURE, features_for
 from klgui.ui.context.app_context import AppContext
@@ -33,6 +36,7 @@ class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     magnified: bool = False
     fit: Literal["", "gaussian", "mixture"] = ""
     pair: tuple[str, ...] = ()  # the two dimensions seen jointly; by default the two that differ most
+    colour_by: str = ""  # a field, for the map; by default the class
 
 
 SETTINGS = SettingsKey("explore", ExploreSettings())
@@ -72,16 +76,26 @@ class ExploreModel(QObject):
         self.options = ExploreSettings()
         self.summary: Summary | None = None
         self.subject: ComparedSides | None = None
+        # Whether A and B, and each two classes, differ by no more than chance. None until that is known.
+        self.sides_alike: bool | None = None
+        self.classes_alike: np.ndarray | None = None
         self.dragging = False
         self.reading = Task(context.jobs, "explore-summary", self._summarised, self, "Measuring", delay=0)
         self.choosing = Task(context.jobs, "explore-sides", self._chosen, self, delay=0)
+        self._testing_sides = Task(context.jobs, "explore-sides-noise", self._sides_tested, self, delay=0)
+        self._testing_classes = Task(
+            context.jobs, "explore-classes-noise", self._classes_tested, self, delay=0
+        )
+        self._testing_sides.stopped.connect(lambda: self._sides_tested(False))
+        self._earlier: Summary | None = None  # of the same samples, under another labelling
+        self._grouping: Labelling | None = None  # that `summary` is for
         self._feature = ""
         self._subject_key: tuple[object, ...] = ()
         for task in (self.reading, self.choosing):
             task.stopped.connect(self.changed)
         context.state.data_replaced.connect(self._empty)
         context.state.settings_replaced.connect(self._restore)
-        context.state.dataset_changed.connect(self.changed)
+        context.state.dataset_changed.connect(self._relabelled)
         context.state.sides_changed.connect(self.changed)
         self._restore()
 
@@ -118,7 +132,14 @@ class ExploreModel(QObject):
         if self.feature != self._feature:
             self._empty()
             self._feature = self.feature
-        self.reading.request(self.feature, partial(summarise, dataset, {FEATURE.key: self.feature}))
+        if dataset.tree.leaves():
+            self._grouping, settings = _grouping(dataset), {FEATURE.key: self.feature}
+            summing = (
+                partial(self._earlier.regrouped, dataset)
+                if self._earlier
+                else partial(summarise, dataset, settings)
+            )
+            self.reading.request(self.feature, summing)
         if self.summary is None or a is None or b is None:
             self.subject, self._subject_key = None, ()
             return
@@ -132,6 +153,13 @@ class ExploreModel(QObject):
         elif key != self._subject_key:
             self.choosing.forget()
             self.subject, self._subject_key = work(Progress()), key
+        if self.subject and (ticked := self.ticked):
+            pair = (self.summary, self.subject.sides, ticked)
+            if self._testing_sides.request(pair, partial(within_noise, *pair)):
+                self.sides_alike = None
+            every = (self.summary, dataset.tree, ticked)
+            if self._testing_classes.request(every, partial(classes_within_noise, *every)):
+                self.classes_alike = None
 
     def contrasts(self) -> Contrasts:
         """A against B in each dimension in use."""
@@ -151,15 +179,39 @@ class ExploreModel(QObject):
         self.subject = subject
         self.changed.emit()
 
+    def _sides_tested(self, alike: bool) -> None:
+        self.sides_alike = alike
+        self.changed.emit()
+
+    def _classes_tested(self, alike: np.ndarray) -> None:
+        self.classes_alike = alike
+        self.changed.emit()
+
+    def _relabelled(self) -> None:
+        """Other labels or groups need other counts, which the summary at hand gives without a new reading."""
+        if self.state.dataset and self._grouping and self._grouping != _grouping(self.state.dataset):
+            earlier, feature = self.summary or self._earlier, self._feature
+            self._empty()
+            self._earlier, self._feature = earlier, feature
+        self.classes_alike = None
+        self._testing_classes.forget()
+        self.changed.emit()
+
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
-        self.reading.forget()
-        self.choosing.forget()
+        self._earlier = self._grouping = self.sides_alike = self.classes_alike = None
+        for task in (self.reading, self.choosing, self._testing_sides, self._testing_classes):
+            task.forget()
         self.emptied.emit()
 
     def _restore(self) -> None:
         self.options = self.state.settings.get(SETTINGS)
         self.changed.emit()
+
+
+def _grouping(dataset: Dataset) -> Labelling:
+    """All of a labelling that a summary depends on."""
+    return dataset.labelling.with_tree(ClassTree())
 
 
 def _subject(

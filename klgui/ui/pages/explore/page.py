@@ -100,7 +100,7 @@ class ExplorePage(Page):
     def _obstacle(self) -> str:
         model = self.model
         if self.state.a is None or self.state.b is None:
-            return "Exploring needs two classes, and this data has fewer."
+            return "Exploring needs two classes. Choose the class at the left, or widen the filters."
         if model.subject is None:
             return "Measuring the samples…"
         if not model.ticked:
@@ -124,6 +124,7 @@ class ExplorePage(Page):
         view, options = self._views.get("measures"), self.model.options
         if view is not None and not isinstance(view, ExploreView):
             view.set_histograms(self.model.summary, options.bins, options.smoothing, self.model.ticked)
+            view.side_by_side.set_alike(self.model.sides_alike, self.model.classes_alike)
 
     def _lay_out(self) -> None:
         row, group = QHBoxLayout(), QButtonGroup(self)

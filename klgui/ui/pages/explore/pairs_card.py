@@ -75,6 +75,7 @@ class PairsCard(Card):
             self._show(work(Progress()))
         else:
             self._task.request(key, work, at_once=True)
+            self._show(self.heat_map.values)  # which of them are alike may have arrived since
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]
@@ -96,7 +97,7 @@ class PairsCard(Card):
 
     def _show(self, values: np.ndarray) -> None:
         names, colours, unit = self._legend
-        self.heat_map.set_matrix(values, names[: len(values)], colours, unit)
+        self.heat_map.set_matrix(values, names[: len(values)], colours, unit, alike=self._model.classes_alike)
 
     def _choose(self, row: int, column: int) -> None:
         names = self.heat_map.names

@@ -55,7 +55,9 @@ class RankingCard(Card):
         self.test = Fold("Is the difference real?", self.verdict)
         self.test.toggle.setObjectName("explore-test")
         self.test.toggle.setToolTip(
-            plain_tip(f"Shuffles whole samples between A and B, and redraws them, {ROUNDS} times each.")
+            plain_tip(
+                f"Shuffles whole samples, or groups, between A and B, and redraws them, {ROUNDS} times each."
+            )
         )
         area = scrolled(self.bars)
         area.setMinimumHeight(30)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
-from klgui.exploration.distributions.ranges import Span, lit_image, rows_within
+from klgui.exploration.distributions.ranges import ValueRange, lit_image, rows_within
 from klgui.exploration.distributions.summary import Summary
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.model import ExploreModel
@@ -74,7 +74,7 @@ class SamplePanel(Card):
         super().__init__()
         self._model = model
         self._members = np.empty(0, np.intp)
-        self._span: Span | None = None
+        self._span: ValueRange | None = None
         self._notes: Mapping[int, str] = {}
         self.close_button = button("Close", self.dismiss, "link")
         self.close_up, self.name = CloseUp(), ElidedLabel("", "muted")
@@ -108,7 +108,7 @@ class SamplePanel(Card):
         title: str,
         subline: str,
         members: np.ndarray,
-        span: Span | None = None,
+        span: ValueRange | None = None,
         notes: Mapping[int, str] | None = None,
     ) -> None:
         """`notes` caption the samples in place of their classes."""
@@ -160,7 +160,7 @@ class SamplePanel(Card):
             self._model.set(view="distributions")
 
 
-def _look(summary: Summary, index: int, span: Span | None, progress: Progress) -> Look:
+def _look(summary: Summary, index: int, span: ValueRange | None, progress: Progress) -> Look:
     content = summary.batch.contents[index]
     if summary.extractor.on_images:
         return to_image(lit_image(summary, index, span))

@@ -19,6 +19,7 @@ _NO_REAL_UNIT = {
     "scaled log": ("units", "arbitrary units, logarithmic"),
 }
 _NEGLIGIBLE = 1e-7
+_SLIGHT_BITS = 0.01
 _LONGEST_NAME = 40
 
 
@@ -89,9 +90,13 @@ def both(subject: ComparedSides) -> str:
 
 
 def finding(
-    subject: ComparedSides, contrasts: Sequence[Contrast], values: Mapping[str, np.ndarray], measure: str
+    subject: ComparedSides,
+    contrasts: Sequence[Contrast],
+    values: Mapping[str, np.ndarray],
+    measure: str,
+    alike: bool | None,
 ) -> tuple[str, str]:
-    """The heading, and the line below it."""
+    """The heading, and the line below it. `alike` is None while the test against chance is under way."""
     names, place = sentence_case(both(subject)), int(values[measure].argmax())
     top = contrasts[place]
     if values[measure][place] < _NEGLIGIBLE:
@@ -100,6 +105,14 @@ def finding(
     if not top.observed:
         empty = called(subject.names[int(top.counts[0].any())])
         return f"{names} cannot be compared in {what}", f"It was never observed for {empty}. Untick it."
+    if alike:
+        units = "samples" if subject.summary.groups is None else "groups"
+        return (
+            f"{names} do not differ by more than chance",
+            f"Shuffling the {units} between them gives differences as large as those below.",
+        )
+    if alike is None and values["js"].sum() < _SLIGHT_BITS:
+        return f"{names} differ little, if at all", "Checking whether it is more than chance…"
     if len(contrasts) == 1:
         return f"{names} differ by {amount(values[measure][0], measure)} in {what}", _how(subject, top)
     firsts = {other: contrasts[int(found.argmax())] for other, found in values.items()}
@@ -126,10 +139,12 @@ def _how(subject: ComparedSides, top: Contrast) -> str:
 
 def verdict(test: Significance, measure: str) -> str:
     answer = "Yes, it is more than chance" if test.clear else "It could be chance"
+    if test.too_few:
+        answer = f"Too few {test.unit}s to tell"
     least = "≤" if test.p_value <= 1 / (ROUNDS + 1) else "="
     return (
         f"{answer} (p {least} {test.p_value:.3f}). 95% interval {number(test.low)} to "
-        f"{amount(test.high, measure)}; shuffled samples give {number(test.chance)}."
+        f"{amount(test.high, measure)}; shuffled {test.unit}s give {number(test.chance)}."
     )
 
 

@@ -47,7 +47,7 @@ class ExplanationSummary(QWidget):
         title = explainer.title if found or message else ""
         if found and width_of([title], "title") > self.width():
             title = f"Why it looked like {explainer.parties[0].name}"
-        if found and found.verdict.departs:
+        if found and found.trace.departs:
             body, note, message = self.message, "", found.sentence
         self.title.setText(title)
         self.message.setText(message)

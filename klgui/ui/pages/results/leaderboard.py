@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, words_for
-from klgui.ui.context.state import OUTDATED
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, score_text, words_for
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
 
@@ -53,26 +52,29 @@ class Leaderboard(PaintedPlot):
         for x, text in ((10, "METHOD"), (mode, "MODE"), (score, "SCORE")):
             write(painter, QRectF(x, 0, theme.px(80), plot.top()), text, colour=colours.muted, role="section")
         low, scale = self._draw_scale(painter, plot)
-        for place, standing in enumerate(self.board):
-            row = self.row_box(place)
-            ink = colours.muted if standing.outdated else colours.text
+        for place, row in enumerate(self.board):
+            box = self.row_box(place)
+            ink = colours.muted if row.outdated else colours.text
             for start, end, text, colour, bold in (
-                (10, mode - gap, standing.title, ink, place == self.current),
-                (mode, score, standing.mode, colours.muted, False),
-                (score, left, f"{standing.result.balanced_accuracy:.1%}", ink, place == self.current),
+                (10, mode - gap, row.title, ink, place == self.current),
+                (mode, score, row.mode, colours.muted, False),
+                (score, left, score_text(row.result.balanced_accuracy), ink, place == self.current),
             ):
                 write(
                     painter,
-                    QRectF(start, row.top(), end - start, row.height()),
+                    QRectF(start, box.top(), end - start, box.height()),
                     text,
                     colour=colour,
                     bold=bold,
                 )
-            warned = colours.warning if standing.outdated else colours.muted
-            write(painter, row.adjusted(0, 0, -10, 0), self._note(standing), RIGHT, warned, "small")
-            values = (*standing.interval, standing.result.balanced_accuracy)
+            warned = colours.warning if row.flag else colours.muted
+            write(painter, box.adjusted(0, 0, -10, 0), self._note(row), RIGHT, warned, "small")
+            values = (*row.interval, row.result.balanced_accuracy)
             first, last, dot = (plot.left() + (value - low) * scale for value in values)
-            y, colour = row.center().y(), colours.muted if standing.outdated else colours.accent
+            y, colour = (
+                box.center().y(),
+                colours.muted if row.outdated else colours.warning if row.flag else colours.accent,
+            )
             line(painter, (first, y, last, y), colour, 2)
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(dot, y), theme.px(4), theme.px(4))
@@ -94,7 +96,16 @@ class Leaderboard(PaintedPlot):
         for s in self.board:
             result, test = s.result, (s.test.name, s.test.p_value) if s.test else ("", "")
             scores = (result.balanced_accuracy, *s.interval, result.accuracy, *s.accuracy_interval)
-            yield s.title, s.mode, *scores, result.chance, s.verdict, *test, result.seconds, s.outdated
+            yield (
+                s.title,
+                s.mode,
+                *scores,
+                result.chance,
+                s.verdict,
+                *test,
+                result.seconds,
+                " ".join(_doubts(s)),
+            )
 
     def tip(self, point: QPointF) -> str:
         place = self._place_at(point)
@@ -131,25 +142,31 @@ class Leaderboard(PaintedPlot):
                 write(painter, QRectF(x - 50, 0, 100, plot.top()), text, CENTRE, colours.muted, "small")
         return low, scale
 
-    def _note(self, standing: LeaderboardRow) -> str:
-        note = OUTDATED.get(standing.outdated, standing.verdict if len(self.board) > 1 else "")
-        if self.other >= 0 and standing in (self.board[self.current], self.board[self.other]):
-            return f"{note} · shown {'1st' if standing is self.board[self.current] else '2nd'}"
+    def _note(self, row: LeaderboardRow) -> str:
+        note = row.verdict if len(self.board) > 1 else ""
+        if row.flag:
+            note = row.flag if row.outdated else " · ".join(filter(None, [f"⚠ {row.flag}", note]))
+        if self.other >= 0 and row in (self.board[self.current], self.board[self.other]):
+            return f"{note} · shown {'1st' if row is self.board[self.current] else '2nd'}"
         return note
 
-    def _summary(self, standing: LeaderboardRow) -> str:
-        result = standing.result
+    def _summary(self, row: LeaderboardRow) -> str:
+        result = row.result
         lines = [
-            standing.name,
-            "Balanced accuracy {:.1%} ({:.1%} to {:.1%})".format(
-                result.balanced_accuracy, *standing.interval
+            row.name,
+            "Balanced accuracy {} ({} to {})".format(
+                *map(score_text, (result.balanced_accuracy, *row.interval))
             ),
-            "Accuracy {:.1%} ({:.1%} to {:.1%})".format(result.accuracy, *standing.accuracy_interval),
-            f"Against the best: {standing.verdict} ({words_for(standing.test)})" if standing.test else "",
+            "Accuracy {} ({} to {})".format(*map(score_text, (result.accuracy, *row.accuracy_interval))),
+            f"Against the best: {row.verdict} ({words_for(row.test)})" if row.test else "",
             f"Took {result.seconds:.1f} s",
-            standing.outdated,
+            *_doubts(row),
         ]
         return "\n".join(filter(None, lines))
 
     def _place_at(self, point: QPointF) -> int | None:
         return next((place for place in range(len(self.board)) if self.row_box(place).contains(point)), None)
+
+
+def _doubts(row: LeaderboardRow) -> list[str]:
+    return [found.text for found in (row.why_outdated, *row.cautions) if found]

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
+from klgui.evaluation.cautions import SCORE_CAUTIONS, score_cautions
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.matrices import Axis, Matrix, Span
 from klgui.ui.theme import ink_on, theme
@@ -115,6 +116,7 @@ def paint(
 ) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     _paint_titles(painter, frame)
+    _paint_caution(painter, content, frame)
     for of_rows in (True, False):
         _paint_spans(painter, content.matrix.rows if of_rows else content.matrix.columns, frame, of_rows)
         _paint_names(painter, content, frame, of_rows, hovered or chosen)
@@ -190,6 +192,14 @@ def _paint_titles(painter: QPainter, frame: Frame) -> None:
         write(
             painter, QRectF(0, cells.bottom() + 3, cells.left() - 7, step), "Precision", RIGHT, muted, "small"
         )
+
+
+def _paint_caution(painter: QPainter, content: Content, frame: Frame) -> None:
+    """Within the picture, so that a copy of it carries the warning too."""
+    results = (matrix.result for matrix in (content.matrix, content.other) if matrix)
+    if found := next((found for result in results for found in score_cautions(result)), None):
+        box = QRectF(0, 0, frame.cells.center().x() - theme.px(38), frame.line)
+        write(painter, box, f"⚠ {SCORE_CAUTIONS[found.code]}", LEFT, theme.colours.warning, "small")
 
 
 def _paint_spans(painter: QPainter, axis: Axis, frame: Frame, of_rows: bool) -> None:

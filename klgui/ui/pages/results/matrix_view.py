@@ -1,12 +1,15 @@
 """A confusion matrix to point at, click, fold and zoom."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from klgui.exploration.explanations.leaderboard import percent
+from klgui.evaluation.cautions import score_cautions
+from klgui.evaluation.results import RunResult
+from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
 from klgui.ui.pages.results.matrix_drawing import Cell, Content, Frame, paint
 from klgui.ui.theme import theme
@@ -86,6 +89,8 @@ class MatrixView(QAbstractScrollArea):
             ):
                 yield name, *map(_plain, values), _plain(rate)
             yield "precision", *map(_plain, content.rates(False)), ""
+            for matrix in filter(None, (content.matrix, content.other)):
+                yield from caution_rows(matrix.result)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.content and self.frame:
@@ -230,7 +235,12 @@ class MatrixView(QAbstractScrollArea):
             else "Precision, how often this answer was right"
         )
         rate = self.content.rates(of_row)[place]
-        return f"{name}\n{meaning}: {rate:.1%}\n95% interval: {ends[0]:.1%} to {ends[1]:.1%}"
+        return f"{name}\n{meaning}: {score_text(rate)}\n95% interval: {' to '.join(map(score_text, ends))}"
+
+
+def caution_rows(result: RunResult) -> list[Sequence[object]]:
+    """For the foot of an exported table of scores."""
+    return [["warning", found.text] for found in score_cautions(result)]
 
 
 def _plain(value: float) -> float | int | str:

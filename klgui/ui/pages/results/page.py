@@ -1,7 +1,6 @@
 """The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
 
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from msgspec.structs import replace as changed
@@ -15,17 +14,16 @@ from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,
     comparison_sentence,
     headline,
-    leaderboard_rows,
+    leaderboard,
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
 from klgui.features.occlusion import OCCLUSION, Occluded
 from klgui.storage.project.manifest import is_whole
-from klgui.ui.context import learned_tree
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.log import in_window_words
 from klgui.ui.pages.results.explanation_summary import ExplanationSummary
 from klgui.ui.pages.results.leaderboard import Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
@@ -33,7 +31,7 @@ from klgui.ui.pages.results.matrix_drawing import Cell
 from klgui.ui.pages.results.refitter import Refitter
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.pages.results.samples_card import SamplesCard
-from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, key_of
+from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
 from klgui.ui.pages.results.side_panel import SidePanel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
@@ -48,6 +46,7 @@ class ResultsPage(Page):
         self.run: FinishedRun | None = None
         self.matrix: Matrix | None = None
         self._board: list[LeaderboardRow] = []
+        self._keys: dict[RunResult, str] = {}
         self._other: Matrix | None = None
         self._tested: Dataset | None = None
         self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
@@ -60,6 +59,7 @@ class ResultsPage(Page):
         )
         self.samples = SamplesCard(context.jobs, self.summary)
         self.exports = RunExports(context, self)
+        self.heading.row.addWidget(self.exports.report_button)
         self.heading.row.addWidget(self.exports.use_button)
         self.back_button = button("← Back to the matrix", self.close_why, "link")
         self.back_button.setObjectName("whyBack")
@@ -85,13 +85,14 @@ class ResultsPage(Page):
         if not runs:
             self._clear()
             return
-        results, outdated = [run.result for run in runs], [self.state.outdated(run) for run in runs]
+        assert self.state.dataset
+        labelling, plan = self.state.dataset.labelling, self.state.plan()
         if not self._board:
             self.heading.set("Ranking the runs…")
             self.start_button.hide()
         self.jobs.start(
-            "standings",
-            lambda progress: leaderboard_rows(results, outdated),
+            "leaderboard",
+            lambda progress: leaderboard(runs, labelling, plan),
             self._ranked,
             on_cancel=self.invalidate,
         )
@@ -108,7 +109,7 @@ class ResultsPage(Page):
     def choose_cell(self, row: int, column: int) -> None:
         assert self.matrix
         cell = self.matrix.rows.names[row], self.matrix.columns.names[column]
-        self._keep(changed(self.shown, run=key_of(self.matrix.result), tab="samples", cell=cell))
+        self._keep(changed(self.shown, run=self._keys[self.matrix.result], tab="samples", cell=cell))
         self._show_cell()
 
     def open_why(self) -> None:
@@ -132,9 +133,10 @@ class ResultsPage(Page):
         self._fit_leaderboard()
 
     def _ranked(self, board: list[LeaderboardRow]) -> None:
-        known = {standing.result for standing in self._board}
-        fresh = known and any(standing.result not in known for standing in board)
-        if fresh and any(s.outdated and key_of(s.result) == self.shown.run for s in board):
+        self._keys = keys_of(run.result for run in self.state.runs)
+        known = {row.result for row in self._board}
+        fresh = known and any(row.result not in known for row in board)
+        if fresh and any(s.outdated and self._keys[s.result] == self.shown.run for s in board):
             self._keep(changed(self.shown, run=""))
         self._board = board
         self._show_run()
@@ -143,12 +145,12 @@ class ResultsPage(Page):
         board, shown = self._board, self.shown
         if not board:
             return
-        keys = [key_of(standing.result) for standing in board]
+        keys = [self._keys[row.result] for row in board]
         place = keys.index(shown.run) if shown.run in keys else 0
-        standing = board[place]
-        result = standing.result
-        others = [s for s in board if s is not standing and s.result.classes == result.classes]
-        other = next((s for s in others if key_of(s.result) == shown.other), None)
+        row = board[place]
+        result = row.result
+        others = [s for s in board if s is not row and s.result.classes == result.classes]
+        other = next((s for s in others if self._keys[s.result] == shown.other), None)
         run = next(run for run in self.state.runs if run.result is result)
         if run is not self.run:
             self.run, self._tested = run, tested_data(run)
@@ -160,16 +162,16 @@ class ResultsPage(Page):
         self._other = self.matrix.for_run(other.result) if other else None
 
         finding, subline = headline(board)
-        self.heading.set(finding, comparison_sentence(standing, other) if other else subline)
-        self._warn(standing)
+        self.heading.set(finding, comparison_sentence(row, other) if other else subline)
+        self._warn(row, other)
         self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
         self.leaderboard.set_board(board, place, board.index(other) if other else -1)
         self._fit_leaderboard()
         self._ranks.ensureVisible(0, int(self.leaderboard.row_box(place).center().y()), 0, theme.px(14))
-        names = standing.name, other.name if other else ""
+        names = row.name, other.name if other else ""
         self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
         self._lower.setStretch(0, 5 if other else 4)
-        self.controls.show_run(self.matrix, others, shown)
+        self.controls.show_run(self.matrix, {self._keys[s.result]: s.name for s in others}, shown)
         self.samples.show_matrix(self.matrix, shown.threshold)
         self._show_cell()
         self.exports.follow(run, self.matrix)
@@ -212,15 +214,18 @@ class ResultsPage(Page):
             else next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
         )
 
-    def _warn(self, standing: LeaderboardRow) -> None:
-        remedy = ("Run again", partial(self.context.navigator.go, "classify")) if standing.outdated else None
-        made = standing.result.description
-        caution = learned_tree.caution(self.state, made.tree) if made.hierarchical else ""
-        lines = filter(None, [standing.outdated, caution, *standing.result.warnings])
-        self.banner.say(in_window_words(" ".join(lines)), "warning", remedy)
+    def _warn(self, row: LeaderboardRow, other: LeaderboardRow | None) -> None:
+        said = [*row.result.diagnostics, *(other.cautions if other else ())]
+        texts = dict.fromkeys(filter(None, [row.outdated, *(found.text for found in said)]))
+        # An outdated run's fixes are about settings that are no longer in force.
+        offered = [] if row.outdated else remedies(self.context, said)
+        if row.outdated and self.state.has_data:
+            offered = [("Run again", self.context.commands.run)]
+        serious = row.outdated or any(found.severity != "note" for found in said)
+        self.banner.say(" ".join(texts), "warning" if serious else "info", *offered)
 
     def _clear(self) -> None:
-        self.jobs.cancel("standings")
+        self.jobs.cancel("leaderboard")
         self.run = self.matrix = self._other = self._listed = self._tested = None
         self._refitter.clear()
         self._board = []
@@ -257,8 +262,8 @@ class ResultsPage(Page):
     def _runs_changed(self) -> None:
         """What is gone must go at once, also while the page is hidden."""
         left = {run.result for run in self.state.runs}
-        self.jobs.cancel("standings")
-        if any(standing.result not in left for standing in self._board):
+        self.jobs.cancel("leaderboard")
+        if any(row.result not in left for row in self._board):
             self._clear()
         self.invalidate()
 
@@ -266,10 +271,10 @@ class ResultsPage(Page):
         self.show_with(changed(self.shown, folded=tuple(sorted(set(self.shown.folded) ^ {group}))))
 
     def _choose_run(self, place: int) -> None:
-        self.show_with(changed(self.shown, run=key_of(self._board[place].result)))
+        self.show_with(changed(self.shown, run=self._keys[self._board[place].result]))
 
     def _compare(self, place: int) -> None:
-        key = key_of(self._board[place].result)
+        key = self._keys[self._board[place].result]
         self._compare_with("" if key == self.shown.other else key)
 
     def _compare_with(self, key: str) -> None:

@@ -1,7 +1,8 @@
 """The report on A4 paper, laid out by Qt."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
@@ -20,6 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgRenderer
 
 from klgui.core.progress import Progress
+from klgui.data.labelling import Labelling
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage.atomic import replacing
 from klgui.storage.report.page import report_html
@@ -31,7 +33,9 @@ _LEAD = 120  # the height of a heading with a few lines under it
 _PICTURE = "\ufffc"  # in the text of a paragraph
 
 
-def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> None:
+def write_pdf(
+    path: Path, runs: Sequence[FinishedRun], progress: Progress, labelling: Labelling, plan: Mapping[str, Any]
+) -> None:
     """It needs no widget, so it can run in a worker."""
     document, names = QTextDocument(), list[str]()
 
@@ -40,7 +44,7 @@ def write_pdf(path: Path, runs: Sequence[FinishedRun], progress: Progress) -> No
         document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(names[-1]), _drawn(svg))
         return names[-1]
 
-    document.setHtml(report_html(runs, progress.part(0, 0.8), picture))
+    document.setHtml(report_html(runs, progress.part(0, 0.8), picture, labelling, plan))
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

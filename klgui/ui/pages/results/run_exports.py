@@ -17,11 +17,13 @@ from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.results.matrix_view import caution_rows
 from klgui.ui.pages.results.settings import SETTINGS
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import plain_tip
 
+_REPORT_TIP = "All the runs, as one web page. The Export menu also has it as PDF."
 _USE_TIP = "Train the chosen method on all the data, and label new samples with it."
 
 
@@ -32,6 +34,7 @@ class RunExports(QObject):
         self._selected: FinishedRun | None = None
         self._matrix: Matrix | None = None
         self.actions: list[QAction] = []
+        self.report_button = button("Save report…", partial(self._report, "html"), tip=_REPORT_TIP)
         self.use_button = button("Use this model…", self._use_model)
         self._add("Report as a web page…", partial(self._report, "html"))
         self._add("Report as PDF…", partial(self._report, "pdf"))
@@ -63,6 +66,7 @@ class RunExports(QObject):
         """The selected run, and its matrix as shown."""
         self._selected, self._matrix = run, matrix
         whole = run is not None and is_whole(run.dataset)
+        self.report_button.setVisible(run is not None)
         self.use_button.setVisible(run is not None)
         self.use_button.setEnabled(whole)
         self.use_button.setToolTip(
@@ -84,19 +88,21 @@ class RunExports(QObject):
         save_as(self._page, f"{self._run.dataset.name} {what}", suffix, start)
 
     def _report(self, suffix: str) -> None:
-        runs = self._context.state.runs
+        state = self._context.state
+        assert state.dataset
+        runs, labelling, plan = state.runs, state.dataset.labelling, state.plan()
 
         def write(path: Path, progress: Progress) -> None:
             from klgui.storage.report.page import write_report
             from klgui.ui.pages.results.report_pdf import write_pdf
 
-            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress)
+            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress, labelling, plan)
 
         self._export("report", suffix, write)
 
     def _matrix_csv(self) -> None:
         assert self._matrix
-        rows = result_tables.confusion_rows(self._matrix.confusion)
+        rows = [*result_tables.confusion_rows(self._matrix.confusion), *caution_rows(self._run.result)]
         self._export("confusion", "csv", lambda path, _: write_csv(path, rows))
 
     def _matrix_latex(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
 from klgui.evaluation.coverage import calibration_error, coverage_curve
-from klgui.exploration.explanations.leaderboard import percent
+from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.exploration.explanations.picks import Picks, behind, disagreements
 from klgui.ui.jobs import Jobs
@@ -138,14 +138,14 @@ class SamplesCard(Card):
         assert self.coverage.curve
         (coverage, accuracy), overall = self.coverage.curve.at(threshold), self.coverage.curve.at(0)[1]
         if not threshold:
-            text = f"It answers every sample, {percent(overall)} rightly. "
+            text = f"It answers every sample, {score_text(overall)} rightly. "
             text += "Drag the handle left to let it say “not sure”."
         elif not coverage:
             text = f"It is never {percent(threshold)} sure, so it would give no answer."
         else:
             text = (
                 f"Saying “not sure” below {percent(threshold)} confidence, it answers {percent(coverage)} "
-                f"of samples, {percent(accuracy)} of them rightly (against {percent(overall)})."
+                f"of samples, {score_text(accuracy)} of them rightly (against {score_text(overall)})."
             )
         self.coverage_line.setText(text)
 

@@ -1,5 +1,6 @@
 """How the page is set."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
@@ -12,7 +13,7 @@ from klgui.ui.context.settings import SettingsKey
 
 
 class ResultsSettings(msgspec.Struct, frozen=True):
-    run: str = ""  # a `key_of`; empty follows the best
+    run: str = ""  # one of `keys_of`; empty follows the best
     other: str = ""  # the run that it is compared with
     matrix: str = END_TO_END
     view: str = "rows"
@@ -25,6 +26,15 @@ class ResultsSettings(msgspec.Struct, frozen=True):
 
 
 SETTINGS = SettingsKey("results", ResultsSettings())
+
+
+def keys_of(results: Iterable[RunResult]) -> dict[RunResult, str]:
+    """Runs that differ only in their groups, filters or class field are told apart by those."""
+    keys: dict[RunResult, str] = {}
+    for result in results:
+        key = key_of(result)
+        keys[result] = digest(key, result.description.labelling) if key in keys.values() else key
+    return keys
 
 
 def key_of(result: RunResult) -> str:

@@ -1,14 +1,14 @@
 """Below the class tree: the test plan, how the matrix is arranged, and what the run chose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, percent, plan_sentence
+from klgui.exploration.explanations.leaderboard import percent, plan_sentence
 from klgui.exploration.explanations.matrices import Matrix, stage_of
 from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
 from klgui.features.occlusion import OCCLUSION
-from klgui.ui.pages.results.settings import ResultsSettings, key_of
+from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.theme import theme
 from klgui.ui.widgets.bars import Ranking, ValueBar
 from klgui.ui.widgets.containers import column_of
@@ -46,14 +46,17 @@ class SidePanel(QWidget):
         ):
             column.addWidget(widget)
 
-    def show_run(self, matrix: Matrix, others: Sequence[LeaderboardRow], shown: ResultsSettings) -> None:
+    def show_run(self, matrix: Matrix, others: Mapping[str, str], shown: ResultsSettings) -> None:
+        """`others` are the names of the runs that it can be compared with, by their keys."""
         result, stage = matrix.result, stage_of(matrix.key)
         share = OCCLUSION.read(result.description.settings)
+        made = result.description
+        whole = made.split.startswith("grouped") and not made.test and made.labelling.group_field
+        kept = f" Each “{made.labelling.group_field}” is a group." if whole else ""
         hidden = f" {share:.0%} of each test image is hidden." if share else ""
-        self.plan.setText(plan_sentence(result) + hidden)
+        self.plan.setText(plan_sentence(result) + kept + hidden)
         self.order.set_value(shown.order)
-        options = {key_of(other.result): other.name for other in others}
-        self.other.set_options({"": "No other run", **options})
+        self.other.set_options({"": "No other run", **others})
         self.other.set_value(shown.other)
         self.other.setVisible(bool(others))
         self._against.setVisible(bool(others))

@@ -5,17 +5,18 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
 from klgui.data.tables.preview import Preview, preview
-from klgui.features.loading import open_data
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.jobs import Failure, Jobs
-from klgui.ui.log import explain
+from klgui.ui.services.data_opener import read
 from klgui.ui.tools.importing.options import (
     DEMO_SECTIONS,
     IMAGE_SECTIONS,
@@ -24,19 +25,19 @@ from klgui.ui.tools.importing.options import (
     Sections,
 )
 from klgui.ui.tools.importing.preview import ImportPreview
-from klgui.ui.widgets.containers import Banner, Card, clear_layout, scrolled
+from klgui.ui.widgets.containers import Banner, Card, Level, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Heading, Label
 
 _PREVIEW, _OPEN = "import-preview", "import"
-_MOST_ANSWERS = 6
 _ROWS_AS_SAMPLES = (
-    " It says which rows belong together. If each row stands alone, add a column that numbers the rows."
+    " The Sample column says which rows belong together. "
+    "If each row stands alone, add a column that numbers the rows."
 )
 
 
 class ImportDialog(QDialog):
-    """`files` are the tables to preview. `error` is why the source did not open as it is."""
+    """`files` are the tables to preview. `fault` is why the dialog was asked for."""
 
     opened = Signal(object)
 
@@ -46,20 +47,18 @@ class ImportDialog(QDialog):
         source: DataSource,
         sections: Sections,
         files: Sequence[Path],
-        error: Exception | None,
+        fault: Diagnostic | None,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
         self._jobs = jobs
         # The fault may lie beyond the previewed rows, so it stands until the settings change.
-        self._refusal = (source, error) if error else None
+        self._refusal = (source, fault) if fault else None
         self.setWindowTitle("Import settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.options = ImportOptions(source, sections)
         self.preview = ImportPreview(jobs, files) if files else None
         self.banner, self.footnote = Banner(closable=False), Label("", "muted", wrap=True)
-        self.answers: dict[str, QPushButton] = {}
-        self._answer_row = QHBoxLayout()
         self.open_button = button("Open", self._open, "primary")
         self.cancel_button = button("Cancel", self.reject)
         self._lay_out(Path(source.location).name)
@@ -67,6 +66,8 @@ class ImportDialog(QDialog):
         if self.preview:
             self.preview.file.changed.connect(self._update)
         self._update()
+        if fault and isinstance(fault.fix, SetOption):
+            self.options.reveal(fault.fix.key)
 
     def done(self, result: int) -> None:
         self._jobs.cancel(_PREVIEW)
@@ -88,7 +89,6 @@ class ImportDialog(QDialog):
         column.setSpacing(10)
         column.addWidget(Heading(f"How to read {name}", "What you leave alone is worked out from the data."))
         column.addWidget(self.banner)
-        column.addLayout(self._answer_row)
         column.addLayout(middle, 1)
         column.addLayout(buttons)
         self.options.setMinimumWidth(320 if self.preview else 460)
@@ -102,7 +102,7 @@ class ImportDialog(QDialog):
         try:
             return self.options.source()
         except KlguiError as error:
-            self._show_problem(error)
+            self._show_problem(error.diagnostic)
             return None
 
     def _update(self) -> None:
@@ -114,29 +114,25 @@ class ImportDialog(QDialog):
         work = partial(_preview, Path(self.preview.file.value()), source)
         self._jobs.start(_PREVIEW, work, partial(self._previewed, source), on_error=self._failed)
 
-    def _known_fault(self, source: DataSource) -> Exception | None:
+    def _known_fault(self, source: DataSource) -> Diagnostic | None:
         return self._refusal[1] if self._refusal and self._refusal[0] == source else None
 
     def _previewed(self, source: DataSource, found: Preview) -> None:
         assert self.preview
         self.options.show_guesses(found, self.preview.file.count() > 1)
         self.preview.show_preview(found, source)
-        self._show_problem(self._known_fault(source) or found.problem)
+        self._show_problem(self._known_fault(source) or (found.problem.diagnostic if found.problem else None))
 
-    def _show_problem(self, error: Exception | None) -> None:
-        clear_layout(self._answer_row)
-        self.answers = {}
-        if not isinstance(error, AmbiguousInputError):
-            # The import settings are these very controls.
-            message = explain(error).replace("in the import settings", "below") if error else ""
-            self.banner.say(message + _ROWS_AS_SAMPLES * ("has no sample column" in message), "warning")
+    def _show_problem(self, problem: Diagnostic | None) -> None:
+        if problem is None:
+            self.banner.clear()
             return
-        self.banner.say(error.question, "info")
-        for choice in error.choices[:_MOST_ANSWERS]:
-            answer = partial(self.options.set_value, error.key, choice)
-            self.answers[choice] = button(choice, answer)
-            self._answer_row.addWidget(self.answers[choice])
-        self._answer_row.addStretch(1)
+        level: Level = (
+            "info" if problem.code == "ambiguous_input" or problem.severity == "note" else "warning"
+        )
+        about_samples = isinstance(problem.fix, ChooseColumn) and problem.fix.role == "sample"
+        text = problem.text + (_ROWS_AS_SAMPLES if about_samples and problem.severity == "error" else "")
+        self.banner.say(text, level, *reading_remedies(problem, DataSource(""), self.options.take))
 
     def _open(self) -> None:
         if (source := self._source()) is None:
@@ -144,7 +140,7 @@ class ImportDialog(QDialog):
         self._set_busy(True)
         self._jobs.start(
             _OPEN,
-            partial(open_data, source),
+            partial(read, source),
             self._succeeded,
             message=f"Opening {Path(source.location).name}",
             on_error=partial(self._refused, source),
@@ -161,23 +157,22 @@ class ImportDialog(QDialog):
 
     def _refused(self, source: DataSource, failure: Failure) -> None:
         self._set_busy(False)
-        if isinstance(failure.error, KlguiError):
-            self._refusal = (source, failure.error)
-            self._show_problem(failure.error)
-        else:
-            self._failed(failure)
+        self._refusal = (source, failure.diagnostic)
+        self._show_problem(failure.diagnostic)
 
     def _failed(self, failure: Failure) -> None:
         self.banner.say(failure.message)
 
 
 def show_import_dialog(
-    context: AppContext, source: DataSource, files: list[Path], error: Exception | None
+    context: AppContext, source: DataSource, files: list[Path], fault: Diagnostic | None
 ) -> None:
+    if fault and fault.file:  # the file at fault is the one to preview
+        files = sorted(files, key=lambda file: not file.as_posix().endswith(f"/{fault.file}"))
     sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
     if source.location.startswith(PREFIX) and context.state.dataset:
         sections = DEMO_SECTIONS[context.state.dataset.kind]
-    dialog = ImportDialog(context.jobs, source, sections, files, error, context.dialog_parent)
+    dialog = ImportDialog(context.jobs, source, sections, files, fault, context.dialog_parent)
     if context.state.runs:
         dialog.footnote.setText("Opening clears the present results.")
     dialog.opened.connect(lambda dataset: context.commands.show_data(dataset))

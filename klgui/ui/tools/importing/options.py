@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 
-from klgui.core.limits import MAX_TREE_DEPTH
-from klgui.core.parameters import Parameter, Value
+from klgui.core.parameters import Parameter
 from klgui.data import images
 from klgui.data.dataset import DataSource
 from klgui.data.tables import settings as tables
@@ -24,34 +24,28 @@ from klgui.ui.wording import ROLE_TITLES
 if TYPE_CHECKING:
     from klgui.data.tables.preview import Preview
 
-LEVEL: Parameter[int | None] = Parameter(
-    "level",
-    "Class level",
-    "The first levels of a nested label are the class, and the rest its subject or scene. By default all.",
-    int,
-    None,
-    minimum=1,
-    maximum=MAX_TREE_DEPTH,
-)
-_CLASSES = (tables.LABELS, tables.LABEL_PATTERN, LEVEL, tables.LABEL_TABLE)
+_CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY)
 _FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING)
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, RANGES)
-_REST = tuple(p for p in PARAMETERS if p not in (*_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
+_REST = tuple(
+    p for p in PARAMETERS if p not in (tables.CHANNELS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS)
+)
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
     "label": "The class that each sample belongs to.",
     "member": "Tells the two movers of a pair apart.",
-    "group": "Samples with the same value here can be kept on one side of a test.",
+    "group": "Samples with the same value here stay on one side of every test.",
 }
 
 Sections = dict[str, tuple[Parameter[Any], ...]]
 TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
+    "Further columns to measure": (tables.CHANNELS,),
     "Layout of the file": _FILE,
-    "Where the classes come from": _CLASSES,
+    "Classes and sheets": _CLASSES,
     "Resampling and filters": _FILTERS,
 }
-IMAGE_SECTIONS: Sections = {"Images": (*images.PARAMETERS, *_CLASSES[1:])}
+IMAGE_SECTIONS: Sections = {"Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES)))}
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
     "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
@@ -73,14 +67,14 @@ class ImportOptions(QWidget):
         if sections is TABLE_SECTIONS:
             column.addWidget(Label("Which column holds what", "section"))
             column.addLayout(self._role_grid())
-        given = {**source.settings, **({LEVEL.key: source.level} if source.level else {})}
+        given = source.settings
         for title, parameters in sections.items():
             form = self.forms[title] = ParameterForm(parameters, given)
             form.changed.connect(self.changed)
             inside = column_of(content := QWidget(), 2)
             inside.addWidget(form)
             if tables.LABEL_TABLE in parameters:
-                choose = button("Choose a table of labels…", self._choose_labels, "link")
+                choose = button("Choose a sheet about the samples…", self._choose_labels, "link")
                 inside.addWidget(choose, 0, Qt.AlignmentFlag.AlignRight)
             fold = self.folds[title] = Fold(title, content)
             fold.toggle.setChecked(len(sections) == 1 or any(p.key in given for p in parameters))
@@ -94,19 +88,28 @@ class ImportOptions(QWidget):
         settings = {key: value for key, value in self._source.settings.items() if key not in offered}
         for form in self.forms.values():
             settings |= form.values()
-        level = settings.pop(LEVEL.key, None)
-        columns, labelled = dict(self._columns), self._source.labelled
-        return DataSource(self._source.location, columns, settings, int(level) if level else None, labelled)
+        return replace(self._source, columns=dict(self._columns), settings=settings)
 
     def field(self, key: str) -> Choice | QLineEdit:
         return next(form.fields[key] for form in self.forms.values() if key in form.fields)
 
-    def set_value(self, key: str, value: Value) -> None:
+    def take(self, changes: DataSource) -> None:
+        """Its columns and settings, as if the user had entered them."""
+        self._source = replace(self._source, settings={**self._source.settings, **changes.settings})
+        for key, value in changes.settings.items():
+            if form := self.reveal(key):
+                form.set_value(key, value)
+        self._columns |= changes.columns
+        self.changed.emit()
+
+    def reveal(self, key: str) -> ParameterForm | None:
+        """Unfold the form that has the setting, if one has."""
         for title, form in self.forms.items():
             if key in form.fields:
                 self.folds[title].toggle.setChecked(True)
-                form.set_value(key, value)
-        self.changed.emit()
+                form.fields[key].setFocus()
+                return form
+        return None
 
     def show_guesses(self, preview: Preview, in_folder: bool) -> None:
         unset = {"sample": "(each file)", "label": "(not a column)"} if in_folder else {}
@@ -146,5 +149,5 @@ class ImportOptions(QWidget):
         self.changed.emit()
 
     def _choose_labels(self) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Choose a table of labels")[0]:
-            self.set_value(tables.LABEL_TABLE.key, path)
+        if path := QFileDialog.getOpenFileName(self, "Choose a sheet about the samples")[0]:
+            self.take(DataSource("", settings={tables.LABEL_TABLE.key: path}))

@@ -12,7 +12,6 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
-from klgui.ui.log import in_window_words
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice, button
@@ -75,7 +74,7 @@ class ImportPreview(QWidget):
         classes = counted(len(tree.classes()), "class", "classes")
         skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in preview.skipped[:1]]
         title = f"They give {counted(len(samples), NOUNS[preview.kind])} in {classes}"
-        self.samples_card.set_title(title, in_window_words(" ".join([*preview.notes[:3], *skipped])))
+        self.samples_card.set_title(title, " ".join([*(d.text for d in preview.diagnostics[:3]), *skipped]))
         self.gallery.set_samples(
             Dataset(name="", kind=preview.kind, samples=samples, source=source).with_tree(tree),
             range(len(samples)),

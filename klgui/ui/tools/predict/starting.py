@@ -25,11 +25,11 @@ def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
 
 
 def open_model(context: AppContext, path: Path) -> None:
-    at_hand = context.state.dataset
+    at_hand = context.state.dataset if context.state.has_data else None
 
     def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
         trained = load_model(path)
-        return at_hand if at_hand and at_hand.digest == trained.data_digest else None, trained
+        return trained.training_data(at_hand), trained
 
     def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
         remember(DataSource(str(path)))

@@ -1,12 +1,11 @@
 """A model's own window: drop in new samples, see their labels, ask why, and export them."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
@@ -14,15 +13,13 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QFrame,
     QHBoxLayout,
-    QInputDialog,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 from shiboken6 import isValid
 
-from klgui.core.errors import AmbiguousInputError, KlguiError
-from klgui.core.parameters import Value
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, DataSource
@@ -32,19 +29,19 @@ from klgui.models.prediction import Predictions, open_several, predict_samples
 from klgui.models.training import ModelBundle
 from klgui.storage.model_file import save_model
 from klgui.storage.spreadsheet import write_csv
+from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.tools.predict.listing import PredictionList
-from klgui.ui.widgets.containers import Banner, column_of
+from klgui.ui.widgets.containers import Banner, Level, column_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.dialogs import save_as
-from klgui.ui.widgets.labels import Heading, Label, plain_tip
+from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.widgets.status_bar import StatusBar
 
 _THINGS = {"images": "images", "tracks": "tracks", "pairs": "tracks of pairs", "table": "samples"}
-_SUGGESTION = re.compile(r" If [^.]*, say so with --set (\w+)=(\w+)\.")
-_OPTIONS = re.compile(r" [A-Z][^.]*--(?:set|column) [^.]*\.?")  # a sentence of advice for the command line
+_AS_IN_TRAINING = DataSource("")
 
 
 class PredictionWindow(QDialog):
@@ -57,7 +54,7 @@ class PredictionWindow(QDialog):
         self.setWindowTitle(f"Label new data with {trained.title} – klgui")
         self.setAcceptDrops(True)
         self._trained, self._jobs, self._channel = trained, jobs, f"label-{id(self)}"
-        self._training = training and training.with_tree(trained.description.tree)
+        self._training = training
         self._taught: Batch | None = None
         self.found: Predictions | None = None
         self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
@@ -76,8 +73,9 @@ class PredictionWindow(QDialog):
         self.finished.connect(lambda: jobs.cancel(self._channel))
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 740)))
 
-    def open_paths(self, paths: Sequence[str], settings: dict[str, Value] | None = None) -> None:
-        trained, sources = self._trained, [DataSource(path, settings=settings or {}) for path in paths]
+    def open_paths(self, paths: Sequence[str], given: DataSource = _AS_IN_TRAINING) -> None:
+        """`given` holds the columns and settings in which these files differ from the training data."""
+        trained, sources = self._trained, [replace(given, location=path) for path in paths]
 
         def work(progress: Progress) -> Predictions:
             reading, labelling = progress.parts(1, 2)
@@ -87,9 +85,9 @@ class PredictionWindow(QDialog):
         self._jobs.start(
             self._channel,
             work,
-            partial(self._show, paths, settings or {}),
+            partial(self._show, paths, given),
             message="Reading the new data",
-            on_error=partial(self._refused, paths, settings or {}),
+            on_error=partial(self._refused, paths, given),
             lasting=True,
         )
 
@@ -108,7 +106,7 @@ class PredictionWindow(QDialog):
         if paths := QFileDialog.getOpenFileNames(self, "Open files to label")[0]:
             self.open_paths(paths)
 
-    def _show(self, paths: Sequence[str], settings: dict[str, Value], found: Predictions) -> None:
+    def _show(self, paths: Sequence[str], given: DataSource, found: Predictions) -> None:
         self.found, dataset = found, found.dataset
         self._stack.setCurrentIndex(1)
         self.export_button.show()
@@ -116,35 +114,26 @@ class PredictionWindow(QDialog):
         self._sum_up()
         skipped = listed((f"{item.source} ({item.reason})" for item in dataset.skipped), 2)
         # What was assumed in reading is in the tooltip; the banner keeps to what needs attention.
-        urgent = [note for note in dataset.notes if "training data" in note or note.startswith("Warning")]
-        lines = [found.warning(), *urgent, f"Skipped: {skipped}." if skipped else ""]
-        self._say(" ".join(filter(None, lines)), "warning", paths, settings)
-        self.heading.finding.setToolTip("\n".join(dataset.notes))
+        urgent = [d for d in found.diagnostics if d.severity != "note" or d.code == "extra_columns"]
+        self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
+        self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
 
-    def _refused(self, paths: Sequence[str], settings: dict[str, Value], failure: Failure) -> None:
-        if isinstance(error := failure.error, AmbiguousInputError):
-            question = plain_tip(error.question)
-            choice, chosen = QInputDialog.getItem(self, "klgui", question, error.choices, editable=False)
-            if chosen:
-                self.open_paths(paths, {**settings, error.key: choice})
-        else:
-            message = str(error) if isinstance(error, KlguiError) else failure.message
-            self._say(message, "error", paths, settings)
+    def _refused(self, paths: Sequence[str], given: DataSource, failure: Failure) -> None:
+        level: Level = "info" if failure.diagnostic.code == "ambiguous_input" else "error"
+        self._say([failure.diagnostic], level, paths, given)
 
     def _say(
         self,
-        message: str,
-        level: Literal["warning", "error"],
+        diagnostics: Sequence[Diagnostic],
+        level: Level,
         paths: Sequence[str],
-        settings: dict[str, Value],
+        given: DataSource,
+        more: str = "",
     ) -> None:
-        """A unit that the engine suggests as an option becomes a link here."""
-        remedy = None
-        if match := _SUGGESTION.search(message):
-            key, unit = match.groups()
-            remedy = f"Read it as {unit}", partial(self.open_paths, paths, {**settings, key: unit})
-        message = _OPTIONS.sub("", _SUGGESTION.sub("", message))
-        self.banner.say(message, level, remedy)
+        """Each fix that names its choices reads the same files again."""
+        read = partial(self.open_paths, paths)
+        offered = [remedy for found in diagnostics for remedy in reading_remedies(found, given, read)]
+        self.banner.say(" ".join([*(found.text for found in diagnostics), more]).strip(), level, *offered)
 
     def _sum_up(self) -> None:
         found = self.found
@@ -179,7 +168,10 @@ class PredictionWindow(QDialog):
                     self.status.summary.setText(f"Saved {path}")
 
             def failed(failure: Failure) -> None:
-                (self.banner.say if isValid(self) else jobs.failed.emit)(failure.message)
+                if isValid(self):
+                    self.banner.say(failure.message)
+                else:
+                    jobs.failed.emit(failure)
 
             work = partial(save_model, self._trained, path)
             jobs.start(

@@ -49,7 +49,7 @@ def test_the_dendrogram_becomes_the_hierarchy_with_a_warning_and_an_undo(explore
     press(view.use_button)
     assert page.state.dataset.tree.find("Learned 1").classes() == ["heavier", "heavy"]
     assert "has seen all the data" in view.banner.text()
-    press(view.banner.remedy_button)
+    press(view.banner.buttons[0])
     assert page.state.dataset.tree == before and view.banner.isHidden()
 
 

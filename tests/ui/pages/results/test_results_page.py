@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
 from klgui.core.diagnostics import warning
+from klgui.evaluation.experiment import Experiment
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
@@ -42,9 +43,9 @@ def test_a_cell_shows_its_samples_and_explains_the_first(show_runs, pair_runs, c
     made = page.result.decisions
     assert page.samples.cell_title.text() == "Families taken for couples"
     assert set(page.samples.gallery.indices) == set(made.sample[(made.truth == 2) & (made.predicted == 1)])
-    verdict = page.why.explainer.explanation.verdict
-    assert verdict.case.sample.name == page.result.samples[page.samples.gallery.indices[0]]
-    assert verdict.contest.names == ("couples", "families") and page.summary.pulls.isVisible()
+    trace = page.why.explainer.explanation.trace
+    assert trace.case.sample.name == page.result.samples[page.samples.gallery.indices[0]]
+    assert trace.pair.names == ("couples", "families") and page.summary.pulls.isVisible()
 
 
 def test_groups_fold_and_unfold_by_clicks(show_runs, pair_runs, click):
@@ -104,7 +105,7 @@ def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
         ]
     )
     assert page.banner.text() == "Twins."
-    page.state.set_plan({"seed": 1})
+    page.state.set_experiment(Experiment(seed=1))
     settle(page.jobs)
     assert page.banner.isVisible() and page.banner.text() == "Made under older settings. Twins."
 

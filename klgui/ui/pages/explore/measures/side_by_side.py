@@ -11,7 +11,7 @@ from klgui.data.dataset import Dataset
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES
 from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.exploration.measures import agreement
-from klgui.exploration.measures.agreement import Disagreement, Verdict
+from klgui.exploration.measures.agreement import Disagreement, MeasureRanking
 from klgui.exploration.measures.scenes import figure
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
@@ -46,7 +46,12 @@ class MeasureColumn(Card):
         )
 
     def show_verdict(
-        self, verdict: Verdict, dimensions: Sequence[str], dataset: Dataset, found: Sequence[Disagreement]
+        self,
+        verdict: MeasureRanking,
+        dimensions: Sequence[str],
+        dataset: Dataset,
+        found: Sequence[Disagreement],
+        alike: np.ndarray | None,
     ) -> None:
         measure, values = verdict.measure, verdict.dimensions
         ranks, longest = agreement.ranks(values), max(float(values.max()), 1e-12)
@@ -65,7 +70,7 @@ class MeasureColumn(Card):
         )
         self._ranking_area.setMaximumHeight(self.ranking.minimumSizeHint().height() + 2)
         colours = [leaf.colour for leaf in dataset.tree.leaves() if leaf.enabled]
-        self.heat_map.set_matrix(verdict.matrix, dataset.classes, colours, measure.unit)
+        self.heat_map.set_matrix(verdict.matrix, dataset.classes, colours, measure.unit, alike=alike)
         self.heat_map.set_chosen(next((each.pair for each in found if each.pair), None))
         for exporter, what in zip(self._exporters, ("Dimensions", "Pairs of classes"), strict=True):
             exporter.set_name(f"{what} by {measure.title}")
@@ -76,6 +81,7 @@ class SideBySide(Pane):
         super().__init__(context)
         self._summary: Summary | None = None
         self._histograms: tuple[int, float, tuple[int, ...]] = (0, 0.0, ())
+        self._alike: tuple[bool | None, np.ndarray | None] = (None, None)
         self.columns = [MeasureColumn(name) for name in HEADLINE]
         self.scope = Segmented(_SCOPES, "Rank the dimensions for")
         self.notes, self._well = Label("", "muted", wrap=True), QFrame()
@@ -94,13 +100,19 @@ class SideBySide(Pane):
             self._summary, self._histograms = summary, (bins, smoothing, tuple(dimensions))
             self.invalidate()
 
+    def set_alike(self, sides: bool | None, classes: np.ndarray | None) -> None:
+        """Whether A and B, and each two classes, differ by no more than chance."""
+        if sides != self._alike[0] or classes is not self._alike[1]:
+            self._alike = sides, classes
+            self.invalidate()
+
     def refresh(self) -> None:
         dataset, summary, (bins, smoothing, places) = self.state.dataset, self._summary, self._histograms
         a, b, every = self.state.a, self.state.b, self.scope.value() == "all"
-        if dataset is None or summary is None:
-            self._show_only("Measuring…")
-        elif len(dataset.classes) < 2 or a is None or b is None:
+        if dataset is None or len(dataset.classes) < 2 or a is None or b is None:
             self._show_only("There is nothing to compare", "Switch on two or more classes at the left.")
+        elif summary is None:
+            self._show_only("Measuring…")
         elif not places:
             self._show_only("There is nothing to compare", "Tick one or more dimensions at the left.")
         else:
@@ -114,7 +126,7 @@ class SideBySide(Pane):
                     return summary.select(dataset.tree, side.name)
                 return summary.select_sample(side.sample)
 
-            def work(progress: Progress) -> tuple[list[Verdict], str, list[Disagreement]]:
+            def work(progress: Progress) -> tuple[list[MeasureRanking], str, list[Disagreement]]:
                 sides = None if every else (select(a), select(b))
                 verdicts = [
                     agreement.verdict(summary, dataset.tree, sides, each, bins, smoothing, places, progress)
@@ -168,10 +180,15 @@ class SideBySide(Pane):
         dataset: Dataset,
         dimensions: Sequence[str],
         between: str,
-        verdicts: Sequence[Verdict],
+        verdicts: Sequence[MeasureRanking],
         finding: str,
         found: Sequence[Disagreement],
     ) -> None:
+        sides, classes = self._alike
+        if self.scope.value() == "sides" and sides:
+            finding = "A and B do not differ by more than chance"
+        elif self.scope.value() == "all" and classes is not None and classes.all():
+            finding = "The classes do not differ by more than chance"
         self.heading.set(finding, f"Dimensions are ranked {between}. Click a cell to compare those two.")
         lines = [("" if d.dimension is None else "◆ ") + ("□ " if d.pair else "") + d.sentence for d in found]
         self.notes.setText(
@@ -179,7 +196,7 @@ class SideBySide(Pane):
         )
         self._well.show()
         for column, verdict in zip(self.columns, verdicts, strict=True):
-            column.show_verdict(verdict, dimensions, dataset, found)
+            column.show_verdict(verdict, dimensions, dataset, found, classes)
             column.show()
 
     def _choose_pair(self, row: int, column: int) -> None:

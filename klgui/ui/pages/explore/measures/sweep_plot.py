@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip
 
 from klgui.evaluation.methods import METHODS
-from klgui.exploration.measures.sweeps import AXES, TRAINING, Axis, Point
+from klgui.exploration.explanations.leaderboard import score_text
+from klgui.exploration.measures.sweeps import AXES, TRAINING, Point, SweepAxis
 from klgui.features.occlusion import OCCLUSION
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
@@ -28,7 +29,7 @@ class SweepPlot(Plot):
 
     def show_curves(
         self,
-        axis: Axis,
+        axis: SweepAxis,
         values: tuple[float, ...],
         methods: Sequence[str],
         points: Sequence[Point],
@@ -51,7 +52,9 @@ class SweepPlot(Plot):
         points = sorted(
             (p for line in self.lines.values() for p in line if p.value == value), key=_best_first
         )
-        rows = (f"{METHODS[p.method].title}: {p.score:.1%} ({p.low:.0%} to {p.high:.0%})" for p in points)
+        rows = (
+            f"{METHODS[p.method].title}: {score_text(p.score)} ({p.low:.0%} to {p.high:.0%})" for p in points
+        )
         return "\n".join([f"With {self._axis.caption(value)}", *rows])
 
     def viewportEvent(self, event: QEvent) -> bool:

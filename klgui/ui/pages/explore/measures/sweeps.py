@@ -1,6 +1,5 @@
 """Accuracy against one setting, drawn as it arrives."""
 
-import copy
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,12 +9,14 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.data.field_choice import require_classes
+from klgui.evaluation.cautions import LEAKS
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import METHODS, methods_for
 from klgui.evaluation.splits import Plan
 from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.choices import Choices
+from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.context.sweeps import SweepRecord
 from klgui.ui.jobs import Failure
@@ -56,18 +57,24 @@ class Sweeps(Pane):
         self._size_controls()
         self._restore()
 
+    def invalidate(self) -> None:
+        """Until the next refresh, Run would start the sweep that was set before."""
+        self._sweep = None
+        self.jobs.cancel("sweep-estimate")
+        self._show_activity()
+        super().invalidate()
+
     def refresh(self) -> None:
         dataset, axis = self.state.dataset, AXES.get(self.axis.value())
         if dataset is None or axis is None:
             return
-        self._sweep = None
         self._duration.setText("")
-        self.jobs.cancel("sweep-estimate")
         self._draw()
         try:
+            require_classes(dataset)
             runs = self._runs()
         except KlguiError as error:
-            self.banner.say(str(error))
+            self.banner.say(error.diagnostic.text)
             return
 
         def prepare(progress: Progress) -> tuple[Sweep, float]:
@@ -84,10 +91,12 @@ class Sweeps(Pane):
         self.invalidate()
 
     def rows(self) -> list[Sequence[Any]]:
-        record = self.state.sweeps.get(self.axis.value())
-        header = ["Method", AXES[self.axis.value()].label, "Balanced accuracy", "95% low", "95% high"]
-        points = record.points if record else ()
-        return [header, *([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in points)]
+        record = self.state.sweeps.get(self.axis.value(), SweepRecord())
+        return [
+            ["Method", AXES[self.axis.value()].label, "Balanced accuracy", "95% low", "95% high"],
+            *([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in record.points),
+            *(["warning", found.text] for found in record.cautions),
+        ]
 
     def _lay_out(self) -> None:
         column = column_of(ticks := QWidget(), 6)
@@ -136,12 +145,12 @@ class Sweeps(Pane):
         """For those methods or the ticked ones, with what the Classify page has set."""
         dataset = self.state.dataset
         assert dataset
-        choices = copy.copy(self.state.experiment or Choices.usual(dataset))
-        choices.methods = list(methods) or [name for name, box in self.methods.items() if box.isChecked()]
-        choices.mode = "flat" if choices.mode == "both" else choices.mode
+        experiment = resolved(self.state.experiment, dataset)
+        experiment.methods = list(methods) or [name for name, box in self.methods.items() if box.isChecked()]
+        experiment.mode = "flat" if experiment.mode == "both" else experiment.mode
         if self.plan.value() == "quick":
-            choices.split, choices.test = _QUICK_SPLIT, None
-        return tuple(request.description for request in choices.requests(dataset))
+            experiment.split, experiment.test = _QUICK_SPLIT if dataset.groups is None else "grouped:2", None
+        return tuple(run.description for run in experiment.runs(dataset))
 
     def _prepared(self, found: tuple[Sweep, float]) -> None:
         self._sweep, seconds = found
@@ -197,10 +206,13 @@ class Sweeps(Pane):
         finding, detail = sweep_finding(axis, record.points) if record.points else ("", "")
         if finding and not record.complete:
             finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."
+        if any(found.code in LEAKS for found in record.cautions):
+            detail = f"These scores may be too high. {detail}"
         self.heading.set(
             finding or f"How does accuracy depend on {axis.title.lower()}?", detail or axis.sentence
         )
         notes = ["Made under older settings or classes."] if self._outdated(record) else []
+        notes += [found.text for found in record.cautions]
         for gap in record.gaps[:1]:
             more = f" ({len(record.gaps) - 1} more points are missing.)" if len(record.gaps) > 1 else ""
             notes.append(f"{METHODS[gap.method].title} with {axis.caption(gap.value)}: {gap.reason}{more}")
@@ -215,7 +227,9 @@ class Sweeps(Pane):
             return True
         # The data may have been moved, and which plan is chosen here is plain to see.
         ignored = {"source": now[0].source, "split": now[0].split, "test": now[0].test}
-        return now != tuple(replace(run, **ignored) for run in record.runs)
+        if not record.runs[0].labelling.gives_same_results(now[0].labelling):
+            return True
+        return now != tuple(replace(run, labelling=now[0].labelling, **ignored) for run in record.runs)
 
 
 def _small_print(record: SweepRecord) -> str:

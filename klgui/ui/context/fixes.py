@@ -1,0 +1,108 @@
+"""A diagnostic's fix as buttons."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import cast
+
+from msgspec.structs import replace
+
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
+from klgui.core.errors import KlguiError
+from klgui.data.dataset import DataSource
+from klgui.data.field_choice import class_fields, group_fields
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.widgets.containers import Remedy
+from klgui.ui.wording import ROLE_TITLES, field_caption
+
+MOST_CHOICES = 6
+_CAPTIONS = {
+    "label_table": "Use {}",
+    "channels": "Measure {}",
+    "length_unit": "Read it as {}",
+    "time_unit": "Read it as {}",
+}
+
+
+def remedies(context: AppContext, diagnostics: Iterable[Diagnostic]) -> list[Remedy]:
+    """For diagnostics about the open data or a run on it."""
+    found: dict[str, Callable[[], object]] = {}
+    for diagnostic in diagnostics:
+        found |= dict(_remedies(context, diagnostic))
+    return list(found.items())[:MOST_CHOICES]
+
+
+def reading_remedies(
+    diagnostic: Diagnostic, source: DataSource, read: Callable[[DataSource], object]
+) -> list[Remedy]:
+    """One for each choice that the fix names: it reads `source` again in that way."""
+    fix, ways = diagnostic.fix, {}
+    if isinstance(fix, SetOption):
+        caption = _CAPTIONS.get(fix.key, f"{_import_titles().get(fix.key, fix.key)}: {{}}")
+        caption = "{}" if diagnostic.code == "ambiguous_input" else caption
+        for value in fix.choices:
+            ways[caption.format(value)] = replace(source, settings={**source.settings, fix.key: value})
+    elif isinstance(fix, ChooseColumn):
+        for header in fix.choices:
+            caption = f"{ROLE_TITLES.get(fix.role, fix.role)}: {header or 'no column'}"
+            ways[caption] = replace(source, columns={**source.columns, fix.role: header})
+    return [(caption, partial(read, way)) for caption, way in list(ways.items())[:MOST_CHOICES]]
+
+
+def relabel(context: AppContext, change: Callable[[], object]) -> None:
+    """Make a change of the labelling that the engine may refuse."""
+    try:
+        change()
+    except KlguiError as error:
+        context.notifier.show(error.diagnostic.text)
+
+
+def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
+    state, fix, dataset = context.state, diagnostic.fix, context.state.dataset
+    if fix is None or dataset is None or not state.has_data:
+        return []
+    if isinstance(fix, UseSplit):
+        return [
+            (
+                "Run with whole groups" if fix.split.startswith("grouped") else f"Run with {fix.split}",
+                partial(_run_with, context, fix.split),
+            )
+        ]
+    if isinstance(fix, SetOption) and fix.key not in _import_titles():
+        return [("See the parameters", partial(context.navigator.go, "classify"))]
+    about_fields = isinstance(fix, ChooseColumn) and fix.role in ("label", "group")
+    if about_fields and (fields := _field_remedies(context, cast(ChooseColumn, fix))):
+        return fields
+    direct = reading_remedies(diagnostic, dataset.source, context.commands.open)
+    title = _import_titles()[fix.key] if isinstance(fix, SetOption) else "Import settings"
+    return direct or [(f"{title}…", partial(context.commands.mend_import, dataset.source, diagnostic))]
+
+
+def _field_remedies(context: AppContext, fix: ChooseColumn) -> list[Remedy]:
+    """A field becomes the class or the group at once, with no new reading."""
+    state, dataset = context.state, context.state.dataset
+    assert dataset
+    if fix.role == "label":
+        names = [name for name in fix.choices or class_fields(dataset) if name in dataset.fields]
+        return [
+            (field_caption(dataset, name), partial(relabel, context, partial(state.set_class_field, name)))
+            for name in names
+            if name != dataset.labelling.class_field
+        ]
+    return [
+        (f"Keep {name or 'nothing'} together", partial(state.set_group_field, name))
+        for name in fix.choices or group_fields(dataset)
+        if not name or name in group_fields(dataset)
+    ]
+
+
+def _run_with(context: AppContext, split: str) -> None:
+    from klgui.evaluation.experiment import Experiment
+
+    context.state.set_experiment(replace(context.state.experiment or Experiment(), split=split, test=None))
+    context.commands.run()
+
+
+def _import_titles() -> dict[str, str]:
+    from klgui.features.loading import PARAMETERS
+
+    return {parameter.key: parameter.title for parameter in PARAMETERS}

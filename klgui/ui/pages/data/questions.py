@@ -1,0 +1,89 @@
+"""The one question that stands between freshly opened data and an honest test."""
+
+from functools import partial
+
+from klgui.core.diagnostics import Diagnostic, SetOption
+from klgui.data.dataset import Dataset
+from klgui.data.field_choice import class_fields, group_fields
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import MOST_CHOICES, relabel, remedies
+from klgui.ui.context.settings import SettingsKey
+from klgui.ui.widgets.containers import Banner
+from klgui.ui.wording import NOUNS, field_caption
+
+_DECLINED = SettingsKey("declined", list[str]())  # the questions that were answered with no
+
+
+class Question(Banner):
+    """In turn: join a sheet? Which field is the class? What is kept together? Then it offers to run."""
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(closable=False)
+        self.setAccessibleName("Question")
+        self._context, self._state, self._asked = context, context.state, False
+        self._state.data_replaced.connect(self._start_afresh)
+
+    def ask(self) -> None:
+        dataset, declined = self._state.dataset, self._state.settings.get(_DECLINED)
+        assert dataset
+        noun, group = NOUNS[dataset.kind], dataset.labelling.group_field
+        offers = [found for found in dataset.diagnostics if offers_sheet(found)]
+        if offers and "sheet" not in declined:
+            no = ("No", partial(self._decline, "sheet"))
+            self.say(offers[0].text, "info", *remedies(self._context, offers[:1]), no)
+        elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):
+            self._asked = True
+            answers = (
+                (
+                    field_caption(dataset, name),
+                    partial(relabel, self._context, partial(self._state.set_class_field, name)),
+                )
+                for name in fields[:MOST_CHOICES]
+            )
+            self.say("Which field is the class, the thing to tell apart?", "info", *answers)
+        elif not group and "group" not in declined and (fields := _possible_groups(dataset)):
+            self._asked = True
+            self.say(
+                f"If several {noun}s come from one subject or object, scores run too high. "
+                "Which field should tests keep together?",
+                "info",
+                *(
+                    (field_caption(dataset, name), partial(self._state.set_group_field, name))
+                    for name in fields
+                ),
+                ("None of these", partial(self._decline, "group")),
+            )
+        elif self._asked and not self._state.runs and len(dataset.classes) > 1:
+            kept = f", with each “{group}” kept together" if group else ""
+            text = f"Ready to tell “{dataset.labelling.class_field}” apart{kept}."
+            self.say(text, "info", ("Run now", self._context.commands.run))
+        else:
+            self.clear()
+
+    def _decline(self, question: str) -> None:
+        self._state.settings.put(_DECLINED, [*self._state.settings.get(_DECLINED), question])
+        self.ask()
+
+    def _start_afresh(self) -> None:
+        self._asked = False
+
+
+def offers_sheet(found: Diagnostic) -> bool:
+    return isinstance(found.fix, SetOption) and found.fix.key == "label_table" and bool(found.fix.choices)
+
+
+def _other_classes(dataset: Dataset) -> list[str]:
+    return [name for name in class_fields(dataset) if name != dataset.labelling.class_field]
+
+
+def _possible_groups(dataset: Dataset) -> list[str]:
+    """Fields with several values within most classes. Any other would take whole classes out of training.
+
+    Subjects mostly belong to one class each, so such fields come first.
+    """
+    labelled = [sample for sample in dataset.samples if sample.label]
+    least = 1.5 * len({sample.label for sample in labelled})
+    fields = group_fields(dataset)[:MOST_CHOICES]
+    pairs = {name: len({(sample.label, sample.fields.get(name)) for sample in labelled}) for name in fields}
+    suited = (name for name in fields if pairs[name] > least)
+    return sorted(suited, key=lambda name: pairs[name] > len(dataset.fields[name]))

@@ -1,0 +1,162 @@
+"""A row for each sample, with its class, fields and summary numbers. Cells are worded only when drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
+
+from klgui.core.text import natural_key
+from klgui.data.dataset import Dataset, Dimension
+from klgui.ui.theme import theme
+from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.table import Index, PlainTable
+
+if TYPE_CHECKING:
+    from klgui.features.summaries import SampleTable
+
+_ROOT = QModelIndex()
+_Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
+_CLASS = 1  # its column
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str
+    text: Callable[[int], str]  # of the sample at an index
+    numbers: np.ndarray | None = None
+
+    def sort_keys(self, indices: np.ndarray) -> np.ndarray:
+        """NaN for an empty cell. Text that is all numbers sorts as numbers, and other text naturally."""
+        if self.numbers is not None:
+            return self.numbers[indices]
+        texts = list(map(self.text, indices.tolist()))
+        distinct = set(texts) - {""}
+        try:
+            keys = {text: float(text) for text in distinct}
+        except ValueError:
+            keys = {text: float(place) for place, text in enumerate(sorted(distinct, key=natural_key))}
+        return np.array([keys.get(text, np.nan) for text in texts])
+
+
+class SampleModel(QAbstractTableModel):
+    columns: Sequence[Column] = ()
+    indices = np.empty(0, np.intp)  # of the samples, in the order shown
+    colour_of: Callable[[int], int | None]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.indices)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        column, sample = self.columns[index.column()], int(self.indices[index.row()])
+        if role == _Role.DisplayRole:
+            return column.text(sample) or "–"
+        if role == _Role.ToolTipRole:
+            return plain_tip(column.text(sample))
+        if role == _Role.TextAlignmentRole and column.numbers is not None:
+            return _Align.AlignRight | _Align.AlignVCenter
+        if role == _Role.DecorationRole and index.column() == _CLASS:
+            place = self.colour_of(sample)
+            return QColor(theme.colours.border) if place is None else theme.class_colour(place)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        if role == _Role.TextAlignmentRole and self.columns[section].numbers is not None:
+            return _Align.AlignRight | _Align.AlignVCenter
+        return self.columns[section].title if role == _Role.DisplayRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Empty cells come last either way, and ties keep their order."""
+        if 0 <= column < len(self.columns):
+            keys = self.columns[column].sort_keys(self.indices)
+            self.beginResetModel()
+            descending = order == Qt.SortOrder.DescendingOrder
+            self.indices = self.indices[np.argsort(-keys if descending else keys, kind="stable")]
+            self.endResetModel()
+
+
+class SampleTableView(PlainTable):
+    """Signals carry a sample's index in its data set."""
+
+    selected = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Table of samples")
+        self.content = SampleModel(self)
+        self.setModel(self.content)
+        self.verticalHeader().hide()
+        self.setIconSize(QSize(10, 10))
+        self.horizontalHeader().setStretchLastSection(False)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.selectionModel().currentRowChanged.connect(self._row_chosen)
+
+    def set_samples(
+        self, dataset: Dataset | None, indices: np.ndarray, summaries: SampleTable | None
+    ) -> None:
+        """The sorting stays with its column, while that is there."""
+        model, header = self.content, self.horizontalHeader()
+        place = header.sortIndicatorSection()
+        sorted_by = model.columns[place].title if 0 <= place < len(model.columns) else None
+        leaves = {label: leaf for leaf in dataset.tree.leaves() for label in leaf.labels} if dataset else {}
+        samples = dataset.samples if dataset else ()
+        model.beginResetModel()
+        model.columns, model.indices = _columns(dataset, summaries) if dataset else (), np.sort(indices)
+        model.colour_of = lambda i: leaf.colour if (leaf := leaves.get(samples[i].label)) else None
+        model.endResetModel()
+        titles = [column.title for column in model.columns]
+        self.sortByColumn(titles.index(sorted_by) if sorted_by in titles else -1, header.sortIndicatorOrder())
+        self.fit()
+
+    def current(self) -> int | None:
+        row = self.currentIndex().row()
+        return int(self.content.indices[row]) if row >= 0 else None
+
+    def _row_chosen(self) -> None:
+        if (index := self.current()) is not None:
+            self.selected.emit(index)
+
+
+def _columns(dataset: Dataset, summaries: SampleTable | None) -> list[Column]:
+    samples, labelling = dataset.samples, dataset.labelling
+    names = {label: leaf.name for leaf in dataset.tree.leaves() for label in leaf.labels}
+    # The class field has a column of its own only where it says something else.
+    repeats = not labelling.corrections and all(label == name for label, name in names.items())
+    title = f"{labelling.class_field} (class)" if repeats and labelling.class_field else "Class"
+
+    def field(name: str) -> Column:
+        return Column(name, lambda i: samples[i].fields.get(name, ""))
+
+    def measured(dimension: Dimension, values: np.ndarray) -> Column:
+        title = dimension.caption + (f" ({dimension.unit})" if dimension.unit else "")
+        return Column(title, lambda i: _number(values[i]), values)
+
+    # A sheet's key repeats the sample's name, and a field with one value tells least.
+    fields = [
+        name
+        for name in sorted(dataset.fields, key=lambda name: len(dataset.fields[name]) == 1)
+        if not (repeats and name == labelling.class_field)
+        and any(sample.fields.get(name, sample.name) != sample.name for sample in samples)
+    ]
+    return [
+        Column("Sample", lambda i: samples[i].name),
+        Column(title, lambda i: names.get(samples[i].label, "")),
+        *map(field, fields),
+        *(map(measured, summaries.columns, summaries.values.T) if summaries else ()),
+    ]
+
+
+def _number(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

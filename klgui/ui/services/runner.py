@@ -1,0 +1,74 @@
+"""Runs an experiment in the background, and adds each run to the state as it ends."""
+
+from collections.abc import Callable, Iterator
+
+from klgui.core.progress import Progress
+from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_all
+from klgui.evaluation.finished import FinishedRun
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.experiment import resolved
+from klgui.ui.context.fixes import remedies
+from klgui.ui.log import diagnose
+
+
+def run_experiment(context: AppContext) -> None:
+    """What is set on the Classify page, without the runs that would only give the same again."""
+    dataset, experiment = context.state.dataset, context.state.experiment
+    assert dataset
+    if experiment and (not experiment.methods or experiment.test == ""):
+        context.navigator.go("classify")
+        return
+    # A second data set may have changed on disk.
+    done = [
+        run.result.description
+        for run in context.state.runs
+        if run.test is None and not run.outdated(dataset.labelling, {})
+    ]
+    _start(
+        context, lambda: [r for r in resolved(experiment, dataset).runs(dataset) if r.description not in done]
+    )
+
+
+def run_preset(context: AppContext, name: str) -> None:
+    dataset = context.state.dataset
+    assert dataset
+    _start(context, lambda: Experiment.of_preset(name).runs(dataset))
+
+
+def _start(context: AppContext, plan: Callable[[], list[PlannedRun]]) -> None:
+    state, navigator, dataset = context.state, context.navigator, context.state.dataset
+    assert dataset
+    if context.jobs.busy("run"):
+        # A second click must not throw away a long run; Cancel does that.
+        context.notifier.show("A run is under way. Wait for it, or cancel it in the status bar.", "info")
+        return
+    started_on: str | None = navigator.step
+    failures: list[str] = []
+
+    def work(progress: Progress) -> Iterator[FinishedRun | FailedRun]:
+        if runs := plan():
+            yield from run_all(runs, dataset, progress)
+
+    def show_results() -> None:
+        """Once, and only if the user has stayed where they were."""
+        nonlocal started_on
+        if navigator.step == started_on:
+            navigator.go("results")
+        started_on = None
+
+    def arrived(outcome: FinishedRun | FailedRun) -> None:
+        if isinstance(outcome, FailedRun):
+            problem = diagnose(outcome.error)
+            failures.append(outcome.headline)
+            context.notifier.show(" ".join([*failures, problem.text]), "error", *remedies(context, [problem]))
+            return
+        others = [run for run in state.runs if run.result.description != outcome.result.description]
+        state.set_runs([*others, outcome])
+        show_results()
+
+    def ended(_: None) -> None:
+        if not failures:
+            show_results()
+
+    context.notifier.clear()
+    context.jobs.start("run", work, ended, message="Getting ready", on_partial=arrived)
