@@ -72,7 +72,7 @@ def raster_sketch(raster: Raster) -> bytes:
 
 def _sketch(grey: np.ndarray) -> np.ndarray:
     small = Image.fromarray(np.fmax(grey[..., 0], 0)).resize((SKETCH_SIDE,) * 2, Image.Resampling.BILINEAR)
-    return np.append(small, min(grey.shape[:2])).astype(np.float16)
+    return np.append(np.asarray(small), min(grey.shape[:2])).astype(np.float16)
 
 
 def _pixels(raster: Raster, colour: bool, levels: Levels | None = None) -> np.ndarray:
