@@ -52,9 +52,8 @@ class Data:
 def opened(data: Data) -> Dataset:
     dataset = open_data(DataSource(data.location, settings=dict(data.settings)), Progress())
     groups = [(parent, names.split(",")) for parent, names in (item.split("=", 1) for item in data.parents)]
-    return dataclasses.replace(
-        dataset, samples=dataset.samples[:: data.every], tree=dataset.tree.with_parents(groups)
-    )
+    thinned = dataclasses.replace(dataset, samples=dataset.samples[:: data.every])
+    return thinned.with_tree(dataset.tree.with_parents(groups))
 
 
 class Record:
@@ -115,16 +114,19 @@ def coil(record: Record, location: str) -> None:
 
 
 def occlusion(record: Record, location: str) -> None:
-    shares = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
+    shares = (0.0, 0.1, 0.2, 0.3, 0.5)
     data = images(location, "grey", 64, every=3)
+
+    def score(method: str, occluder: str, share: float) -> str:
+        hiding: dict[str, Value] = {"occlusion": share, "occluder": occluder} if share else {}
+        return f"{record.score(data, method, 'views:8', {**PRESET, **hiding}):.1f}"
+
     rows = [
-        [
-            f"`{method}`",
-            *(f"{record.score(data, method, 'views:8', {**PRESET, 'occlusion': s}):.1f}" for s in shares),
-        ]
-        for method in ("kl-svm", "gmm-ml", "chi2-svm", "rbf-svm", "linear-svm")
+        [occluder, f"`{method}`", *(score(method, occluder, share) for share in shares)]
+        for occluder in ("black", "grey", "texture")
+        for method in ("kl-vote", "kl-svm", "rbf-svm")
     ]
-    print_table(["Hidden", *(f"{share:.0%}" for share in shares)], rows)
+    print_table(["Occluder", "Hidden", *(f"{share:.0%}" for share in shares)], rows)
 
 
 def tracks(record: Record, location: str, parents: Sequence[str], split: str) -> None:

@@ -13,12 +13,13 @@ from klgui.classifiers.nearest_class import NEAREST_CLASS
 from klgui.classifiers.neighbours import KNN
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.classifiers.svm import SVM
+from klgui.classifiers.vote import VOTE
 from klgui.densities.catalogue import DENSITIES
 from klgui.features.extractor import FEATURES
 from klgui.measures.catalogue import MEASURES
 
 # Those that take one view of the data, and so can be chosen by the setting `classifier`.
-CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD)}
+CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, VOTE)}
 
 
 def classifier_of(method: ResolvedMethod) -> Classifier:

@@ -40,6 +40,14 @@ class WindowModel:
     note: str
 
 
+@dataclass(frozen=True)
+class WindowVotes:
+    """The windows of an image that had a vote."""
+
+    corners: np.ndarray  # (windows, 3): top, left and side
+    votes: np.ndarray  # (windows, choices), in nats
+
+
 def shapley(terms: np.ndarray, rows: np.ndarray, margins: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """What each term adds to the margin, on average over orders of switching the terms on.
 

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from msgspec import Struct
 
-from klgui.classifiers.contributions import Contributions, WindowModel
+from klgui.classifiers.contributions import Contributions, WindowModel, WindowVotes
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
@@ -91,6 +91,9 @@ class DecisionHead(Struct, frozen=True, eq=False):
         return None
 
     def window_model(self, question: Question) -> WindowModel | None:
+        return None
+
+    def window_votes(self, question: Question) -> WindowVotes | None:
         return None
 
     def posteriors(self, evidence: Any, progress: Progress) -> np.ndarray:

@@ -13,6 +13,7 @@ from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
+from klgui.features.pretrained import weights
 
 
 @click.command()
@@ -65,8 +66,12 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
     if not 0 <= not_sure <= 1:
         raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.", "bad_usage")
     path = None if output is None else writable(output, data, model)
+    given = dict(request.settings)
+    if folder := given.pop(weights.PRETRAINED.key, None):  # only says where the model's network lies
+        with progress_bar("Checking the network") as progress:
+            weights.locate(str(folder), progress)
     trained = load_model(Path(model))
-    fixed = [key for key, value in request.settings.items() if trained.description.settings.get(key) != value]
+    fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
         raise KlguiError(
             f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"

@@ -34,7 +34,8 @@ def confounded(
     for name, values in fields.items():
         # A level of the label is the class's own name.
         if all(
-            value == label or value in levels(label) for value, label in set(zip(values, labels, strict=True))
+            value in (label, "") or value in levels(label)
+            for value, label in set(zip(values, labels, strict=True))
         ):
             continue
         numbers: dict[str, int] = {}

@@ -1,11 +1,25 @@
 """Every density, by name."""
 
+from klgui.densities.embedding import EMBEDDING
 from klgui.densities.fisher import FISHER, TOP
 from klgui.densities.histogram import HISTOGRAM, JOINT_HISTOGRAM
 from klgui.densities.holistic import HOLISTIC
 from klgui.densities.mixture import MIXTURE
 from klgui.densities.parametric import GAUSSIAN, PRODUCT
+from klgui.densities.typical_windows import TYPICAL_WINDOWS
 
 DENSITIES = {
-    d.name: d for d in (HISTOGRAM, JOINT_HISTOGRAM, GAUSSIAN, PRODUCT, MIXTURE, FISHER, TOP, HOLISTIC)
+    d.name: d
+    for d in (
+        HISTOGRAM,
+        JOINT_HISTOGRAM,
+        GAUSSIAN,
+        PRODUCT,
+        MIXTURE,
+        FISHER,
+        TOP,
+        HOLISTIC,
+        TYPICAL_WINDOWS,
+        EMBEDDING,
+    )
 }

@@ -130,6 +130,7 @@ class Density:
     image_feature: str = "dct"
     kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
     cost: DensityCost = DensityCost()
+    only_feature: str | None = None  # where no other will do
     revision: int = 1  # raise it when the same bags and settings give other densities
 
     def fit(

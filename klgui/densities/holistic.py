@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 from PIL import Image
 
-from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
@@ -59,10 +58,6 @@ class WholeImages(Encoder, frozen=True, eq=False):
 def fit_whole(
     extractor: Extractor, training: Training, settings: Settings, progress: Progress
 ) -> WholeImages:
-    if extractor.feature != "pixels":
-        raise KlguiError(
-            f"Whole-image methods work on pixels, not on features={extractor.feature}.", "unsuited_method"
-        )
     shapes = training.batch.spread(32).map(
         lambda picture: decoded(picture, extractor.settings).shape, progress
     )
@@ -79,6 +74,7 @@ HOLISTIC = Density(
     fit_whole,
     (HOLISTIC_SIZE,),
     image_feature="pixels",
+    only_feature="pixels",
     kinds=("images",),
     cost=DensityCost(1.0, 0.0, 2.5),
 )

@@ -9,14 +9,14 @@ from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
+from klgui.evaluation.image_views import image_views
 from klgui.evaluation.method import Method
 from klgui.features.extractor import Extractor
-from klgui.features.pixels import in_colour
+from klgui.features.pretrained.weights import PRETRAINED
 from klgui.features.selection import DIMENSIONS
 
 MOST_SEPARATE = 16  # with more dimensions than this, their weights could not be learned steadily
 MOST_CORRELATED = 32
-LEAST_WINDOWS = 16  # fewer are no distribution
 
 
 class AutoMethod(Method):
@@ -24,7 +24,7 @@ class AutoMethod(Method):
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         if dataset.kind == "images":
-            views, pairwise, spread = _image_views(dataset), False, 0.7
+            views, pairwise, spread = image_views(dataset, settings), False, 0.7
         else:
             # More views to weigh leave more room to fit noise, so these keep closer to their priors.
             views, pairwise, spread = _row_views(dataset, settings), True, 0.4
@@ -32,7 +32,7 @@ class AutoMethod(Method):
         return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
-        return [] if dataset.kind == "images" else [DIMENSIONS]
+        return [PRETRAINED] if dataset.kind == "images" else [DIMENSIONS]
 
 
 def _view(title: str, recipe: Recipe, prior: float, least_rows: int = 0) -> Recipe:
@@ -41,26 +41,6 @@ def _view(title: str, recipe: Recipe, prior: float, least_rows: int = 0) -> Reci
 
 def _recipe(dataset: Dataset, **settings: Value) -> Recipe:
     return recipe_for(dataset, settings)[0]
-
-
-def _image_views(dataset: Dataset) -> list[Recipe]:
-    def fisher(feature: str) -> Recipe:
-        return _recipe(dataset, features=feature, density="fisher", variance_floor=40.0)
-
-    colour = in_colour(dataset.resolved_settings)
-    pixels = _recipe(dataset, density="joint-histogram", measure="diffusion", bins=16 if colour else 64)
-    return [
-        _view("Fine shapes, whatever the lighting", fisher("contrast"), 1.0, LEAST_WINDOWS),
-        _view("Coarse shapes and their height", fisher("coarse"), 1.0, LEAST_WINDOWS),
-        _view(
-            "What lies where" + (", in colour" if colour else ""),
-            fisher("layout"),
-            2.0 if colour else 1.0,
-            LEAST_WINDOWS,
-        ),
-        _view("Mix of colours" if colour else "Mix of greys", pixels, 0.5 if colour else 0.2),
-        _view("The whole picture", _recipe(dataset, density="holistic", holistic_size=32), 0.15),
-    ]
 
 
 def _row_views(dataset: Dataset, settings: Settings) -> list[Recipe]:

@@ -32,8 +32,8 @@ CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", str
 
 def densities_for(dataset: Dataset, feature: str) -> list[Density]:
     count = len(Extractor.of(dataset, {FEATURE.key: feature}).dimensions)
-    unsuited = {"holistic": feature != "pixels", "joint-histogram": count > JOINT_DIMENSIONS}
-    return [d for d in DENSITIES.values() if dataset.kind in d.kinds and not unsuited.get(d.name)]
+    suited = (d for d in DENSITIES.values() if dataset.kind in d.kinds and d.only_feature in (None, feature))
+    return [d for d in suited if d.name != "joint-histogram" or count <= JOINT_DIMENSIONS]
 
 
 def measures_on(density: Density) -> list[Measure]:
@@ -43,7 +43,8 @@ def measures_on(density: Density) -> list[Measure]:
 
 def classifiers_on(density: Density) -> list[Classifier]:
     """Those whose `uses_measure` is false need none."""
-    return [c for c in CLASSIFIERS.values() if c.densities is None or density.name in c.densities]
+    suited = (c for c in CLASSIFIERS.values() if c.densities is None or density.name in c.densities)
+    return [c for c in suited if measures_on(density) or not c.uses_measure]
 
 
 def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
@@ -55,13 +56,16 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
         )
     usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
     extractor = Extractor.of(dataset, {**usual, **settings})
+    if density.only_feature not in (None, extractor.feature):
+        text = f"density={density.name} works on {density.only_feature}, not on features={extractor.feature}."
+        raise KlguiError(text, "unsuited_method")
     measure = checked_measure(density, classifier, settings)
     return Recipe.of(extractor, density, measure, settings, classifier.parameters), classifier
 
 
 def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:
     if classifier not in classifiers_on(density):
-        suited = " or ".join(classifier.densities or ())
+        suited = " or ".join(d.name for d in DENSITIES.values() if classifier in classifiers_on(d))
         raise KlguiError(
             f"classifier={classifier.name} needs density={suited}, not {density.name}.", "unsuited_method"
         )

@@ -86,7 +86,8 @@ class SingleMethod(Method):
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
         free = [DENSITY, MEASURE] if self.density is None else []
         free += [CLASSIFIER] if self.classifier is None else []
-        choosable = len(extractor.features_for(dataset.kind)) > 1 and self.density != "holistic"
+        fixed = self.density is not None and DENSITIES[self.density].only_feature
+        choosable = len(extractor.features_for(dataset.kind)) > 1 and not fixed
         return [
             *([extractor.FEATURE] if choosable else []),
             *free,

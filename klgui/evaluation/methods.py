@@ -18,7 +18,7 @@ from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.method import Method as Method
 from klgui.evaluation.method import SingleMethod
 from klgui.features import extractor
-from klgui.features.occlusion import OCCLUSION
+from klgui.features.occlusion import OCCLUDER, OCCLUSION
 from klgui.measures.catalogue import MEASURES
 
 PARAMETERS: tuple[Parameter[Any], ...] = tuple(
@@ -27,6 +27,7 @@ PARAMETERS: tuple[Parameter[Any], ...] = tuple(
             PRESET,
             *extractor.PARAMETERS,
             OCCLUSION,
+            OCCLUDER,
             BINS_B,
             DENSITY,
             MEASURE,
@@ -152,6 +153,15 @@ METHODS: dict[str, Method] = {
             "likelihood",
             "mixture",
             None,
+        ),
+        SingleMethod(
+            "kl-vote",
+            "Windows vote",
+            "Each window votes for the class with the most similar ones, so a hidden part costs little.",
+            _CURVES,
+            "vote",
+            "typical-windows",
+            kinds=("images",),
         ),
         SingleMethod(
             "fisher-svm",

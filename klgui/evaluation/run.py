@@ -27,7 +27,7 @@ from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.loading import open_test_data
-from klgui.features.occlusion import OCCLUSION, Occluded
+from klgui.features.occlusion import OCCLUDER, OCCLUSION, as_tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +66,13 @@ class Trial:
             class_members(dataset)
             tested = open_test_data(description.test, dataset, progress)
             splits, test_batch = [Split(used, np.flatnonzero(tested.targets >= 0))], Batch.of_dataset(tested)
-        if share := OCCLUSION.read(description.settings):
+        if OCCLUSION.read(description.settings):
             if dataset.kind != "images":
                 raise KlguiError(
                     f"Occlusion hides part of an image, and {dataset.name} holds {dataset.kind}.",
                     "unsuited_test_data",
                 )
-            test_batch = Batch.of(
-                [Occluded(picture, share, description.seed) for picture in test_batch.contents]
-            )
+            test_batch = Batch.of(as_tested(test_batch.contents, description.settings, description.seed))
         method = method or resolve(description.method, dataset, description.settings)
         return cls(description, dataset, tested, splits, batch, test_batch, method, forks_of(description))
 
@@ -124,7 +122,7 @@ class Trial:
             del model  # before the next is fitted, to halve the peak
         parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
-            parameters[OCCLUSION.key] = OCCLUSION.read(description.settings)
+            parameters |= {p.key: p.read(description.settings) for p in (OCCLUSION, OCCLUDER)}
         return RunResult(
             description=description,
             title=title,

@@ -11,17 +11,20 @@ from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
 from klgui.classifiers.neighbours import NeighboursHead
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
+from klgui.classifiers.vote import VoteHead, WindowTransformer
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.dataset import Motion, Observations
 from klgui.data.images.pictures import ArrayPicture
+from klgui.densities.embedding import Embeddings
 from klgui.densities.fisher import FisherVectors, TopVectors
 from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
 from klgui.densities.scaling import Scaling
+from klgui.densities.typical_windows import TypicalWindows
 from klgui.measures.comparison import Comparison
 from klgui.models.novelty import NoveltyDetector
 from klgui.models.probes import Probes
@@ -50,11 +53,14 @@ RECORDS: codec.Table = {
     "fisher-vectors": FisherVectors,
     "top-vectors": TopVectors,
     "whole-images": WholeImages,
+    "typical-windows": TypicalWindows,
+    "embeddings": Embeddings,
     # Transformers
     "density-reader": DensityTransformer,
     "divergence-reader": DivergenceTransformer,
     "event-reader": EventTransformer,
     "bag-reader": BagTransformer,
+    "window-transformer": WindowTransformer,
     "fused-reader": FusedTransformer,
     # Decision heads
     "nearest-class": NearestClassHead,
@@ -62,6 +68,7 @@ RECORDS: codec.Table = {
     "kernel-machine": KernelMachine,
     "sequential-bayes": BayesHead,
     "most-likely": LikelihoodHead,
+    "vote-head": VoteHead,
     "fused-machine": FusedMachine,
 }
 
@@ -78,6 +85,8 @@ def load_model(path: Path) -> ModelBundle:
         same = not parts and (
             trained.probes is None or trained.probes.hold_for(trained.model, trained.novelty)
         )
+    except KlguiError:
+        raise
     except (LookupError, ValueError, TypeError) as error:
         raise container.damaged(path, "model", f"its parts do not fit: {error}") from error
     if not same:

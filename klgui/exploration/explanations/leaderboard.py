@@ -165,7 +165,11 @@ def _title(result: RunResult, results: Sequence[RunResult]) -> str:
         made = run.description
         chosen, split = made.labelling, made.test.location if made.test else made.split
         filters = {field: "/".join(values) for field, values in chosen.where.items()}
-        labelling = {"class": chosen.class_field, "keeping together": chosen.group_field or "nothing", **filters}
+        labelling = {
+            "class": chosen.class_field,
+            "keeping together": chosen.group_field or "nothing",
+            **filters,
+        }
         return {**labelling, **made.settings, "split": split, "seed": made.seed}
 
     key = (result.title, result.description.hierarchical)

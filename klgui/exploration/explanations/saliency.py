@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from klgui.classifiers.contributions import WindowModel
+from klgui.classifiers.contributions import WindowModel, WindowVotes
 from klgui.core.cache import digest
 from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
@@ -59,14 +59,30 @@ class MaskedPicture:
 class PullMap:
     values: np.ndarray  # a grid to stretch over the image; positive pulls towards the winner
     note: str
+    # Where windows vote: for each pixel the stage's choice that most of its windows voted for, or -1.
+    voted: np.ndarray | None = None
 
 
 def pull_map(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> PullMap:
     """By the head's own model of windows, or else by hiding each part in turn."""
+    if votes := trace.head.window_votes(trace.question):
+        return _by_votes(votes, trace, shown_pixels(trace, picture).shape)
     if windows := trace.head.window_model(trace.question):
         return PullMap(_by_windows(windows, picture), windows.note)
     note = "Approximate: each part was hidden in turn, and the classifier asked again."
     return PullMap(_by_hiding(trace, picture, progress), note)
+
+
+def _by_votes(windows: WindowVotes, trace: PredictionTrace, shape: tuple[int, ...]) -> PullMap:
+    winner, rival = trace.question.pair
+    firsts = windows.votes.argmax(1)
+    chosen = np.unique(firsts)
+    pulls = _painted(windows.corners, windows.votes[:, [winner]] - windows.votes[:, [rival]], shape)[..., 0]
+    voted = np.full(shape[:2], -1)
+    if len(chosen):
+        shares = _painted(windows.corners, firsts[:, None] == chosen, shape)
+        voted = np.where(shares.any(2), trace.pair.stage.seen_choices[chosen][shares.argmax(2)], -1)
+    return PullMap(pulls, "Exact: each window's vote. Flat windows have none.", voted)
 
 
 def _by_windows(windows: WindowModel, picture: DecodedPicture) -> np.ndarray:
@@ -75,7 +91,7 @@ def _by_windows(windows: WindowModel, picture: DecodedPicture) -> np.ndarray:
     bag, corners = extractor.bag(picture), extractor.corners(picture)
     assert corners is not None
     seen = ~np.isnan(bag).any(1)
-    rows, (tops, lefts, sides) = encoder.scaling.rows(bag[seen])[: seen.sum()], corners[seen].T
+    rows = encoder.scaling.rows(bag[seen])[: seen.sum()]
     pulls = sum(
         (
             w * log_density(m, rows, encoder.scaling.floor)
@@ -83,18 +99,23 @@ def _by_windows(windows: WindowModel, picture: DecodedPicture) -> np.ndarray:
         ),
         np.zeros(len(rows)),
     )
-    height, width = decoded(picture, extractor.settings).shape[:2]
+    return _painted(corners[seen], pulls[:, None], decoded(picture, extractor.settings).shape)[..., 0]
+
+
+def _painted(corners: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Shape (height, width, columns): the mean of `values` over the windows that cover each pixel, or 0."""
+    (tops, lefts, sides), (height, width) = corners.T, shape[:2]
     bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
     # Marking each square's four corners and summing up paints all the squares at once.
-    marks = np.zeros((height + 1, width + 1, 2))
+    marks = np.zeros((height + 1, width + 1, values.shape[1] + 1))
     for down, across, sign in (
         (tops, lefts, 1),
         (tops, rights, -1),
         (bottoms, lefts, -1),
         (bottoms, rights, 1),
     ):
-        np.add.at(marks, (down, across), sign * np.column_stack([pulls, np.ones(len(pulls))]))
-    sums, counts = np.moveaxis(marks.cumsum(0).cumsum(1)[:-1, :-1], 2, 0)
+        np.add.at(marks, (down, across), sign * np.column_stack([values, np.ones(len(values))]))
+    sums, counts = np.split(marks.cumsum(0).cumsum(1)[:-1, :-1], [-1], axis=2)
     return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
 
 
