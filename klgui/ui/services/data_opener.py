@@ -27,6 +27,7 @@ def read(source: DataSource, progress: Progress) -> Dataset:
     dataset = open_data(source, progress, need_classes=False)
     if not class_fields(dataset):  # else the Data page asks which field is the class
         require_classes(dataset)
+    _ = dataset.diagnostics, dataset.targets  # cached now, off the window's thread
     return dataset
 
 

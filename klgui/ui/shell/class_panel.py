@@ -57,6 +57,7 @@ class ClassPanel(QWidget):
         self.unlabelled = button(
             "", role="link", tip="They take no part in training or testing. Click to see them."
         )
+        self.unlabelled.setStyleSheet("margin-left: 5px;")
         self.edit_button = button("Edit", role="link", tip="Group, rename, merge or switch off classes")
         self.edit_button.setMenu(self.menu)
 

@@ -101,4 +101,4 @@ def _spread(dimension: DimensionSummary) -> str:
     decimals = max(1 - math.floor(math.log10(std)), 0) if std else 2
     form = f",.{decimals}f" if decimals <= 4 and max(abs(mean), std) < 1e6 else ".3g"
     unit = f"({dimension.unit})" if dimension.unit[:1].isdigit() else dimension.unit
-    return f"{mean:{form}} ± {std:{form}} {unit}".strip()
+    return f"{mean:z{form}} ± {std:{form}} {unit}".strip()

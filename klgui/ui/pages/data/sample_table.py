@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
-from klgui.core.text import natural_key
 from klgui.data.dataset import Dataset, Dimension
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ROOT = QModelIndex()
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
+_DIGITS = re.compile("[0-9]+")
 _CLASS = 1  # its column
 
 
@@ -40,7 +41,7 @@ class Column:
         try:
             keys = {text: float(text) for text in distinct}
         except ValueError:
-            keys = {text: float(place) for place, text in enumerate(sorted(distinct, key=natural_key))}
+            keys = {text: float(place) for place, text in enumerate(_in_natural_order(list(distinct)))}
         return np.array([keys.get(text, np.nan) for text in texts])
 
 
@@ -156,6 +157,12 @@ def _columns(dataset: Dataset, summaries: SampleTable | None) -> list[Column]:
         *map(field, fields),
         *(map(measured, summaries.columns, summaries.values.T) if summaries else ()),
     ]
+
+
+def _in_natural_order(texts: list[str]) -> list[str]:
+    """As by `natural_key`, which takes too long for 100,000 names."""
+    padded = [_DIGITS.sub(lambda digits: digits[0].zfill(30), text.casefold()) for text in texts]
+    return [texts[place] for place in sorted(range(len(texts)), key=padded.__getitem__)]
 
 
 def _number(value: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
+from klgui.evaluation.cautions import SCORE_CAUTIONS
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, score_text, words_for
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
@@ -144,8 +145,8 @@ class Leaderboard(PaintedPlot):
 
     def _note(self, row: LeaderboardRow) -> str:
         note = row.verdict if len(self.board) > 1 else ""
-        if row.flag:
-            note = row.flag if row.outdated else " · ".join(filter(None, [f"⚠ {row.flag}", note]))
+        cautions = [f"⚠ {SCORE_CAUTIONS[found.code]}" for found in row.cautions[:1]]
+        note = " · ".join(filter(None, [*cautions, row.flag if row.outdated else note]))
         if self.other >= 0 and row in (self.board[self.current], self.board[self.other]):
             return f"{note} · shown {'1st' if row is self.board[self.current] else '2nd'}"
         return note
