@@ -23,9 +23,6 @@ class AmbiguousInputError(KlguiError):
     def __init__(self, question: str, key: str, choices: Sequence[str], file: str = "") -> None:
         fix = SetOption(key, tuple(choices), advice="Settle it with {flag}")
         super().__init__(question, "ambiguous_input", fix, file)
-        self.question = question
-        self.key = key
-        self.choices = tuple(choices)
 
 
 class Cancelled(Exception):

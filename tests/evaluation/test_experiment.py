@@ -66,7 +66,7 @@ def test_a_plan_that_splits_groups_says_so_and_is_never_the_best():
     (said,) = leaking.result.diagnostics
     assert (said.code, type(said.fix), said.fix.split) == ("shared_groups", UseSplit, "grouped:5")
     assert sound.result.diagnostics == ()
-    board = leaderboard([leaking, sound], dataset.labelling, {})
+    board = leaderboard([leaking, sound], dataset.labelling, Experiment(split="kfold:4").plan(dataset))
     assert [row.result for row in board] == [sound.result, leaking.result] and board[1].flag
     page = report_html([sound, leaking], Progress())
     assert score_text(sound.result.balanced_accuracy) in headline(board)[0] and headline(board)[

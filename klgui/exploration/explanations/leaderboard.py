@@ -68,10 +68,20 @@ def leaderboard(
 
     `labelling` and `plan`, from `Experiment.plan`, are what is set now. An empty plan outdates nothing.
     """
-    return leaderboard_rows([run.result for run in runs], [run.outdated(labelling, plan) for run in runs])
+    outdated = [run.outdated(labelling, plan) for run in runs]
+    current = [run for run, why in zip(runs, outdated, strict=True) if why is None]
+    if plan and current and all(leaks(run.result) for run in current):
+        # Choosing a split that leaks does not outdate the sound runs.
+        outdated = [
+            why if leaks(run.result) else run.outdated(labelling, {**plan, "split": run.plan.get("split")})
+            for run, why in zip(runs, outdated, strict=True)
+        ]
+    return leaderboard_rows([run.result for run in runs], outdated)
 
 
-def leaderboard_rows(results: Sequence[RunResult], outdated: Sequence[Diagnostic | None]) -> list[LeaderboardRow]:
+def leaderboard_rows(
+    results: Sequence[RunResult], outdated: Sequence[Diagnostic | None]
+) -> list[LeaderboardRow]:
     """The best first. Runs that leak follow the sound ones, and outdated runs come last."""
     ranked = sorted(
         zip(results, outdated, strict=True),
