@@ -1,6 +1,6 @@
 """How often the paired test calls two equally good methods different, on simulated data.
 
-python benchmarks/false_alarms.py [--draws 400]
+python benchmarks/false_alarms.py [--draws 200]
 
 Each sample has two dimensions that tell its class equally well. One method sees the first and the other the
 second, so by symmetry neither is better. With groups, samples share most of their noise.
@@ -18,7 +18,7 @@ from klgui.evaluation.run import run
 from klgui.evaluation.statistics import paired_test
 
 SIZES = {"equal": (60, 60), "10:1": (200, 20)}
-PLANS = (("holdout:0.5x1", 1), ("kfold:2", 1), ("kfold:5", 1), ("holdout:0.3x10", 1), ("grouped:5", 4))
+PLANS = (("holdout:0.5x1", 1), ("kfold:2", 1), ("kfold:5", 1), ("holdout:0.3x4", 1), ("grouped:5", 4))
 
 
 def simulated(sizes: tuple[int, int], per_group: int, gaps: tuple[float, float], seed: int) -> Dataset:
@@ -56,7 +56,7 @@ def called_different(dataset: Dataset, split: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400)
+    parser.add_argument("--draws", type=int, default=200)
     draws = parser.parse_args().draws
     print("| Classes | Plan | Equally good | One far better |\n|---|---|---|---|")
     for name, sizes in SIZES.items():

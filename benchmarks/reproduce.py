@@ -114,7 +114,7 @@ def coil(record: Record, location: str) -> None:
 
 
 def occlusion(record: Record, location: str) -> None:
-    shares = (0.0, 0.1, 0.2, 0.3, 0.5)
+    shares = (0.0, 0.1, 0.3)
     data = images(location, "grey", 64, every=3)
 
     def score(method: str, occluder: str, share: float) -> str:

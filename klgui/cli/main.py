@@ -1,5 +1,6 @@
 """The commands together, and what becomes of an error."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -49,6 +50,9 @@ def window(open_window: OpenWindow, request: Request, data: str) -> int:
 
 
 def run_command(arguments: Sequence[str], open_window: OpenWindow) -> int:
+    # Redirected output takes the system's code page, which may lack a character of a name or a unit.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     first = arguments[0]
     is_data = first not in commands.commands and not first.startswith("-")
     # A lone word is data; one followed by another is more likely a mistyped command.

@@ -4,6 +4,7 @@ Code decides by `code`, `severity` and the type of `fix`, never by the wording. 
 control: the command line shows the fix as a flag, and the window shows it as a button.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -30,7 +31,7 @@ class SetOption(Fix, frozen=True):
 
     @property
     def flags(self) -> list[str]:
-        return [f"--set {self.key}={value}" for value in self.choices or [self.placeholder]]
+        return [_flag("--set", self.key, value) for value in self.choices or [self.placeholder]]
 
 
 class ChooseColumn(Fix, frozen=True):
@@ -41,7 +42,7 @@ class ChooseColumn(Fix, frozen=True):
 
     @property
     def flags(self) -> list[str]:
-        return [f"--column {self.role}={header}" for header in self.choices or ["HEADER"]]
+        return [_flag("--column", self.role, header) for header in self.choices or ["HEADER"]]
 
 
 class UseSplit(Fix, frozen=True):
@@ -70,6 +71,11 @@ class Diagnostic(Struct, frozen=True):
         """As the command line's JSON gives it."""
         flags = self.fix.flags if self.fix else []
         return {"code": self.code, "severity": self.severity, "text": self.sentence, "fix": flags}
+
+
+def _flag(option: str, key: str, value: str) -> str:
+    """Ready to type: double quotes keep a name with spaces or brackets whole in every shell."""
+    return f'{option} "{key}={value}"' if re.search(r"[\s()&|;<>]", value) else f"{option} {key}={value}"
 
 
 def note(code: str, text: str, fix: Fix | None = None, file: str = "") -> Diagnostic:

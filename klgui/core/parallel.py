@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
-import numpy  # noqa: F401  Loads the BLAS library that the controller must find.
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import ThreadpoolController
 
@@ -39,6 +38,8 @@ def _core_count() -> int:
 
 @cache
 def _controller() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, which is found only once it is loaded.
+
     return ThreadpoolController()
 
 

@@ -20,6 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+        _flush_folder(path.parent)
     except OSError as error:
         raise KlguiError(
             f"Could not write {path}: {error.strerror or error}. Choose another place.", "cannot_write"
@@ -27,3 +28,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _flush_folder(folder: Path) -> None:
+    """So that the new name outlasts a power cut. Windows and some network drives cannot do this."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,8 +1,10 @@
 """A run as the command line that repeats it."""
 
+import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -18,7 +20,15 @@ from klgui.features.loading import open_data
 def command_line(run: FinishedRun, progress: Progress) -> str:
     """Quoted for this system's shell."""
     words = ["klgui", *arguments(run, progress)]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+    return for_cmd(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def for_cmd(words: Sequence[str]) -> str:
+    """For Windows' cmd.exe, which obeys some characters outside quotes and loses track at an inner one."""
+    line = subprocess.list2cmdline(words)
+    if any('"' in word or "%" in word for word in words):
+        return re.sub(r'[&|<>^()%"]', r"^\g<0>", line)
+    return re.sub(r'"[^"]*"|([&|<>^()])', lambda found: f"^{found[1]}" if found[1] else found[0], line)
 
 
 def arguments(run: FinishedRun, progress: Progress) -> list[str]:

@@ -138,3 +138,9 @@ def test_commands_do_not_import_qt():
 def test_without_a_display_it_points_to_the_command_line(environment):
     done = python("import sys; from klgui.__main__ import main; sys.exit(main([]))", **environment)
     assert done.returncode == 2 and "klgui --help" in done.stderr
+
+
+def test_a_code_page_that_lacks_a_character_stops_nothing(tracks):
+    command = [sys.executable, "-m", "klgui", "describe", str(tracks)]
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "cp932"})
+    assert done.returncode == 0 and b"m/s?" in done.stdout

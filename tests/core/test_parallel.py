@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from threadpoolctl import threadpool_info
 
@@ -51,3 +55,14 @@ def test_parts_report_on_the_whole_range():
     progress.cancel()
     with pytest.raises(Cancelled):
         second.silent().check()
+
+
+def test_the_limit_also_holds_for_a_blas_that_scipy_loads_later():
+    code = (
+        "from threadpoolctl import threadpool_info\n"
+        "from klgui.core.parallel import single_threaded_blas\n"
+        "with single_threaded_blas():\n"
+        "    import scipy.linalg\n"
+        "    assert {pool['num_threads'] for pool in threadpool_info() if pool['user_api'] == 'blas'} == {1}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "2"})

@@ -121,7 +121,7 @@ def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     tested = [(other, other.test) for other in board[1:] if other.test and other in rivals]
     alone = not rivals and not (best.outdated and board[1:])
     finding = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
-    if leaks(best.result):
+    if best.cautions:
         finding += ", which may be too high"
     lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
     if best.interval[0] <= best.result.chance:
