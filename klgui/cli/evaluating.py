@@ -116,7 +116,7 @@ def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> Non
             _print_confusion(f"Stage {place + 1}: {fork.node or 'all classes'}", result.stage(place))
             if len(result.stage_in_detail(place).rows) > len(fork.choices):
                 _print_confusion(f"Stage {place + 1}, in detail", result.stage_in_detail(place))
-        for name, share in run_record(result).get("views", {}).items():
+        for name, share in result.view_shares().items():
             say(f"{share:4.0%}  {name}")
     both = len({row.mode for row in board}) > 1
     rows = (

@@ -22,6 +22,7 @@ from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 
 Kind = Literal["images", "tracks", "pairs", "table"]
+NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 
 
 class DataSource(Struct, frozen=True, omit_defaults=True):
@@ -239,6 +240,13 @@ class Dataset:
         """Changes with the source, and with a sample's name, label or group."""
         origin = self.source_digest or [sample.content.digest for sample in self.samples]
         return digest(origin, [(sample.name, sample.label, sample.group) for sample in self.samples])
+
+    @property
+    def size_in_words(self) -> str:
+        if not self.labelling.class_field and not self.classes:
+            return f"{counted(self.unlabelled, NOUNS[self.kind])}, with no class yet"
+        samples = counted(int((self.targets >= 0).sum()), NOUNS[self.kind])
+        return f"{samples} in {counted(len(self.classes), 'class', 'classes')}"
 
     def counts(self) -> dict[str, int]:
         """Samples per class, also for classes that are switched off."""

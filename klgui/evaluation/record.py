@@ -1,6 +1,5 @@
 """A run as the plain values of the command line's JSON."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
@@ -28,7 +27,7 @@ def run_record(result: RunResult) -> dict[str, Any]:
     }
     if description.hierarchical:
         record["stages"] = [_stage(result, place) for place in range(len(result.branchings))]
-    if views := view_shares(result):
+    if views := result.view_shares():
         record["views"] = views
     return record
 
@@ -51,15 +50,6 @@ def comparison_records(results: Sequence[RunResult]) -> list[dict[str, Any]]:
     return records
 
 
-def view_shares(result: RunResult) -> dict[str, float]:
-    """How much each fused view counted, averaged over splits and stages, largest first."""
-    chosen = [stage["views"] for split in result.tuned for stage in split if "views" in stage]
-    totals: Counter[str] = Counter()
-    for shares in chosen:
-        totals.update(shares)
-    return {name: total / len(chosen) for name, total in totals.most_common()}
-
-
 def _matrix(confusion: Confusion) -> dict[str, Any]:
     return {
         "classes": confusion.columns,
@@ -76,3 +66,6 @@ def _stage(result: RunResult, place: int) -> dict[str, Any]:
         **_matrix(result.stage(place)),
         "detail": {"rows": detail.rows, "confusion": detail.counts.tolist()},
     }
+
+
+view_shares = RunResult.view_shares  # former name

@@ -16,6 +16,8 @@ from klgui.data.labelling import Labelling
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.splits import Split
 
+VIEWS = "views"  # the key of a fused head's shares, among what it tuned
+
 
 @dataclass(frozen=True, eq=False)
 class PredictionTable:
@@ -109,6 +111,17 @@ class RunResult:
     @property
     def warnings(self) -> tuple[str, ...]:
         return sentences(self.diagnostics)
+
+    def chosen(self, stage: int | None = None) -> list[dict[str, Any]]:
+        """What was tuned in each split, for one stage or for all."""
+        return [chosen for split in self.tuned for chosen in (split if stage is None else [split[stage]])]
+
+    def view_shares(self, stage: int | None = None) -> dict[str, float]:
+        """How much each fused view counted, largest first: the mean over splits and stages."""
+        weighed = [chosen[VIEWS] for chosen in self.chosen(stage) if VIEWS in chosen]
+        titles = dict.fromkeys(title for views in weighed for title in views)
+        shares = {title: sum(views.get(title, 0.0) for views in weighed) / len(weighed) for title in titles}
+        return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
     def renamed(self, labelling: Labelling) -> RunResult:
         """Under the names and colours of a labelling that gives the same results."""

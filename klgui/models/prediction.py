@@ -54,7 +54,9 @@ class Predictions:
         if not count:
             return ""
         cause = "lighting, subjects and scale" if self.dataset.kind == "images" else "units and columns"
-        advice = f" Check that the {cause} are those of the training data." * (2 * count > len(self.far))
+        advice = (
+            f" Check that the {cause} are those of the training data." if 2 * count > len(self.far) else ""
+        )
         subject = "sample is" if count == 1 else "samples are"
         return (
             f"{count:,} {subject} far from all the training data, where a label cannot be trusted, "

@@ -12,7 +12,6 @@ from klgui.densities.encoder import Training
 from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import resolve
-from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.batch import Batch
@@ -55,7 +54,7 @@ def prediction_rows(result: RunResult) -> Iterator[Row]:
 
 
 def has_divergences(result: RunResult) -> bool:
-    return bool(result.parameters.get("measure") or view_shares(result))
+    return bool(result.parameters.get("measure") or result.view_shares())
 
 
 def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:

@@ -15,7 +15,6 @@ from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import Confusion
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, score_text
@@ -72,7 +71,7 @@ def report_html(
     environment.globals["picture"] = picture
     return environment.get_template("report.html").render(
         dataset=dataset,
-        size=prose.size_of(dataset),
+        size=dataset.size_in_words,
         labelling=prose.labelling_of(dataset),
         day=date.today().isoformat(),
         finding=headline(board),
@@ -122,7 +121,7 @@ def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict
         "result": result,
         "plan": "separate test data" if result.description.test else result.description.split,
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
-        "views": view_shares(result),
+        "views": result.view_shares(),
         "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),
         "matrices": [_matrix(caption, Matrix.of(result, key).confusion) for key, caption in captions.items()],

@@ -9,7 +9,6 @@ from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.record import view_shares
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, FEATURES
@@ -23,19 +22,14 @@ REFERENCES = {
     "pedestrian dyads. PLOS ONE 14(10): e0223656.",
 }
 
-_NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 _DECISIONS = {
     "nearest-class": f"took the class of least divergence ({YUCEL})",
     "bayes": f"updated a posterior over the classes at every observation ({YUCEL})",
     "svm": f"classified by support vector machines on a kernel of that measure ({VASCONCELOS})",
     "likelihood": f"took the class under whose own mixture it was most likely ({VASCONCELOS})",
+    "vote": "let each of its windows vote for the class with the most similar ones",
     "knn": "let its nearest training samples vote",
 }
-
-
-def size_of(dataset: Dataset) -> str:
-    samples = counted(int((dataset.targets >= 0).sum()), _NOUNS[dataset.kind])
-    return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
 
 
 def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
@@ -75,7 +69,14 @@ def labelling_of(dataset: Dataset) -> str:
 
 def _independence(results: Sequence[RunResult]) -> list[str]:
     """That nothing was learned from the test samples, or else what was."""
-    said = [f"For “{result.title}”: {found.text}" for result in results for found in score_cautions(result)]
+    titles: dict[str, list[str]] = {}
+    for result in results:
+        for found in score_cautions(result):
+            titles.setdefault(found.text, []).append(f"“{result.title}”")
+    said = [
+        text if len(names) == len(results) else f"For {listed(names)}: {text}"
+        for text, names in titles.items()
+    ]
     claim = "all that a method learned or tuned came from the training part alone."
     return [*said, f"Apart from that, {claim}" if said else claim.capitalize()]
 
@@ -93,7 +94,7 @@ def _data(dataset: Dataset) -> str:
         how.append(f"resized to {settings['size']} pixels on the longest side")
     if settings.get("ranges"):
         how.append(f"limited to the ranges {str(settings['ranges']).replace(',', ', ')}")
-    return f"The data, {dataset.name}, held {', '.join([size_of(dataset), *how])}."
+    return f"The data, {dataset.name}, held {', '.join([dataset.size_in_words, *how])}."
 
 
 def _method(result: RunResult) -> str:
@@ -102,7 +103,7 @@ def _method(result: RunResult) -> str:
     subject = f"“{result.title}”" + (
         f", with the settings of {preset.title.partition(':')[0]}," if preset else ""
     )
-    if views := view_shares(result):
+    if views := result.view_shares():
         return (
             f"{subject} compared samples in {counted(len(views), 'view')} and added their divergences, with "
             f"learned weights, in a kernel machine that extends the divergence kernel ({VASCONCELOS})."
