@@ -1,9 +1,13 @@
 """Where the stand-alone app starts."""
 
+import multiprocessing
 import os
 import sys
 
 from klgui.__main__ import main
+
+# A lock in joblib starts a helper process through this very program, which must not then run klgui again.
+multiprocessing.freeze_support()
 
 if sys.platform == "linux":
     # The app's own libraries are found by now. A browser that it opens must not load them too.

@@ -1,4 +1,4 @@
-"""Draw every picture of the manual again, from the demos. It needs no display.
+"""Draw every picture of the manual again, from simulated data. It needs no display.
 
 Usage: python docs/pictures/make.py [FOLDER]
 """
@@ -9,15 +9,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from klgui.data.dataset import DataSource
+from klgui.evaluation.experiment import Experiment
+from klgui.exploration.explanations.painting import patched
 from klgui.ui.app import create_window
 from klgui.ui.context.state import Side
 from klgui.ui.jobs import GarbageCollector
-from klgui.ui.log import diagnose, log_path
+from klgui.ui.log import diagnose, home_folder, log_path
 from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import PlaygroundWindow
@@ -45,8 +48,23 @@ def save(widget: QWidget, file: Path) -> None:
     print(f"{file.name}: {file.stat().st_size / 1000:.0f} kB")
 
 
+def simulated_study() -> Path:
+    """A table of tracks with fields, which no demo has."""
+    random, lines = np.random.default_rng(0), ["track,species,specimen,day,treatment,time (s),x (mm),y (mm)"]
+    for number in range(72):
+        specimen = number // 4
+        fields = f"t{number + 1},{('ant', 'beetle', 'mite')[specimen % 3]},s{specimen + 1},{number % 4 + 1}"
+        path = np.cumsum(random.normal((3 - specimen % 3, 0), 2, (60, 2)), axis=0)
+        lines += [
+            f"{fields},{('dry', 'wet')[specimen % 2]},{t},{x:.2f},{y:.2f}" for t, (x, y) in enumerate(path)
+        ]
+    file = home_folder() / "simulated tracks.csv"
+    file.write_text("\n".join(lines), encoding="utf-8")
+    return file
+
+
 def draw(window: MainWindow, folder: Path) -> None:
-    """The walk that first-analysis.md describes."""
+    """The walk that first-analysis.md describes, and then the pictures of the other pages."""
 
     def take(name: str, widget: QWidget = window) -> None:
         settle(window)
@@ -76,6 +94,30 @@ def draw(window: MainWindow, folder: Path) -> None:
     take("results")
     results.open_why()
     take("why")
+
+    window.state.set_dataset(None)
+    window.commands.open(DataSource("demo:objects"))
+    settle(window)
+    window.state.set_experiment(Experiment(["kl-vote"], split="holdout:0.7x1"))
+    window.commands.run()
+    settle(window)
+    results.choose_cell(0, 0)
+    results.samples.gallery.select(results.samples.gallery.indices[0])
+    settle(window)
+    results.open_why()
+    results.why.tabs.buttons["paint"].click()
+    settle(window)
+    results.why.paint.ink.buttons["white"].click()
+    canvas = results.why.paint.canvas
+    canvas.cover(patched(canvas.covered.shape, (40, 22), 0.2))
+    take("patch")
+
+    window.state.set_dataset(None)
+    window.commands.open(DataSource(str(simulated_study())))
+    settle(window)
+    window.page("data").shown.buttons["table"].click()
+    window.status_bar.summary.clear()  # a temporary path
+    take("table")
 
     theme.set_mode("dark")
     window.commands.playground()

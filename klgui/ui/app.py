@@ -20,6 +20,7 @@ from klgui import __version__
 from klgui.core.diagnostics import Diagnostic
 from klgui.data.dataset import DataSource
 from klgui.evaluation.finished import FinishedRun
+from klgui.features.pretrained.weights import set_downloads_allowed
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
 from klgui.ui.jobs import GarbageCollector
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 
 def create_window() -> MainWindow:
+    set_downloads_allowed(False)
     window = MainWindow(_build_page)
     context, project = window.context, window.project
     commands, opener = context.commands, DataOpener(context, project)

@@ -16,6 +16,8 @@ from klgui.ui.log import diagnose
 
 # Far more than the cores, so that a short job never waits for a long one.
 _THREADS = 32
+# macOS gives a thread 512 kB, which linear algebra overruns.
+_STACK_BYTES = 16 * 2**20
 _REPORT_MS = 100
 
 
@@ -58,6 +60,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._pool = QThreadPool(self, maxThreadCount=_THREADS)
+        self._pool.setStackSize(_STACK_BYTES)
         self._numbers = count()
         # Stale jobs stay here until they end, so that what they refer to is freed on this thread.
         self._running: dict[int, Job] = {}

@@ -3,7 +3,6 @@
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 
-NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 ROLE_TITLES = {
     "sample": "Sample",
     "label": "Class",
@@ -17,13 +16,6 @@ ROLE_TITLES = {
     "lon": "Longitude",
     "lat": "Latitude",
 }
-
-
-def size_sentence(dataset: Dataset) -> str:
-    if not dataset.labelling.class_field and not dataset.classes:
-        return f"{counted(dataset.unlabelled, NOUNS[dataset.kind])}, with no class yet"
-    samples = counted(int((dataset.targets >= 0).sum()), NOUNS[dataset.kind])
-    return f"{samples} in {counted(len(dataset.classes), 'class', 'classes')}"
 
 
 def balance_sentences(dataset: Dataset) -> str:

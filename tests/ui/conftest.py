@@ -10,6 +10,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMenu, QMessageBox, QWidget
 
 from klgui.data.dataset import DataSource
+from klgui.features.pretrained import weights
 from klgui.ui.app import create_window
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.log import log_path
@@ -28,6 +29,7 @@ def python_threads():
 def tidy_application(qapp, tmp_path_factory, monkeypatch):
     """As in the app, garbage is collected on this thread alone. A leaked thread or a logged error fails."""
     monkeypatch.setenv("KLGUI_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setattr(weights, "_downloads_allowed", True)  # put back after the window turns it off
     theme.install()
     before = python_threads()
     gc.disable()

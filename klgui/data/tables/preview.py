@@ -38,6 +38,7 @@ class Preview:
     bad_cells: list[BadCell] = field(default_factory=list)
     problem: KlguiError | None = None
     kind: Kind | None = None
+    whole: bool = False  # whether the rows that were read are all that the file has
     samples: tuple[Sample, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -66,6 +67,7 @@ def preview(file: Path, source: DataSource) -> Preview:
         result.problem = error
         if isinstance(fix := error.diagnostic.fix, SetOption) and fix.key == SHEET.key:
             result.sheets = fix.choices
+    result.whole = bool(result.row_numbers) and result.row_numbers[-1] < READ_ROWS
     wanted = {cell.row for cell in result.bad_cells}
     shown = [place for place, row in enumerate(result.row_numbers) if place < SHOWN_ROWS or row in wanted]
     result.cells = [result.cells[place] for place in shown]

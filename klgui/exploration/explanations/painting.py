@@ -1,5 +1,7 @@
-"""Painting over an image, before a model that sees a bag and one that sees the whole."""
+"""Painting over an image, before models that see it as a bag, as votes and as a whole."""
 
+from klgui.core.errors import KlguiError
+from klgui.densities.typical_windows import TypicalWindows
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +15,8 @@ from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch, evenly
 
 MOST_TRAINING = 400  # whole images are large, and a wait would spoil the game
-BAG_METHOD, WHOLE_METHOD = "kl-svm", "rbf-svm"
+_VOTES, _WHOLE = "As a bag of voting windows", "As a whole image"
+_METHODS = {_VOTES: "kl-vote", _WHOLE: "rbf-svm"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,32 +26,48 @@ class Viewer:
     model: Model | None
 
 
-def viewers(case: ExplanationInput, progress: Progress) -> tuple[Viewer, Viewer]:
-    """The case's own model, and one of the other kind trained on the same images or on some of them."""
-    whole = [not encoder.uses_bag for encoder in case.encoders]
-    bag_title, whole_title = "As a bag", "As a whole image"
-    own_title = whole_title if all(whole) else "With its views fused" if len(whole) > 1 else bag_title
-    own = Viewer(own_title, "This classifier.", case.model)
-    title, method = (
-        (bag_title, method_named(BAG_METHOD)) if all(whole) else (whole_title, method_named(WHOLE_METHOD))
-    )
+def viewers(case: ExplanationInput, progress: Progress) -> list[Viewer]:
+    """The case's own model, and of voting windows and the whole image whichever it is not."""
+    encoders = case.encoders
+    title = "With its views fused" if len(encoders) > 1 else "As a bag" if encoders[0].uses_bag else _WHOLE
+    own = Viewer(_VOTES if isinstance(encoders[0], TypicalWindows) else title, "This classifier.", case.model)
+    others = [title for title in _METHODS if title != own.title]
+    steps = progress.parts(*[1] * len(others))
+    return [own, *(_trained(case, title, step) for title, step in zip(others, steps, strict=True))]
+
+
+def _trained(case: ExplanationInput, title: str, progress: Progress) -> Viewer:
+    """On the case's training images, or on some of them."""
     if case.training_part is None or case.training is None:
-        return own, Viewer(title, "A second classifier would need the training images.", None)
+        return Viewer(title, "Another classifier would need the training images.", None)
+    method = method_named(_METHODS[title])
     batch, targets = case.training_part.batch, case.training_part.targets
     members = [np.flatnonzero(targets == target) for target in np.unique(targets)]
     each = len(batch) if len(batch) <= MOST_TRAINING else max(MOST_TRAINING // len(members), 2)
     places = np.concatenate([rows[evenly(len(rows), each)] for rows in members])
     some = Batch.of([batch.contents[index] for index in batch.indices[places]], remember=False)
     tree = case.training.tree.active().flattened()
-    model = Model.fit(method.learner(case.training, {}), tree, Training(some, targets[places], 0), progress)
+    try:
+        model = Model.fit(method.learner(case.training, {}), tree, Training(some, targets[places], 0), progress)
+    except KlguiError as error:
+        return Viewer(title, error.diagnostic.text, None)
     count = "the same" if len(some) == len(batch) else f"{len(some):,} of the {len(batch):,}"
-    return own, Viewer(title, f"{method.title}, for comparison, trained on {count} training images.", model)
+    return Viewer(title, f"{method.title}, trained on {count} training images.", model)
 
 
 def answer(model: Model, picture: Picture, progress: Progress) -> tuple[int, np.ndarray]:
     """The class, and every class's score."""
     made = model.predict(Batch.of([picture], remember=False), progress)
     return int(made.labels[0]), made.scores[0]
+
+
+def patched(shape: tuple[int, ...], centre: tuple[float, float], share: float) -> np.ndarray:
+    """A mask with a rectangle of the image's proportions that covers `share` of it, as near `centre` as fits."""
+    mask, whole = np.zeros(shape, bool), np.array(shape)
+    sides = np.rint(whole * np.sqrt(share)).astype(int)
+    top, left = np.clip(np.rint(np.subtract(centre, sides / 2)), 0, whole - sides).astype(int)
+    mask[top : top + sides[0], left : left + sides[1]] = True
+    return mask
 
 
 def stroked(

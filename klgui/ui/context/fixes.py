@@ -11,6 +11,7 @@ from klgui.core.errors import KlguiError
 from klgui.data.dataset import DataSource
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.network import download_remedy
 from klgui.ui.widgets.containers import Remedy
 from klgui.ui.wording import ROLE_TITLES, field_caption
 
@@ -58,6 +59,8 @@ def relabel(context: AppContext, change: Callable[[], object]) -> None:
 
 def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
     state, fix, dataset = context.state, diagnostic.fix, context.state.dataset
+    if diagnostic.code == "needs_download":
+        return [download_remedy(context, context.commands.run)]
     if fix is None or dataset is None or not state.has_data:
         return []
     if isinstance(fix, UseSplit):

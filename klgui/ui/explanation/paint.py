@@ -1,5 +1,6 @@
-"""Paint over an image, and watch two classifiers respond."""
+"""Drag a patch over an image or paint on it, and watch the classifiers respond."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
@@ -12,7 +13,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.exploration.explanations.case import ExplanationInput, StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
-from klgui.exploration.explanations.painting import Viewer, answer, stroked, viewers
+from klgui.exploration.explanations.painting import Viewer, answer, patched, stroked, viewers
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.plots import ScorePlot
@@ -25,6 +26,11 @@ from klgui.ui.widgets.painting import PaintedPlot, Table
 from klgui.ui.widgets.thumbnails import paint_image, to_image
 
 _INKS = {"black": 0.0, "grey": 128.0, "white": 255.0}
+_SCORES = {
+    "paintOwn": "This classifier's scores",
+    "paintOther": "The second's scores",
+    "paintThird": "The third's scores",
+}
 Answer = tuple[int, np.ndarray] | None
 
 
@@ -35,12 +41,18 @@ class PaintCanvas(PaintedPlot):
         super().__init__("paintCanvas", "Painted image")
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.ink, self.brush = 0.0, 0.14  # the brush's width, as a share of the longest side
+        self.patch: float | None = 0.2  # its share of the image; None while the brush is in hand
         self.pixels: np.ndarray | None = None
         self.covered = np.zeros((1, 1), bool)
         self._image, self._last = QImage(), (0.0, 0.0)
 
     def set_brush(self, width: float) -> None:
         self.brush = width
+
+    def set_patch(self, share: float | None) -> None:
+        self.patch = share
+        if share and self.covered.any():
+            self.cover(patched(self.covered.shape, self._last, share))
 
     def set_pixels(self, pixels: np.ndarray | None) -> None:
         self.pixels = pixels
@@ -72,7 +84,10 @@ class PaintCanvas(PaintedPlot):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.pixels is not None and event.buttons() & Qt.MouseButton.LeftButton:
             start, self._last = self._last, self._place(event.position())
-            self.cover(stroked(self.covered, start, self._last, self.brush * max(self.covered.shape) / 2))
+            if self.patch:
+                self.cover(patched(self.covered.shape, self._last, self.patch))
+            else:
+                self.cover(stroked(self.covered, start, self._last, self.brush * max(self.covered.shape) / 2))
 
     def _place(self, point: QPointF) -> tuple[float, float]:
         box = self.image_box()
@@ -87,20 +102,23 @@ class PaintView(QWidget):
         self._training, self._asking = f"paint-fit-{id(self)}", f"paint-ask-{id(self)}"
         self._case: ExplanationInput | None = None
         self._picture: DecodedPicture | None = None
-        self._viewers: tuple[Viewer, ...] = ()
+        self._viewers: Sequence[Viewer] = ()
         self._stale = False
-        self.canvas, self.easel, self.cards = PaintCanvas(), Card(), (Card(), Card())
-        self.verdicts = ElidedLabel("", "heading"), ElidedLabel("", "heading")
-        self.scores = (
-            ScorePlot("paintOwn", "This classifier's scores"),
-            ScorePlot("paintOther", "The other's scores"),
-        )
+        self.canvas, self.easel = PaintCanvas(), Card()
+        self.cards = [Card() for _ in _SCORES]
+        self.verdicts = [ElidedLabel("", "title") for _ in _SCORES]
+        self.scores = [ScorePlot(name, title) for name, title in _SCORES.items()]
+        self.tool = Segmented({"patch": "Patch", "brush": "Brush"}, "Tool")
+        self.patch = LabelledSlider("Patch size", 0.05, 0.6, 0.2, 0.05, "{:.0%}".format)
         self.ink = Segmented({key: key.capitalize() for key in _INKS}, "Ink")
         name_segments(self.ink, "ink")
-        self.brush = LabelledSlider("Brush", 0.04, 0.4, self.canvas.brush, 0.02, "{:.0%}".format)
+        self.brush = LabelledSlider("Brush width", 0.04, 0.4, self.canvas.brush, 0.02, "{:.0%}".format)
         self.wipe = button("Wipe clean", lambda: self.canvas.set_pixels(self.canvas.pixels))
         self.wipe.setObjectName("paintWipe")
         self._lay_out()
+        self._take_tool()
+        self.tool.changed.connect(self._take_tool)
+        self.patch.changed.connect(self.canvas.set_patch)
         self.ink.changed.connect(self._change_ink)
         self.brush.changed.connect(self.canvas.set_brush)
         self.canvas.painted.connect(self._ask)
@@ -134,27 +152,29 @@ class PaintView(QWidget):
         if self._viewers:
             self._ask()
         elif self._case and self._picture and not self._jobs.busy(self._training):
-            self._say("Training a second classifier to compare with…")
+            self._say("Training other classifiers to compare with…")
             self._jobs.start(
                 self._training,
                 partial(viewers, self._case),
                 self._trained,
-                message="Training a second classifier",
+                message="Training other classifiers",
                 on_error=self._failed,
-                on_cancel=lambda: self._say("Cancelled. Choose Paint again to start over."),
+                on_cancel=lambda: self._say("Cancelled. Open this view again to start over."),
             )
 
-    def _trained(self, found: tuple[Viewer, Viewer]) -> None:
+    def _trained(self, found: Sequence[Viewer]) -> None:
         self._viewers = found
-        for card, viewer in zip(self.cards, found, strict=True):
+        for place, card in enumerate(self.cards):
+            card.setVisible(place < len(found))
+        for card, viewer in zip(self.cards, found, strict=False):
             card.set_title(viewer.title, viewer.note)
         self._ask()
 
     def _ask(self) -> None:
         """One question at a time, so that answers keep coming during a long stroke."""
         mask = self.canvas.covered
-        words = f"{percent(mask.mean())} is covered." if mask.any() else "Drag over it to hide a part."
-        self.easel.set_title("Paint over the image", words)
+        words = f"{percent(mask.mean())} is covered." if mask.any() else "Press on it, and drag."
+        self.easel.set_title("Hide a part of the image", words)
         self._stale = self._jobs.busy(self._asking)
         if self._picture and self._viewers and self.isVisible() and not self._stale:
             picture, models = (
@@ -170,12 +190,17 @@ class PaintView(QWidget):
     def _answered(self, answers: list[Answer]) -> None:
         assert self._case
         classes, truth = self._case.model.classes, self._case.truth
-        for found, label, plot in zip(answers, self.verdicts, self.scores, strict=True):
+        for found, label, plot in zip(answers, self.verdicts, self.scores, strict=False):
             if found:
                 label.setText(
                     classes[found[0]] + ("" if truth is None else " ✓" if found[0] == truth else " ✗")
                 )
-                plot.set_steps([StageAnswer(0, "", classes, found[1], truth)], self._explainer.party, False)
+                plot.set_steps(
+                    [StageAnswer(0, "", classes, found[1], truth)],
+                    self._explainer.party,
+                    False,
+                    6 // len(answers),
+                )
         if self._stale:
             self._ask()
 
@@ -186,6 +211,12 @@ class PaintView(QWidget):
     def _failed(self, failure: Failure) -> None:
         self._say(failure.message)
 
+    def _take_tool(self) -> None:
+        patch = self.tool.value() == "patch"
+        self.patch.setVisible(patch)
+        self.brush.setVisible(not patch)
+        self.canvas.set_patch(self.patch.value() if patch else None)
+
     def _change_ink(self, key: str) -> None:
         self.canvas.ink = _INKS[key]
         self.canvas.cover(self.canvas.covered)
@@ -194,12 +225,14 @@ class PaintView(QWidget):
         tools, right = QHBoxLayout(), QVBoxLayout()
         tools.setSpacing(14)
         tools.addWidget(self.ink)
+        tools.addWidget(self.patch, 1)
         tools.addWidget(self.brush, 1)
         tools.addWidget(self.wipe)
+        self.easel.header.addWidget(self.tool)
         self.easel.body.addWidget(self.canvas, 1)
         self.easel.body.addLayout(tools)
         for card, label, scores in zip(self.cards, self.verdicts, self.scores, strict=True):
-            card.body.addWidget(label)
+            card.header.addWidget(label)
             card.body.addWidget(scores)
             card.body.addStretch()
             right.addWidget(card, 1)

@@ -20,7 +20,9 @@ class ExplanationPanel(QWidget):
         super().__init__()
         self.setObjectName("why")
         self.explainer, self.heading = Explainer(jobs, self), Heading()
-        self.tabs = Segmented({"reasons": "Reasons", "replay": "Replay", "paint": "Paint"}, "Explanation")
+        self.tabs = Segmented(
+            {"reasons": "Reasons", "replay": "Replay", "paint": "Hide a part"}, "Explanation"
+        )
         name_segments(self.tabs, "why")
         self.explainer.changed.connect(self._show)
         self.reasons, self.replay = Reasons(self.explainer), ReplayView(self.explainer)

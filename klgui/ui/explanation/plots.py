@@ -12,6 +12,7 @@ from klgui.exploration.explanations.case import StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Profile
 from klgui.ui.theme import blend, theme
+from klgui.ui.units import units
 from klgui.ui.widgets.bars import ColouredClass
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
 
@@ -68,7 +69,8 @@ class ProfilePlots(PaintedPlot):
             if area.contains(point):
                 value = p.edges[0] + (point.x() - area.left()) / area.width() * (p.edges[-1] - p.edges[0])
                 place = int(np.searchsorted(p.edges[1:-1], value))
-                lines = [f"{p.edges[place]:.3g} to {p.edges[place + 1]:.3g} {p.dimension.unit}"]
+                low, high = p.edges[place : place + 2] * units.factor(p.dimension)
+                lines = [f"{low:.3g} to {high:.3g} {units.name(p.dimension)}"]
                 lines.append(f"This sample: {p.own[place]:.1%}")
                 classes = () if p.classes is None else p.classes
                 lines += [
@@ -90,8 +92,12 @@ class ProfilePlots(PaintedPlot):
         ]
 
     def _draw_one(self, painter: QPainter, profile: Profile, whole: Profile, area: QRectF) -> None:
-        colours, dimension, edges = theme.colours, profile.dimension, profile.edges
-        title = dimension.caption + (f" ({dimension.unit})" if dimension.unit else "")
+        colours, dimension, edges = (
+            theme.colours,
+            profile.dimension,
+            profile.edges * units.factor(profile.dimension),
+        )
+        title = units.title(dimension)
         write(painter, QRectF(area.left(), area.top() - theme.px(18), area.width(), theme.px(16)), title)
         scale = area.width() / (edges[-1] - edges[0])
         xs, widths = area.left() + (edges - edges[0]) * scale, np.diff(edges)

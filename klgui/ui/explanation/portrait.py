@@ -1,5 +1,6 @@
 """The sample itself: an image with the parts that pulled each way, or a track from above."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,21 @@ from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from klgui.data.dataset import Motion
+from klgui.core.text import levels
+from klgui.data.dataset import Dimension, Motion
+from klgui.exploration.explanations.case import ExplanationInput
+from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.saliency import PullMap
+from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.theme import theme
+from klgui.ui.units import units
 from klgui.ui.widgets.bars import ColouredClass
-from klgui.ui.widgets.painting import LEFT, RIGHT, PaintedPlot, Table, block, line, ticks, write
-from klgui.ui.widgets.thumbnails import paint_image, to_image
+from klgui.ui.widgets.painting import LEFT, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
+from klgui.ui.widgets.thumbnails import least_span, paint_image, to_image
 
 _MOST_POINTS = 600
+_LENGTH = Dimension("length", "m", "Length")
+_MOST_NAMED = 4
 
 
 def fitted(image: QImage, box: QRectF) -> QRectF:
@@ -24,7 +32,10 @@ def fitted(image: QImage, box: QRectF) -> QRectF:
 
 
 class PullPicture(PaintedPlot):
-    """The image, and beside it a faint copy tinted by the pulls. Hatching marks the rival's parts."""
+    """The image, and beside it a faint copy tinted by the pulls. Hatching marks the rival's parts.
+
+    Where windows vote, each part has the colour of the class that it voted for.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name, "Parts that pulled each way")
@@ -32,10 +43,13 @@ class PullPicture(PaintedPlot):
         self._pulls: PullMap | None = None
         self._parties = ColouredClass("", 0), ColouredClass("", 1)
         self._image = self._faint = QImage()
+        self._choices: Sequence[ColouredClass] = ()
 
-    def set_picture(
-        self, pixels: np.ndarray, pulls: PullMap | None, parties: tuple[ColouredClass, ColouredClass]
-    ) -> None:
+    def show_explanation(self, explainer: Explainer) -> None:
+        found = explainer.explanation
+        assert found and found.pixels is not None
+        pixels, pulls, parties = found.pixels, found.pulls, explainer.parties
+        self._choices = [explainer.party(name) for name in found.trace.step.choices]
         if pixels is not self._pixels:
             self._image, self._faint = to_image(pixels), to_image(140 + 0.45 * pixels.mean(2, keepdims=True))
         self._pixels, self._pulls, self._parties = pixels, pulls, parties
@@ -49,6 +63,9 @@ class PullPicture(PaintedPlot):
         paint_image(painter, tinted, self._faint)
         if self._pulls is None:
             return
+        if self._pulls.voted is not None:
+            self._draw_votes(painter, self._pulls.voted, tinted)
+            return
         painter.drawImage(tinted, self._tint(self._pulls.values, tinted))
         half, height = self.width() / 2, theme.px(18)
         for party, mark, left, align in zip(self._parties, "■▨", (0, half + 6), (RIGHT, LEFT), strict=True):
@@ -56,12 +73,62 @@ class PullPicture(PaintedPlot):
             write(painter, box, f"{mark} {party.name}", align, party.colour, "small", True)
 
     def table(self) -> Table:
-        yield "row", "column", f"pull to {self._parties[0].name} (+) or {self._parties[1].name} (-)"
-        if self._pulls:
-            yield from ((*place, float(value)) for place, value in np.ndenumerate(self._pulls.values))
+        title = f"pull to {self._parties[0].name} (+) or {self._parties[1].name} (-)"
+        voted = self._pulls.voted if self._pulls else None
+        yield "row", "column", title, *(() if voted is None else ("voted for",))
+        for place, value in np.ndenumerate(self._pulls.values) if self._pulls else ():
+            yield *place, float(value), *(() if voted is None else (self._vote_name(int(voted[place])),))
 
     def tip(self, point: QPointF) -> str:
-        return self._pulls.note if self._pulls else ""
+        if self._pulls is None:
+            return ""
+        voted, box = self._pulls.voted, self._boxes()[1]
+        if voted is None or not box.contains(point):
+            return self._pulls.note
+        inside = (point - box.topLeft()) * (voted.shape[1] / box.width())
+        row, column = np.minimum((int(inside.y()), int(inside.x())), np.array(voted.shape) - 1)
+        name = self._vote_name(voted[row, column])
+        return (
+            f"The windows here voted for {name}." if name else "The windows here are flat, and have no vote."
+        )
+
+    def leading_votes(self) -> list[tuple[ColouredClass, float]]:
+        """The classes that most of the image voted for, with their shares of the parts that voted."""
+        voted = self._pulls.voted if self._pulls else None
+        counts = np.bincount(voted[voted >= 0]) if voted is not None else np.zeros(0)
+        leading = np.argsort(-counts, kind="stable")[:_MOST_NAMED]
+        return [(self._choices[place], counts[place] / counts.sum()) for place in leading if counts[place]]
+
+    def _vote_name(self, choice: int) -> str:
+        return self._choices[choice].name if choice >= 0 else ""
+
+    def _draw_votes(self, painter: QPainter, voted: np.ndarray, box: QRectF) -> None:
+        # The last row is for -1, and clear.
+        rgba = np.array([*(choice.colour.getRgb() for choice in self._choices), (0, 0, 0, 0)], np.uint8)[
+            voted
+        ]
+        rgba[..., 3] = 0.8 * rgba[..., 3]
+        painter.drawImage(
+            box, QImage(rgba.data, voted.shape[1], voted.shape[0], QImage.Format.Format_RGBA8888).copy()
+        )
+        entries = [
+            (f"■ {levels(c.name)[-1] or c.name} {percent(share)}", c) for c, share in self.leading_votes()
+        ]
+        widths = [width_of([text], "small", True) + 10 for text, _ in entries]
+        while len(widths) > 1 and sum(widths) > self.width():
+            widths.pop()
+        left = max((self.width() - sum(widths)) / 2, 0)
+        for (text, choice), width in zip(entries, widths, strict=False):
+            write(
+                painter,
+                QRectF(left, box.bottom() + 2, width, theme.px(18)),
+                text,
+                LEFT,
+                choice.colour,
+                "small",
+                True,
+            )
+            left += width
 
     def _boxes(self) -> tuple[QRectF, QRectF]:
         box = fitted(self._image, QRectF(0, 0, self.width() / 2 - 3, self.height() - theme.px(20)))
@@ -85,6 +152,15 @@ class TrackPlot(PaintedPlot):
         super().__init__(name, "Track")
         self.motion: Motion | None = None
         self._party, self._moment, self._whole = ColouredClass("", 0), 0, True
+        self._least = 1.0
+        self._case: ExplanationInput | None = None
+
+    def scale_like(self, case: ExplanationInput) -> None:
+        if case is not self._case:
+            self._case, self._least = (
+                case,
+                least_span(case.training.samples if case.training else [case.sample]),
+            )
 
     def set_motion(self, motion: Motion | None, party: ColouredClass, moment: int | None = None) -> None:
         self.motion, self._party, self._moment, self._whole = motion, party, moment or 0, moment is None
@@ -98,7 +174,7 @@ class TrackPlot(PaintedPlot):
         rows = np.unique([*np.linspace(0, len(motion.time) - 1, _MOST_POINTS).astype(int), self._moment])
         drawn = replace(motion, position=motion.position[rows, :, :2], piece=motion.piece[rows])
         low, high = drawn.position.min((0, 1)), drawn.position.max((0, 1))
-        scale = max(float(min((box.width(), box.height()) / np.maximum(high - low, 2.0))), 1e-12)
+        scale = max(float(min((box.width(), box.height()) / np.maximum(high - low, self._least))), 1e-12)
         points = (drawn.position - (low + high) / 2) * (scale, -scale) + (box.center().x(), box.center().y())
         now = int(np.searchsorted(rows, self._moment))
         passed = len(rows) if self._whole else now + 1
@@ -109,9 +185,11 @@ class TrackPlot(PaintedPlot):
                     painter.drawPolyline([QPointF(x, y) for x, y in stretch.tolist()])
             painter.setBrush(self._party.colour)
             painter.drawEllipse(QPointF(*path[now].tolist()), 3.5, 3.5)
-        metres, y = ticks(0, max(box.width(), 1) / scale, 8)[1], self.height() - theme.px(12)
+        factor, unit = units.factor(_LENGTH), units.name(_LENGTH)
+        length, y = ticks(0, max(box.width(), 1) / scale * factor, 8)[1], self.height() - theme.px(12)
+        metres = length / factor
         line(painter, (12, y, 12 + metres * scale, y), colours.muted, 2)
-        words = f"{metres / 1000:g} km" if metres >= 1000 else f"{metres:g} m"
+        words = f"{metres / 1000:g} km" if metres >= 1000 and unit == "m" else f"{length:g} {unit}"
         write(
             painter, QRectF(18 + metres * scale, y - 10, 100, 20), words, colour=colours.muted, role="small"
         )

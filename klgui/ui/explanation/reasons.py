@@ -64,11 +64,14 @@ class Reasons(QWidget):
     def _show_sample(self, found: Explanation) -> None:
         explainer, content = self._explainer, found.trace.case.sample.content
         if found.pixels is not None:
-            self.picture.set_picture(found.pixels, found.pulls, explainer.parties)
+            self.picture.show_explanation(explainer)
+            votes = found.pulls is not None and found.pulls.voted is not None
             self.sample_card.set_title(
-                "Where in the image", found.pulls.note if found.pulls else explainer.message
+                "What each part voted for" if votes else "Where in the image",
+                found.pulls.note if found.pulls else explainer.message,
             )
         elif isinstance(content, Motion):
+            self.track.scale_like(found.trace.case)
             self.track.set_motion(content, explainer.parties[found.trace.mistaken])
             self.sample_card.set_title("From above", "A dot marks the start.")
         self.picture.setVisible(found.pixels is not None)

@@ -154,6 +154,7 @@ class ReplayView(QWidget):
     def _show_moment(self) -> None:
         explainer, shown, moment = self._explainer, self.replay, self.slider.value()
         if shown and explainer.explanation:
+            self.track.scale_like(explainer.explanation.trace.case)
             self.track.set_motion(
                 shown.motion, explainer.parties[explainer.explanation.trace.mistaken], moment
             )

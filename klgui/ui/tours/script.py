@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QSlider, QWidget
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QCheckBox, QScrollArea, QSlider, QWidget
 
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
@@ -19,7 +21,9 @@ W = TypeVar("W", bound=QWidget)
 
 
 class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods."""
+    """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods,
+    or press the Home key in a view.
+    """
 
     go: str = ""
     press: str = ""
@@ -27,6 +31,7 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     to: str | float = ""
     sides: tuple[str, str] | None = None
     tick: tuple[str, ...] = ()
+    home: str = ""
 
     def make(self, context: AppContext) -> bool:
         """False while its control is not there to be worked."""
@@ -37,6 +42,10 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             context.state.set_sides(*map(Side, self.sides))
         elif self.tick:
             return _tick(window, self.tick)
+        elif self.home:
+            key = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Home, Qt.KeyboardModifier.NoModifier)
+            view = find(window, QAbstractScrollArea, self.home)
+            return view is not None and QCoreApplication.sendEvent(view, key)
         elif self.press:
             return _click(find(window, QAbstractButton, self.press))
         elif isinstance(self.to, str):

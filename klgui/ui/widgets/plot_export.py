@@ -61,7 +61,8 @@ class PlotExporter(QObject):
         path.write_bytes(buffer.data().data())
 
     def write_svg(self, path: Path) -> None:
-        buffer, generator = QBuffer(), QSvgGenerator()
+        # The default, SVG Tiny, has no clipping.
+        buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
         generator.setSize(self._widget.size())
         generator.setViewBox(self._widget.rect())

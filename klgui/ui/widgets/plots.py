@@ -10,7 +10,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from klgui.data.dataset import Dimension
 from klgui.ui.theme import theme
+from klgui.ui.units import units
 
 
 def faded(colour: QColor | str, opacity: float) -> QColor:
@@ -116,6 +118,11 @@ class Plot(pg.PlotWidget):
         if self._titles != {"bottom": bottom, "left": left}:
             self._titles = {"bottom": bottom, "left": left}
             self._follow_theme()
+
+    def show_dimensions(self, *dimensions: Dimension) -> None:
+        """Number the bottom axis, and the left one, in the units that these show in."""
+        for side, dimension in zip(self._titles, dimensions, strict=False):
+            self.getPlotItem().getAxis(side).setScale(units.factor(dimension))
 
     def set_ranges(self, x: Sequence[float], y: Sequence[float], padding: float = 0.0) -> None:
         """The axes are only laid out again on a real change."""

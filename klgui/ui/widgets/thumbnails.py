@@ -18,7 +18,6 @@ _CACHED = 400
 _BATCH = 24
 _MOST_POINTS = 80
 _MOST_BARS = 32
-# A mover that stands still is drawn as a dot, not as its noise magnified.
 _LEAST_SPAN_METRES = 2.0
 
 
@@ -37,13 +36,25 @@ def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
     painter.drawImage(target, image)
 
 
-def paint_motion(painter: QPainter, box: QRectF, motion: Motion, colour: QColor) -> None:
-    """The paths from above, to scale, with a dot where each starts and a break at each gap."""
+def least_span(samples: Sequence[Sample]) -> float:
+    """For `paint_motion`, in metres: what suits walking people, or less where most tracks are shorter."""
+    some = (sample.content for sample in samples[:: len(samples) // 100 + 1])
+    spans = [np.ptp(one.position[..., :2], axis=(0, 1)).max() for one in some if isinstance(one, Motion)]
+    usual = float(np.median(spans)) if spans else 0.0
+    return usual if 0 < usual < _LEAST_SPAN_METRES else _LEAST_SPAN_METRES
+
+
+def paint_motion(
+    painter: QPainter, box: QRectF, motion: Motion, colour: QColor, least: float = _LEAST_SPAN_METRES
+) -> None:
+    """The paths from above, to scale, with a dot where each starts and a break at each gap.
+
+    The box spans at least `least` metres, so that standing still shows as a dot and not as magnified noise.
+    """
     rows = np.unique(np.linspace(0, len(motion.time) - 1, _MOST_POINTS).astype(int))
     points, piece = motion.position[rows, :, :2], motion.piece[rows]
     low, high = np.nanmin(points, axis=(0, 1)), np.nanmax(points, axis=(0, 1))
-    span = np.maximum(high - low, _LEAST_SPAN_METRES if motion.position.shape[1] > 1 else 1e-9)
-    span = np.maximum(span, min(_LEAST_SPAN_METRES, 50 * float(span.max())))
+    span = np.maximum(high - low, least)
     scale = min(box.width() / span[0], box.height() / span[1])
     points = (points - (low + high) / 2) * (scale, -scale) + (box.center().x(), box.center().y())
     painter.setPen(QPen(colour, 1.5))
@@ -66,33 +77,37 @@ class Thumbnails(QObject):
     def __init__(self, jobs: Jobs, parent: QObject, size: int = 128) -> None:
         super().__init__(parent)
         self._jobs, self._size, self._channel = jobs, size, f"thumbnails-{id(self)}"
-        self._images: OrderedDict[Sample, QImage] = OrderedDict()
-        self._wanted: dict[Sample, Picture] = {}
+        self._images: OrderedDict[int, QImage] = OrderedDict()  # by the sample's index
+        self._wanted: dict[int, Picture] = {}
         self._samples: Sequence[Sample] = ()
         self._ranges: np.ndarray | None = None
+        self._least = _LEAST_SPAN_METRES
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fetch)
         self.destroyed.connect(partial(jobs.cancel, self._channel))
 
     def paint(self, painter: QPainter, box: QRectF, dataset: Dataset, index: int, colour: QColor) -> None:
         if dataset.samples is not self._samples:
-            self.clear()
+            # Another labelling has other samples, but the same contents in the same places.
+            if not self._samples or dataset.samples[0].content is not self._samples[0].content:
+                self.clear()
+                self._least = least_span(dataset.samples)
             self._samples = dataset.samples
         sample = dataset.samples[index]
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if isinstance(sample.content, Motion):
-            paint_motion(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
+            paint_motion(painter, box.adjusted(5, 5, -5, -5), sample.content, colour, self._least)
         elif isinstance(sample.content, Observations):
             self._paint_values(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
-        elif (image := self._images.get(sample)) is None:
-            self._wanted[sample] = sample.content
+        elif (image := self._images.get(index)) is None:
+            self._wanted[index] = sample.content
             self._soon.start()
         elif image.isNull():
             painter.setPen(QColor(theme.colours.muted))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "Unreadable")
         else:
-            self._images.move_to_end(sample)
+            self._images.move_to_end(index)
             paint_image(painter, box, image)
         painter.restore()
 
@@ -125,7 +140,7 @@ class Thumbnails(QObject):
         if batch:
             self._jobs.start(self._channel, partial(_decode, batch, self._size), self._store)
 
-    def _store(self, images: dict[Sample, QImage]) -> None:
+    def _store(self, images: dict[int, QImage]) -> None:
         self._images.update(images)
         while len(self._images) > _CACHED:
             self._images.popitem(last=False)
@@ -140,11 +155,11 @@ def _means(content: Observations) -> np.ndarray:
     return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
-def _decode(batch: list[tuple[Sample, Picture]], size: int, progress: Progress) -> dict[Sample, QImage]:
+def _decode(batch: list[tuple[int, Picture]], size: int, progress: Progress) -> dict[int, QImage]:
     images = {}
-    for sample, picture in progress.each(batch):
+    for index, picture in progress.each(batch):
         try:
-            images[sample] = to_image(picture.pixels(size, True))
+            images[index] = to_image(picture.pixels(size, True))
         except (KlguiError, OSError):
-            images[sample] = QImage()
+            images[index] = QImage()
     return images

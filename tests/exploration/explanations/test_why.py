@@ -167,12 +167,13 @@ def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, set
 
 
 @pytest.mark.parametrize("method", ["js", "rbf-svm"])
-def test_painting_out_the_square_leaves_both_viewers_less_sure(images, case_of, method):
+def test_painting_out_the_square_leaves_all_viewers_less_sure(images, case_of, method):
     case = case_of(images, method)
     picture, mask = DecodedPicture(case.sample.content), stroked(np.zeros((32, 32), bool), (8, 4), (8, 12), 8)
     assert mask[2:14, 2:14].all() and not mask[17:].any()
     found = viewers(case, Progress())
-    assert {viewer.title for viewer in found} == {"As a bag", "As a whole image"}
+    titles = {viewer.title for viewer in found}
+    assert len(titles) == len(found) and titles - {"As a bag"} == {"As a bag of voting windows", "As a whole image"}
     for viewer in found:
         label, scores = answer(viewer.model, picture, Progress())
         assert label == case.truth

@@ -10,6 +10,8 @@ from PySide6.QtCore import QPoint, Qt
 from klgui.core.presets import PRESETS
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.run import Trial
+from klgui.features.pretrained import weights
+from klgui.ui.pages.classify import page as classify_page
 
 
 @pytest.fixture
@@ -221,3 +223,24 @@ def test_results_says_that_the_first_run_is_under_way(window, classify, track_fi
     click(window.status_bar.cancel_button)
     settle(window.jobs)
     assert page.heading.finding.text() == "No results yet" and page.start_button.isVisible()
+
+
+def test_the_network_is_downloaded_only_after_one_yes(
+    window, classify, image_folder, click, answer, settle, monkeypatch
+):
+    fetched = []
+    monkeypatch.setattr(weights, "download", fetched.append)
+    monkeypatch.setattr(weights, "is_downloaded", lambda: bool(fetched))
+    page = classify(image_folder)
+    monkeypatch.setattr(classify_page, "estimate", lambda *_: 1.0)  # it would look for the weights
+    box = page.methods.network.box
+    click(box, QPoint(8, 8))
+    assert "88 MB" in answer(window, "Cancel") and not fetched and not box.isChecked()
+    click(box, QPoint(8, 8))
+    answer(window, "Download 88 MB")
+    for _ in range(2):
+        click(box, QPoint(8, 8))
+        settle(window.jobs)
+    assert len(fetched) == 1 and box.isChecked()
+    [run] = window.state.experiment.runs(window.state.dataset)
+    assert run.description.settings == {"pretrained": "dinov2-small"}

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtWidgets import QDialog, QLabel
 
 from klgui.ui.context.state import Side
+from klgui.ui.widgets.thumbnails import least_span
 
 
 def texts(widget):
@@ -76,3 +77,18 @@ def test_tracks_with_an_unknown_time_header_are_said_to_be_a_plain_table(open_in
     track_file.write_text(track_file.read_text().replace("time", "moment"))
     banner = open_in_window(track_file).page("data").banner
     assert "No time column" in banner.text() and banner.buttons[0].text() == "Import settings…"
+
+
+def test_values_show_in_the_units_of_the_file(window, drop, track_file, settle):
+    track_file.write_text(track_file.read_text().replace("time,x,y", "time (min),x (µm),y (µm)"))
+    drop(track_file)
+    shown = texts(window.page("data").facts)
+    assert shown[shown.index("Speed") + 1] == "2.5 ± 1.9 µm/min"
+    assert least_span(window.state.dataset.samples) == pytest.approx(38e-6, rel=0.05)  # 19 steps of 2
+    window.navigator.go("explore")
+    settle(window.jobs)
+    view = window.page("explore").distributions
+    speed = next(card for card in view.cards if card.figures.title == "Speed")
+    axis = speed.plot.getAxis("bottom")
+    assert axis.labelText == "µm/min" and 5 < axis.range[1] * axis.scale < 6
+    assert speed.figures.others.endswith("2.65 µm/min")  # 5 less 2, of which smoothing takes a ninth

@@ -2,6 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
+from klgui.data.dataset import DataSource
+
 
 def dialog_of(window):
     [dialog] = [dialog for dialog in window.findChildren(QDialog) if dialog.isVisible()]
@@ -102,3 +104,36 @@ def test_images_with_no_visible_class_get_one_from_a_pattern(
     click(dialog.open_button)
     settle(window.jobs)
     assert window.state.dataset.counts() == {"dark": 6, "light": 6}
+
+
+def test_a_time_takes_a_unit_and_enter_opens(window, drop, track_file, adjust, click, settle, qtbot):
+    drop(track_file)
+    dialog = adjust()
+    assert dialog.preview.samples_card.title.text() == "The file gives 24 tracks in 3 classes"
+    click(dialog.options.folds["Resampling and filters"].toggle)
+    qtbot.keyClicks(dialog.options.field("step"), "0.05 min")
+    qtbot.keyClick(dialog.options.field("step"), Qt.Key.Key_Return)
+    settle(window.jobs)
+    assert window.state.dataset.samples[0].content.step == 3
+
+
+def test_the_preview_shows_a_file_of_samples_and_says_that_it_counts_a_part(window, drop, tmp_path, adjust):
+    (folder := tmp_path / "walks").mkdir()
+    for name in ("one", "two"):
+        rows = (f"{name}{s},{t},{t * (s + 1)},{s}" for s in range(2) for t in range(9))
+        (folder / f"walk {name}.csv").write_text("\n".join(["sample,time,x,y", *rows]))
+    (folder / "labels.csv").write_text("sample,label\none0,a\none1,b\ntwo0,a\ntwo1,b")
+    drop(folder)
+    preview = adjust().preview
+    assert preview.file.value().endswith("walk one.csv")
+    assert preview.samples_card.title.text().startswith("These rows alone give 2 tracks")
+
+
+def test_a_role_that_has_no_effect_is_said(window, drop, track_file, adjust, settle):
+    header, *rows = track_file.read_text().splitlines()
+    track_file.write_text("\n".join([f"{header},tall", *(f"{row},1.{n % 7}" for n, row in enumerate(rows))]))
+    drop(track_file)
+    dialog = adjust()
+    dialog.options.take(DataSource("", {"lat": "tall"}))
+    settle(window.jobs)
+    assert dialog.banner.isVisible()

@@ -14,19 +14,25 @@ from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import Method, methods_for
 from klgui.features.extractor import FEATURE, features_for
+from klgui.features.pretrained.weights import PRETRAINED
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.classify.network_tick import INDENT, NetworkTick
 from klgui.ui.widgets.containers import clear_layout, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, plain_tip
 
-_INDENT = 23  # of the text beside a tick box
+_AUTO = "auto"
 
 
 class MethodList(QWidget):
     changed = Signal()
     unfolded = Signal(QWidget)  # drop-downs that have just appeared
 
-    def __init__(self) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__()
+        self.network = NetworkTick(context)
+        self.network.setParent(self)
+        self.network.changed.connect(self._network_changed)
         self.boxes: dict[str, QCheckBox] = {}
         self.recipes: dict[str, RecipeChooser] = {}
         self._grid = QGridLayout()
@@ -39,7 +45,10 @@ class MethodList(QWidget):
         column.addStretch(1)
 
     def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
+        self._grid.removeWidget(self.network)
         clear_layout(self._grid)
+        self.network.hide()
+        self.network.set_source(str(experiment.values.get(PRETRAINED.key, "")))
         self.boxes, self.recipes = {}, {}
         groups: dict[str, list[Method]] = {}
         for method in methods_for(dataset.kind):
@@ -55,11 +64,21 @@ class MethodList(QWidget):
                 self._grid.addWidget(
                     self._entry(method, dataset, experiment), row + 1 + place // 2, place % 2
                 )
+            if [method.name for method in groups[group]] == [_AUTO] and dataset.kind == "images":
+                self._grid.addWidget(self.network, row + 1, 1)
+                self.network.show()
             row += 1 + (len(groups[group]) + 1) // 2
 
     def write_to(self, experiment: Experiment) -> None:
         experiment.methods = [name for name, box in self.boxes.items() if box.isChecked()]
         experiment.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
+        others = {key: value for key, value in experiment.values.items() if key != PRETRAINED.key}
+        experiment.values = others | ({PRETRAINED.key: self.network.source} if self.network.source else {})
+
+    def _network_changed(self) -> None:
+        if self.network.source and _AUTO in self.boxes:
+            self.boxes[_AUTO].setChecked(True)
+        self.changed.emit()
 
     def _entry(self, method: Method, dataset: Dataset, experiment: Experiment) -> QWidget:
         box = self.boxes[method.name] = QCheckBox(method.title)
@@ -69,7 +88,7 @@ class MethodList(QWidget):
         box.setAccessibleDescription(method.sentence)
         box.toggled.connect(self.changed)
         sentence = Label(method.sentence, "small", wrap=True)
-        sentence.setContentsMargins(_INDENT, 0, 0, 0)
+        sentence.setContentsMargins(INDENT, 0, 0, 0)
         entry = QWidget()
         column = column_of(entry, 0)
         column.addWidget(box)
@@ -97,7 +116,7 @@ class RecipeChooser(QWidget):
         self.fields: dict[str, Choice] = {}
         self._labels: dict[str, Label] = {}
         grid = QGridLayout(self)
-        grid.setContentsMargins(_INDENT, 6, 0, 0)
+        grid.setContentsMargins(INDENT, 6, 0, 0)
         grid.setSpacing(5)
         grid.setColumnStretch(1, 1)
         for row, parameter in enumerate((FEATURE, DENSITY, CLASSIFIER, MEASURE)):

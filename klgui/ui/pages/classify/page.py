@@ -21,6 +21,7 @@ from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, 
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, features_for
+from klgui.features.pretrained.weights import PRETRAINED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import following_data, resolved
 from klgui.ui.context.fixes import remedies
@@ -31,7 +32,7 @@ from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, s
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Heading, Label
-from klgui.ui.wording import rough_time, size_sentence
+from klgui.ui.wording import rough_time
 
 _MODE_SENTENCES = {
     "flat": "One decision among all the classes.",
@@ -52,7 +53,7 @@ class ClassifyPage(Page):
         QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
         self.run_button.setMinimumWidth(120)
         self.heading.row.addWidget(self.run_button)
-        self.methods, self.plan = MethodList(), PlanCard()
+        self.methods, self.plan = MethodList(context), PlanCard()
         methods = Card("Methods")
         area = scrolled(self.methods)
         methods.body.addWidget(area, 1)
@@ -149,7 +150,8 @@ class ClassifyPage(Page):
     def _edited(self) -> bool:
         """Take the experiment from the controls, and say whether they can run."""
         dataset, experiment = self.state.dataset, self._experiment
-        assert dataset
+        if dataset is None:  # a download has ended after the data was closed
+            return False
         self.jobs.cancel("estimate")
         self.methods.write_to(experiment)
         self.plan.write_to(experiment)
@@ -158,7 +160,7 @@ class ClassifyPage(Page):
             _MODE_SENTENCES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE
         )
         count = counted(len(experiment.methods), "method")
-        self.heading.set(f"Test {count} on {size_sentence(dataset)}", self._method_titles())
+        self.heading.set(f"Test {count} on {dataset.size_in_words}", self._method_titles())
         try:
             require_classes(dataset)
             kept = {key: value for key, value in experiment.values.items() if key not in self.form.fields}
@@ -198,6 +200,7 @@ class ClassifyPage(Page):
         found = [
             suited if p is FEATURE else p
             for p in self._experiment.parameters(dataset, self._experiment.methods)
+            if p is not PRETRAINED  # it has a tick of its own
         ]
         if [parameter.key for parameter in found] != list(self.form.fields):
             self.form.set_parameters(found, self._experiment.values)

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset
+from klgui.data.dataset import Dataset, Dimension
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
+from klgui.ui.units import units
 from klgui.ui.widgets.containers import Card, clear_layout, column_of, remedy_button
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
@@ -95,10 +96,14 @@ def _describe(dataset: Dataset, progress: Progress) -> Description:
 
 def _spread(dimension: DimensionSummary) -> str:
     """To two digits of the standard deviation."""
-    mean, std = dimension.mean, dimension.std
-    if mean is None or std is None:
+    if dimension.mean is None or dimension.std is None:
         return "never observed"
+    # A column of the user's has its own name as its title.
+    own = Dimension(
+        dimension.name, dimension.unit, "" if dimension.title == dimension.name else dimension.title
+    )
+    mean, std, unit = dimension.mean * units.factor(own), dimension.std * units.factor(own), units.name(own)
     decimals = max(1 - math.floor(math.log10(std)), 0) if std else 2
     form = f",.{decimals}f" if decimals <= 4 and max(abs(mean), std) < 1e6 else ".3g"
-    unit = f"({dimension.unit})" if dimension.unit[:1].isdigit() else dimension.unit
+    unit = f"({unit})" if unit[:1].isdigit() else unit
     return f"{mean:z{form}} ± {std:{form}} {unit}".strip()

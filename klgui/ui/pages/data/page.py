@@ -28,7 +28,7 @@ from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
 from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.widgets.table import TextTable
-from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration, size_sentence
+from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration
 
 if TYPE_CHECKING:
     from klgui.features.summaries import SampleTable
@@ -88,7 +88,7 @@ class DataPage(Page):
         dataset = self.state.dataset
         if dataset is None:
             return
-        self.heading.set(size_sentence(dataset), balance_sentences(dataset))
+        self.heading.set(dataset.size_in_words, balance_sentences(dataset))
         self.question.ask()
         self._warn(dataset)
         for control in (self.explore_button, self.classify_button):

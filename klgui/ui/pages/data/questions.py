@@ -3,13 +3,13 @@
 from functools import partial
 
 from klgui.core.diagnostics import Diagnostic, SetOption
-from klgui.data.dataset import Dataset
+from klgui.data.dataset import NOUNS, Dataset
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import MOST_CHOICES, relabel, remedies
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.widgets.containers import Banner
-from klgui.ui.wording import NOUNS, field_caption
+from klgui.ui.wording import field_caption
 
 _DECLINED = SettingsKey("declined", list[str]())  # the questions that were answered with no
 

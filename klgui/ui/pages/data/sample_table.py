@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QTableView
 
 from klgui.data.dataset import Dataset, Dimension
 from klgui.ui.theme import theme
+from klgui.ui.units import units
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.table import Index, PlainTable
 
@@ -141,8 +142,11 @@ def _columns(dataset: Dataset, summaries: SampleTable | None) -> list[Column]:
         return Column(name, lambda i: samples[i].fields.get(name, ""))
 
     def measured(dimension: Dimension, values: np.ndarray) -> Column:
-        title = dimension.caption + (f" ({dimension.unit})" if dimension.unit else "")
-        return Column(title, lambda i: _number(values[i]), values)
+        # The mean of a column of the user's is in their unit already.
+        if dimension.name.removeprefix("mean_") in {own.name for own in dataset.measured}:
+            dimension = Dimension(dimension.caption, dimension.unit)
+        shown = values * units.factor(dimension)
+        return Column(units.title(dimension), lambda i: _number(shown[i]), shown)
 
     # A sheet's key repeats the sample's name, and a field with one value tells least.
     fields = [

@@ -63,6 +63,7 @@ class HistogramPlot(Plot):
             self._curves.append(Curve(values, heights(fitted), line, width=1.6, style=Qt.PenStyle.DashLine))
         margin = _MARGIN * (edges[-1] - edges[0])
         self.set_ranges((edges[0] - margin, edges[-1] + margin), (0, _HEADROOM))
+        self.show_dimensions(one.dimension)
         self.set_titles(axis_unit(one.dimension))
         self._mark(layers.span)
 

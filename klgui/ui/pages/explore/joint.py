@@ -25,6 +25,7 @@ from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.theme import theme
+from klgui.ui.units import units
 from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice
@@ -71,7 +72,8 @@ class CellPlot(Plot):
         self._image.setImage(pixels, autoLevels=False, levels=(0, 255))
         self._image.setRect(QRectF(x[0], y[0], x[1] - x[0], y[1] - y[0]))
         self.set_ranges(x, y, 0.025)
-        self.set_titles(*map(wording.axis_title, dimensions))
+        self.show_dimensions(*dimensions)
+        self.set_titles(*map(units.title, dimensions))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._shown:

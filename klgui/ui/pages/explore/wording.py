@@ -9,6 +9,7 @@ from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.significance import ROUNDS, Significance
 from klgui.ui.pages.explore.model import ComparedSides
+from klgui.ui.units import units
 from klgui.ui.widgets.labels import sentence_case
 
 CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
@@ -32,7 +33,7 @@ def number(value: float) -> str:
 
 
 def reading(value: float, dimension: Dimension) -> str:
-    return f"{plain(value)} {unit_of(dimension)}".strip()
+    return f"{plain(value * units.factor(dimension))} {unit_of(dimension)}".strip()
 
 
 def plain(value: float, scale: float | None = None) -> str:
@@ -44,20 +45,17 @@ def plain(value: float, scale: float | None = None) -> str:
 
 
 def stretch(low: float, high: float, dimension: Dimension) -> str:
+    low, high = low * units.factor(dimension), high * units.factor(dimension)
     scale = 10 * (high - low)
     return f"{plain(low, scale)} to {plain(high, scale)} {unit_of(dimension)}".strip()
 
 
 def unit_of(dimension: Dimension) -> str:
-    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[0]
+    return _NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[0]
 
 
 def axis_unit(dimension: Dimension) -> str:
-    return _NO_REAL_UNIT.get(dimension.unit, (dimension.unit,))[-1]
-
-
-def axis_title(dimension: Dimension) -> str:
-    return f"{dimension.caption} ({dimension.unit})" if dimension.unit else dimension.caption
+    return _NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[-1]
 
 
 def within_sentence(dimension: Dimension) -> str:
@@ -106,10 +104,10 @@ def finding(
         empty = called(subject.names[int(top.counts[0].any())])
         return f"{names} cannot be compared in {what}", f"It was never observed for {empty}. Untick it."
     if alike:
-        units = "samples" if subject.summary.groups is None else "groups"
+        what = "samples" if subject.summary.groups is None else "groups"
         return (
             f"{names} do not differ by more than chance",
-            f"Shuffling the {units} between them gives differences as large as those below.",
+            f"Shuffling the {what} between them gives differences as large as those below.",
         )
     if alike is None and values["js"].sum() < _SLIGHT_BITS:
         return f"{names} differ little, if at all", "Checking whether it is more than chance…"

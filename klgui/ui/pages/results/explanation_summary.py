@@ -38,7 +38,7 @@ class ExplanationSummary(QWidget):
         body: QWidget = self.message
         note, message = "", explainer.message
         if found and found.pixels is not None:
-            self.picture.set_picture(found.pixels, found.pulls, explainer.parties)
+            self.picture.show_explanation(explainer)
             body, note = self.picture, found.pulls.note if found.pulls else message
         elif found and found.shares:
             shares = found.shares if found.shares.titles else found.views or found.shares

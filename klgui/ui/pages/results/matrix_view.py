@@ -146,6 +146,8 @@ class MatrixView(QAbstractScrollArea):
             self.cell_chosen.emit(
                 *(min(max(a, 0), n - 1) for a, n in zip(moved, self.frame.shape, strict=True))
             )
+        elif key == Qt.Key.Key_Home and self.content:
+            self.cell_chosen.emit(0, int(self.content.matrix.confusion.right[0]))
         elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
             self.zoom_by(1 / ZOOM_STEP if key == Qt.Key.Key_Minus else ZOOM_STEP)
         else:

@@ -1,14 +1,13 @@
 """The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
 
 from dataclasses import replace
-from typing import cast
 
 from msgspec.structs import replace as changed
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
-from klgui.data.dataset import Dataset, Picture
+from klgui.data.dataset import Dataset
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,
@@ -17,7 +16,7 @@ from klgui.exploration.explanations.leaderboard import (
     leaderboard,
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
-from klgui.features.occlusion import OCCLUSION, Occluded
+from klgui.features.occlusion import as_tested
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
@@ -96,6 +95,10 @@ class ResultsPage(Page):
             self._ranked,
             on_cancel=self.invalidate,
         )
+
+    def hidden(self) -> None:
+        if self._stack.currentWidget() is self.why:
+            self._show_layer(self._overview)
 
     def export_actions(self) -> list[QAction]:
         if not self.run:
@@ -354,9 +357,11 @@ def tested_data(run: FinishedRun) -> Dataset | None:
     if not is_whole(dataset):
         return None
     made = run.result.description
-    if not (share := OCCLUSION.read(made.settings)):
+    contents = [sample.content for sample in dataset.samples]
+    tested = as_tested(contents, made.settings, made.seed)
+    if tested is contents:
         return dataset
-    hidden = (
-        replace(s, content=Occluded(cast(Picture, s.content), share, made.seed)) for s in dataset.samples
+    samples = (
+        replace(sample, content=content) for sample, content in zip(dataset.samples, tested, strict=True)
     )
-    return replace(dataset, samples=tuple(hidden))
+    return replace(dataset, samples=tuple(samples))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from klgui.exploration.explanations.leaderboard import percent, plan_sentence
 from klgui.exploration.explanations.matrices import Matrix, stage_of
-from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
+from klgui.exploration.explanations.tuning import tuned_sentences
 from klgui.features.occlusion import OCCLUSION
 from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.theme import theme
@@ -60,7 +60,7 @@ class SidePanel(QWidget):
         self.other.set_value(shown.other)
         self.other.setVisible(bool(others))
         self._against.setVisible(bool(others))
-        shares, sentences = view_shares(result, stage), tuned_sentences(result, stage)
+        shares, sentences = result.view_shares(stage), tuned_sentences(result, stage)
         used = {title: share for title, share in shares.items() if share > 0}
         self.views.set_bars([ValueBar(title, share, percent(share)) for title, share in used.items()])
         self.views.setVisible(bool(used))

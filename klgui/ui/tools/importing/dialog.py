@@ -7,11 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
+from klgui.data.labels.sidecars import is_groups_file, is_label_file
 from klgui.data.tables.preview import Preview, preview
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
@@ -28,6 +29,7 @@ from klgui.ui.tools.importing.preview import ImportPreview
 from klgui.ui.widgets.containers import Banner, Card, Level, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.wording import ROLE_TITLES
 
 _PREVIEW, _OPEN = "import-preview", "import"
 _ROWS_AS_SAMPLES = (
@@ -60,6 +62,7 @@ class ImportDialog(QDialog):
         self.preview = ImportPreview(jobs, files) if files else None
         self.banner, self.footnote = Banner(closable=False), Label("", "muted", wrap=True)
         self.open_button = button("Open", self._open, "primary")
+        self.open_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
         self._lay_out(Path(source.location).name)
         self.options.changed.connect(self._update)
@@ -121,7 +124,11 @@ class ImportDialog(QDialog):
         assert self.preview
         self.options.show_guesses(found, self.preview.file.count() > 1)
         self.preview.show_preview(found, source)
-        self._show_problem(self._known_fault(source) or (found.problem.diagnostic if found.problem else None))
+        self._show_problem(
+            self._known_fault(source)
+            or _ignored_role(found, source)
+            or (found.problem.diagnostic if found.problem else None)
+        )
 
     def _show_problem(self, problem: Diagnostic | None) -> None:
         if problem is None:
@@ -167,8 +174,15 @@ class ImportDialog(QDialog):
 def show_import_dialog(
     context: AppContext, source: DataSource, files: list[Path], fault: Diagnostic | None
 ) -> None:
-    if fault and fault.file:  # the file at fault is the one to preview
-        files = sorted(files, key=lambda file: not file.as_posix().endswith(f"/{fault.file}"))
+    # The file at fault is the one to preview, and otherwise one that holds samples.
+    at_fault = f"/{fault.file}" if fault and fault.file else None
+    files = sorted(
+        files,
+        key=lambda file: (
+            not (at_fault and file.as_posix().endswith(at_fault)),
+            is_groups_file(file) or is_label_file(file),
+        ),
+    )
     sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
     if source.location.startswith(PREFIX) and context.state.dataset:
         sections = DEMO_SECTIONS[context.state.dataset.kind]
@@ -177,6 +191,16 @@ def show_import_dialog(
         dialog.footnote.setText("Opening clears the present results.")
     dialog.opened.connect(lambda dataset: context.commands.show_data(dataset))
     dialog.open()
+
+
+def _ignored_role(found: Preview, source: DataSource) -> Diagnostic | None:
+    """The class and the group may also name a field of a sheet, which a preview does not read."""
+    for role, header in source.columns.items() if found.kind else ():
+        if header in found.headers and role not in ("label", "group") and found.roles.get(role) != header:
+            title = ROLE_TITLES.get(role, role)
+            text = f"“{header}” is not used as {title}: that role does not go with the others."
+            return warning("ignored_role", text)
+    return None
 
 
 def _preview(file: Path, source: DataSource, progress: Progress) -> Preview:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import NOUNS, Dataset, DataSource
 from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
@@ -17,7 +17,7 @@ from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.table import TextTable
-from klgui.ui.wording import NOUNS, ROLE_TITLES
+from klgui.ui.wording import ROLE_TITLES
 
 if TYPE_CHECKING:
     from klgui.data.tables.preview import Preview
@@ -73,7 +73,9 @@ class ImportPreview(QWidget):
         tree = ClassTree.from_labels(sample.label for sample in samples if sample.label)
         classes = counted(len(tree.classes()), "class", "classes")
         skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in preview.skipped[:1]]
-        title = f"They give {counted(len(samples), NOUNS[preview.kind])} in {classes}"
+        whole = self.file.count() == 1 and preview.whole
+        gives = "The file gives" if whole else "These rows alone give"
+        title = f"{gives} {counted(len(samples), NOUNS[preview.kind])} in {classes}"
         self.samples_card.set_title(title, " ".join([*(d.text for d in preview.diagnostics[:3]), *skipped]))
         self.gallery.set_samples(
             Dataset(name="", kind=preview.kind, samples=samples, source=source).with_tree(tree),

@@ -1,5 +1,6 @@
 """From a run or a model file to the window that labels new data."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.models.training import ModelBundle, train
 from klgui.storage.model_file import load_model
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.network import download_remedy
 from klgui.ui.context.preferences import remember
+from klgui.ui.jobs import Failure
 from klgui.ui.tools.predict.window import PredictionWindow
 
 
@@ -21,6 +24,7 @@ def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
         work,
         partial(_show, context, run.dataset, threshold=threshold),
         message="Training on all the data",
+        on_error=partial(_failed, context, partial(use_run, context, run, threshold)),
     )
 
 
@@ -35,7 +39,15 @@ def open_model(context: AppContext, path: Path) -> None:
         remember(DataSource(str(path)))
         _show(context, *found)
 
-    context.jobs.start("model", read, opened, message=f"Opening {path.name}", lasting=True)
+    failed = partial(_failed, context, partial(open_model, context, path))
+    context.jobs.start("model", read, opened, message=f"Opening {path.name}", on_error=failed, lasting=True)
+
+
+def _failed(context: AppContext, retry: Callable[[], object], failure: Failure) -> None:
+    if failure.diagnostic.code == "needs_download":
+        context.notifier.show(failure.message, "info", download_remedy(context, retry))
+    else:
+        context.notifier.show(failure.message)
 
 
 def _show(

@@ -3,6 +3,8 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
+from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
 from klgui.core.diagnostics import warning
@@ -165,13 +167,14 @@ def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, 
     assert page.matrices.isVisible()
 
 
-def test_painting_changes_both_answers(show_runs, runs_on, image_folder, click, settle, qtbot):
+def test_painting_changes_the_answers(show_runs, runs_on, image_folder, click, settle, qtbot):
     page = show_runs(runs_on(image_folder, "emd", split="kfold:2"))
     click(page.summary.more)
     click(page.why.tabs.buttons["paint"])
     settle(page.jobs)
     paint = page.why.paint
-    assert [label.text() for label in paint.verdicts] == ["dark ✓"] * 2
+    assert [label.text() for label in paint.verdicts] == ["dark ✓"] * 3
+    click(paint.tool.buttons["brush"])
     click(paint.ink.buttons["white"])
     box = paint.canvas.image_box().toRect()
     for y in range(box.top(), box.bottom(), box.height() // 9):
@@ -179,7 +182,7 @@ def test_painting_changes_both_answers(show_runs, runs_on, image_folder, click, 
         qtbot.mouseMove(paint.canvas, QPoint(box.right(), y + 1))
         qtbot.mouseRelease(paint.canvas, Qt.MouseButton.LeftButton)
     settle(page.jobs)
-    assert [label.text() for label in paint.verdicts] == ["light ✗"] * 2
+    assert [paint.verdicts[place].text() for place in (0, 2)] == ["light ✗"] * 2
     click(paint.wipe)
     settle(page.jobs)
     assert paint.verdicts[0].text() == "dark ✓"
@@ -206,3 +209,32 @@ def test_two_matrices_zoom_and_scroll_together(show_runs, runs_on, tmp_path, cli
     second.verticalScrollBar().setValue(7)
     assert first.zoom == second.zoom > 1 and first.frame.offset == second.frame.offset
     assert first.frame.offset.y() == 7
+
+
+def test_votes_are_mapped_and_hold_under_a_patch_that_misleads_the_whole_image(
+    show_runs, runs_on, tmp_path, click, settle, qtbot
+):
+    random, (rows, columns) = np.random.default_rng(0), np.indices((32, 32))
+    for label, stripes, level in (("across", rows, 60), ("down", columns, 160)):
+        (tmp_path / label).mkdir()
+        for number in range(4):
+            pixels = level + 25 * np.sign(np.sin(stripes * 1.6)) + random.normal(0, 3, rows.shape)
+            Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / label / f"{number}.png")
+    page = show_runs(runs_on(tmp_path, "kl-vote", split="kfold:2"))
+    click(page.summary.more)
+    (leader, share), *_ = page.why.reasons.picture.leading_votes()
+    assert leader.name == "across" and share > 0.9
+    click(page.why.tabs.buttons["paint"])
+    settle(page.jobs)
+    paint = page.why.paint
+    click(paint.ink.buttons["white"])
+    paint.patch.slider.setValue(6)
+    box = paint.canvas.image_box().toRect()
+    qtbot.mousePress(paint.canvas, Qt.MouseButton.LeftButton, pos=box.center())
+    qtbot.mouseMove(paint.canvas, box.topLeft())
+    qtbot.mouseRelease(paint.canvas, Qt.MouseButton.LeftButton, pos=box.topLeft())
+    settle(page.jobs)
+    assert paint.canvas.covered[0, 0] and paint.canvas.covered.mean() == pytest.approx(0.35, abs=0.02)
+    assert [label.text() for label in paint.verdicts[:2]] == ["across ✓", "down ✗"] and paint.cards[
+        2
+    ].isHidden()
