@@ -11,17 +11,9 @@ from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
 from klgui.data.labelling import CLASS_CODES, Labelling
-from klgui.data.tables.roles import place_of
+from klgui.data.tables.cells import is_number
+from klgui.data.tables.roles import place_of, suggests_circumstance, suggests_class
 
-_CLASS_WORDS = re.compile(
-    r"\b(class|label|category|type|kind|species|behaviou?r|activity|condition|treatment|genotype|phenotype"
-    r"|strain|diagnosis|material|relation|gesture|action|state)s?\b"
-)
-# These tell when, where or on whom a sample was taken, and so are never the class unasked.
-_SETTING_WORDS = re.compile(
-    r"\b(id|subject|specimen|individual|animal|patient|person|participant|object|scene|recording|session|trial"
-    r"|day|date|time|batch|plate|well|camera|site|replicate|run|file|name|comment|note|unit)s?\b"
-)
 _FOLDER_LEVEL = re.compile(r"folder level (\d+)")
 
 
@@ -56,7 +48,7 @@ def class_fields(dataset: Dataset) -> list[str]:
     """The fields that could be the class, the likeliest first."""
     most = min(len(dataset.samples) - 1, MAX_CLASSES)
     names = [name for name, values in dataset.fields.items() if 2 <= len(values) <= most]
-    return sorted(names, key=lambda name: (not _names_class(name), _names_setting(name)))
+    return sorted(names, key=lambda name: (not suggests_class(name), suggests_circumstance(name)))
 
 
 def group_fields(dataset: Dataset) -> list[str]:
@@ -68,7 +60,8 @@ def group_fields(dataset: Dataset) -> list[str]:
         if 2 <= len(values) <= most or name == chosen.group_field
     ]
     return sorted(
-        (name for name in names if name != chosen.class_field), key=lambda name: not _names_setting(name)
+        (name for name in names if name != chosen.class_field),
+        key=lambda name: not suggests_circumstance(name),
     )
 
 
@@ -125,7 +118,11 @@ def _with_class_guessed(dataset: Dataset) -> Dataset:
     """Where the reader found no two classes: the one field that names a class, or else a question."""
     labelling = dataset.labelling
     fields = [name for name in class_fields(dataset) if name != labelling.group_field]
-    likely = list(filter(_names_class, fields)) or [name for name in fields if not _names_setting(name)]
+    # A day, a specimen or an age is never the class unasked.
+    worded = [name for name in fields if not all(map(is_number, dataset.fields[name]))]
+    likely = list(filter(suggests_class, fields)) or [
+        name for name in worded if not suggests_circumstance(name)
+    ]
     if not fields:
         return dataset
     if len(likely) == 1 and "label" not in dataset.source.columns:
@@ -147,18 +144,6 @@ def _with_class_guessed(dataset: Dataset) -> Dataset:
 def _answered(dataset: Dataset, *added: Diagnostic, drop: Sequence[str] = ("no_class",)) -> Dataset:
     kept = (found for found in dataset.import_diagnostics if found.code not in drop)
     return replace(dataset, import_diagnostics=(*kept, *added))
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).casefold()
-
-
-def _names_class(name: str) -> bool:
-    return bool(_CLASS_WORDS.search(_words(name)))
-
-
-def _names_setting(name: str) -> bool:
-    return bool(_SETTING_WORDS.search(_words(name))) and not _names_class(name)
 
 
 def _cut_at(dataset: Dataset, level: int) -> Dataset:

@@ -1,11 +1,13 @@
 """Samples as labels see them, and one spelling for each value of a field."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from klgui.core.diagnostics import Diagnostic, note
+from klgui.core.diagnostics import Diagnostic, note, warning
 from klgui.core.text import levels, listed
 from klgui.data.folders import Part
 
@@ -71,6 +73,19 @@ def first_spellings(labels: Sequence[str]) -> tuple[dict[str, str], list[Diagnos
     others = sorted(usual.keys() - set(first.values()))
     text = f"Labels that differ only in letter case are one class: {listed(others)}."
     return usual, [note("label_spelling", text)] if others else []
+
+
+def lookalikes(values: Iterable[str], field: str) -> list[Diagnostic]:
+    """A warning where values stay apart that may be one: `walk` and `walk.`, or `2` and `2.0`."""
+    alike: dict[str, list[str]] = {}
+    for value in sorted(set(values)):
+        plain = re.sub(
+            r"(?<!\d)[\s_]+|(?<=\d)\.0+$|[.,;]$", "", unicodedata.normalize("NFKC", value).casefold()
+        )
+        alike.setdefault(plain, []).append(value)
+    sets = [" and ".join(f"'{value}'" for value in same[:3]) for same in alike.values() if len(same) > 1]
+    text = f"In the field {field}, these look alike but are kept apart: {listed(sets, 4)}."
+    return [warning("similar_values", text)] if sets else []
 
 
 def _trimmed(value: str) -> str:

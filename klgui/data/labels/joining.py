@@ -1,6 +1,5 @@
 """A sheet's columns as fields of the samples, with an account of all that did not fit."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,17 +42,23 @@ def join_sheet(
     if note := encoding_note(sheet.table):
         log.add(note)
     conflicts, conflicting = dict[str, tuple[str, list[str]]](), dict[str, None]()
-    for column, header in enumerate(sheet.headers):
-        cells, values = sheet.columns[column], []
+    keys, others = [sheet.headers[column] for column in found.columns], []
+    for column, (header, cells) in enumerate(zip(sheet.headers, sheet.columns, strict=True)):
+        is_key = header in keys
+        if not is_key and (not any(cells) or (column == 0 and sheet.has_header and sheet.is_unnamed(0))):
+            continue  # empty, or the row numbers that pandas and R write
+        given = {
+            rows: list({cells[row].casefold(): cells[row] for row in sorted(rows) if cells[row]}.values())
+            for rows in set(found.rows)
+        }
+        values = []
         for entry, rows in zip(entries, found.rows, strict=True):
-            given = list({cells[row].casefold(): cells[row] for row in rows if cells[row]}.values())
-            if len(given) > 1 and column not in found.columns and not (sheet.is_unnamed(0) and column == 0):
-                conflicts.setdefault(header, (entry.name, sorted(given)))
+            if disagree := len(given[rows]) > 1 and not is_key:
+                conflicts.setdefault(header, (entry.name, sorted(given[rows])))
                 conflicting[entry.name] = None
-                given = []
-            values.append(given[0] if given else "")
-        if not (column == 0 and sheet.has_header and sheet.is_unnamed(0) and 0 not in found.columns):
-            _add_field(header, values, entries, sheet, log, column in found.columns)
+            values.append(given[rows][0] if given[rows] and not disagree else "")
+        _add_field(header, values, entries, sheet, log, is_key)
+        others += [] if is_key else [header]
     if conflicts:
         text = (
             f"{sheet.name} has rows that disagree about {counted(len(conflicting), 'sample')}, which are "
@@ -62,20 +67,9 @@ def join_sheet(
         log.warn("sheet_conflict", text, file=sheet.name)
     _report_shared_rows(sheet, found, entries, log)
     _report_unmatched(sheet, found, entries, log, whole)
-    keys = [sheet.headers[column] for column in found.columns]
-    others = [
-        header
-        for column, header in enumerate(sheet.headers)
-        if header not in keys
-        and any(sheet.columns[column])
-        and not (sheet.has_header and sheet.is_unnamed(column))
-    ]
     by = f"by its {'column' if len(keys) == 1 else 'columns'} {listed(keys)}"
-    log.note(
-        "sheet_joined",
-        f"{sheet.name} is joined {by}. It gives the fields {listed(others, _LISTED) or 'of no other'}.",
-        file=sheet.name,
-    )
+    gives = f", and gives the fields {listed(others, _LISTED)}" if others else ""
+    log.note("sheet_joined", f"{sheet.name} is joined {by}{gives}.", file=sheet.name)
     return Joined(sheet.name, keys, others, conflicts)
 
 
@@ -134,7 +128,7 @@ def _report_unmatched(
     if alone := [entry.name for entry, rows in zip(entries, found.rows, strict=True) if not rows]:
         text = f"{sheet.name} has no row for {counted(len(alone), 'sample')}: {listed(alone, _LISTED)}."
         log.warn("samples_not_in_sheet", text, file=sheet.name)
-    used = Counter(row for rows in found.rows for row in rows)
+    used = set[int]().union(*set(found.rows))
     names = {
         sheet.numbers[row]: " ".join(filter(None, (sheet.columns[c][row][:80] for c in found.columns)))
         for row in range(len(sheet.numbers))

@@ -1,10 +1,11 @@
 """Which row of a sheet is about which sample. The key column is the one that matches."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
@@ -22,9 +23,10 @@ from klgui.data.tables.settings import LABEL_KEY
 
 _MEMBER_HEADER = re.compile(r"(id|person|ped|pedestrian|member|partner)(id)?[\dab]?")
 
+Rows = frozenset[int]  # places among the sheet's rows
 
-@dataclass(frozen=True)
-class _Reference:
+
+class _Reference(NamedTuple):
     """What a sample can be called by: the arguments of `ColumnIndex.find`."""
 
     parts: tuple[str, ...]
@@ -39,18 +41,18 @@ class Key:
     columns: tuple[int, ...]  # several where they list the members of a group
     way: str  # file, id, name, members, or field
     plainness: int  # how plainly the header says so, from -1 to 3
-    rows: list[list[int]]  # per entry
+    rows: list[Rows]  # per entry
 
-    @property
+    @cached_property
     def score(self) -> int:
         """How many samples, or sets of them, it tells apart."""
-        return len({tuple(rows) for rows in self.rows if rows})
+        return len(set(filter(None, self.rows)))
 
 
 @dataclass(frozen=True)
 class Match:
     keys: list[Key]  # the main one first
-    rows: list[list[int]]  # per entry
+    rows: list[Rows]  # per entry
 
     @property
     def columns(self) -> list[int]:
@@ -59,7 +61,7 @@ class Match:
 
 def known_names(entries: Sequence[Entry]) -> set[str]:
     """The short forms of all that the entries can be called by."""
-    paths = {entry.path for entry in entries}
+    paths = {entry.path.name: entry.path for entry in entries}.values()
     names = {readable(name) for path in paths for name in (path.name, _bare(path))}
     names |= {name for entry in entries for name in (entry.id, *entry.members)}
     return {form for name in names for form in short_forms(name)}
@@ -108,20 +110,22 @@ def _main_key(sheet: Sheet, keys: Sequence[Key]) -> Key:
     return best
 
 
-def _narrowed(sheet: Sheet, rows: list[list[int]], key: Key, main: Key) -> list[list[int]] | None:
+def _narrowed(sheet: Sheet, rows: list[Rows], key: Key, main: Key) -> list[Rows] | None:
     """The rows that also agree in a second column, where the main one is not enough: a file and an id."""
-    takers = Counter(row for own in rows for row in own)
-    shared, several = max(takers.values()) > 1, max(map(len, rows)) > 1
-    if not (shared and several) and not (key.plainness >= 2 and key.way != "field" and (shared or several)):
+    matched = Rows().union(*set(rows))
+    several = max(map(len, rows)) > 1
+    shared = sum(map(len, rows)) > len(matched)
+    plain = key.plainness >= 2 and key.way != "field"
+    if not (shared and several) and not (plain and (shared or several)):
         return None
-    cells, main_cells = sheet.columns[key.columns[0]], sheet.columns[main.columns[0]]
-    narrowed = []
-    for own, other in zip(rows, key.rows, strict=True):
-        # An empty cell stands for any file or id that has no row of its own.
-        general = [row for row in own if not cells[row]] or [row for row in other if not main_cells[row]]
-        narrowed.append(sorted(set(own) & set(other)) or general)
-    kept = {row for own in narrowed for row in own}
-    return narrowed if narrowed != rows and 2 * len(kept) >= len(takers) else None
+    # An empty cell stands for any file or id that has no row of its own.
+    blank, main_blank = (
+        Rows(row for row, cell in enumerate(sheet.columns[one.columns[0]]) if not cell) for one in (key, main)
+    )
+    narrowed = [
+        own & other or own & blank or other & main_blank for own, other in zip(rows, key.rows, strict=True)
+    ]
+    return narrowed if narrowed != rows and 2 * len(Rows().union(*narrowed)) >= len(matched) else None
 
 
 def _keys(sheet: Sheet, entries: Sequence[Entry], root: Path) -> Iterator[Key]:
@@ -144,11 +148,9 @@ def _keys(sheet: Sheet, entries: Sequence[Entry], root: Path) -> Iterator[Key]:
             if known.isdisjoint(forms[place]) or (len(place) > 1 and way != "members"):
                 continue
             plainness = 3 if len(place) > 1 else _plainness(sheet, place[0], way, header)
-            if (
-                way != "field"
-                or plainness > 0
-                or (header.startswith((FOLDER, FILE_NAME)) and not all(map(is_number, cells)))
-            ):
+            # Folders have no header to go by, and numbers would match them by chance.
+            by_place = header.startswith((FOLDER, FILE_NAME)) and not all(map(is_number, cells))
+            if way != "field" or plainness > 0 or by_place:
                 if place not in indexes:
                     indexes[place] = ColumnIndex(cells)
                 yield Key(place, way, plainness, _best_rows(indexes[place], references))
@@ -161,16 +163,11 @@ def _ways(entries: Sequence[Entry], root: Path) -> dict[tuple[str, str], list[li
         found = (tuple(parts_of(name)) for name in names)
         return [_Reference(parts, without_ending(parts[-1]), len(parts)) for parts in found if parts]
 
-    files = {
-        path: [
-            _Reference(
-                tuple(parts_of(readable(str(path)))),
-                readable(_bare(path)),
-                max(len(path.parts) - len(root.parts), 1),
-            )
-        ]
-        for path in {entry.path for entry in entries}
-    }
+    def of_file(path: Path) -> list[_Reference]:
+        within = max(len(path.parts) - len(root.parts), 1)
+        return [_Reference(tuple(parts_of(readable(str(path)))), readable(_bare(path)), within)]
+
+    files = {path: of_file(path) for path in {entry.path for entry in entries}}
     ways = {("file", ""): [files[entry.path] for entry in entries]}
     if id_header := next((entry.id_header for entry in entries if entry.id), ""):
         ways["id", id_header] = [plain(entry.id) for entry in entries]
@@ -183,7 +180,7 @@ def _ways(entries: Sequence[Entry], root: Path) -> dict[tuple[str, str], list[li
     return ways
 
 
-def _best_rows(index: ColumnIndex, references: Sequence[Sequence[_Reference]]) -> list[list[int]]:
+def _best_rows(index: ColumnIndex, references: Sequence[Sequence[_Reference]]) -> list[Rows]:
     """A row goes to the samples that it names most exactly: 007 not to the sample 7, if 007 exists."""
     looked_up = {
         one: index.find(one.parts, one.bare, one.own) for one in {one for own in references for one in own}
@@ -193,10 +190,11 @@ def _best_rows(index: ColumnIndex, references: Sequence[Sequence[_Reference]]) -
         for row in rows:
             best[row] = min(best.get(row, rank), rank)
     taken = {
-        one: [row for row in hit[1] if best[row] == hit[0]] if hit else [] for one, hit in looked_up.items()
+        one: Rows(row for row in hit[1] if best[row] == hit[0]) if hit else Rows()
+        for one, hit in looked_up.items()
     }
     return [
-        (own and (taken[own[0]] or sorted({row for one in own[1:] for row in taken[one]}))) or []
+        taken[own[0]] or Rows().union(*map(taken.__getitem__, own[1:])) if own else Rows()
         for own in references
     ]
 
@@ -208,7 +206,7 @@ def _plainness(sheet: Sheet, column: int, way: str, own_header: str) -> int:
             return -1  # the row numbers that pandas and R write
         return int(column == 0 and way != "field")
     if own_header and roles.word(header) == roles.word(own_header):
-        return 1 if way == "field" else 3
+        return 3
     if way == "file":
         endings = sum(without_ending(cell) != cell for cell in cells)
         return 2 if names_files(header) or 2 * endings > len(cells) else int(names_keys(header))

@@ -15,7 +15,7 @@ from klgui.data.folders import readable, shown_name
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
 from klgui.data.labels import sheets
-from klgui.data.labels.entries import Entry, field_names, first_spellings, free_name, spellings
+from klgui.data.labels.entries import Entry, field_names, first_spellings, free_name, lookalikes, spellings
 from klgui.data.labels.joining import Joined, join_sheet
 from klgui.data.labels.matching import known_names
 from klgui.data.labels.names import FILE_NAME, name_images
@@ -44,6 +44,7 @@ class Surroundings:
     others: Sequence[Path]  # the data's files that are no samples
     no_class: Diagnostic  # what to say if nothing gives classes
     label_files: Mapping[Path, Path] = field(default_factory=dict)  # table -> its sidecar of labels
+    headers: Sequence[str] = ()  # of the data's own table
     group_field: str = ""  # the column with the group role
     file_name_field: str = FILE_NAME
     images: bool = False
@@ -89,10 +90,18 @@ def propose(entries: Sequence[Entry], near: Surroundings, source: DataSource, lo
     _unify_spellings(entries, class_field, near, log)
     if proposal.class_sheets and not source.columns.get("label"):
         log.note("label_origin", f"The labels come from {listed(sorted(proposal.class_sheets))}.")
+        fix = ChooseColumn("label", advice="For another field, {flag}.")
+        log.note("label_origin", f"The class is its column '{class_field}'.", fix)
+    if (
+        class_field != near.file_name_field
+        and len({e.fields.get(near.file_name_field) for e in entries}) == 1
+    ):
+        for entry in entries:
+            entry.fields.pop(near.file_name_field, None)  # IMG_1, IMG_2 and so on tell nothing
     proposal.labelling = Labelling(class_field, _group_field(entries, class_field, near, source, log))
-    fix = _offer(offered, near, log)
+    use_sheet = _offer(offered, near, log)
     if not class_field and source.labelled and not source.columns.get("label"):
-        log.add(replace(near.no_class, fix=fix or near.no_class.fix))
+        log.add(replace(near.no_class, fix=use_sheet or near.no_class.fix))
     return proposal
 
 
@@ -113,7 +122,13 @@ def _sheets_near(
     paths = [path for path in paths if path not in log.files]
     known = known_names(entries) if paths else set()
     found = (sheets.as_sheet_about(path, source.settings, known, len(entries)) for path in paths)
-    return [sheet for sheet in found if sheet]
+    # A table with the data's own columns is more data, such as its test set.
+    own = set(near.headers)
+    return [
+        s
+        for s in found
+        if s and not (own and 3 * len(own & set(s.headers)) > 2 * max(len(own), len(s.headers)))
+    ]
 
 
 def _sheet_to_take(
@@ -185,12 +200,14 @@ def _class_column(
     headers = [header for place, header in enumerate(joined.others) if place != group]
     if origin not in (None, "sheet") or not headers or source.columns.get("label") == "":
         return ""
+    likely = [header for header in headers if roles.suggests_class(header)]
     if ranked := {h: rank for h in headers if (rank := roles.rank("label", h)) is not None}:
-        return min(ranked, key=ranked.__getitem__)
+        best = min(ranked, key=ranked.__getitem__)
+        unasked = not sidecar and not LABEL_TABLE.read(source.settings)
+        return "" if unasked and roles.is_weak_label(best) and len(likely) > 1 else best
     has_classes = _class_count(entries) > 1 and not sidecar and origin != "sheet"
     if len(joined.others) == 1:
         return "" if has_classes and roles.names_circumstances(headers[0]) else headers[0]
-    likely = [header for header in headers if roles.names_classes(header)]
     guessed = all(entry.class_field == near.file_name_field for entry in entries)
     return likely[0] if len(likely) == 1 and (guessed or not has_classes) else ""
 
@@ -227,6 +244,7 @@ def _unify_spellings(entries: Sequence[Entry], class_field: str, near: Surroundi
             continue  # names of files, or remarks
         else:
             usual, notes = spellings(values, name)
+        notes += lookalikes(usual.values(), name)
         for entry in having:
             entry.fields[name] = usual[entry.fields[name]] or entry.fields[name]
         for note in notes:

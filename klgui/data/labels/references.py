@@ -7,10 +7,8 @@ from klgui.data.tables.files import SUFFIXES
 
 # A sheet may name the originals from which the samples were made.
 _MEDIA = "png jpg jpeg tif tiff bmp gif webp heic heif pgm ppm dng cr2 nef czi nd2 lif mp4 avi mov mkv"
-_ENDING = re.compile(
-    rf"(?<=.)(?:{'|'.join(map(re.escape, SUFFIXES))}|\.(?:{_MEDIA.replace(' ', '|')}))$", re.IGNORECASE
-)
-_NUMBER = re.compile(r"(?<![^/])0*(\d+)(?:\.0*)?$")
+_ENDINGS = {*(suffix[1:] for suffix in SUFFIXES), *_MEDIA.split()}
+_NUMBER = re.compile(r"0*(\d+)(?:\.0*)?")
 
 Rank = tuple[int, bool, int]  # lower is more exact
 
@@ -20,12 +18,16 @@ def parts_of(text: str) -> list[str]:
 
 
 def without_ending(name: str) -> str:
-    return _ENDING.sub("", name)
+    before, _, ending = name.rpartition(".")
+    if not before or ending.lower() not in _ENDINGS:
+        return name
+    return without_ending(before) if ending.lower() == "gz" else before
 
 
 def loose(name: str) -> str:
     """Without case and leading zeros, which spreadsheets drop."""
-    return _NUMBER.sub(r"\1", name.casefold())
+    folders, slash, last = name.casefold().rpartition("/")
+    return folders + slash + (number[1] if (number := _NUMBER.fullmatch(last)) else last)
 
 
 def short_forms(text: str) -> set[str]:

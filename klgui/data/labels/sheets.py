@@ -15,15 +15,16 @@ from klgui.data.dataset import DataSource
 from klgui.data.folders import is_hidden, readable
 from klgui.data.labels.references import is_known, without_ending
 from klgui.data.tables import roles
-from klgui.data.tables.cells import clean_name, is_number, is_value
-from klgui.data.tables.files import Table, filled_tabs, is_table, open_table
+from klgui.data.tables.cells import TOTAL, clean_name, is_number, is_value
+from klgui.data.tables.files import Table, filled_tabs, is_table, is_text, open_table
 from klgui.data.tables.header import distinct_headers, split_rows, unnamed
 from klgui.data.tables.settings import ENCODING, LABEL_TABLE, SHEET
+from klgui.data.tables.units import known_unit
 
 ALL_ROWS = 2_000_000
-FIRST_ROWS = 2000  # enough to tell whether a table is a sheet about the samples
+FIRST_ROWS = 400  # enough to tell whether a table is a sheet about the samples
 _MOST_LOOKED_AT = 12
-_LARGEST_LOOKED_AT = 30 * 2**20  # bytes
+_LARGEST_LOOKED_AT = 4 * 2**20  # bytes, of a file that must be read whole to see its first rows
 _FILE_WORDS = {"file", "files", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"}
 
 
@@ -86,7 +87,7 @@ def read_sheet(path: Path, settings: Settings, known: set[str], most_rows: int =
 def as_sheet_about(path: Path, settings: Settings, known: set[str], samples: int) -> Sheet | None:
     """The first rows of a table that plainly has a row for each of many samples; None for any other."""
     try:
-        if path.stat().st_size > _LARGEST_LOOKED_AT:
+        if not is_text(path) and path.stat().st_size > _LARGEST_LOOKED_AT:
             return None
         sheet = read_sheet(path, settings, known, FIRST_ROWS)
     except (KlguiError, OSError):
@@ -134,12 +135,17 @@ def _tabs(path: Path, settings: Settings, most_rows: int) -> list[Table]:
 
 
 def _parsed(table: Table, known: set[str]) -> Sheet:
-    rows = [list(map(clean_name, row)) for row in split_rows(table, table.head, _separator(table))]
+    lines = [line.replace("\n", " ").replace("\0", "") for line in table.head]  # a cell may hold a line break
+    rows = [list(map(clean_name, row)) for row in split_rows(table, lines, _separator(table, lines[:200]))]
     filled = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
     place = _header_place([row for _, row in filled[:200]], known)
     names = [] if place is None else [" ".join(name.split()) for name in filled[place][1]]
     header = filled[place][1] if place is not None else None
     body = [(number, row) for number, row in filled[0 if place is None else place + 1 :] if row != header]
+    if header and body and all(_is_unit(cell) and not is_known(cell, known) for cell in body[0][1] if cell):
+        del body[0]
+    if body and TOTAL.match(body[-1][1][0]) and not is_known(body[-1][1][0], known):
+        del body[-1]
     width = max((len(row) for _, row in body), default=0)
     if header and len(body) > 1 and all(len(row) == len(names) + 1 and row[-1] for _, row in body):
         names = ["", *names]  # R writes a name before each row, and no header above it
@@ -148,9 +154,9 @@ def _parsed(table: Table, known: set[str]) -> Sheet:
     return Sheet(table, headers, columns, [number for number, _ in body], place is not None)
 
 
-def _separator(table: Table) -> str:
+def _separator(table: Table, first_lines: Sequence[str]) -> str:
     """The mark that cuts most rows into equally many cells. Titles and remarks mislead DuckDB's sniffer."""
-    lines = [line for line in table.head[:200] if line.strip()]
+    lines = [line for line in first_lines if line.strip()]
 
     def agreeing(mark: str) -> int:
         widths = Counter(len(row) for row in split_rows(table, lines, mark) if len(row) > 1)
@@ -192,3 +198,7 @@ def _is_header_word(cell: str) -> bool:
     if len(cell.split()) > 3 or without_ending(cell) != cell or re.search(r"\d", cell):
         return False
     return names_keys(cell) or roles.names_classes(cell) or roles.names_circumstances(cell)
+
+
+def _is_unit(cell: str) -> bool:
+    return cell in ("-", "g", "kg", "%") or cell[0] + cell[-1] in ("()", "[]") or known_unit(cell) is not None

@@ -12,12 +12,12 @@ import numpy as np
 
 from klgui.core.errors import KlguiError
 from klgui.data.import_log import ImportLog
+from klgui.data.tables.cells import TOTAL
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import BLOCK, PARQUET_SQL, Table
 from klgui.data.tables.layout import Layout
 
 _PARQUET_ROWS = 2**20
-_TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, log
         text = _without_breaks_in_cells(text, separator, table, first_row)
     tail = text[-4096:].rstrip('\n ,;\t|"')
     last = len(text) - len(text[-4096:]) + tail.rfind("\n") + 1
-    if _TOTAL.match(text[last:].partition("\n")[0]):
+    if TOTAL.match(text[last:].partition("\n")[0]):
         text = text[:last] + "\n" * text.count("\n", last)
         log.remove("a row of totals", 1)
     return text

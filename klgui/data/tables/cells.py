@@ -29,6 +29,7 @@ MISSING = (
     "?",
 )
 EITHER_ORDER = "day-or-month-first"
+TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
 
 _NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?")

@@ -1,6 +1,6 @@
 """What becomes of the columns that have no role: each is measured, a field, or named as unused."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +48,10 @@ def possible_fields(layout: Layout, first_rows: Sequence[Sequence[str]]) -> list
 
 
 def find_fields(samples: Sequence[PendingSample]) -> Columns:
-    """The columns that are constant within each sample. Numbers that count or name things lose `usable`."""
+    """The columns that are constant within each sample.
+
+    Numbers that count or name things are taken out of their group's `usable`.
+    """
     groups = list(dict.fromkeys(sample.source for sample in samples))
     spelling: dict[str, str] = {}
     for group in groups:
@@ -71,14 +74,20 @@ def find_fields(samples: Sequence[PendingSample]) -> Columns:
             elif values:
                 own[key] = next(iter(values.values()))
     constant = {key for own in texts.values() for key in own} - changing
+    measured: dict[str, list[tuple[LayoutGroup, int]]] = {}
     for group in groups:
-        if not group.layout.moving and not group.layout.channels:
-            group.usable = [
-                quantity for quantity in group.usable if not _is_name(group, groups, quantity, constant)
-            ]
-    constant -= {
-        group.layout.headers[group.layout.numeric[q]].casefold() for group in groups for q in group.usable
-    }
+        spare = set(spare_columns(group.layout))
+        for quantity in group.usable:
+            if (place := group.layout.numeric[quantity]) in spare:
+                measured.setdefault(group.layout.headers[place].casefold(), []).append((group, quantity))
+    for key, places in measured.items():
+        distinct = len({own.get(key) for own in texts.values()}) if key in constant else None
+        numbers = (series.values[quantity] for group, quantity in places for series in group.series)
+        if _counts_or_names(spelling[key], distinct, len(samples), numbers):
+            for group, quantity in places:
+                group.usable.remove(quantity)
+        else:
+            constant.discard(key)
     fields = {
         sample: {spelling[key]: value for key, value in own.items() if key in constant}
         for sample, own in texts.items()
@@ -113,22 +122,13 @@ def report_unused(
     log.note("unused_columns", text, fix)
 
 
-def _is_name(group: LayoutGroup, groups: Sequence[LayoutGroup], quantity: int, constant: set[str]) -> bool:
-    """Whether a column of numbers counts or names things: by its header, and by what it holds."""
-    place = group.layout.numeric[quantity]
-    header = group.layout.headers[place]
-    if place in group.layout.roles.values() or not roles.names_things(header):
-        return False
-    is_label = roles.rank("label", header) is not None
-    if is_label and header.casefold() in constant:
+def _counts_or_names(header: str, distinct: int | None, samples: int, values: Iterable[np.ndarray]) -> bool:
+    """Whether numbers are no measurements. `distinct` is None where they change within a sample."""
+    repeats = distinct is not None and 2 * distinct <= max(samples, 4)
+    if repeats and roles.rank("label", header) is not None:
         return True
-    if not (is_label or roles.names_ids(header) or header.casefold() in constant):
+    always = roles.names_ids(header) or roles.word(header) in ("label", "class", "classlabel")
+    constant = distinct is not None and roles.names_individuals(header)
+    if not (always or constant or (repeats and roles.names_things(header))):
         return False
-    values = (
-        series.values[other.layout.numeric.index(at)]
-        for other in groups
-        for at in other.layout.numeric
-        if other.layout.headers[at].casefold() == header.casefold()
-        for series in other.series
-    )
     return all((np.nan_to_num(own, posinf=0) % 1 == 0).all() for own in values)

@@ -91,12 +91,18 @@ def encoding_note(table: Table) -> Diagnostic | None:
     )
 
 
+def is_text(path: Path) -> bool:
+    return path.name.lower().endswith(_TEXT)
+
+
 def is_table(path: Path) -> bool:
     name = path.name.lower()
     return name.endswith(SUFFIXES) and not name.startswith(_PAPERWORK)
 
 
 def stem(name: str) -> str:
+    if not name.lower().endswith(SUFFIXES):
+        return name
     endings = [suffix for suffix in SUFFIXES if name.lower().endswith(suffix)]
     return name[: len(name) - max(map(len, endings), default=0)] or name
 

@@ -16,7 +16,15 @@ from klgui.data.tables import cells
 from klgui.data.tables.files import Table
 from klgui.data.tables.formats import PLAIN, Format
 from klgui.data.tables.header import HeaderInfo, unnamed
-from klgui.data.tables.roles import assign_roles, missing_role, names_subjects, place_of, rank, word
+from klgui.data.tables.roles import (
+    assign_roles,
+    is_weak_label,
+    missing_role,
+    names_subjects,
+    place_of,
+    rank,
+    word,
+)
 from klgui.data.tables.settings import (
     CHANNELS,
     DECIMAL,
@@ -29,8 +37,6 @@ from klgui.data.tables.settings import (
 
 KEYS = ("sample", "label", "group", "member")
 
-# Columns that give the labels only where no folders do.
-_MAYBE_LABELS = ("type", "activity", "behaviour", "behavior", "condition", "treatment", "genotype")
 _INDEX_WORDS = ("", "unnamed0", "indexlevel0", "index", "idx", "row", "rowid", "rownumber", "no", "nr", "id")
 
 
@@ -72,7 +78,7 @@ def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) 
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
     origin = LABELS.read(source.settings)
-    outranked = not origin and word(guessed.get("label", "")) in _MAYBE_LABELS
+    outranked = not origin and is_weak_label(guessed.get("label", ""))
     unlabelled = not (in_folder or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings))
     if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
         roles.pop("label", None)

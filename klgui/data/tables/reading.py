@@ -150,6 +150,7 @@ class Reading:
         near = Surroundings(
             root=self.root,
             others=others,
+            headers=first.layout.headers,
             no_class=roles.missing_role(
                 first.table.name, "label", first.layout.headers, _OTHER_LABELS
             ).diagnostic,

@@ -39,6 +39,18 @@ _CIRCUMSTANCES = set(
     )
 )
 _CLASS_WORDS = _words("type class label category species strain breed variety phenotype diagnosis kind")
+# Anywhere in a header, these only hint: enough to order the fields, but not to stop measuring a column.
+_CLASS_HINTS = {
+    *_CLASS_WORDS,
+    *_words(
+        "behaviour behavior activity condition treatment genotype material relation gesture action state"
+    ),
+}
+_CIRCUMSTANCE_HINTS = {
+    *_SPECIMENS,
+    *_CIRCUMSTANCES,
+    *_words("id scene recording trial time file filename name comment note unit"),
+}
 _FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx"]
 
 # Earlier names win. They are written without case, spaces, punctuation and unit.
@@ -136,6 +148,11 @@ def names_individuals(header: str) -> bool:
     return word(header) in _SPECIMENS or rank("group", header) is not None
 
 
+def is_weak_label(header: str) -> bool:
+    """Whether a header that is known for the label also stands over other facts, and yields to folders."""
+    return word(header) in ("type", "activity", "behaviour", "behavior", "condition", "treatment", "genotype")
+
+
 def names_classes(header: str) -> bool:
     return rank("label", header) is not None or any(last in _CLASS_WORDS for last in tokens(header)[-1:])
 
@@ -143,6 +160,18 @@ def names_classes(header: str) -> bool:
 def names_circumstances(header: str) -> bool:
     """Whether the header says when, where or from whom samples were taken."""
     return word(header) in _CIRCUMSTANCES or names_individuals(header)
+
+
+def suggests_class(header: str) -> bool:
+    return _hints(header, _CLASS_HINTS)
+
+
+def suggests_circumstance(header: str) -> bool:
+    return _hints(header, _CIRCUMSTANCE_HINTS) and not suggests_class(header)
+
+
+def _hints(header: str, words: set[str]) -> bool:
+    return any(token in words or token.removesuffix("s") in words for token in tokens(header))
 
 
 def names_ids(header: str) -> bool:

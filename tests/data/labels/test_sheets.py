@@ -79,6 +79,10 @@ FORMS = {
     "spaces": SHEET.replace(",", "  "),
     "title and blank rows": "Photos by day,,,,\nMade on,2024-03-01\n" + SHEET.replace("\n", "\n,,,,\n\n"),
     "upper case": HEADER + BODY.replace("IMG", "img").replace(".png", ".PNG"),
+    "units, a total and a line break": each_line(
+        lambda n, line: line + (',"so,\nso"' if n else ",remark\n,,,(d),-")
+    )
+    + "Total,,,12,\n",
     "no endings": SHEET.replace(".png", ""),
     "other endings": SHEET.replace(".png", ".tif"),
     "another machine's folders": SHEET.replace("IMG", "C:\\photos\\IMG"),
@@ -157,6 +161,11 @@ def test_a_sheet_beside_unlabelled_images_is_the_fix(make, read):
     with pytest.raises(KlguiError, match=r"--set label_table=key\.csv"):
         require_classes(read())
     assert labels(read(label_table="key.csv")) == {"x.png": "cup", "y.png": "can"}
+
+
+def test_a_sheet_with_two_likely_classes_asks(make, read):
+    make(photos() | {"d/sheet.csv": SHEET.replace("species", "strain")})
+    assert said(read())["no_class"].fix.choices[:2] == ("strain", "treatment")
 
 
 def test_a_sheet_in_a_zip(tmp_path, read):
@@ -263,6 +272,23 @@ def test_a_sheet_about_subjects_and_trials(make, read):
     assert list(labels(read("t.csv", label_table="s.csv")).values()) == ["wt", "wt", "ko", "ko"]
     make({"s.csv": "trial,subject,label\n1,bo,r\n2,bo,s\n1,ann,p\n2,ann,q\n"})
     assert list(labels(read("t.csv", label_table="s.csv")).values()) == list("pqrs")
+
+
+def test_numbered_subjects_are_not_taken_for_trials(make, read):
+    rows = "".join(f"{who},{trial},1\n" for who in (1, 2) for trial in (1, 2))
+    make({"t.csv": "subject,trial,area\n" + rows, "s.csv": "subject,genotype\n1,wt\n2,ko\n"})
+    assert list(labels(read("t.csv", label_table="s.csv")).values()) == ["wt", "wt", "ko", "ko"]
+
+
+def test_a_test_set_beside_its_table_is_not_offered(make, read):
+    make(dict.fromkeys(("train.csv", "test.csv"), "id,label,area\na,p,1\nb,q,2\n"))
+    assert "sheet_found" not in said(read("train.csv"))
+
+
+def test_values_that_look_alike_draw_a_warning(make, read):
+    make(photos() | {"sheet.csv": SHEET.replace("a,s0,1,", "a.,s0,1.0,")})
+    texts = [one.text for one in read(label_table="sheet.csv").diagnostics if one.code == "similar_values"]
+    assert [text.partition(": ")[2] for text in texts] == ["'a' and 'a.'.", "'1' and '1.0'."]
 
 
 def test_a_sheet_overrules_a_column_and_says_so(make, read):

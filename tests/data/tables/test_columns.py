@@ -110,6 +110,19 @@ def test_a_named_column_is_always_measured(text, write, read):
     assert unused(dataset).text.endswith(": count.")
 
 
+def test_measurements_under_such_headers_stay_measured(write, read):
+    single = table("sample,label,activity,day,strain", lambda s, _: f"{s},a,{s}.5,{100 + s},{s % 2}.25", 9, 1)
+    assert measured(read(write("t.csv", single))) == ["activity", "day", "strain"]
+    counts = table("sample,label,activity,lipid", lambda s, i: f"{s},a,{i},{s}")
+    assert measured(read(write("t.csv", counts))) == ["activity", "lipid"]
+
+
+def test_an_age_is_not_the_class_unasked(write, read):
+    assert not read(
+        write("t.csv", table("id,t,x,y,age", lambda s, i: f"{s},{i},{i},0,{20 + s // 2}"))
+    ).classes
+
+
 def test_a_numbered_label_column_is_not_measured_beside_another_class(write, read):
     text = table("sample,class,site,v", lambda s, i: f"{s},{s % 2},{'xy'[s // 2]},{i}")
     dataset = read(write("t.csv", text), {"label": "site"})
