@@ -17,7 +17,7 @@ from klgui.data.tables.database import Database
 from klgui.data.tables.files import BLOCK, PARQUET_SQL, Table
 from klgui.data.tables.layout import Layout
 
-_PARQUET_ROWS = 2**20
+_PARQUET_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -146,8 +146,9 @@ def _parquet_blocks(table: Table, database: Database, number: int, tables: int) 
     places = range(len(table.types))
     stored = ", ".join(f"stored{place}" for place in places)
     texts = ", ".join(f"stored{place}::VARCHAR AS c{place}" for place in places)
-    for start in range(0, rows, _PARQUET_ROWS):
-        count = min(_PARQUET_ROWS, rows - start)
+    most = max(_PARQUET_CELLS // len(places), 2**14)
+    for start in range(0, rows, most):
+        count = min(most, rows - start)
         sql = (
             f"(SELECT 0 AS file, {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
             f"FROM read_parquet($path, hive_partitioning=false, file_row_number=true) AS t({stored}, number) "

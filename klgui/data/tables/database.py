@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import job_count
 
 
 class Database:
@@ -64,7 +63,8 @@ def open_database() -> Iterator[Database]:
     except OSError as error:
         raise _no_scratch(error) from error
     with scratch as folder:
-        options = {"threads": job_count(), "temp_directory": folder, "autoinstall_known_extensions": False}
+        # Each query runs in its caller's thread; waiting for DuckDB's own would keep a core busy.
+        options = {"threads": 1, "temp_directory": folder, "autoinstall_known_extensions": False}
         with duckdb.connect(config=options) as connection:  # type: ignore[arg-type]
             # DuckDB 2.0 moves TRY_CAST into its CSV reader, where a bad cell is then an error.
             if connection.execute("FROM duckdb_optimizers() WHERE name='type_pushdown'").fetchall():

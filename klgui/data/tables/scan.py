@@ -127,7 +127,7 @@ def check_size(name: str, rows: int, ids: int) -> None:
 def _converted(
     layout: Layout, blocks: Iterable[Block], text_columns: Sequence[int]
 ) -> Generator[tuple[Block, Future[_Grouped]], None, None]:
-    """Numbering the rows keeps a query to one core, so the next blocks are converted meanwhile."""
+    """DuckDB converts the next blocks while this thread cuts the text and collects the rows."""
     waiting: deque[tuple[Block, Future[_Grouped]]] = deque()
     with ThreadPoolExecutor(min(job_count(), _WORKERS)) as pool:
         for block in blocks:
@@ -145,9 +145,9 @@ def _group(layout: Layout, block: Block, text_columns: Sequence[int]) -> _Groupe
         f"if(min(lower({text})) <> max(lower({text})), NULL, coalesce(min({text}), ''))"
         for text in (name_sql(f"c{place}") for place in text_columns)
     ]
-    # One list a group, since each list costs a NumPy array.
-    readings = ["place::DOUBLE", *_readings(layout, block)]
-    columns = ["file", _state(layout, block), *keys, *texts, f"flatten(list([{', '.join(readings)}]))"]
+    # A group's lists are joined into one, since each costs a NumPy array.
+    readings = [f"list({reading})" for reading in ("place::DOUBLE", *_readings(layout, block))]
+    columns = ["file", _state(layout, block), *keys, *texts, f"flatten([{', '.join(readings)}])"]
     try:
         *groups, lists = block.select(columns, "GROUP BY ALL")
     except duckdb.OutOfMemoryException:
@@ -155,17 +155,18 @@ def _group(layout: Layout, block: Block, text_columns: Sequence[int]) -> _Groupe
     except (duckdb.Error, UnicodeError) as error:
         text = f"{block.name} cannot be read as a table: {first_line(error)}."
         raise KlguiError(text, "damaged_file", file=block.name) from error
-    sizes = np.array([len(rows) for rows in lists], int) // len(readings)
+    parts = [numbers.reshape(len(readings), -1) for numbers in lists]
+    sizes = np.array([part.shape[1] for part in parts], int)
     if sizes.sum() != sum(stretch.rows for stretch in block.stretches):
         text = f"The rows of {block.name} cannot be told apart. Check its quotation marks."
         raise KlguiError(text, "open_quote", file=block.name)
-    order = np.argsort([rows[:: len(readings)].min() for rows in lists])
-    sizes, rows = sizes[order], np.concatenate(lists[order]).reshape(-1, len(readings))
+    order = np.argsort([part[0].min() for part in parts])
+    sizes, rows = sizes[order], np.concatenate([parts[place] for place in order], axis=1)
     ends = sizes.cumsum()
-    if not np.isin(np.flatnonzero(rows[1:, 0] < rows[:-1, 0]) + 1, ends).all():  # SQL promises no order
-        rows = rows[np.lexsort((rows[:, 0], ends.repeat(sizes)))]
+    if not np.isin(np.flatnonzero(rows[0, 1:] < rows[0, :-1]) + 1, ends).all():  # SQL promises no order
+        rows = rows[:, np.lexsort((rows[0], ends.repeat(sizes)))]
     named = list(zip(*(column[order].tolist() for column in groups), strict=True))
-    return _Grouped(named, ends, rows[:, 0], groups[1][order].repeat(sizes), rows[:, 1:].T.copy())
+    return _Grouped(named, ends, rows[0], groups[1][order].repeat(sizes), rows[1:].copy())
 
 
 def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Key:
