@@ -162,7 +162,7 @@ class ClassifyPage(Page):
         count = counted(len(experiment.methods), "method")
         self.heading.set(f"Test {count} on {dataset.size_in_words}", self._method_titles())
         try:
-            require_classes(dataset)
+            _require_two_classes(dataset)
             kept = {key: value for key, value in experiment.values.items() if key not in self.form.fields}
             experiment.values = kept | self.form.values()
             self._show_parameters(dataset)
@@ -228,6 +228,14 @@ class ClassifyPage(Page):
     def _run_preset(self) -> None:
         if self.state.dataset and (name := preset_for(self.state.dataset.kind)):
             self.context.commands.run_preset(name)
+
+
+def _require_two_classes(dataset: Dataset) -> None:
+    """With the question which field is the class, where that is still open."""
+    for found in dataset.diagnostics if len(dataset.classes) < 2 else ():
+        if found.code == "no_class":
+            raise KlguiError.of(found)
+    require_classes(dataset)
 
 
 def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset) -> list[Diagnostic]:

@@ -76,6 +76,9 @@ class Leaderboard(PaintedPlot):
                 box.center().y(),
                 colours.muted if row.outdated else colours.warning if row.flag else colours.accent,
             )
+            if row.result.chance != self.board[self.current].result.chance:  # it has other classes
+                x = plot.left() + (row.result.chance - low) * scale
+                line(painter, (x, box.top() + 3, x, box.bottom() - 3), colours.muted)
             line(painter, (first, y, last, y), colour, 2)
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(dot, y), theme.px(4), theme.px(4))
@@ -132,8 +135,8 @@ class Leaderboard(PaintedPlot):
     def _draw_scale(self, painter: QPainter, plot: QRectF) -> tuple[float, float]:
         """Returns the score at the plot's left edge, and pixels per unit of score."""
         colours, chance = theme.colours, self.board[self.current].result.chance
-        low = max(min(chance, *(s.interval[0] for s in self.board)) - 0.05, 0.0)
-        high = min(max(chance, *(s.interval[1] for s in self.board)) + 0.05, 1.0)
+        ends = [end for s in self.board for end in (*s.interval, s.result.chance)]
+        low, high = max(min(ends) - 0.05, 0.0), min(max(ends) + 0.05, 1.0)
         scale = max(plot.width(), 1) / (high - low)
         marks = [(value, f"{value:.0%}") for value in ticks(low, high, plot.width() / theme.px(70))]
         for value, text in [*marks, (chance, "chance")]:
