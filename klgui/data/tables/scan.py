@@ -28,7 +28,7 @@ _EXAMPLES = 100  # bad cells named per column
 _LARGEST = 1e30  # anything beyond is damage, or a code for "no value"
 _STORED_NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|DECIMAL\(.*\)")
 _COMMENT, _MISFIT, _FLAGGED = 1, 2, 3  # what is wrong with a row as a whole; 0 if nothing is
-_WORKERS = 2
+_MOST_WORKERS = 4  # one thread cuts the text for them, and can feed no more
 
 
 class Key(NamedTuple):
@@ -129,10 +129,11 @@ def _converted(
 ) -> Generator[tuple[Block, Future[_Grouped]], None, None]:
     """DuckDB converts the next blocks while this thread cuts the text and collects the rows."""
     waiting: deque[tuple[Block, Future[_Grouped]]] = deque()
-    with ThreadPoolExecutor(min(job_count(), _WORKERS)) as pool:
+    workers = min(job_count(), _MOST_WORKERS)
+    with ThreadPoolExecutor(workers) as pool:
         for block in blocks:
             waiting.append((block, pool.submit(_group, layout, block, text_columns)))
-            if len(waiting) > _WORKERS:
+            if len(waiting) > workers:
                 yield waiting.popleft()
         yield from waiting
 

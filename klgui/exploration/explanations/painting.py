@@ -1,15 +1,15 @@
 """Painting over an image, before models that see it as a bag, as votes and as a whole."""
 
-from klgui.core.errors import KlguiError
-from klgui.densities.typical_windows import TypicalWindows
 from dataclasses import dataclass
 
 import numpy as np
 
 from klgui.classifiers.model import Model
+from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.encoder import Training
+from klgui.densities.typical_windows import TypicalWindows
 from klgui.evaluation.methods import method_named
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch, evenly
@@ -48,7 +48,9 @@ def _trained(case: ExplanationInput, title: str, progress: Progress) -> Viewer:
     some = Batch.of([batch.contents[index] for index in batch.indices[places]], remember=False)
     tree = case.training.tree.active().flattened()
     try:
-        model = Model.fit(method.learner(case.training, {}), tree, Training(some, targets[places], 0), progress)
+        model = Model.fit(
+            method.learner(case.training, {}), tree, Training(some, targets[places], 0), progress
+        )
     except KlguiError as error:
         return Viewer(title, error.diagnostic.text, None)
     count = "the same" if len(some) == len(batch) else f"{len(some):,} of the {len(batch):,}"

@@ -173,7 +173,10 @@ def test_painting_out_the_square_leaves_all_viewers_less_sure(images, case_of, m
     assert mask[2:14, 2:14].all() and not mask[17:].any()
     found = viewers(case, Progress())
     titles = {viewer.title for viewer in found}
-    assert len(titles) == len(found) and titles - {"As a bag"} == {"As a bag of voting windows", "As a whole image"}
+    assert len(titles) == len(found) and titles - {"As a bag"} == {
+        "As a bag of voting windows",
+        "As a whole image",
+    }
     for viewer in found:
         label, scores = answer(viewer.model, picture, Progress())
         assert label == case.truth
