@@ -13,11 +13,12 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX, load_demo
 from klgui.data.field_choice import label_as_asked
 from klgui.data.folders import files_in, readable
+from klgui.data.revision import READING
 from klgui.data.tables import settings as table_settings
 from klgui.data.tables.files import is_table
 from klgui.data.tables.reading import read_tables
 
-PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *table_settings.PARAMETERS)
+PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *table_settings.PARAMETERS, READING)
 
 
 def load(source: DataSource, progress: Progress) -> Dataset:

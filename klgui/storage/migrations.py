@@ -10,6 +10,8 @@ from klgui.data.labelling import SAVED_CLASS
 
 Record = dict[str, Any]
 
+_READING_1 = {"reading": 1}
+
 
 def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
     """`content` in today's format. A step may add to `arrays`."""
@@ -25,6 +27,7 @@ def _from_version_1(content: Record, arrays: list[np.ndarray]) -> Record:
     """Version 1 had labels in place of fields, sentences in place of diagnostics, and no splits."""
     if content["@type"] == "trained":
         _add_labelling(content["description"], [])
+        content["settled"] |= _READING_1
         return content
     learned = content["view"].get("pages", {}).get("learned-groups", [])
     _add_labelling(content, learned)
@@ -77,7 +80,7 @@ def _manifest(outline: Record) -> Record:
         "@type": "manifest",
         **{key: outline[key] for key in ("name", "kind", "source", "measured")},
         "source_digest": "",
-        "resolved_settings": outline["settled"],
+        "resolved_settings": outline["settled"] | _READING_1,
         "roles": {},
         "diagnostics": [_diagnostic("note", text) for text in outline["notes"]],
         "default_labelling": {"@type": "labelling", "class_field": SAVED_CLASS},
