@@ -126,6 +126,7 @@ class Dataset:
     roles: dict[str, str] = field(default_factory=dict)  # role -> header, guessed or given
     skipped: tuple[Skipped, ...] = ()
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
+    units: dict[str, str] = field(default_factory=dict)  # length_unit and time_unit of the files, for display
     import_diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
     sheet: Path | None = None  # the one that the setting label_table names
