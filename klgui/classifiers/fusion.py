@@ -1,12 +1,13 @@
 """Several views of the data, weighed into one kernel. Each stage of a hierarchy weighs them afresh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import structs
 
-from klgui.classifiers.calibration import fit_sharpness, softmax
+from klgui.classifiers.calibration import Calibration, fit_sharpness, softmax
 from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
 from klgui.classifiers.declaration import (
     Classifier,
@@ -15,23 +16,29 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
-from klgui.classifiers.leave_one_out import balancing, inner_folds, tuning_part
+from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs
+from klgui.classifiers.leave_one_out import balancing, tuning_part
 from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
+from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity, without_singles
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.classifiers.svm import (
     USUAL_PENALTY,
     KernelMachine,
     fitted_machine,
     kernel_cost,
-    kernel_of,
     median_positive,
 )
-from klgui.classifiers.view_weights import centred_answers, weigh
+from klgui.classifiers.view_weights import USUAL_RIDGE, Weighing, weigh
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
 from klgui.features.batch import Batch
 
-_FOLDS = 5
+# Bags are tried alone, and then as this small a part beside the views of order.
+_BAGS_BESIDE_ORDER = 0.15
+_ORDER_MUST_EARN = 3.0  # nats of leave-one-out loss: odds of 20 to 1
+# Spreads of the logarithm of a factor on all views, on a family of bags, and on a family that reads order.
+_COMMON_SPREAD, _BAG_SPREAD, _ORDER_SPREAD = 0.4, 0.5, 1.0
+_UNEVEN, _MOST_JUDGED = 0.8, 2000  # below that effective share, offsets are fitted on up to this many samples
 
 
 def suits(view: Recipe, batch: Batch, progress: Progress) -> bool:
@@ -60,25 +67,18 @@ class FusedTransformer(Transformer, frozen=True, eq=False):
         """Shape (rows, rows): the weighted sum of the views' divergences among those training samples."""
         total = np.zeros((len(rows),) * 2, np.float32)
         for view, weight, step in zip(self.views, weights, progress.parts(*[1] * len(weights)), strict=True):
-            total += weight * view.pairwise(rows, step)
+            if weight:
+                total += weight * view.pairwise(rows, step)
         return total
-
-
-class LeastSquaresMachine(Struct, frozen=True, eq=False):
-    """Each choice against the rest, on K = exp(-D) + 1."""
-
-    coefficients: np.ndarray
-    sharpness: float
-
-    def outputs(self, divergences: np.ndarray) -> np.ndarray:
-        return (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
 
 
 class FusedMachine(DecisionHead, frozen=True, eq=False):
     rows: np.ndarray
     weights: np.ndarray  # of each view's divergences as they are
     shares: dict[str, float]
-    machine: LeastSquaresMachine | KernelMachine
+    machine: Machine
+    calibration: Calibration | None = None  # None: the machine's own sharpness
+    first_parts: np.ndarray | None = None  # where the machine knows choices in parts, each one's first
 
     def fused(self, evidence: np.ndarray) -> np.ndarray:
         """Divergences from this head's training samples."""
@@ -86,7 +86,9 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
     def outputs(self, fused: np.ndarray) -> np.ndarray:
         """Calibrated: their softmax is the scores."""
-        return self.machine.sharpness * self.machine.outputs(fused)
+        outputs = self.machine.outputs(fused)
+        logits = self.calibration.logits(outputs) if self.calibration else self.machine.sharpness * outputs
+        return logits if self.first_parts is None else np.logaddexp.reduceat(logits, self.first_parts, axis=1)
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
         return softmax(self.outputs(self.fused(evidence)))
@@ -115,10 +117,11 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class FusionLearner:
-    """Its method's settings are `pairwise` and `spread`.
+    """Its method's settings are `pairwise`, `spread`, `ridge` and `adaptive`.
 
-    In few dimensions least squares can mask a class that lies between others; `pairwise` SVMs cannot.
-    `spread` is how far the weights may plausibly lie from their priors, as a logarithm.
+    `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
+    from their priors, as a logarithm, and `ridge` is the usual one. Without `adaptive` it fuses as release 1
+    did, which the runs stored by that release need.
     """
 
     method: ResolvedMethod
@@ -132,31 +135,97 @@ class FusionLearner:
     def fit_head(
         self, transformer: FusedTransformer, evidence: None, problem: NodeProblem, progress: Progress
     ) -> FusedMachine:
-        weighing_step, fusing_step = progress.parts(1, 1)
-        part = tuning_part(problem)
-        among = np.array([view.pairwise(part.rows, progress.silent()) for view in transformer.views])
-        scales = np.array([median_positive(view) for view in among], np.float32)
-        # A view in which all samples are the same says nothing, and would only scale up rounding.
-        informative = among.max((1, 2)) > 1e-4
-        among *= (informative / scales)[:, None, None]
-        found = weigh(
-            among,
-            part,
-            self._priors(transformer, scales * informative),
-            float(self.method.settings["spread"]),
-            weighing_step,
+        if not self.method.settings.get("adaptive"):
+            return self._fixed_head(transformer, problem, progress)
+        weighing, fusing, judging = progress.parts(3, 2, 1)
+        problem, first_parts = rare_apart(problem)
+        part = tuning_part(without_singles(problem))
+        among, scales, informative = _scaled(transformer, part, progress)
+        found, with_order = self._weighed(transformer, among, part, scales * informative, weighing)
+        rates = (found.rates * informative).astype(np.float32)
+        whole = np.array_equal(part.rows, problem.rows)
+        fused = (
+            np.tensordot(rates, among, 1)
+            if whole
+            else transformer.fused(rates / scales, problem.rows, fusing)
         )
+        inner = replace(problem, rows=np.arange(len(fused)))
+        # The views of order have so many dimensions that no class is masked.
+        pairwise = self.method.settings["pairwise"] and not with_order
+        judged, held_out = part, found.left_out
+
+        def fit(divergences: np.ndarray, own: NodeProblem, share: float) -> Machine:
+            # The tuning part is evened out. This keeps the ridge on a rare sample as it was tuned.
+            return (in_pairs if pairwise else against_rest)(
+                divergences, own, found.ridge * effective_share(part) / share
+            )
+
+        known = without_singles(inner)
+        uneven = len(part.rows) < len(known.rows) and effective_share(known) < _UNEVEN
+        if (pairwise or uneven) and np.bincount(part.targets).min() > 1:
+            judged = tuning_part(known, _MOST_JUDGED) if uneven else tuning_part(known)
+            among_judged = fused[np.ix_(judged.rows, judged.rows)]
+            held_out = cross_validated(
+                among_judged, judged, partial(fit, share=effective_share(judged)), judging
+            )
+        calibration = Calibration.fit(
+            held_out, judged.targets, judged.weights, rarity(judged), rarity(problem)
+        )
+        machine, shares = fit(fused, inner, effective_share(known)), _shares(transformer, rates)
+        return FusedMachine(problem.rows, rates / scales, shares, machine, calibration, first_parts)
+
+    def _weighed(
+        self,
+        transformer: FusedTransformer,
+        among: np.ndarray,
+        part: NodeProblem,
+        scales: np.ndarray,
+        progress: Progress,
+    ) -> tuple[Weighing, bool]:
+        """The weights, and whether the views of order have earned any. A blank view has a scale of zero."""
+        views, settings = self._views(transformer), self.method.settings
+        faint = np.array([view.faint_below or 1e-30 for view in views])
+        priors = _priors(views, scales) * np.clip(scales / faint, 1e-3, 1)
+        order = np.array([view.density.needs_time for view in views])
+        families = np.array([view.family for view in views])
+        spreads = np.where(order, _ORDER_SPREAD, _BAG_SPREAD)
+        together = (families != "").all() * (_COMMON_SPREAD**2 + (families[:, None] == families) * spreads**2)
+
+        def weighed(used: np.ndarray, priors: np.ndarray, step: Progress) -> Weighing:
+            spread, ridge = float(settings["spread"]), float(settings.get("ridge", USUAL_RIDGE))
+            found = weigh(among[used], part, priors[used], spread, step, together[np.ix_(used, used)], ridge)
+            rates = np.zeros(len(views))
+            rates[used] = found.rates
+            return replace(found, rates=rates)
+
+        if order.all() or not order.any():
+            return weighed(np.ones_like(order), priors, progress), bool(order.any())
+        first, second = progress.parts(1, 1)
+        bags = weighed(~order, priors, first)
+        priors[~order] *= _BAGS_BESIDE_ORDER / priors[~order].sum()
+        both = weighed(np.ones_like(order), priors, second)
+        return (both, True) if both.loss + _ORDER_MUST_EARN < bags.loss else (bags, False)
+
+    def _fixed_head(
+        self, transformer: FusedTransformer, problem: NodeProblem, progress: Progress
+    ) -> FusedMachine:
+        """Release 1's: a fixed C, and nothing for rare classes but their weights."""
+        weighing, fusing = progress.parts(1, 1)
+        part = tuning_part(problem)
+        among, scales, informative = _scaled(transformer, part, progress)
+        priors = _priors(self._views(transformer), scales * informative)
+        found = weigh(among, part, priors, float(self.method.settings["spread"]), weighing, mind_rare=False)
         rates = (found.rates * informative).astype(np.float32)
         fused = np.tensordot(rates, among, 1)
         pairwise = self.method.settings["pairwise"] and np.bincount(part.targets).min() > 1
-        held_out = _cross_validated(fused, part, progress.silent()) if pairwise else found.left_out
+        held_out = cross_validated(fused, part, _svm, progress.silent()) if pairwise else found.left_out
         sharpness = fit_sharpness(held_out, part.targets, part.weights)[0]
         if len(part.rows) < len(problem.rows):
-            fused = transformer.fused(rates / scales, problem.rows, fusing_step)
+            fused = transformer.fused(rates / scales, problem.rows, fusing)
         inner = NodeProblem(np.arange(len(fused)), problem.targets, problem.weights)
-        machine = _svm(fused, inner, sharpness) if pairwise else _ridge(fused, inner, found.ridge, sharpness)
-        shares = dict(zip(transformer.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
-        return FusedMachine(problem.rows, rates / scales, shares, machine)
+        machine = _svm(fused, inner) if pairwise else against_rest(fused, inner, found.ridge)
+        machine = structs.replace(machine, sharpness=sharpness)
+        return FusedMachine(problem.rows, rates / scales, _shares(transformer, rates), machine)
 
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         """With the weights that a flat model learns."""
@@ -166,39 +235,37 @@ class FusionLearner:
         problem = NodeProblem(rows, targets, balancing(targets), training.groups)
         return transformer.fused(self.fit_head(transformer, None, problem, weighing).weights, rows, fusing)
 
-    def _priors(self, transformer: FusedTransformer, scales: np.ndarray) -> np.ndarray:
-        """Earth mover's distances share one unit, so a dimension where samples differ more starts higher."""
-        views = [view for view in self.method.views if view.title in transformer.titles]
-        priors = np.array([view.prior for view in views], float)
-        alike = np.array([bool(view.measure and view.measure.ordered) for view in views])
-        if scales[alike].any():
-            priors[alike] *= np.maximum(scales[alike] / scales[alike].mean(), 0.01)
-        return priors
+    def _views(self, transformer: FusedTransformer) -> list[Recipe]:
+        return [view for view in self.method.views if view.title in transformer.titles]
 
 
-def _ridge(fused: np.ndarray, problem: NodeProblem, ridge: float, sharpness: float) -> LeastSquaresMachine:
-    from scipy.linalg import solve
-
-    kernel = kernel_of(fused, 1.0, False)
-    kernel += 1
-    kernel[np.diag_indices(len(kernel))] += ridge / problem.weights
-    # The transpose is the same matrix, in the order that LAPACK can overwrite without a copy.
-    coefficients = solve(kernel.T, centred_answers(problem), overwrite_a=True, assume_a="gen")
-    return LeastSquaresMachine(np.ascontiguousarray(coefficients), sharpness)
-
-
-def _svm(fused: np.ndarray, problem: NodeProblem, sharpness: float) -> KernelMachine:
-    return fitted_machine(fused, problem, 1.0, 1.0, USUAL_PENALTY, False, "none", sharpness)
+def _scaled(
+    transformer: FusedTransformer, part: NodeProblem, progress: Progress
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each view's divergences over their median, those medians, and which views say anything."""
+    among = np.array([view.pairwise(part.rows, progress.silent()) for view in transformer.views])
+    scales = np.array([median_positive(view) for view in among], np.float32)
+    # A view in which all samples are the same says nothing, and would only scale up rounding.
+    informative = among.max((1, 2)) > 1e-4
+    among *= (informative / scales)[:, None, None]
+    return among, scales, informative
 
 
-def _cross_validated(fused: np.ndarray, part: NodeProblem, progress: Progress) -> np.ndarray:
-    folds = inner_folds(part, _FOLDS)
-    outputs = np.empty((len(fused), part.count))
-    for fold in progress.each(np.unique(folds).tolist()):
-        rows = np.flatnonzero(folds != fold)
-        machine = _svm(fused, NodeProblem(rows, part.targets[rows], part.weights[rows]), 1.0)
-        outputs[folds == fold] = machine.outputs(fused[folds == fold])
-    return outputs
+def _priors(views: list[Recipe], scales: np.ndarray) -> np.ndarray:
+    """Earth mover's distances share one unit, so a dimension where samples differ more starts higher."""
+    priors = np.array([view.prior for view in views], float)
+    alike = np.array([bool(view.measure and view.measure.ordered) for view in views])
+    if scales[alike].any():
+        priors[alike] *= np.maximum(scales[alike] / scales[alike].mean(), 0.01)
+    return priors
+
+
+def _shares(transformer: FusedTransformer, rates: np.ndarray) -> dict[str, float]:
+    return dict(zip(transformer.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
+
+
+def _svm(fused: np.ndarray, problem: NodeProblem) -> KernelMachine:
+    return fitted_machine(fused, problem, 1.0, 1.0, USUAL_PENALTY, False, "none", 1.0)
 
 
 FUSION = Classifier(

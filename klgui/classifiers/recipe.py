@@ -29,6 +29,8 @@ class Recipe(Struct, frozen=True):
     title: str = ""
     prior: float = 1.0  # its weight before any data is seen
     least_rows: int = 0  # with shorter bags, such as the one window of a tiny image, it is left out
+    family: str = ""  # the weights of a family's views rise and fall together
+    faint_below: float = 0.0  # with a median divergence below this, its prior shrinks in proportion
 
     @classmethod
     def of(

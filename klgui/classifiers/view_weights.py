@@ -13,9 +13,10 @@ import numpy as np
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
+from klgui.classifiers.rare_classes import effective_share, rarity
 from klgui.core.progress import Progress
 
-_USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
+USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
 _STEPS = 12
 
@@ -25,6 +26,7 @@ class Weighing:
     rates: np.ndarray
     ridge: float
     left_out: np.ndarray  # each sample's outputs from the machine trained without it, or without its group
+    loss: float  # with the prior's part
 
 
 def centred_answers(problem: NodeProblem) -> np.ndarray:
@@ -32,7 +34,7 @@ def centred_answers(problem: NodeProblem) -> np.ndarray:
 
 
 def left_out_loss(
-    logs: np.ndarray, divergences: np.ndarray, problem: NodeProblem
+    logs: np.ndarray, divergences: np.ndarray, problem: NodeProblem, offsets: np.ndarray | float = 0.0
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The summed cross-entropy, its gradient in the logs of (rates, ridge, sharpness), and the outputs."""
     values = np.exp(logs)
@@ -52,7 +54,7 @@ def left_out_loss(
 
     errors = divided(coefficients)
     outputs = wanted - errors
-    scores = softmax(sharpness * outputs)
+    scores = softmax(sharpness * outputs + offsets)
     loss = -weights @ np.log(scores[np.arange(len(scores)), problem.targets])
     by_score = weights[:, None] * (scores - wanted - 1 / problem.count)
     scaled = divided(sharpness * by_score)
@@ -67,26 +69,42 @@ def left_out_loss(
 
 
 def weigh(
-    divergences: np.ndarray, problem: NodeProblem, priors: np.ndarray, rate_spread: float, progress: Progress
+    divergences: np.ndarray,
+    problem: NodeProblem,
+    priors: np.ndarray,
+    rate_spread: float,
+    progress: Progress,
+    together: np.ndarray | float = 0.0,
+    ridge: float = USUAL_RIDGE,
+    mind_rare: bool = True,
 ) -> Weighing:
-    """`divergences` has shape (views, samples, samples), each view scaled to a median of 1."""
+    """`divergences` has shape (views, samples, samples), each view scaled to a median of 1.
+
+    `together`, of shape (views, views), is a further covariance of the rates' logarithms, by which like views
+    rise and fall as one. With `mind_rare`, rare classes get offsets, and count as the few samples they are.
+    """
     from scipy.optimize import minimize
 
-    usual = np.log([*(priors / priors.sum()), _USUAL_RIDGE, _USUAL_SHARPNESS])
-    spread = np.array([*[rate_spread] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD])
-    tried: list[tuple[float, np.ndarray, np.ndarray]] = []
-    size = np.sqrt(len(problem.rows))  # keeps the optimiser's first step modest
+    share, rare = (effective_share(problem), rarity(problem)) if mind_rare else (1.0, np.zeros(problem.count))
+    # The last is the tilt: the offsets are that multiple of the classes' rarity.
+    usual = np.append(np.log([*(priors / priors.sum()), ridge / share, _USUAL_SHARPNESS]), 0.0)
+    spread = np.array([*[rate_spread] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD, 1.0])
+    covariance = np.diag(spread**2)
+    covariance[:-3, :-3] += together
+    mixing = np.linalg.cholesky(covariance) / spread
+    tried: list[Weighing] = []
+    size = np.sqrt(share * len(problem.rows))  # keeps the optimiser's first step modest
 
-    def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
         progress.update(len(tried) / (_STEPS + 3))
-        loss, gradient, outputs = left_out_loss(logs, divergences, problem)
-        loss += float(np.sum(((logs - usual) / spread) ** 2)) / 2
-        tried.append((loss, logs.copy(), outputs))
-        return loss / size, (gradient + (logs - usual) / spread**2) / size
+        point = usual + mixing @ steps
+        values, offsets = np.exp(point[:-1]), point[-1] * rare
+        loss, gradient, outputs = left_out_loss(point[:-1], divergences, problem, offsets)
+        by_tilt = problem.weights @ (softmax(values[-1] * outputs + offsets) @ rare - rare[problem.targets])
+        loss = share * loss + float(np.sum((steps / spread) ** 2)) / 2
+        tried.append(Weighing(values[:-2], float(values[-2]), outputs, loss))
+        return loss / size, (share * np.append(gradient, by_tilt) @ mixing + steps / spread**2) / size
 
-    bounds = np.column_stack([usual - 5, usual + 5])
-    minimize(
-        objective, usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": _STEPS, "ftol": 1e-4}
-    )
-    _, logs, outputs = min(tried, key=lambda attempt: attempt[0])
-    return Weighing(np.exp(logs[:-2]), float(np.exp(logs[-2])), outputs)
+    bounds, options = [(-5, 5)] * len(usual), {"maxfun": _STEPS, "ftol": 1e-4}
+    minimize(objective, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return min(tried, key=lambda attempt: attempt.loss)

@@ -31,6 +31,7 @@ class Encoder(_Revised, frozen=True, eq=False):
 
     uses_bag: ClassVar[bool] = True  # False where it looks at the sample itself
     iterative: ClassVar[bool] = False  # each density is fitted by steps, so any change moves all of it
+    reads_order: ClassVar[bool] = False  # shuffled rows give another density
 
     extractor: Extractor
 
@@ -131,6 +132,7 @@ class Density:
     kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
     cost: DensityCost = DensityCost()
     only_feature: str | None = None  # where no other will do
+    needs_time: bool = False  # it reads the order of the rows
     revision: int = 1  # raise it when the same bags and settings give other densities
 
     def fit(

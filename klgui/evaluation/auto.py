@@ -11,32 +11,61 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
 from klgui.evaluation.image_views import image_views
 from klgui.evaluation.method import Method
-from klgui.features.extractor import Extractor
+from klgui.features.extractor import Extractor, has_time
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.features.selection import DIMENSIONS
 
 MOST_SEPARATE = 16  # with more dimensions than this, their weights could not be learned steadily
 MOST_CORRELATED = 32
+LEAST_STEPS = 4  # fewer rows have no order worth reading
+FAINT_GAUSSIANS = 0.3  # √nats. Series that were each standardised all have the same Gaussian.
+
+ORDER = Parameter(
+    "order",
+    "Use the order in time",
+    "Also looks at changes, phases and patterns, and keeps them where they help on the training part.",
+    bool,
+    True,
+)
+PATH = Parameter(
+    "path",
+    "Use the path's shape and direction",
+    "Switch it off where the way that a track heads, such as north or left, is no part of the question.",
+    bool,
+    True,
+)
 
 
 class AutoMethod(Method):
     """It chooses its own features, densities and measures."""
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+        first = first_auto(dataset, settings)
+        fusing = {**first.settings, "adaptive": True}
         if dataset.kind == "images":
-            views, pairwise, spread = image_views(dataset, settings), False, 0.7
-        else:
-            # More views to weigh leave more room to fit noise, so these keep closer to their priors.
-            views, pairwise, spread = _row_views(dataset, settings), True, 0.4
-        fusing: dict[str, Value] = {"pairwise": pairwise, "spread": spread}
-        return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
+            return replace(first, settings=fusing)
+        views = (*first.views, *_order_views(dataset, settings))
+        return replace(first, views=views, settings={**fusing, "ridge": 0.2})
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
-        return [PRETRAINED] if dataset.kind == "images" else [DIMENSIONS]
+        if dataset.kind == "images":
+            return [PRETRAINED]
+        return [DIMENSIONS, *[ORDER] * has_time(dataset), *[PATH] * (dataset.kind == "tracks")]
 
 
-def _view(title: str, recipe: Recipe, prior: float, least_rows: int = 0) -> Recipe:
-    return replace(recipe, title=title, prior=float(prior), least_rows=least_rows)
+def first_auto(dataset: Dataset, settings: Settings) -> ResolvedMethod:
+    """As release 1 resolved it. Its runs did not store their views, and are explained by these."""
+    if dataset.kind == "images":
+        views, pairwise, spread = image_views(dataset, settings), False, 0.7
+    else:
+        # More views to weigh leave more room to fit noise, so these keep closer to their priors.
+        views, pairwise, spread = _row_views(dataset, settings), True, 0.4
+    fusing: dict[str, Value] = {"pairwise": pairwise, "spread": spread}
+    return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
+
+
+def _view(title: str, recipe: Recipe, prior: float, family: str = "histograms") -> Recipe:
+    return replace(recipe, title=title, prior=float(prior), family=family)
 
 
 def _recipe(dataset: Dataset, **settings: Value) -> Recipe:
@@ -69,4 +98,25 @@ def _row_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
         views = separately(plain, 1.0)
     if dataset.kind == "tracks" and not chosen:
         views += separately(Extractor.of(dataset, {"features": "dynamics"}), 1.0)
-    return [*views, _view("Means, spreads and correlations together", together, count)]
+    together = replace(together, faint_below=FAINT_GAUSSIANS)
+    return [*views, _view("Means, spreads and correlations together", together, count, "gaussian")]
+
+
+def _order_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
+    if not (has_time(dataset) and ORDER.read(settings)):
+        return []
+    chosen = DIMENSIONS.read(settings)
+
+    def view(title: str, prior: float, family: str, **parts: Value) -> Recipe:
+        named = {DIMENSIONS.key: chosen} if chosen else {}
+        recipe = _recipe(dataset, density="series", measure="euclidean", **named, **parts)
+        return replace(_view(title, recipe, prior, family), least_rows=LEAST_STEPS)
+
+    views = [
+        view("Changes over time", 0.3, "order", aspect="changes"),
+        view("Phases, from start to end", 0.3, "order", aspect="phases"),
+        view("Recurring patterns", 0.4, "order", aspect="patterns"),
+    ]
+    if dataset.kind == "tracks" and PATH.read(settings) and not chosen:
+        views.append(view("The path's shape and direction", 1.0, "path", features="path"))
+    return views

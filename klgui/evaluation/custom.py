@@ -10,7 +10,7 @@ from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.encoder import Density
-from klgui.features.extractor import FEATURE, Extractor
+from klgui.features.extractor import FEATURE, Extractor, has_time, require_time
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import DIRECTION, MEASURES, measures_for
 from klgui.measures.declaration import Measure
@@ -33,6 +33,7 @@ CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", str
 def densities_for(dataset: Dataset, feature: str) -> list[Density]:
     count = len(Extractor.of(dataset, {FEATURE.key: feature}).dimensions)
     suited = (d for d in DENSITIES.values() if dataset.kind in d.kinds and d.only_feature in (None, feature))
+    suited = (d for d in suited if not d.needs_time or has_time(dataset))
     return [d for d in suited if d.name != "joint-histogram" or count <= JOINT_DIMENSIONS]
 
 
@@ -54,6 +55,8 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
             f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.",
             "unsuited_method",
         )
+    if density.needs_time:
+        require_time(dataset, f"density={density.name}")
     usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
     extractor = Extractor.of(dataset, {**usual, **settings})
     if density.only_feature not in (None, extractor.feature):

@@ -87,7 +87,7 @@ class SingleMethod(Method):
         free = [DENSITY, MEASURE] if self.density is None else []
         free += [CLASSIFIER] if self.classifier is None else []
         fixed = self.density is not None and DENSITIES[self.density].only_feature
-        choosable = len(extractor.features_for(dataset.kind)) > 1 and not fixed
+        choosable = len(extractor.features_of(dataset)) > 1 and not fixed
         return [
             *([extractor.FEATURE] if choosable else []),
             *free,

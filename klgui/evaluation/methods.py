@@ -13,7 +13,7 @@ from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.histogram import BINS_B
-from klgui.evaluation.auto import AutoMethod
+from klgui.evaluation.auto import ORDER, PATH, AutoMethod, first_auto
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.method import Method as Method
 from klgui.evaluation.method import SingleMethod
@@ -29,6 +29,8 @@ PARAMETERS: tuple[Parameter[Any], ...] = tuple(
             OCCLUSION,
             OCCLUDER,
             BINS_B,
+            ORDER,
+            PATH,
             DENSITY,
             MEASURE,
             CLASSIFIER,
@@ -232,3 +234,9 @@ def methods_for(kind: str) -> list[Method]:
 def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
     """The named method for this data, with nothing left to defaults. `learner_from` fits it."""
     return method_named(name).resolve(dataset, settings)
+
+
+def as_first_released(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+    """The method of a run of format 1, which stored only its name."""
+    method = method_named(name)
+    return (first_auto if isinstance(method, AutoMethod) else method.resolve)(dataset, settings)

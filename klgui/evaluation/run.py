@@ -22,7 +22,7 @@ from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.cautions import cautions
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import method_named, resolve
+from klgui.evaluation.methods import as_first_released, method_named, resolve
 from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
@@ -83,7 +83,9 @@ class Trial:
             text = f"Another version of klgui made this run, and {listed(parts)} has changed. Run it again."
             raise KlguiError(text, "other_version")
         if dataset.digest == result.data_digest:
-            trial = cls.of(result.description, dataset, progress, result.splits, result.method)
+            asked = result.description
+            method = result.method or as_first_released(asked.method, dataset, asked.settings)
+            trial = cls.of(asked, dataset, progress, result.splits, method)
             if tuple(sample.name for sample in trial.tested.samples) == result.samples:
                 return dataclasses.replace(
                     trial, forks=result.branchings, tune_by_groups=result.method is not None

@@ -36,4 +36,5 @@ class Feature:
     pattern: Callable[[int, Settings], np.ndarray | None] | None = None
     corners: Callable[[Any, Settings], np.ndarray] | None = None  # each row's (top, left, side) in the image
     cache: CachePolicy = SMALL_BAGS
+    needs_time: bool = False  # it reads the order of the rows
     revision: int = 1  # raise it when the same content and settings give another bag

@@ -11,17 +11,19 @@ from msgspec.structs import replace
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
-from klgui.data.dataset import Dataset, Dimension
+from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.dynamics import DYNAMICS
 from klgui.features.observables import OBSERVABLES
+from klgui.features.order import CHANGES, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
 from klgui.features.pixels import PIXELS
 from klgui.features.selection import DIMENSIONS, RANGES, Range, chosen_columns, chosen_ranges, outside
 from klgui.features.windows import DCT
 
 FEATURES = {
-    feature.name: feature for feature in (PIXELS, DCT, CONTRAST, COARSE, LAYOUT, OBSERVABLES, DYNAMICS)
+    feature.name: feature
+    for feature in (PIXELS, DCT, CONTRAST, COARSE, LAYOUT, OBSERVABLES, DYNAMICS, CHANGES, PHASES, PATH)
 }
 
 FEATURE: Parameter[str | None] = Parameter(
@@ -44,6 +46,26 @@ def features_for(kind: str) -> list[Feature]:
     return [feature for feature in FEATURES.values() if kind in feature.kinds]
 
 
+def has_time(dataset: Dataset) -> bool:
+    """Whether every sample's rows are in order of time."""
+    if dataset.kind != "table":
+        return dataset.kind != "images"
+    contents = [sample.content for sample in dataset.samples]
+    return bool(contents) and all(isinstance(c, Observations) and c.time is not None for c in contents)
+
+
+def features_of(dataset: Dataset) -> list[Feature]:
+    """Those that suit this data: a table without a time column has no changes or phases."""
+    timed = has_time(dataset)
+    return [feature for feature in features_for(dataset.kind) if timed or not feature.needs_time]
+
+
+def require_time(dataset: Dataset, what: str) -> None:
+    if not has_time(dataset):
+        text = f"{what} reads the order of the rows, and {dataset.name} has no time column."
+        raise KlguiError(text, "bad_setting")
+
+
 class Extractor(Struct, frozen=True):
     feature: str
     settings: dict[str, Value]
@@ -59,10 +81,12 @@ class Extractor(Struct, frozen=True):
         suited = features_for(dataset.kind)
         feature = FEATURES[FEATURE.read(settings) or suited[0].name]
         if feature not in suited:
-            names = " or ".join(other.name for other in suited)
+            names = " or ".join(other.name for other in features_of(dataset))
             raise KlguiError(
                 f"features={feature.name} does not suit {dataset.kind}. Use {names}.", "bad_setting"
             )
+        if feature.needs_time:
+            require_time(dataset, f"features={feature.name}")
         own = {
             key: dataset.resolved_settings[key]
             for key in ("colour", "size")

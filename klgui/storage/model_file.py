@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from klgui.classifiers.bayes import BayesHead, EventTransformer
+from klgui.classifiers.calibration import Calibration
 from klgui.classifiers.catalogue import changed_parts
-from klgui.classifiers.fusion import FusedMachine, FusedTransformer, LeastSquaresMachine
+from klgui.classifiers.fusion import FusedMachine, FusedTransformer
+from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
@@ -24,6 +26,7 @@ from klgui.densities.holistic import WholeImages
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
 from klgui.densities.scaling import Scaling
+from klgui.densities.series import SeriesNumbers, SeriesRanks
 from klgui.densities.typical_windows import TypicalWindows
 from klgui.measures.comparison import Comparison
 from klgui.models.novelty import NoveltyDetector
@@ -45,6 +48,7 @@ RECORDS: codec.Table = {
     "scaling": Scaling,
     "comparison": Comparison,
     "least-squares-machine": LeastSquaresMachine,
+    "calibration": Calibration,
     # Encoders
     "histograms": Histograms,
     "gaussians": Gaussians,
@@ -55,6 +59,8 @@ RECORDS: codec.Table = {
     "whole-images": WholeImages,
     "typical-windows": TypicalWindows,
     "embeddings": Embeddings,
+    "series-numbers": SeriesNumbers,
+    "series-ranks": SeriesRanks,
     # Transformers
     "density-reader": DensityTransformer,
     "divergence-reader": DivergenceTransformer,

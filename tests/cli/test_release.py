@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.release import COMMANDS, FOLDER, SNAPSHOTS, differences, printed
+from tests.release import COMMANDS, FOLDER, SNAPSHOTS, differences, printed, without_what_auto_learns
 
 EXPECTED = json.loads(SNAPSHOTS.read_text())
 
@@ -20,7 +20,8 @@ def test_a_command_prints_what_it_did(command, folder, monkeypatch):
     monkeypatch.chdir(folder)
     # A day's number is a field now, since measuring it gave classes away. It is measured where asked for.
     asked = " --set channels=day,area,glow" if " table.csv" in command else ""
-    assert differences(printed(command + asked), EXPECTED[command]) == []
+    now, then = map(without_what_auto_learns, (printed(command + asked), EXPECTED[command]))
+    assert differences(now, then) == []
 
 
 def test_only_additions_pass():

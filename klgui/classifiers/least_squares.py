@@ -1,0 +1,79 @@
+"""Least-squares SVMs on K = exp(-D) + 1, where D is a square matrix of fused divergences."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from msgspec import Struct
+
+from klgui.classifiers.declaration import NodeProblem
+from klgui.classifiers.leave_one_out import inner_folds
+from klgui.classifiers.svm import KernelMachine, kernel_of
+from klgui.classifiers.view_weights import centred_answers
+from klgui.core.progress import Progress
+
+_FOLDS = 5
+
+
+class LeastSquaresMachine(Struct, frozen=True, eq=False):
+    """Each choice against the rest."""
+
+    coefficients: np.ndarray
+    sharpness: float
+
+    def outputs(self, divergences: np.ndarray) -> np.ndarray:
+        return (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
+
+
+Machine = LeastSquaresMachine | KernelMachine
+
+
+def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    from scipy.linalg import solve
+
+    kernel = kernel_of(fused, 1.0, False)
+    kernel += 1
+    kernel[np.diag_indices(len(kernel))] += ridges
+    if len(kernel) < 200:
+        return np.linalg.solve(kernel, wanted)  # less overhead
+    # The transpose is the same matrix, in the order that LAPACK can overwrite without a copy.
+    return solve(kernel.T, wanted, overwrite_a=True, assume_a="gen")
+
+
+def against_rest(fused: np.ndarray, problem: NodeProblem, ridge: float) -> LeastSquaresMachine:
+    """`problem` holds every row of `fused`."""
+    coefficients = _solved(fused, ridge / problem.weights, centred_answers(problem))
+    return LeastSquaresMachine(np.ascontiguousarray(coefficients), 1.0)
+
+
+def in_pairs(fused: np.ndarray, problem: NodeProblem, ridge: float) -> KernelMachine:
+    """A machine for every two choices. In few dimensions, one against the rest masks a class between two."""
+    targets, count = problem.targets, problem.count
+    members = [np.flatnonzero(targets == choice) for choice in range(count)]
+    coefficients, intercepts = np.zeros((len(fused), count)), np.zeros((count, count))
+    for first, second in combinations(range(count), 2):
+        rows = np.concatenate([members[first], members[second]])
+        signs = np.where(targets[rows] == first, 1.0, -1.0)
+        solved = _solved(fused[np.ix_(rows, rows)], ridge / problem.weights[rows], signs)
+        coefficients[rows, np.where(signs > 0, second, first)] = signs * solved
+        intercepts[first, second] = solved.sum()
+    rows, dropped = np.arange(len(fused)), np.empty((len(fused), 0))
+    return KernelMachine(
+        rows, targets, 1.0, 1.0, 1 / ridge, False, dropped, coefficients, intercepts - intercepts.T, 1.0
+    )
+
+
+def cross_validated(
+    fused: np.ndarray,
+    part: NodeProblem,
+    fit: Callable[[np.ndarray, NodeProblem], Machine],
+    progress: Progress,
+) -> np.ndarray:
+    """Shape (samples, choices): each sample's outputs from a machine that did not see it, or its group."""
+    folds = inner_folds(part, _FOLDS)
+    outputs = np.empty((len(fused), part.count))
+    for fold in progress.each(np.unique(folds).tolist()):
+        seen, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        inner = NodeProblem(np.arange(len(seen)), part.targets[seen], part.weights[seen])
+        outputs[held] = fit(fused[np.ix_(seen, seen)], inner).outputs(fused[np.ix_(held, seen)])
+    return outputs

@@ -1,0 +1,96 @@
+"""Bags that keep something of the order of a sample's rows: its changes, its phases and a track's path."""
+
+from typing import Any
+
+import numpy as np
+
+from klgui.core.parameters import Settings
+from klgui.data.dataset import Dataset, Dimension, Motion
+from klgui.features.declaration import Feature
+from klgui.features.observables import OBSERVABLES
+
+LAGS = (1, 4, 16)
+QUARTERS = ("first", "second", "third", "last")
+
+_PATH = (
+    Dimension("along_x", "m", "Position along x"),
+    Dimension("along_y", "m", "Position along y"),
+    Dimension("along_rising_diagonal", "m", "Position along x + y"),
+    Dimension("along_falling_diagonal", "m", "Position along x − y"),
+)
+_ALONG_Z = Dimension("along_z", "m", "Position along z")
+
+
+def _changes(content: Any, settings: Settings) -> np.ndarray:
+    """Shape (rows, observables x lags): each value less the one that many rows before, in the same piece."""
+    values = OBSERVABLES.bag(content, settings)
+    changes = np.full((*values.shape, len(LAGS)), np.nan)
+    for place, lag in enumerate(LAGS):
+        changes[lag:, :, place] = values[lag:] - values[:-lag]
+        if isinstance(content, Motion):
+            changes[lag:][content.piece[lag:] != content.piece[:-lag], :, place] = np.nan
+    return changes.reshape(len(values), -1)
+
+
+def _change_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    return tuple(
+        Dimension(f"{d.name}_change_{lag}", d.unit, f"{d.caption}, change over {lag} step{'s' * (lag > 1)}")
+        for d in OBSERVABLES.dimensions(dataset, settings)
+        for lag in LAGS
+    )
+
+
+def _phases(content: Any, settings: Settings) -> np.ndarray:
+    """Shape (rows, observables x quarters): a value is observed only in its own quarter of the rows."""
+    values = OBSERVABLES.bag(content, settings)
+    rows = np.arange(len(values))
+    phases = np.full((*values.shape, len(QUARTERS)), np.nan)
+    phases[rows, :, rows * len(QUARTERS) // len(rows)] = values
+    return phases.reshape(len(values), -1)
+
+
+def _phase_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    return tuple(
+        Dimension(f"{d.name}_quarter_{place}", d.unit, f"{d.caption}, {quarter} quarter")
+        for d in OBSERVABLES.dimensions(dataset, settings)
+        for place, quarter in enumerate(QUARTERS, 1)
+    )
+
+
+def _path(motion: Motion, settings: Settings) -> np.ndarray:
+    """From the track's mean position, so that where it lies does not count. Diagonals tie x to y."""
+    x, y, *z = (motion.position[:, 0] - motion.position[:, 0].mean(0)).T
+    return np.column_stack([x, y, (x + y) / np.sqrt(2), (x - y) / np.sqrt(2), *z])
+
+
+def _path_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    motion: Any = dataset.samples[0].content
+    return (*_PATH, _ALONG_Z) if motion.position.shape[2] > 2 else _PATH
+
+
+CHANGES = Feature(
+    "changes",
+    "Changes",
+    "How much each value has changed over the last 1, 4 and 16 steps.",
+    OBSERVABLES.kinds,
+    _changes,
+    _change_dimensions,
+    needs_time=True,
+)
+PHASES = Feature(
+    "phases",
+    "Phases",
+    "The values in each quarter of a series, from its start to its end.",
+    OBSERVABLES.kinds,
+    _phases,
+    _phase_dimensions,
+    needs_time=True,
+)
+PATH = Feature(
+    "path",
+    "Path",
+    "Where a track is at each moment, measured from its own middle.",
+    ("tracks",),
+    _path,
+    _path_dimensions,
+)
