@@ -11,6 +11,7 @@ MAX_GROUP_MEMBERS = 100
 MAX_RESAMPLED_POINTS = 50_000_000
 MAX_FILES = 1_000_000
 MAX_PIXELS = 120_000_000
+MAX_CHANNELS = 256  # of one image
 MAX_IMAGE_SIDE = 2048  # after resizing
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_PACKING_RATIO = 200  # for a zip that unpacks to over a gigabyte

@@ -58,7 +58,9 @@ class Picture(Protocol):
         """Of the content, so equal for identical files."""
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        """Shape (height, width, 3 or 1), float32 on a 0-255 scale; NaN where fully transparent.
+        """Shape (height, width, channels), float32 on a 0-255 scale; NaN where fully transparent.
+
+        In grey there is one channel. In colour there are red, green and blue, or the file's own.
 
         `size` is the longest side after resizing; None keeps the image's own, up to the default limit.
         """

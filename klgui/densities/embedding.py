@@ -11,6 +11,7 @@ from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
+from klgui.data.images.channels import as_rgb
 from klgui.densities.encoder import Density, DensityCost, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
@@ -78,7 +79,9 @@ class Embeddings(Encoder, frozen=True, eq=False):
         network = load_network(weights.locate(source, progress.part(0, 0)))
 
         def embed(block: slice) -> np.ndarray:
-            images = [prepared(decoded(picture, self.extractor.settings)) for picture in pictures[block]]
+            images = [
+                prepared(as_rgb(decoded(picture, self.extractor.settings))) for picture in pictures[block]
+            ]
             tokens = network.embed(np.array(images))
             return (tokens / np.linalg.norm(tokens, axis=2, keepdims=True)).reshape(len(images), -1)
 

@@ -6,7 +6,7 @@ from klgui.classifiers.recipe import Recipe
 from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
-from klgui.features.pixels import in_colour
+from klgui.features.pixels import in_colour, own_channels
 from klgui.features.pretrained.weights import PRETRAINED
 
 LEAST_WINDOWS = 16  # fewer are no distribution
@@ -30,6 +30,10 @@ def image_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
         view(mix, weight, density="joint-histogram", measure="diffusion", bins=bins),
         view("The whole picture", 0.15, density="holistic", holistic_size=32),
     ]
+    if own_channels(dataset.resolved_settings):
+        # A joint histogram of many channels would be nearly all empty cells.
+        views[3] = view("Each channel's counts", 1.0, density="histogram", measure="emd")
+        views.append(windows("Each channel's texture", "dct", 2.0))
     if source := PRETRAINED.read(settings):
         # It starts with as much weight as all the others together.
         prior = sum(view.prior for view in views)

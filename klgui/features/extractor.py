@@ -17,7 +17,7 @@ from klgui.features.dynamics import DYNAMICS
 from klgui.features.observables import OBSERVABLES
 from klgui.features.order import CHANGES, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
-from klgui.features.pixels import PIXELS
+from klgui.features.pixels import PIXELS, own_channels
 from klgui.features.selection import DIMENSIONS, RANGES, Range, chosen_columns, chosen_ranges, outside
 from klgui.features.windows import DCT
 
@@ -89,7 +89,7 @@ class Extractor(Struct, frozen=True):
             require_time(dataset, f"features={feature.name}")
         own = {
             key: dataset.resolved_settings[key]
-            for key in ("colour", "size")
+            for key in ("colour", "size", "channel_ranges")
             if key in dataset.resolved_settings
         }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
@@ -151,6 +151,8 @@ class Extractor(Struct, frozen=True):
 
     def support(self, dimension: int) -> tuple[float, float] | None:
         """A dimension's range, where it is known without looking at data."""
+        if self.declaration is PIXELS and (channels := own_channels(self.settings)):
+            return channels[self.columns[dimension]][1:]
         stated = {place: (low, high) for place, low, high in self.ranges if self.declaration is OBSERVABLES}
         return stated.get(self.columns[dimension], self.declaration.support)
 

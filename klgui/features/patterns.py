@@ -9,7 +9,7 @@ from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.features import windows
 from klgui.features.declaration import LARGE_BAGS, Feature
-from klgui.features.pixels import decoded, in_colour
+from klgui.features.pixels import decoded, in_colour, own_channels
 
 _COUNT = 15  # every pattern up to the fourth diagonal; finer ones are mostly noise
 _COLOUR_COUNT = 3
@@ -24,7 +24,9 @@ _OUT = Dimension("out", "scaled", "Place, centre to side")
 
 
 def _planes(picture: Picture, settings: Settings, shrink: int) -> tuple[list[np.ndarray], int]:
-    planes = list(windows.planes(decoded(picture, settings)))
+    planes = list(windows.planes(decoded(picture, settings), settings))
+    if own_channels(settings):  # their mean stands for the light, and each for a colour
+        planes.insert(0, np.mean(planes, axis=0))
     if shrink > 1 and min(planes[0].shape) >= shrink * windows.SIDE:
         planes = [np.asarray(Image.fromarray(planes[0]).reduce(shrink))]
     return planes, windows.stride_for(planes[0].shape, _WINDOWS_WANTED // shrink)
@@ -77,6 +79,8 @@ def _contrast_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimensio
 
 def _layout_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     colours = [*_waves("cb", "Blue", _COLOUR_COUNT), *_waves("cr", "Red", _COLOUR_COUNT)]
+    own = [wave for name, *_ in own_channels(settings) for wave in _waves(f"{name}_", name, _COLOUR_COUNT)]
+    colours = own or colours
     return *_waves("y", "Light", _COUNT), *(colours if in_colour(settings) else ()), _DOWN, _OUT
 
 

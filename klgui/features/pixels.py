@@ -4,6 +4,7 @@ import numpy as np
 
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
+from klgui.data.images.channels import Channel, channels_of
 from klgui.features.declaration import LARGE_BAGS, Feature
 
 
@@ -11,18 +12,28 @@ def in_colour(settings: Settings) -> bool:
     return settings.get("colour") == "colour"
 
 
+def own_channels(settings: Settings) -> tuple[Channel, ...]:
+    """Where images are measured in channels of their own, and not in grey or RGB."""
+    return channels_of(settings) if in_colour(settings) else ()
+
+
 def decoded(picture: Picture, settings: Settings) -> np.ndarray:
-    """Shape (height, width, 3 or 1), float32 on a 0-255 scale; NaN where transparent."""
+    """Shape (height, width, channels), float32 on a 0-255 scale; NaN where transparent."""
     size = settings.get("size")
     return picture.pixels(None if size is None else int(size), in_colour(settings))
 
 
 def _bag(picture: Picture, settings: Settings) -> np.ndarray:
     pixels = decoded(picture, settings)
+    if channels := own_channels(settings):
+        low, high = np.array([channel[1:] for channel in channels], np.float32).T
+        pixels = low + pixels * ((high - low) / 255)
     return pixels.reshape(-1, pixels.shape[2])
 
 
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    if channels := own_channels(settings):
+        return tuple(Dimension(channel.name, "counts") for channel in channels)
     names = ("red", "green", "blue") if in_colour(settings) else ("grey",)
     return tuple(Dimension(name, "0-255", name.capitalize()) for name in names)
 

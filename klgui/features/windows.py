@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.features.declaration import LARGE_BAGS, Feature
-from klgui.features.pixels import decoded, in_colour
+from klgui.features.pixels import decoded, in_colour, own_channels
 
 SIDE = 8
 WINDOWS_WANTED = 4000
@@ -44,11 +44,12 @@ def basis() -> np.ndarray:
     return np.array([np.outer(waves[down], waves[across]).ravel() for down, across in ZIGZAG], np.float32)
 
 
-def planes(pixels: np.ndarray) -> np.ndarray:
-    """Grey, or Y, Cb and Cr, shape (channels, height, width), with edges repeated to hold a window."""
+def planes(pixels: np.ndarray, settings: Settings) -> np.ndarray:
+    """Shape (channels, height, width): grey, YCbCr or the file's own. Edges repeat to hold a window."""
     height, width, channels = pixels.shape
     flat = pixels.reshape(-1, channels).T
-    result = (_TO_YCBCR @ flat if channels == 3 else flat).reshape(channels, height, width)
+    is_rgb = channels == 3 and not own_channels(settings)
+    result = (_TO_YCBCR @ flat if is_rgb else flat).reshape(channels, height, width)
     if min(height, width) < SIDE:
         result = np.pad(result, [(0, 0), (0, max(SIDE - height, 0)), (0, max(SIDE - width, 0))], "edge")
     return result
@@ -74,13 +75,18 @@ def _stride(pixels: np.ndarray, settings: Settings) -> int:
     return STRIDE.read(settings) or stride_for(pixels.shape, WINDOWS_WANTED)
 
 
+def _count(settings: Settings) -> int:
+    """No channel goes without its mean."""
+    return max(COEFFICIENTS.read(settings), len(own_channels(settings)))
+
+
 def _bag(picture: Picture, settings: Settings) -> np.ndarray:
     pixels = decoded(picture, settings)
-    stride, count = _stride(pixels, settings), COEFFICIENTS.read(settings)
-    channels = planes(pixels)
+    stride, count = _stride(pixels, settings), _count(settings)
+    channels = planes(pixels, settings)
     if len(channels) == 1:
         return transform(channels[0], stride, count).T
-    parts = [transform(plane, stride, math.ceil(count / 3)) for plane in channels]
+    parts = [transform(plane, stride, math.ceil(count / len(channels))) for plane in channels]
     return np.stack(parts, axis=1).reshape(-1, parts[0].shape[1])[:count].T
 
 
@@ -100,8 +106,9 @@ def pattern_title(order: int) -> str:
 
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     channels = [("y_", "Light"), ("cb_", "Blue"), ("cr_", "Red")] if in_colour(settings) else [("", "Light")]
+    channels = [(f"{channel.name}_", channel.name) for channel in own_channels(settings)] or channels
     found = []
-    for place in range(COEFFICIENTS.read(settings)):
+    for place in range(_count(settings)):
         order, channel = divmod(place, len(channels))
         prefix, title = channels[channel]
         found.append(Dimension(f"{prefix}dct{order}", "grey levels", f"{title}, {pattern_title(order)}"))
@@ -115,6 +122,8 @@ def pattern_picture(order: int, channel: int = 0) -> np.ndarray:
 
 
 def _pattern(place: int, settings: Settings) -> np.ndarray:
+    if channels := own_channels(settings):
+        return pattern_picture(place // len(channels))
     return pattern_picture(*divmod(place, 3 if in_colour(settings) else 1))
 
 

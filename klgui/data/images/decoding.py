@@ -15,6 +15,7 @@ from PIL import Image, ImageFile, ImageOps
 
 from klgui.core.limits import MAX_PIXELS
 from klgui.data.images.settings import DEFAULT_SIDE
+from klgui.data.images.tiffs import Planes, TooLargeError, scientific_planes
 
 # EPS is a program for Ghostscript to run, and Pillow only recognises the others.
 _NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
@@ -30,11 +31,14 @@ class UnusableImageError(Exception):
 
 @dataclass(frozen=True)
 class Raster:
-    values: Image.Image | np.ndarray  # 8-bit L or RGB; or, with more bits, (height, width, 1 or 3)
+    values: Image.Image | np.ndarray  # 8-bit L or RGB; or, with more bits, (height, width, channels)
     visible: np.ndarray | None  # (height, width), where any pixel is fully transparent
     size: tuple[int, int]  # the width and height to resize to
     original: tuple[int, int]
     more_pages: bool = False
+    channels: tuple[str, ...] = ()  # where it is neither grey nor RGB
+    projected: bool = False
+    scientific: bool = False  # the first release read it otherwise
 
 
 def is_image(path: Path) -> bool:
@@ -48,8 +52,16 @@ def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:
 
 
 @contextmanager
-def decoded(path: Path, data: bytes, side: int | None) -> Iterator[Raster]:
-    """The first page of a file. A JPEG comes reduced to no less than twice `side`."""
+def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -> Iterator[Raster]:
+    """The first page or time point of a file. A JPEG comes reduced to no less than twice `side`.
+
+    With no `projection` for slices in depth, Pillow reads every file, as in the first release.
+    """
+    with _faults_explained():
+        planes = scientific_planes(data, projection) or _deep_ppm(data) if projection else None
+    if planes:
+        yield _of_planes(planes, side)
+        return
     with _faults_explained():
         image = _opened(path, data)
         original = image.size
@@ -67,6 +79,36 @@ def decoded(path: Path, data: bytes, side: int | None) -> Iterator[Raster]:
         if (image.width > image.height) != (original[0] > original[1]):
             original = original[::-1]
         yield Raster(values, visible, fitted(original, side), original, more_pages)
+
+
+def _of_planes(planes: Planes, side: int | None) -> Raster:
+    values: Image.Image | np.ndarray = planes.values
+    height, width, count = planes.values.shape
+    if planes.values.dtype == np.uint8 and not planes.channels:
+        values = Image.fromarray(planes.values[..., 0] if count == 1 else planes.values)
+    size = width, height
+    return Raster(
+        values,
+        planes.visible,
+        fitted(size, side),
+        size,
+        planes.more_pages,
+        planes.channels,
+        planes.projected,
+        True,
+    )
+
+
+def _deep_ppm(data: bytes) -> Planes | None:
+    """Pillow keeps only 8 bits of 16-bit colour, which leaves 12-bit data nearly black."""
+    if not data.startswith(b"P6"):
+        return None
+    image = Image.open(io.BytesIO(data), formats=["PPM"])
+    (tile,) = image.tile
+    if not isinstance(tile.args, tuple) or tile.args[-1] < 256:
+        return None
+    values = np.frombuffer(data, ">u2", 3 * image.width * image.height, tile.offset).astype(np.uint16)
+    return Planes(values.reshape(image.height, image.width, 3), (), None, False, False)
 
 
 @cache
@@ -93,6 +135,8 @@ def _faults_explained() -> Iterator[None]:
         yield
     except Image.DecompressionBombError:
         raise UnusableImageError(f"it is over the limit of {MAX_PIXELS // 10**6} million pixels") from None
+    except TooLargeError as error:
+        raise UnusableImageError(f"it is over the limit of {error}") from None
     except Image.UnidentifiedImageError:
         raise UnusableImageError("it is damaged, or not an image in a form that can be read") from None
     except MemoryError:

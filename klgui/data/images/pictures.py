@@ -1,5 +1,7 @@
 """Images as samples: pixels on demand, from a file or from memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +11,9 @@ from PIL import Image
 
 from klgui.core import cache
 from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.data.dataset import Picture
+from klgui.data.images.channels import Channel, as_rgb, with_contrast
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
 from klgui.data.images.files import read_again
 
@@ -27,33 +31,90 @@ class FilePicture:
     levels: Levels | None = None  # for more than 8 bits
     hidden: tuple[int, ...] = ()  # of red, green and blue: those that are not measured, and read as 0
     sketch: bytes = field(default=b"", repr=False)  # from `raster_sketch`; it saves decoding the file again
+    projection: str | None = None  # where it is read as a scientific image
 
     @property
     def digest(self) -> str:
-        options = [option for option in (self.levels, self.hidden) if option]
+        options = [option for option in (self.levels, self.hidden, self.projection) if option]
         return cache.digest(self.file_digest, *options) if options else self.file_digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        try:
-            with decoded(self.path, read_again(self.path, self.file_digest), size) as raster:
-                pixels = _pixels(raster, colour or bool(self.hidden), self.levels)
-        except UnusableImageError as error:
-            raise KlguiError(f"{self.path} cannot be used: {error}.", "damaged_file") from None
+        with _raster(self.path, self.file_digest, size, self.projection) as raster:
+            pixels = _pixels(raster, colour or bool(self.hidden), self.levels)
         if not self.hidden:
             return pixels
         pixels[..., self.hidden] *= 0
         return pixels if colour else (pixels @ _LUMA)[..., None]
 
 
+@dataclass(frozen=True, slots=True)
+class ChannelPicture:
+    """A file with channels of its own. In colour a pixel has a value for each, and in grey their mean."""
+
+    path: Path
+    file_digest: str
+    channels: tuple[Channel, ...]
+    places: tuple[int, ...]  # of those in the file
+    projection: str
+
+    @property
+    def digest(self) -> str:
+        ranges = [channel[1:] for channel in self.channels]
+        return cache.digest(self.file_digest, ranges, self.places, self.projection)
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        with _raster(self.path, self.file_digest, size, self.projection) as raster:
+            counts = _visible_resized(np.asarray(raster.values)[..., self.places].astype(np.float32), raster)
+        low, high = np.array([channel[1:] for channel in self.channels], np.float32).T
+        pixels = ((counts - low) * (255 / (high - low))).clip(0.0, 255.0)
+        return pixels if colour else pixels.mean(2, keepdims=True)
+
+
+@contextmanager
+def _raster(path: Path, digest: str, size: int | None, projection: str | None) -> Iterator[Raster]:
+    try:
+        with decoded(path, read_again(path, digest), size, projection) as raster:
+            yield raster
+    except UnusableImageError as error:
+        raise KlguiError(f"{path} cannot be used: {error}.", "damaged_file") from None
+
+
+def preview(picture: Picture, size: int | None) -> np.ndarray:
+    """Grey or RGB on a 0-255 scale, for a thumbnail. Images above 8 bits get automatic contrast."""
+    pixels = picture.pixels(size, True)
+    if isinstance(picture, ChannelPicture):
+        return as_rgb(with_contrast(pixels))
+    if isinstance(picture, FilePicture) and picture.levels:
+        # One stretch for red, green and blue keeps the colours.
+        return with_contrast(pixels.reshape(len(pixels), -1, 1)).reshape(pixels.shape)
+    return as_rgb(pixels)
+
+
+def full_size(picture: Picture) -> dict[str, np.ndarray]:
+    """For showing one sample: all channels together and then each by itself, at the file's own size."""
+    size = None
+    if isinstance(picture, FilePicture | ChannelPicture):
+        with _raster(picture.path, picture.file_digest, None, picture.projection) as raster:
+            size = min(max(raster.original), MAX_IMAGE_SIDE)
+    if not isinstance(picture, ChannelPicture):
+        return {"All channels": preview(picture, size)}
+    pixels = with_contrast(picture.pixels(size, True))
+    singles = {channel.name: pixels[..., [place]] for place, channel in enumerate(picture.channels)}
+    return {"All channels": as_rgb(pixels), **singles}
+
+
 @dataclass(frozen=True, eq=False)
 class ArrayPicture:
-    values: np.ndarray  # uint8, (height, width) or (height, width, 3)
+    values: np.ndarray  # uint8, (height, width) or (height, width, channels)
 
     @cached_property
     def digest(self) -> str:
         return cache.digest(self.values)
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        if self.values.shape[2:] not in ((), (3,)):
+            planes = [ArrayPicture(plane).pixels(size, False) for plane in np.moveaxis(self.values, 2, 0)]
+            return np.dstack(planes) if colour else np.mean(planes, axis=0)
         image = Image.fromarray(self.values)
         return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour)
 

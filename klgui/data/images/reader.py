@@ -6,19 +6,32 @@ from pathlib import Path
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
+from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
-from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
+from klgui.data.dataset import Dataset, DataSource, Picture, Sample, Skipped
 from klgui.data.folders import at_level, readable, shown_name
+from klgui.data.images.channel_choice import common_channels, mismatch, note_channels, places_in
+from klgui.data.images.channels import CHANNEL_RANGES, Channel, as_setting
 from klgui.data.images.decoding import is_image
 from klgui.data.images.levels import choose_levels
-from klgui.data.images.pictures import FilePicture
-from klgui.data.images.settings import DEFAULT_SIDE, PARAMETERS, SIZE, choose_channels, resolved_settings
-from klgui.data.images.survey import Facts, survey
+from klgui.data.images.pictures import ChannelPicture, FilePicture
+from klgui.data.images.settings import (
+    DEFAULT_SIDE,
+    PARAMETERS,
+    PROJECTION,
+    SIZE,
+    choose_channels,
+    resolved_settings,
+)
+from klgui.data.images.survey import Facts, Surveyed, survey
 from klgui.data.import_log import ImportLog
 from klgui.data.labels import describe_images
+from klgui.data.labels.entries import Entry
+from klgui.data.revision import READING
 
 _WINDOW = 8
+_PROJECTIONS = {"max": "by each pixel's greatest value", "mean": "by their mean", "middle": "the middle one"}
 
 
 def read_images(root: Path, files: Sequence[Path], source: DataSource, progress: Progress) -> Dataset:
@@ -30,10 +43,17 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
         (paths if is_image(path) else others).append(path)
     log = ImportLog()
     entries, proposal = describe_images(root, paths, others, source, log)
-    surveyed = survey(root, paths, progress.part(0.0, 1.0, f"Reading {counted(len(paths), 'image')}"))
-    files_read = list(zip(entries, surveyed, strict=True))
-    kept = [(entry, file) for entry, file in files_read if not file.facts.fault]
-    faulty = [Skipped(entry.name, file.facts.fault) for entry, file in files_read if file.facts.fault]
+    projection = PROJECTION.read(source.settings) if READING.read(source.settings) > 1 else None
+    surveyed = survey(
+        root, paths, projection, progress.part(0.0, 1.0, f"Reading {counted(len(paths), 'image')}")
+    )
+    sound = [
+        (entry, file.facts) for entry, file in zip(entries, surveyed, strict=True) if not file.facts.fault
+    ]
+    channels = common_channels(_deciding(sound, source), source.settings) if sound else ()
+    faults = [file.facts.fault or mismatch(file.facts, channels) for file in surveyed]
+    kept = [(entry, file) for entry, file, fault in zip(entries, surveyed, faults, strict=True) if not fault]
+    faulty = [Skipped(entry.name, fault) for entry, fault in zip(entries, faults, strict=True) if fault]
     if not kept:
         reasons = listed((f"{entry.source}: {entry.reason}" for entry in faulty), most=3)
         raise KlguiError(f"No image in {source.location} can be used. {reasons}.", "no_samples")
@@ -43,20 +63,22 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
         log.warn("empty_classes", f"These classes have no usable image and are left out: {listed(lost)}.")
 
     facts = [file.facts for _, file in kept]
-    # Strays without a label have no say in how the rest is read.
-    deciding = [file.facts for entry, file in kept if entry.label and source.labelled] or facts
-    levels, ranges = choose_levels(facts, deciding, source.settings, log)
-    has_colour = any(image.colour for image in deciding)
-    chosen, hidden = choose_channels(source.settings, has_colour)
+    files_kept = [(entry.path, file) for entry, file in kept]
+    if channels:
+        note_channels(facts, channels, log)
+        pictures, resolved = _channel_pictures(files_kept, channels, source.settings)
+    else:
+        deciding = _deciding([(entry, file.facts) for entry, file in kept], source)
+        pictures, resolved = _plain_pictures(files_kept, deciding, source.settings, log)
     samples = tuple(
-        Sample(
-            e.name,
-            FilePicture(e.path, file.digest, levels.get(file.facts.depth), hidden, file.facts.sketch),
-            e.fields,
-            e.part,
-        )
-        for e, file in kept
+        Sample(e.name, picture, e.fields, e.part) for (e, _), picture in zip(kept, pictures, strict=True)
     )
+    if stacks := sum(image.projected for image in facts):
+        resolved[PROJECTION.key] = str(projection)
+        text = (
+            f"The slices of {counted(stacks, 'z-stack')} become one image, {_PROJECTIONS[str(projection)]}."
+        )
+        log.note("projected", text, SetOption(PROJECTION.key, advice="The setting projection changes that."))
     labelling = proposal.among(samples)
     _note_images(facts, SIZE.read(source.settings), log)
     _note_copies(samples, labelling.class_field, log)
@@ -69,12 +91,51 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
         samples=samples,
         source=source,
         default_labelling=labelling,
-        resolved_settings={**resolved_settings(source.settings, has_colour), **ranges, **chosen},
+        resolved_settings=resolved,
         skipped=(*faulty, *unused, *log.skipped),
         import_diagnostics=tuple(log.diagnostics),
         files=tuple(log.files),
         sheet=proposal.sheet,
     )
+
+
+def _deciding(images: Sequence[tuple[Entry, Facts]], source: DataSource) -> list[Facts]:
+    """Strays without a label have no say in how the rest is read."""
+    return [facts for entry, facts in images if entry.label and source.labelled] or [
+        facts for _, facts in images
+    ]
+
+
+def _plain_pictures(
+    files: Sequence[tuple[Path, Surveyed]], deciding: Sequence[Facts], settings: Settings, log: ImportLog
+) -> tuple[list[Picture], dict[str, Value]]:
+    levels, ranges = choose_levels([file.facts for _, file in files], deciding, settings, log)
+    has_colour = any(image.colour for image in deciding)
+    chosen, hidden = choose_channels(settings, has_colour)
+    projection = PROJECTION.read(settings)
+    pictures: list[Picture] = [
+        FilePicture(
+            path,
+            file.digest,
+            levels.get(file.facts.depth),
+            hidden,
+            file.facts.sketch,
+            projection if file.facts.scientific else None,
+        )
+        for path, file in files
+    ]
+    return pictures, {**resolved_settings(settings, has_colour), **ranges, **chosen}
+
+
+def _channel_pictures(
+    files: Sequence[tuple[Path, Surveyed]], channels: tuple[Channel, ...], settings: Settings
+) -> tuple[list[Picture], dict[str, Value]]:
+    names, projection = [channel.name for channel in channels], PROJECTION.read(settings)
+    pictures: list[Picture] = [
+        ChannelPicture(path, file.digest, channels, places_in(file.facts, names), projection)
+        for path, file in files
+    ]
+    return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: as_setting(channels)}
 
 
 def _note_images(images: Sequence[Facts], size: int | None, log: ImportLog) -> None:

@@ -6,6 +6,7 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
+from klgui.data.images.channels import CHANNEL_RANGES
 from klgui.data.tables.settings import CHANNELS, split_names
 
 DEFAULT_SIDE = 256
@@ -44,7 +45,23 @@ FLOAT_RANGE: Parameter[str | None] = Parameter(
     None,
 )
 
-PARAMETERS: tuple[Parameter[Any], ...] = (COLOUR, SIZE, INTEGER_RANGE, FLOAT_RANGE)
+PROJECTION = Parameter(
+    "projection",
+    "Slices in depth",
+    "A z-stack becomes one image by each pixel's greatest value, by its mean, or by the middle slice.",
+    str,
+    "max",
+    ("max", "mean", "middle"),
+)
+
+PARAMETERS: tuple[Parameter[Any], ...] = (
+    COLOUR,
+    SIZE,
+    INTEGER_RANGE,
+    FLOAT_RANGE,
+    CHANNEL_RANGES,
+    PROJECTION,
+)
 
 
 def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:

@@ -33,6 +33,10 @@ class Facts(msgspec.Struct, frozen=True, array_like=True):
     highest: float = 255.0
     widened: bool = False  # 8-bit values stretched to 16 bits
     sketch: bytes = b""
+    channels: tuple[str, ...] = ()  # where it is neither grey nor RGB
+    spans: tuple[tuple[float, float], ...] = ()  # each one's lowest and highest count
+    projected: bool = False
+    scientific: bool = False
 
 
 class Surveyed(msgspec.Struct, frozen=True):
@@ -40,8 +44,8 @@ class Surveyed(msgspec.Struct, frozen=True):
     digest: str
 
 
-def survey(root: Path, paths: Sequence[Path], progress: Progress) -> list[Surveyed]:
-    key = cache.digest("image facts", str(root.resolve()), Facts.__struct_fields__, MAX_PIXELS)
+def survey(root: Path, paths: Sequence[Path], projection: str | None, progress: Progress) -> list[Surveyed]:
+    key = cache.digest("image facts", str(root.resolve()), Facts.__struct_fields__, MAX_PIXELS, projection)
     known: dict[str, Facts] = {}
     if entry := cache.load(key):
         with suppress(msgspec.DecodeError, KeyError):
@@ -61,19 +65,21 @@ def survey(root: Path, paths: Sequence[Path], progress: Progress) -> list[Survey
     new = [(d, path) for d, path in dict(zip(digests, paths, strict=True)).items() if d and d not in known]
     if new:
         parts = blocks(len(new), min(len(new) // (16 * job_count()), 64))
-        for found in parallel_map(lambda part: _looked_at(new[part], progress), parts, decoding):
+        for found in parallel_map(lambda part: _looked_at(new[part], projection, progress), parts, decoding):
             known.update(found)
         facts = msgspec.msgpack.encode({digest: known[digest] for digest in digests if digest})
         cache.store(key, {"facts": np.frombuffer(facts, np.uint8)})
     return [Surveyed(faults.get(place) or known[digest], digest) for place, digest in enumerate(digests)]
 
 
-def _looked_at(files: Sequence[tuple[str, Path]], progress: Progress) -> dict[str, Facts]:
+def _looked_at(
+    files: Sequence[tuple[str, Path]], projection: str | None, progress: Progress
+) -> dict[str, Facts]:
     found = {}
     for digest, path in files:
         progress.check()
         try:
-            with decoded(path, read_again(path, digest), None) as raster:
+            with decoded(path, read_again(path, digest), None, projection) as raster:
                 found[digest] = _described(raster)
         except UnusableImageError as error:
             found[digest] = Facts(str(error))
@@ -91,6 +97,12 @@ def _described(raster: Raster) -> Facts:
     if raster.visible is not None:
         values = values[raster.visible][:, None]
     facts = Facts("", *raster.original, False, raster.more_pages, raster.visible is not None)
+    facts = msgspec.structs.replace(facts, projected=raster.projected, scientific=raster.scientific)
+    if raster.channels:
+        spans = zip(
+            values.min((0, 1)).astype(float).tolist(), values.max((0, 1)).astype(float).tolist(), strict=True
+        )
+        return msgspec.structs.replace(facts, channels=raster.channels, spans=tuple(spans))
     if not isinstance(raster.values, Image.Image):
         whole = values.dtype.kind != "f"
         facts = msgspec.structs.replace(
@@ -98,7 +110,7 @@ def _described(raster: Raster) -> Facts:
             depth="integer" if whole else "float",
             lowest=float(values.min()),
             highest=float(values.max()),
-            widened=whole and not ((values % 257).any() and (values % 256).any()),
+            widened=whole and values.itemsize > 1 and not ((values % 257).any() and (values % 256).any()),
         )
     return msgspec.structs.replace(
         facts, colour=_has_colour(values, _TINT * facts.highest), sketch=raster_sketch(raster)
@@ -111,6 +123,6 @@ def _has_colour(values: np.ndarray, tolerance: float) -> bool:
     for rows in blocks(len(values), 2**18 // values.shape[1]):
         red, green, blue = np.moveaxis(values[rows], 2, 0)
         spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
-        if int(spread.max()) > tolerance:
+        if float(spread.max()) > tolerance:
             return True
     return False

@@ -12,6 +12,7 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, FEATURES
+from klgui.features.pixels import own_channels
 from klgui.measures.catalogue import measures_for
 
 YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
@@ -88,7 +89,9 @@ def _data(dataset: Dataset) -> str:
         how.append(f"resampled to steps of {float(settings['step']):g} s")
     if settings.get("smooth"):
         how.append(f"averaged over {float(settings['smooth']):g} s")
-    if "colour" in settings:
+    if channels := own_channels(settings):
+        how.append(f"read in the channels {listed(channel.name for channel in channels)}")
+    elif "colour" in settings:
         how.append(f"read in {settings['colour']}")
     if "size" in settings:
         how.append(f"resized to {settings['size']} pixels on the longest side")
