@@ -21,7 +21,7 @@ LEAKS = {
     "learned_tree": "tree saw the test",
 }
 # Those, and the others that go wherever the score goes.
-SCORE_CAUTIONS = {**LEAKS, "confounded": "another field tells"}
+SCORE_CAUTIONS = {**LEAKS, "confounded": "a field gives it away"}
 
 
 def leaks(result: RunResult) -> bool:
