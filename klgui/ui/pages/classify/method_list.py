@@ -13,7 +13,7 @@ from klgui.evaluation import custom
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import Method, methods_for
-from klgui.features.extractor import FEATURE, features_for
+from klgui.features.extractor import FEATURE, features_of
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.classify.network_tick import INDENT, NetworkTick
@@ -146,7 +146,7 @@ class RecipeChooser(QWidget):
             self._labels[key].setVisible(len(options) > 1)
             return field.value()
 
-        feature = offer(FEATURE.key, features_for(self._dataset.kind))
+        feature = offer(FEATURE.key, features_of(self._dataset))
         density = DENSITIES[offer(DENSITY.key, custom.densities_for(self._dataset, feature))]
         suited = {
             c.name: c for c in custom.classifiers_on(density) if self._method.classifier in (None, c.name)

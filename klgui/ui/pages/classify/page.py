@@ -20,7 +20,7 @@ from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks_by_design
 from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, preset_for
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan
-from klgui.features.extractor import FEATURE, features_for
+from klgui.features.extractor import FEATURE, features_of
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import following_data, resolved
@@ -196,7 +196,7 @@ class ClassifyPage(Page):
         return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
     def _show_parameters(self, dataset: Dataset) -> None:
-        suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_for(dataset.kind)))
+        suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_of(dataset)))
         found = [
             suited if p is FEATURE else p
             for p in self._experiment.parameters(dataset, self._experiment.methods)

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QListWidget, QListWidgetIt
 
 from klgui.densities.histogram import SMOOTHING
 from klgui.exploration.distributions.summary import Summary
-from klgui.features.extractor import features_for
+from klgui.features.declaration import Feature
+from klgui.features.extractor import features_of
 from klgui.ui.pages.explore.model import MOST_BINS, ExploreModel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Fold, column_of
@@ -84,7 +85,7 @@ class Controls(QWidget):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__()
         self._model = model
-        self._kind = ""
+        self._features: list[Feature] = []
         self.feature = Choice({}, "What to look at")
         self._feature_title = Label("What to look at", "section")
         self.bins = LabelledSlider("Bins", 2, MOST_BINS, model.options.bins)
@@ -135,8 +136,8 @@ class Controls(QWidget):
         if self._model.dragging and self._model.summary is self.dimensions.summary:
             return
         options, dataset = self._model.options, self._model.state.dataset
-        if dataset and dataset.kind != self._kind:
-            self._kind, features = dataset.kind, features_for(dataset.kind)
+        if dataset and (features := features_of(dataset)) != self._features:
+            self._features = features
             self.feature.set_options({feature.name: feature.title for feature in features})
             for place, feature in enumerate(features):
                 self.feature.setItemData(place, plain_tip(feature.sentence), Qt.ItemDataRole.ToolTipRole)

@@ -16,7 +16,7 @@ from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
 from klgui.exploration.distributions.significance import classes_within_noise, within_noise
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
-from klgui.features.extractor import FEATURE, features_for
+from klgui.features.extractor import FEATURE, features_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.context.state import Side
@@ -101,7 +101,7 @@ class ExploreModel(QObject):
 
     @property
     def feature(self) -> str:
-        names = [each.name for each in features_for(self.state.dataset.kind)] if self.state.dataset else [""]
+        names = [each.name for each in features_of(self.state.dataset)] if self.state.dataset else [""]
         return self.options.feature if self.options.feature in names else names[0]
 
     @property
