@@ -4,7 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
@@ -43,7 +43,7 @@ def icon_picture():
 found = Analysis(
     [str(HERE / "frozen.py")],
     # All are imported by name; the last three by DuckDB's compiled part.
-    hiddenimports=["klgui.resources", "decimal", "numpy.ma", "uuid"],
+    hiddenimports=["klgui.resources", *collect_submodules("imagecodecs"), "decimal", "numpy.ma", "uuid"],
     datas=collect_data_files("klgui.resources")
     + collect_data_files("sklearn.datasets", includes=["data/digits.csv.gz"]),
     hookspath=[str(HERE / "hooks")],

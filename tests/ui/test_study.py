@@ -92,8 +92,10 @@ def test_a_few_clicks_lead_from_a_folder_with_a_sheet_to_a_report_on_two_fields(
         run_from_data(window, mouse)
     else:
         drop(with_unknown_headers(study))
-        for answer in (first, group, "Run now"):
-            mouse.answer(page.question, answer)
+        mouse.answer(page.question, first)
+        assert not page.question.isVisible()  # the warning asks for the group
+        mouse.answer(page.banner, f"Keep {group} together")
+        mouse.answer(page.question, "Run now")
     results = window.page("results")
     assert results.isVisible() and results.confusion.counts.tolist() == np.diag([16] * 3).tolist()
     mouse.pick(window.side_bar.pickers.class_field, second)
@@ -165,8 +167,7 @@ def test_a_sweep_on_split_groups_says_so(prepared, mouse):
 
 def test_the_plan_follows_a_group_that_is_picked_later(window, drop, study, mouse):
     drop(with_unknown_headers(study))
-    for answer in ("tree", "None"):
-        mouse.answer(window.page("data").question, answer)
+    mouse.answer(window.page("data").question, "tree")
     mouse(window.page("data").classify_button)
     assert window.page("classify").plan.kind.value() == "kfold"
     mouse.pick(window.side_bar.pickers.group_field, "pot")
@@ -239,3 +240,12 @@ def test_a_sheet_beside_class_folders_is_joined_with_one_click(window, drop, ima
         "dark",
         "light",
     ]
+
+
+@pytest.mark.parametrize(("answer", "group"), [("pot", "pot"), ("None", "")])
+def test_it_asks_what_to_keep_together(window, drop, study, mouse, answer, group):
+    drop(with_unknown_headers(study))
+    question = window.page("data").question
+    mouse.answer(question, "day")
+    mouse.answer(question, answer)
+    assert window.state.dataset.labelling.group_field == group and question.text().startswith("Ready")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.core.progress import Progress
+from klgui.data.images.channels import as_rgb
 from klgui.exploration.distributions.summary import Summary
 from klgui.features.pixels import decoded
 
@@ -48,7 +49,7 @@ def rows_within(summary: Summary, index: int, span: ValueRange) -> np.ndarray:
 def lit_image(summary: Summary, index: int, span: ValueRange | None) -> np.ndarray:
     """The image as it was measured, dimmed except under the pixels or windows in the span."""
     picture = summary.batch.contents[index]
-    pixels = decoded(picture, summary.extractor.settings)
+    pixels = as_rgb(decoded(picture, summary.extractor.settings))
     corners = summary.extractor.corners(picture) if span else None
     if span is None or corners is None:
         return pixels

@@ -64,7 +64,7 @@ def answer(model: Model, picture: Picture, progress: Progress) -> tuple[int, np.
 
 
 def patched(shape: tuple[int, ...], centre: tuple[float, float], share: float) -> np.ndarray:
-    """A mask with a rectangle of the image's proportions that covers `share` of it, as near `centre` as fits."""
+    """A mask with a rectangle that covers `share` of the image, as near `centre` as fits."""
     mask, whole = np.zeros(shape, bool), np.array(shape)
     sides = np.rint(whole * np.sqrt(share)).astype(int)
     top, left = np.clip(np.rint(np.subtract(centre, sides / 2)), 0, whole - sides).astype(int)

@@ -23,6 +23,9 @@ _LEAST_SPAN_METRES = 2.0
 
 def to_image(pixels: np.ndarray) -> QImage:
     """From `Picture.pixels`."""
+    from klgui.data.images.channels import as_rgb  # its package is slow to import
+
+    pixels = as_rgb(pixels)
     rgba = np.empty((*pixels.shape[:2], 4), np.uint8)
     rgba[..., :3] = np.nan_to_num(pixels).clip(0, 255)
     rgba[..., 3] = np.where(np.isnan(pixels[..., 0]), 0, 255)
@@ -156,10 +159,12 @@ def _means(content: Observations) -> np.ndarray:
 
 
 def _decode(batch: list[tuple[int, Picture]], size: int, progress: Progress) -> dict[int, QImage]:
+    from klgui.data.images.pictures import preview
+
     images = {}
     for index, picture in progress.each(batch):
         try:
-            images[index] = to_image(picture.pixels(size, True))
+            images[index] = to_image(preview(picture, size))
         except (KlguiError, OSError):
             images[index] = QImage()
     return images

@@ -1,10 +1,14 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import tifffile
 from PySide6.QtWidgets import QDialog, QLabel
 
+from klgui.evaluation.experiment import Experiment
 from klgui.ui.context.state import Side
+from klgui.ui.pages.data.sample_viewer import SampleViewer
 from klgui.ui.widgets.thumbnails import least_span
 
 
@@ -92,3 +96,37 @@ def test_values_show_in_the_units_of_the_file(window, drop, track_file, settle):
     axis = speed.plot.getAxis("bottom")
     assert axis.labelText == "µm/min" and 5 < axis.range[1] * axis.scale < 6
     assert speed.figures.others.endswith("2.65 µm/min")  # 5 less 2, of which smoothing takes a ninth
+
+
+def test_an_image_with_five_channels_opens_full_size_and_every_page_shows_it(
+    window, drop, tmp_path, click, settle
+):
+    random = np.random.default_rng(0)
+    for place, label in enumerate(("dim", "lit")):
+        (tmp_path / label).mkdir()
+        for number in range(3):
+            planes = random.integers(100, 120 + 60 * place, (5, 300, 280), np.uint16)
+            tifffile.imwrite(
+                tmp_path / label / f"{number}.tif", planes, imagej=True, metadata={"axes": "CYX"}
+            )
+    drop(tmp_path)
+    page = window.page("data")
+    click(page.gallery.viewport(), page.gallery.tile_box(0).center().toPoint())
+    click(page.view_button)
+    settle(window.jobs)
+    viewer = window.findChild(SampleViewer)
+    viewer.channel.setCurrentIndex(5)
+    assert viewer.channel.count() == 6 and viewer.view.image.size().toTuple() == (280, 300)
+    greys = [viewer.view.image.pixelColor(x, 0).red() for x in range(280)]
+    assert min(greys) < 20 and max(greys) > 235  # from counts of 100 to 119
+    viewer.close()
+    window.navigator.go("explore")
+    settle(window.jobs)
+    view = window.page("explore").distributions
+    view.cards[0].plot.span_chosen.emit(100.0, 110.0)
+    settle(window.jobs)
+    assert not view.samples.close_up.look.isNull()
+    window.state.set_experiment(Experiment(["js"]))
+    window.commands.run()
+    settle(window.jobs)
+    assert window.page("results").summary.picture.isVisible()

@@ -21,6 +21,7 @@ from klgui.ui.context.state import Side
 from klgui.ui.pages.data.facts import MEASURING, FactCards
 from klgui.ui.pages.data.questions import Question, offers_sheet
 from klgui.ui.pages.data.sample_table import SampleTableView
+from klgui.ui.pages.data.sample_viewer import SampleViewer
 from klgui.ui.widgets.containers import Banner, Card, clear_layout, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.dialogs import save_as
@@ -149,6 +150,7 @@ class DataPage(Page):
         self.gallery, self.skipped = Gallery(self.jobs), TextTable("Skipped")
         self._detail = ElidedLabel("", "small")
         self.compare_button = button("Compare it with a class", self._compare, "link")
+        self.view_button = button("Open it full size", self._view, "link")
         self._views = QStackedWidget()
         self._views.addWidget(self.gallery)
         self._views.addWidget(self.table)
@@ -158,6 +160,7 @@ class DataPage(Page):
         card.header.addWidget(self.class_choice)
         footer = QHBoxLayout()
         footer.addWidget(self._detail, 1)
+        footer.addWidget(self.view_button)
         footer.addWidget(self.compare_button)
         self._detail.setMinimumHeight(self.compare_button.sizeHint().height())
         card.body.addWidget(self._views, 1)
@@ -166,7 +169,9 @@ class DataPage(Page):
         self.class_choice.changed.connect(self._show_samples)
         self.gallery.selected.connect(self._describe_sample)
         self.table.selected.connect(self._describe_sample)
-        self.gallery.activated.connect(self._compare)
+        self.gallery.activated.connect(
+            lambda: self._view() if self.view_button.isVisible() else self._compare()
+        )
         return card
 
     def _reset(self) -> None:
@@ -187,6 +192,7 @@ class DataPage(Page):
         self._views.setCurrentWidget({"samples": self.gallery, "table": self.table}.get(view, self.skipped))
         self.class_choice.setVisible(view != "skipped" and bool(dataset.classes))
         self.compare_button.hide()
+        self.view_button.hide()
         hints = {
             "samples": _HINTS[dataset.kind] + "Click a sample for its details.",
             "table": "Click a heading to sort by it.",
@@ -220,11 +226,18 @@ class DataPage(Page):
         elif isinstance(sample.content, Observations):
             details.append(counted(len(sample.content.values), "row"))
         self._detail.setText("  ·  ".join(details))
+        self.view_button.setVisible(dataset.kind == "images")
         self.compare_button.setVisible(bool(dataset.classes))
 
+    def _current(self) -> int | None:
+        return (self.table if self.shown.value() == "table" else self.gallery).current()
+
+    def _view(self) -> None:
+        if self.state.dataset and (index := self._current()) is not None:
+            SampleViewer(self.state.dataset.samples[index], self.jobs, self).show()
+
     def _compare(self) -> None:
-        index = (self.table if self.shown.value() == "table" else self.gallery).current()
-        if self.state.dataset and index is not None:
+        if self.state.dataset and (index := self._current()) is not None:
             self.state.set_sides(a=Side(self.state.dataset.samples[index].name, index))
             self.context.navigator.go("explore")
 
@@ -272,12 +285,16 @@ def _short_name(dataset: Dataset, index: int) -> str:
 
 
 def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
+    from klgui.features.pixels import own_channels
+
     # The pickers above say which fields are the class and the group.
     roles = dataset.roles.keys() - {"label", "group"}
     facts = [(title, dataset.roles[role]) for role, title in ROLE_TITLES.items() if role in roles]
     if dataset.sheet:
         facts.append(("Sheet", dataset.sheet.name))
-    if dataset.kind == "images":
+    if channels := own_channels(dataset.resolved_settings):
+        facts.append(("Channels", str(len(channels))))
+    elif dataset.kind == "images":
         facts.append(("Colour", "yes" if dataset.resolved_settings.get("colour") == "colour" else "no"))
     if size := dataset.resolved_settings.get("size"):
         facts.append(("Resized to", f"{size} pixels"))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from klgui.core.diagnostics import Diagnostic, SetOption
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
 from klgui.data.dataset import NOUNS, Dataset
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
@@ -41,6 +41,9 @@ class Question(Banner):
                 for name in fields[:MOST_CHOICES]
             )
             self.say("Which field is the class, the thing to tell apart?", "info", *answers)
+        elif not group and any(map(_names_group, dataset.diagnostics)):
+            self._asked = True
+            self.clear()  # the warning below asks the same, and has the answer
         elif not group and "group" not in declined and (fields := _possible_groups(dataset)):
             self._asked = True
             self.say(
@@ -70,6 +73,16 @@ class Question(Banner):
 
 def offers_sheet(found: Diagnostic) -> bool:
     return isinstance(found.fix, SetOption) and found.fix.key == "label_table" and bool(found.fix.choices)
+
+
+def _names_group(found: Diagnostic) -> bool:
+    fix = found.fix
+    return (
+        found.severity != "note"
+        and isinstance(fix, ChooseColumn)
+        and fix.role == "group"
+        and any(fix.choices)
+    )
 
 
 def _other_classes(dataset: Dataset) -> list[str]:

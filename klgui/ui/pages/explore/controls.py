@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QListWidget, QListWidgetIt
 from klgui.densities.histogram import SMOOTHING
 from klgui.exploration.distributions.summary import Summary
 from klgui.features.declaration import Feature
-from klgui.features.extractor import features_of
 from klgui.ui.pages.explore.model import MOST_BINS, ExploreModel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Fold, column_of
@@ -136,7 +135,7 @@ class Controls(QWidget):
         if self._model.dragging and self._model.summary is self.dimensions.summary:
             return
         options, dataset = self._model.options, self._model.state.dataset
-        if dataset and (features := features_of(dataset)) != self._features:
+        if dataset and (features := self._model.features) != self._features:
             self._features = features
             self.feature.set_options({feature.name: feature.title for feature in features})
             for place, feature in enumerate(features):

@@ -74,6 +74,7 @@ class ExploreModel(QObject):
         super().__init__(parent)
         self.context, self.state, self.jobs = context, context.state, context.jobs
         self.options = ExploreSettings()
+        self.features = features_of(self.state.dataset) if self.state.dataset else []
         self.summary: Summary | None = None
         self.subject: ComparedSides | None = None
         # Whether A and B, and each two classes, differ by no more than chance. None until that is known.
@@ -93,7 +94,7 @@ class ExploreModel(QObject):
         self._subject_key: tuple[object, ...] = ()
         for task in (self.reading, self.choosing):
             task.stopped.connect(self.changed)
-        context.state.data_replaced.connect(self._empty)
+        context.state.data_replaced.connect(self._data_replaced)
         context.state.settings_replaced.connect(self._restore)
         context.state.dataset_changed.connect(self._relabelled)
         context.state.sides_changed.connect(self.changed)
@@ -101,7 +102,7 @@ class ExploreModel(QObject):
 
     @property
     def feature(self) -> str:
-        names = [each.name for each in features_of(self.state.dataset)] if self.state.dataset else [""]
+        names = [each.name for each in self.features] or [""]
         return self.options.feature if self.options.feature in names else names[0]
 
     @property
@@ -196,6 +197,10 @@ class ExploreModel(QObject):
         self.classes_alike = None
         self._testing_classes.forget()
         self.changed.emit()
+
+    def _data_replaced(self) -> None:
+        self.features = features_of(self.state.dataset) if self.state.dataset else []
+        self._empty()
 
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()

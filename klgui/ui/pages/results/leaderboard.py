@@ -77,8 +77,8 @@ class Leaderboard(PaintedPlot):
                 colours.muted if row.outdated else colours.warning if row.flag else colours.accent,
             )
             if row.result.chance != self.board[self.current].result.chance:  # it has other classes
-                x = plot.left() + (row.result.chance - low) * scale
-                line(painter, (x, box.top() + 3, x, box.bottom() - 3), colours.muted)
+                own = plot.left() + (row.result.chance - low) * scale
+                line(painter, (own, box.top() + 3, own, box.bottom() - 3), colours.muted)
             line(painter, (first, y, last, y), colour, 2)
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(dot, y), theme.px(4), theme.px(4))
