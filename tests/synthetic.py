@@ -32,6 +32,12 @@ def table(bags, labels, groups=None):
     return made("table", contents, labels, groups, measured=dimensions)
 
 
+def timed(bags, labels):
+    """A table with a time column, and a row every half second."""
+    contents = [Observations(np.asarray(bag, float), np.arange(len(bag)) / 2) for bag in bags]
+    return made("table", contents, labels, measured=table(bags[:1], "a").measured)
+
+
 def blobs(per_class=8, centres=CENTRES, seed=0):
     random = np.random.default_rng(seed)
     labels = [label for label in centres for _ in range(per_class)]

@@ -86,8 +86,10 @@ def weigh(
     from scipy.optimize import minimize
 
     share, rare = (effective_share(problem), rarity(problem)) if mind_rare else (1.0, np.zeros(problem.count))
+    # A rare class cannot bear a detailed boundary, so the kernel starts wider and the ridge larger.
+    rates, ridge = priors / priors.sum() * np.sqrt(share), ridge / share**2
     # The last is the tilt: the offsets are that multiple of the classes' rarity.
-    usual = np.append(np.log([*(priors / priors.sum()), ridge / share, _USUAL_SHARPNESS]), 0.0)
+    usual = np.append(np.log([*rates, ridge, _USUAL_SHARPNESS]), 0.0)
     spread = np.array([*[rate_spread] * len(priors), _RIDGE_SPREAD, _SHARPNESS_SPREAD, 1.0])
     covariance = np.diag(spread**2)
     covariance[:-3, :-3] += together

@@ -57,6 +57,11 @@ SMOOTHING = Parameter(
 )
 
 
+def rounding(size: np.ndarray | float) -> np.ndarray:
+    """The spread that rounding alone may give values of this size. Far from zero it is a smaller part."""
+    return np.minimum(1e-9 * size, np.maximum(1e-13 * size, 1e-6))
+
+
 def value_range(values: np.ndarray) -> tuple[float, float]:
     """Between the 0.5% and 99.5% quantiles, widened where the values are nearly all the same."""
     values = values[~np.isnan(values)]
@@ -64,7 +69,7 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
         return 0.0, 1.0
     for low, high in (np.quantile(values, [TAIL, 1 - TAIL]), (values.min(), values.max())):
         # A spread at the level of rounding is no spread, and bins inside it would tell noise apart.
-        if high - low > 1e-9 * max(abs(low), abs(high)):
+        if high - low > rounding(max(abs(low), abs(high))):
             return float(low), float(high)
     margin = max(0.5, 1e-6 * abs(float(low)))
     return float(low) - 0.99 * margin, float(low) + 1.01 * margin

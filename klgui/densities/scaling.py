@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.histogram import value_range
+from klgui.densities.histogram import rounding, value_range
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 
@@ -43,7 +43,7 @@ class Scaling(Struct, frozen=True, eq=False):
         columns = [c.clip(*value_range(c)) if len(c) else np.zeros(1) for c in columns]
         centre = np.array([column.mean() for column in columns])
         spread = np.array([column.std() for column in columns])
-        return cls(floor or RELATIVE_FLOOR, centre, np.where(spread > 1e-9 * np.abs(centre), spread, 1.0))
+        return cls(floor or RELATIVE_FLOOR, centre, np.where(spread > rounding(np.abs(centre)), spread, 1.0))
 
     def rows(self, bag: np.ndarray) -> np.ndarray:
         """At least one complete float32 row: transparent ones go, a missing value takes its bag's mean."""

@@ -15,6 +15,7 @@ import numpy as np
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.histogram import rounding, value_range
 from klgui.features.batch import Batch, evenly
 from klgui.features.extractor import Extractor
 
@@ -109,6 +110,8 @@ def series_of(bag: np.ndarray, pooling: int) -> np.ndarray:
     for place in np.flatnonzero(missing.any(1)):
         seen = np.flatnonzero(~missing[place])
         series[place] = np.interp(np.arange(len(bag)), seen, series[place, seen]) if len(seen) else 0.0
+    level = np.ptp(series, axis=1) <= rounding(np.abs(series[:, 0]))
+    series[level] = series[level, :1]  # or rounding would make patterns
     # One series may be far longer than the usual ones, which set `pooling`.
     pooling = max(pooling, series.shape[1] // (8 * MOST_STEPS))
     if pooling > 1:
@@ -125,6 +128,7 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
     aspect: str
     usual: int  # steps in a usual series, which set the longest lag
     pooling: int
+    origin: np.ndarray  # (dimensions,) taken off values so far from zero that float32 would blur them
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -135,7 +139,7 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
         return True
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
-        numbers = _ASPECTS[self.aspect](series_of(bag, self.pooling), self.usual)
+        numbers = _ASPECTS[self.aspect](series_of(bag, self.pooling) - self.origin[:, None], self.usual)
         return numbers[_kept(len(numbers))].astype(np.float32)
 
 
@@ -183,10 +187,14 @@ def _fit(extractor: Extractor, training: Training, settings: Settings, progress:
     rows = 2 ** round(np.log2(max(np.median(lengths), 1)))
     pooling = max(rows // MOST_STEPS, 1)
     names = list(_ASPECTS) if ASPECT.read(settings) == "all" else [ASPECT.read(settings)]
-    aspects = tuple(SeriesNumbers(extractor, name, rows // pooling, pooling) for name in names)
+    low, high = np.array(
+        [value_range(own) for own in some.spread(16).pooled(extractor, progress.silent()).T]
+    ).T
+    origin = np.where(np.abs(low) > 100 * (high - low), low, 0.0)
+    aspects = tuple(SeriesNumbers(extractor, name, rows // pooling, pooling, origin) for name in names)
     steps = zip(aspects, progress.parts(*[1] * len(aspects)), strict=True)
     knots = tuple(_quantiles(aspect.densities(some, step).T, _RANKS).T.copy() for aspect, step in steps)
-    return SeriesRanks(extractor, aspects, knots, tuple(1e-6 * np.abs(own).max(0) + 1e-12 for own in knots))
+    return SeriesRanks(extractor, aspects, knots, tuple(1e-6 * np.abs(own).max(0) + 1e-30 for own in knots))
 
 
 SERIES = Density(

@@ -272,7 +272,7 @@ def test_the_pairs_preset_brings_the_papers_bins_and_ranges():
 @pytest.mark.parametrize(
     ("name", "split", "floors"),
     [
-        ("pairs.csv", "holdout:0.3x20", {"kl": 0.67, "js": 0.67, "emd": 0.62, "emd-svm": 0.70, "auto": 0.71}),
+        ("pairs.csv", "holdout:0.3x20", {"kl": 0.67, "js": 0.67, "emd": 0.62, "emd-svm": 0.70, "auto": 0.73}),
         ("vru", "holdout:0.1x1", {"auto": 0.95}),
     ],
 )

@@ -23,6 +23,7 @@ class _Swapped(Batch):
     """One sample many times over, each time with the named dimension taken from a donor."""
 
     swaps: Sequence[tuple[str, Any]] = ()
+    in_order: bool = False  # the donor lends its course over time too, and not only its values
     bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
 
     def map_bags(
@@ -39,7 +40,8 @@ class _Swapped(Batch):
             (name, donor), bag = self.swaps[index], bag_of(self.contents[index]).copy()
             if name in names:
                 column = names.index(name)
-                bag[:, column] = matched(bag[:, column], bag_of(donor)[:, column])
+                own, lent = bag[:, column], bag_of(donor)[:, column]
+                bag[:, column] = stretched(lent, own) if self.in_order else matched(own, lent)
             return function(bag)
 
         return parallel_map(changed, self.indices.tolist(), progress)
@@ -58,6 +60,11 @@ def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return result
 
 
+def stretched(rows: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """`rows` in their order, repeated or thinned to the length of `like`. With no rows, `like` itself."""
+    return rows[np.arange(len(like)) * len(rows) // max(len(like), 1)] if len(rows) else like
+
+
 def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[str], np.ndarray]:
     """For each dimension, the margin less its mean when donors from the two classes lend that dimension."""
     case, pair = trace.case, trace.pair
@@ -72,8 +79,8 @@ def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[str],
             case.encoders[0].extractor, case.training_part.batch, members, progress.silent()
         )
     swaps = [(name, donor) for name in names for donor in donors]
-    places = np.arange(len(swaps))
-    swapped = _Swapped([case.sample.content] * len(swaps), places, places, swaps=swaps)
+    places, in_order = np.arange(len(swaps)), any(encoder.reads_order for encoder in case.encoders)
+    swapped = _Swapped([case.sample.content] * len(swaps), places, places, swaps=swaps, in_order=in_order)
     chunks = blocks(len(swaps), 32)
     margins = [
         trace.margin(case.model.transformer.transform(swapped.take(chunk), None, step), step.silent())

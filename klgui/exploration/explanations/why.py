@@ -15,6 +15,7 @@ from klgui.exploration.explanations.case import ExplanationInput, PredictionTrac
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Nearest, Profile, nearest, profiles
 from klgui.exploration.explanations.saliency import DecodedPicture, PullMap, pull_map, shown_pixels
+from klgui.exploration.explanations.timing import Timing, timing
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Explanation:
     shares: Contributions | None = None
     views: Contributions | None = None
     profiles: tuple[Profile, ...] = ()
+    timing: Timing | None = None
     nearest: Nearest | None = None
     complete: bool = False
 
@@ -60,6 +62,8 @@ class Explanation:
         shares = self.shares if self.shares and self.shares.titles else self.views
         if shares and shares.values.max() > 0:
             words.append(f"The strongest pull to {winner}: {shares.titles[shares.values.argmax()]}.")
+        if self.timing:
+            words.append(self.timing.sentence)
         return " ".join(words)
 
 
@@ -78,4 +82,4 @@ def explain(case: ExplanationInput, progress: Progress) -> Iterator[Explanation]
         if found.pixels is not None:
             yield found
         yield (found := replace(found, shares=dimension_contributions(trace, quiet)))
-        yield replace(found, nearest=nearest(trace, quiet), complete=True)
+        yield replace(found, timing=timing(trace, quiet), nearest=nearest(trace, quiet), complete=True)
