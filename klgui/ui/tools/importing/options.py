@@ -24,12 +24,17 @@ from klgui.ui.wording import ROLE_TITLES
 if TYPE_CHECKING:
     from klgui.data.tables.preview import Preview
 
+
+def _declared(*keys: str) -> tuple[Parameter[Any], ...]:
+    return tuple(parameter for key in keys for parameter in PARAMETERS if parameter.key == key)
+
+
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY)
-_FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING)
-_FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, RANGES)
-_REST = tuple(
-    p for p in PARAMETERS if p not in (tables.CHANNELS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS)
-)
+_ROWS = _declared("kind", "samples", "body_point", "min_confidence", "channels")
+_ZIP = _declared("zip_encoding")
+_FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING, *_ZIP)
+_FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, *_declared("bad_fixes"), RANGES)
+_REST = tuple(p for p in PARAMETERS if p not in (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
     "label": "The class that each sample belongs to.",
@@ -40,12 +45,14 @@ _ROLE_TIPS = {
 Sections = dict[str, tuple[Parameter[Any], ...]]
 TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
-    "Further columns to measure": (tables.CHANNELS,),
+    "What the rows are, and what is measured": _ROWS,
     "Layout of the file": _FILE,
     "Classes and sheets": _CLASSES,
     "Resampling and filters": _FILTERS,
 }
-IMAGE_SECTIONS: Sections = {"Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES)))}
+IMAGE_SECTIONS: Sections = {
+    "Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES, *_ZIP)))
+}
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
     "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
