@@ -3,8 +3,12 @@
 import numpy as np
 from msgspec import Struct
 
-# Log odds stay within the t-statistic of the held-out leads over this. Chosen on 5 to 20 samples a class.
-_CAUTION = 2.25
+from klgui.classifiers.rare_classes import rarity_of
+
+# The winner's log odds over the runner-up stay within the t-statistic of held-out leads divided by this.
+# Chosen on training parts of 5 to 20 samples a class.
+_CAUTION = 2.75
+_LEAST_REACH, _MOST_REACH = 0.4, 1e3
 _TILT_SPREAD = 2.0
 
 
@@ -44,7 +48,7 @@ class Calibration(Struct, frozen=True, eq=False):
 
     sharpness: float
     offsets: np.ndarray  # a machine fits a rare class's few samples, and gives its new ones too little
-    reach: float  # no lead grows beyond this: a few held-out samples may all be right by luck
+    reach: np.ndarray  # (choices, choices): the greatest lead, as few samples may be right by luck
 
     @classmethod
     def fit(
@@ -52,15 +56,16 @@ class Calibration(Struct, frozen=True, eq=False):
         outputs: np.ndarray,
         targets: np.ndarray,
         weights: np.ndarray,
-        rarity: np.ndarray,
         every: np.ndarray,
+        columns: np.ndarray,
     ) -> "Calibration":
-        """On held-out outputs, shape (samples, choices). The offsets are one multiple of `rarity`.
+        """On held-out outputs, shape (samples, choices held out). The offsets are one multiple of rarity.
 
-        `every` is the rarity of each choice that the machine has, which may be more than were held out.
+        `every` is the rarity of each choice that the machine has, and `columns` are those held out.
         """
         from scipy.optimize import minimize
 
+        rarity = rarity_of(targets, weights)
         effective = weights.sum() ** 2 / np.sum(weights**2)
         weights, count = weights / weights.sum(), outputs.shape[1]
         sharpness, tilt = fit_sharpness(outputs, targets, weights)[0], 0.0
@@ -78,13 +83,32 @@ class Calibration(Struct, frozen=True, eq=False):
             found = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=[(-3, 6), (-5, 10)]).x
             sharpness, tilt = float(np.exp(found[0])) / unit, float(found[1])
         logits = sharpness * outputs + tilt * rarity
-        leads = logits[np.arange(len(logits)), targets] - logits.mean(1)
-        mean = weights @ leads
-        error = np.sqrt(weights @ (leads - mean) ** 2 / max(effective - 1, 1))
-        reach = np.clip(mean / max(error, 1e-12) / _CAUTION, 0.5, 1e3)
-        return cls(sharpness, tilt * np.minimum(every, rarity.max()), float(reach))
+        leads = logits[np.arange(len(logits)), targets, None] - logits
+        worst = np.where(targets[:, None] == np.arange(count), np.inf, leads).min(1)
+        # Two choices have the evidence of their own samples, or of all samples against their best rivals.
+        reach = np.full((len(every),) * 2, _reach(weights @ worst, weights @ worst**2, effective), np.float32)
+        reach[np.ix_(columns, columns)] = np.maximum(_pair_reach(leads, targets), reach[0, 0])
+        return cls(sharpness, tilt * np.minimum(every, rarity.max()), reach)
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
+        """Shape (samples, choices), with 0 for the winner."""
         logits = self.sharpness * outputs + self.offsets
-        gaps = logits - logits.max(-1, keepdims=True)
-        return gaps / np.hypot(1, gaps / self.reach)
+        second, first = np.argsort(logits, axis=1)[:, -2:].T
+        logits -= logits.max(1, keepdims=True)
+        rivals = np.arange(len(logits)), second
+        logits[rivals] /= (1 + (logits[rivals] / self.reach[first, second]) ** 4) ** 0.25
+        return logits
+
+
+def _reach(mean: np.ndarray, mean_square: np.ndarray, count: np.ndarray) -> np.ndarray:
+    error = np.sqrt(np.maximum(mean_square - mean**2, 1e-24) / np.maximum(count - 1, 1))
+    return np.clip(mean / error / _CAUTION, _LEAST_REACH, _MOST_REACH)
+
+
+def _pair_reach(leads: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """From the leads of two choices' samples over each other, with both choices weighing the same."""
+    sizes = np.bincount(targets)
+    averaging = (targets == np.arange(len(sizes))[:, None]) / sizes[:, None]
+    means, squares = averaging @ leads, averaging @ leads**2
+    counts = 4 / (1 / sizes + 1 / sizes[:, None])
+    return _reach((means + means.T) / 2, (squares + squares.T) / 2, counts)

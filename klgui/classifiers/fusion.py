@@ -19,7 +19,7 @@ from klgui.classifiers.declaration import (
 from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs
 from klgui.classifiers.leave_one_out import balancing, tuning_part
 from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
-from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity, without_singles
+from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.classifiers.svm import (
     USUAL_PENALTY,
@@ -139,17 +139,18 @@ class FusionLearner:
             return self._fixed_head(transformer, problem, progress)
         weighing, fusing, judging = progress.parts(3, 2, 1)
         problem, first_parts = rare_apart(problem)
-        part = tuning_part(without_singles(problem))
-        among, scales, informative = _scaled(transformer, part, progress)
+        inner = replace(problem, rows=np.arange(len(problem.rows)))
+        known = without_singles(inner)
+        part = tuning_part(known)
+        among, scales, informative = _scaled(transformer, problem.rows[part.rows], progress)
         found, with_order = self._weighed(transformer, among, part, scales * informative, weighing)
         rates = (found.rates * informative).astype(np.float32)
-        whole = np.array_equal(part.rows, problem.rows)
+        whole = np.array_equal(part.rows, inner.rows)
         fused = (
             np.tensordot(rates, among, 1)
             if whole
             else transformer.fused(rates / scales, problem.rows, fusing)
         )
-        inner = replace(problem, rows=np.arange(len(fused)))
         # The views of order have so many dimensions that no class is masked.
         pairwise = self.method.settings["pairwise"] and not with_order
         judged, held_out = part, found.left_out
@@ -160,17 +161,16 @@ class FusionLearner:
                 divergences, own, found.ridge * effective_share(part) / share
             )
 
-        known = without_singles(inner)
         uneven = len(part.rows) < len(known.rows) and effective_share(known) < _UNEVEN
         if (pairwise or uneven) and np.bincount(part.targets).min() > 1:
-            judged = tuning_part(known, _MOST_JUDGED) if uneven else tuning_part(known)
+            judged = tuning_part(known, _MOST_JUDGED) if uneven else part
             among_judged = fused[np.ix_(judged.rows, judged.rows)]
             held_out = cross_validated(
                 among_judged, judged, partial(fit, share=effective_share(judged)), judging
             )
-        calibration = Calibration.fit(
-            held_out, judged.targets, judged.weights, rarity(judged), rarity(problem)
-        )
+        every = rarity_of(problem.targets, problem.weights)
+        columns = np.unique(problem.targets[judged.rows])
+        calibration = Calibration.fit(held_out, judged.targets, judged.weights, every, columns)
         machine, shares = fit(fused, inner, effective_share(known)), _shares(transformer, rates)
         return FusedMachine(problem.rows, rates / scales, shares, machine, calibration, first_parts)
 
@@ -212,7 +212,7 @@ class FusionLearner:
         """Release 1's: a fixed C, and nothing for rare classes but their weights."""
         weighing, fusing = progress.parts(1, 1)
         part = tuning_part(problem)
-        among, scales, informative = _scaled(transformer, part, progress)
+        among, scales, informative = _scaled(transformer, part.rows, progress)
         priors = _priors(self._views(transformer), scales * informative)
         found = weigh(among, part, priors, float(self.method.settings["spread"]), weighing, mind_rare=False)
         rates = (found.rates * informative).astype(np.float32)
@@ -240,10 +240,10 @@ class FusionLearner:
 
 
 def _scaled(
-    transformer: FusedTransformer, part: NodeProblem, progress: Progress
+    transformer: FusedTransformer, rows: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each view's divergences over their median, those medians, and which views say anything."""
-    among = np.array([view.pairwise(part.rows, progress.silent()) for view in transformer.views])
+    among = np.array([view.pairwise(rows, progress.silent()) for view in transformer.views])
     scales = np.array([median_positive(view) for view in among], np.float32)
     # A view in which all samples are the same says nothing, and would only scale up rounding.
     informative = among.max((1, 2)) > 1e-4

@@ -14,9 +14,9 @@ def effective_share(problem: NodeProblem) -> float:
     return float(problem.weights.sum() ** 2 / np.sum(problem.weights**2) / len(problem.rows))
 
 
-def rarity(problem: NodeProblem) -> np.ndarray:
+def rarity_of(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Shape (choices,): the logarithm of how many times smaller its classes are than the largest."""
-    logs = np.log(np.bincount(problem.targets, problem.weights) / np.bincount(problem.targets))
+    logs = np.log(np.bincount(targets, weights) / np.bincount(targets))
     return (logs - logs.min()).round(9)
 
 

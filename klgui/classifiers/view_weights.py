@@ -13,7 +13,7 @@ import numpy as np
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
-from klgui.classifiers.rare_classes import effective_share, rarity
+from klgui.classifiers.rare_classes import effective_share, rarity_of
 from klgui.core.progress import Progress
 
 USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
@@ -85,7 +85,8 @@ def weigh(
     """
     from scipy.optimize import minimize
 
-    share, rare = (effective_share(problem), rarity(problem)) if mind_rare else (1.0, np.zeros(problem.count))
+    share = effective_share(problem) if mind_rare else 1.0
+    rare = rarity_of(problem.targets, problem.weights) * mind_rare
     # A rare class cannot bear a detailed boundary, so the kernel starts wider and the ridge larger.
     rates, ridge = priors / priors.sum() * np.sqrt(share), ridge / share**2
     # The last is the tilt: the offsets are that multiple of the classes' rarity.

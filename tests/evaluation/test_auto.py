@@ -1,6 +1,5 @@
 """What `auto` promises beyond the single methods: order, rare classes and honest confidence."""
 
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -135,8 +134,19 @@ def test_calibration_recovers_the_offset_that_drew_the_targets():
     random, rarity = np.random.default_rng(0), np.array([0.0, 0.0, 2.0])
     outputs = random.normal(size=(8000, 3))
     targets = (softmax(2.5 * outputs + 0.7 * rarity).cumsum(1) < random.random((8000, 1))).sum(1)
-    found = Calibration.fit(outputs, targets, np.ones(8000), rarity, rarity)
-    assert [found.sharpness, *found.offsets] == pytest.approx([2.5, 0, 0, 1.4], rel=0.08)
+    # As a rare class has them: e squared times the weight. Its samples are thinned to match.
+    kept = (targets < 2) | (random.random(len(targets)) < np.exp(-2))
+    found = Calibration.fit(outputs[kept], targets[kept], np.exp(rarity)[targets[kept]], rarity, np.arange(3))
+    assert [found.sharpness, *found.offsets] == pytest.approx([2.5, 0, 0, 1.4], rel=0.1)
+
+
+def test_an_easy_class_lends_no_certainty_to_a_hard_pair():
+    targets = np.arange(30) % 3
+    outputs = np.array([[3, 0, 0], [0, 1.7, 1.3], [0, 1.3, 1.7]])[targets]
+    outputs += np.random.default_rng(0).normal(0, 0.2, outputs.shape)
+    found = Calibration.fit(outputs, targets, np.ones(30), np.zeros(3), np.arange(3))
+    easy, hard = softmax(found.logits(np.array([[3, 0, 0], [0, 3, 0.1]]))).max(1)
+    assert hard < 0.95 < easy
 
 
 def test_pairwise_least_squares_agree_with_scikit_learn():
