@@ -13,6 +13,8 @@ from klgui.evaluation.description import RunDescription
 from klgui.evaluation.duplicates import copied_pairs, copy_numbers
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Split, grouped_plan
+from klgui.features.extractor import has_time
+from klgui.features.loading import lost_order
 
 # The codes that say that training has seen something of the test samples, each with a caption.
 LEAKS = {
@@ -54,6 +56,8 @@ def cautions(
         yield warning(
             "untaught_classes", f"Some splits test a class that they do not train, and miss it: {names}."
         )
+    if has_time(dataset) and not has_time(tested):
+        yield lost_order(tested)
     if tested is not dataset and tested.skipped:
         skipped = (f"{item.source} ({item.reason})" for item in tested.skipped)
         yield warning("skipped_test_data", f"Skipped in the test data: {listed(skipped, 3)}.")

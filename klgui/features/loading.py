@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from klgui.core.cache import digest, file_digest
-from klgui.core.diagnostics import note
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, note, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET, with_preset
@@ -137,6 +137,12 @@ def as_classes_of(training: Dataset, tested: Dataset) -> Dataset:
     labelling = tested.labelling
     spelled = msgspec.structs.replace(labelling, corrections=labelling.corrections | corrections)
     return tested.with_labelling(spelled).with_tree(training.tree)
+
+
+def lost_order(dataset: Dataset) -> Diagnostic:
+    """For new data without the time column that ordered the rows of the training data."""
+    text = f"{dataset.name} has no time column, so its rows are taken in the order of the file."
+    return warning("lost_order", text, ChooseColumn("time", advice="If it has one, name it with {flag}."))
 
 
 def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) -> Dataset:

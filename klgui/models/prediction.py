@@ -19,7 +19,8 @@ from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
-from klgui.features.loading import open_conformed, source_like
+from klgui.features.extractor import has_time
+from klgui.features.loading import lost_order, open_conformed, source_like
 from klgui.models.training import ModelBundle
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
@@ -121,7 +122,10 @@ def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Da
     dataset = open_conformed(like, trained.kind, trained.dimensions, progress)
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
-    dataset = replace(dataset, import_diagnostics=(*kept, *_unit_warnings(trained, dataset, source)))
+    added = list(_unit_warnings(trained, dataset, source))
+    if not has_time(dataset) and any(encoder.reads_order for encoder in trained.model.transformer.encoders):
+        added.append(lost_order(dataset))
+    dataset = replace(dataset, import_diagnostics=(*kept, *added))
     return dataset.with_default_labelling(Labelling())
 
 

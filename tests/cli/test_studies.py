@@ -150,3 +150,13 @@ def test_a_project_of_either_format_is_described(call, tmp_path):
     gone = call("describe", path)
     assert (gone["classes"], gone["runs"], codes(gone)[0]) == (new["classes"], new["runs"], "missing_data")
     assert main(["describe", str(path)]) == 0
+
+
+def test_new_data_without_the_time_column_says_that_its_order_is_the_files(call, tmp_path):
+    rows = [(f"s{n}", "ab"[n % 2], t, np.sin(t / (1 + n % 2) + n)) for n in range(8) for t in range(24)]
+    timed, untimed, model = (tmp_path / name for name in ("timed.csv", "untimed.csv", "a.klmodel"))
+    timed.write_text("sample,label,time,v\n" + "".join(f"{s},{c},{t},{v}\n" for s, c, t, v in rows))
+    untimed.write_text("sample,label,v\n" + "".join(f"{s},{c},{v}\n" for s, c, _, v in rows))
+    call("train", timed, "--output", model)
+    assert ["lost_order" in codes(call("predict", model, new)) for new in (timed, untimed)] == [False, True]
+    assert "lost_order" in codes(call("run", timed, "--method", "auto", "--test", untimed)["runs"][0])
