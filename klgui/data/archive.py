@@ -10,13 +10,18 @@ from pathlib import Path, PureWindowsPath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from klgui.core import cache
+from klgui.core.diagnostics import Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_FILES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
 from klgui.data.folders import is_hidden
+from klgui.data.tables.settings import ZIP_ENCODING
 
 KEPT_BYTES = 4 * 2**30
 ALWAYS_KEPT = 3  # the open data, its test set and the one being opened
+_NAME_ENCODING = SetOption(
+    ZIP_ENCODING.key, placeholder="NAME", advice="Name it, such as cp932, gbk or cp850, with {flag}."
+)
 
 _Entries = list[tuple[ZipInfo, Path]]
 
@@ -25,10 +30,10 @@ def folder() -> Path:
     return cache.folder().with_name("unpacked")
 
 
-def unpacked(path: Path, progress: Progress) -> Path:
-    """The folder that holds the zip's files."""
+def unpacked(path: Path, progress: Progress, encoding: str | None = None) -> Path:
+    """The folder that holds the zip's files. `encoding` is that of names that state none."""
     try:
-        with _opened(path) as archive:
+        with _opened(path, encoding) as archive:
             entries = _entries(archive, path)
             target = folder() / cache.digest(
                 [(info.filename, info.CRC, info.file_size) for info, _ in entries]
@@ -54,7 +59,29 @@ def unpacked(path: Path, progress: Progress) -> Path:
         ) from None
 
 
-def _opened(path: Path) -> ZipFile:
+def doubtful_names(path: Path) -> Diagnostic | None:
+    """A warning where names are in their maker's code page, which a zip does not state."""
+    with _opened(path, None) as archive:
+        odd = [
+            one.filename
+            for one in archive.infolist()
+            if not (one.flag_bits & 0x800 or one.filename.isascii())
+        ]
+        if not odd or archive.metadata_encoding:  # type: ignore[attr-defined]
+            return None
+    text = (
+        f"Names in {path.name} do not state their encoding, so they and the classes may be wrong: {odd[0]}."
+    )
+    return warning("zip_names", text, _NAME_ENCODING)
+
+
+def _opened(path: Path, encoding: str | None) -> ZipFile:
+    if encoding:
+        try:
+            return ZipFile(path, metadata_encoding=encoding)
+        except (UnicodeError, LookupError):
+            text = f"The names in {path} cannot be read as {encoding}."
+            raise KlguiError(text, "bad_encoding", _NAME_ENCODING) from None
     try:
         return ZipFile(path, metadata_encoding="utf-8")  # macOS writes UTF-8 names without saying so
     except UnicodeDecodeError:
@@ -113,7 +140,13 @@ def _unpack(archive: ZipFile, entries: _Entries, target: Path, progress: Progres
         staged.mkdir()
         for info, to in entries:
             if (staged / to).exists():
-                raise BadZipFile(f"it holds {to} twice")
+                if sum(other == to for _, other in entries) > 1:
+                    raise BadZipFile(f"it holds {to} twice")
+                raise KlguiError(
+                    f"{archive.filename} holds {to} and a name that differs from it only in letter case, "
+                    "which this disk cannot tell apart. Rename one of them.",
+                    "bad_archive",
+                )
             (staged / to).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(info) as packed, (staged / to).open("wb") as file:
                 while chunk := packed.read(2**20):

@@ -11,7 +11,9 @@ from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
 from klgui.data.labelling import CLASS_CODES, Labelling
+from klgui.data.revision import READING
 from klgui.data.tables.cells import is_number
+from klgui.data.tables.formats import recognise
 from klgui.data.tables.roles import place_of, suggests_circumstance, suggests_class
 
 _FOLDER_LEVEL = re.compile(r"folder level (\d+)")
@@ -125,7 +127,8 @@ def _with_class_guessed(dataset: Dataset) -> Dataset:
     ]
     if not fields:
         return dataset
-    if len(likely) == 1 and "label" not in dataset.source.columns:
+    form = recognise("", dataset.headers, (), READING.read(dataset.source.settings))
+    if len(likely) == 1 and "label" not in dataset.source.columns and not form.asks_class:
         fix = ChooseColumn("label", advice="For another field, {flag}.") if len(fields) > 1 else None
         said = note("label_origin", f"The classes come from the field '{likely[0]}'.", fix)
         return _answered(dataset, said, drop=CLASS_CODES).with_default_labelling(

@@ -23,6 +23,7 @@ class ImportLog:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     bad_cells: list[BadCell] = field(default_factory=list)
     used: dict[str, Value] = field(default_factory=dict)  # setting -> the value in force
+    resolved: dict[str, Value] = field(default_factory=dict)  # of those, what new data must be read with
     files: list[Path] = field(default_factory=list)  # the tables, sidecars and sheets that were read
     skip_fix: Fix | None = None  # what could mend the last skipped item that has a remedy
 

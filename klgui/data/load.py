@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.data import archive, images
+from klgui.data import archive, foreign, images
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX, load_demo
 from klgui.data.field_choice import label_as_asked
 from klgui.data.folders import files_in, readable
 from klgui.data.revision import READING
 from klgui.data.tables import settings as table_settings
-from klgui.data.tables.files import is_table
+from klgui.data.tables.files import converter, is_table
 from klgui.data.tables.reading import read_tables
+from klgui.data.tables.settings import ZIP_ENCODING
 
 PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *table_settings.PARAMETERS, READING)
 
@@ -29,14 +30,17 @@ def load(source: DataSource, progress: Progress) -> Dataset:
         return label_as_asked(load_demo(source, progress))
     path = _existing(source.location)
     start = 0.3 if _is_zip(path) else 0.0
-    root, files = _contents(path, progress.part(0.0, start))
+    root, files = _contents(path, source.settings, progress.part(0.0, start))
     if _mostly_images(files):
         folder = root if root.is_dir() else root.parent
         dataset = images.read_images(folder, files, source, progress.part(start, 1.0))
-    elif root.is_file() or any(map(is_table, files)):
+    elif any(map(is_table, files)) or (root.is_file() and not _foreign(root, source.settings)):
         dataset = read_tables(root, files, source, progress.part(start, 1.0))
     else:
-        raise KlguiError(f"{source.location} holds no images and no tables.", "no_data")
+        text = f"{source.location} holds no images and no tables. {foreign.explained(files)}"
+        raise KlguiError(text.rstrip(), "no_data")
+    if _is_zip(path) and not ZIP_ENCODING.read(source.settings) and (doubt := archive.doubtful_names(path)):
+        dataset = replace(dataset, import_diagnostics=(*dataset.import_diagnostics, doubt))
     if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
         dataset = replace(dataset, name=readable(path.stem))
     return label_as_asked(dataset)
@@ -46,7 +50,7 @@ def table_files(source: DataSource) -> list[Path]:
     """The tables that `load` would read; none for images and demos."""
     if source.location.startswith(PREFIX):
         return []
-    root, files = _contents(_existing(source.location), Progress())
+    root, files = _contents(_existing(source.location), source.settings, Progress())
     return [] if _mostly_images(files) else [path for path in files if path == root or is_table(path)]
 
 
@@ -64,12 +68,22 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def _contents(path: Path, progress: Progress) -> tuple[Path, list[Path]]:
+def _foreign(path: Path, settings: Settings) -> bool:
+    return READING.read(settings) > 1 and bool(foreign.explained([path]))
+
+
+def _contents(path: Path, settings: Settings, progress: Progress) -> tuple[Path, list[Path]]:
     """The file or folder that the data lies in, and its files."""
     if path.is_file() and not _is_zip(path):
         return path, [path]
-    root = archive.unpacked(path, progress) if _is_zip(path) else path
+    root = archive.unpacked(path, progress, ZIP_ENCODING.read(settings)) if _is_zip(path) else path
     files = files_in(root, progress)
+    if READING.read(settings) == 1:  # it knew none of these as tables
+        files = [
+            file
+            for file in files
+            if file.suffix in (".tsv", ".txt", ".csv") or converter(file, 1) is converter(file)
+        ]
     if not files:
         raise KlguiError(f"{path} is empty: it holds no images and no tables.", "no_data")
     if root == path:

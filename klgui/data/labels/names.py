@@ -9,6 +9,7 @@ from klgui.core.errors import KlguiError
 from klgui.data.dataset import DataSource
 from klgui.data.folders import Part, place, readable
 from klgui.data.labels.entries import Entry, field_names, free_name
+from klgui.data.revision import READING
 from klgui.data.tables.files import stem
 from klgui.data.tables.formats import PLAIN, Format
 from klgui.data.tables.settings import LABEL_PATTERN, LABELS
@@ -23,7 +24,7 @@ _PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
 
 def name_images(entries: Sequence[Entry], root: Path, source: DataSource) -> None:
     """The class is in the folders or, where those give one class or leave most images out, in the names."""
-    _add_folders(entries, root, FOLDER)
+    _add_folders(entries, root, FOLDER, {})
     folders = [entry.fields.get(FOLDER, "") for entry in entries]
     if pattern := LABEL_PATTERN.read(source.settings):
         names = [_by_pattern(pattern, entry.path.stem, entry.path).strip() for entry in entries]
@@ -48,7 +49,10 @@ def name_tables(
     """Where no column gives the class, the folders do, or else the names. Returns the field of the names."""
     taken = field_names(entries)
     folder, file_name = free_name(FOLDER, taken), free_name(FILE_NAME, taken)
-    _add_folders(entries, root, folder)
+    own = {
+        path: form.own_folders(path) for path, form in formats.items() if READING.read(source.settings) > 1
+    }
+    _add_folders(entries, root, folder, own)
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
     in_folders = any(place(path, root)[0] for path in {path.parent: path for path in formats}.values())
     stems = {path: stem(path.name) for path in formats}
@@ -65,6 +69,8 @@ def name_tables(
     for entry in entries:
         path, name, form = entry.path, stems[entry.path], formats[entry.path]
         entry.set(file_name, readable(name.rpartition("__")[0]) if not pattern else "")
+        if form.has_parts:
+            entry.part = entry.part or _SIDES.get(name.rpartition("_")[2].casefold())
         if split:
             entry.part = _SIDES[name.casefold()]
         elif pattern:
@@ -77,7 +83,7 @@ def name_tables(
         elif origin == "folders" or (free and form.folder_is_label):
             entry.set(folder, entry.fields.get(folder) or readable(path.parent.name))
             entry.class_field = folder
-        elif origin == "name" or path != root or form is not PLAIN:
+        elif origin == "name" or path != root or (form is not PLAIN and not form.asks_class):
             # walk__b and walk_07 are of the class walk.
             label = name.rpartition("__")[0] or name.rstrip("0123456789_-. ()")
             entry.set(file_name, readable(label or (name if path == root else "")))
@@ -85,12 +91,16 @@ def name_tables(
     return file_name
 
 
-def _add_folders(entries: Sequence[Entry], root: Path, name: str) -> None:
+def _add_folders(entries: Sequence[Entry], root: Path, name: str, own: Mapping[Path, int]) -> None:
     """The whole path is one field and, where folders are nested, so is each level."""
     parents = [entry.path.parts[:-1] for entry in entries]
     places = {
         parent: place(entry.path, root) for parent, entry in dict(zip(parents, entries, strict=True)).items()
     }
+    for path, count in own.items():
+        if count and path.parts[:-1] in places:  # a recording's own folders are no classes
+            label, part = place(path, root)
+            places[path.parts[:-1]] = label.rsplit("/", count)[0], part
     nested = any("/" in label for label, _ in places.values())
     for entry, parent in zip(entries, parents, strict=True):
         label, entry.part = places[parent]

@@ -76,6 +76,8 @@ def read_blocks(
             continue
         row = above + 1
         for text, share in table.blocks(above):
+            if layout.closed:
+                text = text.replace(";\n", "\n").removesuffix(";")
             data = _one_row_a_line(text, layout.separator, table, row, log).encode(errors="replace")
             # With its file's number before it, no line is empty, so DuckDB passes over none.
             prefix = f"{len(stretches)}{layout.separator}".encode()

@@ -30,7 +30,14 @@ MISSING = (
 )
 EITHER_ORDER = "day-or-month-first"
 TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
+AS_NAME = "name"  # in place of a decimal mark: the cell's text, as a number that stands for it
 
+_SIGN = "[$€£¥₹%‰°]|°[CF]|USD|EUR|GBP|CHF|[kmµμnc]?m|[kmµμ]?g|m?[lLsV]|min|k?Hz|px|km/h|m/s"
+_SIGNED = re.compile(
+    rf"(?P<open>\()?(?P<minus>[-−+])?(?:(?P<before>[$€£¥₹]|USD|EUR|GBP|CHF)\s?)?(?P<digits>-?\d(?:[\d.,'’\s]*\d)?)"
+    rf"(?P<late>-)?(?:\s?(?P<after>{_SIGN}))?(?P<last>-)?(?(open)\))"
+)
+_SUMMER_ZONES = {"CEST": "+02", "EEST": "+03", "WEST": "+01", "EDT": "-04", "MDT": "-06", "PDT": "-07"}
 _NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
@@ -85,6 +92,14 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or re.match(r'[ "]*\d+[-/:.]\d', cell) is not None
 
 
+def unsigned(cell: str) -> tuple[str, str] | None:
+    """The number and the sign in `$5`, `5 kg`, `(5)` or `5-`; the last two are negative."""
+    if not (match := _SIGNED.fullmatch(cell.strip())):
+        return None
+    negative = match["open"] or match["late"] or match["last"] or match["minus"] in ("-", "−")
+    return "-" * bool(negative) + match["digits"], match["before"] or match["after"] or ""
+
+
 def decimal_marks(name: str, columns: Sequence[Sequence[str]], separator: str) -> tuple[str, ...]:
     """Per column: point, comma, or either where no cell has shown it yet."""
     shown, undecided = [], []
@@ -122,7 +137,15 @@ def time_format(name: str, cells: Sequence[str]) -> str:
     return forms.most_common(1)[0][0] if forms else "number"
 
 
-def number_sql(cell: str, mark: str) -> str:
+def number_sql(cell: str, mark: str, sign: str | None = None) -> str:
+    """With a `sign`, which `unsigned` has found and may be empty, numbers are read as it reads them."""
+    if mark == AS_NAME:
+        return f"(hash(trim({cell})) >> 12)::DOUBLE"
+    if sign:
+        cell = f"replace({cell}, '{sign}', '')"
+    if sign is not None:
+        cell = rf"regexp_replace({cell}, '^\s*(?:\(\s*(\d[^()]*)\)|(\d[^-]*)-)\s*$', '-\1\2')"
+        cell = rf"regexp_replace({cell}, '^-\s+', '-')"
     tidy = rf"replace(trim({cell}, E' \t' || chr(160)), '−', '-')"
     thousands = {"point": ",", "comma": ".", "either": ""}[mark] + r" \x{a0}\x{202f}’" + "''"
     grouped = _GROUPED.format(mark=f"[{thousands}]") + (r"(\.\d*)?" if mark == "point" else r"(,\d*)?")
@@ -136,7 +159,7 @@ def number_sql(cell: str, mark: str) -> str:
     return _checked(cell, quick, f"TRY_CAST(replace({plain}, ',', '.') AS DOUBLE)")
 
 
-def time_sql(cell: str, form: str) -> str:
+def time_sql(cell: str, form: str, revision: int) -> str:
     """Seconds since 1970 for a date, or since midnight for a time of day. No zone means UTC."""
     text = rf"regexp_replace(trim({cell}), '(:\d\d),(\d)', '\1.\2')"
     # 12 AM is midnight and 1 PM is 13:00.
@@ -150,11 +173,16 @@ def time_sql(cell: str, form: str) -> str:
         return _checked(
             cell, rf"if(regexp_full_match({text}, '\d+(:[0-5]?\d){{1,2}}(\.\d+)?'), {seconds}, NULL)"
         )
+    if revision > 1:
+        for zone, offset in _SUMMER_ZONES.items():
+            text = f"replace({text}, ' {zone}', '{offset}')"
     if form == "iso":
         text = rf"regexp_replace({text}, '^(\d{{4}})[./]?(\d\d)[./]?(\d\d)', '\1-\2-\3')"
         text = rf"regexp_replace({text}, 'T(\d\d)(\d\d)(\d\d)', 'T\1:\2:\3')"
     else:
         order = r"\3-\2-\1" if form == "day-first" else r"\3-\1-\2"
+        if revision > 1:  # as POSIX has it, 69 to 99 are of the last century
+            text = rf"regexp_replace({text}, '^(\d\d?[-/.]\d\d?[-/.])(69|[7-9]\d)\b', '\119\2')"
         text = rf"regexp_replace({text}, '^(\d\d?[-/.]\d\d?[-/.])(\d\d)\b', '\120\2')"
         text = rf"regexp_replace({text}, '^(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}),?', '{order}')"
     text = rf"regexp_replace({text}, '(:\d\d(?:\.\d+)?) ?(?:UTC|GMT)?([-+]\d\d)', '\1\2')"

@@ -15,6 +15,9 @@ from klgui.data.tables.header import unnamed
 from klgui.data.tables.layout import Layout, spare_columns
 from klgui.data.tables.settings import CHANNELS, join_names
 
+_CLOCKS = {"time", "timestamp", "elapsed", "seconds", "millis", "epoch", "uptime"}
+_SHORTEST_COUNT = 12  # rows; a shorter run of whole numbers may be chance
+
 
 @dataclass
 class Columns:
@@ -33,6 +36,7 @@ def possible_fields(layout: Layout, first_rows: Sequence[Sequence[str]]) -> list
     keys = [layout.roles[role] for role in ("sample", "label", "group") if role in layout.roles]
     rows = [row for row in first_rows if "sample" not in layout.roles or clean_name(row[keys[0]])]
     ids = [tuple(row[place] for place in keys) for row in rows]
+    ids = [(str(number),) for number in range(len(rows))] if layout.by_row else ids
     single_rows = 2 * len(set(ids)) > len(ids)
     found = []
     for place in spare_columns(layout):
@@ -41,7 +45,7 @@ def possible_fields(layout: Layout, first_rows: Sequence[Sequence[str]]) -> list
         # Where each row is a sample, every measurement is constant too.
         measured = single_rows and place in layout.numeric and pairs and all(is_number(c) for _, c in pairs)
         if len(pairs) == len({key for key, _ in pairs}) and (
-            not measured or roles.names_things(layout.headers[place])
+            not measured or roles.names_things(layout.headers[place]) or _named_so(layout, place)
         ):
             found.append(place)
     return found
@@ -83,7 +87,18 @@ def find_fields(samples: Sequence[PendingSample]) -> Columns:
     for key, places in measured.items():
         distinct = len({own.get(key) for own in texts.values()}) if key in constant else None
         numbers = (series.values[quantity] for group, quantity in places for series in group.series)
-        if _counts_or_names(spelling[key], distinct, len(samples), numbers):
+        layout, place = places[0][0].layout, places[0][0].layout.numeric[places[0][1]]
+        # A dose written as 5 mg, the same for many samples, is a fact about them.
+        level = (
+            any(dict(layout.signs).get(place, "")) and distinct is not None and 4 * distinct <= len(samples)
+        )
+        counter = layout.revision > 1 and len(places[0][0].usable) > 1 + ("time" in layout.roles)
+        if (
+            level
+            or _named_so(layout, place)
+            or _counts_or_names(spelling[key], distinct, len(samples), numbers)
+            or (counter and all(_runs_on(group, quantity) for group, quantity in places))
+        ):
             for group, quantity in places:
                 group.usable.remove(quantity)
         else:
@@ -120,6 +135,27 @@ def report_unused(
         ready = (join_names([*measured, *numbers]),) if 0 < len(numbers) <= 12 - len(measured) else ()
         fix = SetOption(CHANNELS.key, ready, "NAMES", advice="To measure such numbers: {flag}")
     log.note("unused_columns", text, fix)
+
+
+def _named_so(layout: Layout, place: int) -> bool:
+    return layout.format.names_things(layout.headers[place])
+
+
+def _runs_on(group: LayoutGroup, quantity: int) -> bool:
+    """Whether the column counts the rows one by one, or is a second clock."""
+    layout = group.layout
+    if (
+        not _CLOCKS.isdisjoint(roles.tokens(layout.headers[layout.numeric[quantity]]))
+        and "time" in layout.roles
+    ):
+        columns = [one.values[quantity] for one in group.series]
+        if all(len(own) > 3 and (own[1:] >= own[:-1]).all() and own[-1] > own[0] for own in columns):
+            return True
+    columns = [one.values[quantity] for one in group.series]
+    if all(len(own) == 1 for own in columns):
+        columns = [np.concatenate(columns)]
+    counts = all(own[0] % 1 == 0 and (own[1:] - own[:-1] == 1).all() for own in columns if len(own))
+    return counts and max(map(len, columns)) >= _SHORTEST_COUNT
 
 
 def _counts_or_names(header: str, distinct: int | None, samples: int, values: Iterable[np.ndarray]) -> bool:

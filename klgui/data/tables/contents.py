@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from msgspec import structs
 
 from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
@@ -14,10 +15,14 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dimension, Kind, Motion, Observations
 from klgui.data.import_log import ImportLog
+from klgui.data.revision import READING
 from klgui.data.tables.gathering import LayoutGroup, PendingSample
+from klgui.data.tables.movers import AS_TABLE, may_be_sensor
+from klgui.data.tables.points import find_points
 from klgui.data.tables.quantities import time_factor
 from klgui.data.tables.roles import split_header
-from klgui.data.tables.settings import CHANNELS, GAP, SMOOTH, STEP
+from klgui.data.tables.settings import BAD_FIXES, CHANNELS, GAP, KIND, SMOOTH, STEP
+from klgui.data.tracks.fixes import LONE_JUMP, NO_FIX
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
 from klgui.data.tracks.resampling import Timing, natural_step, resample_all
 
@@ -44,14 +49,23 @@ def motions(
     named = sum(any(sample.parts) for sample in deciding)
     # With a member column it is pairs, unless that is a stray file among tracks or always names one mover.
     kind: Kind = "pairs" if together and 2 * named >= len(deciding) else "tracks"
+    kind = "pairs" if KIND.read(settings) == "pairs" else kind
+    mend = READING.read(settings) > 1 and BAD_FIXES.read(settings) == "drop"
     dimensions, places = _dimensions(samples, deciding, log)
     cleaning, resampling = progress.parts(1, 2)
     tracks: dict[str, list[RawTrack]] = {}
     for sample in cleaning.each(samples):
         try:
-            tracks[sample.name] = _tracks(sample, kind, places[sample.source], log)
+            tracks[sample.name] = _tracks(sample, kind, places[sample.source], mend, log)
         except Unusable as reason:
-            log.skip(sample.name, str(reason), reason.fix)
+            fix = reason.fix
+            if fix and may_be_sensor(sample.source.layout):
+                others = fix.advice.replace("{flag}", fix.flags[0])
+                fix = structs.replace(AS_TABLE, advice=f"{AS_TABLE.advice} {others}")
+            log.skip(sample.name, str(reason), fix)
+    if mend and (bad := log.removed[NO_FIX] + log.removed[LONE_JUMP]):
+        text = f"Left out {counted(bad, 'bad position')}: values that stand for no fix, or lone jumps."
+        log.note("bad_fixes", text, SetOption(BAD_FIXES.key, ("keep",), advice="To keep them: {flag}"))
     telling = [track for sample in deciding for track in tracks.get(sample.name, ())]
     if not telling:
         return Contents(kind)
@@ -67,7 +81,7 @@ def motions(
 
 
 def _tracks(
-    sample: PendingSample, kind: Kind, channels: Sequence[int | None], log: ImportLog
+    sample: PendingSample, kind: Kind, channels: Sequence[int | None], mend: bool, log: ImportLog
 ) -> list[RawTrack]:
     members, quantities = sample.members(), sample.source.layout.quantities
     if kind == "tracks" and len(members) > 1:
@@ -82,7 +96,11 @@ def _tracks(
     tracks = []
     for member, values in members.items():
         subject = f"its member {member}" if member else "it"
-        track = clean_track(values[: len(quantities)], quantities, sample.source.geographic, subject, log)
+        track = clean_track(
+            values[: len(quantities)], quantities, sample.source.geographic, subject, log, mend
+        )
+        if sample.breaks:
+            track = replace(track, breaks=sample.breaks)
         if channels:
             own = (None if place is None else clean_channel(values[0], values[place]) for place in channels)
             track = replace(track, channels=tuple(own))
@@ -106,7 +124,15 @@ def observations(
         fix = SetOption(CHANNELS.key, placeholder="NAMES", advice="To measure one all the same, use {flag}.")
         raise KlguiError(text, "no_numbers", fix, name)
     names = {split_header(dimension.name)[0].casefold() for dimension in dimensions}
-    if ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in samples[0].source.layout.roles:
+    first, asked = samples[0].source.layout, KIND.read(settings)
+    points = () if asked else find_points(first.headers, first.units, False)
+    if points and ("time" in first.roles or sum(point.name.isdecimal() for point in points) > 1):
+        columns = listed(first.headers[place] for point in points for place in point.axes)
+        fix = SetOption(KIND.key, ("tracks", "pairs"), advice="If they are, read them with {flag}.")
+        log.warn(
+            "looks_like_tracks", f"These are plain measurements, but look like positions: {columns}.", fix
+        )
+    elif ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in first.roles and not asked:
         text = "No time column was found, so the positions are plain measurements."
         log.warn("looks_like_tracks", text, ChooseColumn("time", advice="For tracks, name it with {flag}."))
     factors = {}

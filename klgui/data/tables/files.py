@@ -13,16 +13,17 @@ from typing import IO, cast
 from klgui.core.diagnostics import Diagnostic, SetOption, note
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
+from klgui.data.revision import READING
 from klgui.data.tables.database import Database, first_line, open_database
-from klgui.data.tables.formats import FORMATS
+from klgui.data.tables.formats import CONVERTED
+from klgui.data.tables.formats.base import Format, first_bytes
 from klgui.data.tables.settings import ENCODING, SHEET
 from klgui.data.tables.workbooks import sheet_rows, tabs_with_cells
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_CONVERTED = {suffix: form for form in FORMATS for suffix in form.suffixes}
-_STREAMED = (*_TEXT, *_CONVERTED)
+_STREAMED = (*_TEXT, *(suffix for form in CONVERTED for suffix in form.suffixes))
 SUFFIXES = (*_STREAMED, *(suffix + ".gz" for suffix in _STREAMED), ".gz", *_WORKBOOKS, *_PARQUET)
 _PAPERWORK = ("readme", "licence", "license", "copying", "citation")
 # Otherwise a folder like dose=5, anywhere in the path, would become a column.
@@ -44,6 +45,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     types: tuple[str, ...] = ()  # of a Parquet file's columns
+    format: Format | None = None  # the one that converted it
 
     @property
     def stem(self) -> str:
@@ -97,7 +99,21 @@ def is_text(path: Path) -> bool:
 
 def is_table(path: Path) -> bool:
     name = path.name.lower()
-    return name.endswith(SUFFIXES) and not name.startswith(_PAPERWORK)
+    known = name.endswith(SUFFIXES) or (name.endswith((".xml", "_train", "_test")) and bool(converter(path)))
+    return known and not name.startswith(_PAPERWORK)
+
+
+def converter(path: Path, revision: int = READING.default) -> Format | None:
+    """The format that turns the file into a table, where it is none as it stands."""
+    return next((form for form in CONVERTED if form.since <= revision and form.converts(path)), None)
+
+
+def _is_workbook(path: Path, revision: int = READING.default) -> bool:
+    """ImageJ saves text with tabs under the ending .xls."""
+    if revision > 1 and path.suffix.lower() == ".xls":
+        start = first_bytes(path, 512)
+        return b"\0" in start or b"\t" not in start
+    return path.name.lower().endswith(_WORKBOOKS)
 
 
 def stem(name: str) -> str:
@@ -113,11 +129,13 @@ def open_table(
     """The file with its first rows read. With `most_rows`, the table ends there."""
     table = Table(path, name)
     ending = path.name.lower()
-    if ending.endswith(_WORKBOOKS):
+    revision = READING.read(settings)
+    if _is_workbook(path, revision):
         with _bytes(table) as (file, _):
             table.sheets, table.sheet, rows = sheet_rows(file, name, SHEET.read(settings), most_rows)
         _hold(table, rows)
-    elif form := _CONVERTED.get(Path(ending.removesuffix(".gz")).suffix):
+    elif form := converter(path, revision):
+        table.format = form
         with _bytes(table) as (file, _):
             _hold(table, form.rows(file, name))
     elif ending.endswith(_PARQUET):
@@ -137,7 +155,7 @@ def open_table(
 
 def filled_tabs(path: Path, name: str) -> list[str]:
     """The sheets of a workbook that are not empty; none for any other file."""
-    if not path.name.lower().endswith(_WORKBOOKS):
+    if not _is_workbook(path):
         return []
     with _bytes(Table(path, name)) as (file, _):
         return tabs_with_cells(file, name)

@@ -38,6 +38,7 @@ class PendingSample:
     group: str
     parts: dict[str, list[np.ndarray]] = field(default_factory=dict)  # per member
     texts: list[Sequence[str | None]] = field(default_factory=list)
+    breaks: tuple[float, ...] = ()
     name: str = ""
 
     def members(self) -> dict[str, np.ndarray]:
@@ -115,6 +116,7 @@ def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[P
             samples[key] = PendingSample(source, series.table, series.key.sample, *key)
         samples[key].parts.setdefault(series.key.member, []).append(series.values)
         samples[key].texts += series.texts
+        samples[key].breaks += series.breaks
     return list(samples.values())
 
 

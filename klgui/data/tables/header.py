@@ -10,16 +10,19 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_COLUMNS
 from klgui.core.parameters import Settings
-from klgui.data.tables.cells import MISSING, is_number, is_value
+from klgui.data.revision import READING
+from klgui.data.tables.cells import MISSING, is_number, is_value, unsigned
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table
-from klgui.data.tables.formats import Format, recognise
+from klgui.data.tables.formats import DEEPLABCUT, Format, recognise
 from klgui.data.tables.roles import count_roles, split_header
 from klgui.data.tables.settings import HEADER_ROW, SEPARATOR, SEPARATORS
 from klgui.data.tables.units import known_unit
 
 _SEARCHED_ROWS = 100
 _SEPARATORS = re.compile(r"[,;\t|]")
+_CLOSED = re.compile(r"[^;\s], ?;\n|\w;\n")
+_LATE_MINUS = re.compile(r"-(?<=\d-)(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class HeaderInfo:
     headers: tuple[str, ...]  # distinct and never empty
     units: tuple[str, ...]
     rows: list[list[str]]  # the first rows of data that are not blank, as wide as the headers
+    # (place, sign) where numbers have one, or brackets or a trailing minus. `rows` has them without.
+    signs: tuple[tuple[int, str], ...] = ()
+    closed: bool = False  # each row ends in a semicolon that is no separator
 
 
 def unnamed(place: int) -> str:
@@ -57,7 +63,10 @@ def read_header(
     table: Table, settings: Settings, database: Database, named: Sequence[str] = ()
 ) -> HeaderInfo:
     """Find the header, the separator and the format. `named` are headers that the user has given roles."""
-    header_row = 1 if table.types else HEADER_ROW.read(settings)
+    revision = READING.read(settings)
+    header_row = 1 if table.types or table.format else HEADER_ROW.read(settings)
+    if revision > 1 and (info := _pose_header(table, header_row)):
+        return info
     start = 0
     if header_row is None:
         header_row, start = _find_header(table.head, named)
@@ -70,11 +79,17 @@ def read_header(
     if separator is None:
         lines = [table.head[start - 1]] if header_row else [r for r in table.head[start:] if r.strip()][:20]
         separator = database.separator(re.sub(r"\d+", "0", "".join(lines).lstrip("\ufeff")))
-    body = split_rows(table, table.head[start:], separator)
+    lines = table.head[start:]
+    closed = revision > 1 and separator != ";" and all(_CLOSED.search(line) for line in lines[:3] or [""])
+    body = split_rows(table, [line.rstrip(";\n") for line in lines] if closed else lines, separator)
     names = _names(table, header_row, separator) if header_row else []
+    if closed and names:
+        names[-1] = names[-1].rstrip(";")
     units = [split_header(name)[1] for name in names]
-    repeated = recognise(table.path.name, names, ()).repeats_header
-    below = _rows_under_header(body, repeated) if header_row and not table.types else 0
+    repeated = recognise(table.path.name, names, (), revision).repeats_header
+    below = _rows_under_header(body, repeated) if header_row and not (table.types or table.format) else 0
+    if revision > 1 and any(unsigned(cell) for row in body[:below] for cell in row):
+        below = 0
     for row in body[:below]:
         for place, cell in enumerate(map(str.strip, row[: len(units)])):
             bracketed = re.fullmatch(r"[(\[](.*)[)\]]", cell)
@@ -92,12 +107,43 @@ def read_header(
         text = f"{table.name} has {width:,} columns and the limit is {MAX_TABLE_COLUMNS:,}."
         raise KlguiError(text, "too_many_columns", file=table.name)
     rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
-    form = recognise(table.path.name, names if header_row else (), rows[0] if rows else ())
+    first_row = rows[0] if rows else ()
+    form = table.format or recognise(table.path.name, names if header_row else (), first_row, revision)
     if form.columns:
         names, units = map(list, zip(*form.columns, strict=True))
-    return HeaderInfo(
-        form, separator, header_row, start + below, distinct_headers(names), tuple(units[:width]), rows
-    )
+    signs = _take_signs(rows, "".join(lines[below:])) if revision > 1 else {}
+    units = [unit or signs.get(place, "") for place, unit in enumerate(units[:width])]
+    headers, signed = distinct_headers(names), tuple(signs.items())
+    return HeaderInfo(form, separator, header_row, start + below, headers, tuple(units), rows, signed, closed)
+
+
+def _pose_header(table: Table, chosen_row: int | None) -> HeaderInfo | None:
+    """DeepLabCut names each column in several rows."""
+    if not (match := re.match(r'\ufeff?"?scorer"?([,;\t])', table.head[0])):
+        return None
+    rows = split_rows(table, table.head, match[1])
+    count, names = DEEPLABCUT.header(rows[:4])
+    if not count or chosen_row not in (None, count):
+        return None
+    rows = [(row + [""] * len(names))[: len(names)] for row in rows[count:] if "".join(row).strip()]
+    return HeaderInfo(DEEPLABCUT, match[1], count, count, distinct_headers(names), ("",) * len(names), rows)
+
+
+def _take_signs(rows: list[list[str]], text: str) -> dict[int, str]:
+    """Write such numbers plainly. A column with two different signs stays text: 5 g is not 5 kg."""
+    signs = {}
+    negatives = "(" in text or _LATE_MINUS.search(text)
+    for place in range(len(rows[0]) if rows else 0):
+        if not negatives and all(is_number(row[place]) or not unsigned(row[place]) for row in rows[:3]):
+            continue
+        odd = [row for row in rows if not is_number(row[place]) and row[place].strip().lower() not in MISSING]
+        read = [(row, found) for row in odd if (found := unsigned(row[place]))]
+        found_signs = {sign for _, (_, sign) in read} - {""}
+        if 2 * len(read) > len(odd) and len(found_signs) < 2:
+            signs[place] = "".join(found_signs)
+            for row, (number, _) in read:
+                row[place] = number
+    return signs
 
 
 def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from klgui.core.diagnostics import SetOption
+from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import listed
 from klgui.data import folders
 from klgui.data.dataset import DataSource
-from klgui.data.tables import cells
+from klgui.data.revision import READING
+from klgui.data.tables import cells, guessing
 from klgui.data.tables.files import Table
 from klgui.data.tables.formats import PLAIN, Format
-from klgui.data.tables.header import HeaderInfo, unnamed
+from klgui.data.tables.header import HeaderInfo, distinct_headers, unnamed
+from klgui.data.tables.points import Point, find_points
 from klgui.data.tables.roles import (
     assign_roles,
     is_weak_label,
@@ -28,9 +30,11 @@ from klgui.data.tables.roles import (
 from klgui.data.tables.settings import (
     CHANNELS,
     DECIMAL,
+    KIND,
     LABEL_PATTERN,
     LABEL_TABLE,
     LABELS,
+    SAMPLES,
     TIME_FORMAT,
     split_names,
 )
@@ -53,6 +57,15 @@ class Layout:
     time_format: str = "number"
     date: int | None = None  # place of the date, where the time column has only the time of day
     channels: tuple[int, ...] = ()  # places that the user named for measuring; the last of `numeric`
+    revision: int = READING.default
+    points: tuple[Point, ...] = ()  # in place of x and y, where a row holds several positions or a box
+    further_ids: tuple[int, ...] = ()  # places that tell samples apart, together with the sample column
+    by_row: bool = False  # each row is a sample
+    signs: tuple[tuple[int, str], ...] = ()  # these two as in `HeaderInfo`
+    closed: bool = False
+    frame_rate: float | None = None  # where the file states it
+    unit_columns: tuple[int, ...] = ()  # places whose first cells gave a unit
+    helper: tuple[str, int] | None = None  # use and place of a column that `clocks` applies to the times
 
     @cached_property
     def roles(self) -> dict[str, int]:
@@ -60,12 +73,18 @@ class Layout:
 
     @property
     def moving(self) -> bool:
-        return "time" in self.roles and not self.roles.keys().isdisjoint(("x", "y", "lon", "lat"))
+        placed = not self.roles.keys().isdisjoint(("x", "y", "lon", "lat"))
+        return bool(self.points) or (placed and "time" in self.roles)
 
     @cached_property
     def quantities(self) -> list[str]:
         """The roles of the numbers, for tracks."""
         return [role for role in ("time", "x", "lon", "y", "lat", "z", "height") if role in self.roles]
+
+    def with_column(self, role: str, header: str) -> "Layout":
+        """For a role whose values were worked out after the scan, and are in no column of the file."""
+        headers, assigned = distinct_headers([*self.headers, header]), (role, len(self.headers))
+        return replace(self, headers=headers, units=(*self.units, ""), assigned=(*self.assigned, assigned))
 
     def role_headers(self) -> dict[str, str]:
         return {role: self.headers[place] for role, place in self.assigned}
@@ -74,7 +93,10 @@ class Layout:
 def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) -> Layout:
     """A layout with the headers and roles, which may be too few to read the table."""
     form, headers, units, in_folder = info.format, info.headers, info.units, table.path != root
-    roles = assign_roles(table.name, headers, units, source.columns, form.ignored)
+    revision = READING.read(source.settings)
+    ignored = [*form.ignored, *(guessing.copies(info) if revision > 1 else ())]
+    roles = assign_roles(table.name, headers, units, guessing.format_roles(info, source.columns), ignored)
+    points = guessing.refine(roles, info, source, table.name) if revision > 1 else ()
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
     origin = LABELS.read(source.settings)
@@ -98,9 +120,15 @@ def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) 
     )
     if group and not in_folder and "sample" not in {*roles, *source.columns}:
         roles["sample"] = roles["group"]  # one column is both the recording and the group
-    layout = Layout(form, info.separator, headers, units, tuple(roles.items()))
+    by_row = SAMPLES.read(source.settings) == "rows"
+    if by_row and "sample" in roles:
+        place = roles.pop("sample")
+        if len({row[place] for row in info.rows}) < len(info.rows):
+            roles.setdefault("group", place)
+    layout = Layout(form, info.separator, headers, units, tuple(roles.items()), revision=revision)
+    layout = replace(layout, points=points, by_row=by_row, signs=info.signs, closed=info.closed)
     meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
-    if layout.moving or meant_to_move:
+    if layout.moving or meant_to_move or KIND.read(source.settings) in ("tracks", "pairs"):
         if "member" not in roles and not form.group_line:
             roles.pop("height", None)
     else:
@@ -114,7 +142,9 @@ def complete(layout: Layout, table: Table, info: HeaderInfo, source: DataSource,
     if not info.rows:
         raise KlguiError(f"{table.name} has no rows of data under its header.", "empty_file", file=table.name)
     needed = [] if in_folder or layout.format is not PLAIN or not source.labelled else ["sample"]
-    if not roles.keys().isdisjoint(("x", "y", "lon", "lat", "member")):
+    if layout.revision > 1 and needed and "sample" not in roles:
+        layout, needed = _without_ids(layout, table, info, source), []
+    if not layout.points and not roles.keys().isdisjoint(("x", "y", "lon", "lat", "member")):
         geographic = not {"x", "y"} & roles.keys() and {"lon", "lat"} & roles.keys()
         needed += ["time", *(("lon", "lat") if geographic else ("x", "y"))]
     for role in needed:
@@ -124,10 +154,12 @@ def complete(layout: Layout, table: Table, info: HeaderInfo, source: DataSource,
         place for _, place in _channels(headers, CHANNELS.read(source.settings) or "") if place is not None
     )
     if layout.moving:
-        numeric = [*(roles[role] for role in layout.quantities), *channels]
+        points = (place for point in layout.points for place in point.places)
+        numeric = [*(roles[role] for role in layout.quantities), *points, *channels]
     else:
         spare = [place for place in range(len(headers)) if place not in roles.values()]
-        measured = [place for place in spare if not _is_index(layout, info, place)]
+        ignored = layout.format.ignored if layout.revision > 1 else ()
+        measured = [p for p in spare if headers[p] not in ignored and not _is_index(layout, info, p)]
         if CHANNELS.read(source.settings) and not channels:
             check_channels(table.name, [layout], source.settings)
         if not channels and not any(cells.is_number(row[place]) for row in info.rows for place in measured):
@@ -143,9 +175,29 @@ def complete(layout: Layout, table: Table, info: HeaderInfo, source: DataSource,
     )
 
 
+def _without_ids(layout: Layout, table: Table, info: HeaderInfo, source: DataSource) -> Layout:
+    """A single file with no sample column. Tracks are told apart later; a plain table's rows are samples."""
+    if layout.by_row or (layout.moving and "sample" not in source.columns):
+        return layout
+    ids = guessing.possible_ids(layout.roles, info)
+    placed = {"x", "y"} <= set(map(word, layout.headers))
+    if not (ids or placed or "time" in layout.roles or SAMPLES.read(source.settings)):
+        return replace(layout, by_row=True)
+    error = missing_role(table.name, "sample", layout.headers).diagnostic
+    advice = "Name the column with {flag}, or make each row a sample with --set samples=rows."
+    if ids:
+        advice = "Name it with --column sample=HEADER, likely {flag}. Or use --set samples=rows."
+    if find_points(layout.headers, layout.units, False):
+        advice += " If the columns are positions, use --set kind=tracks or --set kind=pairs."
+    raise KlguiError(
+        error.text, error.code, ChooseColumn("sample", tuple(ids[:4]), advice=advice), table.name
+    )
+
+
 def spare_columns(layout: Layout) -> list[int]:
     """The places that have no role, and that neither the user nor the format has a use for."""
-    taken = {*layout.roles.values(), *layout.channels, layout.date}
+    taken = {*layout.roles.values(), *layout.channels, *layout.further_ids, layout.date}
+    taken.update(place for point in layout.points for place in point.places)
     return [
         p for p, header in enumerate(layout.headers) if p not in taken and header not in layout.format.ignored
     ]
@@ -169,7 +221,7 @@ def check_channels(name: str, layouts: Sequence[Layout], settings: Settings) -> 
 def _channels(headers: tuple[str, ...], wanted: str) -> list[tuple[str, int | None]]:
     """Each name with its place. A header's own commas need no quotation marks where it is plain."""
     names, found = split_names(wanted), dict[str, int | None]()
-    most = 1 + max(header.count(",") for header in headers)
+    most = 1 + max((header.count(",") for header in headers), default=0)
     while names:
         for count in range(min(most, len(names)), 0, -1):
             name = ",".join(names[:count])

@@ -16,7 +16,7 @@ from klgui.data.load import table_files
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import open_table
 from klgui.data.tables.header import read_header, split_rows
-from klgui.data.tables.layout import complete, guess_roles
+from klgui.data.tables.layout import guess_roles
 from klgui.data.tables.reading import Reading
 from klgui.data.tables.selection import Opened, note_reading
 from klgui.data.tables.settings import DECIMAL, ENCODING, HEADER_ROW, SEPARATOR, SEPARATORS, SHEET
@@ -105,12 +105,12 @@ def _fill(result: Preview, file: Path, reading: Reading) -> None:
             result.row_numbers.append(number)
     layout = guess_roles(table, info, source, reading.root)
     result.headers, result.roles = layout.headers, layout.role_headers()
-    layout = complete(layout, table, info, source, reading.in_folder)
+    opened = Opened.of(layout, table, info, source, reading.in_folder)
+    layout = opened.layout
     result.settings[DECIMAL.key] = "comma" if "comma" in layout.marks else "point"
     others = list(filter(is_label_file, reading.root.iterdir())) if reading.in_folder else []
-    dataset = reading.dataset(
-        [Opened(table, layout, info.data_start)], [p for p in others if p != file], Progress()
-    )
+    dataset = reading.dataset([opened], [p for p in others if p != file], Progress())
+    result.roles = dataset.roles
     result.kind, result.samples = dataset.kind, dataset.with_default_labelling().samples
     # Where fields could give the class, the choice can wait until the data is open.
     if not dataset.fields and (errors := [d for d in dataset.import_diagnostics if d.severity == "error"]):

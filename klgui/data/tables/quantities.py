@@ -22,6 +22,7 @@ from klgui.data.tables.settings import (
     TIME_UNIT,
 )
 from klgui.data.tables.units import METRES, SECONDS, known_unit
+from klgui.data.tracks.fixes import NO_FIX
 
 _LISTED_CELLS = 20
 
@@ -120,6 +121,8 @@ def to_si(layout: Layout, scan: Scan, settings: Settings, log: ImportLog) -> boo
         for series in scan.series:
             series.values[: len(column)] *= column
     if geographic:
+        if layout.revision > 1:
+            _drop_unavailable(scan.series, log)
         _check_degrees(layout, scan.series)
     elif not (chosen or stated) and _look_like_degrees(scan.series):
         log.warn(
@@ -178,7 +181,7 @@ def _height_unit(heights: np.ndarray, of_positions: str, log: ImportLog) -> str:
 def _seconds(layout: Layout, series: list[Series], stated: str, settings: Settings, log: ImportLog) -> float:
     if layout.time_format != "number":
         return 1.0
-    header, rate = layout.headers[layout.roles["time"]], FRAME_RATE.read(settings)
+    header, rate = layout.headers[layout.roles["time"]], FRAME_RATE.read(settings) or layout.frame_rate
     unit = TIME_UNIT.read(settings) or known_unit(stated)
     if unit not in TIME_UNIT.choices:
         unit = "frames" if counts_frames(header) or rate else _unit_by_size(header, series, stated, log)
@@ -186,6 +189,7 @@ def _seconds(layout: Layout, series: list[Series], stated: str, settings: Settin
     if unit != "frames":
         return SECONDS[unit]
     if rate:
+        log.used[FRAME_RATE.key] = rate
         return 1 / rate
     by_table: dict[Table, list[np.ndarray]] = {}
     for one in series:
@@ -224,6 +228,16 @@ def _unit_by_size(header: str, series: list[Series], stated: str, log: ImportLog
 def _assume(stated: str, what: str, unit: str, key: str, log: ImportLog) -> None:
     cause = f"are in the unknown unit '{stated}'" if stated else "state no unit"
     log.note("assumed_unit", f"The {what} {cause} and were taken as {unit}.", SetOption(key, advice=""))
+
+
+def _drop_unavailable(series: list[Series], log: ImportLog) -> None:
+    """AIS writes the latitude 91 and the longitude 181 for none. Elsewhere, longitudes may run to 360."""
+    for one in series:
+        lon, lat = one.values[1:3]
+        missing = (lat == 91) | ((lon == 181) & (not ((lon > 170) & (lon != 181)).any()))
+        if missing.any():
+            log.remove(NO_FIX, missing.sum())
+            one.values = one.values[:, ~missing]
 
 
 def _check_degrees(layout: Layout, series: list[Series]) -> None:

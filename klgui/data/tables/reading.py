@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from klgui.core.diagnostics import SetOption
+from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
@@ -17,17 +17,19 @@ from klgui.data.import_log import ImportLog
 from klgui.data.labels import Entry, Proposal, Surroundings, propose, sidecars
 from klgui.data.labels.names import FOLDER, name_tables
 from klgui.data.labels.proposal import sheet_gives_classes
-from klgui.data.tables import columns, quantities, roles
+from klgui.data.tables import clocks, columns, identity, movers, poses, quantities, roles
 from klgui.data.tables.blocks import read_blocks
 from klgui.data.tables.contents import motions, observations
 from klgui.data.tables.database import Database, open_database
 from klgui.data.tables.files import Table, stem
+from klgui.data.tables.formats import PLAIN
 from klgui.data.tables.gathering import LayoutGroup, PendingSample, as_groups, gather
 from klgui.data.tables.header import read_header
 from klgui.data.tables.layout import Layout, check_channels
-from klgui.data.tables.scan import check_size, scan
+from klgui.data.tables.scan import Scan, Series, check_size, scan
 from klgui.data.tables.selection import Opened, open_all
-from klgui.data.tables.settings import LABEL_PATTERN, LABELS
+from klgui.data.tables.settings import KIND, LABEL_PATTERN, LABELS, LENGTH_UNIT, SAMPLES, TIME_UNIT
+from klgui.data.tables.units import known_unit
 
 _OTHER_LABELS = ", put each class's files in a folder, or name a table with --set label_table=FILE"
 
@@ -52,6 +54,7 @@ class Reading:
     log: ImportLog = field(default_factory=ImportLog)
     in_folder: bool = False
     whole: bool = True  # False where only the first rows of one file are read
+    _as_read: dict[Layout, Layout] = field(default_factory=dict)  # with the ids that the rows showed
 
     def for_columns(self) -> DataSource:
         """The source, but where a sheet gives the classes, a column of labels is only a field."""
@@ -62,11 +65,17 @@ class Reading:
     def dataset(self, opened: Sequence[Opened], others: Sequence[Path], progress: Progress) -> Dataset:
         """`others` are the folder's remaining files, with sidecars and sheets among them."""
         scanning, building = progress.parts(3, 1)
-        log, layout, settings = self.log, opened[0].layout, self.source.settings
+        log, settings = self.log, self.source.settings
         check_channels(opened[0].table.name, [one.layout for one in opened], settings)
         groups_files = sidecars.find_groups((one.table, one.layout.format) for one in opened)
         log.files += [*(one.table.path for one in opened), *(path for path, _ in groups_files.values())]
         groups = self._scan(opened, {table: found for table, (_, found) in groups_files.items()}, scanning)
+        layout = self._as_read.get(opened[0].layout, opened[0].layout)
+        if layout.by_row:
+            log.resolved[SAMPLES.key] = "rows"
+            fix = ChooseColumn("sample", advice="If a column gathers rows into samples, name it with {flag}.")
+            log.note("row_samples", "Each row is a sample.", fix)
+        log.used |= log.resolved
         pending = gather(groups, [one.table for one in opened], self.in_folder, log)
         if not pending:
             raise self._nothing_usable()
@@ -91,7 +100,8 @@ class Reading:
             samples=tuple(samples),
             source=self.source,
             default_labelling=proposal.among(samples),
-            resolved_settings=contents.resolved_settings,
+            resolved_settings=contents.resolved_settings | log.resolved,
+            units={key: str(log.used[key]) for key in (LENGTH_UNIT.key, TIME_UNIT.key) if key in log.used},
             measured=contents.measured,
             headers=layout.headers,
             roles=layout.role_headers(),
@@ -116,20 +126,73 @@ class Reading:
         parts = progress.parts(*map(len, by_layout.values()))
         for (layout, tables), part in zip(by_layout.items(), parts, strict=True):
             header = read_header(tables[0][0], settings, self.database, list(self.source.columns.values()))
-            group = LayoutGroup(layout, header.rows, columns.possible_fields(layout, header.rows))
-            blocks = read_blocks(layout, tables, self.database, log)
-            scanned = scan(layout, blocks, group.text_columns, kept_ids, log, part)
+            group, scanned = self._scan_layout(layout, header.rows, tables, kept_ids, part)
+            self._as_read[layout] = layout = group.layout
             check_size(tables[0][0].name, rows := rows + scanned.rows, 0)
             if not scanned.series:
                 continue
             quantities.settle_dates(layout, scanned, log)
             group.usable = quantities.report_bad_cells(layout, scanned, log)
             if layout.moving:
-                group.geographic = quantities.to_si(layout, scanned, settings, log)
+                self._as_tracks(group, scanned)
             own = {table: members[table] for table, _ in tables if table in members}
             group.series = as_groups(scanned.series, own) if own else scanned.series
             groups.append(group)
         return groups
+
+    def _scan_layout(
+        self,
+        layout: Layout,
+        first_rows: list[list[str]],
+        tables: Sequence[tuple[Table, int]],
+        kept_ids: Mapping[Table, set[str]],
+        progress: Progress,
+    ) -> tuple[LayoutGroup, Scan]:
+        """Scans again where the rows show that a further column tells movers apart."""
+
+        def read(layout: Layout, log: ImportLog) -> tuple[LayoutGroup, Scan]:
+            group = LayoutGroup(layout, first_rows, columns.possible_fields(layout, first_rows))
+            blocks = read_blocks(layout, tables, self.database, log)
+            scanned = scan(layout, blocks, group.text_columns, kept_ids, log, progress)
+            clocks.apply_helper(layout, scanned, log)
+            return group, scanned
+
+        def try_out(layout: Layout, some: set[Table]) -> list[Series]:
+            blocks = read_blocks(layout, [t for t in tables if t[0] in some], self.database, ImportLog())
+            return scan(layout, blocks, (), {}, ImportLog(), progress).series
+
+        log, as_pairs = self.log, KIND.read(self.source.settings) == "pairs"
+        before = Counter(log.removed), len(log.skipped), len(log.bad_cells)
+        group, scanned = read(layout, log)
+        settled = "member" in layout.roles or ("sample" in self.source.columns and not as_pairs)
+        known = layout.format is not PLAIN and "sample" in layout.roles
+        if layout.revision == 1 or not layout.moving or layout.points or settled or known:
+            return group, scanned
+        if not (parted := identity.with_ids(group, scanned.series, try_out, as_pairs, log)):
+            if (
+                not (self.in_folder or "sample" in layout.roles)
+                and self.source.labelled
+                and layout.format is PLAIN
+            ):
+                raise roles.missing_role(tables[0][0].name, "sample", layout.headers)
+            return group, scanned
+        log.removed = before[0]
+        del log.skipped[before[1] :], log.bad_cells[before[2] :]
+        return read(parted, log)
+
+    def _as_tracks(self, group: LayoutGroup, scanned: Scan) -> None:
+        """Leaves a series for each mover, with one position a row, in seconds and metres or degrees."""
+        layout, series, settings, log = group.layout, scanned.series, self.source.settings, self.log
+        _check_unit_columns(group, series)
+        if layout.points:
+            layout, series = poses.one_position_each(layout, series, settings, log)
+            group.usable = list(range(len(layout.numeric)))
+        if layout.revision > 1:
+            layout, series = movers.as_branches(layout, series, log)
+            if movers.may_be_sensor(layout) and not {KIND.key, LENGTH_UNIT.key} & settings.keys():
+                movers.warn_of_sensor(series, log)
+        group.layout, scanned.series = movers.as_kind(layout, series, KIND.read(settings))
+        group.geographic = quantities.to_si(group.layout, scanned, settings, log)
 
     def _propose(
         self,
@@ -194,10 +257,24 @@ class Reading:
         return KlguiError(text, "no_samples", log.skip_fix)
 
 
+def _check_unit_columns(group: LayoutGroup, series: Sequence[Series]) -> None:
+    """The unit was taken from the first row, so it has to hold for all."""
+    for column in group.layout.unit_columns:
+        at = group.text_columns.index(column) if column in group.text_columns else None
+        texts = {None if at is None else block[at] for one in series for block in one.texts} - {""}
+        if None in texts or len({known_unit(text) for text in texts if text}) > 1:
+            name = series[0].table.name
+            text = f"The column '{group.layout.headers[column]}' of {name} names several units. Keep to one."
+            raise KlguiError(text, "mixed_units", file=name)
+
+
 def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[PendingSample, Entry]:
     """The label and the group column are fields too, and so is the id where samples share it."""
     ids = Counter(sample.id for sample in pending)
-    shared = any(count > 1 for name, count in ids.items() if name)
+    shared = (
+        any(count > 1 for name, count in ids.items() if name)
+        and not pending[0].source.layout.format.has_parts
+    )
     entries = {}
     for sample in pending:
         own, label, group = (found.name(sample.source.layout, role) for role in ("sample", "label", "group"))
@@ -207,7 +284,7 @@ def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[P
         )
         entry.set(label, sample.label)
         entry.set(group, sample.group)
-        entry.set(own, sample.id if shared and own not in (label, group) else "")
+        entry.set(own, sample.id if shared and own not in ("", label, group) else "")
         entry.fields |= found.fields[sample]
     return entries
 

@@ -51,6 +51,7 @@ class Series:
     values: np.ndarray  # (quantities, rows); NaN for an empty cell, infinity for a bad one
     # Per block, the text of each column that may be a field; None where it changes from row to row.
     texts: list[Sequence[str | None]]
+    breaks: tuple[float, ...] = ()  # the times, in seconds, at which recording took up again
 
 
 @dataclass
@@ -97,6 +98,10 @@ def scan(
                 values, start = grouped.values[:, start:end], end
                 if state:
                     continue
+                if layout.by_row:
+                    if not key.label and np.isnan(values).all():
+                        continue
+                    key = key._replace(sample=f"row {next(block.rows(grouped.places[end - 1 : end]))[1]}")
                 if table in kept_ids:
                     if key.sample not in kept_ids[table]:
                         log.remove("not in a listed group", values.shape[1])
@@ -142,6 +147,12 @@ def _group(layout: Layout, block: Block, text_columns: Sequence[int]) -> _Groupe
     import duckdb
 
     keys = [f"coalesce(c{layout.roles[role]}, '')" if role in layout.roles else "''" for role in KEYS]
+    if layout.by_row:
+        keys[0] = "place::VARCHAR"
+    elif layout.further_ids:
+        ids = [keys[0], *(f"c{place}" for place in layout.further_ids)]
+        parts_sql = ", ".join(f"nullif(trim({cell}), '')" for cell in ids)
+        keys[0] = f"concat_ws('/', {parts_sql})"
     texts = [
         f"if(min(lower({text})) <> max(lower({text})), NULL, coalesce(min({text}), ''))"
         for text in (name_sql(f"c{place}") for place in text_columns)
@@ -177,24 +188,27 @@ def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Ke
 
 
 def _cells(layout: Layout) -> list[str]:
-    cells = [f"c{place}" for place in layout.numeric]
+    cells = [f"c{place}" for place in (*layout.numeric, *(layout.helper or ())[1:])]
     if layout.date is not None:
         cells[0] = f"(trim(c{layout.date}) || ' ' || trim({cells[0]}))"
     return [*cells, cells[0]] if layout.time_format == EITHER_ORDER else cells
 
 
 def _readings(layout: Layout, block: Block) -> list[str]:
-    cells = _cells(layout)
+    cells, signs, revision = _cells(layout), dict(layout.signs), layout.revision
+    columns = list(zip(layout.numeric, layout.marks, strict=True))
+    columns += [(layout.helper[1], "either")] if layout.helper else []
     readings = [
         f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
         if block.types and _STORED_NUMBER.fullmatch(block.types[place])
-        else number_sql(f"c{place}", mark)
-        for place, mark in zip(layout.numeric, layout.marks, strict=True)
+        else number_sql(f"c{place}", mark, signs.get(place))
+        for place, mark in columns
     ]
     if layout.time_format == EITHER_ORDER:
-        return [time_sql(cells[0], "day-first"), *readings[1:], time_sql(cells[0], "month-first")]
+        day, month = (time_sql(cells[0], form, revision) for form in ("day-first", "month-first"))
+        return [day, *readings[1:], month]
     if layout.time_format != "number":
-        readings[0] = time_sql(cells[0], layout.time_format)
+        readings[0] = time_sql(cells[0], layout.time_format, revision)
     return readings
 
 
@@ -207,9 +221,11 @@ def _state(layout: Layout, block: Block) -> str:
     cases = f"WHEN {misfit} THEN {_MISFIT}"
     if not block.types:
         cases = f"WHEN c1 IS NULL AND starts_with(c0, '#') THEN {_COMMENT} {cases}"
-    words = [word(header) for header in layout.headers]
-    if (flag := layout.format.flag) and flag[0] in words:
-        cases += f" WHEN lower(trim(c{words.index(flag[0])})) = '{flag[1]}' THEN {_FLAGGED}"
+    cells = {word(header): f"lower(trim(c{place}))" for place, header in enumerate(layout.headers)}
+    if (layout.revision > 1 or not block.types) and (
+        flagged := layout.format.flagged(cells, layout.revision)
+    ):
+        cases += f" WHEN {flagged} THEN {_FLAGGED}"
     return f"(CASE {cases} ELSE 0 END)::TINYINT"
 
 
@@ -218,8 +234,7 @@ def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan,
     if values.min() > -_LARGEST and values.max() < _LARGEST and not states.any():
         result.good += values.shape[1]
         return
-    if layout.format.flag:
-        log.remove(layout.format.flag[2], (states == _FLAGGED).sum())
+    log.remove(layout.format.flag_cause, (states == _FLAGGED).sum())
     if len(misfits := np.sort(grouped.places[states == _MISFIT])):
         _report_misfits(len(layout.headers), block, misfits, len(states), log)
     usable = np.abs(values) < _LARGEST

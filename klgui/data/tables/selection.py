@@ -13,13 +13,15 @@ from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
 from klgui.data.labels import Entry, sheets, sidecars
 from klgui.data.labels.matching import known_names
+from klgui.data.revision import READING
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, encoding_note, is_table, open_table
 from klgui.data.tables.formats import PLAIN
-from klgui.data.tables.header import read_header, split_rows
+from klgui.data.tables.header import HeaderInfo, read_header, split_rows
 from klgui.data.tables.layout import Layout, complete, guess_roles
 from klgui.data.tables.roles import word
 from klgui.data.tables.settings import SHEET
+from klgui.data.tables.stated import with_stated
 
 _SIDECARS = ("labels", "relations", "classes", "metadata", "annotations", "groups")
 
@@ -29,6 +31,15 @@ class Opened:
     table: Table
     layout: Layout
     rows_above: int
+
+    @classmethod
+    def of(
+        cls, roles: Layout, table: Table, info: HeaderInfo, source: DataSource, in_folder: bool
+    ) -> "Opened":
+        layout = complete(roles, table, info, source, in_folder)
+        if layout.moving and layout.revision > 1:
+            layout = with_stated(layout, table, info, source.settings)
+        return cls(table, layout, info.data_start)
 
 
 def open_all(
@@ -43,18 +54,19 @@ def open_all(
     in_folder = root.is_dir()
     opened, problems = [], dict[Path, KlguiError]()
     chosen = sheets.chosen_label_table(root, source)
+    passed_over = _about_exports(files) if READING.read(source.settings) > 1 else set()
     for path in progress.each(files):
         if in_folder and (
-            not is_table(path) or (chosen and path.name == chosen.name and path.samefile(chosen))
+            path in passed_over
+            or not is_table(path)
+            or (chosen and path.name == chosen.name and path.samefile(chosen))
         ):
             continue
         try:
             table = open_table(path, shown_name(path, root), source.settings, database)
             header = read_header(table, source.settings, database, list(source.columns.values()))
             layout = guess_roles(table, header, source, root)
-            opened.append(
-                Opened(table, complete(layout, table, header, source, in_folder), header.data_start)
-            )
+            opened.append(Opened.of(layout, table, header, source, in_folder))
         except KlguiError as error:
             if not in_folder:
                 raise
@@ -76,8 +88,13 @@ def open_all(
         )
         raise problems[first] if first else KlguiError(f"{root} holds no tables.", "no_data")
     moving = 2 * sum(one.layout.moving for one in proper) >= len(proper)
-    moving = moving or any(one.layout.format is not PLAIN for one in proper)
+    moving = moving or any(one.layout.format is not PLAIN and one.layout.moving for one in proper)
     kept = [one for one in proper if one.layout.moving == moving] or proper
+    if not moving:
+        kept = [one for one in kept if one.layout.format is not PLAIN] or kept
+    # An archive of series may hold each part in several formats.
+    firsts = {one.table.path.with_suffix(""): one for one in reversed(kept) if one.layout.format.has_parts}
+    kept = [one for one in kept if firsts.get(one.table.path.with_suffix(""), one) is one] if firsts else kept
     for one in kept:
         note_reading(one.table, log)
     readable_paths, kept_paths = ({one.table.path for one in some} for some in (opened, kept))
@@ -90,6 +107,11 @@ def open_all(
         if path in readable_paths and path not in kept_paths:
             log.skip(shown_name(path, root), "its columns are not of the kind that the other tables have")
     return kept
+
+
+def _about_exports(files: Sequence[Path]) -> set[Path]:
+    """What phyphox writes about the phone, beside each recording."""
+    return {path for path in files if path.name in ("device.csv", "time.csv") and path.parent.name == "meta"}
 
 
 def note_reading(table: Table, log: ImportLog) -> None:

@@ -133,8 +133,58 @@ CHANNELS: Parameter[str | None] = Parameter(
     str,
     None,
 )
+KIND: Parameter[str | None] = Parameter(
+    "kind",
+    "Read as",
+    "Tracks of single movers, pairs that move together, or a plain table of measurements.",
+    str,
+    None,
+    ("tracks", "pairs", "table"),
+)
+SAMPLES: Parameter[str | None] = Parameter(
+    "samples",
+    "Samples are",
+    "rows makes each row of a plain table a sample. With ids, a column or the file gathers the rows.",
+    str,
+    None,
+    ("rows", "ids"),
+)
+CENTRE = "all"
+BODY_POINT: Parameter[str | None] = Parameter(
+    "body_point",
+    "Body point",
+    "The point of a pose to follow, by name. By default the centre of all of them.",
+    str,
+    None,
+)
+MIN_CONFIDENCE = Parameter(
+    "min_confidence",
+    "Lowest confidence",
+    "Points of a pose with a lower likelihood or score are left out.",
+    float,
+    0.5,
+    minimum=0,
+    maximum=1,
+)
+BAD_FIXES = Parameter(
+    "bad_fixes",
+    "Bad positions",
+    "Whether to drop positions that stand for no fix, and lone jumps out and back.",
+    str,
+    "drop",
+    ("drop", "keep"),
+)
+ZIP_ENCODING: Parameter[str | None] = Parameter(
+    "zip_encoding", "Encoding of names in a zip", "Such as cp932, gbk or cp850.", str, None
+)
 
 PARAMETERS: tuple[Parameter[Any], ...] = (
+    KIND,
+    SAMPLES,
+    BODY_POINT,
+    MIN_CONFIDENCE,
+    BAD_FIXES,
+    ZIP_ENCODING,
     STEP,
     SMOOTH,
     GAP,

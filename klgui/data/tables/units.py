@@ -1,6 +1,7 @@
 """Units of length and time, as people write them."""
 
 import re
+from functools import lru_cache
 
 METRES = {
     "m": 1.0,
@@ -40,9 +41,16 @@ _SPELLINGS = {
     "frames": "frame",
 }
 _PATTERNS = {unit: re.compile(f"{unit}|{others}") for unit, others in _SPELLINGS.items()}
+_SENSOR = re.compile(r".+/s(ec)?(\^?[2²]|/s)?|m[·*]?s\^?[-−][12]|m?g|[μunm]t|gauss|dps|rpm|[mμu]?v|k?n")
 
 
+@lru_cache(maxsize=1024)
 def known_unit(text: str) -> str | None:
     """The short name of a unit such as `Microns`."""
     text = text.strip().casefold()
     return next((unit for unit, pattern in _PATTERNS.items() if pattern.fullmatch(text)), None)
+
+
+def is_sensor_unit(text: str) -> bool:
+    """Whether it is that of an acceleration, a rate, a field or a force, and so not of a position."""
+    return _SENSOR.fullmatch(text.casefold().replace(" ", "")) is not None

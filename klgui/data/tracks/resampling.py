@@ -181,9 +181,10 @@ def _along(
 
 def _covered(track: RawTrack, timing: Timing) -> tuple[np.ndarray, np.ndarray]:
     longest = timing.longest_gap(track)
-    if track.longest <= longest:
+    if track.longest <= longest and not track.breaks:
         return track.time[:1], track.time[-1:]
-    gaps = np.flatnonzero(np.diff(track.time) > longest)
+    segment = np.searchsorted(sorted(track.breaks), track.time, "right")
+    gaps = np.flatnonzero((np.diff(track.time) > longest) | (np.diff(segment) > 0))
     return track.time[np.append(0, gaps + 1)], track.time[np.append(gaps, -1)]
 
 

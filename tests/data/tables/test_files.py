@@ -199,7 +199,7 @@ def test_unknown_headers_under_a_title(write, read, speeds):
         ("t.csv", HEADER, "no rows"),
         ("t.csv", CLEAN.replace(",y", ",w"), "no y column.*--column y=HEADER"),
         ("t.csv", CLEAN.replace("label", "w").replace("run", "café"), "no label column"),
-        ("t.csv", CLEAN.replace("-3.5", "3.5 m"), "row 2: '3.5 m' in the column 'y'"),
+        ("t.csv", CLEAN.replace("-3.5", "3.5 or so"), "row 2: '3.5 or so' in the column 'y'"),
         ("t.csv", HEADER + BODY.replace(".", ","), "Row 2 .* 5 cells"),
         ("t.csv", CLEAN.replace("b,run,1.0", 'b,"run,1.0'), "quotation mark near row 10"),
         ("t.csv.gz", gzip.compress(CLEAN.encode())[:-20], "cannot be read"),

@@ -8,6 +8,7 @@ from klgui.data.tables.formats.base import Format
 
 
 class Atc(Format):
+    since = 1
     columns = (
         *(("time", "s"), ("id", ""), ("x", "mm"), ("y", "mm"), ("height", "mm")),
         *(("speed", "mm/s"), ("motion angle", "rad"), ("facing angle", "rad")),

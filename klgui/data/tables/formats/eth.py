@@ -11,6 +11,7 @@ _STEP = 0.4  # seconds between a person's rows, whatever the frame rate of the s
 
 
 class Eth(Format):
+    since = 1
     columns = (
         *(("frame", ""), ("id", ""), ("x", "m"), ("z", "m"), ("y", "m")),
         *(("vx", "m/s"), ("vz", "m/s"), ("vy", "m/s")),

@@ -1,0 +1,44 @@
+"""Files that cannot be read: what they seem to be, and what to do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from klgui.data.folders import readable
+
+_AS_CSV = "Save its table as CSV from the program that made it."
+_KINDS = {
+    ".h5 .hdf5 .hdf .nwb": ("an HDF5 file, such as DeepLabCut and SLEAP write", "Export the tracks as CSV."),
+    ".slp": ("a SLEAP project", "In SLEAP, export the analysis as CSV."),
+    ".npy .npz": ("a NumPy array, such as idtracker.ai and TRex write", "Export the tracks as CSV."),
+    ".pkl .pickle": ("a Python pickle, which is never opened since it can run code", _AS_CSV),
+    ".mat": ("a MATLAB file", "Save its table as CSV with writetable."),
+    ".rds .rda .rdata": ("an R file", "Save its table with write.csv."),
+    ".sav .dta .sas7bdat .jmp .pzfx": ("a statistics program's file", _AS_CSV),
+    ".db .sqlite .mdb .accdb .feather .arrow .nc .numbers": ("a database or a store of tables", _AS_CSV),
+    ".fit": ("a FIT recording from a sports device", "Export it as GPX or TCX."),
+    ".kml .kmz .geojson .shp .gpkg": ("a map layer", "Export its points, with their times, as GPX or CSV."),
+    ".nmea": ("a GPS receiver's NMEA log", "Convert it to GPX."),
+    ".json .jsonl": ("JSON", "Convert it to CSV, with a row for each observation."),
+    ".arff": ("a Weka file", "Save it as CSV, or open the .ts or .tsv form of the same data."),
+    ".xml": ("XML, but not TrackMate's", _AS_CSV),
+    ".c3d .fcs .edf": ("an instrument's recording", "Export it as CSV."),
+    ".ims": ("an Imaris file", "Export the statistic Position as CSV, or the images as TIFF."),
+    ".czi .nd2 .lif .oib .oir .vsi": ("a microscope's own file", "Export it as OME-TIFF, as Fiji can."),
+    ".mp4 .avi .mov .mkv .wmv": ("a video", "Track it first, and open the tracker's table."),
+    ".wav .mp3 .flac": ("sound", "Open a table of measurements taken from it."),
+    ".7z .rar .tar .tgz .bz2 .xz": ("an archive other than zip", "Unpack it, and open the folder."),
+    ".pdf .doc .docx .pptx .html": ("a document", "Copy its table into a spreadsheet, and open that."),
+}
+_BY_SUFFIX = {suffix: kind for suffixes, kind in _KINDS.items() for suffix in suffixes.split()}
+
+
+def explained(files: Sequence[Path]) -> str:
+    """Two sentences on the commonest known kind among the files; empty if none is known."""
+    known = Counter(suffix for path in files if (suffix := path.suffix.lower()) in _BY_SUFFIX)
+    if not known:
+        return ""
+    suffix = known.most_common(1)[0][0]
+    name = next(path.name for path in files if path.suffix.lower() == suffix)
+    kind, advice = _BY_SUFFIX[suffix]
+    return f"{readable(name)} seems to be {kind}. {advice}"

@@ -1,0 +1,94 @@
+"""Series of tracks regrouped: members into tracks, tracks into a pair, and a dividing cell into branches."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from klgui.core.diagnostics import SetOption
+from klgui.data.import_log import ImportLog
+from klgui.data.tables.layout import Layout
+from klgui.data.tables.roles import word
+from klgui.data.tables.scan import Series
+from klgui.data.tables.settings import KIND
+from klgui.data.tracks.branches import branches, forks
+
+AS_TABLE = SetOption(KIND.key, ("table",), advice="If they are a sensor's axes, measure them with {flag}.")
+
+
+def as_kind(layout: Layout, series: list[Series], kind: str | None) -> tuple[Layout, list[Series]]:
+    """As tracks, each member stands alone. As pairs, the ids of a file without members are its members."""
+    members = any(one.key.member for one in series)
+    if kind == "tracks" and members:
+        layout, series = _grouped(layout, series, "recording")
+        keys = (one.key for one in series)
+        alone = (k._replace(sample="/".join(filter(None, (k.sample, k.member))), member="") for k in keys)
+        return layout, [replace(one, key=key) for one, key in zip(series, alone, strict=True)]
+    if kind == "pairs" and not members and "sample" in layout.roles and not layout.format.group_line:
+        roles = {"member" if role == "sample" else role: place for role, place in layout.assigned}
+        series = [replace(one, key=one.key._replace(sample="", member=one.key.sample)) for one in series]
+        return replace(layout, assigned=tuple(roles.items())), series
+    return layout, series
+
+
+def as_branches(layout: Layout, series: list[Series], log: ImportLog) -> tuple[Layout, list[Series]]:
+    """A series for each branch of a dividing cell. The branches of one cell share a group."""
+    if "x" not in layout.roles or "member" in layout.roles:
+        return layout, series
+    axes = 4 if "z" in layout.roles else 3
+    split = {}
+    for place, one in enumerate(series):
+        time = one.values[0]
+        if not one.key.sample or (time[1:] > time[:-1]).all():
+            continue
+        rows = np.flatnonzero(np.isfinite(one.values[:3]).all(axis=0))
+        if len(np.unique(time[rows])) == len(rows) or not (layout.format.divides or forks(time[rows])):
+            continue
+        spots, first = np.unique(np.nan_to_num(one.values[:axes, rows].T), axis=0, return_index=True)
+        if len(found := branches(spots[:, 0], spots[:, 1:])) > 1:
+            split[place] = [rows[first[branch]] for branch in found]
+            log.remove("no position", len(time) - len(rows))
+            log.remove("repeated time", len(rows) - len(spots))
+    if not split:
+        return layout, series
+    log.note("branches", "Tracks that divide were cut into branches, which are kept together in tests.")
+    layout, series = _grouped(layout, series, "lineage")
+    result = []
+    for place, one in enumerate(series):
+        result += [
+            replace(one, key=one.key._replace(sample=f"{one.key.sample}.{n}"), values=one.values[:, rows])
+            for n, rows in enumerate(split.get(place, ()), 1)
+        ] or [one]
+    return layout, result
+
+
+def _grouped(layout: Layout, series: list[Series], header: str) -> tuple[Layout, list[Series]]:
+    """With each sample as a group, unless there are groups already."""
+    if "group" in layout.roles:
+        return layout, series
+    names = ("/".join(filter(None, (one.table.name, one.key.sample))) for one in series)
+    keyed = [replace(one, key=one.key._replace(group=name)) for one, name in zip(series, names, strict=True)]
+    return layout.with_column("group", header), keyed
+
+
+def may_be_sensor(layout: Layout) -> bool:
+    """Whether the positions are a bare x, y and z."""
+    places = [layout.roles.get(axis) for axis in "xyz"]
+    return all(p is not None and not layout.units[p] and len(word(layout.headers[p])) == 1 for p in places)
+
+
+def warn_of_sensor(series: Sequence[Series], log: ImportLog) -> None:
+    """A sensor's readings swing about one value, or keep the length of gravity. A mover gets somewhere."""
+    votes = []
+    for one in series[:: len(series) // 20 + 1]:
+        values = one.values[:4, :5000]
+        values = values[:, np.isfinite(values).all(axis=0)]
+        axes = values[1:, np.argsort(values[0], kind="stable")]
+        if axes.shape[1] > 3:
+            path, extent = np.linalg.norm(np.diff(axes), axis=0).sum(), np.linalg.norm(np.ptp(axes, axis=1))
+            size = np.quantile(np.linalg.norm(axes, axis=0), [0.25, 0.75])
+            gravity = any((np.abs(size / g - 1) < 0.2).all() for g in (1, 9.81))
+            votes.append(path > (1.3 if gravity else 2.5) * extent and np.ptp(axes[2]) > 0)
+    if votes and 3 * sum(votes) >= len(votes):
+        text = "x, y and z state no unit and were read as positions, but they may be a sensor's axes."
+        log.warn("looks_like_sensor", text, AS_TABLE)

@@ -1,0 +1,61 @@
+"""Positions that a receiver or a tracker got wrong, judged against the track's own speeds."""
+
+import numpy as np
+
+NO_FIX, LONE_JUMP = "no fix", "a lone jump out and back"
+
+_TIMES_FASTER = 10
+_LONGEST_RUN = 2  # rows that a jump may last
+
+
+def no_fix(time: np.ndarray, plane: np.ndarray, geographic: bool) -> np.ndarray | None:
+    """The rows at 0, 0 or -1, -1, where the mover cannot have been there. `plane` is (2, rows)."""
+    same = plane[0] == plane[1]
+    if not same.any():
+        return None
+    marked = same & ((plane[0] == 0) | (plane[0] == -1))
+    if not marked.any() or (~marked).sum() < 2:
+        return None
+    if geographic and np.abs(plane[:, ~marked]).max(axis=0).min() > 2:
+        return marked
+    lengths, steps = np.hypot(*np.diff(plane)), np.diff(time)
+    crossing, own = (marked[1:] != marked[:-1]) & (steps > 0), ~marked[1:] & ~marked[:-1] & (steps > 0)
+    if not (crossing.any() and own.any()):
+        return None
+    usual = np.quantile(lengths[own] / steps[own], 0.95)
+    return marked if np.median(lengths[crossing] / steps[crossing]) > _TIMES_FASTER * usual > 0 else None
+
+
+def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
+    """The rows that the track leaps to and straight back from. `position` is (axes, rows), `time` rising.
+
+    Both leaps are ten times as long and as fast as 95% of the track's other steps; forty times for two rows.
+    """
+    if len(time) < 6:
+        return None
+    moves = position[:, 1:] - position[:, :-1]
+    squares = np.einsum("ij,ij->j", moves, moves)
+    if np.count_nonzero(squares * _TIMES_FASTER**2 < squares.max()) < len(squares) / 2:
+        return None
+    lengths, turns = np.sqrt(squares), []
+    others = np.ones(len(lengths), bool)
+    for run in range(1, _LONGEST_RUN + 1):
+        across = np.linalg.norm(position[:, run + 1 :] - position[:, : -run - 1], axis=0)
+        out = np.flatnonzero(across < 0.3 * np.minimum(lengths[:-run], lengths[run:]))
+        # Jitter goes out and back too, and belongs to the track's own speeds.
+        out = out[np.minimum(lengths[out], lengths[out + run]) > _TIMES_FASTER * np.median(lengths)]
+        others[out] = others[out + run] = False
+        turns.append((run, out))
+    if others.all() or not others.any():
+        return None
+    if (~others).sum() > max(6, 0.1 * len(others)):
+        others[:] = True  # so many trips out and back are a habit, as of a bird that leaves its nest
+    speeds = lengths / np.diff(time)
+    far, fast = (_TIMES_FASTER * np.quantile(values[others], 0.95) for values in (lengths, speeds))
+    wrong = np.zeros(len(time), bool)
+    for run, out in turns:
+        leaps = (lengths > far * run**2) & (speeds > fast * run**2) & (far > 0)
+        for start in out[leaps[out] & leaps[out + run]]:
+            if not (wrong[start] or wrong[start + run + 1]):  # else these are good rows between two jumps
+                wrong[start + 1 : start + run + 1] = True
+    return wrong if wrong.any() else None
