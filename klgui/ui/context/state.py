@@ -61,7 +61,7 @@ class State(QObject):
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
         self._undo, self._redo = [], []
-        units.follow(_stated_units(dataset))
+        units.follow(dataset.units if dataset else {})
         self.a, self.b = self._valid_sides(None, None)
         self.data_replaced.emit()
         self.settings_replaced.emit()
@@ -223,19 +223,6 @@ class State(QObject):
             return self.dataset.tree.active().find(side.name).leaves()[0].colour
         label = self.dataset.samples[side.sample].label
         return next((leaf.colour for leaf in self.dataset.tree.leaves() if label in leaf.labels), 0)
-
-
-def _stated_units(dataset: Dataset | None) -> dict[str, str]:
-    if dataset is None or dataset.kind not in ("tracks", "pairs"):
-        return {}
-    from klgui.data.tables.roles import split_header
-    from klgui.data.tables.units import known_unit
-
-    stated = {
-        key: known_unit(str(dataset.source.settings.get(key) or split_header(dataset.roles.get(role, ""))[1]))
-        for key, role in (("length_unit", "x"), ("time_unit", "time"))
-    }
-    return {key: unit for key, unit in stated.items() if unit}
 
 
 def _followed(side: Side | None, before: Dataset, after: Dataset) -> Side | None:

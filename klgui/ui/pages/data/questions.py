@@ -96,7 +96,8 @@ def _possible_groups(dataset: Dataset) -> list[str]:
     """
     labelled = [sample for sample in dataset.samples if sample.label]
     least = 1.5 * len({sample.label for sample in labelled})
-    fields = group_fields(dataset)[:MOST_CHOICES]
+    # Each file numbers its own tracks, so an id that recurs names no subject.
+    fields = [name for name in group_fields(dataset) if name != dataset.roles.get("sample")][:MOST_CHOICES]
     pairs = {name: len({(sample.label, sample.fields.get(name)) for sample in labelled}) for name in fields}
     suited = (name for name in fields if pairs[name] > least)
     return sorted(suited, key=lambda name: pairs[name] > len(dataset.fields[name]))

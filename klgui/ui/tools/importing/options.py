@@ -24,16 +24,17 @@ from klgui.ui.wording import ROLE_TITLES
 if TYPE_CHECKING:
     from klgui.data.tables.preview import Preview
 
-
-def _declared(*keys: str) -> tuple[Parameter[Any], ...]:
-    return tuple(parameter for key in keys for parameter in PARAMETERS if parameter.key == key)
-
-
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY)
-_ROWS = _declared("kind", "samples", "body_point", "min_confidence", "channels")
-_ZIP = _declared("zip_encoding")
-_FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, tables.ENCODING, *_ZIP)
-_FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, *_declared("bad_fixes"), RANGES)
+_ROWS = (tables.KIND, tables.SAMPLES, tables.BODY_POINT, tables.MIN_CONFIDENCE, tables.CHANNELS)
+_FILE = (
+    tables.SHEET,
+    tables.HEADER_ROW,
+    tables.DECIMAL,
+    tables.SEPARATOR,
+    tables.ENCODING,
+    tables.ZIP_ENCODING,
+)
+_FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
 _REST = tuple(p for p in PARAMETERS if p not in (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
@@ -51,7 +52,7 @@ TABLE_SECTIONS: Sections = {
     "Resampling and filters": _FILTERS,
 }
 IMAGE_SECTIONS: Sections = {
-    "Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES, *_ZIP)))
+    "Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES, tables.ZIP_ENCODING)))
 }
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
