@@ -8,6 +8,7 @@ from klgui.classifiers.rare_classes import rarity_of
 # The winner's log odds over the runner-up stay within the t-statistic of held-out leads divided by this.
 # Chosen on training parts of 5 to 20 samples a class.
 _CAUTION = 2.75
+_FEW_CHOICES = 4  # the more there are beyond this, the less can luck set them all apart
 _LEAST_REACH, _MOST_REACH = 0.4, 1e3
 _TILT_SPREAD = 2.0
 
@@ -49,6 +50,7 @@ class Calibration(Struct, frozen=True, eq=False):
     sharpness: float
     offsets: np.ndarray  # a machine fits a rare class's few samples, and gives its new ones too little
     reach: np.ndarray  # (choices, choices): the greatest lead, as few samples may be right by luck
+    closeness: float = 1.0  # a factor on the lead over the runner-up
 
     @classmethod
     def fit(
@@ -86,9 +88,12 @@ class Calibration(Struct, frozen=True, eq=False):
         leads = logits[np.arange(len(logits)), targets, None] - logits
         worst = np.where(targets[:, None] == np.arange(count), np.inf, leads).min(1)
         # Two choices have the evidence of their own samples, or of all samples against their best rivals.
-        reach = np.full((len(every),) * 2, _reach(weights @ worst, weights @ worst**2, effective), np.float32)
-        reach[np.ix_(columns, columns)] = np.maximum(_pair_reach(leads, targets), reach[0, 0])
-        return cls(sharpness, tilt * np.minimum(every, rarity.max()), reach)
+        overall = _reach(weights @ worst, weights @ worst**2, effective) * max(count / _FEW_CHOICES, 1)
+        reach = np.full((len(every),) * 2, overall, np.float32)
+        reach[np.ix_(columns, columns)] = np.maximum(_pair_reach(leads, targets), overall)
+        return cls(
+            sharpness, tilt * np.minimum(every, rarity.max()), reach, _closeness(logits, targets, weights)
+        )
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         """Shape (samples, choices), with 0 for the winner."""
@@ -96,8 +101,20 @@ class Calibration(Struct, frozen=True, eq=False):
         second, first = np.argsort(logits, axis=1)[:, -2:].T
         logits -= logits.max(1, keepdims=True)
         rivals = np.arange(len(logits)), second
+        logits[rivals] *= self.closeness
         logits[rivals] /= (1 + (logits[rivals] / self.reach[first, second]) ** 4) ** 0.25
         return logits
+
+
+def _closeness(logits: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """A sharpness that rules out many far choices is too sure between the two nearest. This corrects it."""
+    rows, gaps = np.arange(len(logits)), logits - logits.max(1, keepdims=True)
+    second = np.arange(logits.shape[1]) == np.argsort(logits, axis=1)[:, [-2]]
+
+    def loss(factor: float) -> float:
+        return float(-weights @ np.log(softmax(np.where(second, factor * gaps, gaps))[rows, targets]))
+
+    return min(np.linspace(1, 0.3, 8).tolist(), key=loss)
 
 
 def _reach(mean: np.ndarray, mean_square: np.ndarray, count: np.ndarray) -> np.ndarray:

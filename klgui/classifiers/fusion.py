@@ -165,9 +165,9 @@ class FusionLearner:
         if (pairwise or uneven) and np.bincount(part.targets).min() > 1:
             judged = tuning_part(known, _MOST_JUDGED) if uneven else part
             among_judged = fused[np.ix_(judged.rows, judged.rows)]
-            held_out = cross_validated(
-                among_judged, judged, partial(fit, share=effective_share(judged)), judging
-            )
+            # A fold trains on four fifths, and under the same ridge its outputs would be too small.
+            on_fold = partial(fit, share=effective_share(judged) / 0.8)
+            held_out = cross_validated(among_judged, judged, on_fold, judging)
         every = rarity_of(problem.targets, problem.weights)
         columns = np.unique(problem.targets[judged.rows])
         calibration = Calibration.fit(held_out, judged.targets, judged.weights, every, columns)
