@@ -149,11 +149,14 @@ def _parquet_blocks(table: Table, database: Database, number: int, tables: int) 
     stored = ", ".join(f"stored{place}" for place in places)
     texts = ", ".join(f"stored{place}::VARCHAR AS c{place}" for place in places)
     most = max(_PARQUET_CELLS // len(places), 2**14)
+    numbered = "read_parquet($path, hive_partitioning=false, file_row_number=true)"
+    if "file_row_number" in table.head[0].lower():  # DuckDB refuses to add a column that is there
+        numbered = f"(SELECT *, row_number() OVER () - 1 FROM {PARQUET_SQL})"
     for start in range(0, rows, most):
         count = min(most, rows - start)
         sql = (
             f"(SELECT 0 AS file, {stored}, {texts}, NULL::VARCHAR AS c{len(places)} "
-            f"FROM read_parquet($path, hive_partitioning=false, file_row_number=true) AS t({stored}, number) "
+            f"FROM {numbered} AS t({stored}, number) "
             f"WHERE number BETWEEN {start} AND {start + count - 1})"
         )
         done = (number + (start + count) / rows) / tables

@@ -152,6 +152,10 @@ def _runs_on(group: LayoutGroup, quantity: int) -> bool:
         if all(len(own) > 3 and (own[1:] >= own[:-1]).all() and own[-1] > own[0] for own in columns):
             return True
     columns = [one.values[quantity] for one in group.series]
+    if roles.rank("sample", layout.headers[layout.numeric[quantity]]) is not None:  # as `cell` in each image
+        rising = all((own % 1 == 0).all() and (own[1:] > own[:-1]).all() for own in columns)
+        if rising and max(map(len, columns)) > 2:
+            return True
     if all(len(own) == 1 for own in columns):
         columns = [np.concatenate(columns)]
     counts = all(own[0] % 1 == 0 and (own[1:] - own[:-1] == 1).all() for own in columns if len(own))

@@ -44,7 +44,7 @@ class PendingSample:
     def members(self) -> dict[str, np.ndarray]:
         return {
             name: np.hstack(self.parts[name]) if len(self.parts[name]) > 1 else self.parts[name][0]
-            for name in sorted(self.parts, key=natural_key)
+            for name in (sorted(self.parts, key=natural_key) if len(self.parts) > 1 else self.parts)
         }
 
 
@@ -155,6 +155,8 @@ def _named(
 
 def _clash(samples: Sequence[PendingSample]) -> bool:
     """Whether one id has two labels within one group."""
+    if len(samples) == 1:
+        return False
     groups = [sample.group for sample in samples if sample.label]
     return len(set(groups)) < len(groups)
 

@@ -17,7 +17,7 @@ from klgui.data.tables.units import is_sensor_unit
 
 _POSITIONS = ("x", "y", "z", "lon", "lat")
 _STAMP = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]+\d\d?:\d\d.*")
-_IMAGES = re.compile(r"(image|img)(id|no|nr|number|name)?")
+_IMAGES = re.compile(r"(image|img|slice|fov)(id|no|nr|number|name)?")
 _OBJECTS = re.compile(r"(object|cell|particle|nucleus|roi)(id|no|nr|number)?")
 
 

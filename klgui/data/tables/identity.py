@@ -83,22 +83,56 @@ def with_ids(
         role = "member" if named else role
         fix = ChooseColumn(role, choices, advice=f"Name it with --column {role}=HEADER, likely {{flag}}.")
         raise KlguiError(text, "ambiguous_column", fix, name)
-    text = f"Movers are told apart by {listed(headers)}, within whose values the tracks are continuous."
-    log.note("id_by_content", text, ChooseColumn(role, advice="For another column, {flag}."))
+    _say_chosen(headers, role, log)
     roles, further = dict(layout.roles), list(best.places)
     if role not in roles:
         roles[role] = further.pop()
     return replace(layout, assigned=tuple(roles.items()), further_ids=tuple(further))
 
 
+def better_id(layout: Layout, first_rows: list[list[str]], log: ImportLog) -> Layout:
+    """With another sample column, where the guessed one numbers spots or leaps from mover to mover."""
+    guessed, places = layout.roles["sample"], _candidates(LayoutGroup(layout, first_rows, []))[:_MOST_COLUMNS]
+    try:
+        numbers = [
+            [float(row[place].replace(",", ".")) for place in layout.numeric[:3]] for row in first_rows
+        ]
+    except ValueError:
+        return layout
+    order = [
+        at for at in np.argsort([row[0] for row in numbers], kind="stable") if np.isfinite(numbers[at]).all()
+    ]
+    if not places or len(order) < 6:
+        return layout
+    rows = np.vstack([np.array(numbers)[order].T, np.zeros(len(order))])
+    codes = {place: np.array([row[place] for row in first_rows])[order] for place in (guessed, *places)}
+    own = _split(rows, codes, (guessed,))
+    single_rows = own.parts.max() + 1 == len(order)
+    # In a busy file, the first rows may all have ids of their own. Only shared times can tell then.
+    if _repeats(rows[0]) < 0.1 if single_rows else own.repeats > 0.02:
+        return layout
+    del codes[guessed]
+    best = [one for one, sure in _fitting(rows, codes, set()) if sure and len(one.places) == 1]
+    if not best or not 3 * best[0].step < own.step:
+        return layout
+    _say_chosen([layout.headers[best[0].places[0]]], "sample", log)
+    return replace(layout, assigned=tuple((layout.roles | {"sample": best[0].places[0]}).items()))
+
+
+def _say_chosen(headers: Sequence[str], role: str, log: ImportLog) -> None:
+    text = f"Movers are told apart by {listed(headers)}, within whose values the tracks are continuous."
+    log.note("id_by_content", text, ChooseColumn(role, advice="For another column, {flag}."))
+
+
 def _candidates(group: LayoutGroup) -> list[int]:
     """Columns of words or whole numbers, those with a header like an id's first."""
     headers, found = group.layout.headers, []
+    crowded = len({row[group.layout.numeric[0]] for row in group.first_rows}) < len(group.first_rows)
     for place in spare_columns(group.layout):
         cells = [cell for row in group.first_rows if (cell := clean_name(row[place]))]
         plain = all(_WHOLE.fullmatch(cell) or not is_number(cell) for cell in cells)
         # In the first rows, a crowd's ids may all differ. Those of a row counter do too, one by one.
-        counter = cells == [str(n) for n in range(len(cells))] and place == 0
+        counter = cells == [str(n) for n in range(len(cells))] and place == 0 and not crowded
         if (
             2 * len(cells) > len(group.first_rows)
             and plain

@@ -162,12 +162,14 @@ class Reading:
             return scan(layout, blocks, (), {}, ImportLog(), progress).series
 
         log, as_pairs = self.log, KIND.read(self.source.settings) == "pairs"
-        before = Counter(log.removed), len(log.skipped), len(log.bad_cells)
-        group, scanned = read(layout, log)
         settled = "member" in layout.roles or ("sample" in self.source.columns and not as_pairs)
         known = layout.format is not PLAIN and "sample" in layout.roles
         if layout.revision == 1 or not layout.moving or layout.points or settled or known:
-            return group, scanned
+            return read(layout, log)
+        if "sample" in layout.roles and "sample" not in self.source.columns:
+            layout = identity.better_id(layout, first_rows, log)
+        before = Counter(log.removed), len(log.skipped), len(log.bad_cells)
+        group, scanned = read(layout, log)
         if not (parted := identity.with_ids(group, scanned.series, try_out, as_pairs, log)):
             if (
                 not (self.in_folder or "sample" in layout.roles)

@@ -8,6 +8,7 @@ from pathlib import Path
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
+from klgui.core.text import listed
 from klgui.data.dataset import DataSource
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
@@ -95,6 +96,7 @@ def open_all(
     # An archive of series may hold each part in several formats.
     firsts = {one.table.path.with_suffix(""): one for one in reversed(kept) if one.layout.format.has_parts}
     kept = [one for one in kept if firsts.get(one.table.path.with_suffix(""), one) is one] if firsts else kept
+    _warn_of_doubles(kept, log)
     for one in kept:
         note_reading(one.table, log)
     readable_paths, kept_paths = ({one.table.path for one in some} for some in (opened, kept))
@@ -107,6 +109,24 @@ def open_all(
         if path in readable_paths and path not in kept_paths:
             log.skip(shown_name(path, root), "its columns are not of the kind that the other tables have")
     return kept
+
+
+def _warn_of_doubles(kept: Sequence[Opened], log: ImportLog) -> None:
+    """Two kinds of object of the same images, or two sensors of one recording, would count twice."""
+    by_folder: dict[Path, list[Opened]] = {}
+    for one in kept:
+        by_folder.setdefault(one.table.path.parent, []).append(one)
+    for first, *others in by_folder.values():
+        form = first.layout.format
+        if (
+            others
+            and (form.one_a_folder or form.own_folders(first.table.path) == 1)
+            and not first.layout.moving
+        ):
+            names = listed((one.table.name for one in (first, *others)), 3)
+            text = f"If {names} are of the same images or recording, each counts several times. Keep one."
+            log.warn("same_recording", text)
+            return
 
 
 def _about_exports(files: Sequence[Path]) -> set[Path]:

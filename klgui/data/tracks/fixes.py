@@ -5,13 +5,14 @@ import numpy as np
 NO_FIX, LONE_JUMP = "no fix", "a lone jump out and back"
 
 _TIMES_FASTER = 10
+_TIME_FOR_A_TRIP = 600  # seconds
 _LONGEST_RUN = 2  # rows that a jump may last
 
 
 def no_fix(time: np.ndarray, plane: np.ndarray, geographic: bool) -> np.ndarray | None:
     """The rows at 0, 0 or -1, -1, where the mover cannot have been there. `plane` is (2, rows)."""
     same = plane[0] == plane[1]
-    if not same.any():
+    if not np.count_nonzero(same):
         return None
     marked = same & ((plane[0] == 0) | (plane[0] == -1))
     if not marked.any() or (~marked).sum() < 2:
@@ -34,8 +35,10 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
     if len(time) < 6:
         return None
     moves = position[:, 1:] - position[:, :-1]
-    squares = np.einsum("ij,ij->j", moves, moves)
-    if np.count_nonzero(squares * _TIMES_FASTER**2 < squares.max()) < len(squares) / 2:
+    moves *= moves
+    squares = moves[0] + moves[1] + moves[2] if len(moves) > 2 else moves[0] + moves[1]
+    # Most tracks leave here, since no step is ten times their median one.
+    if np.count_nonzero(squares < squares[squares.argmax()] / _TIMES_FASTER**2) < len(squares) / 2:
         return None
     lengths, turns = np.sqrt(squares), []
     others = np.ones(len(lengths), bool)
@@ -48,9 +51,10 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
         turns.append((run, out))
     if others.all() or not others.any():
         return None
-    if (~others).sum() > max(6, 0.1 * len(others)):
+    steps = np.diff(time)
+    if (~others).sum() > max(6, 0.1 * len(others)) and np.median(steps[~others]) > _TIME_FOR_A_TRIP:
         others[:] = True  # so many trips out and back are a habit, as of a bird that leaves its nest
-    speeds = lengths / np.diff(time)
+    speeds = lengths / steps
     far, fast = (_TIMES_FASTER * np.quantile(values[others], 0.95) for values in (lengths, speeds))
     wrong = np.zeros(len(time), bool)
     for run, out in turns:

@@ -114,6 +114,12 @@ MOVERS = {
     "same times.csv": (table("t,mood,wer,x,y\n", spots(lambda i, w, x, y: (i, i // 7, w, x, y))), 3),
     "in turns.csv": (table("t,boat,x,y\n", spots(lambda i, w, x, y: (i + w / 2, f"b{w}", x, y))), 3),
     "arenas.csv": (table("t,arena,id,x,y\n", spots(lambda i, w, x, y: (i, w, 0, x, y))), 3),
+    "spot ids.csv": (table("id,t,wer,x,y\n", spots(lambda i, w, x, y: (2 * i + w, i, w, x, y))), 3),
+    "ranks.csv": (table("object,t,wer,x,y\n", spots(lambda i, w, x, y: ((i + w) % 2, i, w, x, y))), 3),
+    "named boxes.csv": (
+        table("frame,id,bb_left,bb_top,bb_width,bb_height\n", spots(lambda i, w, x, y: (i, w, x, y, 4, 4))),
+        3,
+    ),
     "one by one.csv": (
         table("t,wer,x,y\n", [(i, w, 3 * i, 50 * w) for w in (1, 2) for i in range(200)]),
         3,
@@ -202,9 +208,9 @@ def test_tcx_and_geolife(tmp_path, write, read, speeds):
     ("wrong", "cause"), [((0, 0), "no fix"), ((-1, -1), "no fix"), ((900, 40), "a lone jump out and back")]
 )
 def test_bad_fixes(wrong, cause, write, read, speeds):
-    rows = [("a", i, *(wrong if i in (4, 11) else (200 + i, 300))) for i in FRAMES]
+    rows = [("a", i, *(wrong if i in (4, 8, 11, 16) else (200 + i, 300))) for i in FRAMES]
     path = write("t.csv", table("id,t,x,y\n", rows))
-    assert (speeds(read(path)), read(path).removed) == ({"a": 1}, {cause: 2})
+    assert (speeds(read(path)), read(path).removed) == ({"a": 1}, {cause: 4})
     assert speeds(read(path, bad_fixes="keep")) == speeds(read(path, reading=1)) != {"a": 1}
 
 
@@ -213,7 +219,7 @@ def test_clean_tracks_lose_nothing(write, read):
     paths = [random.normal(size=(300, 2)).cumsum(axis=0) for _ in range(20)]
     paths.append(np.array([(max(i - 9, 0), 0) for i in FRAMES]))  # waits at 0, 0
     paths.append(np.array([(900 * (i % 5 == 2) + i % 2, 5) for i in range(40)]))  # trips from a nest
-    rows = [(n, i, *place) for n, path in enumerate(paths) for i, place in enumerate(path)]
+    rows = [(n, 3600 * i, *place) for n, path in enumerate(paths) for i, place in enumerate(path)]
     assert read(write("t.csv", table("id,t,x,y\n", rows))).removed == {}
 
 
@@ -319,6 +325,20 @@ def test_an_image_is_a_bag_of_cells(write, read):
         write("Cells.csv", table("ImageNumber,ObjectNumber,Metadata_Site,Parent_Nuclei,Area,class\n", rows))
     )
     assert (dataset.counts(), [d.name for d in dataset.measured]) == ({"a": 2, "b": 2}, ["Area"])
+
+
+def test_cells_numbered_anew_in_each_image(write, read):
+    rows = [(i // 5, i % 5, 200 + i % 3) for i in FRAMES]
+    dataset = read(write("t.csv", table("image,cell,area\n", rows)))
+    assert (len(dataset.samples), [d.name for d in dataset.measured]) == (4, ["area"])
+
+
+def test_two_kinds_of_object_draw_a_warning(tmp_path, write, read):
+    text = table("ImageNumber,ObjectNumber,Area\n", [(i // 5, i % 5, 200 + i % 3) for i in FRAMES])
+    write("d/a/Cells.csv", text)
+    assert "same_recording" not in codes(read(tmp_path / "d"))
+    write("d/a/Nuclei.csv", text)
+    assert "same_recording" in codes(read(tmp_path / "d"))
 
 
 def test_numbers_with_signs(write, read):

@@ -12,7 +12,7 @@ from klgui.data.tables.formats.geolife import GeoLife
 from klgui.data.tables.formats.gpx import Gpx
 from klgui.data.tables.formats.imagej import ManualTracking, MTrackJ
 from klgui.data.tables.formats.imaris import Imaris
-from klgui.data.tables.formats.mot import Mot, MotTruth
+from klgui.data.tables.formats.mot import Mot, MotNamed, MotTruth
 from klgui.data.tables.formats.movebank import Movebank
 from klgui.data.tables.formats.petrack import PeTrack
 from klgui.data.tables.formats.series import Ts, Ucr
@@ -25,7 +25,7 @@ DEEPLABCUT = DeepLabCut()
 CONVERTED = (Gpx(), Tcx(), GeoLife(), TrackMateXml(), Ts(), Ucr())
 # The first that matches wins.
 _TABLES = (
-    *(Eth(), Atc(), Imaris(), TrackMate(), Movebank(), Mot(), MotTruth(), Sleap(), Ais()),
+    *(Eth(), Atc(), Imaris(), TrackMate(), Movebank(), Mot(), MotTruth(), MotNamed(), Sleap(), Ais()),
     *(ManualTracking(), MTrackJ(), PeTrack(), CellProfiler()),
 )
 

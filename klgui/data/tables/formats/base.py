@@ -10,6 +10,8 @@ import numpy as np
 
 from klgui.core.errors import KlguiError
 
+_SENSORS = ("Accelerometer", "Gyroscope", "Gravity", "Magnetometer", "TotalAcceleration", "Location.")
+
 
 class Format:
     """An ordinary table. An adapter overrides what its tool does differently."""
@@ -29,6 +31,7 @@ class Format:
     boxes = False  # x and y are the corner of a box, whose width and height follow them
     divides = False  # the daughters of a cell keep its id
     asks_class = False  # several of its columns could be the class, so none is taken unasked
+    one_a_folder = False  # further tables in its folder are mostly of the same samples
     has_parts = False  # a file's name ends in TRAIN or TEST
 
     def matches(self, file_name: str, headers: Sequence[str], first_row: Sequence[str]) -> bool:
@@ -67,12 +70,13 @@ class Format:
 
     def own_folders(self, path: Path) -> int:
         """How many of the folders above the file the tool made. They are no classes."""
-        return _is_phone_export(path.parent)
+        return _is_phone_export(path)
 
 
-def _is_phone_export(folder: Path) -> bool:
-    """phyphox gives each recording a folder, with `meta` in it."""
-    return os.path.isfile(f"{folder}/meta/device.csv")  # noqa: PTH113  Asked for every table, so kept quick.
+def _is_phone_export(path: Path) -> bool:
+    """phyphox and Sensor Logger give each recording a folder, with a file about the phone in it."""
+    about = "Metadata.csv" if path.name.startswith(_SENSORS) else "meta/device.csv"
+    return any(os.path.isfile(f"{path.parent}/{name}") for name in {about, "meta/device.csv"})  # noqa: PTH113  Asked for every table, so kept quick.
 
 
 def xml_root(file: IO[bytes], name: str, kind: str) -> ElementTree.Element:

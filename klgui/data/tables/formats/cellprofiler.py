@@ -14,6 +14,7 @@ _NO_MEASUREMENT = re.compile(
 
 class CellProfiler(Format):
     roles: ClassVar = {"sample": ("imagenumber",)}
+    one_a_folder = True
     ignored = ("ObjectNumber", "Number_Object_Number")
 
     def matches(self, file_name: str, headers: Sequence[str], first_row: Sequence[str]) -> bool:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from klgui.data.tables.cells import is_number, whole_number
 from klgui.data.tables.formats.base import Format, first_bytes
+from klgui.data.tables.roles import word
 
 _BOX = (("frame", ""), ("id", ""), ("left", "px"), ("top", "px"), ("box width", "px"), ("box height", "px"))
 
@@ -59,3 +61,14 @@ class MotTruth(Mot):
 
     def flagged(self, cells: Mapping[str, str], revision: int) -> str:
         return f"TRY_CAST({cells['considered']} AS DOUBLE) = 0"
+
+
+class MotNamed(Mot):
+    """The same columns under the challenge's own names."""
+
+    columns = ()
+    ignored = ()
+    units: ClassVar = {"x": "px"}
+
+    def matches(self, file_name: str, headers: Sequence[str], first_row: Sequence[str]) -> bool:
+        return [word(header) for header in headers[2:6]] == ["bbleft", "bbtop", "bbwidth", "bbheight"]
