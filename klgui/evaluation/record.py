@@ -66,6 +66,3 @@ def _stage(result: RunResult, place: int) -> dict[str, Any]:
         **_matrix(result.stage(place)),
         "detail": {"rows": detail.rows, "confusion": detail.counts.tolist()},
     }
-
-
-view_shares = RunResult.view_shares  # former name

@@ -17,7 +17,6 @@ from klgui.evaluation.coverage import calibration_error, coverage_curve
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import methods_for
 from klgui.evaluation.planning import estimate_seconds
-from klgui.evaluation.record import view_shares
 from klgui.evaluation.run import Trial, run
 from klgui.features.loading import open_data
 from klgui.features.occlusion import Occluded
@@ -210,7 +209,7 @@ def test_a_job_too_large_for_memory_is_refused_before_it_starts(monkeypatch):
 
 def test_auto_finds_the_telling_dimension_and_is_calibrated():
     result = evaluated(blobs(100, {"a": (0, 0), "b": (0, 0.25)}), "auto", "kfold:3")
-    shares, curve = view_shares(result), coverage_curve(result)
+    shares, curve = result.view_shares(), coverage_curve(result)
     assert shares["d1"] > shares["d0"] and sum(shares.values()) == pytest.approx(1)
     assert calibration_error(result) < 0.1
     assert curve.at(0) == (1, pytest.approx(result.accuracy))
@@ -248,7 +247,7 @@ def test_tuning_on_whole_groups_is_not_sure_of_labels_that_only_name_subjects(me
 
 def test_auto_leaves_out_windows_on_tiny_images(tmp_path):
     result = evaluated(stripes(tmp_path, side=8), "auto")
-    assert (set(view_shares(result)), result.accuracy) == ({"Mix of colours", "The whole picture"}, 1)
+    assert (set(result.view_shares()), result.accuracy) == ({"Mix of colours", "The whole picture"}, 1)
 
 
 def test_on_all_the_digits_a_bag_of_pixels_fails_and_the_whole_image_does_not():

@@ -20,6 +20,3 @@ def tuned_sentences(result: RunResult, stage: int | None = None) -> list[str]:
             usual = f"{usual} in {times} of {len(values)} fits"
         sentences.append(f"{titles.get(key, key.capitalize())}: {usual}.")
     return sentences
-
-
-view_shares = RunResult.view_shares  # former name

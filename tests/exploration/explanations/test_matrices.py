@@ -9,7 +9,7 @@ from klgui.core.diagnostics import warning
 from klgui.exploration.explanations.leaderboard import headline, leaderboard_rows, percent
 from klgui.exploration.explanations.matrices import Matrix, confusion_order, matrices_of
 from klgui.exploration.explanations.picks import behind, disagreements
-from klgui.exploration.explanations.tuning import tuned_sentences, view_shares
+from klgui.exploration.explanations.tuning import tuned_sentences
 
 
 @pytest.fixture(scope="module")
@@ -113,5 +113,5 @@ def test_a_rate_is_never_rounded_to_none_or_all():
 def test_what_was_tuned_is_summed_up_over_splits(staged):
     tuned = (({"C": 1.0, "views": {"Colour": 1.0}},), ({"C": 10.0, "views": {"Colour": 0.5, "Shape": 0.5}},))
     result = replace(staged, tuned=tuned)
-    assert view_shares(result) == {"Colour": 0.75, "Shape": 0.25}
+    assert result.view_shares() == {"Colour": 0.75, "Shape": 0.25}
     assert tuned_sentences(result) == ["Penalty (C): 1 to 10, most often 1."]
