@@ -108,3 +108,15 @@ def test_included_data_travels_in_one_file(form, tmp_path):
         assert back.included and (back.missing, back.changes) == ({}, {})
         assert (back.dataset.name, back.dataset.digest) == (dataset.name, dataset.digest)
         saved(path, back.dataset, back.runs, include=True)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_included_photos_keep_their_sheet_whether_or_not_it_was_named(named, tmp_path):
+    folder = write_images(tmp_path / "photos", labelled=False)
+    rows = (f"{file.name},{'ab'[n % 2]},s{n // 2}" for n, file in enumerate(sorted(folder.iterdir())))
+    (folder / "sheet.csv").write_text("\n".join(["filename,species,specimen", *rows]))
+    dataset = opened(folder, settings={"label_table": "sheet.csv"} if named else {})
+    path = saved(tmp_path / "a.klgui", dataset, [finished(dataset)], include=True)
+    shutil.rmtree(folder)
+    back = reopened(path)
+    assert (back.missing, back.changes, back.dataset.labelling) == ({}, {}, dataset.labelling)

@@ -104,7 +104,8 @@ def restore(
 
 def _candidates(source: DataSource, place: DataLocation, project: Path, unpacked: Path) -> list[DataSource]:
     if place.included:
-        table = {LABEL_TABLE.key: str(unpacked / place.label_table)} if place.label_table else {}
+        sheet = place.label_table if LABEL_TABLE.key in source.settings else None
+        table = {LABEL_TABLE.key: str(unpacked / sheet)} if sheet else {}
         location = str(unpacked / place.included)
         return [msgspec.structs.replace(source, location=location, settings=source.settings | table)]
     beside = os.path.normpath(project.absolute().parent / (place.relative or ""))

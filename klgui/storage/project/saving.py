@@ -30,12 +30,16 @@ def save_project(
     progress: Progress,
 ) -> None:
     """`view` is the window's own, and holds plain JSON values."""
-    located = {data.source.location: data for data in _datasets(dataset, runs)}
-    places, files = {}, dict[str, Path]()
-    for count, (location, data) in enumerate(located.items()):
+    places, files = dict[str, DataLocation](), dict[str, Path]()
+    folders: dict[str, str] = {}
+    # One location may have been read in several ways, each with a sheet or sidecars of its own.
+    readings = {(data.source.location, data.files, data.sheet): data for data in _datasets(dataset, runs)}
+    for (location, _, _), data in readings.items():
         if not location.startswith(PREFIX):
-            included = _include(data, f"data/{count}", files, progress) if include_data else ()
-            places[location] = DataLocation(_relative(location, path), *included)
+            folder = folders.setdefault(location, f"data/{len(folders)}")
+            included, sheet = _include(data, folder, files, progress) if include_data else (None, None)
+            earlier = places.get(location, DataLocation()).label_table
+            places[location] = DataLocation(_relative(location, path), included, earlier or sheet)
     _check_size(files)
     codec.save(
         path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files
