@@ -41,6 +41,11 @@ def _from_version_1(content: Record, arrays: list[np.ndarray]) -> Record:
     return content
 
 
+def _from_version_2(content: Record, arrays: list[np.ndarray]) -> Record:
+    """Version 3 only adds tags, and fields whose defaults give the old behaviour."""
+    return content
+
+
 def _add_labelling(owner: Record, learned: list[list[str]]) -> None:
     """A learned group was known by its name, or by its members in the window's state."""
     tree = owner.pop("tree")
@@ -96,4 +101,4 @@ def _diagnostic(severity: str, text: str) -> Record:
 
 
 # The step at place n takes version n + 1 to the next.
-_STEPS: list[Callable[[Record, list[np.ndarray]], Record]] = [_from_version_1]
+_STEPS: list[Callable[[Record, list[np.ndarray]], Record]] = [_from_version_1, _from_version_2]
