@@ -43,7 +43,7 @@ def reference(dataset: Dataset) -> None:
         return np.stack([tokens[:, 0], tokens[:, 1:].mean(1)], axis=1)
 
     def ours() -> np.ndarray:
-        blocks = parallel.blocks(len(images), 16)
+        blocks = parallel.blocks(len(images), 4)
         return np.vstack(
             parallel.parallel_map(lambda block: network.embed(images[block]), blocks, Progress())
         )

@@ -19,7 +19,7 @@ from klgui.features.pixels import decoded
 from klgui.features.pretrained import weights
 from klgui.features.pretrained.network import WIDTH, load_network, prepared
 
-_TOGETHER = 16  # images in one pass, for products large enough to run at full speed
+_TOGETHER = 4  # images in one pass, for products large enough to run at full speed
 _SAVED_EVERY = 1024  # images, so that a cancelled run loses little
 
 

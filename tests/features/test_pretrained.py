@@ -1,7 +1,10 @@
 """With the real weights. Where they cannot be had, these skip."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import huggingface_hub
 import numpy as np
@@ -43,6 +46,13 @@ def nothing_downloaded(monkeypatch):
 def test_it_gives_what_the_reference_implementation_gives(file):
     tokens = load_network(file).embed(np.array([prepared(pattern()), prepared(255 - pattern())]))
     np.testing.assert_allclose(tokens[0, :, :6], REFERENCE, atol=0.02)
+
+
+def test_the_runtime_keeps_no_record_for_its_maker(file, tmp_path):
+    code = f"from klgui.features.pretrained.network import *; load_network({str(file)!r})"
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert not list(tmp_path.rglob("deviceid"))
 
 
 def test_embeddings_are_cached_by_content(file, tmp_path, monkeypatch):
