@@ -217,7 +217,7 @@ def run(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
 def scroll(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     window.commands.open(DataSource(arguments.folder))
     settle(window)
-    gallery = window.page("data").gallery
+    gallery = window.page("data").view("gallery").gallery
     bar, sizes = gallery.verticalScrollBar(), []
     for place in range(0, bar.maximum() + bar.pageStep(), bar.pageStep()):
         bar.setValue(place)

@@ -177,7 +177,7 @@ def test_the_plan_follows_a_group_that_is_picked_later(window, drop, study, mous
 def test_every_page_bears_data_with_no_class_yet(window, drop, study, mouse):
     drop(with_unknown_headers(study))
     assert window.page("data").heading.finding.text() == "49 images, with no class yet"
-    assert len(window.page("data").gallery.indices) == 49
+    assert len(window.page("data").view("gallery").gallery.indices) == 49
     for step in ("explore", "results", "classify"):
         mouse(window.top_bar.steps[step])
     classify = window.page("classify")
@@ -195,16 +195,19 @@ def test_a_filter_narrows_the_samples_until_it_is_removed(prepared, mouse):
     for row in (1, 3):
         mouse(values.viewport(), values.visualItemRect(values.item(row)).center())
     filters.values.hide()
-    assert prepared.state.dataset.labelling.where == {"day": ("2", "10")} and len(page.gallery.indices) == 24
+    assert (
+        prepared.state.dataset.labelling.where == {"day": ("2", "10")}
+        and len(page.view("gallery").gallery.indices) == 24
+    )
     assert "25 are filtered out" in page.heading.subline.text()
     mouse(filters.remove_buttons["day"])
-    assert len(page.gallery.indices) == 49
+    assert len(page.view("gallery").gallery.indices) == 49
 
 
 def test_the_table_sorts_by_any_column_and_lists_the_unlabelled(prepared, mouse):
     page = prepared.page("data")
     mouse(page.shown.buttons["table"])
-    model, header = page.table.content, page.table.horizontalHeader()
+    model, header = page.view("table").table.content, page.view("table").table.horizontalHeader()
     titles = [column.title for column in model.columns]
     assert titles[:5] == ["Sample", "species (class)", "specimen", "day", "treatment"] and len(titles) == 8
 

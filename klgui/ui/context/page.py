@@ -9,8 +9,6 @@ from klgui.ui.context.state import Side
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
 
-NO_LABEL = "\0"  # in place of a class's name, for the samples that have none
-
 
 class Page(QWidget):
     """Fill `body` and `side`, connect the signals that matter to `invalidate`, and draw in `refresh`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from klgui.evaluation.experiment import Experiment
     from klgui.ui.context.sweeps import SweepRecord
 
+NO_LABEL = "\0"  # in place of a class's name, for the samples that have none
+
 
 @dataclass(frozen=True)
 class Side:
@@ -37,6 +39,8 @@ class State(QObject):
     data_replaced = Signal()  # other samples; the runs are gone
     dataset_changed = Signal()  # other samples, or another labelling
     sides_changed = Signal()
+    selection_changed = Signal()
+    shown_changed = Signal()  # another `shown_class`
     runs_changed = Signal()  # also when a run becomes outdated, or current again
     settings_replaced = Signal()  # by other data or a project: `settings`, `experiment` and `sweeps`
     experiment_changed = Signal()
@@ -47,6 +51,8 @@ class State(QObject):
         self.dataset: Dataset | None = None
         self.a: Side | None = None
         self.b: Side | None = None
+        self.selection = np.empty(0, np.intp)  # indices of samples, ascending
+        self.shown_class = ""  # what the views of the data list: a name in the tree, NO_LABEL, or all
         self.runs: tuple[FinishedRun, ...] = ()
         self.settings = PageSettings()
         self.experiment: Experiment | None = None  # None until the user has seen the Classify page
@@ -63,6 +69,7 @@ class State(QObject):
         self._undo, self._redo = [], []
         units.follow(dataset.units if dataset else {})
         self.a, self.b = self._valid_sides(None, None)
+        self.selection, self.shown_class = np.empty(0, np.intp), ""
         self.data_replaced.emit()
         self.settings_replaced.emit()
         self.dataset_changed.emit()
@@ -128,6 +135,27 @@ class State(QObject):
     def redo(self) -> None:
         if self._redo:
             self._move_to(self._labelled(self._redo.pop()), self._undo)
+
+    def select(self, indices: Iterable[int]) -> None:
+        chosen = np.unique(np.fromiter(indices, np.intp))
+        if not np.array_equal(chosen, self.selection):
+            self.selection = chosen
+            self.selection_changed.emit()
+
+    def show_class(self, name: str) -> None:
+        """What is no longer listed leaves the selection, so that no edit reaches it unseen."""
+        if name != self.shown_class:
+            self.shown_class = name
+            self.shown_changed.emit()
+            self.select(np.intersect1d(self.selection, self.shown()))
+
+    def shown(self) -> np.ndarray:
+        """The indices of the samples that the views of the data list, ascending."""
+        dataset, name = self.dataset, self.shown_class
+        assert dataset
+        labelled = np.empty(0, np.intp) if name == NO_LABEL else dataset.members(name)
+        unlabelled = [not (s.label or s.excluded) for s in dataset.samples] if name in ("", NO_LABEL) else []
+        return np.union1d(labelled, np.flatnonzero(unlabelled))
 
     def set_sides(self, a: Side | None = None, b: Side | None = None) -> None:
         """Choose A, B or both. Giving one side the other's value swaps them."""
@@ -200,6 +228,10 @@ class State(QObject):
         self.dataset = new
         self.runs = self._under_present_names(self.runs)
         self.a, self.b = self._valid_sides(*(_followed(side, old, new) for side in sides))
+        if not (new.unlabelled if self.shown_class == NO_LABEL else new.tree.path(self.shown_class)):
+            self.shown_class = ""
+        if len(self.selection):
+            self.select(np.intersect1d(self.selection, self.shown()))
         self.dataset_changed.emit()
         if sides != (self.a, self.b):
             self.sides_changed.emit()

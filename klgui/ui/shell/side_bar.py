@@ -5,7 +5,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.page import NO_LABEL, Page
+from klgui.ui.context.page import Page
+from klgui.ui.context.state import NO_LABEL
 from klgui.ui.shell.class_panel import ClassPanel
 from klgui.ui.shell.field_pickers import FieldPickers
 from klgui.ui.shell.filter_panel import FilterPanel

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QColor,
     QHelpEvent,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -24,6 +25,7 @@ from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.thumbnails import Thumbnails
 
 _GAP = 6
+_Keys = Qt.KeyboardModifier
 
 
 class Gallery(QAbstractScrollArea):
@@ -31,8 +33,10 @@ class Gallery(QAbstractScrollArea):
 
     selected = Signal(int)  # by a click or the arrow keys
     activated = Signal(int)  # by a double click or Enter
+    marked = Signal(object)  # the indices of all that the user has selected
 
-    def __init__(self, jobs: Jobs, tile: int = 104, empty: str = "No samples") -> None:
+    def __init__(self, jobs: Jobs, tile: int = 104, empty: str = "No samples", several: bool = False) -> None:
+        """With `several`, Ctrl and Shift extend the selection."""
         super().__init__()
         self.setAccessibleName("Samples")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -40,7 +44,9 @@ class Gallery(QAbstractScrollArea):
         self.viewport().setAutoFillBackground(False)
         self.empty_text = empty
         self.indices = np.empty(0, np.intp)
-        self._tile, self._place = tile, -1
+        self._tile, self._place, self._several = tile, -1, several
+        self._marked: set[int] = set()
+        self._anchor = 0  # the place from which Shift selects
         self._dataset: Dataset | None = None
         self._leaves: dict[str, ClassTree] = {}
         self._caption: Callable[[int], str] | None = None
@@ -55,13 +61,16 @@ class Gallery(QAbstractScrollArea):
         caption: Callable[[int], str] | None = None,
     ) -> None:
         """Show these samples in this order, each over its `caption(index)` or else its class."""
+        old = self.indices
         self._dataset, self._caption, self._place = dataset, caption, -1
-        self.indices = np.fromiter(indices, np.intp)
+        self.indices, self._marked, self._anchor = np.fromiter(indices, np.intp), set(), 0
         leaves = dataset.tree.leaves() if dataset else []
         self._leaves = {label: leaf for leaf in leaves for label in leaf.labels}
         if dataset is None:
             self._thumbnails.clear()
-        self.verticalScrollBar().setValue(0)
+        # Whoever works through the samples keeps their place when a few of them go.
+        if not self._several or 2 * np.isin(old, self.indices).sum() <= len(old):
+            self.verticalScrollBar().setValue(0)
         self._lay_out()
 
     def current(self) -> int | None:
@@ -71,6 +80,16 @@ class Gallery(QAbstractScrollArea):
         """As if the user had clicked that sample."""
         for place in np.flatnonzero(self.indices == index)[:1]:
             self._choose(int(place))
+
+    def mark(self, indices: np.ndarray) -> None:
+        """Show these as selected, with no signal."""
+        if (marked := set(indices.tolist())) != self._marked:
+            places = np.flatnonzero(np.isin(self.indices, indices))
+            self._marked, self._place = marked, int(places[0]) if len(places) else -1
+            self._anchor = max(self._place, 0)
+            if len(places):
+                self._reveal(self._place)
+            self.viewport().update()
 
     def tile_box(self, place: int) -> QRectF:
         """Of the sample at that place in `indices`, in the viewport."""
@@ -101,7 +120,9 @@ class Gallery(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (place := self._place_at(event.position().toPoint())) is not None:
-            self._choose(place)
+            left = event.button() == Qt.MouseButton.LeftButton
+            if left or int(self.indices[place]) not in self._marked:
+                self._choose(place, event.modifiers())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (place := self._place_at(event.position().toPoint())) is not None:
@@ -111,7 +132,11 @@ class Gallery(QAbstractScrollArea):
         columns, key = self._grid()[0], Qt.Key(event.key())
         moves = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -columns, Qt.Key.Key_Down: columns}
         if key in moves and len(self.indices):
-            self._choose(min(max(self._place + moves[key], 0), len(self.indices) - 1))
+            self._choose(min(max(self._place + moves[key], 0), len(self.indices) - 1), event.modifiers())
+        elif self._several and (
+            event.matches(QKeySequence.StandardKey.SelectAll) or key == Qt.Key.Key_Escape
+        ):
+            self._set_marked(set() if key == Qt.Key.Key_Escape else set(self.indices.tolist()))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._place >= 0:
             self.activated.emit(self.current())
         else:
@@ -146,13 +171,27 @@ class Gallery(QAbstractScrollArea):
         place = (point.y() + self.verticalScrollBar().value()) // height * columns + int(point.x() / width)
         return place if 0 <= place < len(self.indices) else None
 
-    def _choose(self, place: int) -> None:
-        self._place = place
+    def _choose(self, place: int, keys: _Keys = _Keys.NoModifier) -> None:
+        self._place, index = place, int(self.indices[place])
+        self._reveal(place)
+        kept = self._marked if self._several and keys & _Keys.ControlModifier else set()
+        if self._several and keys & _Keys.ShiftModifier:
+            first, last = sorted((self._anchor, place))
+            self._set_marked(kept | set(self.indices[first : last + 1].tolist()))
+        else:
+            self._anchor = place
+            self._set_marked(kept ^ {index})
+        self.selected.emit(index)
+
+    def _set_marked(self, marked: set[int]) -> None:
+        self._marked = marked
+        self.viewport().update()
+        self.marked.emit(sorted(marked))
+
+    def _reveal(self, place: int) -> None:
         box, bar = self.tile_box(place), self.verticalScrollBar()
         beyond = min(box.top() - 1, max(box.bottom() + 1 - self.viewport().height(), 0))
         bar.setValue(bar.value() + round(beyond))
-        self.viewport().update()
-        self.selected.emit(self.current())
 
     def _caption_of(self, index: int) -> str:
         assert self._dataset
@@ -166,7 +205,7 @@ class Gallery(QAbstractScrollArea):
         colours, box, index = theme.colours, self.tile_box(place), int(self.indices[place])
         leaf = self._leaves.get(self._dataset.samples[index].label)
         colour = theme.class_colour(leaf.colour) if leaf else QColor(colours.muted)
-        painter.setPen(QPen(QColor(colours.accent), 2) if place == self._place else Qt.PenStyle.NoPen)
+        painter.setPen(QPen(QColor(colours.accent), 2) if index in self._marked else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.window))
         painter.drawRoundedRect(box, 6, 6)
         line = theme.px(20)

@@ -23,7 +23,10 @@ def test_a_clean_table_opens_with_no_dialog_and_is_described(window, drop, track
     assert page.heading.finding.text() == "24 tracks in 3 classes"
     speed = texts(page.facts)[texts(page.facts).index("Speed") + 1]
     assert speed == "2.5 ± 1.9 m/s"  # the mean and deviation of 0.5, 2 and 5
-    assert len({window.state.dataset.samples[index].label for index in page.gallery.indices[:3]}) == 3
+    assert (
+        len({window.state.dataset.samples[index].label for index in page.view("gallery").gallery.indices[:3]})
+        == 3
+    )
 
 
 def test_a_damaged_image_is_listed_with_its_reason(window, drop, image_folder, click):
@@ -32,8 +35,8 @@ def test_a_damaged_image_is_listed_with_its_reason(window, drop, image_folder, c
     page = window.page("data")
     assert "1 item was skipped" in page.heading.subline.text()
     click(page.facts.skipped_button)
-    [(source, reason)] = page.skipped.content.rows
-    assert page.skipped.isVisible() and source == "dark/torn.png" and reason
+    [(source, reason)] = page.view("skipped").table.content.rows
+    assert page.view("skipped").table.isVisible() and source == "dark/torn.png" and reason
 
 
 def test_a_click_in_the_tree_narrows_the_gallery_and_a_sample_can_become_a(
@@ -42,9 +45,11 @@ def test_a_click_in_the_tree_narrows_the_gallery_and_a_sample_can_become_a(
     drop(image_folder)
     page, tree = window.page("data"), window.side_bar.classes.tree
     click(tree.viewport(), tree.visualItemRect(tree.class_items["light"]).center())
-    assert page.gallery.indices.tolist() == [6, 7, 8, 9, 10, 11]
-    click(page.gallery.viewport(), page.gallery.tile_box(1).center().toPoint())
-    click(page.compare_button)
+    assert page.view("gallery").gallery.indices.tolist() == [6, 7, 8, 9, 10, 11]
+    click(
+        page.view("gallery").gallery.viewport(), page.view("gallery").gallery.tile_box(1).center().toPoint()
+    )
+    click(page.selection.compare_button)
     assert window.state.a == Side("light/1.png", 7) and window.navigator.step == "explore"
 
 
@@ -111,8 +116,10 @@ def test_an_image_with_five_channels_opens_full_size_and_every_page_shows_it(
             )
     drop(tmp_path)
     page = window.page("data")
-    click(page.gallery.viewport(), page.gallery.tile_box(0).center().toPoint())
-    click(page.view_button)
+    click(
+        page.view("gallery").gallery.viewport(), page.view("gallery").gallery.tile_box(0).center().toPoint()
+    )
+    click(page.selection.view_button)
     settle(window.jobs)
     viewer = window.findChild(SampleViewer)
     viewer.channel.setCurrentIndex(5)

@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
@@ -90,7 +98,8 @@ class SampleModel(QAbstractTableModel):
 class SampleTableView(PlainTable):
     """Signals carry a sample's index in its data set."""
 
-    selected = Signal(int)
+    marked = Signal(object)  # the indices of all that the user has selected
+    opened = Signal(int)
 
     def __init__(self) -> None:
         super().__init__("Table of samples")
@@ -102,8 +111,11 @@ class SampleTableView(PlainTable):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.selectionModel().currentRowChanged.connect(self._row_chosen)
+        self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self._marked, self._marking = np.empty(0, np.intp), False
+        self.selectionModel().selectionChanged.connect(self._rows_chosen)
+        self.content.modelReset.connect(self._select_marked)  # as after sorting
+        self.doubleClicked.connect(lambda cell: self.opened.emit(int(self.content.indices[cell.row()])))
 
     def set_samples(
         self, dataset: Dataset | None, indices: np.ndarray, summaries: SampleTable | None
@@ -122,13 +134,29 @@ class SampleTableView(PlainTable):
         self.sortByColumn(titles.index(sorted_by) if sorted_by in titles else -1, header.sortIndicatorOrder())
         self.fit()
 
-    def current(self) -> int | None:
-        row = self.currentIndex().row()
-        return int(self.content.indices[row]) if row >= 0 else None
+    def mark(self, indices: np.ndarray) -> None:
+        """Show these as selected, with no signal."""
+        if not np.array_equal(indices, self._marked):
+            self._marked = indices
+            for row in self._select_marked()[:1].tolist():
+                self.scrollTo(self.content.index(row, max(self.columnAt(0), 0)))
 
-    def _row_chosen(self) -> None:
-        if (index := self.current()) is not None:
-            self.selected.emit(index)
+    def _select_marked(self) -> np.ndarray:
+        model, selection = self.content, QItemSelection()
+        rows = np.flatnonzero(np.isin(model.indices, self._marked))
+        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
+            selection.select(model.index(int(run[0]), 0), model.index(int(run[-1]), len(model.columns) - 1))
+        self._marking = True
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._marking = False
+        return rows
+
+    def _rows_chosen(self) -> None:
+        if not self._marking:
+            ranges = self.selectionModel().selection()
+            runs = [self.content.indices[one.top() : one.bottom() + 1] for one in ranges]  # type: ignore[attr-defined]
+            self._marked = np.unique(np.concatenate([np.empty(0, np.intp), *runs]))
+            self.marked.emit(self._marked)
 
 
 def _columns(dataset: Dataset, summaries: SampleTable | None) -> list[Column]:

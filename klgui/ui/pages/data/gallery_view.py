@@ -1,0 +1,65 @@
+"""The samples as thumbnails."""
+
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from klgui.core.text import levels
+from klgui.data.dataset import Dataset
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.view import DataView
+from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.plot_export import PlotExporter
+
+_HINTS = {
+    "images": "",
+    "tracks": "Seen from above; a dot marks the start. ",
+    "pairs": "Seen from above; dots mark the start. ",
+    "table": "Each bar is the mean of one column. ",
+}
+
+
+class GalleryView(DataView):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.gallery = Gallery(self.jobs, several=True)
+        self.body.addWidget(self.gallery)
+        PlotExporter(self.gallery, "Samples", self._rows)
+        self.gallery.marked.connect(self.state.select)
+        self.gallery.activated.connect(self.opened)
+
+    def refresh(self) -> None:
+        dataset, name = self.state.dataset, self.state.shown_class
+        assert dataset
+        one_class = bool(name and dataset.tree.path(name)) and dataset.tree.find(name).is_leaf
+        indices = interleaved(dataset, self.state.shown())
+        self.gallery.set_samples(dataset, indices, partial(_short_name, dataset) if one_class else None)
+
+    def reset(self) -> None:
+        self.gallery.set_samples(None)
+
+    def show_selection(self, selection: np.ndarray) -> None:
+        self.gallery.mark(selection)
+
+    def hint(self, dataset: Dataset) -> str:
+        return _HINTS[dataset.kind] + "Click to select, with Ctrl or Shift for several."
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        assert self.state.dataset
+        samples = (self.state.dataset.samples[index] for index in sorted(self.gallery.indices))
+        return [("sample", "label", "group"), *((s.name, s.label, s.group or "") for s in samples)]
+
+
+def interleaved(dataset: Dataset, indices: np.ndarray) -> np.ndarray:
+    """The classes take turns, so that the first screen shows all of them. Unlabelled samples come last."""
+    labelled = np.array([bool(dataset.samples[index].label) for index in indices.tolist()], bool)
+    by_class = indices[labelled][np.argsort(dataset.targets[indices[labelled]], kind="stable")]
+    targets = dataset.targets[by_class]
+    turns = np.arange(len(targets)) - np.searchsorted(targets, targets)
+    return np.concatenate([by_class[np.argsort(turns, kind="stable")], indices[~labelled]])
+
+
+def _short_name(dataset: Dataset, index: int) -> str:
+    name = levels(dataset.samples[index].name)[-1]
+    return PurePosixPath(name).stem if dataset.kind == "images" else name

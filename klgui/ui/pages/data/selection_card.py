@@ -1,0 +1,75 @@
+"""What is selected, and what can be done with it."""
+
+from collections import Counter
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout
+
+from klgui.core.text import counted, listed
+from klgui.data.dataset import Dataset, Motion, Observations, Sample
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.state import Side
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+from klgui.ui.wording import duration
+
+
+class SelectionCard(Card):
+    """It takes no room while nothing is selected. `edits` is the row of buttons that act on the selection."""
+
+    opened = Signal(int)
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__()
+        self._context, self._state = context, context.state
+        self.details = Label("", "muted", wrap=True)
+        self.view_button = button("Open it large", lambda: self.opened.emit(self._first()), "link")
+        self.compare_button = button("Compare it with a class", self._compare, "link")
+        self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
+        self.edits = QHBoxLayout()
+        self.body.addWidget(self.details)
+        self.body.addLayout(self.edits)
+        for link in (self.view_button, self.compare_button):
+            self.body.addWidget(link, 0, Qt.AlignmentFlag.AlignLeft)
+        self.hide()
+        self._state.selection_changed.connect(self.refresh)
+        self._state.dataset_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        dataset, selection = self._state.dataset, self._state.selection
+        self.setVisible(bool(len(selection)))
+        if dataset is None or not len(selection):
+            return
+        samples = [dataset.samples[index] for index in selection.tolist()]
+        one = len(samples) == 1
+        self.set_title(samples[0].name if one else f"{len(samples):,} selected")
+        self.details.setText(_details(dataset, samples[0]) if one else _tally(dataset, samples))
+        self.view_button.setVisible(one and dataset.kind == "images")
+        self.compare_button.setVisible(one and bool(dataset.classes))
+
+    def _first(self) -> int:
+        return int(self._state.selection[0])
+
+    def _compare(self) -> None:
+        assert self._state.dataset
+        self._state.set_sides(a=Side(self._state.dataset.samples[self._first()].name, self._first()))
+        self._context.navigator.go("explore")
+
+
+def _details(dataset: Dataset, sample: Sample) -> str:
+    details = [f"Class {sample.label}" if sample.label else "No label"]
+    details += [f"{k} {v}" for k, v in sample.fields.items() if k != dataset.labelling.class_field][:8]
+    if isinstance(sample.content, Motion):
+        details.append(duration(sample.content.time[-1]))
+        if gaps := int(sample.content.piece[-1] - sample.content.piece[0]):
+            details.append(counted(gaps, "gap"))
+    elif isinstance(sample.content, Observations):
+        details.append(counted(len(sample.content.values), "row"))
+    return "  ·  ".join(details)
+
+
+def _tally(dataset: Dataset, samples: list[Sample]) -> str:
+    names = {label: leaf.name for leaf in dataset.tree.leaves() for label in leaf.labels}
+    counts = Counter(names.get(sample.label, "with no label") for sample in samples)
+    return listed((f"{count:,} {name}" for name, count in counts.most_common()), 4)

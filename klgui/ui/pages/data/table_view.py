@@ -1,0 +1,61 @@
+"""The samples as rows, with their fields and summary numbers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.sample_table import SampleTableView
+from klgui.ui.pages.data.view import DataView
+
+if TYPE_CHECKING:
+    from klgui.features.summaries import SampleTable
+
+_SUMMARIES = "sample-summaries"
+
+
+class TableView(DataView):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.table = SampleTableView()
+        self._summaries: SampleTable | None = None
+        self.body.addWidget(self.table)
+        self.table.marked.connect(self.state.select)
+        self.table.opened.connect(self.opened)
+
+    def refresh(self) -> None:
+        assert self.state.dataset
+        self.table.set_samples(self.state.dataset, self.state.shown(), self._summaries)
+        if self._summaries is None and not self.jobs.busy(_SUMMARIES):
+            self.jobs.start(_SUMMARIES, partial(summarise, self.state.dataset), self._summarised)
+
+    def reset(self) -> None:
+        self.jobs.cancel(_SUMMARIES)
+        self._summaries = None
+        self.table.set_samples(None, np.empty(0, np.intp), None)
+
+    def hidden(self) -> None:
+        if self.jobs.busy(_SUMMARIES):
+            self.jobs.cancel(_SUMMARIES)
+            self.invalidate()
+
+    def show_selection(self, selection: np.ndarray) -> None:
+        self.table.mark(selection)
+
+    def hint(self, dataset: Dataset) -> str:
+        return "Click a heading to sort by it."
+
+    def _summarised(self, summaries: SampleTable) -> None:
+        self._summaries = summaries
+        self.refresh()
+
+
+def summarise(dataset: Dataset, progress: Progress) -> SampleTable:
+    from klgui.features.summaries import SampleTable
+
+    return SampleTable.of(dataset, {}, progress)
