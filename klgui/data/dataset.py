@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -17,9 +17,13 @@ from klgui.core.diagnostics import Diagnostic, note, sentences
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings, Value
 from klgui.core.text import counted, listed, natural_key
+from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
+
+if TYPE_CHECKING:
+    from klgui.data.tracks.resampling import Recorded
 
 Kind = Literal["images", "tracks", "pairs", "table"]
 NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
@@ -79,6 +83,18 @@ class Motion:
     piece: np.ndarray  # (rows,) rises by one after each gap
     height: np.ndarray | None = None  # (rows, members) metres
     channels: np.ndarray | None = None  # (rows, members, channels), as named in `Dataset.measured`
+    globe: np.ndarray | None = None  # (rows, members, 3) from the Earth's centre, for longitude and latitude
+    recorded: Recorded | None = None  # the fixes that it was resampled from
+    offset: float = 0.0  # seconds from its recording's first row to its own
+
+    def rows(self, rows: slice) -> Motion:
+        """A stretch of it, whose time counts from 0 again."""
+        time, piece = self.time[rows], self.piece[rows]
+        height, channels, globe = (
+            a if a is None else a[rows] for a in (self.height, self.channels, self.globe)
+        )
+        whole = (self.step, time - time[0], self.position[rows], piece - piece[0], height, channels, globe)
+        return Motion(*whole, offset=self.offset + float(time[0]))
 
     @cached_property
     def digest(self) -> str:
@@ -90,6 +106,14 @@ class Motion:
 class Observations:
     values: np.ndarray  # (rows, dimensions); NaN where a cell is empty
     time: np.ndarray | None = None  # (rows,) seconds since the first row, where there is a time column
+    offset: float = 0.0  # seconds from its recording's first row to its own
+
+    def rows(self, rows: slice) -> Observations:
+        """A stretch of it, whose time counts from 0 again."""
+        if self.time is None:
+            return Observations(self.values[rows])
+        time = self.time[rows]
+        return Observations(self.values[rows], time - time[0], self.offset + float(time[0]))
 
     @cached_property
     def digest(self) -> str:
@@ -107,7 +131,12 @@ class Sample:
     _: KW_ONLY
     label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
     group: str | None = None  # subject, object or scene, for grouped splits
-    excluded: bool = False  # by name or by a filter
+    excluded: bool = False  # by name, by a filter or by cleaning
+    unedited: Picture | Motion | Observations | None = None  # where a trim or a dropped fix changed `content`
+
+    @property
+    def as_read(self) -> Picture | Motion | Observations:
+        return self.unedited or self.content
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -135,23 +164,45 @@ class Dataset:
     source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
 
     def with_labelling(self, labelling: Labelling) -> Dataset:
-        """The same contents under other labels, groups and exclusions, with the tree fitted to them."""
+        """The same samples under other labels, groups, exclusions and edits, with the tree fitted to them."""
         for name in (labelling.class_field, labelling.group_field, *labelling.where):
             if name and name not in self.fields:
                 raise self._no_field(name)
-        excluded = set(labelling.excluded)
+        excluded = {*labelling.excluded, *labelling.cleaning.left_out}
         labels = [labelling.label_of(sample.name, sample.fields) for sample in self.samples]
         samples, same = [], True
-        for old, label in zip(self.samples, labels, strict=True):
-            out = old.name in excluded or not labelling.passes(old.fields)
+        for old, label, content in zip(self.samples, labels, self.contents(labelling.cleaning), strict=True):
+            out = content is None or old.name in excluded or not labelling.passes(old.fields)
+            content = content or old.as_read
             label, group = "" if out else label, old.fields.get(labelling.group_field)
-            same = same and (label, group, out) == (old.label, old.group, old.excluded)
+            same = same and (label, group, out, content) == (old.label, old.group, old.excluded, old.content)
+            unedited = None if content is old.as_read else old.as_read
             samples.append(
-                Sample(old.name, old.content, old.fields, old.part, label=label, group=group, excluded=out)
+                Sample(
+                    old.name,
+                    content,
+                    old.fields,
+                    old.part,
+                    label=label,
+                    group=group,
+                    excluded=out,
+                    unedited=unedited,
+                )
             )
         tree = labelling.tree.fitted_to({sample.label for sample in samples} - {""}, set(labels) - {""})
         return replace(
             self, samples=self.samples if same else tuple(samples), labelling=labelling.with_tree(tree)
+        )
+
+    def contents(self, cleaning: Cleaning) -> Iterator[Picture | Motion | Observations | None]:
+        """Of each sample under a cleaning's trims and dropped fixes; None where too little is left."""
+        if not (any(cleaning.trim) or cleaning.trims or cleaning.dropped):
+            return (sample.as_read for sample in self.samples)
+        from klgui.data.editing import edited
+
+        return (
+            edited(sample.as_read, cleaning.trim_of(sample.name), cleaning.dropped.get(sample.name, ()))
+            for sample in self.samples
         )
 
     def with_default_labelling(self, labelling: Labelling | None = None) -> Dataset:
@@ -209,6 +260,10 @@ class Dataset:
             subject = counted(self.unlabelled, "sample has", "samples have")
             text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
             found.append(note("unlabelled", text))
+        if left_out := now.cleaning.left_out:
+            names = (f"{name} ({reason})" for name, reason in left_out.items())
+            text = f"Cleaning leaves out {counted(len(left_out), NOUNS[self.kind])}: {listed(names, 3)}."
+            found.append(note("left_out_by_cleaning", text))
         return (*found, *self._confounded())
 
     def _confounded(self) -> Iterator[Diagnostic]:
@@ -240,9 +295,12 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the source, and with a sample's name, label or group."""
+        """Changes with the source, with the cleaning, and with a sample's name, label or group."""
         origin = self.source_digest or [sample.content.digest for sample in self.samples]
-        return digest(origin, [(sample.name, sample.label, sample.group) for sample in self.samples])
+        cleaning = [self.labelling.cleaning] if self.labelling.cleaning else []
+        return digest(
+            origin, [(sample.name, sample.label, sample.group) for sample in self.samples], *cleaning
+        )
 
     @property
     def size_in_words(self) -> str:

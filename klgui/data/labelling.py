@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
+from klgui.data.cleaning import Cleaning
 from klgui.data.tree import ClassTree
 
 # Diagnostics about the class and the group that the data was opened with. Another choice makes them moot.
@@ -27,6 +28,7 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
     corrections: dict[str, str] = {}  # sample name -> the label that replaces the class field's
     excluded: tuple[str, ...] = ()  # sample names
     where: dict[str, tuple[str, ...]] = {}  # field -> the values to keep
+    cleaning: Cleaning = Cleaning()
 
     @classmethod
     def from_json(cls, text: str) -> Labelling:
@@ -53,6 +55,11 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         """None lifts the field's filter."""
         others = {name: kept for name, kept in self.where.items() if name != field}
         return replace(self, where=others if values is None else {**others, field: values})
+
+    def with_excluded(self, names: Iterable[str], excluded: bool = True) -> Labelling:
+        """Exclude these samples, or take them back in."""
+        now = {*self.excluded, *names} if excluded else {*self.excluded}.difference(names)
+        return replace(self, excluded=tuple(sorted(now)))
 
     def label_of(self, name: str, fields: Mapping[str, str]) -> str:
         return self.corrections.get(name, fields.get(self.class_field, ""))

@@ -4,6 +4,7 @@ A tag or a field is never renamed or removed, and a new field needs a default: o
 """
 
 from klgui.classifiers.model import Branching
+from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import DataSource, Dimension
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
@@ -16,6 +17,7 @@ COMMON: Table = {
     "dimension": Dimension,
     "class": ClassTree,
     "labelling": Labelling,
+    "cleaning": Cleaning,
     "description": RunDescription,
     "branching": Branching,
     "extractor": Extractor,

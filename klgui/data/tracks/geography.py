@@ -17,7 +17,7 @@ def on_globe(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
 
 def rolled_out(points: np.ndarray) -> np.ndarray:
     """(rows, members, 3) on the globe as (rows, members, 2) in metres, starting at 0 with north up."""
-    points = points / np.maximum(np.linalg.norm(points, axis=2, keepdims=True), 1e-300)
+    points = _unit(points)
     lead = points[:, 0]
     leaving, arriving = _towards(lead[:-1], lead[1:]), -_towards(lead[1:], lead[:-1])
     # North swings round along a great circle; carrying that angle along keeps a straight track straight.
@@ -26,6 +26,25 @@ def rolled_out(points: np.ndarray) -> np.ndarray:
     path = np.r_[0.0, np.cumsum(leaving * turn[:-1])]
     plane = path[:, None] + _towards(lead[:, None], points) * turn[:, None]
     return np.stack([plane.real, plane.imag], axis=2)
+
+
+def middle_of(points: np.ndarray) -> np.ndarray:
+    """The unit vector amid (points, 3) on the globe."""
+    mean = points.mean(axis=0)
+    return _unit(mean if np.linalg.norm(mean) > 1e-6 else points[0])
+
+
+def projected(points: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """(points, 3) on the globe as (points, 2) in metres, for showing many tracks together.
+
+    It is the azimuthal equidistant map: distances and bearings from `middle` are true, and north is up there.
+    """
+    plane = _towards(middle, _unit(points))
+    return np.column_stack([plane.real, plane.imag])
+
+
+def _unit(points: np.ndarray) -> np.ndarray:
+    return points / np.maximum(np.linalg.norm(points, axis=-1, keepdims=True), 1e-300)
 
 
 def _towards(start: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Tracks onto one even time grid, in pieces that end at each long gap."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +16,7 @@ from klgui.core.text import counted
 from klgui.data.dataset import Motion
 from klgui.data.import_log import ImportLog
 from klgui.data.tracks.geography import rolled_out
-from klgui.data.tracks.raw import Channel, RawTrack, Unusable
+from klgui.data.tracks.raw import Channel, RawTrack, Unusable, clean_channel
 
 _GAP_STEPS = 5
 _SLACK = 0.01  # of a step: times in files are rounded
@@ -40,6 +42,34 @@ class Grid:
     starts: np.ndarray
     counts: np.ndarray
     windows: np.ndarray
+    span: tuple[float, float]  # the first and the last time that all members cover
+
+
+@dataclass(frozen=True, eq=False)
+class Recorded:
+    """The fixes behind a `Motion`, kept so that it can be made again without some. Times are the file's."""
+
+    members: Sequence[RawTrack]
+    timing: Timing
+    start: float  # trims and dropped fixes count from here
+    end: float
+    origin: float  # of the motion's first row, which averaging moves inwards
+
+    @classmethod
+    def of(cls, motion: Motion) -> Recorded:
+        """For a motion that no file gave, its own rows."""
+        if motion.recorded:
+            return motion.recorded
+        time, step, members = motion.time, motion.step, []
+        breaks = tuple(time[1:][np.diff(motion.piece) > 0].tolist())
+        for place in range(motion.position.shape[1]):
+            height = None if motion.height is None else motion.height[:, place]
+            further = () if motion.channels is None else motion.channels[:, place].T
+            channels = tuple(clean_channel(time, values) for values in further)
+            members.append(
+                RawTrack(time, motion.position[:, place].T, height, step, channels=channels, breaks=breaks)
+            )
+        return cls(members, Timing(step, step, 0.0, None), time[0], time[-1], time[0])
 
 
 def natural_step(tracks: Sequence[RawTrack]) -> float:
@@ -84,6 +114,11 @@ def resample_all(
     return made
 
 
+def resampled(members: Sequence[RawTrack], timing: Timing, heights: bool) -> Motion:
+    """One sample by itself. Raises `Unusable` if it is too short."""
+    return _resample(members, _plan(members, timing, ImportLog()), timing, heights)
+
+
 def _plan(members: Sequence[RawTrack], timing: Timing, log: ImportLog) -> Grid:
     """The times that all members cover without a long gap."""
     starts, ends = _covered(members[0], timing)
@@ -114,7 +149,7 @@ def _plan(members: Sequence[RawTrack], timing: Timing, log: ImportLog) -> Grid:
         log.remove("at the ends of a piece, by smoothing", trimmed)
         lost -= trimmed
     log.remove("merged by resampling", lost)
-    return Grid(starts + windows / 2, counts, windows)
+    return Grid(starts + windows / 2, counts, windows, (float(starts[0]), float(ends[-1])))
 
 
 def _check_points(points: float, step: float) -> None:
@@ -149,7 +184,9 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
             position[:, place, axis] = values if on_grid else _averaged(own, values, time, window)
         if height is not None and member.height is not None:
             height[:, place] = _averaged(own, member.height, time, window)
+    globe = None
     if members[0].geographic:
+        globe = position[..., :3]
         position = np.concatenate([rolled_out(position[..., :3]), position[..., 3:]], axis=2)
     if position.shape[2] == 3 and not np.ptp(position[..., 2]):
         position = position[..., :2].copy()
@@ -157,7 +194,16 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
     if members[0].channels:
         along = [[_along(one, origin, time, window, timing) for one in member.channels] for member in members]
         channels = np.array(along).transpose(2, 0, 1).copy()
-    return Motion(step, time, position, piece, height, channels)
+    return Motion(
+        step,
+        time,
+        position,
+        piece,
+        height,
+        channels,
+        globe,
+        Recorded(members, timing, *grid.span, float(origin)),
+    )
 
 
 def _along(

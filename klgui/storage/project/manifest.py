@@ -74,7 +74,7 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
             diagnostics=dataset.import_diagnostics,
             default_labelling=dataset.default_labelling,
             names=tuple(sample.name for sample in samples),
-            digests=tuple(sample.content.digest for sample in samples),
+            digests=tuple(sample.as_read.digest for sample in samples),
             parts=tuple(sample.part for sample in samples),
             fields={name: tuple(s.fields.get(name, "") for s in samples) for name in dataset.fields},
         )
@@ -83,7 +83,7 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
         """The data as it was, with the contents that are still among those `found`. It needs a labelling."""
         samples = found.samples if found else ()
         known = zip(self._digests_of(found), samples, strict=True) if found else ()
-        contents = {digest: sample.content for digest, sample in known}
+        contents = {digest: sample.as_read for digest, sample in known}
         fields_now = {sample.name: sample.fields for sample in samples}
         rebuilt = []
         for place, (name, digest) in enumerate(zip(self.names, self.digests, strict=True)):
@@ -110,7 +110,7 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
 
     def shares_samples(self, found: Dataset) -> bool:
         names, digests = set(self.names), set(self.digests)
-        return any(sample.name in names or sample.content.digest in digests for sample in found.samples)
+        return any(sample.name in names or sample.as_read.digest in digests for sample in found.samples)
 
     def changes(self, found: Dataset, labelling: Labelling) -> str:
         """What differs that matters under the labelling, in a few words; empty if nothing does."""
@@ -141,4 +141,4 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
         """The same bytes, read in the same way, are the same samples, however a machine rounds."""
         if self.source_digest and found.source_digest == self.source_digest:
             return self.digests
-        return tuple(sample.content.digest for sample in found.samples)
+        return tuple(sample.as_read.digest for sample in found.samples)

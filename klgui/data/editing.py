@@ -1,0 +1,90 @@
+"""A recording without its trimmed ends and dropped fixes, as if those rows were not in the file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from klgui.data.cleaning import DroppedFix, Trim
+from klgui.data.dataset import Motion, Observations
+from klgui.data.tracks.raw import RawTrack, Unusable
+from klgui.data.tracks.resampling import Recorded, resampled
+
+Series = Motion | Observations
+_SLACK = 0.01  # of an interval: times in files are rounded
+_REMEMBERED = 3  # edits of one recording, so that undo and every run need not make them again
+_made: WeakKeyDictionary[Series, dict[object, Series | None]] = WeakKeyDictionary()
+
+
+def has_clock(content: object) -> bool:
+    return isinstance(content, Motion) or (isinstance(content, Observations) and content.time is not None)
+
+
+def duration_of(content: Any) -> float:
+    """Seconds from the first row to the last; 0 where no row has a time."""
+    return float(np.nan_to_num(np.fmax.reduce(content.time) - content.time[0]))
+
+
+def edited(content: Any, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Any:
+    """The content itself if it has no times or no edit, and None if too little of it is left."""
+    if not (any(trim) or dropped) or not has_clock(content):
+        return content
+    known = _made.get(content, {})
+    if (trim, dropped) not in known:
+        new = _motion(content, trim, dropped) if isinstance(content, Motion) else _rows(content, trim)
+        known = _made[content] = dict([*known.items(), ((trim, dropped), new)][-_REMEMBERED:])
+    return known[trim, dropped]
+
+
+def fix_at(recorded: Recorded, fix: DroppedFix) -> int | None:
+    """Its row among its member's; None if there is none at that time."""
+    time, member = fix
+    if not 0 <= member < len(recorded.members):
+        return None
+    track = recorded.members[member]
+    gaps = np.abs(track.time - recorded.start - time)
+    return int(gaps.argmin()) if gaps.min() <= _SLACK * track.interval else None
+
+
+def kept_rows(recorded: Recorded, trim: Trim, dropped: tuple[DroppedFix, ...]) -> list[np.ndarray]:
+    """For each member, whether each of its fixes stays."""
+    first = recorded.start + trim[0] if trim[0] else -np.inf
+    last = recorded.end - trim[1] if trim[1] else np.inf
+    kept = [
+        (track.time >= first - _SLACK * track.interval) & (track.time <= last + _SLACK * track.interval)
+        for track in recorded.members
+    ]
+    for fix in dropped:
+        if (row := fix_at(recorded, fix)) is not None:
+            kept[fix[1]][row] = False
+    return kept
+
+
+def _motion(motion: Motion, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Motion | None:
+    recorded = Recorded.of(motion)
+    kept = kept_rows(recorded, trim, dropped)
+    if min(rows.sum() for rows in kept) < 2:
+        return None
+    try:
+        new = resampled(list(map(_only, recorded.members, kept)), recorded.timing, motion.height is not None)
+    except Unusable:
+        return None
+    return replace(new, offset=motion.offset + Recorded.of(new).origin - recorded.origin)
+
+
+def _only(track: RawTrack, kept: np.ndarray) -> RawTrack:
+    height = None if track.height is None else track.height[kept]
+    return replace(
+        track, time=track.time[kept], position=track.position[:, kept], height=height, longest=np.inf
+    )
+
+
+def _rows(content: Observations, trim: Trim) -> Observations | None:
+    assert content.time is not None
+    whole = duration_of(content)
+    slack = _SLACK * whole / len(content.time)
+    rows = np.flatnonzero((content.time >= trim[0] - slack) & (content.time <= whole - trim[1] + slack))
+    return content.rows(slice(rows[0], rows[-1] + 1)) if len(rows) else None
