@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from msgspec import Struct
@@ -21,9 +21,6 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
-
-if TYPE_CHECKING:
-    from klgui.data.tracks.resampling import Recorded
 
 Kind = Literal["images", "tracks", "pairs", "table"]
 NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
@@ -84,7 +81,7 @@ class Motion:
     height: np.ndarray | None = None  # (rows, members) metres
     channels: np.ndarray | None = None  # (rows, members, channels), as named in `Dataset.measured`
     globe: np.ndarray | None = None  # (rows, members, 3) from the Earth's centre, for longitude and latitude
-    recorded: Recorded | None = None  # the fixes that it was resampled from
+    recorded: Any = None  # the fixes that it was resampled from, for `Recorded.of`; never stored
     offset: float = 0.0  # seconds from its recording's first row to its own
 
     def rows(self, rows: slice) -> Motion:
