@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from klgui.classifiers.rare_classes import rarity_of
 
@@ -11,6 +12,7 @@ _CAUTION = 2.75
 _FEW_CHOICES = 4  # the more there are beyond this, the less can luck set them all apart
 _LEAST_REACH, _MOST_REACH = 0.4, 1e3
 _TILT_SPREAD = 2.0
+_DOUBTED_SAMPLES = 6  # of very few samples, all may be right by luck; the reach counts this many as silent
 
 
 def softmax(values: np.ndarray) -> np.ndarray:
@@ -51,6 +53,7 @@ class Calibration(Struct, frozen=True, eq=False):
     offsets: np.ndarray  # a machine fits a rare class's few samples, and gives its new ones too little
     reach: np.ndarray  # (choices, choices): the greatest lead, as few samples may be right by luck
     closeness: float = 1.0  # a factor on the lead over the runner-up
+    abruptness: float = 4.0  # how late a growing lead starts to bend towards its reach
 
     @classmethod
     def fit(
@@ -95,6 +98,10 @@ class Calibration(Struct, frozen=True, eq=False):
             sharpness, tilt * np.minimum(every, rarity.max()), reach, _closeness(logits, targets, weights)
         )
 
+    def moderated(self, samples: int) -> "Calibration":
+        """More modest where few samples were held out, since the views' weights were tuned on them too."""
+        return replace(self, reach=self.reach * samples / (samples + _DOUBTED_SAMPLES), abruptness=2.0)
+
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         """Shape (samples, choices), with 0 for the winner."""
         logits = self.sharpness * outputs + self.offsets
@@ -102,7 +109,8 @@ class Calibration(Struct, frozen=True, eq=False):
         logits -= logits.max(1, keepdims=True)
         rivals = np.arange(len(logits)), second
         logits[rivals] *= self.closeness
-        logits[rivals] /= (1 + (logits[rivals] / self.reach[first, second]) ** 4) ** 0.25
+        used = np.abs(logits[rivals] / self.reach[first, second])
+        logits[rivals] /= (1 + used**self.abruptness) ** (1 / self.abruptness)
         return logits
 
 

@@ -117,11 +117,11 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class FusionLearner:
-    """Its method's settings are `pairwise`, `spread`, `ridge` and `adaptive`.
+    """Its method's settings are `pairwise`, `spread`, `ridge`, `adaptive` and `modest`.
 
     `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
     from their priors, as a logarithm, and `ridge` is the usual one. Without `adaptive` it fuses as release 1
-    did, which the runs stored by that release need.
+    did, and without `modest` it is as sure as release 2 was. The runs stored by those releases need that.
     """
 
     method: ResolvedMethod
@@ -171,6 +171,8 @@ class FusionLearner:
         every = rarity_of(problem.targets, problem.weights)
         columns = np.unique(problem.targets[judged.rows])
         calibration = Calibration.fit(held_out, judged.targets, judged.weights, every, columns)
+        if self.method.settings.get("modest"):
+            calibration = calibration.moderated(len(held_out))
         machine, shares = fit(fused, inner, effective_share(known)), _shares(transformer, rates)
         return FusedMachine(problem.rows, rates / scales, shares, machine, calibration, first_parts)
 

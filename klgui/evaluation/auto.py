@@ -41,7 +41,7 @@ class AutoMethod(Method):
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         first = first_auto(dataset, settings)
-        fusing = {**first.settings, "adaptive": True}
+        fusing = {**first.settings, "adaptive": True, "modest": True}
         if dataset.kind == "images":
             return replace(first, settings=fusing)
         views = (*first.views, *_order_views(dataset, settings))

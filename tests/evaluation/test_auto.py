@@ -123,7 +123,7 @@ def test_a_class_with_one_sample_does_not_spoil_the_others():
 
 def test_few_samples_give_few_sure_mistakes():
     dataset = blobs(100, {"a": (0, 0), "b": (0, 0.3), "c": (0.3, 0)})
-    draws = [predicted(dataset, "auto", [size] * 3, seed=seed) for size in (5, 10, 20) for seed in range(8)]
+    draws = [predicted(dataset, "auto", [size] * 3, seed=seed) for size in (5, 10, 20) for seed in range(16)]
     right = np.concatenate([(made.labels == truth)[made.scores.max(1) > 0.9] for truth, made in draws])
     assert len(right) > 100 and right.mean() >= 0.88
     easy = predicted(blobs(20, {"a": (0, 0), "b": (0, 3)}), "auto", (5, 5))[1]
