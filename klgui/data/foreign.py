@@ -10,6 +10,7 @@ _AS_CSV = "Save its table as CSV from the program that made it."
 _KINDS = {
     ".h5 .hdf5 .hdf .nwb": ("an HDF5 file, such as DeepLabCut and SLEAP write", "Export the tracks as CSV."),
     ".slp": ("a SLEAP project", "In SLEAP, export the analysis as CSV."),
+    ".mdf": ("an MTrackJ data file", "In MTrackJ, choose Measure tracks and save the table of points."),
     ".npy .npz": ("a NumPy array, such as idtracker.ai and TRex write", "Export the tracks as CSV."),
     ".pkl .pickle": ("a Python pickle, which is never opened since it can run code", _AS_CSV),
     ".mat": ("a MATLAB file", "Save its table as CSV with writetable."),

@@ -5,10 +5,10 @@ from klgui.core.parameters import Parameter
 READING = Parameter(
     "reading",
     "Reading rules",
-    "1 reads files as the first release did, which its projects and models ask for by themselves.",
+    "1 and 2 read files as earlier releases did, which their projects and models ask for by themselves.",
     int,
-    2,
+    3,
     (),
     1,
-    2,
+    3,
 )

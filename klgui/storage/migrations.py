@@ -10,7 +10,7 @@ from klgui.data.labelling import SAVED_CLASS
 
 Record = dict[str, Any]
 
-_READING_1 = {"reading": 1}
+_READING_1, _READING_2 = {"reading": 1}, {"reading": 2}
 
 
 def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
@@ -42,7 +42,11 @@ def _from_version_1(content: Record, arrays: list[np.ndarray]) -> Record:
 
 
 def _from_version_2(content: Record, arrays: list[np.ndarray]) -> Record:
-    """Version 3 only adds tags, and fields whose defaults give the old behaviour."""
+    """Version 3 adds tags and fields with defaults, and has newer rules of reading."""
+    if content["@type"] == "trained":
+        content["settled"] = _READING_2 | content["settled"]
+    for manifest in content.get("data", []):
+        manifest["resolved_settings"] = _READING_2 | manifest["resolved_settings"]
     return content
 
 

@@ -10,6 +10,7 @@ from klgui.data.dataset import DataSource
 from klgui.data.folders import Part, place, readable
 from klgui.data.labels.entries import Entry, field_names, free_name
 from klgui.data.revision import READING
+from klgui.data.tables.companions import idtracker_folders
 from klgui.data.tables.files import stem
 from klgui.data.tables.formats import PLAIN, Format
 from klgui.data.tables.settings import LABEL_PATTERN, LABELS
@@ -49,8 +50,11 @@ def name_tables(
     """Where no column gives the class, the folders do, or else the names. Returns the field of the names."""
     taken = field_names(entries)
     folder, file_name = free_name(FOLDER, taken), free_name(FILE_NAME, taken)
+    revision = READING.read(source.settings)
     own = {
-        path: form.own_folders(path) for path, form in formats.items() if READING.read(source.settings) > 1
+        path: form.own_folders(path) or (idtracker_folders(path) if revision > 2 else 0)
+        for path, form in formats.items()
+        if revision > 1
     }
     _add_folders(entries, root, folder, own)
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)

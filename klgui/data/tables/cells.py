@@ -137,16 +137,21 @@ def time_format(name: str, cells: Sequence[str]) -> str:
     return forms.most_common(1)[0][0] if forms else "number"
 
 
-def number_sql(cell: str, mark: str, sign: str | None = None) -> str:
-    """With a `sign`, which `unsigned` has found and may be empty, numbers are read as it reads them."""
+def number_sql(cell: str, mark: str, sign: str | None = None, late_signs: bool = False) -> str:
+    """With a `sign`, which `unsigned` has found and may be empty, numbers are read as it reads them.
+
+    With `late_signs`, brackets and a trailing minus are read also where the first rows had none.
+    """
     if mark == AS_NAME:
         return f"(hash(trim({cell})) >> 12)::DOUBLE"
     if sign:
         cell = f"replace({cell}, '{sign}', '')"
-    if sign is not None:
-        cell = rf"regexp_replace({cell}, '^\s*(?:\(\s*(\d[^()]*)\)|(\d[^-]*)-)\s*$', '-\1\2')"
-        cell = rf"regexp_replace({cell}, '^-\s+', '-')"
-    tidy = rf"replace(trim({cell}, E' \t' || chr(160)), '−', '-')"
+    signed = cell
+    if sign is not None or late_signs:
+        signed = rf"regexp_replace({signed}, '^\s*(?:\(\s*(\d[^()]*)\)|(\d[^-]*)-)\s*$', '-\1\2')"
+        signed = rf"regexp_replace({signed}, '^-\s+', '-')"
+    cell = cell if sign is None else signed
+    tidy = rf"replace(trim({signed}, E' \t' || chr(160)), '−', '-')"
     thousands = {"point": ",", "comma": ".", "either": ""}[mark] + r" \x{a0}\x{202f}’" + "''"
     grouped = _GROUPED.format(mark=f"[{thousands}]") + (r"(\.\d*)?" if mark == "point" else r"(,\d*)?")
     ungrouped = f"regexp_replace({tidy}, '[{thousands}]', '', 'g')"

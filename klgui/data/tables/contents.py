@@ -22,7 +22,7 @@ from klgui.data.tables.points import find_points
 from klgui.data.tables.quantities import time_factor
 from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import BAD_FIXES, CHANNELS, GAP, KIND, SMOOTH, STEP
-from klgui.data.tracks.fixes import LONE_JUMP, NO_FIX
+from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
 from klgui.data.tracks.resampling import Timing, natural_step, resample_all
 
@@ -50,7 +50,7 @@ def motions(
     # With a member column it is pairs, unless that is a stray file among tracks or always names one mover.
     kind: Kind = "pairs" if together and 2 * named >= len(deciding) else "tracks"
     kind = "pairs" if KIND.read(settings) == "pairs" else kind
-    mend = READING.read(settings) > 1 and BAD_FIXES.read(settings) == "drop"
+    mend = READING.read(settings) if BAD_FIXES.read(settings) == "drop" else 1
     dimensions, places = _dimensions(samples, deciding, log)
     cleaning, resampling = progress.parts(1, 2)
     tracks: dict[str, list[RawTrack]] = {}
@@ -63,7 +63,7 @@ def motions(
                 others = fix.advice.replace("{flag}", fix.flags[0])
                 fix = structs.replace(AS_TABLE, advice=f"{AS_TABLE.advice} {others}")
             log.skip(sample.name, str(reason), fix)
-    if mend and (bad := log.removed[NO_FIX] + log.removed[LONE_JUMP]):
+    if bad := log.removed[NO_FIX] + log.removed[LONE_JUMP] + log.removed[END_JUMP]:
         text = f"Left out {counted(bad, 'bad position')}: values that stand for no fix, or lone jumps."
         log.note("bad_fixes", text, SetOption(BAD_FIXES.key, ("keep",), advice="To keep them: {flag}"))
     telling = [track for sample in deciding for track in tracks.get(sample.name, ())]
@@ -81,7 +81,7 @@ def motions(
 
 
 def _tracks(
-    sample: PendingSample, kind: Kind, channels: Sequence[int | None], mend: bool, log: ImportLog
+    sample: PendingSample, kind: Kind, channels: Sequence[int | None], mend: int, log: ImportLog
 ) -> list[RawTrack]:
     members, quantities = sample.members(), sample.source.layout.quantities
     if kind == "tracks" and len(members) > 1:

@@ -94,6 +94,8 @@ def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) 
     """A layout with the headers and roles, which may be too few to read the table."""
     form, headers, units, in_folder = info.format, info.headers, info.units, table.path != root
     revision = READING.read(source.settings)
+    if refusal := form.refusal(headers):
+        raise KlguiError(f"{table.name} {refusal}", "other_layout", file=table.name)
     ignored = [*form.ignored, *(guessing.copies(info) if revision > 1 else ())]
     roles = assign_roles(table.name, headers, units, guessing.format_roles(info, source.columns), ignored)
     points = guessing.refine(roles, info, source, table.name) if revision > 1 else ()
@@ -127,6 +129,9 @@ def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) 
             roles.setdefault("group", place)
     layout = Layout(form, info.separator, headers, units, tuple(roles.items()), revision=revision)
     layout = replace(layout, points=points, by_row=by_row, signs=info.signs, closed=info.closed)
+    if revision > 2 and "sample" in guessed:
+        further = (place for place, header in enumerate(headers) if header in form.further_ids)
+        layout = replace(layout, further_ids=tuple(further))
     meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
     if layout.moving or meant_to_move or KIND.read(source.settings) in ("tracks", "pairs"):
         if "member" not in roles and not form.group_line:
@@ -274,7 +279,9 @@ def _time_format(
     date = dates[0] if dates and any(re.match(r"\d\d?:\d\d", time) for time in times) else None
     if date is not None:
         times = [row[date].strip() for row in info.rows]
-    return TIME_FORMAT.read(source.settings) or cells.time_format(table.name, times), date
+    form = TIME_FORMAT.read(source.settings) or cells.time_format(table.name, times)
+    settled = form == cells.EITHER_ORDER and layout.format.puts_day_first(layout.headers)
+    return "day-first" if settled else form, date
 
 
 def _marks(table: Table, info: HeaderInfo, source: DataSource, places: list[int]) -> tuple[str, ...]:

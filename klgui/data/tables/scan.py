@@ -201,7 +201,7 @@ def _readings(layout: Layout, block: Block) -> list[str]:
     readings = [
         f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
         if block.types and _STORED_NUMBER.fullmatch(block.types[place])
-        else number_sql(f"c{place}", mark, signs.get(place))
+        else number_sql(f"c{place}", mark, signs.get(place), revision > 2)
         for place, mark in columns
     ]
     if layout.time_format == EITHER_ORDER:

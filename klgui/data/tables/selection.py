@@ -15,6 +15,7 @@ from klgui.data.import_log import ImportLog
 from klgui.data.labels import Entry, sheets, sidecars
 from klgui.data.labels.matching import known_names
 from klgui.data.revision import READING
+from klgui.data.tables.companions import companions
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, encoding_note, is_table, open_table
 from klgui.data.tables.formats import PLAIN
@@ -55,7 +56,7 @@ def open_all(
     in_folder = root.is_dir()
     opened, problems = [], dict[Path, KlguiError]()
     chosen = sheets.chosen_label_table(root, source)
-    passed_over = _about_exports(files) if READING.read(source.settings) > 1 else set()
+    passed_over = companions(files, READING.read(source.settings))
     for path in progress.each(files):
         if in_folder and (
             path in passed_over
@@ -104,7 +105,7 @@ def open_all(
         if path in problems and path not in about:
             log.skip(shown_name(path, root), problems[path].diagnostic.text, problems[path].diagnostic.fix)
         elif path not in readable_paths:
-            log.skip(shown_name(path, root), "it is not a table of samples")
+            log.skip(shown_name(path, root), passed_over.get(path, "it is not a table of samples"))
     for path in files:
         if path in readable_paths and path not in kept_paths:
             log.skip(shown_name(path, root), "its columns are not of the kind that the other tables have")
@@ -127,11 +128,6 @@ def _warn_of_doubles(kept: Sequence[Opened], log: ImportLog) -> None:
             text = f"If {names} are of the same images or recording, each counts several times. Keep one."
             log.warn("same_recording", text)
             return
-
-
-def _about_exports(files: Sequence[Path]) -> set[Path]:
-    """What phyphox writes about the phone, beside each recording."""
-    return {path for path in files if path.name in ("device.csv", "time.csv") and path.parent.name == "meta"}
 
 
 def note_reading(table: Table, log: ImportLog) -> None:

@@ -1,8 +1,10 @@
 """Positions that a receiver or a tracker got wrong, judged against the track's own speeds."""
 
+import math
+
 import numpy as np
 
-NO_FIX, LONE_JUMP = "no fix", "a lone jump out and back"
+NO_FIX, LONE_JUMP, END_JUMP = "no fix", "a lone jump out and back", "a first or last fix far off its track"
 
 _TIMES_FASTER = 10
 _TIME_FOR_A_TRIP = 600  # seconds
@@ -62,4 +64,24 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
         for start in out[leaps[out] & leaps[out + run]]:
             if not (wrong[start] or wrong[start + run + 1]):  # else these are good rows between two jumps
                 wrong[start + 1 : start + run + 1] = True
+    return wrong if wrong.any() else None
+
+
+def end_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
+    """The first or last row, where its leap is forty times as long and as fast as any step between them.
+
+    Such a leap has no way back to give it away, hence the wider margin.
+    """
+    if len(time) < 8:
+        return None
+    ends, margin = (position[:, 0], position[:, -1]), 4 * _TIMES_FASTER
+    near = position[:, 1], position[:, -2]
+    # Most tracks leave here: the way from the second row to the last but one bounds the longest step.
+    if max(map(math.dist, ends, near)) * (len(time) - 3) <= margin * math.dist(*near):
+        return None
+    lengths, steps = np.linalg.norm(np.diff(position), axis=0), np.diff(time)
+    speeds, longest = lengths / steps, lengths[1:-1].max()
+    leaps = (lengths > margin * longest) & (speeds > margin * speeds[1:-1].max()) & (steps < _TIME_FOR_A_TRIP)
+    wrong = np.zeros(len(time), bool)
+    wrong[[0, -1]] = leaps[[0, -1]] & (longest > 0)
     return wrong if wrong.any() else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from klgui.core.diagnostics import ChooseColumn, Fix
 from klgui.data.import_log import ImportLog
-from klgui.data.tracks.fixes import LONE_JUMP, NO_FIX, lone_jumps, no_fix
+from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX, end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
 
@@ -40,13 +40,13 @@ class RawTrack:
 
 
 def clean_track(
-    values: np.ndarray, quantities: list[str], geographic: bool, subject: str, log: ImportLog, mend: bool
+    values: np.ndarray, quantities: list[str], geographic: bool, subject: str, log: ImportLog, mend: int
 ) -> RawTrack:
     """Drop the rows without a time or place, sort the rest, and average those at one time.
 
     `values` is (quantities, rows), in seconds and metres or degrees: time, two coordinates, and perhaps z
     and height. `subject` begins the reason if the track is unusable: "it", or "its member A".
-    With `mend`, bad fixes are dropped too.
+    Bad fixes are dropped by the rules of reading that `mend` names; those of 1 keep all.
     """
     known = np.isfinite(values)
     has_z = "z" in quantities and bool(known[3].any())
@@ -60,7 +60,7 @@ def clean_track(
     if (steps < 0).any():
         values = values[:, np.argsort(values[0], kind="stable")]
         steps = np.diff(values[0])
-    if mend and (wrong := no_fix(values[0], values[1:3], geographic)) is not None:
+    if mend > 1 and (wrong := no_fix(values[0], values[1:3], geographic)) is not None:
         log.remove(NO_FIX, wrong.sum())
         values = values[:, ~wrong]
         steps = np.diff(values[0])
@@ -75,10 +75,11 @@ def clean_track(
         steps = np.diff(time)
     if len(time) < 2:
         raise Unusable(f"{subject} has fewer than two rows with a position and a time")
-    if mend and (wrong := lone_jumps(time, position[:3] if geographic else position)) is not None:
-        log.remove(LONE_JUMP, wrong.sum())
-        time, position = time[~wrong], position[:, ~wrong]
-        steps = np.diff(time)
+    for since, cause, find in ((2, LONE_JUMP, lone_jumps), (3, END_JUMP, end_jumps)):
+        if mend >= since and (wrong := find(time, position[:3] if geographic else position)) is not None:
+            log.remove(cause, wrong.sum())
+            time, position = time[~wrong], position[:, ~wrong]
+            steps = np.diff(time)
     height = None
     if quantities[-1] == "height" and (measured := np.isfinite(values[-1])).any():
         height = np.interp(time, values[0, measured], values[-1, measured])

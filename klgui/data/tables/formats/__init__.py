@@ -16,7 +16,7 @@ from klgui.data.tables.formats.mot import Mot, MotNamed, MotTruth
 from klgui.data.tables.formats.movebank import Movebank
 from klgui.data.tables.formats.petrack import PeTrack
 from klgui.data.tables.formats.series import Ts, Ucr
-from klgui.data.tables.formats.sleap import Sleap
+from klgui.data.tables.formats.sleap import Sleap, SleapOther
 from klgui.data.tables.formats.tcx import Tcx
 from klgui.data.tables.formats.trackmate import TrackMate, TrackMateXml
 
@@ -25,8 +25,8 @@ DEEPLABCUT = DeepLabCut()
 CONVERTED = (Gpx(), Tcx(), GeoLife(), TrackMateXml(), Ts(), Ucr())
 # The first that matches wins.
 _TABLES = (
-    *(Eth(), Atc(), Imaris(), TrackMate(), Movebank(), Mot(), MotTruth(), MotNamed(), Sleap(), Ais()),
-    *(ManualTracking(), MTrackJ(), PeTrack(), CellProfiler()),
+    *(Eth(), Atc(), Imaris(), TrackMate(), Movebank(), Mot(), MotTruth(), MotNamed(), Ais()),
+    *(SleapOther(), Sleap(), ManualTracking(), MTrackJ(), PeTrack(), CellProfiler()),
 )
 
 

@@ -20,3 +20,7 @@ class Ais(Format):
 
     def names_things(self, header: str) -> bool:
         return word(header) in ("mmsi", "imo")
+
+    def puts_day_first(self, headers: Sequence[str]) -> bool:
+        """The Danish Maritime Authority's files do, and each holds one day."""
+        return "typeofmobile" in map(word, headers)

@@ -22,6 +22,7 @@ class Format:
     roles: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # role -> the tool's own words for it, best first
     units: ClassVar[Mapping[str, str]] = {}  # role -> its unit, where the file states none
     ignored: tuple[str, ...] = ()  # headers that are given no role and make no field
+    further_ids: tuple[str, ...] = ()  # headers that tell samples apart, together with the sample column
     repeats_header = False  # further rows of names follow the header
     flag_cause = ""  # under which the rows that `flagged` picks are counted
     no_id = "no sample id"  # the cause under which rows without an id are counted
@@ -44,6 +45,13 @@ class Format:
     def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
         """A file that it `converts` as a table, header first."""
         raise NotImplementedError
+
+    def refusal(self, headers: Sequence[str]) -> str:
+        """Why a table with these headers would be misread, and what to do; empty if it can be read."""
+        return ""
+
+    def puts_day_first(self, headers: Sequence[str]) -> bool:
+        return False
 
     def sample_id(self, cell: str) -> str:
         return cell

@@ -19,6 +19,7 @@ class ManualTracking(Format):
 class MTrackJ(Format):
     roles: ClassVar = {"sample": ("tid",)}
     ignored = ("Nr", "PID")
+    further_ids = ("CID",)  # tracks are numbered anew in each cluster
 
     def matches(self, file_name: str, headers: Sequence[str], first_row: Sequence[str]) -> bool:
         return {"tid", "pid", "x", "y"} <= set(map(word, headers))
