@@ -29,7 +29,7 @@ def main(location: str, *others: str) -> None:
         tests["three times as large"] = Batch.of([replace(t, position=3 * t.position) for t in tracks])
     tests |= {other: Batch.of_dataset(open_data(DataSource(other), Progress())) for other in others}
     for name, samples in tests.items():
-        far = familiar.novelty_score(samples.spread(400), Progress()) > 1
+        far = familiar.novelty_score(familiar.profiles_of(samples.spread(400), Progress())) > 1
         print(f"{name}: {far.mean():.1%} of {len(far)} flagged")
 
 

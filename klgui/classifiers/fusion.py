@@ -143,7 +143,7 @@ class FusionLearner:
         known = without_singles(inner)
         part = tuning_part(known)
         among, scales, informative = _scaled(transformer, problem.rows[part.rows], progress)
-        found, with_order = self._weighed(transformer, among, part, scales * informative, weighing)
+        found, with_order = self.weighed(transformer, among, part, scales * informative, weighing)
         rates = (found.rates * informative).astype(np.float32)
         whole = np.array_equal(part.rows, inner.rows)
         fused = (
@@ -176,7 +176,7 @@ class FusionLearner:
         machine, shares = fit(fused, inner, effective_share(known)), _shares(transformer, rates)
         return FusedMachine(problem.rows, rates / scales, shares, machine, calibration, first_parts)
 
-    def _weighed(
+    def weighed(
         self,
         transformer: FusedTransformer,
         among: np.ndarray,
@@ -207,6 +207,11 @@ class FusionLearner:
         priors[~order] *= _BAGS_BESIDE_ORDER / priors[~order].sum()
         both = weighed(np.ones_like(order), priors, second)
         return (both, True) if both.loss + _ORDER_MUST_EARN < bags.loss else (bags, False)
+
+    def usual(self, transformer: FusedTransformer, scales: np.ndarray) -> tuple[np.ndarray, float]:
+        """The rates and the ridge before any label is seen."""
+        priors = _priors(self._views(transformer), scales)
+        return priors / priors.sum(), float(self.method.settings.get("ridge", USUAL_RIDGE))
 
     def _fixed_head(
         self, transformer: FusedTransformer, problem: NodeProblem, progress: Progress

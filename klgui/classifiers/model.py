@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -123,21 +123,38 @@ class Model(Struct, frozen=True, eq=False):
             open_classes[:, below] &= choices[:, [place]] == choice_of[below]
         return Descent(open_classes.argmax(1), scores, choices, reached)
 
-    def predict(self, batch: Batch, progress: Progress, origin: Batch | None = None) -> Prediction:
-        """`origin`, the training batch if still at hand, only saves work."""
+    def predict(
+        self,
+        batch: Batch,
+        progress: Progress,
+        origin: Batch | None = None,
+        observe: Callable[[Any], None] | None = None,
+    ) -> Prediction:
+        """`origin`, the training batch if still at hand, only saves work.
+
+        `observe` is given the evidence on each block of samples in turn.
+        """
         chunks = blocks(len(batch), BLOCK)
         steps = progress.parts(*(chunk.stop - chunk.start for chunk in chunks))
         with single_threaded_blas():
             parts = [
-                self._predict(batch, chunk, origin, step) for chunk, step in zip(chunks, steps, strict=True)
+                self._predict(batch, chunk, origin, observe, step)
+                for chunk, step in zip(chunks, steps, strict=True)
             ]
         return Prediction(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _predict(
-        self, batch: Batch, chunk: slice, origin: Batch | None, progress: Progress
+        self,
+        batch: Batch,
+        chunk: slice,
+        origin: Batch | None,
+        observe: Callable[[Any], None] | None,
+        progress: Progress,
     ) -> list[np.ndarray]:
         reading, *deciding = progress.parts(*[1] * (1 + len(self.stages)))
         evidence = self.transformer.transform(batch.take(chunk), origin, reading)
+        if observe:
+            observe(evidence)
         owners = self.transformer.owners(evidence)
         owners = np.arange(chunk.start, chunk.stop) if owners is None else owners + chunk.start
         steps = zip(self.stages, deciding, strict=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from klgui import __version__
-from klgui.cli import evaluating, inspecting, listing, modelling
+from klgui.cli import evaluating, inspecting, listing, modelling, reviewing
 from klgui.cli.options import Request, data_options
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import DataSource
@@ -31,6 +31,7 @@ for command in (
     inspecting.samples,
     inspecting.compare,
     evaluating.run,
+    reviewing.review,
     modelling.train,
     modelling.predict,
     listing.methods,

@@ -93,7 +93,12 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
                 "diagnostics": [said.record() for said in found.diagnostics],
             }
         )
-    remarks = {"not_sure": "not sure", "far": "far from the training data"}
+    remarks = {
+        "not_sure": "not sure",
+        "unknown": "like no class",
+        "far": "far from the training data",
+        "in_training": "trained on",
+    }
     rows = (
         (
             r["sample"],

@@ -13,13 +13,13 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.core.cache import digest
-from klgui.core.diagnostics import Diagnostic, note, sentences
+from klgui.core.diagnostics import Diagnostic, note, sentences, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings, Value
 from klgui.core.text import counted, listed, natural_key
 from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
-from klgui.data.labelling import Labelling
+from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
 from klgui.data.tree import ClassTree
 
 Kind = Literal["images", "tracks", "pairs", "table"]
@@ -261,13 +261,19 @@ class Dataset:
             names = (f"{name} ({reason})" for name, reason in left_out.items())
             text = f"Cleaning leaves out {counted(len(left_out), NOUNS[self.kind])}: {listed(names, 3)}."
             found.append(note("left_out_by_cleaning", text))
+        if made := int((self.truth != self.targets).sum()):
+            text = (
+                f"A model made {counted(made, 'label')}. Such labels are guesses: they are never test truth, "
+                "and they make the classes look more distinct than they may be."
+            )
+            found.append(warning("model_labels", text))
         return (*found, *self._confounded())
 
     def _confounded(self) -> Iterator[Diagnostic]:
-        used = np.flatnonzero(self.targets >= 0)
+        used = np.flatnonzero(self.truth >= 0)
         samples, chosen = (
             [self.samples[i] for i in used],
-            (self.labelling.class_field, self.labelling.group_field),
+            (self.labelling.class_field, self.labelling.group_field, ORIGIN),
         )
         fields = {
             name: [s.fields.get(name, "") for s in samples] for name in self.fields if name not in chosen
@@ -291,6 +297,22 @@ class Dataset:
         return np.array([places.get(sample.label, -1) for sample in self.samples], dtype=np.intp)
 
     @cached_property
+    def origins(self) -> np.ndarray:
+        """Who made each sample's label: FILE, USER or MODEL; empty where it has none."""
+        now, made, stated = self.labelling, set(self.labelling.model_made), ORIGIN in self.fields
+        found = [
+            s.label
+            and (now.origin_of(s.name, s.fields, made) if stated or s.name in now.corrections else FILE)
+            for s in self.samples
+        ]
+        return np.array(found, object)
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """`targets`, with -1 also where a model made the label. Only these may be tested against."""
+        return np.where(self.origins == MODEL, -1, self.targets)
+
+    @cached_property
     def digest(self) -> str:
         """Changes with the source, with the cleaning, and with a sample's name, label or group."""
         origin = self.source_digest or [sample.content.digest for sample in self.samples]
@@ -304,7 +326,9 @@ class Dataset:
         if not self.labelling.class_field and not self.classes:
             return f"{counted(self.unlabelled, NOUNS[self.kind])}, with no class yet"
         samples = counted(int((self.targets >= 0).sum()), NOUNS[self.kind])
-        return f"{samples} in {counted(len(self.classes), 'class', 'classes')}"
+        made = int((self.truth != self.targets).sum())
+        by_model = f", {made:,} of them labelled by a model" if made else ""
+        return f"{samples} in {counted(len(self.classes), 'class', 'classes')}{by_model}"
 
     def counts(self) -> dict[str, int]:
         """Samples per class, also for classes that are switched off."""

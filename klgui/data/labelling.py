@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
@@ -17,6 +17,10 @@ CLASS_CODES = ("no_class", "label_origin", "label_spelling", "empty_classes", "c
 GROUP_CODES = ("group_origin",)
 # Stands for the class field in files of format 1, which kept the labels and not where they came from.
 SAVED_CLASS = "saved class"
+# The column of exported sheets that says who made each label, and so the field of that name once read back.
+ORIGIN = "label_origin"
+FILE, USER, MODEL = "file", "user", "model"
+REMOVED = "removed"  # in that column: the data's own files give a label, and the user took it away
 
 
 class Labelling(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +33,8 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
     excluded: tuple[str, ...] = ()  # sample names
     where: dict[str, tuple[str, ...]] = {}  # field -> the values to keep
     cleaning: Cleaning = Cleaning()
+    model_made: tuple[str, ...] = ()  # names of the samples whose correction is a model's guess
+    kept: tuple[str, ...] = ()  # names of those whose label looked wrong, and which the user stands by
 
     @classmethod
     def from_json(cls, text: str) -> Labelling:
@@ -43,7 +49,13 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         if field == self.class_field:
             return self
         group = "" if field == self.group_field else self.group_field
-        return replace(self, class_field=field, group_field=group, tree=ClassTree(), corrections={})
+        return replace(self, class_field=field, group_field=group).with_edits_of(Labelling())
+
+    def with_edits_of(self, other: Labelling) -> Labelling:
+        """With all of `other` that belongs to its class field."""
+        return replace(
+            self, tree=other.tree, corrections=other.corrections, model_made=other.model_made, kept=other.kept
+        )
 
     def with_group(self, field: str) -> Labelling:
         return replace(self, group_field=field)
@@ -62,7 +74,30 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         return replace(self, excluded=tuple(sorted(now)))
 
     def label_of(self, name: str, fields: Mapping[str, str]) -> str:
-        return self.corrections.get(name, fields.get(self.class_field, ""))
+        if name in self.corrections:
+            return self.corrections[name]
+        return self.label_in_files(fields)[0] if ORIGIN in fields else fields.get(self.class_field, "")
+
+    def label_in_files(self, fields: Mapping[str, str]) -> tuple[str, str]:
+        """The label without corrections, and its origin. Both are empty where there is none."""
+        label, origin = fields.get(self.class_field, ""), fields.get(ORIGIN, "").strip().casefold()
+        # The column speaks of the sheet's labels, also of their first levels, but not of other fields.
+        if origin and not fields.get("label", label).casefold().startswith(label.casefold()):
+            origin = FILE
+        if not label or (origin == REMOVED and self.class_field == "label"):
+            return "", ""
+        return label, origin if origin in (USER, MODEL) else FILE
+
+    def origin_of(self, name: str, fields: Mapping[str, str], model_made: Container[str]) -> str:
+        """FILE, USER or MODEL; empty without a label. `model_made` is this labelling's, as a set."""
+        label, origin = self.label_in_files(fields)
+        corrected = self.corrections.get(name, label)
+        if name in model_made and name in self.corrections:
+            return MODEL
+        # Another spelling of a file's label is still that label.
+        if name not in self.corrections or (corrected != label and corrected.casefold() == label.casefold()):
+            return origin
+        return USER if corrected else ""
 
     def passes(self, fields: Mapping[str, str]) -> bool:
         return all(fields.get(field, "") in values for field, values in self.where.items())
@@ -73,5 +108,6 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         return (*classes, *(GROUP_CODES if self.group_field != earlier.group_field else ()))
 
     def gives_same_results(self, other: Labelling) -> bool:
-        """Whether the two differ at most in the names and colours of classes."""
-        return self.with_tree(self.tree.unnamed()) == other.with_tree(other.tree.unnamed())
+        """Whether the two differ at most in the names and colours of classes, and in what is `kept`."""
+        first, second = (replace(one, tree=one.tree.unnamed(), kept=()) for one in (self, other))
+        return first == second

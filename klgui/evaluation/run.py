@@ -56,7 +56,7 @@ class Trial:
         """`dataset` is the description's source, opened. `splits` and `method` replace what it would give."""
         dataset = tested = dataset.with_labelling(description.labelling)
         description = replace(description, labelling=dataset.labelling)
-        used = np.flatnonzero(dataset.targets >= 0)
+        used = np.flatnonzero((dataset.targets if description.test else dataset.truth) >= 0)
         batch = test_batch = Batch.of_dataset(dataset).limited_to(used)
         if description.test is None:
             plan = Plan.parse(description.split)
@@ -65,7 +65,10 @@ class Trial:
         else:
             class_members(dataset)
             tested = open_test_data(description.test, dataset, progress)
-            splits, test_batch = [Split(used, np.flatnonzero(tested.targets >= 0))], Batch.of_dataset(tested)
+            splits, test_batch = [Split(used, np.flatnonzero(tested.truth >= 0))], Batch.of_dataset(tested)
+            if not len(splits[0].test):
+                text = f"A model made all the labels of {tested.name}, so they cannot be test truth."
+                raise KlguiError(text, "unsuited_test_data")
         if OCCLUSION.read(description.settings):
             if dataset.kind != "images":
                 raise KlguiError(

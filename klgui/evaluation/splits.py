@@ -78,11 +78,14 @@ class Plan:
         }[self.kind]
 
     def split(self, dataset: Dataset, seed: int) -> list[Split]:
-        """Classes are dealt in the data's own order, so arranging them in a tree changes no split."""
-        members = class_members(dataset)
+        """Classes are dealt in the data's own order, so arranging them in a tree changes no split.
+
+        Model-made labels take no part. They are no truth, and their model has seen the test samples' labels.
+        """
+        members = [rows[dataset.truth[rows] >= 0] for rows in class_members(dataset)]
         self._check_sizes(dataset, members)
         members = [members[place] for place in dataset.tree.own_order()]
-        used = np.flatnonzero(dataset.targets >= 0)
+        used = np.flatnonzero(dataset.truth >= 0)
         trains = self._training_parts(dataset, members, used, np.random.default_rng(seed))
         return [Split(np.sort(train), np.setdiff1d(used, train)) for train in trains]
 
@@ -94,9 +97,10 @@ class Plan:
             if len(m) < least
         ]
         if small:
+            made = " Labels that a model made do not count." * bool((dataset.truth != dataset.targets).any())
             raise KlguiError(
                 f"The split {self} needs at least {least} samples in every class of {dataset.name}, but "
-                f"{listed(small, 5)}. Choose another split, add samples, or leave the class out.",
+                f"{listed(small, 5)}.{made} Choose another split, add samples, or leave the class out.",
                 "bad_split",
             )
 
@@ -154,7 +158,7 @@ def default_plan(dataset: Dataset, seed: int = 0) -> Plan:
 
     Where the data's own split parts a group, whole groups come first.
     """
-    used = np.flatnonzero(dataset.targets >= 0)
+    used = np.flatnonzero(dataset.truth >= 0)
     own = has_own_split(dataset)
     if own and dataset.groups is not None:
         trains = np.array([dataset.samples[index].part == "train" for index in used])
@@ -183,7 +187,7 @@ def has_own_split(dataset: Dataset) -> bool:
     """Whether each sample in use lies in a train or a test part, and two classes or more train."""
     used = [
         (s.part, target)
-        for s, target in zip(dataset.samples, dataset.targets.tolist(), strict=True)
+        for s, target in zip(dataset.samples, dataset.truth.tolist(), strict=True)
         if target >= 0
     ]
     trained = {target for part, target in used if part == "train"}

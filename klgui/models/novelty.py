@@ -14,7 +14,7 @@ from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.features.batch import Batch, thinned
+from klgui.features.batch import Batch, evenly, thinned
 from klgui.features.extractor import FEATURE, Extractor
 from klgui.features.windows import COEFFICIENTS, STRIDE
 
@@ -50,10 +50,28 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
         usual = np.quantile(_nearest(points, points), USUAL_SHARE) if len(points) > 1 else 0.0
         return replace(familiar, limit=max(MARGIN * float(usual), 1e-3))
 
-    def novelty_score(self, batch: Batch, progress: Progress) -> np.ndarray:
+    @staticmethod
+    def profiled(count: int) -> np.ndarray:
+        """Which of that many training samples have a profile."""
+        return evenly(count, _MOST_PROFILES)
+
+    def profiles_of(self, batch: Batch, progress: Progress) -> np.ndarray:
+        return _profiles(self.extractors, batch, progress)
+
+    def novelty_score(self, profiles: np.ndarray) -> np.ndarray:
         """The distance to the nearest training sample over the limit: above 1 is far."""
-        points = self._points(_profiles(self.extractors, batch, progress))
-        return _nearest(points, self._points(self.profiles)) / self.limit
+        return _nearest(self._points(profiles), self._points(self.profiles)) / self.limit
+
+    def distances(self, profiles: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Shape (profiles, places): to some of the training profiles."""
+        points, known = self._points(profiles), self._points(self.profiles[places])
+        squares = np.vecdot(points, points)[:, None] + np.vecdot(known, known) - 2 * points @ known.T
+        return np.sqrt(np.maximum(squares, 0))
+
+    def has_seen(self, profiles: np.ndarray) -> np.ndarray:
+        """Which are those of training samples, to the last digit."""
+        known = {profile.tobytes() for profile in self.profiles}
+        return np.array([profile.tobytes() in known for profile in profiles], bool)
 
     def _points(self, profiles: np.ndarray) -> np.ndarray:
         """Colour and texture weigh the same, however many dimensions each has."""

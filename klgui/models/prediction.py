@@ -9,19 +9,20 @@ import msgspec
 import numpy as np
 
 from klgui.classifiers.model import Prediction
-from klgui.core.diagnostics import Diagnostic, SetOption, warning
+from klgui.core.diagnostics import Diagnostic, SetOption, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
 from klgui.data.folders import readable
-from klgui.data.labelling import CLASS_CODES, GROUP_CODES, Labelling
+from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
 from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_conformed, source_like
-from klgui.models.training import ModelBundle
+from klgui.models.training import ModelBundle, fingerprints
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # They say how black and white are stored in a file, which new files may do in their own way.
@@ -37,6 +38,9 @@ class Predictions:
     labels: np.ndarray
     scores: np.ndarray  # (samples, classes)
     novelty_score: np.ndarray
+    unknown: np.ndarray  # like none of the classes; `labels` still holds the nearest
+    in_training: np.ndarray  # the model was trained on a sample with this very content
+    knows_unknown: bool = True  # False for an older model, whose `unknown` is just `far`
 
     @property
     def confidence(self) -> np.ndarray:
@@ -47,8 +51,8 @@ class Predictions:
         return self.novelty_score > 1
 
     def least_sure_first(self) -> np.ndarray:
-        """Far samples lead, since their confidence says little."""
-        return np.lexsort((self.confidence, ~self.far))
+        """Unknown and far samples lead, since their confidence says little."""
+        return np.lexsort((self.confidence, ~self.far, ~self.unknown))
 
     def warning(self) -> str:
         count = int(self.far.sum())
@@ -67,7 +71,25 @@ class Predictions:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         far = self.warning()
-        return (*self.dataset.diagnostics, *([warning("far_samples", far)] if far else []))
+        return (*self.dataset.diagnostics, *([warning("far_samples", far)] if far else []), *self.remarks())
+
+    def remarks(self) -> Iterator[Diagnostic]:
+        """On samples that the model has seen, and on those that are like none of its classes."""
+        if seen := int(self.in_training.sum()):
+            yield warning(
+                "training_samples",
+                f"The model was trained on {seen:,} of these {counted(len(self.labels), 'sample')}. "
+                "Its answers on them say nothing of how well it does on new ones.",
+            )
+        if not self.knows_unknown:
+            text = "This older model calls only far samples unknown. Train it again to notice other classes."
+            yield note("older_unknown", text)
+        elif count := int(self.unknown.sum()):
+            yield note(
+                "unknown_samples",
+                f"{counted(count, 'sample is', 'samples are')} like none of the classes "
+                f"({count / len(self.labels):.0%}). About 5% of the samples of known classes look so too.",
+            )
 
     def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
         columns = zip(
@@ -81,8 +103,12 @@ class Predictions:
                 "confidence": confidence,
                 "not_sure": confidence < not_sure,
                 "far": far,
+                "unknown": bool(self.unknown[index]),
+                "in_training": bool(self.in_training[index]),
             }
-            for sample, (label, scores, confidence, far) in zip(self.dataset.samples, columns, strict=True)
+            for index, (sample, (label, scores, confidence, far)) in enumerate(
+                zip(self.dataset.samples, columns, strict=True)
+            )
         ]
 
     def rows(self, not_sure: float = 0.0) -> Iterator[list[object]]:
@@ -94,6 +120,9 @@ class Predictions:
             "not_sure",
             "far",
             *(f"score {name}" for name in self.classes),
+            "unknown",
+            "in_training",
+            ORIGIN,
         ]
         for record in self.records(not_sure):
             flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
@@ -103,6 +132,8 @@ class Predictions:
                 record["confidence"],
                 *flags,
                 *record["scores"].values(),
+                *("yes" if record[flag] else "no" for flag in ("unknown", "in_training")),
+                MODEL,
             ]
 
 
@@ -157,9 +188,24 @@ def predict_samples(trained: ModelBundle, dataset: Dataset, progress: Progress) 
     """`dataset` comes from `open_new`."""
     batch, classes = Batch.of_dataset(dataset), trained.model.classes
     predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
+    model, novelty, detector = trained.model, trained.novelty, trained.unknown
+    judged: list[np.ndarray] = []
+
+    def judge(evidence: Any) -> None:
+        if detector and (found := detector.by_evidence(model, evidence)) is not None:
+            judged.append(found)
+
     try:
-        labels, scores = _per_sample(trained.model.predict(batch, predicting), len(batch))
-        return Predictions(dataset, classes, labels, scores, trained.novelty.novelty_score(batch, profiling))
+        made = model.predict(batch, predicting, observe=judge)
+        labels, scores = _per_sample(made, len(batch))
+        profiles = novelty.profiles_of(batch, profiling)
+        distances = novelty.novelty_score(profiles)
+        if detector is None or trained.fingerprints is None:
+            seen = novelty.has_seen(profiles)
+            return Predictions(dataset, classes, labels, scores, distances, distances > 1, seen, False)
+        unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else None)
+        seen = np.isin(fingerprints(batch), trained.fingerprints)
+        return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen)
     except KlguiError:
         raise
     except (LookupError, ValueError, TypeError) as error:

@@ -21,6 +21,7 @@ from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.models.novelty import NoveltyDetector
 from klgui.models.probes import Probes
+from klgui.models.unknown import UnknownDetector
 
 
 class ModelBundle(Struct, frozen=True, eq=False):
@@ -36,12 +37,17 @@ class ModelBundle(Struct, frozen=True, eq=False):
     model: Model
     novelty: NoveltyDetector = field(name="familiar")
     probes: Probes | None = None  # format 1 had none
+    # Formats 1 and 2 had none of these.
+    unknown: UnknownDetector | None = None
+    fingerprints: np.ndarray | None = None  # of the training samples' contents
+    model_labels: int = 0  # how many of the training labels an earlier model made
 
     @property
     def sentence(self) -> str:
         samples, classes = sum(self.counts.values()), counted(len(self.counts), "class", "classes")
         title = f"{self.title} (hierarchical)" if self.description.hierarchical else self.title
-        return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}."
+        made = f" An earlier model made {self.model_labels:,} of their labels." if self.model_labels else ""
+        return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}.{made}"
 
     def training_data(self, at_hand: Dataset | None) -> Dataset | None:
         """`at_hand` under the model's labelling, if it is the data that the model was trained on."""
@@ -67,6 +73,11 @@ class ModelBundle(Struct, frozen=True, eq=False):
             raise ValueError("its classes do not fit its stages")
 
 
+def fingerprints(batch: Batch) -> np.ndarray:
+    """A number for each sample's content, from which nothing of that can be read."""
+    return np.array([int(digest(batch.contents[index].digest)[:15], 16) for index in batch.indices], np.int64)
+
+
 def train(description: RunDescription, dataset: Dataset, progress: Progress) -> ModelBundle:
     """Fit to every sample of the classes in use. `dataset` is the description's source, opened."""
     dataset = dataset.with_labelling(description.labelling)
@@ -75,7 +86,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     title = method_named(description.method).caption(dataset, description.settings)
     planning.cost(description, dataset, [Split(used, used)]).require_memory(title)
     batch = Batch.of_dataset(dataset).limited_to(used)
-    fitting, profiling = progress.part(0, 1, f"Training {title}").parts(4, 1)
+    fitting, profiling, judging = progress.part(0, 1, f"Training {title}").parts(8, 2, 1)
     method = resolve(description.method, dataset, description.settings)
     training = Training.of(dataset, batch, description.seed)
     model = fit_model(method, description, forks_of(description), training, fitting)
@@ -93,4 +104,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         model=model,
         novelty=novelty,
         probes=Probes.of(model, novelty, batch, progress.silent()),
+        unknown=UnknownDetector.fit(model, novelty, training, judging),
+        fingerprints=np.unique(fingerprints(batch)),
+        model_labels=int((dataset.truth[used] < 0).sum()),
     )

@@ -6,6 +6,7 @@ from klgui.classifiers.bayes import BayesHead, EventTransformer
 from klgui.classifiers.calibration import Calibration
 from klgui.classifiers.catalogue import changed_parts
 from klgui.classifiers.fusion import FusedMachine, FusedTransformer
+from klgui.classifiers.known_classes import KnownClasses
 from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
@@ -32,6 +33,7 @@ from klgui.measures.comparison import Comparison
 from klgui.models.novelty import NoveltyDetector
 from klgui.models.probes import Probes
 from klgui.models.training import ModelBundle
+from klgui.models.unknown import UnknownDetector
 from klgui.storage import codec, container
 from klgui.storage.records import COMMON
 
@@ -39,6 +41,8 @@ RECORDS: codec.Table = {
     **COMMON,
     "trained": ModelBundle,
     "familiar": NoveltyDetector,
+    "unknown": UnknownDetector,
+    "known-classes": KnownClasses,
     "model": Model,
     "stage": Stage,
     "probes": Probes,

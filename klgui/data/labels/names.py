@@ -19,6 +19,7 @@ FOLDER, FILE_NAME = "folder", "file name"
 
 _MARKED = re.compile(r"(.+?)__")  # obj12__35
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ ._-]*\(?\d+\)?$")  # cat_7, cat.7, cat (7), cat7
+_CAMERA = re.compile(r"_?(img|dsc[fn]?|pxl|gopr|dji|mg|image|photo|pic|screenshot)[\W\d_]*", re.IGNORECASE)
 _SIDES: dict[str, Part] = {"train": "train", "test": "test"}
 _PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
 
@@ -37,6 +38,8 @@ def name_images(entries: Sequence[Entry], root: Path, source: DataSource) -> Non
         names = _from_names(entries, _MARKED)
         if source.labelled and not any(names) and not any(folders):
             names = _from_names(entries, _NUMBERED)
+            if READING.read(source.settings) > 2:
+                names = _telling(names)
         by_name = len(set(folders)) == 1 or folders.count("") > len(folders) / 2
         by_name = by_name and len(set(names) - {""}) > len(set(folders) - {""})
     for entry, name in zip(entries, names, strict=True):
@@ -116,6 +119,13 @@ def _add_folders(entries: Sequence[Entry], root: Path, name: str, own: Mapping[P
 def _from_names(entries: Sequence[Entry], pattern: re.Pattern[str]) -> list[str]:
     matches = (pattern.match(entry.path.stem) for entry in entries)
     return [readable(match[1]).strip() if match else "" for match in matches]
+
+
+def _telling(names: list[str]) -> list[str]:
+    """The numbered names, unless they say nothing: all alike, a camera's, or nearly all different."""
+    kinds = {name.casefold() for name in names if name and not _CAMERA.fullmatch(name)}
+    unique = len(names) > 10 and len(kinds) > 0.8 * len(names)
+    return [""] * len(names) if len(kinds) < 2 or unique else names
 
 
 def _by_pattern(pattern: str, name: str, path: Path) -> str:

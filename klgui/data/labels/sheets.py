@@ -13,6 +13,7 @@ from klgui.core.parameters import Settings
 from klgui.core.text import natural_key
 from klgui.data.dataset import DataSource
 from klgui.data.folders import is_hidden, readable
+from klgui.data.labelling import ORIGIN
 from klgui.data.labels.references import is_known, without_ending
 from klgui.data.tables import roles
 from klgui.data.tables.cells import TOTAL, clean_name, is_number, is_value
@@ -151,6 +152,8 @@ def _parsed(table: Table, known: set[str]) -> Sheet:
         names = ["", *names]  # R writes a name before each row, and no header above it
     columns = [[row[c] if c < len(row) else "" for _, row in body] for c in range(max(width, len(names)))]
     headers = distinct_headers((names + [""] * width)[: len(columns)])
+    if ORIGIN in headers:  # klgui wrote it, with an apostrophe before all that looks like a formula
+        columns = [[re.sub(r"^'(?=[=+@-])", "", cell) for cell in column] for column in columns]
     return Sheet(table, headers, columns, [number for number, _ in body], place is not None)
 
 

@@ -1,0 +1,64 @@
+"""`review`: labels that look wrong, and a suggestion for each sample that has none."""
+
+import click
+from msgspec.structs import replace
+
+from klgui.cli.options import Request, data_options, writable
+from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.core.errors import KlguiError
+from klgui.core.text import counted
+from klgui.data.relabelling import relabelled, sheet_rows
+
+_LISTED = 30
+
+
+@click.command()
+@click.argument("data")
+@click.option("--output", metavar="CSV", help="Write every label and its origin to this sheet.")
+@click.option(
+    "--accept",
+    type=float,
+    metavar="0..1",
+    help="In the sheet, add the guesses above this confidence as model-made.",
+)
+@data_options
+def review(request: Request, data: str, output: str | None, accept: float | None) -> None:
+    """List the labels that look wrong, and suggest one for each sample that has none."""
+    from klgui.review import findings
+    from klgui.review.likeness import Likeness
+    from klgui.storage.spreadsheet import write_csv
+
+    if accept is not None and not (0 <= accept <= 1 and output):
+        raise KlguiError("--accept takes a confidence from 0 to 1, and needs --output.", "bad_usage")
+    dataset = request.open(data, need_classes=False)
+    path = None if output is None else writable(output, data, *map(str, dataset.files))
+    with progress_bar("Reviewing") as progress:
+        likeness = Likeness.of(dataset, request.settings, request.seed, progress.part(0, 0.9))
+        found = findings.review(dataset, likeness, progress.part(0.9, 1))
+    # Here it is no fault that data has no classes.
+    said = [replace(one, severity="note") if one.severity == "error" else one for one in dataset.diagnostics]
+    said += found.diagnostics
+    for one in said:
+        warn(one.sentence)
+    if path:
+        sure = [] if accept is None else found.sure(accept).tolist()
+        guesses = {index: dataset.classes[found.guesses[index]] for index in sure}
+        write_csv(path, sheet_rows(dataset.with_labelling(relabelled(dataset, guesses, by_model=True))))
+        warn(f"Wrote {output}, with {counted(len(sure), 'guess', 'guesses')} accepted as model-made.")
+    record = found.record()
+    if request.as_json:
+        return print_json({**record, "diagnostics": [one.record() for one in said]})
+    suspects, suggestions = record["suspects"], record["suggestions"]
+    say(f"{counted(len(suspects), 'label looks', 'labels look')} wrong.")
+    if suspects:
+        rows = ((r["sample"], r["label"], r["suggested"], percent(r["confidence"])) for r in suspects)
+        print_table(["Sample", "Label", "Suggested", "Confidence"], rows, text_columns=3)
+    say(f"{counted(len(suggestions), 'sample has', 'samples have')} no label.")
+    if suggestions:
+        rows = (
+            (r["sample"], r["label"], "like no class" * r["unknown"], r["label"] and percent(r["confidence"]))
+            for r in suggestions[:_LISTED]
+        )
+        print_table(["Label these first", "Guess", "Remark", "Confidence"], rows, text_columns=3)
+    if len(suggestions) > _LISTED:
+        say(f"--json lists the other {len(suggestions) - _LISTED:,}.")

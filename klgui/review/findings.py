@@ -1,0 +1,195 @@
+"""A review of a data set's labels: the one call that the window and the command line share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from klgui.classifiers.calibration import Calibration, softmax
+from klgui.classifiers.declaration import NodeProblem
+from klgui.classifiers.held_out import fit_held_out, whole_problem
+from klgui.classifiers.known_classes import KnownClasses, reference_rows
+from klgui.classifiers.leave_one_out import tuning_part
+from klgui.classifiers.rare_classes import effective_share, rarity_of, without_singles
+from klgui.classifiers.svm import kernel_of
+from klgui.classifiers.view_weights import centred_answers
+from klgui.core import memory
+from klgui.core.diagnostics import Diagnostic, note
+from klgui.core.parallel import blocks, single_threaded_blas
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.evaluation.label_cautions import chosen_labels
+from klgui.review.choosing import most_useful_first
+from klgui.review.likeness import Likeness
+
+SURE = 0.95
+NEIGHBOURS = 3
+_MOST_TUNED = 200  # fewer than a run takes, to keep an update short
+_CURVE_POINTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """Samples go by their index in `dataset`, and classes by their place in `dataset.classes`."""
+
+    dataset: Dataset
+    suggestions: np.ndarray  # every unlabelled sample, the most useful to label first
+    suspects: np.ndarray  # the labelled ones that a model without them takes for another class, worst first
+    # For all samples. Those with a label have held-out values.
+    guesses: np.ndarray  # -1 where there is none
+    confidence: np.ndarray  # NaN where there is no guess
+    unknown: np.ndarray  # unlabelled, and like none of the classes
+    curve: tuple[tuple[int, float], ...]  # held-out balanced accuracy by the number of labels
+    likeness: Likeness
+    weights: np.ndarray
+
+    def sure(self, above: float = SURE) -> np.ndarray:
+        """The unlabelled samples whose guess is that confident, apart from the unknown ones."""
+        rows = self.suggestions
+        return rows[(self.confidence[rows] > above) & ~self.unknown[rows]]
+
+    def nearest(self, sample: int, target: int | None = None) -> np.ndarray:
+        """A sample's nearest labelled others, in one class or in any."""
+        truth = self.dataset.truth
+        others = np.flatnonzero(truth >= 0 if target is None else truth == target)
+        others = others[others != sample]
+        across = self.likeness.between(self.weights, np.array([sample]), others, Progress())[0]
+        return others[np.argsort(across, kind="stable")[:NEIGHBOURS]]
+
+    @property
+    def more_labels_help(self) -> bool:
+        """Whether the last doubling of the labels gained a point or more. Too few to tell count as yes."""
+        if len(self.curve) < 3:
+            return True
+        return self.curve[-1][1] - self.curve[-2][1] >= 0.01
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        if not (self.guesses >= 0).any():
+            text = "Guesses need labels in two classes. Until then, the suggestions are a varied choice."
+            return (note("no_guesses", text),)
+        return tuple(chosen_labels(self.dataset)) if self.curve else ()
+
+    def record(self) -> dict[str, Any]:
+        """As the command line's JSON gives it."""
+        samples, names = self.dataset.samples, [*self.dataset.classes, None]
+        return {
+            "suspects": [
+                {
+                    "sample": samples[index].name,
+                    "label": names[self.dataset.targets[index]],
+                    "suggested": names[self.guesses[index]],
+                    "confidence": float(self.confidence[index]),
+                }
+                for index in self.suspects
+            ],
+            "suggestions": [
+                {
+                    "sample": samples[index].name,
+                    "label": names[self.guesses[index]],
+                    "confidence": float(self.confidence[index]) if self.guesses[index] >= 0 else None,
+                    "unknown": bool(self.unknown[index]),
+                }
+                for index in self.suggestions
+            ],
+            "curve": [{"labels": count, "balanced_accuracy": score} for count, score in self.curve],
+        }
+
+
+def review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
+    """`likeness` must cover the data set. Labels that a model made teach nothing here."""
+    with single_threaded_blas():
+        return _review(dataset, likeness, progress.part(0, 1, "Learning from the labels"))
+
+
+def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
+    count, labelled = len(dataset.samples), np.flatnonzero(dataset.truth >= 0)
+    unlabelled = np.flatnonzero([not (sample.label or sample.excluded) for sample in dataset.samples])
+    guesses, confidence, unknown = np.full(count, -1), np.full(count, np.nan), np.zeros(count, bool)
+    classes = np.unique(dataset.truth[labelled])
+    weighing, fitting, guessing, choosing = progress.parts(2, 3, 3, 2)
+    if len(classes) < 2:
+        weights, ridge = likeness.weighed(None, weighing)
+        order = most_useful_first(likeness, weights, ridge, labelled, unlabelled, None, choosing)
+        return Review(
+            dataset, unlabelled[order], labelled[:0], guesses, confidence, unknown, (), likeness, weights
+        )
+
+    advice = "Filter the samples, or switch classes off."
+    memory.require(36 * len(labelled) ** 2, f"Reviewing {len(labelled):,} labels", advice)
+    problem = whole_problem(
+        dataset.truth[labelled], None if dataset.groups is None else dataset.groups[labelled]
+    )
+    # A class with one sample cannot be held out.
+    several = np.bincount(problem.targets) > 1
+    judged = without_singles(problem) if several.sum() > 1 else None
+    part = judged and tuning_part(judged, _MOST_TUNED)
+    weights, ridge = likeness.weighed(part and replace(part, rows=labelled[part.rows]), weighing)
+    if part and judged:
+        ridge *= effective_share(part) / effective_share(judged)
+    among = likeness.between(weights, labelled, labelled, fitting)
+    kernel = kernel_of(among, 1.0, False)
+    kernel += 1
+    wanted, ridges = centred_answers(problem), ridge / problem.weights
+    coefficients, held_out = fit_held_out(kernel, wanted, ridges, problem.groups)
+    fitting.check()
+
+    outputs, references = np.empty((len(unlabelled), len(classes))), reference_rows(problem.targets)
+    if len(unlabelled):
+        groups = None if problem.groups is None else problem.groups[references]
+        known = KnownClasses.fit(among[np.ix_(references, references)], problem.targets[references], groups)
+        for block in guessing.each(blocks(len(unlabelled), 4096)):
+            across = likeness.between(weights, unlabelled[block], labelled, guessing.silent())
+            outputs[block] = (kernel_of(across, 1.0, False) + 1) @ coefficients
+            unknown[unlabelled[block]] = known.excess(across[:, references]) > 0
+
+    calibration = judged and Calibration.fit(
+        held_out[judged.rows][:, several],
+        judged.targets,
+        judged.weights,
+        rarity_of(problem.targets, problem.weights),
+        np.flatnonzero(several),
+    ).moderated(len(judged.rows))
+    both, rows = np.vstack([held_out, outputs]), np.concatenate([labelled, unlabelled])
+    # With nothing held out there is no ground for confidence, and the raw outputs give little.
+    scores = softmax(calibration.logits(both) if calibration else both)
+    guesses[rows], confidence[rows] = classes[scores.argmax(1)], scores.max(1)
+
+    kept = set(dataset.labelling.kept)
+    leads = held_out[np.arange(len(labelled)), problem.targets] - np.where(wanted > 0, -np.inf, held_out).max(
+        1
+    )
+    wrong = (guesses[labelled] != dataset.truth[labelled]) & several[problem.targets]
+    wrong &= np.array([dataset.samples[index].name not in kept for index in labelled])
+    suspects = labelled[wrong][np.argsort(leads[wrong], kind="stable")]
+    margins = np.diff(np.sort(outputs, axis=1)[:, -2:])[:, 0]
+    order = most_useful_first(likeness, weights, ridge, labelled, unlabelled, margins, choosing)
+    curve = _curve(kernel, problem, ridges, held_out) if judged else ()
+    return Review(
+        dataset, unlabelled[order], suspects, guesses, confidence, unknown, curve, likeness, weights
+    )
+
+
+def _curve(
+    kernel: np.ndarray, problem: NodeProblem, ridges: np.ndarray, held_out: np.ndarray
+) -> tuple[tuple[int, float], ...]:
+    """All labels, half of them, a quarter and so on. Every point is scored on all the labelled samples."""
+    targets, sizes = problem.targets, np.bincount(problem.targets)
+    weights = problem.weights * (sizes[targets] > 1)
+    shuffled = np.random.default_rng(0).permutation(len(targets))
+    by_class = shuffled[np.argsort(targets[shuffled], kind="stable")]
+    ranks = np.empty(len(targets), np.intp)
+    ranks[by_class] = np.arange(len(targets)) - np.searchsorted(targets[by_class], targets[by_class])
+    points = {len(targets): held_out}
+    for halvings in range(1, _CURVE_POINTS):
+        taught = np.flatnonzero(ranks < np.maximum(sizes / 2**halvings, 2)[targets])
+        if len(taught) < 0.75 * min(points):
+            points[len(taught)] = fit_held_out(
+                kernel, centred_answers(problem), ridges, problem.groups, taught
+            )[1]
+    return tuple(
+        (count, float(np.average(points[count].argmax(1) == targets, weights=weights)))
+        for count in sorted(points)
+    )
