@@ -111,7 +111,8 @@ class BayesHead(DecisionHead, frozen=True, eq=False):
         for step, count in enumerate(progress.each(going.tolist())):
             places = starts[:count] + step
             cells = events.cells[:, places]
-            posterior = self._prior(posterior[:count]) + self.log_likelihood[cells].sum(0)
+            posterior = next_prior(posterior[:count], self.log_prior, self.alpha)
+            posterior = posterior + self.log_likelihood[cells].sum(0)
             if has_holes:
                 posterior[self.empty[cells].any(0).all(1)] = 0.0
             posterior -= posterior.max(1, keepdims=True)
@@ -159,12 +160,14 @@ class BayesHead(DecisionHead, frozen=True, eq=False):
         """Shape (histograms, events)."""
         return (self.log_likelihood[:, pair[0]] - self.log_likelihood[:, pair[1]])[events.cells]
 
-    def _prior(self, posterior: np.ndarray) -> np.ndarray:
-        if self.alpha == 1:
-            return posterior
-        if self.alpha == 0:
-            return self.log_prior
-        return np.logaddexp(np.log1p(-self.alpha) + self.log_prior, np.log(self.alpha) + posterior)
+
+def next_prior(posterior: np.ndarray, first_prior: np.ndarray, alpha: float) -> np.ndarray:
+    """(1 - alpha) x the first prior + alpha x the last posterior, all as logarithms."""
+    if alpha == 1:
+        return posterior
+    if alpha == 0:
+        return first_prior
+    return np.logaddexp(np.log1p(-alpha) + first_prior, np.log(alpha) + posterior)
 
 
 class BayesLearner(SingleViewLearner):

@@ -51,6 +51,29 @@ class Skipped(Struct, frozen=True):
     reason: str
 
 
+class Bout(Struct, frozen=True):
+    """A stretch of a recording with one label, in seconds from the recording's first row."""
+
+    label: str
+    start: float
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+class Piece(Struct, frozen=True):
+    """Where a window or a tile was cut from."""
+
+    source: str  # the name of the recording or image
+    start: float = 0.0  # seconds from the recording's first row
+    end: float = 0.0
+    box: tuple[int, int, int, int] | None = (
+        None  # of a tile: left, top, right and bottom, in the image's pixels
+    )
+
+
 class Picture(Protocol):
     """An image that is decoded on demand, since all of them together may not fit in memory."""
 
@@ -119,15 +142,19 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A reader gives the first four. The rest follows from the data set's labelling."""
+    """Its label, group and exclusion follow from the data set's labelling."""
 
     name: str  # its id: unique in its data set, and the same under every labelling
     content: Picture | Motion | Observations
     fields: Mapping[str, str] = field(default_factory=dict)  # facts about it; an empty one is left out
     part: Literal["train", "test"] | None = None  # where the data comes with its own split
     _: KW_ONLY
+    bouts: tuple[Bout, ...] = ()  # where its label changes along the rows
+    piece: Piece | None = None  # where it is a window or a tile
     label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
-    group: str | None = None  # subject, object or scene, for grouped splits
+    group: str | None = (
+        None  # subject, object or scene, for grouped splits. A piece with none has its source.
+    )
     excluded: bool = False  # by name, by a filter or by cleaning
     unedited: Picture | Motion | Observations | None = None  # where a trim or a dropped fix changed `content`
 
@@ -158,6 +185,8 @@ class Dataset:
     import_diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
     sheet: Path | None = None  # the one that the setting label_table names
+    bout_field: str = ""  # the field that windows get from their recording's bouts
+    sources: Mapping[str, Sample] = field(default_factory=dict)  # by name, where the samples are their pieces
     source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
 
     def with_labelling(self, labelling: Labelling) -> Dataset:
@@ -170,8 +199,10 @@ class Dataset:
         samples, same = [], True
         for old, label, content in zip(self.samples, labels, self.contents(labelling.cleaning), strict=True):
             out = content is None or old.name in excluded or not labelling.passes(old.fields)
+            out = out or bool(old.piece and old.piece.source in excluded)
             content = content or old.as_read
             label, group = "" if out else label, old.fields.get(labelling.group_field)
+            group = group or (old.piece.source if old.piece else None)
             same = same and (label, group, out, content) == (old.label, old.group, old.excluded, old.content)
             unedited = None if content is old.as_read else old.as_read
             samples.append(
@@ -180,6 +211,8 @@ class Dataset:
                     content,
                     old.fields,
                     old.part,
+                    bouts=old.bouts,
+                    piece=old.piece,
                     label=label,
                     group=group,
                     excluded=out,
@@ -213,6 +246,19 @@ class Dataset:
     @property
     def tree(self) -> ClassTree:
         return self.labelling.tree
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.samples) and self.samples[0].piece is not None
+
+    @property
+    def noun(self) -> str:
+        """What one sample is called."""
+        return ("tile" if self.kind == "images" else "window") if self.is_cut else NOUNS[self.kind]
+
+    @property
+    def source_noun(self) -> str:
+        return "image" if self.kind == "images" else "recording"
 
     @cached_property
     def fields(self) -> dict[str, list[str]]:
@@ -256,10 +302,13 @@ class Dataset:
             names = (sample.name for sample in self.samples if not sample.label and not sample.excluded)
             subject = counted(self.unlabelled, "sample has", "samples have")
             text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
+            if self.is_cut and now.class_field == self.bout_field:
+                subject = counted(self.unlabelled, "window lacks", "windows lack")
+                text = f"{subject} one label on all rows, and so any part in training or testing."
             found.append(note("unlabelled", text))
         if left_out := now.cleaning.left_out:
             names = (f"{name} ({reason})" for name, reason in left_out.items())
-            text = f"Cleaning leaves out {counted(len(left_out), NOUNS[self.kind])}: {listed(names, 3)}."
+            text = f"Cleaning leaves out {counted(len(left_out), self.noun)}: {listed(names, 3)}."
             found.append(note("left_out_by_cleaning", text))
         if made := int((self.truth != self.targets).sum()):
             text = (
@@ -324,8 +373,9 @@ class Dataset:
     @property
     def size_in_words(self) -> str:
         if not self.labelling.class_field and not self.classes:
-            return f"{counted(self.unlabelled, NOUNS[self.kind])}, with no class yet"
-        samples = counted(int((self.targets >= 0).sum()), NOUNS[self.kind])
+            noun = "recording" if self.bout_field and not self.is_cut else self.noun
+            return f"{counted(self.unlabelled, noun)}, with no class yet"
+        samples = counted(int((self.targets >= 0).sum()), self.noun)
         made = int((self.truth != self.targets).sum())
         by_model = f", {made:,} of them labelled by a model" if made else ""
         return f"{samples} in {counted(len(self.classes), 'class', 'classes')}{by_model}"

@@ -30,7 +30,12 @@ def label_as_asked(dataset: Dataset) -> Dataset:
     # What the reader says of its own proposal is moot where the user has chosen otherwise.
     dataset = _answered(dataset, drop=labelling.moot_codes(dataset.default_labelling))
     dataset = dataset.with_default_labelling(labelling)
-    if source.labelled and len(dataset.classes) < 2 and not source.columns.get("label"):
+    # Where labels run along the rows, no other field stands in for them unasked.
+    if (
+        source.labelled
+        and len(dataset.classes) < 2
+        and not (source.columns.get("label") or dataset.bout_field)
+    ):
         dataset = _with_class_guessed(dataset)
     elif dataset.classes:
         dataset = _answered(dataset)
@@ -86,7 +91,7 @@ def require_classes(dataset: Dataset) -> None:
     if dataset.tree.leaves():
         return
     for found in dataset.diagnostics:
-        if found.code == "no_class":
+        if found.code in ("no_class", "changing_labels"):
             raise KlguiError.of(found)
     raise KlguiError(f"No sample of {dataset.name} that is in use has a label.", "no_class")
 
@@ -99,6 +104,7 @@ def _asked_field(dataset: Dataset, role: str) -> str:
     if (
         not name
         or (role in dataset.roles and place_of(name, dataset.headers) is not None)
+        or (role == "label" and place_of(name, [dataset.bout_field]) is not None)
         or not dataset.source.labelled
     ):
         return ""

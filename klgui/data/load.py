@@ -13,28 +13,42 @@ from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX, load_demo
 from klgui.data.field_choice import label_as_asked
 from klgui.data.folders import files_in, readable
+from klgui.data.pieces import settings as piece_settings
+from klgui.data.pieces.cutting import cut
 from klgui.data.revision import READING
 from klgui.data.tables import settings as table_settings
 from klgui.data.tables.files import converter, is_table
 from klgui.data.tables.reading import read_tables
 from klgui.data.tables.settings import ZIP_ENCODING
 
-PARAMETERS: tuple[Parameter[Any], ...] = (*images.PARAMETERS, *table_settings.PARAMETERS, READING)
+PARAMETERS: tuple[Parameter[Any], ...] = (
+    *images.PARAMETERS,
+    *table_settings.PARAMETERS,
+    *piece_settings.PARAMETERS,
+    READING,
+)
 
 
 def load(source: DataSource, progress: Progress) -> Dataset:
-    """Read the samples and their fields, and label them as the source asks or the data suggests."""
+    """Read the samples and their fields, cut them, and label them as the source asks or the data suggests."""
     if source.level is not None and source.level < 1:
         raise KlguiError(f"The level must be 1 or more, not {source.level}.", "bad_setting")
+    piece_settings.check(source.settings)
+    return label_as_asked(cut(_read(source, progress.part(0.0, 0.95)), progress.part(0.95, 1.0)))
+
+
+def _read(source: DataSource, progress: Progress) -> Dataset:
     if source.location.startswith(PREFIX):
-        return label_as_asked(load_demo(source, progress))
+        return load_demo(source, progress)
     path = _existing(source.location)
     start = 0.3 if _is_zip(path) else 0.0
     root, files = _contents(path, source.settings, progress.part(0.0, start))
     if _mostly_images(files):
+        piece_settings.check_kind(readable(path.name), True, source.settings)
         folder = root if root.is_dir() else root.parent
         dataset = images.read_images(folder, files, source, progress.part(start, 1.0))
     elif any(map(is_table, files)) or (root.is_file() and not _foreign(root, source.settings)):
+        piece_settings.check_kind(readable(path.name), False, source.settings)
         dataset = read_tables(root, files, source, progress.part(start, 1.0))
     else:
         text = f"{source.location} holds no images and no tables. {foreign.explained(files)}"
@@ -43,7 +57,7 @@ def load(source: DataSource, progress: Progress) -> Dataset:
         dataset = replace(dataset, import_diagnostics=(*dataset.import_diagnostics, doubt))
     if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
         dataset = replace(dataset, name=readable(path.stem))
-    return label_as_asked(dataset)
+    return dataset
 
 
 def table_files(source: DataSource) -> list[Path]:

@@ -8,6 +8,7 @@ from klgui.core.diagnostics import Diagnostic, UseSplit, note, warning
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
+from klgui.data.pieces.settings import HOP, WINDOW
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.duplicates import copied_pairs, copy_numbers
@@ -93,9 +94,18 @@ def shared_groups(dataset: Dataset, tested: Dataset, splits: Sequence[Split]) ->
     shared: set[str | None] = set()
     if dataset.groups is not None:
         for split in splits:
-            trained = {dataset.samples[index].group for index in split.train}
-            shared |= trained.intersection(tested.samples[index].group for index in split.test)
+            trained = {_group_key(dataset, index) for index in split.train}
+            shared |= {tested.samples[i].group for i in split.test if _group_key(tested, i) in trained}
     return sorted(group for group in shared if group is not None)
+
+
+def _group_key(dataset: Dataset, index: int) -> str | None:
+    """A source that is its own group counts by content: two data sets may each have a recording 1."""
+    sample = dataset.samples[index]
+    if sample.piece and dataset.labelling.group_field not in sample.fields:
+        source = dataset.sources.get(sample.piece.source)
+        return source.content.digest if source else sample.group
+    return sample.group
 
 
 def _shared_groups(
@@ -104,11 +114,20 @@ def _shared_groups(
     shared = shared_groups(dataset, tested, splits)
     if not shared:
         return
+    field = dataset.labelling.group_field
+    subject = (
+        f"{counted(len(shared), 'group')} of '{field}'"
+        if field
+        else counted(len(shared), dataset.source_noun)
+    )
     text = (
-        f"{counted(len(shared), 'group')} of '{dataset.labelling.group_field}' ({listed(shared, 3)}) "
+        f"{subject} ({listed(shared, 3)}) "
         f"{'lies' if len(shared) == 1 else 'lie'} on both sides of the split, so the score may be too high "
         "for new ones."
     )
+    window = WINDOW.read(dataset.resolved_settings)
+    if window and tested is dataset and (HOP.read(dataset.resolved_settings) or window) < window:
+        text += " The windows overlap, so the very rows that are tested were also trained on."
     plan = grouped_plan(dataset, description.seed) if tested is dataset else None
     if plan is None and tested is dataset:
         text += " Keeping groups together takes at least two of them in every class."

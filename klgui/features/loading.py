@@ -173,6 +173,10 @@ def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) ->
         replace(sample, content=_with_columns(cast(Observations, sample.content), order))
         for sample in dataset.samples
     )
+    sources = {
+        name: replace(sample, content=_with_columns(cast(Observations, sample.content), order))
+        for name, sample in dataset.sources.items()
+    }
     unused = [dimension.name for place, dimension in enumerate(own) if place not in order]
     notes = (
         [note("extra_columns", f"Not used, since the training data lacked them: {listed(unused)}.")]
@@ -182,6 +186,7 @@ def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) ->
     return replace(
         dataset,
         samples=samples,
+        sources=sources,
         measured=dimensions,
         import_diagnostics=(*dataset.import_diagnostics, *notes),
     )

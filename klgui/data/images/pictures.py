@@ -1,8 +1,9 @@
 """Images as samples: pixels on demand, from a file or from memory."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +20,12 @@ from klgui.data.images.files import read_again
 
 Levels = tuple[float, float]  # the values of black and white
 
+Box = tuple[int, int, int, int]  # left, top, right and bottom
+
 SKETCH_SIDE = 16
+_KEPT_PIXELS = 50_000_000  # of the images that were last decoded for their tiles
+_kept: dict[tuple[str, str | None], Raster] = {}
+_keeping = threading.Lock()
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L")
 
@@ -32,14 +38,19 @@ class FilePicture:
     hidden: tuple[int, ...] = ()  # of red, green and blue: those that are not measured, and read as 0
     sketch: bytes = field(default=b"", repr=False)  # from `raster_sketch`; it saves decoding the file again
     projection: str | None = None  # where it is read as a scientific image
+    extent: tuple[int, int] = (0, 0)  # the file's own width and height
+    box: Box | None = None  # of a tile
+
+    def cropped(self, box: Box) -> "FilePicture":
+        return replace(self, box=box, sketch=b"")
 
     @property
     def digest(self) -> str:
-        options = [option for option in (self.levels, self.hidden, self.projection) if option]
+        options = [option for option in (self.levels, self.hidden, self.projection, self.box) if option]
         return cache.digest(self.file_digest, *options) if options else self.file_digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        with _raster(self.path, self.file_digest, size, self.projection) as raster:
+        with _raster(self, size) as raster:
             pixels = _pixels(raster, colour or bool(self.hidden), self.levels)
         if not self.hidden:
             return pixels
@@ -56,14 +67,19 @@ class ChannelPicture:
     channels: tuple[Channel, ...]
     places: tuple[int, ...]  # of those in the file
     projection: str
+    extent: tuple[int, int] = (0, 0)  # these two as in `FilePicture`
+    box: Box | None = None
+
+    def cropped(self, box: Box) -> "ChannelPicture":
+        return replace(self, box=box)
 
     @property
     def digest(self) -> str:
         ranges = [channel[1:] for channel in self.channels]
-        return cache.digest(self.file_digest, ranges, self.places, self.projection)
+        return cache.digest(self.file_digest, ranges, self.places, self.projection, *(self.box or ()))
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        with _raster(self.path, self.file_digest, size, self.projection) as raster:
+        with _raster(self, size) as raster:
             counts = _visible_resized(np.asarray(raster.values)[..., self.places].astype(np.float32), raster)
         low, high = np.array([channel[1:] for channel in self.channels], np.float32).T
         pixels = ((counts - low) * (255 / (high - low))).clip(0.0, 255.0)
@@ -71,12 +87,43 @@ class ChannelPicture:
 
 
 @contextmanager
-def _raster(path: Path, digest: str, size: int | None, projection: str | None) -> Iterator[Raster]:
+def _raster(picture: FilePicture | ChannelPicture, size: int | None) -> Iterator[Raster]:
+    path = picture.path
     try:
-        with decoded(path, read_again(path, digest), size, projection) as raster:
+        if picture.box:
+            yield _cropped(_whole(picture), picture.box, size)
+            return
+        with decoded(path, read_again(path, picture.file_digest), size, picture.projection) as raster:
             yield raster
     except UnusableImageError as error:
         raise KlguiError(f"{path} cannot be used: {error}.", "damaged_file") from None
+
+
+def _whole(picture: FilePicture | ChannelPicture) -> Raster:
+    """At its own resolution. The latest are kept, so that a file is not decoded again for each tile."""
+    key = picture.file_digest, picture.projection
+    with _keeping:
+        raster = _kept.pop(key, None)
+        if raster is None:
+            data = read_again(picture.path, picture.file_digest)
+            with decoded(picture.path, data, max(picture.extent), picture.projection) as raster:
+                if isinstance(raster.values, Image.Image):
+                    raster.values.load()
+        _kept[key] = raster
+        # Two always stay, since threads may be at work on neighbouring images.
+        while len(_kept) > 64 or (
+            len(_kept) > 2 and sum(np.prod(r.size) for r in _kept.values()) > _KEPT_PIXELS
+        ):
+            del _kept[next(iter(_kept))]
+    return raster
+
+
+def _cropped(whole: Raster, box: Box, size: int | None) -> Raster:
+    left, top, right, bottom = box
+    part, extent = (slice(top, bottom), slice(left, right)), (right - left, bottom - top)
+    values = whole.values.crop(box) if isinstance(whole.values, Image.Image) else whole.values[part]
+    visible = None if whole.visible is None or whole.visible[part].all() else whole.visible[part]
+    return replace(whole, values=values, visible=visible, size=fitted(extent, size), original=extent)
 
 
 def preview(picture: Picture, size: int | None) -> np.ndarray:
@@ -94,7 +141,7 @@ def full_size(picture: Picture) -> dict[str, np.ndarray]:
     """For showing one sample: all channels together and then each by itself, at the file's own size."""
     size = None
     if isinstance(picture, FilePicture | ChannelPicture):
-        with _raster(picture.path, picture.file_digest, None, picture.projection) as raster:
+        with _raster(picture, None) as raster:
             size = min(max(raster.original), MAX_IMAGE_SIDE)
     if not isinstance(picture, ChannelPicture):
         return {"All channels": preview(picture, size)}
@@ -110,6 +157,13 @@ class ArrayPicture:
     @cached_property
     def digest(self) -> str:
         return cache.digest(self.values)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.values.shape[1], self.values.shape[0]
+
+    def cropped(self, box: Box) -> "ArrayPicture":
+        return ArrayPicture(self.values[box[1] : box[3], box[0] : box[2]].copy())
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         if self.values.shape[2:] not in ((), (3,)):
@@ -170,5 +224,7 @@ def _visible_resized(values: np.ndarray, raster: Raster) -> np.ndarray:
         return np.dstack([resized(plane) for plane in planes])
     sums = np.dstack([resized(np.where(raster.visible, plane, 0)) for plane in planes])
     weights = resized(raster.visible)[..., None]
-    means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=weights >= weights.max() / 2)
+    means = np.divide(
+        sums, weights, out=np.full_like(sums, np.nan), where=(weights >= weights.max() / 2) & (weights > 0)
+    )
     return means.clip(0.0, 255.0) if values.dtype == np.uint8 else means

@@ -121,6 +121,7 @@ def _plain_pictures(
             hidden,
             file.facts.sketch,
             projection if file.facts.scientific else None,
+            (file.facts.width, file.facts.height),
         )
         for path, file in files
     ]
@@ -132,7 +133,14 @@ def _channel_pictures(
 ) -> tuple[list[Picture], dict[str, Value]]:
     names, projection = [channel.name for channel in channels], PROJECTION.read(settings)
     pictures: list[Picture] = [
-        ChannelPicture(path, file.digest, channels, places_in(file.facts, names), projection)
+        ChannelPicture(
+            path,
+            file.digest,
+            channels,
+            places_in(file.facts, names),
+            projection,
+            (file.facts.width, file.facts.height),
+        )
         for path, file in files
     ]
     return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: as_setting(channels)}

@@ -47,6 +47,7 @@ class Surroundings:
     headers: Sequence[str] = ()  # of the data's own table
     group_field: str = ""  # the column with the group role
     file_name_field: str = FILE_NAME
+    bout_sheets: Sequence[Path] = ()  # the reader has joined these
     images: bool = False
     whole: bool = True  # False where only the first rows were read
 
@@ -76,14 +77,14 @@ def propose(entries: Sequence[Entry], near: Surroundings, source: DataSource, lo
     """Join the sheets to the entries, and settle each entry's `class_field`."""
     proposal = Proposal(sheet=sheets.chosen_label_table(near.root, source))
     for path in dict.fromkeys(near.label_files.values()):
-        if path != proposal.sheet:
+        if path != proposal.sheet and path not in near.bout_sheets:
             own = [entry for entry in entries if near.label_files.get(entry.path) == path]
             _join(path, own, near, source, log, proposal, sidecar=True)
     offered = []
     if not proposal.sheet and source.labelled and near.whole:
         offered = _sheets_near(entries, near, source, log)
         proposal.sheet = _sheet_to_take(offered, entries, near, source)
-    if proposal.sheet:
+    if proposal.sheet and proposal.sheet not in near.bout_sheets:
         _join(proposal.sheet, entries, near, source, log, proposal, sidecar=False)
         offered = []
     class_field = _class_field(entries, source)

@@ -128,6 +128,12 @@ def report_unused(
                 unused.setdefault(columns.spelling[header.casefold()], any(map(is_number, cells)))
     if not unused:
         return
+    if groups[0].timed and "label" not in groups[0].layout.roles and groups[0].layout.revision > 2:
+        words = [header for header, numeric in unused.items() if not numeric]
+        if likely := tuple(filter(roles.suggests_class, words)):
+            text = f"The column '{likely[0]}' changes along the rows, and is not used. It may hold labels."
+            advice = "To label windows by it, use {flag} and --set window=SECONDS."
+            log.warn("unused_labels", text, ChooseColumn("label", likely[:3], advice=advice))
     text = f"These columns are not measured, and have no single value for each sample: {listed(unused, 60)}."
     numbers = [header for header, numeric in unused.items() if numeric and not roles.names_ids(header)]
     fix: Fix = ChooseColumn("sample", advice="If one tells samples apart, name it with {flag}.")

@@ -24,7 +24,7 @@ from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import BAD_FIXES, CHANNELS, GAP, KIND, SMOOTH, STEP
 from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
-from klgui.data.tracks.resampling import Timing, natural_step, resample_all
+from klgui.data.tracks.resampling import Recorded, Timing, natural_step, resample_all
 
 _Places = dict[LayoutGroup, list[int | None]]  # where each dimension is among a layout's quantities
 
@@ -77,7 +77,11 @@ def motions(
     if timing.gap:
         resolved[GAP.key] = timing.gap
     log.used |= resolved
-    return Contents(kind, {one: made[one.name] for one in samples if one.name in made}, dimensions, resolved)
+    contents = Contents(kind, {}, dimensions, resolved)
+    for one in samples:
+        if motion := made.get(one.name):
+            contents.of[one] = replace(motion, offset=Recorded.of(motion).origin - one.first_time())
+    return contents
 
 
 def _tracks(
@@ -160,11 +164,12 @@ def observations(
             continue
         # Without ids, a row with no values is a blank line.
         log.remove("no values", (~filled).sum() if sample.id else 0)
-        time = None
+        time, offset = None, 0.0
         if factor := factors.get(sample.source):
             time = np.where(np.isfinite(read[0]), read[0], np.nan)[filled]
+            offset = float(np.nan_to_num(time[0] - sample.first_time())) * factor
             time = (time - time[0]) * factor
-        contents.of[sample] = Observations(values[filled], time)
+        contents.of[sample] = Observations(values[filled], time, offset)
         empty += int(np.isnan(values[filled]).sum())
     if empty:
         text = f"Left out {counted(empty, 'cell')} without a number; the rest of each row is used."

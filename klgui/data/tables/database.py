@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from klgui.core.errors import KlguiError
 
 
@@ -31,6 +33,13 @@ class Database:
         finally:
             if isinstance(source, bytes):
                 path.unlink(missing_ok=True)
+
+    def of_texts(self, select: str, a: list[str], b: list[str]) -> list[np.ndarray]:
+        """The columns of numbers that `select` makes of two columns of text, which it calls a and b."""
+        sql = f"{select} FROM (SELECT unnest($a::VARCHAR[]) a, unnest($b::VARCHAR[]) b)"
+        with self._connection.cursor() as cursor:
+            cursor.execute("SET TimeZone='UTC'")
+            return list(np.array(cursor.execute(sql, {"a": a, "b": b}).fetchall(), float).T)
 
     def separator(self, lines: str) -> str:
         """What DuckDB's sniffer finds between the cells; a space if it finds one column."""

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from klgui.core.text import counted, listed, natural_key
+from klgui.data.dataset import Bout
 from klgui.data.import_log import ImportLog
 from klgui.data.labels.entries import spellings
 from klgui.data.tables.files import Table
@@ -26,6 +27,10 @@ class LayoutGroup:
     usable: list[int] = field(default_factory=list)  # the quantities that hold numbers
     geographic: bool = False
 
+    @property
+    def timed(self) -> bool:
+        return "time" in self.layout.roles and 0 in self.usable and not self.layout.by_row
+
 
 @dataclass(eq=False)
 class PendingSample:
@@ -40,6 +45,15 @@ class PendingSample:
     texts: list[Sequence[str | None]] = field(default_factory=list)
     breaks: tuple[float, ...] = ()
     name: str = ""
+    labelled_times: list[tuple[str, np.ndarray]] = field(
+        default_factory=list
+    )  # each label, or "", as written
+    changing: bool = False  # it is one recording with several labels, and `label` is empty
+    bouts: tuple[Bout, ...] = ()
+
+    def first_time(self) -> float:
+        """Of all its rows, used or not."""
+        return min(float(np.fmin.reduce(times, initial=np.inf)) for _, times in self.labelled_times)
 
     def members(self) -> dict[str, np.ndarray]:
         return {
@@ -70,9 +84,12 @@ def as_groups(series: Sequence[Series], groups: Mapping[Table, list[tuple[str, .
 
 
 def gather(
-    groups: Iterable[LayoutGroup], tables: Sequence[Table], in_folder: bool, log: ImportLog
+    groups: Iterable[LayoutGroup], tables: Sequence[Table], in_folder: bool, cutting: bool, log: ImportLog
 ) -> list[PendingSample]:
-    """Samples with distinct names, in the order of the `tables` and then of those names."""
+    """Samples with distinct names, in the order of the `tables` and then of those names.
+
+    When `cutting`, the rows of an id stay one recording wherever its labels take turns.
+    """
     per_file: dict[Table, tuple[LayoutGroup, dict[str, list[Series]]]] = {}
     for group in groups:
         for series in group.series:
@@ -93,6 +110,7 @@ def gather(
                 name: _by_label(group, [(one, usual[one.key.label]) for one in found])
                 for name, found in by_id.items()
             }
+            split = {name: as_recordings(own) for name, own in split.items()} if cutting else split
             samples += _named(table, split, in_folder, log)
         elif in_folder:
             log.skip(table.name, "it has no usable rows")
@@ -117,7 +135,38 @@ def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[P
         samples[key].parts.setdefault(series.key.member, []).append(series.values)
         samples[key].texts += series.texts
         samples[key].breaks += series.breaks
+        samples[key].labelled_times.append((label, series.values[0]))
     return list(samples.values())
+
+
+def as_recordings(samples: list[PendingSample]) -> list[PendingSample]:
+    """One id's samples, with those of each group joined where their labels follow each other in time."""
+    if len(samples) == 1 or not samples[0].source.timed:
+        return samples
+    found = []
+    for group in dict.fromkeys(sample.group for sample in samples):
+        own = [sample for sample in samples if sample.group == group]
+        if len(own) == 1 or _at_the_same_times(own) or _interleaved(own):
+            found += own
+            continue
+        whole = PendingSample(own[0].source, own[0].table, own[0].id, "", group, changing=True)
+        for sample in own:
+            for member, values in sample.parts.items():
+                whole.parts.setdefault(member, []).extend(values)
+            whole.texts += sample.texts
+            whole.breaks += sample.breaks
+            whole.labelled_times += sample.labelled_times
+        found.append(whole)
+    return found
+
+
+def _interleaved(samples: Sequence[PendingSample]) -> bool:
+    """Whether the label changes at most moments, as it does where two movers' rows alternate."""
+    times = [np.unique(np.concatenate([t for _, t in one.labelled_times])) for one in samples if one.label]
+    if len(times) < 2:
+        return False
+    owners = np.repeat(np.arange(len(times)), list(map(len, times)))[np.argsort(np.concatenate(times))]
+    return np.count_nonzero(np.diff(owners)) > max(len(owners) / 2, len(times))
 
 
 def _named(
@@ -135,8 +184,12 @@ def _named(
         own = [id_text] if id_text and (len(by_id) > 1 or not in_folder) else []
         labels = sorted({sample.label for sample in samples})
         if _clash(samples) and renumbered.isdisjoint(labels) and not _at_the_same_times(samples):
-            log.skip("/".join([*prefix, *own]), f"it has more than one label: {listed(filter(None, labels))}")
-            continue
+            samples = as_recordings(samples) if samples[0].source.layout.revision > 2 else samples
+            if _clash(samples):
+                reason = f"it has more than one label: {listed(filter(None, labels))}"
+                log.skip("/".join([*prefix, *own]), reason)
+                continue
+            labels = sorted({sample.label for sample in samples})
         repeated += [id_text or table.name] * (len(samples) > 1)
         for sample in samples:
             label = [sample.label] if len(labels) > 1 else []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 
 from klgui.core.diagnostics import ChooseColumn, SetOption
@@ -12,6 +13,7 @@ from klgui.core.parameters import Settings
 from klgui.core.text import listed
 from klgui.data import folders
 from klgui.data.dataset import DataSource
+from klgui.data.pieces.settings import WINDOW
 from klgui.data.revision import READING
 from klgui.data.tables import cells, guessing
 from klgui.data.tables.files import Table
@@ -102,7 +104,8 @@ def guess_roles(table: Table, info: HeaderInfo, source: DataSource, root: Path) 
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
     origin = LABELS.read(source.settings)
-    outranked = not origin and is_weak_label(guessed.get("label", ""))
+    # For windows, such a column yields only once its rows have shown that it does not change.
+    outranked = not (origin or WINDOW.read(source.settings)) and is_weak_label(guessed.get("label", ""))
     unlabelled = not (in_folder or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings))
     if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
         roles.pop("label", None)
@@ -188,15 +191,27 @@ def _without_ids(layout: Layout, table: Table, info: HeaderInfo, source: DataSou
     placed = {"x", "y"} <= set(map(word, layout.headers))
     if not (ids or placed or "time" in layout.roles or SAMPLES.read(source.settings)):
         return replace(layout, by_row=True)
-    error = missing_role(table.name, "sample", layout.headers).diagnostic
+    if "time" in layout.roles and "sample" not in source.columns:
+        times = [row[layout.roles["time"]] for row in info.rows]
+        # The file may be one recording. The reader decides once it knows the labels.
+        runs_on = sum(1 for _ in groupby(times)) == len(set(times))
+        labelled = "label" in layout.roles or LABEL_TABLE.read(source.settings)
+        if runs_on and (WINDOW.read(source.settings) or (labelled and not ids and layout.revision > 2)):
+            return layout
+    raise no_ids(layout, table.name, ids)
+
+
+def no_ids(layout: Layout, name: str, ids: Sequence[str]) -> KlguiError:
+    """For a plain table that nothing parts into samples. `ids` are the headers that might."""
+    error = missing_role(name, "sample", layout.headers).diagnostic
     advice = "Name the column with {flag}, or make each row a sample with --set samples=rows."
     if ids:
         advice = "Name it with --column sample=HEADER, likely {flag}. Or use --set samples=rows."
     if find_points(layout.headers, layout.units, False):
         advice += " If the columns are positions, use --set kind=tracks or --set kind=pairs."
-    raise KlguiError(
-        error.text, error.code, ChooseColumn("sample", tuple(ids[:4]), advice=advice), table.name
-    )
+    if "time" in layout.roles:
+        advice += " If it is one recording, cut it with --set window=SECONDS."
+    return KlguiError(error.text, error.code, ChooseColumn("sample", tuple(ids[:4]), advice=advice), name)
 
 
 def spare_columns(layout: Layout) -> list[int]:

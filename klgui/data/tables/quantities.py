@@ -137,11 +137,18 @@ def to_si(layout: Layout, scan: Scan, settings: Settings, log: ImportLog) -> boo
     return geographic
 
 
-def time_factor(layout: Layout, series: list[Series], settings: Settings) -> float | None:
-    """Seconds per unit of a plain table's times; None where that is in doubt. They only order its rows."""
+def time_factor(
+    layout: Layout, series: list[Series], settings: Settings, log: ImportLog | None = None
+) -> float | None:
+    """Seconds per unit of a plain table's times.
+
+    Where they only order its rows there is no `log`, and a unit in doubt gives None in place of a question.
+    """
     try:
-        return _seconds(layout, series, layout.units[layout.roles["time"]], settings, ImportLog())
+        return _seconds(layout, series, layout.units[layout.roles["time"]], settings, log or ImportLog())
     except AmbiguousInputError:
+        if log:
+            raise
         return None
 
 

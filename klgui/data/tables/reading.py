@@ -17,6 +17,7 @@ from klgui.data.import_log import ImportLog
 from klgui.data.labels import Entry, Proposal, Surroundings, propose, sidecars
 from klgui.data.labels.names import FOLDER, name_tables
 from klgui.data.labels.proposal import sheet_gives_classes
+from klgui.data.pieces.settings import WINDOW
 from klgui.data.tables import clocks, columns, identity, movers, poses, quantities, roles
 from klgui.data.tables.blocks import read_blocks
 from klgui.data.tables.contents import motions, observations
@@ -25,10 +26,20 @@ from klgui.data.tables.files import Table, stem
 from klgui.data.tables.formats import PLAIN
 from klgui.data.tables.gathering import LayoutGroup, PendingSample, as_groups, gather
 from klgui.data.tables.header import read_header
-from klgui.data.tables.layout import Layout, check_channels
+from klgui.data.tables.layout import Layout, check_channels, no_ids
+from klgui.data.tables.recordings import Recordings
 from klgui.data.tables.scan import Scan, Series, check_size, scan
 from klgui.data.tables.selection import Opened, open_all
-from klgui.data.tables.settings import KIND, LABEL_PATTERN, LABELS, LENGTH_UNIT, SAMPLES, TIME_UNIT
+from klgui.data.tables.settings import (
+    KIND,
+    LABEL_PATTERN,
+    LABEL_TABLE,
+    LABELS,
+    LENGTH_UNIT,
+    SAMPLES,
+    TIME_UNIT,
+)
+from klgui.data.tables.sheet_bouts import join_bouts
 from klgui.data.tables.units import known_unit
 
 _OTHER_LABELS = ", put each class's files in a folder, or name a table with --set label_table=FILE"
@@ -55,6 +66,7 @@ class Reading:
     in_folder: bool = False
     whole: bool = True  # False where only the first rows of one file are read
     _as_read: dict[Layout, Layout] = field(default_factory=dict)  # with the ids that the rows showed
+    _no_ids: KlguiError | None = None  # to raise unless the file turns out to be one recording
 
     def for_columns(self) -> DataSource:
         """The source, but where a sheet gives the classes, a column of labels is only a field."""
@@ -76,30 +88,41 @@ class Reading:
             fix = ChooseColumn("sample", advice="If a column gathers rows into samples, name it with {flag}.")
             log.note("row_samples", "Each row is a sample.", fix)
         log.used |= log.resolved
-        pending = gather(groups, [one.table for one in opened], self.in_folder, log)
+        recordings = Recordings(groups, settings, log)
+        pending = gather(groups, [one.table for one in opened], self.in_folder, recordings.cutting, log)
+        pending = recordings.with_bouts(pending, self.source.labelled)
         if not pending:
             raise self._nothing_usable()
         found = columns.find_fields(pending)
         entries = _entries(pending, found)
-        proposal = self._propose(entries, opened, others, found)
+        bout_field, bout_sheets = self._label_bouts(entries, recordings, others, layout)
+        proposal = self._propose(entries, opened, others, found, bout_sheets)
         # Strays without a label have no say in what is measured, or how.
         deciding = [sample for sample, entry in entries.items() if entry.label and self.source.labelled]
+        for sample, entry in entries.items():
+            if sample.bouts:
+                entry.fields.pop(bout_field, None)
         measure = motions if layout.moving else observations
         contents = measure(pending, deciding or pending, settings, log, building)
         if not contents.of:
             raise self._nothing_usable()
         columns.report_unused(groups, found, [dimension.name for dimension in contents.measured], log)
         samples = [
-            Sample(one.name, content, entries[one].fields, entries[one].part)
+            Sample(one.name, content, entries[one].fields, entries[one].part, bouts=one.bouts)
             for one, content in contents.of.items()
         ]
+        labelling = proposal.among(samples)
+        if not recordings.cutting and (whole := [one for one in contents.of if one.bouts]):
+            log.diagnostics.insert(
+                0, recordings.uncut(whole, bool(labelling.class_field), self.source.labelled)
+            )
         used = {shown_name(path, self.root) for path in set(log.files) & set(others)}
         return Dataset(
             name=readable(self.root.name if self.in_folder else stem(self.root.name)),
             kind=contents.kind,
             samples=tuple(samples),
             source=self.source,
-            default_labelling=proposal.among(samples),
+            default_labelling=labelling,
             resolved_settings=contents.resolved_settings | log.resolved,
             units={key: str(log.used[key]) for key in (LENGTH_UNIT.key, TIME_UNIT.key) if key in log.used},
             measured=contents.measured,
@@ -110,7 +133,48 @@ class Reading:
             import_diagnostics=tuple(log.diagnostics),
             files=tuple(dict.fromkeys(log.files)),
             sheet=proposal.sheet,
+            bout_field=bout_field,
         )
+
+    def _label_bouts(
+        self,
+        entries: Mapping[PendingSample, Entry],
+        recordings: Recordings,
+        others: Sequence[Path],
+        layout: Layout,
+    ) -> tuple[str, list[Path]]:
+        """The field of the labels that change along the rows, and the sheets that give them.
+
+        Until the labelling is proposed, each recording stands under the label of its longest bout.
+        """
+        source, name, paths = self.source, "", list[Path]()
+        if layout.revision > 2:
+            name, paths = join_bouts(entries, recordings, self.root, others, source, self.database)
+        name = name or next((entry.class_field for sample, entry in entries.items() if sample.bouts), "")
+        for sample, entry in entries.items():
+            if name:
+                entry.class_field = name
+                entry.set(
+                    name, max(sample.bouts, key=lambda bout: bout.seconds).label if sample.bouts else ""
+                )
+            elif recordings.cutting and self._yields_to_folder(entry):
+                entry.class_field = ""
+            if (name or recordings.cutting) and roles.names_subjects(entry.id_header):
+                entry.set(entry.id_header, sample.id)
+        if not name and self._no_ids:
+            raise self._no_ids
+        if not name and not layout.moving and self._lacks_ids(layout):
+            raise no_ids(layout, next(iter(entries)).table.name, ())
+        return name, paths
+
+    def _lacks_ids(self, layout: Layout) -> bool:
+        """Whether a single file has nothing that parts it into samples, and is not to be cut."""
+        parted = self.in_folder or "sample" in layout.roles or layout.by_row or layout.format is not PLAIN
+        return self.source.labelled and not parted and not WINDOW.read(self.source.settings)
+
+    def _yields_to_folder(self, entry: Entry) -> bool:
+        asked = "label" in self.source.columns or LABELS.read(self.source.settings)
+        return not asked and roles.is_weak_label(entry.class_field) and bool(place(entry.path, self.root)[0])
 
     def _scan(
         self, opened: Sequence[Opened], members: Mapping[Table, list[tuple[str, ...]]], progress: Progress
@@ -171,12 +235,12 @@ class Reading:
         before = Counter(log.removed), len(log.skipped), len(log.bad_cells)
         group, scanned = read(layout, log)
         if not (parted := identity.with_ids(group, scanned.series, try_out, as_pairs, log)):
-            if (
-                not (self.in_folder or "sample" in layout.roles)
-                and self.source.labelled
-                and layout.format is PLAIN
-            ):
-                raise roles.missing_role(tables[0][0].name, "sample", layout.headers)
+            if self._lacks_ids(layout):
+                self._no_ids = roles.missing_role(tables[0][0].name, "sample", layout.headers)
+                # It may be one recording, with labels that change along it.
+                changes = len(scanned.series) > 1 or LABEL_TABLE.read(self.source.settings)
+                if not (changes and layout.revision > 2):
+                    raise self._no_ids
             return group, scanned
         log.removed = before[0]
         del log.skipped[before[1] :], log.bad_cells[before[2] :]
@@ -202,6 +266,7 @@ class Reading:
         opened: Sequence[Opened],
         others: Sequence[Path],
         found: columns.Columns,
+        bout_sheets: Sequence[Path],
     ) -> Proposal:
         source, first, entries = self.source, opened[0], list(by_sample.values())
         name_field = name_tables(
@@ -222,8 +287,9 @@ class Reading:
             label_files={}
             if self.for_columns() is not source
             else sidecars.find_label_files(bare, self.root, others),
-            group_field=_group_column(by_sample, found),
+            group_field=_group_column(by_sample, found, bool(WINDOW.read(source.settings))),
             file_name_field=name_field,
+            bout_sheets=bout_sheets,
             whole=self.whole,
         )
         proposal = propose(entries, near, source, self.log)
@@ -232,7 +298,7 @@ class Reading:
             asked = source.columns.get(role) if source.labelled and self.whole else None
             if asked and not (name or proposal.sheet or role in first.layout.roles):
                 raise roles.unknown_column(first.table.name, role, asked, first.layout.headers)
-        if chosen["label"] and not proposal.class_sheets:
+        if chosen["label"] and not (proposal.class_sheets or bout_sheets):
             self._note_origin(next(iter(by_sample)), entries[0], name_field, found)
         return proposal
 
@@ -291,11 +357,13 @@ def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[P
     return entries
 
 
-def _group_column(entries: Mapping[PendingSample, Entry], found: columns.Columns) -> str:
-    """The column with the group role; or that of the ids, where a recording was cut at each new label."""
+def _group_column(entries: Mapping[PendingSample, Entry], found: columns.Columns, cutting: bool) -> str:
+    """The column with the group role; or that of the ids, where they name what is cut into samples."""
     for sample in entries:
         if sample.group:
             return found.name(sample.source.layout, "group")
     cut = Counter((sample.table, sample.id) for sample in entries)
     header = next(iter(entries.values())).id_header
+    if cutting and roles.names_subjects(header):
+        return header
     return header if max(cut.values()) > 1 and roles.word(header).startswith("recording") else ""

@@ -13,6 +13,7 @@ from klgui.data.dataset import DataSource
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
 from klgui.data.labels import Entry, sheets, sidecars
+from klgui.data.labels.bout_sheets import time_columns
 from klgui.data.labels.matching import known_names
 from klgui.data.revision import READING
 from klgui.data.tables.companions import companions
@@ -74,6 +75,8 @@ def open_all(
                 raise
             problems[path] = error
     about = _sheets_among(opened, list(problems), files, source) if in_folder else set()
+    if READING.read(source.settings) > 2:
+        about |= _bout_sheets(opened)
     for path, problem in problems.items():
         if isinstance(problem, AmbiguousInputError) and path not in about:
             raise problem
@@ -110,6 +113,13 @@ def open_all(
         if path in readable_paths and path not in kept_paths:
             log.skip(shown_name(path, root), "its columns are not of the kind that the other tables have")
     return kept
+
+
+def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
+    """Among recordings, a table with starts and ends and no time column labels them."""
+    untimed = [one for one in opened if "time" not in one.layout.roles]
+    found = {one.table.path for one in untimed if time_columns(one.layout.headers)}
+    return found if len(untimed) < len(opened) else set()
 
 
 def _warn_of_doubles(kept: Sequence[Opened], log: ImportLog) -> None:

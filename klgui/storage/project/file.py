@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
+from klgui.data.dataset import Piece
 from klgui.data.labelling import Labelling
 from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Split
@@ -75,6 +76,7 @@ RECORDS: codec.Table = {
     **COMMON,
     "project": Project,
     "manifest": DatasetManifest,
+    "piece": Piece,
     "place": DataLocation,
     "run": SavedRun,
     "split": Split,

@@ -12,7 +12,7 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, DataSource, Dimension, Kind, Sample
+from klgui.data.dataset import Dataset, DataSource, Dimension, Kind, Piece, Sample
 from klgui.data.labelling import Labelling
 
 
@@ -54,9 +54,11 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
     digests: tuple[str, ...]  # of the contents, to tell which samples differ once the source does
     parts: tuple[Literal["train", "test"] | None, ...]
     fields: dict[str, tuple[str, ...]]
+    pieces: tuple[Piece, ...] = ()  # empty where the samples are whole
+    bout_field: str = ""
 
     def __post_init__(self) -> None:
-        columns = (self.digests, self.parts, *self.fields.values())
+        columns = (self.digests, self.parts, self.pieces or self.names, *self.fields.values())
         if not self.names or any(len(column) != len(self.names) for column in columns):
             raise ValueError("its list of samples is incomplete")
 
@@ -77,6 +79,8 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
             digests=tuple(sample.as_read.digest for sample in samples),
             parts=tuple(sample.part for sample in samples),
             fields={name: tuple(s.fields.get(name, "") for s in samples) for name in dataset.fields},
+            pieces=tuple(sample.piece for sample in samples if sample.piece),
+            bout_field=dataset.bout_field,
         )
 
     def dataset(self, found: Dataset | None) -> Dataset:
@@ -92,7 +96,11 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
                 **{key: column[place] for key, column in self.fields.items()},
             }
             content = contents.get(digest) or MissingContent(digest)
-            rebuilt.append(Sample(name, content, {k: v for k, v in fields.items() if v}, self.parts[place]))
+            filled, piece = (
+                {k: v for k, v in fields.items() if v},
+                self.pieces[place] if self.pieces else None,
+            )
+            rebuilt.append(Sample(name, content, filled, self.parts[place], piece=piece))
         return Dataset(
             name=self.name,
             kind=self.kind,
@@ -106,6 +114,8 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
             import_diagnostics=self.diagnostics,
             files=found.files if found else (),
             sheet=found.sheet if found else None,
+            bout_field=self.bout_field,
+            sources=found.sources if found else {},
         )
 
     def shares_samples(self, found: Dataset) -> bool:
