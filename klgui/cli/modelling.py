@@ -5,12 +5,15 @@ from pathlib import Path
 
 import click
 
+from klgui.classifiers.bayes import ALPHA
+from klgui.cli import piece_output
 from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
+from klgui.data.pieces.settings import WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
@@ -56,8 +59,20 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
     "--not-sure", type=float, default=0.0, metavar="0..1", help="Mark labels below this confidence."
 )
 @click.option("--output", metavar="CSV", help="Also write the labels to this file.")
+@click.option("--bouts", metavar="CSV", help="With windows: write the bouts to this file.")
+@click.option("--times", metavar="CSV", help="With windows: write the time in each class to this file.")
+@click.option("--map", "maps", metavar="PNG|FOLDER", help="With tiles: paint each image's class map.")
 @data_options
-def predict(request: Request, model: str, data: str, not_sure: float, output: str | None) -> None:
+def predict(
+    request: Request,
+    model: str,
+    data: str,
+    not_sure: float,
+    output: str | None,
+    bouts: str | None,
+    times: str | None,
+    maps: str | None,
+) -> None:
     """Label new samples with a saved model. DATA needs no labels."""
     from klgui.models.prediction import open_new, predict_samples
     from klgui.storage.model_file import load_model
@@ -71,6 +86,9 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
         with progress_bar("Checking the network") as progress:
             weights.locate(str(folder), progress)
     trained = load_model(Path(model))
+    reading = trained.resolved_settings | request.import_settings
+    piece_output.check_outputs(reading, (bouts, times), maps, data, model)
+    alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
         raise KlguiError(
@@ -79,16 +97,26 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
     with progress_bar("Reading") as progress:
         dataset = open_new(trained, request.source(data), progress.part(0, 0.3))
         dataset = _filtered(dataset, request)
-        found = predict_samples(trained, dataset, progress.part(0.3, 1))
+        found = predict_samples(
+            trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)
+        )
     for said in found.diagnostics:
         warn(said.sentence)
     if path:
         write_csv(path, found.rows(not_sure))
+    if found.bouts and bouts:
+        write_csv(bouts, found.bouts.rows())
+    if found.bouts and times:
+        write_csv(times, found.bouts.time_rows())
+    if maps:
+        piece_output.write_maps(found, trained.description.tree, maps)
     records = found.records(not_sure)
     if request.as_json:
         return print_json(
             {
                 "predictions": records,
+                "bouts": found.bouts.records() if found.bouts else [],
+                "time_in_classes": found.bouts.time_records() if found.bouts else [],
                 "skipped": dataset.skipped,
                 "diagnostics": [said.record() for said in found.diagnostics],
             }
@@ -109,6 +137,8 @@ def predict(request: Request, model: str, data: str, not_sure: float, output: st
         for r in records
     )
     print_table(["Sample", "Label", "Remark", "Confidence"], rows, text_columns=3)
+    if found.bouts:
+        piece_output.print_bouts(found.bouts)
     if dataset.skipped:
         print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)
 

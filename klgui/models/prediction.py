@@ -1,6 +1,6 @@
 """New data through a trained model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,20 +13,24 @@ from klgui.core.diagnostics import Diagnostic, SetOption, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
+from klgui.data.dataset import Dataset, DataSource, Observations, Sample, Skipped
 from klgui.data.folders import readable
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
+from klgui.data.pieces.bouts import usual_step
+from klgui.data.pieces.settings import HOP
+from klgui.data.pieces.stretches import has_windows
 from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_conformed, source_like
+from klgui.models.bouts import Bouts
 from klgui.models.training import ModelBundle, fingerprints
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
-# They say how black and white are stored in a file, which new files may do in their own way.
-_FREE_SETTINGS = ("integer_range", "float_range")
+# New files may store black and white in their own way, and a hop changes no window's content.
+_FREE_SETTINGS = ("integer_range", "float_range", HOP.key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class Predictions:
     unknown: np.ndarray  # like none of the classes; `labels` still holds the nearest
     in_training: np.ndarray  # the model was trained on a sample with this very content
     knows_unknown: bool = True  # False for an older model, whose `unknown` is just `far`
+    bouts: Bouts | None = None  # where the samples are windows
 
     @property
     def confidence(self) -> np.ndarray:
@@ -105,6 +110,7 @@ class Predictions:
                 "far": far,
                 "unknown": bool(self.unknown[index]),
                 "in_training": bool(self.in_training[index]),
+                **self._place(index),
             }
             for index, (sample, (label, scores, confidence, far)) in enumerate(
                 zip(self.dataset.samples, columns, strict=True)
@@ -113,6 +119,12 @@ class Predictions:
 
     def rows(self, not_sure: float = 0.0) -> Iterator[list[object]]:
         """For a CSV file, header first."""
+        sides = ["left", "top", "right", "bottom"]
+        places = (
+            ["source", *(["start", "end", "smoothed"] if self.bouts else sides)]
+            if self.dataset.is_cut
+            else []
+        )
         yield [
             "sample",
             "label",
@@ -123,8 +135,10 @@ class Predictions:
             "unknown",
             "in_training",
             ORIGIN,
+            *places,
         ]
         for record in self.records(not_sure):
+            record |= dict(zip(sides, record.get("box", ()), strict=False))
             flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
             yield [
                 record["sample"],
@@ -134,7 +148,16 @@ class Predictions:
                 *record["scores"].values(),
                 *("yes" if record[flag] else "no" for flag in ("unknown", "in_training")),
                 MODEL,
+                *(record[key] for key in places),
             ]
+
+    def _place(self, index: int) -> dict[str, Any]:
+        """Where a piece lies, and a window's label after smoothing."""
+        piece = self.dataset.samples[index].piece
+        if piece and self.bouts:
+            smoothed = self.classes[self.bouts.labels[index]]
+            return {"source": piece.source, "start": piece.start, "end": piece.end, "smoothed": smoothed}
+        return {"source": piece.source, "box": list(piece.box or ())} if piece else {}
 
 
 def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Dataset:
@@ -153,7 +176,7 @@ def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Da
     dataset = open_conformed(like, trained.kind, trained.dimensions, progress)
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
-    added = list(_unit_warnings(trained, dataset, source))
+    added = [*_unit_warnings(trained, dataset, source), *_rate_warnings(trained, dataset)]
     if not has_time(dataset) and any(encoder.reads_order for encoder in trained.model.transformer.encoders):
         added.append(lost_order(dataset))
     dataset = replace(dataset, import_diagnostics=(*kept, *added))
@@ -165,6 +188,7 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
     if len(sources) == 1:
         return open_new(trained, sources[0], progress)
     parts, samples, skipped = [], list[Sample](), list[Skipped]()
+    wholes: dict[str, Sample] = {}
     for source in progress.each(sources):
         name = readable(Path(source.location).name)
         try:
@@ -174,18 +198,43 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
         except KlguiError as error:
             skipped.append(Skipped(name, str(error)))
             continue
-        samples += (s if s.name == name else replace(s, name=f"{name}/{s.name}") for s in part.samples)
+        samples += (_under(name, sample) for sample in part.samples)
+        wholes |= {whole.name: whole for whole in (_under(name, sample) for sample in part.sources.values())}
         skipped += part.skipped
     if not parts:
         raise KlguiError(skipped[0].reason, "unsuited_data")
     notes = tuple(dict.fromkeys(found for part in parts for found in part.import_diagnostics))
     return replace(
-        parts[0], name="new", samples=tuple(samples), skipped=tuple(skipped), import_diagnostics=notes
+        parts[0],
+        name="new",
+        samples=tuple(samples),
+        sources=wholes,
+        skipped=tuple(skipped),
+        import_diagnostics=notes,
     )
 
 
-def predict_samples(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Predictions:
-    """`dataset` comes from `open_new`."""
+def _under(file: str, sample: Sample) -> Sample:
+    """Named after its file too, unless it is that file or a piece of it."""
+    if (sample.piece.source if sample.piece else sample.name) == file:
+        return sample
+    piece = sample.piece and msgspec.structs.replace(sample.piece, source=f"{file}/{sample.piece.source}")
+    return replace(sample, name=f"{file}/{sample.name}", piece=piece)
+
+
+def predict_samples(
+    trained: ModelBundle, dataset: Dataset, progress: Progress, alpha: float | None = None
+) -> Predictions:
+    """`dataset` comes from `open_new`. Windows also give bouts, which `alpha` smooths as in `Bouts.of`."""
+    found = _predicted(trained, dataset, progress)
+    if not has_windows(dataset):
+        return found
+    return replace(
+        found, bouts=Bouts.of(dataset, found.classes, found.labels, found.scores, trained.mean_bout, alpha)
+    )
+
+
+def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Predictions:
     batch, classes = Batch.of_dataset(dataset), trained.model.classes
     predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
     model, novelty, detector = trained.model, trained.novelty, trained.unknown
@@ -224,6 +273,23 @@ def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
     np.add.at(scores, made.owners, made.scores)
     scores /= np.maximum(votes.sum(1, keepdims=True), 1)
     return (votes + scores / 2).argmax(1), scores
+
+
+def _rate_warnings(trained: ModelBundle, dataset: Dataset) -> Iterator[Diagnostic]:
+    """Tables are not resampled, so at another rate a window holds other changes from row to row."""
+
+    def steps(contents: Iterable[object]) -> list[float]:
+        times = (one.time for one in contents if isinstance(one, Observations) and one.time is not None)
+        return list(filter(None, (usual_step(time[np.isfinite(time)]) for time in times)))
+
+    old = steps(trained.probes.inputs) if trained.probes and has_windows(dataset) else []
+    new = steps(source.content for source in dataset.sources.values()) if old else []
+    if odd := [step for step in new if not min(old) / 1.25 < step < max(old) * 1.25]:
+        text = (
+            f"Rows of {dataset.name} are {odd[0]:.3g} s apart, and those of the training data were "
+            f"{old[0]:.3g} s apart. Labels may be wrong. Check the unit of the times, or record at one rate."
+        )
+        yield warning("other_rate", text)
 
 
 def _unit_warnings(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[Diagnostic]:

@@ -11,6 +11,7 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension, Kind
 from klgui.data.labelling import SAVED_CLASS
+from klgui.data.pieces.stretches import mean_bout
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
@@ -41,6 +42,7 @@ class ModelBundle(Struct, frozen=True, eq=False):
     unknown: UnknownDetector | None = None
     fingerprints: np.ndarray | None = None  # of the training samples' contents
     model_labels: int = 0  # how many of the training labels an earlier model made
+    mean_bout: float = 0.0  # seconds that a class lasted, where it was trained on windows
 
     @property
     def sentence(self) -> str:
@@ -107,4 +109,5 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         unknown=UnknownDetector.fit(model, novelty, training, judging),
         fingerprints=np.unique(fingerprints(batch)),
         model_labels=int((dataset.truth[used] < 0).sum()),
+        mean_bout=mean_bout(dataset),
     )

@@ -1,0 +1,66 @@
+"""What `predict` adds for pieces: bouts and the time in each class, or class maps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from klgui.cli.options import writable
+from klgui.cli.output import percent, print_table
+from klgui.core.errors import KlguiError
+from klgui.core.palette import class_colour
+from klgui.core.parameters import Settings
+from klgui.data.pieces.settings import TILE, WINDOW
+
+if TYPE_CHECKING:
+    from klgui.data.tree import ClassTree
+    from klgui.models.bouts import Bouts
+    from klgui.models.prediction import Predictions
+
+
+def check_outputs(settings: Settings, tables: Sequence[str | None], maps: str | None, *inputs: str) -> None:
+    """`settings` are those that the new data is read with, and `tables` the files of bouts and of times."""
+    if any(tables) and not WINDOW.read(settings):
+        raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.", "bad_usage")
+    if maps and not TILE.read(settings):
+        raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.", "bad_usage")
+    for output in filter(None, tables):
+        writable(output, *inputs)
+    if maps and _is_picture(maps):
+        writable(maps, *inputs)
+    elif maps and not Path(maps).is_dir():
+        raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.", "bad_usage")
+
+
+def write_maps(found: Predictions, tree: ClassTree, output: str) -> None:
+    """One map to a .png file, or any number into a folder."""
+    from klgui.models.class_map import ClassMap
+    from klgui.storage.atomic import replacing
+
+    maps = ClassMap.all_of(found.dataset, found.labels)
+    if _is_picture(output) and len(maps) > 1:
+        raise KlguiError(f"There are {len(maps):,} images, so --map needs a folder.", "bad_usage")
+    colours, taken = [class_colour(leaf.colour) for leaf in tree.active().leaves()], set[str]()
+    for one in maps:
+        name = re.sub(r"[^\w.-]+", "_", one.source)
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        with replacing(Path(output) if _is_picture(output) else Path(output, f"{name}.map.png")) as file:
+            one.painted(found.classes, colours).save(file, "PNG")
+
+
+def print_bouts(bouts: Bouts) -> None:
+    rows = ((s.source, s.label, f"{s.start:.10g}", f"{s.end:.10g}") for s in bouts.stretches)
+    print_table(["Recording", "Bout", "Start (s)", "End (s)"], rows, text_columns=2)
+    times = (
+        (r["source"], r["label"], str(r["bouts"]), f"{r['seconds']:.10g}", percent(r["share"]))
+        for r in bouts.time_records()
+    )
+    print_table(["Recording", "Class", "Bouts", "Seconds", "Share"], times, text_columns=2)
+
+
+def _is_picture(output: str) -> bool:
+    return output.lower().endswith(".png")
