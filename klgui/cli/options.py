@@ -10,18 +10,21 @@ from typing import Any
 
 import click
 
+from klgui.cli import cleaning as cleaning_options
 from klgui.cli.output import progress_bar, warn
 from klgui.core import cache, parallel
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value, checked
 from klgui.core.presets import PRESET
 from klgui.core.text import counted
+from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.field_choice import require_classes, with_filters
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
+from klgui.features.cleaning import with_edits
 from klgui.storage.container import kind_of
 
 _IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
@@ -39,6 +42,8 @@ class Request:
     level: int | None
     seed: int
     as_json: bool
+    excluded: tuple[str, ...]
+    cleaning: Cleaning
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled)
@@ -55,6 +60,9 @@ class Request:
             warn(f"{count} skipped; the first is {first.source}: {first.reason}")
         if self.labelling:
             dataset = dataset.with_labelling(Labelling.from_json(self.labelling))
+        if self.excluded or self.cleaning or dataset.labelling.cleaning:
+            with progress_bar("Cleaning") as progress:
+                dataset = with_edits(dataset, self.cleaning, self.excluded, progress)
         if self.filters:
             dataset = with_filters(dataset, self.filters)
         if need_classes:
@@ -64,8 +72,10 @@ class Request:
 
     @property
     def relabels(self) -> bool:
-        """Whether it arranges, filters or relabels the samples after they are read."""
-        return bool(self.parents or self.classes or self.filters or self.labelling)
+        """Whether it arranges, filters, cleans or relabels the samples after they are read."""
+        return bool(
+            self.parents or self.classes or self.filters or self.labelling or self.excluded or self.cleaning
+        )
 
 
 def writable(output: str, *inputs: str) -> Path:
@@ -108,6 +118,7 @@ _OPTIONS = [
     click.option(
         "--where", multiple=True, metavar="FIELD=A,B", help="Keep the samples with one of these values."
     ),
+    *cleaning_options.OPTIONS,
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
     click.option("--labelling", metavar="JSON", help="The whole labelling, as Copy as command writes it."),
@@ -137,7 +148,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             {key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
             _lists(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS"),
             _lists(given.pop("where"), "--where", "FIELD=VALUE,VALUE"),
-            *(given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")),
+            *(given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json", "exclude")),
+            cleaning_options.take_cleaning(given),
         )
         return command(*arguments, request=request, **given)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from klgui.data.cleaning import DroppedFix, Trim
-from klgui.data.dataset import Motion, Observations
+from klgui.data.dataset import Dataset, Motion, Observations, Sample
 from klgui.data.tracks.raw import RawTrack, Unusable
 from klgui.data.tracks.resampling import Recorded, resampled
 
@@ -17,6 +18,16 @@ Series = Motion | Observations
 _SLACK = 0.01  # of an interval: times in files are rounded
 _REMEMBERED = 3  # edits of one recording, so that undo and every run need not make them again
 _made: WeakKeyDictionary[Series, dict[object, Series | None]] = WeakKeyDictionary()
+
+
+def recording_of(sample: Sample) -> str:
+    """The name under which its trims and dropped fixes are kept."""
+    return sample.name
+
+
+def recordings(dataset: Dataset) -> Mapping[str, Sample]:
+    """The samples as they were before any cutting, by name."""
+    return {sample.name: sample for sample in dataset.samples}
 
 
 def has_clock(content: object) -> bool:

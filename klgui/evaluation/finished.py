@@ -23,6 +23,7 @@ OUTDATED = {
     "other_class_field": "another class field",
     "other_groups": "other groups",
     "other_samples": "other samples",
+    "other_cleaning": "cleaned otherwise",
     "other_classes": "older classes",
     "older_settings": "older settings",
 }
@@ -59,6 +60,8 @@ class FinishedRun:
             return warning("other_groups", f"Made with {kept} to keep together.")
         if (own.where, own.excluded) != (labelling.where, labelling.excluded):
             return warning("other_samples", "Made on another selection of samples.")
+        if own.cleaning != labelling.cleaning:
+            return warning("other_cleaning", "Made before the cleaning was changed.")
         if not own.gives_same_results(labelling):
             return warning("other_classes", "Made before the classes were edited.")
         if plan and any(plan.get(key) != value for key, value in self.plan.items()):

@@ -1,11 +1,12 @@
 """A run as the plain values of the command line's JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.results import VIEWS, Confusion, RunResult
 from klgui.evaluation.statistics import interval, paired_test
+from klgui.features.dynamics import HEADING_KEPT
 
 
 def run_record(result: RunResult) -> dict[str, Any]:
@@ -20,7 +21,10 @@ def run_record(result: RunResult) -> dict[str, Any]:
         "balanced_accuracy": result.balanced_accuracy,
         "interval": interval(result),
         **_matrix(confusion),
-        "tuned": result.tuned,
+        "tuned": [
+            [{**chosen, VIEWS: _by_key(chosen[VIEWS])} if VIEWS in chosen else chosen for chosen in split]
+            for split in result.tuned
+        ],
         "warnings": result.warnings,
         "diagnostics": [found.record() for found in result.diagnostics],
         "seconds": result.seconds,
@@ -28,8 +32,15 @@ def run_record(result: RunResult) -> dict[str, Any]:
     if description.hierarchical:
         record["stages"] = [_stage(result, place) for place in range(len(result.branchings))]
     if views := result.view_shares():
-        record["views"] = views
+        record["views"] = _by_key(views)
     return record
+
+
+def _by_key(shares: Mapping[str, float]) -> dict[str, float]:
+    """A view's key is its title, as first released."""
+    return {
+        "Straightness" if title == HEADING_KEPT.title else title: share for title, share in shares.items()
+    }
 
 
 def comparison_records(results: Sequence[RunResult]) -> list[dict[str, Any]]:

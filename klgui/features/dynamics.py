@@ -9,10 +9,12 @@ from klgui.features.motion import ACCELERATION_LAG, acceleration, length, moves_
 
 LONG_LAG = 3 * ACCELERATION_LAG
 
+# It compares two chords, so it is blind to the zigzags within them. Settings know it by this name.
+HEADING_KEPT = Dimension("straightness", "", f"Heading kept over {2 * LONG_LAG} steps")
 _DIMENSIONS = (
     Dimension("slow_acceleration", "m/s²", "Slow acceleration"),
     Dimension("relative_acceleration", "", "Relative change of speed"),
-    Dimension("straightness", "", "Straightness"),
+    HEADING_KEPT,
     Dimension("jitter", "m/s²", "Jitter"),
     Dimension("gain_since_start", "m/s", "Speed gained since the start"),
     Dimension("gain_until_end", "m/s", "Speed gained until the end"),

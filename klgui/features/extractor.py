@@ -18,7 +18,15 @@ from klgui.features.observables import OBSERVABLES
 from klgui.features.order import CHANGES, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
 from klgui.features.pixels import PIXELS, own_channels
-from klgui.features.selection import DIMENSIONS, RANGES, Range, chosen_columns, chosen_ranges, outside
+from klgui.features.selection import (
+    DIMENSIONS,
+    RANGES,
+    Range,
+    chosen_columns,
+    chosen_ranges,
+    narrowed,
+    outside,
+)
 from klgui.features.windows import DCT
 
 FEATURES = {
@@ -96,12 +104,13 @@ class Extractor(Struct, frozen=True):
         every = feature.dimensions(dataset, own)
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)
-        if dataset.kind == "images" and RANGES.read(settings):
+        if dataset.kind == "images" and (RANGES.read(settings) or dataset.labelling.cleaning.ranges):
             raise KlguiError(
                 "Range filters and the yucel2019 preset are for tracks and tables, not images.", "bad_setting"
             )
         dimensions = tuple(every[column] for column in columns)
-        ranges = chosen_ranges(settings, suited[0].dimensions(dataset, own))
+        plain = suited[0].dimensions(dataset, own)
+        ranges = narrowed(chosen_ranges(settings, plain), dataset.labelling.cleaning.ranges, plain)
         return cls(feature.name, own, dimensions, columns, ranges, feature.revision)
 
     def only(self, dimension: int) -> Extractor:

@@ -19,6 +19,17 @@ VELOCITY_DIFFERENCE = Dimension("velocity_difference", "m/s", "Velocity differen
 HEIGHT_DIFFERENCE = Dimension("height_difference", "m", "Height difference")
 ABREAST = Dimension("abreast", "m", "Distance abreast")
 DEPTH = Dimension("depth", "m", "Distance in depth")
+MOTION_DIMENSIONS = (
+    SPEED,
+    ACCELERATION,
+    TURNING_RATE,
+    DISTANCE,
+    GROUP_SPEED,
+    VELOCITY_DIFFERENCE,
+    HEIGHT_DIFFERENCE,
+    ABREAST,
+    DEPTH,
+)
 
 
 def motion_dimensions(motion: Motion) -> tuple[Dimension, ...]:

@@ -1,5 +1,7 @@
 """Settings that name dimensions: which to use, and the ranges outside which rows are left out."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from klgui.core.errors import KlguiError
@@ -69,6 +71,20 @@ def chosen_ranges(settings: Settings, dimensions: tuple[Dimension, ...]) -> tupl
             )
         ranges.append((place, low, high))
     return tuple(ranges)
+
+
+def narrowed(
+    ranges: tuple[Range, ...], further: Mapping[str, tuple[float, float]], dimensions: tuple[Dimension, ...]
+) -> tuple[Range, ...]:
+    """The ranges of the import, and within them those of the cleaning."""
+    names, found = [d.name for d in dimensions], {place: (low, high) for place, low, high in ranges}
+    for name, (low, high) in further.items():
+        if name not in names:
+            text = f"A range names '{name}', but the dimensions are {listed(names, 12)}."
+            raise KlguiError(text, "bad_setting")
+        least, most = found.get(names.index(name), (low, high))
+        found[names.index(name)] = max(low, least), min(high, most)
+    return tuple((place, low, high) for place, (low, high) in found.items())
 
 
 def outside(bag: np.ndarray, limits: Range) -> np.ndarray:

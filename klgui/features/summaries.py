@@ -8,16 +8,11 @@ import numpy as np
 
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, Dimension, Motion, Sample
+from klgui.data.dataset import Dataset, Dimension, Sample
 from klgui.features.describe import moments
 from klgui.features.extractor import Extractor
+from klgui.features.track_numbers import NUMBERS, TrackNumbers
 
-_OF_TRACKS = (
-    Dimension("duration", "s", "Duration"),
-    Dimension("path_length", "m", "Path length"),
-    Dimension("displacement", "m", "Displacement"),
-    Dimension("straightness", "", "Straightness"),
-)
 _ROWS = Dimension("rows", "", "Rows")
 
 
@@ -41,7 +36,8 @@ class SampleTable:
             return cls(
                 dataset, (_ROWS, *columns), np.column_stack([[len(c.values) for c in contents], values])
             )
-        return cls(dataset, (*_OF_TRACKS, *columns), np.hstack([list(map(_track_numbers, contents)), values]))
+        numbers = TrackNumbers.of(contents, progress.silent()).values
+        return cls(dataset, (*NUMBERS, *columns), np.hstack([numbers, values]))
 
     def records(self) -> list[dict[str, Any]]:
         """As the command line's JSON gives them, without the samples that are excluded."""
@@ -73,12 +69,3 @@ class SampleTable:
         for sample, values in zip(self.dataset.samples, self.values.tolist(), strict=True):
             if not sample.excluded:
                 yield sample, classes.get(sample.label, ""), values
-
-
-def _track_numbers(motion: Motion) -> list[float]:
-    """Of the members' centre. A gap counts as a straight line, which keeps straightness within 1."""
-    centre = motion.position.mean(axis=1)
-    path = float(np.linalg.norm(np.diff(centre, axis=0), axis=1).sum())
-    displacement = float(np.linalg.norm(centre[-1] - centre[0]))
-    straightness = min(displacement / path, 1.0) if path else np.nan
-    return [float(motion.time[-1] - motion.time[0]), path, displacement, straightness]

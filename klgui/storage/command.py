@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
+from klgui.data.editing import recordings
+from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.loading import open_data
@@ -50,9 +52,12 @@ def arguments(run: FinishedRun, progress: Progress) -> list[str]:
 def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource, list[str]]:
     """The source to name and the options that give the labelling: plain ones where they can say it."""
     labelling, source = dataset.labelling, dataset.source
-    whole = source, ["--labelling", msgspec.json.encode(labelling).decode()]
+    asked = replace(
+        labelling, cleaning=replace(labelling.cleaning, left_out={})
+    )  # the rest gives those again
+    whole = source, ["--labelling", msgspec.json.encode(asked).decode()]
     names = [name for field, values in labelling.where.items() for name in (field, *values)]
-    if labelling.corrections or labelling.excluded or not all(map(_is_plain, names)):
+    if labelling.corrections or not _names_are_known(dataset) or not all(map(_is_plain, names)):
         return whole
     opened = dataset.with_labelling(dataset.default_labelling)
     fields = labelling.class_field, labelling.group_field
@@ -63,7 +68,11 @@ def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource
             opened = open_data(source, progress)
         except KlguiError:
             return whole
-    opened = opened.with_labelling(replace(opened.labelling, where=labelling.where))
+    opened = opened.with_labelling(
+        replace(
+            opened.labelling, where=labelling.where, excluded=labelling.excluded, cleaning=labelling.cleaning
+        )
+    )
     if opened.digest != dataset.digest:
         return whole
     filters = [
@@ -71,7 +80,31 @@ def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource
         for field, values in labelling.where.items()
         for word in ("--where", f"{field}={','.join(values)}")
     ]
-    return source, [*filters, *_tree_options(labelling.tree, opened.tree)]
+    return source, [*filters, *_cleaning_options(labelling), *_tree_options(labelling.tree, opened.tree)]
+
+
+def _names_are_known(dataset: Dataset) -> bool:
+    """A labelling may still name a sample that the files have lost, which the plain options refuse."""
+    chosen, known = dataset.labelling, {*recordings(dataset), *(sample.name for sample in dataset.samples)}
+    return known >= {*chosen.excluded, *chosen.cleaning.trims, *chosen.cleaning.dropped}
+
+
+def _cleaning_options(labelling: Labelling) -> list[str]:
+    def joined(*numbers: float) -> str:
+        return ":".join(repr(float(number)).removesuffix(".0") for number in numbers)
+
+    cleaning = labelling.cleaning
+    options = [("--exclude", name) for name in labelling.excluded]
+    options += [("--trim", joined(*cleaning.trim))] if any(cleaning.trim) else []
+    options += [("--trim", f"{name}={joined(*trim)}") for name, trim in cleaning.trims.items()]
+    options += [
+        ("--drop-fix", f"{name}={joined(time, member + 1) if member else joined(time)}")
+        for name, fixes in cleaning.dropped.items()
+        for time, member in fixes
+    ]
+    options += [("--least-duration", joined(cleaning.least_duration))] if cleaning.least_duration else []
+    options += [("--range", f"{name}:{joined(*limits)}") for name, limits in cleaning.ranges.items()]
+    return [word for option in options for word in option]
 
 
 def _is_plain(name: str) -> bool:

@@ -4,7 +4,11 @@ from collections.abc import Mapping
 
 from klgui.data.dataset import Dimension
 
+TIME, LENGTH = Dimension("time", "s", "Time"), Dimension("length", "m", "Length")
+
 _SYMBOLS = {"um": "µm"}
+# A unit, its size, and the size of values from which it is used.
+_LARGER = {"m": (("km", 1e3, 1e3),), "s": (("days", 86_400, 3e5), ("h", 3600, 1e4), ("min", 60, 600))}
 
 
 class DisplayUnits:
@@ -21,16 +25,29 @@ class DisplayUnits:
 
             name, time = stated.get("length_unit", ""), stated.get("time_unit", "")
             # Nobody reads a speed per millisecond, whatever the clock counted.
-            time = time if SECONDS.get(time, 0) > 1 else "s"
-            per, seconds = 1 / METRES.get(name, 1.0), SECONDS[time]
-            length = _SYMBOLS.get(name, name) if name in METRES else "m"
+            time = time if time == "frames" or SECONDS.get(time, 0) > 1 else "s"
+            # With no scale or rate, a pixel was taken as a metre and a frame as a second.
+            per, seconds = 1 / METRES.get(name, 1.0), SECONDS.get(time, 1.0)
+            length = _SYMBOLS.get(name, name) if name in METRES or name == "px" else "m"
+            each = "frame" if time == "frames" else time
             self._shown = {
                 "m": (per, length),
                 "s": (1 / seconds, time),
-                "m/s": (per * seconds, f"{length}/{time}"),
-                "m/s²": (per * seconds**2, f"{length}/{time}²"),
-                "rad/s": (seconds, f"rad/{time}"),
+                "m/s": (per * seconds, f"{length}/{each}"),
+                "m/s²": (per * seconds**2, f"{length}/{each}²"),
+                "rad/s": (seconds, f"rad/{each}"),
             }
+
+    @property
+    def time(self) -> tuple[float, str]:
+        """The factor from seconds, and the unit's name."""
+        return self._of(TIME)
+
+    def fitting(self, dimension: Dimension, size: float) -> tuple[float, str]:
+        """The factor and the unit for values of about this size: kilometres or hours where they suit."""
+        factor, name = self._of(dimension)
+        larger = _LARGER.get(name, ()) if dimension.title else ()
+        return next(((1 / own, unit) for unit, own, least in larger if size >= least), (factor, name))
 
     def factor(self, dimension: Dimension) -> float:
         return self._of(dimension)[0]

@@ -2,6 +2,7 @@
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
+from klgui.ui.units import units
 
 ROLE_TITLES = {
     "sample": "Sample",
@@ -32,8 +33,11 @@ def balance_sentences(dataset: Dataset) -> str:
         sentences.append(f"{counted(off, 'class is', 'classes are')} switched off.")
     if dataset.unlabelled and dataset.labelling.class_field:
         sentences.append(f"{counted(dataset.unlabelled, 'more has', 'more have')} no label.")
-    if excluded := sum(sample.excluded for sample in dataset.samples):
-        sentences.append(f"{counted(excluded, 'is', 'are')} filtered out.")
+    out = [dataset.labelling.passes(sample.fields) for sample in dataset.samples if sample.excluded]
+    if filtered := out.count(False):
+        sentences.append(f"{counted(filtered, 'is', 'are')} filtered out.")
+    if excluded := out.count(True):
+        sentences.append(f"{counted(excluded, 'is', 'are')} excluded.")
     skipped = len(dataset.skipped)
     sentences.append(
         f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
@@ -46,7 +50,9 @@ def field_caption(dataset: Dataset, field: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """In the largest unit of which there are at least two."""
+    """In the largest unit of which there are at least two, or in frames where their rate is unknown."""
+    if units.time[1] == "frames":
+        return f"{seconds:,.6g} {'frame' if seconds == 1 else 'frames'}"
     for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.1f} {unit}"

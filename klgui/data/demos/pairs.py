@@ -61,7 +61,7 @@ _TREE = (("work", ("colleagues",)), ("leisure", ("couples", "families", "friends
 def build(source: DataSource, progress: Progress) -> Dataset:
     random = np.random.default_rng(2019)
     samples = [
-        Sample(f"{label} {number}", motion, {"relation": label})
+        Sample(f"{label} {number}", motion, {"relation": label, "members": "2"})
         for label in progress.part(0.0, 0.5).each(list(RELATIONS))
         for number, motion in enumerate(_walks(RELATIONS[label], random), 1)
     ]

@@ -25,8 +25,7 @@ class Timing:
     pulls: np.ndarray  # (stretches,) log odds; positive ones pull towards the winner
     lead: float
 
-    @property
-    def sentence(self) -> str:
+    def sentence(self, per_second: float = 1.0, unit: str = "s") -> str:
         pulls = np.maximum(self.pulls, 0)
         if pulls.sum() > _LEAST_LOSS * self.lead:
             for length in range(1, _LONGEST + 1):
@@ -35,8 +34,10 @@ class Timing:
                     first = int(shares.argmax())
                     third = int(3 * (first + length / 2) / len(pulls))
                     when = ("early in", "in the middle of", "late in")[third]
-                    start, end = (f"{float(f'{self.edges[at]:.3g}'):,g}" for at in (first, first + length))
-                    return f"Most of the evidence lies {when} the series, from {start} to {end} s."
+                    start, end = (
+                        f"{float(f'{self.edges[at] * per_second:.3g}'):,g}" for at in (first, first + length)
+                    )
+                    return f"Most of the evidence lies {when} the series, from {start} to {end} {unit}."
         return "The evidence is spread over the series, with no one stretch deciding."
 
 

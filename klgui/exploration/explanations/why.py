@@ -38,8 +38,8 @@ class Explanation:
         ranks = {title: rank for rank, title in enumerate(self.shares.titles if self.shares else ())}
         return sorted(self.profiles, key=lambda profile: ranks.get(profile.dimension.caption, len(ranks)))
 
-    @property
-    def sentence(self) -> str:
+    def sentence(self, per_second: float = 1.0, unit: str = "s") -> str:
+        """Times are given in the `unit`."""
         trace, case = self.trace, self.trace.case
         answer, score = case.model.classes[trace.predicted], percent(trace.scores[trace.predicted])
         if case.truth is None:
@@ -63,7 +63,7 @@ class Explanation:
         if shares and shares.values.max() > 0:
             words.append(f"The strongest pull to {winner}: {shares.titles[shares.values.argmax()]}.")
         if self.timing:
-            words.append(self.timing.sentence)
+            words.append(self.timing.sentence(per_second, unit))
         return " ".join(words)
 
 

@@ -19,6 +19,7 @@ from klgui.data.tables.settings import LABEL_TABLE
 from klgui.evaluation.cautions import leaks_by_design
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
+from klgui.features.cleaning import cleaned
 from klgui.features.loading import as_classes_of, conformed, open_data, pinned
 from klgui.storage.project.file import DataLocation, Project, SavedRun
 from klgui.storage.project.manifest import DatasetManifest
@@ -66,8 +67,12 @@ class _Found:
         if self.now is None:
             return self.then(labelling)
         try:
-            return self.now.with_labelling(self.adapted(labelling))
-        except KlguiError:  # a field is gone
+            present = self.now.with_labelling(self.adapted(labelling))
+            if self.now.source_digest == self.manifest.source_digest:
+                return present
+            # The rules of cleaning hold for added and altered samples too.
+            return cleaned(present, labelling.cleaning, Progress())
+        except KlguiError:  # a field is gone, or the cleaning no longer suits
             return self.now
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import counted, listed
+from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.cautions import score_cautions
@@ -12,6 +13,7 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, FEATURES
+from klgui.features.motion import MOTION_DIMENSIONS
 from klgui.features.pixels import own_channels
 from klgui.measures.catalogue import measures_for
 
@@ -62,10 +64,38 @@ def labelling_of(dataset: Dataset) -> str:
     for field, values in chosen.where.items():
         sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
     if chosen.excluded:
-        sentences.append(f"Excluded by name: {counted(len(chosen.excluded), 'sample')}.")
+        sentences.append(
+            f"Excluded by name: {counted(len(chosen.excluded), 'sample')} ({listed(chosen.excluded)})."
+        )
+    sentences += _cleaning(dataset)
     if chosen.corrections:
         sentences.append(f"Corrected: {counted(len(chosen.corrections), 'label')}.")
     return " ".join(sentences)
+
+
+def _cleaning(dataset: Dataset) -> list[str]:
+    cleaning, sentences = dataset.labelling.cleaning, []
+
+    def ends(trim: Trim) -> str:
+        return " and ".join(
+            f"the {end} {time:g} s" for end, time in zip(("first", "last"), trim, strict=True) if time
+        )
+
+    if any(cleaning.trim):
+        sentences.append(f"Every recording lost {ends(cleaning.trim)}.")
+    if cleaning.trims:
+        each = listed(f"{name}: {ends(trim)}" for name, trim in cleaning.trims.items())
+        sentences.append(f"Trimmed one by one: {counted(len(cleaning.trims), 'recording')} ({each}).")
+    if fixes := [f"{name} at {time:g} s" for name, own in cleaning.dropped.items() for time, _ in own]:
+        sentences.append(f"Dropped before resampling: {counted(len(fixes), 'position')} ({listed(fixes)}).")
+    if cleaning.least_duration:
+        sentences.append(f"Recordings had to last at least {cleaning.least_duration:g} s.")
+    for name, (low, high) in cleaning.ranges.items():
+        unit = "".join(f" {d.unit}" for d in MOTION_DIMENSIONS if d.name == name and dataset.kind != "table")
+        sentences.append(f"Rows with {name} outside {low:g} to {high:g}{unit} were left out.")
+    if cleaning.left_out:
+        sentences.append(f"This cleaning left out {counted(len(cleaning.left_out), 'sample')}.")
+    return sentences
 
 
 def _independence(results: Sequence[RunResult]) -> list[str]:

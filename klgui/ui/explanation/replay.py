@@ -15,6 +15,7 @@ from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.plots import ProfilePlots
 from klgui.ui.explanation.portrait import TrackPlot
 from klgui.ui.theme import theme
+from klgui.ui.units import TIME, units
 from klgui.ui.widgets.bars import ColouredClass
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import button
@@ -40,7 +41,8 @@ class PosteriorPlot(PaintedPlot):
     def draw(self, painter: QPainter) -> None:
         if not (shown := self.replay) or not shown.classes:
             return
-        colours, time, row = theme.colours, shown.motion.time, theme.px(20)
+        factor, unit = units.fitting(TIME, shown.motion.time[-1])
+        colours, time, row = theme.colours, shown.motion.time * factor, theme.px(20)
         legend = min(width_of(shown.classes, bold=True) + theme.px(92), 0.4 * self.width())
         area = QRectF(self.rect()).adjusted(theme.px(38), 8, -legend, -theme.px(32))
         scale = area.width() / (time[-1] or 1)
@@ -54,7 +56,7 @@ class PosteriorPlot(PaintedPlot):
             box = QRectF(area.left() + value * scale - 40, area.bottom() + 2, 80, theme.px(15))
             write(painter, box, f"{value:g}", CENTRE, colours.muted, "small")
         box = QRectF(area.left(), area.bottom() + theme.px(16), area.width(), theme.px(16))
-        write(painter, box, "Time (s)", CENTRE, colours.muted, "small")
+        write(painter, box, f"Time ({unit})", CENTRE, colours.muted, "small")
         moments, now = np.append(evenly(self.moment, 500), self.moment), shown.posteriors[self.moment]
         xs = (area.left() + time[moments] * scale).tolist()
         line(painter, (xs[-1], area.top(), xs[-1], area.bottom()), colours.muted)
@@ -162,8 +164,10 @@ class ReplayView(QWidget):
                 shown.profiles_at(moment, _MOST_PROFILES), explainer.parties, shown.profiles
             )
             self.posterior.set_moment(shown, [explainer.party(name) for name in shown.classes], moment)
-            self.clock.setText(f"{shown.motion.time[moment]:,.1f} of {shown.motion.time[-1]:,.1f} s")
-            self.clock.setMinimumWidth(width_of([f"{shown.motion.time[-1]:,.1f} of " * 2]))
+            factor, unit = units.fitting(TIME, shown.motion.time[-1])
+            now, end = shown.motion.time[[moment, -1]] * factor
+            self.clock.setText(f"{now:,.1f} of {end:,.1f} {unit}")
+            self.clock.setMinimumWidth(width_of([f"{end:,.1f} of {end:,.1f} {unit}"]))
 
     def _lay_out(self) -> None:
         above, filling = Card("From above"), Card("Histograms so far")

@@ -69,7 +69,7 @@ def test_a_tree_that_reorders_the_classes_changes_no_flat_explanation(tracks, ca
     turned = tracks.with_tree(structs.replace(flat, children=(*flat.children[1:], flat.children[0])))
     assert turned.classes != tracks.classes
     first, second = (explained(case_of(data, method)) for data in (tracks.with_tree(flat), turned))
-    assert first.sentence == second.sentence
+    assert first.sentence() == second.sentence()
     np.testing.assert_allclose(first.shares.values, second.shares.values)
     np.testing.assert_array_equal(first.nearest.samples, second.nearest.samples)
     np.testing.assert_allclose(first.profiles[0].classes, second.profiles[0].classes)
@@ -125,7 +125,7 @@ def test_a_hierarchical_mistake_is_explained_where_it_was_made(tracks, evaluate)
 @pytest.mark.parametrize(("method", "has_shares"), [("js", True), ("emd-svm", True), ("kl-svm", False)])
 def test_without_training_samples_or_a_true_class(tracks, case_of, method, has_shares):
     found = explained(replace(case_of(tracks, method), training=None, batch=None, truth=None))
-    assert found.sentence.startswith("Classified as")
+    assert found.sentence().startswith("Classified as")
     assert bool(found.shares.titles) == has_shares and found.nearest is None
     assert (found.profiles[0].classes is not None) == (method == "js")
     assert replay(found, Progress()).classes == ()
@@ -148,8 +148,8 @@ def test_changed_data_or_another_answer_is_reported(tracks, evaluate):
     with pytest.raises(KlguiError, match="has changed"):
         Refit.of(result, 0, replace(tracks, samples=tracks.samples[1:]), Progress())
     case = Refit.of(result, 0, tracks, Progress()).case(0)
-    assert "otherwise" not in explained(case).sentence
-    assert "otherwise" in explained(replace(case, recorded=(case.recorded + 1) % 4)).sentence
+    assert "otherwise" not in explained(case).sentence()
+    assert "otherwise" in explained(replace(case, recorded=(case.recorded + 1) % 4)).sentence()
 
 
 @pytest.mark.parametrize("settings", [{}, {"scoring": "event"}, {"ranges": "acceleration:0:0.5"}])

@@ -191,7 +191,8 @@ class ExploreModel(QObject):
     def _relabelled(self) -> None:
         """Other labels or groups need other counts, which the summary at hand gives without a new reading."""
         if self.state.dataset and self._grouping and self._grouping != _grouping(self.state.dataset):
-            earlier, feature = self.summary or self._earlier, self._feature
+            same_values = self._grouping.cleaning == self.state.dataset.labelling.cleaning
+            earlier, feature = (self.summary or self._earlier) if same_values else None, self._feature
             self._empty()
             self._earlier, self._feature = earlier, feature
         self.classes_alike = None

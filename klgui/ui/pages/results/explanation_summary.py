@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.portrait import PullPicture
+from klgui.ui.units import units
 from klgui.ui.widgets.bars import Pulls
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import button
@@ -48,7 +49,7 @@ class ExplanationSummary(QWidget):
         if found and width_of([title], "title") > self.width():
             title = f"Why it looked like {explainer.parties[0].name}"
         if found and found.trace.departs:
-            body, note, message = self.message, "", found.sentence
+            body, note, message = self.message, "", found.sentence(*units.time)
         self.title.setText(title)
         self.message.setText(message)
         self.note.setText(note.partition(":")[0])
