@@ -59,7 +59,7 @@ class Request:
             count = counted(len(dataset.skipped), "item")
             warn(f"{count} skipped; the first is {first.source}: {first.reason}")
         if self.labelling:
-            dataset = dataset.with_labelling(Labelling.from_json(self.labelling))
+            dataset = dataset.with_labelling(Labelling.from_json(_text_or_file(self.labelling)))
         if self.excluded or self.cleaning or dataset.labelling.cleaning:
             with progress_bar("Cleaning") as progress:
                 dataset = with_edits(dataset, self.cleaning, self.excluded, progress)
@@ -88,6 +88,10 @@ def writable(output: str, *inputs: str) -> Path:
     if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
         raise KlguiError(f"{output} is an input of this command. Write to another file.", "bad_usage")
     return path
+
+
+def _text_or_file(given: str) -> str:
+    return Path(given).read_text("utf-8-sig", "replace") if given.lower().endswith(".json") else given
 
 
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
@@ -121,7 +125,11 @@ _OPTIONS = [
     *cleaning_options.OPTIONS,
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
-    click.option("--labelling", metavar="JSON", help="The whole labelling, as Copy as command writes it."),
+    click.option(
+        "--labelling",
+        metavar="JSON",
+        help="The whole labelling, or a .json file of it, as Copy as command writes it.",
+    ),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
     click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. By default, all cores."),

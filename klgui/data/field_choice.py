@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, note
 from klgui.core.errors import KlguiError
@@ -10,7 +11,7 @@ from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
-from klgui.data.labelling import CLASS_CODES, Labelling
+from klgui.data.labelling import CLASS_CODES, ORIGIN, Labelling
 from klgui.data.revision import READING
 from klgui.data.tables.cells import is_number
 from klgui.data.tables.formats import recognise
@@ -53,19 +54,18 @@ def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labellin
 
 def class_fields(dataset: Dataset) -> list[str]:
     """The fields that could be the class, the likeliest first."""
-    most = min(len(dataset.samples) - 1, MAX_CLASSES)
-    names = [name for name, values in dataset.fields.items() if 2 <= len(values) <= most]
+    names = [
+        name
+        for name, values in dataset.fields.items()
+        if len(values) <= MAX_CLASSES and _repeats(dataset, name)
+    ]
     return sorted(names, key=lambda name: (not suggests_class(name), suggests_circumstance(name)))
 
 
 def group_fields(dataset: Dataset) -> list[str]:
     """The fields that could be kept together: not the class, and with values that repeat."""
-    most, chosen = len(dataset.samples) - 1, dataset.labelling
-    names = [
-        name
-        for name, values in dataset.fields.items()
-        if 2 <= len(values) <= most or name == chosen.group_field
-    ]
+    chosen = dataset.labelling
+    names = [name for name in dataset.fields if name == chosen.group_field or _repeats(dataset, name)]
     return sorted(
         (name for name in names if name != chosen.class_field),
         key=lambda name: not suggests_circumstance(name),
@@ -94,6 +94,13 @@ def require_classes(dataset: Dataset) -> None:
         if found.code in ("no_class", "changing_labels"):
             raise KlguiError.of(found)
     raise KlguiError(f"No sample of {dataset.name} that is in use has a label.", "no_class")
+
+
+def _repeats(dataset: Dataset, name: str) -> bool:
+    """Whether a field has several values, and one of them twice. The key of a short sheet has not."""
+    count = len(dataset.fields[name])
+    having = (sample for sample in dataset.samples if name in sample.fields)
+    return name != ORIGIN and count > 1 and next(islice(having, count, None), None) is not None
 
 
 def _asked_field(dataset: Dataset, role: str) -> str:

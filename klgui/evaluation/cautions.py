@@ -12,6 +12,7 @@ from klgui.data.pieces.settings import HOP, WINDOW
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.duplicates import copied_pairs, copy_numbers
+from klgui.evaluation.label_cautions import LABEL_CAUTIONS, label_cautions
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Split, grouped_plan
 from klgui.features.extractor import has_time
@@ -24,7 +25,7 @@ LEAKS = {
     "learned_tree": "tree saw the test",
 }
 # Those, and the others that go wherever the score goes.
-SCORE_CAUTIONS = {**LEAKS, "confounded": "a field gives it away"}
+SCORE_CAUTIONS = {**LEAKS, "confounded": "a field gives it away", **LABEL_CAUTIONS}
 
 
 def leaks(result: RunResult) -> bool:
@@ -46,6 +47,7 @@ def cautions(
     yield from leaks_by_design(description, dataset, tested, splits)
     yield from _copies(dataset, tested, splits, progress)
     yield from (found for found in dataset.diagnostics if found.code == "confounded")
+    yield from label_cautions(tested)
     taught = [np.isin(tested.targets[split.test], dataset.targets[split.train]) for split in splits]
     untaught = {
         int(k)

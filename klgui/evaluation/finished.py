@@ -24,6 +24,7 @@ OUTDATED = {
     "other_groups": "other groups",
     "other_samples": "other samples",
     "other_cleaning": "cleaned otherwise",
+    "other_labels": "older labels",
     "other_classes": "older classes",
     "older_settings": "older settings",
 }
@@ -62,6 +63,8 @@ class FinishedRun:
             return warning("other_samples", "Made on another selection of samples.")
         if own.cleaning != labelling.cleaning:
             return warning("other_cleaning", "Made before the cleaning was changed.")
+        if (own.corrections, own.model_made) != (labelling.corrections, labelling.model_made):
+            return warning("other_labels", "Made before labels were changed.")
         if not own.gives_same_results(labelling):
             return warning("other_classes", "Made before the classes were edited.")
         if plan and any(plan.get(key) != value for key, value in self.plan.items()):

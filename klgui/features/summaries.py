@@ -9,6 +9,7 @@ import numpy as np
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension, Sample
+from klgui.data.labelling import FILE, ORIGIN
 from klgui.features.describe import moments
 from klgui.features.extractor import Extractor
 from klgui.features.track_numbers import NUMBERS, TrackNumbers
@@ -46,26 +47,46 @@ class SampleTable:
             {
                 "sample": sample.name,
                 "label": name or None,
+                ORIGIN: origin or None,
                 "group": sample.group,
                 "fields": dict(sample.fields),
                 "summary": dict(zip(names, values, strict=True)),
             }
-            for sample, name, values in self._entries()
+            for sample, name, origin, values in self._entries()
         ]
 
     def rows(self) -> Iterator[list[object]]:
         """For a CSV file, header first. A field called `label` or `group` shows once if it has that role."""
         chosen = self.dataset.labelling
         shown = {"label": chosen.class_field, "group": chosen.group_field}
-        fields = [name for name in self.dataset.fields if shown.get(name.casefold()) != name]
+        fields = [
+            name for name in self.dataset.fields if shown.get(name.casefold()) != name and name != ORIGIN
+        ]
+        marked = int(any(origin not in ("", FILE) for origin in self.dataset.origins))
         headers = (f"{name} (field)" if name.casefold() in ("sample", *shown) else name for name in fields)
-        yield ["sample", "label", "group", *headers, *(column.name for column in self.columns)]
-        for sample, name, values in self._entries():
+        yield [
+            "sample",
+            "label",
+            "group",
+            *[ORIGIN] * marked,
+            *headers,
+            *(column.name for column in self.columns),
+        ]
+        for sample, name, origin, values in self._entries():
             facts = (sample.fields.get(field, "") for field in fields)
-            yield [sample.name, name, sample.group or "", *facts, *("" if np.isnan(v) else v for v in values)]
+            yield [
+                sample.name,
+                name,
+                sample.group or "",
+                *[origin] * marked,
+                *facts,
+                *("" if np.isnan(v) else v for v in values),
+            ]
 
-    def _entries(self) -> Iterator[tuple[Sample, str, list[float]]]:
+    def _entries(self) -> Iterator[tuple[Sample, str, str, list[float]]]:
         classes = {label: leaf.name for leaf in self.dataset.tree.leaves() for label in leaf.labels}
-        for sample, values in zip(self.dataset.samples, self.values.tolist(), strict=True):
+        for sample, origin, values in zip(
+            self.dataset.samples, self.dataset.origins, self.values.tolist(), strict=True
+        ):
             if not sample.excluded:
-                yield sample, classes.get(sample.label, ""), values
+                yield sample, classes.get(sample.label, ""), origin, values

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
+from platformdirs import user_data_path
 
+from klgui.core.cache import digest
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
@@ -17,6 +19,9 @@ from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.loading import open_data
+from klgui.storage.atomic import replacing
+
+_LONGEST_ARGUMENT = 4000  # bytes; Windows takes 8,191 characters in all, and its quoting adds many
 
 
 def command_line(run: FinishedRun, progress: Progress) -> str:
@@ -49,13 +54,25 @@ def arguments(run: FinishedRun, progress: Progress) -> list[str]:
     return [*words, "--seed", str(description.seed), *labelling]
 
 
+def _whole(labelling: Labelling) -> str:
+    """As JSON or, where no shell would take that much, as a file among the user's application data."""
+    text = msgspec.json.encode(labelling)
+    if len(text) <= _LONGEST_ARGUMENT:
+        return text.decode()
+    path = user_data_path("klgui", False) / "labellings" / f"{digest(text)}.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.write(text)
+    return str(path)
+
+
 def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource, list[str]]:
     """The source to name and the options that give the labelling: plain ones where they can say it."""
     labelling, source = dataset.labelling, dataset.source
     asked = replace(
         labelling, cleaning=replace(labelling.cleaning, left_out={})
     )  # the rest gives those again
-    whole = source, ["--labelling", msgspec.json.encode(asked).decode()]
+    whole = source, ["--labelling", _whole(asked)]
     names = [name for field, values in labelling.where.items() for name in (field, *values)]
     if labelling.corrections or not _names_are_known(dataset) or not all(map(_is_plain, names)):
         return whole

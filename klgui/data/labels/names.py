@@ -19,7 +19,7 @@ FOLDER, FILE_NAME = "folder", "file name"
 
 _MARKED = re.compile(r"(.+?)__")  # obj12__35
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ ._-]*\(?\d+\)?$")  # cat_7, cat.7, cat (7), cat7
-_CAMERA = re.compile(r"_?(img|dsc[fn]?|pxl|gopr|dji|mg|image|photo|pic|screenshot)[\W\d_]*", re.IGNORECASE)
+_CAMERA = re.compile(r"_?(img|dsc[fn]?|pxl|gopr|dji|mg)[\W\d_]*", re.IGNORECASE)
 _SIDES: dict[str, Part] = {"train": "train", "test": "test"}
 _PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
 
@@ -45,6 +45,8 @@ def name_images(entries: Sequence[Entry], root: Path, source: DataSource) -> Non
     for entry, name in zip(entries, names, strict=True):
         entry.set(FILE_NAME, name)
         entry.class_field = FILE_NAME if by_name else FOLDER
+    if not pattern and not any(_MARKED.match(entry.path.stem) for entry in entries):
+        _unclass_single_name(entries, FILE_NAME, source)
 
 
 def name_tables(
@@ -95,6 +97,8 @@ def name_tables(
             label = name.rpartition("__")[0] or name.rstrip("0123456789_-. ()")
             entry.set(file_name, readable(label or (name if path == root else "")))
             entry.class_field = file_name
+    if len(stems) > 1 and not (pattern or origin or any("__" in name for name in stems.values())):
+        _unclass_single_name(entries, file_name, source)
     return file_name
 
 
@@ -122,10 +126,17 @@ def _from_names(entries: Sequence[Entry], pattern: re.Pattern[str]) -> list[str]
 
 
 def _telling(names: list[str]) -> list[str]:
-    """The numbered names, unless they say nothing: all alike, a camera's, or nearly all different."""
-    kinds = {name.casefold() for name in names if name and not _CAMERA.fullmatch(name)}
-    unique = len(names) > 10 and len(kinds) > 0.8 * len(names)
-    return [""] * len(names) if len(kinds) < 2 or unique else names
+    """The numbered names without those of cameras, and none where nearly all differ."""
+    unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
+    return ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
+
+
+def _unclass_single_name(entries: Sequence[Entry], field: str, source: DataSource) -> None:
+    """scan_1, scan_2 and so on are numbered, not labelled. The field stays, for test data of one class."""
+    names = {entry.label.casefold() for entry in entries}
+    if READING.read(source.settings) > 2 and len(names) == 1 and all(e.class_field == field for e in entries):
+        for entry in entries:
+            entry.class_field = ""
 
 
 def _by_pattern(pattern: str, name: str, path: Path) -> str:

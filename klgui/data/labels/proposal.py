@@ -19,6 +19,7 @@ from klgui.data.labels.entries import Entry, field_names, first_spellings, free_
 from klgui.data.labels.joining import Joined, join_sheet
 from klgui.data.labels.matching import known_names
 from klgui.data.labels.names import FILE_NAME, name_images
+from klgui.data.revision import READING
 from klgui.data.tables import roles
 from klgui.data.tables.settings import LABEL_PATTERN, LABEL_TABLE, LABELS
 
@@ -93,8 +94,11 @@ def propose(entries: Sequence[Entry], near: Surroundings, source: DataSource, lo
         log.note("label_origin", f"The labels come from {listed(sorted(proposal.class_sheets))}.")
         fix = ChooseColumn("label", advice="For another field, {flag}.")
         log.note("label_origin", f"The class is its column '{class_field}'.", fix)
+    # As test data, files that share one name may still need it as their class.
+    spare = class_field or READING.read(source.settings) < 3
     if (
-        class_field != near.file_name_field
+        spare
+        and class_field != near.file_name_field
         and len({e.fields.get(near.file_name_field) for e in entries}) == 1
     ):
         for entry in entries:

@@ -6,6 +6,7 @@ from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import counted, listed
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import MODEL, USER
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
@@ -57,7 +58,7 @@ def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
 
 def labelling_of(dataset: Dataset) -> str:
     chosen = dataset.labelling
-    sentences = [f"The classes came from the field '{chosen.class_field}'."]
+    sentences = [f"The classes came from the field '{chosen.class_field}'."] if chosen.class_field else []
     if dataset.groups is not None:
         count = len({sample.group for sample in dataset.samples if sample.label} - {None})
         sentences.append(f"The field '{chosen.group_field}' gave {counted(count, 'group')}.")
@@ -68,8 +69,10 @@ def labelling_of(dataset: Dataset) -> str:
             f"Excluded by name: {counted(len(chosen.excluded), 'sample')} ({listed(chosen.excluded)})."
         )
     sentences += _cleaning(dataset)
-    if chosen.corrections:
-        sentences.append(f"Corrected: {counted(len(chosen.corrections), 'label')}.")
+    if given := int((dataset.origins == USER).sum()):
+        sentences.append(f"Corrected or given in klgui: {counted(given, 'label')}.")
+    if made := int((dataset.origins == MODEL).sum()):
+        sentences.append(f"Made by a model, and never used as test truth: {counted(made, 'label')}.")
     return " ".join(sentences)
 
 

@@ -15,6 +15,7 @@ class Page(QWidget):
 
     uses_sides = False  # whether the class tree shows and sets A and B
     edits_fields = False  # whether the side bar offers pickers and filters even where they seem not needed
+    labels_samples = False  # whether the class tree shows the digit that gives each class
 
     def __init__(self, context: AppContext) -> None:
         super().__init__()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from klgui.core.diagnostics import Diagnostic
@@ -113,7 +112,7 @@ class State(QObject):
         old = next((old for old in reversed(self._undo) if old.class_field == field), None)
         if old and field != now.class_field:
             group = labelling.group_field or (old.group_field if old.group_field == now.class_field else "")
-            labelling = replace(labelling, tree=old.tree, corrections=old.corrections, group_field=group)
+            labelling = labelling.with_edits_of(old).with_group(group)
         self.set_labelling(labelling)
 
     def set_group_field(self, field: str) -> None:

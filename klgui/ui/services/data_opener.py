@@ -12,7 +12,6 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
-from klgui.data.field_choice import class_fields, require_classes
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
@@ -25,8 +24,6 @@ def read(source: DataSource, progress: Progress) -> Dataset:
     from klgui.features.loading import open_data
 
     dataset = open_data(source, progress, need_classes=False)
-    if not class_fields(dataset):  # else the Data page asks which field is the class
-        require_classes(dataset)
     _ = dataset.diagnostics, dataset.targets  # cached now, off the window's thread
     return dataset
 
@@ -137,6 +134,10 @@ def _labelled_as(old: Dataset, new: Dataset) -> Dataset:
     if old.default_labelling.class_field and old.default_labelling != new.default_labelling:
         return new
     try:
-        return new.with_labelling(old.labelling) if old.labelling.class_field else new
+        return (
+            new.with_labelling(old.labelling)
+            if old.labelling.class_field or (old.labelling.corrections and not new.classes)
+            else new
+        )
     except KlguiError:
         return new

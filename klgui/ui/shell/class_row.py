@@ -58,8 +58,12 @@ def paint_row(
     item: QTreeWidgetItem,
     hovered: bool,
     sides: dict[str, int] | None,
+    key: str = "",
 ) -> None:
-    """`sides` maps the letters that this row holds to their colours; None where sides are not in use."""
+    """`sides` maps the letters that this row holds to their colours; None where sides are not in use.
+
+    `key` is the digit that labels samples with its class.
+    """
     colours, areas = theme.colours, parts(box, row)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -87,6 +91,9 @@ def paint_row(
     painter.setFont(theme.font("muted"))
     painter.setPen(QColor(colours.muted))
     words = QRect(QPoint(mark.right() + 5, box.top()), QPoint(right, box.bottom()))
+    if key:
+        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, key)
+        words.setLeft(words.left() + theme.px(14))
     if not offering and (row.node.is_leaf or not item.isExpanded()):
         size = f"{row.samples:,}" if row.enabled else "off"
         painter.drawText(words, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, size)

@@ -1,13 +1,23 @@
 """The class tree as the mouse meets it. It asks for edits; the panel makes them."""
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QDragMoveEvent, QDropEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import (
+    QDragEnterEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+)
 from PySide6.QtWidgets import QAbstractItemView, QStyleOptionViewItem, QToolTip, QTreeWidget, QTreeWidgetItem
 
 from klgui.data.tree import ClassTree
+from klgui.ui.context.labels import class_keys
 from klgui.ui.context.state import Side, State
 from klgui.ui.shell.class_row import Row, RowEditor, paint_row, part_at, row_height
 from klgui.ui.theme import theme
+from klgui.ui.widgets.dragging import SELECTION
 from klgui.ui.widgets.labels import plain_tip
 
 _NAME = Qt.ItemDataRole.UserRole
@@ -19,13 +29,15 @@ class ClassView(QTreeWidget):
     switch_requested = Signal(str, bool)
     rename_requested = Signal(str, str)
     drop_requested = Signal(str, list)
+    label_requested = Signal(str)  # the selected samples were dropped on this class
     rows_changed = Signal()
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state, self._query = state, ""
         self._hovered: str | None = None
-        self.sides_shown = False
+        self.sides_shown = self.keys_shown = False
+        self._keys: dict[str, str] = {}
         self.class_items: dict[str, QTreeWidgetItem] = {}
         self._rows: dict[str, Row] = {}
         self.setAccessibleName("Classes")
@@ -85,7 +97,8 @@ class ClassView(QTreeWidget):
             sides = zip("ab", (self._state.a, self._state.b), self._state.side_colours(), strict=True)
             badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
         box, hovered = self.visualItemRect(item), name == self._hovered
-        paint_row(painter, box, self._rows[name], item, hovered, badges if self.sides_shown else None)
+        key = self._keys.get(name, "") if self.keys_shown else ""
+        paint_row(painter, box, self._rows[name], item, hovered, badges if self.sides_shown else None, key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         name, part = self._part_at(event.position().toPoint())
@@ -132,17 +145,30 @@ class ClassView(QTreeWidget):
         QToolTip.showText(event.globalPos(), plain_tip(_TIPS.get(part, hint)), self)
         return True
 
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasFormat(SELECTION):
+            event.accept()
+        else:
+            super().dragEnterEvent(event)
+
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         super().dragMoveEvent(event)
         target = self._part_at(event.position().toPoint())[0]
         self._hover(target)
-        event.setAccepted(event.source() is self and target not in self.chosen())
+        if event.mimeData().hasFormat(SELECTION):
+            event.setAccepted(target in self._rows and self._rows[target].node.is_leaf)
+        else:
+            event.setAccepted(event.source() is self and target not in self.chosen())
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.IgnoreAction)
         self.stopAutoScroll()
         self.setState(self.State.NoState)
-        self.drop_requested.emit(self._part_at(event.position().toPoint())[0], self.chosen())
+        target = self._part_at(event.position().toPoint())[0]
+        if not event.mimeData().hasFormat(SELECTION):
+            self.drop_requested.emit(target, self.chosen())
+        elif target in self._rows and self._rows[target].node.is_leaf:
+            self.label_requested.emit(target)
 
     def _hover(self, name: str | None) -> None:
         if name != self._hovered:
@@ -173,6 +199,7 @@ class ClassView(QTreeWidget):
         self.class_items, self._rows = {}, {}
         self.clear()
         counts = dataset.counts() if dataset else {}
+        self._keys = class_keys(dataset) if dataset else {}
 
         def add(parent: ClassTree, holder: QTreeWidgetItem, depth: int) -> None:
             for node in parent.children:

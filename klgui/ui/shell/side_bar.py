@@ -5,6 +5,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.labels import label_selection
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import NO_LABEL
 from klgui.ui.shell.class_panel import ClassPanel
@@ -40,6 +41,7 @@ class SideBar(QFrame):
         layout.addWidget(area, 1)
         self.classes.resized.connect(self._share_height)
         self.classes.tree.class_clicked.connect(self._class_clicked)
+        self.classes.tree.label_requested.connect(lambda name: label_selection(context, name))
         self.filters.changed.connect(self._show_panels)
         self.classes.unlabelled.clicked.connect(lambda: self._show_unlabelled(context))
         theme.changed.connect(self._share_height)
@@ -52,6 +54,7 @@ class SideBar(QFrame):
             self._column.insertWidget(0, page.side_panel)
         page.side_panel.show()
         self.classes.tree.show_sides(page.uses_sides)
+        self.classes.tree.keys_shown = page.labels_samples
         self._show_panels()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

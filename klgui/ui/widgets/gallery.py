@@ -18,9 +18,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
+from klgui.ui.widgets.dragging import drag_selection, is_dragged
 from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.thumbnails import Thumbnails
 
@@ -36,7 +38,7 @@ class Gallery(QAbstractScrollArea):
     marked = Signal(object)  # the indices of all that the user has selected
 
     def __init__(self, jobs: Jobs, tile: int = 104, empty: str = "No samples", several: bool = False) -> None:
-        """With `several`, Ctrl and Shift extend the selection."""
+        """With `several`, Ctrl and Shift extend the selection, and it can be dragged onto a class."""
         super().__init__()
         self.setAccessibleName("Samples")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -47,6 +49,8 @@ class Gallery(QAbstractScrollArea):
         self._tile, self._place, self._several = tile, -1, several
         self._marked: set[int] = set()
         self._anchor = 0  # the place from which Shift selects
+        self._pressed: QPoint | None = None  # where a drag may start
+        self._narrow_to: int | None = None
         self._dataset: Dataset | None = None
         self._leaves: dict[str, ClassTree] = {}
         self._caption: Callable[[int], str] | None = None
@@ -98,6 +102,14 @@ class Gallery(QAbstractScrollArea):
         top = row * height - self.verticalScrollBar().value()
         return QRectF(column * width + 1, top + 1, width - _GAP, height - _GAP)
 
+    def swatch(self, index: int) -> tuple[QColor, bool]:
+        """A sample's colour, and whether its mark is filled: not without a label, or with a model's."""
+        assert self._dataset
+        leaf = self._leaves.get(self._dataset.samples[index].label)
+        if leaf is None:
+            return QColor(theme.colours.muted), False
+        return theme.class_colour(leaf.colour), self._dataset.origins[index] != MODEL
+
     def sizeHint(self) -> QSize:
         return QSize(3 * self._tile, 2 * self._tile)
 
@@ -121,8 +133,22 @@ class Gallery(QAbstractScrollArea):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (place := self._place_at(event.position().toPoint())) is not None:
             left = event.button() == Qt.MouseButton.LeftButton
-            if left or int(self.indices[place]) not in self._marked:
+            marked = int(self.indices[place]) in self._marked
+            self._pressed = event.position().toPoint() if left and self._several else None
+            if left and marked and len(self._marked) > 1 and not event.modifiers():
+                self._narrow_to = place  # on release, unless all of them are being dragged
+            elif left or not marked:
                 self._choose(place, event.modifiers())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None and self._marked and is_dragged(event, self._pressed):
+            self._pressed = self._narrow_to = None
+            drag_selection(self, len(self._marked))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._narrow_to is not None and self._narrow_to < len(self.indices):
+            self._choose(self._narrow_to)
+        self._pressed = self._narrow_to = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (place := self._place_at(event.position().toPoint())) is not None:
@@ -198,20 +224,20 @@ class Gallery(QAbstractScrollArea):
         if self._caption:
             return self._caption(index)
         sample = self._dataset.samples[index]
-        return leaf.name if (leaf := self._leaves.get(sample.label)) else sample.name
+        made = " (model)" if self._dataset.origins[index] == MODEL else ""
+        return leaf.name + made if (leaf := self._leaves.get(sample.label)) else sample.name
 
     def _paint_tile(self, painter: QPainter, place: int) -> None:
         assert self._dataset
         colours, box, index = theme.colours, self.tile_box(place), int(self.indices[place])
-        leaf = self._leaves.get(self._dataset.samples[index].label)
-        colour = theme.class_colour(leaf.colour) if leaf else QColor(colours.muted)
+        colour, filled = self.swatch(index)
         painter.setPen(QPen(QColor(colours.accent), 2) if index in self._marked else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.window))
         painter.drawRoundedRect(box, 6, 6)
         line = theme.px(20)
         self._thumbnails.paint(painter, box.adjusted(5, 5, -5, -line), self._dataset, index, colour)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
+        painter.setPen(Qt.PenStyle.NoPen if filled else QPen(colour, 1.5))
+        painter.setBrush(colour if filled else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
         painter.setPen(QColor(colours.muted))

@@ -7,6 +7,7 @@ import numpy as np
 
 from klgui.core.text import levels
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import ORIGIN
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.gallery import Gallery
@@ -47,8 +48,12 @@ class GalleryView(DataView):
 
     def _rows(self) -> list[tuple[str, ...]]:
         assert self.state.dataset
-        samples = (self.state.dataset.samples[index] for index in sorted(self.gallery.indices))
-        return [("sample", "label", "group"), *((s.name, s.label, s.group or "") for s in samples)]
+        samples, origins = self.state.dataset.samples, self.state.dataset.origins
+        rows = (
+            (samples[i].name, samples[i].label, samples[i].group or "", origins[i])
+            for i in sorted(self.gallery.indices)
+        )
+        return [("sample", "label", "group", ORIGIN), *rows]
 
 
 def interleaved(dataset: Dataset, indices: np.ndarray) -> np.ndarray:

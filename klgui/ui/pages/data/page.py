@@ -13,6 +13,7 @@ from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import NO_LABEL
 from klgui.ui.pages.data.facts import MEASURING, FactCards
+from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_sheet
 from klgui.ui.pages.data.sample_viewer import SampleViewer
 from klgui.ui.pages.data.selection_card import SelectionCard
@@ -27,12 +28,12 @@ from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration
 
 
 class DataPage(Page):
-    edits_fields = True
+    edits_fields = labels_samples = True
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.heading, self.banner = Heading(), Banner(closable=False)
-        self.question = Question(context)
+        self.question = Question(context, partial(self.show_view, "label"))
         self._views: dict[str, DataView] = {}
         self.explore_button = button("See how they differ", partial(self.context.navigator.go, "explore"))
         self.classify_button = button("Classify", partial(self.context.navigator.go, "classify"), "primary")
@@ -43,7 +44,9 @@ class DataPage(Page):
         self.facts.skipped_requested.connect(partial(self.show_view, "skipped"))
         beside = QWidget()
         self._cards = column_of(beside, 12)
-        self._cards.addWidget(self.selection)
+        self._selection_holder = QWidget()
+        column_of(self._selection_holder).addWidget(self.selection)
+        self._cards.addWidget(self._selection_holder)
         self._cards.addWidget(self.facts)
         self._cards.addStretch(1)
         facts = scrolled(beside)
@@ -69,10 +72,14 @@ class DataPage(Page):
         self._table_action.triggered.connect(lambda: save_as(self, "samples", "csv", self._write_table))
         self._skipped_action = QAction("Save the skipped list as CSV…", self)
         self._skipped_action.triggered.connect(lambda: save_as(self, "skipped", "csv", self._write_skipped))
+        self._labels_action = QAction("Save the labels as CSV…", self)
+        self._labels_action.triggered.connect(lambda: save_sheet(self, context))
+        add_label_keys(self, context)
+        context.state.selection_changed.connect(self._show_selection_card)
         context.state.dataset_changed.connect(self.invalidate)
         context.state.runs_changed.connect(self.invalidate)
         context.state.shown_changed.connect(lambda: self.class_choice.set_value(self.state.shown_class))
-        context.state.data_replaced.connect(lambda: self.shown.set_value("gallery"))
+        context.state.data_replaced.connect(self._start_in_gallery)
 
     def view(self, key: str) -> DataView:
         """Made on first use."""
@@ -98,6 +105,9 @@ class DataPage(Page):
             each.card_column.setVisible(each is view and not each.cards.isEmpty())
         self.class_choice.setVisible(view.filtered and self.class_choice.count() > 1)
         self.facts.setVisible(view.shows_facts)
+        self._show_selection_card()
+        self.question.ask(view is self._views.get("label"))
+        self._warn(dataset)
         self._reword()
 
     def open_sample(self, index: int) -> None:
@@ -109,8 +119,6 @@ class DataPage(Page):
         dataset = self.state.dataset
         if dataset is None:
             return
-        self.question.ask()
-        self._warn(dataset)
         for control in (self.explore_button, self.classify_button):
             control.setEnabled(len(dataset.classes) > 1)
         self.shown.set_options(
@@ -142,7 +150,21 @@ class DataPage(Page):
 
     def export_actions(self) -> list[QAction]:
         skipped = [self._skipped_action] if self.state.dataset and self.state.dataset.skipped else []
-        return [*self.view(self.shown.value() or "gallery").export_actions(), self._table_action, *skipped]
+        return [
+            *self.view(self.shown.value() or "gallery").export_actions(),
+            self._table_action,
+            self._labels_action,
+            *skipped,
+        ]
+
+    def _start_in_gallery(self) -> None:
+        """At once, so that no other view starts its work on the new data."""
+        self.shown.set_value("gallery")
+        self._stack.setCurrentWidget(self.view("gallery"))
+
+    def _show_selection_card(self) -> None:
+        view = self._views.get(self.shown.value())
+        self._selection_holder.setVisible(bool(view and view.shows_selection and len(self.state.selection)))
 
     def _reword(self) -> None:
         if dataset := self.state.dataset:
@@ -153,11 +175,13 @@ class DataPage(Page):
 
     def _warn(self, dataset: Dataset) -> None:
         # The question above asks for the class and offers the sheet.
-        asked = len(dataset.classes) < 2 and bool(self.question.text())
+        labelling = self.shown.value() == "label"  # whose heading says the same
+        asked = len(dataset.classes) < 2 and (labelling or bool(self.question.text()))
+        told = ("no_class", *(("model_labels", "samples_not_in_sheet") if labelling else ()))
         doubts = [
             d
             for d in dataset.diagnostics
-            if d.severity != "note" and not offers_sheet(d) and d.code != "no_class"
+            if d.severity != "note" and not offers_sheet(d) and d.code not in told
         ]
         texts, offered = [found.text for found in doubts], remedies(self.context, doubts)
         if len(dataset.classes) < 2 and dataset.labelling.where:

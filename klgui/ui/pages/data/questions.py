@@ -1,5 +1,6 @@
 """The one question that stands between freshly opened data and an honest test."""
 
+from collections.abc import Callable
 from functools import partial
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
@@ -17,13 +18,15 @@ _DECLINED = SettingsKey("declined", list[str]())  # the questions that were answ
 class Question(Banner):
     """In turn: join a sheet? Which field is the class? What is kept together? Then it offers to run."""
 
-    def __init__(self, context: AppContext) -> None:
+    def __init__(self, context: AppContext, start_labelling: Callable[[], object]) -> None:
         super().__init__(closable=False)
+        self._label_here = ("Label them here", start_labelling)
         self.setAccessibleName("Question")
         self._context, self._state, self._asked = context, context.state, False
         self._state.data_replaced.connect(self._start_afresh)
 
-    def ask(self) -> None:
+    def ask(self, labelling: bool = False) -> None:
+        """While the user is `labelling`, data without classes is no question."""
         dataset, declined = self._state.dataset, self._state.settings.get(_DECLINED)
         assert dataset
         noun, group = NOUNS[dataset.kind], dataset.labelling.group_field
@@ -31,6 +34,8 @@ class Question(Banner):
         if offers and "sheet" not in declined:
             no = ("No", partial(self._decline, "sheet"))
             self.say(offers[0].text, "info", *remedies(self._context, offers[:1]), no)
+        elif labelling and len(dataset.classes) < 2:
+            self.clear()
         elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):
             self._asked = True
             answers = (
@@ -40,7 +45,12 @@ class Question(Banner):
                 )
                 for name in fields[:MOST_CHOICES]
             )
-            self.say("Which field is the class, the thing to tell apart?", "info", *answers)
+            self.say("Which field is the class, the thing to tell apart?", "info", *answers, self._label_here)
+        elif len(dataset.classes) < 2 and dataset.unlabelled and not dataset.labelling.where:
+            text = f"Label some {noun}s of each class, or say in the import settings where the labels are."
+            self.say(
+                text, "info", self._label_here, ("Import settings…", self._context.commands.import_settings)
+            )
         elif not group and any(map(_names_group, dataset.diagnostics)):
             self._asked = True
             self.clear()  # the warning below asks the same, and has the answer
@@ -58,7 +68,7 @@ class Question(Banner):
             )
         elif self._asked and not self._state.runs and len(dataset.classes) > 1:
             kept = f", with each “{group}” kept together" if group else ""
-            text = f"Ready to tell “{dataset.labelling.class_field}” apart{kept}."
+            text = f"Ready to tell “{dataset.labelling.class_field or 'the classes'}” apart{kept}."
             self.say(text, "info", ("Run now", self._context.commands.run))
         else:
             self.clear()

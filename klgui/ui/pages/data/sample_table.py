@@ -21,13 +21,15 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
 from klgui.data.dataset import Dataset, Dimension
+from klgui.data.labelling import ORIGIN
 from klgui.ui.theme import theme
 from klgui.ui.units import units
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.table import Index, PlainTable
 
 if TYPE_CHECKING:
-    from klgui.features.summaries import SampleTable
+    from klgui.data.labelling import ORIGIN
+from klgui.features.summaries import SampleTable
 
 _ROOT = QModelIndex()
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
@@ -181,11 +183,13 @@ def _columns(dataset: Dataset, summaries: SampleTable | None) -> list[Column]:
         name
         for name in sorted(dataset.fields, key=lambda name: len(dataset.fields[name]) == 1)
         if not (repeats and name == labelling.class_field)
+        and not (name == ORIGIN and labelling.corrections)
         and any(sample.fields.get(name, sample.name) != sample.name for sample in samples)
     ]
     return [
         Column("Sample", lambda i: samples[i].name),
         Column(title, lambda i: names.get(samples[i].label, "")),
+        *([Column(ORIGIN, lambda i: dataset.origins[i])] if labelling.corrections else []),
         *map(field, fields),
         *(map(measured, summaries.columns, summaries.values.T) if summaries else ()),
     ]

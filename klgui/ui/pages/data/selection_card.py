@@ -2,15 +2,18 @@
 
 from collections import Counter
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout
 
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Motion, Observations, Sample
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
+from klgui.ui.pages.data.label.controls import label_button
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.dragging import drag_selection, is_dragged
 from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import duration
 
@@ -27,7 +30,9 @@ class SelectionCard(Card):
         self.view_button = button("Open it large", lambda: self.opened.emit(self._first()), "link")
         self.compare_button = button("Compare it with a class", self._compare, "link")
         self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
-        self.edits = QHBoxLayout()
+        self.edits, self._pressed = QHBoxLayout(), QPoint()
+        self.label_button = label_button(context)
+        self.edits.addWidget(self.label_button)
         self.body.addWidget(self.details)
         self.body.addLayout(self.edits)
         for link in (self.view_button, self.compare_button):
@@ -47,6 +52,14 @@ class SelectionCard(Card):
         self.details.setText(_details(dataset, samples[0]) if one else _tally(dataset, samples))
         self.view_button.setVisible(one and dataset.kind == "images")
         self.compare_button.setVisible(one and bool(dataset.classes))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.position().toPoint()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """The card stands for the selection of any view, and can be dragged onto a class."""
+        if is_dragged(event, self._pressed):
+            drag_selection(self, len(self._state.selection))
 
     def _first(self) -> int:
         return int(self._state.selection[0])

@@ -23,6 +23,7 @@ class DataView(Page):
 
     filtered = True  # whether the choice of a class applies
     shows_facts = True  # whether the cards on what was read follow its own
+    shows_selection = True  # False where its own cards speak of the selection
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)

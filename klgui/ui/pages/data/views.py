@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.gallery_view import GalleryView
+from klgui.ui.pages.data.label.view import LabelView
 from klgui.ui.pages.data.skipped_view import SkippedView
 from klgui.ui.pages.data.table_view import TableView
 from klgui.ui.pages.data.view import DataView
@@ -20,6 +21,7 @@ class ViewEntry:
 VIEWS = {
     "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
     "table": ViewEntry(lambda data: "Table", TableView),
+    "label": ViewEntry(lambda data: "Label", LabelView),
     "skipped": ViewEntry(
         lambda data: f"Skipped ({len(data.skipped):,})" if data.skipped else "", SkippedView
     ),

@@ -10,6 +10,7 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import class_fields
+from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.dendrogram import Dendrogram
@@ -194,11 +195,14 @@ class MapView(ExploreView):
 
     def _points(self) -> Iterator[Sequence[object]]:
         field = self.colour_by.value()
-        yield ["sample", "class", "x", "y", *([field] if field else [])]
-        if self.placed and (dataset := self.state.dataset):
+        dataset = self.state.dataset
+        marked = int(dataset is not None and MODEL in dataset.origins)
+        yield ["sample", "class", "x", "y", *([field] if field else []), *[ORIGIN] * marked]
+        if self.placed and dataset:
             for index, point in zip(self.placed.members.tolist(), self.placed.points.tolist(), strict=True):
                 sample = dataset.samples[index]
                 value = [sample.fields.get(field, "")] if field else []
+                value += [dataset.origins[index]] * marked
                 yield [sample.name, dataset.classes[dataset.targets[index]], *point, *value]
 
 

@@ -17,6 +17,7 @@ from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.table import TextTable
 
 _FAR = "Far from all the training data, so its label cannot be trusted."
+_UNKNOWN = "Like none of the classes. The label is only the nearest."
 
 
 class PredictionList(Card):
@@ -38,9 +39,12 @@ class PredictionList(Card):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.table)
         self._stack.addWidget(self.gallery)
+        self.group = Segmented({}, "Samples listed")
         self.header.addWidget(self.form)
+        self.body.addWidget(self.group)
         self.body.addWidget(self._stack, 1)
         self.body.addWidget(self.threshold)
+        self.group.changed.connect(self._list)
         self.form.changed.connect(self._show_form)
         self.gallery.selected.connect(self._picture_chosen)
         self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
@@ -49,16 +53,33 @@ class PredictionList(Card):
     def show_labels(self, found: Predictions) -> None:
         if self._found is None and found.dataset.kind == "images":
             self.form.set_value("pictures")
-        self._found, self._order = found, found.least_sure_first()
+        self._found, unknown = found, int(found.unknown.sum())
+        known = len(found.labels) - unknown
+        self.group.set_options(
+            {"all": "All", "known": f"In a class ({known:,})", "unknown": f"None of these ({unknown:,})"}
+        )
+        self.group.set_value("all")
+        self.group.setVisible(bool(unknown and known))
+        self._list()
+
+    def _list(self) -> None:
+        found, group = self._found, self.group.value()
+        assert found
+        order = found.least_sure_first()
+        self._order = order if group == "all" else order[found.unknown[order] == (group == "unknown")]
         # The gallery colours a sample by its label, so it is given the predicted one.
         labels = [leaf.labels[0] for leaf in self._tree.active().leaves()]
-        pairs = zip(found.dataset.samples, found.labels, strict=True)
-        samples = tuple(replace(sample, label=labels[place]) for sample, place in pairs)
+        pairs = zip(found.dataset.samples, found.labels, found.unknown, strict=True)
+        samples = tuple(replace(sample, label="" if none else labels[place]) for sample, place, none in pairs)
         self.gallery.set_samples(
             replace(found.dataset, samples=samples).with_tree(self._tree), self._order, self._caption
         )
         names, shares = [sample.name for sample in samples], found.confidence.tolist()
-        rows = [(names[i], found.classes[found.labels[i]], percent(shares[i])) for i in self._order.tolist()]
+        words = [
+            f"none of these ({found.classes[place]})" if none else found.classes[place]
+            for place, none in zip(found.labels, found.unknown, strict=True)
+        ]
+        rows = [(names[i], words[i], percent(shares[i])) for i in self._order.tolist()]
         self.table.set_rows(("Sample", "Label", "Confidence"), rows)
         self._mark()
         self._show_form()
@@ -67,6 +88,8 @@ class PredictionList(Card):
     def _caption(self, index: int) -> str:
         found = self._found
         assert found
+        if found.unknown[index]:
+            return "none of these"
         share = found.scores[index, found.labels[index]]
         mark = "⚠ " if found.novelty_score[index] > 1 else "? " if share < self.threshold.value() else ""
         return f"{mark}{percent(share)} {levels(found.classes[found.labels[index]])[-1]}"
@@ -77,6 +100,7 @@ class PredictionList(Card):
         far, unsure = found.far[self._order], found.confidence[self._order] < self.threshold.value()
         self.table.content.faults = {
             **{(row, 0): _FAR for row in np.flatnonzero(far).tolist()},
+            **{(row, 1): _UNKNOWN for row in np.flatnonzero(found.unknown[self._order]).tolist()},
             **{(row, 2): "Not sure." for row in np.flatnonzero(unsure).tolist()},
         }
         self.table.resizeColumnToContents(0)

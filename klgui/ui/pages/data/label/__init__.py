@@ -1,0 +1,1 @@
+"""The Label view, and the controls that label the selection in every view."""

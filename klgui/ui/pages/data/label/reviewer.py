@@ -1,0 +1,111 @@
+"""Keeps a review of the open data up to date, in the background."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from klgui.core.parameters import Settings
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Failure
+
+if TYPE_CHECKING:
+    from klgui.review.findings import Review
+    from klgui.review.likeness import Likeness
+
+COMPARING, UPDATING = "label-comparing", "label-updating"
+
+
+class Reviewer(QObject):
+    """The samples are compared once, on a channel of its own, which no label edit interrupts."""
+
+    changed = Signal()
+
+    def __init__(self, context: AppContext, parent: QObject) -> None:
+        super().__init__(parent)
+        self._state, self._jobs = context.state, context.jobs
+        self.reset()
+
+    def reset(self) -> None:
+        self._jobs.cancel(COMPARING)
+        self._jobs.cancel(UPDATING)
+        self.latest: Review | None = None
+        self.side_by_side: np.ndarray | None = None
+        self.stopped = ""  # why there will be no review until `resume`
+        self._likeness: Likeness | None = None
+        self._settings: Settings = {}
+        self._asked: Dataset | None = None
+
+    @property
+    def current(self) -> Review | None:
+        """`latest`, if it is of the labels as they are now."""
+        return self.latest if self.latest and self.latest.dataset is self._state.dataset else None
+
+    def update(self) -> None:
+        dataset, experiment = self._state.dataset, self._state.experiment
+        # The network that was ticked on the Classify page helps here too.
+        settings = {
+            k: v for k, v in (experiment.values if experiment else {}).items() if k == "pretrained" and v
+        }
+        if settings != self._settings:
+            self.reset()
+            self._settings = settings
+        if dataset is None or dataset is self._asked or self.stopped or self._jobs.busy(COMPARING):
+            return
+        if self._likeness is None:
+            work = partial(_compare, dataset, settings)
+            self._jobs.start(
+                COMPARING,
+                work,
+                self._compared,
+                message="Comparing the samples",
+                on_error=self._failed,
+                on_cancel=partial(self._stop, "Comparing the samples was cancelled."),
+            )
+        else:
+            self._asked = dataset
+            work = partial(_review, dataset, self._likeness)
+            self._jobs.start(UPDATING, work, self._reviewed, on_error=self._failed)
+
+    def resume(self) -> None:
+        self.stopped, self._asked = "", None
+        self.update()
+        self.changed.emit()
+
+    def _compared(self, found: tuple[Likeness, np.ndarray]) -> None:
+        (self._likeness, self.side_by_side), self._asked = found, None
+        self.update()
+
+    def _reviewed(self, found: Review | None) -> None:
+        if found is None:
+            self._likeness = self._asked = None
+            self.update()
+        else:
+            self.latest = found
+        self.changed.emit()
+
+    def _failed(self, failure: Failure) -> None:
+        self._stop(failure.message)
+
+    def _stop(self, reason: str) -> None:
+        self.stopped = reason
+        self.changed.emit()
+
+
+def _compare(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Likeness, np.ndarray]:
+    from klgui.review.likeness import Likeness
+
+    likeness = Likeness.of(dataset, settings, 0, progress.part(0, 0.95))
+    return likeness, likeness.side_by_side(progress.part(0.95, 1))
+
+
+def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review | None:
+    """None where samples were trimmed or taken back in, and so must be compared again."""
+    from klgui.review.findings import review
+
+    return review(dataset, likeness, progress) if likeness.covers(dataset) else None
