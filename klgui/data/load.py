@@ -15,6 +15,7 @@ from klgui.data.field_choice import label_as_asked
 from klgui.data.folders import files_in, readable
 from klgui.data.pieces import settings as piece_settings
 from klgui.data.pieces.cutting import cut
+from klgui.data.pieces.sheet import with_sheet_of_pieces
 from klgui.data.revision import READING
 from klgui.data.tables import settings as table_settings
 from klgui.data.tables.files import converter, is_table
@@ -34,7 +35,8 @@ def load(source: DataSource, progress: Progress) -> Dataset:
     if source.level is not None and source.level < 1:
         raise KlguiError(f"The level must be 1 or more, not {source.level}.", "bad_setting")
     piece_settings.check(source.settings)
-    return label_as_asked(cut(_read(source, progress.part(0.0, 0.95)), progress.part(0.95, 1.0)))
+    dataset = cut(_read(source, progress.part(0.0, 0.95)), progress.part(0.95, 1.0))
+    return label_as_asked(with_sheet_of_pieces(dataset))
 
 
 def _read(source: DataSource, progress: Progress) -> Dataset:

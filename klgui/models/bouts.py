@@ -8,6 +8,7 @@ import numpy as np
 
 from klgui.classifiers.bayes import next_prior
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.pieces.stretches import Spans, Stretch, seconds_by_label
 
 _LEAST_SCORE = 1e-3  # no single window rules a class out
@@ -70,8 +71,8 @@ class Bouts:
 
     def rows(self) -> Iterator[list[object]]:
         """For a CSV file, header first."""
-        yield ["source", "label", "start", "end", "seconds"]
-        yield from ([s.source, s.label, s.start, s.end, round(s.seconds, 9)] for s in self.stretches)
+        yield ["source", "label", "start", "end", "seconds", ORIGIN]
+        yield from ([s.source, s.label, s.start, s.end, round(s.seconds, 9), MODEL] for s in self.stretches)
 
     def time_rows(self) -> Iterator[list[object]]:
         yield ["source", "label", "bouts", "seconds", "share"]

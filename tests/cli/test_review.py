@@ -107,3 +107,24 @@ def test_a_cameras_folder_opens_without_labels(klgui, tmp_path):
     assert {s["sample"][-5]: s["label"] for s in found["suggestions"]} == {
         "0": "dark", "3": "bright", "4": "dark", "5": "bright"
     }  # fmt: skip
+
+
+def test_labels_of_windows_come_back_from_every_export(klgui, tmp_path):
+    random, lines = np.random.default_rng(0), ["sample,time,label,u"]
+    for name in "pqr":
+        for row in range(200):
+            label = "" if row >= 160 else ("rest", "run")[row // 40 % 2]
+            lines.append(f"{name},{row / 10},{label},{random.normal(3 * (row // 40 % 2)):.3f}")
+    (tmp_path / "r.csv").write_text("\n".join(lines))
+    data = "r.csv --set window=1"
+    found = klgui(f"review {data} --accept 0.5 --output sheet.csv --json")
+    assert [s["label"] for s in found["suggestions"]] == ["rest"] * 12 and not found["suspects"]
+    rows = klgui(f"samples {data} --set label_table=sheet.csv --json")["samples"]
+    origins = [row["label_origin"] for row in rows]
+    assert origins.count("file") == 48 and origins.count("model") > 8 and rows[-1]["group"] == "r"
+    assert "windows or tiles" in klgui("samples r.csv --set label_table=sheet.csv", 2)
+    klgui(f"train {data} --method js --output m")
+    klgui("predict m r.csv --output p.csv --bouts b.csv")
+    for sheet in ("p.csv", "b.csv"):
+        rows = klgui(f"samples {data} --set label_table={sheet} --json")["samples"]
+        assert {row["label_origin"] for row in rows} == {"model"}

@@ -57,7 +57,8 @@ def find_sheets(paths: Sequence[Path], settings: Settings) -> list[Path]:
     for path in paths[:_MOST_LOOKED_AT]:
         with suppress(KlguiError, OSError):
             small = path.stat().st_size < _LARGEST_LOOKED_AT
-            if small and time_columns(sheets.read_sheet(path, settings, set(), sheets.FIRST_ROWS).headers):
+            sheet = sheets.read_sheet(path, settings, set(), sheets.FIRST_ROWS) if small else None
+            if sheet and time_columns(sheet.headers) and not sheet.names_pieces:
                 found.append(path)
     return found
 

@@ -85,7 +85,8 @@ def propose(entries: Sequence[Entry], near: Surroundings, source: DataSource, lo
     if not proposal.sheet and source.labelled and near.whole:
         offered = _sheets_near(entries, near, source, log)
         proposal.sheet = _sheet_to_take(offered, entries, near, source)
-    if proposal.sheet and proposal.sheet not in near.bout_sheets:
+    later = sheets.is_about_pieces(proposal.sheet, source.settings)
+    if proposal.sheet and proposal.sheet not in near.bout_sheets and not later:
         _join(proposal.sheet, entries, near, source, log, proposal, sidecar=False)
         offered = []
     class_field = _class_field(entries, source)
@@ -110,12 +111,24 @@ def propose(entries: Sequence[Entry], near: Surroundings, source: DataSource, lo
     return proposal
 
 
+def describe_pieces(entries: Sequence[Entry], sheet: Path, source: DataSource, log: ImportLog) -> str:
+    """Join a sheet that has a row for each piece. Returns the field that is the class now."""
+    near = Surroundings(root=Path(), others=(), no_class=Diagnostic("no_class", "error", ""))
+    _join(sheet, entries, near, source, log, Proposal(), sidecar=False)
+    class_field = _class_field(entries, source)
+    _unify_spellings(entries, class_field, near, log)
+    return class_field
+
+
 def sheet_gives_classes(root: Path, source: DataSource) -> bool:
     """Whether the named sheet will overrule a column of labels, as far as its headers tell."""
     path = sheets.chosen_label_table(root, source)
     if not path or "label" in source.columns or LABELS.read(source.settings) == "column":
         return False
-    headers = sheets.read_sheet(path, source.settings, set(), sheets.FIRST_ROWS).headers
+    sheet = sheets.read_sheet(path, source.settings, set(), sheets.FIRST_ROWS)
+    if sheet.names_pieces:  # the data must be cut as it was without the sheet
+        return False
+    headers = sheet.headers
     sole = len(headers) == 2 and not roles.names_circumstances(headers[1])
     return sole or any(roles.rank("label", header) is not None for header in headers)
 

@@ -26,6 +26,7 @@ ALL_ROWS = 2_000_000
 FIRST_ROWS = 400  # enough to tell whether a table is a sheet about the samples
 _MOST_LOOKED_AT = 12
 _LARGEST_LOOKED_AT = 4 * 2**20  # bytes, of a file that must be read whole to see its first rows
+_PIECE = re.compile(r" @ ([\d.]+-[\d.]+ s|x\d+-\d+ y\d+-\d+)$")
 _FILE_WORDS = {"file", "files", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"}
 
 
@@ -44,6 +45,12 @@ class Sheet:
     def is_unnamed(self, column: int) -> bool:
         return self.headers[column] == unnamed(column)
 
+    @property
+    def names_pieces(self) -> bool:
+        """Whether its rows are about windows or tiles, which exist only after cutting."""
+        firsts = (cells[:FIRST_ROWS] for cells in self.columns)
+        return any(2 * sum(bool(_PIECE.search(cell)) for cell in cells) > len(cells) for cells in firsts)
+
     def known_cells(self, column: int, known: set[str]) -> int:
         return sum(is_known(cell, known) for cell in set(self.columns[column]))
 
@@ -60,6 +67,10 @@ def chosen_label_table(root: Path, source: DataSource) -> Path | None:
             return path
     text = f"The table of labels {name} does not exist."
     raise KlguiError(text, "missing_sheet", SetOption(LABEL_TABLE.key, advice=""))
+
+
+def is_about_pieces(path: Path | None, settings: Settings) -> bool:
+    return path is not None and read_sheet(path, settings, set(), FIRST_ROWS).names_pieces
 
 
 def names_files(header: str) -> bool:

@@ -28,7 +28,6 @@ from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.table import Index, PlainTable
 
 if TYPE_CHECKING:
-    from klgui.data.labelling import ORIGIN
 from klgui.features.summaries import SampleTable
 
 _ROOT = QModelIndex()
