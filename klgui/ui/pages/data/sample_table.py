@@ -28,7 +28,7 @@ from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.table import Index, PlainTable
 
 if TYPE_CHECKING:
-from klgui.features.summaries import SampleTable
+    from klgui.features.summaries import SampleTable
 
 _ROOT = QModelIndex()
 _Role, _Align = Qt.ItemDataRole, Qt.AlignmentFlag
