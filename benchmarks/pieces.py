@@ -62,8 +62,8 @@ def activities(folder: Path, method: str, scratch: Path) -> None:
         klgui("train", training, "--set", WINDOW, "--method", method, "--output", model)
         smooth, raw = (klgui("predict", model, new, *more)["bouts"] for more in ((), ("--set", "alpha=0")))
         print(
-            f"{held[0].stem} to {held[-1].stem}: {len(smooth)} bouts cover {covered(smooth, held):.1%} of the "
-            f"labelled time; unsmoothed, {len(raw)} cover {covered(raw, held):.1%}",
+            f"{held[0].stem} to {held[-1].stem}: {len(smooth)} bouts cover {covered(smooth, held):.1%} of "
+            f"the labelled time; unsmoothed, {len(raw)} cover {covered(raw, held):.1%}",
             flush=True,
         )
 

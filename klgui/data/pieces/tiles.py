@@ -9,7 +9,7 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIECES
 from klgui.core.progress import Progress
-from klgui.core.text import counted
+from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Piece, Sample
 from klgui.data.images.settings import DEFAULT_SIDE, SIZE
 from klgui.data.import_log import ImportLog
@@ -39,6 +39,10 @@ def cut_tiles(dataset: Dataset, side: int, log: ImportLog, progress: Progress) -
                 pieces.append(replace(sample, name=name, content=tile, piece=Piece(sample.name, box=box)))
     if not pieces:
         raise KlguiError(f"Every tile of {dataset.name} is fully transparent.", "no_samples")
+    field = dataset.default_labelling.class_field
+    before, after = ({sample.fields.get(field, "") for sample in some} for some in (dataset.samples, pieces))
+    if lost := sorted(before - after - {""}):
+        log.warn("empty_classes", f"These classes have no tile and are left out: {listed(lost)}.")
     if ragged:
         text = (
             f"Strips narrower than a tile are left out at the right or bottom of {counted(ragged, 'image')}."

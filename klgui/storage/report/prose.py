@@ -61,7 +61,12 @@ def labelling_of(dataset: Dataset) -> str:
     sentences = [f"The classes came from the field '{chosen.class_field}'."] if chosen.class_field else []
     if dataset.groups is not None:
         count = len({sample.group for sample in dataset.samples if sample.label} - {None})
-        sentences.append(f"The field '{chosen.group_field}' gave {counted(count, 'group')}.")
+        if chosen.group_field:
+            sentences.append(f"The field '{chosen.group_field}' gave {counted(count, 'group')}.")
+        else:
+            sentences.append(f"Each {dataset.source_noun} was a group.")
+    if dataset.is_cut and chosen.class_field == dataset.bout_field != "":
+        sentences.append("A window was used only if all its rows had one label.")
     for field, values in chosen.where.items():
         sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
     if chosen.excluded:
@@ -118,6 +123,13 @@ def _independence(results: Sequence[RunResult]) -> list[str]:
 def _data(dataset: Dataset) -> str:
     settings = dataset.resolved_settings
     how = []
+    if sources := {sample.piece.source for sample in dataset.samples if sample.piece and sample.label}:
+        how.append(f"cut from {counted(len(sources), dataset.source_noun)}")
+        if "tile" in settings:
+            how.append(f"each {settings['tile']} pixels square")
+        else:
+            window, hop = float(settings["window"]), float(settings.get("hop", settings["window"]))
+            how.append(f"each {window:g} s long and one every {hop:g} s")
     if "step" in settings:
         how.append(f"resampled to steps of {float(settings['step']):g} s")
     if settings.get("smooth"):

@@ -19,6 +19,7 @@ MOST_CHOICES = 6
 _CAPTIONS = {
     "label_table": "Use {}",
     "channels": "Measure {}",
+    "window": "Cut into windows of {} s",
     "length_unit": "Read it as {}",
     "time_unit": "Read it as {}",
 }

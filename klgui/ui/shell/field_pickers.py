@@ -47,7 +47,12 @@ class FieldPickers(QWidget):
                 chosen.class_field,
                 {} if chosen.class_field else {"": "Choose…"},
             ),
-            (self.group_field, group_fields(dataset), chosen.group_field, {"": "Nothing"}),
+            (
+                self.group_field,
+                group_fields(dataset),
+                chosen.group_field,
+                {"": f"Each {dataset.source_noun}" if dataset.is_cut else "Nothing"},
+            ),
         ):
             names = [*fields, *([field] if field else [])]
             picker.set_options(none | {name: field_caption(dataset, name) for name in names})

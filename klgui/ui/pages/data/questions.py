@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
-from klgui.data.dataset import NOUNS, Dataset
+from klgui.data.dataset import Dataset
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import MOST_CHOICES, relabel, remedies
 from klgui.ui.context.settings import SettingsKey
+from klgui.ui.pages.data.cut_dialog import CutDialog
 from klgui.ui.widgets.containers import Banner
 from klgui.ui.wording import field_caption
 
@@ -16,7 +17,7 @@ _DECLINED = SettingsKey("declined", list[str]())  # the questions that were answ
 
 
 class Question(Banner):
-    """In turn: join a sheet? Which field is the class? What is kept together? Then it offers to run."""
+    """In turn: join a sheet? Cut? Which field is the class? What is kept together? Then it offers to run."""
 
     def __init__(self, context: AppContext, start_labelling: Callable[[], object]) -> None:
         super().__init__(closable=False)
@@ -29,11 +30,18 @@ class Question(Banner):
         """While the user is `labelling`, data without classes is no question."""
         dataset, declined = self._state.dataset, self._state.settings.get(_DECLINED)
         assert dataset
-        noun, group = NOUNS[dataset.kind], dataset.labelling.group_field
+        noun, group = dataset.noun, dataset.labelling.group_field
         offers = [found for found in dataset.diagnostics if offers_sheet(found)]
         if offers and "sheet" not in declined:
             no = ("No", partial(self._decline, "sheet"))
             self.say(offers[0].text, "info", *remedies(self._context, offers[:1]), no)
+        elif cut := [found for found in dataset.diagnostics if offers_cut(found)]:
+            text = (
+                f"“{dataset.bout_field}” changes along the rows, so a whole recording has no class. "
+                "Cut the recordings into windows, each with one label?"
+            )
+            other = ("Another length…", lambda: CutDialog(self._context, self).show())
+            self.say(text, "info", *remedies(self._context, cut), other)
         elif labelling and len(dataset.classes) < 2:
             self.clear()
         elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):
@@ -83,6 +91,10 @@ class Question(Banner):
 
 def offers_sheet(found: Diagnostic) -> bool:
     return isinstance(found.fix, SetOption) and found.fix.key == "label_table" and bool(found.fix.choices)
+
+
+def offers_cut(found: Diagnostic) -> bool:
+    return found.code == "changing_labels" and found.severity == "error"
 
 
 def _names_group(found: Diagnostic) -> bool:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset
+from klgui.data.pieces.stretches import has_windows
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,
@@ -23,18 +24,19 @@ from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.pages.results.explanation_summary import ExplanationSummary
+from klgui.ui.explanation.refitter import Refitter
+from klgui.ui.explanation.summary import ExplanationSummary
 from klgui.ui.pages.results.leaderboard import Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
 from klgui.ui.pages.results.matrix_drawing import Cell
-from klgui.ui.pages.results.refitter import Refitter
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.pages.results.samples_card import SamplesCard
 from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
 from klgui.ui.pages.results.side_panel import SidePanel
+from klgui.ui.pages.results.timeline_pane import TimelinePane
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
 
@@ -57,6 +59,10 @@ class ResultsPage(Page):
             Refitter(context.jobs, self.why.explainer),
         )
         self.samples = SamplesCard(context.jobs, self.summary)
+        self.timeline = TimelinePane(self.why.explainer, self._refitter)
+        self.form = Segmented({"matrix": "Matrix", "timeline": "Timeline"}, "Show the run as")
+        self.form.hide()
+        self.heading.row.addWidget(self.form)
         self.exports = RunExports(context, self)
         self.heading.row.addWidget(self.exports.report_button)
         self.heading.row.addWidget(self.exports.use_button)
@@ -78,6 +84,10 @@ class ResultsPage(Page):
     def confusion(self) -> Confusion | None:
         """As shown: the chosen stage, folded and ordered."""
         return self.matrix.confusion if self.matrix else None
+
+    @property
+    def _in_time(self) -> bool:
+        return self._forms.currentWidget() is self.timeline
 
     def refresh(self) -> None:
         runs = self.state.runs
@@ -117,14 +127,14 @@ class ResultsPage(Page):
 
     def open_why(self) -> None:
         """The full explanation of the selected sample, in place of the matrix."""
-        if self.samples.gallery.current() is not None:
+        if self._in_time or self.samples.gallery.current() is not None:
             self._show_layer(self.why)
             self.why.setFocus()
 
     def close_why(self) -> None:
         if self._stack.currentWidget() is self.why:
             self._show_layer(self._overview)
-            self.samples.gallery.setFocus()
+            (self.timeline.plot if self._in_time else self.samples.gallery).setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -176,7 +186,15 @@ class ResultsPage(Page):
         self._lower.setStretch(0, 5 if other else 4)
         self.controls.show_run(self.matrix, {self._keys[s.result]: s.name for s in others}, shown)
         self.samples.show_matrix(self.matrix, shown.threshold)
-        self._show_cell()
+        windows = has_windows(run.test or run.dataset)
+        self.form.setVisible(windows)
+        self._forms.setCurrentIndex(int(windows and self.form.value() == "timeline"))
+        self.back_button.setText(f"← Back to the {'timeline' if self._in_time else 'matrix'}")
+        self.controls.arranging.setEnabled(not self._in_time)
+        if self._in_time:
+            self.timeline.show_run(run)
+        else:
+            self._show_cell()
         self.exports.follow(run, self.matrix)
 
     def _show_cell(self) -> None:
@@ -235,6 +253,8 @@ class ResultsPage(Page):
         self.leaderboard.set_board([], 0, -1)
         self.matrices.clear()
         self.samples.clear()
+        self.timeline.show_run(None)
+        self.form.hide()
         self.banner.clear()
         self._show_layer(self._empty)
         self._word_emptiness()
@@ -316,6 +336,8 @@ class ResultsPage(Page):
         self.samples.cell_chosen.connect(self.choose_cell)
         self.samples.picked.connect(self._explain)
         self.samples.opened.connect(self.open_why)
+        self.form.changed.connect(self._show_run)
+        self.timeline.opened.connect(self.open_why)
         self.summary.more.clicked.connect(self.open_why)
         self.samples.tabs.changed.connect(lambda tab: self._keep(changed(self.shown, tab=tab)))
         self.samples.coverage.moved.connect(lambda least: self._keep(changed(self.shown, threshold=least)))
@@ -330,13 +352,17 @@ class ResultsPage(Page):
         self._ranks = scrolled(holder)
         ranks.body.setContentsMargins(6, 4, 6, 6)
         ranks.body.addWidget(self._ranks)
-        self._lower = QHBoxLayout()
+        self._forms = QStackedWidget()
+        self._forms.addWidget(matrix := QWidget())
+        self._forms.addWidget(self.timeline)
+        self._lower = QHBoxLayout(matrix)
+        self._lower.setContentsMargins(0, 0, 0, 0)
         self._lower.setSpacing(12)
         self._lower.addWidget(self.matrices, 4)
         self._lower.addWidget(self.samples, 2)
         column = column_of(overview, 12)
         column.addWidget(ranks)
-        column.addLayout(self._lower, 1)
+        column.addWidget(self._forms, 1)
         self._stack = QStackedWidget()
         self._empty, self._overview, self._ranks_card = empty, overview, ranks
         for layer in (empty, overview, self.why):

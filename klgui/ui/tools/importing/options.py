@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 from klgui.core.parameters import Parameter
 from klgui.data import images
 from klgui.data.dataset import DataSource
+from klgui.data.pieces.settings import HOP, LABEL_TIMES, TILE, WINDOW
 from klgui.data.tables import settings as tables
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
@@ -35,7 +36,8 @@ _FILE = (
     tables.ZIP_ENCODING,
 )
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
-_REST = tuple(p for p in PARAMETERS if p not in (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS))
+_OTHERS = (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS, WINDOW, HOP, TILE, LABEL_TIMES)
+_REST = tuple(p for p in PARAMETERS if p not in _OTHERS)
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
     "label": "The class that each sample belongs to.",
@@ -48,11 +50,14 @@ TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
     "What the rows are, and what is measured": _ROWS,
     "Layout of the file": _FILE,
-    "Classes and sheets": _CLASSES,
+    "Classes and sheets": (*_CLASSES, LABEL_TIMES),
+    "Windows of recordings": (WINDOW, HOP),
     "Resampling and filters": _FILTERS,
 }
 IMAGE_SECTIONS: Sections = {
-    "Images": tuple(dict.fromkeys((*images.PARAMETERS, tables.CHANNELS, *_CLASSES, tables.ZIP_ENCODING)))
+    "Images": tuple(
+        dict.fromkeys((*images.PARAMETERS, TILE, tables.CHANNELS, *_CLASSES, tables.ZIP_ENCODING))
+    )
 }
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},

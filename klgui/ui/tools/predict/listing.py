@@ -46,7 +46,7 @@ class PredictionList(Card):
         self.body.addWidget(self.threshold)
         self.group.changed.connect(self._list)
         self.form.changed.connect(self._show_form)
-        self.gallery.selected.connect(self._picture_chosen)
+        self.gallery.selected.connect(self.choose)
         self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
         self.threshold.changed.connect(self._threshold_moved)
 
@@ -114,7 +114,7 @@ class PredictionList(Card):
     def _show_form(self) -> None:
         self._stack.setCurrentWidget(self.table if self.form.value() == "table" else self.gallery)
 
-    def _picture_chosen(self, index: int) -> None:
+    def choose(self, index: int) -> None:
         self.table.selectRow(int(np.flatnonzero(self._order == index)[0]))
 
     def _row_chosen(self, row: QModelIndex) -> None:

@@ -23,6 +23,7 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, DataSource
+from klgui.data.pieces.settings import TILE, WINDOW
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch
 from klgui.models.prediction import Predictions, open_several, predict_samples
@@ -34,8 +35,9 @@ from klgui.ui.context.preferences import remember
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.tools.predict.listing import PredictionList
+from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
 from klgui.ui.widgets.containers import Banner, Level, column_of
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.widgets.status_bar import StatusBar
@@ -67,7 +69,22 @@ class PredictionWindow(QDialog):
         self.save_button = button("Save model…", self._save_model)
         self.export_button = button("Export CSV…", self._export, "primary")
         self.export_button.hide()
+        self.pieces: PiecesPane | None = None
+        forms = {}
+        if WINDOW.read(trained.resolved_settings):
+            self.pieces = BoutsPane(self.why.explainer, trained.description.tree)
+            forms = {"whole": "Timeline", "each": "Each window"}
+        elif TILE.read(trained.resolved_settings):
+            self.pieces = MapPane(self.why.explainer, trained.description.tree, jobs)
+            forms = {"whole": "Class map", "each": "Each tile"}
+        self.form = Segmented(forms, "Show the labels as")
+        self.form.hide()
         self._lay_out()
+        self.form.changed.connect(self._show_form)
+        if self.pieces:
+            self._stack.addWidget(self.pieces)
+            self.pieces.chosen.connect(self.listing.choose)
+            self.pieces.stretch.summary.more.clicked.connect(partial(self._show_form, "each"))
         self.listing.chosen.connect(self._explain)
         self.listing.threshold_moved.connect(self._sum_up)
         self.finished.connect(lambda: jobs.cancel(self._channel))
@@ -108,7 +125,10 @@ class PredictionWindow(QDialog):
 
     def _show(self, paths: Sequence[str], given: DataSource, found: Predictions) -> None:
         self.found, dataset = found, found.dataset
-        self._stack.setCurrentIndex(1)
+        self._show_form("whole" if self.pieces else "each")
+        if self.pieces:
+            self.form.show()
+            self.pieces.show_labels(found)
         self.export_button.show()
         self.listing.show_labels(found)
         self._sum_up()
@@ -117,6 +137,10 @@ class PredictionWindow(QDialog):
         urgent = [d for d in found.diagnostics if d.severity != "note" or d.code == "extra_columns"]
         self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
         self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
+
+    def _show_form(self, form: str) -> None:
+        self.form.set_value(form)
+        self._stack.setCurrentIndex(2 if form == "whole" else 1)
 
     def _refused(self, paths: Sequence[str], given: DataSource, failure: Failure) -> None:
         level: Level = "info" if failure.diagnostic.code == "ambiguous_input" else "error"
@@ -143,7 +167,8 @@ class PredictionWindow(QDialog):
         name = found.classes[counts.argmax()]
         lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
         doubt = f"; {unsure:,} not sure" if unsure else ""
-        self.heading.finding.setText(f"{counted(len(found.labels), 'sample')} labelled{lead}{doubt}")
+        noun = found.dataset.noun if self.pieces else "sample"
+        self.heading.finding.setText(f"{counted(len(found.labels), noun)} labelled{lead}{doubt}")
 
     def _explain(self, index: int) -> None:
         assert self.found
@@ -198,6 +223,7 @@ class PredictionWindow(QDialog):
         body.setSpacing(12)
         body.addWidget(self.heading)
         body.addWidget(self.banner)
+        body.addWidget(self.form)
         body.addWidget(self._stack, 1)
         self.status = StatusBar(self._jobs)
         column = column_of(self, 0)

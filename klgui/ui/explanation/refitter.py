@@ -1,17 +1,16 @@
 """From a run's decision to an explanation: its model is fitted again, and the last one is kept."""
 
+from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.refit import Refit
-from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.jobs import Jobs
 
-_CHANNEL = "refit"
 _QUICK_SECONDS = 8.0  # for a split of the run itself; a refit finds most of its work cached
 
 
 class Refitter:
     def __init__(self, jobs: Jobs, explainer: Explainer) -> None:
-        self._jobs, self._explainer = jobs, explainer
+        self._jobs, self._explainer, self._channel = jobs, explainer, f"refit-{id(self)}"
         self._kept: Refit | None = None
         self._fitting: tuple[FinishedRun, int] | None = None
         self._wanted: tuple[FinishedRun, int, int | None] | None = None
@@ -28,16 +27,16 @@ class Refitter:
             return
         self._wanted, split = wanted, int(result.decisions.split[decision])
         if kept and kept.serves(result, decision):
-            self._jobs.cancel(_CHANNEL)
+            self._jobs.cancel(self._channel)
             self._explainer.set_case(kept.case(decision, stage))
             return
         self._explainer.say("Rebuilding the model that made this decision…")
-        if self._jobs.busy(_CHANNEL) and self._fitting == (run, split):
+        if self._jobs.busy(self._channel) and self._fitting == (run, split):
             return
         trial = kept.trial if kept and kept.result is result else None
         self._fitting, self._kept = (run, split), None
         self._jobs.start(
-            _CHANNEL,
+            self._channel,
             lambda progress: Refit.of(result, split, run.dataset, progress, trial),
             self._fitted,
             message="" if self.is_quick(run) else "Rebuilding the model",
@@ -46,7 +45,7 @@ class Refitter:
         )
 
     def wait(self, message: str) -> None:
-        self._jobs.cancel(_CHANNEL)
+        self._jobs.cancel(self._channel)
         self._wanted = self._fitting = None
         self._explainer.say(message)
 

@@ -1,0 +1,89 @@
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint
+
+from klgui.ui.pages.results.page import ResultsPage
+from klgui.ui.tools.predict.window import PredictionWindow
+from tests.data.pieces.recordings import people, rows, write
+from tests.storage.examples import finished
+
+
+@pytest.fixture
+def with_pieces(open_in_window, settle):
+    """with_pieces(location, **settings) returns the window, showing a run on those pieces."""
+
+    def with_pieces(location, **settings):
+        window = open_in_window(location, settings=settings)
+        window.state.set_runs([finished(window.state.dataset, "gauss-svm", split="grouped:2")])
+        window.navigator.go("results")
+        settle(window.jobs)
+        return window
+
+    return with_pieces
+
+
+def at(plot, band, row, time):
+    return plot.box_of(band, row, time, time).center().toPoint() + QPoint(1, 0)
+
+
+def test_a_stretch_of_the_results_opens_its_why(with_pieces, click, settle, tmp_path):
+    window = with_pieces(people(tmp_path / "people"), window=2)
+    page = window.findChild(ResultsPage)
+    click(page.form.buttons["timeline"])
+    plot = page.timeline.plot
+    click(plot, at(plot, 1, "predicted", 18))
+    settle(window.jobs)
+    assert page.timeline.stretch.title.text() == "p1.csv, 14 s to 24 s"
+    assert page.timeline.stretch.sentence.text() == "walk: all 5 windows were right."
+    click(page.timeline.stretch.summary.more)
+    piece = page.why.explainer.case.sample.piece
+    assert page.why.isVisible() and piece.source == "p1.csv" and 14 <= piece.start < 24
+    click(page.back_button)
+    wide = plot.box_of(1, "truth", 14, 24).width()
+    click(page.timeline.timeline.zoom_in)
+    assert plot.box_of(1, "truth", 14, 24).width() == pytest.approx(1.6 * wide)
+    click(page.form.buttons["matrix"])
+    assert page.matrices.isVisible() and not plot.isVisible()
+
+
+def test_new_recordings_get_bouts_that_can_be_saved(with_pieces, click, settle, drop, choose_file, tmp_path):
+    window = with_pieces(people(tmp_path / "people"), window=2)
+    click(window.findChild(ResultsPage).exports.use_button)
+    settle(window.jobs)
+    labelling, body = window.findChild(PredictionWindow), rows(9, [("run", 0, 10), ("rest", 10, 30)])
+    files = [write(tmp_path / name, "time,activity,sway,bounce", body) for name in ("a.csv", "b.csv")]
+    drop(*files, onto=labelling)
+    pane = labelling.pieces
+    assert pane.times.shares.amounts == {"rest": 40, "run": 20, "walk": 0}
+    click(pane.plot, at(pane.plot, 1, "predicted", 5))
+    settle(window.jobs)
+    assert labelling.why.explainer.title.startswith("Why b.csv @")
+    assert labelling.why.explainer.title.endswith("looked like run")
+    choose_file(tmp_path / "bouts.csv")
+    click(pane.bouts_button)
+    saved = list(csv.reader((tmp_path / "bouts.csv").read_text("utf-8-sig").splitlines()))
+    assert saved[-1] == ["b.csv", "rest", "10.0", "30.0", "20.0", "model"]
+    click(pane.stretch.summary.more)
+    assert labelling.why.isVisible()
+
+
+def test_a_model_of_tiles_shows_a_map(with_pieces, image_folder, click, settle, drop, choose_file, tmp_path):
+    window = with_pieces(image_folder, tile=12)
+    assert not window.findChild(ResultsPage).form.isVisible()
+    click(window.findChild(ResultsPage).exports.use_button)
+    settle(window.jobs)
+    pixels = np.random.default_rng(1).integers(40, 90, (24, 48, 3), np.uint8)
+    pixels[:, 36:] += 120
+    Image.fromarray(pixels).save(tmp_path / "new.png")
+    drop(tmp_path / "new.png", onto=(labelling := window.findChild(PredictionWindow)))
+    pane = labelling.pieces
+    assert pane.shares.amounts == {"dark": 6, "light": 2}
+    click(pane.plot, pane.plot.box_of(np.array([36, 12, 48, 24])).center().toPoint())
+    settle(window.jobs)
+    assert labelling.why.explainer.title == "Why new.png @ x36-48 y12-24 looked like light"
+    choose_file(tmp_path / "map.png")
+    click(pane.save_button)
+    assert Image.open(tmp_path / "map.png").height > 24
