@@ -95,7 +95,9 @@ def predict(
             f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"
         )
     with progress_bar("Reading") as progress:
-        dataset = open_new(trained, request.source(data), progress.part(0, 0.3))
+        dataset = open_new(
+            trained, request.source(data), progress.part(0, 0.3), request.cleaning, request.excluded
+        )
         dataset = _filtered(dataset, request)
         found = predict_samples(
             trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)

@@ -181,7 +181,7 @@ class Dataset:
     roles: dict[str, str] = field(default_factory=dict)  # role -> header, guessed or given
     skipped: tuple[Skipped, ...] = ()
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
-    units: dict[str, str] = field(default_factory=dict)  # length_unit and time_unit of the files, for display
+    units: dict[str, str] = field(default_factory=dict)  # length_unit and time_unit, for display
     import_diagnostics: tuple[Diagnostic, ...] = ()
     files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
     sheet: Path | None = None  # the one that the setting label_table names
@@ -228,12 +228,9 @@ class Dataset:
         """Of each sample under a cleaning's trims and dropped fixes; None where too little is left."""
         if not (any(cleaning.trim) or cleaning.trims or cleaning.dropped):
             return (sample.as_read for sample in self.samples)
-        from klgui.data.editing import edited
+        from klgui.data.editing import edited_contents
 
-        return (
-            edited(sample.as_read, cleaning.trim_of(sample.name), cleaning.dropped.get(sample.name, ()))
-            for sample in self.samples
-        )
+        return edited_contents(self, cleaning)
 
     def with_default_labelling(self, labelling: Labelling | None = None) -> Dataset:
         """As first opened, under the reader's labelling or the one given in its place."""

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from klgui.data.cleaning import DroppedFix, Trim
-from klgui.data.dataset import Dataset, Motion, Observations, Sample
+from klgui.data.cleaning import NO_TRIM, Cleaning, DroppedFix, Trim
+from klgui.data.dataset import Dataset, Motion, Observations, Piece, Sample
 from klgui.data.tracks.raw import RawTrack, Unusable
 from klgui.data.tracks.resampling import Recorded, resampled
 
 Series = Motion | Observations
 _SLACK = 0.01  # of an interval: times in files are rounded
-_REMEMBERED = 3  # edits of one recording, so that undo and every run need not make them again
+_REMEMBERED = 4  # edits of one recording, so that undo and every run need not make them again
 _made: WeakKeyDictionary[Series, dict[object, Series | None]] = WeakKeyDictionary()
 
 
 def recording_of(sample: Sample) -> str:
     """The name under which its trims and dropped fixes are kept."""
-    return sample.name
+    return sample.piece.source if sample.piece else sample.name
 
 
 def recordings(dataset: Dataset) -> Mapping[str, Sample]:
     """The samples as they were before any cutting, by name."""
-    return {sample.name: sample for sample in dataset.samples}
+    return dataset.sources or {sample.name: sample for sample in dataset.samples}
 
 
 def has_clock(content: object) -> bool:
@@ -43,11 +44,59 @@ def edited(content: Any, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Any:
     """The content itself if it has no times or no edit, and None if too little of it is left."""
     if not (any(trim) or dropped) or not has_clock(content):
         return content
+    make = (
+        partial(_motion, content, trim, dropped)
+        if isinstance(content, Motion)
+        else partial(_rows, content, trim)
+    )
+    return _remembered(content, (trim, dropped), make)
+
+
+def edited_contents(dataset: Dataset, cleaning: Cleaning) -> Iterator[Any]:
+    """Of each sample. A window keeps its place in its edited recording, and is None if no longer whole."""
+
+    @cache
+    def kept_times(name: str) -> tuple[float, float]:
+        trim = cleaning.trim_of(name)
+        if (left := edited(dataset.sources[name].content, trim, ())) is None:
+            return np.inf, -np.inf
+        return left.offset if trim[0] else -np.inf, left.offset + duration_of(left) if trim[1] else np.inf
+
+    for sample in dataset.samples:
+        content, name = sample.as_read, recording_of(sample)
+        dropped = cleaning.dropped.get(name, ())
+        if not sample.piece:
+            yield edited(content, cleaning.trim_of(name), dropped)
+        elif not (isinstance(content, Series) and name in dataset.sources):
+            yield content
+        else:
+            (first, last), lasts = kept_times(name), duration_of(content)
+            slack = _SLACK * lasts / len(np.asarray(content.time))
+            if content.offset < first - slack or content.offset + lasts > last + slack:
+                yield None
+            elif dropped and isinstance(content, Motion):
+                source = dataset.sources[name].content
+                yield _remembered(content, dropped, partial(_window, content, sample.piece, source, dropped))
+            else:
+                yield content
+
+
+def _remembered(content: Series, key: object, make: Callable[[], Series | None]) -> Series | None:
     known = _made.get(content, {})
-    if (trim, dropped) not in known:
-        new = _motion(content, trim, dropped) if isinstance(content, Motion) else _rows(content, trim)
-        known = _made[content] = dict([*known.items(), ((trim, dropped), new)][-_REMEMBERED:])
-    return known[trim, dropped]
+    if key not in known:
+        known = _made[content] = dict([*known.items(), (key, make())][-_REMEMBERED:])
+    return known[key]
+
+
+def _window(window: Motion, piece: Piece, source: Any, dropped: tuple[DroppedFix, ...]) -> Motion | None:
+    """It may be a row short, since a new gap moves the steps after it."""
+    if (mended := edited(source, NO_TRIM, dropped)) is None:
+        return None
+    first, beyond = mended.time.searchsorted(
+        np.array([piece.start, piece.end]) - mended.offset - 0.05 * window.step
+    )
+    whole = beyond - first >= max(len(window.time) - 1, 2) and mended.piece[first] == mended.piece[beyond - 1]
+    return mended.rows(slice(first, beyond)) if whole else None
 
 
 def fix_at(recorded: Recorded, fix: DroppedFix) -> int | None:

@@ -24,6 +24,7 @@ class ImportLog:
     bad_cells: list[BadCell] = field(default_factory=list)
     used: dict[str, Value] = field(default_factory=dict)  # setting -> the value in force
     resolved: dict[str, Value] = field(default_factory=dict)  # of those, what new data must be read with
+    units: dict[str, str] = field(default_factory=dict)  # as in `Dataset.units`
     files: list[Path] = field(default_factory=list)  # the tables, sidecars and sheets that were read
     skip_fix: Fix | None = None  # what could mend the last skipped item that has a remedy
 

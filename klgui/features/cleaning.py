@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 import msgspec
 from msgspec import structs
@@ -11,7 +12,7 @@ from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, Motion, Sample, Skipped
-from klgui.data.editing import duration_of, fix_at, has_clock, recordings
+from klgui.data.editing import duration_of, edited, fix_at, has_clock, recording_of, recordings
 from klgui.data.labelling import Labelling
 from klgui.data.tracks.resampling import Recorded
 from klgui.features.extractor import Extractor
@@ -34,11 +35,17 @@ def cleaned(dataset: Dataset, cleaning: Cleaning, progress: Progress) -> Dataset
         )
     labelling = structs.replace(dataset.labelling, cleaning=cleaning)
     extractor = Extractor.of(replace(dataset, labelling=labelling), {}) if cleaning.ranges else None
-    left_out = {}
+    left_out, whole = {}, recordings(dataset)
+
+    @cache
+    def too_short(name: str) -> bool:
+        left = edited(whole[name].as_read, cleaning.trim_of(name), cleaning.dropped.get(name, ()))
+        return left is None or duration_of(left) < cleaning.least_duration * (1 - _SLACK)
+
     for sample, content in zip(progress.each(dataset.samples), dataset.contents(cleaning), strict=True):
         if content is None:
-            left_out[sample.name] = "too little is left of it"
-        elif cleaning.least_duration and duration_of(content) < cleaning.least_duration * (1 - _SLACK):
+            left_out[sample.name] = "no longer whole" if sample.piece else "too little is left of it"
+        elif cleaning.least_duration and too_short(recording_of(sample)):
             left_out[sample.name] = "shorter than the least duration"
         elif extractor and not len(extractor.bag(content)):
             left_out[sample.name] = "none of its rows lies within the ranges"

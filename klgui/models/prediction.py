@@ -13,6 +13,7 @@ from klgui.core.diagnostics import Diagnostic, SetOption, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource, Observations, Sample, Skipped
 from klgui.data.folders import readable
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
@@ -23,6 +24,7 @@ from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
 from klgui.data.tables.units import known_unit
 from klgui.features.batch import Batch
+from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_conformed, source_like
 from klgui.models.bouts import Bouts
@@ -160,8 +162,22 @@ class Predictions:
         return {"source": piece.source, "box": list(piece.box or ())} if piece else {}
 
 
-def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Dataset:
-    """Read as the training data was. The source's own columns and settings say where its files differ."""
+def open_new(
+    trained: ModelBundle,
+    source: DataSource,
+    progress: Progress,
+    edits: Cleaning | None = None,
+    excluded: Sequence[str] = (),
+) -> Dataset:
+    """Read and clean as the training data was.
+
+    The source's own columns and settings say where its files differ. `edits` and `excluded` name its samples.
+    """
+    rules = trained.description.labelling.cleaning.rules()
+    cleaning = rules.joined(edits or Cleaning())
+    if cleaning.rules() != rules:
+        text = "The model has fixed its rules of cleaning. To change them, train again."
+        raise KlguiError(text, "unsuited_data")
     for key, value in source.settings.items():
         if trained.resolved_settings.get(key, value) != value and key not in _FREE_SETTINGS:
             raise KlguiError(
@@ -180,7 +196,12 @@ def open_new(trained: ModelBundle, source: DataSource, progress: Progress) -> Da
     if not has_time(dataset) and any(encoder.reads_order for encoder in trained.model.transformer.encoders):
         added.append(lost_order(dataset))
     dataset = replace(dataset, import_diagnostics=(*kept, *added))
-    return dataset.with_default_labelling(Labelling())
+    dataset = dataset.with_default_labelling(Labelling())
+    return (
+        only_kept(with_edits(dataset, cleaning, excluded, progress.silent()))
+        if cleaning or excluded
+        else dataset
+    )
 
 
 def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: Progress) -> Dataset:

@@ -1,6 +1,6 @@
 """The units that values show in: those of the user's files. The engine and exports keep to SI units."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from klgui.data.dataset import Dimension
 
@@ -16,10 +16,15 @@ class DisplayUnits:
 
     def __init__(self) -> None:
         self._shown: dict[str, tuple[float, str]] = {}
+        self._own: set[str] = set()
+        self._of_tracks = False
 
-    def follow(self, stated: Mapping[str, str]) -> None:
-        """`stated` gives the short names of the data's `length_unit` and `time_unit`, where it has them."""
-        self._shown = {}
+    def follow(self, stated: Mapping[str, str], own: Iterable[Dimension] = ()) -> None:
+        """`stated` gives the short names of the data's `length_unit` and `time_unit`, where it has them.
+
+        `own` are the columns of the user's that are measured.
+        """
+        self._shown, self._own, self._of_tracks = {}, {one.name for one in own}, "length_unit" in stated
         if stated:
             from klgui.data.tables.units import METRES, SECONDS
 
@@ -59,9 +64,10 @@ class DisplayUnits:
         return f"{dimension.caption} ({self.name(dimension)})" if dimension.unit else dimension.caption
 
     def _of(self, dimension: Dimension) -> tuple[float, str]:
-        # Only klgui's own dimensions have a title. A column of the user's is in their unit already.
+        # A column of the user's is in their unit already, and so is all that is measured on a plain table.
+        ours = dimension is TIME or (self._of_tracks and dimension.title and dimension.name not in self._own)
         as_it_is = (1.0, dimension.unit)
-        return self._shown.get(dimension.unit, as_it_is) if dimension.title else as_it_is
+        return self._shown.get(dimension.unit, as_it_is) if ours else as_it_is
 
 
 units = DisplayUnits()

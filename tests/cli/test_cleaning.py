@@ -170,3 +170,38 @@ def test_a_project_keeps_the_edits_and_knows_the_runs_from_before(walks, tmp_pat
     assert reopened().dataset.labelling.cleaning.left_out.keys() == {"t0", "t11", "brief"}
     walks.unlink()
     assert reopened().dataset.counts() == dataset.counts()
+
+
+def test_windows_come_from_the_cleaned_recording_and_keep_their_places(tmp_path, walks, call):
+    cut = ("--set", "window=1")
+    plain = summaries(call("samples", walks, *cut))
+    gap = [f"--drop-fix=t3={n / 10}" for n in range(12, 19)]
+    found = summaries(
+        call("samples", walks, *cut, "--trim=t1=1:0.5", "--drop-fix=t2=1.5", *gap, "--least-duration=2")
+    )
+    assert plain.keys() - found.keys() == {"t0 @ 0-1 s", "t1 @ 0-1 s", "t1 @ 4-5 s", "t3 @ 1-2 s"}
+    by_hand = written(tmp_path / "by hand.csv", (row for row in rows() if (row[0], row[3]) != ("t2", 15)))
+    wanted = summaries(call("samples", by_hand, *cut))
+    assert wanted["t2 @ 1-2 s"]["path_length"] < plain["t2 @ 1-2 s"]["path_length"]
+    for name, summary in found.items():
+        assert summary["path_length"] == pytest.approx(wanted[name]["path_length"])
+
+
+def test_new_data_and_test_data_get_the_rules_but_not_the_edits_of_single_samples(tmp_path, walks, call):
+    rules = ["--trim=0.2:0", "--least-duration=2", "--range=speed:0:2.4", "--method=js"]
+    model, own = tmp_path / "walks.klmodel", ["--exclude=t5", "--trim=t1=4:0"]
+    call("train", walks, *rules, *own, "--output", model)
+    found = call("predict", model, walks)
+    assert [entry["source"] for entry in found["skipped"]] == ["t0", "t11"]
+    # Only a sample that is cleaned as it was in training has the content that the model saw.
+    assert [entry["sample"] for entry in found["predictions"] if not entry["in_training"]] == ["t1", "t5"]
+    assert len(call("predict", model, walks, *own)["predictions"]) == 8
+    assert "has fixed" in call("predict", model, walks, "--least-duration=1", status=2)
+    other = written(tmp_path / "other.csv", rows(scale=1.01))
+    assert np.sum(call("run", walks, *rules, *own, "--test", other)["runs"][0]["confusion"]) == 10
+
+
+def test_the_number_of_members_is_a_field(tmp_path, call):
+    groups = written(tmp_path / "groups.csv", (row for row in rows("pqr") if row[2] != "r" or row[0] < "t3"))
+    assert call("describe", groups, "--column", "label=members")["classes"] == {"2": 7, "3": 5}
+    assert call("describe", groups, "--where", "members=2")["samples"] == 7

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from msgspec import structs
 
 from klgui.core.diagnostics import ChooseColumn, SetOption
-from klgui.core.errors import KlguiError
+from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.limits import MAX_GROUP_MEMBERS
 from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
@@ -139,11 +140,16 @@ def observations(
     elif ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in first.roles and not asked:
         text = "No time column was found, so the positions are plain measurements."
         log.warn("looks_like_tracks", text, ChooseColumn("time", advice="For tracks, name it with {flag}."))
-    factors = {}
+    factors: dict[LayoutGroup, float | None] = {}
     for group in places:
         layout = group.layout
         if "time" in layout.roles:
-            factors[group] = time_factor(layout, group.series, settings) if 0 in group.usable else None
+            own, factors[group] = ImportLog(), None
+            with suppress(AmbiguousInputError):  # the times then only order the rows
+                factors[group] = (
+                    time_factor(layout, group.series, settings, own) if 0 in group.usable else None
+                )
+            log.units |= own.units
         if "time" in layout.roles and layout.roles["time"] not in layout.channels:
             text = f"The column '{layout.headers[layout.roles['time']]}' orders the rows and is not measured."
             advice = "To measure it, give the time no column: {flag}"

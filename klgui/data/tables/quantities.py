@@ -25,6 +25,7 @@ from klgui.data.tables.units import METRES, SECONDS, known_unit
 from klgui.data.tracks.fixes import NO_FIX
 
 _LISTED_CELLS = 20
+_MICROSCOPE_PIXEL = 5e-5  # metres: lengths from smaller pixels show in micrometres
 
 
 def settle_dates(layout: Layout, scan: Scan, log: ImportLog) -> None:
@@ -116,6 +117,9 @@ def to_si(layout: Layout, scan: Scan, settings: Settings, log: ImportLog) -> boo
             unit = _height_unit(heights, "" if geographic else chosen or stated, log)
         factors.append(_metres(unit or ("m" if geographic else stated), settings, log))
     log.used["length_unit"] = "deg" if geographic else chosen or _length_unit(stated)
+    log.units["length_unit"] = str(log.used["length_unit"])
+    if not geographic and known_unit(chosen or stated) not in METRES and (pixel := PIXEL_SIZE.read(settings)):
+        log.units["length_unit"] = "um" if pixel < _MICROSCOPE_PIXEL else "m"
     if any(factor != 1 for factor in factors):
         column = np.array(factors)[:, None]
         for series in scan.series:
@@ -193,6 +197,7 @@ def _seconds(layout: Layout, series: list[Series], stated: str, settings: Settin
     if unit not in TIME_UNIT.choices:
         unit = "frames" if counts_frames(header) or rate else _unit_by_size(header, series, stated, log)
     log.used["time_unit"] = unit
+    log.units["time_unit"] = "s" if unit == "frames" else unit
     if unit != "frames":
         return SECONDS[unit]
     if rate:
@@ -205,6 +210,7 @@ def _seconds(layout: Layout, series: list[Series], stated: str, settings: Settin
         if (seconds := layout.format.frame_seconds(tracks)) is None:
             fix = SetOption(FRAME_RATE.key, placeholder="NUMBER", advice="Give the rate with {flag}.")
             log.note("no_frame_rate", "Times are frame numbers, and a frame was taken as a second.", fix)
+            log.units["time_unit"] = "frames"
             break
         for frames in tracks:
             frames *= seconds

@@ -37,7 +37,6 @@ from klgui.data.tables.settings import (
     LABELS,
     LENGTH_UNIT,
     SAMPLES,
-    TIME_UNIT,
 )
 from klgui.data.tables.sheet_bouts import join_bouts
 from klgui.data.tables.units import known_unit
@@ -124,7 +123,7 @@ class Reading:
             source=self.source,
             default_labelling=labelling,
             resolved_settings=contents.resolved_settings | log.resolved,
-            units={key: str(log.used[key]) for key in (LENGTH_UNIT.key, TIME_UNIT.key) if key in log.used},
+            units=dict(log.units),
             measured=contents.measured,
             headers=layout.headers,
             roles=layout.role_headers(),
@@ -354,6 +353,9 @@ def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[P
         entry.set(group, sample.group)
         entry.set(own, sample.id if shared and own not in ("", label, group) else "")
         entry.fields |= found.fields[sample]
+        if len(members) > 1:
+            taken = "members" in map(str.casefold, sample.source.layout.headers)
+            entry.set("number of members" if taken else "members", str(len(members)))
     return entries
 
 
