@@ -282,6 +282,11 @@ class Dataset:
         return sum(not sample.label and not sample.excluded for sample in self.samples)
 
     @cached_property
+    def set_aside(self) -> np.ndarray:
+        """Indices of the samples that pass the filters, but are excluded by name or by cleaning."""
+        return np.flatnonzero([s.excluded and self.labelling.passes(s.fields) for s in self.samples])
+
+    @cached_property
     def groups(self) -> np.ndarray | None:
         """Each sample's group as a number, where any in use has one. A sample with no group stands alone."""
         if all(sample.group is None for sample in self.samples if sample.label):

@@ -22,6 +22,7 @@ from klgui.data.field_choice import require_classes
 from klgui.data.labelling import Labelling
 from klgui.data.labels.names import FILE_NAME
 from klgui.data.tables.settings import CHANNELS, join_names
+from klgui.features.cleaning import cleaned
 from klgui.features.extractor import Extractor
 from klgui.features.selection import RANGES, outside
 
@@ -118,6 +119,7 @@ def open_test_data(source: DataSource, training: Dataset, progress: Progress) ->
     # Files that are all called like cat_1 open unlabelled, but as test data they are of that class.
     class_field = class_field or own.class_field or spellings.get(FILE_NAME, "")
     tested = tested.with_labelling(Labelling(class_field, group_field, where=where))
+    tested = cleaned(tested, chosen.cleaning.rules(), progress.silent())
     require_classes(tested)
     tested = as_classes_of(training, tested)
     if unknown := sorted({sample.label for sample in tested.samples} - training.tree.all_labels() - {""}):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from klgui.ui.context.sweeps import SweepRecord
 
 NO_LABEL = "\0"  # in place of a class's name, for the samples that have none
+EXCLUDED = "\1"  # likewise, for those that the user or the cleaning leaves out
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ class State(QObject):
         self.a: Side | None = None
         self.b: Side | None = None
         self.selection = np.empty(0, np.intp)  # indices of samples, ascending
-        self.shown_class = ""  # what the views of the data list: a name in the tree, NO_LABEL, or all
+        self.shown_class = (
+            ""  # what the views of the data list: a name in the tree, one of the two above, or all
+        )
         self.runs: tuple[FinishedRun, ...] = ()
         self.settings = PageSettings()
         self.experiment: Experiment | None = None  # None until the user has seen the Classify page
@@ -66,7 +69,7 @@ class State(QObject):
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
         self._undo, self._redo = [], []
-        units.follow(dataset.units if dataset else {})
+        units.follow(dataset.units if dataset else {}, dataset.measured if dataset else ())
         self.a, self.b = self._valid_sides(None, None)
         self.selection, self.shown_class = np.empty(0, np.intp), ""
         self.data_replaced.emit()
@@ -152,6 +155,8 @@ class State(QObject):
         """The indices of the samples that the views of the data list, ascending."""
         dataset, name = self.dataset, self.shown_class
         assert dataset
+        if name == EXCLUDED:
+            return dataset.set_aside
         labelled = np.empty(0, np.intp) if name == NO_LABEL else dataset.members(name)
         unlabelled = [not (s.label or s.excluded) for s in dataset.samples] if name in ("", NO_LABEL) else []
         return np.union1d(labelled, np.flatnonzero(unlabelled))
@@ -227,7 +232,10 @@ class State(QObject):
         self.dataset = new
         self.runs = self._under_present_names(self.runs)
         self.a, self.b = self._valid_sides(*(_followed(side, old, new) for side in sides))
-        if not (new.unlabelled if self.shown_class == NO_LABEL else new.tree.path(self.shown_class)):
+        special = {NO_LABEL: lambda: new.unlabelled, EXCLUDED: lambda: len(new.set_aside)}.get(
+            self.shown_class
+        )
+        if not (special() if special else new.tree.path(self.shown_class)):
             self.shown_class = ""
         if len(self.selection):
             self.select(np.intersect1d(self.selection, self.shown()))

@@ -69,7 +69,8 @@ class SideBar(QFrame):
         dataset = self._state.dataset if self._state.has_data else None
         fields = len(dataset.fields) if dataset else 0
         offered = bool(fields and self._page and self._page.edits_fields)
-        self.pickers.setVisible(offered or fields > 1)
+        choices = sum(len(values) > 1 for values in dataset.fields.values()) if dataset else 0
+        self.pickers.setVisible(offered or choices > 1)
         self.filters.setVisible(offered or bool(dataset and dataset.labelling.where))
         self._share_height()
 

@@ -11,7 +11,9 @@ from klgui.data.dataset import Dataset, Motion
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
-from klgui.ui.context.state import NO_LABEL
+from klgui.ui.context.state import EXCLUDED, NO_LABEL
+from klgui.ui.pages.data.cleaning.cleaner import Cleaner
+from klgui.ui.pages.data.cleaning.panel import CleaningPanel
 from klgui.ui.pages.data.facts import MEASURING, FactCards
 from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_sheet
@@ -39,7 +41,10 @@ class DataPage(Page):
         self.classify_button = button("Classify", partial(self.context.navigator.go, "classify"), "primary")
         self.heading.row.addWidget(self.explore_button)
         self.heading.row.addWidget(self.classify_button)
-        self.selection, self.facts = SelectionCard(context), FactCards(context)
+        self._cleaner = Cleaner(context, self)
+        self.cleaning = CleaningPanel(self._cleaner)
+        self.selection, self.facts = SelectionCard(context, self._cleaner), FactCards(context)
+        self.selection.trim_requested.connect(self.cleaning.ask_trim)
         self.selection.opened.connect(self.open_sample)
         self.facts.skipped_requested.connect(partial(self.show_view, "skipped"))
         beside = QWidget()
@@ -64,6 +69,7 @@ class DataPage(Page):
         self._import_summary.setSpacing(5)
         self._import_summary.setColumnStretch(1, 1)
         self.import_button = button("Import settings…", context.commands.import_settings)
+        self.side.addWidget(self.cleaning)
         self.side.addWidget(Label("How it was read", "section"))
         self.side.addLayout(self._import_summary)
         self.side.addWidget(self.import_button)
@@ -114,6 +120,10 @@ class DataPage(Page):
         assert self.state.dataset
         if self.state.dataset.kind == "images":
             SampleViewer(self.state.dataset.samples[index], self.jobs, self).show()
+        else:
+            from klgui.ui.pages.data.tracks.series_viewer import SeriesViewer
+
+            SeriesViewer(self._cleaner, index, self).show()
 
     def refresh(self) -> None:
         dataset = self.state.dataset
@@ -127,6 +137,9 @@ class DataPage(Page):
         classes = {node.name: node.name or "All samples" for node in dataset.tree.walk()}
         if dataset.unlabelled and dataset.classes:
             classes[NO_LABEL] = f"No label ({dataset.unlabelled:,})"
+        if len(dataset.set_aside):
+            classes[EXCLUDED] = f"Excluded ({len(dataset.set_aside):,})"
+        self.cleaning.show_dataset(dataset)
         self.class_choice.set_options(classes)
         self.class_choice.set_value(self.state.shown_class)
         clear_layout(self._import_summary)
@@ -195,6 +208,7 @@ class DataPage(Page):
         card = Card()
         self.shown, self.class_choice = Segmented({}, "Show"), Choice({}, "Class shown")
         self.class_choice.setMinimumContentsLength(12)
+        self.class_choice.setMinimumWidth(90)
         self._stack, self._controls, self._hint = QStackedWidget(), QHBoxLayout(), ElidedLabel("", "small")
         card.header.insertWidget(0, self.shown)
         card.header.addStretch(1)

@@ -8,9 +8,12 @@ from PySide6.QtWidgets import QHBoxLayout
 
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Motion, Observations, Sample
+from klgui.data.editing import has_clock, recording_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
+from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.label.controls import label_button
+from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.dragging import drag_selection, is_dragged
@@ -22,8 +25,9 @@ class SelectionCard(Card):
     """It takes no room while nothing is selected. `edits` is the row of buttons that act on the selection."""
 
     opened = Signal(int)
+    trim_requested = Signal(object)  # the names of recordings
 
-    def __init__(self, context: AppContext) -> None:
+    def __init__(self, context: AppContext, cleaner: Cleaner) -> None:
         super().__init__()
         self._context, self._state = context, context.state
         self.details = Label("", "muted", wrap=True)
@@ -32,7 +36,16 @@ class SelectionCard(Card):
         self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
         self.edits, self._pressed = QHBoxLayout(), QPoint()
         self.label_button = label_button(context)
-        self.edits.addWidget(self.label_button)
+        self.exclude_button = button(
+            "Exclude", lambda: cleaner.exclude(self._names()), tip="Leave out of everything"
+        )
+        self.include_button = button(
+            "Include", lambda: cleaner.exclude(self._names(with_sources=True), False)
+        )
+        self.trim_button = button("Trim…", lambda: self.trim_requested.emit(self._recordings()))
+        for edit in (self.exclude_button, self.include_button, self.trim_button, self.label_button):
+            edit.setMinimumWidth(theme.px(60))
+            self.edits.addWidget(edit)
         self.body.addWidget(self.details)
         self.body.addLayout(self.edits)
         for link in (self.view_button, self.compare_button):
@@ -50,8 +63,14 @@ class SelectionCard(Card):
         one = len(samples) == 1
         self.set_title(samples[0].name if one else f"{len(samples):,} selected")
         self.details.setText(_details(dataset, samples[0]) if one else _tally(dataset, samples))
-        self.view_button.setVisible(one and dataset.kind == "images")
-        self.compare_button.setVisible(one and bool(dataset.classes))
+        in_use = not samples[0].excluded  # the views list either kind, and never both
+        by_name = not set(dataset.labelling.excluded).isdisjoint(self._names(with_sources=True))
+        self.exclude_button.setVisible(in_use)
+        self.include_button.setVisible(by_name)
+        self.trim_button.setVisible(has_clock(samples[0].content))
+        self.label_button.setVisible(in_use)
+        self.view_button.setVisible(one)
+        self.compare_button.setVisible(one and in_use and bool(dataset.classes))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position().toPoint()
@@ -60,6 +79,16 @@ class SelectionCard(Card):
         """The card stands for the selection of any view, and can be dragged onto a class."""
         if is_dragged(event, self._pressed):
             drag_selection(self, len(self._state.selection))
+
+    def _samples(self) -> list[Sample]:
+        assert self._state.dataset
+        return [self._state.dataset.samples[index] for index in self._state.selection.tolist()]
+
+    def _recordings(self) -> list[str]:
+        return list(dict.fromkeys(map(recording_of, self._samples())))
+
+    def _names(self, with_sources: bool = False) -> list[str]:
+        return [*(sample.name for sample in self._samples()), *(self._recordings() if with_sources else ())]
 
     def _first(self) -> int:
         return int(self._state.selection[0])
@@ -72,6 +101,8 @@ class SelectionCard(Card):
 
 def _details(dataset: Dataset, sample: Sample) -> str:
     details = [f"Class {sample.label}" if sample.label else "No label"]
+    if sample.excluded:
+        details = [f"Excluded: {dataset.labelling.cleaning.left_out.get(sample.name, 'by you')}"]
     details += [f"{k} {v}" for k, v in sample.fields.items() if k != dataset.labelling.class_field][:8]
     if isinstance(sample.content, Motion):
         details.append(duration(sample.content.time[-1]))
@@ -84,5 +115,7 @@ def _details(dataset: Dataset, sample: Sample) -> str:
 
 def _tally(dataset: Dataset, samples: list[Sample]) -> str:
     names = {label: leaf.name for leaf in dataset.tree.leaves() for label in leaf.labels}
-    counts = Counter(names.get(sample.label, "with no label") for sample in samples)
+    counts = Counter(
+        names.get(sample.label, "excluded" if sample.excluded else "with no label") for sample in samples
+    )
     return listed((f"{count:,} {name}" for name, count in counts.most_common()), 4)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from klgui.core.progress import Progress
+from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.sample_table import SampleTableView
@@ -24,12 +25,16 @@ class TableView(DataView):
         super().__init__(context)
         self.table = SampleTableView()
         self._summaries: SampleTable | None = None
+        self._cleaning = Cleaning()  # that the summaries are of
         self.body.addWidget(self.table)
         self.table.marked.connect(self.state.select)
         self.table.opened.connect(self.opened)
 
     def refresh(self) -> None:
         assert self.state.dataset
+        if self._cleaning != self.state.dataset.labelling.cleaning:
+            self.jobs.cancel(_SUMMARIES)
+            self._summaries, self._cleaning = None, self.state.dataset.labelling.cleaning
         self.table.set_samples(self.state.dataset, self.state.shown(), self._summaries)
         if self._summaries is None and not self.jobs.busy(_SUMMARIES):
             self.jobs.start(_SUMMARIES, partial(summarise, self.state.dataset), self._summarised)
@@ -48,7 +53,7 @@ class TableView(DataView):
         self.table.mark(selection)
 
     def hint(self, dataset: Dataset) -> str:
-        return "Click a heading to sort by it."
+        return "Click a heading to sort by it. Double-click a row to open it."
 
     def _summarised(self, summaries: SampleTable) -> None:
         self._summaries = summaries

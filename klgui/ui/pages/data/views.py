@@ -18,9 +18,16 @@ class ViewEntry:
     create: Callable[[AppContext], DataView]  # called on first use: import plots within it
 
 
+def _overview(context: AppContext) -> DataView:
+    from klgui.ui.pages.data.tracks.overview import OverviewView
+
+    return OverviewView(context)
+
+
 VIEWS = {
     "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
     "table": ViewEntry(lambda data: "Table", TableView),
+    "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
     "label": ViewEntry(lambda data: "Label", LabelView),
     "skipped": ViewEntry(
         lambda data: f"Skipped ({len(data.skipped):,})" if data.skipped else "", SkippedView

@@ -1,0 +1,1 @@
+"""The controls that exclude, trim and limit samples."""

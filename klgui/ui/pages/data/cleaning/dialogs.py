@@ -1,0 +1,291 @@
+"""Choosing a range or a least duration on a histogram, and how much to trim."""
+
+import math
+from functools import partial
+
+import numpy as np
+from msgspec.structs import replace
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QVBoxLayout, QWidget
+
+from klgui.core.progress import Progress
+from klgui.core.text import counted
+from klgui.data.dataset import NOUNS, Dataset, Dimension, Sample
+from klgui.data.editing import duration_of, edited, recording_of, recordings
+from klgui.features.batch import Batch
+from klgui.features.extractor import Extractor
+from klgui.ui.pages.data.cleaning.cleaner import Cleaner
+from klgui.ui.theme import theme
+from klgui.ui.units import TIME, units
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.painting import Table, ticks
+from klgui.ui.widgets.plots import faded
+from klgui.ui.widgets.span_plot import SpanPlot
+
+_VALUES = "range-values"
+_BINS = 80
+_TAIL = 0.002  # of the values at each end, which may lie beyond the axis
+
+
+class NumberBox(QDoubleSpinBox):
+    def __init__(self, name: str, least: float = -1e15) -> None:
+        super().__init__(minimum=least, maximum=1e15)
+        self.setAccessibleName(name)
+        self.setFixedWidth(theme.px(140))
+
+    def suit(self, size: float, unit: str) -> None:
+        """With the digits and steps for values of up to about this size."""
+        power = math.floor(math.log10(size or 1.0))
+        with QSignalBlocker(self):
+            self.setDecimals(max(3 - power, 0))
+            self.setSingleStep(max(10.0 ** (power - 1), 1.0 if unit == "frames" else 0.0))
+            self.setSuffix(f" {unit}" if unit else "")
+
+    def show_value(self, value: float) -> None:
+        with QSignalBlocker(self):
+            self.setValue(value)
+
+
+class Histogram(SpanPlot):
+    def __init__(self) -> None:
+        super().__init__("cleaningHistogram", "Histogram")
+        self.setMinimumSize(theme.px(520), theme.px(230))
+        self._counts = np.zeros(_BINS)
+
+    def set_values(self, values: np.ndarray, ends: tuple[float, float], title: str) -> None:
+        self.ends, self.axis_title = ends, title
+        self._counts = np.histogram(values.clip(*ends), _BINS, ends)[0]
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        area = self.area()
+        # A bin of one stray value must show beside one of thousands.
+        heights = np.where(
+            self._counts, np.maximum(self._counts / max(self._counts.max(), 1) * area.height(), 2), 0
+        )
+        for place, height in enumerate(heights.tolist()):
+            width = area.width() / _BINS
+            bar = QRectF(area.left() + place * width, area.bottom() - height, width - 1, height)
+            painter.fillRect(bar, faded(QColor(theme.colours.accent), 0.6))
+        self.draw_span(painter)
+
+    def table(self) -> Table:
+        edges = np.linspace(*self.ends, _BINS + 1).tolist()
+        return [("from", "to", "count"), *zip(edges, edges[1:], self._counts.tolist(), strict=False)]
+
+
+class _Dialog(QDialog):
+    """Fill `column` and `row`, and make the edit in `apply`."""
+
+    def __init__(self, cleaner: Cleaner, title: str, subline: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"{title} – klgui")
+        assert cleaner.state.dataset
+        self.cleaner, self.dataset = cleaner, cleaner.state.dataset
+        self.heading, self.effect = Heading(title, subline), Label("", "muted", wrap=True)
+        self.apply_button = button("Apply", self.accept, "primary")
+        self.apply_button.setDefault(True)
+        self.column, self.row, ends = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        self.column.setContentsMargins(18, 14, 18, 14)
+        self.column.setSpacing(10)
+        ends.addWidget(self.effect, 1)
+        ends.addWidget(button("Cancel", self.reject))
+        ends.addWidget(self.apply_button)
+        self.column.addWidget(self.heading)
+        self.column.addLayout(self.row)
+        self.column.addLayout(ends)
+        self.setMinimumWidth(theme.px(520))
+        self.accepted.connect(self.apply)
+        cleaner.state.data_replaced.connect(self.reject)
+
+    def apply(self) -> None:
+        raise NotImplementedError
+
+    def add_plot(self, plot: QWidget) -> None:
+        card = Card()
+        card.body.addWidget(plot)
+        self.column.insertWidget(1, card, 1)
+
+    def fill_row(self, *controls: QWidget | str) -> None:
+        for control in controls:
+            self.row.addWidget(Label(control) if isinstance(control, str) else control)
+        self.row.addStretch(1)
+
+    def durations(self, names: list[str] | None = None, trimmed: bool = True) -> np.ndarray:
+        """In seconds, of the recordings in use or of those named."""
+        cleaning, whole = self.cleaner.cleaning, recordings(self.dataset)
+        names = names or list(dict.fromkeys(map(recording_of, _in_question(self.dataset))))
+        contents = (
+            edited(whole[name].as_read, cleaning.trim_of(name), cleaning.dropped.get(name, ()))
+            if trimmed
+            else whole[name].as_read
+            for name in names
+        )
+        return np.array([duration_of(content) if content else 0.0 for content in contents])
+
+    @property
+    def noun(self) -> str:
+        whole = recording_of(self.dataset.samples[0]) == self.dataset.samples[0].name
+        return NOUNS[self.dataset.kind] if whole else "recording"
+
+
+class RangeDialog(_Dialog):
+    def __init__(self, cleaner: Cleaner, name: str, parent: QWidget) -> None:
+        subline = "Drag across the values to keep. Rows outside are not measured, here or in new data."
+        super().__init__(cleaner, "Keep a range of values", subline, parent)
+        self._extractor = replace(Extractor.of(self.dataset, {}), ranges=())
+        self.choice = Choice({d.name: d.caption for d in self._extractor.dimensions}, "Dimension")
+        self.choice.setMinimumContentsLength(16)
+        self.choice.set_value(name)
+        self.plot, self.low, self.high = Histogram(), NumberBox("From"), NumberBox("To")
+        self.plot.sweeps = True
+        self._values = np.empty(0)  # in the unit shown
+        self.add_plot(self.plot)
+        self.fill_row(self.choice, "from", self.low, "to", self.high)
+        self.choice.changed.connect(self._measure)
+        self.plot.dragged.connect(lambda: self._set(*self.plot.span))
+        for box in (self.low, self.high):
+            box.valueChanged.connect(self._follow_boxes)
+        self.finished.connect(partial(_cancel, cleaner))
+        self._measure()
+
+    @property
+    def _dimension(self) -> Dimension:
+        return self._extractor.dimensions[self.choice.currentIndex()]
+
+    def apply(self) -> None:
+        name, factor = self._dimension.name, units.factor(self._dimension)
+        limits = _in_si(self.low.value(), factor), _in_si(self.high.value(), factor)
+        self.cleaner.change(lambda now: now.with_range(name, limits))
+
+    def _measure(self) -> None:
+        self.effect.setText("Measuring…")
+        self.apply_button.setEnabled(False)
+        self._values = np.empty(0)
+        work = partial(_values_of, self.dataset, self._extractor.only(self.choice.currentIndex()))
+        self.cleaner.context.jobs.start(_VALUES, work, self._measured)
+
+    def _measured(self, values: np.ndarray) -> None:
+        dimension, factor = self._dimension, units.factor(self._dimension)
+        self._values = values = values * factor
+        if not len(values):
+            self.plot.set_values(values, (0.0, 1.0), units.title(dimension))
+            self.effect.setText("This was never observed.")
+            return
+        low, high = _rounded_out(*np.quantile(values, [_TAIL, 1 - _TAIL]))
+        beyond = "; the end bars hold what lies beyond" if values.min() < low or values.max() > high else ""
+        self.plot.set_values(values, (low, high), units.title(dimension) + beyond)
+        for box in (self.low, self.high):
+            box.suit(high - low, units.name(dimension))
+        own = self.cleaner.cleaning.ranges.get(dimension.name)
+        self._set(*((own[0] * factor, own[1] * factor) if own else (low, high)))
+
+    def _set(self, low: float, high: float) -> None:
+        self.low.show_value(low)
+        self.high.show_value(high)
+        self._follow_boxes()
+
+    def _follow_boxes(self) -> None:
+        low, high = self.low.value(), self.high.value()
+        self.plot.set_span(low, high)
+        self.apply_button.setEnabled(low < high and bool(len(self._values)))
+        if len(self._values):
+            out = np.count_nonzero((self._values < low) | (self._values > high))
+            said = (
+                f"Leaves out {out:,} of {counted(len(self._values), 'row')} ({out / len(self._values):.1%})."
+            )
+            self.effect.setText(said if low < high else "The range must run from low to high.")
+
+
+class DurationDialog(_Dialog):
+    def __init__(self, cleaner: Cleaner, parent: QWidget) -> None:
+        subline = "Drag the line. What is shorter after trimming is left out, here and in new data."
+        super().__init__(cleaner, "Least duration", subline, parent)
+        seconds = self.durations()
+        self._factor, unit = units.fitting(TIME, float(np.median(seconds)))
+        self._values = seconds * self._factor
+        longest = _rounded_out(0.0, min(self._values.max(), 4 * float(np.median(self._values))))[1]
+        self.plot, self.least = Histogram(), NumberBox("Least duration", 0.0)
+        self.plot.movable = (0,)
+        beyond = "; the last bar holds what is longer" if self._values.max() > longest else ""
+        self.plot.set_values(self._values, (0.0, longest), f"Duration ({unit}){beyond}")
+        self.least.suit(longest, unit)
+        self.add_plot(self.plot)
+        self.fill_row("At least", self.least)
+        self.least.show_value(cleaner.cleaning.least_duration * self._factor)
+        self.plot.dragged.connect(lambda: self.least.setValue(self.plot.span[0]))
+        self.plot.pointed.connect(self.least.setValue)
+        self.least.valueChanged.connect(self._follow_box)
+        self._follow_box()
+
+    def apply(self) -> None:
+        least = _in_si(self.least.value(), self._factor)
+        self.cleaner.change(lambda now: replace(now, least_duration=least))
+
+    def _follow_box(self) -> None:
+        self.plot.set_span(self.least.value(), math.inf)
+        out = np.count_nonzero(self._values < self.least.value() * (1 - 1e-6))
+        self.effect.setText(f"Leaves out {out:,} of {counted(len(self._values), self.noun)}.")
+        self.apply_button.setEnabled(bool(out < len(self._values)))
+
+
+class TrimDialog(_Dialog):
+    def __init__(self, cleaner: Cleaner, names: list[str], parent: QWidget) -> None:
+        """With no `names` it sets the rule for all."""
+        super().__init__(cleaner, "Trim the ends", "", parent)
+        whom = (names[0] if len(names) == 1 else counted(len(names), self.noun)) if names else ""
+        self.heading.subline.setText(
+            f"Of {whom}." if names else f"Of every {self.noun}, here and in new data."
+        )
+        self._names, self._seconds = names, self.durations(names, trimmed=False)
+        self._factor, unit = units.fitting(TIME, float(np.median(self._seconds)))
+        self.start, self.end = NumberBox("Off the start", 0.0), NumberBox("Off the end", 0.0)
+        now = cleaner.cleaning.trims.get(names[0], (0.0, 0.0)) if names else cleaner.cleaning.trim
+        for box, seconds in zip((self.start, self.end), now, strict=True):
+            box.suit(float(np.median(self._seconds)) * self._factor, unit)
+            box.show_value(seconds * self._factor)
+            box.valueChanged.connect(self._follow_boxes)
+        self.fill_row("Off the start", self.start, "and the end", self.end)
+        self._follow_boxes()
+
+    def apply(self) -> None:
+        names, trim = (
+            self._names,
+            (_in_si(self.start.value(), self._factor), _in_si(self.end.value(), self._factor)),
+        )
+        self.cleaner.change(lambda now: now.with_trims(names, trim) if names else replace(now, trim=trim))
+
+    def _follow_boxes(self) -> None:
+        gone = np.count_nonzero(self._seconds * self._factor <= self.start.value() + self.end.value())
+        said = f"Nothing would be left of {counted(int(gone), self.noun)}."
+        self.effect.setText(said if gone else "Your files stay as they are.")
+
+
+def _cancel(cleaner: Cleaner, *unused: object) -> None:
+    cleaner.context.jobs.cancel(_VALUES)
+
+
+def _in_question(dataset: Dataset) -> list[Sample]:
+    """Those in use, and those that a change of the cleaning could bring back."""
+    return [s for s in dataset.samples if not s.excluded or s.name in dataset.labelling.cleaning.left_out]
+
+
+def _values_of(dataset: Dataset, extractor: Extractor, progress: Progress) -> np.ndarray:
+    batch = Batch.of([sample.content for sample in _in_question(dataset)], remember=False)
+    values = np.concatenate(batch.map_bags(extractor, np.ravel, progress))
+    return values[np.isfinite(values)]
+
+
+def _rounded_out(low: float, high: float) -> tuple[float, float]:
+    if high - low <= 1e-9 * abs(high):
+        low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
+    step = ticks(0, high - low, 30)[1]
+    return math.floor(low / step) * step, math.ceil(high / step) * step
+
+
+def _in_si(value: float, factor: float) -> float:
+    return float(f"{value / factor:.12g}")

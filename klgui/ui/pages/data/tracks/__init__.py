@@ -1,0 +1,1 @@
+"""Tracks from above: the Overview, and one sample large."""

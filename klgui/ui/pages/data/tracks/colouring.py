@@ -1,0 +1,71 @@
+"""A colour for each sample, by its class or by a field, and the key to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from klgui.data.dataset import Dataset
+from klgui.ui.pages.data.tracks.path_canvas import Ink
+from klgui.ui.theme import blend, theme
+from klgui.ui.widgets.painting import block, width_of, write
+from klgui.ui.widgets.plots import faded
+
+_MOST_IN_KEY = 10
+_SHADES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Colouring:
+    ink: Ink
+    names: list[str]  # of the palette's colours; the last is for samples with no value
+    graded: bool = False
+
+    @classmethod
+    def of(cls, dataset: Dataset, field: str) -> "Colouring":
+        """By class if `field` is empty. Many numbers get shades from blue to orange, in their order."""
+        none = QColor(theme.colours.muted)
+        if not field:
+            leaves = dataset.tree.leaves()
+            places = {label: place for place, leaf in enumerate(leaves) for label in leaf.labels}
+            own = np.array([places.get(sample.label, len(leaves)) for sample in dataset.samples])
+            palette = [*(theme.class_colour(leaf.colour) for leaf in leaves), none]
+            return cls(Ink(palette, own), [*(leaf.name for leaf in leaves), "no label"])
+        values = dataset.fields[field]
+        if graded := len(values) > _MOST_IN_KEY and all(map(_is_number, values)):
+            values = sorted(values, key=float)
+            shades = min(_SHADES, len(values))
+            places = {value: rank * shades // len(values) for rank, value in enumerate(values)}
+            parts = [[value for value in values if places[value] == shade] for shade in range(shades)]
+            values = [part[0] if len(part) == 1 else f"{part[0]} to {part[-1]}" for part in parts]
+            palette = [blend(*map(theme.class_colour, (0, 1)), n / (shades - 1)) for n in range(shades)]
+        else:
+            places = {value: place for place, value in enumerate(values)}
+            palette = [theme.class_colour(place) for place in range(len(values))]
+        own = np.array([places.get(sample.fields.get(field, ""), len(values)) for sample in dataset.samples])
+        return cls(Ink([*palette, none], own), [*values, "no value"], graded)
+
+    def draw_key(self, painter: QPainter, right: float, used: list[int]) -> None:
+        """Of the colours that are `used`, in the top right corner."""
+        listed = used[:: -(-len(used) // 6)] if self.graded else used[:_MOST_IN_KEY]
+        listed += used[-1:] if self.graded and listed[-1] != used[-1] else []
+        more = (
+            [f"and {len(used) - len(listed):,} more"] if len(used) > len(listed) and not self.graded else []
+        )
+        texts, row = [*(self.names[place] for place in listed), *more], theme.px(16)
+        width = min(width_of(texts, "small"), theme.px(150)) + 24
+        block(painter, QRectF(right - width, 0, width, row * len(texts) + 6), faded(theme.colours.card, 0.85))
+        for number, text in enumerate(texts):
+            box = QRectF(right - width + 19, 3 + number * row, width - 23, row)
+            write(painter, box, text, colour=theme.colours.muted, role="small")
+            if number < len(listed):
+                swatch = QRectF(box.left() - 13, box.center().y() - 4, 8, 8)
+                block(painter, swatch, self.ink.palette[listed[number]], 2)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        return bool(np.isfinite(float(text)))
+    except ValueError:
+        return False

@@ -1,0 +1,219 @@
+"""All tracks on one plot, to select from and to play."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QElapsedTimer, QEvent, QLineF, QObject, QPointF, Qt, QTimer
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSlider
+
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.exploration.paths import Paths
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.tracks.colouring import Colouring
+from klgui.ui.pages.data.tracks.number_cards import NumberCards
+from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, draw_dots
+from klgui.ui.pages.data.view import DataView
+from klgui.ui.theme import theme
+from klgui.ui.units import TIME, units
+from klgui.ui.widgets.controls import Choice, Segmented, button
+from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.widgets.painting import width_of
+
+_LAYING_OUT = "overview-paths"
+_STEPS = 10_000  # of the slider
+_FRAME_MS = 33
+_REAL_TIME = (3.0, 60.0)  # seconds: a usual track that lasts this long plays at its own pace
+_PLAY_SECONDS = 12.0  # for a usual track otherwise
+_MOST_MOVERS = 3000
+_Keys = Qt.KeyboardModifier
+
+
+class OverviewView(DataView):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.canvas, self.numbers = PathCanvas(self.jobs, "Overview of the tracks"), NumberCards(context)
+        self.colour_by = Choice({}, "Colour by")
+        self.colour_by.setMinimumContentsLength(13)
+        self.colour_by.setMinimumWidth(90)
+        self.tool = Segmented({"select": "Select", "move": "Move"}, "What a drag does")
+        self.one_start = QCheckBox("Same start")
+        self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
+        self.play_button = button("▶ Play", self._toggle_playing, tip="Every track from its own start")
+        self.fit_button = button("Fit", self.canvas.show_all, tip="Show all tracks")
+        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, pageStep=_STEPS // 20, singleStep=20)
+        self.slider.setAccessibleName("Time since each track's start")
+        self.clock = Label("", "muted")
+        self.time = 0.0  # seconds
+        self._colouring: Colouring | None = None
+        self._used: list[int] = []
+        self._laid_out: tuple[Any, ...] = ()  # what the canvas's paths were made from
+        self._timer, self._watch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
+        row = QHBoxLayout()
+        for control in (
+            self.play_button,
+            self.slider,
+            self.clock,
+            self.one_start,
+            self.tool,
+            self.fit_button,
+        ):
+            row.addWidget(control, int(control is self.slider))
+        self.body.addWidget(self.canvas, 1)
+        self.body.addLayout(row)
+        self.controls.addWidget(self.colour_by)
+        self.cards.addWidget(self.numbers)
+        self.canvas.overlay = self._draw_over
+        self.canvas.installEventFilter(self)
+        self.canvas.clicked.connect(self._clicked)
+        self.canvas.encircled.connect(self._encircled)
+        self.tool.changed.connect(lambda tool: self.canvas.set_pans(tool == "move"))
+        self.slider.valueChanged.connect(lambda value: self._set_time(value / _STEPS * self._longest()))
+        self._timer.timeout.connect(self._advance)
+        self.one_start.toggled.connect(self._start_moved)
+        self.numbers.reworded.connect(self.reworded)
+        for signal in (self.colour_by.changed, theme.changed):
+            signal.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        dataset, shown = self.state.dataset, self.state.shown().tolist()
+        assert dataset
+        fields = [
+            n
+            for n, values in dataset.fields.items()
+            if len(values) > 1 and n != dataset.labelling.class_field
+        ]
+        self.colour_by.set_options({"": "Colour by class", **{name: f"Colour by {name}" for name in fields}})
+        self._colouring = Colouring.of(dataset, self.colour_by.value())
+        self._used = np.unique(self._colouring.ink.places[shown]).tolist()
+        self.numbers.refresh()
+        wanted = ([dataset.samples[index].content for index in shown], shown, self.one_start.isChecked())
+        if not shown:
+            self.reset()
+            self.canvas.message = "No tracks"
+        elif wanted == self._laid_out:
+            self.jobs.cancel(_LAYING_OUT)
+            self.canvas.set_paths(self.canvas.paths, self._colouring.ink)
+        else:
+            self.canvas.message = "Drawing…"
+            self.jobs.start(_LAYING_OUT, partial(_lay_out, *wanted), partial(self._arrived, wanted))
+
+    def reset(self) -> None:
+        self.jobs.cancel(_LAYING_OUT)
+        self._laid_out, self._used = (), []
+        self._set_playing(False)
+        self.canvas.set_paths(None)
+        self._set_time(0.0)
+
+    def hidden(self) -> None:
+        self._set_playing(False)
+
+    def show_selection(self, selection: np.ndarray) -> None:
+        self.canvas.mark(selection)
+        self.numbers.mark(selection)
+
+    def finding(self, dataset: Dataset) -> tuple[str, str] | None:
+        return (dataset.size_in_words, sentence) if (sentence := self.numbers.sentence) else None
+
+    def hint(self, dataset: Dataset) -> str:
+        paths = self.canvas.paths
+        far = paths is not None and paths.middle is not None and np.abs(paths.bounds).max() > 2e6
+        return "Click or draw around tracks; Ctrl adds, Shift takes only whole ones. Scroll to zoom." + (
+            " The map stretches far from its middle." if far else ""
+        )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonDblClick:
+            if (index := self._sample_at(event.position())) is not None:
+                self.opened.emit(index)
+            return True
+        return False
+
+    def _arrived(self, wanted: tuple[Any, ...], paths: Paths) -> None:
+        assert self._colouring
+        old, self._laid_out = self.canvas.paths, wanted
+        if old and paths.middle is not None and not np.array_equal(old.middle, paths.middle):
+            self.canvas.set_paths(None)  # another map, on which the old view means nothing
+        self.canvas.set_paths(paths, self._colouring.ink)
+        self._set_time(min(self.time, self._longest()))
+        self.reworded.emit()
+
+    def _start_moved(self) -> None:
+        self.reset()
+        self.invalidate()
+
+    def _sample_at(self, point: QPointF) -> int | None:
+        paths = self.canvas.paths
+        return paths.nearest(self.canvas.frame, point.x(), point.y(), REACH) if paths else None
+
+    def _clicked(self, point: QPointF, keys: _Keys) -> None:
+        found = np.array([] if (index := self._sample_at(point)) is None else [index], np.intp)
+        self.state.select(np.setxor1d(self.state.selection, found) if keys & _Keys.ControlModifier else found)
+
+    def _encircled(self, outline: list[tuple[float, float]], keys: _Keys) -> None:
+        assert self.canvas.paths
+        found = self.canvas.paths.enclosed(self.canvas.frame, outline, bool(keys & _Keys.ShiftModifier))
+        self.state.select(np.union1d(self.state.selection, found) if keys & _Keys.ControlModifier else found)
+
+    def _longest(self) -> float:
+        return float(self.canvas.paths.durations.max()) if self.canvas.paths else 0.0
+
+    def _toggle_playing(self) -> None:
+        self._set_playing(not self._timer.isActive() and self.canvas.paths is not None)
+
+    def _set_playing(self, playing: bool) -> None:
+        self.play_button.setText("Pause" if playing else "▶ Play")
+        self.play_button.setMinimumWidth(self.play_button.width() if playing else 0)
+        if playing:
+            self._watch.start()
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+    def _advance(self) -> None:
+        paths, marked = self.canvas.paths, self.canvas.marked
+        assert paths
+        chosen = np.isin(paths.owner[paths.starts], marked)
+        durations = paths.durations[chosen] if chosen.any() else paths.durations
+        usual = float(np.median(durations))
+        pace = 1.0 if _REAL_TIME[0] <= usual <= _REAL_TIME[1] else usual / _PLAY_SECONDS
+        time = self.time + self._watch.restart() / 1000 * pace
+        if time > durations.max():
+            self._set_playing(False)
+        self._set_time(time if time <= durations.max() else 0.0)
+
+    def _set_time(self, time: float) -> None:
+        self.time, longest = time, self._longest()
+        self.slider.blockSignals(True)
+        self.slider.setValue(round(time / longest * _STEPS) if longest else 0)
+        self.slider.blockSignals(False)
+        factor, unit = units.fitting(TIME, longest)
+        self.clock.setText(f"{time * factor:,.{1 if longest * factor >= 2 else 3}f} {unit}")
+        self.clock.setMinimumWidth(width_of([f"{longest * factor:,.1f} {unit}"]))
+        self.canvas.dimmed = time > 0
+        self.canvas.update()
+
+    def _draw_over(self, painter: QPainter) -> None:
+        canvas = self.canvas
+        if canvas.paths and self.time > 0:
+            x, y, owner = canvas.paths.at(self.time)
+            (x, y), frame = canvas.frame.pixels(x, y), canvas.frame
+            kept = (np.abs(x / frame.width - 0.5) < 1) & (np.abs(y / frame.height - 0.5) < 1)
+            kept &= np.isin(owner, canvas.marked) if len(canvas.marked) else True
+            kept &= owner % (kept.sum() // _MOST_MOVERS + 1) == 0
+            x, y, owner = x[kept], y[kept], owner[kept]
+            # A line ties the members of a pair together.
+            ties = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])[np.diff(owner) == 0]
+            painter.setPen(QPen(QColor(theme.colours.text), 1))
+            painter.drawLines([QLineF(*ends) for ends in ties.tolist()])
+            draw_dots(painter, x, y, owner, canvas.ink, theme.px(8 if len(x) < 400 else 5))
+        if self._colouring and len(self._used) > 1:
+            self._colouring.draw_key(painter, canvas.width(), self._used)
+
+
+def _lay_out(motions: list[Any], indices: list[int], from_one_point: bool, progress: Progress) -> Paths:
+    paths = Paths.of(motions, indices, from_one_point)
+    _ = paths.bounds, paths.clock  # worked out here, and not on the window's thread
+    return paths

@@ -1,0 +1,301 @@
+"""Paths from above at true proportions, with zoom, a scale bar and a lasso.
+
+The lines are drawn off the window's thread. Until they arrive, the last picture is moved and stretched.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from klgui.core.progress import Progress
+from klgui.exploration.paths import Frame, Paths
+from klgui.ui.jobs import Jobs
+from klgui.ui.theme import theme
+from klgui.ui.units import LENGTH, units
+from klgui.ui.widgets.painting import CENTRE, Table, block, line, ticks, width_of, write
+from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.plots import faded
+
+REACH = 8  # pixels from the pointer to what it points at
+_REST_MS = 60  # after a move, before the lines are drawn again
+_CALL_POINTS = 4000  # a longer call would hold up the window's thread
+_ROUNDS = 12  # the colours take turns, so that the last does not hide the others
+_MOST_THICK_POINTS = 6000  # lines wider than a pixel cost many times as much
+_MOST_ZOOM = 1e6
+_Key = Qt.Key
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    palette: Sequence[QColor]
+    places: np.ndarray  # in the palette, by a sample's index
+
+
+def draw_paths(
+    painter: QPainter, paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, progress: Progress
+) -> None:
+    x, y, joined, owner = paths.in_view(frame, only)
+    count = np.count_nonzero(np.diff(owner)) + 1
+    opacity = float(np.clip(6 / count**0.33, 0.35, 1.0))
+    width = 1.6 if len(x) < _MOST_THICK_POINTS else 1 / painter.device().devicePixelRatioF()
+    turns = owner % _ROUNDS * len(ink.palette) + ink.places[owner]
+    order = np.argsort(turns, kind="stable")
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for rows in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1) if len(x) else ():
+        pen = QPen(faded(ink.palette[ink.places[owner[rows[0]]]], opacity), width)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        painter.setPen(pen)
+        for start in progress.each(range(0, len(rows), _CALL_POINTS)):
+            some = rows[start : start + _CALL_POINTS + 1]
+            painter.drawPath(pg.arrayToQPath(x[some], y[some], joined[some], finiteCheck=False))
+    # A track that stays within a pixel or two would not show as a line.
+    tiny = paths.starts[paths.extents * frame.scale < 2]
+    tiny = tiny if only is None else tiny[np.isin(paths.owner[tiny], only)]
+    draw_dots(painter, *frame.pixels(paths.x[tiny], paths.y[tiny]), paths.owner[tiny], ink, 3)
+
+
+def draw_dots(
+    painter: QPainter, x: np.ndarray, y: np.ndarray, owner: np.ndarray, ink: Ink, size: float
+) -> None:
+    places = ink.places[owner]
+    for place in np.unique(places).tolist():
+        dots(painter, x[places == place], y[places == place], ink.palette[place], size)
+
+
+def dots(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor | str, size: float) -> None:
+    painter.setPen(QPen(QColor(colour), size, c=Qt.PenCapStyle.RoundCap))
+    painter.drawPointsNp(np.ascontiguousarray(x, float), np.ascontiguousarray(y, float))  # type: ignore[arg-type]
+
+
+def _picture(
+    paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, ratio: float, progress: Progress
+) -> tuple[QImage, Frame]:
+    image = QImage(QSize(frame.width, frame.height) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        draw_paths(painter, paths, frame, ink, only, progress)
+    return image, frame
+
+
+class PathCanvas(QWidget):
+    """A drag draws a lasso or, if it `pans` or with the middle button, moves the view."""
+
+    clicked = Signal(QPointF, object)  # with the modifier keys
+    encircled = Signal(object, object)  # the outline in pixels, and the modifier keys
+
+    def __init__(self, jobs: Jobs, name: str, pans: bool = False) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(160, 120)
+        self.paths: Paths | None = None
+        self.frame = Frame(0.0, 0.0, 1.0, 1, 1)
+        self.ink = Ink((), np.empty(0, np.intp))
+        self.marked = np.empty(0, np.intp)
+        self.dimmed = False  # whether the lines step back, as behind moving dots
+        self.message = ""  # in place of paths
+        self.overlay: Callable[[QPainter], None] = lambda painter: None
+        self._jobs, self._fitted = jobs, True
+        self._layers: dict[str, tuple[QImage, Frame]] = {}
+        self._drag: list[QPointF] = []
+        self._panning = False
+        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._resting.timeout.connect(self._draw_again)
+        self.set_pans(pans)
+        self.exporter = _Exporter(self, name, self._table)
+
+    def set_pans(self, pans: bool) -> None:
+        self.pans = pans
+        self.setCursor(Qt.CursorShape.OpenHandCursor if pans else Qt.CursorShape.CrossCursor)
+
+    def set_paths(self, paths: Paths | None, ink: Ink | None = None) -> None:
+        """Where the user has zoomed, the view stays."""
+        self.paths, self.ink = paths, ink or self.ink
+        if paths is None:
+            self.stop()
+            self._layers, self._fitted = {}, True
+        elif self._fitted:
+            self.frame = self._whole()
+        self._draw_again()
+        self.update()
+
+    def mark(self, indices: np.ndarray) -> None:
+        if not np.array_equal(indices, self.marked):
+            self.marked = indices
+            self._layers.pop("marked", None)
+            self._start("marked")
+            self.update()
+
+    def stop(self) -> None:
+        self._resting.stop()
+        for layer in ("all", "marked"):
+            self._jobs.cancel(f"paths-{id(self)}-{layer}")
+
+    def show_all(self) -> None:
+        if self.paths:
+            self._move_to(self._whole(), fitted=True)
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        if self.paths:
+            old, whole = self.frame, self._whole().scale
+            x, y = old.place(about.x(), about.y()) if about else (old.x, old.y)
+            scale = min(max(old.scale * factor, whole / 4), whole * _MOST_ZOOM)
+            share = old.scale / scale
+            self._move_to(replace(old, x=x + (old.x - x) * share, y=y + (old.y - y) * share, scale=scale))
+
+    def pan(self, across: float, down: float) -> None:
+        old = self.frame
+        self._move_to(replace(old, x=old.x - across / old.scale, y=old.y + down / old.scale))
+
+    def draw(self, painter: QPainter, afresh: bool = False) -> None:
+        """`afresh` draws the lines themselves and not their picture, for a file."""
+        if self.paths is None:
+            write(painter, QRectF(self.rect()), self.message, CENTRE, theme.colours.muted)
+            return
+        painter.setClipRect(self.rect())
+        behind = 0.22 if self.dimmed or len(self.marked) else 1.0
+        for layer, opacity in (("all", behind), ("marked", 0.45 if self.dimmed else 1.0)):
+            painter.setOpacity(opacity)
+            if afresh:
+                draw_paths(painter, self.paths, self.frame, self.ink, self._only(layer), Progress())
+            elif layer in self._layers:
+                image, old = self._layers[layer]
+                corners = np.array([old.place(0, 0), old.place(old.width, old.height)])
+                (left, right), (top, bottom) = self.frame.pixels(*corners.T)
+                painter.drawImage(QRectF(QPointF(left, top), QPointF(right, bottom)), image)
+        painter.setOpacity(1.0)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.overlay(painter)
+        self._draw_scale(painter)
+        if len(self._drag) > 2 and not self._panning:
+            painter.setPen(QPen(QColor(theme.colours.accent), 1.4, Qt.PenStyle.DashLine))
+            painter.setBrush(faded(theme.colours.accent, 0.1))
+            painter.drawPolygon(self._drag)
+
+    def scale_bar(self) -> tuple[float, str]:
+        """Its length in pixels, and its caption."""
+        metres = self.width() / 5 / self.frame.scale
+        factor, unit = units.fitting(LENGTH, metres / 2.5)
+        length = ticks(0, metres * factor, 2.5)[1]
+        return length / factor * self.frame.scale, f"{length:,.10g} {unit}"
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self.draw(painter)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        resized = replace(self.frame, width=self.width(), height=self.height())
+        self._move_to(self._whole() if self._fitted and self.paths else resized, self._fitted)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.RightButton:
+            self._drag = [event.position()]
+            self._panning = self.pans or event.button() == Qt.MouseButton.MiddleButton
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._drag:
+            self._drag.append(event.position())
+            if self._panning:
+                self.pan(*(self._drag[-1] - self._drag[-2]).toTuple())  # type: ignore[misc]
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        drag, self._drag = self._drag, []
+        self.update()
+        if drag and self.paths:
+            if max((point - drag[0]).manhattanLength() for point in drag) <= REACH:
+                self.clicked.emit(drag[0], event.modifiers())
+            elif not self._panning:
+                self.encircled.emit([(point.x(), point.y()) for point in drag], event.modifiers())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(1.002 ** event.angleDelta().y(), event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = _Key(event.key())
+        moves = {
+            _Key.Key_Left: (40, 0),
+            _Key.Key_Right: (-40, 0),
+            _Key.Key_Up: (0, 40),
+            _Key.Key_Down: (0, -40),
+        }
+        if key in moves:
+            self.pan(*moves[key])
+        elif key in (_Key.Key_Plus, _Key.Key_Equal, _Key.Key_Minus):
+            self.zoom(1 / 1.5 if key == _Key.Key_Minus else 1.5)
+        elif key == _Key.Key_Home:
+            self.show_all()
+        else:
+            super().keyPressEvent(event)
+
+    def _whole(self) -> Frame:
+        assert self.paths
+        return Frame.around(*self.paths.bounds, self.width(), self.height())
+
+    def _move_to(self, frame: Frame, fitted: bool = False) -> None:
+        self.frame, self._fitted = frame, fitted
+        self.stop()
+        self._resting.start()
+        self.update()
+
+    def _only(self, layer: str) -> np.ndarray | None:
+        return self.marked if layer == "marked" else None
+
+    def _draw_again(self) -> None:
+        self._start("all")
+        self._start("marked")
+
+    def _start(self, layer: str) -> None:
+        channel = f"paths-{id(self)}-{layer}"
+        if self.paths is None or (layer == "marked" and not len(self.marked)):
+            self._jobs.cancel(channel)
+            return
+        work = partial(
+            _picture, self.paths, self.frame, self.ink, self._only(layer), self.devicePixelRatioF()
+        )
+        self._jobs.start(channel, work, partial(self._drawn, layer))
+
+    def _drawn(self, layer: str, picture: tuple[QImage, Frame]) -> None:
+        self._layers[layer] = picture
+        self.update()
+
+    def _draw_scale(self, painter: QPainter) -> None:
+        (length, words), y = self.scale_bar(), self.height() - 10
+        box = QRectF(6, y - theme.px(20), max(length, width_of([words])) + 12, theme.px(20) + 6)
+        block(painter, box, faded(theme.colours.card, 0.8))
+        line(painter, (12, y, 12 + length, y), theme.colours.text, 2)
+        write(painter, box.adjusted(6, 0, -6, -8), words, CENTRE)
+
+    def _table(self) -> Table:
+        yield "line", "time (s)", "x (m)", "y (m)"
+        if paths := self.paths:
+            lines = paths.starts.searchsorted(np.arange(len(paths.x)), "right")
+            yield from zip(*(a.tolist() for a in (lines, paths.time, paths.x, paths.y)), strict=True)
+
+
+class _Exporter(PlotExporter):
+    def _draw(self, painter: QPainter) -> None:
+        assert isinstance(self._widget, PathCanvas)
+        painter.fillRect(self._widget.rect(), QColor(theme.colours.card))
+        self._widget.draw(painter, afresh=True)
