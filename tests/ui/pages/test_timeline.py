@@ -3,8 +3,9 @@ import csv
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 
+from klgui.ui.pages.data.cut_dialog import CutDialog
 from klgui.ui.pages.results.page import ResultsPage
 from klgui.ui.tools.predict.window import PredictionWindow
 from tests.data.pieces.recordings import people, rows, write
@@ -27,6 +28,57 @@ def with_pieces(open_in_window, settle):
 
 def at(plot, band, row, time):
     return plot.box_of(band, row, time, time).center().toPoint() + QPoint(1, 0)
+
+
+def test_changing_labels_are_offered_a_cut_and_a_stretch_is_selected(
+    open_in_window, click, settle, qtbot, tmp_path
+):
+    window = open_in_window(people(tmp_path / "people"))
+    page, state = window.page("data"), window.state
+    assert page.shown.value() == "timeline" and not page.classify_button.isEnabled()
+    assert [each.text() for each in page.question.buttons] == ["Cut into windows of 1.5 s", "Another length…"]
+    click(page.question.buttons[0])
+    settle(window.jobs)
+    view = page.view("timeline")
+    assert page.heading.finding.text() == "4 recordings, cut into 104 windows"
+
+    click(view.cut_button)
+    dialog = window.findChild(CutDialog)
+    for text, outcome in (("50", "longer than every recording"), ("2", "This gives 80 windows.")):
+        dialog.form.fields["window"].selectAll()
+        qtbot.keyClicks(dialog.form.fields["window"], text)
+        assert outcome in dialog.outcome.text() and dialog.cut_button.isEnabled() == (text == "2")
+    click(dialog.cut_button)
+    settle(window.jobs)
+
+    def selected():
+        return [(s.piece.source, s.piece.start) for s in (state.dataset.samples[i] for i in state.selection)]
+
+    plot = view.plot
+    click(plot, at(plot, 2, "truth", 28))
+    assert selected() == [("p2.csv", start) for start in (26, 28, 30)]
+    qtbot.keyClick(plot, Qt.Key.Key_Right)
+    assert selected() == [("p2.csv", 32)]
+    qtbot.mousePress(plot, Qt.MouseButton.LeftButton, pos=at(plot, 2, "truth", 9))
+    qtbot.mouseMove(plot, at(plot, 2, "truth", 13))
+    qtbot.mouseRelease(plot, Qt.MouseButton.LeftButton, pos=at(plot, 2, "truth", 13))
+    assert selected() == [("p2.csv", start) for start in (8, 10, 12)]
+
+    state.set_runs([finished(state.dataset, "gauss-svm", split="grouped:2")])
+    settle(window.jobs)
+    click(plot, at(plot, 2, "predicted", 28))
+    settle(window.jobs)
+    assert view.stretch.sentence.text() == "run: all 3 windows were right."
+    click(view.stretch.summary.more)
+    assert view.why.isVisible() and view.why.explainer.title.endswith("looked like run")
+
+
+def test_images_are_cut_from_the_side_bar(open_in_window, image_folder, click, settle):
+    window = open_in_window(image_folder)
+    click(window.page("data").tile_button)
+    click(window.findChild(CutDialog).cut_button)
+    settle(window.jobs)
+    assert window.state.dataset.size_in_words == "48 tiles in 2 classes"
 
 
 def test_a_stretch_of_the_results_opens_its_why(with_pieces, click, settle, tmp_path):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
@@ -63,9 +63,13 @@ class CutDialog(QDialog):
         if own := sum(sample.name in edited for sample in dataset.samples if sample.piece):
             text = f"Your labels and exclusions for {counted(own, dataset.noun)} hold only at this size."
             column.addWidget(Label(text, "muted", wrap=True))
+        column.addStretch(1)
         column.addLayout(row)
         self.whole_button.setVisible(dataset.is_cut)
-        self.form.changed.connect(self._count)
+        for key, field in self.form.fields.items():
+            if isinstance(field, QLineEdit):
+                field.setPlaceholderText("The window's length" if key == HOP.key else "")
+                field.textChanged.connect(self._count)
         self._count()
 
     def _count(self) -> None:

@@ -14,14 +14,15 @@ from klgui.ui.context.page import Page
 from klgui.ui.context.state import EXCLUDED, NO_LABEL
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.cleaning.panel import CleaningPanel
+from klgui.ui.pages.data.cut_dialog import CutDialog, cut_caption
 from klgui.ui.pages.data.facts import MEASURING, FactCards
 from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
-from klgui.ui.pages.data.questions import Question, offers_sheet
+from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.sample_viewer import SampleViewer
 from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
 from klgui.ui.pages.data.view import DataView
-from klgui.ui.pages.data.views import VIEWS
+from klgui.ui.pages.data.views import VIEWS, first_view
 from klgui.ui.widgets.containers import Banner, Card, clear_layout, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.dialogs import save_as
@@ -37,6 +38,7 @@ class DataPage(Page):
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.question = Question(context, partial(self.show_view, "label"))
         self._views: dict[str, DataView] = {}
+        self._fresh = True  # the data has not been shown yet
         self.explore_button = button("See how they differ", partial(self.context.navigator.go, "explore"))
         self.classify_button = button("Classify", partial(self.context.navigator.go, "classify"), "primary")
         self.heading.row.addWidget(self.explore_button)
@@ -73,6 +75,8 @@ class DataPage(Page):
         self.side.addWidget(Label("How it was read", "section"))
         self.side.addLayout(self._import_summary)
         self.side.addWidget(self.import_button)
+        self.tile_button = button("", lambda: CutDialog(context, self).show())
+        self.side.addWidget(self.tile_button)
 
         self._table_action = QAction("Save the table of samples as CSV…", self)
         self._table_action.triggered.connect(lambda: save_as(self, "samples", "csv", self._write_table))
@@ -85,7 +89,7 @@ class DataPage(Page):
         context.state.dataset_changed.connect(self.invalidate)
         context.state.runs_changed.connect(self.invalidate)
         context.state.shown_changed.connect(lambda: self.class_choice.set_value(self.state.shown_class))
-        context.state.data_replaced.connect(self._start_in_gallery)
+        context.state.data_replaced.connect(self._start_afresh)
 
     def view(self, key: str) -> DataView:
         """Made on first use."""
@@ -104,6 +108,7 @@ class DataPage(Page):
         dataset = self.state.dataset
         assert dataset
         self.shown.set_value(key)
+        self._fresh = False
         view = self.view(self.shown.value())
         self._stack.setCurrentWidget(view)
         for each in self._views.values():
@@ -148,8 +153,10 @@ class DataPage(Page):
             value.setAlignment(Qt.AlignmentFlag.AlignRight)
             self._import_summary.addWidget(Label(title, "muted"), row, 0)
             self._import_summary.addWidget(value, row, 1)
+        self.tile_button.setText(cut_caption(dataset))
+        self.tile_button.setVisible(dataset.kind == "images")
         self.facts.show_dataset(dataset)
-        self.show_view(self.shown.value())
+        self.show_view(first_view(dataset) if self._fresh else self.shown.value())
 
     def hidden(self) -> None:
         if self.jobs.busy(MEASURING):
@@ -170,10 +177,11 @@ class DataPage(Page):
             *skipped,
         ]
 
-    def _start_in_gallery(self) -> None:
+    def _start_afresh(self) -> None:
         """At once, so that no other view starts its work on the new data."""
         self.shown.set_value("gallery")
         self._stack.setCurrentWidget(self.view("gallery"))
+        self._fresh = True
 
     def _show_selection_card(self) -> None:
         view = self._views.get(self.shown.value())
@@ -187,14 +195,14 @@ class DataPage(Page):
             self._hint.setVisible(bool(self._hint.text()))
 
     def _warn(self, dataset: Dataset) -> None:
-        # The question above asks for the class and offers the sheet.
+        # The question above asks for the class, and offers the sheet and the cut.
         labelling = self.shown.value() == "label"  # whose heading says the same
         asked = len(dataset.classes) < 2 and (labelling or bool(self.question.text()))
         told = ("no_class", *(("model_labels", "samples_not_in_sheet") if labelling else ()))
         doubts = [
             d
             for d in dataset.diagnostics
-            if d.severity != "note" and not offers_sheet(d) and d.code not in told
+            if d.severity != "note" and not (offers_sheet(d) or offers_cut(d)) and d.code not in told
         ]
         texts, offered = [found.text for found in doubts], remedies(self.context, doubts)
         if len(dataset.classes) < 2 and dataset.labelling.where:

@@ -35,7 +35,7 @@ class Question(Banner):
         if offers and "sheet" not in declined:
             no = ("No", partial(self._decline, "sheet"))
             self.say(offers[0].text, "info", *remedies(self._context, offers[:1]), no)
-        elif cut := [found for found in dataset.diagnostics if offers_cut(found)]:
+        elif not dataset.classes and (cut := list(filter(offers_cut, dataset.diagnostics))):
             text = (
                 f"“{dataset.bout_field}” changes along the rows, so a whole recording has no class. "
                 "Cut the recordings into windows, each with one label?"

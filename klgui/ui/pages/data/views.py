@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from klgui.data.dataset import Dataset
+from klgui.data.editing import has_clock
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.gallery_view import GalleryView
 from klgui.ui.pages.data.label.view import LabelView
@@ -24,10 +25,26 @@ def _overview(context: AppContext) -> DataView:
     return OverviewView(context)
 
 
+def _timeline(context: AppContext) -> DataView:
+    from klgui.ui.pages.data.timeline_view import TimelineView
+
+    return TimelineView(context)
+
+
+def _timeline_title(data: Dataset) -> str:
+    return "Timeline" if data.kind != "images" and any(has_clock(s.content) for s in data.samples) else ""
+
+
+def first_view(data: Dataset | None) -> str:
+    """Labels over time are best seen over time."""
+    return "timeline" if data and (data.bout_field or data.is_cut) and _timeline_title(data) else "gallery"
+
+
 VIEWS = {
     "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
     "table": ViewEntry(lambda data: "Table", TableView),
     "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
+    "timeline": ViewEntry(_timeline_title, _timeline),
     "label": ViewEntry(lambda data: "Label", LabelView),
     "skipped": ViewEntry(
         lambda data: f"Skipped ({len(data.skipped):,})" if data.skipped else "", SkippedView

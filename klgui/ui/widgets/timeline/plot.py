@@ -92,7 +92,7 @@ class TimelinePlot(PaintedPlot):
     def box_of(self, place: int, row: str, start: float, end: float) -> QRectF:
         """Where that time of a band's "truth" or "predicted" row is drawn."""
         top = self._top_of(place) - self.top + list(self._rows).index(row) * theme.px(_ROW)
-        left, right = np.clip([self._x(start), self._x(end)], self._left - 9, self.width() + 9)
+        left, right = np.clip([self._x(start), self._x(end)], self._left, self._left + self._width)
         return QRectF(left, top, max(right - left, 1.0), theme.px(_ROW) - 2)
 
     def draw(self, painter: QPainter) -> None:

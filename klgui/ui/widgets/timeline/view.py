@@ -28,7 +28,7 @@ class ZoomableTimeline(QWidget):
         self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip="Zoom in (or Ctrl+wheel)")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
-        foot = QHBoxLayout()
+        foot = self.foot = QHBoxLayout()
         foot.addWidget(self.zoom_out)
         foot.addWidget(self.zoom_in)
         foot.addWidget(self._across, 1)
