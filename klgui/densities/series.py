@@ -88,15 +88,26 @@ def patterns(series: np.ndarray, usual: int) -> np.ndarray:
     return np.concatenate(found, axis=None)
 
 
+def delays(series: np.ndarray, usual: int) -> np.ndarray:
+    """Each dimension's correlation with every one, itself included, over lags 0, 1, 2, 4 and so on."""
+    rows, centred = series.shape[1], series - series.mean(1, keepdims=True)
+    size = np.linalg.norm(centred, axis=1, keepdims=True)
+    units = np.divide(centred, size, out=np.zeros_like(centred), where=np.ptp(series, axis=1)[:, None] > 0)
+    lags = (min(lag, rows - 1) for lag in (0, *_lags(usual // 4, 1)))
+    return np.concatenate([units[:, lag:] @ units[:, : rows - lag].T for lag in lags], axis=None)
+
+
 _ASPECTS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
     "changes": changes,
     "phases": phases,
     "patterns": patterns,
+    "delays": delays,
 }
+_ALL = ("changes", "phases", "patterns")  # those of one dimension at a time
 ASPECT = Parameter(
     "aspect",
     "Aspect of order",
-    "What is read from the order of the rows: changes, phases, patterns, or all three.",
+    "What is read from the order of the rows: changes, phases, patterns, all three, or delays.",
     str,
     "all",
     ("all", *_ASPECTS),
@@ -186,7 +197,7 @@ def _fit(extractor: Extractor, training: Training, settings: Settings, progress:
     # A power of two, so that most splits agree on it and share their numbers.
     rows = 2 ** round(np.log2(max(np.median(lengths), 1)))
     pooling = max(rows // MOST_STEPS, 1)
-    names = list(_ASPECTS) if ASPECT.read(settings) == "all" else [ASPECT.read(settings)]
+    names = list(_ALL) if ASPECT.read(settings) == "all" else [ASPECT.read(settings)]
     low, high = np.array(
         [value_range(own) for own in some.spread(16).pooled(extractor, progress.silent()).T]
     ).T

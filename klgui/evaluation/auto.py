@@ -117,6 +117,9 @@ def _order_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
         view("Phases, from start to end", 0.3, "order", aspect="phases"),
         view("Recurring patterns", 0.4, "order", aspect="patterns"),
     ]
+    # A sensor's channels lead and follow each other. A track's dimensions all derive from one path.
+    if dataset.kind == "table" and 1 < len(views[0].extractor.dimensions) <= MOST_CORRELATED:
+        views.append(view("Which dimension follows which", 0.3, "order", aspect="delays"))
     if dataset.kind == "tracks" and PATH.read(settings) and not chosen:
         views.append(view("The path's shape and direction", 1.0, "path", features="path"))
     return views

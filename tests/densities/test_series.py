@@ -27,6 +27,14 @@ def test_changes_and_phases_of_a_parabola_by_hand():
     assert [*first_half, *second_half, *astride] == [0, 16, 31, 32, 48, 63, 16, 32, 47]
 
 
+def test_delays_tell_which_dimension_follows():
+    values = np.random.default_rng(0).normal(size=402)
+    rows = np.array([values[2:], 5 * values[:-2] + 3, np.full(400, 0.1)])
+    lag_0, _, lag_2 = series.delays(rows, 8).reshape(3, 3, 3)
+    assert lag_0[:2, :2] == pytest.approx(np.corrcoef(rows[:2]))
+    assert lag_2[1, 0] > 0.98 and abs(lag_2[0, 1]) < 0.15 and not lag_2[2].any()
+
+
 def test_patterns_agree_with_scipys_filters():
     values = np.random.default_rng(0).normal(size=100)
     size, above, high, low = series.patterns(values[None], 16).reshape(4, 2, -1)
