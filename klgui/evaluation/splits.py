@@ -16,7 +16,7 @@ from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
 
 FOLDS = 5
-FORMS = "holdout:0.3x20, kfold:5, views:4, grouped:5 or given"
+FORMS = "holdout:0.3x20, kfold:5, views:4, grouped:5, sources:5 or given"
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class Plan:
                 raise KlguiError(
                     f"In the split {text}, the training share must lie between 0 and 1.", "bad_split"
                 )
-        elif match := re.fullmatch(r"(kfold|grouped|views):([0-9]{1,12})", text):
+        elif match := re.fullmatch(r"(kfold|grouped|sources|views):([0-9]{1,12})", text):
             plan = cls(match[1], int(match[2]))
         else:
             raise KlguiError(f"There is no split '{text}'. Write it like {FORMS}.", "bad_split")
-        least = 2 if plan.kind in ("kfold", "grouped") else 1
+        least = 2 if plan.kind in ("kfold", "grouped", "sources") else 1
         if plan.count < least or plan.splits > MAX_SPLITS:
             raise KlguiError(
                 f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.", "bad_split"
@@ -73,6 +73,7 @@ class Plan:
             f"{counted(self.count, 'repeat')}.",
             "kfold": f"Each class is cut into {self.count} parts. Each tests once; the others train.",
             "grouped": f"{self.count} parts of whole groups. Each tests once; the others train.",
+            "sources": f"{self.count} parts of whole recordings or images. Each tests once.",
             "views": f"{counted(self.count, 'evenly spaced sample')} per class to train; the rest test.",
             "given": "The data's own train folder trains, and its test folder tests.",
         }[self.kind]
@@ -118,6 +119,10 @@ class Plan:
         if self.kind == "kfold":
             dealt = np.concatenate([random.permutation(m) for m in members])
             return [dealt[np.arange(len(dealt)) % self.count != fold] for fold in range(self.count)]
+        if self.kind == "sources":
+            if not dataset.is_cut:
+                raise KlguiError(f"The split {self} needs windows or tiles.", "bad_split")
+            return self._grouped(dataset.with_labelling(dataset.labelling.with_group("")), used, random)
         return self._grouped(dataset, used, random) if self.kind == "grouped" else [_given(dataset, used)]
 
     def _grouped(self, dataset: Dataset, used: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
@@ -168,18 +173,21 @@ def default_plan(dataset: Dataset, seed: int = 0) -> Plan:
     if own:
         return Plan("given")
     smallest = int(np.bincount(dataset.targets[used], minlength=len(dataset.classes) or 1).min())
-    return grouped_plan(dataset, seed) or Plan("kfold", int(np.clip(smallest, 2, FOLDS)))
+    whole = grouped_plan(dataset, seed)
+    if not whole and dataset.is_cut:  # with one subject, each of its recordings can still stay whole
+        whole = grouped_plan(dataset, seed, "sources")
+    return whole or Plan("kfold", int(np.clip(smallest, 2, FOLDS)))
 
 
-def grouped_plan(dataset: Dataset, seed: int) -> Plan | None:
+def grouped_plan(dataset: Dataset, seed: int, kind: str = "grouped") -> Plan | None:
     """The most folds of whole groups, up to five, that train every class. None if there are no such."""
     if dataset.groups is None:
         return None
     for count in range(FOLDS, 1, -1):
         with suppress(KlguiError):
-            splits = Plan("grouped", count).split(dataset, seed)
+            splits = Plan(kind, count).split(dataset, seed)
             if all(len(np.unique(dataset.targets[split.train])) == len(dataset.classes) for split in splits):
-                return Plan("grouped", count)
+                return Plan(kind, count)
     return None
 
 

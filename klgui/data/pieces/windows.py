@@ -181,6 +181,9 @@ def _check_labels(
             f"No window of {window:g} s has one label on all its rows: the longest stretch of one label "
             f"lasts {max(bout.seconds for bout in bouts):.6g} s."
         )
+        if max(bout.seconds for bout in bouts) < 1.5 * max(one.step for one in recordings):
+            advice = "Write the label on every row of its stretch, or list starts and ends in a sheet."
+            raise KlguiError(f"{text} {advice}", "bad_window")
         raise KlguiError(text, "window_too_long", fix)
     text = (
         f"No window of {window:g} s lies wholly within these classes, so they are left out: {listed(lost)}."

@@ -42,6 +42,16 @@ def test_pieces_inherit_fields_and_stay_with_their_subject_or_recording(tmp_path
     assert {s.piece.source for s in without.samples if s.excluded} == {"r3"}
 
 
+def test_with_one_subject_each_recording_still_stays_whole(tmp_path):
+    body = [[f"r{n}", "ann", *row] for n in range(3) for row in rows(n)]
+    dataset = read(write(tmp_path / "all.csv", f"recording,subject,{HEADER}", body), window=2)
+    plan = default_plan(dataset)
+    assert (dataset.samples[0].group, str(plan)) == ("ann", "sources:3")
+    for split in plan.split(dataset, 0):
+        train, test = ({dataset.samples[i].piece.source for i in part} for part in (split.train, split.test))
+        assert (len(train), len(test)) == (2, 1) and train.isdisjoint(test)
+
+
 def test_recordings_of_one_name_in_two_data_sets_are_not_one_group(tmp_path):
     a, b, again = (read(write(tmp_path / f"{n}/r.csv", HEADER, rows(n % 2)), window=2) for n in range(3))
     split = [Split(np.arange(3), np.arange(3))]

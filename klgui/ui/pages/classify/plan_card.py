@@ -17,6 +17,7 @@ from klgui.ui.widgets.labels import Label, plain_tip
 # Kind -> its caption, what its count means, and the plan that it starts from.
 _KINDS = {
     "grouped": ("Whole groups take turns", "Parts", Plan("grouped", 5)),
+    "sources": ("Whole recordings or images take turns", "Parts", Plan("sources", 5)),
     "kfold": ("Take turns (cross-validation)", "Parts", Plan("kfold", 5)),
     "holdout": ("Random share (holdout)", "Repeats", Plan("holdout", 20, 0.3)),
     "views": ("A few views of each class", "Views", Plan("views", 4)),
@@ -66,6 +67,7 @@ class PlanCard(Card):
         unsuited = {
             "views": dataset.kind != "images",
             "grouped": dataset.groups is None,
+            "sources": not (dataset.is_cut and dataset.labelling.group_field),
             "given": not has_own_split(dataset),
         }
         plan = experiment.test_plan(dataset)
@@ -99,7 +101,7 @@ class PlanCard(Card):
     def _show_plan(self, plan: Plan) -> None:
         second = self.kind.value() == _SECOND
         with QSignalBlocker(self.count), QSignalBlocker(self.share):
-            self.count.setMinimum(2 if plan.kind in ("kfold", "grouped") else 1)
+            self.count.setMinimum(2 if plan.kind in ("kfold", "grouped", "sources") else 1)
             self.count.setValue(plan.count)
             self.share.setValue(round(100 * plan.share))
         self._count_title.setText(_KINDS[plan.kind][1])
