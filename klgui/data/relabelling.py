@@ -1,5 +1,6 @@
 """The user's edits of labels, each as a new `Labelling`, and the sheet that takes the labels elsewhere."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
@@ -39,6 +40,25 @@ def with_kept(dataset: Dataset, indices: Iterable[int]) -> Labelling:
     """The user has looked at these labels and stands by them, so they no longer look wrong."""
     names = {*dataset.labelling.kept, *(dataset.samples[index].name for index in indices)}
     return replace(dataset.labelling, kept=tuple(sorted(names)))
+
+
+def with_edits(dataset: Dataset, labelling: Labelling) -> Dataset:
+    """As `Dataset.with_labelling`, but where only labels were edited it touches just their samples."""
+    old = dataset.labelling
+    if old.with_edits_of(labelling) != labelling:
+        return dataset.with_labelling(labelling)
+    changed = {name for name, _ in old.corrections.items() ^ labelling.corrections.items()}
+    samples = tuple(
+        dataclasses.replace(sample, label=labelling.label_of(sample.name, sample.fields))
+        if sample.name in changed and not sample.excluded
+        else sample
+        for sample in dataset.samples
+    )
+    if {sample.label for sample in samples} - {""} != labelling.tree.all_labels():
+        return dataset.with_labelling(labelling)  # which fits the tree
+    edited = dataclasses.replace(dataset, samples=samples, labelling=labelling)
+    vars(edited)["fields"] = dataset.fields  # cached, and the same under every labelling
+    return edited
 
 
 def sheet_rows(dataset: Dataset) -> Iterator[list[object]]:

@@ -262,7 +262,7 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
     judged: list[np.ndarray] = []
 
     def judge(evidence: Any) -> None:
-        if detector and (found := detector.by_evidence(model, evidence)) is not None:
+        if detector and (found := detector.strangeness(model, evidence)) is not None:
             judged.append(found)
 
     try:
@@ -273,7 +273,7 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
         if detector is None or trained.fingerprints is None:
             seen = novelty.has_seen(profiles)
             return Predictions(dataset, classes, labels, scores, distances, distances > 1, seen, False)
-        unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else None)
+        unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else 0.0)
         seen = np.isin(fingerprints(batch), trained.fingerprints)
         return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen)
     except KlguiError:

@@ -10,7 +10,7 @@ import numpy as np
 from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.held_out import fit_held_out, whole_problem
-from klgui.classifiers.known_classes import KnownClasses, reference_rows
+from klgui.classifiers.known_classes import KnownClasses, held_out_limit, reference_rows
 from klgui.classifiers.leave_one_out import tuning_part
 from klgui.classifiers.rare_classes import effective_share, rarity_of, without_singles
 from klgui.classifiers.svm import kernel_of
@@ -139,11 +139,13 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     outputs, references = np.empty((len(unlabelled), len(classes))), reference_rows(problem.targets)
     if len(unlabelled):
         groups = None if problem.groups is None else problem.groups[references]
-        known = KnownClasses.fit(among[np.ix_(references, references)], problem.targets[references], groups)
+        known, usual = KnownClasses.fit(
+            among[np.ix_(references, references)], problem.targets[references], groups
+        )
         for block in guessing.each(blocks(len(unlabelled), 4096)):
             across = likeness.between(weights, unlabelled[block], labelled, guessing.silent())
             outputs[block] = (kernel_of(across, 1.0, False) + 1) @ coefficients
-            unknown[unlabelled[block]] = known.excess(across[:, references]) > 0
+            unknown[unlabelled[block]] = known.strangeness(across[:, references]) > held_out_limit(usual)
 
     calibration = judged and Calibration.fit(
         held_out[judged.rows][:, several],

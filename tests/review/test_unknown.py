@@ -12,8 +12,8 @@ KNOWN = {"a/x": (0, 0), "a/y": (0, 2), "b": (2, 0)}
 
 
 def test_the_limit_is_the_conformal_rank():
-    assert held_out_limit(np.arange(1.0, 100), 0.05) == 95
-    assert held_out_limit(np.arange(1.0, 11), 0.05) == 10
+    assert held_out_limit(np.arange(1.0, 100)) == 95
+    assert held_out_limit(np.arange(1.0, 11)) == 10
 
 
 @pytest.mark.parametrize("method", ["auto", "kl", "bayes", "emd-svm", "gauss-svm", "gmm-ml"])

@@ -24,6 +24,7 @@ def label_selection(context: AppContext, name: str) -> None:
 def give_labels(context: AppContext, classes: Mapping[int, str], by_model: bool = False) -> None:
     """One step to undo. `classes` has a class's name for each sample's index."""
     dataset = context.state.dataset
+    classes = {i: name for i, name in classes.items() if dataset and not dataset.samples[i].excluded}
     if dataset is None or not classes:
         return
     try:

@@ -13,6 +13,7 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import choose_class
 from klgui.data.labelling import Labelling
+from klgui.data.relabelling import with_edits
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage.project.manifest import MissingContent
@@ -218,7 +219,7 @@ class State(QObject):
         assert self.dataset
         if labelling == self.dataset.labelling.with_tree(labelling.tree):
             return self.dataset.with_tree(labelling.tree)  # which touches no sample
-        return self.dataset.with_labelling(labelling)
+        return with_edits(self.dataset, labelling)
 
     def _move_to(self, new: Dataset, history: list[Labelling]) -> None:
         old = self.dataset

@@ -134,7 +134,11 @@ class PredictionWindow(QDialog):
         self._sum_up()
         skipped = listed((f"{item.source} ({item.reason})" for item in dataset.skipped), 2)
         # What was assumed in reading is in the tooltip; the banner keeps to what needs attention.
-        urgent = [d for d in found.diagnostics if d.severity != "note" or d.code == "extra_columns"]
+        urgent = [
+            d
+            for d in found.diagnostics
+            if d.severity != "note" or d.code in ("extra_columns", "older_unknown")
+        ]
         self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
         self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
 
@@ -167,6 +171,7 @@ class PredictionWindow(QDialog):
         name = found.classes[counts.argmax()]
         lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
         doubt = f"; {unsure:,} not sure" if unsure else ""
+        doubt += f"; {int(found.unknown.sum()):,} like none of the classes" if found.unknown.any() else ""
         noun = found.dataset.noun if self.pieces else "sample"
         self.heading.finding.setText(f"{counted(len(found.labels), noun)} labelled{lead}{doubt}")
 
