@@ -6,6 +6,7 @@ DATA is fully labelled, and its labels stand in for the user's answers.
 """
 
 import argparse
+import dataclasses
 import time
 
 import numpy as np
@@ -62,14 +63,15 @@ def more_labels(data: Dataset, likeness: Likeness, random: np.random.Generator) 
 def left_out(data: Dataset, settings: Settings, target: int, seed: int) -> tuple[float, float]:
     """Half of every other class trains. The shares flagged of the class left out, and of the other half."""
     known = np.random.default_rng([seed, target]).permutation(np.flatnonzero(data.targets != target))
-    taught, rest = np.array_split(known, 2)
+    taught = np.array_split(known, 2)[0]
     others = np.setdiff1d(np.arange(len(data.samples)), taught)
     part = data.with_labelling(replace(data.labelling, excluded=tuple(data.samples[i].name for i in others)))
     model = train(
         RunDescription(data.source, part.labelling, "auto", dict(settings), seed=seed), part, Progress()
     )
-    unknown = predict_samples(model, data, Progress()).unknown
-    return unknown[data.targets == target].mean(), unknown[rest].mean()
+    new = dataclasses.replace(data, samples=tuple(data.samples[index] for index in others))
+    unknown, foreign = predict_samples(model, new, Progress()).unknown, data.targets[others] == target
+    return unknown[foreign].mean(), unknown[~foreign].mean()
 
 
 def update_seconds(data: Dataset, likeness: Likeness, share: float) -> float:
@@ -106,10 +108,14 @@ def main() -> None:
     counts = np.mean([more_labels(data, likeness, np.random.default_rng(seed)) for seed in seeds], axis=0)
     print("Errors after 50 more: {:.1f} random, {:.1f} at once, {:.1f} in tens".format(*counts))
     print("Then above 95%: {:.0f} guesses, {:.1f} of them wrong".format(*counts[3:]), flush=True)
-    turns = [(target, seed) for seed in range(given.unknown_seeds) for target in range(len(data.classes))]
-    if turns:
-        caught, alarms = np.mean([left_out(data, settings, *turn) for turn in turns], axis=0)
-        print(f"Unknown: {caught:.1%} of a class left out, at {alarms:.1%} false alarms")
+    turns = []
+    for seed in range(given.unknown_seeds):
+        turns += [left_out(data, settings, target, seed) for target in range(len(data.classes))]
+        caught, alarms = np.mean(turns, axis=0)
+        print(
+            f"Unknown, seeds 0 to {seed}: {caught:.1%} of a class left out, {alarms:.1%} false alarms",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
