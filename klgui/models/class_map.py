@@ -59,7 +59,7 @@ class ClassMap:
         for (left, top, right, bottom), label in zip(boxes, self.labels, strict=True):
             pixels[top:bottom, left:right] += OPACITY * (tints[label] - pixels[top:bottom, left:right])
         shares, font = self.shares(len(classes)), ImageFont.load_default(_TYPE)
-        present = np.flatnonzero(shares)
+        present = np.flatnonzero(shares).tolist()
         captions = [f"{classes[place]}  {shares[place]:.0%}" for place in present]
         pitch = round(max(map(font.getlength, captions))) + 2 * _LINE
         columns = max(width // pitch, 1)

@@ -166,7 +166,7 @@ def _interleaved(samples: Sequence[PendingSample]) -> bool:
     if len(times) < 2:
         return False
     owners = np.repeat(np.arange(len(times)), list(map(len, times)))[np.argsort(np.concatenate(times))]
-    return np.count_nonzero(np.diff(owners)) > max(len(owners) / 2, len(times))
+    return int(np.count_nonzero(np.diff(owners))) > max(len(owners) / 2, len(times))
 
 
 def _named(

@@ -39,7 +39,7 @@ def join_bouts(
     paths = find_sheets(_candidates(list(entries), root, others, source, log), settings)
     clocks = {entries[one]: clock.time for one in entries if paths and (clock := recordings.clock(one))}
     found: dict[Entry, tuple[Bout, ...]] = {}
-    field, taken = "", []
+    field, taken = "", list[Path]()
     for path in paths if clocks else ():
         if not (sheet := BoutSheet.read(path, list(clocks), root, source)):
             continue
