@@ -25,6 +25,7 @@ from klgui.data.tables.roles import split_header
 from klgui.data.tables.settings import BAD_FIXES, CHANNELS, GAP, KIND, SMOOTH, STEP
 from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
+from klgui.data.tracks.regular import MOST_ROWS, already_clean
 from klgui.data.tracks.resampling import Recorded, Timing, natural_step, resample_all
 
 _Places = dict[LayoutGroup, list[int | None]]  # where each dimension is among a layout's quantities
@@ -54,8 +55,8 @@ def motions(
     mend = READING.read(settings) if BAD_FIXES.read(settings) == "drop" else 1
     dimensions, places = _dimensions(samples, deciding, log)
     cleaning, resampling = progress.parts(1, 2)
-    tracks: dict[str, list[RawTrack]] = {}
-    for sample in cleaning.each(samples):
+    tracks = _clean_as_they_are(samples) if kind == "tracks" and not dimensions else {}
+    for sample in cleaning.each([sample for sample in samples if sample.name not in tracks]):
         try:
             tracks[sample.name] = _tracks(sample, kind, places[sample.source], mend, log)
         except Unusable as reason:
@@ -83,6 +84,19 @@ def motions(
         if motion := made.get(one.name):
             contents.of[one] = replace(motion, offset=Recorded.of(motion).origin - one.first_time())
     return contents
+
+
+def _clean_as_they_are(samples: Sequence[PendingSample]) -> dict[str, list[RawTrack]]:
+    short = {
+        sample.name: rows[0][:3]
+        for sample in samples
+        if sample.source.layout.quantities == ["time", "x", "y"]
+        and not (sample.source.geographic or sample.breaks or len(sample.parts) > 1)
+        and len(rows := sample.parts.get("", ())) == 1
+        and 2 <= rows[0].shape[1] <= MOST_ROWS
+    }
+    found = zip(short, already_clean(list(short.values())), strict=True)
+    return {name: [track] for name, track in found if track}
 
 
 def _tracks(

@@ -6,7 +6,7 @@ import numpy as np
 
 NO_FIX, LONE_JUMP, END_JUMP = "no fix", "a lone jump out and back", "a first or last fix far off its track"
 
-_TIMES_FASTER = 10
+TIMES_FASTER = 10
 _TIME_FOR_A_TRIP = 600  # seconds
 _LONGEST_RUN = 2  # rows that a jump may last
 
@@ -26,7 +26,7 @@ def no_fix(time: np.ndarray, plane: np.ndarray, geographic: bool) -> np.ndarray 
     if not (crossing.any() and own.any()):
         return None
     usual = np.quantile(lengths[own] / steps[own], 0.95)
-    return marked if np.median(lengths[crossing] / steps[crossing]) > _TIMES_FASTER * usual > 0 else None
+    return marked if np.median(lengths[crossing] / steps[crossing]) > TIMES_FASTER * usual > 0 else None
 
 
 def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
@@ -40,7 +40,7 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
     moves *= moves
     squares = moves[0] + moves[1] + moves[2] if len(moves) > 2 else moves[0] + moves[1]
     # Most tracks leave here, since no step is ten times their median one.
-    if np.count_nonzero(squares < squares[squares.argmax()] / _TIMES_FASTER**2) < len(squares) / 2:
+    if np.count_nonzero(squares < squares[squares.argmax()] / TIMES_FASTER**2) < len(squares) / 2:
         return None
     lengths, turns = np.sqrt(squares), []
     others = np.ones(len(lengths), bool)
@@ -48,7 +48,7 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
         across = np.linalg.norm(position[:, run + 1 :] - position[:, : -run - 1], axis=0)
         out = np.flatnonzero(across < 0.3 * np.minimum(lengths[:-run], lengths[run:]))
         # Jitter goes out and back too, and belongs to the track's own speeds.
-        out = out[np.minimum(lengths[out], lengths[out + run]) > _TIMES_FASTER * np.median(lengths)]
+        out = out[np.minimum(lengths[out], lengths[out + run]) > TIMES_FASTER * np.median(lengths)]
         others[out] = others[out + run] = False
         turns.append((run, out))
     if others.all() or not others.any():
@@ -57,7 +57,7 @@ def lone_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
     if (~others).sum() > max(6, 0.1 * len(others)) and np.median(steps[~others]) > _TIME_FOR_A_TRIP:
         others[:] = True  # so many trips out and back are a habit, as of a bird that leaves its nest
     speeds = lengths / steps
-    far, fast = (_TIMES_FASTER * np.quantile(values[others], 0.95) for values in (lengths, speeds))
+    far, fast = (TIMES_FASTER * np.quantile(values[others], 0.95) for values in (lengths, speeds))
     wrong = np.zeros(len(time), bool)
     for run, out in turns:
         leaps = (lengths > far * run**2) & (speeds > fast * run**2) & (far > 0)
@@ -74,7 +74,7 @@ def end_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
     """
     if len(time) < 8:
         return None
-    ends, margin = (position[:, 0], position[:, -1]), 4 * _TIMES_FASTER
+    ends, margin = (position[:, 0], position[:, -1]), 4 * TIMES_FASTER
     near = position[:, 1], position[:, -2]
     # Most tracks leave here: the way from the second row to the last but one bounds the longest step.
     if max(map(math.dist, ends, near)) * (len(time) - 3) <= margin * math.dist(*near):

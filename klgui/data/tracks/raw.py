@@ -9,6 +9,8 @@ from klgui.data.import_log import ImportLog
 from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX, end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
+EVEN = 1.4  # the longest interval against the shortest, where times are only rounded
+
 
 class Unusable(Exception):
     """A sample cannot be used, for the reason given."""
@@ -84,7 +86,7 @@ def clean_track(
     if quantities[-1] == "height" and (measured := np.isfinite(values[-1])).any():
         height = np.interp(time, values[0, measured], values[-1, measured])
     shortest, longest = float(steps.min()), float(steps.max())
-    even = longest < 1.4 * shortest
+    even = longest < EVEN * shortest
     interval = float(time[-1] - time[0]) / len(steps) if even else _usual(steps)
     return RawTrack(time, position, height, interval, longest, geographic)
 

@@ -17,6 +17,7 @@ from klgui.data.dataset import Motion
 from klgui.data.import_log import ImportLog
 from klgui.data.tracks.geography import rolled_out
 from klgui.data.tracks.raw import Channel, RawTrack, Unusable, clean_channel
+from klgui.data.tracks.regular import MOST_ROWS, on_grid
 
 _GAP_STEPS = 5
 _SLACK = 0.01  # of a step: times in files are rounded
@@ -88,14 +89,17 @@ def resample_all(
     progress: Progress,
 ) -> dict[str, Motion]:
     """Each sample's members on their shared time, by its name. Those that are too short are skipped."""
-    grids, made = {}, {}
+    grids, made = {}, _unchanged(samples, timing)
     for name, members in samples.items():
+        if name in made:
+            continue
         progress.check()
         try:
             grids[name] = _plan(members, timing, log)
         except Unusable as reason:
             log.skip(name, str(reason))
-    _check_points(sum(grid.counts.sum() * len(samples[name]) for name, grid in grids.items()), timing.step)
+    points = sum(grid.counts.sum() * len(samples[name]) for name, grid in grids.items())
+    _check_points(points + sum(len(motion.time) for motion in made.values()), timing.step)
     for name in progress.each(list(grids)):
         try:
             made[name] = _resample(samples[name], grids[name], timing, heights)
@@ -111,6 +115,26 @@ def resample_all(
         log.note(
             "gaps", f"Nothing is computed across {counted(gaps, 'long gap')}.", SetOption("gap", advice="")
         )
+    return made
+
+
+def _unchanged(samples: Mapping[str, Sequence[RawTrack]], timing: Timing) -> dict[str, Motion]:
+    """The motions of the short, flat, single tracks whose rows are the grid already."""
+    step = timing.step
+    plain = {
+        name: track
+        for name, (track, *others) in samples.items()
+        if not (others or track.geographic or track.breaks or track.channels or timing.smooth)
+        and len(track.position) == 2
+        and len(track.time) <= MOST_ROWS
+        and track.longest <= timing.longest_gap(track)
+    }
+    time, piece, made = np.arange(MOST_ROWS) * step, np.zeros(MOST_ROWS, np.int32), {}
+    for (name, track), position in zip(plain.items(), on_grid(list(plain.values()), step), strict=True):
+        if position is not None:
+            rows, start = len(position), float(track.time[0])
+            recorded = Recorded(samples[name], timing, start, float(track.time[-1]), start)
+            made[name] = Motion(step, time[:rows], position, piece[:rows], recorded=recorded)
     return made
 
 
