@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from klgui.core import memory
+from klgui.data.images import kept
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -14,6 +15,7 @@ REAL_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("KLGUI_CACHE", str(tmp_path_factory.mktemp("cache")))
     memory.forget()
+    kept.forget()
 
 
 @pytest.fixture(scope="session")

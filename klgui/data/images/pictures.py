@@ -14,6 +14,7 @@ from klgui.core import cache
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.data.dataset import Picture
+from klgui.data.images import kept
 from klgui.data.images.channels import Channel, as_rgb, with_contrast
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
 from klgui.data.images.files import read_again
@@ -93,7 +94,12 @@ def _raster(picture: FilePicture | ChannelPicture, size: int | None) -> Iterator
         if picture.box:
             yield _cropped(_whole(picture), picture.box, size)
             return
+        key = picture.file_digest, picture.projection
+        if known := kept.recall(key, size):
+            yield known
+            return
         with decoded(path, read_again(path, picture.file_digest), size, picture.projection) as raster:
+            kept.keep(key, raster)
             yield raster
     except UnusableImageError as error:
         raise KlguiError(f"{path} cannot be used: {error}.", "damaged_file") from None

@@ -14,6 +14,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIXELS
 from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.progress import Progress
+from klgui.data.images import kept
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded
 from klgui.data.images.files import content_digest, read_again, read_file
 from klgui.data.images.pictures import raster_sketch
@@ -46,6 +47,7 @@ class Surveyed(msgspec.Struct, frozen=True):
 
 def survey(root: Path, paths: Sequence[Path], projection: str | None, progress: Progress) -> list[Surveyed]:
     key = cache.digest("image facts", str(root.resolve()), Facts.__struct_fields__, MAX_PIXELS, projection)
+    kept.forget(unless_below=0.5)
     known: dict[str, Facts] = {}
     if entry := cache.load(key):
         with suppress(msgspec.DecodeError, KeyError):
@@ -81,6 +83,7 @@ def _looked_at(
         try:
             with decoded(path, read_again(path, digest), None, projection) as raster:
                 found[digest] = _described(raster)
+                kept.keep((digest, projection if raster.scientific else None), raster)
         except UnusableImageError as error:
             found[digest] = Facts(str(error))
         except MemoryError:
