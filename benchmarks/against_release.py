@@ -26,7 +26,9 @@ def short_tracks(path: Path, count: int) -> Path:
         file.write("sample,label,time,x,y\n")
         for track in range(count):
             places = np.cumsum(random.normal(0.1 * (1 + track % 3), 0.05, (random.integers(20, 41), 2)), 0)
-            file.writelines(f"t{track},c{track % 3},{i / 10},{x:.3f},{y:.3f}\n" for i, (x, y) in enumerate(places))
+            file.writelines(
+                f"t{track},c{track % 3},{i / 10},{x:.3f},{y:.3f}\n" for i, (x, y) in enumerate(places)
+            )
     return path
 
 
@@ -50,7 +52,9 @@ def rivals(job: str, earlier: str, scratch: Path) -> list[Callable[[], Outcome]]
         (scratch / "set").symlink_to(Path(name).resolve())
         command = [python, str(Path(__file__).with_name("minirocket.py")), str(scratch)]
         whole(command, lambda scores: scores["set"])  # so that it is compiled
-        own = klgui(sys.executable, "run", f"{name}/train.csv", "--test", f"{name}/test.csv", "--method", "auto")
+        own = klgui(
+            sys.executable, "run", f"{name}/train.csv", "--test", f"{name}/test.csv", "--method", "auto"
+        )
         return [lambda: whole(command, lambda scores: scores["set"]), own]
     arguments = ["run", job, "--method", "auto", "--split", "kfold:5"]
     if job == "tracks":
@@ -59,7 +63,9 @@ def rivals(job: str, earlier: str, scratch: Path) -> list[Callable[[], Outcome]]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("python")
     parser.add_argument("jobs", nargs="+")
     parser.add_argument("--rounds", type=int, default=3, help="each side's best counts")

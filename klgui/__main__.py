@@ -1,10 +1,13 @@
 """The `klgui` command: a command of the command line, or else the window."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 
 from klgui.data.dataset import DataSource
+
+_USUAL_COLLECTING = gc.get_threshold()
 
 NO_DISPLAY = """klgui found no display, so it cannot open its window.
 The command line does the same work without one, for example:
@@ -17,12 +20,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # With nothing to parse, the window need not wait for the command line's imports.
     if not arguments:
         return open_window(None)
-    from klgui.cli.main import run_command
+    # Looking for cycles after every 700 new objects took a sixth of the time with many samples.
+    gc.set_threshold(200_000)
+    try:
+        from klgui.cli.main import run_command
 
-    return run_command(arguments, open_window)
+        return run_command(arguments, open_window)
+    finally:
+        gc.set_threshold(*_USUAL_COLLECTING)
 
 
 def open_window(source: DataSource | None) -> int:
+    gc.set_threshold(*_USUAL_COLLECTING)
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform not in ("win32", "darwin") and not any(map(os.environ.get, displays)):
         print(NO_DISPLAY, file=sys.stderr)

@@ -34,8 +34,8 @@ def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.nda
     kernel = kernel_of(fused, 1.0, False)
     kernel += 1
     kernel[np.diag_indices(len(kernel))] += ridges
-    if len(kernel) < 200:
-        return np.linalg.solve(kernel, wanted)  # less overhead
+    if len(kernel) <= 2000:
+        return np.linalg.solve(kernel, wanted)  # it lets other threads run
     # The transpose is the same matrix, in the order that LAPACK can overwrite without a copy.
     return solve(kernel.T, wanted, overwrite_a=True, assume_a="gen")
 

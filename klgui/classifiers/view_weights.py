@@ -12,6 +12,7 @@ import numpy as np
 
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import NodeProblem
+from klgui.classifiers.inverse import symmetric_inverse
 from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
 from klgui.classifiers.rare_classes import effective_share, rarity_of
 from klgui.core.progress import Progress
@@ -40,10 +41,11 @@ def left_out_loss(
     values = np.exp(logs)
     rates, ridge, sharpness = values[:-2], values[-2], values[-1]
     weights, wanted = problem.weights, centred_answers(problem)
-    kernel = np.exp(-np.minimum(np.tensordot(rates.astype(divergences.dtype), divergences, 1), 60)).astype(
-        float
-    )
-    inverse = np.linalg.inv(kernel + 1 + np.diag(ridge / weights))
+    kernel = np.tensordot(-rates.astype(divergences.dtype), divergences, 1)
+    np.exp(kernel.clip(-60, 60, out=kernel), out=kernel)
+    system = np.add(kernel, 1, dtype=float)
+    system[np.diag_indices(len(system))] += ridge / weights
+    inverse = symmetric_inverse(system)
     coefficients, groups = inverse @ wanted, problem.groups
 
     def divided(values: np.ndarray) -> np.ndarray:
@@ -58,13 +60,17 @@ def left_out_loss(
     loss = -weights @ np.log(scores[np.arange(len(scores)), problem.targets])
     by_score = weights[:, None] * (scores - wanted - 1 / problem.count)
     scaled = divided(sharpness * by_score)
+    # The gradient only steers, so its large products take the divergences' precision.
+    rough = inverse.astype(divergences.dtype)
     if groups is None:
-        within = inverse * divided(scaled * coefficients).sum(1)
+        within = rough * divided(scaled * coefficients).sum(1).astype(rough.dtype)
     else:
-        within = inverse @ (scaled @ errors.T * (groups[:, None] == groups))
-    by_kernel = inverse @ scaled @ coefficients.T - within @ inverse
-    by_rate = -np.tensordot(divergences, (by_kernel * kernel).astype(divergences.dtype), 2)
-    gradient = np.append(by_rate, [by_kernel.diagonal() @ (1 / weights), np.sum(by_score * outputs)])
+        within = rough @ (scaled @ errors.T * (groups[:, None] == groups)).astype(rough.dtype)
+    by_kernel = (inverse @ scaled).astype(rough.dtype) @ coefficients.T.astype(rough.dtype)
+    by_kernel -= within @ rough
+    by_ridge = by_kernel.diagonal() @ (1 / weights)
+    by_kernel *= kernel
+    gradient = np.append(-np.tensordot(divergences, by_kernel, 2), [by_ridge, np.sum(by_score * outputs)])
     return float(loss), gradient * values, outputs
 
 

@@ -10,6 +10,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -37,11 +38,17 @@ def digest(*parts: object) -> str:
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
-            state.update(f"{part.dtype}{part.shape}".encode())
+            state.update(_form(part.dtype, part.shape))
             part = part.tobytes()
         data = part if isinstance(part, bytes) else repr(part).encode(errors="backslashreplace")
         state.update(len(data).to_bytes(8) + data)
     return state.hexdigest()[:32]
+
+
+@lru_cache(maxsize=1024)
+def _form(kind: np.dtype, shape: tuple[int, ...]) -> bytes:
+    """Remembered, since naming a type takes longer than hashing a short track."""
+    return f"{kind}{shape}".encode()
 
 
 def file_digest(path: Path) -> str:

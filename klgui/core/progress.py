@@ -64,9 +64,13 @@ class Progress:
         return part
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
-        """Iterate, reporting and checking before every item."""
+        """Iterate, checking before every item and reporting up to a thousand times."""
+        every = len(items) // 1000 + 1
         for done, item in enumerate(items):
-            self.update(done / len(items))
+            if done % every:
+                self.check()
+            else:
+                self.update(done / len(items))
             yield item
 
     def seconds_left(self, fraction: float) -> float | None:

@@ -11,7 +11,8 @@ import numpy as np
 
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
 _STARTING_ROWS = 256  # for each component
-_MANTISSA = 2**23 / math.log(2)
+_MANTISSA, _ONE = np.float32(2**23 / math.log(2)), np.float32(127 * 2**23 - 366_393)
+_LEAST_BITS, _MOST_BITS = np.float32(87 * 2**23), np.float32(2**30)
 
 
 def unpack(mixtures: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -51,20 +52,29 @@ def rough_exp(values: np.ndarray) -> np.ndarray:
     Writing a scaled value into a float's exponent bits (Schraudolph, 1999) is several times quicker
     than `np.exp`, which would take a third of an EM step. The clip also keeps slow denormals away.
     """
-    values *= np.float32(_MANTISSA)
-    values += np.float32(127 * 2**23 - 366_393)
-    return (
-        values.clip(np.float32(87 * 2**23), np.float32(2**30), out=values).astype(np.int32).view(np.float32)
-    )
+    values *= _MANTISSA
+    values += _ONE
+    return _as_bits(values)
 
 
-def responsibilities(coefficients: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Each component's share of each lifted point, shape (components, n)."""
-    scores = coefficients @ points
-    scores -= scores.max(0)
-    shares = rough_exp(scores)
-    shares /= shares.sum(0)
-    return shares
+def _as_bits(values: np.ndarray) -> np.ndarray:
+    return values.clip(_LEAST_BITS, _MOST_BITS, out=values).astype(np.int32).view(np.float32)
+
+
+def expected_sums(mixture: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The lifted points summed with each component's share of them, shape (components, 2d + 1)."""
+    # `rough_exp` of each score less the best, with its factor and its offset put where they cost no pass.
+    scores = (natural(mixture) * _MANTISSA) @ points
+    best = scores.max(0)
+    best -= _ONE
+    scores -= best
+    shares = _as_bits(scores)
+    scale = 1 / (np.ones(len(shares), np.float32) @ shares)
+    # Scale the smaller of the two, and put the longer side first, where BLAS wants it.
+    if len(shares) > len(points):
+        return shares @ (points * scale).T
+    shares *= scale
+    return (points @ shares.T).T
 
 
 def log_density(mixture: np.ndarray, rows: np.ndarray, blur: float = 0.0) -> np.ndarray:
@@ -89,7 +99,7 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
     mixture = _from_sums(_split_sums(points[:, : _STARTING_ROWS * used], used), floor)
     halves = np.array_split(points, 2, axis=1) if count >= 100 * used else [points] * 2
     for part in halves * 2 + [points] * passes if used > 1 else [points]:
-        mixture = _from_sums(responsibilities(natural(mixture), part) @ part.T, floor)
+        mixture = _from_sums(expected_sums(mixture, part), floor)
     unpack(mixture)[1][:] += centre
     spare = np.repeat(mixture[[mixture[:, 0].argmax()]], components - used, axis=0)
     spare[:, 0] = 0

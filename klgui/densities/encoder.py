@@ -31,6 +31,7 @@ class Encoder(_Revised, frozen=True, eq=False):
 
     uses_bag: ClassVar[bool] = True  # False where it looks at the sample itself
     iterative: ClassVar[bool] = False  # each density is fitted by steps, so any change moves all of it
+    joins_bags: ClassVar[bool] = False  # it encodes many small bags in one go
     reads_order: ClassVar[bool] = False  # shuffled rows give another density
 
     extractor: Extractor
@@ -59,7 +60,13 @@ class Encoder(_Revised, frozen=True, eq=False):
         return self.encode(self.extractor.bag(content))
 
     def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
-        return np.array(batch.map_bags(self.extractor, self.encode, progress))
+        if self.joins_bags and self.extractor.cache.keep_bags and batch.can_join:
+            return np.concatenate(batch.map_joined(self.extractor, self.encode_joined, progress))
+        return np.array(batch.map_bags(self.extractor, self.encode, progress, again=not self.shared))
+
+    def encode_joined(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The densities of bags that lie end to end, for an encoder that `joins_bags`."""
+        raise NotImplementedError
 
     @property
     def key(self) -> str:

@@ -24,19 +24,19 @@ def product(members: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def gaussian(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """c(x) is x and the upper triangle of x xᵀ."""
+    """c(x) is x and the upper triangle of x xᵀ. Stacks of means and covariances give a stack."""
     precision = np.linalg.inv(covariance)
-    upper = np.triu_indices(len(mean))
-    quadratic = (np.diag(np.diag(precision)) / 2 - precision)[upper]
-    a = -(mean @ precision @ mean + np.linalg.slogdet(covariance)[1]) / 2
-    return member(
-        a, np.append(precision @ mean, quadratic), np.append(mean, (covariance + np.outer(mean, mean))[upper])
-    )
+    down, across = np.triu_indices(mean.shape[-1])
+    linear = np.matvec(precision, mean)
+    quadratic = precision[..., down, across] * np.where(down == across, -0.5, -1.0)
+    a = -(np.vecdot(mean, linear) + np.linalg.slogdet(covariance)[1]) / 2
+    products = covariance[..., down, across] + mean[..., down] * mean[..., across]
+    return np.concatenate([a[..., None], linear, quadratic, mean, products], axis=-1)
 
 
 def diagonal_gaussian(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    a = -np.sum(mean**2 / variance + np.log(variance)) / 2
-    return member(a, np.append(mean / variance, -0.5 / variance), np.append(mean, variance + mean**2))
+    a = -np.sum(mean**2 / variance + np.log(variance), axis=-1, keepdims=True) / 2
+    return np.concatenate([a, mean / variance, -0.5 / variance, mean, variance + mean**2], axis=-1)
 
 
 def poisson(rate: float) -> np.ndarray:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
-from klgui.densities.em import fit_mixture, lifted, log_density, natural, responsibilities, unpack
+from klgui.densities.em import expected_sums, fit_mixture, lifted, log_density, unpack
 from klgui.densities.encoder import Density, DensityCost, Encoder, Training
 from klgui.densities.mixture import COMPONENTS, MOST_ROWS, class_mixtures, fit_mixtures, usual_components
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
@@ -18,8 +18,7 @@ TOP_ROWS = 256
 
 def fisher_scores(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The mean log-likelihood's gradient in the means and deviations, scaled by Fisher's information."""
-    points = lifted(rows.T)
-    sums = responsibilities(natural(mixture), points) @ points.T / np.float32(len(rows))
+    sums = expected_sums(mixture, lifted(rows.T)) / np.float32(len(rows))
     weights, means, variances = unpack(mixture)
     second, first, share = sums[:, : rows.shape[1]], sums[:, rows.shape[1] : -1], sums[:, -1:]
     shift = first - share * means

@@ -123,6 +123,8 @@ def common_refinement(*histograms: tuple[np.ndarray, np.ndarray]) -> tuple[np.nd
 class Histograms(Encoder, frozen=True, eq=False):
     """Encodes a bag as counts."""
 
+    joins_bags = True
+
     edges: tuple[np.ndarray, ...]
     joint: bool
     learned: bool
@@ -161,6 +163,12 @@ class Histograms(Encoder, frozen=True, eq=False):
     def encode(self, bag: np.ndarray) -> np.ndarray:
         counts = np.bincount(self.cells(bag).ravel() + 1, minlength=self.shape[0] + 1)
         return counts[1:].astype(np.float32)
+
+    def encode_joined(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        width = self.shape[0] + 1
+        places = self.cells(rows) + np.repeat(1 + width * np.arange(len(lengths)), lengths)
+        counts = np.bincount(places.ravel(), minlength=width * len(lengths))
+        return counts.reshape(-1, width)[:, 1:].astype(np.float32)
 
     def _bins(self, values: np.ndarray, dimension: int) -> np.ndarray:
         edges = self.edges[dimension]

@@ -32,6 +32,7 @@ FAMILIES = Parameter(
 
 class Gaussians(Encoder, frozen=True, eq=False):
     density_name = "gaussian"
+    joins_bags = True
 
     scaling: Scaling
     full: bool
@@ -52,6 +53,22 @@ class Gaussians(Encoder, frozen=True, eq=False):
         if not self.full:
             return families.diagonal_gaussian(mean, np.mean(rows**2, axis=0) + self.scaling.floor)
         return families.gaussian(mean, rows.T @ rows / len(rows) + self.scaling.floor * np.eye(len(mean)))
+
+    def encode_joined(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        columns = np.array(self.scaling.scaled(rows).T, float, order="C")
+        owners, seen = np.repeat(np.arange(len(lengths)), lengths), ~np.isnan(columns)
+
+        def totals(values: np.ndarray) -> np.ndarray:
+            return np.array([np.bincount(owners, own, len(lengths)) for own in values]).T
+
+        # A missing value takes its bag's mean, and so adds nothing to the spread.
+        means = totals(np.where(seen, columns, 0)) / np.maximum(totals(seen), 1)
+        gaps = np.where(seen, columns - np.repeat(means.T, lengths, axis=1), 0)
+        sizes = np.maximum(totals(seen.any(0)[None]), 1)
+        if not self.full:
+            return families.diagonal_gaussian(means, totals(gaps**2) / sizes + self.scaling.floor)
+        scatter = np.array([own @ own.T for own in np.split(gaps, lengths.cumsum()[:-1], axis=1)])
+        return families.gaussian(means, scatter / sizes[..., None] + self.scaling.floor * np.eye(len(gaps)))
 
 
 class Products(Encoder, frozen=True, eq=False):

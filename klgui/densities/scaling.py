@@ -45,12 +45,15 @@ class Scaling(Struct, frozen=True, eq=False):
         spread = np.array([column.std() for column in columns])
         return cls(floor or RELATIVE_FLOOR, centre, np.where(spread > rounding(np.abs(centre)), spread, 1.0))
 
-    def rows(self, bag: np.ndarray) -> np.ndarray:
-        """At least one complete float32 row: transparent ones go, a missing value takes its bag's mean."""
+    def scaled(self, bag: np.ndarray) -> np.ndarray:
         if self.centre is not None:
             # The clip keeps squares within float32's precision whatever outliers there are.
             bag = ((bag - self.centre) / self.spread).clip(-50, 50)
-        bag = np.asarray(bag, np.float32)
+        return np.asarray(bag, np.float32)
+
+    def rows(self, bag: np.ndarray) -> np.ndarray:
+        """At least one complete float32 row: transparent ones go, a missing value takes its bag's mean."""
+        bag = self.scaled(bag)
         if len(bag) and not np.isnan(bag.min()):
             return bag
         seen = ~np.isnan(bag)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +15,9 @@ from msgspec.structs import replace
 from klgui.classifiers.catalogue import changed_parts, learner_from
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
+from klgui.core import memory
 from klgui.core.errors import KlguiError
+from klgui.core.parallel import job_count, parallel_map, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
@@ -28,6 +32,9 @@ from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.loading import open_test_data
 from klgui.features.occlusion import OCCLUDER, OCCLUSION, as_tested
+
+_SMALL_SPLIT = 2000  # training samples; with more, one split's matrices keep all cores busy
+_SIDE_BY_SIDE_BYTES = _KEPT_BAG_BYTES = 384 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,11 +106,21 @@ class Trial:
     def fit(self, split: int, progress: Progress) -> Model:
         training = Training.of(self.dataset, self.batch.at(self.splits[split].train), self.description.seed)
         training = training if self.tune_by_groups else dataclasses.replace(training, groups=None)
-        return fit_model(self.method, self.description, self.forks, training, progress)
+        with self._threads():
+            return fit_model(self.method, self.description, self.forks, training, progress)
 
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
-        return model.predict(self.test_batch.at(part.test), progress, self.batch.at(part.train))
+        with self._threads():
+            return model.predict(self.test_batch.at(part.test), progress, self.batch.at(part.train))
+
+    def _threads(self) -> AbstractContextManager[None]:
+        """Small splits round in the same way whether they run one by one or side by side."""
+        return single_threaded_blas() if self._is_small else nullcontext()
+
+    @property
+    def _is_small(self) -> bool:
+        return max(len(split.train) for split in self.splits) <= _SMALL_SPLIT
 
     def run(self, progress: Progress) -> RunResult:
         started = time.perf_counter()
@@ -113,18 +130,32 @@ class Trial:
         cost = planning.cost(description, dataset, self.splits)
         cost.require_memory(title)
         count = len(self.splits)
-        tables, tuned = [], []
         checking, running = progress.parts(1, 15)
         said = tuple(
             cautions(description, dataset, self.tested, self.splits, checking.part(0, 1, "Checking the test"))
         )
-        for split, step in enumerate(running.parts(cost.once + cost.each, *[cost.each] * (count - 1))):
-            message = f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
-            fitting, testing = step.part(0, 1, message).parts(cost.fitting_share, 1 - cost.fitting_share)
-            model = self.fit(split, fitting)
-            tables.append(self._decisions(split, self.predict(model, split, testing)))
-            tuned.append(model.tuned())
-            del model  # before the next is fitted, to halve the peak
+        first = (cost.once + cost.each) / (cost.once + count * cost.each)
+        trial = self._keeping_bags() if count > 1 else self
+
+        def message(split: int) -> str:
+            return f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
+
+        def tested(split: int, step: Progress) -> tuple[list[np.ndarray], Any]:
+            fitting, testing = step.parts(cost.fitting_share, 1 - cost.fitting_share)
+            model = trial.fit(split, fitting)
+            return self._decisions(split, trial.predict(model, split, testing)), model.tuned()
+
+        # The first split makes what all share. Images keep many cores busy within one split.
+        width = job_count() if self._is_small and cost.memory * job_count() < _SIDE_BY_SIDE_BYTES else 1
+        width = 1 if dataset.kind == "images" and width >= count else width
+        done = [tested(0, running.part(0, first, message(0)))]
+        for start in range(1, count, width):
+            # Of splits that run side by side, the first reports for all.
+            together = range(start, min(start + width, count))
+            bar = running.part(*np.interp([start, together.stop], [1, count], [first, 1]), message(start))
+            own = {split: bar.silent() for split in together} | {start: bar}
+            done += parallel_map(lambda item: tested(*item), list(own.items()), running.silent())
+        tables, tuned = zip(*done, strict=True)
         parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
             parameters |= {p.key: p.read(description.settings) for p in (OCCLUSION, OCCLUDER)}
@@ -145,6 +176,11 @@ class Trial:
             diagnostics=said,
             seconds=time.perf_counter() - started,
         )
+
+    def _keeping_bags(self) -> Trial:
+        batch = self.batch.with_room(min(_KEPT_BAG_BYTES, memory.available() // 8))
+        test_batch = batch if self.test_batch is self.batch else self.test_batch
+        return dataclasses.replace(self, batch=batch, test_batch=test_batch)
 
     def _decisions(self, split: int, made: Prediction) -> list[np.ndarray]:
         keys = np.column_stack([made.owners, made.choices])

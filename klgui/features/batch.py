@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +17,18 @@ from klgui.features.extractor import Extractor
 
 R = TypeVar("R")
 
+_MADE_TOGETHER = 256  # bags
+_JOINED_ROWS = 2**15  # few enough for the processor's cache
+
+
+@dataclass(eq=False)
+class _KeptBags:
+    """Shared by a batch and its subsets."""
+
+    small: dict[str, dict[int, np.ndarray]] = field(default_factory=dict)  # by recipe and index
+    large: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
+    room: int = 0  # bytes left for large ones
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -25,7 +38,7 @@ class Batch:
     indices: np.ndarray
     scope: np.ndarray  # the sorted indices that other batches of this job may hold
     key: str | None = None  # None: cache nothing
-    _bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict, repr=False)
+    _kept: _KeptBags = field(default_factory=_KeptBags, repr=False)
 
     @classmethod
     def of(cls, contents: Sequence[Any], remember: bool = True) -> Batch:
@@ -49,41 +62,91 @@ class Batch:
     def limited_to(self, indices: np.ndarray) -> Batch:
         return replace(self, indices=indices, scope=np.unique(indices))
 
+    def with_room(self, size: int) -> Batch:
+        """One that also keeps that many bytes of large bags, for later splits to encode again."""
+        return replace(self, _kept=_KeptBags(self._kept.small, room=size))
+
     def spread(self, most: int) -> Batch:
         return self.take(evenly(len(self), most))
 
     def map(self, function: Callable[[Any], R], progress: Progress) -> list[R]:
         """`function` of each sample's content, on all cores."""
+        return self._map_indices(lambda index: function(self.contents[index]), progress)
+
+    def _map_indices(self, function: Callable[[int], R], progress: Progress) -> list[R]:
         quiet = progress.silent()
 
         def block(places: slice) -> list[R]:
-            return [function(self.contents[index]) for index in quiet.each(self.indices[places].tolist())]
+            return [function(index) for index in quiet.each(self.indices[places].tolist())]
 
         size = int(np.clip(len(self) // 16, 1, 32))
         return [result for part in parallel_map(block, blocks(len(self), size), progress) for result in part]
 
     def map_bags(
-        self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
+        self,
+        extractor: Extractor,
+        function: Callable[[np.ndarray], R],
+        progress: Progress,
+        again: bool = False,
     ) -> list[R]:
-        """`function` of each sample's bag. Small bags are kept for the next call."""
-        if not extractor.cache.keep_bags or self.key is None:
-            return self.map(lambda content: function(extractor.bag(content)), progress)
-        recipe = digest(extractor.feature, extractor.revision, extractor.settings, extractor.ranges)
-        results = []
-        # Short bags hold the interpreter's lock, so more threads would only slow this down.
-        for index in progress.each(self.indices.tolist()):
-            if (recipe, index) not in self._bags:
-                self._bags[recipe, index] = extractor.whole_bag(self.contents[index])[0]
-            results.append(function(extractor.chosen_from(self._bags[recipe, index])))
-        return results
+        """`function` of each sample's bag. Small bags are kept, and large ones if they are needed `again`."""
+        if extractor.cache.keep_bags and self.key is not None:
+            # Short bags hold the interpreter's lock, so more threads would only slow this down.
+            making, using = progress.parts(1, 1)
+            bags = self._whole_bags(extractor, making)
+            return [function(extractor.chosen_from(bag)) for bag in using.each(bags)]
+        recipe, kept = _recipe(extractor), self._kept
+
+        def of_bag(index: int) -> R:
+            if (bag := kept.large.get((recipe, index))) is None:
+                bag = extractor.whole_bag(self.contents[index])[0]
+                if again and bag.nbytes <= kept.room:
+                    kept.room -= bag.nbytes
+                    kept.large[recipe, index] = bag
+            return function(extractor.chosen_from(bag))
+
+        return self._map_indices(of_bag, progress)
+
+    def _whole_bags(self, extractor: Extractor, progress: Progress) -> list[np.ndarray]:
+        known = self._kept.small.setdefault(_recipe(extractor), {}) if self.key else {}
+        indices = self.indices.tolist()
+        missing = [index for index in indices if index not in known]
+        for block in progress.each(blocks(len(missing), _MADE_TOGETHER)):
+            bags = extractor.whole_bags([self.contents[index] for index in missing[block]])
+            known.update(zip(missing[block], bags, strict=True))
+        return [known[index] for index in indices]
+
+    @property
+    def can_join(self) -> bool:
+        """Bags that are not kept may be too many to hold, and a subclass makes its own."""
+        return self.key is not None and type(self) is Batch and len(self) > 0
+
+    def map_joined(
+        self, extractor: Extractor, function: Callable[[np.ndarray, np.ndarray], R], progress: Progress
+    ) -> list[R]:
+        """`function` of many small bags at a time: of their rows end to end, and of their lengths."""
+        if not self.can_join:
+            return self.map_bags(extractor, lambda bag: function(bag, np.array([len(bag)])), progress)
+        making, using = progress.parts(3, 1)
+        bags = self._whole_bags(extractor, making)
+        lengths = np.fromiter(map(len, bags), np.intp, len(bags))
+        starts = np.flatnonzero(np.diff((lengths + 8).cumsum() // _JOINED_ROWS, prepend=-1)).tolist()
+        return [
+            function(extractor.chosen_from(np.concatenate(bags[start:stop])), lengths[start:stop])
+            for start, stop in using.each(list(pairwise([*starts, len(bags)])))
+        ]
 
     def pooled(self, extractor: Extractor, progress: Progress, most: int = 200_000) -> np.ndarray:
         """Rows of all the bags together; an even share of each where there would be more than `most`."""
         if not extractor.cache.keep_bags:
             batch = self.spread(400)
             share = max(most // len(batch), 1)
-            return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress))
-        return thinned(np.concatenate(self.map_bags(extractor, lambda bag: bag, progress)), 5 * most)
+            return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True))
+        return thinned(np.concatenate(self.map_joined(extractor, lambda rows, _: rows, progress)), 5 * most)
+
+
+def _recipe(extractor: Extractor) -> str:
+    return digest(extractor.feature, extractor.revision, extractor.settings, extractor.ranges)
 
 
 def evenly(count: int, most: int) -> np.ndarray:

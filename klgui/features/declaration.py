@@ -1,6 +1,6 @@
 """What a feature declares about itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,4 +37,6 @@ class Feature:
     corners: Callable[[Any, Settings], np.ndarray] | None = None  # each row's (top, left, side) in the image
     cache: CachePolicy = SMALL_BAGS
     needs_time: bool = False  # it reads the order of the rows
+    # The bags of many contents at once, where that is quicker.
+    bags: Callable[[Sequence[Any], Settings], list[np.ndarray]] | None = None
     revision: int = 1  # raise it when the same content and settings give another bag

@@ -84,7 +84,11 @@ def moments(dataset: Dataset, extractor: Extractor, progress: Progress) -> np.nd
     key = digest("moments", batch.key, extractor)
     known = memory.get(key, extractor.cache.on_disk)
     if known is None:
-        known = {"moments": np.array(batch.map_bags(extractor, _moments, progress.part(0, 1, "Measuring")))}
+        measuring = progress.part(0, 1, "Measuring")
+        if extractor.cache.keep_bags:
+            known = {"moments": np.concatenate(batch.map_joined(extractor, _joined_moments, measuring))}
+        else:
+            known = {"moments": np.array(batch.map_bags(extractor, _moments, measuring))}
         memory.put(key, known, extractor.cache.on_disk)
     return known["moments"]
 
@@ -99,3 +103,15 @@ def _moments(bag: np.ndarray) -> np.ndarray:
     values -= means[:, None]
     values[missing] = 0.0
     return np.array([counts, means, np.einsum("dn,dn->d", values, values)])
+
+
+def _joined_moments(rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The same for bags that lie end to end, shape (bags, 3, dimensions)."""
+    owners, found = np.arange(len(lengths)).repeat(lengths), []
+    for column in rows.T:
+        seen = ~np.isnan(column)
+        own, values = owners[seen], column[seen]
+        counts = np.bincount(own, minlength=len(lengths))
+        means = np.bincount(own, values, len(lengths)) / np.maximum(counts, 1)
+        found.append([counts, means, np.bincount(own, (values - means[own]) ** 2, len(lengths))])
+    return np.transpose(found)

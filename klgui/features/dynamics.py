@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from klgui.core.parameters import Settings
 from klgui.data.dataset import Dimension, Motion
 from klgui.features.declaration import Feature
+from klgui.features.joined import each_measured
 from klgui.features.motion import ACCELERATION_LAG, acceleration, length, moves_around
 
 LONG_LAG = 3 * ACCELERATION_LAG
@@ -21,15 +21,13 @@ _DIMENSIONS = (
 )
 
 
-def _bag(motion: Motion, settings: Settings) -> np.ndarray:
+def _measured(motion: Motion, lengths: np.ndarray) -> np.ndarray:
     before, after, time = moves_around(motion, LONG_LAG)
     travelled = length(before) + length(after)
     travelled[travelled == 0] = np.nan
     last, following, step = moves_around(motion, 1)
     speed = length(np.add(*moves_around(motion, ACCELERATION_LAG)[:2])) / 2
-    known = speed[~np.isnan(speed)]
-    fifth = max(len(known) // 5, 1)
-    start, end = (known[:fifth].mean(), known[-fifth:].mean()) if len(known) else (np.nan, np.nan)
+    start, end = (own.repeat(lengths) for own in _first_and_last_fifth(speed, lengths))
     return np.column_stack(
         [
             acceleration(before, after, time),
@@ -42,11 +40,25 @@ def _bag(motion: Motion, settings: Settings) -> np.ndarray:
     )
 
 
+def _first_and_last_fifth(speed: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:
+    """Each motion's mean over that part of its known speeds."""
+    seen = ~np.isnan(speed)
+    owners, known = np.arange(len(lengths)).repeat(lengths)[seen], speed[seen]
+    counts = np.bincount(owners, minlength=len(lengths))
+    fifth = np.maximum(counts // 5, 1)
+    place = np.arange(len(known)) - (counts.cumsum() - counts)[owners]
+    parts = place < fifth[owners], place >= (counts - fifth)[owners]
+    return [
+        np.where(counts, np.bincount(owners, known * part, len(counts)) / fifth, np.nan) for part in parts
+    ]
+
+
 DYNAMICS = Feature(
     "dynamics",
     "Changes over time",
     "How speed and direction change over longer stretches, and between a track's start and end.",
     ("tracks",),
-    _bag,
+    lambda motion, settings: _measured(motion, np.array([len(motion.piece)])),
     lambda dataset, settings: _DIMENSIONS,
+    bags=lambda motions, settings: each_measured(motions, _measured),
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -154,6 +155,11 @@ class Extractor(Struct, frozen=True):
         for limits in self.ranges:
             kept &= ~outside(plain, limits)
         return bag[kept], kept
+
+    def whole_bags(self, contents: Sequence[Any]) -> list[np.ndarray]:
+        if self.declaration.bags and not self.ranges:
+            return self.declaration.bags(contents, self.settings)
+        return [self.whole_bag(content)[0] for content in contents]
 
     def chosen_from(self, whole: np.ndarray) -> np.ndarray:
         return whole if len(self.columns) == whole.shape[1] else whole.take(self.columns, axis=1)

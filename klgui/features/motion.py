@@ -39,15 +39,19 @@ def motion_dimensions(motion: Motion) -> tuple[Dimension, ...]:
     return DISTANCE, GROUP_SPEED, VELOCITY_DIFFERENCE, *height, ABREAST, DEPTH
 
 
-def observe(motion: Motion) -> np.ndarray:
-    """Shape (rows, dimensions): `motion_dimensions` in SI units, then any channels in their own units."""
+def observe(motion: Motion, lengths: np.ndarray | None = None) -> np.ndarray:
+    """Shape (rows, dimensions): `motion_dimensions` in SI units, then any channels in their own units.
+
+    `lengths` are those of the motions that were joined into this one.
+    """
+    movement = _movement(motion, _rounding_speed(motion, [len(motion.piece)] if lengths is None else lengths))
     if motion.channels is None:
-        return _movement(motion)
+        return movement
     # A group's channel is the mean over its members, where all have a value.
-    return np.column_stack([_movement(motion), motion.channels.mean(axis=1)])
+    return np.column_stack([movement, motion.channels.mean(axis=1)])
 
 
-def _movement(motion: Motion) -> np.ndarray:
+def _movement(motion: Motion, still: np.ndarray) -> np.ndarray:
     moves = np.diff(motion.position, axis=0) / motion.step
     moves[np.diff(motion.piece) != 0] = np.nan
     edge = np.full((1, *moves.shape[1:]), np.nan)
@@ -56,9 +60,9 @@ def _movement(motion: Motion) -> np.ndarray:
     if motion.position.shape[1] == 1:
         speeding = acceleration(*moves_around(motion, ACCELERATION_LAG))
         return np.column_stack(
-            [length(velocity[:, 0]), speeding, turning_rate(motion, *moves_around(motion, 1))]
+            [length(velocity[:, 0]), speeding, turning_rate(still, *moves_around(motion, 1))]
         )
-    return _group(motion, velocity)
+    return _group(motion, velocity, still)
 
 
 def moves_around(motion: Motion, lag: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,18 +71,19 @@ def moves_around(motion: Motion, lag: int) -> tuple[np.ndarray, np.ndarray, np.n
     Rows nearer the end of a piece take the values of the last row with room, and a short piece takes a
     shorter lag. The two stretches are always equally long, or a curve would look like a change of speed.
     """
-    first = np.searchsorted(motion.piece, motion.piece)
-    last = np.searchsorted(motion.piece, motion.piece, side="right") - 1
+    starts = np.flatnonzero(np.diff(motion.piece, prepend=motion.piece[0] - 1))
+    sizes = np.diff(starts, append=len(motion.piece))
+    first, last = starts.repeat(sizes), (starts + sizes - 1).repeat(sizes)
     reach = np.minimum(lag, (last - first) // 2)
     rows = np.arange(len(first)).clip(first + reach, last - reach)
     time = np.where(reach > 0, reach * motion.step, np.nan)
-    centre = motion.position.mean(axis=1)
-    before, after = centre[rows] - centre[rows - reach], centre[rows + reach] - centre[rows]
+    centre = motion.position[:, 0] if motion.position.shape[1] == 1 else motion.position.mean(axis=1)
+    here = centre.take(rows, axis=0)
+    before, after = here - centre.take(rows - reach, axis=0), centre.take(rows + reach, axis=0) - here
     return before / time[:, None], after / time[:, None], time
 
 
-def turning_rate(motion: Motion, before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.ndarray:
-    still = _rounding_speed(motion)
+def turning_rate(still: np.ndarray, before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.ndarray:
     incoming, outgoing = _direction(before, still), _direction(after, still)
     return 2 * np.arctan2(length(outgoing - incoming), length(outgoing + incoming)) / time
 
@@ -88,11 +93,11 @@ def acceleration(before: np.ndarray, after: np.ndarray, time: np.ndarray) -> np.
     return (length(after) - length(before)) / time
 
 
-def _group(motion: Motion, velocity: np.ndarray) -> np.ndarray:
+def _group(motion: Motion, velocity: np.ndarray, still: np.ndarray) -> np.ndarray:
     """The speed of the centre; everything else is the mean over all pairs of members."""
     members = velocity.shape[1]
     centre = velocity.mean(axis=1)
-    heading = _direction(centre, _rounding_speed(motion))[:, None]
+    heading = _direction(centre, still)[:, None]
     total = np.zeros((len(velocity), 5 if motion.height is None else 6))
     for one in range(members - 1):
         own, others = np.s_[:, one : one + 1], np.s_[:, one + 1 :]
@@ -109,14 +114,15 @@ def _group(motion: Motion, velocity: np.ndarray) -> np.ndarray:
     return total
 
 
-def _rounding_speed(motion: Motion) -> float:
-    """A speed so low that only rounding can have made it."""
-    offset = np.abs(motion.position[0]).max()
-    extent = np.abs(motion.position - motion.position[0]).max()
-    return float(1e-14 * offset + 1e-9 * extent) / motion.step
+def _rounding_speed(motion: Motion, lengths: np.ndarray | list[int]) -> np.ndarray:
+    """For each row, a speed so low that only rounding can have made it."""
+    places, starts = motion.position.reshape(len(motion.position), -1), np.cumsum(lengths) - lengths
+    offset = np.abs(places[starts]).max(axis=1)
+    extent = np.maximum.reduceat(np.abs(places - places[starts].repeat(lengths, axis=0)), starts).max(axis=1)
+    return np.repeat((1e-14 * offset + 1e-9 * extent) / motion.step, lengths)
 
 
-def _direction(velocity: np.ndarray, still: float) -> np.ndarray:
+def _direction(velocity: np.ndarray, still: np.ndarray) -> np.ndarray:
     speed = length(velocity)
     return velocity / np.where(speed > still, speed, np.nan)[..., None]
 

@@ -1,17 +1,25 @@
 """Tracks, pairs and plain tables as bags of their rows."""
 
-from typing import cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Motion, Observations
 from klgui.features.declaration import Feature
+from klgui.features.joined import each_measured
 from klgui.features.motion import motion_dimensions, observe
 
 
 def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:
     return observe(content) if isinstance(content, Motion) else content.values
+
+
+def _bags(contents: Sequence[Any], settings: Settings) -> list[np.ndarray]:
+    if isinstance(contents[0], Motion):
+        return each_measured(contents, observe)
+    return [content.values for content in contents]
 
 
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
@@ -33,4 +41,5 @@ OBSERVABLES = Feature(
     ("tracks", "pairs", "table"),
     _bag,
     _dimensions,
+    bags=_bags,
 )

@@ -1,6 +1,6 @@
 """Windows described so that lighting, scale or a mirror matter less, or so that their place matters."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL import Image
@@ -32,10 +32,13 @@ def _planes(picture: Picture, settings: Settings, shrink: int) -> tuple[list[np.
     return planes, windows.stride_for(planes[0].shape, _WINDOWS_WANTED // shrink)
 
 
-def _without_contrast(coefficients: np.ndarray) -> list[np.ndarray]:
-    contrast = np.sqrt(np.square(coefficients[1:]).sum(0, keepdims=True) + np.float32(_NOISE**2))
-    shape = coefficients[1:] * (_SHAPE_SCALE / contrast)
-    return [coefficients[:1] * _MEAN_SCALE, shape, _CONTRAST_SCALE * np.log(contrast)]
+def _without_contrast(coefficients: np.ndarray, *further: np.ndarray) -> np.ndarray:
+    """The mean, the shape and the contrast of each window, and then the further rows."""
+    waves = coefficients[1:]
+    contrast = np.sqrt(np.einsum("kn,kn->n", waves, waves) + np.float32(_NOISE**2))
+    waves *= _SHAPE_SCALE / contrast
+    coefficients[0] *= _MEAN_SCALE
+    return np.concatenate([coefficients, _CONTRAST_SCALE * np.log(contrast)[None], *further])
 
 
 def _either_way_round(coefficients: np.ndarray) -> np.ndarray:
@@ -44,6 +47,7 @@ def _either_way_round(coefficients: np.ndarray) -> np.ndarray:
     return coefficients
 
 
+@lru_cache(maxsize=16)
 def _places(shape: tuple[int, ...], stride: int) -> np.ndarray:
     centres = (windows.window_corners(shape, stride)[:, :2] + windows.SIDE / 2) / shape - 0.5
     return (_PLACE_SCALE * np.array([centres[:, 0], np.abs(centres[:, 1])])).astype(np.float32)
@@ -51,13 +55,13 @@ def _places(shape: tuple[int, ...], stride: int) -> np.ndarray:
 
 def _contrast_bag(picture: Picture, settings: Settings) -> np.ndarray:
     planes, stride = _planes(picture, settings, 1)
-    return np.concatenate(_without_contrast(windows.transform(planes[0], stride, _COUNT))).T
+    return _without_contrast(windows.transform(planes[0], stride, _COUNT)).T
 
 
 def _coarse_bag(picture: Picture, settings: Settings) -> np.ndarray:
     planes, stride = _planes(picture, settings, 2)
     coefficients = _either_way_round(windows.transform(planes[0], stride, _COUNT))
-    return np.concatenate([*_without_contrast(coefficients), _places(planes[0].shape, stride)[:1]]).T
+    return _without_contrast(coefficients, _places(planes[0].shape, stride)[:1]).T
 
 
 def _layout_bag(picture: Picture, settings: Settings) -> np.ndarray:

@@ -8,6 +8,7 @@ from klgui.core.parallel import blocks
 
 # Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
 _WORK = 2**19
+_CACHED, _RUN = 2**17, 1024  # elements that stay in a core's cache, and in one row of repeats
 
 
 def bins_needed(p: np.ndarray) -> np.ndarray:
@@ -38,8 +39,29 @@ def summed_over_bins(
 
 def cityblock(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Sum of abs(p - q) for values that are not negative, as p + q - 2 min(p, q): one pass, not two."""
-    shared = summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, bins_needed(p))
+    needed = bins_needed(p)
+    if needed.all():
+        shared = _summed_minima(p, q)
+    else:
+        shared = summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, needed)
     shared *= -2
     shared += p.sum(1)[:, None]
     shared += q.sum(1)
     return np.maximum(shared, 0, out=shared)
+
+
+def _summed_minima(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """NumPy's minimum is twice as quick on two long rows as against one number, so `p` is repeated."""
+    bins = p.shape[1]
+    run = int(np.clip(_RUN // bins, 1, len(q)))
+    padded = np.zeros((len(q) + -len(q) % run, bins), p.dtype)
+    padded[: len(q)] = q
+    runs, ones = padded.reshape(-1, run * bins), np.ones(bins, p.dtype)
+    repeated, result = np.tile(p, run)[:, None], np.empty((len(p), len(padded)), p.dtype)
+    scratch = np.empty((np.clip(_CACHED // runs.size, 1, len(p)), *runs.shape), p.dtype)
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(16)  # or rows shorter than the buffer are copied into it first
+        for rows in blocks(len(p), len(scratch)):
+            least = np.minimum(repeated[rows], runs, out=scratch[: rows.stop - rows.start])
+            np.matmul(least.reshape(-1, bins), ones, out=result[rows].reshape(-1))
+    return result[:, : len(q)]

@@ -40,7 +40,7 @@ def test_a_model_predicts_what_it_did(name, capsys):
 )
 def test_a_changed_feature_is_noticed(feature, factor, names, capsys, monkeypatch):
     declared = FEATURES[feature]
-    changed = dataclasses.replace(declared, bag=lambda *given: factor * declared.bag(*given))
+    changed = dataclasses.replace(declared, bag=lambda *given: factor * declared.bag(*given), bags=None)
     monkeypatch.setitem(FEATURES, feature, changed)
     for name in names:
         found = departures(f"{name}.klmodel", capsys)

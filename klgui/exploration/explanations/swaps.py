@@ -27,7 +27,11 @@ class _Swapped(Batch):
     bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
 
     def map_bags(
-        self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
+        self,
+        extractor: Extractor,
+        function: Callable[[np.ndarray], R],
+        progress: Progress,
+        again: bool = False,
     ) -> list[R]:
         recipe, names = digest(extractor), extractor.captions
 

@@ -48,7 +48,11 @@ class _Spliced(Batch):
     splices: Sequence[tuple[int, Any]] = ()
 
     def map_bags(
-        self, extractor: Extractor, function: Callable[[np.ndarray], R], progress: Progress
+        self,
+        extractor: Extractor,
+        function: Callable[[np.ndarray], R],
+        progress: Progress,
+        again: bool = False,
     ) -> list[R]:
         own, lent = extractor.bag(self.contents[0]), dict[int, np.ndarray]()
         places = (np.arange(len(own)) + 0.5) * STRETCHES / max(len(own), 1) - 0.5
