@@ -1,6 +1,7 @@
 """How quickly the window answers, side by side with a bare pyqtgraph redraw of the same curves.
 
 Usage: python benchmarks/window.py slider
+       python benchmarks/window.py overview
        python benchmarks/window.py load FOLDER
        python benchmarks/window.py run FOLDER [--seconds N]
        python benchmarks/window.py scroll FOLDER
@@ -24,10 +25,11 @@ from itertools import cycle
 import numpy as np
 import psutil
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
-from klgui.data.dataset import DataSource
+from klgui.data.dataset import Dataset, DataSource, Motion, Sample
+from klgui.data.labelling import Labelling
 from klgui.ui.app import create_window
 from klgui.ui.jobs import GarbageCollector
 from klgui.ui.shell.main_window import MainWindow
@@ -176,6 +178,75 @@ def longest_stall(act: Callable[[], object], done: Callable[[], bool]) -> float:
     return float(np.diff(beats).max())
 
 
+def simulated_tracks(count: int = 1000, rows: int = 1000) -> Dataset:
+    """Walks that keep their heading for a while, in four classes."""
+    random, samples = np.random.default_rng(0), []
+    for number in range(count):
+        heading = random.uniform(0, 2 * np.pi) + np.cumsum(random.normal(0, 0.1 * (1 + number % 4), rows))
+        path = random.uniform(0, 100, 2) + 0.1 * np.cumsum(
+            np.column_stack([np.cos(heading), np.sin(heading)]), 0
+        )
+        motion = Motion(0.1, np.arange(rows) * 0.1, path[:, None], np.zeros(rows, int))
+        samples.append(Sample(f"t{number}", motion, {"kind": "abcd"[number % 4]}))
+    dataset = Dataset(name="simulated", kind="tracks", samples=tuple(samples), source=DataSource("simulated"))
+    return dataset.with_default_labelling(Labelling("kind"))
+
+
+def overview(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
+    """A million points. The bare plot holds them as one curve for each class."""
+    dataset, jobs = simulated_tracks(), window.jobs
+    window.state.set_dataset(dataset)
+    window.navigator.go("data")
+    settle(window)
+    page = window.page("data")
+    page.show_view("overview")
+    settle(window)
+    view = page.view("overview")
+    canvas, paths = view.canvas, view.canvas.paths
+    bare = pg.PlotWidget(background="w")
+    bare.setFixedSize(canvas.size())
+    bare.setAspectLocked(True)
+    for place, colour in enumerate(("#0072b2", "#e69f00", "#009e73", "#cc79a7")):
+        own = paths.owner % 4 == place
+        bare.addItem(pg.PlotCurveItem(paths.x[own], paths.y[own], connect=paths.joined[own], pen=colour))
+    bare.move(window.frameGeometry().topRight())
+    bare.show()
+    pause(0.5)
+    ours, theirs, sides = Repaint(canvas), Repaint(bare.viewport()), cycle((1, -1))
+    redraw = np.median(
+        [theirs.seconds(lambda: bare.getViewBox().translateBy((next(sides), 0))) for _ in range(15)]
+    )
+    print(f"  {len(paths.x):,} points: pyqtgraph alone redraws in {1000 * redraw:.0f} ms")
+    middle, keys = QPointF(canvas.rect().center()), Qt.KeyboardModifier.NoModifier
+    moments, boxes = cycle(range(100, 9000, 100)), cycle(range(100, 130))
+
+    def lasso() -> None:
+        edge = next(boxes)
+        canvas.encircled.emit([(edge, edge), (400, edge), (400, 300), (edge, 300)], keys)
+
+    def click() -> None:
+        window.state.select(())
+        canvas.clicked.emit(middle, keys)
+
+    acts = {
+        "Move": lambda: canvas.pan(5 * next(sides), 0),
+        "Zoom": lambda: canvas.zoom(1.1 ** next(sides), middle),
+        "A frame of Play": lambda: view.slider.setValue(next(moments)),
+        "Lasso": lasso,
+        "Click": click,
+    }
+    met = []
+    for name, act in acts.items():
+        seconds = np.median([ours.seconds(act) for _ in range(20)])
+        met.append(report(f"{name}, {1000 * seconds:.0f} ms, over the bare redraw", seconds / redraw, 2))
+        view.slider.setValue(0)
+        settle(window)
+    start = time.perf_counter()
+    stall = longest_stall(canvas.show_all, lambda: time.perf_counter() > start + 0.1 and not jobs.busy())
+    print(f"  The lines are sharp again after {time.perf_counter() - start - 0.1:.2f} s")
+    return [*met, report(f"Longest stall meanwhile, {1000 * stall:.0f} ms", stall / redraw, 2, " redraws")]
+
+
 def load(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
     _, redraw = Slider(window).medians(30)
@@ -263,7 +334,7 @@ def rounds(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (slider, load, run, scroll, rounds)}
+    parts = {part.__name__: part for part in (slider, overview, load, run, scroll, rounds)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?")

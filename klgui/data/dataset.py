@@ -309,8 +309,11 @@ class Dataset:
                 text = f"{subject} one label on all rows, and so any part in training or testing."
             found.append(note("unlabelled", text))
         if left_out := now.cleaning.left_out:
-            names = (f"{name} ({reason})" for name, reason in left_out.items())
-            text = f"Cleaning leaves out {counted(len(left_out), self.noun)}: {listed(names, 3)}."
+            causes = (
+                f"{cause}: {listed((name for name, own in left_out.items() if own == cause), 3)}"
+                for cause in dict.fromkeys(left_out.values())
+            )
+            text = f"Cleaning leaves out {counted(len(left_out), self.noun)} ({'; '.join(causes)})."
             found.append(note("left_out_by_cleaning", text))
         if made := int((self.truth != self.targets).sum()):
             text = (

@@ -14,6 +14,7 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, Motion, Sample, Skipped
 from klgui.data.editing import duration_of, edited, fix_at, has_clock, recording_of, recordings
 from klgui.data.labelling import Labelling
+from klgui.data.tables.settings import FRAME_RATE, LENGTH_UNIT, PIXEL_SIZE, TIME_UNIT
 from klgui.data.tracks.resampling import Recorded
 from klgui.features.extractor import Extractor
 
@@ -78,6 +79,14 @@ def with_edits(dataset: Dataset, cleaning: Cleaning, excluded: Iterable[str], pr
         ranges = {names.get(name.casefold(), name): limits for name, limits in cleaning.ranges.items()}
         cleaning = structs.replace(cleaning, ranges=ranges)
     return cleaned(dataset, dataset.labelling.cleaning.joined(cleaning), progress)
+
+
+def carried_over(old: Dataset, new: Dataset, progress: Progress) -> Dataset:
+    """The same source read in another way, under the old cleaning. An error if that no longer fits."""
+    for setting in (LENGTH_UNIT, PIXEL_SIZE, TIME_UNIT, FRAME_RATE):
+        if setting.read(old.source.settings) != setting.read(new.source.settings):
+            raise KlguiError("Its times and values were in other units.", "other_unit")
+    return cleaned(new, old.labelling.cleaning, progress)
 
 
 def only_kept(dataset: Dataset) -> Dataset:

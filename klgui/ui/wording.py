@@ -59,6 +59,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.4g} s"
 
 
+def trimmed_ends(trim: tuple[float, float]) -> str:
+    ends = zip(("first", "last"), trim, strict=True)
+    return " and ".join(f"{end} {duration(seconds)}" for end, seconds in ends if seconds)
+
+
 def rough_time(seconds: float) -> str:
     if seconds < 55:
         return f"{max(round(seconds), 1) if seconds < 15 else 5 * round(seconds / 5)} s"

@@ -83,7 +83,7 @@ def test_edits_give_what_the_file_gives_without_those_rows(tmp_path, call, membe
 def test_rules_leave_samples_out_and_say_why(walks, call):
     found = call("describe", walks, "--least-duration", 2, "--range", "Speed:0:2.4", "--exclude", "t5")
     assert (found["samples"], found["excluded"]) == (9, 3)
-    assert "t0 (shorter than the least duration), t11 (none of its rows" in " ".join(found["notes"])
+    assert "the least duration: t0; none of its rows lies within the ranges: t11" in " ".join(found["notes"])
     assert call("describe", walks, "--least-duration", 4.9)["samples"] == 11  # just long enough
     dragged, typed = (
         call("describe", walks, *how) for how in (("--range", "speed:0:1"), ("--set", "ranges=speed:0:1"))

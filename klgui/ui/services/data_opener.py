@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 from klgui.core.diagnostics import ChooseColumn, Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
 from klgui.ui.context.app_context import AppContext
@@ -92,8 +93,29 @@ class DataOpener:
 
     def adopt(self, dataset: Dataset) -> None:
         """Make this the open data. Reading the same data again keeps the user's labelling where it fits."""
-        if self._state.dataset and self._is_open(dataset.source):
-            dataset = _labelled_as(self._state.dataset, dataset)
+        old = self._state.dataset
+        if old is None or not self._is_open(dataset.source):
+            self._show(dataset)
+            return
+        new = _labelled_as(old, dataset)
+        if old.labelling.excluded:
+            new = new.with_labelling(new.labelling.with_excluded(old.labelling.excluded))
+        if not old.labelling.cleaning:
+            self._show(new)
+            return
+
+        def clean(progress: Progress) -> Dataset:
+            from klgui.features.cleaning import carried_over
+
+            return carried_over(old, new, progress)
+
+        def without(failure: Failure) -> None:
+            self._show(new)
+            self._notifier.show(f"The cleaning was not kept. {failure.message}", "warning")
+
+        self._jobs.start("open", clean, self._show, message="Cleaning", on_error=without)
+
+    def _show(self, dataset: Dataset) -> None:
         self._jobs.cancel_all()
         self._notifier.clear()
         if not dataset.source.location.startswith(PREFIX):
@@ -135,7 +157,7 @@ def _labelled_as(old: Dataset, new: Dataset) -> Dataset:
         return new
     try:
         return (
-            new.with_labelling(old.labelling)
+            new.with_labelling(replace(old.labelling, cleaning=Cleaning()))
             if old.labelling.class_field or (old.labelling.corrections and not new.classes)
             else new
         )

@@ -223,3 +223,18 @@ def test_values_show_in_the_units_of_the_file(open_in_window, tmp_path, header, 
         .sentence(*units.time)
         .endswith(f"{time}.")
     )
+
+
+def test_reading_again_keeps_the_cleaning_unless_the_units_change(
+    page, window, open_in_window, lanes_file, click, settle
+):
+    window.state.select([1])
+    settle(window.jobs)
+    click(page.selection.trim_button)
+    dialog(window).start.setValue(7)
+    click(dialog(window).apply_button)
+    settle(window.jobs)
+    cleaning = open_in_window(lanes_file, settings={"window": 5.0}).state.dataset.labelling.cleaning
+    assert cleaning.trims == {"t1": (7, 0)} and list(cleaning.left_out) == ["t1 @ 0-5 s", "t1 @ 5-10 s"]
+    assert not open_in_window(lanes_file, settings={"time_unit": "min"}).state.dataset.labelling.cleaning
+    assert "cleaning was not kept" in window.banner.text()

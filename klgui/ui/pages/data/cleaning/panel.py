@@ -18,7 +18,7 @@ from klgui.ui.units import units
 from klgui.ui.widgets.containers import clear_layout, column_of, remedy_button
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label, plain_tip
-from klgui.ui.wording import duration
+from klgui.ui.wording import duration, trimmed_ends
 
 
 class CleaningPanel(QWidget):
@@ -72,7 +72,7 @@ class CleaningPanel(QWidget):
             return partial(change, lambda now: replace(now, **fields))
 
         if any(cleaning.trim):
-            caption = "Trim all: " + ", ".join(map(duration, cleaning.trim))
+            caption = f"Trim the {trimmed_ends(cleaning.trim)}"
             self._add("trim", caption, partial(self.ask_trim, []), lift(trim=NO_TRIM))
         if least := cleaning.least_duration:
             self._add(

@@ -19,7 +19,7 @@ from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, 
 from klgui.ui.widgets.plots import faded
 
 _MOST_DOTS = 600  # drawn in a row; all of them count and can be selected
-_LOG_FROM = 30  # the largest value over the median
+_LOG_FROM = 200  # the largest value over the one that a tenth lie below
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class DotPlot(PaintedPlot):
         self.rows, self._title, self._names = rows, title, names
         values = np.concatenate([np.empty(0), *(row.values for row in rows)])
         values = values if len(values) else np.zeros(1)
-        self._log = bool(values.min() > 0 and values.max() > _LOG_FROM * np.median(values))
+        self._log = bool(values.min() > 0 and values.max() > _LOG_FROM * np.quantile(values, 0.1))
         low, high = self._along(values).min(), self._along(values).max()
         # Values that differ by rounding alone must not be spread out.
         margin = 0.04 * (high - low) if high - low > 1e-6 * abs(high) else 0.1 * abs(high) or 1.0

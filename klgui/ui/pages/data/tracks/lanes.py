@@ -42,7 +42,7 @@ class Lanes(SpanPlot):
         self.setMinimumSize(theme.px(300), theme.px(64 * len(titles) + 40))
 
     def area(self) -> QRectF:
-        return super().area().adjusted(theme.px(44), 0, 0, 0)
+        return super().area().adjusted(theme.px(56), 0, 0, 0)
 
     def draw(self, painter: QPainter) -> None:
         colours, area, scaled = theme.colours, self.area(), self.signals or self.before
@@ -65,7 +65,7 @@ class Lanes(SpanPlot):
             for value, y in ((high, box.top()), (low, box.bottom())):
                 line(painter, (box.left(), y, box.right(), y), colours.border)
                 words = QRectF(0, y - 8, box.left() - 7, 16)
-                write(painter, words, f"{float(f'{value:.3g}'):z,g}", RIGHT, colours.muted, "small")
+                write(painter, words, _short(value, high - low), RIGHT, colours.muted, "small")
             painter.save()
             painter.setClipRect(box.adjusted(0, -2, 0, 2))
             for signals, colour in ((self.before, faded(colours.muted, 0.5)), (self.signals, self.colour)):
@@ -102,6 +102,10 @@ class Lanes(SpanPlot):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.ends = self.whole
         self.update()
+
+
+def _short(value: float, span: float) -> str:
+    return f"{float(f'{value:.3g}'):z,g}" if abs(value) > 1e-6 * span else "0"
 
 
 def _trace(

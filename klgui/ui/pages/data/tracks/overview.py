@@ -215,5 +215,5 @@ class OverviewView(DataView):
 
 def _lay_out(motions: list[Any], indices: list[int], from_one_point: bool, progress: Progress) -> Paths:
     paths = Paths.of(motions, indices, from_one_point)
-    _ = paths.bounds, paths.clock  # worked out here, and not on the window's thread
+    _ = paths.bounds, paths.clock, paths.extents  # worked out here, and not on the window's thread
     return paths

@@ -40,6 +40,7 @@ _CALL_POINTS = 4000  # a longer call would hold up the window's thread
 _ROUNDS = 12  # the colours take turns, so that the last does not hide the others
 _MOST_THICK_POINTS = 6000  # lines wider than a pixel cost many times as much
 _MOST_ZOOM = 1e6
+_LAYERS = ("all", "marked")
 _Key = Qt.Key
 
 
@@ -122,6 +123,8 @@ class PathCanvas(QWidget):
         self._panning = False
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self._draw_again)
+        for layer in _LAYERS:
+            self.destroyed.connect(partial(jobs.cancel, f"paths-{id(self)}-{layer}"))
         self.set_pans(pans)
         self.exporter = _Exporter(self, name, self._table)
 
@@ -149,7 +152,7 @@ class PathCanvas(QWidget):
 
     def stop(self) -> None:
         self._resting.stop()
-        for layer in ("all", "marked"):
+        for layer in _LAYERS:
             self._jobs.cancel(f"paths-{id(self)}-{layer}")
 
     def show_all(self) -> None:

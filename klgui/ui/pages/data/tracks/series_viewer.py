@@ -24,7 +24,7 @@ from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Heading
 from klgui.ui.widgets.painting import line
-from klgui.ui.wording import duration
+from klgui.ui.wording import duration, trimmed_ends
 
 _MOST_LANES = 32
 _MOST_DOTS = 1500  # in view; more would only thicken the line
@@ -109,17 +109,20 @@ class SeriesViewer(QDialog):
         trim, dropped = cleaning.trim_of(self._name), cleaning.dropped.get(self._name, ())
         content = edited(self._read, trim, dropped)
         leaf = next((leaf for leaf in dataset.tree.leaves() if sample.label in leaf.labels), None)
-        colour = self.lanes.colour = theme.class_colour(leaf.colour) if leaf else QColor(theme.colours.accent)
+        # A window's class is not that of its whole recording.
+        colour = theme.class_colour(leaf.colour) if leaf and not sample.piece else QColor(theme.colours.muted)
+        self.lanes.colour = colour
         self.lanes.signals = self._signals(content) if content else None
         self.lanes.before = None if content is self._read else self._signals(self._read)
         self.lanes.set_span(trim[0] * self._factor, (self._seconds - trim[1]) * self._factor)
         words = [f"Class {leaf.name}" if leaf else "Not in use" if sample.excluded else "No label"]
         words += [cleaning.left_out[sample.name]] if sample.name in cleaning.left_out else []
+        words += [f"shaded within {self._name}"] if sample.piece else []
         if content:
             words.append(
                 duration(duration_of(content)) if self._timed else counted(len(content.values), "row")
             )
-        words += [f"trimmed by {duration(trim[0])} and {duration(trim[1])}"] if any(trim) else []
+        words += [f"{trimmed_ends(trim)} trimmed"] if any(trim) else []
         words += [f"{counted(len(dropped), 'fix', 'fixes')} dropped"] if dropped else []
         self.heading.subline.setText("  ·  ".join(words))
         self.undo_button.setEnabled(self._state.can_undo)
