@@ -98,7 +98,9 @@ def test_images_with_no_visible_class_get_one_from_a_pattern(
     for file in list(image_folder.glob("*/*.png")):
         file.rename(image_folder / f"{file.stem}-{file.parent.name}-shot.png")
     drop(image_folder)
-    click(window.banner.buttons[0])
+    assert window.state.dataset.unlabelled == 12
+    click(window.page("data").question.buttons[1])
+    settle(window.jobs)
     dialog = dialog_of(window)
     qtbot.keyClicks(dialog.options.field("label_pattern"), "*-{label}-shot")
     click(dialog.open_button)
