@@ -156,8 +156,9 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             {key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
             _lists(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS"),
             _lists(given.pop("where"), "--where", "FIELD=VALUE,VALUE"),
-            *(given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json", "exclude")),
-            cleaning_options.take_cleaning(given),
+            **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
+            excluded=given.pop("exclude"),
+            cleaning=cleaning_options.take_cleaning(given),
         )
         return command(*arguments, request=request, **given)
 

@@ -152,7 +152,8 @@ class Trial:
         for start in range(1, count, width):
             # Of splits that run side by side, the first reports for all.
             together = range(start, min(start + width, count))
-            bar = running.part(*np.interp([start, together.stop], [1, count], [first, 1]), message(start))
+            begin, end = np.interp([start, together.stop], [1, count], [first, 1]).tolist()
+            bar = running.part(begin, end, message(start))
             own = {split: bar.silent() for split in together} | {start: bar}
             done += parallel_map(lambda item: tested(*item), list(own.items()), running.silent())
         tables, tuned = zip(*done, strict=True)

@@ -27,7 +27,8 @@ class Frame:
     def around(cls, low: np.ndarray, high: np.ndarray, width: int, height: int) -> Frame:
         span = high - low
         scale = 1 / (max(span[0] / 0.94 / width, span[1] / 0.86 / height) or 1 / height)
-        return cls(*((low + high) / 2).tolist(), float(scale), width, height)
+        x, y = ((low + high) / 2).tolist()
+        return cls(x, y, float(scale), width, height)
 
     def pixels(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (x - self.x) * self.scale + self.width / 2, (self.y - y) * self.scale + self.height / 2

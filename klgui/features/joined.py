@@ -19,7 +19,7 @@ def each_measured(motions: Sequence[Motion], measure: Measuring) -> list[np.ndar
         # A long one gains nothing from company.
         form = one.step, one.position.shape[1:], one.height is None, one.channels is None
         alike.setdefault(form if len(one.piece) <= _SHORT else (place,), []).append(place)
-    found = {}
+    found: dict[int, np.ndarray] = {}
     for places in alike.values():
         lengths = [len(motions[place].piece) for place in places]
         rows = measure(_joined([motions[place] for place in places], lengths), np.array(lengths))

@@ -87,7 +87,7 @@ def _measure(motions: Sequence[Motion], lags: np.ndarray) -> tuple[np.ndarray, n
     moving = unbroken & (steps > 1e-9 * _ratio(path, rows)[owner[:-1]] + 1e-14 * length(centre[:-1]))
     cosines = _ratio(np.einsum("ij,ij->i", moves[:-1], moves[1:]), steps[:-1] * steps[1:]).clip(-1, 1)
     numbers = [
-        [motion.time[-1] - motion.time[0] for motion in motions],
+        np.array([motion.time[-1] - motion.time[0] for motion in motions]),
         path,
         displacement,
         np.minimum(_ratio(displacement, path), 1.0),

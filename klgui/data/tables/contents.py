@@ -92,7 +92,7 @@ def _clean_as_they_are(samples: Sequence[PendingSample]) -> dict[str, list[RawTr
         for sample in samples
         if sample.source.layout.quantities == ["time", "x", "y"]
         and not (sample.source.geographic or sample.breaks or len(sample.parts) > 1)
-        and len(rows := sample.parts.get("", ())) == 1
+        and len(rows := sample.parts.get("", [])) == 1
         and 2 <= rows[0].shape[1] <= MOST_ROWS
     }
     found = zip(short, already_clean(list(short.values())), strict=True)

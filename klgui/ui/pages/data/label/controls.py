@@ -48,7 +48,7 @@ def ask_class(context: AppContext) -> None:
     dialog = QInputDialog(context.dialog_parent)
     dialog.setWindowTitle("New class")
     dialog.setLabelText("The name of a class for the selection:")
-    dialog.textValueSelected.connect(lambda name: name.strip() and label_selection(context, name))
+    dialog.textValueSelected.connect(lambda name: label_selection(context, name) if name.strip() else None)
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
 

@@ -69,8 +69,8 @@ class Reviewer(QObject):
             )
         else:
             self._asked = dataset
-            work = partial(_review, dataset, self._likeness)
-            self._jobs.start(UPDATING, work, self._reviewed, on_error=self._failed)
+            update = partial(_review, dataset, self._likeness)
+            self._jobs.start(UPDATING, update, self._reviewed, on_error=self._failed)
 
     def resume(self) -> None:
         self.stopped, self._asked = "", None

@@ -39,7 +39,9 @@ class Colouring:
             places = {value: rank * shades // len(values) for rank, value in enumerate(values)}
             parts = [[value for value in values if places[value] == shade] for shade in range(shades)]
             values = [part[0] if len(part) == 1 else f"{part[0]} to {part[-1]}" for part in parts]
-            palette = [blend(*map(theme.class_colour, (0, 1)), n / (shades - 1)) for n in range(shades)]
+            palette = [
+                blend(theme.class_colour(0), theme.class_colour(1), n / (shades - 1)) for n in range(shades)
+            ]
         else:
             places = {value: place for place, value in enumerate(values)}
             palette = [theme.class_colour(place) for place in range(len(values))]

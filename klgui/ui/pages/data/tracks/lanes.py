@@ -126,4 +126,4 @@ def _trace(
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(pg.arrayToQPath(x[known], y[known], joined[known], finiteCheck=False))
         alone = known & ~joined & ~np.append(False, (joined & known)[:-1])
-        painter.drawPointsNp(x[alone], y[alone])  # type: ignore[arg-type]
+        painter.drawPointsNp(x[alone], y[alone])

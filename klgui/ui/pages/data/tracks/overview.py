@@ -43,7 +43,10 @@ class OverviewView(DataView):
         self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
         self.play_button = button("▶ Play", self._toggle_playing, tip="Every track from its own start")
         self.fit_button = button("Fit", self.canvas.show_all, tip="Show all tracks")
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, pageStep=_STEPS // 20, singleStep=20)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(_STEPS)
+        self.slider.setPageStep(_STEPS // 20)
+        self.slider.setSingleStep(20)
         self.slider.setAccessibleName("Time since each track's start")
         self.clock = Label("", "muted")
         self.time = 0.0  # seconds
@@ -134,7 +137,8 @@ class OverviewView(DataView):
     def _arrived(self, wanted: tuple[Any, ...], paths: Paths) -> None:
         assert self._colouring
         old, self._laid_out = self.canvas.paths, wanted
-        if old and paths.middle is not None and not np.array_equal(old.middle, paths.middle):
+        was = old.middle if old else paths.middle
+        if paths.middle is not None and (was is None or not np.array_equal(was, paths.middle)):
             self.canvas.set_paths(None)  # another map, on which the old view means nothing
         self.canvas.set_paths(paths, self._colouring.ink)
         self._set_time(min(self.time, self._longest()))

@@ -220,7 +220,7 @@ class PathCanvas(QWidget):
         if self._drag:
             self._drag.append(event.position())
             if self._panning:
-                self.pan(*(self._drag[-1] - self._drag[-2]).toTuple())  # type: ignore[misc]
+                self.pan(*(self._drag[-1] - self._drag[-2]).toTuple())
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

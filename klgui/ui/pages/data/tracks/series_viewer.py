@@ -44,7 +44,8 @@ class SeriesViewer(QDialog):
         self._read: Any = recordings(dataset)[self._name].as_read
         self._recorded = Recorded.of(self._read) if isinstance(self._read, Motion) else None
         self._timed = has_clock(self._read)
-        self._seconds = duration_of(self._read) if self._timed else len(self._read.values) - 1.0
+        read: Any = self._read
+        self._seconds = duration_of(read) if self._timed else len(read.values) - 1.0
         if self._recorded:
             self._seconds = self._recorded.end - self._recorded.start
         self._factor, self._unit = units.fitting(TIME, self._seconds) if self._timed else (1.0, "")
@@ -186,7 +187,8 @@ class SeriesViewer(QDialog):
         return (time, member), [fix for fix in dropped if fix[1] == member and fix_at(recorded, fix) == row]
 
     def _choose(self, chosen: tuple[int, int] | None) -> None:
-        self._chosen, self.lanes.moment, dropped = chosen, None, []
+        self._chosen, self.lanes.moment = chosen, None
+        dropped: list[Any] = []
         if chosen:
             (time, _), dropped = self._fix()
             self.lanes.moment = time * self._factor
