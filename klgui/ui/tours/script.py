@@ -114,14 +114,16 @@ def _slide(slider: QSlider | None, value: float) -> bool:
 
 
 def _tick(window: QWidget, wanted: tuple[str, ...]) -> bool:
-    every = (box for box in window.findChildren(QCheckBox) if box.isVisible())
+    every = (box for box in window.findChildren(QCheckBox) if not box.isHidden())
     boxes = {
         box.objectName().removeprefix("method-"): box
         for box in every
         if box.objectName().startswith("method-")
     }
-    if not all(name in boxes for name in wanted):
+    fold = find(window, QAbstractButton, "Choose the methods yourself")
+    if not (fold and fold.isEnabled() and all(name in boxes for name in wanted)):
         return False
+    fold.setChecked(True)
     for name, box in boxes.items():
         if box.isChecked() != (name in wanted):
             box.click()

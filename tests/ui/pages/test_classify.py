@@ -8,6 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
 from klgui.core.presets import PRESETS
+from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.run import Trial
 from klgui.features.pretrained import weights
@@ -27,7 +28,12 @@ def classify(window, drop, click, settle):
 
 @pytest.fixture
 def tick(click):
-    return lambda page, name: click(page.methods.boxes[name], QPoint(8, 8))
+    def tick(page, name):
+        if not page.methods.isVisible():
+            click(page.more.toggle)
+        click(page.methods.boxes[name], QPoint(8, 8))
+
+    return tick
 
 
 @pytest.fixture
@@ -149,16 +155,50 @@ def test_custom_offers_only_combinations_that_the_engine_accepts(
     assert ("pixels", "holistic") in seen and ("dct", "holistic") not in seen
 
 
-def test_one_click_runs_the_papers_protocol_and_leaves_the_data_as_it_was(
+def test_the_papers_protocol_runs_and_leaves_the_data_as_it_was(
     window, classify, image_folder, click, settle
 ):
     page, preset = classify(image_folder), PRESETS["vasconcelos2004"]
     before = window.state.dataset
-    click(page.preset_button)
+    own = window.state.experiment
+    click(page.choices.buttons["paper"], QPoint(8, 8))
+    assert page.protocol_card.isVisible() and not page.plan.isVisible()
+    page.refresh()
+    click(page.run_button)
     settle(window.jobs)
     made = [run.result.description for run in window.state.runs]
     assert [(d.method, d.split) for d in made] == [(method, preset.split) for method in preset.methods]
     assert window.state.dataset is before and not any(map(window.state.outdated, window.state.runs))
+    assert window.state.experiment == own
+
+
+def test_the_page_opens_on_three_choices_that_follow_the_ticks(window, classify, track_file, click, tick):
+    page = classify(track_file)
+
+    def marked():
+        return [key for key, radio in page.choices.buttons.items() if radio.isChecked()]
+
+    assert marked() == ["best"] and not page.methods.isVisible() and not page.network.isVisible()
+    for key, methods in (("paper", ["kl-svm"]), ("measures", ["kl", "js", "emd"])):
+        click(page.choices.buttons[key].parentWidget(), QPoint(4, 4))
+        assert marked() == [key] and window.state.experiment.methods == methods
+    tick(page, "js")
+    assert marked() == [] and window.state.experiment.methods == ["kl", "emd"]
+    tick(page, "js")
+    assert marked() == ["measures"]
+
+
+def test_a_tick_leaves_the_protocol_and_stored_methods_unfold(
+    window, classify, image_folder, click, tick, settle
+):
+    page = classify(image_folder)
+    click(page.choices.buttons["paper"], QPoint(8, 8))
+    tick(page, "emd")
+    assert page.plan.isVisible() and window.state.experiment.methods == ["emd"]
+    click(page.more.toggle)
+    window.state.set_experiment(Experiment(["knn", "js"]))
+    settle(window.jobs)
+    assert page.methods.boxes["knn"].isVisible() and page.methods.boxes["knn"].isChecked()
 
 
 def test_files_that_vanish_before_a_run_are_a_message(window, classify, image_folder, click, settle):
@@ -233,7 +273,7 @@ def test_the_network_is_downloaded_only_after_one_yes(
     monkeypatch.setattr(weights, "is_downloaded", lambda: bool(fetched))
     page = classify(image_folder)
     monkeypatch.setattr(classify_page, "estimate", lambda *_: 1.0)  # it would look for the weights
-    box = page.methods.network.box
+    box = page.network.box
     click(box, QPoint(8, 8))
     assert "88 MB" in answer(window, "Cancel") and not fetched and not box.isChecked()
     click(box, QPoint(8, 8))

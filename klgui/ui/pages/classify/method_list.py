@@ -1,9 +1,9 @@
 """The methods as tick boxes, and the drop-downs of those that the user puts together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from klgui.core.parameters import Value
@@ -14,25 +14,18 @@ from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import Method, methods_for
 from klgui.features.extractor import FEATURE, features_of
-from klgui.features.pretrained.weights import PRETRAINED
-from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.classify.network_tick import INDENT, NetworkTick
+from klgui.ui.pages.classify.network_tick import INDENT
 from klgui.ui.widgets.containers import clear_layout, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, plain_tip
-
-_AUTO = "auto"
 
 
 class MethodList(QWidget):
     changed = Signal()
     unfolded = Signal(QWidget)  # drop-downs that have just appeared
 
-    def __init__(self, context: AppContext) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.network = NetworkTick(context)
-        self.network.setParent(self)
-        self.network.changed.connect(self._network_changed)
         self.boxes: dict[str, QCheckBox] = {}
         self.recipes: dict[str, RecipeChooser] = {}
         self._grid = QGridLayout()
@@ -45,10 +38,7 @@ class MethodList(QWidget):
         column.addStretch(1)
 
     def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
-        self._grid.removeWidget(self.network)
         clear_layout(self._grid)
-        self.network.hide()
-        self.network.set_source(str(experiment.values.get(PRETRAINED.key, "")))
         self.boxes, self.recipes = {}, {}
         groups: dict[str, list[Method]] = {}
         for method in methods_for(dataset.kind):
@@ -64,21 +54,17 @@ class MethodList(QWidget):
                 self._grid.addWidget(
                     self._entry(method, dataset, experiment), row + 1 + place // 2, place % 2
                 )
-            if [method.name for method in groups[group]] == [_AUTO] and dataset.kind == "images":
-                self._grid.addWidget(self.network, row + 1, 1)
-                self.network.show()
             row += 1 + (len(groups[group]) + 1) // 2
 
     def write_to(self, experiment: Experiment) -> None:
         experiment.methods = [name for name, box in self.boxes.items() if box.isChecked()]
         experiment.recipes = {name: chooser.values() for name, chooser in self.recipes.items()}
-        others = {key: value for key, value in experiment.values.items() if key != PRETRAINED.key}
-        experiment.values = others | ({PRETRAINED.key: self.network.source} if self.network.source else {})
 
-    def _network_changed(self) -> None:
-        if self.network.source and _AUTO in self.boxes:
-            self.boxes[_AUTO].setChecked(True)
-        self.changed.emit()
+    def tick_only(self, names: Collection[str]) -> None:
+        """Silently."""
+        with QSignalBlocker(self):
+            for name, box in self.boxes.items():
+                box.setChecked(name in names)
 
     def _entry(self, method: Method, dataset: Dataset, experiment: Experiment) -> QWidget:
         box = self.boxes[method.name] = QCheckBox(method.title)

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
+import msgspec
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESETS
 from klgui.core.progress import Progress
-from klgui.core.text import counted, listed
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks_by_design
@@ -26,7 +28,10 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import following_data, resolved
 from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
+from klgui.ui.context.settings import SettingsKey
+from klgui.ui.pages.classify.choices import BEST, PAPER, Choices
 from klgui.ui.pages.classify.method_list import MethodList
+from klgui.ui.pages.classify.network_tick import NetworkTick
 from klgui.ui.pages.classify.plan_card import PlanCard
 from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
 from klgui.ui.widgets.controls import Segmented, button
@@ -42,6 +47,13 @@ _MODE_SENTENCES = {
 _NO_TREE = "One decision among all the classes. To decide in stages, drag classes together at the left."
 
 
+class ClassifySettings(msgspec.Struct, frozen=True):
+    protocol: bool = False  # Run follows a paper's protocol, and the user's own experiment waits unchanged
+
+
+SETTINGS = SettingsKey("classify", ClassifySettings())
+
+
 class ClassifyPage(Page):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
@@ -53,10 +65,17 @@ class ClassifyPage(Page):
         QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
         self.run_button.setMinimumWidth(120)
         self.heading.row.addWidget(self.run_button)
-        self.methods, self.plan = MethodList(context), PlanCard()
-        methods = Card("Methods")
-        area = scrolled(self.methods)
+        self.network, self.methods, self.plan = NetworkTick(context), MethodList(), PlanCard()
+        self.choices, self.more = Choices(self.network), Fold("Choose the methods yourself", self.methods)
+        column = column_of(holder := QWidget(), 10)
+        self.more.toggle.setAccessibleName("Choose the methods yourself")
+        column.addWidget(self.choices)
+        column.addWidget(self.more)
+        column.addStretch(1)
+        methods = self._methods_card = Card("What do you want to see?")
+        area = scrolled(holder)
         methods.body.addWidget(area, 1)
+        self.more.toggle.clicked.connect(lambda: _scroll_to_top_of(area, self.more))
         self.methods.unfolded.connect(partial(reveal, area))
         options = self._options_area = scrolled(self._options())
         options.setMinimumWidth(320)
@@ -69,8 +88,11 @@ class ClassifyPage(Page):
         self.body.addWidget(self.banner)
         self.body.addLayout(columns, 1)
 
-        for signal in (self.methods.changed, self.plan.changed, self.mode.changed, self.form.changed):
+        for signal in (self.plan.changed, self.mode.changed, self.form.changed):
             signal.connect(self._edited)
+        self.methods.changed.connect(lambda: self._follow_protocol(False))
+        self.choices.chosen.connect(self._choose)
+        self.network.changed.connect(self._network_changed)
         context.state.dataset_changed.connect(self.invalidate)
         context.state.settings_replaced.connect(self.invalidate)
         context.state.experiment_changed.connect(self._follow_state)
@@ -86,28 +108,34 @@ class ClassifyPage(Page):
         # Dealing out groups takes a while, and the first time it imports scikit-learn.
         self._set_ready(False)
         self._options_area.setEnabled(False)
-        self.methods.setEnabled(False)
+        self._methods_card.setEnabled(False)
         experiment = self.state.experiment
         self.jobs.start("estimate", lambda _: resolved(experiment, dataset), lambda _: self._show(dataset))
 
     def _follow_state(self) -> None:
         if self.state.experiment != self._published:
+            self.state.settings.put(SETTINGS, ClassifySettings())
             self.invalidate()
 
     def _show(self, dataset: Dataset) -> None:
         if dataset is not self.state.dataset:
             return
         self._options_area.setEnabled(True)
-        self.methods.setEnabled(True)
+        self._methods_card.setEnabled(True)
         chosen = self.state.experiment or Experiment()
         self._experiment = resolved(chosen, dataset)
         self.methods.show_experiment(dataset, self._experiment)
+        self.choices.offer(dataset.kind)
+        self.network.set_source(str(chosen.values.get(PRETRAINED.key, "")))
+        self.network.setVisible(dataset.kind == "images")
+        if self._protocol():
+            self.methods.tick_only(())
+        elif not self.choices.key_of(chosen.methods):
+            self.more.toggle.setChecked(True)
         self.plan.show_experiment(dataset, self._experiment)
         self.mode.set_value(chosen.mode)
         self.mode.setVisible(dataset.tree.has_stages())
-        self._mode_card.setVisible(len(dataset.classes) > 2)
         self.form.set_parameters((), {})
-        self._show_preset(dataset)
         self._edited()
 
     def _options(self) -> QWidget:
@@ -116,84 +144,110 @@ class ClassifyPage(Page):
         self._mode_card = Card("How to decide")
         self._mode_card.body.addWidget(self.mode)
         self._mode_card.body.addWidget(self._mode_sentence)
-        self.preset, self._preset_sentence = Card("A published protocol"), Label("", "small", wrap=True)
-        self.preset_button = button("Run the paper's protocol", self._run_preset)
-        self.preset.body.addWidget(self._preset_sentence)
-        self.preset.body.addWidget(self.preset_button)
+        self.protocol_card = Card("The paper's test plan")
         self.form = ParameterForm()
         self.fold = Fold("Parameters", self.form)
         self._parameters = Card()
         self._parameters.body.addWidget(self.fold)
         column = column_of(holder := QWidget(), 10)
-        for card in (self.plan, self._mode_card, self._parameters, self.preset):
+        for card in (self.plan, self._mode_card, self._parameters, self.protocol_card):
             column.addWidget(card)
         column.addStretch(1)
         return holder
 
-    def _show_preset(self, dataset: Dataset) -> None:
-        name = preset_for(dataset.kind)
-        self.preset.setVisible(name is not None)
-        if name is None:
-            return
-        preset = PRESETS[name]
-        text = f"{preset.title}. Its {len(preset.methods)} methods, with its settings. "
-        text += Plan.parse(preset.split).sentence
-        self._preset_sentence.setText(text)
-        self.preset_button.setToolTip(listed(METHODS[method].title for method in preset.methods))
-        self.jobs.start(
-            "preset-estimate",
-            lambda progress: estimate(Experiment.of_preset(name).runs(dataset), dataset, progress),
-            lambda seconds: self._preset_sentence.setText(f"{text} {_duration(seconds)}"),
-            on_error=lambda failure: self._preset_sentence.setText(f"{preset.title}. {failure.message}"),
-        )
+    def _protocol(self) -> str | None:
+        """The preset that Run follows, if any."""
+        dataset = self.state.dataset
+        return preset_for(dataset.kind) if dataset and self.state.settings.get(SETTINGS).protocol else None
+
+    def _choose(self, key: str) -> None:
+        methods = self.choices.offers[key].methods
+        self.methods.tick_only(methods)
+        self._follow_protocol(not methods)
+
+    def _follow_protocol(self, follow: bool) -> None:
+        if follow != self.state.settings.get(SETTINGS).protocol:
+            self.state.settings.put(SETTINGS, ClassifySettings(follow))
+        self._edited()
+
+    def _network_changed(self) -> None:
+        if self.network.source and self.methods.boxes:
+            self.methods.boxes[self.choices.offers[BEST].methods[0]].setChecked(True)
+        self._edited()
 
     def _edited(self) -> bool:
         """Take the experiment from the controls, and say whether they can run."""
-        dataset, experiment = self.state.dataset, self._experiment
+        dataset, protocol = self.state.dataset, self._protocol()
         if dataset is None:  # a download has ended after the data was closed
             return False
         self.jobs.cancel("estimate")
+        self.protocol_card.setVisible(bool(protocol))
+        self.plan.setVisible(not protocol)
+        self._mode_card.setVisible(not protocol and len(dataset.classes) > 2)
+        try:
+            runs = self._protocol_runs(dataset, protocol) if protocol else self._own_runs(dataset)
+        except KlguiError as error:
+            self._set_ready(False, error.diagnostic)
+            return False
+        self._set_ready(bool(runs))
+        if runs:
+            self._foresee(runs, dataset)
+        return bool(runs)
+
+    def _protocol_runs(self, dataset: Dataset, name: str) -> list[PlannedRun]:
+        preset = PRESETS[name]
+        self.choices.mark(PAPER)
+        self._parameters.hide()
+        staged = preset.hierarchical and dataset.tree.has_stages()
+        modes = " Each method runs flat and hierarchically." if staged else ""
+        self.protocol_card.set_title("The paper's test plan", Plan.parse(preset.split).sentence + modes)
+        self._announce(dataset, preset.methods)
+        _require_two_classes(dataset)
+        return Experiment.of_preset(name).runs(dataset)
+
+    def _own_runs(self, dataset: Dataset) -> list[PlannedRun]:
+        """None while something is still to be chosen."""
+        experiment = self._experiment
         self.methods.write_to(experiment)
+        self.choices.mark(self.choices.key_of(experiment.methods))
         self.plan.write_to(experiment)
         experiment.mode = cast(Mode, self.mode.value())
         self._mode_sentence.setText(
             _MODE_SENTENCES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE
         )
-        count = counted(len(experiment.methods), "method")
-        self.heading.set(f"Test {count} on {dataset.size_in_words}", self._method_titles())
-        try:
-            _require_two_classes(dataset)
-            kept = {key: value for key, value in experiment.values.items() if key not in self.form.fields}
-            experiment.values = kept | self.form.values()
-            self._show_parameters(dataset)
-            runs = resolved(experiment, dataset).runs(dataset)
-        except KlguiError as error:
-            self._set_ready(False, error.diagnostic)
-            return False
+        self._announce(dataset, experiment.methods)
+        _require_two_classes(dataset)
+        replaced = {*self.form.fields, PRETRAINED.key}
+        kept = {key: value for key, value in experiment.values.items() if key not in replaced}
+        network = {PRETRAINED.key: self.network.source} if self.network.source else {}
+        experiment.values = kept | network | self.form.values()
+        self._show_parameters(dataset)
+        runs = resolved(experiment, dataset).runs(dataset)
         self._published = following_data(copy.copy(experiment), dataset)
         self.state.set_experiment(self._published)
         if not runs or experiment.test == "":
             self.heading.finding.setText("Choose the test data" if runs else "Tick one or more methods")
-            self._set_ready(False)
-            return False
-        self._set_ready(True)
+            return []
+        return runs
+
+    def _announce(self, dataset: Dataset, methods: Sequence[str]) -> None:
+        count = counted(len(methods), "method")
+        self.heading.set(f"Test {count} on {dataset.size_in_words}", _method_titles(methods))
+
+    def _foresee(self, runs: Sequence[PlannedRun], dataset: Dataset) -> None:
+        """Add the time that they take, and what is to be said against their scores."""
+        titles = self.heading.subline.text()
 
         def foresee(progress: Progress) -> tuple[float, list[Diagnostic]]:
             return estimate(runs, dataset, progress), _foreseen(runs, dataset)
 
         def show(found: tuple[float, list[Diagnostic]]) -> None:
-            self.heading.subline.setText(f"{self._method_titles()} {_duration(found[0])}")
+            self.heading.subline.setText(f"{titles} {_duration(found[0])}")
             self._set_ready(True, *found[1])
 
         self.jobs.start(
             "estimate", foresee, show, on_error=lambda failure: self._set_ready(False, failure.diagnostic)
         )
-        return True
-
-    def _method_titles(self) -> str:
-        titles = [METHODS[name].title for name in self._experiment.methods]
-        shown = "; ".join(titles[:4]) + (f"; and {len(titles) - 4} more" if len(titles) > 4 else "")
-        return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
     def _show_parameters(self, dataset: Dataset) -> None:
         suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_of(dataset)))
@@ -219,15 +273,25 @@ class ClassifyPage(Page):
         busy = self.jobs.busy("run")
         self.run_button.setText("Running…" if busy else "Run")
         self.run_button.setEnabled(self._ready and not busy)
-        self.preset_button.setEnabled(not busy)
 
     def _run(self) -> None:
-        if self.state.dataset and self._edited():
+        if not self._edited():
+            return
+        if protocol := self._protocol():
+            self.context.commands.run_preset(protocol)
+        else:
             self.context.commands.run()
 
-    def _run_preset(self) -> None:
-        if self.state.dataset and (name := preset_for(self.state.dataset.kind)):
-            self.context.commands.run_preset(name)
+
+def _scroll_to_top_of(area: QScrollArea, widget: QWidget) -> None:
+    """Once the layout has made room for it."""
+    QTimer.singleShot(80, widget, lambda: area.verticalScrollBar().setValue(widget.y()))
+
+
+def _method_titles(methods: Sequence[str]) -> str:
+    titles = [METHODS[name].title for name in methods]
+    shown = "; ".join(titles[:4]) + (f"; and {len(titles) - 4} more" if len(titles) > 4 else "")
+    return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
 
 def _require_two_classes(dataset: Dataset) -> None:
