@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
+from klgui.classifiers.bayes import BayesHead
 from klgui.classifiers.model import Model
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
@@ -15,6 +17,7 @@ from klgui.exploration.explanations.why import Explanation
 from klgui.features.batch import Batch
 
 MOST_CLASSES = 6
+LOOKS = 3  # how many independent observations a whole sample counts as, in the smoothed belief
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,17 @@ class Replay:
     classes: tuple[str, ...]  # those that matter to this sample
     posteriors: np.ndarray  # (moments, classes)
     note: str
+    smoothed: np.ndarray  # the same, with each moment at `weight` of its evidence
+    weight: float = 1.0
+
+    @property
+    def smoothing(self) -> str:
+        if self.weight == 1:
+            return "Smoothing changes little: this sample has so few moments that each counts in full."
+        return (
+            f"Smoothed: neighbouring moments say much the same, so all {round(LOOKS / self.weight):,} "
+            f"together count as {LOOKS} independent ones. This decides nothing."
+        )
 
     def profiles_at(self, moment: int, most: int) -> list[Profile]:
         """Scaled by the whole sample, so that the bars only ever grow."""
@@ -53,14 +67,28 @@ def replay(explanation: Explanation, progress: Progress) -> Replay:
     values = np.array([columns[profile.dimension.caption] for profile in profiles]).T
     model, note = _bayes_model(case, progress)
     if model is None:
-        return Replay(motion, profiles, values, (), np.empty((len(values), 0)), note)
+        nothing = np.empty((len(values), 0))
+        return Replay(motion, profiles, values, (), nothing, note, nothing)
     posteriors = class_posteriors(model, motion, progress)
-    weight = posteriors.mean(0)
-    weight[[explanation.trace.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
-    shown = np.sort(np.argsort(-weight, kind="stable")[:MOST_CLASSES])
-    return Replay(
-        motion, profiles, values, tuple(model.classes[c] for c in shown), posteriors[:, shown], note
-    )
+    weight = min(LOOKS / max(len(model.transformer.encoders[0].extractor.bag(motion)), 1), 1.0)
+    smoothed = class_posteriors(_tempered(model, weight), motion, progress)
+    interest = (posteriors + smoothed).mean(0)
+    interest[[explanation.trace.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
+    shown = np.sort(np.argsort(-interest, kind="stable")[:MOST_CLASSES])
+    classes = tuple(model.classes[c] for c in shown)
+    return Replay(motion, profiles, values, classes, posteriors[:, shown], note, smoothed[:, shown], weight)
+
+
+def _tempered(model: Model, weight: float) -> Model:
+    """A copy that forgets nothing, and raises each moment's likelihood to the power `weight`."""
+
+    def tempered(head: BayesHead) -> BayesHead:
+        return replace(
+            head, log_likelihood=weight * head.log_likelihood, empty=np.zeros_like(head.empty), alpha=1.0
+        )
+
+    stages = (replace(s, head=tempered(s.head)) if isinstance(s.head, BayesHead) else s for s in model.stages)
+    return replace(model, stages=tuple(stages))
 
 
 def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.ndarray:
@@ -76,9 +104,12 @@ def class_posteriors(model: Model, motion: Motion, progress: Progress) -> np.nda
 
 def _bayes_model(case: ExplanationInput, progress: Progress) -> tuple[Model | None, str]:
     if case.model.transformer.sequential:
-        return case.model, "The classifier's own belief after each moment."
+        return case.model, "From the classifier's own sequential Bayes."
     if case.training_part is None or case.training is None:
         return None, "This method keeps no running belief, and a stand-in would need the training samples."
     learner = method_named("bayes").learner(case.training, {})
     model = Model.fit(learner, case.training.tree.active().flattened(), case.training_part, progress)
-    return model, "A stand-in: sequential Bayes on the same training samples. It may end on another class."
+    return (
+        model,
+        "From a stand-in, sequential Bayes on the same training samples, which may end on another class.",
+    )

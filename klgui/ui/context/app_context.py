@@ -30,6 +30,7 @@ class Navigator(QObject):
     """Which page shows: "welcome" or one of `STEPS`."""
 
     moved = Signal(str)
+    covered = Signal(QWidget)
 
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
@@ -42,6 +43,10 @@ class Navigator(QObject):
             step = "results"
         self.step = step
         self.moved.emit(step)
+
+    def cover(self, page: QWidget) -> None:
+        """Show a `Page` that is no step in place of the step and the side bar. The next move deletes it."""
+        self.covered.emit(page)
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,13 @@ from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.bars import ColouredClass
 from klgui.ui.widgets.containers import Card, column_of
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, line, ticks, width_of, write
 
 _PLAY_MS, _FRAME_MS = 8000, 40
 _MOST_PROFILES = 6
+_RAW = "Raw: every moment counts as independent evidence, which overstates how sure one can be."
 _STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
 
 
@@ -32,7 +33,13 @@ class PosteriorPlot(PaintedPlot):
         super().__init__("replayPosterior", "Posterior over time")
         self.replay: Replay | None = None
         self.moment = 0
+        self.smoothed = True
         self._parties: Sequence[ColouredClass] = ()
+
+    @property
+    def beliefs(self) -> np.ndarray:
+        assert self.replay
+        return self.replay.smoothed if self.smoothed else self.replay.posteriors
 
     def set_moment(self, shown: Replay | None, parties: Sequence[ColouredClass], moment: int) -> None:
         self.replay, self._parties, self.moment = shown, parties, moment
@@ -57,11 +64,11 @@ class PosteriorPlot(PaintedPlot):
             write(painter, box, f"{value:g}", CENTRE, colours.muted, "small")
         box = QRectF(area.left(), area.bottom() + theme.px(16), area.width(), theme.px(16))
         write(painter, box, f"Time ({unit})", CENTRE, colours.muted, "small")
-        moments, now = np.append(evenly(self.moment, 500), self.moment), shown.posteriors[self.moment]
+        moments, now = np.append(evenly(self.moment, 500), self.moment), self.beliefs[self.moment]
         xs = (area.left() + time[moments] * scale).tolist()
         line(painter, (xs[-1], area.top(), xs[-1], area.bottom()), colours.muted)
         for place, party in enumerate(self._parties):
-            ys = (area.bottom() - shown.posteriors[moments, place] * area.height()).tolist()
+            ys = (area.bottom() - self.beliefs[moments, place] * area.height()).tolist()
             left, y = area.right() + theme.px(14), area.top() + (place + 0.5) * row
             painter.setPen(QPen(party.colour, 2, _STYLES[place % len(_STYLES)]))
             painter.drawPolyline([QPointF(*point) for point in zip(xs, ys, strict=True)])
@@ -74,7 +81,7 @@ class PosteriorPlot(PaintedPlot):
     def table(self) -> Table:
         if shown := self.replay:
             yield "time (s)", *shown.classes
-            yield from np.column_stack([shown.motion.time, shown.posteriors]).tolist()
+            yield from np.column_stack([shown.motion.time, self.beliefs]).tolist()
 
 
 class ReplayView(QWidget):
@@ -91,6 +98,8 @@ class ReplayView(QWidget):
         self.slider.setAccessibleName("Moment")
         self.play.setObjectName("replayPlay")
         self.slider.setObjectName("replayMoment")
+        self.belief = Segmented({"smoothed": "Smoothed", "raw": "Raw"}, "Belief")
+        self.belief.changed.connect(self._show_belief)
         self._belief, self._timer = Card(), QTimer(self)
         self._lay_out()
         self._timer.timeout.connect(self._advance)
@@ -141,12 +150,19 @@ class ReplayView(QWidget):
 
     def _ready(self, found: Replay) -> None:
         self.replay = found
-        self._say(found.note)
         self.slider.setValue(0)
         self.slider.setRange(0, len(found.motion.time) - 1)
         self.play.setEnabled(True)
-        self._show_moment()
+        self._show_belief()
         self.set_playing(self.isVisible())
+
+    def _show_belief(self) -> None:
+        self.posterior.smoothed = self.belief.value() == "smoothed"
+        if found := self.replay:
+            how = found.smoothing if self.posterior.smoothed else _RAW
+            self._say(f"{how} {found.note}" if found.classes else found.note)
+            self.belief.setVisible(bool(found.classes))
+            self._show_moment()
 
     def _advance(self) -> None:
         self.slider.setValue(self.slider.value() + max(self.slider.maximum() * _FRAME_MS // _PLAY_MS, 1))
@@ -173,9 +189,11 @@ class ReplayView(QWidget):
         above, filling = Card("From above"), Card("Histograms so far")
         above.body.addWidget(self.track, 1)
         filling.body.addWidget(self.profiles, 1)
+        self._belief.header.addWidget(self.belief)
         self._belief.body.addWidget(self.posterior, 1)
-        controls, top = QHBoxLayout(), QHBoxLayout()
+        top = QHBoxLayout()
         self.play.setMinimumWidth(theme.px(96))
+        controls = QHBoxLayout()
         controls.addWidget(self.play)
         controls.addWidget(self.slider, 1)
         controls.addWidget(self.clock)
@@ -183,5 +201,5 @@ class ReplayView(QWidget):
         top.addWidget(filling, 2)
         column = column_of(self, 12)
         column.addLayout(controls)
-        column.addLayout(top, 3)
-        column.addWidget(self._belief, 2)
+        column.addLayout(top, 1)
+        column.addWidget(self._belief, 1)

@@ -14,12 +14,16 @@ from klgui.ui.context.page import Page
 from klgui.ui.context.preferences import preferences
 from klgui.ui.services.project_controller import ProjectController
 from klgui.ui.shell.menus import add_menus
+from klgui.ui.shell.presentation import Presentation
 from klgui.ui.shell.side_bar import SideBar
 from klgui.ui.shell.top_bar import TopBar
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, column_of
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.status_bar import StatusBar
+
+_USUAL_SIZE = QSize(1360, 840)
+_FRAME = QSize(16, 48)  # room for a title bar and borders, whose size is unknown until the window shows
 
 
 class MainWindow(QMainWindow):
@@ -31,17 +35,21 @@ class MainWindow(QMainWindow):
         self.navigator, self.commands = context.navigator, context.commands
         self.project = ProjectController(context)
         self.banner = Banner()
-        self.top_bar, self.side_bar, self.status_bar = TopBar(), SideBar(context), StatusBar(self.jobs)
+        self.presentation = Presentation(self, self.jobs)
+        self.top_bar, self.side_bar = TopBar(self.presentation), SideBar(context)
+        self.status_bar = StatusBar(self.jobs)
         self._build_page, self._leaving = build_page, False
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
+        self._cover: Page | None = None
         self._lay_out()
         edits = self.side_bar.classes.menu_actions()
-        add_menus(self.menuBar(), context, edits, self.fill_export_menu)
+        add_menus(self.menuBar(), context, edits, self.fill_export_menu, self.presentation.action)
 
         context.notifier.shown.connect(lambda text, level, remedies: self.banner.say(text, level, *remedies))
         context.notifier.status.connect(self.status_bar.summary.setText)
         self.navigator.moved.connect(self._show_step)
+        self.navigator.covered.connect(self._show_cover)
         self.jobs.failed.connect(lambda failure: self.banner.say(failure.message))
         self.side_bar.classes.refused.connect(self.banner.say)
         self.top_bar.step_chosen.connect(self.navigator.go)
@@ -51,7 +59,7 @@ class MainWindow(QMainWindow):
         self._show_data_name()
         self._show_step("welcome")
         self._stack.setFocus()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 840)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_USUAL_SIZE))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
 
@@ -66,11 +74,25 @@ class MainWindow(QMainWindow):
         page = self.page(step)
         self.side_bar.setVisible(step != "welcome")
         self.side_bar.show_page(page)
+        self._bring_forward(page)
+        self.top_bar.set_step(step)
+
+    def _show_cover(self, cover: Page) -> None:
+        self.side_bar.hide()
+        self._stack.addWidget(cover)
+        self._bring_forward(cover)
+        self._cover = cover
+        self.top_bar.set_step("")
+
+    def _bring_forward(self, page: Page) -> None:
         if page is not self._stack.currentWidget() and self._stack.isAncestorOf(self.focusWidget()):
             # Qt would hand the focus to the page's first button, which then looks chosen.
             self._stack.setFocus()
         self._stack.setCurrentWidget(page)
-        self.top_bar.set_step(step)
+        if self._cover:
+            self._stack.removeWidget(self._cover)
+            self._cover.deleteLater()
+            self._cover = None
 
     def fill_export_menu(self, menu: QMenu) -> None:
         for action in menu.actions():
@@ -108,6 +130,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.project.confirm_discard(self._leave)
             return
+        self.presentation.action.setChecked(False)  # or the next window would open full screen
         preferences().setValue("geometry", self.saveGeometry())
         # Some fits cannot be interrupted; the window should not linger while they end.
         self.hide()

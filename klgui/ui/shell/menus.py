@@ -15,7 +15,6 @@ from klgui.ui.theme import Mode, theme
 from klgui.ui.widgets.glossary.dialog import explain_what_is_pointed_at
 from klgui.ui.widgets.labels import plain_caption
 
-_PRESENTATION_SCALE = 1.3
 _MODES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 _Key = QKeySequence.StandardKey
 
@@ -25,6 +24,7 @@ def add_menus(
     context: AppContext,
     edits: Sequence[Sequence[QAction]],
     fill_export: Callable[[QMenu], None],
+    present: QAction,
 ) -> None:
     """`edits` are the sections of the Edit menu."""
     file, edit, view, help_ = menus = [
@@ -37,7 +37,10 @@ def add_menus(
         edit.addSeparator()
         edit.addActions(section)
     _view(view, context)
+    view.addAction(present)
     _help(help_, context)
+    # Shortcuts must go on working while presentation mode hides the bar.
+    context.dialog_parent.addActions([menu.menuAction() for menu in menus])
 
 
 def _file(menu: QMenu, context: AppContext, fill_export: Callable[[QMenu], None]) -> None:
@@ -115,10 +118,6 @@ def _view(menu: QMenu, context: AppContext) -> None:
         action.setCheckable(True)
         action.setChecked(mode == theme.mode)
     menu.addSeparator()
-    large = menu.addAction("&Presentation mode")
-    large.setShortcut(QKeySequence("F5"))
-    large.setCheckable(True)
-    large.toggled.connect(lambda on: theme.set_scale(_PRESENTATION_SCALE if on else 1.0))
 
 
 def _help(menu: QMenu, context: AppContext) -> None:

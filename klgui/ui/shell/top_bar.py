@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QWidget
 
@@ -15,7 +15,8 @@ from klgui.ui.widgets.labels import ElidedLabel
 class TopBar(QFrame):
     step_chosen = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, extra: QWidget) -> None:
+        """`extra` goes beside the Export button."""
         super().__init__()
         self.setObjectName("topBar")
         self.home = button("klgui", partial(self.step_chosen.emit, "welcome"), "brand", "Welcome page")
@@ -32,7 +33,10 @@ class TopBar(QFrame):
         left, right = _end(), _end()
         left.addWidget(self.home)
         left.addWidget(self._name, 1)
-        right.addWidget(self.export_button, 1, Qt.AlignmentFlag.AlignRight)
+        right.setSpacing(8)
+        right.addStretch(1)
+        right.addWidget(extra)
+        right.addWidget(self.export_button)
         row = QHBoxLayout(self)
         row.setContentsMargins(18, 0, 16, 0)
         row.setSpacing(12)

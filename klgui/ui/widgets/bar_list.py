@@ -1,4 +1,4 @@
-"""Named bars, one below the other, each with its figure."""
+"""Named bars, one below the other, each with its figure. Where room is short, names lie on their bars."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.ui.theme import blend, theme
 from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.painting import block
 
-_LINE, _BAR, _GAP, _MOST_GAP = 17, 7, 3, 26
+_LINE, _BAR, _GAP, _MOST_GAP = 17, 7, 2, 26
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class BarList(QWidget):
         self.update()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(120, len(self.bars) * (self._own_height() + theme.px(_GAP)))
+        least = self._own_height() if self._detailed() else theme.px(_LINE)
+        return QSize(120, len(self.bars) * (least + theme.px(_GAP)))
 
     def sizeHint(self) -> QSize:
-        return self.minimumSizeHint()
+        return QSize(120, len(self.bars) * (self._own_height() + theme.px(_GAP)))
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.bars:
@@ -62,8 +64,19 @@ class BarList(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, bar in enumerate(self.bars):
                 room = QRectF(0, round(place * self._pitch()), self.width(), self._own_height())
-                if room.intersects(QRectF(event.rect())):
-                    self._paint(painter, room, bar)
+                if not room.intersects(QRectF(event.rect())):
+                    continue
+                if self._detailed() or self._pitch() > room.height():
+                    self._paint_words(painter, room, bar, Qt.AlignmentFlag.AlignTop)
+                    self._paint_bar(painter, room, bar)
+                else:
+                    room.setHeight(self._pitch() - theme.px(_GAP))
+                    filled = room.adjusted(0, 0, (bar.length - 1) * room.width(), 0)
+                    block(painter, filled, blend(theme.colours.card, theme.colours.accent, 0.25), 3)
+                    self._paint_words(painter, room.adjusted(4, 0, -4, 0), bar, Qt.AlignmentFlag.AlignVCenter)
+
+    def _detailed(self) -> bool:
+        return self._reference is not None or any(bar.legs for bar in self.bars)
 
     def _own_height(self) -> int:
         return theme.px(_LINE + _BAR + (_BAR + 2) * any(bar.legs for bar in self.bars))
@@ -71,16 +84,21 @@ class BarList(QWidget):
     def _pitch(self) -> float:
         return min(self.height() / len(self.bars), self._own_height() + theme.px(_MOST_GAP))
 
-    def _paint(self, painter: QPainter, room: QRectF, bar: Bar) -> None:
+    def _paint_words(self, painter: QPainter, room: QRectF, bar: Bar, level: Qt.AlignmentFlag) -> None:
         colours = theme.colours
         painter.setFont(theme.font("muted"))
         painter.setPen(QColor(colours.warning if bar.marked else colours.muted))
-        painter.drawText(room, Qt.AlignmentFlag.AlignRight, bar.figure)
+        painter.drawText(room, level | Qt.AlignmentFlag.AlignRight, bar.figure)
         left = int(room.width()) - painter.fontMetrics().horizontalAdvance(bar.figure) - 10
         painter.setFont(theme.font("muted", bold=bar.marked))
         painter.setPen(QColor(colours.warning if bar.marked else colours.text))
         title = f"◆ {bar.title}" if bar.marked else bar.title
-        painter.drawText(room, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, left))
+        painter.drawText(
+            room, level, painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, left)
+        )
+
+    def _paint_bar(self, painter: QPainter, room: QRectF, bar: Bar) -> None:
+        colours = theme.colours
         top, thick, width = room.top() + theme.px(_LINE), theme.px(_BAR), room.width()
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.accent))

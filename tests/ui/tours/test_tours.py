@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 
 from klgui.data.demos import DEMOS
 from klgui.ui.services import data_opener as opener
+from klgui.ui.shell.presentation import scale_for
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import PlaygroundWindow
 from klgui.ui.tours import tour as tour_module
@@ -90,7 +91,7 @@ def test_the_playground_opens_with_nothing_loaded_and_in_large_type(qtbot, windo
     (opened,) = window.findChildren(PlaygroundWindow)
     assert window.state.dataset is None and opened.playground.readout.grid.responses
     usual = opened.playground.heading.finding.fontMetrics().height()
-    action(window, "Presentation mode").trigger()
+    theme.set_scale(scale_for(QSize(1280, 720)))
     qtbot.wait(30)
-    assert opened.playground.heading.finding.fontMetrics().height() > 1.2 * usual and theme.scale > 1
+    assert opened.playground.heading.finding.fontMetrics().height() > 1.1 * usual
     assert opened.width() <= 1280 and opened.height() <= 720

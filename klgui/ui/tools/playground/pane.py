@@ -141,6 +141,7 @@ class PlaygroundWindow(QDialog):
 
 def show_playground(context: AppContext) -> None:
     window = context.dialog_parent.findChild(PlaygroundWindow) or PlaygroundWindow(context)
+    window.setWindowState(context.dialog_parent.windowState() & Qt.WindowState.WindowFullScreen)
     window.show()
     window.raise_()
     window.activateWindow()
