@@ -28,6 +28,8 @@ def is_used(name):
     path = Path(name)
     if path.parts[:2] == ("sklearn", "datasets"):
         return path.name == "digits.csv.gz" or path.suffix in (".so", ".pyd")
+    if path.parts[:2] == ("matplotlib", "mpl-data"):
+        return not {"images", "sample_data"} & set(path.parts)
     return "translations" not in path.parts and name not in SYSTEM_LIBRARIES
 
 
@@ -46,6 +48,8 @@ found = Analysis(
     hiddenimports=["klgui.resources", *collect_submodules("imagecodecs"), "decimal", "numpy.ma", "uuid"],
     datas=collect_data_files("klgui.resources")
     + collect_data_files("sklearn.datasets", includes=["data/digits.csv.gz"]),
+    # Figures are drawn without a window, so matplotlib needs no backend but these.
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     hookspath=[str(HERE / "hooks")],
     excludes=UNUSED_MODULES,
 )

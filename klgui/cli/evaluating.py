@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
+from klgui.cli.figure import WantedFigure, figure_options
 from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
@@ -18,7 +19,9 @@ from klgui.evaluation.record import comparison_records, run_record
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.evaluation.splits import FORMS, Plan
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, leaderboard
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.features.describe import describe
+from klgui.figures.matrices import confusion_chart
 
 _WIDEST_MATRIX = 12
 
@@ -33,6 +36,7 @@ _WIDEST_MATRIX = 12
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @click.option("--flat", is_flag=True, help="With --hierarchical, run each method both ways.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
+@figure_options("the best run's confusion matrix")
 @data_options
 def run(
     request: Request,
@@ -43,6 +47,8 @@ def run(
     hierarchical: bool,
     flat: bool,
     report: str | None,
+    figure: str | None,
+    width: float | None,
 ) -> int:
     """Evaluate each method on the same splits."""
     preset = PRESET.read(request.settings)
@@ -59,7 +65,10 @@ def run(
     if report_path and report_path.suffix.lower() == ".pdf":
         text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
         raise KlguiError(text, "bad_usage")
+    wanted = WantedFigure.of(figure, width, data, test or data)
     dataset = request.open(data)
+    if wanted:
+        wanted.refuse_within(dataset)
     for note in dataset.notes:
         warn(note)
     with progress_bar("Running") as progress:
@@ -84,6 +93,9 @@ def run(
         warn(f"{failure.headline} {failure.diagnostic.sentence}")
     if report_path:  # last, so that a failure to write it costs no score
         _write_report(report_path, runs)
+    if wanted:
+        best = leaderboard(runs, dataset.labelling, {})[0].result
+        wanted.write(confusion_chart(Matrix.of(best, END_TO_END)), request.as_json)
     return 2 if failed else 0
 
 
@@ -131,6 +143,9 @@ def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> Non
         for row in board
     )
     print_table(["Method", "Accuracy", "Balanced", "95% interval", "Seconds", ""], rows)
+    for row in board:
+        if row.stages:
+            say(f"{row.result.description.method}, balanced accuracy by stage: {row.stage_scores()}.")
     for sentence in dict.fromkeys(found.sentence for row in board for found in row.cautions):
         say(sentence)
     say(f"Guessing would give {percent(results[0].chance)} balanced accuracy.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from klgui.cli.figure import WantedFigure, figure_options
 from klgui.cli.options import Request, data_options, writable
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.diagnostics import warning
@@ -15,11 +16,12 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import run_record
-from klgui.exploration.distributions.compare import MAX_SHUFFLES
-from klgui.exploration.distributions.compare import compare as compared
+from klgui.exploration.distributions.colours import side_colours
+from klgui.exploration.distributions.compare import MAX_SHUFFLES, Compared, CountedSides
 from klgui.exploration.explanations.leaderboard import leaderboard
 from klgui.features.describe import describe as described
 from klgui.features.summaries import SampleTable
+from klgui.figures.histograms import contrast_chart
 from klgui.storage.container import kind_of
 from klgui.storage.project.manifest import is_whole
 
@@ -122,17 +124,36 @@ def samples(request: Request, data: str, output: str | None) -> None:
     metavar="N",
     help="Add a p-value from N shuffles: of whole groups where they are known, or else of samples.",
 )
+@figure_options("the histograms")
 @data_options
-def compare(request: Request, data: str, a: str, b: str, shuffles: int | None) -> None:
+def compare(
+    request: Request, data: str, a: str, b: str, shuffles: int | None, figure: str | None, width: float | None
+) -> None:
     """Compare A and B, which are classes or their parents, dimension by dimension."""
+    wanted = WantedFigure.of(figure, width, data)
     dataset = request.open(data)
+    if wanted:
+        wanted.refuse_within(dataset)
     for diagnostic in dataset.diagnostics:
         if diagnostic.severity == "warning":
             warn(diagnostic.sentence)
     with progress_bar("Counting") as progress:
-        found = compared(dataset, a, b, request.settings, progress, shuffles or 0, request.seed)
+        counting, testing = progress.parts(1, 2 if shuffles else 0)
+        both = CountedSides.of(dataset, a, b, request.settings, counting)
+        found = both.compared(testing, shuffles or 0, request.seed)
     if request.as_json:
-        return print_json(found)
+        print_json(found)
+    else:
+        _print_compared(found, dataset, shuffles)
+    if wanted:
+        first, second = (dataset.tree.find(side.name) for side in both.sides)
+        colours = side_colours(dataset.tree, first, second)
+        wanted.write(
+            contrast_chart(dataset, both.sides, colours, both.contrasts, both.smoothing), request.as_json
+        )
+
+
+def _print_compared(found: Compared, dataset: Dataset, shuffles: int | None) -> None:
     say(f"{dataset.name}: {found.a} against {found.b}\n")
     rows = [(d.name, d.kl, d.js, d.emd) for d in sorted(found.dimensions, key=lambda d: -d.js)]
     total = ("Total", *map(sum, list(zip(*rows, strict=True))[1:]))

@@ -1,9 +1,16 @@
-"""The colours of classes, the same in the window and in a report."""
+"""The colours of classes and of a matrix's cells, the same in the window and in a figure."""
 
 import colorsys
 
+import numpy as np
+
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
 _GOLDEN_TURN = 0.381966
+# From slight to grave, by whether the ground is dark. Hue and lightness both move, so near rates differ.
+_MISTAKES = {
+    False: ("#fde2ae", "#f5a04a", "#d4561c", "#85200f"),
+    True: ("#5c3a25", "#a8552a", "#ea9440", "#ffdfa3"),
+}
 
 
 def class_colour(place: int) -> str:
@@ -13,3 +20,11 @@ def class_colour(place: int) -> str:
     hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0
     channels = colorsys.hls_to_rgb(hue, (0.36, 0.58, 0.46)[place % 3], (0.55, 0.7)[place % 2])
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
+
+
+def shaded(shades: np.ndarray, ground: str = "#ffffff", good: str = "#2456d6") -> np.ndarray:
+    """RGB bytes for shades from -1, the gravest mistake, through 0 to 1, which is all right."""
+    dark = sum(bytes.fromhex(ground[1:])) < 384
+    stops = np.array([list(bytes.fromhex(name[1:])) for name in (*_MISTAKES[dark][::-1], ground, good)])
+    channels = [np.interp(shades, (-1, -0.75, -0.5, -0.25, 0, 1), channel) for channel in stops.T]
+    return np.stack(channels, -1).round().astype(np.uint8)

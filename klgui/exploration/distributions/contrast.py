@@ -51,6 +51,12 @@ class Contrast:
         return np.cumsum(self.shares, axis=1)
 
 
+def smoothed(counts: np.ndarray, sides: Sequence[Selection], smoothing: float) -> np.ndarray:
+    """Counts of shape (..., sides, bins) as probabilities."""
+    added = np.array([[side.smoothing(smoothing, counts.shape[-1])] for side in sides])
+    return probabilities(counts + added, 0.0)
+
+
 def contrast(
     summary: Summary,
     a: Selection,
@@ -62,7 +68,7 @@ def contrast(
 ) -> Contrast:
     """Where B has edges of its own, the two are compared on the common refinement."""
     counts = np.array([a.counts(place, edges), b.counts(place, edges)])
-    shares = probabilities(counts, smoothing)
+    shares = smoothed(counts, (a, b), smoothing)
     if b_edges is not None:
         own = probabilities(b.counts(place, b_edges).astype(float), smoothing)
         shares, edges = common_refinement((shares[0], edges), (own, b_edges))
@@ -86,7 +92,7 @@ class Contrasts:
         counts = np.array(
             [[side.counts(d, e) for side in sides] for d, e in zip(dimensions, edges, strict=True)]
         )
-        shares = probabilities(counts, smoothing)
+        shares = smoothed(counts, sides, smoothing)
         each = [
             Contrast(place, summary.dimensions[place], *own)
             for place, *own in zip(dimensions, edges, counts, shares, strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 from klgui.core.progress import Progress
 from klgui.densities.histogram import bin_of, probabilities
 from klgui.exploration.distributions.contrast import MEASURES
-from klgui.exploration.distributions.summary import Summary
+from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.measures.declaration import Context
 
 MOST_DIMENSIONS = 32
@@ -39,13 +39,15 @@ def joint_contrast(
     bins: int,
     smoothing: float,
     measure: str,
+    sides: Sequence[Selection] = (),
 ) -> Joint:
     """`rows` holds the observations of A and of B. All three figures come from the same cells."""
     edges = summary.edges(dimensions[0], bins), summary.edges(dimensions[1], bins)
     places = [[bin_of(side[:, d], e) for d, e in zip(dimensions, edges, strict=True)] for side in rows]
     counts = np.array([_table(first, second, bins) for first, second in places])
     # Spread along a row of cells, the smoothing leaves each dimension with its usual amount.
-    shares = probabilities(counts.reshape(2, -1), smoothing / bins)
+    added = np.array([[side.smoothing(smoothing, bins)] for side in sides] or smoothing)
+    shares = probabilities(counts.reshape(2, -1) + added / bins, 0.0)
     grids, declared = shares.reshape(counts.shape), MEASURES[measure]
 
     def between(both: np.ndarray) -> float:

@@ -40,9 +40,18 @@ class Selection:
     members: np.ndarray  # indices of its samples
     tallies: Sequence[Tally]
     labels: np.ndarray  # its places in the tallies
+    single: bool = False  # a sample, and not a class
 
     def counts(self, dimension: int, edges: np.ndarray) -> np.ndarray:
         return self.tallies[dimension].counts(self.labels, edges).sum(0, dtype=float)
+
+    def beyond(self, dimension: int, edges: np.ndarray) -> np.ndarray:
+        """How many values lie below the edges and above them. `counts` has these in its end bins."""
+        return self.tallies[dimension].beyond(self.labels, edges[0], edges[-1]).sum(0, dtype=float)
+
+    def smoothing(self, count: float, bins: int) -> float:
+        """For each bin. A single sample gets `count` just once: a short one would be mostly smoothing."""
+        return count / bins if self.single else count
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +101,7 @@ class Summary:
         """Reads that one sample again."""
         bag = self.extractor.bag(self.batch.contents[index])
         tallies = [SortedTally.of(column, np.zeros(len(bag), np.intp)) for column in bag.T]
-        return Selection(self.names[index], np.array([index]), tallies, np.zeros(1, np.intp))
+        return Selection(self.names[index], np.array([index]), tallies, np.zeros(1, np.intp), single=True)
 
     def quantiles(self, selection: Selection, dimension: int, shares: np.ndarray) -> np.ndarray:
         """To within a fine bin, and no further out than the dimension's range."""
@@ -197,11 +206,14 @@ def _summary(
         subsets = _subsets(dataset, label_of, most)
         grid = _grid(extractor, used, subsets, used.indices if needed is None else needed, size, progress)
         pool, ranges = grid["pool"], grid["ranges"]
-        below = np.zeros((len(labels), *grid["below"].shape[1:]), np.int64)
+        below, outside = (np.zeros((len(labels), *grid[k].shape[1:]), np.int64) for k in ("below", "outside"))
         for subset, first in zip(*np.unique(subsets, return_index=True), strict=True):
             if subset >= 0:
                 below[label_of[first]] += grid["below"][subset]
-        tallies = tuple(GridTally(levels, below[:, d]) for d, levels in enumerate(grid["levels"]))
+                outside[label_of[first]] += grid["outside"][subset]
+        tallies = tuple(
+            GridTally(levels, below[:, d], outside[:, d]) for d, levels in enumerate(grid["levels"])
+        )
     names = tuple(sample.name for sample in dataset.samples)
     return Summary(extractor, batch, names, labels, label_of, dataset.groups, ranges, pool, tallies)
 
@@ -234,14 +246,15 @@ def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
 def _grid(
     extractor: Extractor, batch: Batch, subsets: np.ndarray, needed: np.ndarray, size: int, progress: Progress
 ) -> memory.Arrays:
-    key = digest("tallies", batch.key, subsets, needed, size, extractor)
+    key = digest("grid tallies", batch.key, subsets, needed, size, extractor)
     grid = memory.get(key, True)
     if grid is None:
         surveying, counting = progress.parts(min(len(batch), 400), len(needed))
         pool = batch.pooled(extractor, surveying)
         ranges = _ranges(extractor, pool)
         levels = grid_levels(ranges, extractor.declaration.support is not None, size)
-        below = count_on_grid(extractor, batch.at(needed), subsets, levels, counting)
+        below, outside = count_on_grid(extractor, batch.at(needed), subsets, levels, counting)
         grid = {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels, "below": below}
+        grid["outside"] = outside
         memory.put(key, grid, True)
     return grid

@@ -24,6 +24,9 @@ class Tally(Protocol):
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Shape (labels, bins), with values beyond the edges in the end bins."""
 
+    def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
+        """Shape (labels, 2): how many values lie below the dimension's range, and how many above."""
+
 
 def _cuts(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
     cuts = levels.searchsorted(edges)
@@ -48,6 +51,10 @@ class SortedTally:
         below = self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
         return below[:, 1:] - below[:, :-1]
 
+    def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
+        slack = 1e-6 * (high - low)
+        return self.counts(labels, np.array([-np.inf, low - slack, high + slack, np.inf]))[:, ::2]
+
 
 @dataclass(frozen=True, eq=False)
 class GridTally:
@@ -55,10 +62,14 @@ class GridTally:
 
     levels: np.ndarray
     below: np.ndarray  # (labels, levels + 1)
+    outside: np.ndarray  # (labels, 2): the values below and above the grid, which its end levels hold too
 
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
         below = self.below[labels[:, None], _cuts(self.levels, edges)]
         return below[:, 1:] - below[:, :-1]
+
+    def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
+        return self.outside[labels]
 
 
 def grid_size(dimensions: int, known: bool, labels: int) -> int:
@@ -76,27 +87,33 @@ def grid_levels(ranges: np.ndarray, known: bool, size: int) -> np.ndarray:
 
 def count_on_grid(
     extractor: Extractor, batch: Batch, label_of: np.ndarray, levels: np.ndarray, progress: Progress
-) -> np.ndarray:
-    """`GridTally.below` for all dimensions, reading each image once."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """`GridTally.below` and `outside` for all dimensions, reading each image once."""
     count, size = levels.shape
     step = levels[:, 1:2] - levels[:, :1]
     start = levels[:, :1] - step / 2
     # Each dimension's first cell takes what was not observed.
     offsets = np.arange(count)[:, None] * (size + 1) + 1
     totals = np.zeros((label_of.max() + 1, count * (size + 1)), np.int64)
+    outside = np.zeros((len(totals), count, 2), np.int64)
+    learned = extractor.declaration.support is None
     lock, quiet = threading.Lock(), progress.silent()
 
     def add(places: slice) -> None:
         for index in quiet.each(batch.indices[places].tolist()):
             scaled = np.subtract(extractor.bag(batch.contents[index]).T, start, order="C")
             scaled /= step
+            strays = (
+                np.column_stack([(scaled < -1e-3).sum(1), (scaled > size + 1e-3).sum(1)]) if learned else 0
+            )
             cells = np.fmax(scaled.clip(0, size - 1, out=scaled), -1, out=scaled).astype(np.intp)
             cells += offsets
             found = np.bincount(cells.ravel(), minlength=totals.shape[1])
             with lock:
                 totals[label_of[index]] += found
+                outside[label_of[index]] += strays
 
     parallel_map(add, blocks(len(batch), min(len(batch) // 16, 32)), progress)
     below = totals.reshape(-1, count, size + 1)
     below[:, :, 0] = 0
-    return np.cumsum(below, axis=2, out=below)
+    return np.cumsum(below, axis=2, out=below), outside

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from klgui.core.diagnostics import Diagnostic
@@ -43,6 +44,20 @@ class LeaderboardRow:
     @property
     def mode(self) -> str:
         return "hierarchical" if self.result.description.hierarchical else "flat"
+
+    @cached_property
+    def stages(self) -> dict[str, float]:
+        """Each stage's balanced accuracy on the samples that truly belong under it. Empty if there is one."""
+        forks = self.result.branchings
+        return {
+            f"stage {place + 1}" + (f" ({fork.node})" if place else ""): self.result.stage(
+                place
+            ).balanced_accuracy
+            for place, fork in enumerate(forks if len(forks) > 1 else ())
+        }
+
+    def stage_scores(self, most: int = 8) -> str:
+        return listed((f"{name} {score_text(score)}" for name, score in self.stages.items()), most)
 
     @property
     def name(self) -> str:

@@ -13,6 +13,7 @@ from klgui.evaluation.statistics import wilson
 
 END_TO_END = "all"
 VIEWS = {"rows": "Row %", "columns": "Column %", "counts": "Counts"}
+_SLIGHT = 0.03  # the share of mistakes above which their shade grows with its logarithm
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Matrix:
         return counts / np.where(totals > 0, totals, np.nan)
 
     def shades(self, view: str, other: Matrix | None = None) -> np.ndarray:
-        """From -1 to 1. Right answers are positive; mistakes are negative, on a scale of their own.
+        """From -1 to 1. Right answers are positive; mistakes are negative, by `mistake_shade`.
 
         Against `other`, what this run does better is positive.
         """
@@ -123,7 +124,12 @@ class Matrix:
         values = np.nan_to_num(self.values(view) - (other.values(view) if other else 0))
         if other:
             return signs * values / max(np.abs(values).max(), 0.05)
-        return np.where(self.is_right, values, -values / max(values[~self.is_right].max(initial=0), 0.2))
+        return np.where(self.is_right, values, -mistake_shade(values))
+
+    def row_sizes(self) -> list[int]:
+        """How many distinct samples each row holds."""
+        tested = np.unique(np.column_stack([self.confusion.row_of, self.result.decisions.sample]), axis=0)
+        return np.bincount(tested[:, 0] + 1, minlength=len(self.rows.names) + 1)[1:].tolist()
 
     def rate_interval(self, place: int, of_row: bool) -> tuple[float, float] | None:
         """Wilson's for a row's recall or a column's precision, on its distinct samples."""
@@ -142,6 +148,11 @@ class Matrix:
         cells = np.flatnonzero(shares)
         cells = cells[np.argsort(-shares.flat[cells], kind="stable")[:most]]
         return [divmod(int(cell), shares.shape[1]) for cell in cells]
+
+
+def mistake_shade(share: np.ndarray | float) -> np.ndarray:
+    """From 0 to 1, the same in every matrix. A rate that doubles always gets a visibly deeper shade."""
+    return np.log1p(share / _SLIGHT) / np.log1p(1 / _SLIGHT)
 
 
 def matrices_of(result: RunResult) -> dict[str, str]:

@@ -1,0 +1,29 @@
+"""The colours of A and B."""
+
+from itertools import count
+
+from klgui.data.tree import ClassTree
+
+
+def side_colours(
+    tree: ClassTree, a: ClassTree | None, b: ClassTree | None, samples: tuple[bool, bool] = (False, False)
+) -> tuple[int, int]:
+    """Places in the palette for two classes or parents, or for `samples` of those classes.
+
+    Where both would have one colour, a class keeps it. A sample or a parent takes one that no class has.
+    """
+    first, second = (_own(node) for node in (a, b))
+    if first != second:
+        return first, second
+    taken = {first, *(leaf.colour for leaf in tree.leaves())}
+    spare = next(place for place in count() if place not in taken)
+    claims = [
+        0 if single or node is None else 1 + node.is_leaf
+        for node, single in zip((a, b), samples, strict=True)
+    ]
+    return (first, spare) if claims[0] >= claims[1] else (spare, second)
+
+
+def _own(node: ClassTree | None) -> int:
+    leaves = node.leaves() if node else []
+    return next((leaf.colour for leaf in sorted(leaves, key=lambda leaf: not leaf.enabled)), 0)

@@ -1,0 +1,43 @@
+"""Histograms as they are drawn: what was counted, with no smoothing and with the overflow set apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.exploration.distributions.summary import Selection
+
+_GAP, _SLOT = 0.015, 0.03  # of the range
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Each side's `shares` and `beyond` add up to 1, unless it has no value at all."""
+
+    edges: np.ndarray
+    shares: np.ndarray  # (sides, bins)
+    beyond: np.ndarray  # (sides, 2): below the first edge, and above the last
+
+    @classmethod
+    def of(cls, sides: Sequence[Selection], place: int, edges: np.ndarray) -> Observed:
+        counts = np.array([side.counts(place, edges) for side in sides])
+        beyond = np.array([side.beyond(place, edges) for side in sides])
+        totals = np.maximum(counts.sum(1, keepdims=True), 1)
+        counts[:, 0] -= beyond[:, 0]
+        counts[:, -1] -= beyond[:, 1]
+        return cls(edges, counts / totals, beyond / totals)
+
+    @property
+    def slots(self) -> np.ndarray:
+        """Where the bars of `beyond` stand, a little apart from the range: shape (2, 2)."""
+        low, high = self.edges[[0, -1]]
+        reach = np.array([_GAP, _GAP + _SLOT]) * (high - low)
+        return np.array([low - reach[::-1], high + reach])
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of the range, with the slots that hold something."""
+        low, high = np.where(self.beyond.any(0), self.slots.diagonal(), self.edges[[0, -1]]).tolist()
+        return low, high

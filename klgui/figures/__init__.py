@@ -1,0 +1,1 @@
+"""Figures for print, drawn from the numbers. Only `rendering` and what it imports need matplotlib."""

@@ -1,0 +1,151 @@
+"""Figures of distributions: A against B, and all classes by all dimensions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from klgui.core.palette import class_colour, shaded
+from klgui.core.text import counted, listed
+from klgui.data.dataset import Dataset, Dimension
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
+from klgui.exploration.distributions.observed import Observed
+from klgui.exploration.distributions.summary import Selection, Summary
+from klgui.figures.chart import GREY, Area, Axis, Boxes, Chart, Line, Mark, Panel, Picture, colour_key, steps
+
+Units = Callable[[Dimension], tuple[float, str]]  # the factor to the unit that shows, and that unit's name
+MOST_OVERLAID = 8
+# How these read after a number, and under an axis.
+NO_REAL_UNIT = {
+    "0-255": ("levels", "level, 0 to 255"),
+    "scaled": ("units", "arbitrary units"),
+    "scaled log": ("units", "arbitrary units, logarithmic"),
+}
+MEASURE_CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
+_BEYOND = "beyond the range"
+
+
+@dataclass(frozen=True)
+class Party:
+    label: str
+    colour: str
+
+    @classmethod
+    def of(cls, dataset: Dataset, side: Selection, colour: int) -> "Party":
+        size = f"one {dataset.noun}" if side.single else f"n = {counted(len(side.members), dataset.noun)}"
+        return cls(f"{side.name} ({size})", class_colour(colour))
+
+
+def own_units(dimension: Dimension) -> tuple[float, str]:
+    return 1.0, dimension.unit
+
+
+def axis_title(dimension: Dimension, units: Units) -> str:
+    unit = NO_REAL_UNIT.get(dimension.unit, (units(dimension)[1],))[-1]
+    return f"{dimension.caption} ({unit})" if unit else dimension.caption
+
+
+def contrast_chart(
+    dataset: Dataset,
+    sides: Sequence[Selection],
+    colours: Sequence[int],
+    contrasts: Sequence[Contrast],
+    smoothing: float,
+    units: Units = own_units,
+    fits: Sequence[tuple[np.ndarray, np.ndarray]] = (),
+) -> Chart:
+    """A panel for each contrast. `fits` are values and shares for A and B, for a single contrast."""
+    parties = [Party.of(dataset, *each) for each in zip(sides, colours, strict=True)]
+    panels = []
+    for one in contrasts:
+        seen, factor = Observed.of(sides, one.place, one.edges), units(one.dimension)[0]
+        fitted = [
+            Line(x * factor, 100 * y, party.colour, f"fitted to {side.name}", dashes=2)
+            for (x, y), party, side in zip(fits, parties, sides, strict=False)
+        ]
+        # Spaces that do not break keep each measure with its figure.
+        figures = (f"{MEASURE_CAPTIONS[m]} {one.value(m):.3f}".replace(" ", "\xa0") for m in HEADLINE)
+        title = ", ".join(figures) if one.observed else "Not observed on one side"
+        panels.append(_overlaid(one.dimension, seen, parties, units, title, fitted))
+    measured_in = "; ".join(f"{MEASURE_CAPTIONS[name]}: {MEASURES[name].unit}" for name in HEADLINE)
+    caption = (
+        f"Distributions of {_what([one.dimension for one in contrasts])} for {parties[0].label} and "
+        f"{parties[1].label} in {dataset.name}, pooled over all observations. {_overflow(panels)}"
+        f"The divergences are from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
+        f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
+    )
+    footnote = f"{dataset.name}. {measured_in}."
+    return Chart(panels, caption, footnote=footnote, narrowest=18)
+
+
+def classes_chart(
+    dataset: Dataset, summary: Summary, places: Sequence[int], bins: int, units: Units = own_units
+) -> Chart:
+    """A panel for each of these dimensions. A few classes are overlaid, and many get a shaded row each."""
+    leaves = dataset.tree.active().leaves()
+    sides = [summary.select(dataset.tree, leaf.name) for leaf in leaves]
+    parties = [Party.of(dataset, side, leaf.colour) for side, leaf in zip(sides, leaves, strict=True)]
+    dimensions = [summary.dimensions[place] for place in places]
+    seen = [Observed.of(sides, place, summary.edges(place, bins)) for place in places]
+    caption = (
+        f"Distributions of {_what(dimensions)} in {dataset.name} ({dataset.size_in_words}), in {bins} bins "
+        "and pooled over all observations of each class. "
+    )
+    if len(leaves) <= MOST_OVERLAID:
+        panels = [_overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
+        return Chart(panels, (caption + _overflow(panels)).strip(), footnote=dataset.name)
+    names = [f"{side.name} (n = {len(side.members):,})" for side in sides]
+    top = max(float(one.shares.max()) for one in seen) or 1.0
+    panels = [_in_rows(*each, names, top, units) for each in zip(dimensions, seen, strict=True)]
+    ticks = [(place, f"{100 * top * place**2:.3g}") for place in (0, 0.5, 1)]
+    key = colour_key("Observations in a bin (%)", shaded(np.linspace(0, 1, 48)), ticks)
+    caption += "Each row is a class. A column that stands apart holds the values beyond the range."
+    return Chart(panels, caption, keys=[key], footnote=dataset.name, narrowest=19, wide=True)
+
+
+def _overlaid(
+    dimension: Dimension,
+    seen: Observed,
+    parties: Sequence[Party],
+    units: Units,
+    title: str = "",
+    further: Sequence[Mark] = (),
+) -> Panel:
+    factor = units(dimension)[0]
+    edges, slots = seen.edges * factor, seen.slots * factor
+    # With bins of unequal width, it is the area that has to give the share.
+    heights = 100 * seen.shares * np.diff(edges).mean() / np.diff(edges)
+    marks: list[Mark] = []
+    for order, (party, own, beyond) in enumerate(zip(parties, heights, 100 * seen.beyond, strict=True)):
+        x, y = steps(edges, own)
+        marks += [Area(x, 0 * y, y, party.colour)] if len(parties) == 2 else []
+        marks.append(Line(x, y, party.colour, party.label, dashes=order))
+        boxes = [(slot[0], 0, slot[1], share) for slot, share in zip(slots, beyond, strict=True) if share]
+        marks.append(Boxes(boxes, party.colour, hatched=True))
+    marks += [Boxes([], GREY, _BEYOND, hatched=True)] if seen.beyond.any() else []
+    ends = np.array(seen.ends) * factor + np.array([-0.02, 0.02]) * np.ptp(edges)
+    even = np.allclose(np.diff(edges), np.diff(edges).mean())
+    share = "Observations (%)" if even else "Observations (% per mean bin width)"
+    top = 1.05 * max(heights.max(), 100 * seen.beyond.max())
+    x_axis = Axis(axis_title(dimension, units), (ends[0], ends[1]))
+    return Panel([*marks, *further], x_axis, Axis(share, (0, top)), title)
+
+
+def _in_rows(dimension: Dimension, seen: Observed, names: Sequence[str], top: float, units: Units) -> Panel:
+    factor, rows = units(dimension)[0], (len(names) - 0.5, -0.5)
+    parts = [(seen.edges[[0, -1]], seen.shares)]
+    parts += [(slot, own[:, None]) for slot, own in zip(seen.slots, seen.beyond.T, strict=True) if own.any()]
+    marks = [Picture(shaded((own / top).clip(0, 1) ** 0.5), (*ends * factor, *rows)) for ends, own in parts]
+    low, high = np.array(seen.ends) * factor
+    return Panel(marks, Axis(axis_title(dimension, units), (low, high)), Axis(names=names))
+
+
+def _what(dimensions: Sequence[Dimension]) -> str:
+    return listed(d.caption for d in dimensions) if len(dimensions) <= 4 else f"{len(dimensions)} dimensions"
+
+
+def _overflow(panels: Sequence[Panel]) -> str:
+    found = any(isinstance(mark, Boxes) and mark.label for panel in panels for mark in panel.marks)
+    return (
+        "Hatched bars hold the values beyond the range, which a divergence counts in the end bins. " * found
+    )
