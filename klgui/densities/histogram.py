@@ -180,13 +180,16 @@ class Histograms(Encoder, frozen=True, eq=False):
         return np.fmax(scaled.clip(0, last), -1).astype(np.intp)
 
 
+def usual_bins(dimensions: int, joint: bool) -> int:
+    return int(np.clip(4096.5 ** (1 / dimensions), 2, 16)) if joint else DEFAULT_BINS
+
+
 def fit_histograms(
     extractor: Extractor, batch: Batch, settings: Settings, progress: Progress, joint: bool = False
 ) -> Histograms:
     """Bin edges from the batch's rows, or from a dimension's own range where it has one."""
     count = len(extractor.dimensions)
-    usual = int(np.clip(4096.5 ** (1 / count), 2, 16)) if joint else DEFAULT_BINS
-    bins = [BINS.read(settings) or usual] * count
+    bins = [BINS.read(settings) or usual_bins(count, joint)] * count
     for place, (number,) in per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1).items():
         bins[place] = int(BINS.parse(number))
     if joint and math.prod(bins) > MAX_JOINT_CELLS:

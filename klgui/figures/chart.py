@@ -99,6 +99,7 @@ class Panel:
     y: Axis = BARE
     title: str = ""
     _: KW_ONLY
+    remark: str = ""  # in plain type, in place of a title
     values: Sequence[str] = ()  # written right of the named rows
     to_scale: bool = False  # a unit is as long across as up
     lines: float | None = None  # its height in lines of text, where that is not to follow its width
@@ -148,6 +149,10 @@ def colour_key(title: str, colours: np.ndarray, ticks: Sequence[tuple[float, str
     # Each reaches under the next, so that no viewer shows a seam.
     strip = Boxes([(left, 0, 1, 1) for left in edges[:-1]], [hex_of(colour) for colour in colours])
     return Panel([strip], Axis(title, (0, 1), ticks=ticks), Axis(limits=(0, 1), ticks=()), lines=0.6)
+
+
+def ink_on(rgb: np.ndarray) -> str:
+    return "#ffffff" if rgb @ (0.299, 0.587, 0.114) < 135 else INK
 
 
 def hex_of(rgb: np.ndarray) -> str:

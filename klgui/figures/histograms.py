@@ -8,7 +8,7 @@ import numpy as np
 from klgui.core.palette import class_colour, shaded
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Dimension
-from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
+from klgui.exploration.distributions.contrast import HEADLINE, Contrast
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.figures.chart import GREY, Area, Axis, Boxes, Chart, Line, Mark, Panel, Picture, colour_key, steps
@@ -21,7 +21,6 @@ NO_REAL_UNIT = {
     "scaled": ("units", "arbitrary units"),
     "scaled log": ("units", "arbitrary units, logarithmic"),
 }
-MEASURE_CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
 _BEYOND = "beyond the range"
 
 
@@ -64,18 +63,17 @@ def contrast_chart(
             for (x, y), party, side in zip(fits, parties, sides, strict=False)
         ]
         # Spaces that do not break keep each measure with its figure.
-        figures = (f"{MEASURE_CAPTIONS[m]} {one.value(m):.3f}".replace(" ", "\xa0") for m in HEADLINE)
+        figures = (f"{name.upper()}\xa0{one.value(name):.3f}" for name in HEADLINE)
         title = ", ".join(figures) if one.observed else "Not observed on one side"
         panels.append(_overlaid(one.dimension, seen, parties, units, title, fitted))
-    measured_in = "; ".join(f"{MEASURE_CAPTIONS[name]}: {MEASURES[name].unit}" for name in HEADLINE)
     caption = (
         f"Distributions of {_what([one.dimension for one in contrasts])} for {parties[0].label} and "
         f"{parties[1].label} in {dataset.name}, pooled over all observations. {_overflow(panels)}"
         f"The divergences are from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
         f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
     )
-    footnote = f"{dataset.name}. {measured_in}."
-    return Chart(panels, caption, footnote=footnote, narrowest=18)
+    footnote = f"{dataset.name}. KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
+    return Chart(panels, caption, footnote=footnote, narrowest=_narrowest(panels))
 
 
 def classes_chart(
@@ -93,7 +91,9 @@ def classes_chart(
     )
     if len(leaves) <= MOST_OVERLAID:
         panels = [_overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
-        return Chart(panels, (caption + _overflow(panels)).strip(), footnote=dataset.name)
+        return Chart(
+            panels, (caption + _overflow(panels)).strip(), footnote=dataset.name, narrowest=_narrowest(panels)
+        )
     names = [f"{side.name} (n = {len(side.members):,})" for side in sides]
     top = max(float(one.shares.max()) for one in seen) or 1.0
     panels = [_in_rows(*each, names, top, units) for each in zip(dimensions, seen, strict=True)]
@@ -108,7 +108,7 @@ def _overlaid(
     seen: Observed,
     parties: Sequence[Party],
     units: Units,
-    title: str = "",
+    remark: str = "",
     further: Sequence[Mark] = (),
 ) -> Panel:
     factor = units(dimension)[0]
@@ -128,16 +128,23 @@ def _overlaid(
     share = "Observations (%)" if even else "Observations (% per mean bin width)"
     top = 1.05 * max(heights.max(), 100 * seen.beyond.max())
     x_axis = Axis(axis_title(dimension, units), (ends[0], ends[1]))
-    return Panel([*marks, *further], x_axis, Axis(share, (0, top)), title)
+    return Panel([*marks, *further], x_axis, Axis(share, (0, top)), remark=remark)
 
 
 def _in_rows(dimension: Dimension, seen: Observed, names: Sequence[str], top: float, units: Units) -> Panel:
     factor, rows = units(dimension)[0], (len(names) - 0.5, -0.5)
     parts = [(seen.edges[[0, -1]], seen.shares)]
     parts += [(slot, own[:, None]) for slot, own in zip(seen.slots, seen.beyond.T, strict=True) if own.any()]
-    marks = [Picture(shaded((own / top).clip(0, 1) ** 0.5), (*ends * factor, *rows)) for ends, own in parts]
+    marks = [
+        Picture(shaded((own / top).clip(0, 1) ** 0.5), (a * factor, b * factor, *rows))
+        for (a, b), own in parts
+    ]
     low, high = np.array(seen.ends) * factor
     return Panel(marks, Axis(axis_title(dimension, units), (low, high)), Axis(names=names))
+
+
+def _narrowest(panels: Sequence[Panel]) -> float:
+    return 18 if len(panels) <= 12 else 11
 
 
 def _what(dimensions: Sequence[Dimension]) -> str:

@@ -38,7 +38,7 @@ class Lettering:
         return (text.count("\n") + 1) * self.line if text else 0.0
 
     def fitted(self, text: str, room: float, most: int = 99, bold: bool = False) -> str:
-        """On at most `most` lines. What is still too long loses its middle, since names differ at the ends."""
+        """On at most `most` lines. What is still too long loses its middle: names differ at their ends."""
         text, room = plain(text), max(room / (1.15 if bold else 1.0), 2 * self.size)
         lines = self._lines(text, room)
         kept = min(len(text), int(4 * most * room / self.size))

@@ -7,7 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from klgui.figures.chart import INK, Area, Boxes, Cells, Dots, Line, Mark, Picture
+from klgui.figures.chart import Area, Boxes, Cells, Dots, Line, Mark, Picture, ink_on
 from klgui.figures.lettering import Lettering
 
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
@@ -51,8 +51,8 @@ def write_cells(axes: Axes, cells: Cells, width: float, height: float, letters: 
     if scale < 0.7:
         return False
     for (row, column), text in texts.items():
-        font = letters.font(cells.bold is not None and cells.bold[row, column], scale)
-        ink = "white" if cells.colours[row, column] @ (0.299, 0.587, 0.114) < 135 else INK
+        font = letters.font(cells.bold is not None and bool(cells.bold[row, column]), scale)
+        ink = ink_on(cells.colours[row, column])
         axes.text(column, row, text, font=font, color=ink, ha="center", va="center_baseline")
     return True
 
@@ -63,8 +63,8 @@ def legend_entry(mark: Line | Dots | Area | Boxes) -> Artist:
         entry.set(data=([], []), alpha=1.0, linewidth=max(entry.get_linewidth(), 1.0), markersize=4)
         return entry
     if isinstance(mark, Boxes) and mark.hatched:
-        return Patch(facecolor="none", edgecolor=mark.colour, hatch=_HATCH, linewidth=0.6)
-    return Patch(facecolor=mark.colour, alpha=mark.opacity, linewidth=0)
+        return Patch(facecolor="none", edgecolor=str(mark.colour), hatch=_HATCH, linewidth=0.6)
+    return Patch(facecolor=str(mark.colour), alpha=mark.opacity, linewidth=0)
 
 
 def _line(mark: Line | Dots) -> Line2D:

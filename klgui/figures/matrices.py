@@ -45,8 +45,8 @@ def stages_chart(result: RunResult, view: str = "rows") -> Chart:
         names = matrix.rows.captions, matrix.columns.captions
         panels.append(_confusion_panel(matrix, view, None, *names, title, above[-1] if above else None))
     caption = (
-        f"{matrix_caption(Matrix.of(result, END_TO_END), view, 'Confusion matrices of the stages')} Each stage "
-        "is scored, by balanced accuracy, on the samples that truly belong under it."
+        matrix_caption(Matrix.of(result, END_TO_END), view, "Confusion matrices of the stages")
+        + " Each stage is scored, by balanced accuracy, on the samples that truly belong under it."
     )
     title = f"{run_name(result)}: {score_text(result.balanced_accuracy)} balanced accuracy, end to end"
     narrowest = 14 + 2.6 * max(len(fork.choices) for fork in forks)
@@ -62,7 +62,7 @@ def values_chart(
     if some.any() and np.ptp(shades[some]) > 0:
         ends = [np.flatnonzero(some)[pick(shades[some])] for pick in (np.argmin, np.argmax)]
         ticks = [(float(place), f"{values.flat[end]:.3g}") for place, end in enumerate(ends)]
-        keys = [colour_key(title, shaded(np.linspace(*shades.flat[ends], 48)), ticks)]
+        keys = [colour_key(title, shaded(np.linspace(shades[some].min(), shades.max(), 48)), ticks)]
     panel = Panel([cells], Axis(names=names), Axis(names=names))
     return Chart([panel], caption, title, keys=keys, wide=len(names) > _MOST_IN_A_COLUMN)
 

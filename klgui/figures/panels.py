@@ -39,7 +39,7 @@ class DrawnPanel:
         self._y_title = letters.fitted(panel.y.title, self.height + 2 * letters.line, 3)
         self._numbers = max((letters.width(text) + _TICK + _PAD for _, text in self._y_ticks), default=0.0)
         self.left = self._numbers + (letters.height(self._y_title) + _PAD if self._y_title else 1.0)
-        self.title = letters.fitted(panel.title, room, 3, bold=True)
+        self.title = letters.fitted(panel.title or panel.remark, room, 3, bool(panel.title))
         self.top = letters.height(self.title) + (letters.size / 2 if self._y_ticks or self.title else 1.0)
         self.width = self.bottom = 0.0
 
@@ -65,7 +65,7 @@ class DrawnPanel:
         axes.set(xlim=self._x, ylim=self._y)
         self._write(title, (0.5, 0), (0, -below - _PAD), ha="center", va="top")
         self._write(self._y_title, (0, 0.5), (-left, 0), ha="left", va="center", rotation=90, ma="center")
-        self._write(self.title, (0, 1), (-left, self.top), True, ha="left", va="top")
+        self._write(self.title, (0, 1), (-left, self.top), bool(panel.title), ha="left", va="top")
         shown = {round(place) for place, _ in self._y_ticks}
         for row, text in enumerate(panel.values):
             if row in shown:

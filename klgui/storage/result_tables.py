@@ -9,12 +9,12 @@ from klgui.classifiers.catalogue import learner_from
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
-from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import as_first_released
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.exploration.explanations.matrices import Matrix, matrices_of
+from klgui.exploration.explanations.matrices import Matrix
 from klgui.features.batch import Batch
+from klgui.figures.captions import matrix_caption
 
 MAX_MATRIX_SAMPLES = 8000
 
@@ -81,19 +81,17 @@ def latex_text(text: str) -> str:
 
 def confusion_latex(matrix: Matrix) -> str:
     """A table of row percentages that needs no package."""
-    confusion, caption = matrix.confusion, f"{matrix.result.title}. {matrices_of(matrix.result)[matrix.key]}"
-    said = "".join(f" {latex_text(found.text)}" for found in score_cautions(matrix.result))
+    confusion = matrix.confusion
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{latex_text(caption)}. Rows are the true classes, in percent of their $n$ decisions."
-        rf"{said}}}",
+        rf"\caption{{{latex_text(matrix_caption(matrix, 'rows'))}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(confusion.columns) + 1)}}}",
         r"\hline",
         " & ".join(["", *map(latex_text, confusion.columns), "$n$"]) + r" \\",
         r"\hline",
     ]
-    rows = zip(confusion.rows, confusion.row_shares, confusion.right, confusion.counts.sum(1), strict=True)
+    rows = zip(confusion.rows, confusion.row_shares, confusion.right, matrix.row_sizes(), strict=True)
     for name, shares, right, total in rows:
         cells = [f"{100 * share:.1f}" if total else "--" for share in shares]
         cells[right] = rf"\textbf{{{cells[right]}}}"

@@ -140,7 +140,7 @@ def test_the_copied_command_gives_the_same_numbers(walks, call, corrections):
         "--range=speed:0:2.4",
     ]
     assert again["dataset"]["dimensions"] == call("describe", walks, *flags, "--exclude=t5")["dimensions"]
-    text = methods_paragraph([run])
+    text = methods_paragraph(run)
     for said in (
         "(t5)",
         "the first 0.2 s.",

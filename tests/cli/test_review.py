@@ -63,7 +63,7 @@ def test_accepted_guesses_are_never_test_truth_after_reading_back(klgui):
         assert "model_labels_left_out" in codes(found["runs"][0]) and "model_labels" in codes(
             found["dataset"]
         )
-    assert f"never used as test truth: {made} labels" in open("r.html", encoding="utf-8").read()  # noqa: SIM115, PTH123
+    assert f"{made} labels were made by a model" in open("r.html", encoding="utf-8").read()  # noqa: SIM115, PTH123
 
 
 def test_a_models_csv_is_marked_too(klgui, tmp_path):

@@ -13,6 +13,7 @@ from klgui.evaluation.splits import default_plan
 from klgui.evaluation.statistics import paired_test
 from klgui.exploration.explanations.leaderboard import headline, leaderboard, score_text
 from klgui.storage.report.page import report_html
+from klgui.storage.report.prose import methods_paragraph
 from tests.synthetic import blobs, table
 
 CLOSE = {"a": (0, 0), "b": (0.2, 0), "c": (0, 0.2), "d": (0.2, 0.2)}
@@ -72,7 +73,8 @@ def test_a_plan_that_splits_groups_says_so_and_is_never_the_best():
     assert score_text(sound.result.balanced_accuracy) in headline(board)[0] and headline(board)[
         0
     ] in html.unescape(page)
-    assert "lie on both sides" in page.partition("<h2>Methods")[2]
+    assert "lie on both sides" in page and "lie on both sides" not in page.partition("<h2>Methods")[2]
+    assert "lie on both sides" in methods_paragraph(leaking)
     assert "may be too high" in headline(leaderboard([leaking], dataset.labelling, {}))[0]
 
 
@@ -92,9 +94,9 @@ def test_a_learned_tree_warns_hierarchical_runs_and_the_report():
     groups = tuple(msgspec.structs.replace(node, learned=True) for node in dataset.tree.children)
     flat, staged = finished(dataset.with_tree(type(dataset.tree)(children=groups)), "js", mode="both")
     assert (codes(flat.result.diagnostics), codes(staged.result.diagnostics)) == ([], ["learned_tree"])
-    assert "All that a method learned" in report_html([flat], Progress())
+    assert "All that the method learned" in report_html([flat], Progress())
     page = report_html([staged], Progress())
-    assert "This tree has seen" in page and "All that a method learned" not in page
+    assert "This tree has seen" in page and "All that the method learned" not in page
 
 
 @pytest.mark.parametrize("method", ["kl", "knn", "emd-svm", "auto"])

@@ -81,11 +81,13 @@ class Page(HTMLParser):
 def test_the_report_is_whole_stands_alone_and_keeps_text_as_text(walks):
     dataset = walks.with_tree(walks.tree.renamed("slow", MARKUP))
     runs = [finished(dataset, "js", hierarchical=True, seed=77), finished(dataset, "kl-svm", seed=77)]
-    page = Page(report_html(runs, Progress()))
+    assert "Moreno" in report_html(runs, Progress(), chosen=runs[1])
+    page = Page(report_html(runs, Progress(), chosen=runs[0]))
+    assert "Moreno" not in page.text
     assert not {"script", "link", "img"} & set(page.tags) and not {"src", "href"} & page.attributes
-    assert page.tags.count("polyline") == 3 * 3
+    assert page.tags.count("svg") == 2 and "Speed (m/s)" in page.text
     scores = [f"{run.result.balanced_accuracy:.1%}" for run in runs]
-    wanted = [MARKUP, *scores, "Stage 2", "seed was 77", np.__version__, "PLOS ONE", "Moreno"]
+    wanted = [MARKUP, *scores, "Stage 2", "seed was 77", np.__version__, "PLOS ONE"]
     assert [text for text in wanted if text not in page.text] == []
 
 
@@ -94,8 +96,8 @@ def test_the_report_copes_with_many_classes_and_with_no_data(tmp_path):
     (tmp_path / "many.csv").write_text("\n".join(["sample,label,size <u>", *rows]))
     run = finished(opened(tmp_path / "many.csv"), "emd")
     page = Page(report_html([run], Progress()))
-    assert "the 8 largest of 30 classes" in page.text and not {"i", "u"} & set(page.tags)
-    assert page.tags.count("title") == 1 + np.count_nonzero(run.result.confusion.counts)
+    assert page.text.count("c29<i> (n = 4)") == 2 and not {"i", "u"} & set(page.tags)
+    assert page.tags.count("svg") == 3
     gone = FinishedRun(run.result, DatasetManifest.of(run.dataset).dataset(None))
     assert "its distributions are not shown" in report_html([gone], Progress())
 
@@ -119,7 +121,10 @@ def test_latex_escapes_what_it_would_obey(walks):
     result = finished(walks.with_tree(walks.tree.renamed("slow", r"[5%] \input{x} & a_b"))).result
     table = result_tables.confusion_latex(Matrix.of(result, END_TO_END))
     assert table.count(r"{[}5\%{]} \textbackslash{}input\{x\} \& a\_b") == 2
-    assert r"\caption{Nearest class, JS." in table and table.count(r"\textbf") == 3
+    assert (
+        "“Nearest class, JS” on walks.csv, tested by stratified 5{-}fold" in table
+        and table.count(r"\textbf") == 3
+    )
 
 
 def test_divergences_between_samples_are_those_of_the_runs_measure(tmp_path):

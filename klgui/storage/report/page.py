@@ -10,23 +10,31 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from klgui.core.palette import class_colour, shaded
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.results import Confusion
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, score_text
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.describe import describe
+from klgui.figures.captions import plan_name
+from klgui.figures.chart import Chart, hex_of, ink_on
+from klgui.figures.histograms import classes_chart
+from klgui.figures.matrices import confusion_chart
+from klgui.figures.page import TWO_COLUMNS, Page
+from klgui.figures.rendering import render
+from klgui.figures.scores import leaderboard_chart
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
-from klgui.storage.report import figures, prose
+from klgui.storage.report import prose
 
 WIDEST_TABLE = 12
-_MOST_CURVES = 8
+_PAPER_WIDTH, _PAPER_HEIGHT = 640, 820  # the room for a picture, in the PDF's pixels
+_MOST_MISTAKES = 10
 _MOST_DIMENSIONS = 12
 
 
@@ -36,8 +44,9 @@ def write_report(
     progress: Progress,
     labelling: Labelling | None = None,
     plan: Mapping[str, Any] | None = None,
+    chosen: FinishedRun | None = None,
 ) -> None:
-    page = report_html(runs, progress, labelling=labelling, plan=plan)
+    page = report_html(runs, progress, labelling=labelling, plan=plan, chosen=chosen)
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
 
@@ -45,19 +54,31 @@ def write_report(
 def report_html(
     runs: Sequence[FinishedRun],
     progress: Progress,
-    picture: Callable[[str], str] | None = None,
+    picture: Callable[[bytes], str] | None = None,
     labelling: Labelling | None = None,
     plan: Mapping[str, Any] | None = None,
+    chosen: FinishedRun | None = None,
 ) -> str:
-    """`labelling` and `plan` are what is set now, by default the last run's. The data is the best run's.
+    """`labelling` and `plan` are what is set now, by default the last run's.
 
-    For paper, `picture` takes an SVG and gives the name of an image to show in its place.
+    The data and the methods are those of the `chosen` run, by default the best.
+    For paper, `picture` takes a PNG and gives the name of an image to show in its place.
     """
     measuring, commanding = progress.parts(4, 1)
     board = leaderboard(runs, labelling or runs[-1].result.description.labelling, plan or {})
     run_of = {run.result: run for run in runs}
-    dataset = run_of[board[0].result].dataset.with_labelling(board[0].result.description.labelling)
-    methods = prose.methods_paragraph(runs)
+    chosen = chosen or run_of[board[0].result]
+    dataset = chosen.dataset.with_labelling(chosen.result.description.labelling)
+    methods = prose.methods_paragraph(chosen, len(runs))
+
+    def figure(chart: Chart) -> str:
+        drawn = render(chart, Page(TWO_COLUMNS, dpi=250), "png" if picture else "svg", progress.silent())
+        if picture:
+            width = min(_PAPER_WIDTH, _PAPER_HEIGHT * drawn.width / drawn.height)
+            size = f'width="{width:.0f}" height="{width * drawn.height / drawn.width:.0f}"'
+            return f'<img src="{picture(drawn.data)}" {size}>'
+        return drawn.data[drawn.data.index(b"<svg") :].decode()
+
     environment = Environment(
         loader=FunctionLoader(lambda name: (files("klgui.resources") / "report" / name).read_text("utf-8")),
         autoescape=True,
@@ -68,7 +89,7 @@ def report_html(
     environment.filters["percent"] = lambda rate: "–" if math.isnan(rate) else score_text(rate)
     environment.filters["number"] = lambda value: "–" if value is None else f"{value:.4g}"
     environment.filters["count"] = "{:,}".format
-    environment.globals["picture"] = picture
+    environment.globals |= {"picture": picture, "figure": figure}
     return environment.get_template("report.html").render(
         dataset=dataset,
         size=dataset.size_in_words,
@@ -78,8 +99,10 @@ def report_html(
         classes=_classes(dataset),
         measured=_measured(dataset, measuring) if is_whole(dataset) else None,
         runs=[_run(run_of[entry.result], entry, commanding.silent()) for entry in commanding.each(board)],
+        scores=leaderboard_chart(board),
+        chosen=next(row.name for row in board if row.result is chosen.result),
         methods=methods,
-        references=[entry for key, entry in prose.REFERENCES.items() if key in methods],
+        references=prose.references_in(methods),
     )
 
 
@@ -90,7 +113,7 @@ def _classes(dataset: Dataset) -> list[dict[str, Any]]:
         {
             "name": leaf.name,
             "parent": "" if leaf.name.startswith(parents[leaf.name]) else parents[leaf.name],
-            "colour": figures.class_colour(leaf.colour),
+            "colour": class_colour(leaf.colour),
             "samples": counts[leaf.name],
         }
         for leaf in tree.leaves()
@@ -99,18 +122,9 @@ def _classes(dataset: Dataset) -> list[dict[str, Any]]:
 
 def _measured(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     describing, counting = progress.parts(1, 1)
-    summary, counts = summarise(dataset, {}, counting), dataset.counts()
-    leaves = dataset.tree.active().leaves()
-    shown = np.sort(np.argsort([-counts[leaf.name] for leaf in leaves], kind="stable")[:_MOST_CURVES])
-    pens = [
-        figures.Pen.of(leaves[place].name, leaves[place].colour, order) for order, place in enumerate(shown)
-    ]
-    plots = []
-    for place, dimension in enumerate(summary.dimensions[:_MOST_DIMENSIONS]):
-        edges = summary.edges(place, DEFAULT_BINS)
-        binned = summary.class_counts(dataset.tree, place, edges)[shown]
-        plots.append(figures.Distribution.of(dimension.caption, dimension.unit, edges, binned, pens))
-    return {"dimensions": describe(dataset, {}, describing).dimensions, "pens": pens, "plots": plots}
+    summary = summarise(dataset, {}, counting)
+    chart = classes_chart(dataset, summary, range(len(summary.dimensions))[:_MOST_DIMENSIONS], DEFAULT_BINS)
+    return {"dimensions": describe(dataset, {}, describing).dimensions, "chart": chart}
 
 
 def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict[str, Any]:
@@ -119,23 +133,30 @@ def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict
     return {
         "standing": standing,
         "result": result,
-        "plan": "separate test data" if result.description.test else result.description.split,
+        "plan": plan_name(result),
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
         "views": result.view_shares(),
         "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),
-        "matrices": [_matrix(caption, Matrix.of(result, key).confusion) for key, caption in captions.items()],
+        "matrices": [_matrix(caption, Matrix.of(result, key)) for key, caption in captions.items()],
     }
 
 
-def _matrix(caption: str, confusion: Confusion) -> dict[str, Any]:
-    if len(confusion.columns) <= WIDEST_TABLE:
-        return {
-            "caption": caption,
-            "confusion": confusion,
-            "map": None,
-            "cells": figures.cells(confusion, True),
+def _matrix(caption: str, matrix: Matrix) -> dict[str, Any]:
+    """A table of every cell; or, with many classes, a figure and the largest mistakes."""
+    confusion, shades, right = matrix.confusion, matrix.shades("rows"), matrix.is_right
+    small, fills, shares = len(confusion.columns) <= WIDEST_TABLE, shaded(shades), confusion.row_shares
+    cells = [
+        {
+            "row": row,
+            "column": column,
+            "count": int(confusion.counts[row, column]),
+            "share": float(shares[row, column]),
+            "right": right[row, column],
+            "fill": hex_of(fills[row, column]),
+            "ink": ink_on(fills[row, column]),
         }
-    picture = figures.HeatMap.of(confusion)
-    worst = sorted((cell for cell in picture.cells if not cell.right), key=lambda cell: -cell.share)[:10]
-    return {"caption": caption, "confusion": confusion, "map": picture, "cells": worst}
+        for row, column in (np.ndindex(shades.shape) if small else matrix.worst(_MOST_MISTAKES))
+    ]
+    chart = None if small else confusion_chart(matrix)
+    return {"caption": caption, "confusion": confusion, "chart": chart, "cells": cells}

@@ -1,59 +1,50 @@
-"""The report's methods paragraph and its references."""
+"""The methods paragraph of one run, and its references."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import counted, listed
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, USER
-from klgui.densities.catalogue import DENSITIES
-from klgui.evaluation.cautions import score_cautions
-from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.cautions import leaks, score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
-from klgui.evaluation.splits import Plan
-from klgui.features.extractor import FEATURE, FEATURES
+from klgui.exploration.explanations.leaderboard import score_text
 from klgui.features.motion import MOTION_DIMENSIONS
 from klgui.features.pixels import own_channels
-from klgui.measures.catalogue import measures_for
+from klgui.figures.captions import plan_name
+from klgui.storage.report.method_prose import VASCONCELOS, YUCEL, method_sentences
 
-YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
+_NADEAU = "Nadeau and Bengio, 2003"
 REFERENCES = {
     VASCONCELOS: "Vasconcelos, Ho and Moreno (2004). The Kullback-Leibler Kernel as a Framework for "
     "Discriminant and Localized Representations for Visual Recognition.",
     YUCEL: "Yücel, Zanlungo, Feliciani, Gregorj and Kanda (2019). Identification of social relation within "
     "pedestrian dyads. PLOS ONE 14(10): e0223656.",
-}
-
-_DECISIONS = {
-    "nearest-class": f"took the class of least divergence ({YUCEL})",
-    "bayes": f"updated a posterior over the classes at every observation ({YUCEL})",
-    "svm": f"classified by support vector machines on a kernel of that measure ({VASCONCELOS})",
-    "likelihood": f"took the class under whose own mixture it was most likely ({VASCONCELOS})",
-    "vote": "let each of its windows vote for the class with the most similar ones",
-    "knn": "let its nearest training samples vote",
+    _NADEAU: "Nadeau and Bengio (2003). Inference for the Generalization Error. Machine Learning 52.",
 }
 
 
-def methods_paragraph(runs: Sequence[FinishedRun]) -> str:
-    """What the runs share is said once."""
-    results = [run.result for run in runs]
-    seeds = listed(dict.fromkeys(str(result.description.seed) for result in results))
+def methods_paragraph(run: FinishedRun, tried: int = 1) -> str:
+    """`tried` is the number of runs that it was chosen from."""
+    result, dataset = run.result, run.dataset.with_labelling(run.result.description.labelling)
+    versions = ", ".join(map(" ".join, run.versions.items()))
     sentences = [
-        *(_data(run.dataset.with_labelling(run.result.description.labelling)) for run in runs),
-        *(labelling_of(run.dataset.with_labelling(run.result.description.labelling)) for run in runs),
-        *map(_method, results),
-        *(_hierarchy(result) for result in results if result.description.hierarchical),
-        *map(_plan, results),
-        *_independence(results),
-        "Balanced accuracy is the mean recall of the classes.",
-        *map(_interval, results),
-        *("Intervals and tests count groups, not samples." for r in results if r.groups is not None),
-        f"The random seed was {seeds}.",
-        *("The software was " + ", ".join(map(" ".join, run.versions.items())) + "." for run in runs),
+        _data(dataset),
+        labelling_of(dataset),
+        *_left_out(dataset),
+        *method_sentences(result, dataset.noun),
+        *_plan(run, dataset),
+        *_independence(result),
+        f"It was one of {tried} runs that were compared, with no correction for that choice." * (tried > 1),
+        _score(result),
+        f"The random seed was {result.description.seed}, and the software was {versions}.",
     ]
-    return " ".join(dict.fromkeys(sentences))
+    return " ".join(filter(None, sentences))
+
+
+def references_in(paragraph: str) -> list[str]:
+    return [entry for key, entry in REFERENCES.items() if key in paragraph]
 
 
 def labelling_of(dataset: Dataset) -> str:
@@ -62,7 +53,9 @@ def labelling_of(dataset: Dataset) -> str:
     if dataset.groups is not None:
         count = len({sample.group for sample in dataset.samples if sample.label} - {None})
         if chosen.group_field:
-            sentences.append(f"The field '{chosen.group_field}' gave {counted(count, 'group')}.")
+            sentences.append(
+                f"Samples with the same '{chosen.group_field}' formed a group ({count:,} in all)."
+            )
         else:
             sentences.append(f"Each {dataset.source_noun} was a group.")
     if dataset.is_cut and chosen.class_field == dataset.bout_field != "":
@@ -71,13 +64,16 @@ def labelling_of(dataset: Dataset) -> str:
         sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
     if chosen.excluded:
         sentences.append(
-            f"Excluded by name: {counted(len(chosen.excluded), 'sample')} ({listed(chosen.excluded)})."
+            counted(len(chosen.excluded), "sample was", "samples were")
+            + f" excluded by name ({listed(chosen.excluded)})."
         )
     sentences += _cleaning(dataset)
     if given := int((dataset.origins == USER).sum()):
-        sentences.append(f"Corrected or given in klgui: {counted(given, 'label')}.")
+        sentences.append(f"{counted(given, 'label was', 'labels were')} given or corrected in klgui.")
     if made := int((dataset.origins == MODEL).sum()):
-        sentences.append(f"Made by a model, and never used as test truth: {counted(made, 'label')}.")
+        sentences.append(
+            f"{counted(made, 'label was', 'labels were')} made by a model, and never used as test truth."
+        )
     return " ".join(sentences)
 
 
@@ -93,9 +89,14 @@ def _cleaning(dataset: Dataset) -> list[str]:
         sentences.append(f"Every recording lost {ends(cleaning.trim)}.")
     if cleaning.trims:
         each = listed(f"{name}: {ends(trim)}" for name, trim in cleaning.trims.items())
-        sentences.append(f"Trimmed one by one: {counted(len(cleaning.trims), 'recording')} ({each}).")
+        sentences.append(
+            f"{counted(len(cleaning.trims), 'recording was', 'recordings were')} trimmed singly ({each})."
+        )
     if fixes := [f"{name} at {time:g} s" for name, own in cleaning.dropped.items() for time, _ in own]:
-        sentences.append(f"Dropped before resampling: {counted(len(fixes), 'position')} ({listed(fixes)}).")
+        sentences.append(
+            counted(len(fixes), "position was", "positions were")
+            + f" dropped before resampling ({listed(fixes)})."
+        )
     if cleaning.least_duration:
         sentences.append(f"Recordings had to last at least {cleaning.least_duration:g} s.")
     for name, (low, high) in cleaning.ranges.items():
@@ -106,18 +107,30 @@ def _cleaning(dataset: Dataset) -> list[str]:
     return sentences
 
 
-def _independence(results: Sequence[RunResult]) -> list[str]:
+def _left_out(dataset: Dataset) -> Iterator[str]:
+    leaves = dataset.tree.leaves()
+    if off := [leaf.name for leaf in leaves if not leaf.enabled]:
+        yield f"{counted(len(off), 'class was', 'classes were')} left out ({listed(off)})."
+    for leaf in leaves:
+        if leaf.enabled and len(leaf.labels) > 1:
+            yield f"The class {leaf.name} merged the labels {listed(leaf.labels)}."
+    if dataset.unlabelled:
+        yield f"{counted(dataset.unlabelled, dataset.noun)} without a label took no part."
+    if dataset.skipped:
+        reasons = listed(dict.fromkeys(item.reason.rstrip(".") for item in dataset.skipped), 3)
+        yield f"On reading, {counted(len(dataset.skipped), 'item was', 'items were')} skipped ({reasons})."
+    if rows := [f"{cause}: {count:,}" for cause, count in dataset.removed.items() if count]:
+        yield f"Rows were left out on reading ({'; '.join(rows)})."
+    if ranges := str(dataset.resolved_settings.get("ranges", "")):
+        each = ("{} from {} to {}".format(*part.rsplit(":", 2)) for part in ranges.split(",") if part.strip())
+        yield f"Only rows with {listed(each, 32)} were used."
+
+
+def _independence(result: RunResult) -> list[str]:
     """That nothing was learned from the test samples, or else what was."""
-    titles: dict[str, list[str]] = {}
-    for result in results:
-        for found in score_cautions(result):
-            titles.setdefault(found.text, []).append(f"“{result.title}”")
-    said = [
-        text if len(names) == len(results) else f"For {listed(names)}: {text}"
-        for text, names in titles.items()
-    ]
-    claim = "all that a method learned or tuned came from the training part alone."
-    return [*said, f"Apart from that, {claim}" if said else claim.capitalize()]
+    claim = "all that the method learned or tuned came from the training part alone."
+    said = [found.text for found in score_cautions(result)]
+    return [*said, f"Apart from that, {claim}"] if leaks(result) else [claim.capitalize(), *said]
 
 
 def _data(dataset: Dataset) -> str:
@@ -140,46 +153,37 @@ def _data(dataset: Dataset) -> str:
         how.append(f"read in {settings['colour']}")
     if "size" in settings:
         how.append(f"resized to {settings['size']} pixels on the longest side")
-    if settings.get("ranges"):
-        how.append(f"limited to the ranges {str(settings['ranges']).replace(',', ', ')}")
-    return f"The data, {dataset.name}, held {', '.join([dataset.size_in_words, *how])}."
+    counts = dataset.counts()
+    sizes = [counts[name] for name in dataset.classes]
+    each = ", ".join(f"{name}: {counts[name]:,}" for name in dataset.classes)
+    if len(set(sizes)) == 1 or len(sizes) > 12:
+        each = " to ".join(f"{size:,}" for size in dict.fromkeys((min(sizes), max(sizes)))) + " in each"
+    read = f" They were {', '.join(how)}." if how else ""
+    return f"The data set “{dataset.name}” held {dataset.size_in_words} ({each}).{read}"
 
 
-def _method(result: RunResult) -> str:
-    chosen = result.parameters
-    preset = PRESETS.get(str(chosen.get(PRESET.key)))
-    subject = f"“{result.title}”" + (
-        f", with the settings of {preset.title.partition(':')[0]}," if preset else ""
-    )
-    if views := result.view_shares():
-        return (
-            f"{subject} compared samples in {counted(len(views), 'view')} and added their divergences, with "
-            f"learned weights, in a kernel machine that extends the divergence kernel ({VASCONCELOS})."
-        )
-    density, feature = DENSITIES[chosen[DENSITY.key]], FEATURES[chosen[FEATURE.key]]
-    measure = measures_for(density.family).get(chosen[MEASURE.key])
+def _plan(run: FinishedRun, dataset: Dataset) -> Iterator[str]:
+    result = run.result
+    if result.description.test:
+        tested = counted(len(set(result.decisions.sample.tolist())), dataset.noun)
+        yield f"All the data trained the method, and it was tested on {plan_name(result)} of {tested}."
+    else:
+        whole = result.description.split.startswith(("grouped", "sources"))
+        kept = ", so that none was on both sides of a split" if whole else ""
+        yield f"The method was tested by {plan_name(result)}{kept}."
+    if (dataset.truth != dataset.targets).any():
+        use = "were used for training" if result.description.test else "neither trained nor tested"
+        yield f"The samples that a model labelled {use}."
+
+
+def _score(result: RunResult) -> str:
+    splits = len(result.train_sizes)
+    over = "averaged over the splits" if result.repeated else "over the pooled folds"
+    kind = "Wilson's"
+    if splits > 2:
+        kind = f"the corrected resampled t interval ({_NADEAU}), widened to cover Wilson's"
     return (
-        f"{subject} described each sample by {density.title[0].lower()}{density.title[1:]} "
-        f"(features: {feature.title}{f'; measure: {measure.title}' if measure else ''}) "
-        f"and {_DECISIONS.get(chosen[CLASSIFIER.key], 'classified it')}."
-    )
-
-
-def _hierarchy(result: RunResult) -> str:
-    stages = counted(len(result.branchings), "stage")
-    return f"Hierarchical runs decided down the class tree in {stages} ({YUCEL}), and were scored end to end."
-
-
-def _plan(result: RunResult) -> str:
-    if test := result.description.test:
-        return f"Training used all the data, and testing used {test.location}."
-    return f"The test plan was {result.description.split}. {Plan.parse(result.description.split).sentence}"
-
-
-def _interval(result: RunResult) -> str:
-    if len(result.train_sizes) == 1:
-        return "For a single split, the 95% interval is Wilson's."
-    return (
-        "Over several splits, the 95% interval is the corrected resampled t interval of Nadeau and Bengio, "
-        "or Wilson's where that is wider."
+        f"The score was balanced accuracy, the mean recall of the classes{f', {over}' * (splits > 1)}; "
+        f"chance is {score_text(result.chance)}. Its 95% interval was {kind}"
+        f"{', which counted groups and not samples' * (result.groups is not None)}."
     )

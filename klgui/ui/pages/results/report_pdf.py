@@ -18,7 +18,6 @@ from PySide6.QtGui import (
     QTextFormat,
     QTextFrame,
 )
-from PySide6.QtSvg import QSvgRenderer
 
 from klgui.core.progress import Progress
 from klgui.data.labelling import Labelling
@@ -27,24 +26,32 @@ from klgui.storage.atomic import replacing
 from klgui.storage.report.page import report_html
 
 _DOTS_PER_INCH = 110  # of the layout, so that the template's pixels come out as print sizes
-_PICTURE_SCALE = 4
 _FOOTER = 24
 _LEAD = 120  # the height of a heading with a few lines under it
 _PICTURE = "\ufffc"  # in the text of a paragraph
 
 
 def write_pdf(
-    path: Path, runs: Sequence[FinishedRun], progress: Progress, labelling: Labelling, plan: Mapping[str, Any]
+    path: Path,
+    runs: Sequence[FinishedRun],
+    progress: Progress,
+    labelling: Labelling,
+    plan: Mapping[str, Any],
+    chosen: FinishedRun,
 ) -> None:
     """It needs no widget, so it can run in a worker."""
     document, names = QTextDocument(), list[str]()
 
-    def picture(svg: str) -> str:
+    def picture(png: bytes) -> str:
         names.append(f"picture-{len(names)}")
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(names[-1]), _drawn(svg))
+        document.addResource(
+            QTextDocument.ResourceType.ImageResource,
+            QUrl(names[-1]),
+            QImage.fromData(png).convertToFormat(QImage.Format.Format_RGB32),
+        )
         return names[-1]
 
-    document.setHtml(report_html(runs, progress.part(0, 0.8), picture, labelling, plan))
+    document.setHtml(report_html(runs, progress.part(0, 0.8), picture, labelling, plan, chosen))
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -101,12 +108,3 @@ def _break_before(part: QTextBlock | QTextFrame) -> None:
         paragraph = part.blockFormat()
         paragraph.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
         QTextCursor(part).setBlockFormat(paragraph)
-
-
-def _drawn(svg: str) -> QImage:
-    renderer = QSvgRenderer(svg.encode(errors="replace"))
-    image = QImage(renderer.defaultSize() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
-    image.fill(Qt.GlobalColor.white)
-    with QPainter(image) as painter:
-        renderer.render(painter)
-    return image

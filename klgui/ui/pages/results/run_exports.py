@@ -90,13 +90,13 @@ class RunExports(QObject):
     def _report(self, suffix: str) -> None:
         state = self._context.state
         assert state.dataset
-        runs, labelling, plan = state.runs, state.dataset.labelling, state.plan()
+        runs, labelling, plan, chosen = state.runs, state.dataset.labelling, state.plan(), self._run
 
         def write(path: Path, progress: Progress) -> None:
             from klgui.storage.report.page import write_report
             from klgui.ui.pages.results.report_pdf import write_pdf
 
-            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress, labelling, plan)
+            (write_pdf if suffix == "pdf" else write_report)(path, runs, progress, labelling, plan, chosen)
 
         self._export("report", suffix, write)
 
