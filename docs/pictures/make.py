@@ -118,6 +118,8 @@ def draw(window: MainWindow, folder: Path) -> None:
     window.page("data").shown.buttons["table"].click()
     window.status_bar.summary.clear()  # a temporary path
     take("table")
+    window.page("data").shown.buttons["overview"].click()
+    take("overview")
 
     theme.set_mode("dark")
     window.commands.playground()

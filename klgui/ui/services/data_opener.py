@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QFileDialog
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic
-from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.cleaning import Cleaning
+from klgui.core.text import counted
+from klgui.data.carrying import labelled_as
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.demos import PREFIX
 from klgui.ui.context.app_context import AppContext
@@ -97,11 +97,18 @@ class DataOpener:
         if old is None or not self._is_open(dataset.source):
             self._show(dataset)
             return
-        new = _labelled_as(old, dataset)
-        if old.labelling.excluded:
-            new = new.with_labelling(new.labelling.with_excluded(old.labelling.excluded))
+        new, lost = labelled_as(old, dataset)
+
+        def show(shown: Dataset, *warnings: str) -> None:
+            self._show(shown)
+            if lost:
+                text = f"{counted(lost, 'label')} of yours cannot be carried over to this reading."
+                warnings += (text,)
+            if warnings:
+                self._notifier.show(" ".join(warnings), "warning")
+
         if not old.labelling.cleaning:
-            self._show(new)
+            show(new)
             return
 
         def clean(progress: Progress) -> Dataset:
@@ -110,10 +117,9 @@ class DataOpener:
             return carried_over(old, new, progress)
 
         def without(failure: Failure) -> None:
-            self._show(new)
-            self._notifier.show(f"The cleaning was not kept. {failure.message}", "warning")
+            show(new, f"The cleaning was not kept. {failure.message}")
 
-        self._jobs.start("open", clean, self._show, message="Cleaning", on_error=without)
+        self._jobs.start("open", clean, show, message="Cleaning", on_error=without)
 
     def _show(self, dataset: Dataset) -> None:
         self._jobs.cancel_all()
@@ -149,17 +155,3 @@ class DataOpener:
             return table_files(source)
 
         self._jobs.start("open", find, then)
-
-
-def _labelled_as(old: Dataset, new: Dataset) -> Dataset:
-    """Import settings that bring other classes or groups overrule what the user had chosen."""
-    if old.default_labelling.class_field and old.default_labelling != new.default_labelling:
-        return new
-    try:
-        return (
-            new.with_labelling(replace(old.labelling, cleaning=Cleaning()))
-            if old.labelling.class_field or (old.labelling.corrections and not new.classes)
-            else new
-        )
-    except KlguiError:
-        return new

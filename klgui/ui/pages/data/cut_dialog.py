@@ -63,9 +63,6 @@ class CutDialog(QDialog):
         if own := sum(sample.name in edited for sample in dataset.samples if sample.piece):
             text = f"Your labels and exclusions for {counted(own, dataset.noun)} hold only at this size."
             column.addWidget(Label(text, "muted", wrap=True))
-        if not dataset.is_cut and dataset.labelling.corrections:
-            text = f"Labels that you gave to whole {dataset.source_noun}s do not pass to the pieces."
-            column.addWidget(Label(f"{text} Save them as a sheet first, and join that.", wrap=True))
         column.addStretch(1)
         column.addLayout(row)
         self.whole_button.setVisible(dataset.is_cut)

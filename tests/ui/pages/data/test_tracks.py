@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QLabel
@@ -238,3 +239,21 @@ def test_reading_again_keeps_the_cleaning_unless_the_units_change(
     assert cleaning.trims == {"t1": (7, 0)} and list(cleaning.left_out) == ["t1 @ 0-5 s", "t1 @ 5-10 s"]
     assert not open_in_window(lanes_file, settings={"time_unit": "min"}).state.dataset.labelling.cleaning
     assert "cleaning was not kept" in window.banner.text()
+
+
+def test_a_label_passes_to_the_windows_of_its_track_and_a_lost_one_is_counted(
+    open_in_window, lanes_file, window
+):
+    dataset = open_in_window(lanes_file).state.dataset
+    window.state.set_dataset(dataset.with_labelling(replace(dataset.labelling, corrections={"t0": "quick"})))
+    cut = open_in_window(lanes_file, settings={"window": 10.0}).state.dataset
+    labels = {sample.name: sample.label for sample in cut.samples if sample.piece.source in ("t0", "t2")}
+    assert labels == {
+        "t0 @ 0-10 s": "quick",
+        "t0 @ 10-20 s": "quick",
+        "t2 @ 0-10 s": "slow",
+        "t2 @ 10-20 s": "slow",
+    }
+    assert "carried over" not in window.banner.text()
+    open_in_window(lanes_file, settings={"window": 5.0})
+    assert "2 labels of yours cannot be carried over" in window.banner.text()
