@@ -36,8 +36,8 @@ class OverviewView(DataView):
         super().__init__(context)
         self.canvas, self.numbers = PathCanvas(self.jobs, "Overview of the tracks"), NumberCards(context)
         self.colour_by = Choice({}, "Colour by")
-        self.colour_by.setMinimumContentsLength(13)
-        self.colour_by.setMinimumWidth(90)
+        self.colour_by.setMinimumContentsLength(6)
+        self.colour_by.setToolTip(plain_tip("What the colours show"))
         self.tool = Segmented({"select": "Select", "move": "Move"}, "What a drag does")
         self.one_start = QCheckBox("Same start")
         self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
@@ -88,7 +88,7 @@ class OverviewView(DataView):
             for n, values in dataset.fields.items()
             if len(values) > 1 and n != dataset.labelling.class_field
         ]
-        self.colour_by.set_options({"": "Colour by class", **{name: f"Colour by {name}" for name in fields}})
+        self.colour_by.set_options({"": "By class", **{name: f"By {name}" for name in fields}})
         self._colouring = Colouring.of(dataset, self.colour_by.value())
         self._used = np.unique(self._colouring.ink.places[shown]).tolist()
         self.numbers.refresh()
