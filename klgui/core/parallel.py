@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from klgui.core.progress import Progress
@@ -86,4 +87,6 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
             progress.update(next(finished) / len(items))
             return result
 
-        return Parallel(n_jobs=job_count(), prefer="threads")(delayed(work)(item) for item in items)
+        # joblib's pool looks for results only every 10 ms, and a run makes hundreds of these calls.
+        with ThreadPoolExecutor(job_count()) as pool:
+            return list(pool.map(work, items))
