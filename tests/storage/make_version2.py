@@ -38,9 +38,9 @@ def stored_names():
     return {tag: sorted(codec.stored_fields(kind)) for tag, kind in sorted(tables.items())}
 
 
-def write_models():
+def write_models(models):
     expected = {}
-    for name, (options, new) in MODELS.items():
+    for name, (options, new) in models.items():
         release.printed(f"train {options} --output {name}.klmodel")
         predictions = release.printed(f"predict {name}.klmodel {new}")["predictions"]
         expected[f"{name}.klmodel"] = {"data": new, "predictions": predictions}
@@ -65,21 +65,21 @@ def write_project():
     return {"study.klgui": release.printed("describe study.klgui")}
 
 
-def main():
-    assert container.VERSION == 2
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir()
+def write(version, folder, models, write_project):
+    assert version == container.VERSION
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     with (
         tempfile.TemporaryDirectory() as scratch,
         contextlib.chdir(shutil.copytree(release.FOLDER, f"{scratch}/a")),
     ):
-        expected = {"models": write_models(), "projects": write_project()}
+        expected = {"models": write_models(models), "projects": write_project()}
         for name in (*expected["models"], *expected["projects"]):
-            shutil.copy(name, FOLDER)
-    (FOLDER / "expected.json").write_text(json.dumps(expected) + "\n")
+            shutil.copy(name, folder)
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
     lines = (f"{json.dumps(tag)}: {json.dumps(names)}" for tag, names in stored_names().items())
-    (FOLDER / "names.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (folder / "names.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    write(2, FOLDER, MODELS, write_project)
