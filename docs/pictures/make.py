@@ -15,6 +15,7 @@ from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from klgui.data.dataset import DataSource
+from klgui.data.relabelling import relabelled, with_edits
 from klgui.evaluation.experiment import Experiment
 from klgui.exploration.explanations.painting import patched
 from klgui.ui.app import create_window
@@ -111,6 +112,17 @@ def draw(window: MainWindow, folder: Path) -> None:
     canvas = results.why.paint.canvas
     canvas.cover(patched(canvas.covered.shape, (40, 22), 0.2))
     take("patch")
+
+    dataset = window.state.dataset
+    hidden = {index: "" for index in range(len(dataset.samples)) if index % 5}
+    window.state.set_dataset(None)
+    window.state.set_dataset(with_edits(dataset, relabelled(dataset, hidden)))
+    window.navigator.go("data")
+    settle(window)
+    window.page("data").shown.buttons["label"].click()
+    settle(window)
+    window.state.select(window.page("data").view("label").gallery.indices[:1])
+    take("label")
 
     window.state.set_dataset(None)
     window.commands.open(DataSource(str(simulated_study())))

@@ -76,7 +76,7 @@ def test_why_says_when_the_evidence_lies(centre, words):
     dataset = bumps(centre)
     case = Refit.of(evaluated(dataset, "auto"), 0, dataset, Progress()).case(0)
     found = list(explain(case, Progress()))[-1]
-    assert f"Most of the evidence lies {words} the series" in found.sentence
+    assert f"Most of the evidence lies {words} the series" in found.sentence()
     place = found.timing.pulls.argmax()
     assert found.timing.edges[place] - 1 <= centre / 2 <= found.timing.edges[place + 1] + 1
     assert found.shares.values[0] > found.timing.lead / 2

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from klgui.core.errors import KlguiError
+from klgui.data.images import kept
 from klgui.features.extractor import Extractor
 
 ROWS, COLUMNS = np.indices((32, 48))
@@ -219,8 +220,11 @@ def test_a_file_that_vanishes_or_changes_is_named(save, read):
     gone = save("a/gone.png")
     save("a/other.png")
     dataset = read()
+    before = pixels(dataset, 1)
     gone.unlink()
     save("a/other.png")
+    assert (pixels(dataset, 1) == before).all()  # what was read, while there is room to keep it
+    kept.forget()
     with pytest.raises(KlguiError, match=r"gone\.png was there before"):
         pixels(dataset, 0)
     with pytest.raises(KlguiError, match=r"other\.png has changed"):

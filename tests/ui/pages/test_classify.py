@@ -8,6 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
 from klgui.core.presets import PRESETS
+from klgui.data.images import kept
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.run import Trial
@@ -205,6 +206,7 @@ def test_files_that_vanish_before_a_run_are_a_message(window, classify, image_fo
     Image.new("RGB", (24, 24), (1, 2, 3)).save(image_folder / "dark" / "never-cached.png")
     page = classify(image_folder)
     shutil.rmtree(image_folder)
+    kept.forget()
     click(page.run_button)
     settle(window.jobs)
     assert "did not finish" in window.banner.text() and ".png" in window.banner.text()
