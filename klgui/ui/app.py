@@ -77,6 +77,11 @@ def create_window() -> MainWindow:
 
         show_playground(context)
 
+    def draw(demo: str) -> None:
+        from klgui.ui.tools.drawing.page import show_drawing
+
+        show_drawing(context, demo)
+
     commands.open.bind(opener.open)
     commands.choose_folder.bind(opener.choose_folder)
     commands.choose_file.bind(opener.choose_file)
@@ -94,6 +99,7 @@ def create_window() -> MainWindow:
     commands.open_model.bind(open_model)
     commands.use_run.bind(use_run)
     commands.playground.bind(playground)
+    commands.draw.bind(draw)
     commands.tour.bind(partial(start_tour, context, window.column))
     QTimer.singleShot(0, window, lambda: project.offer_recovery(lambda store: projects().recover(store)))
     return window

@@ -42,4 +42,5 @@ class Commands:
         self.open_model: Command[[Path]] = Command()
         self.use_run: Command[[FinishedRun, float]] = Command()  # the confidence below which it is not sure
         self.playground: Command[[]] = Command()
+        self.draw: Command[[str]] = Command()  # on the demo of that name, or with "" on the open data
         self.tour: Command[[str]] = Command()  # the name of a demo

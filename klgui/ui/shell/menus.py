@@ -104,6 +104,7 @@ def _view(menu: QMenu, context: AppContext) -> None:
         )
     context.state.data_replaced.connect(lambda: steps.setEnabled(context.state.dataset is not None))
     menu.addAction("Play&ground", QKeySequence("Ctrl+5"), lambda: context.commands.playground())
+    menu.addAction("&Draw your own", QKeySequence("Ctrl+6"), lambda: context.commands.draw(""))
     menu.addSeparator()
 
     def choose(mode: Mode) -> None:

@@ -5,7 +5,7 @@ Controls are found by their accessible names, as a screen reader would find them
 
 import tomllib
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
@@ -22,7 +22,7 @@ W = TypeVar("W", bound=QWidget)
 
 class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods,
-    or press the Home key in a view.
+    press the Home key in a view, or show the typical samples or the drawing pad.
     """
 
     go: str = ""
@@ -32,12 +32,19 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sides: tuple[str, str] | None = None
     tick: tuple[str, ...] = ()
     home: str = ""
+    show: Literal["", "typical", "drawing"] = ""
 
     def make(self, context: AppContext) -> bool:
         """False while its control is not there to be worked."""
         window = context.dialog_parent
         if self.go:
             context.navigator.go(self.go)
+        elif self.show == "typical":
+            from klgui.ui.tours.showcase import Showcase
+
+            context.navigator.cover(Showcase(context))
+        elif self.show:
+            context.commands.draw("")
         elif self.sides:
             context.state.set_sides(*map(Side, self.sides))
         elif self.tick:
@@ -57,7 +64,7 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class TourStep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
-    text: str
+    text: str  # with figures in braces: see `figures.py`
     moves: tuple[Move, ...]
     point: str  # the control to draw a ring around
 
@@ -120,10 +127,8 @@ def _tick(window: QWidget, wanted: tuple[str, ...]) -> bool:
         for box in every
         if box.objectName().startswith("method-")
     }
-    fold = find(window, QAbstractButton, "Choose the methods yourself")
-    if not (fold and fold.isEnabled() and all(name in boxes for name in wanted)):
+    if not all(name in boxes and boxes[name].isEnabled() for name in wanted):
         return False
-    fold.setChecked(True)
     for name, box in boxes.items():
         if box.isChecked() != (name in wanted):
             box.click()

@@ -9,6 +9,7 @@ from klgui.data.dataset import DataSource
 from klgui.data.demos import PREFIX
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.theme import theme
+from klgui.ui.tours.figures import filled
 from klgui.ui.tours.script import Move, find, scroll_to, tours
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
@@ -102,7 +103,7 @@ class Tour(QFrame):
         step, self.place = self.steps[place], place
         self._moves, self._waited, self._target = list(step.moves), 0, None
         self.title.setText(f"{place + 1} of {len(self.steps)}  ·  {step.title}")
-        self.text.setText(step.text)
+        self.text.setText("" if "{" in step.text else step.text)  # figures wait for the moves
         self.ring.hide()
         self.back_button.setEnabled(place > 0)
         self.next_button.setText("Finish" if place == len(self.steps) - 1 else "Next")
@@ -121,7 +122,6 @@ class Tour(QFrame):
         elif self._moves[0].go == "results" and jobs.busy("run"):
             self.text.setText("The methods are running. Their results will appear in a moment.")
         else:
-            self.text.setText(self.steps[self.place].text)
             self._try(self._moves[0])
 
     def _point(self) -> None:
@@ -133,6 +133,7 @@ class Tour(QFrame):
                 scroll_to(self._target)
         self.ring.surround(self._target)
         if not self.next_button.isEnabled():
+            self.text.setText(filled(self.steps[self.place].text, self._context.state))
             self.next_button.setEnabled(True)
             self.next_button.setFocus()
 

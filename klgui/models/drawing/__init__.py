@@ -1,0 +1,1 @@
+"""From strokes of the mouse to a sample, and to what a model makes of it."""

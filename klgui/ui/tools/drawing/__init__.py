@@ -1,0 +1,1 @@
+"""Draw a digit or a path, and see it classified."""
