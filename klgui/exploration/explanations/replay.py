@@ -17,7 +17,6 @@ from klgui.exploration.explanations.why import Explanation
 from klgui.features.batch import Batch
 
 MOST_CLASSES = 6
-LOOKS = 3  # how many independent observations a whole sample counts as, in the smoothed belief
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +29,13 @@ class Replay:
     classes: tuple[str, ...]  # those that matter to this sample
     posteriors: np.ndarray  # (moments, classes)
     note: str
-    smoothed: np.ndarray  # the same, with each moment at `weight` of its evidence
-    weight: float = 1.0
+    smoothed: np.ndarray  # the same, where all the observed moments together count as one
+    observed: int = 0
 
     @property
     def smoothing(self) -> str:
-        if self.weight == 1:
-            return "Smoothing changes little: this sample has so few moments that each counts in full."
-        return (
-            f"Smoothed: neighbouring moments say much the same, so all {round(LOOKS / self.weight):,} "
-            f"together count as {LOOKS} independent ones. This decides nothing."
-        )
+        share = f"1/{self.observed} of an observation"
+        return f"Smoothed: each moment is much like the next, so it counts as {share}."
 
     def profiles_at(self, moment: int, most: int) -> list[Profile]:
         """Scaled by the whole sample, so that the bars only ever grow."""
@@ -70,13 +65,13 @@ def replay(explanation: Explanation, progress: Progress) -> Replay:
         nothing = np.empty((len(values), 0))
         return Replay(motion, profiles, values, (), nothing, note, nothing)
     posteriors = class_posteriors(model, motion, progress)
-    weight = min(LOOKS / max(len(model.transformer.encoders[0].extractor.bag(motion)), 1), 1.0)
-    smoothed = class_posteriors(_tempered(model, weight), motion, progress)
+    observed = max(len(model.transformer.encoders[0].extractor.bag(motion)), 1)
+    smoothed = class_posteriors(_tempered(model, 1 / observed), motion, progress)
     interest = (posteriors + smoothed).mean(0)
     interest[[explanation.trace.predicted, *([] if case.truth is None else [case.truth])]] = np.inf
     shown = np.sort(np.argsort(-interest, kind="stable")[:MOST_CLASSES])
     classes = tuple(model.classes[c] for c in shown)
-    return Replay(motion, profiles, values, classes, posteriors[:, shown], note, smoothed[:, shown], weight)
+    return Replay(motion, profiles, values, classes, posteriors[:, shown], note, smoothed[:, shown], observed)
 
 
 def _tempered(model: Model, weight: float) -> Model:
@@ -111,5 +106,5 @@ def _bayes_model(case: ExplanationInput, progress: Progress) -> tuple[Model | No
     model = Model.fit(learner, case.training.tree.active().flattened(), case.training_part, progress)
     return (
         model,
-        "From a stand-in, sequential Bayes on the same training samples, which may end on another class.",
+        "From a stand-in (sequential Bayes), which may end on another class.",
     )

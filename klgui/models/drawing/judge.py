@@ -73,7 +73,7 @@ class Judge:
         trained = train(
             RunDescription(dataset.source, dataset.labelling, method, settings), dataset, training
         )
-        used = np.flatnonzero(dataset.targets >= 0)
+        used = np.flatnonzero(dataset.targets >= 0).tolist()
         counts = [_counts(trained, form, dataset.samples[index].content) for index in counting.each(used)]
         pooled = np.zeros((len(dataset.classes), len(counts[0])))
         np.add.at(pooled, dataset.targets[used], counts)

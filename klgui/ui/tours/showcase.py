@@ -101,7 +101,7 @@ class TypicalSamples(QWidget):
         motions = [walk for walk in walks if isinstance(walk, Motion)]
         ways, lane = [straightened(motion) for motion in motions], self.height() / len(motions)
         facts = [_facts(motion, way) for motion, way in zip(motions, ways, strict=True)]
-        left = max(width_of(self.shown, "title"), width_of(fact for own in facts for fact in own)) + 20
+        left = max(width_of(self.shown, "title"), width_of(fact for own in facts for fact in own)) + 28
         scale, row = (lane - 8) / _LANE_METRES, theme.px(17)
         # All start together, and again once the first has run out of path or of lane.
         reach = (self.width() - left) / scale - 1.6
@@ -110,9 +110,9 @@ class TypicalSamples(QWidget):
         for place, (name, motion, way) in enumerate(zip(self.shown, motions, ways, strict=True)):
             floor = QRectF(left, place * lane + 4, self.width() - left, lane - 8)
             top = floor.center().y() - (len(facts[place]) + 1) * row / 2
-            write(painter, QRectF(0, top - 2, left, row), name, colour=colours[place], role="title")
+            write(painter, QRectF(8, top - 2, left, row), name, colour=colours[place], role="title")
             for number, fact in enumerate(facts[place], 1):
-                write(painter, QRectF(0, top + number * row, left, row), fact, colour=theme.colours.muted)
+                write(painter, QRectF(8, top + number * row, left, row), fact, colour=theme.colours.muted)
             block(painter, floor, theme.colours.window, 8)
             for metre in range(int(reach) + 1):
                 x = left + (metre + 0.8) * scale

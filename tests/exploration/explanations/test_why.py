@@ -161,9 +161,9 @@ def test_replay_follows_bayes_rule_and_fills_the_histograms(tracks, case_of, set
     steps[kept] = case.model.stages[0].head.log_likelihood[case.encoders[0].cells(bag)].sum(0)
     belief = np.exp(steps.cumsum(0) - steps.cumsum(0).max(1, keepdims=True))
     assert shown.posteriors == pytest.approx(belief / belief.sum(1, keepdims=True), abs=1e-9)
-    tempered = np.exp(steps.cumsum(0) * 3 / kept.sum())
+    tempered = np.exp(steps.cumsum(0) / kept.sum())
     assert shown.smoothed == pytest.approx(tempered / tempered.sum(1, keepdims=True), abs=1e-9)
-    assert f"all {kept.sum()} together count as 3" in shown.smoothing
+    assert f"1/{kept.sum()} of an observation" in shown.smoothing
     early, late = shown.profiles_at(9, 1)[0].own, shown.profiles_at(29, 1)[0].own
     assert early.sum() < 0.6 and (early <= late + 1e-12).all()
     assert late == pytest.approx(shown.profiles[0].own)

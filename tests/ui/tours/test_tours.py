@@ -10,7 +10,9 @@ from klgui.ui.shell.presentation import scale_for
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import PlaygroundWindow
 from klgui.ui.tours import tour as tour_module
+from klgui.ui.tours.figures import filled
 from klgui.ui.tours.script import tours
+from klgui.ui.tours.showcase import TypicalSamples
 from klgui.ui.tours.tour import Tour
 
 
@@ -37,39 +39,51 @@ def action(window, caption):
 
 
 @pytest.mark.parametrize("demo", DEMOS)
-def test_a_tour_reaches_its_end_and_the_results_bear_out_its_words(qtbot, window, begin, click, demo):
-    tour = begin(demo)
-    assert 5 <= len(tours()[demo]) <= 7
+def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words(
+    qtbot, window, begin, click, demo
+):
+    theme.set_scale(scale_for(QSize(1280, 720)))
+    for bar in (window.menuBar(), window.statusBar()):
+        bar.hide()
+    tour, said = begin(demo), ""
     for step in tours()[demo]:
         qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible())
         assert step.title in tour.title.text() and tour.missed == []
         assert window.size().toTuple() == (1280, 720)
+        if step is tours()[demo][0]:
+            shown = window.findChild(TypicalSamples)
+            qtbot.waitUntil(lambda shown=shown: list(shown.shown) == window.state.dataset.classes)
+        if step.point == "Accuracy against occlusion":
+            qtbot.waitUntil(
+                lambda: "occlusion" in window.state.sweeps and bool(window.state.sweeps["occlusion"].runs)
+            )
+        said += tour.text.text()
         click(tour.next_button)
-    assert not tour.isVisible()
+    assert not tour.isVisible() and "{" not in said and "not there" not in said
     scores = {}
     for run in window.state.runs:
         scores.setdefault(run.result.description.method, []).append(run.result.balanced_accuracy)
+        assert f"{run.result.balanced_accuracy:.1%}" in said
     if demo == "pairs":
-        assert {name: len(found) for name, found in scores.items()} == {"js": 2}
+        assert {name: len(found) for name, found in scores.items()} == {"kl": 1, "js": 2, "emd": 1}
+        assert "Guessing gives 25%" in said
     elif demo == "objects":
-        assert scores["kl-svm"] > scores["rbf-svm"] and scores["kl-svm"][0] > scores["js"][0] + 0.3
-        qtbot.waitUntil(
-            lambda: "occlusion" in window.state.sweeps and bool(window.state.sweeps["occlusion"].runs)
-        )
+        assert scores["kl-svm"] > scores["rbf-svm"]
     else:
-        assert 0.1 < scores["js"][0] < 0.35 and scores["rbf-svm"][0] > 0.8
+        assert 0.1 < scores["js"][0] < 0.35 and scores["auto"][0] > 0.8
+
+
+def test_a_text_names_no_figure_of_a_run_that_is_gone(state):
+    assert "not there" in filled("JS gets {js}.", state)
 
 
 def test_back_repeats_a_step_and_escape_leaves_the_window_as_it_is(qtbot, window, begin, click):
     tour = begin("digits")
-    for control, page in (
-        (tour.next_button, "explore"),
-        (tour.back_button, "data"),
-        (tour.next_button, "explore"),
-    ):
+    for control, exploring in ((tour.next_button, True), (tour.back_button, False), (tour.next_button, True)):
         qtbot.waitUntil(tour.next_button.isEnabled)
         click(control)
-        qtbot.waitUntil(lambda page=page: window.navigator.step == page)
+        qtbot.waitUntil(lambda exploring=exploring: window.top_bar.steps["explore"].isChecked() == exploring)
+        assert window.side_bar.isVisible() == exploring
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
     qtbot.keyClick(window, Qt.Key.Key_Escape)

@@ -44,6 +44,7 @@ _MODE_SENTENCES = {
     "hierarchical": "First the group, then the class within it, down the tree.",
     "both": "Each method runs both ways, so that you can compare them.",
 }
+_MORE = "Choose the methods yourself"
 _NO_TREE = "One decision among all the classes. To decide in stages, drag classes together at the left."
 
 
@@ -66,9 +67,8 @@ class ClassifyPage(Page):
         self.run_button.setMinimumWidth(120)
         self.heading.row.addWidget(self.run_button)
         self.network, self.methods, self.plan = NetworkTick(context), MethodList(), PlanCard()
-        self.choices, self.more = Choices(self.network), Fold("Choose the methods yourself", self.methods)
+        self.choices, self.more = Choices(self.network), Fold(_MORE, self.methods)
         column = column_of(holder := QWidget(), 10)
-        self.more.toggle.setAccessibleName("Choose the methods yourself")
         column.addWidget(self.choices)
         column.addWidget(self.more)
         column.addStretch(1)
@@ -196,7 +196,7 @@ class ClassifyPage(Page):
 
     def _protocol_runs(self, dataset: Dataset, name: str) -> list[PlannedRun]:
         preset = PRESETS[name]
-        self.choices.mark(PAPER)
+        self._mark(PAPER)
         self._parameters.hide()
         staged = preset.hierarchical and dataset.tree.has_stages()
         modes = " Each method runs flat and hierarchically." if staged else ""
@@ -209,7 +209,7 @@ class ClassifyPage(Page):
         """None while something is still to be chosen."""
         experiment = self._experiment
         self.methods.write_to(experiment)
-        self.choices.mark(self.choices.key_of(experiment.methods))
+        self._mark(self.choices.key_of(experiment.methods))
         self.plan.write_to(experiment)
         experiment.mode = cast(Mode, self.mode.value())
         self._mode_sentence.setText(
@@ -229,6 +229,10 @@ class ClassifyPage(Page):
             self.heading.finding.setText("Choose the test data" if runs else "Tick one or more methods")
             return []
         return runs
+
+    def _mark(self, choice: str) -> None:
+        self.choices.mark(choice)
+        self.more.set_title(_MORE if choice else f"{_MORE} ({len(self._experiment.methods)} ticked)")
 
     def _announce(self, dataset: Dataset, methods: Sequence[str]) -> None:
         count = counted(len(methods), "method")

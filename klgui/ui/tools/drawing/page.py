@@ -102,7 +102,7 @@ class DrawingPage(Page):
             "." if is_path else ", which sees the whole picture."
         )
         self._scores.set_title(
-            "How far from each class", f"{scored} Divergences add up the plots below; the least is bold."
+            "How far from each class", f"{scored} Divergences are those of the plots below."
         )
         self.pad.one_stroke, self.pad.pen_width = is_path, 0.012 if is_path else 0.06
         self.pad.hint = "Press here, and draw"
@@ -191,13 +191,16 @@ def _speed(value: float) -> str:
 
 def _path_note(form: PathForm) -> str:
     factor, unit = units.fitting(TIME, form.pace)
-    scale = (
-        f"The pad stands for {_metres(form.width)}, and a second of your hand for {form.pace * factor:.3g} "
-        f"{unit}: crossing it in {CROSSING_SECONDS:g} seconds gives the data's mean speed, {_speed(form.speed)}."
+    counts = (
+        "A pair walks abreast along your line; its speed and the sliders count, and its shape does not."
+        if form.example.position.shape[1] > 1
+        else "Only speed, acceleration and turning count, and a hand moves unlike the real thing."
     )
-    if form.example.position.shape[1] > 1:
-        return f"{scale} A pair walks abreast along your line. Only its speed and the sliders count, not its shape."
-    return f"{scale} Only speed, acceleration and turning count, and a hand is not the real mover."
+    return (
+        f"The pad stands for {_metres(form.width)}, and a second of your hand for {form.pace * factor:.3g} "
+        f"{unit}: crossing it in {CROSSING_SECONDS:g} seconds gives the data's mean speed, "
+        f"{_speed(form.speed)}. {counts}"
+    )
 
 
 def show_drawing(context: AppContext, demo: str) -> None:
