@@ -60,7 +60,7 @@ class Boxes:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Bitmap:
     """RGB or RGBA bytes, top row first. A function that gives them is called while drawing."""
 
     pixels: np.ndarray | Callable[[], np.ndarray]
@@ -76,7 +76,7 @@ class Cells:
     bold: np.ndarray | None = None
 
 
-Mark = Line | Area | Dots | Boxes | Picture | Cells
+Mark = Line | Area | Dots | Boxes | Bitmap | Cells
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from klgui.data.dataset import Dataset, Dimension
 from klgui.exploration.distributions.contrast import HEADLINE, Contrast
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.summary import Selection, Summary
-from klgui.figures.chart import GREY, Area, Axis, Boxes, Chart, Line, Mark, Panel, Picture, colour_key, steps
+from klgui.figures.chart import GREY, Area, Axis, Bitmap, Boxes, Chart, Line, Mark, Panel, colour_key, steps
 
 Units = Callable[[Dimension], tuple[float, str]]  # the factor to the unit that shows, and that unit's name
 MOST_OVERLAID = 8
@@ -84,7 +84,7 @@ def classes_chart(
     sides = [summary.select(dataset.tree, leaf.name) for leaf in leaves]
     parties = [Party.of(dataset, side, leaf.colour) for side, leaf in zip(sides, leaves, strict=True)]
     dimensions = [summary.dimensions[place] for place in places]
-    seen = [Observed.of(sides, place, summary.edges(place, bins)) for place in places]
+    seen = [Observed.of_classes(summary, dataset.tree, place, summary.edges(place, bins)) for place in places]
     caption = (
         f"Distributions of {_what(dimensions)} in {dataset.name} ({dataset.size_in_words}), in {bins} bins "
         "and pooled over all observations of each class. "
@@ -136,7 +136,7 @@ def _in_rows(dimension: Dimension, seen: Observed, names: Sequence[str], top: fl
     parts = [(seen.edges[[0, -1]], seen.shares)]
     parts += [(slot, own[:, None]) for slot, own in zip(seen.slots, seen.beyond.T, strict=True) if own.any()]
     marks = [
-        Picture(shaded((own / top).clip(0, 1) ** 0.5), (a * factor, b * factor, *rows))
+        Bitmap(shaded((own / top).clip(0, 1) ** 0.5), (a * factor, b * factor, *rows))
         for (a, b), own in parts
     ]
     low, high = np.array(seen.ends) * factor

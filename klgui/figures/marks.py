@@ -7,7 +7,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from klgui.figures.chart import Area, Boxes, Cells, Dots, Line, Mark, Picture, ink_on
+from klgui.figures.chart import Area, Bitmap, Boxes, Cells, Dots, Line, Mark, ink_on
 from klgui.figures.lettering import Lettering
 
 _DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
@@ -30,7 +30,7 @@ def draw_mark(axes: Axes, mark: Mark) -> None:
             if mark.opacity < 1:
                 boxes.set_alpha(mark.opacity)
             axes.add_collection(boxes)
-        case Picture():
+        case Bitmap():
             pixels = mark.pixels() if callable(mark.pixels) else mark.pixels
             extent = mark.extent or (0, pixels.shape[1], pixels.shape[0], 0)
             # Unless it is large, a picture goes into a PDF or an SVG pixel for pixel.
@@ -85,7 +85,7 @@ def _boxes(corners: np.ndarray) -> PolyCollection:
 def _draw_cells(axes: Axes, colours: np.ndarray) -> None:
     rows, columns = np.nonzero((colours != 255).any(2))
     if len(rows) > _MOST_CELLS:
-        draw_mark(axes, Picture(colours, (-0.5, colours.shape[1] - 0.5, len(colours) - 0.5, -0.5)))
+        draw_mark(axes, Bitmap(colours, (-0.5, colours.shape[1] - 0.5, len(colours) - 0.5, -0.5)))
     elif len(rows):
         boxes = _boxes(np.column_stack([columns, rows, columns + 1, rows + 1]) - 0.5)
         edge = 0.6 if max(colours.shape) <= 30 else 0

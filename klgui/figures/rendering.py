@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import listed
-from klgui.figures.chart import GREY, INK, Cells, Chart, Panel, Picture
+from klgui.figures.chart import GREY, INK, Bitmap, Cells, Chart, Panel
 from klgui.figures.lettering import Lettering, plain
 from klgui.figures.marks import legend_entry
 from klgui.figures.page import POINTS_PER_MM, Page, Rendered
@@ -118,7 +118,7 @@ class _Sheet:
         labelled = {
             (mark.label, str(mark.colour)): mark
             for mark in marks
-            if not isinstance(mark, Picture | Cells) and mark.label
+            if not isinstance(mark, Bitmap | Cells) and mark.label
         }
         if not labelled:
             return

@@ -67,6 +67,9 @@ def resource(name: str) -> str:
     return str(files("klgui.resources") / name).replace("\\", "/")
 
 
+_LIGHTENING = 0.14  # of classes' colours, on a dark ground
+
+
 def blend(start: QColor | str, end: QColor | str, share: float) -> QColor:
     """The colour that lies `share` of the way from `start` to `end`."""
     a, b = QColor(start), QColor(end)
@@ -126,7 +129,12 @@ class Theme(QObject):
 
     def class_colour(self, place: int) -> QColor:
         colour = QColor(class_colour(place))
-        return blend(colour, "#ffffff", 0.14) if self.dark else colour
+        return blend(colour, "#ffffff", _LIGHTENING) if self.dark else colour
+
+    def on_paper(self, colour: QColor) -> str:
+        """A class's colour without the dark theme's lightening."""
+        share, channels = _LIGHTENING * self.dark, (colour.redF(), colour.greenF(), colour.blueF())
+        return "#" + bytes(round(255 * max(own - share, 0) / (1 - share)) for own in channels).hex()
 
     def _apply(self) -> None:
         app = QApplication.instance()

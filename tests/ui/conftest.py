@@ -1,6 +1,7 @@
 import gc
 import threading
 from functools import partial
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QTi
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QListView, QMenu, QMessageBox, QWidget
 
+from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.features.pretrained import weights
+from klgui.figures.page import Page
 from klgui.ui.app import create_window
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.log import log_path
@@ -177,6 +180,14 @@ def choose_file(qtbot, qapp):
     yield wanted.append
     timer.stop()
     assert not wanted
+
+
+@pytest.fixture
+def as_svg():
+    """as_svg(exporter) gives its figure as the root of an SVG."""
+    from klgui.figures.rendering import render
+
+    return lambda exporter: ElementTree.fromstring(render(exporter.chart(), Page(), "svg", Progress()).data)
 
 
 @pytest.fixture

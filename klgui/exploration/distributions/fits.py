@@ -23,9 +23,3 @@ def fitted_density(
     mixture = fit_mixture(scaled, COMPONENTS[kind], _FLOOR, seed=0, passes=20)
     places = np.linspace(0, 1, 200)
     return low + places * (high - low), np.exp(log_density(mixture, places[:, None])) / (high - low)
-
-
-def bin_shares(density: np.ndarray, counts: np.ndarray, edges: np.ndarray, smoothing: float) -> np.ndarray:
-    """A density on the scale of a histogram's smoothed shares, so that the two can be drawn together."""
-    expected = density * (edges[1] - edges[0]) * counts.sum()
-    return (expected + smoothing) / (counts.sum() + smoothing * len(counts))

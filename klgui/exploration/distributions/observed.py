@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from klgui.exploration.distributions.summary import Selection
+from klgui.data.tree import ClassTree
+from klgui.exploration.distributions.summary import Selection, Summary
 
 _GAP, _SLOT = 0.015, 0.03  # of the range
 
@@ -23,7 +24,16 @@ class Observed:
     @classmethod
     def of(cls, sides: Sequence[Selection], place: int, edges: np.ndarray) -> Observed:
         counts = np.array([side.counts(place, edges) for side in sides])
-        beyond = np.array([side.beyond(place, edges) for side in sides])
+        return cls._of_counts(edges, counts, np.array([side.beyond(place, edges) for side in sides]))
+
+    @classmethod
+    def of_classes(cls, summary: Summary, tree: ClassTree, place: int, edges: np.ndarray) -> Observed:
+        return cls._of_counts(
+            edges, summary.class_counts(tree, place, edges), summary.class_beyond(tree, place)
+        )
+
+    @classmethod
+    def _of_counts(cls, edges: np.ndarray, counts: np.ndarray, beyond: np.ndarray) -> Observed:
         totals = np.maximum(counts.sum(1, keepdims=True), 1)
         counts[:, 0] -= beyond[:, 0]
         counts[:, -1] -= beyond[:, 1]

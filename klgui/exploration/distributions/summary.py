@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -111,12 +111,21 @@ class Summary:
 
     def class_counts(self, tree: ClassTree, dimension: int, edges: np.ndarray) -> np.ndarray:
         """Shape (classes, bins), in the order of `tree.classes()`."""
+        return self._by_class(tree, lambda labels: self.tallies[dimension].counts(labels, edges))
+
+    def class_beyond(self, tree: ClassTree, dimension: int) -> np.ndarray:
+        """Shape (classes, 2): how many values lie below the dimension's range, and above it."""
+        return self._by_class(
+            tree, lambda labels: self.tallies[dimension].beyond(labels, *self.ranges[dimension])
+        )
+
+    def _by_class(self, tree: ClassTree, count: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         leaves = [leaf for leaf in tree.leaves() if leaf.enabled]
         owners = [place for place, leaf in enumerate(leaves) for x in leaf.labels if x in self.labels]
-        found = self.tallies[dimension].counts(self._places(leaves), edges)
+        found = count(self._places(leaves))
         if owners == list(range(len(leaves))):
             return found.astype(float)
-        counts = np.zeros((len(leaves), len(edges) - 1))
+        counts = np.zeros((len(leaves), found.shape[1]))
         np.add.at(counts, owners, found)
         return counts
 

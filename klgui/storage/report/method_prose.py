@@ -154,7 +154,7 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
     measure = _MEASURES.get(declared.name, f"the measure “{declared.title}”") if declared else ""
     if chosen["classifier"] == "nearest-class" and declared and not declared.symmetric:
         measure += _DIRECTIONS[chosen.get("direction") or "sample-class"] * (declared.name == "kl")
-    elif declared and not declared.symmetric:
+    elif chosen["classifier"] == "svm" and declared and not declared.symmetric:
         measure += _DIRECTIONS["symmetric"]
     if chosen.get("approximation"):
         measure += f" (approximation: {chosen['approximation']})"

@@ -32,6 +32,11 @@ class Page(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_if_stale)
 
+    @property
+    def data_name(self) -> str:
+        """For the figures of the plots within it."""
+        return self.state.dataset.name if self.state.dataset else ""
+
     def invalidate(self) -> None:
         """Ask for one `refresh`: shortly if the page shows, otherwise when it next does."""
         self._stale = True

@@ -15,6 +15,7 @@ from klgui.exploration.explanations.case import ExplanationInput, StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.painting import Viewer, answer, patched, stroked, viewers
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
+from klgui.figures.chart import Bitmap, Chart, Panel
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.plots import ScorePlot
 from klgui.ui.explanation.portrait import fitted
@@ -23,7 +24,7 @@ from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button, name_segments
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.painting import PaintedPlot, Table
-from klgui.ui.widgets.thumbnails import paint_image, to_image
+from klgui.ui.widgets.thumbnails import paint_image, to_image, to_pixels
 
 _INKS = {"black": 0.0, "grey": 128.0, "white": 255.0}
 _SCORES = {
@@ -72,6 +73,11 @@ class PaintCanvas(PaintedPlot):
     def draw(self, painter: QPainter) -> None:
         if not self._image.isNull():
             paint_image(painter, QRectF(self.rect()), self._image)
+
+    def chart(self) -> Chart | None:
+        return (
+            None if self._image.isNull() else Chart([Panel([Bitmap(to_pixels(self._image))], to_scale=True)])
+        )
 
     def table(self) -> Table:
         return [("painted row", "painted column"), *np.argwhere(self.covered).tolist()]

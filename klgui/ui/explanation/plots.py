@@ -8,9 +8,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from klgui.core.palette import class_colour
 from klgui.exploration.explanations.case import StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Profile
+from klgui.figures.chart import ACCENT, GREY, Area, Axis, Chart, Line, Mark, Panel, bars, steps
 from klgui.ui.theme import blend, theme
 from klgui.ui.units import units
 from klgui.ui.widgets.bars import ColouredClass
@@ -55,6 +57,26 @@ class ProfilePlots(PaintedPlot):
             x += width + theme.px(42)
         for profile, whole, area in zip(self.profiles, self._whole, self._areas(), strict=False):
             self._draw_one(painter, profile, whole, area)
+
+    def chart(self) -> Chart | None:
+        panels = []
+        for profile in self.profiles:
+            edges = profile.edges * units.factor(profile.dimension)
+            scale = 100 * np.diff(edges).mean() / np.diff(edges)
+            x, y = steps(edges, scale * profile.own)
+            marks: list[Mark] = [Area(x, 0 * y, y, GREY, "this sample", 0.35)]
+            for order, row in enumerate(() if profile.classes is None else profile.classes):
+                party = self._parties[order]
+                marks.append(
+                    Line(*steps(edges, scale * row), class_colour(party.place), party.name, dashes=order)
+                )
+            top = 1.05 * max(y.max(), 0 if profile.classes is None else (scale * profile.classes).max())
+            panels.append(
+                Panel(marks, Axis(units.title(profile.dimension)), Axis("Observations (%)", (0, top)))
+            )
+        return Chart(
+            panels, "One sample's distributions against two classes'. The end bins hold what lies beyond."
+        )
 
     def table(self) -> Table:
         yield "dimension", "unit", "from", "to", "sample", *(party.name for party in self._parties)
@@ -175,6 +197,12 @@ class ScorePlot(PaintedPlot):
             for share, colour in ((1, QColor(colours.window)), (row.score, row.party.colour)):
                 block(painter, QRectF(names, box.top() + step * 0.25, reach * share, step / 2), colour, 3)
             write(painter, box, percent(row.score), RIGHT, bold=row.chosen)
+
+    def chart(self) -> Chart | None:
+        colours = [class_colour(row.party.place) if row.party else ACCENT for row in self.rows]
+        texts = [percent(row.score) if row.party else "" for row in self.rows]
+        names, scores = [row.text for row in self.rows], [100 * row.score for row in self.rows]
+        return Chart([bars(names, scores, "Score (%)", colours, texts)]) if self.rows else None
 
     def table(self) -> Table:
         return [("choice", "score"), *((row.text, row.score if row.party else "") for row in self.rows)]

@@ -8,27 +8,35 @@ from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
+from klgui.core.palette import class_colour
 from klgui.core.text import levels
 from klgui.data.dataset import Dimension, Motion
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.saliency import PullMap
+from klgui.figures.chart import Bitmap, Boxes, Chart, Mark, Panel
+from klgui.figures.samples import track_panel
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.theme import theme
 from klgui.ui.units import units
 from klgui.ui.widgets.bars import ColouredClass
 from klgui.ui.widgets.painting import LEFT, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
-from klgui.ui.widgets.thumbnails import least_span, paint_image, to_image
+from klgui.ui.widgets.thumbnails import least_span, paint_image, to_image, to_pixels
 
 _MOST_POINTS = 600
 _LENGTH = Dimension("length", "m", "Length")
 _MOST_NAMED = 4
+_TINT_SIDE = 400  # pixels, in a figure
 
 
 def fitted(image: QImage, box: QRectF) -> QRectF:
     target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
     target.moveCenter(box.center())
     return target
+
+
+def _channels(parties: Sequence[ColouredClass], on_paper: bool) -> list[object]:
+    return [(QColor(class_colour(party.place)) if on_paper else party.colour).getRgb() for party in parties]
 
 
 class PullPicture(PaintedPlot):
@@ -72,6 +80,29 @@ class PullPicture(PaintedPlot):
             box = QRectF(left, tinted.bottom() + 2, half - 6, height)
             write(painter, box, f"{mark} {party.name}", align, party.colour, "small", True)
 
+    def chart(self) -> Chart | None:
+        if self._image.isNull():
+            return None
+        panels, pulls = [Panel([Bitmap(to_pixels(self._image))], to_scale=True)], self._pulls
+        if pulls is None:
+            return Chart(panels)
+        size = self._image.size().scaled(_TINT_SIDE, _TINT_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+        if pulls.voted is None:
+            tint, named = self._tint(pulls.values, QRectF(QPointF(), size), True), self._parties
+            legend = [
+                Boxes([], class_colour(p.place), f"towards {p.name}", hatched=p is named[1]) for p in named
+            ]
+        else:
+            tint = self._votes(pulls.voted, True)
+            legend = [
+                Boxes([], class_colour(c.place), f"{c.name} {percent(share)}")
+                for c, share in self.leading_votes()
+            ]
+        extent = (0, self._image.width(), self._image.height(), 0)
+        marks: list[Mark] = [Bitmap(to_pixels(self._faint)), Bitmap(to_pixels(tint), extent), *legend]
+        caption = f"An image, and the parts that decided its class. {pulls.note}"
+        return Chart([*panels, Panel(marks, to_scale=True)], caption, narrowest=6)
+
     def table(self) -> Table:
         title = f"pull to {self._parties[0].name} (+) or {self._parties[1].name} (-)"
         voted = self._pulls.voted if self._pulls else None
@@ -102,15 +133,14 @@ class PullPicture(PaintedPlot):
     def _vote_name(self, choice: int) -> str:
         return self._choices[choice].name if choice >= 0 else ""
 
-    def _draw_votes(self, painter: QPainter, voted: np.ndarray, box: QRectF) -> None:
+    def _votes(self, voted: np.ndarray, on_paper: bool = False) -> QImage:
         # The last row is for -1, and clear.
-        rgba = np.array([*(choice.colour.getRgb() for choice in self._choices), (0, 0, 0, 0)], np.uint8)[
-            voted
-        ]
+        rgba = np.array([*_channels(self._choices, on_paper), (0, 0, 0, 0)], np.uint8)[voted]
         rgba[..., 3] = 0.8 * rgba[..., 3]
-        painter.drawImage(
-            box, QImage(rgba.data, voted.shape[1], voted.shape[0], QImage.Format.Format_RGBA8888).copy()
-        )
+        return QImage(rgba.data, voted.shape[1], voted.shape[0], QImage.Format.Format_RGBA8888).copy()
+
+    def _draw_votes(self, painter: QPainter, voted: np.ndarray, box: QRectF) -> None:
+        painter.drawImage(box, self._votes(voted))
         entries = [
             (f"■ {levels(c.name)[-1] or c.name} {percent(share)}", c) for c, share in self.leading_votes()
         ]
@@ -135,12 +165,12 @@ class PullPicture(PaintedPlot):
         box.moveRight(self.width() / 2 - 3)
         return box, box.translated(box.width() + 6, 0)
 
-    def _tint(self, values: np.ndarray, box: QRectF) -> QImage:
+    def _tint(self, values: np.ndarray, box: QRectF, on_paper: bool = False) -> QImage:
         size = max(round(box.width()), 1), max(round(box.height()), 1)
         pulls = np.asarray(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
         strength = (np.abs(pulls) / (np.quantile(np.abs(pulls), 0.97) or 1)).clip(0, 1)
         hatched = (pulls < 0) & (np.indices(pulls.shape).sum(0) % 6 < 2)
-        rgba = np.array([party.colour.getRgb() for party in self._parties], np.uint8)[(pulls < 0).astype(int)]
+        rgba = np.array(_channels(self._parties, on_paper), np.uint8)[(pulls < 0).astype(int)]
         rgba[..., 3] = strength**0.8 * np.where(hatched, 90, 215)
         return QImage(rgba.data, *size, QImage.Format.Format_RGBA8888).copy()
 
@@ -193,6 +223,14 @@ class TrackPlot(PaintedPlot):
         write(
             painter, QRectF(18 + metres * scale, y - 10, 100, 20), words, colour=colours.muted, role="small"
         )
+
+    def chart(self) -> Chart | None:
+        if self.motion is None:
+            return None
+        panel = track_panel(
+            self.motion, class_colour(self._party.place), units.factor(_LENGTH), units.name(_LENGTH)
+        )
+        return Chart([panel], f"One sample of {self._party.name}, from above. A dot marks the start.")
 
     def table(self) -> Table:
         yield "time (s)", "member", "x (m)", "y (m)"

@@ -8,9 +8,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
+from klgui.core.palette import class_colour
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.replay import Replay, replay
 from klgui.features.batch import evenly
+from klgui.figures.chart import Axis, Chart, Line, Panel
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.plots import ProfilePlots
 from klgui.ui.explanation.portrait import TrackPlot
@@ -77,6 +79,18 @@ class PosteriorPlot(PaintedPlot):
             leads = bool(place == now.argmax())
             write(painter, box.adjusted(0, 0, -theme.px(46), 0), party.name, bold=leads)
             write(painter, box, percent(now[place]), RIGHT, bold=leads)
+
+    def chart(self) -> Chart | None:
+        if not (shown := self.replay) or not shown.classes:
+            return None
+        factor, unit = units.fitting(TIME, shown.motion.time[-1])
+        lines = [
+            Line(shown.motion.time * factor, 100 * own, class_colour(party.place), party.name, dashes=order)
+            for order, (party, own) in enumerate(zip(self._parties, self.beliefs.T, strict=True))
+        ]
+        what = "Smoothed belief" if self.smoothed else "Posterior"
+        panel = Panel(lines, Axis(f"Time ({unit})"), Axis(f"{what} (%)", (-2, 102)))
+        return Chart([panel], f"{what} in each class, as one sample unfolds.")
 
     def table(self) -> Table:
         if shown := self.replay:

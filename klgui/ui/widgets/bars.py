@@ -1,11 +1,13 @@
 """Labelled bars: a ranking to click, or shares that pull two ways."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 
+from klgui.core.palette import class_colour
+from klgui.figures.chart import Boxes, Chart, bars
 from klgui.ui.theme import blend, theme
 from klgui.ui.widgets.painting import (
     LEFT,
@@ -18,6 +20,9 @@ from klgui.ui.widgets.painting import (
     write,
     write_caption,
 )
+
+_MOST_IN_FIGURE = 20
+_NAME_SHARE = 0.58  # of the width, at most
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,11 @@ class Ranking(PaintedPlot):
             write_caption(painter, box.adjusted(6, 0, -numbers, 0), bar.caption, bold=focused)
             write(painter, box.adjusted(0, 0, -6, 0), bar.text, RIGHT)
 
+    def chart(self) -> Chart | None:
+        shown, axis = self.bars[:_MOST_IN_FIGURE], f"{self._headers[1].capitalize()} (%)"
+        panel = bars([bar.caption for bar in shown], [100 * bar.value for bar in shown], axis)
+        return Chart([panel], title=self.accessibleName()) if shown else None
+
     def table(self) -> Table:
         return [self._headers, *((bar.caption, bar.value) for bar in self.bars)]
 
@@ -111,16 +121,19 @@ class Pulls(PaintedPlot):
         shown, step = self._rows()
         if not shown:
             return
-        (right, left), top = self._parties, theme.px(20)
-        names = min(width_of(bar.caption for bar in shown) + 10, self.width() * 0.5)
+        (right, left), top = self._parties, self._top()
+        names = min(width_of(bar.caption for bar in shown) + 10, self.width() * _NAME_SHARE)
         middle = round((names + self.width()) / 2)
         reach, longest = self.width() - middle - 2, max(abs(bar.value) for bar in shown) or 1
-        split = max(
-            min(middle, self.width() - width_of([f"{right.name} →"], "small", True) - 6), self.width() / 2
-        )
-        write(painter, QRectF(0, 0, split - 6, top), f"← {left.name}", RIGHT, left.colour, "small", True)
-        box = QRectF(split + 6, 0, self.width() - split - 6, top)
-        write(painter, box, f"{right.name} →", LEFT, right.colour, "small", True)
+        heads, whole = (f"← {left.name}", f"{right.name} →"), self.width()
+        if top > theme.px(20):
+            boxes = QRectF(0, 0, whole, top / 2), QRectF(0, top / 2, whole, top / 2)
+        else:
+            needed = [width_of([head], "small", True) + 6 for head in heads]
+            split = min(max(middle, needed[0]), whole - needed[1])
+            boxes = QRectF(split - needed[0], 0, needed[0], top), QRectF(split, 0, needed[1], top)
+        for party, head, box, align in zip((left, right), heads, boxes, (LEFT, RIGHT), strict=True):
+            write(painter, box, head, align, party.colour, "small", True)
         for place, bar in enumerate(shown):
             y = top + place * step
             write_caption(painter, QRectF(0, y, names - 8, step), bar.caption)
@@ -128,16 +141,32 @@ class Pulls(PaintedPlot):
             block(painter, box, (right if bar.value > 0 else left).colour, 3)
         line(painter, (middle, top, middle, top + len(shown) * step), theme.colours.muted)
 
+    def chart(self) -> Chart | None:
+        shown, (right, left) = self.bars[:_MOST_IN_FIGURE], self._parties
+        colours = [class_colour((right if bar.value > 0 else left).place) for bar in shown]
+        panel = bars([bar.caption for bar in shown], [bar.value for bar in shown], "Pull", colours)
+        legend = [Boxes([], class_colour(party.place), f"towards {party.name}") for party in (left, right)]
+        caption = f"What pulled one sample towards {right.name} (positive) or {left.name} (negative)."
+        return Chart([replace(panel, marks=[*panel.marks, *legend])], caption) if shown else None
+
     def table(self) -> Table:
         yield "part", f"pull to {self._parties[0].name} (+) or {self._parties[1].name} (-)"
         yield from ((bar.caption, bar.value) for bar in self.bars)
 
     def tip(self, point: QPointF) -> str:
         shown, step = self._rows()
-        place = int((point.y() - theme.px(20)) // step)
+        place = int((point.y() - self._top()) // step)
         return shown[place].tip if 0 <= place < len(shown) else ""
 
+    def _top(self) -> int:
+        """The two classes' names take a line each where they would not fit side by side."""
+        needed = sum(width_of([f"← {party.name}"], "small", True) + 6 for party in self._parties)
+        return theme.px(20 if needed <= self.width() else 32)
+
     def _rows(self) -> tuple[Sequence[ValueBar], float]:
-        room = max(self.height() - theme.px(20), 1)
+        """Fewer rows, where their captions need two lines."""
+        room = max(self.height() - self._top(), 1)
         shown = self.bars[: max(room // theme.px(17), 1)]
+        if width_of(bar.caption for bar in shown) + 10 > self.width() * _NAME_SHARE:
+            shown = self.bars[: max(room // theme.px(26), 1)]
         return shown, min(room / max(len(shown), 1), theme.px(30))

@@ -52,7 +52,11 @@ def save_as(parent: QWidget, name: str, suffix: str, write: Callable[[Path], obj
             write(path)
         except (OSError, KlguiError) as error:
             cause = error.diagnostic.text if isinstance(error, KlguiError) else error.strerror or error
-            box = QMessageBox(QMessageBox.Icon.Warning, "Not saved", "", parent=parent)
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setText(f"{path} could not be saved: {cause}")
-            box.exec()
+            tell(parent, "Not saved", f"{path} could not be saved: {cause}")
+
+
+def tell(parent: QWidget, title: str, text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.Warning, title, "", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(text)
+    box.exec()

@@ -20,8 +20,10 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
+from klgui.figures.chart import Chart
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
+from klgui.ui.units import LENGTH, units
 from klgui.ui.widgets.dragging import drag_selection, is_dragged
 from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.thumbnails import Thumbnails
@@ -76,6 +78,17 @@ class Gallery(QAbstractScrollArea):
         if not self._several or 2 * np.isin(old, self.indices).sum() <= len(old):
             self.verticalScrollBar().setValue(0)
         self._lay_out()
+
+    def chart(self) -> Chart | None:
+        """Of the selected samples where there are several, and otherwise from the first in view."""
+        from klgui.figures.samples import gallery_chart
+
+        if self._dataset is None:
+            return None
+        columns, _, height = self._grid()
+        first = int(self.verticalScrollBar().value() // height) * columns
+        shown = sorted(self._marked) if len(self._marked) > 1 else np.roll(self.indices, -first).tolist()
+        return gallery_chart(self._dataset, shown, units.factor(LENGTH), units.name(LENGTH))
 
     def current(self) -> int | None:
         return int(self.indices[self._place]) if self._place >= 0 else None

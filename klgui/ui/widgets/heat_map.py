@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
+from klgui.figures.chart import Chart
 from klgui.ui.theme import blend, ink_on, theme
 from klgui.ui.widgets.labels import plain_tip, shortened
 
@@ -84,6 +85,14 @@ class HeatMapWidget(QWidget):
         if cell != self.chosen:
             self.chosen = cell
             self.update()
+
+    def chart(self, title: str, caption: str) -> Chart | None:
+        from klgui.figures.matrices import values_chart
+
+        caption += " Unshaded pairs differ by no more than chance." * bool(
+            self._alike.sum() > self._alike.trace()
+        )
+        return values_chart(self.values, self._shades, self.names, title, caption) if self.names else None
 
     def rows(self) -> Iterator[Sequence[object]]:
         """For `PlotExporter`."""

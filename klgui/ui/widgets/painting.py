@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEven
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.data.tree import ClassTree
+from klgui.figures.chart import Chart
 from klgui.ui.theme import Role, theme
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.plot_export import PlotExporter
@@ -20,15 +21,18 @@ Table = Iterable[Sequence[Any]]
 
 
 class PaintedPlot(QWidget):
-    """Draws itself in `draw`, explains itself in `tip`, and copies and saves with the numbers of `table`."""
+    """Draws itself in `draw`, explains itself in `tip`, and exports its `chart` and its `table`."""
 
     def __init__(self, name: str, title: str) -> None:
         super().__init__()
         self.setObjectName(name)
         self.setAccessibleName(title)
-        self.exporter = PlotExporter(self, title, self.table)
+        self.exporter = PlotExporter(self, title, self.chart, self.table)
 
     def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def chart(self) -> Chart | None:
         raise NotImplementedError
 
     def table(self) -> Table:

@@ -1,36 +1,53 @@
-"""Copy and save any plot or painted widget."""
+"""Copy and save any plot: as a figure for print, as a rounded table, or as its numbers."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QBuffer, QObject, QPoint, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QGuiApplication, QImage, QPainter, QRegion
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QMimeData, QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QImage
 from PySide6.QtWidgets import QGraphicsView, QMenu, QWidget
 
-from klgui.ui.theme import theme
-from klgui.ui.widgets.dialogs import save_as
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.figures.chart import Chart
+from klgui.ui.widgets.dialogs import save_as, tell
+from klgui.ui.widgets.figure_dialog import FigureDialog
+
+if TYPE_CHECKING:
+    from klgui.storage.paper_tables import PaperTable
 
 Rows = Callable[[], Iterable[Sequence[Any]]]
-_PNG_SCALE = 2
+Charting = Callable[[], Chart | None]  # None while there is nothing to show
 
 
 class PlotExporter(QObject):
     """Gives `widget` a context menu, and its page an entry for `Page.export_actions`: `action`.
 
-    `rows` returns the numbers behind the picture, header first. The widget may be a card with plots in it.
+    `rows` returns the numbers behind the picture, header first. Set `paper_table` where rounding
+    them is not enough. The widget may be a card with plots in it.
     """
 
-    def __init__(self, widget: QWidget, name: str, rows: Rows | None = None) -> None:
+    def __init__(
+        self,
+        widget: QWidget,
+        name: str,
+        chart: Charting,
+        rows: Rows | None = None,
+    ) -> None:
         super().__init__(widget)
-        self._widget, self._rows = widget, rows
+        self._widget, self._chart, self._rows = widget, chart, rows
+        self.paper_table: Callable[[], PaperTable | None] = self._rounded
         self.menu = QMenu(widget)
-        self.menu.addAction("Copy picture", self.copy)
-        self.menu.addAction("Save as PNG…", lambda: save_as(widget, self._name, "png", self.write_png))
-        self.menu.addAction("Save as SVG…", lambda: save_as(widget, self._name, "svg", self.write_svg))
+        self.menu.addAction("Save figure…", lambda: show_figure(widget, self._name, self.chart()))
+        self.menu.addAction("Copy picture", lambda: self._told(self.copy))
         if rows:
+            self.menu.addAction("Copy table", lambda: self._told(self.copy_table))
             self.menu.addAction("Save as CSV…", lambda: save_as(widget, self._name, "csv", self.write_csv))
+        self.own_actions: list[QAction] = []  # in the context menu, and not under Export
         self.set_name(name)
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         widget.customContextMenuRequested.connect(self._pop_up)
@@ -45,32 +62,29 @@ class PlotExporter(QObject):
         self._name = name
         self.menu.setTitle(name.replace("&", "&&"))
 
-    def image(self) -> QImage:
-        image = QImage(self._widget.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(_PNG_SCALE)
-        with QPainter(image) as painter:
-            self._draw(painter)
-        return image
+    def chart(self) -> Chart | None:
+        """One that does not name its data gets the page's, so that simulated data always says so."""
+        chart = self._chart()
+        if chart is None or not chart.panels:
+            return None
+        caption = chart.caption or f"{self._name}."
+        if chart.footnote or not (data := _data_name(self._widget)):
+            return replace(chart, caption=caption)
+        return replace(chart, caption=f"{caption} Data: {data}.", footnote=data)
 
     def copy(self) -> None:
-        QGuiApplication.clipboard().setImage(self.image())
+        from klgui.figures.rendering import render
 
-    def write_png(self, path: Path) -> None:
-        buffer = QBuffer()
-        self.image().save(buffer, "PNG")  # type: ignore[call-overload]
-        path.write_bytes(buffer.data().data())
+        if chart := self.chart():
+            picture = render(chart, FigureDialog.last_page(), "png", Progress())
+            QGuiApplication.clipboard().setImage(QImage.fromData(picture.data))
 
-    def write_svg(self, path: Path) -> None:
-        # The default, SVG Tiny, has no clipping.
-        buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        generator.setOutputDevice(buffer)
-        generator.setSize(self._widget.size())
-        generator.setViewBox(self._widget.rect())
-        generator.setResolution(self._widget.logicalDpiX())
-        generator.setTitle(self._name)
-        with QPainter(generator) as painter:
-            self._draw(painter)
-        path.write_bytes(buffer.data().data())
+    def copy_table(self) -> None:
+        if table := self.paper_table():
+            both = QMimeData()
+            both.setHtml(table.html())
+            both.setText(table.text())
+            QGuiApplication.clipboard().setMimeData(both)
 
     def write_csv(self, path: Path) -> None:
         from klgui.storage.spreadsheet import write_csv
@@ -78,19 +92,49 @@ class PlotExporter(QObject):
         assert self._rows
         write_csv(path, self._rows())
 
-    def _draw(self, painter: QPainter) -> None:
-        widget = self._widget
-        painter.fillRect(widget.rect(), QColor(theme.colours.card))
-        if isinstance(widget, QGraphicsView):
-            widget.render(painter, QRectF(widget.rect()), widget.viewport().rect())
-        else:
-            widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+    def _rounded(self) -> PaperTable | None:
+        from klgui.storage.paper_tables import PaperTable
+
+        assert self._rows
+        return PaperTable.of(chart.caption, self._rows()) if (chart := self.chart()) else None
+
+    def _told(self, copy: Callable[[], None]) -> None:
+        try:
+            copy()
+        except KlguiError as error:
+            tell(self._widget, "Not copied", error.diagnostic.text)
 
     def _pop_up(self, place: QPoint) -> None:
-        self.menu.popup(self._widget.mapToGlobal(place))
+        menu = QMenu(self._widget)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.menu.actions())
+        menu.addSeparator()
+        menu.addActions(self.own_actions)
+        menu.popup(self._widget.mapToGlobal(place))
+
+
+def show_figure(widget: QWidget, name: str, chart: Chart | None) -> None:
+    if chart is None:
+        tell(widget, "No figure", "There is nothing to draw here yet.")
+    else:
+        FigureDialog(widget.window(), name, chart).open()
+
+
+def figure_action(widget: QWidget, name: str, chart: Charting) -> QAction:
+    """For the Export menu: a figure that no single plot shows."""
+    action = QAction(f"{name}…", widget)
+    action.triggered.connect(lambda: show_figure(widget, name, chart()))
+    return action
 
 
 def visible_exports(parent: QWidget) -> list[QAction]:
     """The copy-and-save menus of the plots that show within a widget."""
     plots = [(exporter, exporter.parent()) for exporter in parent.findChildren(PlotExporter)]
     return [exporter.action for exporter, plot in plots if isinstance(plot, QWidget) and plot.isVisible()]
+
+
+def _data_name(widget: QWidget | None) -> str:
+    """The `data_name` of the nearest widget above that has one, as a page does."""
+    while widget is not None and not hasattr(widget, "data_name"):
+        widget = widget.parentWidget()
+    return getattr(widget, "data_name", "")

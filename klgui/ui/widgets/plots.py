@@ -21,11 +21,6 @@ def faded(colour: QColor | str, opacity: float) -> QColor:
     return result
 
 
-def steps(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The outline of a histogram, from the baseline to the baseline."""
-    return np.repeat(edges, 2), np.concatenate([[0.0], np.repeat(heights, 2), [0.0]])
-
-
 def polygon(x: np.ndarray, y: np.ndarray) -> QPolygonF:
     result = pg.functions.create_qpolygonf(len(x))
     points = pg.functions.ndarray_from_qpolygonf(result)
@@ -68,7 +63,7 @@ class Curves(pg.GraphicsObject):
         super().viewTransformChanged()
 
     def paint(self, painter: QPainter, *unused: object) -> None:
-        # Drawn in the view's pixels, so that line widths also hold in an enlarged or saved picture.
+        # Drawn in the view's pixels, so that line widths do not follow the data's scale.
         to_view = self.sceneTransform()
         painter.setTransform(to_view.inverted()[0] * painter.transform())
         shapes = [(curve, to_view.map(polygon(curve.x, curve.y))) for curve in self.curves if len(curve.x)]
@@ -92,8 +87,6 @@ class Plot(pg.PlotWidget):
         super().__init__(background=None, enableMenu=False)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        # A cached background would be a bitmap in a saved SVG.
-        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._titles = {"bottom": "", "left": ""}

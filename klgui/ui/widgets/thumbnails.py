@@ -32,6 +32,12 @@ def to_image(pixels: np.ndarray) -> QImage:
     return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).copy()
 
 
+def to_pixels(image: QImage) -> np.ndarray:
+    """RGBA bytes, for a figure."""
+    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
 def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
     target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
     target.moveCenter(box.center())

@@ -3,7 +3,6 @@ import csv
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QImage
 
 from klgui.exploration.measures.responses import MEASURES
 from klgui.exploration.measures.scenes import SCENES
@@ -78,16 +77,15 @@ def test_every_measure_responds_to_a_click_on_a_curve(qtbot, playground, click):
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_each_scene_has_a_finding_and_saves_three_ways(playground, jobs, settle, click, tmp_path, scene):
+def test_each_scene_has_a_finding_and_saves_three_ways(
+    playground, jobs, settle, click, tmp_path, scene, as_svg
+):
     click(playground.scene.buttons[scene])
     settle(jobs)
     assert any(character.isdigit() for character in playground.heading.finding.text())
     assert len(playground.export_actions()) == 2
     for exporter in (playground.exporter, playground.readout.exporter):
-        exporter.write_png(tmp_path / "plot.png")
-        exporter.write_svg(tmp_path / "plot.svg")
         exporter.write_csv(tmp_path / "plot.csv")
-        assert QImage(tmp_path / "plot.png").width() > 500
-        assert "<text" in (tmp_path / "plot.svg").read_text()
+        assert "not data" in "".join(as_svg(exporter).itertext())
         _, *rows = csv.reader((tmp_path / "plot.csv").read_text(encoding="utf-8-sig").splitlines())
         assert len(rows) > 5 and np.isfinite([float(row[-1]) for row in rows[1:]]).all()

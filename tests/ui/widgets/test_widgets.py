@@ -1,12 +1,11 @@
-from xml.etree import ElementTree
-
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics, QGuiApplication, QImage, QTextDocument
+from PySide6.QtGui import QFontMetrics, QGuiApplication, QTextDocument
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
+from klgui.figures.chart import Chart, bars
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.form import ParameterForm
@@ -73,17 +72,16 @@ def test_markup_in_a_name_stays_text_in_a_label_and_its_tooltip(qtbot):
     assert label.sizeHint().width() > 3 * Label("x").sizeHint().width()
 
 
-def test_a_widget_exports_as_picture_vector_and_table(qtbot, tmp_path):
+def test_a_widget_exports_as_picture_vector_and_table(qtbot, tmp_path, as_svg):
     card = Card("a < b")
     qtbot.addWidget(card)
     card.resize(200, 100)
-    exporter = PlotExporter(card, "Card", lambda: [("class", "n"), ("cup", 3)])
-    exporter.write_png(tmp_path / "a.png")
-    exporter.write_svg(tmp_path / "a.svg")
+    chart = Chart([bars(["a < b"], [3], "Count")])
+    exporter = PlotExporter(card, "Card", lambda: chart, lambda: [("class", "n"), ("cup", 3)])
     exporter.write_csv(tmp_path / "a.csv")
-    exporter.menu.actions()[0].trigger()
-    assert QImage(str(tmp_path / "a.png")).width() == QGuiApplication.clipboard().image().width() == 400
-    assert "a < b" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    exporter.menu.actions()[1].trigger()
+    assert QGuiApplication.clipboard().image().width() == pytest.approx(85 / 25.4 * 300, abs=1)
+    assert "a < b" in "".join(as_svg(exporter).itertext())
     assert (tmp_path / "a.csv").read_text("utf-8-sig").split() == ["class,n", "cup,3"]
     QGuiApplication.clipboard().clear()
 

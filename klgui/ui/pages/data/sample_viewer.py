@@ -9,15 +9,19 @@ from PySide6.QtWidgets import QDialog, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture, Sample
+from klgui.figures.chart import Bitmap, Chart, Panel
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.thumbnails import paint_image, to_image
+from klgui.ui.widgets.thumbnails import paint_image, to_image, to_pixels
 
 
 class ImageView(QWidget):
     image = QImage()
+
+    def chart(self) -> Chart | None:
+        return None if self.image.isNull() else Chart([Panel([Bitmap(to_pixels(self.image))], to_scale=True)])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = QRectF(self.rect())
@@ -47,7 +51,7 @@ class SampleViewer(QDialog):
         column.addWidget(self.heading)
         column.addWidget(area, 1)
         self.resize(QSize(860, 760).boundedTo(parent.window().size() * 0.92))
-        PlotExporter(self.view, sample.name)
+        PlotExporter(self.view, sample.name, self.view.chart)
         self.channel.changed.connect(self._show)
         self.zoom.changed.connect(self._show)
         name = f"sample-viewer-{id(self)}"

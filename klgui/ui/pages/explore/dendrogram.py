@@ -7,7 +7,9 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.distributions.dendrogram import Dendrogram
+from klgui.figures.chart import INK, Axis, Chart, Line, Panel
 from klgui.ui.pages.explore import wording
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import shortened
@@ -28,6 +30,14 @@ class DendrogramPlot(QWidget):
         self.dendrogram, self._colours, self._measure = dendrogram, colours, measure
         self.updateGeometry()
         self.update()
+
+    def chart(self) -> Chart | None:
+        if (tree := self.dendrogram) is None:
+            return None
+        measure, names = MEASURES[self._measure], [tree.classes[place] for place in tree.order]
+        across = Axis(f"{measure.title} ({measure.unit})", (0, 1.04 * max(tree.heights)))
+        lines = [Line(heights, rows, INK, width=0.8) for heights, rows in tree.branches()]
+        return Chart([Panel(lines, across, Axis(names=names))], "The classes, joined in order of likeness.")
 
     def rows(self) -> Iterator[Sequence[object]]:
         yield ["classes", "joined with", self._measure]

@@ -1,6 +1,6 @@
 """One dimension's card: its name and divergences, the plot, and the strip below it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
@@ -8,6 +8,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.exploration.distributions.contrast import HEADLINE, Contrast
+from klgui.exploration.distributions.observed import Observed
+from klgui.figures.chart import Chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.histogram_plot import HistogramPlot, SourceStrip
 from klgui.ui.pages.explore.model import ComparedSides
@@ -57,9 +59,10 @@ class Figures(QWidget):
 
 
 class DimensionCard(Card):
-    def __init__(self) -> None:
+    def __init__(self, chart: Callable[[Contrast], Chart | None]) -> None:
         super().__init__()
         self.contrast: Contrast | None = None
+        self._seen: Observed | None = None
         self._names, self._measure = ("", ""), ""
         self._caption: tuple[object, ...] = ()
         self.figures = Figures()
@@ -69,12 +72,14 @@ class DimensionCard(Card):
         self.body.addWidget(self.figures)
         self.body.addWidget(self.plot, 7)
         self.body.addWidget(self.strip, 2)
-        self.exporter = PlotExporter(self, "", self.rows)
+        self.exporter = PlotExporter(
+            self, "", lambda: chart(self.contrast) if self.contrast else None, self.rows
+        )
 
     def describe(
-        self, subject: ComparedSides, one: Contrast, values: Mapping[str, float], measure: str
+        self, subject: ComparedSides, one: Contrast, seen: Observed, values: Mapping[str, float], measure: str
     ) -> None:
-        self.contrast, self._names, self._measure = one, subject.names, measure
+        self.contrast, self._seen, self._names, self._measure = one, seen, subject.names, measure
         figures = self.figures
         if self._caption != (caption := (one.dimension, subject.summary.extractor.feature)):
             self._caption, figures.title = caption, one.dimension.caption
@@ -97,4 +102,5 @@ class DimensionCard(Card):
         yield from np.column_stack(columns).tolist()
 
     def _tip(self, place: int) -> str:
-        return wording.bin_tip(self.contrast, place, self._names, self._measure) if self.contrast else ""
+        one, seen = self.contrast, self._seen
+        return wording.bin_tip(one, seen, place, self._names, self._measure) if one and seen else ""

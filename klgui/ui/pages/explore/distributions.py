@@ -3,15 +3,18 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from klgui.core.text import counted
-from klgui.densities.histogram import probabilities
+from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
-from klgui.exploration.distributions.fits import bin_shares, fitted_density
+from klgui.exploration.distributions.fits import fitted_density
+from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.ranges import ValueRange, samples_within
 from klgui.exploration.distributions.significance import Significance, significance
+from klgui.figures.chart import Chart
+from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dimension_card import DimensionCard
 from klgui.ui.pages.explore.histogram_plot import Layers
@@ -21,8 +24,10 @@ from klgui.ui.pages.explore.ranking import RankingCard
 from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
+from klgui.ui.units import units
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.plot_export import figure_action
 
 # Row, column, and how many of each, for one to four cards.
 _CELLS = {
@@ -38,7 +43,7 @@ _ROOMY_WIDTH, _ROOMY_HEIGHT = 860, 460
 class DistributionsView(ExploreView):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model)
-        self.cards = [DimensionCard() for _ in _CELLS]
+        self.cards = [DimensionCard(self._one_chart) for _ in _CELLS]
         self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
         self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
         self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
@@ -51,6 +56,12 @@ class DistributionsView(ExploreView):
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
         self._testing = self.task("test", self._show_verdict, "Shuffling samples")
         self._finding = self.task("range", self._show_samples, "Finding samples")
+        self._figures = [
+            figure_action(self, "A against B in all dimensions", self._sides_chart),
+            figure_action(
+                self, "All classes by all dimensions", lambda: self._classes_chart(self.model.ticked)
+            ),
+        ]
         self._lay_out()
         self.next.setObjectName("explore-next")
         self.previous.setObjectName("explore-previous")
@@ -89,9 +100,16 @@ class DistributionsView(ExploreView):
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
         contrasts, values, ranks = found.each, found.values, found.ranks(measure)
-        self.heading.set(*wording.finding(subject, contrasts, values, measure, self.model.sides_alike))
+        finding, subline = wording.finding(subject, contrasts, values, measure, self.model.sides_alike)
+        self.heading.set(
+            finding,
+            f"{subline} {wording.smoothing_note(subject, contrasts, self.model.options.smoothing)}".strip(),
+        )
         self.ranking.draw(
-            [contrasts[r] for r in ranks], {n: own[ranks] for n, own in values.items()}, measure
+            [contrasts[r] for r in ranks],
+            {n: own[ranks] for n, own in values.items()},
+            measure,
+            wording.both(subject),
         )
         # Cards that swapped places in mid-drag could not be followed.
         if not self.model.dragging or len(self._order) != len(ranks):
@@ -101,14 +119,38 @@ class DistributionsView(ExploreView):
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
             one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
-            card.describe(subject, one, own, measure)
-            card.plot.draw(one, colours, self._layers(subject, one))
+            seen = Observed.of(subject.sides, one.place, one.edges)
+            card.describe(subject, one, seen, own, measure)
+            card.plot.draw(one, seen, colours, self._layers(subject, one))
             card.strip.draw(one, None if MEASURES[measure].ordered else terms[rank], colours, limits)
         if self.samples.isHidden():
             self.pairs.draw(subject)
             self._test(subject)
         elif self._span:
             self._find(subject, self._span)
+
+    def export_actions(self) -> list[QAction]:
+        return [*self._figures, *super().export_actions()]
+
+    def _sides_chart(self, one: Contrast | None = None) -> Chart | None:
+        dataset, subject, smoothing = self.state.dataset, self.model.subject, self.model.options.smoothing
+        if dataset is None or subject is None:
+            return None
+        contrasts, fits = (
+            ([one], self._layers(subject, one).fits) if one else (self.model.contrasts().each, ())
+        )
+        return contrast_chart(
+            dataset, subject.sides, subject.colours, contrasts, smoothing, _shown_unit, fits
+        )
+
+    def _classes_chart(self, places: list[int]) -> Chart | None:
+        dataset, summary = self.state.dataset, self.model.summary
+        if dataset is None or summary is None:
+            return None
+        return classes_chart(dataset, summary, places, self.model.options.bins, _shown_unit)
+
+    def _one_chart(self, one: Contrast) -> Chart | None:
+        return self._classes_chart([one.place]) if self.model.options.all_classes else self._sides_chart(one)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -164,23 +206,17 @@ class DistributionsView(ExploreView):
         return shown
 
     def _layers(self, subject: ComparedSides, one: Contrast) -> Layers:
-        options, summary, classes = self.model.options, subject.summary, []
+        options, summary, classes, colours = self.model.options, subject.summary, None, []
         if options.all_classes:
-            shares = probabilities(
-                summary.class_counts(subject.tree, one.place, one.edges), options.smoothing
-            )
+            classes = Observed.of_classes(summary, subject.tree, one.place, one.edges)
             colours = [theme.class_colour(leaf.colour) for leaf in subject.tree.leaves() if leaf.enabled]
-            classes = list(zip(colours, shares, strict=True))
         key = (one.place, options.fit)
         if options.fit and one.observed and key not in self._fits:
             self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]
-        fits = [
-            (values, bin_shares(density, counts, one.edges, options.smoothing))
-            for (values, density), counts in zip(self._fits.get(key, ()), one.counts, strict=False)
-        ]
+        fits = [(values, density * np.diff(one.edges).mean()) for values, density in self._fits.get(key, ())]
         span = self._span
         marked = (span.low, span.high) if span and span.dimension == one.place else None
-        return Layers(classes, fits, options.magnified, marked)
+        return Layers(classes, colours, fits, options.magnified, marked)
 
     def _test(self, subject: ComparedSides) -> None:
         if not self.ranking.test.toggle.isChecked():
@@ -244,3 +280,7 @@ class DistributionsView(ExploreView):
         self.aside_share = _ENLARGED_SHARE if self._enlarged else ExploreView.aside_share
         self.share_width()
         self.invalidate()
+
+
+def _shown_unit(dimension: Dimension) -> tuple[float, str]:
+    return units.factor(dimension), units.name(dimension)

@@ -9,12 +9,14 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.exploration.distributions.contrast import Contrast
+from klgui.exploration.distributions.observed import Observed
+from klgui.figures.chart import steps
 from klgui.ui.pages.explore.wording import axis_unit
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.plots import Curve, Plot, faded, polygon, steps
+from klgui.ui.widgets.plots import Curve, Plot, faded, polygon
 
-_MARGIN = 0.03  # of the range, at each end, so that the outer ticks keep their numbers
+_MARGIN = 0.055  # of the range, at each end: room for the overflow, and for the outer ticks' numbers
 _HEADROOM = 1.16  # for the letters above the peaks
 _DRAG_FROM = 4
 
@@ -23,7 +25,8 @@ _DRAG_FROM = 4
 class Layers:
     """What is drawn besides A and B."""
 
-    classes: Sequence[tuple[QColor, np.ndarray]] = ()  # each one's shares
+    classes: Observed | None = None
+    class_colours: Sequence[QColor] = ()
     fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and shares, for A and B
     magnified: bool = False
     span: tuple[float, float] | None = None
@@ -41,23 +44,38 @@ class HistogramPlot(Plot):
         self._letters: list[tuple[str, float, float, QColor]] = []
         self._press: QPointF | None = None
 
-    def draw(self, one: Contrast, colours: Sequence[QColor], layers: Layers) -> None:
-        edges = self._edges = one.edges
-        tallest = max(shares.max() for shares in (one.shares, *(shares for _, shares in layers.classes)))
+    def draw(self, one: Contrast, seen: Observed, colours: Sequence[QColor], layers: Layers) -> None:
+        """It shows what was `seen`: smoothing would lay a plateau under a few observations."""
+        edges, classes = one.edges, layers.classes
+        self._edges, every = edges, [seen, classes] if classes else [seen]
+        tallest = max(max(own.shares.max(), own.beyond.max()) for own in every) or 1.0
 
         def heights(shares: np.ndarray) -> np.ndarray:
             return (shares / tallest) ** (0.5 if layers.magnified else 1)
 
-        opacity = 0.9 if len(layers.classes) <= 12 else 0.4
-        self._curves = [
-            Curve(*steps(edges, heights(shares)), faded(colour, opacity), width=1, smooth=False)
-            for colour, shares in layers.classes
-        ]
+        def overflow(own: Observed, place: int, colour: QColor) -> list[Curve]:
+            shares = heights(own.beyond[place])
+            return [
+                Curve(*steps(own.slots[end], shares[[end]]), colour, width=1, smooth=False)
+                for end in np.flatnonzero(shares)
+            ]
+
+        opacity, self._curves = 0.9 if len(layers.class_colours) <= 12 else 0.4, []
+        for place, colour in enumerate(faded(colour, opacity) for colour in layers.class_colours):
+            assert classes
+            outline = Curve(*steps(edges, heights(classes.shares[place])), colour, width=1, smooth=False)
+            self._curves += [outline, *overflow(classes, place, colour)]
         self._letters = []
-        for letter, colour, shares in zip("AB", colours, heights(one.shares), strict=True):
+        for place, (colour, shares) in enumerate(zip(colours, heights(seen.shares), strict=True)):
             self._curves.append(Curve(*steps(edges, shares), colour, faded(colour, 0.22), smooth=False))
+            self._curves += overflow(seen, place, colour)
             peak = int(shares.argmax())
-            self._letters.append((letter, (edges[peak] + edges[peak + 1]) / 2, shares[peak], colour))
+            self._letters.append(("AB"[place], (edges[peak] + edges[peak + 1]) / 2, shares[peak], colour))
+        beyond = heights(np.max([own.beyond.max(0) for own in every], axis=0))
+        for end in np.flatnonzero(beyond):
+            self._letters.append(
+                ("<>"[end], seen.slots[end].mean(), beyond[end], QColor(theme.colours.muted))
+            )
         for colour, (values, fitted) in zip(colours, layers.fits, strict=False):
             line = colour.lighter(135) if theme.dark else colour.darker(135)
             self._curves.append(Curve(values, heights(fitted), line, width=1.6, style=Qt.PenStyle.DashLine))
@@ -82,12 +100,12 @@ class HistogramPlot(Plot):
         QToolTip.showText(event.globalPosition().toPoint(), text, widget)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
-        """The letters tell A from B without their colours."""
+        """The letters tell A from B without their colours, and signs mark the overflow."""
         painter.setFont(theme.font("small", bold=True))
         places = [self.box.mapViewToScene(QPointF(x, y)) for _, x, y, _ in self._letters]
         size = theme.px(14)
-        crowded = len(places) == 2 and (places[0] - places[1]).manhattanLength() < 1.5 * size
-        for (letter, _, _, colour), place, way in zip(self._letters, places, (-1, 1), strict=False):
+        crowded = len(places) > 1 and (places[0] - places[1]).manhattanLength() < 1.5 * size
+        for (letter, _, _, colour), place, way in zip(self._letters, places, (-1, 1, 0, 0), strict=False):
             left = place.x() - size / 2 + crowded * way * size / 2
             painter.setPen(colour)
             box = QRectF(left, max(place.y() - size - 1, 0), size, size)

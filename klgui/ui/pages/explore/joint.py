@@ -10,6 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtWidgets import QGridLayout, QToolTip
 
+from klgui.core.palette import shaded
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES
@@ -21,6 +22,8 @@ from klgui.exploration.distributions.joint import (
     joint_bins,
     joint_contrast,
 )
+from klgui.figures.chart import Axis, Bitmap, Chart, Panel, bars, colour_key
+from klgui.figures.histograms import Party
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
@@ -117,9 +120,9 @@ class JointView(ExploreView):
             choice.setObjectName(f"explore-{name}")
             choice.changed.connect(self._choose)
         self.heat_map.cell_clicked.connect(self._cell_clicked)
-        PlotExporter(self.card, "Two dimensions", self._cells)
-        PlotExporter(self.sums, "Together, or added up", self._figures)
-        PlotExporter(self.independence, "Entropy distances", self.heat_map.rows)
+        PlotExporter(self.card, "Two dimensions", self._cells_chart, self._cells)
+        PlotExporter(self.sums, "Together, or added up", self._sums_chart, self._figures)
+        PlotExporter(self.independence, "Entropy distances", self._distances_chart, self.heat_map.rows)
 
     def draw(self, subject: ComparedSides) -> None:
         if len(self.model.ticked) < 2:
@@ -233,6 +236,42 @@ class JointView(ExploreView):
         places = (self._observed.dimensions[column], self._observed.dimensions[row])
         self.model.set(pair=tuple(self.model.summary.dimensions[place].name for place in places))
 
+    def _cells_chart(self) -> Chart | None:
+        joint, subject, dataset = self.joint, self.model.subject, self.state.dataset
+        if joint is None or subject is None or dataset is None:
+            return None
+        shares = joint.counts / np.maximum(joint.counts.sum(axis=(1, 2), keepdims=True), 1)
+        top, dimensions = max(shares.max(), 1e-12), [subject.summary.dimensions[p] for p in joint.dimensions]
+        (left, right), (low, high) = (
+            e[[0, -1]] * units.factor(d) for e, d in zip(joint.edges, dimensions, strict=True)
+        )
+        panels = [
+            Panel(
+                [Bitmap(shaded((own.T[::-1] / top) ** _SHADE_POWER), (left, right, low, high))],
+                Axis(units.title(dimensions[0])),
+                Axis(units.title(dimensions[1])),
+                Party.of(dataset, side, 0).label,
+            )
+            for own, side in zip(shares, subject.sides, strict=True)
+        ]
+        ticks = [(place, f"{100 * top * place ** (1 / _SHADE_POWER):.2g}") for place in (0, 0.5, 1)]
+        key = colour_key("Observations in a cell (%)", shaded(np.linspace(0, 1, 48)), ticks)
+        caption = f"Joint histograms of {wording.both(subject)}. The edge cells hold what lies beyond."
+        return Chart(panels, caption, keys=[key], narrowest=14)
+
+    def _sums_chart(self) -> Chart | None:
+        if self.joint is None or self.model.subject is None:
+            return None
+        measure, names = MEASURES[self.model.options.measure], [bar.title for bar in self.bars.bars]
+        values = self.joint.together, sum(self.joint.separate), *self.joint.separate
+        caption = (
+            f"The divergence of {wording.both(self.model.subject)} in two dimensions, jointly and one by one."
+        )
+        return Chart([bars(names, values, f"{measure.title} ({measure.unit})")], caption)
+
+    def _distances_chart(self) -> Chart | None:
+        return self.heat_map.chart("Entropy distance", self.independence.subline.text())
+
     def _cells(self) -> Iterator[Sequence[object]]:
         assert self.joint and self.model.subject
         subject, (across, up) = self.model.subject, (edges.tolist() for edges in self.joint.edges)
@@ -258,4 +297,4 @@ def _join(
     key: tuple[tuple[int, int], int, float, str],
     progress: Progress,
 ) -> Joint:
-    return joint_contrast(subject.summary, observed.rows, *key)
+    return joint_contrast(subject.summary, observed.rows, *key, subject.sides)

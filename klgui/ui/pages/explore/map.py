@@ -51,8 +51,8 @@ class MapView(ExploreView):
         self.plot.chosen.connect(self._show_samples)
         self.samples.closed.connect(self._samples_closed)
         self.state.dataset_changed.connect(self._tree_edited)
-        PlotExporter(self.card, "Map of samples", self._points)
-        PlotExporter(self.dendrogram, "Which classes are alike", self.dendrogram.rows)
+        PlotExporter(self.card, "Map of samples", self.plot.chart, self._points)
+        PlotExporter(self.dendrogram, "Which classes are alike", self.dendrogram.chart, self.dendrogram.rows)
 
     def draw(self, subject: ComparedSides) -> None:
         dataset, options = self.state.dataset, self.model.options

@@ -6,8 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from klgui.core.palette import class_colour
 from klgui.data.dataset import Dataset
 from klgui.exploration.distributions.sample_map import SampleMap
+from klgui.figures.chart import GREY, Axis, Chart, Dots, Panel
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.widgets.plots import Curve, Plot, faded
@@ -85,6 +87,25 @@ class MapPlot(Plot):
         if is_new:
             self.clear_lasso()
             self._show_all()
+
+    def chart(self) -> Chart | None:
+        if self._shown is None:
+            return None
+        (placed, dataset), marks = self._shown, []
+        leaves, targets = dataset.tree.active().leaves(), dataset.targets[placed.members]
+        for place in np.unique(targets).tolist():
+            (x, y), leaf = placed.points[targets == place].T, leaves[place] if place >= 0 else None
+            label = f"{leaf.name if leaf else 'no value'} (n = {len(x):,})"
+            colour, symbol = (class_colour(leaf.colour), leaf.colour) if leaf else (GREY, 0)
+            marks.append(
+                Dots(x, y, colour, label, symbol=symbol, size=4 if len(targets) < 400 else 2.5, opacity=0.75)
+            )
+        panel = Panel(marks, Axis("First scaling axis (no unit)"), Axis("Second axis"), to_scale=True)
+        caption = (
+            "Samples placed by classical scaling of their divergences, so that near points are alike. "
+            f"The plane keeps {placed.kept:.0%} of the differences."
+        )
+        return Chart([panel], caption, wide=len(leaves) > 8)
 
     def forget(self) -> None:
         self._shown, self._names, self.peek.sample = None, [], None

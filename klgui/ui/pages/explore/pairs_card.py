@@ -8,7 +8,9 @@ from PySide6.QtGui import QResizeEvent
 
 from klgui.core.progress import Progress
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
+from klgui.figures.chart import Chart
 from klgui.ui.context.state import Side
+from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.pages.explore.view import ExploreView
 from klgui.ui.theme import theme
@@ -44,7 +46,7 @@ class PairsCard(Card):
         self.body.setSpacing(4)
         self.body.addWidget(self.heat_map, 1)
         self.body.addWidget(self.explanation)
-        self.exporter = PlotExporter(self, "Every pair of classes", self.heat_map.rows)
+        self.exporter = PlotExporter(self, "Every pair of classes", self._chart, self.heat_map.rows)
         self.heat_map.cell_clicked.connect(self._choose)
 
     def draw(self, subject: ComparedSides) -> None:
@@ -54,6 +56,9 @@ class PairsCard(Card):
             self._draw(subject)
         elif not self._catch_up.isActive():
             self._catch_up.start()
+
+    def _chart(self) -> Chart | None:
+        return self.heat_map.chart(*wording.pairs_words(MEASURES[self._model.options.measure]))
 
     def _follow_drag(self) -> None:
         if self._task.pending:

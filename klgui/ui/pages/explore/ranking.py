@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.significance import ROUNDS
+from klgui.figures.chart import Chart, bars
 from klgui.ui.pages.explore import wording
 from klgui.ui.theme import theme
 from klgui.ui.widgets.bar_list import Bar, BarList
@@ -67,10 +68,14 @@ class RankingCard(Card):
         self.body.addWidget(self.total)
         self.body.addWidget(self.test)
         self._table: tuple[Sequence[Contrast], Mapping[str, np.ndarray]] = ((), {})
-        self.exporter = PlotExporter(self, "What separates them", self.rows)
+        self._measure = self._between = ""
+        self.exporter = PlotExporter(self, "What separates them", self._chart, self.rows)
 
-    def draw(self, contrasts: Sequence[Contrast], values: Mapping[str, np.ndarray], measure: str) -> None:
-        """In the order given."""
+    def draw(
+        self, contrasts: Sequence[Contrast], values: Mapping[str, np.ndarray], measure: str, between: str
+    ) -> None:
+        """In the order given. `between` names A and B."""
+        self._measure, self._between = measure, between
         self._table, own = (contrasts, values), values[measure]
         lengths, unit = own / max(own.max(), 1e-9), MEASURES[measure].unit
         self.bars.show_bars(
@@ -83,6 +88,16 @@ class RankingCard(Card):
         )
         self.total.text = wording.amount(own.sum(), measure)
         self.total.update()
+
+    def _chart(self) -> Chart | None:
+        contrasts, values = self._table
+        if not contrasts:
+            return None
+        measure, names = MEASURES[self._measure], [one.dimension.caption for one in contrasts]
+        panel = bars(names, values[self._measure], f"{measure.title} ({measure.unit})")
+        return Chart(
+            [panel], f"How far each dimension separates {self._between}.", f"What separates {self._between}"
+        )
 
     def rows(self) -> Iterator[Sequence[object]]:
         contrasts, values = self._table

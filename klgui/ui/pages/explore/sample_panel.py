@@ -95,7 +95,7 @@ class SamplePanel(Card):
         self.body.addLayout(row)
         self.body.addWidget(self.search)
         self.body.addWidget(self.gallery, 3)
-        self.exporter = PlotExporter(self, "Chosen samples", self.rows)
+        self.exporter = PlotExporter(self, "Chosen samples", self.gallery.chart, self.rows)
         self.gallery.selected.connect(self._look_at)
         self.search.textChanged.connect(self._filter)
         self._looking.stopped.connect(lambda: self.name.setText(self._looking.problem))

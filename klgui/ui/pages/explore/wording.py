@@ -7,21 +7,19 @@ import numpy as np
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES, Contrast
+from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.significance import ROUNDS, Significance
+from klgui.figures.histograms import NO_REAL_UNIT
+from klgui.measures.declaration import Measure
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.units import units
 from klgui.ui.widgets.labels import sentence_case
 
 CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
-# How these read after a number, and under an axis.
-_NO_REAL_UNIT = {
-    "0-255": ("levels", "level, 0 to 255"),
-    "scaled": ("units", "arbitrary units"),
-    "scaled log": ("units", "arbitrary units, logarithmic"),
-}
 _NEGLIGIBLE = 1e-7
 _SLIGHT_BITS = 0.01
 _LONGEST_NAME = 40
+_MUCH_SMOOTHING = 0.1  # of a histogram
 
 
 def number(value: float) -> str:
@@ -51,11 +49,11 @@ def stretch(low: float, high: float, dimension: Dimension) -> str:
 
 
 def unit_of(dimension: Dimension) -> str:
-    return _NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[0]
+    return NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[0]
 
 
 def axis_unit(dimension: Dimension) -> str:
-    return _NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[-1]
+    return NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[-1]
 
 
 def within_sentence(dimension: Dimension) -> str:
@@ -123,6 +121,18 @@ def finding(
     return f"{names} differ most in {what}", f"{_how(subject, top)} {agreement}"
 
 
+def smoothing_note(subject: ComparedSides, contrasts: Sequence[Contrast], smoothing: float) -> str:
+    """Where the numbers owe much to smoothing, which the plots do not show."""
+    bins = contrasts[0].counts.shape[1]
+    added = np.array([bins * side.smoothing(smoothing, bins) for side in subject.sides])
+    totals = np.max([one.counts.sum(1) for one in contrasts], axis=0)
+    shares = added / np.maximum(added + totals, 1e-30)
+    if shares.max() < _MUCH_SMOOTHING:
+        return ""
+    name = called(subject.names[int(shares.argmax())])
+    return f"In the numbers, smoothing makes up {shares.max():.0%} of {name}: lower it, or use fewer bins."
+
+
 def _how(subject: ComparedSides, top: Contrast) -> str:
     quartiles = subject.quartiles(top.place)
     medians, spreads = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
@@ -146,14 +156,24 @@ def verdict(test: Significance, measure: str) -> str:
     )
 
 
-def bin_tip(one: Contrast, place: int, names: Sequence[str], measure: str) -> str:
+def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], measure: str) -> str:
     last = len(one.edges) - 2
     beyond = " and below" if place == 0 else " and above" if place == last else ""
     lines = [stretch(one.edges[place], one.edges[place + 1], one.dimension) + beyond]
-    for letter, name, shares, counts in zip("AB", names, one.shares, one.counts, strict=True):
-        lines.append(f"{letter}, {name}: {shares[place]:.2%} ({counts[place]:,.0f} counted)")
+    for letter, name, counts, outside in zip(
+        "AB", names, one.counts, seen.beyond[:, int(place > 0)], strict=True
+    ):
+        apart = f", of which {outside:.2%} beyond the range" if beyond and outside else ""
+        share = counts[place] / max(counts.sum(), 1)
+        lines.append(f"{letter}, {name}: {share:.2%} ({counts[place]:,.0f} counted){apart}")
     lines.append(f"Adds {amount(one.terms(measure)[place], measure)} to {CAPTIONS[measure]}")
     return "\n".join(lines)
+
+
+def pairs_words(measure: Measure) -> tuple[str, str]:
+    """The title and the caption of a figure of every pair of classes."""
+    title = f"{measure.title} ({measure.unit})".removesuffix(" ()")
+    return title, f"{title} from each row's class to each column's, summed over the dimensions."
 
 
 def class_census(names: Sequence[str]) -> str:

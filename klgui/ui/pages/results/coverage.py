@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from klgui.evaluation.coverage import CoverageCurve
 from klgui.features.batch import evenly
+from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, write
 
@@ -66,6 +67,17 @@ class CoveragePlot(PaintedPlot):
         painter.drawPolyline([at(curve.coverage[place], curve.accuracy[place]) for place in steady])
         painter.setBrush(QColor(colours.card))
         painter.drawEllipse(handle, theme.px(6), theme.px(6))
+
+    def chart(self) -> Chart | None:
+        if not (curve := self.curve):
+            return None
+        steady, (coverage, accuracy) = curve.coverage >= _LEAST_COVERAGE, curve.at(self.threshold)
+        marks = (
+            Line(100 * curve.coverage[steady], 100 * curve.accuracy[steady]),
+            Dots([100 * coverage], [100 * accuracy], label=f"at a threshold of {self.threshold:.2f}", size=5),
+        )
+        panel = Panel(marks, Axis("Share answered (%)", (0, 102)), Axis("Accuracy of the answers (%)"))
+        return Chart([panel], "Accuracy when the least confident answers are withheld.")
 
     def table(self) -> Table:
         yield "threshold", "coverage", "accuracy"

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter
 
 from klgui.evaluation.cautions import SCORE_CAUTIONS
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, score_text, words_for
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, percent, score_text, words_for
+from klgui.figures.chart import Chart
+from klgui.figures.scores import leaderboard_chart
+from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
 
@@ -24,8 +27,10 @@ class Leaderboard(PaintedPlot):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.board: Sequence[LeaderboardRow] = ()
         self.current, self.other = 0, -1
-        self.exporter.menu.addSeparator()
-        self.exporter.menu.addAction("Remove the selected run", lambda: self.removed.emit(self.current))
+        self.exporter.paper_table = self._paper_table
+        remove = QAction("Remove the selected run", self)
+        remove.triggered.connect(lambda: self.removed.emit(self.current))
+        self.exporter.own_actions.append(remove)
 
     def set_board(self, board: Sequence[LeaderboardRow], current: int, other: int) -> None:
         self.board, self.current, self.other = board, current, other
@@ -42,7 +47,7 @@ class Leaderboard(PaintedPlot):
         colours, gap = theme.colours, theme.px(16)
         titles = min(width_of((s.title for s in self.board), bold=True), self.width() // 3)
         mode = 10 + max(titles, theme.px(90)) + gap
-        score = mode + max(width_of(s.mode for s in self.board), theme.px(36)) + gap
+        score = mode + max(width_of(map(self._mode, self.board)), theme.px(36)) + gap
         notes = width_of(map(self._note, self.board), "small") + 10
         left = score + theme.px(76)
         plot = QRectF(left, theme.px(22), self.width() - left - notes - 1.5 * gap, self.height())
@@ -58,7 +63,7 @@ class Leaderboard(PaintedPlot):
             ink = colours.muted if row.outdated else colours.text
             for start, end, text, colour, bold in (
                 (10, mode - gap, row.title, ink, place == self.current),
-                (mode, score, row.mode, colours.muted, False),
+                (mode, score, self._mode(row), colours.muted, False),
                 (score, left, score_text(row.result.balanced_accuracy), ink, place == self.current),
             ):
                 write(
@@ -83,6 +88,12 @@ class Leaderboard(PaintedPlot):
             painter.setBrush(QColor(colour))
             painter.drawEllipse(QPointF(dot, y), theme.px(4), theme.px(4))
 
+    def chart(self) -> Chart | None:
+        return leaderboard_chart(self.board) if self.board else None
+
+    def _paper_table(self) -> PaperTable | None:
+        return leaderboard_table(self.board) if self.board else None
+
     def table(self) -> Table:
         yield (
             *(
@@ -95,7 +106,7 @@ class Leaderboard(PaintedPlot):
                 "accuracy low",
                 "accuracy high",
             ),
-            *("chance", "against the best", "test", "p", "seconds", "note"),
+            *("chance", "against the best", "test", "p", "seconds", "note", "stages"),
         )
         for s in self.board:
             result, test = s.result, (s.test.name, s.test.p_value) if s.test else ("", "")
@@ -109,6 +120,7 @@ class Leaderboard(PaintedPlot):
                 *test,
                 result.seconds,
                 " ".join(_doubts(s)),
+                s.stage_scores(len(s.stages)),
             )
 
     def tip(self, point: QPointF) -> str:
@@ -146,6 +158,12 @@ class Leaderboard(PaintedPlot):
                 write(painter, QRectF(x - 50, 0, 100, plot.top()), text, CENTRE, colours.muted, "small")
         return low, scale
 
+    def _mode(self, row: LeaderboardRow) -> str:
+        """With each stage's score, as far as there is room. The tooltip has them all."""
+        scores = list(map(percent, row.stages.values()))
+        most = 4 if self.width() > theme.px(900) else 2
+        return f"stages: {', '.join(scores[:most])}{'…' * (len(scores) > most)}" if scores else row.mode
+
     def _note(self, row: LeaderboardRow) -> str:
         note = row.verdict if len(self.board) > 1 else ""
         cautions = [f"⚠ {SCORE_CAUTIONS[found.code]}" for found in row.cautions[:1]]
@@ -162,6 +180,7 @@ class Leaderboard(PaintedPlot):
                 *map(score_text, (result.balanced_accuracy, *row.interval))
             ),
             "Accuracy {} ({} to {})".format(*map(score_text, (result.accuracy, *row.accuracy_interval))),
+            f"Balanced accuracy of {row.stage_scores(30)}" if row.stages else "",
             f"Against the best: {row.verdict} ({words_for(row.test)})" if row.test else "",
             f"Took {result.seconds:.1f} s",
             *_doubts(row),

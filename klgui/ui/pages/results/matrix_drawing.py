@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
+from klgui.core.palette import shaded
 from klgui.evaluation.cautions import SCORE_CAUTIONS, score_cautions
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.matrices import Axis, Matrix, Span
@@ -14,7 +15,6 @@ from klgui.ui.theme import ink_on, theme
 from klgui.ui.widgets.painting import CENTRE, LEFT, RIGHT, block, line, width_of, write
 
 Cell = tuple[int, int]
-_MISTAKE = {False: "#e58a45", True: "#c9702e"}  # by whether the theme is dark
 _LEAST_RATE = 25  # in narrower columns the precisions would run together
 _LEAST_TILE = 13  # smaller cells are painted together, as one picture
 
@@ -140,17 +140,13 @@ def _captions(axis: Axis) -> list[str]:
 
 def _colours(shades: np.ndarray, faint: float) -> np.ndarray:
     """RGB bytes. Whatever is not zero is at least `faint` of the way to its full colour."""
-    ground, good, bad = (
-        np.array(QColor(name).getRgb()[:3], np.float32)  # type: ignore[index]
-        for name in (theme.colours.window, theme.colours.accent, _MISTAKE[theme.dark])
-    )
-    share = np.where(shades == 0, 0, faint + (1 - faint) * np.abs(shades))[..., None]
-    return (ground + share * (np.where(shades[..., None] > 0, good, bad) - ground)).astype(np.uint8)
+    lifted = np.sign(shades) * (faint + (1 - faint) * np.abs(shades))
+    return shaded(lifted, theme.colours.window, theme.colours.accent)
 
 
 def _paint_tiles(painter: QPainter, content: Content, frame: Frame) -> None:
     rows, columns = frame.visible()
-    fills = _colours(content.shades[np.ix_(rows, columns)], 0.1).tolist()
+    fills = _colours(content.shades[np.ix_(rows, columns)], 0.04).tolist()
     large = frame.cell_height > theme.px(40) and frame.cell_width > theme.px(56)
     gap, right = 1.5 if large else 0.7, content.matrix.confusion.right
     for row, colours in zip(rows, fills, strict=True):
@@ -195,7 +191,7 @@ def _paint_titles(painter: QPainter, frame: Frame) -> None:
 
 
 def _paint_caution(painter: QPainter, content: Content, frame: Frame) -> None:
-    """Within the picture, so that a copy of it carries the warning too."""
+    """Within the picture, so that a screenshot carries the warning too."""
     results = (matrix.result for matrix in (content.matrix, content.other) if matrix)
     if found := next((found for result in results for found in score_cautions(result)), None):
         box = QRectF(0, 0, frame.cells.center().x() - theme.px(38), frame.line)

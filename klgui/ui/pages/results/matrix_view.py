@@ -11,6 +11,9 @@ from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
+from klgui.figures.chart import Chart
+from klgui.figures.matrices import confusion_chart
+from klgui.storage.paper_tables import PaperTable, confusion_table
 from klgui.ui.pages.results.matrix_drawing import Cell, Content, Frame, paint
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
@@ -34,7 +37,8 @@ class MatrixView(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.viewport().setAutoFillBackground(False)
         self.viewport().setMouseTracking(True)
-        self.exporter = PlotExporter(self, title, self.table)
+        self.exporter = PlotExporter(self, title, self.chart, self.table)
+        self.exporter.paper_table = self._paper_table
         self.content: Content | None = None
         self.frame: Frame | None = None
         self.chosen: Cell | None = None
@@ -77,6 +81,14 @@ class MatrixView(QAbstractScrollArea):
         assert new
         inside = QPointF(inside.x() * new.full.x() / old.full.x(), inside.y() * new.full.y() / old.full.y())
         self._scroll_by(inside + new.cells.topLeft() - new.offset - (anchor or new.cells.center()))
+
+    def chart(self) -> Chart | None:
+        content = self.content
+        return confusion_chart(content.matrix, content.view, content.other) if content else None
+
+    def _paper_table(self) -> PaperTable | None:
+        content = self.content
+        return confusion_table(content.matrix, content.view, content.other) if content else None
 
     def table(self) -> Table:
         if content := self.content:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from klgui.core.progress import Progress
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.matrices import Matrix
+from klgui.figures.matrices import stages_chart
 from klgui.storage import result_tables
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
@@ -22,6 +23,7 @@ from klgui.ui.pages.results.settings import SETTINGS
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.plot_export import show_figure
 
 _REPORT_TIP = "All the runs, as one web page. The Export menu also has it as PDF."
 _USE_TIP = "Train the chosen method on all the data, and label new samples with it."
@@ -38,7 +40,9 @@ class RunExports(QObject):
         self.use_button = button("Use this model…", self._use_model)
         self._add("Report as a web page…", partial(self._report, "html"))
         self._add("Report as PDF…", partial(self._report, "pdf"))
+        self._add("Copy methods paragraph", self._copy_methods)
         self._add("")
+        self._stages_action = self._add("Stage matrices in their tree…", self._stages)
         self._add("Confusion matrix as CSV…", self._matrix_csv)
         self._add("Confusion matrix as LaTeX…", self._matrix_latex)
         self._add("Predictions as CSV…", self._predictions)
@@ -72,6 +76,7 @@ class RunExports(QObject):
         self.use_button.setToolTip(
             plain_tip(_USE_TIP if whole else "This run's data is gone or has changed.")
         )
+        self._stages_action.setVisible(run is not None and len(run.result.branchings) > 1)
         self._divergences_action.setEnabled(whole and result_tables.has_divergences(self._run.result))
 
     def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
@@ -99,6 +104,18 @@ class RunExports(QObject):
             (write_pdf if suffix == "pdf" else write_report)(path, runs, progress, labelling, plan, chosen)
 
         self._export("report", suffix, write)
+
+    def _copy_methods(self) -> None:
+        from klgui.storage.report.prose import methods_paragraph, references_in
+
+        paragraph = methods_paragraph(self._run, len(self._context.state.runs))
+        QGuiApplication.clipboard().setText("\n\n".join([paragraph, *references_in(paragraph)]))
+        said = f"Copied the methods paragraph of “{self._run.result.title}”, with its references."
+        self._context.notifier.show(said, "info")
+
+    def _stages(self) -> None:
+        view = self._context.state.settings.get(SETTINGS).view
+        show_figure(self._page, "Stages", stages_chart(self._run.result, view))
 
     def _matrix_csv(self) -> None:
         assert self._matrix

@@ -8,11 +8,14 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 
+from klgui.core.palette import class_colour
 from klgui.exploration.measures.shapes import CENTRES, EDGES, Shape, drawn, stroked
+from klgui.figures.chart import Axis, Chart, Line, Panel, steps
 from klgui.ui.theme import ink_on, theme
-from klgui.ui.widgets.plots import Curve, Plot, faded, steps
+from klgui.ui.widgets.plots import Curve, Plot, faded
 
 LETTERS = "ABC"
+MADE_UP = "Made-up distributions, not data."
 _HEADROOM = 1.22
 _REACH = 11  # pixels around a handle
 _Cursor = Qt.CursorShape
@@ -45,6 +48,14 @@ class ShapeCanvas(Plot):
     def show_shapes(self, shapes: Sequence[Shape], chosen: int, drawing: bool) -> None:
         self._shapes, self._chosen, self._drawing = list(shapes), chosen, drawing
         self._redraw()
+
+    def chart(self) -> Chart:
+        lines = [
+            Line(*steps(EDGES, 100 * shape.histogram()), class_colour(place), LETTERS[place], dashes=place)
+            for place, shape in enumerate(self._shapes)
+        ]
+        panel = Panel(lines, Axis("Value"), Axis("Share in each bin (%)"))
+        return Chart([panel], "Made-up distributions.", footnote=MADE_UP)
 
     def rows(self) -> list[Sequence[Any]]:
         shares = (shape.histogram() for shape in self._shapes)

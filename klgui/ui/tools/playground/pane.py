@@ -45,7 +45,7 @@ class Playground(Pane):
         )
         self._card = Card("Shapes")
         self._lay_out()
-        self.exporter = PlotExporter(self.canvas, "Distributions", self.canvas.rows)
+        self.exporter = PlotExporter(self.canvas, "Distributions", self.canvas.chart, self.canvas.rows)
 
         self.scene.changed.connect(self._load_scene)
         self.canvas.edited.connect(self._set_shape)

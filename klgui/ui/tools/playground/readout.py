@@ -1,6 +1,7 @@
 """The playground's right half: what the measures make of the shapes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,9 @@ from klgui.exploration.measures.approximations import TITLES, Estimates
 from klgui.exploration.measures.responses import MEASURES, Triangle, responses, triangles
 from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
 from klgui.exploration.measures.shapes import Shape
+from klgui.figures.chart import Axis, Chart, Dots, Line, Panel, bars
 from klgui.ui.jobs import Jobs
+from klgui.ui.tools.playground.canvas import MADE_UP
 from klgui.ui.tools.playground.response_grid import ResponseGrid
 from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, scrolled
@@ -49,7 +52,7 @@ class Readout(Card):
         self.header.addWidget(self.which)
         self.body.addWidget(self.grid, 1)
         self.body.addWidget(self._bars_area, 1)
-        self.exporter = PlotExporter(self, "The measures' responses", self.rows)
+        self.exporter = PlotExporter(self, "The measures' responses", self.chart, self.rows)
 
     def show_scene(self, scene: Scene) -> None:
         self.stop()
@@ -70,6 +73,32 @@ class Readout(Card):
         else:
             work = partial(approximations.estimates, shapes[0].mixture(), shapes[1].mixture())
             self._jobs.start(self._channel, work, self._estimates_arrived, lasting=True)
+
+    def chart(self) -> Chart | None:
+        if self._scene is None:
+            return None
+        if self._scene.shows == "curves":
+            panels = [
+                Panel(
+                    [Line(one.shifts, one.curve), Dots([one.shift], [one.value], label="B as it is", size=5)],
+                    Axis("Shift of B from A"),
+                    Axis(one.measure.unit),
+                    one.measure.title,
+                )
+                for one in self.grid.responses
+            ]
+        elif self._scene.shows == "triangles":
+            ways = "A to C", "by way of B"
+            panels = [
+                replace(bars(ways, (direct, first + second), unit), title=title)
+                for title, unit, direct, first, second in self._table[1:]
+            ]
+        else:
+            names, values = ([row[column] for row in self._table[1:]] for column in (0, 1))
+            panels = [bars(names, values, "KL (nats)")] if names else []
+        return Chart(
+            panels, f"{_TITLES[self._scene.shows][0].rstrip('?')}: each measure's value.", footnote=MADE_UP
+        )
 
     def rows(self) -> list[Sequence[Any]]:
         return self.grid.rows() if self.grid.isVisibleTo(self) else self._table

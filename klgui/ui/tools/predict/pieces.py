@@ -13,6 +13,7 @@ from klgui.core.text import counted
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.timeline import Timeline
+from klgui.figures.chart import Bitmap, Boxes, Chart, Panel
 from klgui.models.class_map import OPACITY, ClassMap
 from klgui.models.prediction import Predictions
 from klgui.storage.atomic import replacing
@@ -26,7 +27,7 @@ from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.painting import CENTRE, PaintedPlot, Table, width_of, write
-from klgui.ui.widgets.thumbnails import to_image
+from klgui.ui.widgets.thumbnails import to_image, to_pixels
 from klgui.ui.widgets.timeline.view import HINT, ClassShares, TimeCard, ZoomableTimeline
 
 
@@ -140,6 +141,22 @@ class MapPlot(PaintedPlot):
         painter.setPen(QPen(QColor(theme.colours.text), 2))
         for own in self.map.boxes[self.map.samples == self.marked]:
             painter.drawRect(self.box_of(own))
+
+    def chart(self) -> Chart | None:
+        if self.map is None or self.image.isNull():
+            return None
+        (width, height), boxes, labels = self.map.picture.extent, self.map.boxes, self.map.labels
+        tiles = [
+            Boxes(
+                boxes[labels == own],
+                class_colour(self._colours[own]),
+                f"{self._classes[own]} (n = {count:,} tiles)",
+                opacity=self.opacity,
+            )
+            for own, count in zip(*np.unique(labels, return_counts=True), strict=True)
+        ]
+        panel = Panel([Bitmap(to_pixels(self.image), (0, width, height, 0)), *tiles], to_scale=True)
+        return Chart([panel], "The predicted class of each tile.")
 
     def table(self) -> Table:
         yield "left", "top", "right", "bottom", "label"

@@ -7,8 +7,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 
+from klgui.core.palette import class_colour
 from klgui.data.pieces.stretches import Stretch
 from klgui.exploration.timeline import Band, Timeline, clock_text, envelope
+from klgui.figures.chart import Axis, Boxes, Chart, Panel
 from klgui.ui.theme import blend, ink_on, theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
 
@@ -108,6 +110,30 @@ class TimelinePlot(PaintedPlot):
             if place == self._open:
                 self._draw_signals(painter)
             self._draw_marks(painter, place)
+
+    def chart(self) -> Chart | None:
+        """The time in view, with a row for each recording's true labels and one for those predicted."""
+        names, corners = list[str](), dict[str, list[tuple[float, ...]]]()
+        for band in self._bands:
+            for row, caption in self._rows.items():
+                own = (
+                    band.predicted
+                    if row == "predicted"
+                    else band.truth
+                    if self._has_classes()
+                    else band.bouts
+                )
+                for one in self._in_view(own):
+                    box = one.start, len(names) - 0.4, one.end, len(names) + 0.4
+                    corners.setdefault(one.label, []).append(box)
+                names.append(f"{band.name}, {caption}" if caption else band.name)
+        marks = [
+            Boxes(corners[name], class_colour(own), name)
+            for name, own in self._colours.items()
+            if name in corners
+        ]
+        panel = Panel(marks, Axis("Time (s)", (self.start, self.start + self.span)), Axis(names=names))
+        return Chart([panel], "The label at each time of each recording.", wide=True) if names else None
 
     def table(self) -> Table:
         yield "recording", "row", "label", "start", "end"

@@ -6,7 +6,9 @@ from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollBar, QWidget
 
+from klgui.core.palette import class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
+from klgui.figures.chart import Chart, bars
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
@@ -92,6 +94,17 @@ class ClassShares(PaintedPlot):
             block(painter, bar, theme.class_colour(self._colours[name]), 2)
             box = QRectF(self.width() - figures, row * high, figures, high)
             write(painter, box, self._figure(name), RIGHT, theme.colours.muted, "small")
+
+    def chart(self) -> Chart | None:
+        names, colours = list(self.amounts), [class_colour(self._colours[name]) for name in self.amounts]
+        panel = bars(
+            names,
+            list(self.amounts.values()),
+            self._unit.capitalize(),
+            colours,
+            list(map(self._figure, names)),
+        )
+        return Chart([panel], title=self.accessibleName()) if names else None
 
     def table(self) -> Table:
         return [("class", self._unit), *self.amounts.items()]

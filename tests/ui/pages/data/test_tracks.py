@@ -62,7 +62,7 @@ def dialog(window):
 
 
 def test_the_overview_draws_to_scale_and_selects_with_the_other_views(
-    page, window, click, drag, settle, tmp_path
+    page, window, click, drag, settle, tmp_path, as_svg
 ):
     view, state = page.view("overview"), window.state
     canvas = view.canvas
@@ -91,11 +91,8 @@ def test_the_overview_draws_to_scale_and_selects_with_the_other_views(
     view.colour_by.setCurrentIndex(view.colour_by.findData("day"))
     settle(window.jobs)
     assert canvas.ink.places.tolist() == [0, 0, 0, 0, 1, 1, 1, 1]
-    canvas.exporter.write_svg(tmp_path / "tracks.svg")
-    assert (
-        "<image" not in (tmp_path / "tracks.svg").read_text()
-        and "<path" in (tmp_path / "tracks.svg").read_text()
-    )
+    figure = as_svg(canvas.exporter)
+    assert "".join(figure.itertext()).count("(n = 4)") == 2 and figure.find(".//{*}image") is None
 
 
 def test_play_moves_the_tracks_until_it_is_paused(page, window, click, qtbot):

@@ -1,8 +1,6 @@
 import csv
-from xml.etree import ElementTree
 
 import pytest
-from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolTip
@@ -179,20 +177,16 @@ def test_other_data_replaces_everything(explore, image_folder, track_file, windo
 
 
 @pytest.mark.parametrize(("view", "count"), [("distributions", 6), ("joint", 3), ("map", 2)])
-def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view, count):
+def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view, count, as_svg):
     page = explore(table_file)
     press(page.tabs[view])
     exporters = [each for each in page.findChildren(PlotExporter) if each.action in page.export_actions()]
     assert len(exporters) == count
     for exporter in exporters:
-        exporter.copy()
-        exporter.write_png(tmp_path / "plot.png")
-        exporter.write_svg(tmp_path / "plot.svg")
+        exporter.copy_table()
+        assert page.data_name in QGuiApplication.clipboard().text()
         exporter.write_csv(tmp_path / "plot.csv")
-        with Image.open(tmp_path / "plot.png") as picture:
-            assert picture.width == QGuiApplication.clipboard().image().width()
-            assert len(picture.getcolors(2**24)) > 20
-        tags = {node.tag.split("}")[-1] for node in ElementTree.parse(tmp_path / "plot.svg").iter()}
+        tags = {node.tag.split("}")[-1] for node in as_svg(exporter).iter()}
         assert "text" in tags and ("image" not in tags or view != "distributions")
         rows = list(csv.reader((tmp_path / "plot.csv").read_text("utf-8-sig").splitlines()))
         assert len(rows) > 2 and len(set(map(len, rows))) == 1

@@ -138,14 +138,15 @@ def test_a_hundred_classes_zoom_and_small_cells_can_be_hit(show_runs, runs_on, t
     settle(page.jobs)
 
 
-def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, qtbot, tmp_path):
+def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, qtbot, tmp_path, as_svg):
     page, saved = show_runs(pair_runs), set()
 
     def save_all():
         settle(page.jobs)
         offered = page.export_actions()
         for exporter in (e for e in page.findChildren(PlotExporter) if e.action in offered):
-            exporter.write_svg(tmp_path / "plot.svg")
+            if exporter.parent().objectName() not in saved:
+                assert page.data_name in "".join(as_svg(exporter).itertext())
             exporter.write_csv(tmp_path / "plot.csv")
             rows = list(csv.reader((tmp_path / "plot.csv").read_text("utf-8-sig").splitlines()))
             assert len(rows) > 1 and len({len(row) for row in rows}) == 1

@@ -21,7 +21,7 @@ def export(with_run, track_file, pick, choose_file, tmp_path):
 def test_the_report_as_a_page_and_on_paper(export):
     assert export("Report as a web page…", "r.html").count(b"<svg") == 2
     paper = export("Report as PDF…", "r.pdf")
-    assert paper.startswith(b"%PDF") and len(re.findall(rb"/Subtype /Image", paper)) >= 3
+    assert paper.startswith(b"%PDF") and len(re.findall(rb"/Subtype /Image", paper)) == 2
 
 
 def test_tables_follow_the_matrix_as_it_is_shown(export, window):

@@ -15,6 +15,7 @@ from klgui.data.dataset import NOUNS, Dataset, Dimension, Sample
 from klgui.data.editing import duration_of, edited, recording_of, recordings
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
+from klgui.figures.chart import Area, Axis, Chart, Panel, steps
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
@@ -71,6 +72,15 @@ class Histogram(SpanPlot):
             bar = QRectF(area.left() + place * width, area.bottom() - height, width - 1, height)
             painter.fillRect(bar, faded(QColor(theme.colours.accent), 0.6))
         self.draw_span(painter)
+
+    def chart(self) -> Chart | None:
+        x, y = steps(np.linspace(*self.ends, _BINS + 1), self._counts)
+        panel = Panel(
+            [Area(x, 0 * y, y, opacity=0.6)], Axis(self.axis_title), Axis("Count", (0, 1.05 * y.max()))
+        )
+        return Chart(
+            [panel], f"Histogram of {self._counts.sum():,.0f} values. The end bins hold what lies beyond."
+        )
 
     def table(self) -> Table:
         edges = np.linspace(*self.ends, _BINS + 1).tolist()

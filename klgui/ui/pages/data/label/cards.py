@@ -12,6 +12,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHBoxLayout
 
 from klgui.core.text import counted
+from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.label.controls import label_button
 from klgui.ui.theme import theme
@@ -92,6 +93,11 @@ class LearningCurve(PaintedPlot):
     def __init__(self) -> None:
         super().__init__("learning-curve", "Held-out score by number of labels")
         self.points: tuple[tuple[int, float], ...] = ()
+
+    def chart(self) -> Chart | None:
+        x, y = [count for count, _ in self.points], [100 * score for _, score in self.points]
+        panel = Panel([Line(x, y), Dots(x, y)], Axis("Labels"), Axis("Held-out balanced accuracy (%)"))
+        return Chart([panel]) if self.points else None
 
     def table(self) -> Table:
         return [("labels", "held-out balanced accuracy"), *self.points]

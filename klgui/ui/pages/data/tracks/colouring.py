@@ -1,5 +1,6 @@
 """A colour for each sample, by its class or by a field, and the key to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,12 @@ _SHADES = 16
 @dataclass(frozen=True, eq=False)
 class Colouring:
     ink: Ink
-    names: list[str]  # of the palette's colours; the last is for samples with no value
     graded: bool = False
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of the palette's colours; the last is for samples with no value."""
+        return self.ink.names
 
     @classmethod
     def of(cls, dataset: Dataset, field: str) -> "Colouring":
@@ -31,7 +36,7 @@ class Colouring:
             places = {label: place for place, leaf in enumerate(leaves) for label in leaf.labels}
             own = np.array([places.get(sample.label, len(leaves)) for sample in dataset.samples])
             palette = [*(theme.class_colour(leaf.colour) for leaf in leaves), none]
-            return cls(Ink(palette, own), [*(leaf.name for leaf in leaves), "no label"])
+            return cls(Ink(palette, own, [*(leaf.name for leaf in leaves), "no label"]))
         values = dataset.fields[field]
         if graded := len(values) > _MOST_IN_KEY and all(map(_is_number, values)):
             values = sorted(values, key=float)
@@ -46,7 +51,7 @@ class Colouring:
             places = {value: place for place, value in enumerate(values)}
             palette = [theme.class_colour(place) for place in range(len(values))]
         own = np.array([places.get(sample.fields.get(field, ""), len(values)) for sample in dataset.samples])
-        return cls(Ink([*palette, none], own), [*values, "no value"], graded)
+        return cls(Ink([*palette, none], own, [*values, "no value"]), graded)
 
     def draw_key(self, painter: QPainter, right: float, used: list[int]) -> None:
         """Of the colours that are `used`, in the top right corner."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +12,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from klgui.features.batch import evenly
+from klgui.figures.chart import INK, Axis, Chart, Dots, Line, Mark, Panel, log_ticks
 from klgui.ui.pages.data.tracks.path_canvas import REACH, dots
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, write
 from klgui.ui.widgets.plots import faded
 
+_GOLDEN = 0.6180339887  # its multiples spread evenly
 _MOST_DOTS = 600  # drawn in a row; all of them count and can be selected
 _LOG_FROM = 200  # the largest value over the one that a tenth lie below
 
@@ -38,14 +39,6 @@ class DotRow:
     @cached_property
     def median(self) -> float:
         return float(np.median(self.values))
-
-
-def log_ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Places between two logarithms, with their captions."""
-    stride, firsts = math.ceil((high - low) / 4.5), (1, 2, 5) if high - low < 1.6 else (1,)
-    powers = (power for power in range(math.floor(low), math.ceil(high) + 1) if power % stride == 0)
-    values = (first * 10.0**power for power in powers for first in firsts)
-    return [(math.log10(value), f"{value:,g}") for value in values if low <= math.log10(value) <= high]
 
 
 class DotPlot(PaintedPlot):
@@ -79,7 +72,7 @@ class DotPlot(PaintedPlot):
     def points(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """Of a row's dots, in pixels. Each keeps its height whatever else shows."""
         row, height = self.rows[number], self._row_height()
-        scatter = row.members * 0.6180339887 % 1
+        scatter = row.members * _GOLDEN % 1
         top = number * height + theme.px(17)
         return self._across(self._along(row.values)), top + scatter * (height - theme.px(22))
 
@@ -123,6 +116,19 @@ class DotPlot(PaintedPlot):
     def tip(self, point: QPointF) -> str:
         found = self._nearest(point)
         return f"{self._names[found[0]]}\n{self._title}: {found[1]:.4g}" if found else ""
+
+    def chart(self) -> Chart | None:
+        marks: list[Mark] = []
+        for place, row in enumerate(self.rows):
+            if len(row.values):
+                y = place + 0.6 * (row.members * _GOLDEN % 1 - 0.5)
+                marks.append(Dots(row.values, y, theme.on_paper(row.colour), size=2.5, opacity=0.6))
+                marks.append(Line([row.median] * 2, [place - 0.42, place + 0.42], INK, "Median", width=1.4))
+        names = [f"{row.name} (n = {len(row.values):,})" for row in self.rows]
+        panel = Panel(
+            marks, Axis(self._title, log=self._log), Axis(names=names), lines=min(2.5 * len(names), 50)
+        )
+        return Chart([panel], f"{self._title} of each sample, by class.") if marks else None
 
     def table(self) -> Table:
         yield "sample", "class", self._title

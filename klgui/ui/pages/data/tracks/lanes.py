@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
+from klgui.figures.chart import GREY, Axis, Chart, Line, Panel, broken
 from klgui.ui.theme import theme
 from klgui.ui.widgets.painting import RIGHT, Table, line, write
 from klgui.ui.widgets.plots import faded
@@ -83,6 +84,27 @@ class Lanes(SpanPlot):
         if self.moment is not None and self.ends[0] <= self.moment <= self.ends[1]:
             x = self.across(self.moment)
             line(painter, (x, area.top(), x, area.bottom()), colours.text)
+
+    def chart(self) -> Chart | None:
+        kinds = (
+            (self.before, GREY, "as read"),
+            (self.signals, theme.on_paper(self.colour), "cleaned" if self.before else ""),
+        )
+        panels = [
+            Panel(
+                [
+                    Line(*broken(one.time, one.values[:, place], one.joined), colour, label, width=0.7)
+                    for one, colour, label in kinds
+                    if one
+                ],
+                Axis(self.axis_title, self.ends),
+                Axis(),
+                title,
+                lines=5,
+            )
+            for place, title in enumerate(self.titles)
+        ]
+        return Chart(panels, "One sample's channels.", narrowest=40 if len(panels) <= 6 else 20, wide=True)
 
     def table(self) -> Table:
         yield self.axis_title, *self.titles

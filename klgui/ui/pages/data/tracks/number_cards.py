@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from klgui.data.dataset import Dimension
 from klgui.features.track_numbers import NUMBERS, TrackNumbers
+from klgui.figures.chart import GREY, Axis, Chart, Line, Panel, log_ticks
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
-from klgui.ui.pages.data.tracks.dot_plot import DotPlot, DotRow, log_ticks
+from klgui.ui.pages.data.tracks.dot_plot import DotPlot, DotRow
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.containers import Card, column_of
@@ -38,6 +39,7 @@ class NumberCards(QWidget):
         self._numbers: TrackNumbers | None = None
         self._contents: list[Any] = []  # that the numbers are of
         self._curves: list[tuple[str, np.ndarray, np.ndarray]] = []
+        self._msd_chart: Chart | None = None
         self._dot_card, self._msd_card = Card(), Card()
         self._dot_card.header.addWidget(self.choice, 1)
         self._dot_card.body.addWidget(self.dots)
@@ -47,7 +49,7 @@ class NumberCards(QWidget):
             axis = self.msd.getPlotItem().getAxis(side)
             axis.setStyle(maxTickLevel=0)
         self.msd.getPlotItem().getAxis("left").setWidth(theme.px(56))
-        PlotExporter(self.msd, "Mean squared displacement", self._msd_table)
+        PlotExporter(self.msd, "Mean squared displacement", lambda: self._msd_chart, self._msd_table)
         column = column_of(self, 12)
         column.addWidget(self._dot_card)
         column.addWidget(self._msd_card)
@@ -107,8 +109,8 @@ class NumberCards(QWidget):
     def _show_msd(self, numbers: TrackNumbers, groups: list[tuple[str, QColor, np.ndarray]]) -> None:
         self._curves = [(name, *numbers.mean_msd(members)) for name, _, members in groups]
         drawn = [
-            (colour, lags[msd > 0], msd[msd > 0])
-            for (_, colour, _), (_, lags, msd) in zip(groups, self._curves, strict=True)
+            (colour, lags[msd > 0], msd[msd > 0], f"{name} (n = {len(members):,})")
+            for (name, colour, members), (_, lags, msd) in zip(groups, self._curves, strict=True)
             if np.count_nonzero(msd) > 1
         ]
         self._msd_card.setVisible(bool(drawn))
@@ -117,7 +119,7 @@ class NumberCards(QWidget):
         per_second, time_unit = units.fitting(TIME, drawn[0][1][-1])
         per_metre, length_unit = units.fitting(LENGTH, drawn[0][2][-1] ** 0.5)
         curves = [
-            Curve(np.log10(x * per_second), np.log10(y * per_metre**2), colour) for colour, x, y in drawn
+            Curve(np.log10(x * per_second), np.log10(y * per_metre**2), colour) for colour, x, y, _ in drawn
         ]
         x, y = (np.concatenate([getattr(curve, axis) for curve in curves]) for axis in "xy")
         ends, grey = np.array([x.min(), x.max()]), QColor(theme.colours.muted)
@@ -128,7 +130,21 @@ class NumberCards(QWidget):
         ]
         self.msd.canvas.set_curves([*guides, *curves])
         self.msd.set_ranges(ends.tolist(), (y.min() - 0.1, y.max() + 0.1), 0.04)
-        self.msd.set_titles(f"Time apart ({time_unit})", f"MSD ({length_unit}²)")
+        across, up = f"Time apart ({time_unit})", f"MSD ({length_unit}²)"
+        self.msd.set_titles(across, up)
+        lines = [
+            Line(10**curve.x, 10**curve.y, theme.on_paper(colour), label)
+            for curve, (colour, _, _, label) in zip(curves, drawn, strict=True)
+        ]
+        lines += [
+            Line(10**guide.x, 10**guide.y, GREY, label, dashes=dashes, width=0.6)
+            for guide, label, dashes in zip(guides, ("random walk", "steady travel"), (2, 1), strict=True)
+        ]
+        heights = 10 ** (y.min() - 0.1), 10 ** (y.max() + 0.1)
+        panel = Panel(lines, Axis(across, log=True), Axis(up, heights, log=True))
+        self._msd_chart = Chart(
+            [panel], "Mean squared displacement (MSD): each class's mean over its tracks."
+        )
         for side, values in (("bottom", x), ("left", y)):
             self.msd.getPlotItem().getAxis(side).setTicks([log_ticks(values.min() - 0.1, values.max() + 0.1)])
         self._msd_card.set_title(

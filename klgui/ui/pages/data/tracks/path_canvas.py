@@ -27,6 +27,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.core.progress import Progress
 from klgui.exploration.paths import Frame, Paths
+from klgui.figures.chart import Axis, Chart, Line, Panel, broken
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
@@ -39,6 +40,7 @@ _REST_MS = 60  # after a move, before the lines are drawn again
 _CALL_POINTS = 4000  # a longer call would hold up the window's thread
 _ROUNDS = 12  # the colours take turns, so that the last does not hide the others
 _MOST_THICK_POINTS = 6000  # lines wider than a pixel cost many times as much
+_FINE = 3  # points that a figure keeps for each pixel
 _MOST_ZOOM = 1e6
 _LAYERS = ("all", "marked")
 _Key = Qt.Key
@@ -48,14 +50,14 @@ _Key = Qt.Key
 class Ink:
     palette: Sequence[QColor]
     places: np.ndarray  # in the palette, by a sample's index
+    names: Sequence[str] = ()  # of the palette's colours, for a legend
 
 
 def draw_paths(
     painter: QPainter, paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, progress: Progress
 ) -> None:
     x, y, joined, owner = paths.in_view(frame, only)
-    count = np.count_nonzero(np.diff(owner)) + 1
-    opacity = float(np.clip(6 / count**0.33, 0.35, 1.0))
+    opacity = _opacity(np.count_nonzero(np.diff(owner)) + 1)
     width = 1.6 if len(x) < _MOST_THICK_POINTS else 1 / painter.device().devicePixelRatioF()
     turns = owner % _ROUNDS * len(ink.palette) + ink.places[owner]
     order = np.argsort(turns, kind="stable")
@@ -72,6 +74,10 @@ def draw_paths(
     tiny = paths.starts[paths.extents * frame.scale < 2]
     tiny = tiny if only is None else tiny[np.isin(paths.owner[tiny], only)]
     draw_dots(painter, *frame.pixels(paths.x[tiny], paths.y[tiny]), paths.owner[tiny], ink, 3)
+
+
+def _opacity(tracks: int | np.integer) -> float:
+    return float(np.clip(6 / max(int(tracks), 1) ** 0.33, 0.35, 1.0))
 
 
 def draw_dots(
@@ -126,7 +132,7 @@ class PathCanvas(QWidget):
         for layer in _LAYERS:
             self.destroyed.connect(partial(jobs.cancel, f"paths-{id(self)}-{layer}"))
         self.set_pans(pans)
-        self.exporter = _Exporter(self, name, self._table)
+        self.exporter = PlotExporter(self, name, self._chart, self._table)
 
     def set_pans(self, pans: bool) -> None:
         self.pans = pans
@@ -171,8 +177,7 @@ class PathCanvas(QWidget):
         old = self.frame
         self._move_to(replace(old, x=old.x - across / old.scale, y=old.y + down / old.scale))
 
-    def draw(self, painter: QPainter, afresh: bool = False) -> None:
-        """`afresh` draws the lines themselves and not their picture, for a file."""
+    def draw(self, painter: QPainter) -> None:
         if self.paths is None:
             write(painter, QRectF(self.rect()), self.message, CENTRE, theme.colours.muted)
             return
@@ -180,9 +185,7 @@ class PathCanvas(QWidget):
         behind = 0.22 if self.dimmed or len(self.marked) else 1.0
         for layer, opacity in (("all", behind), ("marked", 0.45 if self.dimmed else 1.0)):
             painter.setOpacity(opacity)
-            if afresh:
-                draw_paths(painter, self.paths, self.frame, self.ink, self._only(layer), Progress())
-            elif layer in self._layers:
+            if layer in self._layers:
                 image, old = self._layers[layer]
                 corners = np.array([old.place(0, 0), old.place(old.width, old.height)])
                 (left, right), (top, bottom) = self.frame.pixels(*corners.T)
@@ -290,15 +293,42 @@ class PathCanvas(QWidget):
         line(painter, (12, y, 12 + length, y), theme.colours.text, 2)
         write(painter, box.adjusted(6, 0, -6, -8), words, CENTRE)
 
+    def _chart(self) -> Chart | None:
+        """What is in view. With a selection, the others step back."""
+        if self.paths is None:
+            return None
+        frame = self.frame
+        fine = Frame(frame.x, frame.y, _FINE * frame.scale, _FINE * frame.width, _FINE * frame.height)
+        across, down, joined, owner = self.paths.in_view(fine)
+        factor, unit = units.fitting(LENGTH, frame.width / frame.scale / 2.5)
+        x, y = factor * np.array(fine.place(across, down))  # type: ignore[arg-type]
+        places, lines = self.ink.places[owner], []
+        chosen = np.isin(owner, self.marked) | (not len(self.marked))
+        opacity = _opacity(len(np.unique(owner[chosen])))
+        for place in np.unique(places).tolist():
+            for rows, strength in (((places == place) & ~chosen, 0.0), ((places == place) & chosen, opacity)):
+                if rows.any():
+                    count = len(np.unique(owner[rows]))
+                    label = f"{self.ink.names[place]} (n = {count:,})" if strength and self.ink.names else ""
+                    colour = theme.on_paper(self.ink.palette[place])
+                    lines.append(
+                        Line(
+                            *broken(x[rows], y[rows], joined[rows]),
+                            colour,
+                            label,
+                            width=0.5,
+                            opacity=strength or 0.1,
+                        )
+                    )
+        (left, top), (right, bottom) = factor * np.array(
+            [frame.place(0, 0), frame.place(frame.width, frame.height)]
+        )
+        ends = (None, None) if self._fitted else ((left, right), (bottom, top))
+        panel = Panel(lines, Axis(f"x ({unit})", ends[0]), Axis(f"y ({unit})", ends[1]), to_scale=True)
+        return Chart([panel], "Tracks from above, to scale.", wide=True)
+
     def _table(self) -> Table:
         yield "line", "time (s)", "x (m)", "y (m)"
         if paths := self.paths:
             lines = paths.starts.searchsorted(np.arange(len(paths.x)), "right")
             yield from zip(*(a.tolist() for a in (lines, paths.time, paths.x, paths.y)), strict=True)
-
-
-class _Exporter(PlotExporter):
-    def _draw(self, painter: QPainter) -> None:
-        assert isinstance(self._widget, PathCanvas)
-        painter.fillRect(self._widget.rect(), QColor(theme.colours.card))
-        self._widget.draw(painter, afresh=True)

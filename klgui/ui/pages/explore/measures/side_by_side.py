@@ -13,10 +13,11 @@ from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import Disagreement, MeasureRanking
 from klgui.exploration.measures.scenes import figure
+from klgui.figures.chart import Chart, bars
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
 from klgui.ui.context.state import Side
-from klgui.ui.pages.explore.wording import within_sentence
+from klgui.ui.pages.explore.wording import pairs_words, within_sentence
 from klgui.ui.widgets.bar_list import Bar, BarList
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented
@@ -36,14 +37,25 @@ class MeasureColumn(Card):
         self.ranking, self.heat_map = BarList("Ranking of dimensions"), HeatMapWidget("Every pair of classes")
         self._unit, self._ranking_area = Label("", "small"), scrolled(self.ranking)
         self._table: list[Sequence[Any]] = []
+        self.between = ""  # for whom the dimensions are ranked
         self.header.addWidget(self.measure, 1)
         self.header.addWidget(self._unit)
         self.body.addWidget(self._ranking_area, 1)
         self.body.addWidget(self.heat_map, 1)
         self._exporters = (
-            PlotExporter(self.ranking, "Ranking", lambda: self._table),
-            PlotExporter(self.heat_map, "Pairs of classes", self.heat_map.rows),
+            PlotExporter(self.ranking, "Ranking", self._ranking_chart, lambda: self._table),
+            PlotExporter(self.heat_map, "Pairs of classes", self._pairs_chart, self.heat_map.rows),
         )
+
+    def _ranking_chart(self) -> Chart | None:
+        if not self._table:
+            return None
+        header, *rows = self._table
+        panel = bars([row[1] for row in rows], [row[2] for row in rows], header[2])
+        return Chart([panel], f"Dimensions ranked {self.between}.")
+
+    def _pairs_chart(self) -> Chart | None:
+        return self.heat_map.chart(*pairs_words(MEASURES[self.measure.value()]))
 
     def show_verdict(
         self,
@@ -196,6 +208,7 @@ class SideBySide(Pane):
         )
         self._well.show()
         for column, verdict in zip(self.columns, verdicts, strict=True):
+            column.between = between
             column.show_verdict(verdict, dimensions, dataset, found, classes)
             column.show()
 

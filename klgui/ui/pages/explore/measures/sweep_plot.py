@@ -8,10 +8,12 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip
 
+from klgui.core.palette import class_colour
 from klgui.evaluation.methods import METHODS
 from klgui.exploration.explanations.leaderboard import score_text
 from klgui.exploration.measures.sweeps import AXES, TRAINING, Point, SweepAxis
 from klgui.features.occlusion import OCCLUSION
+from klgui.figures.chart import GREY, Area, Axis, Dots, Line, Mark, Panel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.plots import Curve, Plot, faded
@@ -40,6 +42,19 @@ class SweepPlot(Plot):
         self._axis, self._values, self._chance, self._note = axis, values, chance, "" if points else note
         self.lines = {method: [point for point in points if point.method == method] for method in methods}
         self._redraw()
+
+    def panel(self) -> Panel:
+        style = ".0%" if self._axis.key == OCCLUSION.key else "g"
+        ticks = [(self._across(value), format(value, style)) for value in self._values]
+        marks: list[Mark] = []
+        for place, line in enumerate(self.lines.values()):
+            if line:
+                colour, x = class_colour(place), [self._across(point.value) for point in line]
+                score, low, high = 100 * np.array([(point.score, point.low, point.high) for point in line]).T
+                marks += [Area(x, low, high, colour), Line(x, score, colour, _name(line[-1]), dashes=place)]
+                marks += [] if line[0].constant else [Dots(x, score, colour, symbol=place)]
+        marks.append(Line([ticks[0][0], ticks[-1][0]], [100 * self._chance] * 2, GREY, "Chance", width=0.6))
+        return Panel(marks, Axis(self._axis.label, ticks=ticks), Axis("Balanced accuracy (%)"))
 
     def pixel_of(self, point: Point) -> QPointF:
         return self.to_pixels(self._across(point.value), point.score)

@@ -15,6 +15,7 @@ from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import METHODS, methods_for
 from klgui.evaluation.splits import Plan
 from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
+from klgui.figures.chart import Chart
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
@@ -43,7 +44,7 @@ class Sweeps(Pane):
         self.plot, self.banner, self.card = SweepPlot(), Banner(closable=False), Card()
         self._controls = Card()
         self._lay_out()
-        self.exporter = PlotExporter(self.card, "Sweep", self.rows)
+        self.exporter = PlotExporter(self.card, "Sweep", self._chart, self.rows)
 
         self.axis.changed.connect(self._tick_usual)
         for signal in (
@@ -89,6 +90,13 @@ class Sweeps(Pane):
     def hidden(self) -> None:
         # The Classify page's choices may change meanwhile. A sweep that is under way goes on.
         self.invalidate()
+
+    def _chart(self) -> Chart | None:
+        if not any(self.plot.lines.values()):
+            return None
+        caption = f"{self.card.title.text()}. {self.card.subline.text()} {self.banner.text()}".strip()
+        said = self.banner.text() and f"{self.data_name}. ⚠ {self.banner.text()}"
+        return Chart([self.plot.panel()], caption, footnote=said)
 
     def rows(self) -> list[Sequence[Any]]:
         record = self.state.sweeps.get(self.axis.value(), SweepRecord())

@@ -1,0 +1,50 @@
+"""Figures of the samples themselves."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from klgui.core.palette import class_colour
+from klgui.data.dataset import Dataset, Motion, Observations, Picture
+from klgui.figures.chart import GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, bars, broken
+
+MOST_SAMPLES = 24
+_PICTURE_SIDE = 384
+_MOST_COLUMNS = 12
+
+
+def track_panel(motion: Motion, colour: str, factor: float = 1.0, unit: str = "m", title: str = "") -> Panel:
+    """From above and to scale, with a dot where each member starts."""
+    joined, marks = np.append(np.diff(motion.piece) == 0, False), list[Mark]()
+    for member, (x, y) in enumerate(factor * motion.position[..., :2].transpose(1, 2, 0)):
+        marks += [Line(*broken(x, y, joined), colour, dashes=member), Dots(x[:1], y[:1], colour)]
+    return Panel(marks, Axis(f"x ({unit})"), Axis(f"y ({unit})"), remark=title, to_scale=True)
+
+
+def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0, unit: str = "m") -> Chart:
+    """The first few of these samples. `factor` turns metres into `unit`."""
+    leaves = {label: leaf for leaf in dataset.tree.leaves() for label in leaf.labels}
+    panels = []
+    for sample in (dataset.samples[index] for index in indices[:MOST_SAMPLES]):
+        leaf, content = leaves.get(sample.label), sample.content
+        colour = class_colour(leaf.colour) if leaf else GREY
+        title = f"{sample.name} ({leaf.name if leaf else 'no label'})"
+        if isinstance(content, Motion):
+            panels.append(track_panel(content, colour, factor, unit, title))
+        elif isinstance(content, Observations):
+            means = np.ma.masked_invalid(content.values[:, :_MOST_COLUMNS]).mean(0).filled(0.0)
+            names = [dimension.caption for dimension in dataset.measured[:_MOST_COLUMNS]]
+            panels.append(replace(bars(names, means, "Mean", colour), remark=title))
+        else:
+            panels.append(Panel([Bitmap(cache(partial(_pixels, content)))], remark=title, to_scale=True))
+    caption = f"{len(panels)} of {len(indices):,} {dataset.noun}s in {dataset.name}, each with its class."
+    return Chart(panels, caption, footnote=dataset.name, narrowest=8 if dataset.kind == "images" else 14)
+
+
+def _pixels(image: Picture) -> np.ndarray:
+    from klgui.data.images.pictures import preview
+
+    rgb = np.nan_to_num(preview(image, _PICTURE_SIDE), nan=255).clip(0, 255).astype(np.uint8)
+    return np.broadcast_to(rgb, (*rgb.shape[:2], 3))
