@@ -122,7 +122,7 @@ def test_latex_escapes_what_it_would_obey(walks):
     table = result_tables.confusion_latex(Matrix.of(result, END_TO_END))
     assert table.count(r"{[}5\%{]} \textbackslash{}input\{x\} \& a\_b") == 2
     assert (
-        "“Nearest class, JS” on my walks.csv, tested by stratified 5{-}fold" in table
+        "“Nearest class, JS” on my walks.csv, tested by stratified 2{-}fold" in table
         and table.count(r"\textbf") == 3
     )
 

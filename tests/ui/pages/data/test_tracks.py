@@ -92,7 +92,7 @@ def test_the_overview_draws_to_scale_and_selects_with_the_other_views(
     settle(window.jobs)
     assert canvas.ink.places.tolist() == [0, 0, 0, 0, 1, 1, 1, 1]
     figure = as_svg(canvas.exporter)
-    assert "".join(figure.itertext()).count("(n = 4)") == 2 and figure.find(".//{*}image") is None
+    assert "".join(figure.itertext()).count("(n = 2 selected)") == 2 and figure.find(".//{*}image") is None
 
 
 def test_play_moves_the_tracks_until_it_is_paused(page, window, click, qtbot):

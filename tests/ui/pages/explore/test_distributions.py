@@ -133,9 +133,10 @@ def test_all_classes_and_fits_are_laid_over_a_and_b(explore, table_file, press, 
     canvas = page.distributions.cards[0].plot.canvas
     press(page.controls.more.toggle)
     press(page.controls.all_classes, QPoint(8, 8))
-    assert len(canvas.curves) == 2 + 3
+    overflow = 3  # light's below the range, and heavier's above it, once as a class and once as A
+    assert len(canvas.curves) == 2 + 3 + overflow
     qtbot.keyClick(page.controls.fit, Qt.Key.Key_Down)
-    qtbot.waitUntil(lambda: len(canvas.curves) == 2 + 3 + 2)
+    qtbot.waitUntil(lambda: len(canvas.curves) == 2 + 3 + overflow + 2)
     assert [curve.x[curve.y.argmax()] for curve in canvas.curves[-2:]] == pytest.approx([12, 10], abs=0.2)
 
 

@@ -308,8 +308,8 @@ class PathCanvas(QWidget):
         for place in np.unique(places).tolist():
             for rows, strength in (((places == place) & ~chosen, 0.0), ((places == place) & chosen, opacity)):
                 if rows.any():
-                    count = len(np.unique(owner[rows]))
-                    label = f"{self.ink.names[place]} (n = {count:,})" if strength and self.ink.names else ""
+                    count = f"n = {len(np.unique(owner[rows])):,}{' selected' if len(self.marked) else ''}"
+                    label = f"{self.ink.names[place]} ({count})" if strength and self.ink.names else ""
                     colour = theme.on_paper(self.ink.palette[place])
                     lines.append(
                         Line(
