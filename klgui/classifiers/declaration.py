@@ -41,6 +41,11 @@ class Transformer(Struct, frozen=True, eq=False):
         """Its one encoder, where that counts in bins."""
         return None
 
+    @property
+    def landmarks(self) -> np.ndarray | None:
+        """Where its evidence is on some training samples only, their ascending places among all."""
+        return None
+
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Any:
         """The evidence on a batch. `origin`, the training batch if still at hand, only saves work."""
         raise NotImplementedError

@@ -16,8 +16,10 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
-from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs
+from klgui.classifiers.landmarks import chosen_landmarks
+from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs, on_landmarks
 from klgui.classifiers.leave_one_out import balancing, tuning_part
+from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
 from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
@@ -56,8 +58,12 @@ class FusedTransformer(Transformer, frozen=True, eq=False):
     def encoders(self) -> list[Encoder]:
         return [view.comparison.encoder for view in self.views]
 
+    @property
+    def landmarks(self) -> np.ndarray | None:
+        return self.views[0].landmarks
+
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
-        """Shape (views, samples, training samples)."""
+        """Shape (views, samples, training samples or landmarks)."""
         evidence = np.empty((len(self.views), len(batch), len(self.views[0].reference)), np.float32)
         for view, out, step in zip(self.views, evidence, progress.parts(*[1] * len(self.views)), strict=True):
             out[:] = view.transform(batch, None, step)
@@ -70,6 +76,20 @@ class FusedTransformer(Transformer, frozen=True, eq=False):
             if weight:
                 total += weight * view.pairwise(rows, step)
         return total
+
+    def holding(self, batch: Batch, progress: Progress) -> "FusedTransformer":
+        return FusedTransformer(tuple(view.holding(batch, progress) for view in self.views), self.titles)
+
+    def landmark_kernel(
+        self, weights: np.ndarray, batch: Batch, rows: np.ndarray, progress: Progress
+    ) -> tuple[LandmarkKernel, np.ndarray]:
+        """From some rows of the training batch to the landmarks among them, and which landmarks those are."""
+        assert self.landmarks is not None
+        columns, used = np.flatnonzero(np.isin(self.landmarks, rows)), np.flatnonzero(weights)
+        total = np.zeros((len(rows), len(columns)), np.float32)
+        for view, step in zip(used, progress.parts(*[1] * len(used)), strict=True):
+            self.views[view].add_divergences(total, weights[view], batch.take(rows), columns, step)
+        return LandmarkKernel(total, np.searchsorted(rows, self.landmarks[columns])), columns
 
 
 class FusedMachine(DecisionHead, frozen=True, eq=False):
@@ -117,7 +137,7 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class FusionLearner:
-    """Its method's settings are `pairwise`, `spread`, `ridge`, `adaptive` and `modest`.
+    """Its method's settings are `pairwise`, `spread`, `ridge`, `adaptive`, `modest` and those of landmarks.
 
     `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
     from their priors, as a logarithm, and `ridge` is the usual one. Without `adaptive` it fuses as release 1
@@ -126,31 +146,45 @@ class FusionLearner:
 
     method: ResolvedMethod
 
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, None]:
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, Batch]:
+        landmarks = chosen_landmarks(training.batch.indices, training.targets, self.method.settings)
         views = [view for view in self.method.views if suits(view, training.batch, progress.silent())]
         steps = zip(views, progress.parts(*[1] * len(views)), strict=True)
-        transformers = tuple(fit_transformer(view, "symmetric", training, step) for view, step in steps)
-        return FusedTransformer(transformers, tuple(view.title for view in views)), None
+        transformers = tuple(
+            fit_transformer(view, "symmetric", training, step, landmarks) for view, step in steps
+        )
+        return FusedTransformer(transformers, tuple(view.title for view in views)), training.batch
 
     def fit_head(
-        self, transformer: FusedTransformer, evidence: None, problem: NodeProblem, progress: Progress
+        self, transformer: FusedTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
     ) -> FusedMachine:
         if not self.method.settings.get("adaptive"):
             return self._fixed_head(transformer, problem, progress)
-        weighing, fusing, judging = progress.parts(3, 2, 1)
+        exact = transformer.landmarks is None
+        weighing, judging, fusing = progress.parts(3, 1, 2 if exact else len(problem.rows) / 200)
         problem, first_parts = rare_apart(problem)
         inner = replace(problem, rows=np.arange(len(problem.rows)))
         known = without_singles(inner)
         part = tuning_part(known)
-        among, scales, informative = _scaled(transformer, problem.rows[part.rows], progress)
+
+        def at_hand(rows: np.ndarray) -> tuple[FusedTransformer, np.ndarray]:
+            """A transformer that holds the densities of those rows, and their places in it."""
+            if exact:
+                return transformer, problem.rows[rows]
+            return transformer.holding(evidence.take(problem.rows[rows]), progress.silent()), np.arange(
+                len(rows)
+            )
+
+        among, scales, informative = _scaled(*at_hand(part.rows), progress)
         found, with_order = self.weighed(transformer, among, part, scales * informative, weighing)
         rates = (found.rates * informative).astype(np.float32)
-        whole = np.array_equal(part.rows, inner.rows)
-        fused = (
-            np.tensordot(rates, among, 1)
-            if whole
-            else transformer.fused(rates / scales, problem.rows, fusing)
-        )
+
+        def fused(rows: np.ndarray, step: Progress) -> np.ndarray:
+            if np.array_equal(part.rows, rows):
+                return np.tensordot(rates, among, 1)
+            holder, places = at_hand(rows)
+            return holder.fused(rates / scales, places, step)
+
         # The views of order have so many dimensions that no class is masked.
         pairwise = self.method.settings["pairwise"] and not with_order
         judged, held_out = part, found.left_out
@@ -164,17 +198,23 @@ class FusionLearner:
         uneven = len(part.rows) < len(known.rows) and effective_share(known) < _UNEVEN
         if (pairwise or uneven) and np.bincount(part.targets).min() > 1:
             judged = tuning_part(known, _MOST_JUDGED) if uneven else part
-            among_judged = fused[np.ix_(judged.rows, judged.rows)]
             # A fold trains on four fifths, and under the same ridge its outputs would be too small.
             on_fold = partial(fit, share=effective_share(judged) / 0.8)
-            held_out = cross_validated(among_judged, judged, on_fold, judging)
+            held_out = cross_validated(fused(judged.rows, judging.silent()), judged, on_fold, judging)
         every = rarity_of(problem.targets, problem.weights)
         columns = np.unique(problem.targets[judged.rows])
         calibration = Calibration.fit(held_out, judged.targets, judged.weights, every, columns)
         if self.method.settings.get("modest"):
             calibration = calibration.moderated(len(held_out))
-        machine, shares = fit(fused, inner, effective_share(known)), _shares(transformer, rates)
-        return FusedMachine(problem.rows, rates / scales, shares, machine, calibration, first_parts)
+        if exact:
+            rows, machine = problem.rows, fit(fused(inner.rows, fusing), inner, effective_share(known))
+        else:
+            streaming, solving = fusing.parts(5, 1)
+            kernel, rows = transformer.landmark_kernel(rates / scales, evidence, problem.rows, streaming)
+            ridge = found.ridge * effective_share(part) / effective_share(known)
+            machine = on_landmarks(kernel, inner, ridge, bool(pairwise), solving)
+        shares = _shares(transformer, rates)
+        return FusedMachine(rows, rates / scales, shares, machine, calibration, first_parts)
 
     def weighed(
         self,
@@ -237,10 +277,13 @@ class FusionLearner:
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         """With the weights that a flat model learns."""
         encoding, weighing, fusing = progress.parts(3, 1, 2)
-        transformer, _ = self.fit_transform(training, encoding)
-        rows, targets = np.arange(len(training.batch)), np.unique(training.targets, return_inverse=True)[1]
+        transformer, batch = self.fit_transform(training, encoding)
+        rows, targets = np.arange(len(batch)), np.unique(training.targets, return_inverse=True)[1]
         problem = NodeProblem(rows, targets, balancing(targets), training.groups)
-        return transformer.fused(self.fit_head(transformer, None, problem, weighing).weights, rows, fusing)
+        weights = self.fit_head(transformer, batch, problem, weighing).weights
+        if transformer.landmarks is not None:
+            transformer = transformer.holding(batch, fusing.silent())
+        return transformer.fused(weights, rows, fusing)
 
     def _views(self, transformer: FusedTransformer) -> list[Recipe]:
         return [view for view in self.method.views if view.title in transformer.titles]

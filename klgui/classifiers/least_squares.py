@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import inner_folds
-from klgui.classifiers.svm import KernelMachine, kernel_of
+from klgui.classifiers.nystrom import LandmarkKernel, least_squares
+from klgui.classifiers.svm import KernelMachine, kernel_of, landmark_machine
 from klgui.classifiers.view_weights import centred_answers
 from klgui.core.progress import Progress
 
@@ -20,9 +21,11 @@ class LeastSquaresMachine(Struct, frozen=True, eq=False):
 
     coefficients: np.ndarray
     sharpness: float
+    intercepts: np.ndarray | None = None  # on landmarks, whose coefficients add up to zero
 
     def outputs(self, divergences: np.ndarray) -> np.ndarray:
-        return (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
+        outputs = (kernel_of(divergences, 1.0, False) + 1) @ self.coefficients
+        return outputs if self.intercepts is None else outputs + self.intercepts
 
 
 Machine = LeastSquaresMachine | KernelMachine
@@ -61,6 +64,16 @@ def in_pairs(fused: np.ndarray, problem: NodeProblem, ridge: float) -> KernelMac
     return KernelMachine(
         rows, targets, 1.0, 1.0, 1 / ridge, False, dropped, coefficients, intercepts - intercepts.T, 1.0
     )
+
+
+def on_landmarks(
+    kernel: LandmarkKernel, problem: NodeProblem, ridge: float, pairwise: bool, progress: Progress
+) -> Machine:
+    """The like of `in_pairs`, or else of `against_rest`."""
+    if pairwise:
+        return landmark_machine(kernel, problem, ridge, False, progress)
+    solution = least_squares(kernel, problem, centred_answers(problem), ridge, progress)
+    return LeastSquaresMachine(solution[:-1], 1.0, solution[-1])
 
 
 def cross_validated(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.contributions import WindowModel
@@ -17,12 +18,21 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
+from klgui.classifiers.landmarks import KERNEL, LANDMARKS, chosen_landmarks
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
-from klgui.classifiers.pairwise import DivergenceTransformer, PairwiseHead, SingleViewLearner, fit_pairs
+from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
+from klgui.classifiers.pairwise import (
+    DivergenceTransformer,
+    PairwiseHead,
+    SingleViewLearner,
+    fit_landmarks,
+    fit_pairs,
+)
 from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
+from klgui.features.batch import Batch
 
 GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
@@ -30,6 +40,8 @@ PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
 HINGE_FACTOR = 3.0
 MOST_REPAIRED = 2000  # the repair's time grows with the cube of the training size
 _WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
+
+Evidence = tuple[np.ndarray, Batch]  # the training samples' divergences to the reference, and those samples
 
 GAMMA: Parameter[float | None] = Parameter(
     "gamma",
@@ -164,6 +176,16 @@ def fitted_machine(
     )
 
 
+def landmark_machine(
+    kernel: LandmarkKernel, problem: NodeProblem, ridge: float, hinge: bool, progress: Progress
+) -> KernelMachine:
+    coefficients, intercepts = fit_pairs_of_choices(kernel, problem, ridge, hinge, progress)
+    rows, targets, dropped = kernel.columns, kernel.targets(problem), np.empty((len(coefficients), 0))
+    return KernelMachine(
+        rows, targets, 1.0, kernel.rate, 1 / ridge, kernel.flat, dropped, coefficients, intercepts, 1.0
+    )
+
+
 def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
     from sklearn.svm import SVC
@@ -217,19 +239,37 @@ def _tuned(
 class SvmLearner(SingleViewLearner):
     direction = "symmetric"
 
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
-        return fit_pairs(self.recipe, self.direction, training, progress)
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
+        landmarks = chosen_landmarks(training.batch.indices, training.targets, self.recipe.settings)
+        if landmarks is None:
+            transformer, divergences = fit_pairs(self.recipe, self.direction, training, progress)
+        else:
+            transformer, divergences = fit_landmarks(
+                self.recipe, self.direction, training, landmarks, progress
+            )
+        return transformer, (divergences, training.batch)
 
     def fit_head(
         self,
         transformer: DivergenceTransformer,
-        evidence: np.ndarray,
+        evidence: Evidence,
         problem: NodeProblem,
         progress: Progress,
     ) -> DecisionHead:
-        return train_machine(
-            evidence, problem, transformer.comparison.measure.flat, self.recipe.settings, progress
+        divergences, batch = evidence
+        flat, settings = transformer.comparison.measure.flat, self.recipe.settings
+        if transformer.landmarks is None:
+            return train_machine(divergences, problem, flat, settings, progress)
+        # It is tuned on the same samples as the exact machine, and so comes to the same values.
+        part, (tuning, fitting) = tuning_part(problem), progress.parts(1, 4)
+        among = transformer.holding(batch.take(part.rows), tuning.silent()).pairwise(
+            np.s_[:], tuning.silent()
         )
+        scale = median_positive(among)
+        gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, tuning)
+        kernel = LandmarkKernel(divergences, transformer.landmarks, gamma / scale, flat).within(problem.rows)
+        machine = landmark_machine(kernel, problem, 1 / penalty, True, fitting)
+        return structs.replace(machine, scale=scale, gamma=gamma, penalty=penalty, sharpness=sharpness)
 
 
 def kernel_cost(train: int, classes: int, settings: Settings) -> ClassifierCost:
@@ -250,6 +290,6 @@ SVM = Classifier(
     "SVM",
     "Learns boundaries between the classes from the divergences among the training samples.",
     SvmLearner,
-    parameters=(GAMMA, PENALTY, REPAIR),
+    parameters=(GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS),
     cost=_cost,
 )

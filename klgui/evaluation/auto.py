@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from klgui.classifiers.fusion import FUSION
+from klgui.classifiers.landmarks import KERNEL, LANDMARKS
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.dataset import Dataset
@@ -42,6 +43,7 @@ class AutoMethod(Method):
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         first = first_auto(dataset, settings)
         fusing = {**first.settings, "adaptive": True, "modest": True}
+        fusing |= {KERNEL.key: KERNEL.read(settings), LANDMARKS.key: LANDMARKS.read(settings)}
         if dataset.kind == "images":
             return replace(first, settings=fusing)
         views = (*first.views, *_order_views(dataset, settings))
@@ -49,8 +51,14 @@ class AutoMethod(Method):
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
         if dataset.kind == "images":
-            return [PRETRAINED]
-        return [DIMENSIONS, *[ORDER] * has_time(dataset), *[PATH] * (dataset.kind == "tracks")]
+            return [PRETRAINED, KERNEL, LANDMARKS]
+        return [
+            DIMENSIONS,
+            *[ORDER] * has_time(dataset),
+            *[PATH] * (dataset.kind == "tracks"),
+            KERNEL,
+            LANDMARKS,
+        ]
 
 
 def first_auto(dataset: Dataset, settings: Settings) -> ResolvedMethod:

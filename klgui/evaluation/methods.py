@@ -6,6 +6,7 @@ from typing import Any
 
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
+from klgui.classifiers.landmarks import KERNEL
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
@@ -238,5 +239,5 @@ def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
 
 def as_first_released(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
     """The method of a run of format 1, which stored only its name."""
-    method = method_named(name)
+    method, settings = method_named(name), {**settings, KERNEL.key: "exact"}
     return (first_auto if isinstance(method, AutoMethod) else method.resolve)(dataset, settings)

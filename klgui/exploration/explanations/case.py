@@ -31,9 +31,11 @@ class ExplanationInput:
 
     @cached_property
     def training_part(self) -> Training | None:
+        """The training samples that the evidence is on: all, or the landmarks."""
         if self.training is None or self.batch is None:
             return None
-        return Training.of(self.training, self.batch, 0)
+        landmarks = self.model.transformer.landmarks
+        return Training.of(self.training, self.batch if landmarks is None else self.batch.take(landmarks), 0)
 
     @property
     def encoders(self) -> list[Encoder]:

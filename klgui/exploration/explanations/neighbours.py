@@ -52,6 +52,8 @@ def nearest(trace: PredictionTrace, progress: Progress) -> Nearest | None:
     if case.training_part is None or case.training is None:
         return None
     batch, note = case.training_part.batch, "By the classifier's own divergence."
+    if case.model.transformer.landmarks is not None:
+        note = f"Among its {len(batch):,} landmarks, by the classifier's own divergence."
     divergences = trace.head.sample_divergences(trace.question)
     if divergences is None:
         encoder = case.model.transformer.histograms or HISTOGRAM.fit(
