@@ -2,15 +2,19 @@
 
 import numpy as np
 
+from klgui.core.diagnostics import Diagnostic, note
+from klgui.core.parallel import job_count
 from klgui.core.parameters import Parameter, Settings
 
-MOST_EXACT = 4000  # training samples; about here landmarks become the quicker way
+# In training samples. Past the first, landmarks are quicker than all pairs. KL's kernels need a repair, whose
+# time grows with the cube, and so they switch earlier.
+MOST_EXACT, MOST_REPAIRED = 4000, 2000
 
 KERNEL = Parameter(
     "kernel",
     "Kernel",
     "exact compares all pairs of training samples, and landmarks compares each with some of them. "
-    f"auto is exact for up to {MOST_EXACT:,} training samples.",
+    f"auto is exact for up to {MOST_EXACT:,} training samples, or {MOST_REPAIRED:,} in an SVM on KL.",
     str,
     "auto",
     ("auto", "exact", "landmarks"),
@@ -28,23 +32,38 @@ LANDMARKS = Parameter(
 _LEAST_PER_CLASS = 2
 
 
-def landmark_count(train: int, classes: int, settings: Settings) -> int | None:
+def landmark_count(train: int, classes: int, settings: Settings, most: int = MOST_EXACT) -> int | None:
     """None where all pairs are compared. Methods stored without the setting `kernel` always did so."""
     kernel = settings.get(KERNEL.key, "exact")
-    if kernel == "exact" or (kernel == "auto" and train <= MOST_EXACT):
+    if kernel == "exact" or (kernel == "auto" and train <= most):
         return None
     count = max(LANDMARKS.read(settings), _LEAST_PER_CLASS * classes)
     return count if count < train else None
 
 
-def chosen_landmarks(indices: np.ndarray, targets: np.ndarray, settings: Settings) -> np.ndarray | None:
+def landmark_bytes(samples: int, landmarks: int) -> int:
+    """At the peak of a fit: the divergences to the landmarks, and the square sums that threads work on."""
+    return 4 * samples * landmarks + 8 * (7 + 2 * min(job_count(), 4)) * landmarks**2
+
+
+def landmark_note(count: int, among: str) -> Diagnostic:
+    return note(
+        "landmarks",
+        f"To save time and memory, samples were compared with {count:,} landmarks among the {among} "
+        "(the Nyström method), not with all of them. That approximates the exact result.",
+    )
+
+
+def chosen_landmarks(
+    indices: np.ndarray, targets: np.ndarray, settings: Settings, most: int = MOST_EXACT
+) -> np.ndarray | None:
     """Ascending places among the training samples, which lie at `indices` in their data set.
 
     A class's share goes with the root of its size, so a rare class gives most or all of its samples.
     Within a class they are evenly spread, in an order of preference on which all splits agree.
     """
     _, targets, sizes = np.unique(targets, return_inverse=True, return_counts=True)
-    count = landmark_count(len(targets), len(sizes), settings)
+    count = landmark_count(len(targets), len(sizes), settings, most)
     if count is None:
         return None
     by_class = np.lexsort((indices * 0.6180339887498949 % 1, targets))

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct, field
 
 from klgui.classifiers.declaration import DecisionHead, Learner, NodeProblem, Transformer
+from klgui.classifiers.landmarks import LANDMARKS
 from klgui.classifiers.leave_one_out import balancing
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, single_threaded_blas
@@ -107,7 +108,9 @@ class Model(Struct, frozen=True, eq=False):
 
     def tuned(self) -> tuple[dict[str, Any], ...]:
         """What each stage chose from the training part."""
-        return tuple(stage.head.chosen() if stage.head else {} for stage in self.stages)
+        landmarks = self.transformer.landmarks
+        common = {} if landmarks is None else {LANDMARKS.key: len(landmarks)}
+        return tuple(stage.head.chosen() | common if stage.head else {} for stage in self.stages)
 
     def descend(self, stage_scores: Iterable[np.ndarray], rows: int) -> Descent:
         """`stage_scores` gives an array of shape (rows, choices) for each stage in turn."""

@@ -187,7 +187,7 @@ def fit_pairs_of_choices(
     return coefficients, intercepts - intercepts.T
 
 
-def fit_held_out(
+def held_out_fit(
     kernel: LandmarkKernel,
     wanted: np.ndarray,
     ridges: np.ndarray,

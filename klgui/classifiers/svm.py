@@ -18,7 +18,7 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
-from klgui.classifiers.landmarks import KERNEL, LANDMARKS, chosen_landmarks
+from klgui.classifiers.landmarks import KERNEL, LANDMARKS, MOST_EXACT, MOST_REPAIRED, chosen_landmarks
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
 from klgui.classifiers.pairwise import (
@@ -28,6 +28,7 @@ from klgui.classifiers.pairwise import (
     fit_landmarks,
     fit_pairs,
 )
+from klgui.classifiers.recipe import Recipe
 from klgui.core.parallel import blocks, job_count, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
@@ -38,7 +39,6 @@ GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
 # Only samples inside the margin pay the hinge loss, so it takes a larger C than squares do.
 HINGE_FACTOR = 3.0
-MOST_REPAIRED = 2000  # the repair's time grows with the cube of the training size
 _WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
 
 Evidence = tuple[np.ndarray, Batch]  # the training samples' divergences to the reference, and those samples
@@ -60,7 +60,7 @@ REPAIR: Parameter[str | None] = Parameter(
     "repair",
     "Indefinite kernels",
     "clip drops the kernel's negative eigenvalues and projects new samples in the same way. "
-    f"The default for up to {MOST_REPAIRED:,} training samples.",
+    "It is the default. Landmarks need no repair.",
     str,
     None,
     ("clip", "none"),
@@ -138,8 +138,17 @@ def train_machine(
     scale = median_positive(among)
     gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, progress.part(0.0, 0.5))
     progress.update(0.5)
-    repair = REPAIR.read(settings) or ("clip" if len(problem.rows) <= MOST_REPAIRED else "none")
+    repair = _repair(len(problem.rows), settings)
     return fitted_machine(divergences, problem, scale, gamma, penalty, flat, repair, sharpness)
+
+
+def _repair(train: int, settings: Settings) -> str:
+    """Methods stored without the setting `kernel` left large kernels as they were."""
+    return REPAIR.read(settings) or ("clip" if train <= MOST_REPAIRED or KERNEL.key in settings else "none")
+
+
+def _most_exact(recipe: Recipe) -> int:
+    return MOST_EXACT if recipe.measure and recipe.measure.symmetric else MOST_REPAIRED
 
 
 def fitted_machine(
@@ -240,7 +249,9 @@ class SvmLearner(SingleViewLearner):
     direction = "symmetric"
 
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
-        landmarks = chosen_landmarks(training.batch.indices, training.targets, self.recipe.settings)
+        landmarks = chosen_landmarks(
+            training.batch.indices, training.targets, self.recipe.settings, _most_exact(self.recipe)
+        )
         if landmarks is None:
             transformer, divergences = fit_pairs(self.recipe, self.direction, training, progress)
         else:

@@ -5,43 +5,60 @@ import math
 import re
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import click
 import msgspec
-from tqdm import tqdm
 
-from klgui.core.progress import Progress
+from klgui.core.progress import Listener, Progress
+
+_FIRST_LINE, _LONGEST_SILENCE = 5.0, 600.0  # seconds
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
-    """Appears after a second; a log file gets a line now and then in place of an animation."""
-    pause = 0.1 if sys.stderr.isatty() else 5.0
-    layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+    """A bar on a terminal, after a second. Anything else, such as a log file, gets a few plain lines."""
     lock = threading.Lock()
-    with tqdm(
-        total=1.0,
-        desc=title,
-        bar_format=layout,
-        delay=1,
-        mininterval=pause,
-        miniters=0,
-        smoothing=0,
-        leave=False,
-    ) as bar:
+    with _bar(title) if sys.stderr.isatty() else nullcontext(_Lines()) as show:
 
-        def show(fraction: float, message: str) -> None:
+        def listen(fraction: float, message: str) -> None:
             with lock:
-                bar.desc = _printable(message or title)
-                bar.update(max(min(fraction, 0.999) - bar.n, 0))
+                show(fraction, _printable(message or title))
 
-        progress = Progress(show)
+        progress = Progress(listen)
         try:
             yield progress
         finally:
             progress.cancel()  # after Ctrl+C, this stops the other threads
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Listener]:
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
+    with tqdm(total=1.0, desc=title, bar_format=layout, delay=1, miniters=0, smoothing=0, leave=False) as bar:
+
+        def show(fraction: float, message: str) -> None:
+            bar.desc = message
+            bar.update(max(min(fraction, 0.999) - bar.n, 0))
+
+        yield show
+
+
+class _Lines:
+    """One once the job proves slow, one for each further quarter, and one after a long silence."""
+
+    def __init__(self) -> None:
+        self._last, self._quarter = time.monotonic(), -1
+
+    def __call__(self, fraction: float, message: str) -> None:
+        silence, quarter = time.monotonic() - self._last, min(int(4 * fraction), 3)
+        if silence >= (_FIRST_LINE if quarter > self._quarter else _LONGEST_SILENCE):
+            self._last, self._quarter = time.monotonic(), quarter
+            click.echo(f"{message}: {fraction:.0%}", err=True)
 
 
 def warn(message: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from klgui.core import cache
 from klgui.core.errors import KlguiError
+from klgui.core.headroom import headroom
 
 BUDGET = 384 * 2**20
 
@@ -49,22 +50,15 @@ def forget() -> None:
 
 def available() -> int:
     """Bytes that this process can still take."""
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        if cap != psutil.RLIM_INFINITY:
-            free = min(free, cap - process.memory_info().vms)
-    return int(free)
+    return headroom()
 
 
 def require(size: float, what: str, advice: str) -> None:
     if size > 64 * 2**20 and size > (free := available()):
+        digits = 1 if size - free > 2**27 else 2
         raise KlguiError(
-            f"{what} needs about {size / 2**30:,.1f} GB of memory and "
-            f"{free / 2**30:,.1f} GB is free. {advice}",
+            f"{what} needs about {size / 2**30:,.{digits}f} GB of memory and "
+            f"{free / 2**30:,.{digits}f} GB is free. {advice}",
             "not_enough_memory",
         )
 

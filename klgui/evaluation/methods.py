@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.landmarks import KERNEL
@@ -239,5 +241,10 @@ def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
 
 def as_first_released(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
     """The method of a run of format 1, which stored only its name."""
-    method, settings = method_named(name), {**settings, KERNEL.key: "exact"}
-    return (first_auto if isinstance(method, AutoMethod) else method.resolve)(dataset, settings)
+    method = method_named(name)
+    found = (first_auto if isinstance(method, AutoMethod) else method.resolve)(dataset, settings)
+    views = (
+        replace(view, settings={key: value for key, value in view.settings.items() if key != KERNEL.key})
+        for view in found.views
+    )
+    return replace(found, views=tuple(views))

@@ -49,6 +49,8 @@ class ModelBundle(Struct, frozen=True, eq=False):
         samples, classes = sum(self.counts.values()), counted(len(self.counts), "class", "classes")
         title = f"{self.title} (hierarchical)" if self.description.hierarchical else self.title
         made = f" An earlier model made {self.model_labels:,} of their labels." if self.model_labels else ""
+        if (landmarks := self.model.transformer.landmarks) is not None:
+            made += f" It compares new samples with {len(landmarks):,} landmarks among them."
         return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}.{made}"
 
     def training_data(self, at_hand: Dataset | None) -> Dataset | None:
@@ -92,7 +94,10 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     method = resolve(description.method, dataset, description.settings)
     training = Training.of(dataset, batch, description.seed)
     model = fit_model(method, description, forks_of(description), training, fitting)
-    novelty = NoveltyDetector.fit(dataset, description.settings, batch, profiling)
+    if (landmarks := model.transformer.landmarks) is not None:
+        # `unknown` judges by both the divergences and the profiles of the same samples.
+        training = Training.of(dataset, batch.take(landmarks), description.seed)
+    novelty = NoveltyDetector.fit(dataset, description.settings, training.batch, profiling)
     return ModelBundle(
         title=title,
         description=description,

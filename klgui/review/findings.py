@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,10 @@ from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.held_out import fit_held_out, whole_problem
 from klgui.classifiers.known_classes import KnownClasses, held_out_limit, reference_rows
+from klgui.classifiers.landmarks import chosen_landmarks, landmark_bytes, landmark_note
+from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.leave_one_out import tuning_part
+from klgui.classifiers.nystrom import LandmarkKernel, held_out_fit
 from klgui.classifiers.rare_classes import effective_share, rarity_of, without_singles
 from klgui.classifiers.svm import kernel_of
 from klgui.classifiers.view_weights import centred_answers
@@ -29,6 +33,9 @@ NEIGHBOURS = 3
 _MOST_TUNED = 200  # fewer than a run takes, to keep an update short
 _CURVE_POINTS = 5
 
+# From the samples that train, by default all, to the machine and every sample's held-out outputs.
+Fitter = Callable[[np.ndarray | None], tuple[LeastSquaresMachine, np.ndarray]]
+
 
 @dataclass(frozen=True, eq=False)
 class Review:
@@ -44,6 +51,7 @@ class Review:
     curve: tuple[tuple[int, float], ...]  # held-out balanced accuracy by the number of labels
     likeness: Likeness
     weights: np.ndarray
+    landmarks: int | None = None  # how many, where the labels are too many for all pairs
 
     def sure(self, above: float = SURE) -> np.ndarray:
         """The unlabelled samples whose guess is that confident, apart from the unknown ones."""
@@ -70,7 +78,8 @@ class Review:
         if not (self.guesses >= 0).any():
             text = "Guesses need labels in two classes. Until then, the suggestions are a varied choice."
             return (note("no_guesses", text),)
-        return tuple(chosen_labels(self.dataset)) if self.curve else ()
+        said = tuple(chosen_labels(self.dataset)) if self.curve else ()
+        return (*said, landmark_note(self.landmarks, "labelled samples")) if self.landmarks else said
 
     def record(self) -> dict[str, Any]:
         """As the command line's JSON gives it."""
@@ -117,8 +126,10 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
             dataset, unlabelled[order], labelled[:0], guesses, confidence, unknown, (), likeness, weights
         )
 
-    advice = "Filter the samples, or switch classes off."
-    memory.require(36 * len(labelled) ** 2, f"Reviewing {len(labelled):,} labels", advice)
+    landmarks = chosen_landmarks(labelled, dataset.truth[labelled], likeness.settings)
+    columns = np.arange(len(labelled)) if landmarks is None else landmarks
+    size = 36 * len(labelled) ** 2 if landmarks is None else landmark_bytes(len(labelled), len(landmarks))
+    memory.require(size, f"Reviewing {len(labelled):,} labels", "Filter the samples, or switch classes off.")
     problem = whole_problem(
         dataset.truth[labelled], None if dataset.groups is None else dataset.groups[labelled]
     )
@@ -129,22 +140,19 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     weights, ridge = likeness.weighed(part and replace(part, rows=labelled[part.rows]), weighing)
     if part and judged:
         ridge *= effective_share(part) / effective_share(judged)
-    among = likeness.between(weights, labelled, labelled, fitting)
-    kernel = kernel_of(among, 1.0, False)
-    kernel += 1
-    wanted, ridges = centred_answers(problem), ridge / problem.weights
-    coefficients, held_out = fit_held_out(kernel, wanted, ridges, problem.groups)
+    among = likeness.between(weights, labelled, labelled[columns], fitting)
+    wanted, fit = centred_answers(problem), _fitter(among, landmarks, problem, ridge, fitting.silent())
+    machine, held_out = fit(None)
     fitting.check()
 
-    outputs, references = np.empty((len(unlabelled), len(classes))), reference_rows(problem.targets)
+    outputs, references = np.empty((len(unlabelled), len(classes))), reference_rows(problem.targets[columns])
     if len(unlabelled):
-        groups = None if problem.groups is None else problem.groups[references]
-        known, usual = KnownClasses.fit(
-            among[np.ix_(references, references)], problem.targets[references], groups
-        )
+        own = columns[references]
+        groups = None if problem.groups is None else problem.groups[own]
+        known, usual = KnownClasses.fit(among[np.ix_(own, references)], problem.targets[own], groups)
         for block in guessing.each(blocks(len(unlabelled), 4096)):
-            across = likeness.between(weights, unlabelled[block], labelled, guessing.silent())
-            outputs[block] = (kernel_of(across, 1.0, False) + 1) @ coefficients
+            across = likeness.between(weights, unlabelled[block], labelled[columns], guessing.silent())
+            outputs[block] = machine.outputs(across)
             unknown[unlabelled[block]] = known.strangeness(across[:, references]) > held_out_limit(usual)
 
     calibration = judged and Calibration.fit(
@@ -168,15 +176,31 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     suspects = labelled[wrong][np.argsort(leads[wrong], kind="stable")]
     margins = np.diff(np.sort(outputs, axis=1)[:, -2:])[:, 0]
     order = most_useful_first(likeness, weights, ridge, labelled, unlabelled, margins, choosing)
-    curve = _curve(kernel, problem, ridges, held_out) if judged else ()
+    curve = _curve(fit, problem, held_out) if judged else ()
+    used = None if landmarks is None else len(landmarks)
     return Review(
-        dataset, unlabelled[order], suspects, guesses, confidence, unknown, curve, likeness, weights
+        dataset, unlabelled[order], suspects, guesses, confidence, unknown, curve, likeness, weights, used
     )
 
 
-def _curve(
-    kernel: np.ndarray, problem: NodeProblem, ridges: np.ndarray, held_out: np.ndarray
-) -> tuple[tuple[int, float], ...]:
+def _fitter(
+    among: np.ndarray, landmarks: np.ndarray | None, problem: NodeProblem, ridge: float, progress: Progress
+) -> Fitter:
+    """`among` holds the divergences from each labelled sample to each other, or to the landmarks."""
+    wanted, ridges = centred_answers(problem), ridge / problem.weights
+    kernel = kernel_of(among, 1.0, False) + 1 if landmarks is None else LandmarkKernel(among, landmarks)
+
+    def fit(taught: np.ndarray | None) -> tuple[LeastSquaresMachine, np.ndarray]:
+        if isinstance(kernel, LandmarkKernel):
+            solution, held_out = held_out_fit(kernel, wanted, ridges, problem.groups, taught, progress)
+            return LeastSquaresMachine(solution[:-1], 1.0, solution[-1]), held_out
+        coefficients, held_out = fit_held_out(kernel, wanted, ridges, problem.groups, taught)
+        return LeastSquaresMachine(coefficients, 1.0), held_out
+
+    return fit
+
+
+def _curve(fit: Fitter, problem: NodeProblem, held_out: np.ndarray) -> tuple[tuple[int, float], ...]:
     """All labels, half of them, a quarter and so on. Every point is scored on all the labelled samples."""
     targets, sizes = problem.targets, np.bincount(problem.targets)
     weights = problem.weights * (sizes[targets] > 1)
@@ -188,9 +212,7 @@ def _curve(
     for halvings in range(1, _CURVE_POINTS):
         taught = np.flatnonzero(ranks < np.maximum(sizes / 2**halvings, 2)[targets])
         if len(taught) < 0.75 * min(points):
-            points[len(taught)] = fit_held_out(
-                kernel, centred_answers(problem), ridges, problem.groups, taught
-            )[1]
+            points[len(taught)] = fit(taught)[1]
     return tuple(
         (count, float(np.average(points[count].argmax(1) == targets, weights=weights)))
         for count in sorted(points)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.fusion import FusedTransformer, FusionLearner
+from klgui.classifiers.landmarks import KERNEL, LANDMARKS
+from klgui.classifiers.pairwise import STREAMED
 from klgui.classifiers.svm import median_positive
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, single_threaded_blas
@@ -36,13 +39,16 @@ class Likeness:
     digests: tuple[str, ...]  # of the members' contents
     scales: np.ndarray  # each view's median divergence; 0 where it sees no difference
     kept: np.ndarray | None  # (views, members, members)
+    settings: Settings  # those of landmarks
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings, seed: int, progress: Progress) -> Likeness:
         members = np.flatnonzero([not sample.excluded for sample in dataset.samples])
         if len(members) < 2:
             raise KlguiError(f"{dataset.name} has fewer than two samples to compare.", "unsuited_data")
-        learner, batch = FusionLearner(resolve("auto", dataset, settings)), Batch.of_dataset(dataset)
+        # Any sample may get a label, so it holds the densities of all.
+        learner = FusionLearner(resolve("auto", dataset, {**settings, KERNEL.key: "exact"}))
+        batch, own = Batch.of_dataset(dataset), {p.key: p.read(settings) for p in (KERNEL, LANDMARKS)}
         encoding, comparing = progress.part(0, 1, "Comparing the samples").parts(6, 1)
         training = Training(batch.limited_to(members), np.zeros(len(members), np.intp), seed)
         with single_threaded_blas():
@@ -56,7 +62,7 @@ class Likeness:
         sampled = among[:, some[:, None], some] if whole else among
         scales = np.array([median_positive(view) * (view.max() > 1e-4) for view in sampled], np.float32)
         digests = tuple(dataset.samples[index].content.digest for index in members)
-        return cls(learner, transformer, members, digests, scales, among if whole else None)
+        return cls(learner, transformer, members, digests, scales, among if whole else None, own)
 
     def covers(self, dataset: Dataset) -> bool:
         """Whether it holds every sample that is not excluded, with the content that it has now."""
@@ -87,8 +93,9 @@ class Likeness:
         if self.kept is not None and 16 * len(rows) * len(columns) > len(self.members) ** 2:
             return np.tensordot(weights, self.kept, 1)[np.ix_(rows, columns)]
         total = np.zeros((len(rows), len(columns)), np.float32)
-        for view in progress.each(np.flatnonzero(weights).tolist() if total.size else []):
-            total += weights[view] * self._view(view, rows, columns, progress)
+        parts = product(np.flatnonzero(weights).tolist(), blocks(len(rows), STREAMED))
+        for view, part in progress.each(list(parts) if total.size else []):
+            total[part] += weights[view] * self._view(view, rows[part], columns, progress)
         return total
 
     @cached_property
