@@ -2,6 +2,7 @@
 
 Phases follow QUANT (Dempster, Schmidt and Webb, 2024), and patterns use the filters of MiniRocket (the same
 authors, 2021). Here every number depends on its own series alone, so it serves every split.
+A series has shape (dimensions, steps), and each function also takes a stack of them.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from itertools import combinations
 
 import numpy as np
 
+from klgui.core.parallel import blocks
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, DensityCost, Encoder, Training
@@ -23,6 +25,7 @@ MOST_STEPS = 2048  # longer series are averaged down to about this
 MOST_NUMBERS = 2048  # for each aspect; an even choice of them where many dimensions give more
 _MOST_RANKED = 256  # training samples whose numbers set the ranks
 _RANKS = 16
+_STACKED_ROWS = 2048  # of equally long series at a time
 _PARTS = (2, 4, 8, 16)
 # Nine taps that add up to zero: three of 2 and six of -1.
 _FILTERS = np.array(
@@ -40,27 +43,34 @@ def _quantiles(values: np.ndarray, count: int) -> np.ndarray:
     return np.sort(values)[..., (2 * np.arange(count) + 1) * values.shape[-1] // (2 * count)]
 
 
+def _joined(found: list[np.ndarray], series: np.ndarray) -> np.ndarray:
+    """One row of numbers for each series."""
+    return np.concatenate([part.reshape(*series.shape[:-2], -1) for part in found], axis=-1)
+
+
 def changes(series: np.ndarray, usual: int) -> np.ndarray:
     """Eight quantiles of the first and of the second differences, over lags 1, 2, 4 and so on."""
-    found, rows = [], series.shape[1]
+    found, rows = [], series.shape[-1]
     for wanted in _lags(usual // 4, 1):
         lag = min(wanted, (rows - 1) // 2)
-        first = series[:, lag:] - series[:, : rows - lag]
-        found += [_quantiles(first, 8), _quantiles(first[:, lag:] - first[:, : rows - 2 * lag], 8)]
-    return np.concatenate(found, axis=None)
+        first = series[..., lag:] - series[..., : rows - lag]
+        found += [_quantiles(first, 8), _quantiles(first[..., lag:] - first[..., : rows - 2 * lag], 8)]
+    return _joined(found, series)
 
 
 def phases(series: np.ndarray, usual: int) -> np.ndarray:
     """The least, middle and greatest value and slope in each half, quarter and so on, and astride two."""
-    rows = series.shape[1]
+    rows = series.shape[-1]
     length = rows + -rows % (2 * _PARTS[-1])
-    both = np.vstack([series, np.gradient(series, axis=1)])[:, np.arange(length) * rows // length]
+    both = np.concatenate([series, np.gradient(series, axis=-1)], -2).take(
+        np.arange(length) * rows // length, -1
+    )
     found = []
     for parts in _PARTS:
         size = length // parts
-        stretches = np.hstack([both, both[:, size // 2 : -size // 2]]).reshape(len(both), -1, size)
-        found.append(np.sort(stretches)[..., [0, size // 2, -1]])
-    return np.concatenate(found, axis=None)
+        stretches = np.concatenate([both, both[..., size // 2 : -size // 2]], -1).reshape(-1, size)
+        found.append(np.sort(stretches).take([0, size // 2, -1], -1))
+    return _joined(found, series)
 
 
 @lru_cache(64)
@@ -72,29 +82,29 @@ def _taps(rows: int, dilations: tuple[int, ...]) -> np.ndarray:
 
 def patterns(series: np.ndarray, usual: int) -> np.ndarray:
     """For each dilated filter, its mean absolute response, and the shares above zero and beyond that mean."""
-    count, rows = series.shape
+    *stack, count, rows = series.shape
     dilations = _lags(usual // 8, 2)
     # Dilations take turns at the filters, and more dimensions get fewer each.
     turns = 2 * min(count, 6)
     chosen = (np.arange(len(dilations))[:, None] + turns * np.arange(len(_FILTERS) // turns)) % len(_FILTERS)
     filters, taps, even = _FILTERS[chosen], _taps(rows, dilations), np.ones(rows, np.float32)
     found = []
-    for values in series - series.mean(1, keepdims=True):
-        responses = (filters @ values.astype(np.float32).take(taps)).reshape(-1, rows)
-        size = (np.abs(responses) @ even / rows)[:, None]
+    for values in np.moveaxis(series - series.mean(-1, keepdims=True), -2, 0):
+        responses = (filters @ values.astype(np.float32).take(taps, -1)).reshape(*stack, -1, rows)
+        size = (np.abs(responses) @ even / rows)[..., None]
         # On a level stretch the response is zero but for rounding, which must not count as above it.
         beyond = (responses > 1e-3 * size, responses > size, responses < -size)
-        found += [size, *(np.bitwise_count(np.packbits(mask, axis=1)).sum(1) / rows for mask in beyond)]
-    return np.concatenate(found, axis=None)
+        found += [size, *(np.divide(mask.astype(np.float32) @ even, rows, dtype=float) for mask in beyond)]
+    return _joined(found, series)
 
 
 def delays(series: np.ndarray, usual: int) -> np.ndarray:
     """Each dimension's correlation with every one, itself included, over lags 0, 1, 2, 4 and so on."""
-    rows, centred = series.shape[1], series - series.mean(1, keepdims=True)
-    size = np.linalg.norm(centred, axis=1, keepdims=True)
-    units = np.divide(centred, size, out=np.zeros_like(centred), where=np.ptp(series, axis=1)[:, None] > 0)
+    rows, centred = series.shape[-1], series - series.mean(-1, keepdims=True)
+    size = np.linalg.norm(centred, axis=-1, keepdims=True)
+    units = np.divide(centred, size, out=np.zeros_like(centred), where=np.ptp(series, -1)[..., None] > 0)
     lags = (min(lag, rows - 1) for lag in (0, *_lags(usual // 4, 1)))
-    return np.concatenate([units[:, lag:] @ units[:, : rows - lag].T for lag in lags], axis=None)
+    return _joined([units[..., lag:] @ units[..., : rows - lag].mT for lag in lags], series)
 
 
 _ASPECTS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
@@ -116,25 +126,38 @@ ASPECT = Parameter(
 
 def series_of(bag: np.ndarray, pooling: int) -> np.ndarray:
     """Shape (dimensions, 3 or more steps): missing values interpolated, and `pooling` rows to a step."""
-    series = np.array(bag.T, float, order="C") if len(bag) else np.zeros((bag.shape[1], 1))
-    missing = np.isnan(series)
-    for place in np.flatnonzero(missing.any(1)):
-        seen = np.flatnonzero(~missing[place])
-        series[place] = np.interp(np.arange(len(bag)), seen, series[place, seen]) if len(seen) else 0.0
-    level = np.ptp(series, axis=1) <= rounding(np.abs(series[:, 0]))
-    series[level] = series[level, :1]  # or rounding would make patterns
+    series = np.array(bag.mT, float, order="C") if bag.size else np.zeros((*bag.mT.shape[:-1], 1))
+    lines = series.reshape(-1, series.shape[-1])
+    _interpolate(lines)
+    level = np.ptp(lines, axis=1) <= rounding(np.abs(lines[:, 0]))
+    lines[level] = lines[level, :1]  # or rounding would make patterns
     # One series may be far longer than the usual ones, which set `pooling`.
-    pooling = max(pooling, series.shape[1] // (8 * MOST_STEPS))
+    pooling = max(pooling, series.shape[-1] // (8 * MOST_STEPS))
     if pooling > 1:
-        starts = np.arange(0, series.shape[1], pooling)
-        series = np.add.reduceat(series, starts, axis=1) / np.diff(starts, append=series.shape[1])
-    return series if series.shape[1] > 2 else series.repeat(3, axis=1)
+        starts = np.arange(0, series.shape[-1], pooling)
+        series = np.add.reduceat(series, starts, axis=-1) / np.diff(starts, append=series.shape[-1])
+    return series if series.shape[-1] > 2 else series.repeat(3, axis=-1)
+
+
+def _interpolate(lines: np.ndarray) -> None:
+    """Fill each line's missing values from its own: level beyond the first and the last, and 0 with none."""
+    missing = np.isnan(lines)
+    if not missing.any():
+        return
+    lines[missing.all(1)] = 0.0
+    seen, own = ~missing, np.arange(len(lines))
+    lines[:, 0], lines[:, -1] = lines[own, seen.argmax(1)], lines[own, -1 - seen[:, ::-1].argmax(1)]
+    # With both ends known, no line reaches into the next.
+    flat = lines.reshape(-1)
+    gaps, known = np.flatnonzero(np.isnan(flat)), np.flatnonzero(~np.isnan(flat))
+    flat[gaps] = np.interp(gaps, known, flat[known])
 
 
 class SeriesNumbers(Encoder, frozen=True, eq=False):
     """One aspect's numbers, in the units of the bag."""
 
     density_name = "series"
+    joins_bags = True
 
     aspect: str
     usual: int  # steps in a usual series, which set the longest lag
@@ -150,8 +173,18 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
         return True
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
+        """Also of a stack of bags."""
         numbers = _ASPECTS[self.aspect](series_of(bag, self.pooling) - self.origin[:, None], self.usual)
-        return numbers[_kept(len(numbers))].astype(np.float32)
+        return numbers.take(_kept(numbers.shape[-1]), -1).astype(np.float32)
+
+    def encode_joined(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        starts, places, found = lengths.cumsum() - lengths, [], []
+        for length in np.unique(lengths).tolist():
+            alike = np.flatnonzero(lengths == length)
+            for part in blocks(len(alike), _STACKED_ROWS // max(length, 1)):
+                places.append(alike[part])
+                found.append(self.encode(rows.take(starts[alike[part], None] + np.arange(length), 0)))
+        return np.concatenate(found)[np.argsort(np.concatenate(places))]
 
 
 @cache
