@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from klgui.classifiers.contributions import Contributions, WindowModel, WindowVotes
 from klgui.classifiers.recipe import ResolvedMethod
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
 from klgui.densities.histogram import Histograms
@@ -135,14 +135,25 @@ class Learner(Protocol):
 
 
 @dataclass(frozen=True)
-class ClassifierCost:
-    """What a classifier adds to the work on densities. Times are on the core that `DensityCost` names."""
+class Size:
+    train: int
+    test: int
+    classes: int
+    images: bool
 
-    milliseconds: float = 0.0  # of one fit
+
+@dataclass(frozen=True)
+class ClassifierCost:
+    """What a classifier adds to the work on densities and divergences, which a trial measures."""
+
+    milliseconds: float = 0.0  # of one split, on a core whose `pilot.slowness` is 1
     memory: float = 0.0  # bytes, at the peak of a fit
-    pairs_to_test: bool = False  # it compares each test sample with every training sample
-    pairs_to_fit: bool = False  # and the training samples with each other
-    per_split: float | None = None  # where it reuses no density: its work on a sample, in densities
+    densities: bool = True  # False where it reads the bags themselves
+    pairs_to_test: bool = False  # it compares each test sample with every training sample, or landmark
+    pairs_to_fit: bool = False  # and each training sample too
+    each_stage: bool = False  # afresh at each stage of a hierarchy
+    keeps_pairs: bool = False  # for other splits, where the encoder learned nothing
+    landmarks: int | None = None
 
 
 @dataclass(frozen=True)
@@ -154,6 +165,5 @@ class Classifier:
     densities: tuple[str, ...] | None = None  # None: any
     uses_measure: bool = True
     parameters: tuple[Parameter[Any], ...] = ()
-    # Given the numbers of training samples and of classes.
-    cost: Callable[[int, int, Settings], ClassifierCost] = lambda train, classes, settings: ClassifierCost()
+    cost: Callable[[Size, ResolvedMethod], ClassifierCost] = lambda size, method: ClassifierCost()
     revision: int = 1  # raise it when the same training part gives another model

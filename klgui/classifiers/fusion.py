@@ -11,14 +11,16 @@ from klgui.classifiers.calibration import Calibration, fit_sharpness, softmax
 from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
 from klgui.classifiers.declaration import (
     Classifier,
+    ClassifierCost,
     DecisionHead,
     NodeProblem,
     Question,
+    Size,
     Transformer,
 )
-from klgui.classifiers.landmarks import chosen_landmarks
+from klgui.classifiers.landmarks import chosen_landmarks, landmark_bytes, landmark_count, pairs_milliseconds
 from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs, on_landmarks
-from klgui.classifiers.leave_one_out import balancing, tuning_part
+from klgui.classifiers.leave_one_out import MOST_SAMPLES, balancing, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
 from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
@@ -27,7 +29,6 @@ from klgui.classifiers.svm import (
     USUAL_PENALTY,
     KernelMachine,
     fitted_machine,
-    kernel_cost,
     median_positive,
 )
 from klgui.classifiers.view_weights import USUAL_RIDGE, Weighing, weigh
@@ -318,10 +319,25 @@ def _svm(fused: np.ndarray, problem: NodeProblem) -> KernelMachine:
     return fitted_machine(fused, problem, 1.0, 1.0, USUAL_PENALTY, False, "none", 1.0)
 
 
+def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
+    train, classes, views = size.train, size.classes, len(method.views)
+    tuned, landmarks = min(train, MOST_SAMPLES), landmark_count(train, classes, method.settings)
+    weighings = 1 + any(view.density.needs_time for view in method.views)
+    milliseconds = weighings * (15 + tuned**2 * (6e-4 + 2e-5 * views)) + 0.1 * classes**2 * (not size.images)
+    if landmarks:
+        milliseconds += pairs_milliseconds(train, landmarks, 2)
+    else:
+        milliseconds += train**2 * (1e-5 + 1e-6 * views + 8e-9 * train)
+    memory = landmark_bytes(train, landmarks) if landmarks else 16 * train**2
+    return ClassifierCost(
+        milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, each_stage=True, landmarks=landmarks
+    )
+
+
 FUSION = Classifier(
     "fusion",
     "Fused views",
     "Weighs several views of the data into one kernel.",
     FusionLearner,
-    cost=kernel_cost,
+    cost=_cost,
 )

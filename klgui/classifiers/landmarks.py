@@ -46,6 +46,17 @@ def landmark_bytes(samples: int, landmarks: int) -> int:
     return 4 * samples * landmarks + 8 * (7 + 2 * min(job_count(), 4)) * landmarks**2
 
 
+def pairs_milliseconds(samples: int, landmarks: int, classes: int) -> float:
+    """Of a least-squares fit for every two classes. With two, also of one fit for any number."""
+    own = 2 * landmarks / classes
+    return (
+        classes
+        * (classes - 1)
+        / 2
+        * (0.3 + 2 * samples / classes * own * (2e-8 * own + 6e-6) + 5e-8 * own**3)
+    )
+
+
 def landmark_note(count: int, among: str) -> Diagnostic:
     return note(
         "landmarks",

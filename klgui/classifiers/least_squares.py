@@ -1,6 +1,7 @@
 """Least-squares SVMs on K = exp(-D) + 1, where D is a square matrix of fused divergences."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,7 @@ from klgui.classifiers.view_weights import centred_answers
 from klgui.core.progress import Progress
 
 _FOLDS = 5
+_SMALL = 200  # samples; with fewer, Cholesky's factor saves less than its further calls cost
 
 
 class LeastSquaresMachine(Struct, frozen=True, eq=False):
@@ -32,15 +34,24 @@ Machine = LeastSquaresMachine | KernelMachine
 
 
 def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    from scipy.linalg import solve
+    from scipy.linalg import cho_factor, cho_solve, solve
 
-    kernel = kernel_of(fused, 1.0, False)
-    kernel += 1
-    kernel[np.diag_indices(len(kernel))] += ridges
-    if len(kernel) <= 2000:
-        return np.linalg.solve(kernel, wanted)  # it lets other threads run
-    # The transpose is the same matrix, in the order that LAPACK can overwrite without a copy.
-    return solve(kernel.T, wanted, overwrite_a=True, assume_a="gen")
+    def system() -> np.ndarray:
+        """The transpose is the same matrix, in the order that LAPACK can overwrite without a copy."""
+        kernel = kernel_of(fused, 1.0, False)
+        kernel += 1
+        kernel[np.diag_indices(len(kernel))] += ridges
+        return kernel.T
+
+    if len(fused) <= _SMALL:
+        return np.linalg.solve(system(), wanted)
+    with suppress(np.linalg.LinAlgError):  # a divergence need not give a definite kernel
+        if len(fused) <= 2000:  # NumPy's lets other threads run
+            return cho_solve((np.linalg.cholesky(system()).T, False), wanted, check_finite=False)
+        return cho_solve(
+            cho_factor(system(), overwrite_a=True, check_finite=False), wanted, check_finite=False
+        )
+    return solve(system(), wanted, overwrite_a=True, assume_a="gen")
 
 
 def against_rest(fused: np.ndarray, problem: NodeProblem, ridge: float) -> LeastSquaresMachine:

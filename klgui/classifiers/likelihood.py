@@ -12,9 +12,11 @@ from klgui.classifiers.declaration import (
     DecisionHead,
     NodeProblem,
     Question,
+    Size,
     Transformer,
 )
 from klgui.classifiers.pairwise import SingleViewLearner
+from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Encoder, Training
@@ -87,6 +89,13 @@ class LikelihoodLearner(SingleViewLearner):
         )
 
 
+def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
+    fit, score = (15.0, 0.015) if size.images else (3.0, 0.003)
+    return ClassifierCost(
+        size.classes * fit + (size.test + 200) * (0.08 + size.classes * score), densities=False
+    )
+
+
 LIKELIHOOD = Classifier(
     "likelihood",
     "Maximum likelihood",
@@ -94,5 +103,5 @@ LIKELIHOOD = Classifier(
     LikelihoodLearner,
     ("mixture",),
     uses_measure=False,
-    cost=lambda train, classes, settings: ClassifierCost(per_split=0.3 + classes / 200),
+    cost=_cost,
 )

@@ -55,5 +55,7 @@ KNN = Classifier(
     "Lets the few most similar training samples vote.",
     NeighboursLearner,
     parameters=(NEIGHBOURS, DIRECTION),
-    cost=lambda train, classes, settings: ClassifierCost(pairs_to_test=True),
+    cost=lambda size, method: ClassifierCost(
+        5e-5 * size.train * size.test, pairs_to_test=True, keeps_pairs=True
+    ),
 )

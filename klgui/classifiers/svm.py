@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,19 @@ from klgui.classifiers.declaration import (
     DecisionHead,
     NodeProblem,
     Question,
+    Size,
     Transformer,
 )
-from klgui.classifiers.landmarks import KERNEL, LANDMARKS, MOST_EXACT, MOST_REPAIRED, chosen_landmarks
+from klgui.classifiers.landmarks import (
+    KERNEL,
+    LANDMARKS,
+    MOST_EXACT,
+    MOST_REPAIRED,
+    chosen_landmarks,
+    landmark_bytes,
+    landmark_count,
+    pairs_milliseconds,
+)
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
 from klgui.classifiers.pairwise import (
@@ -28,8 +37,8 @@ from klgui.classifiers.pairwise import (
     fit_landmarks,
     fit_pairs,
 )
-from klgui.classifiers.recipe import Recipe
-from klgui.core.parallel import blocks, job_count, parallel_map
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
+from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
@@ -75,7 +84,12 @@ def kernel_of(divergences: np.ndarray, rate: float, flat: bool) -> np.ndarray:
 
 def median_positive(divergences: np.ndarray) -> float:
     positive = divergences[divergences > 0]
-    return float(np.median(positive)) if len(positive) else 1.0
+    if not len(positive):
+        return 1.0
+    # One partition and a maximum are several times quicker than the two partitions of `np.median`.
+    half = len(positive) // 2
+    positive.partition(half)
+    return float(positive[half] if len(positive) % 2 else (positive[:half].max() + positive[half]) / 2)
 
 
 class KernelMachine(PairwiseHead, frozen=True, eq=False):
@@ -216,8 +230,15 @@ def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.
 
 def _is_definite(kernel: np.ndarray) -> bool:
     """Up to rounding. Many kernels are, and this test is far quicker than finding eigenvalues."""
+    from scipy.linalg import cho_factor
+
+    shifted = kernel.copy()
+    shifted[np.diag_indices(len(kernel))] += 1e-3
     try:
-        np.linalg.cholesky(kernel + 1e-3 * np.eye(len(kernel)))
+        # NumPy's lets other threads run, and SciPy's needs no further copy.
+        np.linalg.cholesky(shifted) if len(kernel) <= 2000 else cho_factor(
+            shifted.T, overwrite_a=True, check_finite=False
+        )
     except np.linalg.LinAlgError:
         return False
     return True
@@ -283,17 +304,26 @@ class SvmLearner(SingleViewLearner):
         return structs.replace(machine, scale=scale, gamma=gamma, penalty=penalty, sharpness=sharpness)
 
 
-def kernel_cost(train: int, classes: int, settings: Settings) -> ClassifierCost:
-    """Of tuning and solving a kernel machine."""
-    milliseconds = (8e-6 * min(train, MOST_SAMPLES) ** 3 + classes * (2 + 4e-6 * train**2)) / job_count()
-    return ClassifierCost(milliseconds, 16 * train**2, pairs_to_test=True, pairs_to_fit=True)
-
-
-def _cost(train: int, classes: int, settings: Settings) -> ClassifierCost:
-    cost = kernel_cost(train, classes, settings)
-    if REPAIR.read(settings) != "clip" and train > MOST_REPAIRED:
-        return cost
-    return replace(cost, milliseconds=cost.milliseconds + 4e-7 * train**3, memory=cost.memory + 32 * train**2)
+def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
+    recipe, train, classes = method.views[0], size.train, size.classes
+    tuned, landmarks = (
+        min(train, MOST_SAMPLES),
+        landmark_count(train, classes, recipe.settings, _most_exact(recipe)),
+    )
+    milliseconds = 15 + 8e-4 * tuned**2 + 1.5e-3 * tuned * classes + 4e-6 * size.test * classes**2
+    if landmarks:
+        milliseconds += 3 * pairs_milliseconds(train, landmarks, classes)
+        memory = landmark_bytes(train, landmarks)
+    else:
+        milliseconds += 4e-5 * train**2 + 0.05 * classes**2
+        memory = 20 * train**2
+        if _repair(train, recipe.settings) == "clip":
+            indefinite = _most_exact(recipe) == MOST_REPAIRED
+            milliseconds += (1.5e-7 if indefinite else 1e-8) * train**3
+            memory += (28 if indefinite else 8) * train**2
+    return ClassifierCost(
+        milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, keeps_pairs=True, landmarks=landmarks
+    )
 
 
 SVM = Classifier(

@@ -133,5 +133,5 @@ VOTE = Classifier(
     VoteLearner,
     ("typical-windows",),
     uses_measure=False,
-    cost=lambda train, classes, settings: ClassifierCost(40.0 * classes, per_split=0.3 + classes / 20),
+    cost=lambda size, method: ClassifierCost(size.classes * (60 + 0.1 * size.test), densities=False),
 )

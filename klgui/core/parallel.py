@@ -90,3 +90,15 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
         # joblib's pool looks for results only every 10 ms, and a run makes hundreds of these calls.
         with ThreadPoolExecutor(job_count()) as pool:
             return list(pool.map(work, items))
+        return Parallel(n_jobs=job_count(), prefer="threads")(delayed(work)(item) for item in items)
+
+
+@contextmanager
+def in_this_thread() -> Iterator[None]:
+    """`parallel_map` spreads no work within, so that this thread's own time counts all of it."""
+    before, _thread.busy = getattr(_thread, "busy", False), True
+    try:
+        with single_threaded_blas():
+            yield
+    finally:
+        _thread.busy = before

@@ -12,7 +12,7 @@ from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.data.images.channels import as_rgb
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import decoded
@@ -111,5 +111,4 @@ EMBEDDING = Density(
     image_feature="pixels",
     only_feature="pixels",
     kinds=("images",),
-    cost=DensityCost(150.0, 0.0, 0.3),
 )

@@ -81,6 +81,11 @@ class Encoder(_Revised, frozen=True, eq=False):
             batch.key is not None and self.shared and len(batch.contents) * self.row_bytes <= MAX_CACHED_BYTES
         )
 
+    def known_share(self, batch: Batch) -> float:
+        """Of its densities, which an earlier job has left."""
+        known = memory.get(digest("densities", batch.key, self.key), self.extractor.cache.on_disk)
+        return float(np.isin(batch.indices, known["indices"]).mean()) if known else 0.0
+
     def densities(self, batch: Batch, progress: Progress) -> np.ndarray:
         """Shape (samples, *shape). Those that serve every split are computed once."""
         if not self.is_cacheable(batch):
@@ -116,16 +121,6 @@ class Training:
 
 
 @dataclass(frozen=True)
-class DensityCost:
-    """Milliseconds on a core that multiplies matrices at 20 GFLOPS."""
-
-    image: float = 5.0  # of 64 x 64 pixels or more
-    rows: float = 1.0  # a track, a pair or a sample of a table
-    thousand_pairs: float = 1.0
-    learned_on_images: bool = False  # so that each split encodes them again
-
-
-@dataclass(frozen=True)
 class Density:
     """The declaration of a way to summarise a bag. Measures name the `family` that they compare."""
 
@@ -137,7 +132,8 @@ class Density:
     parameters: tuple[Parameter[Any], ...] = ()
     image_feature: str = "dct"
     kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
-    cost: DensityCost = DensityCost()
+    learned_on_images: bool = False  # so that each split encodes them again
+    fitted_rows: int = 1_000_000  # the most that fitting its encoder reads
     only_feature: str | None = None  # where no other will do
     needs_time: bool = False  # it reads the order of the rows
     revision: int = 1  # raise it when the same bags and settings give other densities

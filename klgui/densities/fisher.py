@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.densities.em import expected_sums, fit_mixture, lifted, log_density, unpack
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.mixture import COMPONENTS, MOST_ROWS, class_mixtures, fit_mixtures, usual_components
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import thinned
@@ -97,7 +97,8 @@ FISHER = Density(
     "vector",
     fit_fisher,
     (COMPONENTS, VARIANCE_FLOOR),
-    cost=DensityCost(5.0, 0.6, 0.4, learned_on_images=True),
+    learned_on_images=True,
+    fitted_rows=SHARED_ROWS,
 )
 TOP = Density(
     "top",
@@ -106,5 +107,6 @@ TOP = Density(
     "vector",
     _fit_top,
     (COMPONENTS, VARIANCE_FLOOR),
-    cost=DensityCost(20.0, 2.0, 2.0, learned_on_images=True),
+    learned_on_images=True,
+    fitted_rows=SHARED_ROWS,
 )

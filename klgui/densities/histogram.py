@@ -11,7 +11,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.selection import per_dimension
@@ -226,7 +226,6 @@ HISTOGRAM = Density(
     _fit_separate,
     _PARAMETERS,
     "pixels",
-    cost=DensityCost(1.5, 0.1, 0.2),
 )
 JOINT_HISTOGRAM = Density(
     "joint-histogram",
@@ -236,5 +235,4 @@ JOINT_HISTOGRAM = Density(
     _fit_joint,
     _PARAMETERS,
     "pixels",
-    cost=DensityCost(1.5, 0.2, 1.0),
 )

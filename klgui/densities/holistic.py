@@ -8,7 +8,7 @@ from PIL import Image
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import decoded
@@ -76,5 +76,4 @@ HOLISTIC = Density(
     image_feature="pixels",
     only_feature="pixels",
     kinds=("images",),
-    cost=DensityCost(1.0, 0.0, 2.5),
 )

@@ -6,7 +6,7 @@ from klgui.core.parallel import parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.em import fit_mixture
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import thinned
 from klgui.features.extractor import Extractor
@@ -81,5 +81,4 @@ MIXTURE = Density(
     "mixture",
     fit_mixtures,
     (COMPONENTS, VARIANCE_FLOOR),
-    cost=DensityCost(8.0, 3.0, 4.0),
 )

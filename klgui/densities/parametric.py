@@ -6,7 +6,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities import families
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.extractor import Extractor
 from klgui.features.selection import per_dimension
@@ -154,7 +154,6 @@ GAUSSIAN = Density(
     "exponential",
     _fit_gaussians,
     (COVARIANCE, VARIANCE_FLOOR),
-    cost=DensityCost(3.0, 0.3, 0.2),
 )
 PRODUCT = Density(
     "families",
@@ -164,5 +163,5 @@ PRODUCT = Density(
     _fit_products,
     (FAMILIES, VARIANCE_FLOOR),
     "pixels",
-    cost=DensityCost(2.0, 0.4, 0.1, learned_on_images=True),
+    learned_on_images=True,
 )

@@ -16,7 +16,7 @@ import numpy as np
 from klgui.core.parallel import blocks
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.histogram import rounding, value_range
 from klgui.features.batch import Batch, evenly
 from klgui.features.extractor import Extractor
@@ -249,6 +249,5 @@ SERIES = Density(
     _fit,
     (ASPECT,),
     kinds=("tracks", "pairs", "table"),
-    cost=DensityCost(rows=0.3, thousand_pairs=0.2),
     needs_time=True,
 )

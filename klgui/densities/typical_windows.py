@@ -7,7 +7,7 @@ import numpy as np
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Density, DensityCost, Encoder, Training
+from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch, evenly, thinned
 from klgui.features.extractor import Extractor
 
@@ -77,5 +77,4 @@ TYPICAL_WINDOWS = Density(
     (CENTRES,),
     kinds=("images",),
     only_feature="dct",
-    cost=DensityCost(5.0, 0.0, 0.0),
 )

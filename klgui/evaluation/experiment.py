@@ -22,6 +22,7 @@ from klgui.evaluation.description import RunDescription
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.planning import estimate_seconds
+from klgui.evaluation.results import PartialRun
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Plan, default_plan
 from klgui.features.extractor import FEATURE
@@ -128,29 +129,48 @@ def preset_for(kind: str) -> str | None:
 
 
 def estimate(runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress) -> float:
-    """Seconds for all. Raises the first error that would stop one of them."""
-    return sum(estimate_seconds(run.description, dataset) for run in progress.each(runs))
+    """Seconds for all, from a short trial. Raises the first error that would stop one of them."""
+    return sum(estimate_seconds(run.description, dataset, progress) for run in progress.each(runs))
 
 
 def run_all(
     runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress
 ) -> Iterator[FinishedRun | FailedRun]:
     """Each run of one experiment as it ends. One that fails does not stop the others."""
+    return (step for step in run_in_steps(runs, dataset, progress) if not isinstance(step, PartialRun))
+
+
+def run_in_steps(
+    runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress
+) -> Iterator[PartialRun | FinishedRun | FailedRun]:
+    """The same, and before each run ends, what its splits have given so far."""
     if runs and runs[0].description.source != dataset.source:
         opening, progress = progress.parts(1, 9)
         dataset = open_data(runs[0].description.source, opening).with_labelling(dataset.labelling)
-    weights = [0.0] * len(runs)
-    for place, run in enumerate(runs):
-        progress.check()
-        with suppress(KlguiError):
-            weights[place] = estimate_seconds(run.description, dataset)
+    weights = [1.0] if len(runs) == 1 else [_weight(run, dataset, progress) for run in runs]
     for run, part in zip(runs, progress.parts(*weights), strict=True):
         try:
             opening, running = part.parts(1 if run.description.test else 0, 10)
             trial = Trial.of(run.description, dataset, opening)
             tested = trial.tested if run.description.test else None
-            yield FinishedRun(trial.run(running), trial.dataset, tested, run.plan)
+            for step in trial.steps(running):
+                yield (
+                    step
+                    if isinstance(step, PartialRun)
+                    else FinishedRun(step, trial.dataset, tested, run.plan)
+                )
         except Cancelled:
             raise
         except Exception as error:
             yield FailedRun(run.description, error)
+
+
+def _weight(run: PlannedRun, dataset: Dataset, progress: Progress) -> float:
+    """Its share of the progress bar."""
+    progress.check()
+    try:
+        return estimate_seconds(run.description, dataset, progress, tried=False)
+    except Cancelled:
+        raise
+    except Exception:  # the run meets it too, and reports it
+        return 0.0

@@ -1,24 +1,35 @@
-"""Before a run: a rough time, the memory that it needs, and a paper's protocol as descriptions."""
+"""Before a run: the time that it takes, and the memory that it needs."""
 
-import time
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.catalogue import classifier_of
-from klgui.classifiers.model import BLOCK
+from klgui.classifiers.declaration import ClassifierCost, Size
+from klgui.classifiers.model import BLOCK, branchings
+from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core import memory
 from klgui.core.diagnostics import UseSplit
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import job_count, single_threaded_blas
-from klgui.data.dataset import Dataset, Picture
+from klgui.core.parallel import job_count
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.densities.encoder import MAX_CACHED_BYTES
+from klgui.evaluation import pilot
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named, resolve
+from klgui.evaluation.pilot import Rates
 from klgui.evaluation.splits import Plan, Split
-from klgui.features.pixels import decoded
+from klgui.features.batch import Batch
+from klgui.measures.comparison import MAX_CACHED_MATRIX_BYTES
+
+_ALWAYS_TRIED = 3000  # samples; with as many, a trial adds little to a run and tells what memory it needs
+# n cores are n to these powers as fast as one: on images and pairs, and on the rest.
+_SHARED_OUT, _SIDE_BY_SIDE = 0.75, 0.35
+_LIBRARY_BYTES, _THREAD_BYTES = 128 * 2**20, 48 * 2**20  # for libraries yet to load, and a thread's blocks
 
 
 @dataclass(frozen=True)
@@ -26,56 +37,119 @@ class Cost:
     once: float  # seconds of work that all splits share
     each: float  # seconds for each split
     fitting_share: float
-    memory: float
+    memory: float  # bytes, for one split
+    kept: float  # bytes, for all splits together
     train: int
+    landmarks: int | None
 
     def require_memory(self, title: str) -> None:
         advice = "Train on fewer, switch classes off, or use a nearest-class method."
+        size = self.memory + self.kept + _LIBRARY_BYTES + _THREAD_BYTES * job_count()
         try:
-            memory.require(self.memory, f"{title} on {self.train:,} training samples", advice)
+            memory.require(size, f"{title} on {self.train:,} training samples", advice)
         except KlguiError as error:
             fix = UseSplit("holdout:0.1x3", advice="For a tenth of the samples, use {flag}.")
             raise KlguiError.of(replace(error.diagnostic, fix=fix)) from None
 
 
-def cost(description: RunDescription, dataset: Dataset, splits: list[Split]) -> Cost:
-    """From the costs that the method's densities, measures and classifier declare."""
+def cost(
+    description: RunDescription,
+    dataset: Dataset,
+    splits: Sequence[Split],
+    progress: Progress,
+    tried: bool = False,
+) -> Cost:
+    """From a trial where one is asked for, is at hand or is worth its time. Otherwise from usual rates."""
+    method, used = resolve(description.method, dataset, description.settings), dataset.targets >= 0
     train, test = max(len(s.train) for s in splits), max(len(s.test) for s in splits)
-    images, method = dataset.kind == "images", resolve(description.method, dataset, description.settings)
-    own = classifier_of(method).cost(train, len(dataset.classes), method.views[0].settings)
-    area = _relative_area(dataset) if images else 1.0
-    each = before_testing = 20 + own.milliseconds
-    once = 0.0
-    for view in method.views:
-        declared = view.density.cost
-        per_sample = (declared.image * area / job_count() if images else declared.rows) * (own.per_split or 1)
-        per_pair = 0.0
-        if own.pairs_to_test and view.measure:
-            per_pair = declared.thousand_pairs / 1000 / job_count() * (1 if images and area > 0.1 else 0.15)
-            per_pair *= view.measure.relative_cost(view.settings)
-        fitting = train * (per_sample + per_pair * train / 2)
-        testing = test * (per_sample + per_pair * train)
-        if images and not declared.learned_on_images and own.per_split is None:
-            once += (fitting + testing) * (1.05 if len(splits) > 1 else 1)
-            before_testing += fitting + (testing if own.pairs_to_fit else 0)
-        else:
-            each += fitting + testing
-            before_testing += fitting
-    size = own.memory + (16 * min(test, BLOCK) * train if own.pairs_to_test else 0)
-    return Cost(once / 1000, each / 1000, before_testing / (once + each), size, train)
+    (own, passes), views = _own_cost(method, description, dataset, train, test), method.views
+    found = pilot.known_rates(views, dataset, description.seed)
+    if tried or used.sum() >= _ALWAYS_TRIED:
+        found = pilot.measured_rates(views, dataset, description.seed, own.densities, progress)
+    rated = [(view, r) for view, r in zip(views, found or map(Rates.usual, views), strict=True) if r]
+    scope = Batch.of_dataset(dataset).limited_to(np.flatnonzero(used)) if tried else None
+    counts = _Counts(
+        train, test, min(int(used.sum()), sum(len(s.test) for s in splits) + train), len(splits), passes
+    )
+    once, fitting, testing, kept = sum(_view_cost(*item, own, counts, scope) for item in rated) + np.zeros(4)
+    fitting += (
+        (0.01 + own.milliseconds / 1000) * (pilot.slowness() if found else 1) / job_count() ** _SIDE_BY_SIDE
+    )
+    sizes, reference = [rates.row_bytes for _, rates in rated], own.landmarks or train
+    held = reference * (sum(sizes) + max(sizes)) + min(test, BLOCK) * 3 * max(sizes)
+    held += min(test, BLOCK) * reference * (4 * len(rated) + 16) * own.pairs_to_test
+    share = (once + fitting) / (once + fitting + testing)
+    return Cost(once, fitting + testing, share, own.memory + held, kept, train, own.landmarks)
 
 
-def _relative_area(dataset: Dataset) -> float:
-    """Against 64 x 64 pixels, beyond which a longer stride keeps the work about the same."""
-    try:
-        pixels = decoded(cast(Picture, dataset.samples[0].content), dataset.resolved_settings)
-    except KlguiError:
-        return 1.0  # an unreadable file is for the run to report, if it needs that file
-    return float(np.clip(pixels[..., 0].size / 64**2, 0.05, 1.0))
+def _own_cost(
+    method: ResolvedMethod, description: RunDescription, dataset: Dataset, train: int, test: int
+) -> tuple[ClassifierCost, float]:
+    """With the time of all the stages, and how often they compare a training sample on average."""
+    declared, images = classifier_of(method).cost, dataset.kind == "images"
+    flat = declared(Size(train, test, len(dataset.classes), images), method)
+    if not description.hierarchical:
+        return flat, 1.0
+    shares = np.bincount(dataset.targets[dataset.targets >= 0], minlength=len(dataset.classes))
+    milliseconds = passes = 0.0
+    for fork in branchings(dataset.tree.active()):
+        passes += (share := shares[np.array(fork.choice_of) >= 0].sum() / shares.sum())
+        milliseconds += declared(
+            Size(int(share * train), test, len(fork.choices), images), method
+        ).milliseconds
+    return dataclasses.replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
 
 
-def estimate_seconds(description: RunDescription, dataset: Dataset) -> float:
-    """Good to a factor of about three, with nothing cached. Raises the error that would stop the run."""
+@dataclass(frozen=True)
+class _Counts:
+    train: int
+    test: int
+    samples: int  # in all splits
+    splits: int
+    passes: float
+
+
+def _view_cost(
+    view: Recipe, rates: Rates, own: ClassifierCost, counts: _Counts, scope: Batch | None
+) -> np.ndarray:
+    """Seconds once, to fit in a split and to test in it, and then the bytes that are kept between splits."""
+    train, test, samples = counts.train, counts.test, counts.samples
+    images, cores = view.extractor.on_images, job_count() ** _SHARED_OUT
+    encoding = cores if images else 1.0
+    most = view.density.fitted_rows
+    fit = rates.fit * min(train * rates.rows, most) / min(rates.samples * rates.rows, most)
+    once, each, pair = rates.once / encoding, rates.each / encoding, rates.pair / cores * own.pairs_to_test
+    reference, passes = own.landmarks or train, counts.passes
+    among = train * reference * (1 if own.landmarks else 0.55) * passes if own.pairs_to_fit else 0
+    across, kept = test * reference, 0.0
+    if not images:
+        kept = samples * (8 * rates.rows * len(view.extractor.dimensions) + 200)
+    if view.density.needs_time or rates.comparison:
+        cached = samples * rates.row_bytes <= MAX_CACHED_BYTES
+        kept += samples * rates.row_bytes * cached
+        if rates.comparison and cached:
+            once, each = once + each, 0.0
+            once *= 1 - rates.comparison.encoder.known_share(scope) if scope else 1
+    once *= samples
+    if (
+        own.keeps_pairs
+        and (rates.comparison or not rates.each)
+        and 4 * samples * reference <= MAX_CACHED_MATRIX_BYTES
+    ):
+        # Together the splits need the columns of all samples, or of somewhat more landmarks than one does.
+        columns = min(reference * (1.25 if own.landmarks and counts.splits > 1 else counts.splits), samples)
+        known = rates.comparison.known_columns(scope) if rates.comparison and scope else 0
+        once += pair * max(columns * (samples - columns / 2) - known * (samples - known / 2), 0)
+        kept, among, across = kept + 8 * samples * columns, 0, 0
+    encoded = train * (passes if own.landmarks else 1) + (own.landmarks or 0)
+    fitting = fit / job_count() ** _SIDE_BY_SIDE + each * encoded + pair * among
+    return np.array([once, fitting, each * test + pair * across, kept])
+
+
+def estimate_seconds(
+    description: RunDescription, dataset: Dataset, progress: Progress, tried: bool = True
+) -> float:
+    """`tried` is as in `cost`. Raises the error that would stop the run."""
     dataset = dataset.with_labelling(description.labelling)
     used = np.flatnonzero(dataset.targets >= 0)
     splits = (
@@ -83,19 +157,6 @@ def estimate_seconds(description: RunDescription, dataset: Dataset) -> float:
         if description.test
         else Plan.parse(description.split).split(dataset, description.seed)
     )
-    found = cost(description, dataset, splits)
+    found = cost(description, dataset, splits, progress, tried)
     found.require_memory(method_named(description.method).title)
-    return (found.once + found.each * len(splits)) * _slowness()
-
-
-@cache
-def _slowness() -> float:
-    """This machine against the one that the costs were measured on. Not all work scales, hence the root."""
-    square = np.ones((256, 256), np.float32)
-    times = []
-    with single_threaded_blas():
-        for _ in range(5):
-            started = time.perf_counter()
-            square @ square
-            times.append(time.perf_counter() - started)
-    return float(np.sqrt(min(times) * 20e9 / (2 * 256**3)))
+    return found.once + found.each * len(splits)

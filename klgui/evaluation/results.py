@@ -192,5 +192,13 @@ class RunResult:
         return self.description.test is None and self.description.split.startswith("holdout")
 
 
+@dataclass(frozen=True, eq=False)
+class PartialRun:
+    """A run under way. It is only ever shown, and never ranked, saved or exported."""
+
+    so_far: RunResult  # of the splits that have finished
+    splits: int  # in all
+
+
 def _rate(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.where(whole > 0, part / np.maximum(whole, 1), np.nan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +13,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.catalogue import changed_parts, learner_from
+from klgui.classifiers.landmarks import landmark_note
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core import memory
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import job_count, parallel_map, single_threaded_blas
 from klgui.core.progress import Progress
@@ -27,7 +29,7 @@ from klgui.evaluation import planning
 from klgui.evaluation.cautions import cautions
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import as_first_released, method_named, resolve
-from klgui.evaluation.results import PredictionTable, RunResult
+from klgui.evaluation.results import PartialRun, PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.loading import open_test_data
@@ -123,17 +125,21 @@ class Trial:
         return max(len(split.train) for split in self.splits) <= _SMALL_SPLIT
 
     def run(self, progress: Progress) -> RunResult:
+        return next(step for step in self.steps(progress) if isinstance(step, RunResult))
+
+    def steps(self, progress: Progress) -> Iterator[PartialRun | RunResult]:
+        """What the splits have given so far, each time that some finish, and at last the result."""
         started = time.perf_counter()
         description, dataset = self.description, self.dataset
-        method = method_named(description.method)
-        title = method.caption(dataset, description.settings)
-        cost = planning.cost(description, dataset, self.splits)
+        title = method_named(description.method).caption(dataset, description.settings)
+        cost = planning.cost(description, dataset, self.splits, progress)
         cost.require_memory(title)
         count = len(self.splits)
         checking, running = progress.parts(1, 15)
         said = tuple(
             cautions(description, dataset, self.tested, self.splits, checking.part(0, 1, "Checking the test"))
         )
+        said += (landmark_note(cost.landmarks, "training samples"),) if cost.landmarks else ()
         first = (cost.once + cost.each) / (cost.once + count * cost.each)
         trial = self._keeping_bags() if count > 1 else self
 
@@ -150,13 +156,25 @@ class Trial:
         width = 1 if dataset.kind == "images" and width >= count else width
         done = [tested(0, running.part(0, first, message(0)))]
         for start in range(1, count, width):
+            yield PartialRun(self._result(done, title, said, started), count)
             # Of splits that run side by side, the first reports for all.
             together = range(start, min(start + width, count))
             begin, end = np.interp([start, together.stop], [1, count], [first, 1]).tolist()
             bar = running.part(begin, end, message(start))
             own = {split: bar.silent() for split in together} | {start: bar}
             done += parallel_map(lambda item: tested(*item), list(own.items()), running.silent())
-        tables, tuned = zip(*done, strict=True)
+        yield self._result(done, title, said, started)
+
+    def _result(
+        self,
+        done: list[tuple[list[np.ndarray], Any]],
+        title: str,
+        said: tuple[Diagnostic, ...],
+        started: float,
+    ) -> RunResult:
+        """`done` holds the decisions of the first splits, each with what it tuned."""
+        description, dataset, splits = self.description, self.dataset, self.splits[: len(done)]
+        method, (tables, tuned) = method_named(description.method), zip(*done, strict=True)
         parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
             parameters |= {p.key: p.read(description.settings) for p in (OCCLUSION, OCCLUDER)}
@@ -169,9 +187,9 @@ class Trial:
             branchings=self.forks,
             samples=tuple(sample.name for sample in self.tested.samples),
             groups=self.tested.groups,
-            splits=tuple(self.splits),
+            splits=tuple(splits),
             decisions=PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
-            train_sizes=tuple(len(split.train) for split in self.splits),
+            train_sizes=tuple(len(split.train) for split in splits),
             tuned=tuple(tuned),
             data_digest=dataset.digest,
             diagnostics=said,

@@ -111,8 +111,7 @@ class Comparison(Struct, frozen=True, eq=False):
 
     def cached(self, batch: Batch, train: Batch, progress: Progress) -> np.ndarray:
         """From each sample to each training sample, out of a store of columns that grows as splits need."""
-        what = (self.encoder.key, self.revisions(), self.direction, self.settings, self.seed)
-        key, disk = digest("divergences", train.key, train.scope, *what), self.encoder.extractor.cache.on_disk
+        key, disk = self._store(train)
         known = memory.get(key, disk)
         if known is None or not np.isin(train.indices, known["columns"]).all():
             columns = np.empty(0, np.intp) if known is None else known["columns"]
@@ -126,6 +125,15 @@ class Comparison(Struct, frozen=True, eq=False):
         order = np.argsort(known["columns"])
         columns = order[np.searchsorted(known["columns"], train.indices, sorter=order)]
         return known["values"][np.ix_(columns, np.searchsorted(train.scope, batch.indices))].T
+
+    def known_columns(self, batch: Batch) -> int:
+        """How many an earlier job on the batch's scope has left in that store."""
+        known = memory.get(*self._store(batch))
+        return len(known["columns"]) if known else 0
+
+    def _store(self, batch: Batch) -> tuple[str, bool]:
+        what = (self.encoder.key, self.revisions(), self.direction, self.settings, self.seed)
+        return digest("divergences", batch.key, batch.scope, *what), self.encoder.extractor.cache.on_disk
 
     def _extended(
         self, old: np.ndarray, values: np.ndarray, train: Batch, progress: Progress

@@ -43,7 +43,6 @@ class Measure:
     ordered: bool = False  # needs bins that lie along a line, so no joint histogram
     flat: bool = False  # a squared distance in a kernel's own space, so an SVM takes no exponential of it
     terms: Function | None = None  # per bin; they add up to it
-    relative_cost: Callable[[Settings], float] = lambda settings: 1.0  # of a pair, against `DensityCost`
     revision: int = 1  # raise it when the same densities and settings give other values
 
 

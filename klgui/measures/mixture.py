@@ -131,7 +131,6 @@ APPROXIMATIONS: dict[str, Function] = {
     "unscented": partial(_probed, _sigma_points, _all),
     "monte-carlo": partial(_probed, _draws, _all),
 }
-_COSTS = {"variational": 2, "ala": 3, "log-sum": 12, "unscented": 130, "monte-carlo": 32}  # matching is 1
 
 APPROXIMATION = Parameter(
     "approximation",
@@ -158,5 +157,4 @@ MIXTURE_KL = Measure(
     mixture_kl,
     symmetric=False,
     parameters=(APPROXIMATION, DRAWS),
-    relative_cost=lambda settings: _COSTS.get(APPROXIMATION.read(settings), 1),
 )

@@ -88,7 +88,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     members = class_members(dataset)
     used = np.flatnonzero(dataset.targets >= 0)
     title = method_named(description.method).caption(dataset, description.settings)
-    planning.cost(description, dataset, [Split(used, used)]).require_memory(title)
+    planning.cost(description, dataset, [Split(used, used[:1])], progress).require_memory(title)
     batch = Batch.of_dataset(dataset).limited_to(used)
     fitting, profiling, judging = progress.part(0, 1, f"Training {title}").parts(8, 2, 1)
     method = resolve(description.method, dataset, description.settings)

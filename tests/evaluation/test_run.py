@@ -204,7 +204,7 @@ def test_a_job_too_large_for_memory_is_refused_before_it_starts(monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 2**27)
     with pytest.raises(KlguiError, match=r"needs about .* GB.*Train on fewer"):
         evaluated(dataset, "emd-svm")
-    assert estimate_seconds(described(dataset, "emd"), dataset) > 0
+    assert estimate_seconds(described(dataset, "emd"), dataset, Progress()) > 0
 
 
 def test_auto_finds_the_telling_dimension_and_is_calibrated():

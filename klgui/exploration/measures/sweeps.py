@@ -147,13 +147,13 @@ class Sweep:
         own = method_named(run.method).parameters(self.dataset, run.settings)
         return self.axis.key not in (BINS.key, ALPHA.key) or any(p.key == self.axis.key for p in own)
 
-    def seconds(self) -> float:
+    def seconds(self, progress: Progress) -> float:
         """Rough, as for one run."""
-        return sum(weight for _, _, weight in self._steps())
+        return sum(weight for _, _, weight in self._steps(progress))
 
     def points(self, progress: Progress) -> Iterator[Point | Gap]:
         """From left to right, so that the curves grow together. One failure does not stop the rest."""
-        steps, opened = self._steps(), dict[float, Dataset]()
+        steps, opened = self._steps(progress), dict[float, Dataset]()
         parts = progress.parts(*(weight for _, _, weight in steps))
         for (run, value, _), part in zip(steps, parts, strict=True):
             try:
@@ -166,10 +166,10 @@ class Sweep:
             for each in self.values if point.constant else (value,):
                 yield dataclasses.replace(point, value=each)
 
-    def _steps(self) -> list[tuple[RunDescription, float, float]]:
+    def _steps(self, progress: Progress) -> list[tuple[RunDescription, float, float]]:
         steps = []
         for run in self.runs:
-            seconds = estimate_seconds(run, self.dataset)
+            seconds = estimate_seconds(run, self.dataset, progress)
             for value in self.values if self.affects(run) else self.values[:1]:
                 share = value / self.values[-1] if self.axis.key in (TRAINING, SIZE.key) else 1.0
                 steps.append((run, value, seconds * max(share, 0.15)))
