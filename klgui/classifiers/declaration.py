@@ -139,7 +139,7 @@ class Size:
     train: int
     test: int
     classes: int
-    images: bool
+    rows: float  # of a bag
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,6 @@ class ClassifierCost:
 
     milliseconds: float = 0.0  # of one split, on a core whose `pilot.slowness` is 1
     memory: float = 0.0  # bytes, at the peak of a fit
-    densities: bool = True  # False where it reads the bags themselves
     pairs_to_test: bool = False  # it compares each test sample with every training sample, or landmark
     pairs_to_fit: bool = False  # and each training sample too
     each_stage: bool = False  # afresh at each stage of a hierarchy

@@ -18,7 +18,7 @@ from klgui.classifiers.declaration import (
     Size,
     Transformer,
 )
-from klgui.classifiers.landmarks import chosen_landmarks, landmark_bytes, landmark_count, pairs_milliseconds
+from klgui.classifiers.landmarks import FOR_FUSION, landmark_bytes, landmark_milliseconds
 from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs, on_landmarks
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, balancing, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel
@@ -148,7 +148,7 @@ class FusionLearner:
     method: ResolvedMethod
 
     def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, Batch]:
-        landmarks = chosen_landmarks(training.batch.indices, training.targets, self.method.settings)
+        landmarks = FOR_FUSION.landmarks(training.batch.indices, training.targets, self.method.settings)
         views = [view for view in self.method.views if suits(view, training.batch, progress.silent())]
         steps = zip(views, progress.parts(*[1] * len(views)), strict=True)
         transformers = tuple(
@@ -321,11 +321,12 @@ def _svm(fused: np.ndarray, problem: NodeProblem) -> KernelMachine:
 
 def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
     train, classes, views = size.train, size.classes, len(method.views)
-    tuned, landmarks = min(train, MOST_SAMPLES), landmark_count(train, classes, method.settings)
+    tuned, landmarks = min(train, MOST_SAMPLES), FOR_FUSION.count(train, classes, method.settings)
     weighings = 1 + any(view.density.needs_time for view in method.views)
-    milliseconds = weighings * (15 + tuned**2 * (6e-4 + 2e-5 * views)) + 0.1 * classes**2 * (not size.images)
+    milliseconds = weighings * (25 + tuned**2 * (8e-4 + 4e-5 * views))
+    milliseconds += 0.2 * classes**2 * bool(method.settings["pairwise"])
     if landmarks:
-        milliseconds += pairs_milliseconds(train, landmarks, 2)
+        milliseconds += landmark_milliseconds(train, landmarks)
     else:
         milliseconds += train**2 * (1e-5 + 1e-6 * views + 8e-9 * train)
     memory = landmark_bytes(train, landmarks) if landmarks else 16 * train**2

@@ -20,7 +20,7 @@ from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Encoder, Training
-from klgui.densities.mixture import Mixtures, class_mixtures
+from klgui.densities.mixture import MOST_ROWS, Mixtures, class_mixtures
 from klgui.features.batch import Batch, evenly, thinned
 
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
@@ -90,9 +90,10 @@ class LikelihoodLearner(SingleViewLearner):
 
 
 def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
-    fit, score = (15.0, 0.015) if size.images else (3.0, 0.003)
+    fitted, scored = min(size.rows * size.train, MOST_ROWS * size.classes), min(size.rows, SCORED_ROWS)
+    work = 1.6e-3 * fitted + size.classes * (4 + 6e-5 * scored * (size.test + 200))
     return ClassifierCost(
-        size.classes * fit + (size.test + 200) * (0.08 + size.classes * score), densities=False
+        work * (1 if method.views[0].extractor.on_images else 0.25) + 0.05 * (size.test + 200)
     )
 
 

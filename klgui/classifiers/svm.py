@@ -19,14 +19,13 @@ from klgui.classifiers.declaration import (
     Transformer,
 )
 from klgui.classifiers.landmarks import (
+    FOR_KL_SVM,
+    FOR_SVM,
     KERNEL,
     LANDMARKS,
-    MOST_EXACT,
-    MOST_REPAIRED,
-    chosen_landmarks,
+    Switch,
     landmark_bytes,
-    landmark_count,
-    pairs_milliseconds,
+    landmark_milliseconds,
 )
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
@@ -48,6 +47,7 @@ GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
 # Only samples inside the margin pay the hinge loss, so it takes a larger C than squares do.
 HINGE_FACTOR = 3.0
+_ONCE_REPAIRED = 2000
 _WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
 
 Evidence = tuple[np.ndarray, Batch]  # the training samples' divergences to the reference, and those samples
@@ -158,11 +158,11 @@ def train_machine(
 
 def _repair(train: int, settings: Settings) -> str:
     """Methods stored without the setting `kernel` left large kernels as they were."""
-    return REPAIR.read(settings) or ("clip" if train <= MOST_REPAIRED or KERNEL.key in settings else "none")
+    return REPAIR.read(settings) or ("clip" if train <= _ONCE_REPAIRED or KERNEL.key in settings else "none")
 
 
-def _most_exact(recipe: Recipe) -> int:
-    return MOST_EXACT if recipe.measure and recipe.measure.symmetric else MOST_REPAIRED
+def _switch(recipe: Recipe) -> Switch:
+    return FOR_SVM if recipe.measure and recipe.measure.symmetric else FOR_KL_SVM
 
 
 def fitted_machine(
@@ -270,8 +270,8 @@ class SvmLearner(SingleViewLearner):
     direction = "symmetric"
 
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
-        landmarks = chosen_landmarks(
-            training.batch.indices, training.targets, self.recipe.settings, _most_exact(self.recipe)
+        landmarks = _switch(self.recipe).landmarks(
+            training.batch.indices, training.targets, self.recipe.settings
         )
         if landmarks is None:
             transformer, divergences = fit_pairs(self.recipe, self.direction, training, progress)
@@ -308,18 +308,18 @@ def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
     recipe, train, classes = method.views[0], size.train, size.classes
     tuned, landmarks = (
         min(train, MOST_SAMPLES),
-        landmark_count(train, classes, recipe.settings, _most_exact(recipe)),
+        _switch(recipe).count(train, classes, recipe.settings),
     )
     milliseconds = 15 + 8e-4 * tuned**2 + 1.5e-3 * tuned * classes + 4e-6 * size.test * classes**2
     if landmarks:
-        milliseconds += 3 * pairs_milliseconds(train, landmarks, classes)
-        memory = landmark_bytes(train, landmarks)
+        milliseconds += 3 * landmark_milliseconds(train, landmarks, classes)
+        memory = landmark_bytes(train, landmarks, classes)
     else:
         milliseconds += 4e-5 * train**2 + 0.05 * classes**2
         memory = 20 * train**2
         if _repair(train, recipe.settings) == "clip":
-            indefinite = _most_exact(recipe) == MOST_REPAIRED
-            milliseconds += (1.5e-7 if indefinite else 1e-8) * train**3
+            indefinite = _switch(recipe) is FOR_KL_SVM
+            milliseconds += (1.2e-7 if indefinite else 1e-8) * train**3
             memory += (28 if indefinite else 8) * train**2
     return ClassifierCost(
         milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, keeps_pairs=True, landmarks=landmarks

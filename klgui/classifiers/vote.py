@@ -16,9 +16,11 @@ from klgui.classifiers.declaration import (
     DecisionHead,
     NodeProblem,
     Question,
+    Size,
     Transformer,
 )
 from klgui.classifiers.pairwise import SingleViewLearner
+from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
@@ -126,6 +128,13 @@ def _held_out(problem: NodeProblem) -> np.ndarray:
     return held
 
 
+def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
+    fitted, voters = min(size.rows * size.train / size.classes, 8192), min(size.rows, VOTERS)
+    return ClassifierCost(
+        size.classes * (0.008 * fitted + (0.015 + 3e-4 * voters) * (size.test + _CALIBRATING))
+    )
+
+
 VOTE = Classifier(
     "vote",
     "Windows vote",
@@ -133,5 +142,5 @@ VOTE = Classifier(
     VoteLearner,
     ("typical-windows",),
     uses_measure=False,
-    cost=lambda size, method: ClassifierCost(size.classes * (60 + 0.1 * size.test), densities=False),
+    cost=_cost,
 )

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from klgui.classifiers.fusion import FUSION
-from klgui.classifiers.landmarks import KERNEL, LANDMARKS
+from klgui.classifiers.landmarks import KERNEL, LANDMARKS, landmark_settings
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.dataset import Dataset
@@ -42,8 +42,7 @@ class AutoMethod(Method):
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         first = first_auto(dataset, settings)
-        fusing = {**first.settings, "adaptive": True, "modest": True}
-        fusing |= {KERNEL.key: KERNEL.read(settings), LANDMARKS.key: LANDMARKS.read(settings)}
+        fusing = {**first.settings, "adaptive": True, "modest": True, **landmark_settings(settings)}
         if dataset.kind == "images":
             return replace(first, settings=fusing)
         views = (*first.views, *_order_views(dataset, settings))

@@ -17,7 +17,7 @@ import numpy as np
 from klgui.classifiers.fusion import suits
 from klgui.classifiers.recipe import Recipe
 from klgui.core.cache import digest
-from klgui.core.parallel import in_this_thread
+from klgui.core.parallel import in_this_thread, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.densities.encoder import Training
@@ -50,7 +50,7 @@ class Rates:
     def usual(cls, view: Recipe) -> Rates:
         if not view.extractor.on_images:
             return cls()
-        return cls(each=2e-3) if view.density.learned_on_images else cls(5e-3, 0.0, 1e-6)
+        return cls(each=1e-3) if view.density.learned_on_images else cls(2e-3, 0.0, 1e-6)
 
 
 _remembered: OrderedDict[str, tuple[Rates | None, ...]] = OrderedDict()
@@ -61,9 +61,9 @@ def known_rates(views: tuple[Recipe, ...], dataset: Dataset, seed: int) -> tuple
 
 
 def measured_rates(
-    views: tuple[Recipe, ...], dataset: Dataset, seed: int, densities: bool, progress: Progress
+    views: tuple[Recipe, ...], dataset: Dataset, seed: int, progress: Progress
 ) -> tuple[Rates | None, ...]:
-    """None for a view that the bags are too short for. Without `densities` it only makes the bags."""
+    """None for a view that the bags are too short for."""
     if (known := known_rates(views, dataset, seed)) is not None:
         return known
     quiet, used = progress.silent(), np.flatnonzero(dataset.targets >= 0)
@@ -76,7 +76,7 @@ def measured_rates(
         count = np.clip(min(_ROWS // max(rows, 1), len(used) // 4), _LEAST_BAGS, _MOST_BAGS)
         some = Training.of(dataset, batch.spread(_IMAGES if key is None else int(count)), seed)
         found = tuple(
-            _measured(view, some, densities, quiet) if suits(view, replace(batch, key=None), quiet) else None
+            _measured(view, some, quiet) if suits(view, replace(batch, key=None), quiet) else None
             for view in progress.each(views)
         )
     _remembered[digest(dataset.digest, views, seed)] = found
@@ -85,26 +85,31 @@ def measured_rates(
     return found
 
 
-def _measured(view: Recipe, some: Training, densities: bool, progress: Progress) -> Rates:
+def _measured(view: Recipe, some: Training, progress: Progress) -> Rates:
     batch, count = some.batch, len(some.batch)
     first, lengths = _timed(batch.map_bags, view.extractor, len, progress)
     rows = max(float(np.mean(lengths)), 1.0)
-    if not densities:
+    if view.measure is None:  # its classifier reads the bags themselves
         return Rates(*((first / count, 0.0) if batch.key else (0.0, first / count)), rows=rows, row_bytes=0)
     # Two samples bear what only a first call costs, such as imports.
-    pair = Training(replace(batch.spread(2), key=None), np.arange(2), some.seed)
-    view.fit_encoder(pair, progress).densities(pair.batch, progress)
+    two = Training(replace(batch.spread(2), key=None), np.arange(2), some.seed)
+    view.fit_encoder(two, progress).densities(two.batch, progress)
     once = 0.0
     if batch.key:  # what a second split finds kept
         once = first + _timed(lambda: view.fit_encoder(some, progress).densities(batch, progress))[0]
     fit, encoder = _timed(view.fit_encoder, some, progress)
     each, stack = _timed(encoder.densities, batch, progress)
     once = max(once - fit - each, 0.0)
-    rates = Rates(once / count, each / count, 0.0, fit, count, rows, stack[0].nbytes)
-    if view.measure is None:
-        return replace(rates, fit=0.0) if encoder.shared else rates
     comparison = Comparison.of(encoder, view.measure, "symmetric", view.settings, some.seed)
-    rates = replace(rates, pair=_pair_seconds(comparison, stack, progress))
+    rates = Rates(
+        once / count,
+        each / count,
+        _pair_seconds(comparison, stack, progress),
+        fit,
+        count,
+        rows,
+        stack[0].nbytes,
+    )
     return replace(rates, fit=0.0, comparison=comparison) if encoder.shared else rates
 
 
@@ -128,10 +133,11 @@ def _timed(function: Callable[..., T], *arguments: Any) -> tuple[float, T]:
 @cache
 def slowness() -> float:
     """How many times as long as stated a classifier's own fit takes here, by making and solving a kernel."""
-    points, started, rounds = np.linspace(0, 9, 400), time.thread_time(), 0
-    with in_this_thread():
-        while time.thread_time() - started < 2 * _ENOUGH:
+    points, times = np.linspace(0, 9, 300), []
+    with single_threaded_blas():
+        for _ in range(8):
+            started = time.perf_counter()
             kernel = np.exp(-np.abs(points[:, None] - points))
             np.linalg.solve(kernel, kernel)
-            rounds += 1
-    return (time.thread_time() - started) / rounds / _KERNEL_SECONDS
+            times.append(time.perf_counter() - started)
+    return min(times) / _KERNEL_SECONDS

@@ -62,11 +62,13 @@ def cost(
     """From a trial where one is asked for, is at hand or is worth its time. Otherwise from usual rates."""
     method, used = resolve(description.method, dataset, description.settings), dataset.targets >= 0
     train, test = max(len(s.train) for s in splits), max(len(s.test) for s in splits)
-    (own, passes), views = _own_cost(method, description, dataset, train, test), method.views
+    views = method.views
     found = pilot.known_rates(views, dataset, description.seed)
     if tried or used.sum() >= _ALWAYS_TRIED:
-        found = pilot.measured_rates(views, dataset, description.seed, own.densities, progress)
+        found = pilot.measured_rates(views, dataset, description.seed, progress)
     rated = [(view, r) for view, r in zip(views, found or map(Rates.usual, views), strict=True) if r]
+    size = Size(train, test, len(dataset.classes), rated[0][1].rows)
+    own, passes = _own_cost(method, size, dataset if description.hierarchical else None)
     scope = Batch.of_dataset(dataset).limited_to(np.flatnonzero(used)) if tried else None
     counts = _Counts(
         train, test, min(int(used.sum()), sum(len(s.test) for s in splits) + train), len(splits), passes
@@ -82,21 +84,18 @@ def cost(
     return Cost(once, fitting + testing, share, own.memory + held, kept, train, own.landmarks)
 
 
-def _own_cost(
-    method: ResolvedMethod, description: RunDescription, dataset: Dataset, train: int, test: int
-) -> tuple[ClassifierCost, float]:
-    """With the time of all the stages, and how often they compare a training sample on average."""
-    declared, images = classifier_of(method).cost, dataset.kind == "images"
-    flat = declared(Size(train, test, len(dataset.classes), images), method)
-    if not description.hierarchical:
+def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tuple[ClassifierCost, float]:
+    """With the time of all the stages down that data's tree, and how often they compare a training sample."""
+    declared = classifier_of(method).cost
+    flat = declared(size, method)
+    if staged is None:
         return flat, 1.0
-    shares = np.bincount(dataset.targets[dataset.targets >= 0], minlength=len(dataset.classes))
+    counts = np.bincount(staged.targets[staged.targets >= 0], minlength=size.classes)
     milliseconds = passes = 0.0
-    for fork in branchings(dataset.tree.active()):
-        passes += (share := shares[np.array(fork.choice_of) >= 0].sum() / shares.sum())
-        milliseconds += declared(
-            Size(int(share * train), test, len(fork.choices), images), method
-        ).milliseconds
+    for fork in branchings(staged.tree.active()):
+        passes += (share := counts[np.array(fork.choice_of) >= 0].sum() / counts.sum())
+        own = Size(int(share * size.train), size.test, len(fork.choices), size.rows)
+        milliseconds += declared(own, method).milliseconds
     return dataclasses.replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
 
 

@@ -12,7 +12,7 @@ from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.held_out import fit_held_out, whole_problem
 from klgui.classifiers.known_classes import KnownClasses, held_out_limit, reference_rows
-from klgui.classifiers.landmarks import chosen_landmarks, landmark_bytes, landmark_note
+from klgui.classifiers.landmarks import FOR_FUSION, landmark_bytes, landmark_note
 from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.leave_one_out import tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel, held_out_fit
@@ -126,7 +126,7 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
             dataset, unlabelled[order], labelled[:0], guesses, confidence, unknown, (), likeness, weights
         )
 
-    landmarks = chosen_landmarks(labelled, dataset.truth[labelled], likeness.settings)
+    landmarks = FOR_FUSION.landmarks(labelled, dataset.truth[labelled], likeness.settings)
     columns = np.arange(len(labelled)) if landmarks is None else landmarks
     size = 36 * len(labelled) ** 2 if landmarks is None else landmark_bytes(len(labelled), len(landmarks))
     memory.require(size, f"Reviewing {len(labelled):,} labels", "Filter the samples, or switch classes off.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.fusion import FusedTransformer, FusionLearner
-from klgui.classifiers.landmarks import KERNEL, LANDMARKS
+from klgui.classifiers.landmarks import KERNEL, landmark_settings
 from klgui.classifiers.pairwise import STREAMED
 from klgui.classifiers.svm import median_positive
 from klgui.core.errors import KlguiError
@@ -48,7 +48,7 @@ class Likeness:
             raise KlguiError(f"{dataset.name} has fewer than two samples to compare.", "unsuited_data")
         # Any sample may get a label, so it holds the densities of all.
         learner = FusionLearner(resolve("auto", dataset, {**settings, KERNEL.key: "exact"}))
-        batch, own = Batch.of_dataset(dataset), {p.key: p.read(settings) for p in (KERNEL, LANDMARKS)}
+        batch, own = Batch.of_dataset(dataset), landmark_settings(settings)
         encoding, comparing = progress.part(0, 1, "Comparing the samples").parts(6, 1)
         training = Training(batch.limited_to(members), np.zeros(len(members), np.intp), seed)
         with single_threaded_blas():

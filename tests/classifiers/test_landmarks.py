@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from klgui.classifiers import nystrom
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.landmarks import MOST_EXACT, MOST_REPAIRED, chosen_landmarks
+from klgui.classifiers.landmarks import FOR_SVM
 from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.core import memory
 from klgui.core.parallel import set_jobs
@@ -44,7 +44,7 @@ def points(count=90, classes=2, landmarks=15, flat=False):
 def test_a_rare_class_gives_all_its_samples_and_splits_agree_on_the_rest():
     targets = np.repeat([0, 1, 2, 3], [9000, 1000, 8, 1])
     everything, settings = np.arange(len(targets)), {"kernel": "auto", "landmarks": 500}
-    chosen = chosen_landmarks(everything, targets, settings)
+    chosen = FOR_SVM.landmarks(everything, targets, settings)
     counts = np.bincount(targets[chosen])
     assert (
         counts.sum() == 500
@@ -54,14 +54,12 @@ def test_a_rare_class_gives_all_its_samples_and_splits_agree_on_the_rest():
     assert np.diff(chosen[targets[chosen] == 0]).max() < 3 * 9000 / counts[0]
     fold = np.flatnonzero(np.random.default_rng(0).random(len(targets)) < 0.8)
     assert (
-        np.isin(np.intersect1d(chosen, fold), fold[chosen_landmarks(fold, targets[fold], settings)]).mean()
+        np.isin(np.intersect1d(chosen, fold), fold[FOR_SVM.landmarks(fold, targets[fold], settings)]).mean()
         > 0.98
     )
 
 
-@pytest.mark.parametrize(
-    ("method", "most"), [("auto", MOST_EXACT), ("emd-svm", MOST_EXACT), ("kl-svm", MOST_REPAIRED)]
-)
+@pytest.mark.parametrize(("method", "most"), [("auto", 4000), ("emd-svm", 6500), ("kl-svm", 2000)])
 def test_the_switch_goes_by_the_training_size_and_the_setting(method, most):
     dataset = blobs(2)
 
@@ -81,7 +79,7 @@ def test_methods_of_earlier_releases_stay_exact(method):
         (resolve(method, dataset, {}), False),
     ):
         settings = resolved.settings or resolved.views[0].settings
-        assert (chosen_landmarks(many, many % 2, settings) is None) == exact
+        assert (FOR_SVM.landmarks(many, many % 2, settings) is None) == exact
 
 
 def test_with_every_sample_a_landmark_it_is_the_least_squares_svm(monkeypatch):
