@@ -90,7 +90,6 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
         # joblib's pool looks for results only every 10 ms, and a run makes hundreds of these calls.
         with ThreadPoolExecutor(job_count()) as pool:
             return list(pool.map(work, items))
-        return Parallel(n_jobs=job_count(), prefer="threads")(delayed(work)(item) for item in items)
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def measured_rates(
     batch = Batch(contents, used, used, key)
     with in_this_thread():
         rows = np.mean(replace(batch, key=None).spread(_IMAGES).map_bags(views[0].extractor, len, quiet))
-        count = np.clip(min(_ROWS // max(rows, 1), len(used) // 4), _LEAST_BAGS, _MOST_BAGS)
+        count = np.clip(min(_ROWS // max(int(rows), 1), len(used) // 4), _LEAST_BAGS, _MOST_BAGS)
         some = Training.of(dataset, batch.spread(_IMAGES if key is None else int(count)), seed)
         found = tuple(
             _measured(view, some, quiet) if suits(view, replace(batch, key=None), quiet) else None

@@ -147,9 +147,9 @@ class Sweep:
         own = method_named(run.method).parameters(self.dataset, run.settings)
         return self.axis.key not in (BINS.key, ALPHA.key) or any(p.key == self.axis.key for p in own)
 
-    def seconds(self, progress: Progress) -> float:
+    def seconds(self) -> float:
         """Rough, as for one run."""
-        return sum(weight for _, _, weight in self._steps(progress))
+        return sum(weight for _, _, weight in self._steps(Progress()))
 
     def points(self, progress: Progress) -> Iterator[Point | Gap]:
         """From left to right, so that the curves grow together. One failure does not stop the rest."""

@@ -80,7 +80,7 @@ class Sweeps(Pane):
 
         def prepare(progress: Progress) -> tuple[Sweep, float]:
             sweep = Sweep.of(axis, dataset, runs)
-            return sweep, sweep.seconds(progress)
+            return sweep, sweep.seconds()
 
         if runs:
             self.jobs.start("sweep-estimate", prepare, self._prepared, on_error=self._failed)
