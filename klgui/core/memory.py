@@ -10,7 +10,7 @@ from klgui.core import cache
 from klgui.core.errors import KlguiError
 from klgui.core.headroom import headroom
 
-BUDGET = 384 * 2**20
+BUDGET, NEVER_REFUSED = 384 * 2**20, 64 * 2**20
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -54,7 +54,7 @@ def available() -> int:
 
 
 def require(size: float, what: str, advice: str) -> None:
-    if size > 64 * 2**20 and size > (free := available()):
+    if size > NEVER_REFUSED and size > (free := available()):
         digits = 1 if size - free > 2**27 else 2
         raise KlguiError(
             f"{what} needs about {size / 2**30:,.{digits}f} GB of memory and "

@@ -44,7 +44,9 @@ class Cost:
 
     def require_memory(self, title: str) -> None:
         advice = "Train on fewer, switch classes off, or use a nearest-class method."
-        size = self.memory + self.kept + _LIBRARY_BYTES + _THREAD_BYTES * job_count()
+        size = self.memory + self.kept
+        if size > memory.NEVER_REFUSED:
+            size += _LIBRARY_BYTES + _THREAD_BYTES * job_count()
         try:
             memory.require(size, f"{title} on {self.train:,} training samples", advice)
         except KlguiError as error:

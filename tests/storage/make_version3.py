@@ -14,10 +14,13 @@ from tests import release
 from tests.storage import examples, make_version2
 
 FOLDER = Path(__file__).resolve().parent / "version3"
+_FEW = "--set kernel=landmarks --set landmarks=8"
 MODELS = {
     "windows-auto": ("tracks.csv --method auto --set window=4", "new-tracks.csv"),
     "tiles-auto": ("grey --method auto --set tile=10", "new-grey"),
     "cleaned-svm": ("pairs.csv --method emd-svm --trim 1:0.5 --range distance:0:2", "new-pairs.csv"),
+    "landmarks-auto": (f"grey --method auto {_FEW}", "new-grey"),
+    "landmarks-svm": (f"pairs.csv --method emd-svm {_FEW}", "new-pairs.csv"),
 }
 
 
