@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import studies
 from PIL import Image
 from PySide6.QtCore import QBuffer, QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
@@ -49,21 +49,6 @@ def save(widget: QWidget, file: Path) -> None:
     print(f"{file.name}: {file.stat().st_size / 1000:.0f} kB")
 
 
-def simulated_study() -> Path:
-    """A table of tracks with fields, which no demo has."""
-    random, lines = np.random.default_rng(0), ["track,species,specimen,day,treatment,time (s),x (mm),y (mm)"]
-    for number in range(72):
-        specimen = number // 4
-        fields = f"t{number + 1},{('ant', 'beetle', 'mite')[specimen % 3]},s{specimen + 1},{number % 4 + 1}"
-        path = np.cumsum(random.normal((3 - specimen % 3, 0), 2, (60, 2)), axis=0)
-        lines += [
-            f"{fields},{('dry', 'wet')[specimen % 2]},{t},{x:.2f},{y:.2f}" for t, (x, y) in enumerate(path)
-        ]
-    file = home_folder() / "simulated tracks.csv"
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
-
-
 def draw(window: MainWindow, folder: Path) -> None:
     """The walk that first-analysis.md describes, and then the pictures of the other pages."""
 
@@ -71,7 +56,15 @@ def draw(window: MainWindow, folder: Path) -> None:
         settle(window)
         if log_path().exists():
             sys.exit(log_path().read_text(encoding="utf-8"))
+        if str(home_folder()) in window.status_bar.summary.toolTip() + window.status_bar.summary.text():
+            window.status_bar.summary.clear()  # a temporary path
         save(widget, folder / f"{name}.png")
+
+    def open_study(path: Path, view: str, **settings: str) -> None:
+        window.state.set_dataset(None)
+        window.commands.open(DataSource(str(path), settings=dict(settings)))
+        settle(window)
+        window.page("data").shown.buttons[view].click()
 
     take("welcome")
     window.commands.open(DataSource("demo:pairs"))
@@ -84,6 +77,7 @@ def draw(window: MainWindow, folder: Path) -> None:
     window.navigator.go("classify")
     settle(window)
     classify = window.page("classify")
+    classify.more.toggle.click()
     for method in ("js", "emd-svm"):
         classify.methods.boxes[method].click()
     take("classify")
@@ -124,14 +118,24 @@ def draw(window: MainWindow, folder: Path) -> None:
     window.state.select(window.page("data").view("label").gallery.indices[:1])
     take("label")
 
-    window.state.set_dataset(None)
-    window.commands.open(DataSource(str(simulated_study())))
-    settle(window)
-    window.page("data").shown.buttons["table"].click()
-    window.status_bar.summary.clear()  # a temporary path
+    open_study(studies.photos(home_folder()), "gallery")
+    take("photos")
+
+    open_study(studies.tracks(home_folder()), "table")
     take("table")
     window.page("data").shown.buttons["overview"].click()
     take("overview")
+    window.navigator.go("explore")
+    window.state.set_sides(Side("ant"), Side("mite"))
+    take("tracks")
+
+    open_study(studies.recordings(home_folder()), "timeline", window="3")
+    take("recording")
+    window.state.set_experiment(Experiment())
+    window.commands.run()
+    settle(window)
+    results.form.buttons["timeline"].click()
+    take("timeline")
 
     theme.set_mode("dark")
     window.commands.playground()

@@ -305,8 +305,10 @@ class Dataset:
             subject = counted(self.unlabelled, "sample has", "samples have")
             text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
             if self.is_cut and now.class_field == self.bout_field:
-                subject = counted(self.unlabelled, "window lacks", "windows lack")
-                text = f"{subject} one label on all rows, and so any part in training or testing."
+                subject = counted(self.unlabelled, "window is", "windows are")
+                text = (
+                    f"{subject} neither trained on nor tested, because the label changes or is missing there."
+                )
             found.append(note("unlabelled", text))
         if left_out := now.cleaning.left_out:
             causes = (

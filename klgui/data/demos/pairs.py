@@ -1,4 +1,4 @@
-"""Simulated pairs of pedestrians. docs/images.md says what is published and what is assumed."""
+"""Simulated pairs of pedestrians. docs/demos.md says what is published and what is assumed."""
 
 from dataclasses import dataclass, replace
 

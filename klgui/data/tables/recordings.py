@@ -125,8 +125,8 @@ class Recordings:
         ]
         if wholes := [whole for whole in wholes if self._runs_on(whole)]:
             text = (
-                f"The label changes along the rows of {wholes[0].id or wholes[0].table.name} and its like. "
-                "Uncut, all rows of one label are one sample."
+                f"The label changes within a recording, such as {wholes[0].id or wholes[0].table.name}. "
+                "Until you cut it, all its rows with one label are one sample."
             )
             self.log.warn(CHANGING, text, self.offer(wholes))
 

@@ -229,7 +229,7 @@ class TimelinePlot(PaintedPlot):
             np.clip(
                 free // count,
                 theme.px(_SIGNAL - 10),
-                theme.px(2 * _SIGNAL if len(self._bands) < 5 else _SIGNAL),
+                theme.px(3 * _SIGNAL if len(self._bands) < 9 else _SIGNAL),
             )
         )
 
