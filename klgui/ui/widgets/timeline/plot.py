@@ -224,14 +224,9 @@ class TimelinePlot(PaintedPlot):
     def _signal_height(self) -> int:
         """Few recordings leave their signals more room."""
         count = max(len(self._signals.captions), 1)
-        free = self.height() - theme.px(_AXIS) - 3 - min(len(self._bands), 5) * self._pitch()
-        return int(
-            np.clip(
-                free // count,
-                theme.px(_SIGNAL - 10),
-                theme.px(3 * _SIGNAL if len(self._bands) < 9 else _SIGNAL),
-            )
-        )
+        bands, most = (len(self._bands), 3 * _SIGNAL) if len(self._bands) < 9 else (5, _SIGNAL)
+        free = self.height() - theme.px(_AXIS) - 3 - bands * self._pitch()
+        return int(np.clip(free // count, theme.px(_SIGNAL - 10), theme.px(most)))
 
     def _top_of(self, place: int) -> int:
         signals = len(self._signals.captions) * self._signal_height()
