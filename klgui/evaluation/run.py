@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -36,6 +37,7 @@ from klgui.features.loading import open_test_data
 from klgui.features.occlusion import OCCLUDER, OCCLUSION, as_tested
 
 _SMALL_SPLIT = 2000  # training samples; with more, one split's matrices keep all cores busy
+_MOST_PARTIAL = 50  # results, since each is put together from all the splits so far
 _SIDE_BY_SIDE_BYTES = _KEPT_BAG_BYTES = 384 * 2**20
 
 
@@ -156,7 +158,8 @@ class Trial:
         width = 1 if dataset.kind == "images" and width >= count else width
         done = [tested(0, running.part(0, first, message(0)))]
         for start in range(1, count, width):
-            yield PartialRun(self._result(done, title, said, started), count)
+            if (start - 1) % (width * math.ceil(count / width / _MOST_PARTIAL)) == 0:
+                yield PartialRun(self._result(done, title, said, started), count)
             # Of splits that run side by side, the first reports for all.
             together = range(start, min(start + width, count))
             begin, end = np.interp([start, together.stop], [1, count], [first, 1]).tolist()

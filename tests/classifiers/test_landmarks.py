@@ -1,5 +1,6 @@
 """Landmarks: their choice, the fits against independent ones, and all that rests on a fitted model."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,10 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from klgui.classifiers import nystrom
+from klgui.__main__ import main
+from klgui.classifiers import fusion, nystrom
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.landmarks import FOR_SVM
+from klgui.classifiers.landmarks import FOR_SVM, Switch
 from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.core import memory
 from klgui.core.parallel import set_jobs
@@ -26,6 +28,8 @@ from klgui.models.training import train
 from klgui.review.findings import review
 from klgui.review.likeness import Likeness
 from klgui.storage.model_file import load_model, save_model
+from klgui.storage.report.prose import methods_paragraph, references_in
+from tests.storage import examples
 from tests.synthetic import CENTRES, blobs, described, evaluated, stripes, table, timed
 
 FEW = {"kernel": "landmarks", "landmarks": 30}
@@ -159,6 +163,23 @@ def test_neither_cores_nor_caches_nor_test_samples_change_a_model(tmp_path, monk
         set_jobs(None)
     assert len(model.transformer.landmarks) == 7
     np.testing.assert_allclose(trial.predict(alone, 0, Progress()).scores, scores, atol=1e-3)
+
+
+def test_past_the_switch_the_text_the_json_and_the_methods_paragraph_say_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    examples.write_tracks(tmp_path / "walks.csv")
+    words, settings = ["run", "walks.csv", "--method", "auto", "--split", "kfold:2"], {"landmarks": 8}
+    for most, said in ((4000, False), (6, True)):
+        monkeypatch.setattr(fusion, "FOR_FUSION", Switch(most))
+        assert main([*words, "--set", "landmarks=8", "--json"]) == 0
+        printed = capsys.readouterr()
+        (run,) = json.loads(printed.out)["runs"]
+        assert ("landmarks" in [found["code"] for found in run["diagnostics"]]) == said
+        assert ("8 landmarks" in printed.err) == said
+        paragraph = methods_paragraph(
+            examples.finished(examples.opened("walks.csv"), "auto", settings=settings)
+        )
+        assert ("8 landmarks" in paragraph) == ("Nyström" in "".join(references_in(paragraph))) == said
 
 
 def test_a_rare_class_is_found_among_many():

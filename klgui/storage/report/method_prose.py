@@ -14,6 +14,7 @@ from klgui.features.pretrained.weights import PRETRAINED, REPOSITORY
 from klgui.measures.catalogue import directed
 
 YUCEL, VASCONCELOS = "Yücel et al., 2019", "Vasconcelos et al., 2004"
+WILLIAMS = "Williams and Seeger, 2001"
 
 _MEASURES = {
     "kl": "the Kullback-Leibler (KL) divergence",
@@ -42,7 +43,7 @@ _TOLD = {
         "binning",
     ),
     *("dimension_bins", "smoothing", "direction", "alpha", "scoring", "neighbours", "gamma", "C"),
-    *("occlusion", "occluder", "approximation", "order", "path"),
+    *("occlusion", "occluder", "approximation", "order", "path", "kernel", "landmarks"),
 }
 
 
@@ -60,7 +61,10 @@ def method_sentences(result: RunResult, noun: str) -> Iterator[str]:
     else:  # a run of format 1 kept no recipe
         yield f"Each {noun} was classified by the method “{result.title}”."
     if landmarks := max((tuned.get("landmarks") or 0 for tuned in result.chosen()), default=0):
-        yield f"The kernel was approximated from up to {landmarks:,} landmarks among the training samples."
+        yield (
+            f"The kernel was approximated by the Nyström method ({WILLIAMS}), from "
+            f"{landmarks:,} landmarks among the training samples; all the training samples entered the fit."
+        )
     given = [
         f"{parameter.title} = {result.description.settings[parameter.key]}"
         for parameter in PARAMETERS

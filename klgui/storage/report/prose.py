@@ -13,7 +13,7 @@ from klgui.exploration.explanations.leaderboard import score_text
 from klgui.features.motion import MOTION_DIMENSIONS
 from klgui.features.pixels import own_channels
 from klgui.figures.captions import plan_name
-from klgui.storage.report.method_prose import VASCONCELOS, YUCEL, method_sentences
+from klgui.storage.report.method_prose import VASCONCELOS, WILLIAMS, YUCEL, method_sentences
 
 _NADEAU = "Nadeau and Bengio, 2003"
 REFERENCES = {
@@ -21,6 +21,8 @@ REFERENCES = {
     "Discriminant and Localized Representations for Visual Recognition.",
     YUCEL: "Yücel, Zanlungo, Feliciani, Gregorj and Kanda (2019). Identification of social relation within "
     "pedestrian dyads. PLOS ONE 14(10): e0223656.",
+    WILLIAMS: "Williams and Seeger (2001). Using the Nyström Method to Speed Up Kernel Machines. "
+    "Advances in Neural Information Processing Systems 13.",
     _NADEAU: "Nadeau and Bengio (2003). Inference for the Generalization Error. Machine Learning 52.",
 }
 

@@ -16,6 +16,7 @@ from klgui.data.labelling import Labelling
 from klgui.data.relabelling import with_edits
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.results import PartialRun
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.context.settings import PageSettings
 from klgui.ui.units import units
@@ -43,6 +44,7 @@ class State(QObject):
     selection_changed = Signal()
     shown_changed = Signal()  # another `shown_class`
     runs_changed = Signal()  # also when a run becomes outdated, or current again
+    partial_run_changed = Signal()
     settings_replaced = Signal()  # by other data or a project: `settings`, `experiment` and `sweeps`
     experiment_changed = Signal()
     sweeps_changed = Signal()
@@ -57,6 +59,7 @@ class State(QObject):
             ""  # what the views of the data list: a name in the tree, one of the two above, or all
         )
         self.runs: tuple[FinishedRun, ...] = ()
+        self.partial_run: PartialRun | None = None  # of the run under way
         self.settings = PageSettings()
         self.experiment: Experiment | None = None  # None until the user has seen the Classify page
         self.sweeps: Mapping[str, SweepRecord] = {}  # by the key of their axis
@@ -66,6 +69,7 @@ class State(QObject):
     def set_dataset(self, dataset: Dataset | None) -> None:
         if dataset is self.dataset:
             return
+        self.set_partial_run(None)
         had_runs, sides = bool(self.runs), (self.a, self.b)
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
@@ -186,6 +190,11 @@ class State(QObject):
         if (named := self._under_present_names(runs)) != self.runs:
             self.runs = named
             self.runs_changed.emit()
+
+    def set_partial_run(self, run: PartialRun | None) -> None:
+        if run is not self.partial_run:
+            self.partial_run = run
+            self.partial_run_changed.emit()
 
     def set_experiment(self, experiment: Experiment) -> None:
         if experiment != self.experiment:

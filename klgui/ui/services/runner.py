@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 
 from klgui.core.progress import Progress
-from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_all
+from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_in_steps
 from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.results import PartialRun
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.fixes import remedies
 from klgui.ui.log import diagnose
+
+_WORTH_WATCHING = 1.5  # seconds that a run will take; the partial results of a quicker one would only flicker
 
 
 def run_experiment(context: AppContext) -> None:
@@ -45,9 +48,9 @@ def _start(context: AppContext, plan: Callable[[], list[PlannedRun]]) -> None:
     started_on: str | None = navigator.step
     failures: list[str] = []
 
-    def work(progress: Progress) -> Iterator[FinishedRun | FailedRun]:
+    def work(progress: Progress) -> Iterator[PartialRun | FinishedRun | FailedRun]:
         if runs := plan():
-            yield from run_all(runs, dataset, progress)
+            yield from run_in_steps(runs, dataset, progress)
 
     def show_results() -> None:
         """Once, and only if the user has stayed where they were."""
@@ -56,19 +59,33 @@ def _start(context: AppContext, plan: Callable[[], list[PlannedRun]]) -> None:
             navigator.go("results")
         started_on = None
 
-    def arrived(outcome: FinishedRun | FailedRun) -> None:
+    def arrived(outcome: PartialRun | FinishedRun | FailedRun) -> None:
+        if isinstance(outcome, PartialRun):
+            so_far = outcome.so_far
+            if state.partial_run or so_far.seconds * outcome.splits / len(so_far.splits) >= _WORTH_WATCHING:
+                state.set_partial_run(outcome)
+                show_results()
+            return
         if isinstance(outcome, FailedRun):
             problem = diagnose(outcome.error)
             failures.append(outcome.headline)
             context.notifier.show(" ".join([*failures, problem.text]), "error", *remedies(context, [problem]))
-            return
-        others = [run for run in state.runs if run.result.description != outcome.result.description]
-        state.set_runs([*others, outcome])
-        show_results()
+        else:
+            others = [run for run in state.runs if run.result.description != outcome.result.description]
+            state.set_runs([*others, outcome])
+            show_results()
+        state.set_partial_run(None)
 
     def ended(_: None) -> None:
         if not failures:
             show_results()
 
     context.notifier.clear()
-    context.jobs.start("run", work, ended, message="Getting ready", on_partial=arrived)
+    context.jobs.start(
+        "run",
+        work,
+        ended,
+        message="Getting ready",
+        on_partial=arrived,
+        on_cancel=lambda: state.set_partial_run(None),
+    )

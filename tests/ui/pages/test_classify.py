@@ -51,15 +51,15 @@ def choose(qtbot):
 @pytest.fixture
 def slow_run(monkeypatch):
     """Holds a run until it is cancelled, and then lets it finish as one that cannot be interrupted would."""
-    began, original = threading.Event(), Trial.run
+    began, original = threading.Event(), Trial.steps
 
-    def run(trial, progress):
-        result = original(trial, progress)
+    def steps(trial, progress):
+        *_, result = original(trial, progress)
         began.set()
         progress._cancelled.wait(20)
-        return result
+        yield result
 
-    monkeypatch.setattr(Trial, "run", run)
+    monkeypatch.setattr(Trial, "steps", steps)
     return began
 
 

@@ -35,7 +35,7 @@ def project(with_run, track_file, pick, choose_file, tmp_path):
 
 
 def test_a_dropped_project_shows_its_view_and_results_without_running(project, window, drop, monkeypatch):
-    monkeypatch.setattr(Trial, "run", None)
+    monkeypatch.setattr(Trial, "steps", None)
     drop(project)
     page = window.page("results")
     assert (window.navigator.step, page.shown.view) == ("results", "counts")

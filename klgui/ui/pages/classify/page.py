@@ -317,4 +317,4 @@ def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset) -> list[Diagnostic]:
 
 
 def _duration(seconds: float) -> str:
-    return "It takes a few seconds." if seconds < 8 else f"It takes roughly {rough_time(seconds)}."
+    return "It takes a few seconds." if seconds < 4 else f"It takes roughly {rough_time(seconds)}."

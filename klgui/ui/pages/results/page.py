@@ -29,6 +29,7 @@ from klgui.ui.explanation.summary import ExplanationSummary
 from klgui.ui.pages.results.leaderboard import Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
 from klgui.ui.pages.results.matrix_drawing import Cell
+from klgui.ui.pages.results.partial import PartialPane
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.pages.results.samples_card import SamplesCard
 from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
@@ -62,6 +63,12 @@ class ResultsPage(Page):
         self.timeline = TimelinePane(self.why.explainer, self._refitter)
         self.form = Segmented({"matrix": "Matrix", "timeline": "Timeline"}, "Show the run as")
         self.form.hide()
+        self.partial = PartialPane()
+        self._watching = True  # whether a run under way shows in place of the finished ones
+        self.watch_button = button("Watch the run", lambda: self._watch(True), "link")
+        self.finished_button = button("Show the finished runs", lambda: self._watch(False), "link")
+        self.partial.heading.row.addWidget(self.finished_button)
+        self.heading.row.addWidget(self.watch_button)
         self.heading.row.addWidget(self.form)
         self.exports = RunExports(context, self)
         self.heading.row.addWidget(self.exports.report_button)
@@ -71,6 +78,7 @@ class ResultsPage(Page):
         self.start_button = button("Go to Classify", lambda: self.context.navigator.go("classify"), "primary")
         self._lay_out()
         self._connect()
+        self._watch(not self.state.runs or self.state.partial_run is not None)
 
     @property
     def shown(self) -> ResultsSettings:
@@ -111,7 +119,7 @@ class ResultsPage(Page):
             self._show_layer(self._overview)
 
     def export_actions(self) -> list[QAction]:
-        if not self.run:
+        if not self.run or self._stack.currentWidget() is self.partial:
             return []
         return self.exports.actions + visible_exports(self) + visible_exports(self.controls)
 
@@ -261,9 +269,10 @@ class ResultsPage(Page):
         self.exports.follow(None, None)
 
     def _word_emptiness(self) -> None:
+        running = self.jobs.busy("run")
+        self._watching |= not running
         if self.state.runs:
             return
-        running = self.jobs.busy("run")
         self.start_button.setVisible(not running)
         if running:
             self.heading.set(
@@ -274,18 +283,33 @@ class ResultsPage(Page):
                 "No results yet", "Run a method, and its scores and confusion matrices appear here."
             )
 
+    def _watch(self, watching: bool) -> None:
+        self._watching = watching
+        self._follow_partial_run()
+
+    def _follow_partial_run(self) -> None:
+        self.partial.show_run(self.state.partial_run)
+        if self._stack.currentWidget() is not self.why:
+            self._show_layer(self._overview if self._board else self._empty)
+
     def _show_layer(self, layer: QWidget) -> None:
+        under_way = self.state.partial_run is not None
+        if under_way and layer is not self.why and (self._watching or not self.state.runs):
+            layer = self.partial
+        self.watch_button.setVisible(under_way)
+        self.finished_button.setVisible(bool(self.state.runs))
         self._stack.setCurrentWidget(layer)
-        self.heading.setVisible(layer is not self.why)
+        self.heading.setVisible(layer not in (self.why, self.partial))
         self.banner.setVisible(layer is self._overview and bool(self.banner.text()))
-        self.controls.setVisible(layer is not self._empty)
+        self.controls.setVisible(layer not in (self._empty, self.partial))
         self.controls.arranging.setVisible(layer is self._overview)
-        self.start_button.setVisible(layer is self._empty)
+        self.start_button.setVisible(layer is self._empty and not (self.state.runs or self.jobs.busy("run")))
 
     def _runs_changed(self) -> None:
         """What is gone must go at once, also while the page is hidden."""
         left = {run.result for run in self.state.runs}
         self.jobs.cancel("leaderboard")
+        self._watching = not self.jobs.busy("run")  # once a run has ended, the next must not push it aside
         if any(row.result not in left for row in self._board):
             self._clear()
         self.invalidate()
@@ -318,6 +342,7 @@ class ResultsPage(Page):
 
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
+        self.state.partial_run_changed.connect(self._follow_partial_run)
         self.state.settings_replaced.connect(self.invalidate)
         self.jobs.changed.connect(self._word_emptiness)
         theme.changed.connect(self.invalidate)
@@ -365,7 +390,7 @@ class ResultsPage(Page):
         column.addWidget(self._forms, 1)
         self._stack = QStackedWidget()
         self._empty, self._overview, self._ranks_card = empty, overview, ranks
-        for layer in (empty, overview, self.why):
+        for layer in (empty, overview, self.why, self.partial):
             self._stack.addWidget(layer)
         self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
         self.body.addWidget(self.heading)
