@@ -34,7 +34,7 @@ class Disagreement:
     pair: tuple[int, int] | None = None  # of classes
 
 
-def verdict(
+def ranking(
     summary: Summary,
     tree: ClassTree,
     sides: tuple[Selection, Selection] | None,
@@ -75,39 +75,39 @@ def ordinal(number: int) -> str:
     return f"{number:,}{ending}"
 
 
-def finding(verdicts: Sequence[MeasureRanking], dimensions: Sequence[str]) -> str:
-    if not any(each.dimensions.max() > _TIE for each in verdicts):
+def finding(rankings: Sequence[MeasureRanking], dimensions: Sequence[str]) -> str:
+    if not any(each.dimensions.max() > _TIE for each in rankings):
         return "No measure sees a difference here"
     if len(dimensions) == 1:
-        same = len({tuple(ranks(each.pairs)) for each in verdicts}) == 1
+        same = len({tuple(ranks(each.pairs)) for each in rankings}) == 1
         return f"On {dimensions[0]}, the measures order the pairs of classes " + (
             "alike" if same else "differently"
         )
-    shared = np.flatnonzero(np.all([ranks(each.dimensions) == 1 for each in verdicts], axis=0))
+    shared = np.flatnonzero(np.all([ranks(each.dimensions) == 1 for each in rankings], axis=0))
     if len(shared):
         return f"The measures agree that {dimensions[shared[0]]} separates best"
     firsts: dict[int, str] = {}
-    for each in verdicts:
+    for each in rankings:
         firsts.setdefault(int(each.dimensions.argmax()), each.measure.title)
     (place, title), (other_place, other_title) = list(firsts.items())[:2]
     return f"{title} puts {dimensions[place]} first, but {other_title} prefers {dimensions[other_place]}"
 
 
 def disagreements(
-    verdicts: Sequence[MeasureRanking], dimensions: Sequence[str], classes: Sequence[str]
+    rankings: Sequence[MeasureRanking], dimensions: Sequence[str], classes: Sequence[str]
 ) -> list[Disagreement]:
     """The dimension and the pair of classes on which ranks differ most, and the least agreement overall."""
-    titles, found = [each.measure.title for each in verdicts], []
-    if gap := _widest_gap([each.dimensions for each in verdicts], titles):
+    titles, found = [each.measure.title for each in rankings], []
+    if gap := _widest_gap([each.dimensions for each in rankings], titles):
         found.append(Disagreement(f"{dimensions[gap[0]]} ranks {gap[1]}.", dimension=gap[0]))
-    if gap := _widest_gap([each.pairs for each in verdicts], titles):
+    if gap := _widest_gap([each.pairs for each in rankings], titles):
         first, second = (int(ends[gap[0]]) for ends in np.triu_indices(len(classes), 1))
-        pairs = len(verdicts[0].pairs)
+        pairs = len(rankings[0].pairs)
         sentence = f"Of {pairs:,} pairs, {classes[first]} against {classes[second]} ranks {gap[1]}."
         found.append(Disagreement(sentence, pair=(first, second)))
         agreements = [
             (correlation, one.measure.title, other.measure.title)
-            for one, other in combinations(verdicts, 2)
+            for one, other in combinations(rankings, 2)
             if (correlation := rank_correlation(one.pairs, other.pairs)) is not None
         ]
         if agreements:

@@ -6,19 +6,30 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from klgui.core.palette import class_colour
 from klgui.exploration.explanations.case import StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Profile
-from klgui.figures.chart import ACCENT, GREY, Area, Axis, Chart, Line, Mark, Panel, bars, steps
+from klgui.figures.chart import ACCENT, GREY, Area, Axis, Boxes, Chart, Line, Mark, Panel, bars, steps
+from klgui.figures.histograms import axis_title
 from klgui.ui.theme import blend, theme
 from klgui.ui.units import units
 from klgui.ui.widgets.bars import ColouredClass
 from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
 
 _STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine)
+
+
+def _inner_bins(profile: Profile) -> slice:
+    """A classifier's end bins also count all that lies beyond its range, so they are drawn as overflow."""
+    closed = profile.dimension.unit == "0-255" or len(profile.own) < 4
+    return slice(0, len(profile.own)) if closed else slice(1, len(profile.own) - 1)
+
+
+def _end_bins(profile: Profile) -> list[int]:
+    return [0, len(profile.own) - 1] if _inner_bins(profile).start else []
 
 
 class ProfilePlots(PaintedPlot):
@@ -49,34 +60,38 @@ class ProfilePlots(PaintedPlot):
         ]
         if self.profiles[0].classes is not None:
             entries += [(p.name, QPen(p.colour, 1.8, s)) for p, s in zip(self._parties, _STYLES, strict=True)]
-        for text, pen in entries:
-            width = min(width_of([text], "small"), self.width() / 4)
+        for place, (text, pen) in enumerate(entries):
+            # Each leaves the later ones what they need, or else their share.
+            later = [width_of([name], "small") for name, _ in entries[place + 1 :]]
+            room = self.width() - x - theme.px(27) - len(later) * theme.px(36)
+            width = min(width_of([text], "small"), max(room - sum(later), room / (len(later) + 1)))
             painter.setPen(pen)
             painter.drawLine(QPointF(x + 2, theme.px(8)), QPointF(x + theme.px(22), theme.px(8)))
             write(painter, QRectF(x + theme.px(27), 0, width, theme.px(16)), text, role="small")
-            x += width + theme.px(42)
+            x += width + theme.px(36)
         for profile, whole, area in zip(self.profiles, self._whole, self._areas(), strict=False):
             self._draw_one(painter, profile, whole, area)
 
     def chart(self) -> Chart | None:
-        panels = []
-        for profile in self.profiles:
-            edges = profile.edges * units.factor(profile.dimension)
-            scale = 100 * np.diff(edges).mean() / np.diff(edges)
-            x, y = steps(edges, scale * profile.own)
-            marks: list[Mark] = [Area(x, 0 * y, y, GREY, "this sample", 0.35)]
-            for order, row in enumerate(() if profile.classes is None else profile.classes):
-                party = self._parties[order]
-                marks.append(
-                    Line(*steps(edges, scale * row), class_colour(party.place), party.name, dashes=order)
-                )
-            top = 1.05 * max(y.max(), 0 if profile.classes is None else (scale * profile.classes).max())
-            panels.append(
-                Panel(marks, Axis(units.title(profile.dimension)), Axis("Observations (%)", (0, top)))
+        panels = [self._panel(profile) for profile in self.profiles]
+        return Chart(panels, "One sample's distributions against those of two classes' training samples.")
+
+    def _panel(self, profile: Profile) -> Panel:
+        edges, inner = profile.edges * units.factor(profile.dimension), _inner_bins(profile)
+        rows = np.array([profile.own, *(() if profile.classes is None else profile.classes)])
+        heights, marks = 100 * rows * np.diff(edges).mean() / np.diff(edges), list[Mark]()
+        parties = [("this sample", GREY), *((p.name, class_colour(p.place)) for p in self._parties)]
+        for order, (row, (name, colour)) in enumerate(zip(heights, parties, strict=False)):
+            x, y = steps(edges[inner.start : inner.stop + 1], row[inner])
+            marks.append(
+                Line(x, y, colour, name, dashes=order - 1) if order else Area(x, 0 * y, y, colour, name, 0.35)
             )
-        return Chart(
-            panels, "One sample's distributions against two classes'. The end bins hold what lies beyond."
-        )
+            ends = [(edges[end], 0, edges[end + 1], row[end]) for end in _end_bins(profile) if row[end]]
+            marks.append(Boxes(ends, colour, hatched=True))
+        if rows[:, _end_bins(profile)].any():
+            marks.append(Boxes([], GREY, "here or further out", hatched=True))
+        across = Axis(axis_title(profile.dimension, lambda d: (units.factor(d), units.name(d))))
+        return Panel(marks, across, Axis("Observations (%)", (0, 1.05 * heights.max())))
 
     def table(self) -> Table:
         yield "dimension", "unit", "from", "to", "sample", *(party.name for party in self._parties)
@@ -92,7 +107,10 @@ class ProfilePlots(PaintedPlot):
                 value = p.edges[0] + (point.x() - area.left()) / area.width() * (p.edges[-1] - p.edges[0])
                 place = int(np.searchsorted(p.edges[1:-1], value))
                 low, high = p.edges[place : place + 2] * units.factor(p.dimension)
-                lines = [f"{low:.3g} to {high:.3g} {units.name(p.dimension)}"]
+                span = f"{low:.3g} to {high:.3g}"
+                if place in _end_bins(p):
+                    span = f"{low:.3g} and above" if place else f"Below {high:.3g}"
+                lines = [f"{span} {units.name(p.dimension)}"]
                 lines.append(f"This sample: {p.own[place]:.1%}")
                 classes = () if p.classes is None else p.classes
                 lines += [
@@ -128,17 +146,28 @@ class ProfilePlots(PaintedPlot):
         own_peak, peak = (whole.own / widths).max(), classes.max(initial=0)
         peak = max(peak, min(own_peak, 3 * peak)) or own_peak or 1
         fill = blend(colours.card, colours.muted, 0.4)
-        for left, right, value in zip(
-            xs[:-1], xs[1:], np.minimum(profile.own / widths / peak, 1), strict=True
-        ):
-            height = value * area.height()
-            painter.fillRect(QRectF(left, area.bottom() - height, max(right - left - 0.5, 0.5), height), fill)
+        heights = np.minimum([profile.own / widths, *classes], peak) / peak * area.height()
+        tops, inner, ends = area.bottom() - heights, _inner_bins(profile), _end_bins(profile)
+        for place, (left, right, height) in enumerate(zip(xs[:-1], xs[1:], heights[0], strict=True)):
+            brush = (
+                QBrush(QColor(colours.muted), Qt.BrushStyle.BDiagPattern) if place in ends else QBrush(fill)
+            )
+            painter.fillRect(QRectF(left, tops[0, place], max(right - left - 0.5, 0.5), height), brush)
         line(painter, (area.left(), area.bottom(), area.right(), area.bottom()), colours.border)
         middles = (xs[:-1] + xs[1:]) / 2
-        for party, style, row in zip(self._parties, _STYLES, classes, strict=False):
+        for party, style, ys in zip(self._parties, _STYLES, tops[1:], strict=False):
             painter.setPen(QPen(party.colour, 1.8, style))
-            ys = area.bottom() - row / peak * area.height()
-            painter.drawPolyline([QPointF(x, y) for x, y in zip(middles.tolist(), ys.tolist(), strict=True)])
+            points = zip(middles[inner].tolist(), ys[inner].tolist(), strict=True)
+            painter.drawPolyline([QPointF(x, y) for x, y in points])
+            for end in ends:
+                line(painter, (xs[end], ys[end], xs[end + 1], ys[end]), party.colour, 1.8)
+        for end in ends:
+            if heights[:, end].any():
+                size = theme.px(12)
+                box = QRectF(
+                    middles[end] - size / 2, max(tops[:, end].min() - size - 2, area.top()), size, size
+                )
+                write(painter, box, "<>"[end > 0], CENTRE, colours.muted, "small", True)
         for value in ticks(edges[0], edges[-1], max(area.width() / theme.px(45), 2.5)):
             x = area.left() + (value - edges[0]) * scale
             text = f"{value:.6g}"

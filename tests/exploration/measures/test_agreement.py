@@ -27,12 +27,12 @@ def test_overlap_and_distance_rank_dimensions_differently(tmp_path):
     summary, tree = summarise(dataset, {}, Progress()), dataset.tree
     sides = summary.select(tree, "a"), summary.select(tree, "b")
     js, emd = (
-        agreement.verdict(summary, tree, sides, MEASURES[name], 40, 0, [0, 1], Progress())
+        agreement.ranking(summary, tree, sides, MEASURES[name], 40, 0, [0, 1], Progress())
         for name in ("js", "emd")
     )
     assert js.dimensions[0] == pytest.approx(1, abs=1e-6)
     assert js.matrix[0, 1] == pytest.approx(js.dimensions.sum())
-    overall = agreement.verdict(summary, tree, None, MEASURES["js"], 40, 0, [0, 1], Progress())
+    overall = agreement.ranking(summary, tree, None, MEASURES["js"], 40, 0, [0, 1], Progress())
     assert overall.dimensions == pytest.approx(js.dimensions)
     names = ["comb", "drift"]
     assert (

@@ -1,27 +1,31 @@
 import json
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.evaluation.experiment import Experiment
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.loading import open_data
 from klgui.ui.context.state import Side
+from klgui.ui.pages.explore.measures import best
 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 from klgui.ui.services.session import Session
 
 
 @pytest.fixture
-def view_of(qtbot, context, state, jobs, settle):
+def view_of(qtbot, context, state, jobs, settle, click):
     view = CompareMeasuresView(context)
     qtbot.addWidget(view)
     view.resize(1000, 560)
     view.show()
 
-    def view_of(location):
+    def view_of(location, pane="side-by-side"):
         state.set_dataset(open_data(DataSource(str(location)), Progress()))
         summary = summarise(state.dataset, {}, Progress())
+        click(view.switch.buttons[pane])
         view.set_histograms(summary, 20, 0.5, range(len(summary.dimensions)))
         settle(jobs)
         return view
@@ -30,14 +34,56 @@ def view_of(qtbot, context, state, jobs, settle):
 
 
 @pytest.fixture
-def sweeps_of(view_of, click, settle, jobs):
-    def sweeps_of(location):
-        view = view_of(location)
-        click(view.switch.buttons["sweeps"])
-        settle(jobs)
-        return view.pane
+def sweeps_of(view_of):
+    return lambda location: view_of(location, "sweeps").pane
 
-    return sweeps_of
+
+@pytest.fixture
+def outlier_file(tmp_path):
+    """Two classes a little apart. One has a far tail, and so does every third sample of the other."""
+    random, lines = np.random.default_rng(0), ["sample,label,size"]
+    for number in range(60):
+        label, way = [("low", -1), ("<b>high</b>", 1)][number % 2]
+        values = random.normal(way * 0.5, 1, 200)
+        values[: 16 * (way > 0 or number % 3 == 0)] = 30
+        lines += [f"s{number},{label},{value:.3f}" for value in values]
+    (tmp_path / "outliers.csv").write_text("\n".join(lines))
+    return tmp_path / "outliers.csv"
+
+
+def test_which_is_best_gives_its_reasons_and_the_samples(view_of, outlier_file, state, jobs, click, settle):
+    view = view_of(outlier_file, "best")
+    pane, table = view.pane, view.pane.disputes.table
+    assert "clearly beats earth mover's" in pane.heading.finding.text()
+    assert "more than luck" in pane.duels[1].lead.text() and "A tail decides" in pane.duels[1].why.text()
+    names = [row[0] for row in table.content.rows]
+    assert len(names) > 8 and all(int(name[1:]) % 3 == 0 for name in names)
+    click(table.viewport(), table.visualRect(table.model().index(2, 0)).center())
+    assert pane.disputes.reason.text().startswith(f"{names[2]}: A few extreme values pull earth mover's")
+    assert len(view.export_actions()) == 2 and pane.disputes.plot.exporter.chart()
+
+    found = pane.contest
+    state.set_experiment(Experiment(["bayes"]))
+    settle(jobs)
+    assert pane.contest is found
+    state.set_experiment(Experiment(["bayes"], split="kfold:2"))
+    settle(jobs)
+    click(pane.results_button)
+    assert [(run.result.description.method, len(run.result.splits)) for run in state.runs] == [
+        (name, 2) for name in ("kl", "js", "emd")
+    ]
+    state.set_tree(state.dataset.tree.switched("low", False))
+    settle(jobs)
+    assert pane.contest is None and pane.banner.text() and not table.isVisible()
+
+
+def test_a_long_comparison_waits_for_a_click(view_of, track_file, jobs, click, settle, monkeypatch):
+    monkeypatch.setattr(best, "UNASKED_SECONDS", 0.0)
+    pane = view_of(track_file, "best").pane
+    assert pane.contest is None and "It takes roughly" in pane.heading.subline.text()
+    click(pane.start_button)
+    settle(jobs)
+    assert "equally well" in pane.heading.finding.text() and not pane.disputes.table.isVisible()
 
 
 def test_a_cell_chooses_the_sides_and_a_column_its_measure(

@@ -57,15 +57,15 @@ class MeasureColumn(Card):
     def _pairs_chart(self) -> Chart | None:
         return self.heat_map.chart(*pairs_words(MEASURES[self.measure.value()]))
 
-    def show_verdict(
+    def show_ranking(
         self,
-        verdict: MeasureRanking,
+        ranking: MeasureRanking,
         dimensions: Sequence[str],
         dataset: Dataset,
         found: Sequence[Disagreement],
         alike: np.ndarray | None,
     ) -> None:
-        measure, values = verdict.measure, verdict.dimensions
+        measure, values = ranking.measure, ranking.dimensions
         ranks, longest = agreement.ranks(values), max(float(values.max()), 1e-12)
         order, marked = np.argsort(ranks, kind="stable").tolist(), {each.dimension for each in found}
         self._unit.setText(measure.unit)
@@ -82,7 +82,7 @@ class MeasureColumn(Card):
         )
         self._ranking_area.setMaximumHeight(self.ranking.minimumSizeHint().height() + 2)
         colours = [leaf.colour for leaf in dataset.tree.leaves() if leaf.enabled]
-        self.heat_map.set_matrix(verdict.matrix, dataset.classes, colours, measure.unit, alike=alike)
+        self.heat_map.set_matrix(ranking.matrix, dataset.classes, colours, measure.unit, alike=alike)
         self.heat_map.set_chosen(next((each.pair for each in found if each.pair), None))
         for exporter, what in zip(self._exporters, ("Dimensions", "Pairs of classes"), strict=True):
             exporter.set_name(f"{what} by {measure.title}")
@@ -140,12 +140,12 @@ class SideBySide(Pane):
 
             def work(progress: Progress) -> tuple[list[MeasureRanking], str, list[Disagreement]]:
                 sides = None if every else (select(a), select(b))
-                verdicts = [
-                    agreement.verdict(summary, dataset.tree, sides, each, bins, smoothing, places, progress)
+                rankings = [
+                    agreement.ranking(summary, dataset.tree, sides, each, bins, smoothing, places, progress)
                     for each in measures
                 ]
-                found = agreement.disagreements(verdicts, names, dataset.classes)
-                return verdicts, agreement.finding(verdicts, inline), found
+                found = agreement.disagreements(rankings, names, dataset.classes)
+                return rankings, agreement.finding(rankings, inline), found
 
             self.jobs.start(_CHANNEL, work, lambda done: self._show(dataset, names, between, *done))
 
@@ -192,7 +192,7 @@ class SideBySide(Pane):
         dataset: Dataset,
         dimensions: Sequence[str],
         between: str,
-        verdicts: Sequence[MeasureRanking],
+        rankings: Sequence[MeasureRanking],
         finding: str,
         found: Sequence[Disagreement],
     ) -> None:
@@ -207,9 +207,9 @@ class SideBySide(Pane):
             "\n".join(lines) or "Nowhere: they put the dimensions and the classes in one order."
         )
         self._well.show()
-        for column, verdict in zip(self.columns, verdicts, strict=True):
+        for column, ranking in zip(self.columns, rankings, strict=True):
             column.between = between
-            column.show_verdict(verdict, dimensions, dataset, found, classes)
+            column.show_ranking(ranking, dimensions, dataset, found, classes)
             column.show()
 
     def _choose_pair(self, row: int, column: int) -> None:

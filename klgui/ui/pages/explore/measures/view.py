@@ -1,4 +1,4 @@
-"""The three ways to compare measures, behind one switch."""
+"""The ways to compare measures, behind one switch."""
 
 from collections.abc import Sequence
 
@@ -10,14 +10,21 @@ from klgui.exploration.distributions.summary import Summary
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
 from klgui.ui.context.settings import SettingsKey
+from klgui.ui.pages.explore.measures.best import BestMeasure
 from klgui.ui.pages.explore.measures.side_by_side import SideBySide
 from klgui.ui.pages.explore.measures.sweeps import Sweeps
 from klgui.ui.tools.playground.pane import Playground
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Segmented
 
-_PANE = SettingsKey("measures", "side-by-side")
-_CAPTIONS = {"side-by-side": "Side by side", "playground": "Playground", "sweeps": "Sweeps"}
+_PANE = SettingsKey("measures", "best")
+_CAPTIONS = {
+    "best": "Which is best?",
+    "side-by-side": "Side by side",
+    "playground": "Playground",
+    "sweeps": "Sweeps",
+}
+_PANES = {"best": BestMeasure, "playground": Playground, "sweeps": Sweeps}
 
 
 class CompareMeasuresView(QWidget):
@@ -41,7 +48,7 @@ class CompareMeasuresView(QWidget):
         """The one that shows, built on first use."""
         key = self.switch.value()
         if key not in self._panes:
-            self._panes[key] = (Playground if key == "playground" else Sweeps)(self._context)
+            self._panes[key] = _PANES[key](self._context)
             self._stack.addWidget(self._panes[key])
         return self._panes[key]
 

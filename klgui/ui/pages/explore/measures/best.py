@@ -1,0 +1,196 @@
+"""Which measure classifies the open data best, whether its lead is real, and why."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
+
+from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
+from klgui.data.field_choice import require_classes
+from klgui.evaluation.experiment import PlannedRun, estimate
+from klgui.exploration.explanations.leaderboard import plan_sentence, score_text
+from klgui.exploration.measures import verdict
+from klgui.exploration.measures.contest import Contest, contest, contest_runs, measure_title
+from klgui.figures.chart import Chart
+from klgui.figures.scores import leaderboard_chart
+from klgui.storage.paper_tables import PaperTable, leaderboard_table
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.experiment import resolved
+from klgui.ui.context.page import Pane
+from klgui.ui.jobs import Failure
+from klgui.ui.pages.explore.measures.disputes import DisputesCard
+from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.wording import rough_time
+
+_CHANNEL = "best-measure"
+_QUESTION = "Which measure classifies this data best?"
+UNASKED_SECONDS = 10.0  # a longer comparison waits for a click
+
+
+class _DuelCard(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.lead, self.why = Label(wrap=True), Label("", "muted", wrap=True)
+        column = column_of(words := QWidget(), 6)
+        column.addWidget(self.lead)
+        column.addWidget(self.why)
+        column.addStretch(1)
+        area = scrolled(words)
+        area.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.body.addWidget(area, 1)
+
+
+class BestMeasure(Pane):
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.contest: Contest | None = None
+        self._planned: Sequence[PlannedRun] = ()
+        self._dataset: Dataset | None = None
+        self.banner, self.disputes = Banner(closable=False), DisputesCard()
+        self.start_button = button("Compare them", self._start, "primary")
+        self.results_button = button("Open in Results", self._open_results, "link")
+        self.scores, self._scores_card = BarList("Scores of the measures"), Card("Balanced accuracy")
+        self.duels = [_DuelCard(), _DuelCard()]
+        self._cards = QWidget()
+        self.exporter = PlotExporter(self.scores, "Scores of the measures", self._chart, self._rows)
+        self.exporter.paper_table = self._paper_table
+        self._lay_out()
+        for signal in (self.state.dataset_changed, self.state.experiment_changed):
+            signal.connect(self.invalidate)
+        self.state.data_replaced.connect(self._clear)
+
+    def refresh(self) -> None:
+        if (dataset := self.state.dataset) is None:
+            return
+
+        def prepare(progress: Progress) -> tuple[list[PlannedRun], float]:
+            planned = contest_runs(experiment, dataset)
+            return planned, estimate(planned, dataset, progress) * 4 / 3
+
+        if dataset is not self._dataset:
+            self._clear()
+        try:
+            require_classes(dataset)
+            experiment = resolved(self.state.experiment, dataset)
+        except KlguiError as error:
+            self.banner.say(error.diagnostic.text)
+            return
+        self._dataset = dataset
+        self.jobs.start(f"{_CHANNEL}-estimate", prepare, self._prepared, on_error=self._failed)
+
+    def _prepared(self, found: tuple[list[PlannedRun], float]) -> None:
+        planned, seconds = found
+        if planned == self._planned or self.state.dataset is not self._dataset:
+            return
+        self._clear()
+        self._dataset, self._planned = self.state.dataset, planned
+        if seconds <= UNASKED_SECONDS:
+            self._start()
+        else:
+            self._offer(f"It takes roughly {rough_time(seconds)}.")
+
+    def _offer(self, remark: str) -> None:
+        said = "KL, Jensen-Shannon and earth mover's each give every sample its nearest class."
+        self.heading.set(_QUESTION, f"{said} {remark}")
+        self.start_button.show()
+
+    def _start(self) -> None:
+        assert self._dataset
+        self.start_button.hide()
+        self.heading.set(_QUESTION, "Classifying with each of the three…")
+        self.jobs.start(
+            _CHANNEL,
+            partial(contest, self._planned, self._dataset),
+            self._show,
+            message="Comparing the measures",
+            on_error=self._failed,
+            on_cancel=partial(self._offer, "The comparison was stopped."),
+        )
+
+    def _clear(self) -> None:
+        self.jobs.cancel(_CHANNEL)
+        self.contest, self._planned, self._dataset = None, (), None
+        self.heading.set(_QUESTION)
+        self.banner.clear()
+        self.disputes.show_contest(None)
+        self.start_button.hide()
+        self._cards.hide()
+
+    def _failed(self, failure: Failure) -> None:
+        self._clear()
+        self.banner.say(failure.message)
+
+    def _show(self, found: Contest) -> None:
+        self.contest, leader = found, found.board[0]
+        self.heading.set(*verdict.headline(found))
+        self.banner.say(" ".join(caution.text for caution in leader.cautions), "warning")
+        self._scores_card.set_title(
+            "Balanced accuracy", f"{plan_sentence(leader.result)} A tick marks guessing."
+        )
+        bars = [
+            Bar(
+                measure_title(row),
+                "{} ({} to {})".format(*map(score_text, (row.result.balanced_accuracy, *row.interval))),
+                row.result.balanced_accuracy,
+                tip="In brackets is the 95% interval.",
+            )
+            for row in found.board
+        ]
+        self.scores.show_bars(bars, leader.result.chance)
+        for duel, card in zip(found.duels, self.duels, strict=True):
+            card.set_title(f"Against {verdict.inline(measure_title(duel.rival))}")
+            card.lead.setText(verdict.lead_sentence(leader, duel))
+            card.why.setText(verdict.why_sentence(leader, duel))
+        self.disputes.show_contest(found)
+        self._cards.show()
+
+    def _open_results(self) -> None:
+        assert self.contest
+        made = [run.result.description for run in self.contest.runs]
+        others = [run for run in self.state.runs if run.result.description not in made]
+        self.state.set_runs([*others, *self.contest.runs])
+        self.context.navigator.go("results")
+
+    def _chart(self) -> Chart | None:
+        return self.contest and leaderboard_chart(self.contest.board)
+
+    def _paper_table(self) -> PaperTable | None:
+        return self.contest and leaderboard_table(self.contest.board)
+
+    def _rows(self) -> list[Sequence[object]]:
+        board = self.contest.board if self.contest else ()
+        return [
+            ("measure", "balanced accuracy", "low", "high", "p against the best"),
+            *(
+                (
+                    measure_title(row),
+                    row.result.balanced_accuracy,
+                    *row.interval,
+                    row.test and row.test.p_value,
+                )
+                for row in board
+            ),
+            *(("warning", caution.text) for row in board[:1] for caution in row.cautions),
+        ]
+
+    def _lay_out(self) -> None:
+        self._scores_card.header.addWidget(self.results_button)
+        self._scores_card.body.addWidget(self.scores, 1)
+        column, row, start = column_of(self._cards, 12), QHBoxLayout(), QHBoxLayout()
+        for card in (self._scores_card, *self.duels):
+            row.addWidget(card, 1)
+        column.addLayout(row, 3)
+        column.addWidget(self.disputes, 5)
+        start.addWidget(self.start_button)
+        start.addStretch(1)
+        self.body.addWidget(self.banner)
+        self.body.addLayout(start)
+        self.body.addWidget(self._cards, 1000)
+        self.body.addStretch(1)
+        self._clear()
