@@ -180,7 +180,7 @@ class _Sheet:
                 feet[place] = left + one.left + one.width / 2, self.height + top + one.height + one.bottom
                 if place in hanging:
                     self._join(above[panels[place].parent or 0], (feet[place][0], self.height - gap / 4))
-            above, self.height = feet, max(y for _, y in feet.values()) + gap / 2
+            above, self.height = feet, max(y for _, y in feet.values()) + 0.8 * gap
 
     def _join(self, start: tuple[float, float], end: tuple[float, float]) -> None:
         level = end[1] - self._letters.size

@@ -158,10 +158,10 @@ class BestMeasure(Pane):
         self.context.navigator.go("results")
 
     def _chart(self) -> Chart | None:
-        return self.contest and leaderboard_chart(self.contest.board)
+        return leaderboard_chart(self.contest.board) if self.contest else None
 
     def _paper_table(self) -> PaperTable | None:
-        return self.contest and leaderboard_table(self.contest.board)
+        return leaderboard_table(self.contest.board) if self.contest else None
 
     def _rows(self) -> list[Sequence[object]]:
         board = self.contest.board if self.contest else ()
