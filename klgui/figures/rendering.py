@@ -179,7 +179,10 @@ class _Sheet:
                 self._placed.append((one, left, self.height))
                 feet[place] = left + one.left + one.width / 2, self.height + top + one.height + one.bottom
                 if place in hanging:
-                    self._join(above[panels[place].parent or 0], (feet[place][0], self.height - gap / 4))
+                    start = above[panels[place].parent or 0]
+                    # Right below its parent, a panel needs no bend in the line.
+                    x = start[0] if abs(start[0] - feet[place][0]) < one.width / 4 else feet[place][0]
+                    self._join(start, (x, self.height - gap / 4))
             above, self.height = feet, max(y for _, y in feet.values()) + 0.8 * gap
 
     def _join(self, start: tuple[float, float], end: tuple[float, float]) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -67,6 +68,11 @@ def create_window() -> MainWindow:
 
         runner.run_experiment(context)
 
+    def run_again(runs: Sequence[FinishedRun]) -> None:
+        from klgui.ui.services import runner
+
+        runner.run_again(context, runs)
+
     def run_preset(name: str) -> None:
         from klgui.ui.services import runner
 
@@ -91,6 +97,7 @@ def create_window() -> MainWindow:
     commands.import_dialog.bind(import_dialog)
     commands.mend_import.bind(opener.mend)
     commands.run.bind(run)
+    commands.run_again.bind(run_again)
     commands.run_preset.bind(run_preset)
     commands.save.bind(project.save)
     commands.save_as.bind(project.save_as)

@@ -142,8 +142,8 @@ def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     if best.interval[0] <= best.result.chance:
         lines.append("It is not clearly better than guessing.")
     elif close := [other.name for other, test in tested if not test.clear]:
-        more = f" or {len(close) - 2} more" if len(close) > 2 else ""
-        lines.append(f"It is not clearly better than {' or '.join(close[:2])}{more}.")
+        others = close[0] if len(close) == 1 else f"{len(close)} of the other runs"
+        lines.append(f"It is not clearly better than {others}.")
     elif tested:
         lines.append(f"It is clearly better than {tested[0][0].name if len(tested) == 1 else 'the others'}.")
     else:

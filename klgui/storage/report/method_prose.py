@@ -20,6 +20,8 @@ _MEASURES = {
     "kl": "the Kullback-Leibler (KL) divergence",
     "js": "the Jensen-Shannon divergence",
     "emd": "the earth mover's distance",
+    "kl-root": "the square root of the symmetric KL divergence",
+    "diffusion": "the diffusion distance",
     "euclidean": "the squared Euclidean distance",
     "linear": "a linear kernel",
     "poly2": "a quadratic kernel",
@@ -88,10 +90,13 @@ def _fused(result: RunResult, noun: str) -> Iterator[str]:
     """Only the views that took part: some drop out where bags are too small."""
     used = [title for title, share in result.view_shares().items() if share]
     machine = "least-squares " * bool(result.method and result.method.settings.get("adaptive"))
-    yield (
-        f"Every {noun} was compared with the training samples in {counted(len(used), 'view')} "
-        f"({'; '.join(used)})."
-    )
+    yield f"Every {noun} was compared with the training samples in {counted(len(used), 'view')}."
+    alike: dict[str, list[str]] = {}
+    for view in result.method.views if result.method else ():
+        if view.title in used:
+            alike.setdefault(_view_in_brief(view), []).append(f"“{view.title}”")
+    for how, titles in alike.items():
+        yield f"{listed(titles, 16)}{' each' * (len(titles) > 1)} used {how}."
     for view in result.method.views if result.method else ():
         if view.density_name == PRETRAINED.key and view.title in used:
             yield (
@@ -104,6 +109,26 @@ def _fused(result: RunResult, noun: str) -> Iterator[str]:
     )
 
 
+def _view_in_brief(view: Recipe) -> str:
+    name, count = view.density_name, len(view.extractor.dimensions)
+    bins = BINS.read(view.settings) or usual_bins(count, name == "joint-histogram")
+    what = {
+        "histogram": f"histograms of {bins} bins",
+        "joint-histogram": f"a joint histogram with {bins} bins per feature",
+        "gaussian": "one Gaussian",
+        "mixture": "a Gaussian mixture",
+        "fisher": "a Fisher vector of local image patches",
+        "holistic": "all the pixels as one vector",
+        "series": "statistics of the values in their order",
+    }.get(name, "a vector of features")
+    return f"{what} and {_measure_name(view)}" if view.measure else what
+
+
+def _measure_name(view: Recipe) -> str:
+    declared = view.measure
+    return _MEASURES.get(declared.name, f"the measure “{declared.title}”") if declared else ""
+
+
 def _features(extractor: Extractor, density: str, noun: str) -> str:
     count = len(extractor.dimensions)
     if density == "holistic":
@@ -114,7 +139,7 @@ def _features(extractor: Extractor, density: str, noun: str) -> str:
         return f"The features were the values of each pixel ({listed(d.name for d in extractor.dimensions)})."
     if extractor.feature == "dct":
         return f"The features were {count} discrete cosine transform coefficients of 8 × 8 pixel windows."
-    names = listed((f"{d.caption} in {d.unit}" if d.unit else d.caption for d in extractor.dimensions), 12)
+    names = listed((f"{d.caption} ({d.unit})" if d.unit else d.caption for d in extractor.dimensions), 12)
     if extractor.feature == "observables":
         return f"The features were {counted(count, 'variable')} per observation: {names}."
     what = extractor.declaration.sentence
@@ -155,7 +180,7 @@ def _histograms(view: Recipe, whose: str) -> Iterator[str]:
 
 def _decision(result: RunResult, view: Recipe, noun: str) -> str:
     chosen, declared = result.parameters, view.measure
-    measure = _MEASURES.get(declared.name, f"the measure “{declared.title}”") if declared else ""
+    measure = _measure_name(view)
     if chosen["classifier"] == "nearest-class" and declared and not declared.symmetric:
         measure += _DIRECTIONS[chosen.get("direction") or "sample-class"] * (declared.name == "kl")
     elif chosen["classifier"] == "svm" and declared and not declared.symmetric:
@@ -183,7 +208,7 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
                 + ("every observation was scored" if by_event else "took the class that led most often")
             )
         case "svm":
-            how = f"was classified by support vector machines based on {measure} ({VASCONCELOS}); "
+            how = f"was classified by support vector machines based on {measure}, after {VASCONCELOS}; "
             how += _tuning(result)
         case "likelihood":
             how = f"took the class under whose mixture it was most likely ({VASCONCELOS})"

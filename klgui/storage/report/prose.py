@@ -139,12 +139,12 @@ def _data(dataset: Dataset) -> str:
     settings = dataset.resolved_settings
     how = []
     if sources := {sample.piece.source for sample in dataset.samples if sample.piece and sample.label}:
-        how.append(f"cut from {counted(len(sources), dataset.source_noun)}")
+        cut = f"cut from {counted(len(sources), dataset.source_noun)}"
         if "tile" in settings:
-            how.append(f"each {settings['tile']} pixels square")
+            how.append(f"{settings['tile']} pixels square and {cut}")
         else:
             window, hop = float(settings["window"]), float(settings.get("hop", settings["window"]))
-            how.append(f"each {window:g} s long and one every {hop:g} s")
+            how.append(f"{window:g} s long and {cut}, one every {hop:g} s")
     if "step" in settings:
         how.append(f"resampled to steps of {float(settings['step']):g} s")
     if settings.get("smooth"):
@@ -181,11 +181,11 @@ def _plan(run: FinishedRun, dataset: Dataset) -> Iterator[str]:
 def _score(result: RunResult) -> str:
     splits = len(result.train_sizes)
     over = "averaged over the splits" if result.repeated else "over the pooled folds"
-    kind = "Wilson's"
+    kind = "Wilson's score interval"
     if splits > 2:
         kind = f"the corrected resampled t interval ({_NADEAU}), widened to cover Wilson's"
     return (
         f"The score was balanced accuracy, the mean recall of the classes{f', {over}' * (splits > 1)}; "
         f"chance is {score_text(result.chance)}. Its 95% interval was {kind}"
-        f"{', which counted groups and not samples' * (result.groups is not None)}."
+        f"{'; it counted groups and not samples' * (result.groups is not None)}."
     )

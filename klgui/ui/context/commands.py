@@ -1,6 +1,6 @@
 """What any part of the window can ask for without knowing which part does it. `app.py` binds them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, ParamSpec
 
@@ -34,6 +34,7 @@ class Commands:
             Command()
         )  # with its tables
         self.run: Command[[]] = Command()  # the state's experiment
+        self.run_again: Command[[Sequence[FinishedRun]]] = Command()  # under what is set now
         self.run_preset: Command[[str]] = Command()
         self.save: Command[[]] = Command()
         self.save_as: Command[[bool]] = Command()  # whether to include the data

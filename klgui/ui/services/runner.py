@@ -1,8 +1,12 @@
 """Runs an experiment in the background, and adds each run to the state as it ends."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
+from klgui.core.presets import PRESET
 from klgui.core.progress import Progress
+from klgui.evaluation.description import RunDescription
 from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_in_steps
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import PartialRun
@@ -21,15 +25,41 @@ def run_experiment(context: AppContext) -> None:
     if experiment and (not experiment.methods or experiment.test == ""):
         context.navigator.go("classify")
         return
-    # A second data set may have changed on disk.
-    done = [
+    done = _done(context)
+    _start(
+        context, lambda: [r for r in resolved(experiment, dataset).runs(dataset) if r.description not in done]
+    )
+
+
+def run_again(context: AppContext, runs: Sequence[FinishedRun]) -> None:
+    """Those runs' own methods, with the classes, the test plan and the parameters that are set now."""
+    dataset, planned, done = context.state.dataset, list[PlannedRun](), _done(context)
+    assert dataset
+    now = resolved(context.state.experiment, dataset)
+    for made in (run.result.description for run in runs):
+        preset = PRESET.read(made.settings)
+        staged = made.hierarchical and dataset.tree.has_stages()
+        experiment = replace(
+            Experiment.of_preset(preset) if preset else now,
+            methods=[made.method],
+            mode="hierarchical" if staged else "flat",
+        )
+        planned += [run for run in experiment.runs(dataset) if run not in planned]
+    if wanted := [run for run in planned if run.description not in done]:
+        _start(context, lambda: wanted)
+    else:
+        context.notifier.show("The leaderboard already has that run with what is set now.", "info")
+
+
+def _done(context: AppContext) -> list[RunDescription]:
+    """The runs that would only give the same again. A second data set may have changed on disk."""
+    dataset = context.state.dataset
+    assert dataset
+    return [
         run.result.description
         for run in context.state.runs
         if run.test is None and not run.outdated(dataset.labelling, {})
     ]
-    _start(
-        context, lambda: [r for r in resolved(experiment, dataset).runs(dataset) if r.description not in done]
-    )
 
 
 def run_preset(context: AppContext, name: str) -> None:

@@ -249,9 +249,15 @@ class ResultsPage(Page):
         # An outdated run's fixes are about settings that are no longer in force.
         offered = [] if row.outdated else remedies(self.context, said)
         if row.outdated and self.state.has_data:
-            offered = [("Run again", self.context.commands.run)]
+            offered = [("Run again", self._run_again)]
         serious = row.outdated or any(found.severity != "note" for found in said)
         self.banner.say(" ".join(texts), "warning" if serious else "info", *offered)
+
+    def _run_again(self) -> None:
+        """With the runs that are outdated for the same reason, so that they can still be compared."""
+        reason = next(row.outdated for row in self._board if row.result is self.result)
+        alike = {row.result for row in self._board if row.outdated == reason}
+        self.context.commands.run_again([run for run in self.state.runs if run.result in alike])
 
     def _clear(self) -> None:
         self.jobs.cancel("leaderboard")

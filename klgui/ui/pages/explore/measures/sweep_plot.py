@@ -108,7 +108,8 @@ class SweepPlot(Plot):
 
     def _redraw(self) -> None:
         places = [self._across(value) for value in self._values] or [0.0, 1.0]
-        margin = 0.03 * (places[-1] - places[0]) or 0.5
+        # Room for the end ticks' captions, which the axis drops if they reach past it.
+        margin = 0.05 * (places[-1] - places[0]) or 0.5
         ends = places[0] - margin, places[-1] + margin
         bounds = [end for line in self.lines.values() for point in line for end in (point.low, point.high)]
         tenths = range(
