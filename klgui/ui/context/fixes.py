@@ -46,6 +46,7 @@ def reading_remedies(
     elif isinstance(fix, ChooseColumn):
         for header in fix.choices:
             caption = f"{ROLE_TITLES.get(fix.role, fix.role)}: {header or 'no column'}"
+            caption = "Measure it instead" if diagnostic.code == "time_not_measured" else caption
             ways[caption] = replace(source, columns={**source.columns, fix.role: header})
     return [(caption, partial(read, way)) for caption, way in list(ways.items())[:MOST_CHOICES]]
 
@@ -88,7 +89,10 @@ def _field_remedies(context: AppContext, fix: ChooseColumn) -> list[Remedy]:
     if fix.role == "label":
         names = [name for name in fix.choices or class_fields(dataset) if name in dataset.fields]
         return [
-            (field_caption(dataset, name), partial(relabel, context, partial(state.set_class_field, name)))
+            (
+                f"Class: {field_caption(dataset, name)}",
+                partial(relabel, context, partial(state.set_class_field, name)),
+            )
             for name in names
             if name != dataset.labelling.class_field
         ]

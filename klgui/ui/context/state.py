@@ -269,7 +269,7 @@ class State(QObject):
         if self.dataset is None or side is None:
             return 0
         if side.sample is None:
-            return self.dataset.tree.active().find(side.name).leaves()[0].colour
+            return next(leaf.colour for leaf in self.dataset.tree.find(side.name).leaves() if leaf.enabled)
         label = self.dataset.samples[side.sample].label
         return next((leaf.colour for leaf in self.dataset.tree.leaves() if label in leaf.labels), 0)
 

@@ -12,6 +12,7 @@ from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.painting import block
 
 _LINE, _BAR, _GAP, _MOST_GAP = 17, 7, 2, 26
+_LEAST_LINE = 14
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class BarList(QWidget):
         self.update()
 
     def minimumSizeHint(self) -> QSize:
-        least = self._own_height() if self._detailed() else theme.px(_LINE)
+        least = self._own_height() if self._detailed() else theme.px(_LEAST_LINE)
         return QSize(120, len(self.bars) * (least + theme.px(_GAP)))
 
     def sizeHint(self) -> QSize:

@@ -28,6 +28,7 @@ Cell = tuple[int, int]
 _LARGEST_CELL = 84
 _NUMBERS_FROM = 27  # pixels a cell
 _TILES_FROM = 14
+_NAMES_SHARE = 0.38  # of the width
 _FEWEST_SHOWN = 5
 _LEAST_DARKEST = 0.05  # so that a cell that reads 0.00 is never the darkest
 _MOVES = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
@@ -190,14 +191,18 @@ class HeatMapWidget(QWidget):
     def _grid(self) -> QRectF:
         metrics = QFontMetrics(theme.font("small"))
         longest = max(sorted(self.names, key=len)[-3:], key=metrics.horizontalAdvance)
-        left = min(metrics.horizontalAdvance(longest) + theme.px(20), 0.38 * self.width())
-        # With a few classes their colours can head the columns; otherwise the names stand upright.
-        top = theme.px(16) if self._headed_by_colours() else min(left, 0.3 * self.height())
+        # Names take what the cells can spare while these keep their numbers, or else a name for each row.
+        usual, numbered = _NAMES_SHARE * self.width(), theme.px(_NUMBERS_FROM) * self._shown + 3
+        fits = numbered <= min(self.width() - usual, self.height() - theme.px(16))
+        kept = numbered if fits else (metrics.height() + 1) * self._shown + 3
+        left = min(metrics.horizontalAdvance(longest) + theme.px(22), max(usual, self.width() - kept))
+        # With a few rows their colours or numbers can head the columns; otherwise the names stand upright.
+        top = theme.px(16) if self._headed_by_marks() else min(left, 0.3 * self.height())
         side = max(min(self.width() - left - 3, self.height() - top - 3, _LARGEST_CELL * self._shown), 1)
         return QRectF(round(left + (self.width() - left - side - 3) / 2), round(top), side, side)
 
-    def _headed_by_colours(self) -> bool:
-        return 0 < len(self._colours) <= 12
+    def _headed_by_marks(self) -> bool:
+        return len(self.names) <= 12
 
     def _box(self, grid: QRectF, row: int, column: int) -> QRectF:
         side = grid.width() / self._shown
@@ -238,10 +243,10 @@ class HeatMapWidget(QWidget):
         for row in rows[::every]:
             middle = self._box(grid, row, columns[0]).center().y()
             self._paint_name(painter, QRectF(0, middle - line, grid.left() - 3, 2 * line), row, False)
-        for column in columns[:: 1 if self._headed_by_colours() else every]:
+        for column in columns[:: 1 if self._headed_by_marks() else every]:
             middle = self._box(grid, rows[0], column).center().x()
-            if self._headed_by_colours():
-                self._paint_swatch(painter, QPointF(middle, grid.top() - theme.px(9)), column)
+            if self._headed_by_marks():
+                self._paint_mark(painter, QPointF(middle, grid.top() - theme.px(9)), column)
                 continue
             painter.save()
             painter.translate(middle, grid.top() - 3)
@@ -250,16 +255,21 @@ class HeatMapWidget(QWidget):
             painter.restore()
 
     def _paint_name(self, painter: QPainter, box: QRectF, place: int, upright: bool) -> None:
-        if self._headed_by_colours():
-            self._paint_swatch(painter, QPointF(box.right() - theme.px(5), box.center().y()), place)
+        if self._headed_by_marks():
+            self._paint_mark(painter, QPointF(box.right() - theme.px(5), box.center().y()), place)
             box = box.adjusted(0, 0, -theme.px(13), 0)
         align = Qt.AlignmentFlag.AlignLeft if upright else Qt.AlignmentFlag.AlignRight
         painter.setPen(QColor(theme.colours.text))
         text = shortened(self.names[place], painter.fontMetrics(), int(box.width()))
         painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter, text)
 
-    def _paint_swatch(self, painter: QPainter, centre: QPointF, place: int) -> None:
+    def _paint_mark(self, painter: QPainter, centre: QPointF, place: int) -> None:
         half = theme.px(4)
+        if not len(self._colours):
+            painter.setPen(QColor(theme.colours.muted))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+            painter.drawText(QRectF(centre, centre), flags, str(place + 1))
+            return
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.class_colour(self._colours[place]))
         painter.drawRoundedRect(QRectF(centre.x() - half, centre.y() - half, 2 * half, 2 * half), 2, 2)

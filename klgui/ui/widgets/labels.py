@@ -32,7 +32,7 @@ def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
     """Nested classes differ in their last part, so the parents give way first, down to an initial."""
     *above, own = levels(name)
     parents = "/".join(above)
-    if parents and own and metrics.horizontalAdvance(name) > width:
+    if parents and own and metrics.horizontalAdvance(name) >= width:
         room = width - metrics.horizontalAdvance("/" + own) - 2
         parents = metrics.elidedText(parents, Qt.TextElideMode.ElideRight, room).strip("…") or parents[0]
         name = f"{parents}…/{own}"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from klgui.data.tree import ClassTree
 from klgui.figures.chart import Chart
 from klgui.ui.theme import Role, theme
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.plot_export import PlotExporter
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -65,8 +65,11 @@ def write(
     """One line, shortened to fit."""
     painter.setFont(theme.font(role, bold))
     painter.setPen(QColor(colour or theme.colours.text))
+    metrics, width = painter.fontMetrics(), int(box.width()) + 1
+    if "/" in text and "(" not in text and metrics.horizontalAdvance(text) > width:  # a class, not a unit
+        text = shortened(text, metrics, width)
     cut = Qt.TextElideMode.ElideMiddle if "/" in text or " " not in text else Qt.TextElideMode.ElideRight
-    text = painter.fontMetrics().elidedText(text, cut, int(box.width()) + 1)
+    text = metrics.elidedText(text, cut, width)
     painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
 
 

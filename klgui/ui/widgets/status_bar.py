@@ -32,8 +32,6 @@ class StatusBar(QStatusBar):
 
     def _update(self) -> None:
         shown = self._jobs.shown()
-        for widget in (self.message, self.bar, self.cancel_button):
-            widget.setVisible(bool(shown))
         if shown:
             job = shown[-1]
             left = job.progress.seconds_left(job.status.fraction)
@@ -41,3 +39,6 @@ class StatusBar(QStatusBar):
             others = f" (and {len(shown) - 1} more)" if len(shown) > 1 else ""
             self.message.setText(job.status.message + time + others)
             self.bar.setValue(round(job.status.fraction * _TICKS))
+        # Last, since a visible bar paints the window at once when its value changes.
+        for widget in (self.message, self.bar, self.cancel_button):
+            widget.setVisible(bool(shown))

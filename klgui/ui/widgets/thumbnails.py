@@ -1,4 +1,4 @@
-"""Small pictures of samples: decoded images, drawn tracks, and a profile of a table's values."""
+"""Small pictures of samples: decoded images, drawn tracks, and a table's values."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -13,11 +13,11 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
+from klgui.ui.widgets.table_thumbnails import TableThumbnails
 
 _CACHED = 400
 _BATCH = 24
 _MOST_POINTS = 80
-_MOST_BARS = 32
 _LEAST_SPAN_METRES = 2.0
 
 
@@ -89,7 +89,7 @@ class Thumbnails(QObject):
         self._images: OrderedDict[int, QImage] = OrderedDict()  # by the sample's index
         self._wanted: dict[int, Picture] = {}
         self._samples: Sequence[Sample] = ()
-        self._ranges: np.ndarray | None = None
+        self._tables = TableThumbnails(())
         self._least = _LEAST_SPAN_METRES
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fetch)
@@ -100,7 +100,7 @@ class Thumbnails(QObject):
             # Another labelling has other samples, but the same contents in the same places.
             if not self._samples or dataset.samples[0].content is not self._samples[0].content:
                 self.clear()
-                self._least = least_span(dataset.samples)
+                self._least, self._tables = least_span(dataset.samples), TableThumbnails(dataset.samples)
             self._samples = dataset.samples
         sample = dataset.samples[index]
         painter.save()
@@ -108,7 +108,7 @@ class Thumbnails(QObject):
         if isinstance(sample.content, Motion):
             paint_motion(painter, box.adjusted(5, 5, -5, -5), sample.content, colour, self._least)
         elif isinstance(sample.content, Observations):
-            self._paint_values(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
+            self._tables.paint(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
         elif (image := self._images.get(index)) is None:
             self._wanted[index] = sample.content
             self._soon.start()
@@ -124,22 +124,7 @@ class Thumbnails(QObject):
         self._jobs.cancel(self._channel)
         self._images.clear()
         self._wanted.clear()
-        self._samples, self._ranges = (), None
-
-    def _paint_values(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
-        """A bar per column: the sample's mean, within the range of the data set's means."""
-        if self._ranges is None:
-            some = self._samples[:: len(self._samples) // 200 + 1]
-            means = np.array([_means(s.content) for s in some if isinstance(s.content, Observations)])
-            self._ranges = np.array([np.fmin.reduce(means), np.fmax.reduce(means)])
-        low, high = self._ranges
-        shares = ((_means(content) - low) / np.where(high > low, high - low, 1)).clip(0, 1)
-        width = box.width() / len(shares)
-        for place, share in enumerate(shares.tolist()):
-            if not np.isnan(share):
-                height = box.height() * (0.06 + 0.94 * share)
-                left = box.left() + (place + 0.15) * width
-                painter.fillRect(QRectF(left, box.bottom() - height, 0.7 * width, height), colour)
+        self._samples, self._tables = (), TableThumbnails(())
 
     def _fetch(self) -> None:
         if self._jobs.busy(self._channel):
@@ -156,12 +141,6 @@ class Thumbnails(QObject):
         # The repaint asks again for what is still in view, and for nothing that has scrolled past.
         self._wanted.clear()
         self.ready.emit()
-
-
-def _means(content: Observations) -> np.ndarray:
-    values = content.values[:: len(content.values) // 500 + 1, :_MOST_BARS]
-    counts = np.isfinite(values).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
 def _decode(batch: list[tuple[int, Picture]], size: int, progress: Progress) -> dict[int, QImage]:

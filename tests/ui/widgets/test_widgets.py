@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics, QGuiApplication, QTextDocument
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QImage, QPainter, QTextDocument
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
@@ -12,7 +12,8 @@ from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Label, sentence_case, shortened
 from klgui.ui.widgets.plot_export import PlotExporter
-from tests.synthetic import made
+from klgui.ui.widgets.thumbnails import Thumbnails, to_pixels
+from tests.synthetic import made, table, timed
 
 
 class RedPicture:
@@ -101,3 +102,29 @@ def test_names_are_kept_as_they_were_typed(qapp):
     assert shortened("parents/<b>x</b>", metrics, metrics.horizontalAdvance("pa…/<b>x</b>")).endswith(
         "…/<b>x</b>"
     )
+
+
+def ink_of(jobs, dataset, index):
+    """Where a thumbnail of 110 by 110 pixels is drawn on, within its margin of 5."""
+    image = QImage(110, 110, QImage.Format.Format_RGBA8888)
+    image.fill(0)
+    with QPainter(image) as painter:
+        Thumbnails(jobs, jobs).paint(painter, QRectF(image.rect()), dataset, index, QColor("red"))
+    return to_pixels(image)[5:105, 5:105, 3] > 0
+
+
+def test_a_timed_table_shows_its_signals_on_shared_scales_with_gaps_and_spikes(jobs):
+    ramp, still = np.linspace(0, 1, 5000), np.full(5000, 0.5)
+    holed, spiked = np.where(abs(ramp - 0.5) < 0.1, np.nan, 0.5), np.where(np.arange(5000) == 1234, 1, 0.5)
+    dataset = timed([np.c_[ramp, ramp[::-1]], np.c_[still, still], np.c_[holed, spiked]], "abc")
+    moving, resting, odd = (ink_of(jobs, dataset, index) for index in range(3))
+    rising, falling = moving[:50, 2:95].argmax(0), moving[50:, 2:95].argmax(0)
+    assert rising[0] > 40 and rising[-1] < 10 and falling[0] < 10 and falling[-1] > 40
+    assert set(np.flatnonzero(resting.any(1))) <= {24, 25, 74, 75} and resting[:, 2:95].any(0).all()
+    assert not odd[:50, 43:57].any() and odd[:50, :38].any(0).all()
+    assert odd[55, 20:28].any() and not odd[55, 30:].any()
+
+
+def test_a_table_without_time_shows_its_means(jobs):
+    dataset = table([[[0, 9], [2, 9]], [[5, 1], [5, 3]]], "ab")
+    assert ink_of(jobs, dataset, 0).sum(0)[[25, 75]].tolist() == [6, 100]

@@ -12,6 +12,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.table_thumbnails import MOST_SIGNALS, has_signals
 
 _HINTS = {
     "images": "",
@@ -44,6 +45,9 @@ class GalleryView(DataView):
         self.gallery.mark(selection)
 
     def hint(self, dataset: Dataset) -> str:
+        if has_signals(dataset.samples[0].content):
+            names = ", ".join(dimension.caption for dimension in dataset.measured[:MOST_SIGNALS])
+            return f"Against time, on shared scales. From the top: {names}."
         return _HINTS[dataset.kind] + "Click to select, with Ctrl or Shift for several."
 
     def _rows(self) -> list[tuple[str, ...]]:

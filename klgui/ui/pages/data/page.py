@@ -216,7 +216,7 @@ class DataPage(Page):
         card = Card()
         self.shown, self.class_choice = Segmented({}, "Show"), Choice({}, "Class shown")
         self.class_choice.setMinimumContentsLength(12)
-        self.class_choice.setMinimumWidth(90)
+        self.class_choice.setMinimumWidth(120)
         self._stack, self._controls, self._hint = QStackedWidget(), QHBoxLayout(), ElidedLabel("", "small")
         card.header.insertWidget(0, self.shown)
         card.header.addStretch(1)

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
 from klgui.core.text import counted
 from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
@@ -19,14 +19,13 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import Gallery
-from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption
+from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption, shortened
 from klgui.ui.widgets.painting import LEFT, RIGHT, PaintedPlot, Table, block, line, write
 
 if TYPE_CHECKING:
     from klgui.review.findings import Review
 
 _NEAREST, _TILE = "label-nearest", 80
-_LONGEST_NAME = 16
 
 
 class ReasonCard(Card):
@@ -38,7 +37,9 @@ class ReasonCard(Card):
         self.strips = [Gallery(context.jobs, _TILE, "") for _ in range(2)]
         self._captions = [ElidedLabel("", "small") for _ in self.strips]
         self.accept_button, self.keep_button = button("", accept, "primary"), button("Keep (K)", keep)
-        self.label_button = label_button(context)
+        self.accept_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.accept_button.setStyleSheet("padding-left: 0; padding-right: 0;")
+        self.label_button, self._offered = label_button(context), ("", "")
         for caption, strip in zip(self._captions, self.strips, strict=True):
             strip.setAccessibleName("Nearest labelled samples")
             strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -54,11 +55,19 @@ class ReasonCard(Card):
     def offer(self, title: str, remark: str, guess: str | None, suspect: bool) -> None:
         """`guess` is what Enter would give: a class, "" for each sample's own guess, or None."""
         self.set_title(title, remark)
-        short = guess if not guess or len(guess) <= _LONGEST_NAME else "…" + guess[1 - _LONGEST_NAME :]
-        caption = f"Change to {short or 'the guesses'}" if suspect else f"Accept {short or 'the guesses'}"
-        self.accept_button.setText(plain_caption(f"{caption} (Enter)"))
+        self._offered = "Change to" if suspect else "Accept", guess or "the guesses"
+        self._fit_caption()
         self.accept_button.setVisible(guess is not None)
         self.keep_button.setVisible(suspect)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_caption()
+
+    def _fit_caption(self) -> None:
+        """The class's name gives way, so that it cannot widen the column."""
+        (verb, name), metrics = self._offered, QFontMetrics(theme.font(bold=True))
+        room = self.accept_button.width() - metrics.horizontalAdvance(f"{verb}  (Enter)") - 8
+        self.accept_button.setText(plain_caption(f"{verb} {shortened(name, metrics, room)} (Enter)"))
 
     def show_nearest(self, found: Review | None, index: int | None, suspect: bool) -> None:
         """For a suspect, those of its own class and those of the suggested one."""

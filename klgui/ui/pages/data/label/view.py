@@ -26,11 +26,13 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.painting import width_of
 
 if TYPE_CHECKING:
     from klgui.review.findings import Review
 
 BATCH = 10
+_TILE = 132
 _EMPTY = {"useful": "Every sample has a label.", "wrong": "No label looks wrong.", "all": "No samples"}
 
 
@@ -40,7 +42,7 @@ class GuessGallery(Gallery):
     accepted, kept = Signal(), Signal()
 
     def __init__(self, jobs: Jobs, guess: Callable[[int], ClassTree | None]) -> None:
-        super().__init__(jobs, 132, several=True)
+        super().__init__(jobs, _TILE, several=True)
         self._guess = guess
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -260,7 +262,10 @@ class LabelView(DataView):
         sample, guess = dataset.samples[index], self._guess(index)
         if own := self._leaves.get(sample.label):
             if guess and self._still_suspect(np.array([index])):
-                return f"{levels(own.name)[-1]} → {levels(guess.name)[-1]}?"
+                before, change = levels(own.name)[-1], f"→ {levels(guess.name)[-1]}?"
+                # Where both do not fit, the tile's colour still tells its own class.
+                fits = width_of([f"{before} {change}"], "small") <= theme.px(_TILE - 22)
+                return f"{before} {change}" if fits else change
             return own.name + " (model)" * (dataset.origins[index] == MODEL)
         if held and held.unknown[index]:
             return "a new class?"
