@@ -212,7 +212,7 @@ class JointView(ExploreView):
             sentence_case(" and ".join(map(wording.within_sentence, dimensions)))
             + (" are nearly independent" if fair else " go together"),
             f"Within {wording.both(subject)} their entropy distance is {distances[row, column]:.2f}, so "
-            + f"adding their divergences {'is fair' if fair else 'can mislead'}.",
+            + f"looking at one at a time {'misses little' if fair else 'can mislead'}.",
         )
 
     def _arrived(self, observed: _Observed) -> None:

@@ -109,7 +109,7 @@ class ExplorePage(Page):
             if len(model.subject.summary.dimensions) > 1:
                 return "This view needs two dimensions. Tick another at the left."
             advice = (
-                " Choose other features at the left." if model.subject.summary.extractor.on_images else ""
+                " Change “What to look at”, at the left." if model.subject.summary.extractor.on_images else ""
             )
             return "This view needs two dimensions, and here there is only one." + advice
         return ""
