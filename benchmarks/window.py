@@ -252,10 +252,15 @@ def load(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     _, redraw = Slider(window).medians(30)
     jobs, source = window.jobs, DataSource(arguments.folder)
     loading = longest_stall(lambda: window.commands.open(source), lambda: not jobs.busy())
-    measuring = longest_stall(lambda: window.navigator.go("explore"), lambda: not jobs.busy())
+    model = window.page("explore").model
+    # Until all is drawn and tested: no job runs for a moment between the measuring and the drawing.
+    measuring = longest_stall(
+        lambda: window.navigator.go("explore"), lambda: model.classes_alike is not None and not jobs.busy()
+    )
+    print(f"  Stalls of {1000 * loading:.0f} ms and {1000 * measuring:.0f} ms")
     return [
         report("Longest stall while loading", loading / redraw, 5, " redraws"),
-        report("Longest stall while measuring for Explore", measuring / redraw, 5, " redraws"),
+        report("Longest stall while measuring for Explore", measuring / redraw, 2, " redraws"),
     ]
 
 

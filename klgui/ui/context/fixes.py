@@ -90,7 +90,7 @@ def _field_remedies(context: AppContext, fix: ChooseColumn) -> list[Remedy]:
         names = [name for name in fix.choices or class_fields(dataset) if name in dataset.fields]
         return [
             (
-                f"Class: {field_caption(dataset, name)}",
+                f"{field_caption(dataset, name)} as the class",
                 partial(relabel, context, partial(state.set_class_field, name)),
             )
             for name in names

@@ -1,5 +1,6 @@
 """The first view: a plot per dimension, their ranking, and every pair of classes."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dimension
-from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.ranges import ValueRange, samples_within
@@ -55,6 +56,8 @@ class DistributionsView(ExploreView):
         self._span: ValueRange | None = None
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
         self._testing = self.task("test", self._show_verdict, "Shuffling samples")
+        self._steps: Iterator[bool] = iter(())
+        self._stepping = self.task("drawing", lambda _: self._step())
         self._finding = self.task("range", self._show_samples, "Finding samples")
         self._figures = [
             figure_action(self, "A against B in all dimensions", self._sides_chart),
@@ -96,15 +99,40 @@ class DistributionsView(ExploreView):
             )
 
     def draw(self, subject: ComparedSides) -> None:
+        """The first time, a card in each turn of the event loop: painting them all at once would stall it."""
+        self._steps = self._drawing(subject)
+        if self.model.unseen:
+            self._step()
+        else:
+            self._stepping.forget()
+            for _ in self._steps:
+                pass
+
+    def show_tests(self) -> None:
+        """The plots stay as they are."""
+        if self._subject and self._subject is self.model.subject and self.model.ticked and self.isVisible():
+            self._say_finding(self._subject, self.model.contrasts())
+            self.pairs.show_alike()
+        else:
+            self.invalidate()
+
+    def _step(self) -> None:
+        if next(self._steps, False):
+            # As a job, so that the window counts as busy, and leaving the page stops it.
+            self._stepping.request(object(), lambda _: None, at_once=True)
+
+    def _say_finding(self, subject: ComparedSides, found: Contrasts) -> None:
+        options, alike = self.model.options, self.model.sides_alike
+        finding, subline = wording.finding(subject, found.each, found.values, options.measure, alike)
+        note = wording.smoothing_note(subject, found.each, options.smoothing)
+        self.heading.set(finding, f"{subline} {note}".strip())
+
+    def _drawing(self, subject: ComparedSides) -> Iterator[bool]:
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
         contrasts, values, ranks = found.each, found.values, found.ranks(measure)
-        finding, subline = wording.finding(subject, contrasts, values, measure, self.model.sides_alike)
-        self.heading.set(
-            finding,
-            f"{subline} {wording.smoothing_note(subject, contrasts, self.model.options.smoothing)}".strip(),
-        )
+        self._say_finding(subject, found)
         self.ranking.draw(
             [contrasts[r] for r in ranks],
             {n: own[ranks] for n, own in values.items()},
@@ -118,16 +146,21 @@ class DistributionsView(ExploreView):
         terms, colours = found.terms[measure], [theme.class_colour(place) for place in subject.colours]
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
+            yield True
             one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
             seen = Observed.of(subject.sides, one.place, one.edges)
             card.describe(subject, one, seen, own, measure)
             card.plot.draw(one, seen, colours, self._layers(subject, one))
             card.strip.draw(one, None if MEASURES[measure].ordered else terms[rank], colours, limits)
+            card.show()
+        yield True
         if self.samples.isHidden():
             self.pairs.draw(subject)
             self._test(subject)
         elif self._span:
             self._find(subject, self._span)
+        yield True
+        self.model.mark_seen()
 
     def export_actions(self) -> list[QAction]:
         return [*self._figures, *super().export_actions()]
@@ -164,6 +197,9 @@ class DistributionsView(ExploreView):
     def clear(self) -> None:
         super().clear()
         self._subject, self._fits, self._order, self._first = None, {}, [], 0
+        self._steps = iter(())
+        for card in self.cards:
+            card.hide()
         self.pairs.clear()
         self.ranking.test.toggle.setChecked(False)
 
@@ -176,6 +212,10 @@ class DistributionsView(ExploreView):
             self._grid.setColumnStretch(line, 1)
         for card in self.cards:
             card.setParent(self.main)
+            card.hide()
+            policy = card.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            card.setSizePolicy(policy)
         self.pager.hide()
         row = QHBoxLayout(self.pager)
         row.setContentsMargins(0, 0, 0, 0)
@@ -200,7 +240,7 @@ class DistributionsView(ExploreView):
             self._arranged = len(shown)
             for place, card in enumerate(self.cards):
                 self._grid.removeWidget(card)
-                card.setVisible(place < len(shown))
+                card.setVisible(place < len(shown) and not card.isHidden())
             for card, cell in zip(self.cards, _CELLS[len(shown)], strict=False):
                 self._grid.addWidget(card, *cell)
         return shown

@@ -68,6 +68,7 @@ class ComparedSides:
 
 class ExploreModel(QObject):
     changed = Signal()
+    tested = Signal()  # only `sides_alike` or `classes_alike` changed
     emptied = Signal()  # the summary is gone, and nothing made from it may stay
 
     def __init__(self, context: AppContext, parent: QObject) -> None:
@@ -81,6 +82,7 @@ class ExploreModel(QObject):
         self.sides_alike: bool | None = None
         self.classes_alike: np.ndarray | None = None
         self.dragging = False
+        self.unseen = False  # the summary is new, and its distributions have not all been drawn
         self.reading = Task(context.jobs, "explore-summary", self._summarised, self, "Measuring", delay=0)
         self.choosing = Task(context.jobs, "explore-sides", self._chosen, self, delay=0)
         self._testing_sides = Task(context.jobs, "explore-sides-noise", self._sides_tested, self, delay=0)
@@ -154,13 +156,20 @@ class ExploreModel(QObject):
         elif key != self._subject_key:
             self.choosing.forget()
             self.subject, self._subject_key = work(Progress()), key
-        if self.subject and (ticked := self.ticked):
+        # The tests would compete with the first drawing for the interpreter.
+        waiting = self.unseen and self.options.view == "distributions"
+        if self.subject and not waiting and (ticked := self.ticked):
             pair = (self.summary, self.subject.sides, ticked)
             if self._testing_sides.request(pair, partial(within_noise, *pair)):
                 self.sides_alike = None
             every = (self.summary, dataset.tree, ticked)
             if self._testing_classes.request(every, partial(classes_within_noise, *every)):
                 self.classes_alike = None
+
+    def mark_seen(self) -> None:
+        if self.unseen:
+            self.unseen = False
+            self.prepare()
 
     def contrasts(self) -> Contrasts:
         """A against B in each dimension in use."""
@@ -173,7 +182,7 @@ class ExploreModel(QObject):
         self.changed.emit()
 
     def _summarised(self, summary: Summary) -> None:
-        self.summary = summary
+        self.summary, self.unseen = summary, True
         self.changed.emit()
 
     def _chosen(self, subject: ComparedSides) -> None:
@@ -182,11 +191,11 @@ class ExploreModel(QObject):
 
     def _sides_tested(self, alike: bool) -> None:
         self.sides_alike = alike
-        self.changed.emit()
+        self.tested.emit()
 
     def _classes_tested(self, alike: np.ndarray) -> None:
         self.classes_alike = alike
-        self.changed.emit()
+        self.tested.emit()
 
     def _relabelled(self) -> None:
         """Other labels or groups need other counts, which the summary at hand gives without a new reading."""

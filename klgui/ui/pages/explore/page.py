@@ -54,6 +54,7 @@ class ExplorePage(Page):
         self.measure.changed.connect(lambda name: self.model.set(measure=name))
         self.controls.sample_wanted.connect(self.distributions.offer_samples)
         self.model.changed.connect(self._follow_model)
+        self.model.tested.connect(self._share_histograms)
         self.model.emptied.connect(self._share_histograms)
         theme.changed.connect(self._style_tabs)
         self._style_tabs()

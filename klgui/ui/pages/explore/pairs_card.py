@@ -57,6 +57,9 @@ class PairsCard(Card):
         elif not self._catch_up.isActive():
             self._catch_up.start()
 
+    def show_alike(self) -> None:
+        self._show(self.heat_map.values)
+
     def _chart(self) -> Chart | None:
         return self.heat_map.chart(*wording.pairs_words(MEASURES[self._model.options.measure]))
 
@@ -80,7 +83,7 @@ class PairsCard(Card):
             self._show(work(Progress()))
         else:
             self._task.request(key, work, at_once=True)
-            self._show(self.heat_map.values)  # which of them are alike may have arrived since
+            self.show_alike()
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]

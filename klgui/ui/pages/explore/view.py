@@ -53,6 +53,7 @@ class ExploreView(Pane):
         self.body.addLayout(row, 1)
         self._tasks: list[Task] = []
         model.emptied.connect(self.clear)
+        model.tested.connect(self.show_tests)
         theme.changed.connect(self._restyle)
 
     def task(self, name: str, on_done: Callable[[Any], object], message: str = "") -> Task:
@@ -70,6 +71,10 @@ class ExploreView(Pane):
 
     def draw(self, subject: ComparedSides) -> None:
         raise NotImplementedError
+
+    def show_tests(self) -> None:
+        """It has become known which sides, or classes, differ by no more than chance."""
+        self.invalidate()
 
     def clear(self) -> None:
         """Let go of everything that came from the summary."""
