@@ -106,7 +106,7 @@ class Leaderboard(PaintedPlot):
                 "accuracy low",
                 "accuracy high",
             ),
-            *("chance", "against the best", "test", "p", "seconds", "note", "stages"),
+            *("chance", "against the best", "test", "p", "seconds", "stages", "note"),
         )
         for s in self.board:
             result, test = s.result, (s.test.name, s.test.p_value) if s.test else ("", "")
@@ -119,8 +119,8 @@ class Leaderboard(PaintedPlot):
                 s.verdict,
                 *test,
                 result.seconds,
-                " ".join(_doubts(s)),
                 s.stage_scores(len(s.stages)),
+                " ".join(_doubts(s)),
             )
 
     def tip(self, point: QPointF) -> str:
