@@ -30,7 +30,7 @@ _IMAGES = 8
 _LEAST_BAGS, _MOST_BAGS, _ROWS = 8, 400, 20_000  # of other data, as many samples as have about these rows
 _ENOUGH = 0.03  # seconds; some systems count a thread's time in steps of half that
 _MOST_REMEMBERED = 64
-_KERNEL_SECONDS = 0.0045  # of `slowness`'s job, on the core that classifiers state their times for
+_KERNEL_SECONDS = 0.00026  # of `slowness`'s job, on the core that classifiers state their times for
 
 
 @dataclass(frozen=True)
@@ -133,9 +133,9 @@ def _timed(function: Callable[..., T], *arguments: Any) -> tuple[float, T]:
 @cache
 def slowness() -> float:
     """How many times as long as stated a classifier's own fit takes here, by making and solving a kernel."""
-    points, times = np.linspace(0, 9, 300), []
+    points, times = np.linspace(0, 9, 100), []
     with single_threaded_blas():
-        for _ in range(8):
+        for _ in range(100):  # each is so short that other programs leave some alone
             started = time.perf_counter()
             kernel = np.exp(-np.abs(points[:, None] - points))
             np.linalg.solve(kernel, kernel)

@@ -1,6 +1,7 @@
 """Before a run: the time that it takes, and the memory that it needs."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -80,10 +81,20 @@ def cost(
         (0.01 + own.milliseconds / 1000) * (pilot.slowness() if found else 1) / job_count() ** _SIDE_BY_SIDE
     )
     sizes, reference = [rates.row_bytes for _, rates in rated], own.landmarks or train
-    held = reference * (sum(sizes) + max(sizes)) + min(test, BLOCK) * 3 * max(sizes)
-    held += min(test, BLOCK) * reference * (4 * len(rated) + 16) * own.pairs_to_test
+    block = min(test, BLOCK) * (3 * max(sizes) + reference * (4 * len(rated) + 16) * own.pairs_to_test)
+    peak = reference * (sum(sizes) + max(sizes)) + max(own.memory, block)  # a fit ends before its test
+    kept += counts.samples * _bag_bytes(rated)
     share = (once + fitting) / (once + fitting + testing)
-    return Cost(once, fitting + testing, share, own.memory + held, kept, train, own.landmarks)
+    return Cost(once, fitting + testing, share, peak, kept, train, own.landmarks)
+
+
+def _bag_bytes(rated: Sequence[tuple[Recipe, Rates]]) -> float:
+    """Of one sample's kept bags. The views of a feature share one."""
+    columns: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    for view, rates in rated:
+        if not view.extractor.on_images:
+            columns[view.extractor.feature] |= dict.fromkeys(view.extractor.columns, rates.rows)
+    return sum(8 * sum(rows.values()) + 200 for rows in columns.values())
 
 
 def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tuple[ClassifierCost, float]:
@@ -123,8 +134,6 @@ def _view_cost(
     reference, passes = own.landmarks or train, counts.passes
     among = train * reference * (1 if own.landmarks else 0.55) * passes if own.pairs_to_fit else 0
     across, kept = test * reference, 0.0
-    if not images:
-        kept = samples * (8 * rates.rows * len(view.extractor.dimensions) + 200)
     if view.density.needs_time or rates.comparison:
         cached = samples * rates.row_bytes <= MAX_CACHED_BYTES
         kept += samples * rates.row_bytes * cached
