@@ -49,7 +49,7 @@ def stages_chart(result: RunResult, view: str = "rows") -> Chart:
         + " Each stage is scored, by balanced accuracy, on the samples that truly belong under it."
     )
     title = f"{run_name(result)}: {score_text(result.balanced_accuracy)} balanced accuracy, end to end"
-    narrowest = 14 + 2.6 * max(len(fork.choices) for fork in forks)
+    narrowest = 11 + 2.2 * max(len(fork.choices) for fork in forks)
     return Chart(panels, caption, title, keys=_keys(view), footnote=footnote(result), narrowest=narrowest)
 
 

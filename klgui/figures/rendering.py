@@ -166,11 +166,13 @@ class _Sheet:
             for panel in progress.each(panels)
         ]
         rows = [level[start : start + columns] for level in levels for start in range(0, len(level), columns)]
-        above: dict[int, tuple[float, float]] = {}  # of each panel in the last row, the middle of its foot
+        feet: dict[int, tuple[float, float]] = {}  # of each panel so far, the middle of its lower edge
+        last: Sequence[int] = ()
         for row in rows:
-            hanging = [place for place in row if panels[place].parent in above]
+            # A line from further up than the last row would cross other panels; the title says it instead.
+            hanging = [place for place in row if panels[place].parent in last]
             self.height += 2 * gap * bool(hanging)
-            top, feet = max(drawn[place].top for place in row), {}
+            top = max(drawn[place].top for place in row)
             indent = (self._room + gap - len(row) * (room + gap)) / 2 if tree or room == widest else 0
             for column, place in enumerate(row):
                 one, left = drawn[place], _MARGIN + indent + column * (room + gap)
@@ -179,11 +181,11 @@ class _Sheet:
                 self._placed.append((one, left, self.height))
                 feet[place] = left + one.left + one.width / 2, self.height + top + one.height + one.bottom
                 if place in hanging:
-                    start = above[panels[place].parent or 0]
+                    start = feet[panels[place].parent or 0]
                     # Right below its parent, a panel needs no bend in the line.
                     x = start[0] if abs(start[0] - feet[place][0]) < one.width / 4 else feet[place][0]
                     self._join(start, (x, self.height - gap / 4))
-            above, self.height = feet, max(y for _, y in feet.values()) + 0.8 * gap
+            last, self.height = row, max(feet[place][1] for place in row) + 0.8 * gap
 
     def _join(self, start: tuple[float, float], end: tuple[float, float]) -> None:
         level = end[1] - self._letters.size

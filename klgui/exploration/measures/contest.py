@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from klgui.classifiers.nearest_class import NearestClassHead
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.densities.histogram import Histograms, shares
+from klgui.densities.histogram import Histograms
 from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_all
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.run import Trial
@@ -120,5 +120,6 @@ def _explain(
 
 def _profile(encoder: Histograms, place: int, sample: np.ndarray, classes: np.ndarray) -> Profile:
     part, dimension = encoder.parts[place], encoder.extractor.dimensions[place]
-    own = sample[part] / max(sample[part].sum(), 1)
-    return Profile(dimension, encoder.edges[place], own, shares(classes[:, part]))
+    counts = np.vstack([sample, classes])[:, part]
+    own, *others = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    return Profile(dimension, encoder.edges[place], own, np.array(others))

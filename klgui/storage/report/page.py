@@ -32,7 +32,7 @@ from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
 from klgui.storage.report import prose
 
-WIDEST_TABLE = 12
+WIDEST_TABLE, _WIDEST_ON_PAPER = 12, 6  # classes; a matrix of more is drawn as a figure
 _PAPER_WIDTH, _PAPER_HEIGHT = 640, 820  # the room for a picture, in the PDF's pixels
 _MOST_MISTAKES = 10
 _MOST_DIMENSIONS = 12
@@ -70,6 +70,7 @@ def report_html(
     chosen = chosen or run_of[board[0].result]
     dataset = chosen.dataset.with_labelling(chosen.result.description.labelling)
     methods = prose.methods_paragraph(chosen, len(runs))
+    widest = _WIDEST_ON_PAPER if picture else WIDEST_TABLE
 
     def figure(chart: Chart) -> str:
         drawn = render(chart, Page(TWO_COLUMNS, dpi=250), "png" if picture else "svg", progress.silent())
@@ -98,7 +99,9 @@ def report_html(
         finding=headline(board),
         classes=_classes(dataset),
         measured=_measured(dataset, measuring) if is_whole(dataset) else None,
-        runs=[_run(run_of[entry.result], entry, commanding.silent()) for entry in commanding.each(board)],
+        runs=[
+            _run(run_of[entry.result], entry, widest, commanding.silent()) for entry in commanding.each(board)
+        ],
         scores=leaderboard_chart(board),
         chosen=next(row.name for row in board if row.result is chosen.result),
         methods=methods,
@@ -127,7 +130,7 @@ def _measured(dataset: Dataset, progress: Progress) -> dict[str, Any]:
     return {"dimensions": describe(dataset, {}, describing).dimensions, "chart": chart}
 
 
-def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict[str, Any]:
+def _run(run: FinishedRun, standing: LeaderboardRow, widest: int, progress: Progress) -> dict[str, Any]:
     result = run.result
     captions = matrices_of(result)
     return {
@@ -138,14 +141,14 @@ def _run(run: FinishedRun, standing: LeaderboardRow, progress: Progress) -> dict
         "views": result.view_shares(),
         "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),
-        "matrices": [_matrix(caption, Matrix.of(result, key)) for key, caption in captions.items()],
+        "matrices": [_matrix(caption, Matrix.of(result, key), widest) for key, caption in captions.items()],
     }
 
 
-def _matrix(caption: str, matrix: Matrix) -> dict[str, Any]:
+def _matrix(caption: str, matrix: Matrix, widest: int) -> dict[str, Any]:
     """A table of every cell; or, with many classes, a figure and the largest mistakes."""
     confusion, shades, right = matrix.confusion, matrix.shades("rows"), matrix.is_right
-    small, fills, shares = len(confusion.columns) <= WIDEST_TABLE, shaded(shades), confusion.row_shares
+    small, fills, shares = len(confusion.columns) <= widest, shaded(shades), confusion.row_shares
     cells = [
         {
             "row": row,

@@ -34,8 +34,14 @@ class Page(QWidget):
 
     @property
     def data_name(self) -> str:
-        """For the figures of the plots within it."""
-        return self.state.dataset.name if self.state.dataset else ""
+        """For the figures of the plots within it. Where classes are compared, it gives their sizes."""
+        if (dataset := self.state.dataset) is None:
+            return ""
+        if not self.uses_sides:
+            return dataset.name
+        counts = dataset.counts()
+        sizes = ", ".join(f"{name} {counts[name]:,}" for name in dataset.classes)
+        return f"{dataset.name}; {dataset.size_in_words}" + f" ({sizes})" * (0 < len(sizes) < 120)
 
     def invalidate(self) -> None:
         """Ask for one `refresh`: shortly if the page shows, otherwise when it next does."""

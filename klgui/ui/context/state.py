@@ -17,6 +17,7 @@ from klgui.data.relabelling import with_edits
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import PartialRun
+from klgui.exploration.distributions.colours import side_colours
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.context.settings import PageSettings
 from klgui.ui.units import units
@@ -182,9 +183,13 @@ class State(QObject):
         return self.dataset.members(side.name) if side.sample is None else np.array([side.sample])
 
     def side_colours(self) -> tuple[int, int]:
-        """Places in the palette for A and B: their classes' own, unless that would be the same twice."""
-        a, b = self._colour(self.a), self._colour(self.b)
-        return a, b if b != a else int(a == 0)
+        """Places in the palette for A and B."""
+        if self.dataset is None or self.a is None or self.b is None:
+            return 0, 1
+        samples = self.a.sample is not None, self.b.sample is not None
+        return side_colours(
+            self.dataset.tree, _node(self.dataset, self.a), _node(self.dataset, self.b), samples
+        )
 
     def set_runs(self, runs: Sequence[FinishedRun]) -> None:
         if (named := self._under_present_names(runs)) != self.runs:
@@ -265,13 +270,13 @@ class State(QObject):
         a = a or next(free, None)
         return a, b if b and b != a else next(free, None)
 
-    def _colour(self, side: Side | None) -> int:
-        if self.dataset is None or side is None:
-            return 0
-        if side.sample is None:
-            return next(leaf.colour for leaf in self.dataset.tree.find(side.name).leaves() if leaf.enabled)
-        label = self.dataset.samples[side.sample].label
-        return next((leaf.colour for leaf in self.dataset.tree.leaves() if label in leaf.labels), 0)
+
+def _node(dataset: Dataset, side: Side) -> ClassTree | None:
+    """Its class or parent. None for a sample with no label."""
+    if side.sample is None:
+        return dataset.tree.find(side.name)
+    label = dataset.samples[side.sample].label
+    return next((leaf for leaf in dataset.tree.leaves() if label in leaf.labels), None)
 
 
 def _followed(side: Side | None, before: Dataset, after: Dataset) -> Side | None:

@@ -134,7 +134,11 @@ def visible_exports(parent: QWidget) -> list[QAction]:
 
 
 def _data_name(widget: QWidget | None) -> str:
-    """The `data_name` of the nearest widget above that has one, as a page does."""
-    while widget is not None and not hasattr(widget, "data_name"):
-        widget = widget.parentWidget()
-    return getattr(widget, "data_name", "")
+    """The `data_name` of the outermost widget that has one, as a page does."""
+    name = ""
+    while widget is not None:
+        name, widget = (
+            getattr(widget, "data_name", name),
+            None if widget.isWindow() else widget.parentWidget(),
+        )
+    return name

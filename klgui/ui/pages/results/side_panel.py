@@ -8,6 +8,7 @@ from klgui.exploration.explanations.leaderboard import percent, plan_sentence
 from klgui.exploration.explanations.matrices import Matrix, stage_of
 from klgui.exploration.explanations.tuning import tuned_sentences
 from klgui.features.occlusion import OCCLUSION
+from klgui.figures.captions import data_name
 from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.theme import theme
 from klgui.ui.widgets.bars import Ranking, ValueBar
@@ -19,6 +20,7 @@ from klgui.ui.widgets.labels import Label
 class SidePanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.data_name = ""  # for its figure: it lies outside the page
         self.plan, self.tuned = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         self.order = Choice({"tree": "In class order", "confusion": "Ordered by confusion"}, "Order")
         self.other = Choice({}, "Compare with")
@@ -51,6 +53,7 @@ class SidePanel(QWidget):
         result, stage = matrix.result, stage_of(matrix.key)
         share = OCCLUSION.read(result.description.settings)
         made = result.description
+        self.data_name = data_name(made.source)
         whole = made.split.startswith("grouped") and not made.test and made.labelling.group_field
         kept = f" Each “{made.labelling.group_field}” is a group." if whole else ""
         hidden = f" {share:.0%} of each test image is hidden." if share else ""

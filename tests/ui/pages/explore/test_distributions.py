@@ -185,7 +185,7 @@ def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view,
     assert len(exporters) == count
     for exporter in exporters:
         exporter.copy_table()
-        assert page.data_name in QGuiApplication.clipboard().text()
+        assert page.state.dataset.name in QGuiApplication.clipboard().text()
         exporter.write_csv(tmp_path / "plot.csv")
         tags = {node.tag.split("}")[-1] for node in as_svg(exporter).iter()}
         assert "text" in tags and ("image" not in tags or view != "distributions")

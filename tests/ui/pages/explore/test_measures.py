@@ -13,6 +13,7 @@ from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.measures import best
 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 from klgui.ui.services.session import Session
+from klgui.ui.widgets.plot_export import PlotExporter
 
 
 @pytest.fixture
@@ -75,6 +76,19 @@ def test_which_is_best_gives_its_reasons_and_the_samples(view_of, outlier_file, 
     state.set_tree(state.dataset.tree.switched("low", False))
     settle(jobs)
     assert pane.contest is None and pane.banner.text() and not table.isVisible()
+
+
+def test_on_the_page_a_sample_leaves_its_class_its_colour_and_figures_give_the_counts(
+    explore, track_file, settle
+):
+    page = explore(track_file)
+    state, leaves = page.state, page.state.dataset.tree.leaves()
+    state.set_sides(Side("t0", 0), Side("slow"))
+    settle(page.jobs)
+    sample, kept = page.model.subject.colours
+    assert kept == state.dataset.tree.find("slow").colour and sample not in [leaf.colour for leaf in leaves]
+    figure = page.distributions.ranking.findChild(PlotExporter).chart()
+    assert "quick/jog 8, quick/sprint 8, slow 8" in figure.footnote
 
 
 def test_a_long_comparison_waits_for_a_click(view_of, track_file, jobs, click, settle, monkeypatch):

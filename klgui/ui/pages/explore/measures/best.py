@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
@@ -37,13 +37,9 @@ class _DuelCard(Card):
     def __init__(self) -> None:
         super().__init__()
         self.lead, self.why = Label(wrap=True), Label("", "muted", wrap=True)
-        column = column_of(words := QWidget(), 6)
-        column.addWidget(self.lead)
-        column.addWidget(self.why)
-        column.addStretch(1)
-        area = scrolled(words)
-        area.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        self.body.addWidget(area, 1)
+        self.body.addWidget(self.lead)
+        self.body.addWidget(self.why)
+        self.body.addStretch(1)
 
 
 class BestMeasure(Pane):
@@ -55,9 +51,9 @@ class BestMeasure(Pane):
         self.banner, self.disputes = Banner(closable=False), DisputesCard()
         self.start_button = button("Compare them", self._start, "primary")
         self.results_button = button("Open in Results", self._open_results, "link")
-        self.scores, self._scores_card = BarList("Scores of the measures"), Card("Balanced accuracy")
+        self.scores, self._scores_card = BarList("Scores of the measures"), Card()
         self.duels = [_DuelCard(), _DuelCard()]
-        self._cards = QWidget()
+        self._cards = scrolled(QWidget())
         self.exporter = PlotExporter(self.scores, "Scores of the measures", self._chart, self._rows)
         self.exporter.paper_table = self._paper_table
         self._lay_out()
@@ -130,15 +126,13 @@ class BestMeasure(Pane):
         self.contest, leader = found, found.board[0]
         self.heading.set(*verdict.headline(found))
         self.banner.say(" ".join(caution.text for caution in leader.cautions), "warning")
-        self._scores_card.set_title(
-            "Balanced accuracy", f"{plan_sentence(leader.result)} A tick marks guessing."
-        )
+        self._scores_card.set_title("Scores", f"{plan_sentence(leader.result)} A tick marks guessing.")
         bars = [
             Bar(
                 measure_title(row),
-                "{} ({} to {})".format(*map(score_text, (row.result.balanced_accuracy, *row.interval))),
+                score_text(row.result.balanced_accuracy),
                 row.result.balanced_accuracy,
-                tip="In brackets is the 95% interval.",
+                tip="The 95% interval runs from {} to {}.".format(*map(score_text, row.interval)),
             )
             for row in found.board
         ]
@@ -182,11 +176,13 @@ class BestMeasure(Pane):
     def _lay_out(self) -> None:
         self._scores_card.header.addWidget(self.results_button)
         self._scores_card.body.addWidget(self.scores, 1)
-        column, row, start = column_of(self._cards, 12), QHBoxLayout(), QHBoxLayout()
+        cards = self._cards.widget()
+        assert cards
+        column, row, start = column_of(cards, 12), QHBoxLayout(), QHBoxLayout()
         for card in (self._scores_card, *self.duels):
             row.addWidget(card, 1)
-        column.addLayout(row, 3)
-        column.addWidget(self.disputes, 5)
+        column.addLayout(row)
+        column.addWidget(self.disputes, 1)
         start.addWidget(self.start_button)
         start.addStretch(1)
         self.body.addWidget(self.banner)

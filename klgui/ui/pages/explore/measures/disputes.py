@@ -30,6 +30,7 @@ class DisputesCard(Card):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.selectionModel().currentRowChanged.connect(self._show_sample)
+        self.plot.setMinimumHeight(150)
         row, column = QHBoxLayout(), QVBoxLayout()
         column.addWidget(self.reason)
         column.addWidget(self.plot, 1)
