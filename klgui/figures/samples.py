@@ -7,8 +7,9 @@ from functools import cache, partial
 import numpy as np
 
 from klgui.core.palette import class_colour
-from klgui.data.dataset import Dataset, Motion, Observations, Picture
+from klgui.data.dataset import Dataset, Dimension, Motion, Observations, Picture
 from klgui.figures.chart import GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, bars, broken
+from klgui.figures.histograms import MOST_OVERLAID, axis_title, own_units
 
 MOST_SAMPLES = 24
 _PICTURE_SIDE = 384
@@ -33,6 +34,8 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
         title = f"{sample.name} ({leaf.name if leaf else 'no label'})"
         if isinstance(content, Motion):
             panels.append(track_panel(content, colour, factor, unit, title))
+        elif isinstance(content, Observations) and content.time is not None:
+            panels.append(_signal_panel(content.time, content.values, dataset.measured, title))
         elif isinstance(content, Observations):
             means = np.ma.masked_invalid(content.values[:, :_MOST_COLUMNS]).mean(0).filled(0.0)
             names = [dimension.caption for dimension in dataset.measured[:_MOST_COLUMNS]]
@@ -41,6 +44,15 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
             panels.append(Panel([Bitmap(cache(partial(_pixels, content)))], remark=title, to_scale=True))
     caption = f"{len(panels)} of {len(indices):,} {dataset.noun}s in {dataset.name}, each with its class."
     return Chart(panels, caption, footnote=dataset.name, narrowest=8 if dataset.kind == "images" else 14)
+
+
+def _signal_panel(time: np.ndarray, values: np.ndarray, columns: Sequence[Dimension], title: str) -> Panel:
+    """The first few columns. Their units are in the legend."""
+    lines = [
+        Line(time - time[0], values[:, place], class_colour(place), axis_title(column, own_units), width=0.6)
+        for place, column in enumerate(columns[:MOST_OVERLAID])
+    ]
+    return Panel(lines, Axis("Time (s)"), Axis("Value"), remark=title)
 
 
 def _pixels(image: Picture) -> np.ndarray:

@@ -18,7 +18,8 @@ from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.figures.matrices import confusion_chart, stages_chart
 from klgui.figures.page import Page
 from klgui.figures.rendering import render
-from tests.synthetic import blobs, evaluated, table
+from klgui.figures.samples import gallery_chart
+from tests.synthetic import blobs, evaluated, table, timed
 
 ODD = ["$x_1$ and $y", "<b>a & b", r"_\alpha^2"]
 
@@ -100,6 +101,13 @@ def test_all_classes_by_all_dimensions(count):
     written = texts(chart)
     assert len(chart.panels) == 2 and {"d0", "d1"} <= written.keys()
     assert {text.split()[0] for text in written if "(n = 2" in text} == set(dataset.classes)
+
+
+def test_recordings_are_drawn_against_time():
+    chart = gallery_chart(timed([[[1, 5], [2, 6], [4, 7]]] * 2, "ab"), [1])
+    first = chart.panels[0].marks[0]
+    assert (first.x.tolist(), first.y.tolist()) == ([0, 0.5, 1], [1, 2, 4])
+    assert {"s1 (b)", "Time (s)", "d0", "d1"} <= texts(chart).keys()
 
 
 def test_a_stage_hangs_under_the_stage_that_leads_to_it():

@@ -60,8 +60,11 @@ def lead_sentence(leader: LeaderboardRow, duel: Duel) -> str:
     assert test  # they ran on the same splits
     p = "p\xa0<\xa00.001" if test.p_value < 0.001 else f"p\xa0=\xa0{test.p_value:.3f}"
     luck = "is more than luck" if test.clear else "could be luck"
+    where = "Where they disagree" + " in any repeat" * (
+        leader.result.repeated and len(leader.result.splits) > 1
+    )
     return (
-        f"{name} leads by {100 * test.difference:.1f} points, which {luck} ({p}). Where they disagree, "
+        f"{name} leads by {100 * test.difference:.1f} points, which {luck} ({p}). {where}, "
         f"it is right {counted(duel.wins, 'time')}, and {inline(rival)} {counted(duel.losses, 'time')}."
     )
 
