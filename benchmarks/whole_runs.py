@@ -13,6 +13,7 @@ colour        both of those in colour
 Only `cache` starts from a filled cache. Needs a Unix system.
 """
 
+import compileall
 import json
 import os
 import re
@@ -22,6 +23,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -35,7 +37,16 @@ class Outcome:
         return f"{self.accuracy:.2f}%, {self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
+@cache
+def compile_klgui() -> None:
+    """As an installed package is. Under PYTHONDONTWRITEBYTECODE every process would compile it anew."""
+    found = find_spec("klgui")
+    assert found and found.origin
+    compileall.compile_dir(Path(found.origin).parent, quiet=1)
+
+
 def measured(command: list[str], folder: Path) -> tuple[str, float, float]:
+    compile_klgui()
     started = time.perf_counter()
     with subprocess.Popen(
         command,

@@ -67,6 +67,8 @@ def measured_rates(
     if (known := known_rates(views, dataset, seed)) is not None:
         return known
     quiet, used = progress.silent(), np.flatnonzero(dataset.targets >= 0)
+    if len(used) < _LEAST_BAGS:  # in a review, hardly any may have a label
+        used = np.flatnonzero([not sample.excluded for sample in dataset.samples])
     contents = [sample.content for sample in dataset.samples]
     # Nothing is known under a new key. Images get none, which keeps the trial out of the disk's cache.
     key = None if dataset.kind == "images" else digest("trial", time.time_ns())

@@ -88,6 +88,18 @@ def cost(
     return Cost(once, fitting + testing, share, peak, kept, train, own.landmarks)
 
 
+def require_densities(
+    method: ResolvedMethod, dataset: Dataset, count: int, seed: int, progress: Progress
+) -> None:
+    """Refuse to hold those of so many samples in all views, where they cannot fit."""
+    if count >= _ALWAYS_TRIED:
+        found = pilot.measured_rates(method.views, dataset, seed, progress)
+        rated = [(view, rates) for view, rates in zip(method.views, found, strict=True) if rates]
+        sizes = [rates.row_bytes for _, rates in rated]
+        size = count * (sum(sizes) + max(sizes) + _bag_bytes(rated))
+        memory.require(size, f"Comparing {count:,} samples", "Filter the samples, or open fewer.")
+
+
 def _bag_bytes(rated: Sequence[tuple[Recipe, Rates]]) -> float:
     """Of one sample's kept bags. The views of a feature share one."""
     columns: defaultdict[str, dict[int, float]] = defaultdict(dict)

@@ -129,6 +129,7 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     landmarks = FOR_FUSION.landmarks(labelled, dataset.truth[labelled], likeness.settings)
     columns = np.arange(len(labelled)) if landmarks is None else landmarks
     size = 36 * len(labelled) ** 2 if landmarks is None else landmark_bytes(len(labelled), len(landmarks))
+    size += 16 * min(len(dataset.samples), 4096) * len(columns)  # a block of samples, as it is compared
     memory.require(size, f"Reviewing {len(labelled):,} labels", "Filter the samples, or switch classes off.")
     problem = whole_problem(
         dataset.truth[labelled], None if dataset.groups is None else dataset.groups[labelled]

@@ -20,6 +20,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.densities.encoder import Training
 from klgui.evaluation.methods import resolve
+from klgui.evaluation.planning import require_densities
 from klgui.features.batch import Batch, evenly
 
 MAX_KEPT_BYTES = 300 * 2**20  # beyond this, divergences are computed from the densities when asked for
@@ -48,6 +49,7 @@ class Likeness:
             raise KlguiError(f"{dataset.name} has fewer than two samples to compare.", "unsuited_data")
         # Any sample may get a label, so it holds the densities of all.
         learner = FusionLearner(resolve("auto", dataset, {**settings, KERNEL.key: "exact"}))
+        require_densities(learner.method, dataset, len(members), seed, progress.silent())
         batch, own = Batch.of_dataset(dataset), landmark_settings(settings)
         encoding, comparing = progress.part(0, 1, "Comparing the samples").parts(6, 1)
         training = Training(batch.limited_to(members), np.zeros(len(members), np.intp), seed)

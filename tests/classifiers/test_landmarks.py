@@ -14,6 +14,7 @@ from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.landmarks import FOR_SVM, Switch
 from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.core import memory
+from klgui.core.errors import KlguiError
 from klgui.core.parallel import set_jobs
 from klgui.core.progress import Progress
 from klgui.evaluation import planning
@@ -232,3 +233,12 @@ def test_a_review_on_landmarks_finds_the_wrong_labels_and_guesses_the_missing_on
     assert sorted(found.suspects) == [3, 70] and "landmarks" in [said.code for said in found.diagnostics]
     assert [dataset.classes[guess] for guess in found.guesses[9:150:10]] == truth[9:150:10]
     assert found.unknown[150:].all() and found.curve[-1][1] > 0.95
+
+
+def test_a_review_that_cannot_fit_is_refused_before_it_reads_the_samples(monkeypatch):
+    dataset = table(list(np.random.default_rng(0).normal(size=(60, 9, 2))), ["a"] + [None] * 59)
+    monkeypatch.setattr(planning, "_ALWAYS_TRIED", 60)
+    monkeypatch.setattr(memory, "NEVER_REFUSED", 0)
+    monkeypatch.setattr(memory, "available", lambda: 60 * 500)
+    with pytest.raises(KlguiError, match="Comparing 60 samples needs about"):
+        Likeness.of(dataset, {}, 0, Progress())

@@ -175,6 +175,8 @@ class ArrayPicture:
         if self.values.shape[2:] not in ((), (3,)):
             planes = [ArrayPicture(plane).pixels(size, False) for plane in np.moveaxis(self.values, 2, 0)]
             return np.dstack(planes) if colour else np.mean(planes, axis=0)
+        if self.values.ndim == 2 and fitted(self.extent, size) == self.extent:  # PIL would only copy it
+            return self.values[..., None].astype(np.float32).repeat(3 if colour else 1, axis=2)
         image = Image.fromarray(self.values)
         return _pixels(Raster(image, None, fitted(image.size, size), image.size), colour)
 
