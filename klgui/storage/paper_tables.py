@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +16,7 @@ from klgui.figures.captions import board_caption, matrix_caption, run_name
 from klgui.storage.spreadsheet import as_text
 
 MOST_ROWS = 2000
+_GENOTYPE = re.compile("[+-]/[+-]")  # no formula can start so, and in a paper an apostrophe would show
 
 
 class Number(str):
@@ -114,6 +116,8 @@ def _rounded(column: Sequence[object]) -> list[str]:
         if isinstance(cell, int | np.integer | float | np.floating):
             whole = cell == int(cell) or abs(float(cell)) >= 10**digits
             return Number(f"{cell:z.0f}" if whole else f"{cell:#.{digits}g}".rstrip("."))
+        if isinstance(cell, str) and _GENOTYPE.match(cell):
+            return cell
         return "" if cell is None else str(as_text(cell))
 
     return [text(cell) for cell in column]

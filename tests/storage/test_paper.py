@@ -23,6 +23,7 @@ def test_a_table_is_rounded_and_its_text_stays_text():
     made = PaperTable.of("A <b> caption", [["name", "value"], ["<i>\tx", 0.123456], ["=1+1", 12345.678]])
     cells = [html.unescape(cell) for cell in re.findall(r"<td[^>]*>([^<]*)</td>", made.html())]
     assert cells == ["<i>\tx", "0.123", "'=1+1", "12346"] and "<b>" not in made.html()
+    assert PaperTable.of("", [["-/- male"]]).rows == [("-/- male",)]
     assert made.text().splitlines()[:3] == ["A <b> caption", "name\tvalue", "<i> x\t0.123"]
 
 

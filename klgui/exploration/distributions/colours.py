@@ -1,8 +1,12 @@
 """The colours of A and B."""
 
-from itertools import count
+import math
+from itertools import count, islice
 
+from klgui.core.palette import class_colour
 from klgui.data.tree import ClassTree
+
+_CANDIDATES = 3  # unused colours; the one least like the class's is taken
 
 
 def side_colours(
@@ -16,12 +20,17 @@ def side_colours(
     if first != second:
         return first, second
     taken = {first, *(leaf.colour for leaf in tree.leaves())}
-    spare = next(place for place in count() if place not in taken)
+    free = islice((place for place in count() if place not in taken), _CANDIDATES)
+    spare = max(free, key=lambda place: math.dist(_rgb(place), _rgb(first)))
     claims = [
         0 if single or node is None else 1 + node.is_leaf
         for node, single in zip((a, b), samples, strict=True)
     ]
     return (first, spare) if claims[0] >= claims[1] else (spare, second)
+
+
+def _rgb(place: int) -> bytes:
+    return bytes.fromhex(class_colour(place)[1:])
 
 
 def _own(node: ClassTree | None) -> int:
