@@ -16,13 +16,14 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
 from klgui.ui.theme import resource
 from klgui.ui.widgets.controls import Choice, LabelledSlider, Segmented
+from klgui.ui.widgets.gallery import Gallery
 
 W = TypeVar("W", bound=QWidget)
 
 
 class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods,
-    press the Home key in a view, or show the typical samples or the drawing pad.
+    choose the first item of a view, or show the typical samples or the drawing pad.
     """
 
     go: str = ""
@@ -50,9 +51,7 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         elif self.tick:
             return _tick(window, self.tick)
         elif self.home:
-            key = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Home, Qt.KeyboardModifier.NoModifier)
-            view = find(window, QAbstractScrollArea, self.home)
-            return view is not None and QCoreApplication.sendEvent(view, key)
+            return _go_home(find(window, QAbstractScrollArea, self.home))
         elif self.press:
             return _click(find(window, QAbstractButton, self.press))
         elif isinstance(self.to, str):
@@ -96,6 +95,15 @@ def _click(button: QAbstractButton | None) -> bool:
         return False
     button.click()
     return True
+
+
+def _go_home(view: QAbstractScrollArea | None) -> bool:
+    if isinstance(view, Gallery):
+        for first in view.indices[:1].tolist():
+            view.select(first)
+        return view.current() is not None
+    key = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Home, Qt.KeyboardModifier.NoModifier)
+    return view is not None and QCoreApplication.sendEvent(view, key)
 
 
 def _choose(window: QWidget, name: str, key: str) -> bool:

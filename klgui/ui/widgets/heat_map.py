@@ -190,11 +190,11 @@ class HeatMapWidget(QWidget):
 
     def _grid(self) -> QRectF:
         metrics = QFontMetrics(theme.font("small"))
-        longest = max(sorted(self.names, key=len)[-3:], key=metrics.horizontalAdvance)
+        longest = max(sorted(self.names, key=len)[-12:], key=metrics.horizontalAdvance)
         # Names take what the cells can spare while these keep their numbers, or else a name for each row.
-        usual, numbered = _NAMES_SHARE * self.width(), theme.px(_NUMBERS_FROM) * self._shown + 3
-        fits = numbered <= min(self.width() - usual, self.height() - theme.px(16))
-        kept = numbered if fits else (metrics.height() + 1) * self._shown + 3
+        usual, numbered = _NAMES_SHARE * self.width(), theme.px(_NUMBERS_FROM)
+        fits = numbered * self._shown + 3 <= min(self.width() - usual, self.height() - theme.px(16))
+        kept = (numbered + 2 if fits else metrics.height() + 1) * self._shown + 3
         left = min(metrics.horizontalAdvance(longest) + theme.px(22), max(usual, self.width() - kept))
         # With a few rows their colours or numbers can head the columns; otherwise the names stand upright.
         top = theme.px(16) if self._headed_by_marks() else min(left, 0.3 * self.height())

@@ -1,8 +1,10 @@
 from PySide6.QtCore import QSize, Qt
 
+from klgui.evaluation.experiment import Experiment
 from klgui.ui.app import create_window
 from klgui.ui.shell.presentation import scale_for
 from klgui.ui.theme import theme
+from tests.ui.clipping import clipped
 
 
 def test_type_grows_with_the_screen_and_never_shrinks():
@@ -23,6 +25,26 @@ def test_f5_fills_the_screen_keeps_the_shortcuts_and_leaves_again(
     qtbot.waitUntil(window.presentation.leave_button.isVisible)
     click(window.presentation.leave_button)
     assert not window.isFullScreen() and window.menuBar().isVisible() and theme.scale == 1
+
+
+def test_no_page_widens_the_window_or_clips_a_control_in_large_type(
+    window, open_in_window, track_file, click, settle
+):
+    def check(*buttons):
+        for button in buttons:
+            click(button)
+            settle(window.jobs)
+            assert window.size().toTuple() == (1280, 720) and clipped(window) == [], button.text()
+
+    theme.set_scale(scale_for(QSize(1280, 720)))
+    for bar in (window.menuBar(), window.statusBar()):
+        bar.hide()
+    steps = open_in_window(track_file).top_bar.steps
+    window.state.set_experiment(Experiment(["js"], mode="hierarchical"))
+    check(*window.page("data").shown.buttons.values(), steps["explore"])
+    check(*window.page("explore").tabs.values(), steps["classify"])
+    check(window.page("classify").run_button)
+    assert window.page("results").matrices.stage_list.count() > 1
 
 
 def test_the_first_window_leaves_room_for_its_frame(qtbot):

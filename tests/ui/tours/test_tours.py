@@ -14,6 +14,7 @@ from klgui.ui.tours.figures import filled
 from klgui.ui.tours.script import tours
 from klgui.ui.tours.showcase import TypicalSamples
 from klgui.ui.tours.tour import Tour
+from tests.ui.clipping import clipped
 
 
 @pytest.fixture
@@ -49,6 +50,7 @@ def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words
     for step in tours()[demo]:
         qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible())
         assert step.title in tour.title.text() and tour.missed == []
+        qtbot.waitUntil(lambda: clipped(window) == [])  # once the new text is laid out
         assert window.size().toTuple() == (1280, 720)
         if step is tours()[demo][0]:
             shown = window.findChild(TypicalSamples)

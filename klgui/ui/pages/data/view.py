@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
@@ -13,7 +13,7 @@ from klgui.ui.widgets.plot_export import visible_exports
 
 
 class DataView(Page):
-    """Fill `body`, `controls` and `cards`, and draw `state.shown()` in `refresh`. `views.py` lists them.
+    """Fill `body` and `cards`, and draw `state.shown()` in `refresh`. `views.py` lists them.
 
     A view tells the state what the user selects, and marks `state.selection` in `show_selection`.
     """
@@ -29,10 +29,7 @@ class DataView(Page):
         super().__init__(context)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(6)
-        # The page puts the first to the right of the switch between views, and the second beside the view.
-        self.control_bar, self.card_column = QWidget(), QWidget()
-        self.controls = QHBoxLayout(self.control_bar)
-        self.controls.setContentsMargins(0, 0, 0, 0)
+        self.card_column = QWidget()  # the page puts it beside the view
         self.cards = column_of(self.card_column, 12)
         self.state.dataset_changed.connect(self.invalidate)
         self.state.shown_changed.connect(self._follow_filter)

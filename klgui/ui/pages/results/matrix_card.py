@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
@@ -71,10 +72,7 @@ class MatrixCard(Card):
             self.stage_list.set_options(options)
             self.stages.set_options(options if len(options) <= _MOST_SEGMENTS else {})
             name_segments(self.stages, "matrix")
-        many = len(options) > _MOST_SEGMENTS or (other is not None and len(options) > 1)
         self.set_title("Confusion matrix" if len(options) == 1 and not other else "")
-        self.stages.setVisible(len(options) > 1 and not many)
-        self.stage_list.setVisible(many)
         self.stage_list.set_value(matrix.key)
         self.stages.set_value(matrix.key)
         self.views.set_value(shown.view)
@@ -96,6 +94,10 @@ class MatrixCard(Card):
             label.setVisible(other is not None)
         for control in (self.zoom_in, self.zoom_out):
             control.setVisible(len(matrix.rows.names) > _MOST_UNZOOMED)
+        self._offer_stages()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._offer_stages()
 
     def clear(self) -> None:
         self.first.set_matrix(None)
@@ -104,6 +106,14 @@ class MatrixCard(Card):
     def set_chosen(self, cell: Cell | None) -> None:
         self.first.set_chosen(cell)
         self.second.set_chosen(cell)
+
+    def _offer_stages(self) -> None:
+        """As a switch where there is room for one, and otherwise as a list."""
+        beside = [tool for tool in (self.zoom_out, self.zoom_in, self.views) if not tool.isHidden()]
+        wanted = sum(tool.sizeHint().width() + 6 for tool in (*self.stages.buttons.values(), *beside))
+        fits = bool(self.stages.buttons) and self.pairing.isHidden() and wanted <= self.width()
+        self.stages.setVisible(len(self._options) > 1 and fits)
+        self.stage_list.setVisible(len(self._options) > 1 and not fits)
 
     def _lay_out(self) -> None:
         # Only some of the controls show at a time, and together they must not widen the window.

@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolTip
 
@@ -191,3 +191,28 @@ def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view,
         assert "text" in tags and ("image" not in tags or view != "distributions")
         rows = list(csv.reader((tmp_path / "plot.csv").read_text("utf-8-sig").splitlines()))
         assert len(rows) > 2 and len(set(map(len, rows))) == 1
+
+
+def test_a_first_drawing_that_is_left_half_way_is_finished_on_return(
+    explore, open_in_window, window, track_file, table_file, settle
+):
+    page, half = explore(track_file), []
+    view = page.distributions
+
+    def leave():
+        if not half and len(titles(view)) == 1:
+            half.extend([titles(view), page.model.sides_alike])
+            window.navigator.go("data")
+
+    open_in_window(table_file)
+    timer = QTimer(page, interval=0)
+    timer.timeout.connect(leave)
+    timer.start()
+    window.navigator.go("explore")
+    settle(window.jobs)
+    timer.stop()
+    assert half == [["weight"], None]  # no plot of the earlier data, and no test yet
+    window.navigator.go("explore")
+    settle(window.jobs)
+    assert titles(view) == [bar.title for bar in view.ranking.bars.bars][:4]
+    assert page.model.sides_alike is False and len(view.pairs.heat_map.names) == 3

@@ -18,6 +18,7 @@ from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, draw_dots
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
+from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import Label, plain_tip
 from klgui.ui.widgets.painting import width_of
@@ -36,7 +37,7 @@ class OverviewView(DataView):
         super().__init__(context)
         self.canvas, self.numbers = PathCanvas(self.jobs, "Overview of the tracks"), NumberCards(context)
         self.colour_by = Choice({}, "Colour by")
-        self.colour_by.setMinimumContentsLength(6)
+        self.colour_by.setCursor(Qt.CursorShape.ArrowCursor)
         self.colour_by.setToolTip(plain_tip("What the colours show"))
         self.tool = Segmented({"select": "Select", "move": "Move"}, "What a drag does")
         self.one_start = QCheckBox("Same start")
@@ -66,7 +67,10 @@ class OverviewView(DataView):
             row.addWidget(control, int(control is self.slider))
         self.body.addWidget(self.canvas, 1)
         self.body.addLayout(row)
-        self.controls.addWidget(self.colour_by)
+        # Opposite the legend: the rows above and below are full in large type.
+        column_of(self.canvas).addWidget(
+            self.colour_by, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
+        )
         self.cards.addWidget(self.numbers)
         self.canvas.overlay = self._draw_over
         self.canvas.installEventFilter(self)
