@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from klgui.core.text import levels
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.portrait import PullPicture
 from klgui.ui.units import units
@@ -46,8 +47,9 @@ class ExplanationSummary(QWidget):
             self.pulls.set_bars(explainer.bars(shares), explainer.parties)
             body, note, message = (self.pulls, shares.note, "") if shares.titles else (body, "", shares.note)
         title = explainer.title if found or message else ""
-        if found and width_of([title], "title") > self.width():
-            title = f"Why it looked like {explainer.parties[0].name}"
+        for name in (explainer.parties[0].name, levels(explainer.parties[0].name)[-1]) if found else ():
+            if width_of([title], "title") > self.width():
+                title = f"Why it looked like {name}"
         if found and found.trace.departs:
             body, note, message = self.message, "", found.sentence(*units.time)
         self.title.setText(title)

@@ -241,7 +241,7 @@ class HeatMapWidget(QWidget):
         side, line = grid.width() / self._shown, painter.fontMetrics().height()
         every = 1 if side >= line - 1 else math.ceil((line + 3) / side)
         for row in rows[::every]:
-            middle = self._box(grid, row, columns[0]).center().y()
+            middle = min(self._box(grid, row, columns[0]).center().y(), self.height() - line / 2)
             self._paint_name(painter, QRectF(0, middle - line, grid.left() - 3, 2 * line), row, False)
         for column in columns[:: 1 if self._headed_by_marks() else every]:
             middle = self._box(grid, rows[0], column).center().x()

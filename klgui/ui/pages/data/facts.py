@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 MEASURING = "describe"
 _MOST_DIMENSIONS = 64
 _MOST_LINKS = 3
+_LONGEST_NOTE = 360
 
 
 class FactCards(QWidget):
@@ -52,7 +54,7 @@ class FactCards(QWidget):
         notes = [found for found in dataset.diagnostics if found.severity == "note"]
         for place, found in enumerate(notes):
             self._notes.addSpacing(8 if place else 0)
-            self._notes.addWidget(Label(found.text, "muted", wrap=True))
+            self._add_note(found.text)
             for caption, act in remedies(self._context, [found])[:_MOST_LINKS]:
                 self._notes.addWidget(remedy_button(caption, act, "link"), 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.setVisible(bool(notes))
@@ -73,6 +75,18 @@ class FactCards(QWidget):
             self._show_dimensions,
             on_error=lambda failure: self.measured.set_title("What is measured", failure.message),
         )
+
+    def _add_note(self, text: str) -> None:
+        """A long list of names would push the other notes out of sight."""
+        label = Label(text, "muted", wrap=True)
+        self._notes.addWidget(label)
+        if len(text) > _LONGEST_NOTE:
+            label.setText(
+                textwrap.shorten(text, _LONGEST_NOTE // 2, placeholder=" …", break_on_hyphens=False)
+            )
+            more = button("Read all", partial(label.setText, text), "link")
+            more.clicked.connect(more.hide)
+            self._notes.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
 
     def _show_dimensions(self, description: Description) -> None:
         dimensions = description.dimensions

@@ -136,7 +136,7 @@ class DataPage(Page):
         self.shown.set_options(
             {key: title for key, entry in VIEWS.items() if (title := entry.title(dataset))}
         )
-        classes = {node.name: node.name or "All samples" for node in dataset.tree.walk()}
+        classes = {node.name: node.name or "Show all" for node in dataset.tree.walk()}
         if dataset.unlabelled and dataset.classes:
             classes[NO_LABEL] = f"No label ({dataset.unlabelled:,})"
         if len(dataset.set_aside):

@@ -13,7 +13,6 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.label.controls import label_button
-from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.dragging import drag_selection, is_dragged
@@ -44,7 +43,7 @@ class SelectionCard(Card):
         )
         self.trim_button = button("Trim…", lambda: self.trim_requested.emit(self._recordings()))
         for edit in (self.exclude_button, self.include_button, self.trim_button, self.label_button):
-            edit.setMinimumWidth(theme.px(60))
+            edit.setStyleSheet("padding-left: 2px; padding-right: 2px;")
             self.edits.addWidget(edit)
         self.body.addWidget(self.details)
         self.body.addLayout(self.edits)
@@ -103,7 +102,7 @@ def _details(dataset: Dataset, sample: Sample) -> str:
     details = [f"Class {sample.label}" if sample.label else "No label"]
     if sample.excluded:
         details = [f"Excluded: {dataset.labelling.cleaning.left_out.get(sample.name, 'by you')}"]
-    details += [f"{k} {v}" for k, v in sample.fields.items() if k != dataset.labelling.class_field][:8]
+    details += [f"{k}: {v}" for k, v in sample.fields.items() if k != dataset.labelling.class_field][:8]
     if isinstance(sample.content, Motion):
         details.append(duration(sample.content.time[-1]))
         if gaps := int(sample.content.piece[-1] - sample.content.piece[0]):

@@ -101,6 +101,8 @@ class ExplorePage(Page):
     def _obstacle(self) -> str:
         model = self.model
         if self.state.a is None or self.state.b is None:
+            if self.state.dataset and not self.state.dataset.fields:
+                return "Exploring needs two classes. Label some samples of each on the Data page."
             return "Exploring needs two classes. Choose the class at the left, or widen the filters."
         if model.subject is None:
             return "Measuring the samples…"

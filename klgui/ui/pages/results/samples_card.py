@@ -37,7 +37,7 @@ class SamplesCard(Card):
         name_segments(self.tabs, "tab")
         self.header.addWidget(self.tabs)
         self.header.addStretch()
-        self.cell_title, self.cell_line = ElidedLabel("", "title"), ElidedLabel("", "small")
+        self.cell_title, self.cell_line = Label("", "title", wrap=True), ElidedLabel("", "small")
         self.gallery, self.names = Gallery(jobs, 88), TextTable("Samples")
         self.gallery.setObjectName("cellSamples")
         self.absent = Label(ABSENT, "muted", wrap=True)

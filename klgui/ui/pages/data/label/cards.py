@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
-from klgui.core.text import counted
+from klgui.core.text import counted, levels
 from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.label.controls import label_button
@@ -67,6 +67,7 @@ class ReasonCard(Card):
         """The class's name gives way, so that it cannot widen the column."""
         (verb, name), metrics = self._offered, QFontMetrics(theme.font(bold=True))
         room = self.accept_button.width() - metrics.horizontalAdvance(f"{verb}  (Enter)") - 8
+        name = name if metrics.horizontalAdvance(name) < room else levels(name)[-1]
         self.accept_button.setText(plain_caption(f"{verb} {shortened(name, metrics, room)} (Enter)"))
 
     def show_nearest(self, found: Review | None, index: int | None, suspect: bool) -> None:
