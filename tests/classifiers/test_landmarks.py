@@ -18,9 +18,11 @@ from klgui.core.errors import KlguiError
 from klgui.core.parallel import set_jobs
 from klgui.core.progress import Progress
 from klgui.evaluation import planning
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import as_first_released, resolve
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Split
+from klgui.exploration.explanations.painting import viewers
 from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.why import explain
 from klgui.features.batch import Batch
@@ -29,8 +31,10 @@ from klgui.models.training import train
 from klgui.review.findings import review
 from klgui.review.likeness import Likeness
 from klgui.storage.model_file import load_model, save_model
+from klgui.storage.project.saving import save_project
 from klgui.storage.report.prose import methods_paragraph, references_in
 from tests.storage import examples
+from tests.storage.test_projects import reopened
 from tests.synthetic import CENTRES, blobs, described, evaluated, stripes, table, timed
 
 FEW = {"kernel": "landmarks", "landmarks": 30}
@@ -205,6 +209,20 @@ def test_explanations_name_landmarks_by_their_own_samples():
         nearest = refit.case(0).evidence([dataset.samples[found.nearest.samples[0]].content], Progress())
         assert landmarks[nearest.reshape(-1, 8).sum(0).argmin()] == found.nearest.samples[0]
         assert (found.timing is not None) == (method == "auto")
+
+
+def test_a_run_on_images_is_explained_after_its_project_is_reopened(tmp_path):
+    dataset = stripes(tmp_path / "images", 8, 16)
+    result = evaluated(dataset, "kl-svm", hierarchical=True, kernel="landmarks", landmarks=7)
+    save_project(
+        tmp_path / "study.klgui", dataset, [FinishedRun(result, dataset, None)], {}, True, Progress()
+    )
+    (run,) = reopened(tmp_path / "study.klgui").runs
+    case = Refit.of(run.result, 0, run.dataset, Progress()).case(0)
+    *_, found = explain(case, Progress())
+    assert "landmarks" in [said.code for said in run.result.diagnostics]
+    assert not found.trace.departs and found.pulls and "7 landmarks" in found.nearest.note
+    assert all("7 of the 12 training images" in other.note for other in viewers(case, Progress())[1:])
 
 
 @pytest.mark.parametrize("method", ["auto", "emd-svm"])

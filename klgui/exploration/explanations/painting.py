@@ -53,7 +53,8 @@ def _trained(case: ExplanationInput, title: str, progress: Progress) -> Viewer:
         )
     except KlguiError as error:
         return Viewer(title, error.diagnostic.text, None)
-    count = "the same" if len(some) == len(batch) else f"{len(some):,} of the {len(batch):,}"
+    whole = len(case.batch or batch)  # the training part may hold only landmarks
+    count = "the same" if len(some) == whole else f"{len(some):,} of the {whole:,}"
     return Viewer(title, f"{method.title}, trained on {count} training images.", model)
 
 
