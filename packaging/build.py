@@ -56,7 +56,7 @@ def main() -> None:
 
     program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
     # A build that lacks a module fails only when it is used.
-    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache")
+    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", "--figure", work / "trial.pdf")
     version = subprocess.check_output([program, "--version"], text=True).split()[-1]
     name = f"klgui-{version}-{platform.system()}-{platform.machine()}".lower()
     kind = "zip" if sys.platform == "win32" else "gztar"

@@ -72,7 +72,8 @@ def contrast_chart(
         f"The divergences are from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
         f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
     )
-    footnote = f"{dataset.name}. KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
+    scales = "KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
+    footnote = f"Data: {dataset.name}. {scales}"
     return Chart(panels, caption, footnote=footnote, narrowest=_narrowest(panels))
 
 

@@ -112,4 +112,4 @@ class BarList(QWidget):
         if self._reference is not None:
             across = min(max(self._reference * width, 1), width - 1)
             painter.setPen(QPen(QColor(colours.text), 2))
-            painter.drawLine(QPointF(across, top - 2), QPointF(across, top + thick + 2))
+            painter.drawLine(QPointF(across, top + 1), QPointF(across, top + thick + 1))
