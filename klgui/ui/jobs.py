@@ -184,6 +184,7 @@ class GarbageCollector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         gc.disable()
+        gc.freeze()  # the libraries' own objects, which would be half of every full pass
         timer = QTimer(self, interval=250)
         timer.timeout.connect(self._collect)
         timer.start()
@@ -191,6 +192,5 @@ class GarbageCollector(QObject):
 
     def _collect(self) -> None:
         if gc.get_count()[0] > gc.get_threshold()[0]:
-            # A full pass stalls the window, so it is rare.
-            number = next(self._rounds)
-            gc.collect(2 if number % 100 == 0 else 1 if number % 10 == 0 else 0)
+            # A full pass stalls the window, so it is rare. The middle generation never gets to pile up.
+            gc.collect(2 if next(self._rounds) % 100 == 0 else 1)

@@ -40,6 +40,9 @@ class ClassView(QTreeWidget):
         self._keys: dict[str, str] = {}
         self.class_items: dict[str, QTreeWidgetItem] = {}
         self._rows: dict[str, Row] = {}
+        # Both walk the whole tree, which is too slow for each layout and each painted row.
+        self._shown_rows, self._side_colours = 0, state.side_colours()
+        self.rows_changed.connect(self._count_rows)
         self.setAccessibleName("Classes")
         self.setHeaderHidden(True)
         self.setIndentation(0)
@@ -60,7 +63,7 @@ class ClassView(QTreeWidget):
         self.itemCollapsed.connect(self.rows_changed)
         self.itemClicked.connect(self._clicked)
         state.dataset_changed.connect(self._rebuild)
-        state.sides_changed.connect(self.viewport().update)
+        state.sides_changed.connect(self._follow_sides)
         theme.changed.connect(self.doItemsLayout)
 
     def show_sides(self, shown: bool) -> None:
@@ -81,12 +84,8 @@ class ClassView(QTreeWidget):
         self.rows_changed.emit()
 
     def full_height(self) -> int:
-        def shown(item: QTreeWidgetItem) -> int:
-            children = (child for place in range(item.childCount()) if (child := item.child(place)))
-            return sum(1 + child.isExpanded() * shown(child) for child in children if not child.isHidden())
-
         # The space below the last row is where a class is dropped to leave its group.
-        return shown(self.invisibleRootItem()) * row_height() + 10
+        return self._shown_rows * row_height() + 10
 
     def drawRow(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -94,7 +93,7 @@ class ClassView(QTreeWidget):
         name = index.data(_NAME)
         item, badges = self.class_items[name], {}
         if self.sides_shown and Side(name) in (self._state.a, self._state.b):
-            sides = zip("ab", (self._state.a, self._state.b), self._state.side_colours(), strict=True)
+            sides = zip("ab", (self._state.a, self._state.b), self._side_colours, strict=True)
             badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
         box, hovered = self.visualItemRect(item), name == self._hovered
         key = self._keys.get(name, "") if self.keys_shown else ""
@@ -170,6 +169,17 @@ class ClassView(QTreeWidget):
         elif target in self._rows and self._rows[target].node.is_leaf:
             self.label_requested.emit(target)
 
+    def _count_rows(self) -> None:
+        def shown(item: QTreeWidgetItem) -> int:
+            children = (child for place in range(item.childCount()) if (child := item.child(place)))
+            return sum(1 + child.isExpanded() * shown(child) for child in children if not child.isHidden())
+
+        self._shown_rows = shown(self.invisibleRootItem())
+
+    def _follow_sides(self) -> None:
+        self._side_colours = self._state.side_colours()
+        self.viewport().update()
+
     def _hover(self, name: str | None) -> None:
         if name != self._hovered:
             self._hovered = name
@@ -219,6 +229,7 @@ class ClassView(QTreeWidget):
             add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem(), 0)
         for name in self.class_items.keys() & chosen:
             self.class_items[name].setSelected(True)
+        self._follow_sides()
         self.filter(self._query)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scroll)
