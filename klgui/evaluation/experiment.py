@@ -130,7 +130,8 @@ def preset_for(kind: str) -> str | None:
 
 def estimate(runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress) -> float:
     """Seconds for all, from a short trial. Raises the first error that would stop one of them."""
-    return sum(estimate_seconds(run.description, dataset, progress) for run in progress.each(runs))
+    ready = 0.3  # to load libraries and look for copies, which all the runs share
+    return ready + sum(estimate_seconds(run.description, dataset, progress) for run in progress.each(runs))
 
 
 def run_all(
