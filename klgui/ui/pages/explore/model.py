@@ -92,6 +92,7 @@ class ExploreModel(QObject):
         self._testing_sides.stopped.connect(lambda: self._sides_tested(False))
         self._earlier: Summary | None = None  # of the same samples, under another labelling
         self._grouping: Labelling | None = None  # that `summary` is for
+        self._every: tuple[Summary, ClassTree, list[int]] | None = None  # what `classes_alike` is for
         self._feature = ""
         self._subject_key: tuple[object, ...] = ()
         for task in (self.reading, self.choosing):
@@ -163,8 +164,10 @@ class ExploreModel(QObject):
             if self._testing_sides.request(pair, partial(within_noise, *pair)):
                 self.sides_alike = None
             every = (self.summary, dataset.tree, ticked)
-            if self._testing_classes.request(every, partial(classes_within_noise, *every)):
-                self.classes_alike = None
+            if every != self._every:
+                self._every, self.classes_alike = every, None
+                self._testing_classes.forget()
+            self._test_classes()
 
     def mark_seen(self) -> None:
         if self.unseen:
@@ -191,7 +194,13 @@ class ExploreModel(QObject):
 
     def _sides_tested(self, alike: bool) -> None:
         self.sides_alike = alike
+        self._test_classes()
         self.tested.emit()
+
+    def _test_classes(self) -> None:
+        """Only after A and B: side by side, both tests would read every sample."""
+        if self._every and self.sides_alike is not None:
+            self._testing_classes.request(self._every, partial(classes_within_noise, *self._every))
 
     def _classes_tested(self, alike: np.ndarray) -> None:
         self.classes_alike = alike
@@ -204,7 +213,7 @@ class ExploreModel(QObject):
             earlier, feature = (self.summary or self._earlier) if same_values else None, self._feature
             self._empty()
             self._earlier, self._feature = earlier, feature
-        self.classes_alike = None
+        self._every = self.classes_alike = None
         self._testing_classes.forget()
         self.changed.emit()
 
@@ -214,7 +223,7 @@ class ExploreModel(QObject):
 
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
-        self._earlier = self._grouping = self.sides_alike = self.classes_alike = None
+        self._earlier = self._grouping = self._every = self.sides_alike = self.classes_alike = None
         for task in (self.reading, self.choosing, self._testing_sides, self._testing_classes):
             task.forget()
         self.emptied.emit()
