@@ -123,6 +123,9 @@ class NodeProblem:
 class Learner(Protocol):
     """Fits the parts of a model; `Model.fit` calls it."""
 
+    def head_share(self, training: Training) -> float:
+        """Roughly, of a fit's time, for the progress bar."""
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Any]:
         """The transformer, and whatever `fit_head` needs to know about the training samples."""
 

@@ -147,6 +147,12 @@ class FusionLearner:
 
     method: ResolvedMethod
 
+    def head_share(self, training: Training) -> float:
+        """On landmarks, it is the heads that encode and compare the other samples."""
+        if FOR_FUSION.count(len(training.batch), len(np.unique(training.targets)), self.method.settings):
+            return 0.85
+        return 0.2 if self.method.views[0].extractor.on_images else 0.5
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, Batch]:
         landmarks = FOR_FUSION.landmarks(training.batch.indices, training.targets, self.method.settings)
         views = [view for view in self.method.views if suits(view, training.batch, progress.silent())]

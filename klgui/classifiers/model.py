@@ -89,7 +89,8 @@ class Model(Struct, frozen=True, eq=False):
             raise KlguiError(
                 "The training part holds only one class, and classifying needs at least two.", "one_class"
             )
-        transforming, learning = progress.parts(12, 1)
+        share = learner.head_share(training)
+        transforming, learning = progress.parts(1 - share, share)
         forks = branchings(tree)
         stages = []
         with single_threaded_blas():

@@ -112,6 +112,9 @@ class SingleViewLearner:
     def direction(self) -> str:
         return DIRECTION.read(self.recipe.settings)
 
+    def head_share(self, training: Training) -> float:
+        return 0.08
+
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         encoding, comparing = progress.parts(1, 1)
         return fit_transformer(self.recipe, self.direction, training, encoding).pairwise(np.s_[:], comparing)

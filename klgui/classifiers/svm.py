@@ -269,6 +269,9 @@ def _tuned(
 class SvmLearner(SingleViewLearner):
     direction = "symmetric"
 
+    def head_share(self, training: Training) -> float:
+        return 0.4 if len(training.batch) > MOST_SAMPLES else super().head_share(training)
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
         landmarks = _switch(self.recipe).landmarks(
             training.batch.indices, training.targets, self.recipe.settings
