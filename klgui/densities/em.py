@@ -5,12 +5,16 @@ weighted component is linear in (x², x, 1), so one product gives an E step and 
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from klgui.core.parallel import blocks
+
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
 _STARTING_ROWS = 256  # for each component
+_STACK_BYTES = 4 * 2**20  # of points fitted together; more would leave the processor's cache
 _MANTISSA, _ONE = np.float32(2**23 / math.log(2)), np.float32(127 * 2**23 - 366_393)
 _LEAST_BITS, _MOST_BITS = np.float32(87 * 2**23), np.float32(2**30)
 
@@ -62,19 +66,22 @@ def _as_bits(values: np.ndarray) -> np.ndarray:
 
 
 def expected_sums(mixture: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The lifted points summed with each component's share of them, shape (components, 2d + 1)."""
+    """The lifted points summed with each component's share of them, shape (components, 2d + 1).
+
+    Both may be stacks.
+    """
     # `rough_exp` of each score less the best, with its factor and its offset put where they cost no pass.
     scores = (natural(mixture) * _MANTISSA) @ points
-    best = scores.max(0)
+    best = scores.max(-2, keepdims=True)
     best -= _ONE
     scores -= best
     shares = _as_bits(scores)
-    scale = 1 / (np.ones(len(shares), np.float32) @ shares)
+    scale = 1 / (np.ones(shares.shape[-2], np.float32) @ shares)[..., None, :]
     # Scale the smaller of the two, and put the longer side first, where BLAS wants it.
-    if len(shares) > len(points):
-        return shares @ (points * scale).T
+    if shares.shape[-2] > points.shape[-2]:
+        return shares @ (points * scale).mT
     shares *= scale
-    return (points @ shares.T).T
+    return (points @ shares.mT).mT
 
 
 def log_density(mixture: np.ndarray, rows: np.ndarray, blur: float = 0.0) -> np.ndarray:
@@ -89,21 +96,46 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
     The first steps take random halves of a long bag; `passes` steps on all rows finish.
     Components that a short bag cannot support are copies with no weight.
     """
-    count = len(rows)
+    return _fit_stack([rows], components, floor, seed, passes)[0]
+
+
+def fit_each(bags: Sequence[np.ndarray], components: int, floor: float, seed: int) -> np.ndarray:
+    """`fit_mixture` of every bag, to the last bit.
+
+    Equally long bags share each array operation, so threads wait less often for the interpreter.
+    """
+    width, lengths = 2 * bags[0].shape[1] + 1, np.array([len(bag) for bag in bags])
+    mixtures = np.empty((len(bags), components, width), np.float32)
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        for part in blocks(len(alike), _STACK_BYTES // (4 * width * length)):
+            mixtures[alike[part]] = _fit_stack([bags[i] for i in alike[part]], components, floor, seed)
+    return mixtures
+
+
+def _fit_stack(
+    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, passes: int = 3
+) -> np.ndarray:
+    count, width = bags[0].shape
     used = int(np.clip(count // ROWS_PER_COMPONENT, 1, components))
-    columns = rows.T.take(_shuffled(count, seed), axis=1)
-    # Centred first, or float32 sums of squares would cancel.
-    centre = columns.mean(1)
-    columns -= centre[:, None]
-    points = lifted(columns)
-    mixture = _from_sums(_split_sums(points[:, : _STARTING_ROWS * used], used), floor)
-    halves = np.array_split(points, 2, axis=1) if count >= 100 * used else [points] * 2
+    points = np.empty((len(bags), 2 * width + 1, count), np.float32)
+    centres = np.empty((len(bags), 1, width), bags[0].dtype)
+    for rows, own, centre in zip(bags, points, centres, strict=True):
+        columns = rows.T.take(_shuffled(count, seed), axis=1)
+        # Centred first, or float32 sums of squares would cancel.
+        centre[:] = columns.mean(1)
+        np.subtract(columns, centre.T, out=own[width:-1])
+    np.square(points[:, width:-1], out=points[:, :width])
+    points[:, -1] = 1
+    mixtures = _from_sums(_split_sums(points[..., : _STARTING_ROWS * used], used), floor)
+    halves = np.array_split(points, 2, axis=2) if count >= 100 * used else [points] * 2
     for part in halves * 2 + [points] * passes if used > 1 else [points]:
-        mixture = _from_sums(expected_sums(mixture, part), floor)
-    unpack(mixture)[1][:] += centre
-    spare = np.repeat(mixture[[mixture[:, 0].argmax()]], components - used, axis=0)
-    spare[:, 0] = 0
-    return np.concatenate([mixture, spare])
+        mixtures = _from_sums(expected_sums(mixtures, part), floor)
+    unpack(mixtures)[1][:] += centres
+    heaviest = mixtures[np.arange(len(bags)), mixtures[..., 0].argmax(1)]
+    spare = np.repeat(heaviest[:, None], components - used, axis=1)
+    spare[..., 0] = 0
+    return np.concatenate([mixtures, spare], axis=1)
 
 
 @lru_cache(maxsize=8)
@@ -116,24 +148,29 @@ def _split_sums(points: np.ndarray, components: int) -> np.ndarray:
 
     Unlike random seeds, this starts like bags from like mixtures, so that their divergence is less noisy.
     """
-    count = len(points) // 2
-    cells = np.zeros(points.shape[1], np.int16)
-    sums = np.zeros((components, len(points)), np.float32)
-    sums[0] = points.sum(1)
+    bags, width, length = points.shape
+    each, count = np.arange(bags), width // 2
+    cells = np.zeros((bags, length), np.int16)
+    sums = np.zeros((bags, components, width), np.float32)
+    sums[:, 0] = points.sum(2)
     for new in range(1, components):
-        means = sums[:new, count:-1] / np.maximum(sums[:new, -1:], 1)
-        cell, dimension = divmod(int((sums[:new, :count] - means * sums[:new, count:-1]).argmax()), count)
-        above = (cells == cell) & (points[count + dimension] > means[cell, dimension])
-        cells[above] = new
-        sums[new] = points @ above.astype(np.float32)
-        sums[cell] -= sums[new]
+        totals = sums[:, :new, count:-1]
+        means = totals / np.maximum(sums[:, :new, -1:], 1)
+        cell, dimension = np.divmod(
+            (sums[:, :new, :count] - means * totals).reshape(bags, -1).argmax(1), count
+        )
+        above = points[each, count + dimension] > means[each, cell, dimension, None]
+        above &= cells == cell.astype(np.int16)[:, None]
+        np.maximum(cells, above * np.int16(new), out=cells)
+        sums[:, new] = (points @ above.astype(np.float32)[..., None])[..., 0]
+        sums[each, cell] -= sums[:, new]
     return sums
 
 
 def _from_sums(sums: np.ndarray, floor: float) -> np.ndarray:
-    count = sums.shape[1] // 2
-    totals = sums[:, -1:] + np.float32(1e-6)
+    count = sums.shape[-1] // 2
+    totals = sums[..., -1:] + np.float32(1e-6)
     sums = np.where(totals > 1e-5, sums / totals, 0)
-    means = sums[:, count:-1]
-    variances = np.maximum(sums[:, :count] - means * means, 0) + np.float32(floor)
-    return np.concatenate([totals / totals.sum(), means, variances], axis=1)
+    means = sums[..., count:-1]
+    variances = np.maximum(sums[..., :count] - means * means, 0) + np.float32(floor)
+    return np.concatenate([totals / totals.sum(-2, keepdims=True), means, variances], axis=-1)

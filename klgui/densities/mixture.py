@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from klgui.core.parallel import parallel_map
+from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
-from klgui.densities.em import fit_mixture
+from klgui.densities.em import fit_each, fit_mixture
 from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
-from klgui.features.batch import thinned
+from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 
 MOST_ROWS = 20_000
@@ -49,8 +49,24 @@ class Mixtures(Encoder, frozen=True, eq=False):
         return self.scaling.centre is None
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
-        rows = self.scaling.rows(thinned(bag, MOST_ROWS))
-        return fit_mixture(rows, self.components, self.scaling.floor, self.seed)
+        return fit_mixture(self._rows(bag), self.components, self.scaling.floor, self.seed)
+
+    def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
+        def fitted(part: slice) -> np.ndarray:
+            own = batch.at(batch.indices[part])
+            bags = own.map_bags(self.extractor, self._rows, progress.silent(), again=not self.shared)
+            return fit_each(bags, self.components, self.scaling.floor, self.seed)
+
+        if not len(batch):
+            return np.empty((0, *self.shape), np.float32)
+        if self.extractor.cache.keep_bags:
+            # Short bags hold the interpreter's lock, so threads would only slow them.
+            return np.concatenate([fitted(part) for part in progress.each(blocks(len(batch), 256))])
+        parts = blocks(len(batch), min(len(batch) // 16, 16))
+        return np.concatenate(parallel_map(fitted, parts, progress))
+
+    def _rows(self, bag: np.ndarray) -> np.ndarray:
+        return self.scaling.rows(thinned(bag, MOST_ROWS))
 
 
 def fit_mixtures(

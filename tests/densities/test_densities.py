@@ -89,6 +89,14 @@ def test_em_is_as_likely_as_scikit_learn_far_from_the_origin():
     assert em.log_density(mixture, rows).mean() == pytest.approx(peer.score(rows), abs=0.01)
 
 
+def test_mixtures_fitted_together_are_those_fitted_alone():
+    random = np.random.default_rng(0)
+    bags = [random.normal(5, 2, (length, 12)).astype("f") for length in (900, 1, 30, 900, 30, 1, 900)]
+    for components in (4, 32):
+        alone = [em.fit_mixture(bag, components, 0.1, 3) for bag in bags]
+        assert np.array_equal(em.fit_each(bags, components, 0.1, 3), alone)
+
+
 @pytest.mark.parametrize("count", [1, 20, 500])
 def test_em_on_short_and_constant_bags(count):
     weights, means, variances = em.unpack(em.fit_mixture(np.full((count, 2), 7, "f"), 16, 0.5, 0))
