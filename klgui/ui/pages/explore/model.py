@@ -1,5 +1,6 @@
 """What the views of the Explore page share: the settings, the summary of the data, and A and B."""
 
+import time
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -8,6 +9,7 @@ import msgspec
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
@@ -40,6 +42,7 @@ class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 SETTINGS = SettingsKey("explore", ExploreSettings())
+_MANY_IMAGES, _HEAD_START = 500, 0.1  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +144,7 @@ class ExploreModel(QObject):
             summing = (
                 partial(self._earlier.regrouped, dataset)
                 if self._earlier
-                else partial(summarise, dataset, settings)
+                else partial(_summarise, dataset, settings)
             )
             self.reading.request(self.feature, summing)
         if self.summary is None or a is None or b is None:
@@ -236,6 +239,13 @@ class ExploreModel(QObject):
 def _grouping(dataset: Dataset) -> Labelling:
     """All of a labelling that a summary depends on."""
     return dataset.labelling.with_tree(ClassTree())
+
+
+def _summarise(dataset: Dataset, settings: Settings, progress: Progress) -> Summary:
+    if dataset.kind == "images" and len(dataset.samples) > _MANY_IMAGES:
+        # This takes seconds on every core. Started at once, it would hold up the page's first paint.
+        time.sleep(_HEAD_START)
+    return summarise(dataset, settings, progress)
 
 
 def _subject(
