@@ -3,7 +3,7 @@
 python benchmarks/whole_runs.py COIL-100 JOB [JOB ...]
 
 peer=SCRIPT   40 objects x 24 views, against a script that takes that folder and prints its accuracy
-cores         two cores against one
+cores         those images on two cores against one, each the best of three
 cache         another C and another split against the first run
 scaling       7,200 images against 800
 folds         5-fold on all images
@@ -109,10 +109,11 @@ def main(location: str, *jobs: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         first = cache(lambda: klgui(coil, scratch / "first"))
+        forty = cache(lambda: subset(coil, scratch / "forty", 40, 15))
         for job in jobs:
             cold = scratch / job.partition("=")[0]
             if job.startswith("peer="):
-                data = subset(coil, scratch / "forty", 40, 15)
+                data = forty()
                 ours = klgui(data, cold)
                 output, seconds, megabytes = measured([sys.executable, job[5:], str(data)], cold)
                 show(
@@ -121,7 +122,9 @@ def main(location: str, *jobs: str) -> None:
                     ours,
                 )
             elif job == "cores":
-                show("one core against all", klgui(coil, cold, "--jobs", "1"), first())
+                turns = [[klgui(forty(), cold / f"{n}{j}", "--jobs", j) for j in "12"] for n in range(3)]
+                best = (min(own, key=lambda one: one.seconds) for own in zip(*turns, strict=True))
+                show("one core against two", *best)
             elif job == "cache":
                 show("first run against another C", first(), klgui(coil, scratch / "first", "--set", "C=10"))
                 show("first run against views:8", first(), klgui(coil, scratch / "first", split="views:8"))
