@@ -222,6 +222,7 @@ def overview(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
 
     def lasso() -> None:
         edge = next(boxes)
+        window.state.select(())  # the same selection again would paint nothing
         canvas.encircled.emit([(edge, edge), (400, edge), (400, 300), (edge, 300)], keys)
 
     def click() -> None:
