@@ -65,7 +65,7 @@ def test_another_labelling_reads_no_file_and_fits_no_density(tmp_path, monkeypat
     photos = dataclasses.replace(photos, samples=tuple(samples))
     evaluated(photos, "kl-svm", "kfold:2", components=2)
     (tmp_path / "photos").rename(tmp_path / "gone")
-    monkeypatch.setattr(Mixtures, "encode", lambda *_: pytest.fail("a density was fitted again"))
+    monkeypatch.setattr(Mixtures, "encode_all", lambda *_: pytest.fail("a density was fitted again"))
     labelling = msgspec.structs.replace(
         photos.labelling.with_class("day"), excluded=(photos.samples[0].name,)
     )

@@ -167,7 +167,7 @@ def test_cores_and_caches_change_nothing_and_the_disk_spares_the_fits(tmp_path, 
         plain = evaluated(dataset, "kl-svm", "kfold:3")
     np.testing.assert_allclose(plain.decisions.confidence, first.decisions.confidence, atol=1e-3)
     memory.forget()
-    monkeypatch.setattr(Mixtures, "encode", None)
+    monkeypatch.setattr(Mixtures, "encode_all", None)
     assert evaluated(dataset, "kl-svm", "views:2", C=10).accuracy == 1
     with pytest.raises(TypeError):
         evaluated(dataset, "kl-svm", "views:2", components=3)
