@@ -73,9 +73,5 @@ class ResolvedMethod(Struct, frozen=True):
     views: tuple[Recipe, ...]
     settings: dict[str, Value] = {}  # how several views are fused
 
-    @property
-    def has_measure(self) -> bool:
-        return any(view.measure_name for view in self.views)
-
     def revisions(self) -> dict[tuple[str, ...], int]:
         return {("classifier", self.classifier): self.revision}

@@ -236,9 +236,10 @@ def _is_definite(kernel: np.ndarray) -> bool:
     shifted[np.diag_indices(len(kernel))] += 1e-3
     try:
         # NumPy's lets other threads run, and SciPy's needs no further copy.
-        np.linalg.cholesky(shifted) if len(kernel) <= 2000 else cho_factor(
-            shifted.T, overwrite_a=True, check_finite=False
-        )
+        if len(kernel) <= 2000:
+            np.linalg.cholesky(shifted)
+        else:
+            cho_factor(shifted.T, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
         return False
     return True

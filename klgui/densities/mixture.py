@@ -53,7 +53,7 @@ class Mixtures(Encoder, frozen=True, eq=False):
 
     def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
         def fitted(part: slice) -> np.ndarray:
-            own = batch.at(batch.indices[part])
+            own = batch.take(part)
             bags = own.map_bags(self.extractor, self._rows, progress.silent(), again=not self.shared)
             return fit_each(bags, self.components, self.scaling.floor, self.seed)
 

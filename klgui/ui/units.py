@@ -46,24 +46,24 @@ class DisplayUnits:
     @property
     def time(self) -> tuple[float, str]:
         """The factor from seconds, and the unit's name."""
-        return self._of(TIME)
+        return self.of(TIME)
 
     def fitting(self, dimension: Dimension, size: float) -> tuple[float, str]:
         """The factor and the unit for values of about this size: kilometres or hours where they suit."""
-        factor, name = self._of(dimension)
+        factor, name = self.of(dimension)
         larger = _LARGER.get(name, ()) if dimension.title else ()
         return next(((1 / own, unit) for unit, own, least in larger if size >= least), (factor, name))
 
     def factor(self, dimension: Dimension) -> float:
-        return self._of(dimension)[0]
+        return self.of(dimension)[0]
 
     def name(self, dimension: Dimension) -> str:
-        return self._of(dimension)[1]
+        return self.of(dimension)[1]
 
     def title(self, dimension: Dimension) -> str:
         return f"{dimension.caption} ({self.name(dimension)})" if dimension.unit else dimension.caption
 
-    def _of(self, dimension: Dimension) -> tuple[float, str]:
+    def of(self, dimension: Dimension) -> tuple[float, str]:
         # A column of the user's is in their unit already, and so is all that is measured on a plain table.
         ours = dimension is TIME or (self._of_tracks and dimension.title and dimension.name not in self._own)
         as_it_is = (1.0, dimension.unit)

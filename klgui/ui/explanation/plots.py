@@ -90,7 +90,7 @@ class ProfilePlots(PaintedPlot):
             marks.append(Boxes(ends, colour, hatched=True))
         if rows[:, _end_bins(profile)].any():
             marks.append(Boxes([], GREY, "here or further out", hatched=True))
-        across = Axis(axis_title(profile.dimension, lambda d: (units.factor(d), units.name(d))))
+        across = Axis(axis_title(profile.dimension, units.of))
         return Panel(marks, across, Axis("Observations (%)", (0, 1.05 * heights.max())))
 
     def table(self) -> Table:

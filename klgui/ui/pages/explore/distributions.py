@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
 
 from klgui.core.text import counted
-from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.observed import Observed
@@ -172,15 +171,13 @@ class DistributionsView(ExploreView):
         contrasts, fits = (
             ([one], self._layers(subject, one).fits) if one else (self.model.contrasts().each, ())
         )
-        return contrast_chart(
-            dataset, subject.sides, subject.colours, contrasts, smoothing, _shown_unit, fits
-        )
+        return contrast_chart(dataset, subject.sides, subject.colours, contrasts, smoothing, units.of, fits)
 
     def _classes_chart(self, places: list[int]) -> Chart | None:
         dataset, summary = self.state.dataset, self.model.summary
         if dataset is None or summary is None:
             return None
-        return classes_chart(dataset, summary, places, self.model.options.bins, _shown_unit)
+        return classes_chart(dataset, summary, places, self.model.options.bins, units.of)
 
     def _one_chart(self, one: Contrast) -> Chart | None:
         return self._classes_chart([one.place]) if self.model.options.all_classes else self._sides_chart(one)
@@ -320,7 +317,3 @@ class DistributionsView(ExploreView):
         self.aside_share = _ENLARGED_SHARE if self._enlarged else ExploreView.aside_share
         self.share_width()
         self.invalidate()
-
-
-def _shown_unit(dimension: Dimension) -> tuple[float, str]:
-    return units.factor(dimension), units.name(dimension)

@@ -7,6 +7,7 @@ from klgui.core.text import counted
 from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.results import PartialRun
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
+from klgui.figures.captions import run_name
 from klgui.ui.pages.results.matrix_view import MatrixView
 from klgui.ui.widgets.containers import Banner, Card, column_of
 from klgui.ui.widgets.labels import Heading
@@ -33,11 +34,10 @@ class PartialPane(QWidget):
             self.view.set_matrix(None)
             return
         result = run.so_far
-        title = f"{result.title} (hierarchical)" if result.description.hierarchical else result.title
         matrix = Matrix.of(result, END_TO_END, self._folded)
         self.heading.set(
             f"Partial result: {len(result.splits):,} of {run.splits:,} splits",
-            f"{title} is still running, so these numbers will change. You can explore meanwhile.",
+            f"{run_name(result)} is still running, so these numbers will change. You can explore meanwhile.",
         )
         self.banner.say(" ".join(found.text for found in score_cautions(result)), "warning")
         tests = counted(int(matrix.confusion.counts.sum()), "test")
