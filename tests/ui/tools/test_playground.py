@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QGuiApplication
 
 from klgui.exploration.measures.responses import MEASURES
 from klgui.exploration.measures.scenes import SCENES
@@ -86,6 +87,8 @@ def test_each_scene_has_a_finding_and_saves_three_ways(
     assert len(playground.export_actions()) == 2
     for exporter in (playground.exporter, playground.readout.exporter):
         exporter.write_csv(tmp_path / "plot.csv")
+        exporter.copy()
+        assert QGuiApplication.clipboard().image().width() > 500
         assert "not data" in "".join(as_svg(exporter).itertext())
         _, *rows = csv.reader((tmp_path / "plot.csv").read_text(encoding="utf-8-sig").splitlines())
         assert len(rows) > 5 and np.isfinite([float(row[-1]) for row in rows[1:]]).all()

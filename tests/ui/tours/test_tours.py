@@ -47,6 +47,7 @@ def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words
     for bar in (window.menuBar(), window.statusBar()):
         bar.hide()
     tour, said = begin(demo), ""
+    assert len(tours()[demo]) == {"pairs": 10, "objects": 7, "digits": 6}[demo]
     for step in tours()[demo]:
         qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible())
         assert step.title in tour.title.text() and tour.missed == []

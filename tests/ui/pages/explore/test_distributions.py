@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
@@ -11,6 +12,7 @@ from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.wording import amount
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.thumbnails import to_pixels
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -184,6 +186,9 @@ def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view,
     exporters = [each for each in page.findChildren(PlotExporter) if each.action in page.export_actions()]
     assert len(exporters) == count
     for exporter in exporters:
+        exporter.copy()
+        picture = to_pixels(QGuiApplication.clipboard().image())
+        assert len(np.unique(picture.view(np.uint32))) > 20
         exporter.copy_table()
         assert page.state.dataset.name in QGuiApplication.clipboard().text()
         exporter.write_csv(tmp_path / "plot.csv")
