@@ -32,7 +32,7 @@ class LayoutGroup:
         return "time" in self.layout.roles and 0 in self.usable and not self.layout.by_row
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class PendingSample:
     """A sample whose rows are known, before they are measured."""
 
@@ -119,23 +119,33 @@ def gather(
         while sample.name in names:
             sample.name += "'"
         names.add(sample.name)
+    bare = (sample for sample in samples if sample.label and not sample.labelled_times[0][0])
+    if borrowing := [one.name for one in bare if not any(label for label, _ in one.labelled_times)]:
+        log.warn(
+            "borrowed_labels",
+            f"{counted(len(borrowing), 'sample has', 'samples have')} no label in any row, and took the one "
+            f"that the same id has in another group: {listed(borrowing, 3)}. If those are different "
+            "things, give them different ids.",
+        )
     return samples
 
 
 def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[PendingSample]:
     """One id's rows, by label and group. Either may be written on only some of the rows."""
-    labels = {label for _, label in labelled if label}
-    groups = {series.key.group for series, _ in labelled if series.key.group}
-    only_label, only_group = (next(iter(found)) if len(found) == 1 else "" for found in (labels, groups))
+    only_label = only_group = ""
+    if len(labelled) > 1:
+        labels = {label for _, label in labelled if label}
+        groups = {series.key.group for series, _ in labelled if series.key.group}
+        only_label, only_group = (next(iter(found)) if len(found) == 1 else "" for found in (labels, groups))
     samples: dict[tuple[str, str], PendingSample] = {}
     for series, label in labelled:
         key = label or only_label, series.key.group or only_group
-        if key not in samples:
-            samples[key] = PendingSample(source, series.table, series.key.sample, *key)
-        samples[key].parts.setdefault(series.key.member, []).append(series.values)
-        samples[key].texts += series.texts
-        samples[key].breaks += series.breaks
-        samples[key].labelled_times.append((label, series.values[0]))
+        if (sample := samples.get(key)) is None:
+            sample = samples[key] = PendingSample(source, series.table, series.key.sample, *key)
+        sample.parts.setdefault(series.key.member, []).append(series.values)
+        sample.texts += series.texts
+        sample.breaks += series.breaks
+        sample.labelled_times.append((label, series.values[0]))
     return list(samples.values())
 
 
@@ -182,6 +192,10 @@ def _named(
     for id_text, samples in by_id.items():
         prefix = [table.name] if in_folder or not id_text else []
         own = [id_text] if id_text and (len(by_id) > 1 or not in_folder) else []
+        if len(samples) == 1:
+            samples[0].name = "/".join(filter(None, prefix + own))
+            kept += samples
+            continue
         labels = sorted({sample.label for sample in samples})
         if _clash(samples) and renumbered.isdisjoint(labels) and not _at_the_same_times(samples):
             samples = as_recordings(samples) if samples[0].source.layout.revision > 2 else samples

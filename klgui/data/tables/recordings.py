@@ -116,6 +116,8 @@ class Recordings:
 
     def _offer_where_parted(self, samples: Sequence[PendingSample]) -> None:
         """An id that was taken as a sample for each label may be one recording in which they take turns."""
+        if len({sample.id for sample in samples}) == len(samples):
+            return
         by_id: dict[tuple[object, str], list[PendingSample]] = {}
         for sample in samples:
             by_id.setdefault((sample.table, sample.id), []).append(sample)
@@ -142,7 +144,9 @@ class Recordings:
 
 def _partly_labelled(sample: PendingSample) -> bool:
     """Whether its one label is on some moments and not on others. On a single row, a label stands for all."""
-    if not sample.label or not sample.source.timed or all(label for label, _ in sample.labelled_times):
+    if not sample.label or len(sample.labelled_times) < 2 or not sample.source.timed:
+        return False
+    if len({bool(label) for label, _ in sample.labelled_times}) == 1:
         return False
     with_label, without = (
         np.unique(np.concatenate([times for label, times in sample.labelled_times if bool(label) == wanted]))
