@@ -32,6 +32,7 @@ from klgui.classifiers.svm import (
     median_positive,
 )
 from klgui.classifiers.view_weights import USUAL_RIDGE, Weighing, weigh
+from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
 from klgui.features.batch import Batch
@@ -186,9 +187,13 @@ class FusionLearner:
         found, with_order = self.weighed(transformer, among, part, scales * informative, weighing)
         rates = (found.rates * informative).astype(np.float32)
 
+        whole: np.ndarray | None = None
+
         def fused(rows: np.ndarray, step: Progress) -> np.ndarray:
             if np.array_equal(part.rows, rows):
                 return np.tensordot(rates, among, 1)
+            if whole is not None:
+                return whole if rows is inner.rows else whole.take(rows, 0).take(rows, 1)
             holder, places = at_hand(rows)
             return holder.fused(rates / scales, places, step)
 
@@ -203,6 +208,8 @@ class FusionLearner:
             )
 
         uneven = len(part.rows) < len(known.rows) and effective_share(known) < _UNEVEN
+        if uneven and exact and len(inner.rows) <= 2 * _MOST_JUDGED:
+            whole = fused(inner.rows, judging.silent())  # the folds and the machine need much the same pairs
         if (pairwise or uneven) and np.bincount(part.targets).min() > 1:
             judged = tuning_part(known, _MOST_JUDGED) if uneven else part
             # A fold trains on four fifths, and under the same ridge its outputs would be too small.
@@ -249,10 +256,9 @@ class FusionLearner:
 
         if order.all() or not order.any():
             return weighed(np.ones_like(order), priors, progress), bool(order.any())
-        first, second = progress.parts(1, 1)
-        bags = weighed(~order, priors, first)
-        priors[~order] *= _BAGS_BESIDE_ORDER / priors[~order].sum()
-        both = weighed(np.ones_like(order), priors, second)
+        beside = np.where(order, priors, priors * (_BAGS_BESIDE_ORDER / priors[~order].sum()))
+        trials = [(np.ones_like(order), beside, progress), (~order, priors, progress.silent())]
+        both, bags = parallel_map(lambda trial: weighed(*trial), trials, progress.silent())
         return (both, True) if both.loss + _ORDER_MUST_EARN < bags.loss else (bags, False)
 
     def usual(self, transformer: FusedTransformer, scales: np.ndarray) -> tuple[np.ndarray, float]:

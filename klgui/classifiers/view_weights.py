@@ -20,6 +20,7 @@ from klgui.core.progress import Progress
 USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
 _STEPS = 12
+_FINE_RIDGE = 0.003
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ def left_out_loss(
     weights, wanted = problem.weights, centred_answers(problem)
     kernel = np.tensordot(-rates.astype(divergences.dtype), divergences, 1)
     np.exp(kernel.clip(-60, 60, out=kernel), out=kernel)
-    system = np.add(kernel, 1, dtype=float)
+    # With a ridge of some size, single precision loses about as much as the kernel's own rounding does.
+    system = np.add(kernel, 1, dtype=kernel.dtype if ridge > _FINE_RIDGE * weights.max() else float)
     system[np.diag_indices(len(system))] += ridge / weights
     inverse = symmetric_inverse(system)
-    coefficients, groups = inverse @ wanted, problem.groups
+    coefficients, groups = inverse @ wanted.astype(inverse.dtype), problem.groups
 
     def divided(values: np.ndarray) -> np.ndarray:
         if groups is None:
@@ -61,12 +63,14 @@ def left_out_loss(
     by_score = weights[:, None] * (scores - wanted - 1 / problem.count)
     scaled = divided(sharpness * by_score)
     # The gradient only steers, so its large products take the divergences' precision.
-    rough = inverse.astype(divergences.dtype)
+    rough = inverse.astype(divergences.dtype, copy=False)
     if groups is None:
         within = rough * divided(scaled * coefficients).sum(1).astype(rough.dtype)
     else:
         within = rough @ (scaled @ errors.T * (groups[:, None] == groups)).astype(rough.dtype)
-    by_kernel = (inverse @ scaled).astype(rough.dtype) @ coefficients.T.astype(rough.dtype)
+    by_kernel = (inverse @ scaled.astype(inverse.dtype)).astype(rough.dtype) @ coefficients.T.astype(
+        rough.dtype
+    )
     by_kernel -= within @ rough
     by_ridge = by_kernel.diagonal() @ (1 / weights)
     by_kernel *= kernel

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
@@ -72,32 +72,57 @@ def blocks(count: int, size: int) -> list[slice]:
 def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progress) -> list[R]:
     """`function` of each item, in order. An item should be worth a millisecond or more.
 
-    A call from inside another one runs in its caller's thread.
+    A call from inside another one runs in its caller's thread, and in those that have nothing left to do.
     """
     with single_threaded_blas():
-        if len(items) < 2 or job_count() == 1 or getattr(_thread, "busy", False):
+        if len(items) < 2 or job_count() == 1 or getattr(_thread, "alone", False):
             return [function(item) for item in progress.each(items)]
         progress.update(0.0)
         finished = iter(range(1, len(items) + 1))
 
         def work(item: T) -> R:
             progress.check()
-            _thread.busy = True
             result = function(item)
             progress.update(next(finished) / len(items))
             return result
 
+        if hasattr(_thread, "pool"):
+            return _with_idle_threads(_thread.pool, work, items)
         # joblib's pool looks for results only every 10 ms, and a run makes hundreds of these calls.
-        with ThreadPoolExecutor(job_count()) as pool:
+        pool: ThreadPoolExecutor
+        pool = ThreadPoolExecutor(job_count(), initializer=lambda: setattr(_thread, "pool", pool))
+        with pool:
             return list(pool.map(work, items))
+
+
+def _with_idle_threads(pool: ThreadPoolExecutor, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """From one of the pool's own threads, which must never wait for work that no thread has begun."""
+    waiting, results, failures = enumerate(items), dict[int, R](), dict[int, Exception]()
+
+    def take_items() -> None:
+        while not failures and (taken := next(waiting, None)):
+            try:
+                results[taken[0]] = work(taken[1])
+            except Exception as error:
+                failures[taken[0]] = error
+
+    # A cancelled offer stays in the queue, and must not keep this call's arrays alive.
+    offer = [take_items]
+    helpers = [pool.submit(lambda: offer[0]()) for _ in range(min(job_count(), len(items)) - 1)]
+    take_items()
+    wait([helper for helper in helpers if not helper.cancel()])
+    offer.clear()
+    if failures:
+        raise failures[min(failures)]
+    return [results[place] for place in range(len(items))]
 
 
 @contextmanager
 def in_this_thread() -> Iterator[None]:
     """`parallel_map` spreads no work within, so that this thread's own time counts all of it."""
-    before, _thread.busy = getattr(_thread, "busy", False), True
+    before, _thread.alone = getattr(_thread, "alone", False), True
     try:
         with single_threaded_blas():
             yield
     finally:
-        _thread.busy = before
+        _thread.alone = before

@@ -5,9 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -138,15 +140,15 @@ class Trial:
         cost.require_memory(title)
         count = len(self.splits)
         checking, running = progress.parts(1, 15)
-        said = tuple(
-            cautions(description, dataset, self.tested, self.splits, checking.part(0, 1, "Checking the test"))
-        )
-        said += (landmark_note(cost.landmarks, "training samples"),) if cost.landmarks else ()
         first = (cost.once + cost.each) / (cost.once + count * cost.each)
         trial = self._keeping_bags() if count > 1 else self
 
         def message(split: int) -> str:
             return f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
+
+        def checked(step: Progress) -> tuple[Diagnostic, ...]:
+            said = tuple(cautions(description, dataset, self.tested, self.splits, step))
+            return (*said, landmark_note(cost.landmarks, "training samples")) if cost.landmarks else said
 
         def tested(split: int, step: Progress) -> tuple[list[np.ndarray], Any]:
             fitting, testing = step.parts(cost.fitting_share, 1 - cost.fitting_share)
@@ -155,8 +157,12 @@ class Trial:
 
         # The first split makes what all share. Images keep many cores busy within one split.
         width = job_count() if self._is_small and cost.memory * job_count() < _SIDE_BY_SIDE_BYTES else 1
+        opening: list[Callable[[], Any]] = [
+            partial(checked, checking.silent() if width > 1 else checking.part(0, 1, "Checking the test")),
+            partial(tested, 0, running.part(0, first, message(0))),
+        ]
+        said, *done = parallel_map(call, opening, running.silent()) if width > 1 else map(call, opening)
         width = 1 if dataset.kind == "images" and width >= count else width
-        done = [tested(0, running.part(0, first, message(0)))]
         for start in range(1, count, width):
             if (start - 1) % (width * math.ceil(count / width / _MOST_PARTIAL)) == 0:
                 yield PartialRun(self._result(done, title, said, started), count)

@@ -1,7 +1,10 @@
 import os
 import subprocess
 import sys
+import threading
+import weakref
 
+import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
@@ -66,3 +69,40 @@ def test_the_limit_also_holds_for_a_blas_that_scipy_loads_later():
         "    assert {pool['num_threads'] for pool in threadpool_info() if pool['user_api'] == 'blas'} == {1}"
     )
     subprocess.run([sys.executable, "-c", code], check=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "2"})
+
+
+def test_a_thread_with_nothing_left_joins_a_nested_call():
+    set_jobs(2)
+    meeting = threading.Barrier(2, timeout=20)  # it breaks unless two threads are in the nested call
+    try:
+        found = parallel_map(
+            lambda count: parallel_map(lambda _: meeting.wait(), range(count), Progress()), [0, 2], Progress()
+        )
+    finally:
+        set_jobs(None)
+    assert sorted(found[1]) == [0, 1]
+
+
+def test_a_nested_call_raises_its_earliest_error(jobs):
+    def fail(item):
+        raise KlguiError(f"item {item}")
+
+    with pytest.raises(KlguiError, match=r"^item 0$"):
+        parallel_map(lambda count: parallel_map(fail, range(count), Progress()), [0, 9], Progress())
+
+
+def test_a_nested_call_keeps_nothing_alive_while_all_threads_are_busy():
+    set_jobs(2)
+    meeting = threading.Barrier(2, timeout=20)
+
+    def freed(_):
+        meeting.wait()
+        made = weakref.ref(parallel_map(np.zeros, [1, 2], Progress())[0])
+        gone = made() is None
+        meeting.wait()
+        return gone
+
+    try:
+        assert parallel_map(freed, range(2), Progress()) == [True, True]
+    finally:
+        set_jobs(None)
