@@ -1,5 +1,6 @@
 """All-pairs sums over bins, for the measures that no matrix product gives."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,7 +9,7 @@ from klgui.core.parallel import blocks
 
 # Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
 _WORK = 2**19
-_CACHED, _RUN = 2**17, 1024  # elements that stay in a core's cache, and in one row of repeats
+_CACHED, _RUN = 2**18, 2048  # elements that stay in a core's cache, and in one row of repeats
 
 
 def bins_needed(p: np.ndarray) -> np.ndarray:
@@ -53,7 +54,7 @@ def cityblock(p: np.ndarray, q: np.ndarray) -> np.ndarray:
 def _summed_minima(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     """NumPy's minimum is twice as quick on two long rows as against one number, so `p` is repeated."""
     bins = p.shape[1]
-    run = int(np.clip(_RUN // bins, 1, len(q)))
+    run = math.ceil(len(q) / math.ceil(len(q) / max(_RUN // bins, 1)))
     padded = np.zeros((len(q) + -len(q) % run, bins), p.dtype)
     padded[: len(q)] = q
     runs, ones = padded.reshape(-1, run * bins), np.ones(bins, p.dtype)

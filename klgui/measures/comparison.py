@@ -16,11 +16,13 @@ from klgui.core.progress import Progress
 from klgui.densities.encoder import MAX_CACHED_BYTES, Encoder
 from klgui.densities.histogram import SMOOTHING, Histograms, probabilities, shares
 from klgui.features.batch import Batch
+from klgui.measures.binwise import cityblock
 from klgui.measures.catalogue import directed, measures_for
 from klgui.measures.declaration import Context, Measure
 
 PAIRS_PER_DENSITY = 2000  # about as many divergences take as long as fitting one density
 MAX_CACHED_MATRIX_BYTES = 256 * 2**20
+_MOST_JOINED_BINS = 255  # more would leave the processor's cache, and save next to nothing
 
 
 class Comparison(Struct, frozen=True, eq=False):
@@ -72,6 +74,16 @@ class Comparison(Struct, frozen=True, eq=False):
             terms.append(measure.matrix(left, right, Context(self.settings, edges, self.seed, progress)))
         return terms
 
+    def _summed(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
+        coordinates, encoder = self.measure.coordinates, self.encoder
+        if coordinates is None or not isinstance(encoder, Histograms) or p.shape[1] > _MOST_JOINED_BINS:
+            return reduce(operator.iadd, self.terms(p, q, progress))
+        own = [
+            (part, Context(self.settings, e)) for part, e in zip(encoder.parts, encoder.edges, strict=True)
+        ]
+        left, right = (np.hstack([coordinates(shares(x[:, part]), c) for part, c in own]) for x in (p, q))
+        return cityblock(left, right)
+
     def between(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
         """From each density in `p` to each in `q`, as float32. Pass one stack twice for all its pairs."""
         mirrored = p is q and self.measure.symmetric
@@ -79,11 +91,11 @@ class Comparison(Struct, frozen=True, eq=False):
 
         def fill(tile: tuple[slice, slice]) -> None:
             rows, columns = tile
-            values = reduce(operator.iadd, self.terms(p[rows], q[columns], progress))
+            values = self._summed(p[rows], q[columns], progress)
             if mirrored and rows == columns:
                 values = (values + values.T) / 2
             result[rows, columns] = values
-            if mirrored:
+            if mirrored and rows != columns:
                 result[columns, rows] = values.T
 
         # Short rows make quick pairs, which need larger tiles to outweigh the overhead.

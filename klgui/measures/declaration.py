@@ -43,6 +43,8 @@ class Measure:
     ordered: bool = False  # needs bins that lie along a line, so no joint histogram
     flat: bool = False  # a squared distance in a kernel's own space, so an SVM takes no exponential of it
     terms: Function | None = None  # per bin; they add up to it
+    # Where it is the cityblock distance between these rows, so that all histograms can be compared at once.
+    coordinates: Callable[[np.ndarray, Context], np.ndarray] | None = None
     revision: int = 1  # raise it when the same densities and settings give other values
 
 

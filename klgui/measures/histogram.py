@@ -125,6 +125,7 @@ def _moved(p: np.ndarray, context: Context) -> np.ndarray:
     metric=True,
     bound=1.0,
     ordered=True,
+    coordinates=_moved,
     terms=lambda p, q, context: np.abs(_moved(p, context) - _moved(q, context)),
 )
 def emd(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
