@@ -6,9 +6,9 @@ python benchmarks/duplicates.py [DATA ...]   By default, the demos and 100,000 s
 import io
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 from PIL import Image
 
 from klgui.core import cache
@@ -33,7 +33,7 @@ def resaved(picture: Picture, quality: int, scale: float) -> Picture:
 def rounded(content: Motion | Observations, decimals: int) -> Motion | Observations:
     if isinstance(content, Observations):
         return Observations(content.values.round(decimals))
-    return replace(content, position=content.position.round(decimals))
+    return structs.replace(content, position=content.position.round(decimals))
 
 
 def measure(name: str, contents: list) -> None:

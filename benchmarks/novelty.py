@@ -7,9 +7,9 @@ that are made three times as large.
 """
 
 import sys
-from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Motion
@@ -26,7 +26,9 @@ def main(location: str, *others: str) -> None:
     tests = {"held out": batch.at(held_out)}
     if isinstance(batch.contents[0], Motion):
         tracks = (batch.contents[index] for index in held_out)
-        tests["three times as large"] = Batch.of([replace(t, position=3 * t.position) for t in tracks])
+        tests["three times as large"] = Batch.of(
+            [structs.replace(t, position=3 * t.position) for t in tracks]
+        )
     tests |= {other: Batch.of_dataset(open_data(DataSource(other), Progress())) for other in others}
     for name, samples in tests.items():
         far = familiar.novelty_score(familiar.profiles_of(samples.spread(400), Progress())) > 1

@@ -25,6 +25,7 @@ from itertools import cycle
 import numpy as np
 import psutil
 import pyqtgraph as pg
+from msgspec import structs
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
@@ -151,7 +152,7 @@ def slider(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
     ours, theirs = Slider(window).medians()
     dataset = window.state.dataset
-    copies = tuple(replace(s, name=f"{s.name} {copy}") for copy in range(10) for s in dataset.samples)
+    copies = tuple(structs.replace(s, name=f"{s.name} {copy}") for copy in range(10) for s in dataset.samples)
     window.state.set_dataset(replace(dataset, samples=copies))
     settle(window)
     larger, beside = Slider(window).medians()

@@ -1,5 +1,6 @@
 """The `klgui` command: a command of the command line, or else the window."""
 
+import atexit
 import gc
 import os
 import sys
@@ -16,18 +17,21 @@ The command line does the same work without one, for example:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if whole_process := arguments is None:
+        atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # With nothing to parse, the window need not wait for the command line's imports.
     if not arguments:
         return open_window(None)
     # Looking for cycles after every 700 new objects took a sixth of the time with many samples.
-    gc.set_threshold(200_000)
+    gc.set_threshold(2_000_000)
     try:
         from klgui.cli.main import run_command
 
         return run_command(arguments, open_window)
     finally:
-        gc.set_threshold(*_USUAL_COLLECTING)
+        if not whole_process:
+            gc.set_threshold(*_USUAL_COLLECTING)
 
 
 def open_window(source: DataSource | None) -> int:

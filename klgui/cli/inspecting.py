@@ -37,7 +37,7 @@ def describe(request: Request, data: str) -> None:
     project = _project(Path(data), request) if kind_of(Path(data)) == "project" else None
     dataset, runs = (project.dataset, project.runs) if project else (request.open(data), ())
     with progress_bar("Measuring") as progress:
-        found = described(dataset, request.settings, progress if is_whole(dataset) else None)
+        found = described(dataset, request.settings, progress if is_whole(dataset) else None, again=False)
     if request.as_json:
         listed_runs = {"runs": [_saved_run(run, dataset) for run in runs]} if project else {}
         return print_json({**msgspec.structs.asdict(found), **listed_runs})

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable
 
+_DIGITS = re.compile(r"([0-9]{1,30})")
+
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
     """Sorts obj2 before obj10."""
-    pieces = re.split(r"([0-9]{1,30})", name.casefold())
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+    pieces: list[str | int] = _DIGITS.split(name.casefold())
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces, name
 
 
 def levels(label: str) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -90,8 +90,7 @@ class Picture(Protocol):
         """
 
 
-@dataclass(frozen=True, eq=False)
-class Motion:
+class Motion(Struct, frozen=True, eq=False, dict=True, weakref=True):
     """One mover, or several on their shared time, resampled to an even step.
 
     Nothing may be computed between rows of different pieces: a long gap lies between them.
@@ -140,15 +139,13 @@ class Observations:
         return digest(self.values)
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Struct, frozen=True, eq=False):
     """Its label, group and exclusion follow from the data set's labelling."""
 
     name: str  # its id: unique in its data set, and the same under every labelling
     content: Picture | Motion | Observations
-    fields: Mapping[str, str] = field(default_factory=dict)  # facts about it; an empty one is left out
+    fields: Mapping[str, str] = {}  # facts about it; an empty one is left out
     part: Literal["train", "test"] | None = None  # where the data comes with its own split
-    _: KW_ONLY
     bouts: tuple[Bout, ...] = ()  # where its label changes along the rows
     piece: Piece | None = None  # where it is a window or a tile
     label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.

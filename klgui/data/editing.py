@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import structs
 
 from klgui.data.cleaning import NO_TRIM, Cleaning, DroppedFix, Trim
 from klgui.data.dataset import Dataset, Motion, Observations, Piece, Sample
@@ -132,12 +132,12 @@ def _motion(motion: Motion, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Moti
         new = resampled(list(map(_only, recorded.members, kept)), recorded.timing, motion.height is not None)
     except Unusable:
         return None
-    return replace(new, offset=motion.offset + Recorded.of(new).origin - recorded.origin)
+    return structs.replace(new, offset=motion.offset + Recorded.of(new).origin - recorded.origin)
 
 
 def _only(track: RawTrack, kept: np.ndarray) -> RawTrack:
     height = None if track.height is None else track.height[kept]
-    return replace(
+    return structs.replace(
         track, time=track.time[kept], position=track.position[:, kept], height=height, longest=np.inf
     )
 

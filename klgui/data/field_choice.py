@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from msgspec import structs
+
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, note
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES
@@ -183,5 +185,5 @@ def _with_field(dataset: Dataset, name: str, values: Sequence[str]) -> tuple[Dat
     for known in dataset.fields:
         if all(sample.fields.get(known, "") == value for sample, value in pairs):
             return dataset, known
-    samples = (replace(s, fields={**s.fields, name: value}) if value else s for s, value in pairs)
+    samples = (structs.replace(s, fields={**s.fields, name: value}) if value else s for s, value in pairs)
     return replace(dataset, samples=tuple(samples)), name

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 
+from msgspec import structs
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
@@ -49,7 +50,7 @@ def with_edits(dataset: Dataset, labelling: Labelling) -> Dataset:
         return dataset.with_labelling(labelling)
     changed = {name for name, _ in old.corrections.items() ^ labelling.corrections.items()}
     samples = tuple(
-        dataclasses.replace(sample, label=labelling.label_of(sample.name, sample.fields))
+        structs.replace(sample, label=labelling.label_of(sample.name, sample.fields))
         if sample.name in changed and not sample.excluded
         else sample
         for sample in dataset.samples

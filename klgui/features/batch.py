@@ -125,8 +125,12 @@ class Batch:
         self, extractor: Extractor, function: Callable[[np.ndarray, np.ndarray], R], progress: Progress
     ) -> list[R]:
         """`function` of many small bags at a time: of their rows end to end, and of their lengths."""
-        if not self.can_join:
+        if type(self) is not Batch:
             return self.map_bags(extractor, lambda bag: function(bag, np.array([len(bag)])), progress)
+        if self.key is None and len(self) > _MADE_TOGETHER:
+            quiet, parts = progress.silent(), blocks(len(self), _MADE_TOGETHER)
+            found = (self.take(part).map_joined(extractor, function, quiet) for part in progress.each(parts))
+            return [result for own in found for result in own]
         making, using = progress.parts(3, 1)
         bags = self._whole_bags(extractor, making)
         lengths = np.fromiter(map(len, bags), np.intp, len(bags))

@@ -92,7 +92,9 @@ def carried_over(old: Dataset, new: Dataset, progress: Progress) -> Dataset:
 def only_kept(dataset: Dataset) -> Dataset:
     """For labelling new data: its edits made final, and what its cleaning leaves out listed as skipped."""
     cleaning = dataset.labelling.cleaning
-    samples = tuple(replace(sample, unedited=None) for sample in dataset.samples if not sample.excluded)
+    samples = tuple(
+        structs.replace(sample, unedited=None) for sample in dataset.samples if not sample.excluded
+    )
     skipped = (*dataset.skipped, *(Skipped(*entry) for entry in cleaning.left_out.items()))
     final = replace(dataset, samples=samples, skipped=skipped)
     return final.with_default_labelling(Labelling(cleaning=Cleaning(ranges=cleaning.ranges)))

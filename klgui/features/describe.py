@@ -41,8 +41,13 @@ class Description(Struct, frozen=True):
     group_field: str | None
 
 
-def describe(dataset: Dataset, settings: Settings, progress: Progress | None) -> Description:
-    """With no `progress` nothing is measured, as for a project whose data is gone."""
+def describe(
+    dataset: Dataset, settings: Settings, progress: Progress | None, again: bool = True
+) -> Description:
+    """With no `progress` nothing is measured, as for a project whose data is gone.
+
+    `again` says that this process may ask again, so that what is measured is worth keeping in memory.
+    """
     kept = [sample for sample in dataset.samples if not sample.excluded]
     used = dataset.targets >= 0 if dataset.classes else np.array([not s.excluded for s in dataset.samples])
     per_class = dataset.counts()
@@ -51,7 +56,7 @@ def describe(dataset: Dataset, settings: Settings, progress: Progress | None) ->
         kind=dataset.kind,
         samples=int(used.sum()),
         classes={name: per_class[name] for name in dataset.classes},
-        dimensions=_summaries(dataset, Extractor.of(dataset, settings), used, progress) if progress else [],
+        dimensions=_summaries(dataset, settings, used, progress, again) if progress else [],
         skipped=list(dataset.skipped),
         removed=dict(dataset.removed),
         notes=list(dataset.notes),
@@ -66,9 +71,10 @@ def describe(dataset: Dataset, settings: Settings, progress: Progress | None) ->
 
 
 def _summaries(
-    dataset: Dataset, extractor: Extractor, used: np.ndarray, progress: Progress
+    dataset: Dataset, settings: Settings, used: np.ndarray, progress: Progress, again: bool
 ) -> list[DimensionSummary]:
-    counts, means, scatter = moments(dataset, extractor, progress)[used].transpose(1, 0, 2)
+    extractor = Extractor.of(dataset, settings)
+    counts, means, scatter = moments(dataset, extractor, progress, again)[used].transpose(1, 0, 2)
     total = counts.sum(0)
     mean = (counts * means).sum(0) / np.maximum(total, 1)
     std = np.sqrt((scatter + counts * (means - mean) ** 2).sum(0) / np.maximum(total, 1))
@@ -78,18 +84,20 @@ def _summaries(
     ]
 
 
-def moments(dataset: Dataset, extractor: Extractor, progress: Progress) -> np.ndarray:
+def moments(dataset: Dataset, extractor: Extractor, progress: Progress, again: bool = True) -> np.ndarray:
     """Shape (all samples, 3, dimensions): each bag's number of values, their mean and summed squares."""
-    batch = Batch.of_dataset(dataset)
+    # The key of many short bags takes a third of the time that measuring them does.
+    batch = Batch.of([sample.content for sample in dataset.samples], again or extractor.cache.on_disk)
     key = digest("moments", batch.key, extractor)
-    known = memory.get(key, extractor.cache.on_disk)
+    known = memory.get(key, extractor.cache.on_disk) if batch.key else None
     if known is None:
         measuring = progress.part(0, 1, "Measuring")
         if extractor.cache.keep_bags:
             known = {"moments": np.concatenate(batch.map_joined(extractor, _joined_moments, measuring))}
         else:
             known = {"moments": np.array(batch.map_bags(extractor, _moments, measuring))}
-        memory.put(key, known, extractor.cache.on_disk)
+        if batch.key:
+            memory.put(key, known, extractor.cache.on_disk)
     return known["moments"]
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from klgui.core.cache import digest, file_digest
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, note, warning
@@ -175,11 +176,11 @@ def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) ->
     if order == list(range(len(own))):
         return dataset
     samples = tuple(
-        replace(sample, content=_with_columns(cast(Observations, sample.content), order))
+        structs.replace(sample, content=_with_columns(cast(Observations, sample.content), order))
         for sample in dataset.samples
     )
     sources = {
-        name: replace(sample, content=_with_columns(cast(Observations, sample.content), order))
+        name: structs.replace(sample, content=_with_columns(cast(Observations, sample.content), order))
         for name, sample in dataset.sources.items()
     }
     unused = [dimension.name for place, dimension in enumerate(own) if place not in order]

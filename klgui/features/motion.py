@@ -128,4 +128,5 @@ def _direction(velocity: np.ndarray, still: np.ndarray) -> np.ndarray:
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    """Axis by axis, which is several times quicker than a sum along two or three numbers."""
+    return np.sqrt(sum(np.square(vectors[..., axis]) for axis in range(vectors.shape[-1])))

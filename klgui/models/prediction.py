@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from klgui.classifiers.model import Prediction
 from klgui.core.diagnostics import Diagnostic, SetOption, note, warning
@@ -240,7 +241,7 @@ def _under(file: str, sample: Sample) -> Sample:
     if (sample.piece.source if sample.piece else sample.name) == file:
         return sample
     piece = sample.piece and msgspec.structs.replace(sample.piece, source=f"{file}/{sample.piece.source}")
-    return replace(sample, name=f"{file}/{sample.name}", piece=piece)
+    return structs.replace(sample, name=f"{file}/{sample.name}", piece=piece)
 
 
 def predict_samples(

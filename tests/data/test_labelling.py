@@ -3,6 +3,7 @@ import dataclasses
 import msgspec
 import numpy as np
 import pytest
+from msgspec import structs
 
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
@@ -60,7 +61,7 @@ def test_an_edited_tree_survives_a_filter_and_takes_a_new_label():
 def test_another_labelling_reads_no_file_and_fits_no_density(tmp_path, monkeypatch):
     photos = stripes(tmp_path / "photos", 4, 12)
     samples = (
-        dataclasses.replace(s, fields={**s.fields, "day": "xy"[n % 2]}) for n, s in enumerate(photos.samples)
+        structs.replace(s, fields={**s.fields, "day": "xy"[n % 2]}) for n, s in enumerate(photos.samples)
     )
     photos = dataclasses.replace(photos, samples=tuple(samples))
     evaluated(photos, "kl-svm", "kfold:2", components=2)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
@@ -61,8 +62,8 @@ def test_a_file_is_sketched_as_it_is_read_and_not_decoded_again(tmp_path, monkey
 
 def test_rounded_tracks_and_tables_are_paired_with_their_originals():
     tracks = walks(300)
-    shorter = [replace(t, position=t.position[:-1], piece=t.piece[:-1]) for t in tracks[50:60]]
-    assert_paired(tracks, [replace(t, position=t.position.round(2)) for t in tracks[:50]] + shorter)
+    shorter = [structs.replace(t, position=t.position[:-1], piece=t.piece[:-1]) for t in tracks[50:60]]
+    assert_paired(tracks, [structs.replace(t, position=t.position.round(2)) for t in tracks[:50]] + shorter)
     bags = np.random.default_rng(0).normal((5000, 0, 7), (300, 0.5, 0), (100, 20, 3))
     bags[:, 3, 1] = np.nan
     assert_paired([Observations(bag) for bag in bags], [Observations(bag.round(2)) for bag in bags[:30]])
@@ -75,7 +76,7 @@ def test_samples_that_are_merely_alike_are_no_copies():
     assert distinct(shots) == 20
     assert distinct([Observations(row[None]) for row in random.normal(0, 1, (3000, 2))]) == 3000
     tracks = walks(50)
-    assert distinct([*tracks, replace(tracks[0], position=tracks[0].position + 0.02)]) == 51
+    assert distinct([*tracks, structs.replace(tracks[0], position=tracks[0].position + 0.02)]) == 51
 
 
 def test_identical_contents_match_and_the_answer_is_cached(monkeypatch):

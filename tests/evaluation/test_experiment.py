@@ -4,6 +4,7 @@ import html
 import msgspec
 import numpy as np
 import pytest
+from msgspec import structs
 
 from klgui.core.diagnostics import ChooseColumn, UseSplit
 from klgui.core.progress import Progress
@@ -31,7 +32,7 @@ def subjects(count=12, each=4, seed=0):
 
 def with_fields(dataset, **columns):
     samples = tuple(
-        dataclasses.replace(s, fields={**s.fields, **{k: str(v[place]) for k, v in columns.items()}})
+        structs.replace(s, fields={**s.fields, **{k: str(v[place]) for k, v in columns.items()}})
         for place, s in enumerate(dataset.samples)
     )
     return dataclasses.replace(dataset, samples=samples)
@@ -47,7 +48,7 @@ def codes(diagnostics):
 
 def test_the_default_plan_follows_the_data():
     def parted(dataset, parts):
-        samples = (dataclasses.replace(s, part=parts[n % len(parts)]) for n, s in enumerate(dataset.samples))
+        samples = (structs.replace(s, part=parts[n % len(parts)]) for n, s in enumerate(dataset.samples))
         return dataclasses.replace(dataset, samples=tuple(samples))
 
     assert str(default_plan(blobs(8))) == "kfold:5"

@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.stats import entropy
 from sklearn import metrics
 
@@ -72,7 +73,7 @@ def test_test_samples_change_nothing_that_was_fitted(method):
 
     def fitted(changed):
         samples = tuple(
-            dataclasses.replace(sample, content=Observations(sample.content.values * 9 + 5))
+            structs.replace(sample, content=Observations(sample.content.values * 9 + 5))
             if place in changed
             else sample
             for place, sample in enumerate(dataset.samples)
@@ -92,7 +93,7 @@ def test_test_images_change_nothing_that_was_fitted(method, tmp_path):
     dataset = stripes(tmp_path)
     trial = Trial.of(described(dataset, method, "views:3"), dataset, Progress())
     samples = tuple(
-        dataclasses.replace(sample, content=Occluded(sample.content, 0.5, 0))
+        structs.replace(sample, content=Occluded(sample.content, 0.5, 0))
         if place in trial.splits[0].test
         else sample
         for place, sample in enumerate(dataset.samples)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec import structs
 from PIL import Image
 from scipy.spatial.distance import cdist
 
@@ -89,7 +90,7 @@ def test_tracks_taken_together_are_read_and_measured_as_each_is_alone():
     quick = already_clean(tracks)
     assert 30 < sum(track is not None for track in quick) < 50
     for found, wanted in zip(quick, alone, strict=True):
-        np.testing.assert_equal(vars(found or wanted), vars(wanted))
+        np.testing.assert_equal(structs.asdict(found or wanted), structs.asdict(wanted))
     named = {str(place): [track] for place, track in enumerate(alone)}
     made = resample_all(named, timing, False, ImportLog(), Progress())
     motions = [made[name] for name in named]

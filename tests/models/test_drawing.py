@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.spatial.distance import jensenshannon
 
 from klgui.core.errors import KlguiError
@@ -58,7 +59,7 @@ def test_ink_ignores_size_and_place_and_follows_the_training_images(digits):
     assert np.allclose(form.content(Drawing(tuple(s * 0.4 + 0.3 for s in strokes))).values, image, atol=5)
     assert image.sum() == pytest.approx(np.median([s.content.values.sum() for s in digits.samples]), rel=0.05)
     assert form.content(Drawing((np.array([[0, 0.5, 0.5]]),))) is None
-    on_white = [replace(s, content=ArrayPicture(255 - s.content.values)) for s in digits.samples]
+    on_white = [structs.replace(s, content=ArrayPicture(255 - s.content.values)) for s in digits.samples]
     dark = InkForm.of(replace(digits, samples=tuple(on_white))).content(Drawing(strokes)).values
     assert np.allclose(255 - dark, image, atol=5)
 

@@ -5,6 +5,7 @@ import dataclasses
 import msgspec
 import numpy as np
 import pytest
+from msgspec import structs
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
@@ -36,8 +37,8 @@ def test_other_rounding_is_no_change_of_the_data(walks, tmp_path, monkeypatch):
     def rounded_otherwise(source, progress):
         dataset = read(source, progress)
         samples = tuple(
-            dataclasses.replace(
-                s, content=dataclasses.replace(s.content, position=np.nextafter(s.content.position, 9))
+            structs.replace(
+                s, content=structs.replace(s.content, position=np.nextafter(s.content.position, 9))
             )
             for s in dataset.samples
         )

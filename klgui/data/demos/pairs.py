@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
@@ -92,7 +93,9 @@ def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
         ]
     made = resample_all(walks, timing, True, log, progress)
     samples = [
-        replace(sample, content=made[sample.name]) for sample in dataset.samples if sample.name in made
+        structs.replace(sample, content=made[sample.name])
+        for sample in dataset.samples
+        if sample.name in made
     ]
     if {sample.fields["relation"] for sample in samples} != RELATIONS.keys():
         raise KlguiError(

@@ -12,7 +12,7 @@ from klgui.core.text import levels, listed
 from klgui.data.folders import Part
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Entry:
     name: str
     path: Path

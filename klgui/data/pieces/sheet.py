@@ -36,7 +36,7 @@ def with_sheet_of_pieces(dataset: Dataset) -> Dataset:
     pairs = zip(dataset.samples, entries, strict=True)
     return replace(
         dataset,
-        samples=tuple(replace(sample, fields=entry.fields) for sample, entry in pairs),
+        samples=tuple(structs.replace(sample, fields=entry.fields) for sample, entry in pairs),
         default_labelling=structs.replace(own, class_field=class_field),
         skipped=(*dataset.skipped, *log.skipped),
         import_diagnostics=tuple(dict.fromkeys([*dataset.import_diagnostics, *log.diagnostics])),

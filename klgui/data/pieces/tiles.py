@@ -1,9 +1,9 @@
 """Images into square tiles, at each image's own resolution."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
@@ -36,7 +36,9 @@ def cut_tiles(dataset: Dataset, side: int, log: ImportLog, progress: Progress) -
                     blank += 1
                     continue
                 name = f"{sample.name} @ x{left}-{left + side} y{top}-{top + side}"
-                pieces.append(replace(sample, name=name, content=tile, piece=Piece(sample.name, box=box)))
+                pieces.append(
+                    structs.replace(sample, name=name, content=tile, piece=Piece(sample.name, box=box))
+                )
     if not pieces:
         raise KlguiError(f"Every tile of {dataset.name} is fully transparent.", "no_samples")
     field = dataset.default_labelling.class_field

@@ -67,9 +67,9 @@ def find_fields(samples: Sequence[PendingSample]) -> Columns:
         for place in spare_columns(group.layout)
         if place not in group.text_columns
     }
-    texts: dict[PendingSample, dict[str, str]] = {}
-    for sample in samples:
-        own = texts[sample] = {}
+    texts: dict[PendingSample, dict[str, str]] = {sample: {} for sample in samples}
+    for sample in [sample for sample in samples if sample.source.text_columns]:
+        own = texts[sample]
         for place, found in zip(sample.source.text_columns, zip(*sample.texts, strict=True), strict=False):
             key = sample.source.layout.headers[place].casefold()
             values = {value.casefold(): value for value in map(clean_name, filter(None, found)) if value}
@@ -104,7 +104,7 @@ def find_fields(samples: Sequence[PendingSample]) -> Columns:
         else:
             constant.discard(key)
     fields = {
-        sample: {spelling[key]: value for key, value in own.items() if key in constant}
+        sample: {spelling[key]: value for key, value in own.items() if key in constant} if own else own
         for sample, own in texts.items()
     }
     return Columns(fields, spelling, constant)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec import structs
@@ -55,7 +55,8 @@ def motions(
     mend = READING.read(settings) if BAD_FIXES.read(settings) == "drop" else 1
     dimensions, places = _dimensions(samples, deciding, log)
     cleaning, resampling = progress.parts(1, 2)
-    tracks = _clean_as_they_are(samples) if kind == "tracks" and not dimensions else {}
+    clean = _clean_as_they_are(samples) if kind == "tracks" and not dimensions else {}
+    tracks = dict(clean)
     for sample in cleaning.each([sample for sample in samples if sample.name not in tracks]):
         try:
             tracks[sample.name] = _tracks(sample, kind, places[sample.source], mend, log)
@@ -82,16 +83,21 @@ def motions(
     contents = Contents(kind, {}, dimensions, resolved)
     for one in samples:
         if motion := made.get(one.name):
-            contents.of[one] = replace(motion, offset=Recorded.of(motion).origin - one.first_time())
+            # A track that was clean as it is begins with its first row.
+            begins = tracks[one.name][0].time[0] if one.name in clean else one.first_time()
+            offset = Recorded.of(motion).origin - float(begins)
+            contents.of[one] = structs.replace(motion, offset=offset) if offset else motion
     return contents
 
 
 def _clean_as_they_are(samples: Sequence[PendingSample]) -> dict[str, list[RawTrack]]:
+    sources = {sample.source for sample in samples}
+    flat = {one for one in sources if one.layout.quantities == ["time", "x", "y"] and not one.geographic}
     short = {
         sample.name: rows[0][:3]
         for sample in samples
-        if sample.source.layout.quantities == ["time", "x", "y"]
-        and not (sample.source.geographic or sample.breaks or len(sample.parts) > 1)
+        if sample.source in flat
+        and not (sample.breaks or len(sample.parts) > 1)
         and len(rows := sample.parts.get("", [])) == 1
         and 2 <= rows[0].shape[1] <= MOST_ROWS
     }
@@ -119,10 +125,10 @@ def _tracks(
             values[: len(quantities)], quantities, sample.source.geographic, subject, log, mend
         )
         if sample.breaks:
-            track = replace(track, breaks=sample.breaks)
+            track = structs.replace(track, breaks=sample.breaks)
         if channels:
             own = (None if place is None else clean_channel(values[0], values[place]) for place in channels)
-            track = replace(track, channels=tuple(own))
+            track = structs.replace(track, channels=tuple(own))
         tracks.append(track)
     return tracks
 

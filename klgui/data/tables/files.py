@@ -30,7 +30,7 @@ _PAPERWORK = ("readme", "licence", "license", "copying", "citation")
 PARQUET_SQL = "read_parquet($path, hive_partitioning=false)"
 
 HEAD_ROWS = 150
-BLOCK = 8 * 2**20  # characters
+BLOCK = 4 * 2**20  # characters
 _LONGEST_ROW = 2**20
 
 

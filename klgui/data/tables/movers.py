@@ -37,9 +37,9 @@ def as_branches(layout: Layout, series: list[Series], log: ImportLog) -> tuple[L
         return layout, series
     axes = 4 if "z" in layout.roles else 3
     split = {}
-    for place, one in enumerate(series):
-        time = one.values[0]
-        if not one.key.sample or (time[1:] > time[:-1]).all():
+    for place in _not_rising([one.values[0] for one in series]):
+        one, time = series[place], series[place].values[0]
+        if not one.key.sample:
             continue
         rows = np.flatnonzero(np.isfinite(one.values[:3]).all(axis=0))
         if len(np.unique(time[rows])) == len(rows) or not (layout.format.divides or forks(time[rows])):
@@ -60,6 +60,16 @@ def as_branches(layout: Layout, series: list[Series], log: ImportLog) -> tuple[L
             for n, rows in enumerate(split.get(place, ()), 1)
         ] or [one]
     return layout, result
+
+
+def _not_rising(times: Sequence[np.ndarray]) -> list[int]:
+    """Which of them have a time that is no later than the one before it."""
+    if not times:
+        return []
+    joined, starts = np.concatenate(times), np.cumsum([0, *map(len, times)])
+    rising = np.append(True, joined[1:] > joined[:-1])
+    rising[starts[starts < len(joined)]] = True
+    return np.unique(starts.searchsorted(np.flatnonzero(~rising), "right") - 1).tolist()
 
 
 def _grouped(layout: Layout, series: list[Series], header: str) -> tuple[Layout, list[Series]]:

@@ -342,9 +342,13 @@ def _entries(pending: Sequence[PendingSample], found: columns.Columns) -> dict[P
         any(count > 1 for name, count in ids.items() if name)
         and not pending[0].source.layout.format.has_parts
     )
+    headers = {
+        source: [found.name(source.layout, role) for role in ("sample", "label", "group")]
+        for source in {sample.source for sample in pending}
+    }
     entries = {}
     for sample in pending:
-        own, label, group = (found.name(sample.source.layout, role) for role in ("sample", "label", "group"))
+        own, label, group = headers[sample.source]
         members = tuple(filter(None, sample.parts))
         entry = entries[sample] = Entry(
             sample.name, sample.table.path, sample.id, own, members, class_field=label

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Fault(NamedTuple):
     text: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Series:
     table: Table
     key: Key
@@ -167,24 +168,33 @@ def _group(layout: Layout, block: Block, text_columns: Sequence[int]) -> _Groupe
     except (duckdb.Error, UnicodeError) as error:
         text = f"{block.name} cannot be read as a table: {first_line(error)}."
         raise KlguiError(text, "damaged_file", file=block.name) from error
-    parts = [numbers.reshape(len(readings), -1) for numbers in lists]
-    sizes = np.array([part.shape[1] for part in parts], int)
+    sizes = np.fromiter(map(len, lists), np.intp, len(lists)) // len(readings)
     if sizes.sum() != sum(stretch.rows for stretch in block.stretches):
         text = f"The rows of {block.name} cannot be told apart. Check its quotation marks."
         raise KlguiError(text, "open_quote", file=block.name)
-    order = np.argsort([part[0].min() for part in parts])
-    sizes, rows = sizes[order], np.concatenate([parts[place] for place in order], axis=1)
+    numbers, starts = np.concatenate(lists.tolist()), (sizes.cumsum() - sizes) * len(readings)
+    order = np.argsort(np.minimum.reduceat(numbers, np.column_stack([starts, starts + sizes]).ravel())[::2])
+    sizes = sizes[order]
     ends = sizes.cumsum()
-    if not np.isin(np.flatnonzero(rows[0, 1:] < rows[0, :-1]) + 1, ends).all():  # SQL promises no order
-        rows = rows[:, np.lexsort((rows[0], ends.repeat(sizes)))]
+    first, stride = np.arange(ends[-1]) + (starts[order] - ends + sizes).repeat(sizes), sizes.repeat(sizes)
+    places, values = numbers[first], np.empty((len(readings) - 1, len(first)))
+    for quantity, own in enumerate(values, 1):
+        numbers.take(first + quantity * stride, out=own)
+    if not np.isin(np.flatnonzero(places[1:] < places[:-1]) + 1, ends).all():  # SQL promises no order
+        rising = np.lexsort((places, ends.repeat(sizes)))
+        places, values = places[rising], values.take(rising, axis=1)
     named = list(zip(*(column[order].tolist() for column in groups), strict=True))
-    return _Grouped(named, ends, rows[0], groups[1][order].repeat(sizes), rows[1:].copy())
+    return _Grouped(named, ends, places, groups[1][order].repeat(sizes), values)
 
 
 def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Key:
+    return Key(layout.format.sample_id(clean_name(sample)), *_shared_names(label, group, member))
+
+
+@lru_cache(maxsize=1024)
+def _shared_names(label: str, group: str, member: str) -> tuple[str, str, str]:
     # A label keeps its outer spaces for now, so that merging such labels can be noted.
-    label = clean_name(label) and unicodedata.normalize("NFC", label)
-    return Key(layout.format.sample_id(clean_name(sample)), label, clean_name(group), clean_name(member))
+    return clean_name(label) and unicodedata.normalize("NFC", label), clean_name(group), clean_name(member)
 
 
 def _cells(layout: Layout) -> list[str]:

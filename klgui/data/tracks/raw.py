@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from klgui.core.diagnostics import ChooseColumn, Fix
 from klgui.data.import_log import ImportLog
@@ -29,8 +30,7 @@ class Channel:
     interval: float  # the usual time between values
 
 
-@dataclass(frozen=True, eq=False)
-class RawTrack:
+class RawTrack(Struct, frozen=True, eq=False):
     time: np.ndarray  # rising, at least two
     position: np.ndarray  # (axes, rows): x and y, or a unit vector on the globe; then z if there is one
     height: np.ndarray | None

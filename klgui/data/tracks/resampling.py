@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from klgui.core import memory
 from klgui.core.diagnostics import SetOption
@@ -46,8 +47,7 @@ class Grid:
     span: tuple[float, float]  # the first and the last time that all members cover
 
 
-@dataclass(frozen=True, eq=False)
-class Recorded:
+class Recorded(Struct, frozen=True, eq=False):
     """The fixes behind a `Motion`, kept so that it can be made again without some. Times are the file's."""
 
     members: Sequence[RawTrack]
@@ -130,11 +130,12 @@ def _unchanged(samples: Mapping[str, Sequence[RawTrack]], timing: Timing) -> dic
         and track.longest <= timing.longest_gap(track)
     }
     time, piece, made = np.arange(MOST_ROWS) * step, np.zeros(MOST_ROWS, np.int32), {}
+    shared = [(time[:rows], piece[:rows]) for rows in range(MOST_ROWS + 1)]
     for (name, track), position in zip(plain.items(), on_grid(list(plain.values()), step), strict=True):
         if position is not None:
-            rows, start = len(position), float(track.time[0])
+            (time, piece), start = shared[len(position)], float(track.time[0])
             recorded = Recorded(samples[name], timing, start, float(track.time[-1]), start)
-            made[name] = Motion(step, time[:rows], position, piece[:rows], recorded=recorded)
+            made[name] = Motion(step, time, position, piece, recorded=recorded)
     return made
 
 

@@ -1,7 +1,9 @@
 """The model behind one of a run's decisions, fitted again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec import structs
 
 from klgui.classifiers.bayes import SCORING
 from klgui.classifiers.model import Model
@@ -36,7 +38,7 @@ class Refit:
         made, trial = self.result.decisions, self.trial
         index = int(made.sample[decision])
         content: Any = trial.test_batch.contents[index]
-        sample = replace(trial.tested.samples[index], content=content)
+        sample = structs.replace(trial.tested.samples[index], content=content)
         batch = trial.batch.at(trial.splits[self.split].train)
         by_event = self.result.parameters.get(SCORING.key) == "event"
         recorded = None if by_event else int(made.predicted[decision])

@@ -1,9 +1,9 @@
 """The sample itself: an image with the parts that pulled each way, or a track from above."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 from PIL import Image
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
@@ -202,7 +202,7 @@ class TrackPlot(PaintedPlot):
         colours, box = theme.colours, QRectF(self.rect()).adjusted(14, 14, -14, -theme.px(28))
         block(painter, QRectF(self.rect()), colours.window, 6)
         rows = np.unique([*np.linspace(0, len(motion.time) - 1, _MOST_POINTS).astype(int), self._moment])
-        drawn = replace(motion, position=motion.position[rows, :, :2], piece=motion.piece[rows])
+        drawn = structs.replace(motion, position=motion.position[rows, :, :2], piece=motion.piece[rows])
         low, high = drawn.position.min((0, 1)), drawn.position.max((0, 1))
         scale = max(float(min((box.width(), box.height()) / np.maximum(high - low, self._least))), 1e-12)
         points = (drawn.position - (low + high) / 2) * (scale, -scale) + (box.center().x(), box.center().y())

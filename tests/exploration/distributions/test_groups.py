@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import permutation_test
 
@@ -135,7 +136,9 @@ def test_another_field_is_compared_without_measuring_again(kind, images, monkeyp
     dataset = (
         images({"a": values[:6], "b": values[6:]}) if kind == "images" else table(values, list("ab" * 6))
     )
-    samples = [replace(s, fields={**s.fields, "day": f"d{n % 3}"}) for n, s in enumerate(dataset.samples)]
+    samples = [
+        structs.replace(s, fields={**s.fields, "day": f"d{n % 3}"}) for n, s in enumerate(dataset.samples)
+    ]
     dataset = replace(dataset, samples=tuple(samples))
     by_day = dataset.with_labelling(dataset.labelling.with_class("day"))
     summary = summarise(dataset, {}, Progress())

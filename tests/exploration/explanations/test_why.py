@@ -137,7 +137,7 @@ def test_one_telling_column_among_many(tracks, case_of, method):
     for sample in tracks.samples:
         values = random.normal(size=(150, 70))
         values[:, 66] += 3 * sample.label.startswith("slow")
-        samples.append(replace(sample, content=Observations(values)))
+        samples.append(structs.replace(sample, content=Observations(values)))
     columns = tuple(Dimension(f"c{place}") for place in range(70))
     case = case_of(replace(tracks, kind="table", samples=tuple(samples), measured=columns), method, True)
     assert explained(replace(case, stage=0)).shares.titles[0] == "c66"

@@ -419,6 +419,6 @@ def tested_data(run: FinishedRun) -> Dataset | None:
     if tested is contents:
         return dataset
     samples = (
-        replace(sample, content=content) for sample, content in zip(dataset.samples, tested, strict=True)
+        changed(sample, content=content) for sample, content in zip(dataset.samples, tested, strict=True)
     )
     return replace(dataset, samples=tuple(samples))

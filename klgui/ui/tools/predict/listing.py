@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QTableView
 
@@ -70,7 +71,9 @@ class PredictionList(Card):
         # The gallery colours a sample by its label, so it is given the predicted one.
         labels = [leaf.labels[0] for leaf in self._tree.active().leaves()]
         pairs = zip(found.dataset.samples, found.labels, found.unknown, strict=True)
-        samples = tuple(replace(sample, label="" if none else labels[place]) for sample, place, none in pairs)
+        samples = tuple(
+            structs.replace(sample, label="" if none else labels[place]) for sample, place, none in pairs
+        )
         self.gallery.set_samples(
             replace(found.dataset, samples=samples).with_tree(self._tree), self._order, self._caption
         )

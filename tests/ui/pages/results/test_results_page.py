@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 
@@ -115,7 +116,8 @@ def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
 def test_results_stand_without_their_data(show_runs, pair_runs, click_cell):
     run = pair_runs[0]
     gone = tuple(
-        replace(sample, content=MissingContent(sample.content.digest)) for sample in run.dataset.samples
+        structs.replace(sample, content=MissingContent(sample.content.digest))
+        for sample in run.dataset.samples
     )
     page = show_runs([replace(run, dataset=replace(run.dataset, samples=gone))])
     click_cell(page, 0, 0)
