@@ -9,7 +9,7 @@ from klgui.core.parallel import blocks
 
 # Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
 _WORK = 2**19
-_CACHED, _RUN = 2**18, 2048  # elements that stay in a core's cache, and in one row of repeats
+_RUN = 2048  # elements in one row of repeats
 
 
 def bins_needed(p: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ def _summed_minima(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     padded[: len(q)] = q
     runs, ones = padded.reshape(-1, run * bins), np.ones(bins, p.dtype)
     repeated, result = np.tile(p, run)[:, None], np.empty((len(p), len(padded)), p.dtype)
-    scratch = np.empty((np.clip(_CACHED // runs.size, 1, len(p)), *runs.shape), p.dtype)
+    scratch = np.empty((np.clip(_WORK // runs.size, 1, len(p)), *runs.shape), p.dtype)
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(16)  # or rows shorter than the buffer are copied into it first
         for rows in blocks(len(p), len(scratch)):

@@ -99,7 +99,7 @@ class Comparison(Struct, frozen=True, eq=False):
                 result[columns, rows] = values.T
 
         # Short rows make quick pairs, which need larger tiles to outweigh the overhead.
-        most = 800 if p[0].size < 256 else 400
+        most = 600 if p[0].size < 256 else 400
         tiles = [(rows, columns) for rows in _tiles(len(p), most) for columns in _tiles(len(q), most)]
         parallel_map(fill, [t for t in tiles if not mirrored or t[0].start <= t[1].start], progress)
         if p is q:
