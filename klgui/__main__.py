@@ -1,12 +1,18 @@
 """The `klgui` command: a command of the command line, or else the window."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from klgui.data.dataset import DataSource
+from klgui.core import helpers
+
+if TYPE_CHECKING:
+    from klgui.data.dataset import DataSource
 
 _USUAL_COLLECTING = gc.get_threshold()
 
@@ -18,7 +24,7 @@ The command line does the same work without one, for example:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if whole_process := arguments is None:
-        atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice
+        _set_up_process()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # With nothing to parse, the window need not wait for the command line's imports.
     if not arguments:
@@ -32,6 +38,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         if not whole_process:
             gc.set_threshold(*_USUAL_COLLECTING)
+
+
+def _set_up_process() -> None:
+    helpers.allow()
+    # With the usual 5 ms, a thread that imports would starve the one that feeds a helper.
+    sys.setswitchinterval(0.0005)
+    atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice
 
 
 def open_window(source: DataSource | None) -> int:

@@ -168,4 +168,5 @@ class Classifier:
     uses_measure: bool = True
     parameters: tuple[Parameter[Any], ...] = ()
     cost: Callable[[Size, ResolvedMethod], ClassifierCost] = lambda size, method: ClassifierCost()
+    libraries: tuple[str, ...] = ()  # slow to import, which a run does while it encodes the samples
     revision: int = 1  # raise it when the same training part gives another model

@@ -353,4 +353,5 @@ FUSION = Classifier(
     "Weighs several views of the data into one kernel.",
     FusionLearner,
     cost=_cost,
+    libraries=("scipy.optimize",),
 )

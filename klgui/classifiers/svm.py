@@ -37,7 +37,7 @@ from klgui.classifiers.pairwise import (
     fit_pairs,
 )
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.core.parallel import blocks, parallel_map
+from klgui.core.parallel import IMPORTING, blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
@@ -211,7 +211,8 @@ def landmark_machine(
 
 def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
-    from sklearn.svm import SVC
+    with IMPORTING:
+        from sklearn.svm import SVC
 
     with warnings.catch_warnings():
         # Few samples to a class is the usual case here, not a sign of a regression problem.
@@ -337,4 +338,5 @@ SVM = Classifier(
     SvmLearner,
     parameters=(GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS),
     cost=_cost,
+    libraries=("sklearn.svm",),
 )

@@ -7,13 +7,15 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from klgui.core.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# Held for a late import within a run. Two threads that import parts of SciPy at once can deadlock.
+IMPORTING = threading.RLock()
 
 _jobs: int | None = None
 _thread = threading.local()
@@ -32,8 +34,14 @@ def job_count() -> int:
     return _jobs or _core_count()
 
 
+def may_spread() -> bool:
+    return job_count() > 1 and not getattr(_thread, "alone", False)
+
+
 @cache
 def _core_count() -> int:
+    from joblib import cpu_count
+
     return cpu_count()
 
 
@@ -75,7 +83,7 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
     A call from inside another one runs in its caller's thread, and in those that have nothing left to do.
     """
     with single_threaded_blas():
-        if len(items) < 2 or job_count() == 1 or getattr(_thread, "alone", False):
+        if len(items) < 2 or not may_spread():
             return [function(item) for item in progress.each(items)]
         progress.update(0.0)
         finished = iter(range(1, len(items) + 1))

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from klgui.core.parallel import IMPORTING
+
 
 def member(a: float, b: Sequence[float] | np.ndarray, expected: Sequence[float] | np.ndarray) -> np.ndarray:
     return np.concatenate([[a], b, expected])
@@ -49,6 +51,7 @@ def binomial(trials: int, chance: float) -> np.ndarray:
 
 
 def beta(alpha: float, beta: float) -> np.ndarray:
-    from scipy.special import betaln, digamma
+    with IMPORTING:
+        from scipy.special import betaln, digamma
 
     return member(-betaln(alpha, beta), [alpha - 1, beta - 1], digamma([alpha, beta]) - digamma(alpha + beta))

@@ -1,17 +1,24 @@
 """A Gaussian mixture per sample."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
+from klgui.core import helpers
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
+from klgui.data.images.settings import DEFAULT_SIDE
 from klgui.densities.em import fit_each, fit_mixture
 from klgui.densities.encoder import Density, Encoder, Training
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
+from klgui.features.pixels import Decoded, decoded
 
 MOST_ROWS = 20_000
+_IMAGE_SECONDS, _SENT_PIXELS = 0.003, 2**20
 
 COMPONENTS: Parameter[int | None] = Parameter(
     "components",
@@ -62,8 +69,24 @@ class Mixtures(Encoder, frozen=True, eq=False):
         if self.extractor.cache.keep_bags:
             # Short bags hold the interpreter's lock, so threads would only slow them.
             return np.concatenate([fitted(part) for part in progress.each(blocks(len(batch), 256))])
-        parts = blocks(len(batch), min(len(batch) // 16, 16))
-        return np.concatenate(parallel_map(fitted, parts, progress))
+        settings = self.extractor.settings
+
+        def to_send(part: slice) -> Callable[[], np.ndarray]:
+            pictures = (batch.contents[index] for index in batch.indices[part])
+            return partial(self._of_pictures, [Decoded(decoded(one, settings)) for one in pictures])
+
+        def fitted_anywhere(part: slice) -> np.ndarray:
+            found = helpers.elsewhere(partial(to_send, part), progress)
+            return fitted(part) if found is None else found
+
+        helpers.start(len(batch) * _IMAGE_SECONDS, __name__)
+        side = int(settings.get("size") or DEFAULT_SIDE)
+        parts = blocks(len(batch), min(len(batch) // 16, 16, _SENT_PIXELS // side**2))
+        return np.concatenate(parallel_map(fitted_anywhere, parts, progress))
+
+    def _of_pictures(self, pictures: list[Decoded]) -> np.ndarray:
+        bags = [self._rows(self.extractor.bag(picture)) for picture in pictures]
+        return fit_each(bags, self.components, self.scaling.floor, self.seed)
 
     def _rows(self, bag: np.ndarray) -> np.ndarray:
         return self.scaling.rows(thinned(bag, MOST_ROWS))

@@ -12,7 +12,7 @@ import numpy as np
 
 from klgui.core import memory
 from klgui.core.cache import digest
-from klgui.core.parallel import blocks, single_threaded_blas
+from klgui.core.parallel import IMPORTING, blocks, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion, Observations, Picture
 from klgui.data.images.pictures import SKETCH_SIDE, grey_sketch
@@ -52,8 +52,9 @@ def copied_pairs(numbers: np.ndarray, train: np.ndarray, test: np.ndarray) -> np
 
 
 def _numbers(contents: list[Any], progress: Progress) -> np.ndarray:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    with IMPORTING:
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
 
     if len(contents) < 2:
         return np.arange(len(contents))
@@ -72,7 +73,8 @@ def _numbers(contents: list[Any], progress: Progress) -> np.ndarray:
 
 def _isolated_pairs(sketches: np.ndarray, gaps: np.ndarray, progress: Progress) -> np.ndarray:
     """Shape (pairs, 2): each sketch with those of its nearest that lie before a wide gap in distance."""
-    from scipy.spatial import KDTree
+    with IMPORTING:
+        from scipy.spatial import KDTree
 
     if len(sketches) < 3:
         return np.empty((0, 2), np.intp)

@@ -9,20 +9,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from operator import call
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.catalogue import changed_parts, learner_from
+from klgui.classifiers.catalogue import changed_parts, classifier_of, learner_from
 from klgui.classifiers.landmarks import landmark_note
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core import memory
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import job_count, parallel_map, single_threaded_blas
+from klgui.core.parallel import IMPORTING, job_count, parallel_map, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
@@ -147,6 +148,9 @@ class Trial:
             return f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
 
         def checked(step: Progress) -> tuple[Diagnostic, ...]:
+            for library in classifier_of(self.method).libraries * (not cost.landmarks):
+                with IMPORTING:
+                    import_module(library)
             said = tuple(cautions(description, dataset, self.tested, self.splits, step))
             return (*said, landmark_note(cost.landmarks, "training samples")) if cost.landmarks else said
 

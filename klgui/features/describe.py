@@ -104,12 +104,16 @@ def moments(dataset: Dataset, extractor: Extractor, progress: Progress, again: b
 def _moments(bag: np.ndarray) -> np.ndarray:
     """Per dimension: how many values, their mean, and their summed squares about it."""
     values = np.array(bag.T, dtype=np.float64, order="C")
-    missing = np.isnan(values)
-    counts = len(bag) - np.count_nonzero(missing, axis=1) if missing.any() else np.full(len(values), len(bag))
-    values[missing] = 0.0
-    means = values.sum(1) / np.maximum(counts, 1)
+    counts, missing = np.full(len(values), len(bag)), None
+    if np.isnan(sums := values.sum(1)).any():
+        missing = np.isnan(values)
+        counts -= np.count_nonzero(missing, axis=1)
+        values[missing] = 0.0
+        sums = values.sum(1)
+    means = sums / np.maximum(counts, 1)
     values -= means[:, None]
-    values[missing] = 0.0
+    if missing is not None:
+        values[missing] = 0.0
     return np.array([counts, means, np.einsum("dn,dn->d", values, values)])
 
 

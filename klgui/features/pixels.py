@@ -1,5 +1,7 @@
 """An image as a bag of its pixels."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from klgui.core.parameters import Settings
@@ -21,6 +23,16 @@ def decoded(picture: Picture, settings: Settings) -> np.ndarray:
     """Shape (height, width, channels), float32 on a 0-255 scale; NaN where transparent."""
     size = settings.get("size")
     return picture.pixels(None if size is None else int(size), in_colour(settings))
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A picture as one extractor reads it, which another process can take without its file."""
+
+    values: np.ndarray
+
+    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
+        return self.values
 
 
 def _bag(picture: Picture, settings: Settings) -> np.ndarray:

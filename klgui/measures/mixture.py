@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from klgui.core.parallel import blocks
+from klgui.core.parallel import IMPORTING, blocks
 from klgui.core.parameters import Parameter
 from klgui.densities.em import natural, unpack
 from klgui.measures.declaration import Context, Function, Measure
@@ -107,7 +107,8 @@ def _split_to(mixture: np.ndarray, components: int) -> np.ndarray:
 
 
 def _log_sum(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
-    from scipy.optimize import linear_sum_assignment
+    with IMPORTING:
+        from scipy.optimize import linear_sum_assignment
 
     size = max(p.shape[1], q.shape[1])
     p, q = (np.array([_split_to(mixture, size) for mixture in stack]) for stack in (p, q))

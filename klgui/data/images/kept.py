@@ -3,7 +3,7 @@
 import threading
 from dataclasses import replace
 
-from PIL import Image
+from PIL import Image, ImageFile
 
 from klgui.data.images.decoding import Raster, fitted
 
@@ -25,18 +25,39 @@ def recall(key: Key, side: int | None) -> Raster | None:
     return raster if _is_whole(raster) else None
 
 
+def room() -> int:
+    return BUDGET - _size
+
+
+def size_of(raster: Raster) -> int:
+    """In bytes; more than the budget for one that is never kept."""
+    image = raster.values
+    if (
+        not isinstance(image, Image.Image)
+        or image.width * image.height > _MOST_PIXELS
+        or not _is_whole(raster)
+    ):
+        return BUDGET + 1
+    return 1000 + image.width * image.height * (
+        (1 if image.mode == "L" else 4) + (raster.visible is not None)
+    )
+
+
+def detached(raster: Raster) -> Raster:
+    """With no file and no decoder behind its image."""
+    return (
+        replace(raster, values=raster.values.copy())
+        if isinstance(raster.values, ImageFile.ImageFile)
+        else raster
+    )
+
+
 def keep(key: Key, raster: Raster) -> None:
     """Until the budget is spent. Runs take all images in turn, so dropping the oldest would miss each."""
     global _size
-    image = raster.values
-    if not isinstance(image, Image.Image) or image.width * image.height > _MOST_PIXELS:
-        return
-    size = 1000 + image.width * image.height * (
-        (1 if image.mode == "L" else 4) + (raster.visible is not None)
-    )
     with _lock:
-        if _is_whole(raster) and _size + size <= BUDGET and key not in _rasters:
-            _rasters[key] = replace(raster, values=image.copy())  # a copy holds no file and no decoder
+        if (size := size_of(raster)) <= room() and key not in _rasters:
+            _rasters[key] = detached(raster)
             _size += size
 
 

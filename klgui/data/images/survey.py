@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +10,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from klgui.core import cache
+from klgui.core import cache, helpers
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIXELS
 from klgui.core.parallel import blocks, job_count, parallel_map
@@ -19,6 +20,7 @@ from klgui.data.images.decoding import Raster, UnusableImageError, decoded
 from klgui.data.images.files import content_digest, read_again, read_file
 from klgui.data.images.pictures import raster_sketch
 
+_SMALL_FILE, _FILE_SECONDS = 2**18, 0.001  # its bytes, and the time to decode one
 _TINT = 3 / 255  # lossy formats leave this much colour in a grey image
 
 
@@ -55,11 +57,15 @@ def survey(root: Path, paths: Sequence[Path], projection: str | None, progress: 
 
     # Hashing small files is quickest on one thread, as threads would only queue for the interpreter.
     hashing, decoding = progress.parts(1, 1 if known else 8)
+    helpers.start((len(paths) - len(known)) * _FILE_SECONDS, __name__)
     digests: list[str] = []
     faults: dict[int, Facts] = {}
+    large = set[str]()
     for place, path in enumerate(hashing.each(paths)):
         try:
-            digests.append(content_digest(read_file(path)))
+            digests.append(content_digest(data := read_file(path)))
+            if len(data) > _SMALL_FILE:
+                large.add(digests[-1])
         except UnusableImageError as error:
             digests.append("")
             faults[place] = Facts(str(error))
@@ -67,30 +73,47 @@ def survey(root: Path, paths: Sequence[Path], projection: str | None, progress: 
     new = [(d, path) for d, path in dict(zip(digests, paths, strict=True)).items() if d and d not in known]
     if new:
         parts = blocks(len(new), min(len(new) // (16 * job_count()), 64))
-        for found in parallel_map(lambda part: _looked_at(new[part], projection, progress), parts, decoding):
+        for found in parallel_map(
+            lambda part: _facts(new[part], large, projection, progress), parts, decoding
+        ):
             known.update(found)
         facts = msgspec.msgpack.encode({digest: known[digest] for digest in digests if digest})
         cache.store(key, {"facts": np.frombuffer(facts, np.uint8)})
     return [Surveyed(faults.get(place) or known[digest], digest) for place, digest in enumerate(digests)]
 
 
-def _looked_at(
-    files: Sequence[tuple[str, Path]], projection: str | None, progress: Progress
+def _facts(
+    files: Sequence[tuple[str, Path]], large: set[str], projection: str | None, progress: Progress
 ) -> dict[str, Facts]:
-    found = {}
+    """Large files stay in this process, which decodes one huge image at a time. Threads serve them well."""
+    job, small = partial(_looked_at, files, projection, kept.room()), large.isdisjoint(dict(files))
+    answer = helpers.elsewhere(lambda: job, progress) if small else None
+    found, rasters = answer or job(progress)
+    for key, raster in rasters.items():
+        kept.keep(key, raster)
+    return found
+
+
+def _looked_at(
+    files: Sequence[tuple[str, Path]], projection: str | None, room: int, progress: Progress | None = None
+) -> tuple[dict[str, Facts], dict[kept.Key, Raster]]:
+    """Each file's facts, and up to `room` bytes of rasters that are worth keeping."""
+    found, rasters, progress = {}, {}, progress or Progress()
     for digest, path in files:
         progress.check()
         try:
             with decoded(path, read_again(path, digest), None, projection) as raster:
                 found[digest] = _described(raster)
-                kept.keep((digest, projection if raster.scientific else None), raster)
+                if (size := kept.size_of(raster)) <= room:
+                    rasters[digest, projection if raster.scientific else None] = kept.detached(raster)
+                    room -= size
         except UnusableImageError as error:
             found[digest] = Facts(str(error))
         except MemoryError:
             raise KlguiError(
                 f"There is not enough free memory to read {path}.", "not_enough_memory"
             ) from None
-    return found
+    return found, rasters
 
 
 def _described(raster: Raster) -> Facts:
@@ -123,7 +146,8 @@ def _described(raster: Raster) -> Facts:
 def _has_colour(values: np.ndarray, tolerance: float) -> bool:
     if values.shape[2] == 1:
         return False
-    for rows in blocks(len(values), 2**18 // values.shape[1]):
+    middle = slice(len(values) // 2, len(values) // 2 + 1)  # which settles most colour images
+    for rows in (middle, *blocks(len(values), 2**18 // values.shape[1])):
         red, green, blue = np.moveaxis(values[rows], 2, 0)
         spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
         if float(spread.max()) > tolerance:
