@@ -157,11 +157,17 @@ class FusionLearner:
     def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, Batch]:
         landmarks = FOR_FUSION.landmarks(training.batch.indices, training.targets, self.method.settings)
         views = [view for view in self.method.views if suits(view, training.batch, progress.silent())]
-        steps = zip(views, progress.parts(*[1] * len(views)), strict=True)
-        transformers = tuple(
-            fit_transformer(view, "symmetric", training, step, landmarks) for view, step in steps
-        )
-        return FusedTransformer(transformers, tuple(view.title for view in views)), training.batch
+
+        def fitted(view: Recipe, step: Progress) -> DivergenceTransformer:
+            return fit_transformer(view, "symmetric", training, step, landmarks)
+
+        if views[0].extractor.on_images or landmarks is not None:  # each view is long, and reports as it goes
+            transformers = list(map(fitted, views, progress.parts(*[1] * len(views))))
+        else:  # the views of order come last and take longest
+            transformers = parallel_map(lambda view: fitted(view, progress.silent()), views[::-1], progress)[
+                ::-1
+            ]
+        return FusedTransformer(tuple(transformers), tuple(view.title for view in views)), training.batch
 
     def fit_head(
         self, transformer: FusedTransformer, evidence: Batch, problem: NodeProblem, progress: Progress

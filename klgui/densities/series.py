@@ -177,6 +177,14 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
         numbers = _ASPECTS[self.aspect](series_of(bag, self.pooling) - self.origin[:, None], self.usual)
         return numbers.take(_kept(numbers.shape[-1]), -1).astype(np.float32)
 
+    def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
+        """In order of length, so that more of those that are joined can be stacked."""
+        if not batch.can_join:
+            return super().encode_all(batch, progress)
+        making, encoding = progress.parts(1, 4)
+        order = np.argsort(batch.map_bags(self.extractor, len, making), kind="stable")
+        return super().encode_all(batch.take(order), encoding)[np.argsort(order)]
+
     def encode_joined(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         starts, places, found = lengths.cumsum() - lengths, [], []
         for length in np.unique(lengths).tolist():
