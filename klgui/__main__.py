@@ -32,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Looking for cycles after every 700 new objects took a sixth of the time with many samples.
     gc.set_threshold(2_000_000)
     try:
+        from klgui.cli.head_start import start_helpers
+
+        start_helpers(arguments)
         from klgui.cli.main import run_command
 
         return run_command(arguments, open_window)

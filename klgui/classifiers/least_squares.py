@@ -12,6 +12,7 @@ from klgui.classifiers.leave_one_out import inner_folds
 from klgui.classifiers.nystrom import LandmarkKernel, least_squares
 from klgui.classifiers.svm import KernelMachine, kernel_of, landmark_machine
 from klgui.classifiers.view_weights import centred_answers
+from klgui.core.parallel import IMPORTING
 from klgui.core.progress import Progress
 
 _FOLDS = 5
@@ -34,7 +35,8 @@ Machine = LeastSquaresMachine | KernelMachine
 
 
 def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    from scipy.linalg import cho_factor, cho_solve, solve
+    with IMPORTING:
+        from scipy.linalg import cho_factor, cho_solve, solve
 
     def system() -> np.ndarray:
         """The transpose is the same matrix, in the order that LAPACK can overwrite without a copy."""

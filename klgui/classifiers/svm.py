@@ -231,7 +231,8 @@ def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.
 
 def _is_definite(kernel: np.ndarray) -> bool:
     """Up to rounding. Many kernels are, and this test is far quicker than finding eigenvalues."""
-    from scipy.linalg import cho_factor
+    with IMPORTING:
+        from scipy.linalg import cho_factor
 
     shifted = kernel.copy()
     shifted[np.diag_indices(len(kernel))] += 1e-3

@@ -25,7 +25,7 @@ from klgui.core.progress import Progress
 
 R = TypeVar("R")
 
-_WORTH_SECONDS = 0.5  # of work on one core; a helper takes about half of that to start
+WORTH_SECONDS = 0.5  # of work on one core; a helper takes about half of that to start
 _MOST, _BYTES_EACH = 7, 2**30  # of free memory, of which a helper takes about a tenth
 _IDLE_SECONDS = 60.0
 
@@ -54,12 +54,12 @@ def allow() -> None:
 
 def start(seconds: float, module: str) -> None:
     """Start as many as are worth it for that much work. They import `module` before they take any."""
-    if not _allowed or seconds < _WORTH_SECONDS or not may_spread():
+    if not _allowed or seconds < WORTH_SECONDS or not may_spread():
         return
     with _lock:
         for helper in [one for one in _helpers if not one.busy and not one.process.is_alive()]:
             _end(helper)
-        wanted = min(job_count() - 1, _MOST, int(seconds / _WORTH_SECONDS), headroom() // _BYTES_EACH)
+        wanted = min(job_count() - 1, _MOST, int(seconds / WORTH_SECONDS), headroom() // _BYTES_EACH)
         context = get_context("spawn")
         with suppress(OSError):
             while len(_helpers) < wanted:

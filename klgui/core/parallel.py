@@ -1,10 +1,13 @@
 """Blocks of work on all cores, with results that do not depend on how many there are."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -47,8 +50,12 @@ def _core_count() -> int:
 
 @cache
 def _controller() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  It brings a BLAS of its own, which is found only once it is loaded.
-
+    """A BLAS is found only once it is loaded, and SciPy brings its own."""
+    import_module("numpy")
+    if "scipy" in sys.modules:
+        import_module("scipy.linalg")
+    else:  # it is slow to import, so it is told to keep to one thread whenever it comes
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     return ThreadpoolController()
 
 
@@ -100,7 +107,11 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
         pool: ThreadPoolExecutor
         pool = ThreadPoolExecutor(job_count(), initializer=lambda: setattr(_thread, "pool", pool))
         with pool:
-            return list(pool.map(work, items))
+            try:
+                return list(pool.map(work, items))
+            except KeyboardInterrupt:
+                progress.cancel()  # or leaving the pool would wait for whole items
+                raise
 
 
 def _with_idle_threads(pool: ThreadPoolExecutor, work: Callable[[T], R], items: Sequence[T]) -> list[R]:

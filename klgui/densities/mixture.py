@@ -76,7 +76,7 @@ class Mixtures(Encoder, frozen=True, eq=False):
             return partial(self._of_pictures, [Decoded(decoded(one, settings)) for one in pictures])
 
         def fitted_anywhere(part: slice) -> np.ndarray:
-            found = helpers.elsewhere(partial(to_send, part), progress)
+            found = helpers.elsewhere(partial(to_send, part), progress) if batch.is_plain else None
             return fitted(part) if found is None else found
 
         helpers.start(len(batch) * _IMAGE_SECONDS, __name__)

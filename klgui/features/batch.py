@@ -117,15 +117,20 @@ class Batch:
         return [known[index] for index in indices]
 
     @property
+    def is_plain(self) -> bool:
+        """Whether each bag is its content's own. A subclass makes others."""
+        return type(self) is Batch
+
+    @property
     def can_join(self) -> bool:
-        """Bags that are not kept may be too many to hold, and a subclass makes its own."""
-        return self.key is not None and type(self) is Batch and len(self) > 0
+        """Bags that are not kept may be too many to hold."""
+        return self.key is not None and self.is_plain and len(self) > 0
 
     def map_joined(
         self, extractor: Extractor, function: Callable[[np.ndarray, np.ndarray], R], progress: Progress
     ) -> list[R]:
         """`function` of many small bags at a time: of their rows end to end, and of their lengths."""
-        if type(self) is not Batch:
+        if not self.is_plain or not len(self):
             return self.map_bags(extractor, lambda bag: function(bag, np.array([len(bag)])), progress)
         if self.key is None and len(self) > _MADE_TOGETHER:
             quiet, parts = progress.silent(), blocks(len(self), _MADE_TOGETHER)

@@ -20,6 +20,13 @@ def jobs(request):
     set_jobs(None)
 
 
+@pytest.fixture
+def two_jobs():
+    set_jobs(2)
+    yield
+    set_jobs(None)
+
+
 def test_blocks_cover_everything_once():
     assert blocks(5, 2) == [slice(0, 2), slice(2, 4), slice(4, 5)]
     assert (blocks(0, 2), blocks(1, 0)) == ([], [slice(0, 1)])
@@ -71,15 +78,11 @@ def test_the_limit_also_holds_for_a_blas_that_scipy_loads_later():
     subprocess.run([sys.executable, "-c", code], check=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "2"})
 
 
-def test_a_thread_with_nothing_left_joins_a_nested_call():
-    set_jobs(2)
+def test_a_thread_with_nothing_left_joins_a_nested_call(two_jobs):
     meeting = threading.Barrier(2, timeout=20)  # it breaks unless two threads are in the nested call
-    try:
-        found = parallel_map(
-            lambda count: parallel_map(lambda _: meeting.wait(), range(count), Progress()), [0, 2], Progress()
-        )
-    finally:
-        set_jobs(None)
+    found = parallel_map(
+        lambda count: parallel_map(lambda _: meeting.wait(), range(count), Progress()), [0, 2], Progress()
+    )
     assert sorted(found[1]) == [0, 1]
 
 
@@ -91,8 +94,7 @@ def test_a_nested_call_raises_its_earliest_error(jobs):
         parallel_map(lambda count: parallel_map(fail, range(count), Progress()), [0, 9], Progress())
 
 
-def test_a_nested_call_keeps_nothing_alive_while_all_threads_are_busy():
-    set_jobs(2)
+def test_a_nested_call_keeps_nothing_alive_while_all_threads_are_busy(two_jobs):
     meeting = threading.Barrier(2, timeout=20)
 
     def freed(_):
@@ -102,7 +104,18 @@ def test_a_nested_call_keeps_nothing_alive_while_all_threads_are_busy():
         meeting.wait()
         return gone
 
-    try:
-        assert parallel_map(freed, range(2), Progress()) == [True, True]
-    finally:
-        set_jobs(None)
+    assert parallel_map(freed, range(2), Progress()) == [True, True]
+
+
+def test_an_interrupt_cancels_the_items_under_way(two_jobs):
+    progress, meeting, ended = Progress(), threading.Barrier(2, timeout=20), []
+
+    def work(item):
+        meeting.wait()
+        if not item:
+            raise KeyboardInterrupt  # it reaches the caller as a signal would
+        ended.append(progress._cancelled.wait(20))
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(work, range(2), progress)
+    assert ended == [True]

@@ -1,13 +1,18 @@
 """What is done for speed gives what the plain way gives."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from msgspec import structs
 from PIL import Image
 from scipy.spatial.distance import cdist
+from scipy.stats import wasserstein_distance
 
+from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.inverse import symmetric_inverse
-from klgui.core import parallel
+from klgui.classifiers.view_weights import left_out_loss
+from klgui.core import memory, parallel
 from klgui.core.progress import Progress
 from klgui.data.images import kept
 from klgui.data.import_log import ImportLog
@@ -17,10 +22,13 @@ from klgui.data.tracks.resampling import Timing, resample_all, resampled
 from klgui.densities.histogram import Histograms
 from klgui.densities.parametric import Gaussians
 from klgui.densities.scaling import Scaling
+from klgui.features.describe import describe
 from klgui.features.dynamics import DYNAMICS
 from klgui.features.extractor import Extractor
 from klgui.features.observables import OBSERVABLES
 from klgui.measures.binwise import cityblock
+from klgui.measures.catalogue import measures_for
+from klgui.measures.comparison import Comparison
 from tests.storage.examples import opened
 from tests.synthetic import blobs, evaluated
 
@@ -98,3 +106,40 @@ def test_tracks_taken_together_are_read_and_measured_as_each_is_alone():
     for feature in (OBSERVABLES, DYNAMICS):
         for found, motion in zip(feature.bags(motions, {}), motions, strict=True):
             np.testing.assert_array_equal(found, feature.bag(motion, {}))
+
+
+@pytest.mark.parametrize("ridge", [1e-5, 0.004, 0.2])
+def test_the_loss_in_single_precision_is_that_in_double(ridge):
+    points = np.random.default_rng(0).normal(size=(3, 300, 4))
+    targets = (points[0, :, 0] + points[1, :, 1] > 0).astype(int)
+    views, problem = (
+        np.array([cdist(p, p) / 3 for p in points]),
+        NodeProblem(np.arange(300), targets, np.ones(300)),
+    )
+    logs = np.log([0.3, 0.3, 0.4, ridge, 5])
+    single, double = (left_out_loss(logs, views.astype(kind), problem) for kind in (np.float32, float))
+    assert single[0] == pytest.approx(double[0], rel=1e-4)
+    np.testing.assert_allclose(single[1], double[1], atol=1e-3 * np.abs(double[1]).max())
+    np.testing.assert_allclose(single[2], double[2], atol=1e-3)
+
+
+@pytest.mark.parametrize("bins", [7, 200])
+def test_earth_movers_over_all_histograms_at_once_is_the_sum_of_scipys(bins):
+    random, extractor = np.random.default_rng(0), Extractor.of(blobs(2, {"a": (0, 0), "b": (1, 1)}), {})
+    edges = np.linspace(0, 1, bins + 1), np.linspace(-5, 3, 12)
+    encoder = Histograms(extractor, edges, False, True)
+    counts = random.poisson(2.0, (6, *encoder.shape)).astype(np.float32)
+    comparison = Comparison.of(encoder, measures_for("histogram")["emd"], "symmetric", {}, 0)
+    wanted = 0
+    for part, own in zip(encoder.parts, edges, strict=True):
+        centres = (own[1:] + own[:-1]) / 2 / np.ptp(own)
+        moved = partial(wasserstein_distance, centres, centres)
+        wanted += cdist(counts[:2, part], counts[:, part], moved)
+    np.testing.assert_allclose(comparison.between(counts[:2], counts, Progress()), wanted, atol=1e-5)
+
+
+def test_a_description_is_the_same_where_nothing_is_kept():
+    dataset = blobs(300, {"a": (0, 0), "b": (1, 1)})
+    once = describe(dataset, {}, Progress(), again=False)
+    assert not memory._kept
+    assert once == describe(dataset, {}, Progress()) and memory._kept
