@@ -29,6 +29,7 @@ from msgspec import structs
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 
+from klgui.core import helpers
 from klgui.data.dataset import Dataset, DataSource, Motion, Sample
 from klgui.data.labelling import Labelling
 from klgui.ui.app import create_window
@@ -354,9 +355,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(KLGUI_HOME=scratch, KLGUI_CACHE=arguments.cache or scratch)
         app = QApplication([])
-        # As in `klgui.ui.app.launch`.
+        # As in `klgui.ui.app.launch` and `klgui.__main__`.
         GarbageCollector(app)
         sys.setswitchinterval(0.0005)
+        helpers.allow()
         window = create_window()
         window.resize(1280, 720)
         window.move(0, 0)

@@ -132,7 +132,7 @@ _OPTIONS = [
     ),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
-    click.option("--jobs", type=click.IntRange(1, 1024), help="Threads. By default, all cores."),
+    click.option("--jobs", type=click.IntRange(1, 1024), help="The cores to use. By default, all."),
     click.option("--no-cache", is_flag=True, help="Neither read nor write the disk cache."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
 ]

@@ -8,8 +8,8 @@ import logging
 import os
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing import get_context
@@ -49,7 +49,6 @@ def allow() -> None:
     """Only for klgui's own program: a helper runs the main script again, which another may not bear."""
     global _allowed
     _allowed = True
-    os.environ["PYTHONSAFEPATH"] = "1"  # or a helper would import from the working folder
 
 
 def start(seconds: float, module: str) -> None:
@@ -61,13 +60,23 @@ def start(seconds: float, module: str) -> None:
             _end(helper)
         wanted = min(job_count() - 1, _MOST, int(seconds / WORTH_SECONDS), headroom() // _BYTES_EACH)
         context = get_context("spawn")
-        with suppress(OSError):
+        with suppress(OSError), _safe_path():
             while len(_helpers) < wanted:
                 ours, theirs = context.Pipe()
                 with theirs:
                     process = context.Process(target=_serve, args=(theirs, module), daemon=True)
                     process.start()
                 _helpers.append(_Helper(process, ours))
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Or a helper would import from the working folder. Other programs that klgui opens must not get it."""
+    before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
+    try:
+        yield
+    finally:
+        os.environ["PYTHONSAFEPATH"] = before  # empty counts as not set
 
 
 def stop() -> None:
