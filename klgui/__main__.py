@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _set_up_process() -> None:
     helpers.allow()
-    # With the usual 5 ms, a thread that imports would starve the one that feeds a helper.
+    # A thread waits this long for a busy one. The usual 5 ms makes the window lag, and starves the helpers.
     sys.setswitchinterval(0.0005)
     atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice
 

@@ -150,8 +150,6 @@ def launch(source: DataSource | None) -> int:
     app.setDesktopFileName("klgui")
     app.setWindowIcon(QIcon(resource("icons/klgui.svg")))
     GarbageCollector(app)
-    # Each call from Qt into Python waits this long for a busy worker; the default of 5 ms shows as lag.
-    sys.setswitchinterval(0.0005)
     window = create_window()
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
