@@ -14,10 +14,11 @@ import json
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from whole_runs import Outcome, measured, show
+from whole_runs import Outcome, best_in_turns, measured, show
 
 
 def short_tracks(path: Path, count: int) -> Path:
@@ -32,30 +33,30 @@ def short_tracks(path: Path, count: int) -> Path:
     return path
 
 
-def whole(command: list[str], score: Callable[[dict], float]) -> Outcome:
-    with tempfile.TemporaryDirectory() as cache:
-        output, seconds, megabytes = measured(command, Path(cache))
+def whole(command: list[str], score: Callable[[dict], float], cache: Path) -> Outcome:
+    output, seconds, megabytes = measured(command, cache)
     return Outcome(score(json.loads(output)), seconds, megabytes)
 
 
-def klgui(python: str, *arguments: str) -> Callable[[], Outcome]:
+def klgui(python: str, *arguments: str) -> Callable[[Path], Outcome]:
     def score(printed: dict) -> float:
         return 100 * printed["runs"][0]["balanced_accuracy"] if "runs" in printed else 100.0
 
     # Without -P, the klgui of the working folder would stand in for the installed one.
-    return lambda: whole([python, "-P", "-m", "klgui", *arguments, "--json"], score)
+    return partial(whole, [python, "-P", "-m", "klgui", *arguments, "--json"], score)
 
 
-def rivals(job: str, earlier: str, scratch: Path) -> list[Callable[[], Outcome]]:
+def rivals(job: str, earlier: str, scratch: Path) -> list[Callable[[Path], Outcome]]:
     if job.startswith("minirocket="):
         python, name = job.partition("=")[2].split(",")
         (scratch / "set").symlink_to(Path(name).resolve())
         command = [python, str(Path(__file__).with_name("minirocket.py")), str(scratch)]
-        whole(command, lambda scores: scores["set"])  # so that it is compiled
+        minirocket = partial(whole, command, lambda scores: scores["set"])
+        best_in_turns([minirocket], 1)  # so that it is compiled
         own = klgui(
             sys.executable, "run", f"{name}/train.csv", "--test", f"{name}/test.csv", "--method", "auto"
         )
-        return [lambda: whole(command, lambda scores: scores["set"]), own]
+        return [minirocket, own]
     arguments = ["run", job, "--method", "auto", "--split", "kfold:5"]
     if job == "tracks":
         arguments = ["describe", str(short_tracks(scratch / "tracks.csv", 30_000))]
@@ -72,9 +73,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for job in arguments.jobs:
         with tempfile.TemporaryDirectory() as scratch:
-            both = rivals(job, arguments.python, Path(scratch))
-            rounds = [[run() for run in both] for _ in range(arguments.rounds)]
-        show(job, *(min(own, key=lambda one: one.seconds) for own in zip(*rounds, strict=True)))
+            show(job, *best_in_turns(rivals(job, arguments.python, Path(scratch)), arguments.rounds))
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 python benchmarks/whole_runs.py COIL-100 JOB [JOB ...]
 
 peer=SCRIPT   40 objects x 24 views, against a script that takes that folder and prints its accuracy
-cores         those images on two cores against one, each the best of three
+cores         those images on two cores against one
 cache         another C and another split against the first run
 scaling       7,200 images against 800
 folds         5-fold on all images
 auto          auto against kl-svm
 colour        both of those in colour
 
-Only `cache` starts from a filled cache. Needs a Unix system.
+The first two take each side's best of three. Only `cache` starts from a filled cache. Needs a Unix system.
 """
 
 import compileall
@@ -21,8 +21,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def klgui(
     method: str = "kl-svm",
     split: str = "views:4",
     colour: str = "grey",
+    jobs: int | None = None,
 ) -> Outcome:
     command = [
         sys.executable,
@@ -86,9 +88,26 @@ def klgui(
         method,
         "--split",
         split,
+        *(["--jobs", str(jobs)] if jobs else []),
     ]
     output, seconds, megabytes = measured([*command, "--set", f"colour={colour}", *options], folder)
     return Outcome(100 * json.loads(output)["runs"][0]["accuracy"], seconds, megabytes)
+
+
+def peer(script: str, data: Path, folder: Path) -> Outcome:
+    output, seconds, megabytes = measured([sys.executable, script, str(data)], folder)
+    return Outcome(float(output), seconds, megabytes)
+
+
+def best_in_turns(rivals: Sequence[Callable[[Path], Outcome]], rounds: int = 3) -> list[Outcome]:
+    """Each rival's fastest run, from an empty cache. Turns spread a machine's drift over all of them."""
+
+    def cold(run: Callable[[Path], Outcome]) -> Outcome:
+        with tempfile.TemporaryDirectory() as folder:
+            return run(Path(folder))
+
+    turns = [[cold(run) for run in rivals] for _ in range(rounds)]
+    return [min(own, key=lambda one: one.seconds) for own in zip(*turns, strict=True)]
 
 
 def subset(coil: Path, folder: Path, objects: int, degrees: int) -> Path:
@@ -111,20 +130,13 @@ def main(location: str, *jobs: str) -> None:
         first = cache(lambda: klgui(coil, scratch / "first"))
         forty = cache(lambda: subset(coil, scratch / "forty", 40, 15))
         for job in jobs:
-            cold = scratch / job.partition("=")[0]
+            cold = scratch / job
             if job.startswith("peer="):
-                data = forty()
-                ours = klgui(data, cold)
-                output, seconds, megabytes = measured([sys.executable, job[5:], str(data)], cold)
-                show(
-                    "the peer (its largest process) against klgui",
-                    Outcome(float(output), seconds, megabytes),
-                    ours,
-                )
+                both = [partial(peer, job[5:], forty()), partial(klgui, forty())]
+                show("the peer (its largest process) against klgui", *best_in_turns(both))
             elif job == "cores":
-                turns = [[klgui(forty(), cold / f"{n}{j}", "--jobs", j) for j in "12"] for n in range(3)]
-                best = (min(own, key=lambda one: one.seconds) for own in zip(*turns, strict=True))
-                show("one core against two", *best)
+                both = [partial(klgui, forty(), jobs=jobs) for jobs in (1, 2)]
+                show("one core against two", *best_in_turns(both))
             elif job == "cache":
                 show("first run against another C", first(), klgui(coil, scratch / "first", "--set", "C=10"))
                 show("first run against views:8", first(), klgui(coil, scratch / "first", split="views:8"))
