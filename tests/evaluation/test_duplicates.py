@@ -53,6 +53,13 @@ def test_resaved_images_are_paired_with_their_originals(tmp_path, ending, qualit
     assert_paired(contents[:12], contents[12:])
 
 
+@pytest.mark.parametrize("shape", [(8, 8), (1, 40), (97, 130)])
+def test_a_sketch_is_pillows_thumbnail(shape):
+    values = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    thumbnail = Image.fromarray(values.astype(np.float32)).resize((16, 16), Image.Resampling.BILINEAR)
+    np.testing.assert_allclose(grey_sketch(ArrayPicture(values)), np.append(thumbnail, min(shape)), 1e-3)
+
+
 def test_a_file_is_sketched_as_it_is_read_and_not_decoded_again(tmp_path, monkeypatch):
     pictures = [sample.content for sample in stripes(tmp_path).samples]
     np.testing.assert_array_equal(grey_sketch(pictures[0]), grey_sketch(replace(pictures[0], sketch=b"")))

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -194,8 +194,15 @@ def raster_sketch(raster: Raster) -> bytes:
 
 
 def _sketch(grey: np.ndarray) -> np.ndarray:
-    small = Image.fromarray(np.fmax(grey[..., 0], 0)).resize((SKETCH_SIDE,) * 2, Image.Resampling.BILINEAR)
-    return np.append(np.asarray(small), min(grey.shape[:2])).astype(np.float16)
+    small = _resizing(grey.shape[0]) @ np.fmax(grey[..., 0], 0) @ _resizing(grey.shape[1]).T
+    return np.append(small, min(grey.shape[:2])).astype(np.float16)
+
+
+@lru_cache(256)
+def _resizing(side: int) -> np.ndarray:
+    """Pillow's bilinear resizing to a sketch's side as a matrix, which takes a third of the time."""
+    identity = Image.fromarray(np.eye(side, dtype=np.float32))
+    return np.asarray(identity.resize((side, SKETCH_SIDE), Image.Resampling.BILINEAR))
 
 
 def _pixels(raster: Raster, colour: bool, levels: Levels | None = None) -> np.ndarray:
