@@ -156,13 +156,14 @@ class Comparison(Struct, frozen=True, eq=False):
         mirrored = old if self.measure.symmetric else old[:0]
         rest = np.setdiff1d(scope, np.concatenate([new, mirrored]))
         # The training samples' own densities were made before this, so they take no share of the bar.
-        own, others = progress.parts(len(new) ** 2 / 2, len(rest) * (PAIRS_PER_DENSITY + len(new)))
+        others, own = progress.parts(len(rest) * (PAIRS_PER_DENSITY + len(new)), len(new) ** 2 / 2)
         reference = self.encoder.densities(train.at(new), progress.silent())
         values = np.concatenate([values, np.empty((len(new), len(scope)), np.float32)])
         added, places = values[len(old) :], np.searchsorted(scope, new)
+        # The rest first, so that a helper process goes on encoding while a run's late imports hold this one.
+        added[:, np.searchsorted(scope, rest)] = self.streamed(train.at(rest), reference, others).T
         added[:, places] = self.between(reference, reference, own).T
         added[:, np.searchsorted(scope, mirrored)] = values[: len(mirrored), places].T
-        added[:, np.searchsorted(scope, rest)] = self.streamed(train.at(rest), reference, others).T
         return {"columns": np.concatenate([old, new]), "values": values}
 
 
