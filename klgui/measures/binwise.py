@@ -42,27 +42,27 @@ def cityblock(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     """Sum of abs(p - q) for values that are not negative, as p + q - 2 min(p, q): one pass, not two."""
     needed = bins_needed(p)
     if needed.all():
-        shared = _summed_minima(p, q)
+        shared = _summed_minima(p, q, -2)
     else:
-        shared = summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, needed)
-    shared *= -2
+        shared = -2 * summed_over_bins(lambda a, b, out: np.minimum(a, b, out=out), p, q, needed)
     shared += p.sum(1)[:, None]
     shared += q.sum(1)
     return np.maximum(shared, 0, out=shared)
 
 
-def _summed_minima(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+def _summed_minima(p: np.ndarray, q: np.ndarray, factor: float) -> np.ndarray:
     """NumPy's minimum is twice as quick on two long rows as against one number, so `p` is repeated."""
     bins = p.shape[1]
     run = math.ceil(len(q) / math.ceil(len(q) / max(_RUN // bins, 1)))
     padded = np.zeros((len(q) + -len(q) % run, bins), p.dtype)
     padded[: len(q)] = q
-    runs, ones = padded.reshape(-1, run * bins), np.ones(bins, p.dtype)
+    runs, factors = padded.reshape(-1, run * bins), np.full(bins, factor, p.dtype)
     repeated, result = np.tile(p, run)[:, None], np.empty((len(p), len(padded)), p.dtype)
-    scratch = np.empty((np.clip(_WORK // runs.size, 1, len(p)), *runs.shape), p.dtype)
+    # Twice the elements, as each takes half the time.
+    scratch = np.empty((np.clip(2 * _WORK // runs.size, 1, len(p)), *runs.shape), p.dtype)
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(16)  # or rows shorter than the buffer are copied into it first
         for rows in blocks(len(p), len(scratch)):
             least = np.minimum(repeated[rows], runs, out=scratch[: rows.stop - rows.start])
-            np.matmul(least.reshape(-1, bins), ones, out=result[rows].reshape(-1))
+            np.matmul(least.reshape(-1, bins), factors, out=result[rows].reshape(-1))
     return result[:, : len(q)]

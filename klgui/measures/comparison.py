@@ -74,24 +74,27 @@ class Comparison(Struct, frozen=True, eq=False):
             terms.append(measure.matrix(left, right, Context(self.settings, edges, self.seed, progress)))
         return terms
 
-    def _summed(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
+    def _coordinates(self, stack: np.ndarray) -> np.ndarray | None:
+        """Points whose city-block distances are the divergences, where the measure has such."""
         coordinates, encoder = self.measure.coordinates, self.encoder
-        if coordinates is None or not isinstance(encoder, Histograms) or p.shape[1] > _MOST_JOINED_BINS:
-            return reduce(operator.iadd, self.terms(p, q, progress))
-        own = [
-            (part, Context(self.settings, e)) for part, e in zip(encoder.parts, encoder.edges, strict=True)
-        ]
-        left, right = (np.hstack([coordinates(shares(x[:, part]), c) for part, c in own]) for x in (p, q))
-        return cityblock(left, right)
+        if coordinates is None or not isinstance(encoder, Histograms) or stack.shape[1] > _MOST_JOINED_BINS:
+            return None
+        own = zip(encoder.parts, encoder.edges, strict=True)
+        return np.hstack([coordinates(shares(stack[:, part]), Context(self.settings, e)) for part, e in own])
 
     def between(self, p: np.ndarray, q: np.ndarray, progress: Progress) -> np.ndarray:
         """From each density in `p` to each in `q`, as float32. Pass one stack twice for all its pairs."""
         mirrored = p is q and self.measure.symmetric
         result = np.empty((len(p), len(q)), np.float32)
+        left = self._coordinates(p)
+        right = left if p is q else self._coordinates(q)
 
         def fill(tile: tuple[slice, slice]) -> None:
             rows, columns = tile
-            values = self._summed(p[rows], q[columns], progress)
+            if left is None or right is None:
+                values = reduce(operator.iadd, self.terms(p[rows], q[columns], progress))
+            else:
+                values = cityblock(left[rows], right[columns])
             if mirrored and rows == columns:
                 values = (values + values.T) / 2
             result[rows, columns] = values
