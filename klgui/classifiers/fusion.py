@@ -341,7 +341,7 @@ def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
     train, classes, views = size.train, size.classes, len(method.views)
     tuned, landmarks = min(train, MOST_SAMPLES), FOR_FUSION.count(train, classes, method.settings)
     weighings = 1 + any(view.density.needs_time for view in method.views)
-    milliseconds = weighings * (25 + tuned**2 * (8e-4 + 4e-5 * views))
+    milliseconds = weighings * (25 + tuned**2 * (5e-4 + 2e-5 * views))
     milliseconds += 0.2 * classes**2 * bool(method.settings["pairwise"])
     if landmarks:
         milliseconds += landmark_milliseconds(train, landmarks)
