@@ -57,12 +57,13 @@ def _summed_minima(p: np.ndarray, q: np.ndarray, factor: float) -> np.ndarray:
     padded = np.zeros((len(q) + -len(q) % run, bins), p.dtype)
     padded[: len(q)] = q
     runs, factors = padded.reshape(-1, run * bins), np.full(bins, factor, p.dtype)
-    repeated, result = np.tile(p, run)[:, None], np.empty((len(p), len(padded)), p.dtype)
+    result = np.empty((len(p), len(padded)), p.dtype)
     # Twice the elements, as each takes half the time.
     scratch = np.empty((np.clip(2 * _WORK // runs.size, 1, len(p)), *runs.shape), p.dtype)
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(16)  # or rows shorter than the buffer are copied into it first
         for rows in blocks(len(p), len(scratch)):
-            least = np.minimum(repeated[rows], runs, out=scratch[: rows.stop - rows.start])
+            repeated = p[rows].repeat(run, axis=0).reshape(-1, 1, run * bins)
+            least = np.minimum(repeated, runs, out=scratch[: rows.stop - rows.start])
             np.matmul(least.reshape(-1, bins), factors, out=result[rows].reshape(-1))
     return result[:, : len(q)]
