@@ -111,7 +111,7 @@ def matching(grey: Dataset, colour: Dataset) -> None:
 def against(
     name: str, matrix: Callable[..., np.ndarray], counts: np.ndarray, peer: Callable[[], np.ndarray]
 ) -> None:
-    (ours, our_time), (theirs, their_time) = timed(lambda: matrix(counts), 3), timed(peer)
+    (ours, our_time), (theirs, their_time) = timed(lambda: matrix(counts), 3), timed(peer, 3)
     quality = f"largest difference {np.nanmax(np.abs(ours - theirs)):.1e}"
     report(name, our_time, their_time, quality, f"{peak(lambda: matrix(counts))} against {peak(peer)}")
 
