@@ -7,10 +7,10 @@ from itertools import islice
 import click
 
 from klgui.core import helpers, parallel
+from klgui.data.folders import USUAL_IMAGES
 
 _COMMANDS = ("run", "train", "review")
 _MANY_IMAGES, _FILES_SEEN = 500, 2000
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm")
 
 
 def start_helpers(arguments: Sequence[str]) -> None:
@@ -18,7 +18,7 @@ def start_helpers(arguments: Sequence[str]) -> None:
     if len(arguments) < 2 or arguments[0] not in _COMMANDS:
         return
     names = islice((name for _, _, files in os.walk(arguments[1]) for name in files), _FILES_SEEN)
-    if sum(name.lower().endswith(_SUFFIXES) for name in names) < _MANY_IMAGES:
+    if sum(name.lower().endswith(USUAL_IMAGES) for name in names) < _MANY_IMAGES:
         return
     jobs = click.Command(None, params=[click.Option(["--jobs"], type=click.IntRange(1))])
     given = jobs.make_context(None, list(arguments), ignore_unknown_options=True, resilient_parsing=True)

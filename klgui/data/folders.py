@@ -13,6 +13,9 @@ from klgui.core.text import levels, natural_key
 
 Part = Literal["train", "test"]
 
+# Known as images without importing Pillow and all its plug-ins.
+USUAL_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm")
+
 _HIDDEN = {
     "__macosx",
     "thumbs.db",

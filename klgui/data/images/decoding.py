@@ -14,12 +14,12 @@ import numpy as np
 from PIL import Image, ImageFile, ImageOps
 
 from klgui.core.limits import MAX_PIXELS
+from klgui.data.folders import USUAL_IMAGES
 from klgui.data.images.settings import DEFAULT_SIDE
 from klgui.data.images.tiffs import Planes, TooLargeError, scientific_planes
 
 # EPS is a program for Ghostscript to run, and Pillow only recognises the others.
 _NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
-_USUAL = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp"}  # known without loading every plug-in
 _LARGE = 16_000_000
 _one_large_at_a_time = threading.Lock()
 _registering = threading.Lock()
@@ -43,7 +43,7 @@ class Raster:
 
 def is_image(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix in _USUAL or suffix in _formats()
+    return suffix in USUAL_IMAGES or suffix in _formats()
 
 
 def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:
