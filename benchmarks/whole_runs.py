@@ -75,7 +75,6 @@ def klgui(
     method: str = "kl-svm",
     split: str = "views:4",
     colour: str = "grey",
-    jobs: int | None = None,
 ) -> Outcome:
     command = [
         sys.executable,
@@ -88,7 +87,6 @@ def klgui(
         method,
         "--split",
         split,
-        *(["--jobs", str(jobs)] if jobs else []),
     ]
     output, seconds, megabytes = measured([*command, "--set", f"colour={colour}", *options], folder)
     return Outcome(100 * json.loads(output)["runs"][0]["accuracy"], seconds, megabytes)
@@ -135,7 +133,7 @@ def main(location: str, *jobs: str) -> None:
                 both = [partial(peer, job[5:], forty()), partial(klgui, forty())]
                 show("the peer (its largest process) against klgui", *best_in_turns(both))
             elif job == "cores":
-                both = [partial(klgui, forty(), jobs=jobs) for jobs in (1, 2)]
+                both = [lambda folder, jobs=jobs: klgui(forty(), folder, "--jobs", jobs) for jobs in "12"]
                 show("one core against two", *best_in_turns(both))
             elif job == "cache":
                 show("first run against another C", first(), klgui(coil, scratch / "first", "--set", "C=10"))
