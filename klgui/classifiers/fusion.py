@@ -164,9 +164,8 @@ class FusionLearner:
         if views[0].extractor.on_images or landmarks is not None:  # each view is long, and reports as it goes
             transformers = list(map(fitted, views, progress.parts(*[1] * len(views))))
         else:  # the views of order come last and take longest
-            transformers = parallel_map(lambda view: fitted(view, progress.silent()), views[::-1], progress)[
-                ::-1
-            ]
+            transformers = parallel_map(lambda view: fitted(view, progress.silent()), views[::-1], progress)
+            transformers.reverse()
         return FusedTransformer(tuple(transformers), tuple(view.title for view in views)), training.batch
 
     def fit_head(

@@ -58,7 +58,7 @@ def _summed_minima(p: np.ndarray, q: np.ndarray, factor: float) -> np.ndarray:
     padded[: len(q)] = q
     runs, factors = padded.reshape(-1, run * bins), np.full(bins, factor, p.dtype)
     result = np.empty((len(p), len(padded)), p.dtype)
-    # Twice the elements, as each takes half the time.
+    # A minimum is so quick that it needs larger steps to outweigh handing over the lock.
     scratch = np.empty((np.clip(2 * _WORK // runs.size, 1, len(p)), *runs.shape), p.dtype)
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(16)  # or rows shorter than the buffer are copied into it first
