@@ -3,4 +3,4 @@
 The public Python API is `klgui.estimators`. Every other module is internal.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

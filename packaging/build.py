@@ -33,7 +33,8 @@ def environment(work: Path) -> Path:
     source.mkdir()
     for name in SOURCES:
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
-    run(python, "-m", "pip", "install", "--disable-pip-version-check", "-q", source, "pyinstaller>=6.11")
+    pip = (python, "-m", "pip", "install", "--disable-pip-version-check", "-q")
+    run(*pip, "-c", ROOT / "constraints.txt", source, "pyinstaller>=6.11")
     return python
 
 

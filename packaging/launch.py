@@ -56,11 +56,13 @@ def succeeds(command: list[str]) -> bool:
 
 
 def environment(root: Path, with_tools: bool) -> Path:
-    """The Python of the project's own environment, installed afresh only if pyproject.toml has changed."""
+    """The Python of the project's own environment, installed afresh only if what it asks for has changed."""
     folder = root / ".venv"
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     stamp = folder / "installed.txt"
-    state = hashlib.sha256((root / "pyproject.toml").read_bytes() + os.fsencode(root)).hexdigest()
+    constraints = root / "constraints.txt"
+    asked = (root / "pyproject.toml").read_bytes() + constraints.read_bytes()
+    state = hashlib.sha256(asked + os.fsencode(root)).hexdigest()
     wanted = state + " with tools" * with_tools
     if python.exists() and stamp.exists() and stamp.read_text().startswith(wanted):
         return python
@@ -73,9 +75,8 @@ def environment(root: Path, with_tools: bool) -> Path:
         )
     stamp.unlink(missing_ok=True)
     project = str(root) + "[dev]" * with_tools
-    if not succeeds(
-        [str(python), "-m", "pip", "install", "--disable-pip-version-check", "-q", "-e", project]
-    ):
+    pip = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
+    if not succeeds([*pip, "-c", str(constraints), "-e", project]):
         sys.exit("klgui could not be installed; the cause is above. Check the network, then try again.")
     stamp.write_text(wanted)
     return python

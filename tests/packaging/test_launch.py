@@ -1,9 +1,14 @@
 import importlib.util
 import os
+import re
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -29,10 +34,24 @@ def test_installs_again_only_when_needed(launch, tmp_path):
 
     (tmp_path / ".venv").mkdir()
     (tmp_path / "pyproject.toml").write_text("one")
+    (tmp_path / "constraints.txt").write_text("numpy==1")
     assert [installs(False), installs(False)] == [[str(tmp_path)], []]
     assert [installs(True), installs(True), installs(False)] == [[f"{tmp_path}[dev]"], [], []]
     (tmp_path / "pyproject.toml").write_text("two")
     assert installs(False) == [str(tmp_path)]
+    (tmp_path / "constraints.txt").write_text("numpy==2")
+    assert installs(False) == [str(tmp_path)]
+    assert str(tmp_path / "constraints.txt") in launch.commands[-1]
+
+
+def test_every_dependency_has_its_tested_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"]
+    assert all(re.fullmatch(r"[\w.-]+==[\w.]+", line) for line in lines)
+    tested = {canonicalize_name(name): version for name, version in (line.split("==") for line in lines)}
+    for text in [*project["dependencies"], *chain(*project["optional-dependencies"].values())]:
+        wanted = Requirement(text)
+        assert tested[canonicalize_name(wanted.name)] in wanted.specifier
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux needs system libraries.")

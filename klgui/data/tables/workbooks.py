@@ -22,7 +22,7 @@ def sheet_rows(
         if not candidates:
             text = f"{name} has no sheet '{wanted}'. Its sheets are {listed(names, 20)}."
             raise KlguiError(text, "unknown_sheet", SetOption("sheet", names, advice=""), name)
-        sheets = {title: book.get_sheet_by_name(title) for title in candidates}
+        sheets = {title: _sheet(book, title) for title in candidates}
         fit = {title: _fit(sheet.to_python(nrows=100)) for title, sheet in sheets.items()}
         best = [title for title in candidates if fit[title] == max(fit.values())]
         if len(best) > 1 and any(fit[best[0]]):
@@ -35,7 +35,7 @@ def sheet_rows(
 
 def tabs_with_cells(file: IO[bytes], name: str) -> list[str]:
     with _workbook(file, name) as book:
-        return [title for title in book.sheet_names if book.get_sheet_by_name(title).width > 1]
+        return [title for title in book.sheet_names if _sheet(book, title).width > 1]
 
 
 @contextmanager
@@ -47,6 +47,10 @@ def _workbook(file: IO[bytes], name: str) -> Iterator[Any]:
     except CalamineError as error:
         text = f"{name} cannot be read as a workbook: {first_line(error)}."
         raise KlguiError(text, "damaged_file", file=name) from error
+
+
+def _sheet(book: Any, title: str) -> Any:
+    return book.get_sheet_by_name(title, load_merged_cells=False)
 
 
 def _fit(rows: list[list]) -> tuple[bool, int, bool]:
