@@ -19,7 +19,7 @@ from klgui.storage.atomic import replacing
 
 Kind = Literal["project", "model"]
 
-VERSION = 3
+VERSION = 4
 DOCUMENT = "klgui.json"
 SUFFIXES: dict[Kind, str] = {"project": ".klgui", "model": ".klmodel"}
 

@@ -77,6 +77,10 @@ def write(version, folder, models, write_project):
         for name in (*expected["models"], *expected["projects"]):
             shutil.copy(name, folder)
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+    write_names(folder)
+
+
+def write_names(folder):
     lines = (f"{json.dumps(tag)}: {json.dumps(names)}" for tag, names in stored_names().items())
     (folder / "names.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

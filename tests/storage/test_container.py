@@ -84,7 +84,7 @@ def test_files_hold_only_json_and_plain_arrays(project, model):
     for path, kind in ((project, "project"), (model, "model")):
         with ZipFile(path) as archive:
             document, *arrays = archive.namelist()
-            assert json.loads(archive.read(document))["version"] == 3
+            assert json.loads(archive.read(document))["version"] == 4
             assert {np.load(archive.open(name), allow_pickle=False).dtype.kind for name in arrays} <= set(
                 "bif"
             )
@@ -94,8 +94,8 @@ def test_files_hold_only_json_and_plain_arrays(project, model):
 def test_a_newer_version_or_the_other_kind_is_refused(project, model):
     with pytest.raises(KlguiError, match="is a project, not a model"):
         load_model(project)
-    rewrite(model, DOCUMENT, lambda text: text.replace(b'"version":3', b'"version":4'))
-    with pytest.raises(KlguiError, match="saved by a newer klgui, in format version 4"):
+    rewrite(model, DOCUMENT, lambda text: text.replace(b'"version":4', b'"version":5'))
+    with pytest.raises(KlguiError, match="saved by a newer klgui, in format version 5"):
         load_model(model)
 
 

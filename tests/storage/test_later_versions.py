@@ -15,7 +15,9 @@ from tests.storage.test_projects import reopened
 
 FOLDERS = {version: FOLDER.with_name(f"version{version}") for version in range(2, container.VERSION + 1)}
 EXPECTED = {
-    version: json.loads((folder / "expected.json").read_text()) for version, folder in FOLDERS.items()
+    version: json.loads((folder / "expected.json").read_text())
+    for version, folder in FOLDERS.items()
+    if version < container.VERSION or (folder / "expected.json").exists()  # else it is not released yet
 }
 
 

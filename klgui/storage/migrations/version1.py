@@ -1,30 +1,17 @@
-"""Older files, brought to today's format as plain JSON before any record is built."""
+"""From format 1, which had labels in place of fields, sentences in place of diagnostics, and no splits."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from klgui.data.labelling import SAVED_CLASS
+from klgui.storage.migrations.plain import Record
 
-Record = dict[str, Any]
-
-_READING_1, _READING_2 = {"reading": 1}, {"reading": 2}
-
-
-def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
-    """`content` in today's format. A step may add to `arrays`."""
-    try:
-        for step in _STEPS[version - 1 :]:
-            content = step(content, arrays)
-    except (LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"it does not follow format version {version}: {error}") from None
-    return content
+_READING_1 = {"reading": 1}
 
 
-def _from_version_1(content: Record, arrays: list[np.ndarray]) -> Record:
-    """Version 1 had labels in place of fields, sentences in place of diagnostics, and no splits."""
+def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
     if content["@type"] == "trained":
         _add_labelling(content["description"], [])
         content["settled"] |= _READING_1
@@ -38,15 +25,6 @@ def _from_version_1(content: Record, arrays: list[np.ndarray]) -> Record:
         result["splits"] = list(_splits(result, content["data"][run["data"]]["samples"], arrays))
         result["groups"] = result["method"] = None
     content["data"] = [_manifest(outline) for outline in content["data"]]
-    return content
-
-
-def _from_version_2(content: Record, arrays: list[np.ndarray]) -> Record:
-    """Version 3 adds tags and fields with defaults, and has newer rules of reading."""
-    if content["@type"] == "trained":
-        content["settled"] = _READING_2 | content["settled"]
-    for manifest in content.get("data", []):
-        manifest["resolved_settings"] = _READING_2 | manifest["resolved_settings"]
     return content
 
 
@@ -102,7 +80,3 @@ def _manifest(outline: Record) -> Record:
 
 def _diagnostic(severity: str, text: str) -> Record:
     return {"@type": "diagnostic", "code": "saved_text", "severity": severity, "text": text}
-
-
-# The step at place n takes version n + 1 to the next.
-_STEPS: list[Callable[[Record, list[np.ndarray]], Record]] = [_from_version_1, _from_version_2]

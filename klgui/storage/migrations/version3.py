@@ -1,0 +1,11 @@
+"""From format 3. Each subject has a module of its own, which changes the content in place."""
+
+import numpy as np
+
+from klgui.storage.migrations import methods
+from klgui.storage.migrations.plain import Record
+
+
+def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
+    methods.upgrade(content, arrays)
+    return content
