@@ -1,17 +1,17 @@
 """`run`: evaluating methods on the same splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 import numpy as np
 
 from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_options, writable
+from klgui.cli.options import Request, data_options
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET
-from klgui.data.dataset import Dataset
+from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.experiment import Experiment, FailedRun, run_all
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
@@ -21,7 +21,9 @@ from klgui.evaluation.splits import FORMS, Plan
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, leaderboard
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.features.describe import describe
+from klgui.features.loading import open_test_data
 from klgui.figures.matrices import confusion_chart
+from klgui.storage.outputs import check_outputs, files_of
 
 _WIDEST_MATRIX = 12
 
@@ -61,12 +63,13 @@ def run(
     experiment.mode = ("both" if flat else "hierarchical") if hierarchical else "flat"
     experiment.split = str(Plan.parse(split)) if split else experiment.split
     experiment.test, experiment.seed, experiment.settings = test, request.seed, request.settings
-    report_path = None if report is None else writable(report, data, test or data)
-    if report_path and report_path.suffix.lower() == ".pdf":
+    if report and report.lower().endswith(".pdf"):
         text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
         raise KlguiError(text, "bad_usage")
-    wanted = WantedFigure.of(figure, width, data, test or data)
-    dataset = request.open(data)
+    wanted = WantedFigure.of(figure, width)
+    dataset = request.open(data, outputs=(report, figure))
+    if test:
+        check_outputs((report, figure), _test_files(test, dataset))
     if wanted:
         wanted.refuse_within(dataset)
     for note in dataset.notes:
@@ -91,12 +94,19 @@ def run(
         _print_results(results, leaderboard(runs, dataset.labelling, {}))
     for failure in failed:
         warn(f"{failure.headline} {failure.diagnostic.sentence}")
-    if report_path:  # last, so that a failure to write it costs no score
-        _write_report(report_path, runs)
+    if report:  # last, so that a failure to write it costs no score
+        _write_report(Path(report), runs)
     if wanted:
         best = leaderboard(runs, dataset.labelling, {})[0].result
         wanted.write(confusion_chart(Matrix.of(best, END_TO_END)), request.as_json)
     return 2 if failed else 0
+
+
+def _test_files(test: str, training: Dataset) -> Iterator[Path]:
+    """A generator, so that the test data is read for this only where an output exists already."""
+    with progress_bar("Reading") as progress:
+        tested = open_test_data(DataSource(test), training, progress)
+    yield from files_of(tested)
 
 
 def _print_record(

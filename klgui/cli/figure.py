@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from klgui.cli.options import writable
 from klgui.cli.output import progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import Dataset
@@ -29,18 +28,17 @@ class WantedFigure:
     page: Page
 
     @classmethod
-    def of(cls, figure: str | None, width: float | None, *inputs: str) -> "WantedFigure | None":
+    def of(cls, figure: str | None, width: float | None) -> "WantedFigure | None":
         """Refuses before the work what would fail after it."""
         if figure is None:
             if width is not None:
                 raise KlguiError("--width is a figure's width, so it needs --figure FILE.", "bad_usage")
             return None
-        path = writable(figure, *inputs)
-        format_of(path)
-        return cls(path, Page(width))
+        format_of(Path(figure))
+        return cls(Path(figure), Page(width))
 
     def refuse_within(self, dataset: Dataset) -> None:
-        """A PNG among the images would overwrite one, or be read as a sample the next time."""
+        """A PNG among the images would be read as a sample the next time."""
         source, folder = Path(dataset.source.location), self.path.parent.resolve()
         if dataset.kind != "images" or self.path.suffix.lower() != ".png" or not source.is_dir():
             return

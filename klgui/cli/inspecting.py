@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_options, writable
+from klgui.cli.options import Request, data_options
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.diagnostics import warning
 from klgui.core.errors import KlguiError
@@ -94,22 +94,19 @@ def samples(request: Request, data: str, output: str | None) -> None:
     """List each sample, labelled or not, with its group, fields and summary numbers."""
     from klgui.storage.spreadsheet import write_csv
 
-    path = None if output is None else writable(output, data)
-    dataset = request.open(data, need_classes=False)
-    if path and any(path.exists() and path.samefile(file) for file in dataset.files):
-        raise KlguiError(f"{output} is an input of this command. Write to another file.", "bad_usage")
+    dataset = request.open(data, need_classes=False, outputs=[output])
     for note in dataset.notes:
         warn(note)
     with progress_bar("Measuring") as progress:
         table = SampleTable.of(dataset, request.settings, progress)
-    if path:
-        write_csv(path, table.rows())
+    if output:
+        write_csv(output, table.rows())
     if request.as_json:
         return print_json(
             {"samples": table.records(), "diagnostics": [said.record() for said in dataset.diagnostics]}
         )
     header, *rows = table.rows()
-    if path:
+    if output:
         return say(f"Wrote {counted(len(rows), 'sample')} to {output}.")
     print_table(list(map(str, header)), rows, text_columns=len(header) - len(table.columns))
 
@@ -130,8 +127,8 @@ def compare(
     request: Request, data: str, a: str, b: str, shuffles: int | None, figure: str | None, width: float | None
 ) -> None:
     """Compare A and B, which are classes or their parents, dimension by dimension."""
-    wanted = WantedFigure.of(figure, width, data)
-    dataset = request.open(data)
+    wanted = WantedFigure.of(figure, width)
+    dataset = request.open(data, outputs=[figure])
     if wanted:
         wanted.refuse_within(dataset)
     for diagnostic in dataset.diagnostics:

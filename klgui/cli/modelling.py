@@ -7,7 +7,7 @@ import click
 
 from klgui.classifiers.bayes import ALPHA
 from klgui.cli import piece_output
-from klgui.cli.options import Request, data_options, writable
+from klgui.cli.options import Request, data_options
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
@@ -17,6 +17,7 @@ from klgui.data.pieces.settings import WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
+from klgui.storage.outputs import check_outputs
 
 
 @click.command()
@@ -30,8 +31,8 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
     from klgui.models.training import train as fitted
     from klgui.storage.model_file import save_model
 
-    method, path = method_named(name), writable(output, data)
-    dataset = request.open(data)
+    method = method_named(name)
+    dataset = request.open(data, outputs=[output])
     for note in dataset.notes:
         warn(note)
     description = RunDescription(
@@ -39,7 +40,7 @@ def train(request: Request, data: str, name: str, output: str, hierarchical: boo
     )
     with progress_bar("Training") as progress:
         trained = fitted(description, dataset, progress.part(0, 0.95))
-        save_model(trained, path, progress.part(0.95, 1, "Saving"))
+        save_model(trained, Path(output), progress.part(0.95, 1, "Saving"))
     if request.as_json:
         return print_json(
             {
@@ -80,14 +81,14 @@ def predict(
 
     if not 0 <= not_sure <= 1:
         raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.", "bad_usage")
-    path = None if output is None else writable(output, data, model)
+    check_outputs((output, bouts, times))
     given = dict(request.settings)
     if folder := given.pop(weights.PRETRAINED.key, None):  # only says where the model's network lies
         with progress_bar("Checking the network") as progress:
             weights.locate(str(folder), progress)
     trained = load_model(Path(model))
     reading = trained.resolved_settings | request.import_settings
-    piece_output.check_outputs(reading, (bouts, times), maps, data, model)
+    piece_output.check_options(reading, (bouts, times), maps)
     alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
@@ -99,19 +100,21 @@ def predict(
             trained, request.source(data), progress.part(0, 0.3), request.cleaning, request.excluded
         )
         dataset = _filtered(dataset, request)
+        map_files = piece_output.map_files(dataset, maps) if maps else {}
+        check_outputs((output, bouts, times, *map_files.values()), (Path(model), *request.inputs(dataset)))
         found = predict_samples(
             trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)
         )
     for said in found.diagnostics:
         warn(said.sentence)
-    if path:
-        write_csv(path, found.rows(not_sure))
+    if output:
+        write_csv(output, found.rows(not_sure))
     if found.bouts and bouts:
         write_csv(bouts, found.bouts.rows())
     if found.bouts and times:
         write_csv(times, found.bouts.time_rows())
     if maps:
-        piece_output.write_maps(found, trained.description.tree, maps)
+        piece_output.write_maps(found, trained.description.tree, map_files)
     records = found.records(not_sure)
     if request.as_json:
         return print_json(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,9 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
 from klgui.features.cleaning import with_edits
+from klgui.features.pretrained import weights
 from klgui.storage.container import kind_of
+from klgui.storage.outputs import check_outputs, files_of
 
 _IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
 
@@ -48,12 +50,15 @@ class Request:
     def source(self, location: str, labelled: bool = True) -> DataSource:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled)
 
-    def open(self, location: str, need_classes: bool = True) -> Dataset:
+    def open(self, location: str, need_classes: bool = True, outputs: Sequence[str | None] = ()) -> Dataset:
+        """`outputs` are the files that the command will write."""
+        check_outputs(outputs)
         if kind := kind_of(Path(location)):
             text = f"{location} is a {kind}, not data. `klgui FILE` opens it in the window."
             raise KlguiError(text, "bad_usage")
         with progress_bar("Reading") as progress:
             dataset = loading.open_data(self.source(location), progress, need_classes=False)
+        check_outputs(outputs, self.inputs(dataset))
         if dataset.skipped:
             first = dataset.skipped[0]
             count = counted(len(dataset.skipped), "item")
@@ -70,6 +75,14 @@ class Request:
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
         return dataset.with_tree(tree.with_parents(self.parents))
 
+    def inputs(self, dataset: Dataset) -> Iterator[Path]:
+        """The data's files, and those that the options name."""
+        yield from files_of(dataset)
+        if self.labelling and _names_file(self.labelling):
+            yield Path(self.labelling)
+        if network := weights.PRETRAINED.read(self.settings):
+            yield from (Path(network), Path(network, weights.FILE))
+
     @property
     def relabels(self) -> bool:
         """Whether it arranges, filters, cleans or relabels the samples after they are read."""
@@ -78,20 +91,12 @@ class Request:
         )
 
 
-def writable(output: str, *inputs: str) -> Path:
-    """Refuses before the work what would fail after it, or would overwrite an input."""
-    path = Path(output)
-    if path.is_dir():
-        raise KlguiError(f"'{output}' is a folder. Give the name of a file to write.", "bad_usage")
-    if not path.parent.is_dir():
-        raise KlguiError(f"{output} cannot be written: there is no folder {path.parent}.", "bad_usage")
-    if path.exists() and any(Path(given).exists() and path.samefile(given) for given in inputs):
-        raise KlguiError(f"{output} is an input of this command. Write to another file.", "bad_usage")
-    return path
+def _names_file(labelling: str) -> bool:
+    return labelling.lower().endswith(".json")
 
 
 def _text_or_file(given: str) -> str:
-    return Path(given).read_text("utf-8-sig", "replace") if given.lower().endswith(".json") else given
+    return Path(given).read_text("utf-8-sig", "replace") if _names_file(given) else given
 
 
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from klgui.cli.options import writable
 from klgui.cli.output import percent, print_table
 from klgui.core.errors import KlguiError
 from klgui.core.palette import class_colour
@@ -15,40 +14,46 @@ from klgui.core.parameters import Settings
 from klgui.data.pieces.settings import TILE, WINDOW
 
 if TYPE_CHECKING:
+    from klgui.data.dataset import Dataset
     from klgui.data.tree import ClassTree
     from klgui.models.bouts import Bouts
     from klgui.models.prediction import Predictions
 
 
-def check_outputs(settings: Settings, tables: Sequence[str | None], maps: str | None, *inputs: str) -> None:
+def check_options(settings: Settings, tables: Sequence[str | None], maps: str | None) -> None:
     """`settings` are those that the new data is read with, and `tables` the files of bouts and of times."""
     if any(tables) and not WINDOW.read(settings):
         raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.", "bad_usage")
     if maps and not TILE.read(settings):
         raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.", "bad_usage")
-    for output in filter(None, tables):
-        writable(output, *inputs)
-    if maps and _is_picture(maps):
-        writable(maps, *inputs)
-    elif maps and not Path(maps).is_dir():
+    if maps and not _is_picture(maps) and not Path(maps).is_dir():
         raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.", "bad_usage")
 
 
-def write_maps(found: Predictions, tree: ClassTree, output: str) -> None:
-    """One map to a .png file, or any number into a folder."""
-    from klgui.models.class_map import ClassMap
-    from klgui.storage.atomic import replacing
-
-    maps = ClassMap.all_of(found.dataset, found.labels)
-    if _is_picture(output) and len(maps) > 1:
-        raise KlguiError(f"There are {len(maps):,} images, so --map needs a folder.", "bad_usage")
-    colours, taken = [class_colour(leaf.colour) for leaf in tree.active().leaves()], set[str]()
-    for one in maps:
-        name = re.sub(r"[^\w.-]+", "_", one.source)
+def map_files(dataset: Dataset, output: str) -> dict[str, Path]:
+    """Where each image's map goes: one to a .png file, or any number into a folder."""
+    images = dict.fromkeys(sample.piece.source for sample in dataset.samples if sample.piece)
+    if _is_picture(output):
+        if len(images) > 1:
+            raise KlguiError(f"There are {len(images):,} images, so --map needs a folder.", "bad_usage")
+        return dict.fromkeys(images, Path(output))
+    files, taken = {}, set[str]()
+    for image in images:
+        name = re.sub(r"[^\w.-]+", "_", image)
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
-        with replacing(Path(output) if _is_picture(output) else Path(output, f"{name}.map.png")) as file:
+        files[image] = Path(output, f"{name}.map.png")
+    return files
+
+
+def write_maps(found: Predictions, tree: ClassTree, files: dict[str, Path]) -> None:
+    from klgui.models.class_map import ClassMap
+    from klgui.storage.atomic import replacing
+
+    colours = [class_colour(leaf.colour) for leaf in tree.active().leaves()]
+    for one in ClassMap.all_of(found.dataset, found.labels):
+        with replacing(files[one.source]) as file:
             one.painted(found.classes, colours).save(file, "PNG")
 
 

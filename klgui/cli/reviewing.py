@@ -3,7 +3,7 @@
 import click
 from msgspec.structs import replace
 
-from klgui.cli.options import Request, data_options, writable
+from klgui.cli.options import Request, data_options
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import counted
@@ -30,8 +30,7 @@ def review(request: Request, data: str, output: str | None, accept: float | None
 
     if accept is not None and not (0 <= accept <= 1 and output):
         raise KlguiError("--accept takes a confidence from 0 to 1, and needs --output.", "bad_usage")
-    dataset = request.open(data, need_classes=False)
-    path = None if output is None else writable(output, data, *map(str, dataset.files))
+    dataset = request.open(data, need_classes=False, outputs=[output])
     with progress_bar("Reviewing") as progress:
         likeness = Likeness.of(dataset, request.settings, request.seed, progress.part(0, 0.9))
         found = findings.review(dataset, likeness, progress.part(0.9, 1))
@@ -40,10 +39,10 @@ def review(request: Request, data: str, output: str | None, accept: float | None
     said += found.diagnostics
     for one in said:
         warn(one.sentence)
-    if path:
+    if output:
         sure = [] if accept is None else found.sure(accept).tolist()
         guesses = {index: dataset.classes[found.guesses[index]] for index in sure}
-        write_csv(path, sheet_rows(dataset.with_labelling(relabelled(dataset, guesses, by_model=True))))
+        write_csv(output, sheet_rows(dataset.with_labelling(relabelled(dataset, guesses, by_model=True))))
         warn(f"Wrote {output}, with {counted(len(sure), 'guess', 'guesses')} accepted as model-made.")
     record = found.record()
     if request.as_json:

@@ -180,7 +180,7 @@ class Dataset:
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
     units: dict[str, str] = field(default_factory=dict)  # length_unit and time_unit, for display
     import_diagnostics: tuple[Diagnostic, ...] = ()
-    files: tuple[Path, ...] = ()  # the tables that were read, with sidecars and sheets; images are not listed
+    files: tuple[Path, ...] = ()  # all that were read: images or tables, sidecars and sheets
     sheet: Path | None = None  # the one that the setting label_table names
     bout_field: str = ""  # the field that windows get from their recording's bouts
     sources: Mapping[str, Sample] = field(default_factory=dict)  # by name, where the samples are their pieces

@@ -233,6 +233,7 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
         sources=wholes,
         skipped=tuple(skipped),
         import_diagnostics=notes,
+        files=(*(Path(one.location) for one in sources), *(file for part in parts for file in part.files)),
     )
 
 

@@ -13,7 +13,7 @@ from klgui.core.errors import KlguiError
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is wholly on disk."""
-    partial = path.parent / f".{secrets.token_hex(6)}.part"
+    partial = partial_beside(path)
     try:
         with partial.open("xb") as file:
             yield file
@@ -28,6 +28,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def partial_beside(path: Path) -> Path:
+    return path.parent / f".{secrets.token_hex(6)}.part"
 
 
 def _flush_folder(folder: Path) -> None:

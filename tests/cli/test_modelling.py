@@ -53,7 +53,7 @@ def test_the_same_seed_trains_the_same_file(klgui, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("train walks.csv --method js --output walks.csv", "is an input of this command"),
+        ("train walks.csv --method js --output walks.csv", "is an input"),
         ("train walks.csv --method js --output no/m", "there is no folder no"),
         ("train new.csv --method js --output n", "label"),
         ("predict absent new.csv", "The model absent cannot be opened"),

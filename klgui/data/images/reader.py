@@ -94,7 +94,7 @@ def read_images(root: Path, files: Sequence[Path], source: DataSource, progress:
         resolved_settings=resolved,
         skipped=(*faulty, *unused, *log.skipped),
         import_diagnostics=tuple(log.diagnostics),
-        files=tuple(log.files),
+        files=(*paths, *log.files),
         sheet=proposal.sheet,
     )
 

@@ -1,7 +1,7 @@
 """Knows whether the open work is saved, and sees that none is lost."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.text import counted
 from klgui.data.dataset import DataSource
+from klgui.storage.outputs import files_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.preferences import remember
 from klgui.ui.jobs import Failure
 from klgui.ui.services.autosave import AutosaveStore, file_stem
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.dialogs import ask, choose_save_path
+from klgui.ui.widgets.input_files import InputFiles
 
 AUTOSAVE_MS = 2000
 
@@ -37,6 +39,7 @@ class ProjectController(QObject):
         self._state.dataset_changed.connect(self._review)
         self._state.runs_changed.connect(self._review)
         self._state.sweeps_changed.connect(self._review)
+        InputFiles(self, self._input_files)
 
     @property
     def unsaved(self) -> bool:
@@ -65,7 +68,8 @@ class ProjectController(QObject):
         include_data |= Path(self._state.dataset.source.location).is_relative_to(archive.folder())
         title = "Save the project with its data" if include_data else "Save the project"
         name = str(self.path or f"{file_stem(self._state.dataset.name)}.klgui")
-        if path := choose_save_path(self._context.dialog_parent, title, "klgui project", "klgui", name):
+        parent = self._context.dialog_parent
+        if path := choose_save_path(parent, title, "klgui project", "klgui", name, own=self.path):
             self._write(path, include_data, then)
 
     def confirm_discard(self, leave: Callable[[], object]) -> None:
@@ -103,6 +107,18 @@ class ProjectController(QObject):
         self._timer.stop()
         self._jobs.cancel("autosave")
         self.autosave.clear()
+
+    def _input_files(self) -> Iterator[Path]:
+        state = self._state
+        used = [state.dataset, *(data for run in state.runs for data in (run.dataset, run.test))]
+        # Runs on the same data share its list of files, which may be long.
+        read = {(data.source.location, id(data.files)): data for data in used if data}
+        yield from files_of(*read.values())
+        if self.path:
+            yield self.path
+        test = state.experiment.test if state.experiment else None
+        if test and all(test != location for location, _ in read):  # chosen, and not read yet
+            yield from (Path(test), *Path(test).rglob("*"))
 
     def _work(self) -> object:
         state = self._state

@@ -8,7 +8,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from klgui.core.errors import KlguiError
+from klgui.storage.outputs import check_outputs
 from klgui.ui.widgets.containers import Remedy
+from klgui.ui.widgets.input_files import all_input_files
 
 
 def ask(parent: QWidget, question: str, detail: str, keep: Remedy, lose: Remedy, neither: Remedy) -> None:
@@ -34,13 +36,21 @@ def ask(parent: QWidget, question: str, detail: str, keep: Remedy, lose: Remedy,
     box.open()
 
 
-def choose_save_path(parent: QWidget, title: str, kind: str, suffix: str, suggestion: str) -> Path | None:
+def choose_save_path(
+    parent: QWidget, title: str, kind: str, suffix: str, suggestion: str, own: Path | None = None
+) -> Path | None:
+    """Never an input of any window, except `own`: the file that is being saved again."""
     dialog = QFileDialog(parent, title, filter=f"{kind} (*.{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion)
     chosen = dialog.selectedFiles() if dialog.exec() else []
     dialog.deleteLater()
+    try:
+        check_outputs(chosen, (file for file in all_input_files() if file != own))
+    except (OSError, KlguiError) as error:
+        tell(parent, "Not saved", str(error))
+        return None
     return Path(chosen[0]) if chosen else None
 
 

@@ -3,13 +3,17 @@ import shutil
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from klgui.__main__ import main
 from klgui.data.dataset import DataSource
+from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.run import Trial
 from klgui.storage.project.file import read_project
 from klgui.ui.app import create_window
 from klgui.ui.context.preferences import recent_sources
 from klgui.ui.context.state import Side
 from klgui.ui.services import project_controller
+from klgui.ui.tools.predict.window import PredictionWindow
+from klgui.ui.widgets.dialogs import save_as
 
 
 @pytest.fixture(autouse=True)
@@ -138,3 +142,44 @@ def test_work_is_recovered_only_once_its_window_is_gone(project, window, drop, a
     assert "idle" in after.state.dataset.classes and len(after.state.runs) == 1
     assert after.project.unsaved and after.project.path == project
     after.jobs.close()
+
+
+@pytest.fixture
+def told(monkeypatch):
+    """The messages that would have stopped the window until they were closed."""
+    texts = []
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: texts.append(box.text()))
+    return texts
+
+
+def test_no_dialog_overwrites_the_data_the_test_data_or_the_project(
+    project, window, drop, track_file, image_folder, choose_file, pick, told
+):
+    drop(project)
+    window.state.set_experiment(Experiment(test=str(image_folder)))
+    for file in (track_file, image_folder / "dark" / "0.png", project):
+        before = file.read_bytes()
+        choose_file(file)
+        save_as(window.page("results"), "counts", "csv", lambda path: path.write_text("lost"))
+        assert "is an input" in told.pop() and file.read_bytes() == before
+    choose_file(track_file)
+    pick("Save project as…")
+    assert "is an input" in told.pop() and track_file.read_text().startswith("sample,")
+    choose_file(project)
+    pick("Save and include the data…")
+    assert not told and window.project.included
+
+
+def test_no_dialog_overwrites_a_model_or_the_files_that_it_labels(
+    window, drop, track_file, tmp_path, choose_file, click, told
+):
+    model, new = tmp_path / "a.klmodel", [shutil.copy(track_file, tmp_path / f"{n}.csv") for n in "ab"]
+    assert main(["train", str(track_file), "--method", "js", "--output", str(model)]) == 0
+    drop(model)
+    labelling = window.findChild(PredictionWindow)
+    drop(*new, onto=labelling)
+    for file in (model, *new):
+        before = file.read_bytes()
+        choose_file(file)
+        click(labelling.export_button)
+        assert "is an input" in told.pop() and file.read_bytes() == before

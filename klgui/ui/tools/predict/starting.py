@@ -14,6 +14,7 @@ from klgui.ui.context.network import download_remedy
 from klgui.ui.context.preferences import remember
 from klgui.ui.jobs import Failure
 from klgui.ui.tools.predict.window import PredictionWindow
+from klgui.ui.widgets.input_files import InputFiles
 
 
 def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
@@ -37,7 +38,7 @@ def open_model(context: AppContext, path: Path) -> None:
 
     def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
         remember(DataSource(str(path)))
-        _show(context, *found)
+        InputFiles(_show(context, *found), lambda: [path])
 
     failed = partial(_failed, context, partial(open_model, context, path))
     context.jobs.start("model", read, opened, message=f"Opening {path.name}", on_error=failed, lasting=True)
@@ -52,5 +53,7 @@ def _failed(context: AppContext, retry: Callable[[], object], failure: Failure) 
 
 def _show(
     context: AppContext, training: Dataset | None, trained: ModelBundle, threshold: float = 0.0
-) -> None:
-    PredictionWindow(trained, training, context.jobs, context.dialog_parent, threshold).show()
+) -> PredictionWindow:
+    window = PredictionWindow(trained, training, context.jobs, context.dialog_parent, threshold)
+    window.show()
+    return window

@@ -29,6 +29,7 @@ from klgui.features.batch import Batch
 from klgui.models.prediction import Predictions, open_several, predict_samples
 from klgui.models.training import ModelBundle
 from klgui.storage.model_file import save_model
+from klgui.storage.outputs import files_of
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
@@ -39,6 +40,7 @@ from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
 from klgui.ui.widgets.containers import Banner, Level, column_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
+from klgui.ui.widgets.input_files import InputFiles
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.widgets.status_bar import StatusBar
 
@@ -59,6 +61,7 @@ class PredictionWindow(QDialog):
         self._training = training
         self._taught: Batch | None = None
         self.found: Predictions | None = None
+        InputFiles(self, lambda: files_of(training, self.found.dataset if self.found else None))
         self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
         self.listing, self.why = (
             PredictionList(jobs, trained.description.tree, threshold),

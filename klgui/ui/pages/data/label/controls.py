@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton, QWidget
 
-from klgui.core.errors import KlguiError
 from klgui.data.relabelling import sheet_rows
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.labels import DIGITS, class_keys, label_selection
@@ -74,8 +73,6 @@ def save_sheet(parent: QWidget, context: AppContext) -> None:
     assert dataset
 
     def write(path: Path) -> None:
-        if path.exists() and any(file.exists() and path.samefile(file) for file in dataset.files):
-            raise KlguiError("the data is read from it. Choose another name.", "bad_usage")
         write_csv(path, sheet_rows(dataset))
         context.notifier.status.emit(f"Saved {path}")
 
