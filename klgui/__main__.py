@@ -45,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _set_up_process() -> None:
     helpers.allow()
+    # klgui's own threads use the cores. Those of a BLAS would only spin beside them as it loads.
+    for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
     # A thread waits this long for a busy one. The usual 5 ms makes the window lag, and starves the helpers.
     sys.setswitchinterval(0.0005)
     atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice

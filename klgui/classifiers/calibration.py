@@ -5,7 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.classifiers.rare_classes import rarity_of
-from klgui.core.parallel import IMPORTING
+from klgui.core.parallel import importing
 
 # The winner's log odds over the runner-up stay within the t-statistic of held-out leads divided by this.
 # Chosen on training parts of 5 to 20 samples a class.
@@ -69,7 +69,7 @@ class Calibration(Struct, frozen=True, eq=False):
 
         `every` is the rarity of each choice that the machine has, and `columns` are those held out.
         """
-        with IMPORTING:
+        with importing():
             from scipy.optimize import minimize
 
         rarity = rarity_of(targets, weights)

@@ -12,7 +12,7 @@ from klgui.classifiers.leave_one_out import inner_folds
 from klgui.classifiers.nystrom import LandmarkKernel, least_squares
 from klgui.classifiers.svm import KernelMachine, kernel_of, landmark_machine
 from klgui.classifiers.view_weights import centred_answers
-from klgui.core.parallel import IMPORTING
+from klgui.core.parallel import importing
 from klgui.core.progress import Progress
 
 _FOLDS = 5
@@ -35,7 +35,7 @@ Machine = LeastSquaresMachine | KernelMachine
 
 
 def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    with IMPORTING:
+    with importing():
         from scipy.linalg import cho_factor, cho_solve, solve
 
     def system() -> np.ndarray:

@@ -37,7 +37,7 @@ from klgui.classifiers.pairwise import (
     fit_pairs,
 )
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.core.parallel import IMPORTING, blocks, parallel_map
+from klgui.core.parallel import blocks, importing, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
@@ -211,7 +211,7 @@ def landmark_machine(
 
 def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
     """The coefficients and intercepts of scikit-learn's `SVC`, laid out as `KernelMachine` holds them."""
-    with IMPORTING:
+    with importing():
         from sklearn.svm import SVC
 
     with warnings.catch_warnings():
@@ -231,7 +231,7 @@ def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.
 
 def _is_definite(kernel: np.ndarray) -> bool:
     """Up to rounding. Many kernels are, and this test is far quicker than finding eigenvalues."""
-    with IMPORTING:
+    with importing():
         from scipy.linalg import cho_factor
 
     shifted = kernel.copy()

@@ -15,7 +15,7 @@ from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.inverse import symmetric_inverse
 from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
 from klgui.classifiers.rare_classes import effective_share, rarity_of
-from klgui.core.parallel import IMPORTING
+from klgui.core.parallel import importing
 from klgui.core.progress import Progress
 
 USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
@@ -94,7 +94,7 @@ def weigh(
     `together`, of shape (views, views), is a further covariance of the rates' logarithms, by which like views
     rise and fall as one. With `mind_rare`, rare classes get offsets, and count as the few samples they are.
     """
-    with IMPORTING:
+    with importing():
         from scipy.optimize import minimize
 
     share = effective_share(problem) if mind_rare else 1.0

@@ -135,7 +135,6 @@ def _end(helper: _Helper) -> None:
 def _serve(pipe: Connection, module: str) -> None:
     """Until klgui ends, in whatever way, or has no work for a while."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or its threads would spin on klgui's cores as it loads
     reuse_freed_blocks()
     import_module(module)
     with threadpool_limits(1), suppress(OSError, EOFError):

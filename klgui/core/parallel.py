@@ -1,6 +1,5 @@
 """Blocks of work on all cores, with results that do not depend on how many there are."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -17,14 +16,13 @@ from klgui.core.progress import Progress
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Held for a late import within a run. Two threads that import parts of SciPy at once can deadlock.
-IMPORTING = threading.RLock()
-
 _jobs: int | None = None
 _thread = threading.local()
+_import_lock = threading.RLock()
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit = ExitStack()
+_limited: set[ThreadpoolController] = set()
 
 
 def set_jobs(jobs: int | None) -> None:
@@ -49,14 +47,17 @@ def _core_count() -> int:
 
 
 @cache
-def _controller() -> ThreadpoolController:
-    """A BLAS is found only once it is loaded, and SciPy brings its own."""
+def _controller(with_scipy: bool) -> ThreadpoolController:
+    """A BLAS is found only once it is loaded, and SciPy brings its own, so there is one for either state."""
     import_module("numpy")
-    if "scipy" in sys.modules:
-        import_module("scipy.linalg")
-    else:  # it is slow to import, so it is told to keep to one thread whenever it comes
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     return ThreadpoolController()
+
+
+def _limit_loaded_blas() -> None:
+    controller = _controller(hasattr(sys.modules.get("scipy.linalg"), "solve"))
+    if controller not in _limited:
+        _limited.add(controller)
+        _blas_limit.enter_context(controller.limit(limits=1, user_api="blas"))
 
 
 @contextmanager
@@ -67,8 +68,7 @@ def single_threaded_blas() -> Iterator[None]:
     """
     global _blas_users
     with _blas_lock:
-        if _blas_users == 0:
-            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _limit_loaded_blas()
         _blas_users += 1
     try:
         yield
@@ -77,6 +77,17 @@ def single_threaded_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+                _limited.clear()
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Around a late import within a run. Two threads that import parts of SciPy at once can deadlock."""
+    with _import_lock:
+        yield
+    with _blas_lock:
+        if _blas_users:
+            _limit_loaded_blas()
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from klgui.core.parallel import IMPORTING
+from klgui.core.parallel import importing
 
 
 def member(a: float, b: Sequence[float] | np.ndarray, expected: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ def binomial(trials: int, chance: float) -> np.ndarray:
 
 
 def beta(alpha: float, beta: float) -> np.ndarray:
-    with IMPORTING:
+    with importing():
         from scipy.special import betaln, digamma
 
     return member(-betaln(alpha, beta), [alpha - 1, beta - 1], digamma([alpha, beta]) - digamma(alpha + beta))

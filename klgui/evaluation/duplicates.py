@@ -12,7 +12,7 @@ import numpy as np
 
 from klgui.core import memory
 from klgui.core.cache import digest
-from klgui.core.parallel import IMPORTING, blocks, single_threaded_blas
+from klgui.core.parallel import blocks, importing, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion, Observations, Picture
 from klgui.data.images.pictures import SKETCH_SIDE, grey_sketch
@@ -52,7 +52,7 @@ def copied_pairs(numbers: np.ndarray, train: np.ndarray, test: np.ndarray) -> np
 
 
 def _numbers(contents: list[Any], progress: Progress) -> np.ndarray:
-    with IMPORTING:
+    with importing():
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
@@ -73,7 +73,7 @@ def _numbers(contents: list[Any], progress: Progress) -> np.ndarray:
 
 def _isolated_pairs(sketches: np.ndarray, gaps: np.ndarray, progress: Progress) -> np.ndarray:
     """Shape (pairs, 2): each sketch with those of its nearest that lie before a wide gap in distance."""
-    with IMPORTING:
+    with importing():
         from scipy.spatial import KDTree
 
     if len(sketches) < 3:

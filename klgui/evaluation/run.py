@@ -23,7 +23,7 @@ from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core import memory
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import IMPORTING, job_count, parallel_map, single_threaded_blas
+from klgui.core.parallel import importing, job_count, parallel_map, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
@@ -149,7 +149,7 @@ class Trial:
 
         def checked(step: Progress) -> tuple[Diagnostic, ...]:
             for library in classifier_of(self.method).libraries * (not cost.landmarks):
-                with IMPORTING:
+                with importing():
                     import_module(library)
             said = tuple(cautions(description, dataset, self.tested, self.splits, step))
             return (*said, landmark_note(cost.landmarks, "training samples")) if cost.landmarks else said

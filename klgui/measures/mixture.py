@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from klgui.core.parallel import IMPORTING, blocks
+from klgui.core.parallel import blocks, importing
 from klgui.core.parameters import Parameter
 from klgui.densities.em import natural, unpack
 from klgui.measures.declaration import Context, Function, Measure
@@ -107,7 +107,7 @@ def _split_to(mixture: np.ndarray, components: int) -> np.ndarray:
 
 
 def _log_sum(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
-    with IMPORTING:
+    with importing():
         from scipy.optimize import linear_sum_assignment
 
     size = max(p.shape[1], q.shape[1])

@@ -67,15 +67,41 @@ def test_parts_report_on_the_whole_range():
         second.silent().check()
 
 
-def test_the_limit_also_holds_for_a_blas_that_scipy_loads_later():
-    code = (
-        "from threadpoolctl import threadpool_info\n"
-        "from klgui.core.parallel import single_threaded_blas\n"
-        "with single_threaded_blas():\n"
-        "    import scipy.linalg\n"
-        "    assert {pool['num_threads'] for pool in threadpool_info() if pool['user_api'] == 'blas'} == {1}"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "2"})
+LATE_SCIPY = """
+import os
+from threadpoolctl import threadpool_info
+from klgui.core.parallel import importing, single_threaded_blas
+
+def threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+import numpy
+asked = threads()
+with single_threaded_blas():
+    with importing():
+        import scipy.linalg
+    assert threads() <= {1}
+assert threads() == asked and os.environ["OPENBLAS_NUM_THREADS"] == "2"
+"""
+START = """
+import os, sys
+from klgui.__main__ import main
+assert "numpy" not in sys.modules
+main()
+print(os.environ["OPENBLAS_NUM_THREADS"])
+"""
+
+
+def test_a_blas_that_scipy_loads_later_is_limited_and_then_as_the_user_asked():
+    asked = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", LATE_SCIPY], check=True, env=asked)
+
+
+@pytest.mark.parametrize(("asked", "kept"), [({}, b"1"), ({"OPENBLAS_NUM_THREADS": "2"}, b"2")])
+def test_the_program_only_sets_a_default(asked, kept, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    printed = subprocess.check_output([sys.executable, "-c", START, "--version"], env=os.environ | asked)
+    assert printed.split()[-1] == kept
 
 
 def test_a_thread_with_nothing_left_joins_a_nested_call(two_jobs):
