@@ -1,6 +1,7 @@
 """Knows whether the open work is saved, and sees that none is lost."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,8 @@ class ProjectController(QObject):
         self.autosave = AutosaveStore()
         self._saved: object = self._work()
         self._opening = 0  # counts the data sets, so that a late save does not pass for another's
+        self._waiting: deque[Callable[[], object]] = deque()  # saves, and what is to follow them
+        self._saving_to: tuple[Path, bool] | None = None  # the newest of them, and whether with the data
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self._save_for_recovery)
         self._state.data_replaced.connect(self._start_afresh)
@@ -55,7 +58,9 @@ class ProjectController(QObject):
         self._review()
 
     def save(self, then: Callable[[], object] | None = None) -> None:
-        if self.path is None:
+        if self._saving_to:
+            self._write(*self._saving_to, then)
+        elif self.path is None:
             self.save_as(then=then)
         else:
             self._write(self.path, self.included, then)
@@ -126,6 +131,7 @@ class ProjectController(QObject):
 
     def _start_afresh(self) -> None:
         self._opening += 1
+        self._saving_to = None
         self.set_origin(None, False, True)
 
     def _review(self) -> None:
@@ -136,6 +142,7 @@ class ProjectController(QObject):
         self.changed.emit()
 
     def _write(self, path: Path, include_data: bool, then: Callable[[], object] | None) -> None:
+        """Saves take turns, since a new job on their channel would cancel the one under way."""
         work, opening = self._work(), self._opening
 
         def done(_: None) -> None:
@@ -147,10 +154,29 @@ class ProjectController(QObject):
                 )
             self._review()
             if then:
-                self.confirm_discard(then)
+                self._waiting.append(partial(self.confirm_discard, then))
+            self._go_on()
+
+        def failed(failure: Failure) -> None:
+            self._jobs.failed.emit(failure)
+            self._go_on()
+
+        def start() -> None:
+            message = f"Saving {path.name}"
+            self._jobs.start(
+                "save", writer, done, message=message, on_error=failed, on_cancel=self._go_on, lasting=True
+            )
 
         writer = Session.of(self._state, self._context.navigator.step).writer(self._state, path, include_data)
-        self._jobs.start("save", writer, done, message=f"Saving {path.name}", lasting=True)
+        self._saving_to = path, include_data
+        self._waiting.append(start)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        while self._waiting and not self._jobs.busy("save"):
+            self._waiting.popleft()()
+        if not self._jobs.busy("save"):
+            self._saving_to = None
 
     def _save_for_recovery(self) -> None:
         assert self._state.dataset

@@ -1,12 +1,15 @@
 import shutil
+import threading
 
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
 from klgui.__main__ import main
+from klgui.core.errors import KlguiError
 from klgui.data.dataset import DataSource
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.run import Trial
+from klgui.storage.project import saving
 from klgui.storage.project.file import read_project
 from klgui.ui.app import create_window
 from klgui.ui.context.preferences import recent_sources
@@ -183,3 +186,28 @@ def test_no_dialog_overwrites_a_model_or_the_files_that_it_labels(
         choose_file(file)
         click(labelling.export_button)
         assert "is an input" in told.pop() and file.read_bytes() == before
+
+
+@pytest.mark.parametrize("first_fails", [False, True])
+def test_a_second_save_waits_for_the_first(
+    first_fails, with_run, track_file, choose_file, settle, tmp_path, monkeypatch
+):
+    window, write, may_go, written = with_run(track_file), saving.save_project, threading.Event(), []
+
+    def held_up(path, *rest):
+        assert may_go.wait(60)
+        if first_fails and path.stem == "first":
+            raise KlguiError("The disk is full.")
+        write(path, *rest)
+        written.append(path.stem)
+
+    monkeypatch.setattr(saving, "save_project", held_up)
+    for name in ("first", "second"):
+        choose_file(tmp_path / name)
+        window.commands.save_as(False)
+    window.commands.save()
+    may_go.set()
+    settle(window.jobs)
+    assert written == ["first"] * (not first_fails) + ["second"] * 2
+    assert ("The disk is full" in window.banner.text()) == first_fails
+    assert window.project.path.stem == "second" and not window.project.at_risk
