@@ -151,7 +151,7 @@ class BayesHead(DecisionHead, frozen=True, eq=False):
             "but the classifier counts the steps at which each class leads."
         )
         ratios = self._log_ratios(question.evidence, question.pair)
-        return Contributions.of(encoder.extractor.captions, ratios.mean(1), False, note)
+        return Contributions.of(encoder.extractor.dimensions, ratios.mean(1), False, note)
 
     def class_histograms(self, pair: Pair) -> np.ndarray:
         return np.exp(self.log_likelihood[:-1, pair].T)

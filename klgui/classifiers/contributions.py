@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from klgui.data.dataset import Dimension
 from klgui.densities.mixture import Mixtures
 
 ORDERS = 12  # each is also walked backwards
@@ -18,16 +19,20 @@ SHAPLEY_NOTE = "Approximate: what each adds to the lead, on average over the oth
 class Contributions:
     """Largest first; positive ones pull towards the winner. Where there are none, the note says why."""
 
-    titles: tuple[str, ...]
+    parts: tuple[Dimension | str, ...]  # dimensions, which may share a caption, or the titles of others
     values: np.ndarray
     exact: bool
     note: str
 
     @classmethod
-    def of(cls, titles: Sequence[str], values: Any, exact: bool, note: str) -> Contributions:
+    def of(cls, parts: Sequence[Dimension | str], values: Any, exact: bool, note: str) -> Contributions:
         values = np.asarray(values, float)
         order = np.argsort(-np.abs(values), kind="stable")
-        return cls(tuple(titles[place] for place in order), values[order], exact, note)
+        return cls(tuple(parts[place] for place in order), values[order], exact, note)
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return tuple(part if isinstance(part, str) else part.caption for part in self.parts)
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,9 @@ class NearestClassHead(DecisionHead, frozen=True, eq=False):
         pooled = self.class_histograms(question.pair)
         terms = np.array(self.comparison.terms(question.evidence.astype(float), pooled, progress, True))[:, 0]
         note = "Exact: the bars add up to the lead of one over the other (the log odds)."
-        return Contributions.of(encoder.extractor.captions, self.sharpness * np.diff(terms)[:, 0], True, note)
+        return Contributions.of(
+            encoder.extractor.dimensions, self.sharpness * np.diff(terms)[:, 0], True, note
+        )
 
     def class_histograms(self, pair: Pair) -> np.ndarray:
         return self.pooled[pair]

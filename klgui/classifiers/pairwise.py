@@ -1,5 +1,6 @@
 """Evidence that is each sample's divergence from every training sample, or from landmarks among them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
@@ -16,6 +17,7 @@ from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core import memory
 from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
+from klgui.data.dataset import Dimension
 from klgui.densities.encoder import Encoder, Training
 from klgui.densities.histogram import Histograms
 from klgui.features.batch import Batch
@@ -84,18 +86,19 @@ class PairwiseHead(DecisionHead, frozen=True, eq=False):
         transformer, encoder = question.transformer, question.transformer.histograms
         if encoder is None or encoder.joint:
             return None
-        own, titles = encoder.encode_content(question.content)[None], encoder.extractor.captions
+        own = encoder.encode_content(question.content)[None]
+        parts: Sequence[Dimension | str] = encoder.extractor.dimensions
         terms = np.array(transformer.comparison.terms(own, transformer.reference, progress))[:, 0]
         if len(terms) > MOST_TERMS:
             kept, rest = np.split(np.argsort(-terms.std(1), kind="stable"), [MOST_TERMS - 1])
             terms = np.vstack([terms[kept], terms[rest].sum(0)])
-            titles = [*(titles[place] for place in kept), f"{len(rest):,} other dimensions"]
+            parts = [*(parts[place] for place in kept), f"{len(rest):,} other dimensions"]
 
         def margins(stack: np.ndarray) -> np.ndarray:
             progress.check()
             return self.margin(stack.sum(1), question.pair, progress)
 
-        return Contributions.of(titles, shapley(terms, self.rows, margins), False, self.contributions_note)
+        return Contributions.of(parts, shapley(terms, self.rows, margins), False, self.contributions_note)
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class AutoMethod(Method):
         fusing = {**first.settings, "adaptive": True, "modest": True, **landmark_settings(settings)}
         if dataset.kind == "images":
             return replace(first, settings=fusing)
-        views = (*first.views, *_order_views(dataset, settings))
+        views = _with_distinct_titles([*first.views, *_order_views(dataset, settings)])
         return replace(first, views=views, settings={**fusing, "ridge": 0.2})
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
@@ -69,6 +69,16 @@ def first_auto(dataset: Dataset, settings: Settings) -> ResolvedMethod:
         views, pairwise, spread = _row_views(dataset, settings), True, 0.4
     fusing: dict[str, Value] = {"pairwise": pairwise, "spread": spread}
     return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
+
+
+def _with_distinct_titles(views: list[Recipe]) -> tuple[Recipe, ...]:
+    """A view's share is kept under its title, and a column may be called like another view."""
+    distinct: dict[str, Recipe] = {}
+    for view in views:
+        numbered = (f"{view.title} ({number})" for number in range(2, len(views) + 1))
+        title = next(title for title in (view.title, *numbered) if title not in distinct)
+        distinct[title] = replace(view, title=title)
+    return tuple(distinct.values())
 
 
 def _view(title: str, recipe: Recipe, prior: float, family: str = "histograms") -> Recipe:

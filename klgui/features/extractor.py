@@ -129,10 +129,6 @@ class Extractor(Struct, frozen=True):
     def cache(self) -> CachePolicy:
         return self.declaration.cache
 
-    @property
-    def captions(self) -> list[str]:
-        return [dimension.caption for dimension in self.dimensions]
-
     def revisions(self) -> dict[tuple[str, ...], int]:
         return {("feature", self.feature): self.revision}
 

@@ -36,13 +36,13 @@ class Nearest:
 
 def profiles(trace: PredictionTrace, progress: Progress) -> list[Profile]:
     """On the model's own bins where it has them."""
-    extractors, found = [each.extractor for each in trace.case.encoders], dict[str, Profile]()
+    extractors, found = [each.extractor for each in trace.case.encoders], dict[Dimension, Profile]()
     counted = trace.case.model.transformer.histograms
     own_bins = None if counted is None or counted.joint else counted
     for extractor in extractors[:1] if extractors[0].on_images else extractors:
-        if any(caption not in found for caption in extractor.captions):
+        if any(dimension not in found for dimension in extractor.dimensions):
             for profile in _profiles(trace, extractor, own_bins, progress):
-                found.setdefault(profile.dimension.caption, profile)
+                found.setdefault(profile.dimension, profile)
     return list(found.values())
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from klgui.classifiers.bayes import BayesHead
 from klgui.classifiers.model import Model
 from klgui.core.progress import Progress
-from klgui.data.dataset import Motion
+from klgui.data.dataset import Dimension, Motion
 from klgui.evaluation.methods import method_named
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.neighbours import Profile, histogram
@@ -51,15 +51,15 @@ class Replay:
 def replay(explanation: Explanation, progress: Progress) -> Replay:
     """For a track or a pair: each moment's values, and the belief in each class after it."""
     case = explanation.trace.case
-    motion, columns = cast(Motion, case.sample.content), dict[str, np.ndarray]()
+    motion, columns = cast(Motion, case.sample.content), dict[Dimension, np.ndarray]()
     for encoder in case.encoders:
         bag, kept = encoder.extractor.bag_and_rows(motion)
         if len(kept) == len(motion.time):
             values = np.full((len(kept), bag.shape[1]), np.nan)
             values[kept] = bag
-            columns |= {d.caption: v for d, v in zip(encoder.extractor.dimensions, values.T, strict=True)}
-    profiles = tuple(p for p in explanation.ranked_profiles if p.dimension.caption in columns)
-    values = np.array([columns[profile.dimension.caption] for profile in profiles]).T
+            columns |= dict(zip(encoder.extractor.dimensions, values.T, strict=True))
+    profiles = tuple(p for p in explanation.ranked_profiles if p.dimension in columns)
+    values = np.array([columns[profile.dimension] for profile in profiles]).T
     model, note = _bayes_model(case, progress)
     if model is None:
         nothing = np.empty((len(values), 0))

@@ -35,8 +35,8 @@ class Explanation:
     @property
     def ranked_profiles(self) -> list[Profile]:
         """Those with the largest share first."""
-        ranks = {title: rank for rank, title in enumerate(self.shares.titles if self.shares else ())}
-        return sorted(self.profiles, key=lambda profile: ranks.get(profile.dimension.caption, len(ranks)))
+        ranks = {part: rank for rank, part in enumerate(self.shares.parts if self.shares else ())}
+        return sorted(self.profiles, key=lambda profile: ranks.get(profile.dimension, len(ranks)))
 
     def sentence(self, per_second: float = 1.0, unit: str = "s") -> str:
         """Times are given in the `unit`."""

@@ -82,8 +82,8 @@ def why_sentence(leader: LeaderboardRow, duel: Duel) -> str:
     for key, gain in gains.most_common():
         cases = [one for one in won if (one.cause.kind, one.cause.measure) == key]
         if gain > 0 and len(cases) >= max(_LEAST_CASES, _LEAST_SHARE * len(won)):
-            where = Counter(one.profile.dimension.caption for one in cases).most_common(1)[0]
-            place = f", mostly in “{where[0]}”" if 2 * where[1] > len(cases) else ""
+            dimension, count = Counter(one.profile.dimension for one in cases).most_common(1)[0]
+            place = f", mostly in “{dimension.caption}”" if 2 * count > len(cases) else ""
             found = f"{_NAMES[key[0]].capitalize()} {len(cases):,} of {among}{place}."
             return f"{found} {reason(leader, duel, cases[0])}"
     kinds = Counter(one.cause.kind for one in won if one.cause.measure)

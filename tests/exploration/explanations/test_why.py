@@ -17,6 +17,7 @@ from klgui.exploration.explanations.replay import replay
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.exploration.explanations.swaps import matched
 from klgui.exploration.explanations.why import explain
+from tests.synthetic import blobs
 
 
 def explained(case):
@@ -184,3 +185,14 @@ def test_painting_out_the_square_leaves_all_viewers_less_sure(images, case_of, m
         label, scores = answer(viewer.model, picture, Progress())
         assert label == case.truth
         assert answer(viewer.model, MaskedPicture(picture, mask, 120.0), Progress())[1][label] < scores[label]
+
+
+@pytest.mark.parametrize("method", ["auto", "js", "bayes", "emd-svm", "gauss-svm"])
+def test_two_columns_with_one_caption_each_get_their_own_explanation(case_of, method):
+    twins = tuple(Dimension(f"Intensity ({colour})", colour, "Intensity") for colour in ("red", "green"))
+    dataset = replace(blobs(10, {"dim": (0, 0), "bright": (0, 3)}), measured=twins)
+    found = explained(case_of(dataset, method))
+    assert found.shares.parts == twins[::-1] and found.shares.values[0] > 3 * abs(found.shares.values[1])
+    assert tuple(profile.dimension for profile in found.ranked_profiles) == twins[::-1]
+    if method == "auto":
+        assert list(found.trace.head.shares)[:2] == ["Intensity", "Intensity (2)"]
