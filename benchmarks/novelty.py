@@ -22,7 +22,7 @@ def main(location: str, *others: str) -> None:
     dataset = open_data(DataSource(location), Progress())
     batch = Batch.of_dataset(dataset)
     train, held_out = np.array_split(np.random.default_rng(0).permutation(len(batch)), 2)
-    familiar = NoveltyDetector.fit(dataset, {}, batch.at(np.sort(train)), Progress())
+    detector = NoveltyDetector.fit(dataset, {}, batch.at(np.sort(train)), Progress())
     tests = {"held out": batch.at(held_out)}
     if isinstance(batch.contents[0], Motion):
         tracks = (batch.contents[index] for index in held_out)
@@ -31,7 +31,7 @@ def main(location: str, *others: str) -> None:
         )
     tests |= {other: Batch.of_dataset(open_data(DataSource(other), Progress())) for other in others}
     for name, samples in tests.items():
-        far = familiar.novelty_score(familiar.profiles_of(samples.spread(400), Progress())) > 1
+        far = detector.novelty_score(detector.profiles_of(samples.spread(400), Progress())) > 1
         print(f"{name}: {far.mean():.1%} of {len(far)} flagged")
 
 

@@ -15,12 +15,12 @@ from klgui.classifiers.declaration import (
     Question,
     Transformer,
 )
-from klgui.classifiers.nearest_class import pooled_counts
+from klgui.classifiers.nearest_class import DensityTransformer, centroids_of
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import SMOOTHING, Histograms, probabilities
 from klgui.features.batch import Batch, thinned
 
@@ -64,19 +64,10 @@ class Events:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
 
-class EventTransformer(Transformer, frozen=True, eq=False):
+class EventTransformer(DensityTransformer, frozen=True, eq=False):
     sequential = True
 
-    encoder: Histograms
     by_event: bool
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
-
-    @property
-    def histograms(self) -> Histograms:
-        return self.encoder
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Events:
         extractor = self.encoder.extractor
@@ -182,7 +173,7 @@ class BayesLearner(SingleViewLearner):
     def fit_head(
         self, transformer: EventTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        settings, pooled = self.recipe.settings, pooled_counts(evidence, problem)
+        settings, pooled = self.recipe.settings, centroids_of(evidence, problem)
         smoothing = SMOOTHING.read(settings)
         shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in transformer.encoder.parts])
         sizes = np.bincount(problem.targets) if PRIOR.read(settings) == "shares" else np.ones(problem.count)

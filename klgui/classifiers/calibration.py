@@ -1,8 +1,9 @@
 """From a head's raw outputs to scores that add up to 1."""
 
+from typing import NamedTuple
+
 import numpy as np
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec import Struct, field
 
 from klgui.classifiers.rare_classes import rarity_of
 from klgui.core.parallel import importing
@@ -11,9 +12,10 @@ from klgui.core.parallel import importing
 # Chosen on training parts of 5 to 20 samples a class.
 _CAUTION = 2.75
 _FEW_CHOICES = 4  # the more there are beyond this, the less can luck set them all apart
-_LEAST_REACH, _MOST_REACH = 0.4, 1e3
+_LEAST_MARGIN, _MOST_MARGIN = 0.4, 1e3
 _TILT_SPREAD = 2.0
-_DOUBTED_SAMPLES = 6  # of very few samples, all may be right by luck; the reach counts this many as silent
+_ABRUPTNESS = 2.0
+_DOUBTED_SAMPLES = 6  # of very few samples, all may be right by luck; this many count as silent
 
 
 def softmax(values: np.ndarray) -> np.ndarray:
@@ -22,7 +24,12 @@ def softmax(values: np.ndarray) -> np.ndarray:
     return shares / shares.sum(-1, keepdims=True)
 
 
-def fit_sharpness(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+class SharpnessFit(NamedTuple):
+    sharpness: float
+    loss: float
+
+
+def fit_sharpness(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> SharpnessFit:
     """The factor under which softmax(factor x outputs) best predicts the targets, and the loss there.
 
     As in Platt scaling, the targets are softened by one count, so that a training part with no
@@ -44,7 +51,7 @@ def fit_sharpness(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray)
             high = middle
     factor = 2.0 ** ((low + high) / 2)
     loss = weights @ np.log(np.exp(np.maximum(factor * gaps, -60)).sum(1)) - factor * wanted
-    return factor / unit, float(loss)
+    return SharpnessFit(factor / unit, float(loss))
 
 
 class Calibration(Struct, frozen=True, eq=False):
@@ -52,9 +59,10 @@ class Calibration(Struct, frozen=True, eq=False):
 
     sharpness: float
     offsets: np.ndarray  # a machine fits a rare class's few samples, and gives its new ones too little
-    reach: np.ndarray  # (choices, choices): the greatest lead, as few samples may be right by luck
-    closeness: float = 1.0  # a factor on the lead over the runner-up
-    abruptness: float = 4.0  # how late a growing lead starts to bend towards its reach
+    # (choices, choices): the greatest lead, as few samples may be right by luck
+    max_margin: np.ndarray = field(name="reach")
+    closeness: float  # a factor on the lead over the runner-up
+    abruptness: float  # how late a growing lead starts to bend towards `max_margin`
 
     @classmethod
     def fit(
@@ -75,7 +83,7 @@ class Calibration(Struct, frozen=True, eq=False):
         rarity = rarity_of(targets, weights)
         effective = weights.sum() ** 2 / np.sum(weights**2)
         weights, count = weights / weights.sum(), outputs.shape[1]
-        sharpness, tilt = fit_sharpness(outputs, targets, weights)[0], 0.0
+        sharpness, tilt = fit_sharpness(outputs, targets, weights).sharpness, 0.0
         if rarity.any():
             doubt, unit = 1 / (effective + 2), float(np.mean(outputs.max(1)[:, None] - outputs)) or 1.0
             wanted = (1 - doubt) * np.eye(count)[targets] + doubt / count
@@ -93,16 +101,13 @@ class Calibration(Struct, frozen=True, eq=False):
         leads = logits[np.arange(len(logits)), targets, None] - logits
         worst = np.where(targets[:, None] == np.arange(count), np.inf, leads).min(1)
         # Two choices have the evidence of their own samples, or of all samples against their best rivals.
-        overall = _reach(weights @ worst, weights @ worst**2, effective) * max(count / _FEW_CHOICES, 1)
-        reach = np.full((len(every),) * 2, overall, np.float32)
-        reach[np.ix_(columns, columns)] = np.maximum(_pair_reach(leads, targets), overall)
-        return cls(
-            sharpness, tilt * np.minimum(every, rarity.max()), reach, _closeness(logits, targets, weights)
-        )
-
-    def moderated(self, samples: int) -> "Calibration":
-        """More modest where few samples were held out, since the views' weights were tuned on them too."""
-        return replace(self, reach=self.reach * samples / (samples + _DOUBTED_SAMPLES), abruptness=2.0)
+        overall = _max_margin(weights @ worst, weights @ worst**2, effective) * max(count / _FEW_CHOICES, 1)
+        margins = np.full((len(every),) * 2, overall, np.float32)
+        margins[np.ix_(columns, columns)] = np.maximum(_pair_margins(leads, targets), overall)
+        # More modest where few samples were held out, since the views' weights were tuned on them too.
+        modest = margins * len(outputs) / (len(outputs) + _DOUBTED_SAMPLES)
+        offsets = tilt * np.minimum(every, rarity.max())
+        return cls(sharpness, offsets, modest, _closeness(logits, targets, weights), _ABRUPTNESS)
 
     def logits(self, outputs: np.ndarray) -> np.ndarray:
         """Shape (samples, choices), with 0 for the winner."""
@@ -111,7 +116,7 @@ class Calibration(Struct, frozen=True, eq=False):
         logits -= logits.max(1, keepdims=True)
         rivals = np.arange(len(logits)), second
         logits[rivals] *= self.closeness
-        used = np.abs(logits[rivals] / self.reach[first, second])
+        used = np.abs(logits[rivals] / self.max_margin[first, second])
         logits[rivals] /= (1 + used**self.abruptness) ** (1 / self.abruptness)
         return logits
 
@@ -127,15 +132,15 @@ def _closeness(logits: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> 
     return min(np.linspace(1, 0.3, 8).tolist(), key=loss)
 
 
-def _reach(mean: np.ndarray, mean_square: np.ndarray, count: np.ndarray) -> np.ndarray:
+def _max_margin(mean: np.ndarray, mean_square: np.ndarray, count: np.ndarray) -> np.ndarray:
     error = np.sqrt(np.maximum(mean_square - mean**2, 1e-24) / np.maximum(count - 1, 1))
-    return np.clip(mean / error / _CAUTION, _LEAST_REACH, _MOST_REACH)
+    return np.clip(mean / error / _CAUTION, _LEAST_MARGIN, _MOST_MARGIN)
 
 
-def _pair_reach(leads: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _pair_margins(leads: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """From the leads of two choices' samples over each other, with both choices weighing the same."""
     sizes = np.bincount(targets)
     averaging = (targets == np.arange(len(sizes))[:, None]) / sizes[:, None]
     means, squares = averaging @ leads, averaging @ leads**2
     counts = 4 / (1 / sizes + 1 / sizes[:, None])
-    return _reach((means + means.T) / 2, (squares + squares.T) / 2, counts)
+    return _max_margin((means + means.T) / 2, (squares + squares.T) / 2, counts)

@@ -169,4 +169,3 @@ class Classifier:
     parameters: tuple[Parameter[Any], ...] = ()
     cost: Callable[[Size, ResolvedMethod], ClassifierCost] = lambda size, method: ClassifierCost()
     libraries: tuple[str, ...] = ()  # slow to import, which a run does while it encodes the samples
-    revision: int = 1  # raise it when the same training part gives another model

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
-from klgui.classifiers.calibration import Calibration, fit_sharpness, softmax
+from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
 from klgui.classifiers.declaration import (
     Classifier,
@@ -26,12 +25,9 @@ from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
 from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.classifiers.svm import (
-    USUAL_PENALTY,
-    KernelMachine,
-    fitted_machine,
     median_positive,
 )
-from klgui.classifiers.view_weights import USUAL_RIDGE, Weighing, weigh
+from klgui.classifiers.view_weights import Weighing, weigh
 from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
@@ -99,8 +95,8 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
     weights: np.ndarray  # of each view's divergences as they are
     shares: dict[str, float]
     machine: Machine
-    calibration: Calibration | None = None  # None: the machine's own sharpness
-    first_parts: np.ndarray | None = None  # where the machine knows choices in parts, each one's first
+    calibration: Calibration
+    first_parts: np.ndarray | None  # where the machine knows choices in parts, each one's first
 
     def fused(self, evidence: np.ndarray) -> np.ndarray:
         """Divergences from this head's training samples."""
@@ -108,8 +104,7 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
     def outputs(self, fused: np.ndarray) -> np.ndarray:
         """Calibrated: their softmax is the scores."""
-        outputs = self.machine.outputs(fused)
-        logits = self.calibration.logits(outputs) if self.calibration else self.machine.sharpness * outputs
+        logits = self.calibration.logits(self.machine.outputs(fused))
         return logits if self.first_parts is None else np.logaddexp.reduceat(logits, self.first_parts, axis=1)
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
@@ -139,11 +134,10 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class FusionLearner:
-    """Its method's settings are `pairwise`, `spread`, `ridge`, `adaptive`, `modest` and those of landmarks.
+    """Its method's settings are `pairwise`, `spread`, `ridge` and those of landmarks.
 
     `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
-    from their priors, as a logarithm, and `ridge` is the usual one. Without `adaptive` it fuses as release 1
-    did, and without `modest` it is as sure as release 2 was. The runs stored by those releases need that.
+    from their priors, as a logarithm, and `ridge` is the usual one.
     """
 
     method: ResolvedMethod
@@ -171,8 +165,6 @@ class FusionLearner:
     def fit_head(
         self, transformer: FusedTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
     ) -> FusedMachine:
-        if not self.method.settings.get("adaptive"):
-            return self._fixed_head(transformer, problem, progress)
         exact = transformer.landmarks is None
         weighing, judging, fusing = progress.parts(3, 1, 2 if exact else len(problem.rows) / 200)
         problem, first_parts = rare_apart(problem)
@@ -223,8 +215,6 @@ class FusionLearner:
         every = rarity_of(problem.targets, problem.weights)
         columns = np.unique(problem.targets[judged.rows])
         calibration = Calibration.fit(held_out, judged.targets, judged.weights, every, columns)
-        if self.method.settings.get("modest"):
-            calibration = calibration.moderated(len(held_out))
         if exact:
             rows, machine = problem.rows, fit(fused(inner.rows, fusing), inner, effective_share(known))
         else:
@@ -253,8 +243,8 @@ class FusionLearner:
         together = (families != "").all() * (_COMMON_SPREAD**2 + (families[:, None] == families) * spreads**2)
 
         def weighed(used: np.ndarray, priors: np.ndarray, step: Progress) -> Weighing:
-            spread, ridge = float(settings["spread"]), float(settings.get("ridge", USUAL_RIDGE))
-            found = weigh(among[used], part, priors[used], spread, step, together[np.ix_(used, used)], ridge)
+            spread, ridge = float(settings["spread"]), float(settings["ridge"])
+            found = weigh(among[used], part, priors[used], spread, ridge, together[np.ix_(used, used)], step)
             rates = np.zeros(len(views))
             rates[used] = found.rates
             return replace(found, rates=rates)
@@ -269,28 +259,7 @@ class FusionLearner:
     def usual(self, transformer: FusedTransformer, scales: np.ndarray) -> tuple[np.ndarray, float]:
         """The rates and the ridge before any label is seen."""
         priors = _priors(self._views(transformer), scales)
-        return priors / priors.sum(), float(self.method.settings.get("ridge", USUAL_RIDGE))
-
-    def _fixed_head(
-        self, transformer: FusedTransformer, problem: NodeProblem, progress: Progress
-    ) -> FusedMachine:
-        """Release 1's: a fixed C, and nothing for rare classes but their weights."""
-        weighing, fusing = progress.parts(1, 1)
-        part = tuning_part(problem)
-        among, scales, informative = _scaled(transformer, part.rows, progress)
-        priors = _priors(self._views(transformer), scales * informative)
-        found = weigh(among, part, priors, float(self.method.settings["spread"]), weighing, mind_rare=False)
-        rates = (found.rates * informative).astype(np.float32)
-        fused = np.tensordot(rates, among, 1)
-        pairwise = self.method.settings["pairwise"] and np.bincount(part.targets).min() > 1
-        held_out = cross_validated(fused, part, _svm, progress.silent()) if pairwise else found.left_out
-        sharpness = fit_sharpness(held_out, part.targets, part.weights)[0]
-        if len(part.rows) < len(problem.rows):
-            fused = transformer.fused(rates / scales, problem.rows, fusing)
-        inner = NodeProblem(np.arange(len(fused)), problem.targets, problem.weights)
-        machine = _svm(fused, inner) if pairwise else against_rest(fused, inner, found.ridge)
-        machine = structs.replace(machine, sharpness=sharpness)
-        return FusedMachine(problem.rows, rates / scales, _shares(transformer, rates), machine)
+        return priors / priors.sum(), float(self.method.settings["ridge"])
 
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         """With the weights that a flat model learns."""
@@ -330,10 +299,6 @@ def _priors(views: list[Recipe], scales: np.ndarray) -> np.ndarray:
 
 def _shares(transformer: FusedTransformer, rates: np.ndarray) -> dict[str, float]:
     return dict(zip(transformer.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
-
-
-def _svm(fused: np.ndarray, problem: NodeProblem) -> KernelMachine:
-    return fitted_machine(fused, problem, 1.0, 1.0, USUAL_PENALTY, False, "none", 1.0)
 
 
 def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:

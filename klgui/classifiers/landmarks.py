@@ -34,14 +34,14 @@ LANDMARKS: Parameter[int | None] = Parameter(
 
 @dataclass(frozen=True)
 class Switch:
-    """One kind of machine's rule. Methods that were stored without the setting `kernel` stay exact."""
+    """One kind of machine's rule."""
 
     most_exact: int  # training samples; past it, landmarks were measured to be the quicker way
     per_class: int = 0  # the landmarks that it wants of a class, where two classes have only their own
 
     def count(self, train: int, classes: int, settings: Settings) -> int | None:
         """None where all pairs are compared."""
-        kernel = settings.get(KERNEL.key, "exact")
+        kernel = KERNEL.read(settings)
         if kernel == "exact" or (kernel == "auto" and train <= self.most_exact):
             return None
         usual = min(max(self.per_class * classes, USUAL_COUNT), _GREATEST_COUNT)

@@ -23,7 +23,6 @@ class LeastSquaresMachine(Struct, frozen=True, eq=False):
     """Each choice against the rest."""
 
     coefficients: np.ndarray
-    sharpness: float
     intercepts: np.ndarray | None = None  # on landmarks, whose coefficients add up to zero
 
     def outputs(self, divergences: np.ndarray) -> np.ndarray:
@@ -59,7 +58,7 @@ def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.nda
 def against_rest(fused: np.ndarray, problem: NodeProblem, ridge: float) -> LeastSquaresMachine:
     """`problem` holds every row of `fused`."""
     coefficients = _solved(fused, ridge / problem.weights, centred_answers(problem))
-    return LeastSquaresMachine(np.ascontiguousarray(coefficients), 1.0)
+    return LeastSquaresMachine(np.ascontiguousarray(coefficients))
 
 
 def in_pairs(fused: np.ndarray, problem: NodeProblem, ridge: float) -> KernelMachine:
@@ -86,7 +85,7 @@ def on_landmarks(
     if pairwise:
         return landmark_machine(kernel, problem, ridge, False, progress)
     solution = least_squares(kernel, problem, centred_answers(problem), ridge, progress)
-    return LeastSquaresMachine(solution[:-1], 1.0, solution[-1])
+    return LeastSquaresMachine(solution[:-1], solution[-1])
 
 
 def cross_validated(

@@ -3,6 +3,7 @@
 from typing import cast
 
 import numpy as np
+from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.contributions import WindowModel
@@ -21,6 +22,7 @@ from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Encoder, Training
 from klgui.densities.mixture import MOST_ROWS, Mixtures, class_mixtures
+from klgui.densities.typical_windows import TypicalWindows
 from klgui.features.batch import Batch, evenly, thinned
 
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
@@ -29,7 +31,7 @@ SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs 
 class BagTransformer(Transformer, frozen=True, eq=False):
     """The evidence is the bags themselves, made when a head asks for them."""
 
-    encoder: Mixtures
+    encoder: Mixtures | TypicalWindows
 
     @property
     def encoders(self) -> list[Encoder]:
@@ -75,18 +77,13 @@ class LikelihoodLearner(SingleViewLearner):
     def fit_head(
         self, transformer: BagTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        fitting, scoring = progress.parts(3, 1)
-        training = Training(evidence.take(problem.rows), problem.targets, transformer.encoder.seed)
-        mixtures = class_mixtures(transformer.encoder, training, fitting)
-        some = evenly(len(problem.rows), 200)
-        seen = LikelihoodHead(transformer.encoder, mixtures, 1.0).log_likelihoods(
-            training.batch.take(some), scoring
-        )
-        return LikelihoodHead(
-            transformer.encoder,
-            mixtures,
-            fit_sharpness(seen, problem.targets[some], problem.weights[some])[0],
-        )
+        encoder, (fitting, scoring) = cast(Mixtures, transformer.encoder), progress.parts(3, 1)
+        training = Training(evidence.take(problem.rows), problem.targets, encoder.seed)
+        head = LikelihoodHead(encoder, class_mixtures(encoder, training, fitting), 1.0)
+        judges = evenly(len(problem.rows), 200)
+        likelihoods = head.log_likelihoods(training.batch.take(judges), scoring)
+        fit = fit_sharpness(likelihoods, problem.targets[judges], problem.weights[judges])
+        return replace(head, sharpness=fit.sharpness)
 
 
 def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:

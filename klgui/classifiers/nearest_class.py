@@ -1,8 +1,14 @@
-"""Pool each class's training observations, and take the class of least divergence."""
+"""The nearest centroid, for histograms (Yücel et al., 2019).
 
-from typing import cast
+A class's centroid is the histogram of all its training observations together. A sample takes the class
+whose centroid has the least divergence from its own histogram. A cell is one bin of one dimension.
+"""
+
+from typing import Any, cast
 
 import numpy as np
+from msgspec import field
+from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.contributions import Contributions
@@ -24,8 +30,12 @@ from klgui.measures.catalogue import DIRECTION
 from klgui.measures.comparison import Comparison
 from klgui.measures.declaration import Measure
 
+_MOST_CALIBRATING = 500  # training samples, on which the sharpness is fitted
+
 
 class DensityTransformer(Transformer, frozen=True, eq=False):
+    """The evidence is each sample's counts, shape (samples, cells)."""
+
     encoder: Histograms
 
     @property
@@ -36,20 +46,22 @@ class DensityTransformer(Transformer, frozen=True, eq=False):
     def histograms(self) -> Histograms:
         return self.encoder
 
-    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
+    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Any:
         return self.encoder.densities(batch, progress)
 
 
 class NearestClassHead(DecisionHead, frozen=True, eq=False):
+    """The scores are softmax(-sharpness x divergence)."""
+
     comparison: Comparison
-    pooled: np.ndarray  # counts, a row for each choice
+    centroids: np.ndarray = field(name="pooled")  # (choices, cells), as counts
     sharpness: float
 
     def divergences(self, counts: np.ndarray, progress: Progress) -> np.ndarray:
+        """From shape (samples, cells) to (samples, choices)."""
+
         def block(rows: slice) -> np.ndarray:
-            return np.sum(
-                self.comparison.terms(counts[rows].astype(float), self.pooled, progress, True), axis=0
-            )
+            return self._terms(counts[rows], self.centroids, progress).sum(0)
 
         return np.concatenate(parallel_map(block, blocks(len(counts), 512), progress))
 
@@ -60,19 +72,21 @@ class NearestClassHead(DecisionHead, frozen=True, eq=False):
         encoder = question.transformer.histograms
         if encoder.joint:
             return None
-        pooled = self.class_histograms(question.pair)
-        terms = np.array(self.comparison.terms(question.evidence.astype(float), pooled, progress, True))[:, 0]
+        to_winner, to_rival = self._terms(question.evidence, self.centroids[question.pair], progress)[:, 0].T
+        leads = self.sharpness * (to_rival - to_winner)
         note = "Exact: the bars add up to the lead of one over the other (the log odds)."
-        return Contributions.of(
-            encoder.extractor.dimensions, self.sharpness * np.diff(terms)[:, 0], True, note
-        )
+        return Contributions.of(encoder.extractor.dimensions, leads, True, note)
 
     def class_histograms(self, pair: Pair) -> np.ndarray:
-        return self.pooled[pair]
+        return self.centroids[pair]
+
+    def _terms(self, counts: np.ndarray, centroids: np.ndarray, progress: Progress) -> np.ndarray:
+        """Each histogram's part of the divergences, shape (histograms, samples, centroids)."""
+        return np.array(self.comparison.terms(counts.astype(float), centroids, progress, pooled=True))
 
 
-def pooled_counts(counts: np.ndarray, problem: NodeProblem) -> np.ndarray:
-    """From (training samples, cells) to each choice's summed counts, shape (choices, cells)."""
+def centroids_of(counts: np.ndarray, problem: NodeProblem) -> np.ndarray:
+    """From shape (training samples, cells) to each choice's summed counts, shape (choices, cells)."""
     members = (problem.rows[problem.targets == target] for target in range(problem.count))
     return np.array([counts[rows].sum(0, dtype=float) for rows in members])
 
@@ -88,12 +102,11 @@ class NearestClassLearner(SingleViewLearner):
     ) -> DecisionHead:
         settings, measure = self.recipe.settings, cast(Measure, self.recipe.measure)
         comparison = Comparison.of(transformer.encoder, measure, self.direction, settings, 0)
-        pooled = pooled_counts(evidence, problem)
-        some = evenly(len(problem.rows), 500)
-        seen = NearestClassHead(comparison, pooled, 1.0).divergences(evidence[problem.rows[some]], progress)
-        return NearestClassHead(
-            comparison, pooled, fit_sharpness(-seen, problem.targets[some], problem.weights[some])[0]
-        )
+        head = NearestClassHead(comparison, centroids_of(evidence, problem), sharpness=1.0)
+        calibrating = evenly(len(problem.rows), _MOST_CALIBRATING)
+        divergences = head.divergences(evidence[problem.rows[calibrating]], progress)
+        fit = fit_sharpness(-divergences, problem.targets[calibrating], problem.weights[calibrating])
+        return replace(head, sharpness=fit.sharpness)
 
 
 NEAREST_CLASS = Classifier(

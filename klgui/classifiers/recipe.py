@@ -21,9 +21,7 @@ class Recipe(Struct, frozen=True):
 
     extractor: Extractor
     density_name: str
-    density_revision: int
     measure_name: str | None
-    measure_revision: int
     settings: dict[str, Value]
     # Where several views are fused:
     title: str = ""
@@ -44,8 +42,7 @@ class Recipe(Struct, frozen=True):
         """Defaults are written into the settings: the density's, the measure's and `further` ones."""
         parameters = (*density.parameters, *(measure.parameters if measure else ()), *further)
         defaults = {p.key: p.default for p in parameters if p.default is not None}
-        name, revision = (measure.name, measure.revision) if measure else (None, 1)
-        return cls(extractor, density.name, density.revision, name, revision, {**defaults, **settings})
+        return cls(extractor, density.name, measure.name if measure else None, {**defaults, **settings})
 
     @property
     def density(self) -> Density:
@@ -58,20 +55,10 @@ class Recipe(Struct, frozen=True):
     def fit_encoder(self, training: Training, progress: Progress) -> Encoder:
         return self.density.fit(self.extractor, training, self.settings, progress)
 
-    def revisions(self) -> dict[tuple[str, ...], int]:
-        found: dict[tuple[str, ...], int] = {("density", self.density_name): self.density_revision}
-        if self.measure_name and self.density_name in DENSITIES:
-            found["measure", self.density.family, self.measure_name] = self.measure_revision
-        return found
-
 
 class ResolvedMethod(Struct, frozen=True):
     """It gives the same model again, whatever has since become of the named method and its defaults."""
 
     classifier: str
-    revision: int  # of the classifier
     views: tuple[Recipe, ...]
     settings: dict[str, Value] = {}  # how several views are fused
-
-    def revisions(self) -> dict[tuple[str, ...], int]:
-        return {("classifier", self.classifier): self.revision}

@@ -47,7 +47,6 @@ GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
 # Only samples inside the margin pay the hinge loss, so it takes a larger C than squares do.
 HINGE_FACTOR = 3.0
-_ONCE_REPAIRED = 2000
 _WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
 
 Evidence = tuple[np.ndarray, Batch]  # the training samples' divergences to the reference, and those samples
@@ -152,13 +151,8 @@ def train_machine(
     scale = median_positive(among)
     gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, progress.part(0.0, 0.5))
     progress.update(0.5)
-    repair = _repair(len(problem.rows), settings)
+    repair = REPAIR.read(settings) != "none"
     return fitted_machine(divergences, problem, scale, gamma, penalty, flat, repair, sharpness)
-
-
-def _repair(train: int, settings: Settings) -> str:
-    """Methods stored without the setting `kernel` left large kernels as they were."""
-    return REPAIR.read(settings) or ("clip" if train <= _ONCE_REPAIRED or KERNEL.key in settings else "none")
 
 
 def _switch(recipe: Recipe) -> Switch:
@@ -172,7 +166,7 @@ def fitted_machine(
     gamma: float,
     penalty: float,
     flat: bool,
-    repair: str,
+    repair: bool,
     sharpness: float,
 ) -> KernelMachine:
     """Fit with the kernel exp(-gamma x divergence / scale), or its exponent where `flat`."""
@@ -180,7 +174,7 @@ def fitted_machine(
         divergences = divergences[np.ix_(problem.rows, problem.rows)]
     kernel = kernel_of(divergences, gamma / scale, flat)
     dropped = np.empty((len(kernel), 0))
-    if repair == "clip" and not flat and not _is_definite(kernel):
+    if repair and not flat and not _is_definite(kernel):
         values, vectors = np.linalg.eigh(kernel)
         dropped = vectors[:, values < 0]
         kernel -= (dropped * values[values < 0]) @ dropped.T
@@ -323,7 +317,7 @@ def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
     else:
         milliseconds += 4e-5 * train**2 + 0.05 * classes**2
         memory = 20 * train**2
-        if _repair(train, recipe.settings) == "clip":
+        if REPAIR.read(recipe.settings) != "none":
             indefinite = _switch(recipe) is FOR_KL_SVM
             milliseconds += (1.2e-7 if indefinite else 1e-8) * train**3
             memory += (28 if indefinite else 8) * train**2

@@ -18,7 +18,7 @@ from klgui.classifiers.rare_classes import effective_share, rarity_of
 from klgui.core.parallel import importing
 from klgui.core.progress import Progress
 
-USUAL_RIDGE, _RIDGE_SPREAD = 0.1, 1.5
+_RIDGE_SPREAD = 1.5
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
 _STEPS = 12
 _FINE_RIDGE = 0.003
@@ -84,21 +84,20 @@ def weigh(
     problem: NodeProblem,
     priors: np.ndarray,
     rate_spread: float,
+    ridge: float,
+    together: np.ndarray | float,
     progress: Progress,
-    together: np.ndarray | float = 0.0,
-    ridge: float = USUAL_RIDGE,
-    mind_rare: bool = True,
 ) -> Weighing:
     """`divergences` has shape (views, samples, samples), each view scaled to a median of 1.
 
     `together`, of shape (views, views), is a further covariance of the rates' logarithms, by which like views
-    rise and fall as one. With `mind_rare`, rare classes get offsets, and count as the few samples they are.
+    rise and fall as one. Rare classes get offsets, and count as the few samples they are.
     """
     with importing():
         from scipy.optimize import minimize
 
-    share = effective_share(problem) if mind_rare else 1.0
-    rare = rarity_of(problem.targets, problem.weights) * mind_rare
+    share = effective_share(problem)
+    rare = rarity_of(problem.targets, problem.weights)
     # A rare class cannot bear a detailed boundary, so the kernel starts wider and the ridge larger.
     rates, ridge = priors / priors.sum() * np.sqrt(share), ridge / share**2
     # The last is the tilt: the offsets are that multiple of the classes' rarity.

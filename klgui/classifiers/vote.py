@@ -19,11 +19,12 @@ from klgui.classifiers.declaration import (
     Size,
     Transformer,
 )
+from klgui.classifiers.likelihood import BagTransformer
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.typical_windows import NOISE, TypicalWindows, some_images
 from klgui.features.batch import Batch, evenly
 
@@ -32,19 +33,6 @@ VOTERS = 400  # windows of an image; overlapping ones repeat each other
 MOST_LEAD, MOST_LOSS = 0.5, 1.0
 _CALIBRATING = 200  # images
 _BLOCK_VALUES = 2**19  # distances at a time, which stay in the processor's cache
-
-
-class WindowTransformer(Transformer, frozen=True, eq=False):
-    """The evidence is the bags themselves, made when a head asks for them."""
-
-    encoder: TypicalWindows
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
-
-    def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
-        return batch
 
 
 class VoteHead(DecisionHead, frozen=True, eq=False):
@@ -91,12 +79,13 @@ class VoteHead(DecisionHead, frozen=True, eq=False):
 class VoteLearner(SingleViewLearner):
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
         encoder = cast(TypicalWindows, self.recipe.fit_encoder(training, progress))
-        return WindowTransformer(encoder), training.batch
+        return BagTransformer(encoder), training.batch
 
     def fit_head(
-        self, transformer: WindowTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
+        self, transformer: BagTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        encoder, batch, held = transformer.encoder, evidence.take(problem.rows), _held_out(problem)
+        encoder = cast(TypicalWindows, transformer.encoder)
+        batch, held = evidence.take(problem.rows), _held_out(problem)
         fitting, calibrating = progress.parts(2, 1)
 
         def centres(choice: int) -> np.ndarray:
@@ -114,7 +103,7 @@ class VoteLearner(SingleViewLearner):
         sharpness = 1.0
         if len(judges):
             support = VoteHead(encoder, partial, 1.0).support(batch.take(judges), calibrating)
-            sharpness = fit_sharpness(support, problem.targets[judges], problem.weights[judges])[0]
+            sharpness = fit_sharpness(support, problem.targets[judges], problem.weights[judges]).sharpness
         return VoteHead(encoder, np.ascontiguousarray(whole), sharpness)
 
 

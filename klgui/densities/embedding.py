@@ -42,7 +42,7 @@ class Embeddings(Encoder, frozen=True, eq=False):
 
     @property
     def key(self) -> str:
-        return cache.digest("embeddings", self.revision, self.sha256, sorted(self.extractor.settings.items()))
+        return cache.digest("embeddings", self.sha256, sorted(self.extractor.settings.items()))
 
     def encode_content(self, content: Picture) -> np.ndarray:
         return self._embedded([content], Progress())[0]
@@ -70,13 +70,15 @@ class Embeddings(Encoder, frozen=True, eq=False):
             str(d): row for entry in entries for d, row in zip(entry["digests"], entry["rows"], strict=True)
         }
 
-    def _embedded(self, pictures: Sequence[Picture], progress: Progress) -> np.ndarray:
+    def weights_file(self, progress: Progress) -> Path:
         if self.sha256 != weights.SHA256:
             text = f"The model was trained with other weights than those of {weights.NAME}. Train it again."
             raise KlguiError(text, "other_weights")
         # A model's folder may not exist on this computer, and any checked copy serves as well.
-        source = self.source if Path(self.source).exists() else weights.NAME
-        network = load_network(weights.locate(source, progress.part(0, 0)))
+        return weights.locate(self.source if Path(self.source).exists() else weights.NAME, progress)
+
+    def _embedded(self, pictures: Sequence[Picture], progress: Progress) -> np.ndarray:
+        network = load_network(self.weights_file(progress.part(0, 0)))
 
         def embed(block: slice) -> np.ndarray:
             images = [

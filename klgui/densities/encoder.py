@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from klgui.core import memory
 from klgui.core.cache import digest
@@ -22,11 +21,7 @@ from klgui.features.extractor import Extractor
 MAX_CACHED_BYTES = 128 * 2**20
 
 
-class _Revised(Struct, frozen=True, eq=False, kw_only=True):
-    revision: int = 1  # of the density. As a keyword, it may precede the fields of each encoder.
-
-
-class Encoder(_Revised, frozen=True, eq=False):
+class Encoder(Struct, frozen=True, eq=False):
     """Fitted to a training part, and made of plain values and arrays so that it can be saved."""
 
     uses_bag: ClassVar[bool] = True  # False where it looks at the sample itself
@@ -39,9 +34,6 @@ class Encoder(_Revised, frozen=True, eq=False):
     @property
     def density_name(self) -> str:
         raise NotImplementedError
-
-    def revisions(self) -> dict[tuple[str, ...], int]:
-        return {("density", self.density_name): self.revision}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -128,7 +120,7 @@ class Density:
     title: str
     sentence: str
     family: str
-    fit_encoder: Callable[[Extractor, Training, Settings, Progress], Encoder]
+    fit: Callable[[Extractor, Training, Settings, Progress], Encoder]
     parameters: tuple[Parameter[Any], ...] = ()
     image_feature: str = "dct"
     kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
@@ -136,12 +128,6 @@ class Density:
     fitted_rows: int = 1_000_000  # the most that fitting its encoder reads
     only_feature: str | None = None  # where no other will do
     needs_time: bool = False  # it reads the order of the rows
-    revision: int = 1  # raise it when the same bags and settings give other densities
-
-    def fit(
-        self, extractor: Extractor, training: Training, settings: Settings, progress: Progress
-    ) -> Encoder:
-        return replace(self.fit_encoder(extractor, training, settings, progress), revision=self.revision)
 
 
 def _flattened(value: Any) -> list[Any]:

@@ -41,12 +41,14 @@ class AutoMethod(Method):
     """It chooses its own features, densities and measures."""
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
-        first = first_auto(dataset, settings)
-        fusing = {**first.settings, "adaptive": True, "modest": True, **landmark_settings(settings)}
+        fusing: dict[str, Value]
         if dataset.kind == "images":
-            return replace(first, settings=fusing)
-        views = _with_distinct_titles([*first.views, *_order_views(dataset, settings)])
-        return replace(first, views=views, settings={**fusing, "ridge": 0.2})
+            views, fusing = image_views(dataset, settings), {"pairwise": False, "spread": 0.7, "ridge": 0.1}
+        else:
+            views = [*_row_views(dataset, settings), *_order_views(dataset, settings)]
+            # More views to weigh leave more room to fit noise, so these keep closer to their priors.
+            fusing = {"pairwise": True, "spread": 0.4, "ridge": 0.2}
+        return ResolvedMethod(FUSION.name, _with_distinct_titles(views), fusing | landmark_settings(settings))
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
         if dataset.kind == "images":
@@ -58,17 +60,6 @@ class AutoMethod(Method):
             KERNEL,
             LANDMARKS,
         ]
-
-
-def first_auto(dataset: Dataset, settings: Settings) -> ResolvedMethod:
-    """As release 1 resolved it. Its runs did not store their views, and are explained by these."""
-    if dataset.kind == "images":
-        views, pairwise, spread = image_views(dataset, settings), False, 0.7
-    else:
-        # More views to weigh leave more room to fit noise, so these keep closer to their priors.
-        views, pairwise, spread = _row_views(dataset, settings), True, 0.4
-    fusing: dict[str, Value] = {"pairwise": pairwise, "spread": spread}
-    return ResolvedMethod(FUSION.name, FUSION.revision, tuple(views), fusing)
 
 
 def _with_distinct_titles(views: list[Recipe]) -> tuple[Recipe, ...]:

@@ -18,7 +18,6 @@ from klgui.data.dataset import Motion, Observations, Picture
 from klgui.data.images.pictures import SKETCH_SIDE, grey_sketch
 from klgui.features.batch import Batch, evenly, thinned
 
-REVISION = 2
 MOST_VERSIONS = 5  # of one sample; more that all differ slightly look like dense data
 _SIDE = 16  # a sketch of a track or a table has up to this many rows and columns
 _AXES, _CANDIDATES = 10, 12  # of the k-d tree's search
@@ -34,7 +33,7 @@ def copy_numbers(contents: Sequence[Any], progress: Progress) -> np.ndarray:
     The contents are of one kind. For a second data set, pass both in one sequence.
     """
     digests = [content.digest for content in contents]
-    key = digest("copies", REVISION, digests)
+    key = digest("copies", digests)
     known = memory.get(key, True)
     if known is None:
         _, first, inverse = np.unique(digests, return_index=True, return_inverse=True)

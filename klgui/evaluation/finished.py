@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 # The codes of `FinishedRun.outdated`, each with a caption.
 OUTDATED = {
     "data_changed": "data has changed",
-    "other_version": "another version",
     "other_class_field": "another class field",
     "other_groups": "other groups",
     "other_samples": "other samples",
@@ -38,7 +37,6 @@ class FinishedRun:
     plan: dict[str, Any] = field(default_factory=dict)  # the entries of `Experiment.plan` that it depends on
     data_changed: bool = False  # the files differ now; `dataset` and `test` are as they were
     saved_versions: dict[str, str] | None = None  # None for a run that this process made
-    changed_parts: tuple[str, ...] = ()  # of its method, which this version computes otherwise
 
     @property
     def versions(self) -> dict[str, str]:
@@ -50,10 +48,6 @@ class FinishedRun:
         own = self.dataset.labelling
         if self.data_changed:
             return warning("data_changed", "Made before the data changed.")
-        if self.changed_parts:
-            return warning(
-                "other_version", f"Made by another version, before {self.changed_parts[0]} changed."
-            )
         if own.class_field != labelling.class_field:
             return warning("other_class_field", f"Made with '{own.class_field}' as the class.")
         if own.group_field != labelling.group_field:

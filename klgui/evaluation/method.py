@@ -70,7 +70,7 @@ class SingleMethod(Method):
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         recipe, classifier = self.recipe(dataset, settings)
-        return ResolvedMethod(classifier.name, classifier.revision, (recipe,))
+        return ResolvedMethod(classifier.name, (recipe,))
 
     def declared(self) -> list[Parameter[Any]]:
         if self.density is None or self.classifier is None:

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
-from klgui.classifiers.landmarks import KERNEL
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
@@ -16,7 +13,7 @@ from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.histogram import BINS_B
-from klgui.evaluation.auto import ORDER, PATH, AutoMethod, first_auto
+from klgui.evaluation.auto import ORDER, PATH, AutoMethod
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.method import Method as Method
 from klgui.evaluation.method import SingleMethod
@@ -237,14 +234,3 @@ def methods_for(kind: str) -> list[Method]:
 def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
     """The named method for this data, with nothing left to defaults. `learner_from` fits it."""
     return method_named(name).resolve(dataset, settings)
-
-
-def as_first_released(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:
-    """The method of a run of format 1, which stored only its name."""
-    method = method_named(name)
-    found = (first_auto if isinstance(method, AutoMethod) else method.resolve)(dataset, settings)
-    views = (
-        replace(view, settings={key: value for key, value in view.settings.items() if key != KERNEL.key})
-        for view in found.views
-    )
-    return replace(found, views=tuple(views))

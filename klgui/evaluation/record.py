@@ -37,7 +37,7 @@ def run_record(result: RunResult) -> dict[str, Any]:
 
 
 def _by_key(shares: Mapping[str, float]) -> dict[str, float]:
-    """A view's key is its title, as first released."""
+    """A view's key is its title. One has a key of its own, after the name that settings know it by."""
     return {
         "Straightness" if title == HEADING_KEPT.title else title: share for title, share in shares.items()
     }

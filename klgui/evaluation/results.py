@@ -95,7 +95,7 @@ class RunResult:
     description: RunDescription
     title: str
     parameters: dict[str, Any]
-    method: ResolvedMethod | None  # None in a run of format 1, which did not keep it
+    method: ResolvedMethod | None  # None where it is not on record; today's then stands in
     classes: tuple[str, ...]
     branchings: tuple[Branching, ...]  # just one if flat
     samples: tuple[str, ...]  # names: of the test data where there is one, else of all the data

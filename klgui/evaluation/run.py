@@ -6,7 +6,6 @@ import dataclasses
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -16,23 +15,22 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.catalogue import changed_parts, classifier_of, learner_from
+from klgui.classifiers.catalogue import classifier_of, learner_from
 from klgui.classifiers.landmarks import landmark_note
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core import memory
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import importing, job_count, parallel_map, single_threaded_blas
+from klgui.core.parallel import importing, job_count, parallel_map
 from klgui.core.progress import Progress
-from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.cautions import cautions
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.methods import as_first_released, method_named, resolve
+from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.results import PartialRun, PredictionTable, RunResult
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
@@ -56,7 +54,6 @@ class Trial:
     test_batch: Batch  # of `tested`, occluded where asked
     method: ResolvedMethod
     forks: tuple[Branching, ...]
-    tune_by_groups: bool = True
 
     @classmethod
     def of(
@@ -96,34 +93,20 @@ class Trial:
     @classmethod
     def repeating(cls, result: RunResult, dataset: Dataset, progress: Progress) -> Trial:
         """A finished run with its own views and splits, whatever the defaults have become since."""
-        if parts := result.method and changed_parts(result.method):
-            text = f"Another version of klgui made this run, and {listed(parts)} has changed. Run it again."
-            raise KlguiError(text, "other_version")
         if dataset.digest == result.data_digest:
-            asked = result.description
-            method = result.method or as_first_released(asked.method, dataset, asked.settings)
-            trial = cls.of(asked, dataset, progress, result.splits, method)
+            trial = cls.of(result.description, dataset, progress, result.splits, result.method)
             if tuple(sample.name for sample in trial.tested.samples) == result.samples:
-                return dataclasses.replace(
-                    trial, forks=result.branchings, tune_by_groups=result.method is not None
-                )
+                return dataclasses.replace(trial, forks=result.branchings)
         text = "The data has changed since this run, so its model cannot be rebuilt. Run it again."
         raise KlguiError(text, "data_changed")
 
     def fit(self, split: int, progress: Progress) -> Model:
         training = Training.of(self.dataset, self.batch.at(self.splits[split].train), self.description.seed)
-        training = training if self.tune_by_groups else dataclasses.replace(training, groups=None)
-        with self._threads():
-            return fit_model(self.method, self.description, self.forks, training, progress)
+        return fit_model(self.method, self.description, self.forks, training, progress)
 
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
-        with self._threads():
-            return model.predict(self.test_batch.at(part.test), progress, self.batch.at(part.train))
-
-    def _threads(self) -> AbstractContextManager[None]:
-        """Small splits round in the same way whether they run one by one or side by side."""
-        return single_threaded_blas() if self._is_small else nullcontext()
+        return model.predict(self.test_batch.at(part.test), progress, self.batch.at(part.train))
 
     @property
     def _is_small(self) -> bool:

@@ -155,7 +155,7 @@ class Batch:
 
 
 def _recipe(extractor: Extractor) -> str:
-    return digest(extractor.feature, extractor.revision, extractor.settings, extractor.ranges)
+    return digest(extractor.feature, extractor.settings, extractor.ranges)
 
 
 def evenly(count: int, most: int) -> np.ndarray:

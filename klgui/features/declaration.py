@@ -1,7 +1,7 @@
 """What a feature declares about itself."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -39,4 +39,5 @@ class Feature:
     needs_time: bool = False  # it reads the order of the rows
     # The bags of many contents at once, where that is quicker.
     bags: Callable[[Sequence[Any], Settings], list[np.ndarray]] | None = None
-    revision: int = 1  # raise it when the same content and settings give another bag
+    # Settings that no user chooses. A model stores them, and so outlasts a change of them here.
+    constants: Settings = field(default_factory=dict)

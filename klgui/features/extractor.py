@@ -81,7 +81,6 @@ class Extractor(Struct, frozen=True):
     dimensions: tuple[Dimension, ...]
     columns: tuple[int, ...]  # where `dimensions` lie among all that the feature gives
     ranges: tuple[Range, ...] = ()  # on the plain observables, whatever the feature
-    revision: int = 1  # of the feature
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> Extractor:
@@ -102,6 +101,7 @@ class Extractor(Struct, frozen=True):
             if key in dataset.resolved_settings
         }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
+        own |= feature.constants
         every = feature.dimensions(dataset, own)
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)
@@ -112,7 +112,7 @@ class Extractor(Struct, frozen=True):
         dimensions = tuple(every[column] for column in columns)
         plain = suited[0].dimensions(dataset, own)
         ranges = narrowed(chosen_ranges(settings, plain), dataset.labelling.cleaning.ranges, plain)
-        return cls(feature.name, own, dimensions, columns, ranges, feature.revision)
+        return cls(feature.name, own, dimensions, columns, ranges)
 
     def only(self, dimension: int) -> Extractor:
         return replace(self, dimensions=(self.dimensions[dimension],), columns=(self.columns[dimension],))
@@ -128,9 +128,6 @@ class Extractor(Struct, frozen=True):
     @property
     def cache(self) -> CachePolicy:
         return self.declaration.cache
-
-    def revisions(self) -> dict[tuple[str, ...], int]:
-        return {("feature", self.feature): self.revision}
 
     def bag(self, content: Any) -> np.ndarray:
         """Shape (rows, dimensions); NaN where a value was not observed."""

@@ -13,6 +13,7 @@ from klgui.features.pixels import decoded, in_colour, own_channels
 
 SIDE = 8
 WINDOWS_WANTED = 4000
+MEAN_SCALE = "mean_scale"  # of the first coefficient, which at 1 is eight times the window's mean
 
 COEFFICIENTS = Parameter(
     "coefficients", "DCT coefficients", "How many coefficients describe a window.", int, 32, (), 1, 64
@@ -84,9 +85,11 @@ def _bag(picture: Picture, settings: Settings) -> np.ndarray:
     pixels = decoded(picture, settings)
     stride, count = _stride(pixels, settings), _count(settings)
     channels = planes(pixels, settings)
-    if len(channels) == 1:
-        return transform(channels[0], stride, count).T
     parts = [transform(plane, stride, math.ceil(count / len(channels))) for plane in channels]
+    for part in parts:
+        part[0] *= np.float32(settings[MEAN_SCALE])
+    if len(parts) == 1:
+        return parts[0].T
     return np.stack(parts, axis=1).reshape(-1, parts[0].shape[1])[:count].T
 
 
@@ -138,4 +141,5 @@ DCT = Feature(
     pattern=_pattern,
     corners=_corners,
     cache=LARGE_BAGS,
+    constants={MEAN_SCALE: 1.0},
 )

@@ -34,17 +34,13 @@ class Comparison(Struct, frozen=True, eq=False):
     direction: str
     settings: dict[str, Value]
     seed: int
-    revision: int = 1  # of the measure
 
     @classmethod
     def of(
         cls, encoder: Encoder, measure: Measure, direction: str, settings: Settings, seed: int
     ) -> Comparison:
         own = {p.key: p.read(settings) for p in (*measure.parameters, SMOOTHING)}
-        return cls(encoder, measure.family, measure.name, direction, own, seed, measure.revision)
-
-    def revisions(self) -> dict[tuple[str, ...], int]:
-        return {("measure", self.family, self.measure_name): self.revision}
+        return cls(encoder, measure.family, measure.name, direction, own, seed)
 
     @property
     def measure(self) -> Measure:
@@ -147,7 +143,7 @@ class Comparison(Struct, frozen=True, eq=False):
         return len(known["columns"]) if known else 0
 
     def _store(self, batch: Batch) -> tuple[str, bool]:
-        what = (self.encoder.key, self.revisions(), self.direction, self.settings, self.seed)
+        what = (self.encoder.key, self.family, self.measure_name, self.direction, self.settings, self.seed)
         return digest("divergences", batch.key, batch.scope, *what), self.encoder.extractor.cache.on_disk
 
     def _extended(

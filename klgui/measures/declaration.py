@@ -45,7 +45,6 @@ class Measure:
     terms: Function | None = None  # per bin; they add up to it
     # Where it is the cityblock distance between these rows, so that all histograms can be compared at once.
     coordinates: Callable[[np.ndarray, Context], np.ndarray] | None = None
-    revision: int = 1  # raise it when the same densities and settings give other values
 
 
 def reverse(measure: Measure) -> Measure:

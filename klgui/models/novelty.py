@@ -44,11 +44,11 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
         low, centre, high = np.nanquantile(known, [0.1, 0.5, 0.9], axis=0)
         spread = np.maximum((high - low).mean(1), np.nanstd(known, axis=0).mean(1) / 2)
         spread = np.maximum(spread, np.maximum(1e-6 * np.abs(centre).max(1), 1e-12))
-        familiar = cls(extractors, profiles, centre, spread, 1.0)
+        detector = cls(extractors, profiles, centre, spread, 1.0)
         # Copies of a sample would make every usual distance zero.
-        points = np.unique(familiar._points(profiles), axis=0)
+        points = np.unique(detector._points(profiles), axis=0)
         usual = np.quantile(_nearest(points, points), USUAL_SHARE) if len(points) > 1 else 0.0
-        return replace(familiar, limit=max(MARGIN * float(usual), 1e-3))
+        return replace(detector, limit=max(MARGIN * float(usual), 1e-3))
 
     @staticmethod
     def profiled(count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """New data through a trained model."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,9 @@ from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
-from klgui.data.dataset import Dataset, DataSource, Observations, Sample, Skipped
+from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
 from klgui.data.folders import readable
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
-from klgui.data.pieces.bouts import usual_step
 from klgui.data.pieces.settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.tables.roles import split_header
@@ -29,7 +28,7 @@ from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_conformed, source_like
 from klgui.models.bouts import Bouts
-from klgui.models.training import ModelBundle, fingerprints
+from klgui.models.training import ModelBundle, fingerprints, row_steps
 
 _UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # New files may store black and white in their own way, and a hop changes no window's content.
@@ -47,7 +46,6 @@ class Predictions:
     novelty_score: np.ndarray
     unknown: np.ndarray  # like none of the classes; `labels` still holds the nearest
     in_training: np.ndarray  # the model was trained on a sample with this very content
-    knows_unknown: bool = True  # False for an older model, whose `unknown` is just `far`
     bouts: Bouts | None = None  # where the samples are windows
 
     @property
@@ -89,14 +87,11 @@ class Predictions:
                 f"The model was trained on {seen:,} of these {counted(len(self.labels), 'sample')}. "
                 "Its answers on them say nothing of how well it does on new ones.",
             )
-        if not self.knows_unknown:
-            text = "This older model calls only far samples unknown. Train it again to notice other classes."
-            yield note("older_unknown", text)
-        elif count := int(self.unknown.sum()):
+        if count := int(self.unknown.sum()):
             yield note(
                 "unknown_samples",
                 f"{counted(count, 'sample is', 'samples are')} like none of the classes "
-                f"({count / len(self.labels):.0%}). About 5% of the samples of known classes look so too.",
+                f"({count / len(self.labels):.0%}). Up to about 5% of those of known classes look so too.",
             )
 
     def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
@@ -193,7 +188,11 @@ def open_new(
     dataset = open_conformed(like, trained.kind, trained.dimensions, progress)
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
-    added = [*_unit_warnings(trained, dataset, source), *_rate_warnings(trained, dataset)]
+    added = [
+        *trained.diagnostics,
+        *_unit_warnings(trained, dataset, source),
+        *_rate_warnings(trained, dataset),
+    ]
     if not has_time(dataset) and any(encoder.reads_order for encoder in trained.model.transformer.encoders):
         added.append(lost_order(dataset))
     dataset = replace(dataset, import_diagnostics=(*kept, *added))
@@ -264,27 +263,16 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
     judged: list[np.ndarray] = []
 
     def judge(evidence: Any) -> None:
-        if detector and (found := detector.strangeness(model, evidence)) is not None:
+        if (found := detector.strangeness(model, evidence)) is not None:
             judged.append(found)
 
-    try:
-        made = model.predict(batch, predicting, observe=judge)
-        labels, scores = _per_sample(made, len(batch))
-        profiles = novelty.profiles_of(batch, profiling)
-        distances = novelty.novelty_score(profiles)
-        if detector is None or trained.fingerprints is None:
-            seen = novelty.has_seen(profiles)
-            return Predictions(dataset, classes, labels, scores, distances, distances > 1, seen, False)
-        unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else 0.0)
-        seen = np.isin(fingerprints(batch), trained.fingerprints)
-        return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen)
-    except KlguiError:
-        raise
-    except (LookupError, ValueError, TypeError) as error:
-        # Only using a model shows whether all its arrays fit each other.
-        raise KlguiError(
-            f"The model is damaged: its parts do not fit ({error}). Train it again.", "unsuited_data"
-        ) from error
+    labels, scores = _per_sample(model.predict(batch, predicting, observe=judge), len(batch))
+    profiles = novelty.profiles_of(batch, profiling)
+    unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else 0.0)
+    known = trained.fingerprints
+    seen = novelty.has_seen(profiles) if known is None else np.isin(fingerprints(batch), known)
+    distances = novelty.novelty_score(profiles)
+    return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen)
 
 
 def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -300,14 +288,8 @@ def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _rate_warnings(trained: ModelBundle, dataset: Dataset) -> Iterator[Diagnostic]:
     """Tables are not resampled, so at another rate a window holds other changes from row to row."""
-
-    def steps(contents: Iterable[object]) -> list[float]:
-        times = (one.time for one in contents if isinstance(one, Observations) and one.time is not None)
-        return list(filter(None, (usual_step(time[np.isfinite(time)]) for time in times)))
-
-    old = steps(trained.probes.inputs) if trained.probes and has_windows(dataset) else []
-    new = steps(source.content for source in dataset.sources.values()) if old else []
-    if odd := [step for step in new if not min(old) / 1.25 < step < max(old) * 1.25]:
+    old = trained.row_steps
+    if old and (odd := [step for step in row_steps(dataset) if not old[0] / 1.25 < step < old[-1] * 1.25]):
         text = (
             f"Rows of {dataset.name} are {odd[0]:.3g} s apart, and those of the training data were "
             f"{old[0]:.3g} s apart. Labels may be wrong. Check the unit of the times, or record at one rate."

@@ -5,12 +5,13 @@ from msgspec import Struct, field
 
 from klgui.classifiers.model import Model
 from klgui.core.cache import digest
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, Dimension, Kind
-from klgui.data.labelling import SAVED_CLASS
+from klgui.data.dataset import Dataset, Dimension, Kind, Observations
+from klgui.data.pieces.bouts import usual_step
 from klgui.data.pieces.stretches import mean_bout
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
@@ -21,7 +22,6 @@ from klgui.evaluation.splits import Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.models.novelty import NoveltyDetector
-from klgui.models.probes import Probes
 from klgui.models.unknown import UnknownDetector
 
 
@@ -37,12 +37,13 @@ class ModelBundle(Struct, frozen=True, eq=False):
     counts: dict[str, int]  # of training samples, by class
     model: Model
     novelty: NoveltyDetector = field(name="familiar")
-    probes: Probes | None = None  # format 1 had none
-    # Formats 1 and 2 had none of these.
-    unknown: UnknownDetector | None = None
-    fingerprints: np.ndarray | None = None  # of the training samples' contents
-    model_labels: int = 0  # how many of the training labels an earlier model made
-    mean_bout: float = 0.0  # seconds that a class lasted, where it was trained on windows
+    unknown: UnknownDetector
+    fingerprints: np.ndarray | None  # of the training samples' contents; without them, their profiles tell
+    model_labels: int  # how many of the training labels an earlier model made
+    # Where it was trained on windows:
+    mean_bout: float  # seconds that a class lasted
+    row_steps: tuple[float, ...]  # the least and the greatest seconds between a table's rows
+    diagnostics: tuple[Diagnostic, ...] = ()  # to be told with every prediction
 
     @property
     def sentence(self) -> str:
@@ -53,16 +54,10 @@ class ModelBundle(Struct, frozen=True, eq=False):
             made += f" It compares new samples with {len(landmarks):,} landmarks among them."
         return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}.{made}"
 
-    def training_data(self, at_hand: Dataset | None) -> Dataset | None:
+    def training_data(self, at_hand: Dataset) -> Dataset | None:
         """`at_hand` under the model's labelling, if it is the data that the model was trained on."""
-        labelling = self.description.labelling
-        if at_hand is None:
-            return None
-        if labelling.class_field == SAVED_CLASS:  # format 1 knew data by its labelled samples' contents
-            known = [(s.name, s.label, s.content.digest) for s in at_hand.samples if s.label]
-            return at_hand.with_tree(labelling.tree) if digest(known) == self.data_digest else None
         try:
-            labelled = at_hand.with_labelling(labelling)
+            labelled = at_hand.with_labelling(self.description.labelling)
         except KlguiError:
             return None
         return labelled if labelled.digest == self.data_digest else None
@@ -80,6 +75,13 @@ class ModelBundle(Struct, frozen=True, eq=False):
 def fingerprints(batch: Batch) -> np.ndarray:
     """A number for each sample's content, from which nothing of that can be read."""
     return np.array([int(digest(batch.contents[index].digest)[:15], 16) for index in batch.indices], np.int64)
+
+
+def row_steps(dataset: Dataset) -> list[float]:
+    """The usual seconds from row to row, in each recording of a table that is cut into windows."""
+    contents = (source.content for source in dataset.sources.values())
+    times = (one.time for one in contents if isinstance(one, Observations) and one.time is not None)
+    return list(filter(None, (usual_step(time[np.isfinite(time)]) for time in times)))
 
 
 def train(description: RunDescription, dataset: Dataset, progress: Progress) -> ModelBundle:
@@ -110,9 +112,9 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         counts={name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
         model=model,
         novelty=novelty,
-        probes=Probes.of(model, novelty, batch, progress.silent()),
         unknown=UnknownDetector.fit(model, novelty, training, judging),
         fingerprints=np.unique(fingerprints(batch)),
         model_labels=int((dataset.truth[used] < 0).sum()),
         mean_bout=mean_bout(dataset),
+        row_steps=(min(steps), max(steps)) if (steps := row_steps(dataset)) else (),
     )

@@ -162,7 +162,7 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
         judged.weights,
         rarity_of(problem.targets, problem.weights),
         np.flatnonzero(several),
-    ).moderated(len(judged.rows))
+    )
     both, rows = np.vstack([held_out, outputs]), np.concatenate([labelled, unlabelled])
     # With nothing held out there is no ground for confidence, and the raw outputs give little.
     scores = softmax(calibration.logits(both) if calibration else both)
@@ -194,9 +194,9 @@ def _fitter(
     def fit(taught: np.ndarray | None) -> tuple[LeastSquaresMachine, np.ndarray]:
         if isinstance(kernel, LandmarkKernel):
             solution, held_out = held_out_fit(kernel, wanted, ridges, problem.groups, taught, progress)
-            return LeastSquaresMachine(solution[:-1], 1.0, solution[-1]), held_out
+            return LeastSquaresMachine(solution[:-1], solution[-1]), held_out
         coefficients, held_out = fit_held_out(kernel, wanted, ridges, problem.groups, taught)
-        return LeastSquaresMachine(coefficients, 1.0), held_out
+        return LeastSquaresMachine(coefficients), held_out
 
     return fit
 

@@ -33,8 +33,8 @@ def save(
 
 def load(path: Path, kind: container.Kind, wanted: type[T], table: Table) -> T:
     version, content, arrays = container.read(path, kind)
+    content = migrations.upgraded(content, arrays, version)
     try:
-        content = migrations.upgraded(content, arrays, version)
         return _Decoder(table, arrays).decode(content, wanted, kind)
     except (ValueError, RecursionError) as error:
         raise container.damaged(path, kind, error) from None
@@ -135,4 +135,6 @@ class _Decoder:
         try:
             return kind(**fields)
         except TypeError:
-            raise ValueError(f"'{tag}' lacks {', '.join(sorted(hints.keys() - value.keys()))}") from None
+            if missing := sorted(hints.keys() - value.keys()):
+                raise ValueError(f"'{tag}' lacks {', '.join(missing)}") from None
+            raise

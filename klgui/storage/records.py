@@ -1,9 +1,7 @@
-"""The records that both projects and models hold, by the tags that files give them.
-
-A tag or a field is never renamed or removed, and a new field needs a default: old files must open.
-"""
+"""The records that both projects and models hold, by the tags that files give them."""
 
 from klgui.classifiers.model import Branching
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import DataSource, Dimension
 from klgui.data.labelling import Labelling
@@ -21,4 +19,8 @@ COMMON: Table = {
     "description": RunDescription,
     "branching": Branching,
     "extractor": Extractor,
+    "diagnostic": Diagnostic,
+    "set-option": SetOption,
+    "choose-column": ChooseColumn,
+    "use-split": UseSplit,
 }

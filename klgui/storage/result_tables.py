@@ -10,7 +10,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.methods import as_first_released
+from klgui.evaluation.methods import resolve
 from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.features.batch import Batch
@@ -69,7 +69,7 @@ def divergence_rows(run: FinishedRun, progress: Progress) -> Iterator[Row]:
             "over_limit",
         )
     batch = Batch.of_dataset(dataset).limited_to(used)
-    method = run.result.method or as_first_released(description.method, dataset, description.settings)
+    method = run.result.method or resolve(description.method, dataset, description.settings)
     values = learner_from(method).divergences(Training.of(dataset, batch, description.seed), progress)
     names = [dataset.samples[index].name for index in used]
     return _matrix_rows("from \\ to", names, names, values)

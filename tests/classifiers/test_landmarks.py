@@ -19,7 +19,6 @@ from klgui.core.parallel import set_jobs
 from klgui.core.progress import Progress
 from klgui.evaluation import planning
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.methods import as_first_released, resolve
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Split
 from klgui.exploration.explanations.painting import viewers
@@ -78,17 +77,6 @@ def test_the_switch_goes_by_the_training_size_and_the_setting(method, most):
 
     assert (landmarks(most), landmarks(most + 1), landmarks(50_000, kernel="exact")) == (None, 2000, None)
     assert (landmarks(100, **FEW), landmarks(30, **FEW)) == (30, None)
-
-
-@pytest.mark.parametrize("method", ["auto", "emd-svm"])
-def test_methods_of_earlier_releases_stay_exact(method):
-    dataset, many = blobs(2), np.arange(9000)
-    for resolved, exact in (
-        (as_first_released(method, dataset, {}), True),
-        (resolve(method, dataset, {}), False),
-    ):
-        settings = resolved.settings or resolved.views[0].settings
-        assert (FOR_SVM.landmarks(many, many % 2, settings) is None) == exact
 
 
 def test_with_every_sample_a_landmark_it_is_the_least_squares_svm(monkeypatch):

@@ -105,7 +105,7 @@ def test_view_weights_have_the_right_gradient_and_favour_the_informative_view(gr
     logs = np.array([-0.3, -1, -2, 1])
     expected = approx_fprime(logs, lambda x: left_out_loss(x, views, problem)[0], 1e-6)
     np.testing.assert_allclose(left_out_loss(logs, views, problem)[1], expected, atol=1e-3)
-    rates = weigh(views, problem, np.ones(2), 0.7, Progress()).rates
+    rates = weigh(views, problem, np.ones(2), 0.7, 0.1, 0.0, Progress()).rates
     assert rates[0] > 1.5 * rates[1]
 
 

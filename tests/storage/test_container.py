@@ -1,5 +1,6 @@
 """Saving is atomic, and a file that is damaged, odd or too new is refused."""
 
+import dataclasses
 import io
 import json
 import subprocess
@@ -11,12 +12,16 @@ import pytest
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.models.prediction import predict_samples
+from klgui.models.shapes import misfit
 from klgui.models.training import train
+from klgui.storage import codec
 from klgui.storage.container import DOCUMENT, kind_of
-from klgui.storage.model_file import load_model, save_model
+from klgui.storage.model_file import RECORDS, load_model, save_model
 from klgui.storage.project.file import read_project
 from klgui.storage.project.saving import save_project
-from tests.storage.examples import described, finished, opened, write_tracks
+from tests.release import FOLDER
+from tests.storage.examples import described, every_method, finished, opened, write_images, write_tracks
 
 SAVE = """
 import os, pathlib, resource, signal, sys
@@ -147,3 +152,44 @@ def test_odd_arrays_are_refused(project, model, dataset):
     rewrite(model, "arrays/1.npy", lambda _: npy(np.array([{}], object)))
     with pytest.raises(KlguiError, match="damaged"):
         load_model(model)
+
+
+@pytest.mark.parametrize("kind", ["tracks", "images"])
+def test_any_array_of_another_shape_is_refused_on_opening_or_is_usable(kind, dataset, tmp_path):
+    dataset = dataset if kind == "tracks" else opened(write_images(tmp_path / "photos"))
+    methods = every_method(kind).values() if kind == "tracks" else [("kl-vote", {}), ("auto", {})]
+    new = dataclasses.replace(dataset, samples=dataset.samples[:2])
+    for method, settings in methods:
+        trained = train(described(dataset, method, settings), dataset, Progress())
+        content, arrays = codec.encode(trained, RECORDS)
+        for number, array in enumerate(arrays):
+            for odd in (array[:-1], array[None]):
+                others = [*arrays[:number], odd, *arrays[number + 1 :]]
+                altered = codec._Decoder(RECORDS, others).decode(content, type(trained), "model")
+                if not misfit(altered):
+                    assert (
+                        odd.ndim == array.ndim
+                        or array is trained.fingerprints
+                        or array is trained.unknown.rows
+                    )
+                    assert len(predict_samples(altered, new, Progress()).labels) == 2
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "klgui.data.tree.ClassTree.classes",  # as the record is built
+        "klgui.storage.model_file.misfit",
+        "klgui.classifiers.nearest_class.softmax",
+    ],
+)
+def test_a_fault_in_klgui_is_not_called_damage(place, model, dataset, monkeypatch):
+    monkeypatch.setattr(place, None)
+    with pytest.raises(TypeError, match="not callable"):
+        predict_samples(load_model(model), dataset, Progress())
+
+
+def test_nor_is_a_fault_in_a_migration(monkeypatch):
+    monkeypatch.setattr("klgui.storage.migrations.methods.upgrade", None)
+    with pytest.raises(KlguiError, match=r"format 1 .*TypeError.*klgui is at fault"):
+        load_model(FOLDER / "pairs-emd.klmodel")

@@ -7,18 +7,15 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data import load
 from klgui.evaluation import auto
 from klgui.evaluation.run import Trial
-from klgui.features import motion
-from klgui.features.extractor import FEATURES
-from klgui.models.training import train
-from klgui.storage.model_file import load_model, save_model
+from klgui.exploration.explanations.case import trace_prediction
+from klgui.exploration.explanations.refit import Refit
 from klgui.storage.project.manifest import is_whole
 from tests.release import FOLDER
-from tests.storage.examples import described, finished, opened, write_images, write_tracks
+from tests.storage.examples import finished, opened, write_tracks
 from tests.storage.test_projects import reopened, saved
 
 
@@ -76,46 +73,24 @@ def test_an_old_run_is_explained_by_its_own_views_and_splits(walks, tmp_path, mo
 
 
 @pytest.mark.parametrize("name", ["window", "subjects", "labelled-tracks", "labelled-images", "colour"])
-def test_runs_of_format_1_are_explained_by_the_models_that_made_them(name, tmp_path):
+def test_runs_of_format_1_keep_their_scores_and_say_if_today_answers_otherwise(name, tmp_path):
     first = reopened(FOLDER / f"{name}.klgui")
     again = reopened(saved(tmp_path / "a.klgui", first.dataset, first.runs, include=True))
     assert (again.changes, again.dataset.counts()) == ({}, first.dataset.counts())
-    for run in again.runs:
+    for old, run in zip(first.runs, again.runs, strict=True):
         made, then = repeated(run), run.result.decisions
-        assert made.predicted.tolist() == then.predicted.tolist()
-        np.testing.assert_allclose(made.confidence, then.confidence, atol=2e-3)
+        assert run.result.confusion.counts.tolist() == old.result.confusion.counts.tolist()
+        assert run.result.diagnostics == old.result.diagnostics
+        if run.result.description.method != "auto" and run.dataset.groups is None:  # fitted as they were
+            assert made.predicted.tolist() == then.predicted.tolist()
+            np.testing.assert_allclose(made.confidence, then.confidence, atol=2e-3)
+        refit = Refit.of(run.result, 0, run.dataset, Progress())
+        for decision in np.flatnonzero(then.split == 0):
+            departs = trace_prediction(refit.case(decision), Progress()).departs
+            assert departs == (made.predicted[decision] != then.predicted[decision])
 
 
 def test_a_learned_tree_of_format_1_gains_its_warning():
     runs = reopened(FOLDER / "window.klgui").runs
     warned = ["learned_tree" in [found.code for found in run.result.diagnostics] for run in runs]
     assert any(warned) and warned == [run.result.description.hierarchical for run in runs]
-
-
-def test_a_new_revision_outdates_runs_and_refuses_models(walks, tmp_path, monkeypatch):
-    path = saved(tmp_path / "a.klgui", walks, [finished(walks)])
-    save_model(train(described(walks), walks, Progress()), tmp_path / "a.klmodel", Progress())
-    monkeypatch.setitem(FEATURES, "observables", dataclasses.replace(FEATURES["observables"], revision=2))
-    (run,) = reopened(path).runs
-    assert run.outdated(walks.labelling, {}).code == "other_version"
-    for use in (lambda: repeated(run), lambda: load_model(tmp_path / "a.klmodel")):
-        with pytest.raises(KlguiError, match=r"(?i)another version of klgui.*the feature observables"):
-            use()
-
-
-@pytest.mark.parametrize("method", ["auto", "js", "bayes", "kl-svm"])
-def test_probes_notice_a_changed_constant(method, walks, tmp_path, monkeypatch):
-    save_model(train(described(walks, method), walks, Progress()), tmp_path / "a.klmodel", Progress())
-    assert len(load_model(tmp_path / "a.klmodel").probes.inputs) == 3
-    monkeypatch.setattr(motion, "ACCELERATION_LAG", 3)
-    with pytest.raises(KlguiError, match="another version of klgui: its stored test inputs"):
-        load_model(tmp_path / "a.klmodel")
-
-
-def test_probes_notice_changed_image_features(tmp_path, monkeypatch):
-    photos = opened(write_images(tmp_path / "photos"))
-    save_model(train(described(photos, "gauss-svm"), photos, Progress()), tmp_path / "a.klmodel", Progress())
-    dct = FEATURES["dct"]
-    monkeypatch.setitem(FEATURES, "dct", dataclasses.replace(dct, bag=lambda *given: 1.01 * dct.bag(*given)))
-    with pytest.raises(KlguiError, match="another version of klgui"):
-        load_model(tmp_path / "a.klmodel")

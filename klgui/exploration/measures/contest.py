@@ -107,7 +107,7 @@ def _explain(
                 )
                 samples, classes = (
                     counts[rows.searchsorted(members)],
-                    head.pooled[row_of_class[[truth, mistake]]],
+                    head.centroids[row_of_class[[truth, mistake]]],
                 )
                 found[rival] += [
                     Disputed(row, won, mistake, cause, _profile(encoder, cause.dimension, sample, classes))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from klgui.core.errors import KlguiError
 from klgui.storage.migrations import version1, version2, version3
 
 # The step at place n takes version n + 1 to the next.
@@ -16,5 +17,10 @@ def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
         for step in _STEPS[version - 1 :]:
             content = step(content, arrays)
     except (LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"it does not follow format version {version}: {error}") from None
+        # Its checksums were right, so another copy would fare no better.
+        raise KlguiError(
+            f"This file of format {version} could not be brought up to date ({error!r}). "
+            "Unless it was edited by hand, the file is sound and klgui is at fault.",
+            "unreadable_file",
+        ) from error
     return content

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 Record = dict[str, Any]
+
+
+def stored(array: np.ndarray, arrays: list[np.ndarray]) -> Record:
+    """Add it to the file's arrays, and give the reference to it."""
+    arrays.append(array)
+    return {"@array": len(arrays) - 1}
 
 
 def tagged(value: Any, *tags: str) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from klgui.data.labelling import SAVED_CLASS
-from klgui.storage.migrations.plain import Record
+from klgui.storage.migrations.plain import Record, stored
 
 _READING_1 = {"reading": 1}
 
@@ -57,8 +57,8 @@ def _splits(result: Record, samples: list[list[str]], arrays: list[np.ndarray]) 
     split, sample = (arrays[result["decisions"][name]["@array"]] for name in ("split", "sample"))
     for number in range(len(result["train_sizes"])):
         test = np.unique(sample[split == number])
-        arrays += [used if description["test"] else np.setdiff1d(used, test), test]
-        yield {"@type": "split", "train": {"@array": len(arrays) - 2}, "test": {"@array": len(arrays) - 1}}
+        train = used if description["test"] else np.setdiff1d(used, test)
+        yield {"@type": "split", "train": stored(train, arrays), "test": stored(test, arrays)}
 
 
 def _manifest(outline: Record) -> Record:

@@ -7,7 +7,6 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
 from klgui.data.dataset import Piece
 from klgui.data.labelling import Labelling
 from klgui.evaluation.results import PredictionTable, RunResult
@@ -84,10 +83,6 @@ RECORDS: codec.Table = {
     "recipe": Recipe,
     "result": RunResult,
     "decisions": PredictionTable,
-    "diagnostic": Diagnostic,
-    "set-option": SetOption,
-    "choose-column": ChooseColumn,
-    "use-split": UseSplit,
 }
 
 

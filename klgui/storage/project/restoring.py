@@ -9,18 +9,16 @@ from typing import Any
 
 import msgspec
 
-from klgui.classifiers.catalogue import changed_parts
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data import archive
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.labelling import SAVED_CLASS, Labelling
 from klgui.data.tables.settings import LABEL_TABLE
-from klgui.evaluation.cautions import leaks_by_design
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.results import RunResult
 from klgui.features.cleaning import cleaned
 from klgui.features.loading import as_classes_of, conformed, open_data, pinned
+from klgui.storage.migrations.with_data import with_cautions
 from klgui.storage.project.file import DataLocation, Project, SavedRun
 from klgui.storage.project.manifest import DatasetManifest
 
@@ -196,18 +194,5 @@ def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
         moved = msgspec.structs.replace(description.test, location=tested.source.location)
         description = msgspec.structs.replace(description, test=moved)
     result = replace(result, description=description, data_digest=then.digest)
-    if labelling.class_field == SAVED_CLASS:
-        result = _with_cautions(result, then, tested or then)
-    parts = tuple(changed_parts(result.method)) if result.method else ()
-    return FinishedRun(result, then, tested, saved.plan, changed, saved.versions, parts)
-
-
-def _with_cautions(result: RunResult, dataset: Dataset, tested: Dataset) -> RunResult:
-    """Format 1 kept no warning of split groups or of a learned tree, and an old score needs them as much."""
-    said = {found.code for found in result.diagnostics}
-    found = (
-        one
-        for one in leaks_by_design(result.description, dataset, tested, result.splits)
-        if one.code not in said
-    )
-    return replace(result, diagnostics=(*result.diagnostics, *found), groups=tested.groups)
+    result = with_cautions(result, then, tested or then)
+    return FinishedRun(result, then, tested, saved.plan, changed, saved.versions)

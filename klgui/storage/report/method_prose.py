@@ -1,6 +1,6 @@
 """A run's features, densities and classifier, in sentences for a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from klgui.classifiers.recipe import Recipe
 from klgui.core.presets import PRESET, PRESETS
@@ -54,14 +54,14 @@ def method_sentences(result: RunResult, noun: str) -> Iterator[str]:
     chosen, views = result.parameters, result.method.views if result.method else ()
     if preset := PRESETS.get(str(result.description.settings.get(PRESET.key))):
         yield f"Unless stated otherwise, the settings followed {preset.title.partition(':')[0]}."
-    if result.view_shares():
-        yield from _fused(result, noun)
-    elif views:
+    if not views:
+        yield f"Each {noun} was classified by the method “{result.title}”."
+    elif result.view_shares():
+        yield from _fused(result, views, noun)
+    else:
         yield _features(views[0].extractor, views[0].density_name, noun)
         yield from _density(views[0], chosen["classifier"], noun)
         yield _decision(result, views[0], noun)
-    else:  # a run of format 1 kept no recipe
-        yield f"Each {noun} was classified by the method “{result.title}”."
     if landmarks := max((tuned.get("landmarks") or 0 for tuned in result.chosen()), default=0):
         yield (
             f"The kernel was approximated by the Nyström method ({WILLIAMS}), from "
@@ -86,18 +86,17 @@ def method_sentences(result: RunResult, noun: str) -> Iterator[str]:
         yield f"A {look} rectangle at a random place hid {share:.0%} of each test image."
 
 
-def _fused(result: RunResult, noun: str) -> Iterator[str]:
+def _fused(result: RunResult, views: Sequence[Recipe], noun: str) -> Iterator[str]:
     """Only the views that took part: some drop out where bags are too small."""
     used = [title for title, share in result.view_shares().items() if share]
-    machine = "least-squares " * bool(result.method and result.method.settings.get("adaptive"))
     yield f"Every {noun} was compared with the training samples in {counted(len(used), 'view')}."
     alike: dict[str, list[str]] = {}
-    for view in result.method.views if result.method else ():
+    for view in views:
         if view.title in used:
             alike.setdefault(_view_in_brief(view), []).append(f"“{view.title}”")
     for how, titles in alike.items():
         yield f"{listed(titles, 16)}{' each' * (len(titles) > 1)} used {how}."
-    for view in result.method.views if result.method else ():
+    for view in views:
         if view.density_name == PRETRAINED.key and view.title in used:
             yield (
                 f"One view was the description by the pretrained network DINOv2-small ({REPOSITORY}), "
@@ -105,7 +104,7 @@ def _fused(result: RunResult, noun: str) -> Iterator[str]:
             )
     yield (
         f"The views' divergences were added, with weights learned on the training part, into one divergence "
-        f"kernel (extending {VASCONCELOS}) for a {machine}support vector machine."
+        f"kernel (extending {VASCONCELOS}) for a least-squares support vector machine."
     )
 
 

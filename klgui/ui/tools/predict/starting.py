@@ -8,7 +8,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.finished import FinishedRun
 from klgui.models.training import ModelBundle, train
-from klgui.storage.model_file import load_model
+from klgui.storage.model_file import load_model, training_data
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.network import download_remedy
 from klgui.ui.context.preferences import remember
@@ -34,7 +34,7 @@ def open_model(context: AppContext, path: Path) -> None:
 
     def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
         trained = load_model(path)
-        return trained.training_data(at_hand), trained
+        return at_hand and training_data(trained, at_hand), trained
 
     def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
         remember(DataSource(str(path)))

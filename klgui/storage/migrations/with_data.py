@@ -1,0 +1,26 @@
+"""What format 1 lacked and only its data can supply, so that it is made up for once the data is open."""
+
+from dataclasses import replace
+
+from klgui.core.cache import digest
+from klgui.data.dataset import Dataset
+from klgui.evaluation.cautions import leaks_by_design
+from klgui.evaluation.results import RunResult
+from klgui.models.training import ModelBundle
+
+
+def with_cautions(result: RunResult, dataset: Dataset, tested: Dataset) -> RunResult:
+    """Format 1 kept no warning of split groups or of a learned tree, and an old score needs them as much."""
+    if result.method is not None:
+        return result
+    said = {found.code for found in result.diagnostics}
+    leaks = leaks_by_design(result.description, dataset, tested, result.splits)
+    diagnostics = (*result.diagnostics, *(leak for leak in leaks if leak.code not in said))
+    groups = tested.groups if result.groups is None else result.groups
+    return replace(result, diagnostics=diagnostics, groups=groups)
+
+
+def training_data(trained: ModelBundle, at_hand: Dataset) -> Dataset | None:
+    """As `ModelBundle.training_data`. Format 1 knew its data by the labelled samples' contents."""
+    known = [(sample.name, sample.label, sample.content.digest) for sample in at_hand.samples if sample.label]
+    return at_hand.with_tree(trained.description.tree) if digest(known) == trained.data_digest else None
