@@ -13,6 +13,7 @@ import numpy as np
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
 from klgui.data.labelling import Labelling
+from klgui.data.plan import ImportPlan
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
 from klgui.evaluation.statistics import paired_test
@@ -35,8 +36,7 @@ def simulated(sizes: tuple[int, int], per_group: int, gaps: tuple[float, float],
         name="simulated",
         kind="table",
         samples=tuple(samples),
-        source=DataSource("simulated"),
-        measured=(Dimension("u"), Dimension("v")),
+        plan=ImportPlan(DataSource("simulated"), measured=(Dimension("u"), Dimension("v"))),
     )
     return dataset.with_default_labelling(Labelling("class", "group" if per_group > 1 else ""))
 

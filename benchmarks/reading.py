@@ -15,8 +15,8 @@ from pathlib import Path
 import duckdb
 
 from klgui.core.progress import Progress
-from klgui.data.dataset import DataSource
-from klgui.data.tables.reading import read_tables
+from klgui.data.load import load
+from klgui.data.plan import DataSource
 
 MOST_RATIO = 3.0
 MOST_GROWTH = 13.0
@@ -36,7 +36,7 @@ def simulate(path: Path, rows: int) -> None:
 
 def klgui_seconds(path: Path, rows: int) -> float:
     start = time.perf_counter()
-    dataset = read_tables(path, [path], DataSource(str(path)), Progress())
+    dataset = load(DataSource(str(path)), Progress())
     seconds = time.perf_counter() - start
     if sum(len(sample.content.time) for sample in dataset.samples) != rows:
         sys.exit("Rows were lost.")

@@ -32,6 +32,7 @@ from PySide6.QtWidgets import QApplication, QGridLayout, QWidget
 from klgui.core import helpers
 from klgui.data.dataset import Dataset, DataSource, Motion, Sample
 from klgui.data.labelling import Labelling
+from klgui.data.plan import ImportPlan
 from klgui.ui.app import create_window
 from klgui.ui.jobs import GarbageCollector
 from klgui.ui.shell.main_window import MainWindow
@@ -190,7 +191,9 @@ def simulated_tracks(count: int = 1000, rows: int = 1000) -> Dataset:
         )
         motion = Motion(0.1, np.arange(rows) * 0.1, path[:, None], np.zeros(rows, int))
         samples.append(Sample(f"t{number}", motion, {"kind": "abcd"[number % 4]}))
-    dataset = Dataset(name="simulated", kind="tracks", samples=tuple(samples), source=DataSource("simulated"))
+    dataset = Dataset(
+        name="simulated", kind="tracks", samples=tuple(samples), plan=ImportPlan(DataSource("simulated"))
+    )
     return dataset.with_default_labelling(Labelling("kind"))
 
 

@@ -23,6 +23,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value, checked
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations
+from klgui.data.plan import ImportPlan
 from klgui.data.tree import ClassTree
 from klgui.densities.encoder import Training
 from klgui.evaluation.methods import METHODS, PARAMETERS
@@ -91,7 +92,9 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         tree = ClassTree.from_labels(names)
         columns = np.array([tree.classes().index(name) for name in names])
         dimensions = tuple(Dimension(f"x{place}") for place in range(contents.width))
-        layout = Dataset(name="X", kind="table", samples=(), source=DataSource(""), measured=dimensions)
+        layout = Dataset(
+            name="X", kind="table", samples=(), plan=ImportPlan(DataSource(""), measured=dimensions)
+        )
         given = {key: value for key, value in self.get_params().items() if value is not None}
         seed, extra = given.pop("random_state", 0), given.pop("settings", {})
         del given["hierarchical"]

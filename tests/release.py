@@ -34,7 +34,7 @@ COMMANDS = (
     "predict colour-dct.klmodel new-colour",
 )
 
-_GROWING = {"notes", "warnings"}
+_GROWING = {"notes", "warnings", "diagnostics"}
 _CATALOGUES = {"methods", "features", "densities", "measures", "classifiers", "parameters"}
 _WORDING = {"seconds", "title", "sentence", "help"}  # of which only the type is fixed
 # What `auto` learns on tracks, pairs and tables has improved since. Keys, shapes and types are fixed.

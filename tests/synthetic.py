@@ -1,19 +1,37 @@
 """Small generated data sets for the engine's tests."""
 
+from unittest import mock
+
+import msgspec
 import numpy as np
 from PIL import Image
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
 from klgui.data.labelling import Labelling
+from klgui.data.load import load
+from klgui.data.plan import REPAIRS, ImportPlan
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
 from klgui.features.loading import open_data
+from klgui.storage import codec
+from klgui.storage.records import COMMON
 
 CENTRES = {"a/x": (0, 0), "a/y": (0, 2), "b/u/1": (3, 0), "b/u/2": (3, 2), "b/v": (6, 1)}
 
 
-def made(kind, contents, labels, groups=None, names=None, **parts):
+def made(
+    kind,
+    contents,
+    labels,
+    groups=None,
+    names=None,
+    name="made",
+    source=None,
+    resolved_settings=None,
+    measured=(),
+    **parts,
+):
     """A data set with the fields `label` and `group`."""
     groups = groups or [None] * len(contents)
     names = names or [f"s{place}" for place in range(len(contents))]
@@ -21,9 +39,11 @@ def made(kind, contents, labels, groups=None, names=None, **parts):
         Sample(name, content, {key: value for key, value in (("label", label), ("group", group)) if value})
         for name, content, label, group in zip(names, contents, labels, groups, strict=True)
     )
-    parts = {"name": "made", "source": DataSource("made"), **parts}
+    plan = ImportPlan(source or DataSource("made"), kind, measured=measured, resolved=resolved_settings or {})
     labelling = Labelling("label", "group" if any(groups) else "")
-    return Dataset(kind=kind, samples=samples, **parts).with_default_labelling(labelling)
+    return Dataset(name=name, plan=plan, kind=kind, samples=samples, **parts).with_default_labelling(
+        labelling
+    )
 
 
 def table(bags, labels, groups=None):
@@ -70,3 +90,22 @@ def described(dataset, method, split="holdout:0.5x1", hierarchical=False, seed=0
 
 def evaluated(dataset, *arguments, **settings):
     return run(described(dataset, *arguments, **settings), dataset, Progress())
+
+
+def loaded_twice(source, repairs=REPAIRS):
+    """As first opened. Following its plan as a project stores it gives the same, without any survey."""
+    first = load(source, Progress(), ImportPlan(source, repairs=repairs))
+    content, _ = codec.encode(first.plan, COMMON)
+    plan = codec.decode(msgspec.json.decode(msgspec.json.encode(content)), ImportPlan, COMMON)
+    assert plan == first.plan
+    with mock.patch("klgui.data.load._survey", side_effect=AssertionError("it guessed again")):
+        again = load(source, Progress(), plan)
+
+    def told(dataset):
+        samples = [
+            (s.name, s.content.digest, s.fields, s.part, s.bouts, s.label, s.group) for s in dataset.samples
+        ]
+        return dataset.plan, samples, dataset.skipped, dataset.removed, dataset.diagnostics, dataset.files
+
+    assert told(again) == told(first)
+    return first

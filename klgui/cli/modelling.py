@@ -13,7 +13,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
-from klgui.data.pieces.settings import WINDOW
+from klgui.data.piece_settings import WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
@@ -87,7 +87,7 @@ def predict(
         with progress_bar("Checking the network") as progress:
             weights.locate(str(folder), progress)
     trained = load_model(Path(model))
-    reading = trained.resolved_settings | request.import_settings
+    reading = trained.plan.resolved | request.import_settings
     piece_output.check_options(reading, (bouts, times), maps)
     alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]

@@ -11,10 +11,10 @@ from klgui.cli.output import percent, print_table
 from klgui.core.errors import KlguiError
 from klgui.core.palette import class_colour
 from klgui.core.parameters import Settings
-from klgui.data.pieces.settings import TILE, WINDOW
+from klgui.data.dataset import Dataset
+from klgui.data.piece_settings import TILE, WINDOW
 
 if TYPE_CHECKING:
-    from klgui.data.dataset import Dataset
     from klgui.data.tree import ClassTree
     from klgui.models.bouts import Bouts
     from klgui.models.prediction import Predictions

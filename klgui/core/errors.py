@@ -14,7 +14,10 @@ class KlguiError(ValueError):
 
     @classmethod
     def of(cls, diagnostic: Diagnostic) -> "KlguiError":
-        return cls(diagnostic.text, diagnostic.code, diagnostic.fix, diagnostic.file)
+        fix = diagnostic.fix
+        if diagnostic.code == "ambiguous_input" and isinstance(fix, SetOption):
+            return AmbiguousInputError(diagnostic.text, fix.key, fix.choices, diagnostic.file)
+        return cls(diagnostic.text, diagnostic.code, fix, diagnostic.file)
 
 
 class AmbiguousInputError(KlguiError):

@@ -15,7 +15,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_FILES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
 from klgui.data.folders import is_hidden
-from klgui.data.tables.settings import ZIP_ENCODING
+from klgui.data.settings import ZIP_ENCODING
 
 KEPT_BYTES = 4 * 2**30
 ALWAYS_KEPT = 3  # the open data, its test set and the one being opened
@@ -24,6 +24,7 @@ _NAME_ENCODING = SetOption(
 )
 
 _Entries = list[tuple[ZipInfo, Path]]
+_origins: dict[Path, tuple[Path, _Entries]] = {}  # of the folders that this process has used
 
 
 def folder() -> Path:
@@ -44,6 +45,7 @@ def unpacked(path: Path, progress: Progress, encoding: str | None = None) -> Pat
             else:
                 _unpack(archive, entries, target, progress.part(0.0, 1.0, f"Unpacking {path.name}"))
                 _evict()
+            _origins[target] = path.absolute(), entries
             return target
     except (BadZipFile, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
         raise KlguiError(
@@ -57,6 +59,20 @@ def unpacked(path: Path, progress: Progress, encoding: str | None = None) -> Pat
         raise KlguiError(
             f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.", "bad_archive"
         ) from None
+
+
+def refill(place: Path) -> None:
+    """Where a place lies in an unpacked zip, bring back what has been deleted from the cache since."""
+    if not (target := next((own for own in list(_origins) if place.is_relative_to(own)), None)):
+        return
+    path, entries = _origins[target]
+    with suppress(OSError, BadZipFile, zlib.error), ZipFile(path) as archive:
+        # The zip may have been saved again since, with its members under other names.
+        members = {(info.CRC, info.file_size): info for info in archive.infolist()}
+        for info, to in entries:
+            if not (target / to).exists() and (member := members.get((info.CRC, info.file_size))):
+                (target / to).parent.mkdir(parents=True, exist_ok=True)
+                (target / to).write_bytes(archive.read(member))
 
 
 def doubtful_names(path: Path) -> Diagnostic | None:

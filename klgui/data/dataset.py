@@ -3,161 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import structs
 
 from klgui.core.cache import digest
 from klgui.core.diagnostics import Diagnostic, note, sentences, warning
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Settings, Value
+from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed, natural_key
 from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
+from klgui.data.editing import edited_contents
 from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.samples import NOUNS, Dimension, Kind, Motion, Observations, Picture, Sample, Skipped
 from klgui.data.tree import ClassTree
-
-Kind = Literal["images", "tracks", "pairs", "table"]
-NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
-
-
-class DataSource(Struct, frozen=True, omit_defaults=True):
-    """Where data is and how to read it: a folder, a file, a zip or `demo:NAME`."""
-
-    location: str
-    columns: dict[str, str] = {}  # role -> header
-    settings: dict[str, Value] = {}  # readers take their own keys and pass over the rest
-    level: int | None = None  # the first levels of a label are the class, the rest the group
-    labelled: bool = True  # False for samples to predict, which need no labels
-
-
-class Dimension(Struct, frozen=True):
-    name: str
-    unit: str = ""
-    title: str = ""  # for people, where the name is not that already
-
-    @property
-    def caption(self) -> str:
-        return self.title or self.name
-
-
-class Skipped(Struct, frozen=True):
-    source: str
-    reason: str
-
-
-class Bout(Struct, frozen=True):
-    """A stretch of a recording with one label, in seconds from the recording's first row."""
-
-    label: str
-    start: float
-    end: float
-
-    @property
-    def seconds(self) -> float:
-        return self.end - self.start
-
-
-class Piece(Struct, frozen=True):
-    """Where a window or a tile was cut from."""
-
-    source: str  # the name of the recording or image
-    start: float = 0.0  # seconds from the recording's first row
-    end: float = 0.0
-    box: tuple[int, int, int, int] | None = (
-        None  # of a tile: left, top, right and bottom, in the image's pixels
-    )
-
-
-class Picture(Protocol):
-    """An image that is decoded on demand, since all of them together may not fit in memory."""
-
-    @property
-    def digest(self) -> str:
-        """Of the content, so equal for identical files."""
-
-    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        """Shape (height, width, channels), float32 on a 0-255 scale; NaN where fully transparent.
-
-        In grey there is one channel. In colour there are red, green and blue, or the file's own.
-
-        `size` is the longest side after resizing; None keeps the image's own, up to the default limit.
-        """
-
-
-class Motion(Struct, frozen=True, eq=False, dict=True, weakref=True):
-    """One mover, or several on their shared time, resampled to an even step.
-
-    Nothing may be computed between rows of different pieces: a long gap lies between them.
-    """
-
-    step: float  # seconds
-    time: np.ndarray  # (rows,) seconds since the first row
-    position: np.ndarray  # (rows, members, 2 or 3) metres
-    piece: np.ndarray  # (rows,) rises by one after each gap
-    height: np.ndarray | None = None  # (rows, members) metres
-    channels: np.ndarray | None = None  # (rows, members, channels), as named in `Dataset.measured`
-    globe: np.ndarray | None = None  # (rows, members, 3) from the Earth's centre, for longitude and latitude
-    recorded: Any = None  # the fixes that it was resampled from, for `Recorded.of`; never stored
-    offset: float = 0.0  # seconds from its recording's first row to its own
-
-    def rows(self, rows: slice) -> Motion:
-        """A stretch of it, whose time counts from 0 again."""
-        time, piece = self.time[rows], self.piece[rows]
-        height, channels, globe = (
-            a if a is None else a[rows] for a in (self.height, self.channels, self.globe)
-        )
-        whole = (self.step, time - time[0], self.position[rows], piece - piece[0], height, channels, globe)
-        return Motion(*whole, offset=self.offset + float(time[0]))
-
-    @cached_property
-    def digest(self) -> str:
-        further = () if self.channels is None else (self.channels,)
-        return digest(self.step, self.position, self.piece, self.height, *further)
-
-
-@dataclass(frozen=True, eq=False)
-class Observations:
-    values: np.ndarray  # (rows, dimensions); NaN where a cell is empty
-    time: np.ndarray | None = None  # (rows,) seconds since the first row, where there is a time column
-    offset: float = 0.0  # seconds from its recording's first row to its own
-
-    def rows(self, rows: slice) -> Observations:
-        """A stretch of it, whose time counts from 0 again."""
-        if self.time is None:
-            return Observations(self.values[rows])
-        time = self.time[rows]
-        return Observations(self.values[rows], time - time[0], self.offset + float(time[0]))
-
-    @cached_property
-    def digest(self) -> str:
-        return digest(self.values)
-
-
-class Sample(Struct, frozen=True, eq=False):
-    """Its label, group and exclusion follow from the data set's labelling."""
-
-    name: str  # its id: unique in its data set, and the same under every labelling
-    content: Picture | Motion | Observations
-    fields: Mapping[str, str] = {}  # facts about it; an empty one is left out
-    part: Literal["train", "test"] | None = None  # where the data comes with its own split
-    bouts: tuple[Bout, ...] = ()  # where its label changes along the rows
-    piece: Piece | None = None  # where it is a window or a tile
-    label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
-    group: str | None = (
-        None  # subject, object or scene, for grouped splits. A piece with none has its source.
-    )
-    excluded: bool = False  # by name, by a filter or by cleaning
-    unedited: Picture | Motion | Observations | None = None  # where a trim or a dropped fix changed `content`
-
-    @property
-    def as_read(self) -> Picture | Motion | Observations:
-        return self.unedited or self.content
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -167,30 +33,56 @@ class Dataset:
     name: str
     kind: Kind
     samples: tuple[Sample, ...]
-    source: DataSource
-    # The labelling that `source` alone gives. A reader names its two fields, and `load` applies it.
-    default_labelling: Labelling = field(default_factory=Labelling)
+    plan: ImportPlan
+    default_labelling: Labelling = field(default_factory=Labelling)  # what the plan alone gives
     labelling: Labelling = field(default_factory=Labelling)
-    # What the reader resolved from the data (colour, size, step), to treat new data in the same way.
-    resolved_settings: Settings = field(default_factory=dict)
-    measured: tuple[Dimension, ...] = ()  # the columns of a plain table, or the further channels of tracks
-    headers: tuple[str, ...] = ()
-    roles: dict[str, str] = field(default_factory=dict)  # role -> header, guessed or given
     skipped: tuple[Skipped, ...] = ()
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
-    units: dict[str, str] = field(default_factory=dict)  # length_unit and time_unit, for display
     import_diagnostics: tuple[Diagnostic, ...] = ()
-    files: tuple[Path, ...] = ()  # all that were read: images or tables, sidecars and sheets
-    sheet: Path | None = None  # the one that the setting label_table names
-    bout_field: str = ""  # the field that windows get from their recording's bouts
+    files: Mapping[Path, str] = field(default_factory=dict)  # all that were read, each with its digest
+    sheet: Path | None = None  # the one that was named, or taken in its place
     sources: Mapping[str, Sample] = field(default_factory=dict)  # by name, where the samples are their pieces
     source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
+
+    @property
+    def source(self) -> DataSource:
+        return self.plan.source
+
+    @property
+    def resolved_settings(self) -> Settings:
+        return self.plan.resolved
+
+    @property
+    def measured(self) -> tuple[Dimension, ...]:
+        return self.plan.measured
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return self.plan.roles
+
+    @property
+    def bout_field(self) -> str:
+        return self.plan.field_names.bouts
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The length_unit and time_unit of the files, for display."""
+        found: dict[str, str] = {}
+        for layout in self.plan.layouts:
+            time = "s" if layout.time_unit == "frames" and layout.frame_rate else layout.time_unit
+            found |= {
+                key: unit for key, unit in (("length_unit", layout.length_unit), ("time_unit", time)) if unit
+            }
+        return found
+
+    def with_plan(self, **changes: Any) -> Dataset:
+        return replace(self, plan=structs.replace(self.plan, **changes))
 
     def with_labelling(self, labelling: Labelling) -> Dataset:
         """The same samples under other labels, groups, exclusions and edits, with the tree fitted to them."""
         for name in (labelling.class_field, labelling.group_field, *labelling.where):
             if name and name not in self.fields:
-                raise self._no_field(name)
+                raise no_field(self.name, name, self.fields)
         excluded = {*labelling.excluded, *labelling.cleaning.left_out}
         labels = [labelling.label_of(sample.name, sample.fields) for sample in self.samples]
         samples, same = [], True
@@ -225,9 +117,7 @@ class Dataset:
         """Of each sample under a cleaning's trims and dropped fixes; None where too little is left."""
         if not (any(cleaning.trim) or cleaning.trims or cleaning.dropped):
             return (sample.as_read for sample in self.samples)
-        from klgui.data.editing import edited_contents
-
-        return edited_contents(self, cleaning)
+        return edited_contents(self.samples, self.sources, cleaning)
 
     def with_default_labelling(self, labelling: Labelling | None = None) -> Dataset:
         """As first opened, under the reader's labelling or the one given in its place."""
@@ -267,12 +157,8 @@ class Dataset:
         """The field's own spelling of a name that the user typed."""
         close = [own for own in self.fields if own.casefold() == name.strip().casefold()]
         if name not in self.fields and len(close) != 1:
-            raise self._no_field(name)
+            raise no_field(self.name, name, self.fields)
         return name if name in self.fields else close[0]
-
-    def _no_field(self, name: str) -> KlguiError:
-        known = f"Its fields are {listed(self.fields, 20)}." if self.fields else "It has no fields."
-        return KlguiError(f"{self.name} has no field called '{name}'. {known}", "unknown_field")
 
     @cached_property
     def unlabelled(self) -> int:
@@ -394,3 +280,13 @@ class Dataset:
         node = self.tree.find(name)
         labels = {label for leaf in node.leaves() if leaf.enabled or node.is_leaf for label in leaf.labels}
         return np.flatnonzero([sample.label in labels for sample in self.samples])
+
+
+def recordings(dataset: Dataset) -> Mapping[str, Sample]:
+    """The samples as they were before any cutting, by name."""
+    return dataset.sources or {sample.name: sample for sample in dataset.samples}
+
+
+def no_field(data: str, name: str, fields: Collection[str]) -> KlguiError:
+    known = f"Its fields are {listed(fields, 20)}." if fields else "It has no fields."
+    return KlguiError(f"{data} has no field called '{name}'. {known}", "unknown_field")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.data.cleaning import NO_TRIM, Cleaning, DroppedFix, Trim
-from klgui.data.dataset import Dataset, Motion, Observations, Piece, Sample
+from klgui.data.samples import Motion, Observations, Piece, Sample
 from klgui.data.tracks.raw import RawTrack, Unusable
 from klgui.data.tracks.resampling import Recorded, resampled
 
@@ -24,11 +24,6 @@ _made: WeakKeyDictionary[Series, dict[object, Series | None]] = WeakKeyDictionar
 def recording_of(sample: Sample) -> str:
     """The name under which its trims and dropped fixes are kept."""
     return sample.piece.source if sample.piece else sample.name
-
-
-def recordings(dataset: Dataset) -> Mapping[str, Sample]:
-    """The samples as they were before any cutting, by name."""
-    return dataset.sources or {sample.name: sample for sample in dataset.samples}
 
 
 def has_clock(content: object) -> bool:
@@ -52,22 +47,24 @@ def edited(content: Any, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Any:
     return _remembered(content, (trim, dropped), make)
 
 
-def edited_contents(dataset: Dataset, cleaning: Cleaning) -> Iterator[Any]:
+def edited_contents(
+    samples: Sequence[Sample], sources: Mapping[str, Sample], cleaning: Cleaning
+) -> Iterator[Any]:
     """Of each sample. A window keeps its place in its edited recording, and is None if no longer whole."""
 
     @cache
     def kept_times(name: str) -> tuple[float, float]:
         trim = cleaning.trim_of(name)
-        if (left := edited(dataset.sources[name].content, trim, ())) is None:
+        if (left := edited(sources[name].content, trim, ())) is None:
             return np.inf, -np.inf
         return left.offset if trim[0] else -np.inf, left.offset + duration_of(left) if trim[1] else np.inf
 
-    for sample in dataset.samples:
+    for sample in samples:
         content, name = sample.as_read, recording_of(sample)
         dropped = cleaning.dropped.get(name, ())
         if not sample.piece:
             yield edited(content, cleaning.trim_of(name), dropped)
-        elif not (isinstance(content, Series) and name in dataset.sources):
+        elif not (isinstance(content, Series) and name in sources):
             yield content
         else:
             (first, last), lasts = kept_times(name), duration_of(content)
@@ -75,7 +72,7 @@ def edited_contents(dataset: Dataset, cleaning: Cleaning) -> Iterator[Any]:
             if content.offset < first - slack or content.offset + lasts > last + slack:
                 yield None
             elif dropped and isinstance(content, Motion):
-                source = dataset.sources[name].content
+                source = sources[name].content
                 yield _remembered(content, dropped, partial(_window, content, sample.piece, source, dropped))
             else:
                 yield content

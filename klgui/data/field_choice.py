@@ -1,4 +1,4 @@
-"""Which field is the class and which the group when data is first opened."""
+"""Choosing among a data set's fields: the class, the group, a level of the class, and filters."""
 
 import re
 from collections.abc import Sequence
@@ -7,61 +7,37 @@ from itertools import islice
 
 from msgspec import structs
 
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, note
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
-from klgui.data.labelling import CLASS_CODES, ORIGIN, Labelling
-from klgui.data.revision import READING
-from klgui.data.tables.cells import is_number
-from klgui.data.tables.formats import recognise
-from klgui.data.tables.roles import place_of, suggests_circumstance, suggests_class
+from klgui.data.labelling import ORIGIN, Labelling
+from klgui.data.text.words import suggests_circumstance, suggests_class
 
 _FOLDER_LEVEL = re.compile(r"folder level (\d+)")
-
-
-def label_as_asked(dataset: Dataset) -> Dataset:
-    """A reader's samples, labelled by the source's `columns` and `level`, or else as the reader proposes."""
-    source, labelling = dataset.source, dataset.default_labelling
-    if field := _asked_field(dataset, "label"):
-        labelling = choose_class(dataset, labelling, field)
-    if "group" in source.columns:
-        proposed = dataset.default_labelling.group_field if source.columns["group"] else ""
-        labelling = labelling.with_group(_asked_field(dataset, "group") or proposed)
-    # What the reader says of its own proposal is moot where the user has chosen otherwise.
-    dataset = _answered(dataset, drop=labelling.moot_codes(dataset.default_labelling))
-    dataset = dataset.with_default_labelling(labelling)
-    # Where labels run along the rows, no other field stands in for them unasked.
-    if (
-        source.labelled
-        and len(dataset.classes) < 2
-        and not (source.columns.get("label") or dataset.bout_field)
-    ):
-        dataset = _with_class_guessed(dataset)
-    elif dataset.classes:
-        dataset = _answered(dataset)
-    level = source.level
-    return dataset if level is None or dataset.tree.depth() <= level else _cut_at(dataset, level)
 
 
 def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labelling:
     """With that class field. The folders below a folder level are kept together, unless something else is."""
     labelling = labelling.with_class(field)
-    level = _FOLDER_LEVEL.fullmatch(field)
-    below = f"folder level {int(level[1]) + 1}" if level else ""
+    below = level_below(field)
     return labelling.with_group(below) if below in dataset.fields and not labelling.group_field else labelling
+
+
+def level_below(field: str) -> str:
+    level = _FOLDER_LEVEL.fullmatch(field)
+    return f"folder level {int(level[1]) + 1}" if level else ""
 
 
 def class_fields(dataset: Dataset) -> list[str]:
     """The fields that could be the class, the likeliest first."""
-    names = [
-        name
-        for name, values in dataset.fields.items()
-        if len(values) <= MAX_CLASSES and _repeats(dataset, name)
-    ]
-    return sorted(names, key=lambda name: (not suggests_class(name), suggests_circumstance(name)))
+    names = (name for name, values in dataset.fields.items() if len(values) <= MAX_CLASSES)
+    return sorted((name for name in names if _repeats(dataset, name)), key=unlike_class)
+
+
+def unlike_class(field: str) -> tuple[bool, bool]:
+    return not suggests_class(field), suggests_circumstance(field)
 
 
 def group_fields(dataset: Dataset) -> list[str]:
@@ -105,21 +81,6 @@ def _repeats(dataset: Dataset, name: str) -> bool:
     return name != ORIGIN and count > 1 and next(islice(having, count, None), None) is not None
 
 
-def _asked_field(dataset: Dataset, role: str) -> str:
-    """Empty where the source names none, or names a column that the reader has proposed already."""
-    name = dataset.source.columns.get(role, "")
-    if name and (place := place_of(name, list(dataset.fields))) is not None:
-        return list(dataset.fields)[place]
-    if (
-        not name
-        or (role in dataset.roles and place_of(name, dataset.headers) is not None)
-        or (role == "label" and place_of(name, [dataset.bout_field]) is not None)
-        or not dataset.source.labelled
-    ):
-        return ""
-    return dataset.field_named(name)
-
-
 def _value_named(dataset: Dataset, field: str, typed: str) -> str:
     values = dataset.fields[field]
     close = [value for value in values if value.casefold() == typed.casefold()]
@@ -131,40 +92,7 @@ def _value_named(dataset: Dataset, field: str, typed: str) -> str:
     return close[0]
 
 
-def _with_class_guessed(dataset: Dataset) -> Dataset:
-    """Where the reader found no two classes: the one field that names a class, or else a question."""
-    labelling = dataset.labelling
-    fields = [name for name in class_fields(dataset) if name != labelling.group_field]
-    # A day, a specimen or an age is never the class unasked.
-    worded = [name for name in fields if not all(map(is_number, dataset.fields[name]))]
-    likely = list(filter(suggests_class, fields)) or [
-        name for name in worded if not suggests_circumstance(name)
-    ]
-    if not fields:
-        return dataset
-    form = recognise("", dataset.headers, (), READING.read(dataset.source.settings))
-    if len(likely) == 1 and "label" not in dataset.source.columns and not form.asks_class:
-        fix = ChooseColumn("label", advice="For another field, {flag}.") if len(fields) > 1 else None
-        said = note("label_origin", f"The classes come from the field '{likely[0]}'.", fix)
-        return _answered(dataset, said, drop=CLASS_CODES).with_default_labelling(
-            choose_class(dataset, labelling, likely[0])
-        )
-    found = f"only one class, '{dataset.classes[0]}'" if dataset.classes else "no class yet"
-    question = Diagnostic(
-        "no_class",
-        "warning" if dataset.classes else "error",
-        f"{dataset.name} has {found}. Which field is the class?",
-        ChooseColumn("label", tuple(fields[:8]), advice="Name it with {flag}."),
-    )
-    return _answered(dataset, question)
-
-
-def _answered(dataset: Dataset, *added: Diagnostic, drop: Sequence[str] = ("no_class",)) -> Dataset:
-    kept = (found for found in dataset.import_diagnostics if found.code not in drop)
-    return replace(dataset, import_diagnostics=(*kept, *added))
-
-
-def _cut_at(dataset: Dataset, level: int) -> Dataset:
+def cut_at_level(dataset: Dataset, level: int) -> Dataset:
     """The first levels of each label become the class field, and the rest the group field."""
     cuts = {}
     for label in {sample.label for sample in dataset.samples}:

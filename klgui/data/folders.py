@@ -3,15 +3,18 @@
 import os
 import unicodedata
 from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
+from klgui.core.cache import file_digest
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_FILES
 from klgui.core.progress import Progress
 from klgui.core.text import levels, natural_key
-
-Part = Literal["train", "test"]
+from klgui.data.samples import Part
 
 # Known as images without importing Pillow and all its plug-ins.
 USUAL_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm")
@@ -113,3 +116,50 @@ def _part(name: str, parent: Path) -> Part | None:
     if not (held_out and beside & _TRAIN):
         return None
     return "test" if name in held_out else "train"
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """The files at a location."""
+
+    location: Path  # as it was opened
+    root: Path  # the one file, or the folder that holds them: for a zip, where it was unpacked
+    paths: dict[str, Path]  # by their names within the data, in natural order
+    digests: dict[Path, str] = field(default_factory=dict)  # as far as they were asked for
+
+    @classmethod
+    def of(cls, location: Path, root: Path, files: Sequence[Path]) -> "Listing":
+        paths: dict[str, Path] = {}
+        for path in files:
+            name = shown_name(path, root)
+            while name in paths:  # two names may differ only in how their accents are stored
+                name += "'"
+            paths[name] = path
+        return cls(location, root, paths)
+
+    @cached_property
+    def in_folder(self) -> bool:
+        return self.root.is_dir()
+
+    @property
+    def folder(self) -> Path:
+        return self.root if self.in_folder else self.root.parent
+
+    def digest(self, path: Path) -> str:
+        """Of a file's bytes; empty where it cannot be read."""
+        if path not in self.digests:
+            self.digests[path] = ""
+            with suppress(OSError):
+                self.digests[path] = file_digest(path)
+        return self.digests[path]
+
+    def find(self, name: str) -> Path | None:
+        """A file that the user named: in the data's folder, by its path, or beside the data."""
+        beside = (folder / name for folder in (self.root.parent, self.location.parent))
+        places = (self.paths.get(name), self.folder / name, Path(name).expanduser().absolute(), *beside)
+        return next((path for path in places if path and path.is_file()), None)
+
+    def name_of(self, path: Path) -> str:
+        """The shortest name by which `find` gives it."""
+        name = shown_name(path, self.folder) if path.is_relative_to(self.folder) else path.name
+        return name if self.find(name) == path else str(path)

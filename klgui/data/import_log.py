@@ -2,15 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from klgui.core.diagnostics import Diagnostic, Fix, note, warning
-from klgui.core.parameters import Value
-from klgui.data.dataset import Skipped
+from klgui.data.samples import Skipped
 
 
 @dataclass(frozen=True)
 class BadCell:
+    file: str
     row: int  # in the file, from 1
     column: int  # place among the headers, from 0
     reason: str
@@ -22,15 +21,14 @@ class ImportLog:
     removed: Counter[str] = field(default_factory=Counter)  # cause -> rows
     diagnostics: list[Diagnostic] = field(default_factory=list)
     bad_cells: list[BadCell] = field(default_factory=list)
-    used: dict[str, Value] = field(default_factory=dict)  # setting -> the value in force
-    resolved: dict[str, Value] = field(default_factory=dict)  # of those, what new data must be read with
-    units: dict[str, str] = field(default_factory=dict)  # as in `Dataset.units`
-    files: list[Path] = field(default_factory=list)  # the tables, sidecars and sheets that were read
     skip_fix: Fix | None = None  # what could mend the last skipped item that has a remedy
 
     def skip(self, source: str, reason: str, fix: Fix | None = None) -> None:
-        """The first item that a fix could bring back also gets a diagnostic, which carries that fix."""
         self.skipped.append(Skipped(source, reason))
+        self.offer(source, reason, fix)
+
+    def offer(self, source: str, reason: str, fix: Fix | None) -> None:
+        """The first item that a fix could bring back gets a diagnostic, which carries that fix."""
         if fix and not any(known.fix == fix for known in self.diagnostics):
             self.note("skipped", f"Skipped {source}: {reason.rstrip('.')}.", fix)
         self.skip_fix = fix or self.skip_fix
@@ -48,3 +46,10 @@ class ImportLog:
     def add(self, diagnostic: Diagnostic) -> None:
         if diagnostic not in self.diagnostics:
             self.diagnostics.append(diagnostic)
+
+    def extend(self, other: "ImportLog") -> None:
+        self.skipped += other.skipped
+        self.removed += other.removed
+        self.bad_cells += other.bad_cells
+        for diagnostic in other.diagnostics:
+            self.add(diagnostic)

@@ -1,123 +1,178 @@
-"""The one way in: from a location to a data set, through the reader that suits it."""
+"""The one way in: list the files, survey them into a plan, read by the plan, and label the samples."""
 
-import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from msgspec import structs
+
+from klgui.core.cache import digest
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
-from klgui.data import archive, foreign, images
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data import archive, piece_settings, settings, unsupported_files
+from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX, load_demo
-from klgui.data.field_choice import label_as_asked
-from klgui.data.folders import files_in, readable
-from klgui.data.pieces import settings as piece_settings
+from klgui.data.field_choice import cut_at_level
+from klgui.data.fields.entries import Entry
+from klgui.data.folders import Listing, readable
+from klgui.data.images import settings as image_settings
+from klgui.data.images.decoding import is_image
+from klgui.data.import_log import ImportLog
+from klgui.data.labelling import Labelling
+from klgui.data.listing import holds_images, is_zip, list_files
 from klgui.data.pieces.cutting import cut
-from klgui.data.pieces.sheet import with_sheet_of_pieces
-from klgui.data.revision import READING
-from klgui.data.tables import settings as table_settings
-from klgui.data.tables.files import converter, is_table
-from klgui.data.tables.reading import read_tables
-from klgui.data.tables.settings import ZIP_ENCODING
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.reading.images import ImageReading
+from klgui.data.reading.piece_sheet import with_sheet_of_pieces
+from klgui.data.reading.state import Reading, sheet_path, side_files
+from klgui.data.reading.tables import TableReading
+from klgui.data.samples import Kind
+from klgui.data.survey.class_choice import Clues, choose_class_and_group
+from klgui.data.survey.images import survey_images
+from klgui.data.survey.tables import survey_tables
+from klgui.data.tables.database import open_database
+from klgui.data.tables.files import is_table, stem
 
 PARAMETERS: tuple[Parameter[Any], ...] = (
-    *images.PARAMETERS,
-    *table_settings.PARAMETERS,
+    *image_settings.PARAMETERS,
+    *settings.PARAMETERS,
     *piece_settings.PARAMETERS,
-    READING,
 )
 
 
-def load(source: DataSource, progress: Progress) -> Dataset:
-    """Read the samples and their fields, cut them, and label them as the source asks or the data suggests."""
+def load(source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Dataset:
+    """An `earlier` plan is followed if it was made for these very files, and else guides the survey."""
+    if source.location.startswith(PREFIX):
+        _check(source)
+        return _demo(source, progress)
+    with planned(source, progress.part(0.0, 0.75), earlier) as reading:
+        return read(reading, progress.part(0.75, 1.0))
+
+
+@contextmanager
+def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Iterator[Reading]:
+    """The reading up to the samples' contents. Where its plan has a question, it got no further than that."""
+    _check(source)
+    unpacking, rest = progress.parts(is_zip(Path(source.location)), 2)
+    listing = list_files(source, unpacking)
+    stamps = _stamps(filter(is_table, listing.paths.values()))
+    earlier = earlier or ImportPlan(source)
+    plan = structs.replace(earlier, source=source)
+    if not (holds := _holds(plan, listing)):
+        resolved = {key: value for key, value in earlier.resolved.items() if key not in source.settings}
+        plan = ImportPlan(source, repairs=earlier.repairs, resolved=resolved)
+    images = plan.kind == "images" if holds else holds_images(listing.paths.values())
+    piece_settings.check_kind(readable(listing.location.name), images, source.settings)
+    with nullcontext() if images else open_database() as database:
+        reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
+        if holds:
+            reading.run(rest.part(0.0, 1.0, "Reading tables"))
+        else:
+            _survey(reading, earlier, rest.part(0.0, 1.0, "Reading tables"))
+        if changed := [path for path, stamp in _stamps(stamps).items() if stamp != stamps[path]]:
+            text = f"{changed[0]} changed while it was being read. Open it again once it is complete."
+            raise KlguiError(text, "changed_file")
+        yield reading
+
+
+def _survey(reading: Reading, earlier: ImportPlan, progress: Progress) -> None:
+    listing, log = reading.listing, ImportLog()
+    try:
+        if isinstance(reading, TableReading):
+            _require_tables(listing, reading.plan.source)
+            survey_tables(reading, earlier, log, progress)
+        else:
+            survey_images(cast(ImageReading, reading), log)
+        reading.decide(digest=_tables_digest(reading.plan, listing))
+    except KlguiError as error:
+        reading.decide(question=error.diagnostic)
+    unnamed = is_zip(listing.location) and not settings.ZIP_ENCODING.read(reading.plan.settings)
+    doubt = archive.doubtful_names(listing.location) if unnamed else None
+    reading.decide(notes=(*log.diagnostics, *filter(None, [doubt])))
+
+
+def read(reading: Reading, progress: Progress) -> Dataset:
+    """The samples' contents, cut and labelled as the plan says."""
+    if reading.plan.question:
+        raise KlguiError.of(reading.plan.question)
+    class_field, listing, log = reading.finish_fields(), reading.listing, reading.log
+    samples = reading.measure(progress.part(0.0, 0.9))
+    plan, location = reading.plan, listing.location
+    whole_name = location.stem if location.is_file() and (is_zip(location) or plan.kind == "images") else ""
+    sheets = [sheet for sheet in plan.sheets if not sheet.file or not (sheet.only or sheet.bouts)]
+    dataset = Dataset(
+        name=readable(whole_name or (location.name if listing.in_folder else stem(location.name))),
+        kind=cast(Kind, plan.kind),
+        samples=tuple(samples),
+        plan=plan,
+        default_labelling=Labelling(class_field, plan.group_field),
+        skipped=tuple(reading.skipped()),
+        removed=dict(log.removed),
+        import_diagnostics=tuple(dict.fromkeys([*log.diagnostics, *plan.notes])),
+        files=reading.file_digests(),
+        sheet=sheet_path(sheets[-1].file, plan, listing) if sheets else None,
+    )
+    dataset = cut(dataset, progress.part(0.9, 1.0))
+    for sheet in plan.sheets:
+        dataset = with_sheet_of_pieces(dataset, reading.sheet(sheet)) if sheet.about_pieces else dataset
+    return _labelled(dataset)
+
+
+def _demo(source: DataSource, progress: Progress) -> Dataset:
+    dataset = load_demo(source, progress.part(0.0, 0.95))
+    own = dataset.default_labelling
+    entries = [Entry(sample.name, Path(), fields=dict(sample.fields)) for sample in dataset.samples]
+    plan = choose_class_and_group(entries, dataset.plan, Clues([own.class_field]), ImportLog())
+    labelling = own.with_class("".join(plan.class_fields)).with_group(plan.group_field)
+    return _labelled(cut(replace(dataset, plan=plan, default_labelling=labelling), progress.part(0.95, 1.0)))
+
+
+def _labelled(dataset: Dataset) -> Dataset:
+    """Under its default labelling, without a field that only skipped samples had."""
+    own, level = dataset.default_labelling, dataset.source.level
+    names = (name if name in dataset.fields else "" for name in (own.class_field, own.group_field))
+    dataset = dataset.with_default_labelling(Labelling(next(names), next(names), own.tree))
+    return dataset if level is None or dataset.tree.depth() <= level else cut_at_level(dataset, level)
+
+
+def _check(source: DataSource) -> None:
     if source.level is not None and source.level < 1:
         raise KlguiError(f"The level must be 1 or more, not {source.level}.", "bad_setting")
     piece_settings.check(source.settings)
-    dataset = cut(_read(source, progress.part(0.0, 0.95)), progress.part(0.95, 1.0))
-    return label_as_asked(with_sheet_of_pieces(dataset))
 
 
-def _read(source: DataSource, progress: Progress) -> Dataset:
-    if source.location.startswith(PREFIX):
-        return load_demo(source, progress)
-    path = _existing(source.location)
-    start = 0.3 if _is_zip(path) else 0.0
-    root, files = _contents(path, source.settings, progress.part(0.0, start))
-    if _mostly_images(files):
-        piece_settings.check_kind(readable(path.name), True, source.settings)
-        folder = root if root.is_dir() else root.parent
-        dataset = images.read_images(folder, files, source, progress.part(start, 1.0))
-    elif any(map(is_table, files)) or (root.is_file() and not _foreign(root, source.settings)):
-        piece_settings.check_kind(readable(path.name), False, source.settings)
-        dataset = read_tables(root, files, source, progress.part(start, 1.0))
-    else:
-        text = f"{source.location} holds no images and no tables. {foreign.explained(files)}"
-        raise KlguiError(text.rstrip(), "no_data")
-    if _is_zip(path) and not ZIP_ENCODING.read(source.settings) and (doubt := archive.doubtful_names(path)):
-        dataset = replace(dataset, import_diagnostics=(*dataset.import_diagnostics, doubt))
-    if _is_zip(path) or (path.is_file() and dataset.kind == "images"):
-        dataset = replace(dataset, name=readable(path.stem))
-    return dataset
+def _require_tables(listing: Listing, source: DataSource) -> None:
+    """A single file under any ending may be a table, unless it is known to be something else."""
+    files = list(listing.paths.values())
+    if not any(map(is_table, files)) and ((why := unsupported_files.explained(files)) or listing.in_folder):
+        raise KlguiError(f"{source.location} holds no images and no tables. {why}".rstrip(), "no_data")
 
 
-def table_files(source: DataSource) -> list[Path]:
-    """The tables that `load` would read; none for images and demos."""
-    if source.location.startswith(PREFIX):
-        return []
-    root, files = _contents(_existing(source.location), source.settings, Progress())
-    return [] if _mostly_images(files) else [path for path in files if path == root or is_table(path)]
-
-
-def _existing(location: str) -> Path:
-    path = Path(os.path.abspath(os.path.expanduser(location)))  # noqa: PTH100, PTH111  A link keeps its name.
+def _holds(plan: ImportPlan, listing: Listing) -> bool:
+    """Whether the plan was made for these files. What is neither table nor image may come and go."""
+    known = {file.name for file in plan.files}
+    if not known or any(file.name not in listing.paths for file in plan.files if not file.skipped):
+        return False
+    if any(is_table(path) or is_image(path) for name, path in listing.paths.items() if name not in known):
+        return False
     try:
-        if location and (path.is_dir() or path.is_file()):
-            return path
-    except OSError as error:
-        raise KlguiError(f"{location} cannot be opened: {error.strerror}.", "no_data") from None
-    raise KlguiError(f"There is no file or folder at '{location}'.", "no_data")
+        return _tables_digest(plan, listing) == plan.digest
+    except KlguiError:  # a sheet is gone
+        return False
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+def _tables_digest(plan: ImportPlan, listing: Listing) -> str:
+    tables = (path for path in listing.paths.values() if path == listing.root or is_table(path))
+    return digest([listing.digest(path) for path in (*tables, *side_files(plan, listing))])
 
 
-def _foreign(path: Path, settings: Settings) -> bool:
-    return READING.read(settings) > 1 and bool(foreign.explained([path]))
-
-
-def _contents(path: Path, settings: Settings, progress: Progress) -> tuple[Path, list[Path]]:
-    """The file or folder that the data lies in, and its files."""
-    if path.is_file() and not _is_zip(path):
-        return path, [path]
-    root = archive.unpacked(path, progress, ZIP_ENCODING.read(settings)) if _is_zip(path) else path
-    files = files_in(root, progress)
-    if READING.read(settings) == 1:  # it knew none of these as tables
-        files = [
-            file
-            for file in files
-            if file.suffix in (".tsv", ".txt", ".csv") or converter(file, 1) is converter(file)
-        ]
-    if not files:
-        raise KlguiError(f"{path} is empty: it holds no images and no tables.", "no_data")
-    if root == path:
-        return root, files
-    # The folders that wrap all the data of a zip are not classes.
-    data = list(filter(images.is_image if _mostly_images(files) else is_table, files))
-    if len(data) == 1:
-        return data[0], data
-    root = Path(os.path.commonpath(data)) if data else root
-    return root, [file for file in files if file.parts[: len(root.parts)] == root.parts]
-
-
-def _mostly_images(files: list[Path]) -> bool:
-    """On a tie, text files are taken as notes on the images, and images as plots of other tables."""
-    found, count = [], 0
-    for path in files:
-        if is_table(path):
-            found.append(path.suffix.lower())
-        else:
-            count += images.is_image(path)
-    return count > len(found) or (count == len(found) > 0 and set(found) == {".txt"})
+def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int] | None]:
+    found: dict[Path, tuple[int, int] | None] = dict.fromkeys(paths)
+    for path in found:
+        with suppress(OSError):
+            status = path.stat()
+            found[path] = status.st_size, status.st_mtime_ns
+    return found

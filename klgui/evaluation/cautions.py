@@ -8,7 +8,7 @@ from klgui.core.diagnostics import Diagnostic, UseSplit, note, warning
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
-from klgui.data.pieces.settings import HOP, WINDOW
+from klgui.data.piece_settings import HOP, WINDOW
 from klgui.data.tree import ClassTree
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.duplicates import copied_pairs, copy_numbers

@@ -11,10 +11,11 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data.cleaning import Cleaning
-from klgui.data.dataset import Dataset, Motion, Sample, Skipped
-from klgui.data.editing import duration_of, edited, fix_at, has_clock, recording_of, recordings
+from klgui.data.dataset import Dataset, recordings
+from klgui.data.editing import duration_of, edited, fix_at, has_clock, recording_of
 from klgui.data.labelling import Labelling
-from klgui.data.tables.settings import FRAME_RATE, LENGTH_UNIT, PIXEL_SIZE, TIME_UNIT
+from klgui.data.samples import Motion, Sample, Skipped
+from klgui.data.settings import FRAME_RATE, LENGTH_UNIT, PIXEL_SIZE, TIME_UNIT
 from klgui.data.tracks.resampling import Recorded
 from klgui.features.extractor import Extractor
 

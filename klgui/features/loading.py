@@ -1,28 +1,26 @@
 """Opening data: reading it, then leaving out the samples that have nothing to measure."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import structs
 
-from klgui.core.cache import digest, file_digest
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, note, warning
+from klgui.core.cache import digest
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, warning
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
-from klgui.core.presets import PRESET, with_preset
+from klgui.core.parameters import Parameter
+from klgui.core.presets import PRESET
 from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.data import demos, load
-from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Skipped
+from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.data.labelling import Labelling
-from klgui.data.labels.names import FILE_NAME
-from klgui.data.tables.settings import CHANNELS, join_names
+from klgui.data.plan import FILE_NAME, DataSource, ImportPlan
+from klgui.data.samples import Dimension, Skipped
+from klgui.data.settings import CHANNELS
 from klgui.features.cleaning import cleaned
 from klgui.features.extractor import Extractor
 from klgui.features.selection import RANGES, outside
@@ -33,20 +31,24 @@ PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES)
 _NOT_OF_CONTENT = ("label_table", CHANNELS.key)
 
 
-def open_data(source: DataSource, progress: Progress, need_classes: bool = True) -> Dataset:
-    """Read the data. A `preset` among the source's settings brings the paper's import settings.
-
-    Labelled data in which no field is the class is refused, unless the caller does not `need_classes`.
-    """
-    settings = with_preset(source.settings)
-    dataset = load.load(msgspec.structs.replace(source, settings=settings), progress.part(0.0, 0.9))
-    filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
-    dataset = replace(dataset, source=source, resolved_settings={**dataset.resolved_settings, **filters})
-    extractor = Extractor.of(dataset, {})
-    if extractor.ranges:
-        dataset = _filtered(dataset, extractor, progress.part(0.9, 1.0))
+def open_data(
+    source: DataSource, progress: Progress, need_classes: bool = True, earlier: ImportPlan | None = None
+) -> Dataset:
+    """Read the data, as in `load`. If the caller does `need_classes`, data without any is refused."""
+    dataset = measurable(load.load(source, progress.part(0.0, 0.9), earlier), progress.part(0.9, 1.0))
     if need_classes and source.labelled:
         require_classes(dataset)
+    return dataset
+
+
+def measurable(dataset: Dataset, progress: Progress) -> Dataset:
+    """Data that was just read, within the ranges of its settings and with its digest."""
+    settings = dataset.plan.settings
+    filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
+    dataset = dataset.with_plan(resolved=dataset.plan.resolved | filters)
+    extractor = Extractor.of(dataset, {})
+    if extractor.ranges:
+        dataset = _filtered(dataset, extractor, progress)
     return replace(dataset, source_digest=_source_digest(dataset))
 
 
@@ -57,7 +59,7 @@ def _source_digest(dataset: Dataset) -> str:
     elif dataset.kind == "images":
         origin = [sample.content.digest for sample in dataset.samples]
     else:
-        origin = [file_digest(path) for path in dataset.files]
+        origin = list(dataset.files.values())
     settings = {**dataset.source.settings, **dataset.resolved_settings}
     how = sorted((key, value) for key, value in settings.items() if key not in _NOT_OF_CONTENT)
     roles = sorted((role, header) for role, header in dataset.roles.items() if role not in ("label", "group"))
@@ -69,40 +71,31 @@ def _source_digest(dataset: Dataset) -> str:
     )
 
 
-def source_like(source: DataSource, known: DataSource, resolved_settings: Settings) -> DataSource:
-    """To read new data as the `known` data was read, with the settings that were resolved from it."""
-    settings = {**known.settings, **resolved_settings, **source.settings}
-    columns = {**known.columns, **source.columns}
-    if not source.labelled and "label" not in source.columns:
-        columns.pop("label", None)
-    return DataSource(source.location, columns, settings, source.level or known.level, source.labelled)
-
-
-def pinned(
-    source: DataSource, resolved_settings: Settings, roles: Mapping[str, str], measured: Sequence[Dimension]
-) -> DataSource:
-    """The source with what a reading of it resolved, so that nothing of that is guessed again."""
-    channels = {CHANNELS.key: join_names(dimension.name for dimension in measured)} if measured else {}
-    columns, settings = {**roles, **source.columns}, {**source.settings, **resolved_settings, **channels}
-    return msgspec.structs.replace(source, columns=columns, settings=settings)
-
-
-def open_conformed(
-    source: DataSource, kind: str, dimensions: tuple[Dimension, ...], progress: Progress
+def open_like(
+    source: DataSource, known: ImportPlan, dimensions: tuple[Dimension, ...], progress: Progress
 ) -> Dataset:
-    """New data with these dimensions. It may have no classes."""
-    dataset = open_data(source, progress, need_classes=False)
-    # A column that was measured in training may pass for a field or a counter here.
-    if kind == dataset.kind == "table" and not set(dimensions) <= set(dataset.measured):
-        with suppress(KlguiError):
-            dataset = open_data(pinned(source, {}, {}, dimensions), progress, need_classes=False)
-    return conformed(dataset, kind, dimensions)
+    """New data, read as the `known` data was and with its dimensions. It may have no classes."""
+    settings = {**known.source.settings, **known.resolved, **source.settings}
+    columns = {
+        role: header
+        for role, header in known.source.columns.items()
+        if source.labelled or role not in ("label", "group")
+    }
+    like = DataSource(
+        source.location,
+        columns | source.columns,
+        settings,
+        source.level or known.source.level,
+        source.labelled,
+    )
+    dataset = open_data(like, progress, False, known.for_new_data())
+    _require_alike(dataset, known.kind, dimensions)
+    return dataset.with_plan(measured=dimensions) if dataset.kind == "table" else dataset
 
 
 def open_test_data(source: DataSource, training: Dataset, progress: Progress) -> Dataset:
     """Read as `training` was, with its dimensions, its class field, its filters and its tree."""
-    like = source_like(source, training.source, training.resolved_settings)
-    tested = open_conformed(like, training.kind, Extractor.of(training, {}).dimensions, progress)
+    tested = open_like(source, training.plan, Extractor.of(training, {}).dimensions, progress)
     chosen, own = training.labelling, tested.labelling
     spellings = {name.casefold(): name for name in tested.fields}
     class_field, group_field = (
@@ -151,55 +144,25 @@ def lost_order(dataset: Dataset) -> Diagnostic:
     return warning("lost_order", text, ChooseColumn("time", advice="If it has one, name it with {flag}."))
 
 
-def conformed(dataset: Dataset, kind: str, dimensions: tuple[Dimension, ...]) -> Dataset:
-    """New data with the dimensions of the training data, in their order; an error where it differs."""
+def _require_alike(dataset: Dataset, kind: str | None, dimensions: tuple[Dimension, ...]) -> None:
     if dataset.kind != kind:
         raise KlguiError(
             f"{dataset.name} holds {dataset.kind}, but the training data held {kind}.", "unsuited_data"
         )
     own = Extractor.of(dataset, {}).dimensions
-    places = {dimension.name.casefold(): place for place, dimension in enumerate(own)}
-    order = [places.get(dimension.name.casefold(), -1) for dimension in dimensions]
-    if -1 in order or (kind != "table" and len(own) != len(dimensions)):
+    if [one.name.casefold() for one in own] != [one.name.casefold() for one in dimensions]:
         raise KlguiError(
             f"{dataset.name} has the dimensions {listed(d.name for d in own)}, but the training data had "
             f"{listed(d.name for d in dimensions)}. Give it the same columns.",
             "unsuited_data",
         )
-    for wanted, place in zip(dimensions, order, strict=True):
-        if own[place].unit != wanted.unit:
+    for found, wanted in zip(own, dimensions, strict=True):
+        if found.unit != wanted.unit:
             raise KlguiError(
-                f"In {dataset.name}, {wanted.name} is in {own[place].unit or 'no stated unit'}, but in the "
+                f"In {dataset.name}, {wanted.name} is in {found.unit or 'no stated unit'}, but in the "
                 f"training data it was in {wanted.unit or 'no stated unit'}. Give it the same unit.",
                 "unsuited_data",
             )
-    if order == list(range(len(own))):
-        return dataset
-    samples = tuple(
-        structs.replace(sample, content=_with_columns(cast(Observations, sample.content), order))
-        for sample in dataset.samples
-    )
-    sources = {
-        name: structs.replace(sample, content=_with_columns(cast(Observations, sample.content), order))
-        for name, sample in dataset.sources.items()
-    }
-    unused = [dimension.name for place, dimension in enumerate(own) if place not in order]
-    notes = (
-        [note("extra_columns", f"Not used, since the training data lacked them: {listed(unused)}.")]
-        if unused
-        else []
-    )
-    return replace(
-        dataset,
-        samples=samples,
-        sources=sources,
-        measured=dimensions,
-        import_diagnostics=(*dataset.import_diagnostics, *notes),
-    )
-
-
-def _with_columns(content: Observations, order: list[int]) -> Observations:
-    return replace(content, values=content.values[:, order])
 
 
 def _filtered(dataset: Dataset, extractor: Extractor, progress: Progress) -> Dataset:

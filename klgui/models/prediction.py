@@ -15,18 +15,20 @@ from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
-from klgui.data.dataset import Dataset, DataSource, Sample, Skipped
+from klgui.data.dataset import Dataset
 from klgui.data.folders import readable
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
-from klgui.data.pieces.settings import HOP
+from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
-from klgui.data.tables.roles import split_header
-from klgui.data.tables.settings import LENGTH_UNIT, TIME_UNIT
-from klgui.data.tables.units import known_unit
+from klgui.data.plan import DataSource
+from klgui.data.samples import Sample, Skipped
+from klgui.data.settings import LENGTH_UNIT, TIME_UNIT
+from klgui.data.text.units import known_unit
+from klgui.data.text.words import split_header
 from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
-from klgui.features.loading import lost_order, open_conformed, source_like
+from klgui.features.loading import lost_order, open_like
 from klgui.models.bouts import Bouts
 from klgui.models.training import ModelBundle, fingerprints, row_steps
 
@@ -175,17 +177,13 @@ def open_new(
         text = "The model has fixed its rules of cleaning. To change them, train again."
         raise KlguiError(text, "unsuited_data")
     for key, value in source.settings.items():
-        if trained.resolved_settings.get(key, value) != value and key not in _FREE_SETTINGS:
+        if trained.plan.resolved.get(key, value) != value and key not in _FREE_SETTINGS:
             raise KlguiError(
-                f"The model was trained with {key}={trained.resolved_settings[key]}, and new data is read "
+                f"The model was trained with {key}={trained.plan.resolved[key]}, and new data is read "
                 f"in the same way. Leave out {key}={value}, or train again.",
                 "unsuited_data",
             )
-    known = trained.description.source
-    columns = {role: header for role, header in known.columns.items() if role != "group"}
-    unlabelled = msgspec.structs.replace(source, labelled=False)
-    like = source_like(unlabelled, msgspec.structs.replace(known, columns=columns), trained.resolved_settings)
-    dataset = open_conformed(like, trained.kind, trained.dimensions, progress)
+    dataset = open_like(structs.replace(source, labelled=False), trained.plan, trained.dimensions, progress)
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
     added = [
@@ -232,7 +230,8 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
         sources=wholes,
         skipped=tuple(skipped),
         import_diagnostics=notes,
-        files=(*(Path(one.location) for one in sources), *(file for part in parts for file in part.files)),
+        files={Path(one.location): "" for one in sources}
+        | {p: d for part in parts for p, d in part.files.items()},
     )
 
 
@@ -300,9 +299,9 @@ def _rate_warnings(trained: ModelBundle, dataset: Dataset) -> Iterator[Diagnosti
 def _unit_warnings(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[Diagnostic]:
     """Tracks are brought to metres and seconds, which only helps where the new unit is really known."""
     for role, setting in _UNIT_SETTINGS.items():
-        if role not in dataset.roles or role not in trained.roles or setting.key in source.settings:
+        if role not in dataset.roles or role not in trained.plan.roles or setting.key in source.settings:
             continue
-        old, new = (known_unit(split_header(roles[role])[1]) for roles in (trained.roles, dataset.roles))
+        old, new = (known_unit(split_header(roles[role])[1]) for roles in (trained.plan.roles, dataset.roles))
         forced = setting.read(trained.description.source.settings)
         stated = f"In {dataset.name}, '{dataset.roles[role]}' is in {new or 'no stated unit'}"
         if forced and new and new not in (forced, old):

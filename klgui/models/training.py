@@ -7,12 +7,12 @@ from klgui.classifiers.model import Model
 from klgui.core.cache import digest
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.data.bouts import usual_step
 from klgui.data.dataset import Dataset, Dimension, Kind, Observations
-from klgui.data.pieces.bouts import usual_step
 from klgui.data.pieces.stretches import mean_bout
+from klgui.data.plan import ImportPlan
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
@@ -31,8 +31,7 @@ class ModelBundle(Struct, frozen=True, eq=False):
     data_name: str
     data_digest: str
     kind: Kind
-    resolved_settings: dict[str, Value] = field(name="settled")
-    roles: dict[str, str]
+    plan: ImportPlan  # as far as it holds for new data
     dimensions: tuple[Dimension, ...]
     counts: dict[str, int]  # of training samples, by class
     model: Model
@@ -106,8 +105,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         data_name=dataset.name,
         data_digest=dataset.digest,
         kind=dataset.kind,
-        resolved_settings=dict(dataset.resolved_settings),
-        roles=dict(dataset.roles),
+        plan=dataset.plan.for_new_data(),
         dimensions=Extractor.of(dataset, {}).dimensions,
         counts={name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
         model=model,

@@ -35,9 +35,15 @@ def load(path: Path, kind: container.Kind, wanted: type[T], table: Table) -> T:
     version, content, arrays = container.read(path, kind)
     content = migrations.upgraded(content, arrays, version)
     try:
-        return _Decoder(table, arrays).decode(content, wanted, kind)
+        return decode(content, wanted, table, arrays, kind)
     except (ValueError, RecursionError) as error:
         raise container.damaged(path, kind, error) from None
+
+
+def decode(
+    content: Any, wanted: type[T], table: Table, arrays: Sequence[np.ndarray] = (), name: str = ""
+) -> T:
+    return _Decoder(table, arrays).decode(content, wanted, name)
 
 
 def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:

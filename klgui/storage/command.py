@@ -13,8 +13,7 @@ from platformdirs import user_data_path
 from klgui.core.cache import digest
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource
-from klgui.data.editing import recordings
+from klgui.data.dataset import Dataset, DataSource, recordings
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun

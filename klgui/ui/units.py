@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from klgui.data.dataset import Dimension
+from klgui.data.samples import Dimension
 
 TIME, LENGTH = Dimension("time", "s", "Time"), Dimension("length", "m", "Length")
 
@@ -26,7 +26,7 @@ class DisplayUnits:
         """
         self._shown, self._own, self._of_tracks = {}, {one.name for one in own}, "length_unit" in stated
         if stated:
-            from klgui.data.tables.units import METRES, SECONDS
+            from klgui.data.text.units import METRES, SECONDS
 
             name, time = stated.get("length_unit", ""), stated.get("time_unit", "")
             # Nobody reads a speed per millisecond, whatever the clock counted.

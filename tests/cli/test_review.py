@@ -101,7 +101,6 @@ def test_a_cameras_folder_opens_without_labels(klgui, tmp_path):
         Image.fromarray(pixels).save(tmp_path / "photos" / f"{'IMG_' if number else 'DSC'}{number:04}.png")
     found = klgui("review photos --json")
     assert [(s["label"], s["confidence"]) for s in found["suggestions"]] == [(None, None)] * 6
-    assert set(klgui("describe photos --set reading=2 --json")["classes"]) == {"DSC", "IMG"}
     (tmp_path / "some.csv").write_text("file,label\nIMG_0001.png,bright\nIMG_0002.png,dark\nIMG_0003.png,\n")
     found = klgui("review photos --set label_table=some.csv --json")
     assert {s["sample"][-5]: s["label"] for s in found["suggestions"]} == {

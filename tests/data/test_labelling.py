@@ -1,4 +1,5 @@
 import dataclasses
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -7,8 +8,12 @@ from msgspec import structs
 
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import Dataset, DataSource, Dimension, Observations, Sample
-from klgui.data.field_choice import choose_class, label_as_asked, require_classes, with_filters
+from klgui.data.field_choice import choose_class, require_classes, with_filters
+from klgui.data.fields.entries import Entry
+from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
+from klgui.data.plan import ImportPlan
+from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.densities.mixture import Mixtures
 from tests.synthetic import evaluated, stripes
 
@@ -25,7 +30,16 @@ def study(source=None, **columns):
         for place, row in enumerate(rows)
     )
     source = source or DataSource("study")
-    return Dataset(name="study", kind="table", samples=samples, source=source, measured=(Dimension("v"),))
+    return Dataset(
+        name="study", kind="table", samples=samples, plan=ImportPlan(source, measured=(Dimension("v"),))
+    )
+
+
+def label_as_asked(dataset):
+    entries = [Entry(sample.name, Path(), fields=dict(sample.fields)) for sample in dataset.samples]
+    plan = choose_class_and_group(entries, dataset.plan, Clues(), log := ImportLog())
+    told = dataclasses.replace(dataset, import_diagnostics=tuple(log.diagnostics))
+    return told.with_default_labelling(Labelling("".join(plan.class_fields), plan.group_field))
 
 
 def test_class_group_corrections_exclusions_and_filters():
@@ -78,10 +92,10 @@ def test_another_labelling_reads_no_file_and_fits_no_density(tmp_path, monkeypat
 def test_the_one_field_that_could_be_the_class_is_taken(name):
     dataset = label_as_asked(study(subject="112233", day="121212", **{name: "aaabbb"}))
     assert (dataset.labelling.class_field, dataset.classes) == (name, ["a", "b"])
-    assert dataset.diagnostics[0].code == "label_origin"
+    assert [said.code for said in dataset.diagnostics][:2] == ["group_origin", "label_origin"]
 
 
-@pytest.mark.parametrize("columns", [{"species": "aabb", "treatment": "xyxy"}, {"subject": "1122"}])
+@pytest.mark.parametrize("columns", [{"species": "aabb", "treatment": "xyxy"}, {"day": "1122"}])
 def test_otherwise_it_asks(columns):
     with pytest.raises(KlguiError, match="Which field is the class") as caught:
         require_classes(label_as_asked(study(**columns)))

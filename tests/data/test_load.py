@@ -8,7 +8,9 @@ from klgui.core.errors import Cancelled, KlguiError
 from klgui.core.progress import Progress
 from klgui.data import archive
 from klgui.data.dataset import DataSource
-from klgui.data.load import PARAMETERS, load, table_files
+from klgui.data.load import PARAMETERS
+from klgui.data.preview import table_files
+from tests.synthetic import loaded_twice
 
 TRACK = "time,x,y\n" + "".join(f"{t},{t},0\n" for t in range(6))
 
@@ -26,7 +28,7 @@ def zipped(path, entries):
 
 
 def read(path, **options):
-    return load(DataSource(str(path), **options), Progress())
+    return loaded_twice(DataSource(str(path), **options))
 
 
 def test_import_keys_are_distinct():

@@ -16,6 +16,7 @@ from klgui.core import memory, parallel
 from klgui.core.progress import Progress
 from klgui.data.images import kept
 from klgui.data.import_log import ImportLog
+from klgui.data.plan import REPAIRS
 from klgui.data.tracks.raw import clean_track
 from klgui.data.tracks.regular import already_clean
 from klgui.data.tracks.resampling import Timing, resample_all, resampled
@@ -94,7 +95,7 @@ def rough_tracks():
 
 def test_tracks_taken_together_are_read_and_measured_as_each_is_alone():
     tracks, timing = list(rough_tracks()), Timing(0.5, 0.5, 0.0, None)
-    alone = [clean_track(own, ["time", "x", "y"], False, "it", ImportLog(), 3) for own in tracks]
+    alone = [clean_track(own, ["time", "x", "y"], False, "it", ImportLog(), REPAIRS) for own in tracks]
     quick = already_clean(tracks)
     assert 30 < sum(track is not None for track in quick) < 50
     for found, wanted in zip(quick, alone, strict=True):

@@ -2,7 +2,6 @@
 
 import dataclasses
 
-import msgspec
 import numpy as np
 import pytest
 from msgspec import structs
@@ -31,8 +30,8 @@ def repeated(run):
 def test_other_rounding_is_no_change_of_the_data(walks, tmp_path, monkeypatch):
     path, read = saved(tmp_path / "a.klgui", walks, [finished(walks)]), load.load
 
-    def rounded_otherwise(source, progress):
-        dataset = read(source, progress)
+    def rounded_otherwise(*given):
+        dataset = read(*given)
         samples = tuple(
             structs.replace(
                 s, content=structs.replace(s.content, position=np.nextafter(s.content.position, 9))
@@ -50,12 +49,9 @@ def test_other_rounding_is_no_change_of_the_data(walks, tmp_path, monkeypatch):
 
 
 def test_data_is_read_as_it_was_when_a_guess_has_changed(walks, tmp_path, monkeypatch):
-    path, read = saved(tmp_path / "a.klgui", walks, [finished(walks)]), load.load
-
-    def guessing_otherwise(source, progress):
-        return read(msgspec.structs.replace(source, settings={"step": 2.0, **source.settings}), progress)
-
-    monkeypatch.setattr(load, "load", guessing_otherwise)
+    path = saved(tmp_path / "a.klgui", walks, [finished(walks)])
+    monkeypatch.setattr("klgui.data.reading.contents.natural_step", lambda tracks: 2.0)
+    monkeypatch.setattr(load, "survey_tables", lambda *_: pytest.fail("it guessed again"))
     back = reopened(path)
     assert back.changes == {} and back.dataset.samples[0].content.step == 1
 

@@ -1,11 +1,16 @@
+import re
 import shutil
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.data import archive
 from klgui.data.dataset import DataSource
+from klgui.data.transfer_labels import labelled_as
 from klgui.evaluation.record import run_record
 from klgui.storage.project.file import read_project
 from klgui.storage.project.manifest import MissingContent, is_whole
@@ -120,3 +125,81 @@ def test_included_photos_keep_their_sheet_whether_or_not_it_was_named(named, tmp
     shutil.rmtree(folder)
     back = reopened(path)
     assert (back.missing, back.changes, back.dataset.labelling) == ({}, {}, dataset.labelling)
+
+
+def edited_study(folder, header="id,label,subject,t,x,y", **options):
+    """A project beside its table, with a correction, an exclusion, a renamed class and a run."""
+    folder.mkdir()
+    rows = (
+        f"t{n},{'ab'[n % 2]},s{n // 2},{t},{t * (1 + n % 2 + n / 50)},0" for n in range(12) for t in range(9)
+    )
+    (folder / "walks.csv").write_text("\n".join([header, *rows]))
+    data = opened(folder / "walks.csv", **options)
+    edits = {"corrections": {"t0": "b"}, "excluded": ("t3",), "tree": data.tree.renamed("a", "slow")}
+    data = data.with_labelling(msgspec.structs.replace(data.labelling, **edits))
+    return data, saved(folder / "a.klgui", data, [finished(data)])
+
+
+def rewritten(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("columns", [{}, {"group": "subject", "label": "label"}])
+@pytest.mark.parametrize(("old", "new"), [("subject", "who"), ("subject", "participant"), ("label", "gait")])
+def test_a_renamed_column_loses_no_edit(old, new, columns, tmp_path):
+    data, path = edited_study(tmp_path / "study", columns=columns)
+    rewritten(path.with_name("walks.csv"), old, new)
+    back = reopened(path)
+    assert back.changes == {"walks": f"the field '{old}' is now called '{new}'"}
+    assert not back.runs[0].data_changed
+    again, said = labelled_as(data, opened(path.with_name("walks.csv"), columns={}))
+    for now in (back.dataset, reopened(saved(path, back.dataset, back.runs)).dataset, again):
+        assert [(s.label, s.group, s.excluded) for s in now.samples] == [
+            (s.label, s.group, s.excluded) for s in data.samples
+        ]
+        assert now.classes == ["slow", "b"] and not said
+
+
+def test_a_column_that_is_gone_keeps_its_saved_values(tmp_path):
+    data, path = edited_study(tmp_path / "study")
+    table = path.with_name("walks.csv")
+    table.write_text(re.sub(r",(subject|s\d),", ",", table.read_text()))
+    back = reopened(path)
+    assert "'subject' is gone" in back.changes["walks"] and back.dataset.labelling == data.labelling
+    assert [s.group for s in back.dataset.samples] == [s.group for s in data.samples]
+    again, said = labelled_as(data, opened(table))
+    assert (again.labelling, said) == (data.labelling.with_group(""), ["The field 'subject' is gone."])
+
+
+@pytest.mark.parametrize("moved", ["all", "all but the data"])
+def test_a_project_that_moves_with_its_sheet_finds_it(moved, tmp_path):
+    (home := tmp_path / "study").mkdir()
+    table = write_tracks((home if moved == "all" else tmp_path) / "data" / "walks.csv", header="id,t,x,y")
+    (home / "who.csv").write_text("id,label\n" + "".join(f"t{n},{'ab'[n % 2]}\n" for n in range(18)))
+    data = opened(table, settings={"label_table": str(home / "who.csv")})
+    saved(home / "a.klgui", data, [finished(data)])
+    back = reopened(home.rename(tmp_path / "elsewhere") / "a.klgui")
+    assert (back.missing, back.changes, back.dataset.counts()) == ({}, {}, data.counts())
+
+
+@pytest.mark.parametrize("gone", ["some", "all"])
+def test_included_data_is_saved_whole_though_the_cache_was_cleared(gone, tmp_path):
+    data = opened(write_images(tmp_path / "photos"))
+    path = saved(tmp_path / "a.klgui", data, include=True)
+    shutil.rmtree(tmp_path / "photos")
+    back = reopened(path)
+    for _ in range(2):
+        shutil.rmtree(archive.folder() if gone == "all" else next(iter(back.dataset.files)).parent)
+        saved(path, back.dataset, include=True)
+    again = reopened(path)
+    assert (again.changes, again.dataset.digest) == ({}, data.digest)
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda file: file.write_bytes(b"other")])
+def test_data_that_is_no_longer_whole_replaces_no_project(harm, tmp_path):
+    data = opened(write_images(tmp_path / "photos"))
+    before = (path := saved(tmp_path / "a.klgui", data, include=True)).read_bytes()
+    harm(next(iter(data.files)))
+    with pytest.raises(KlguiError, match="is gone or has changed"):
+        saved(path, data, include=True)
+    assert path.read_bytes() == before

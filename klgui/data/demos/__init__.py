@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import Dataset
 from klgui.data.demos import digits, objects, pairs
+from klgui.data.plan import DataSource
 
 PREFIX = "demo:"
 REVISION = 1  # projects know a demo by this, so raise it when a demo's samples change

@@ -8,10 +8,12 @@ import numpy as np
 from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource, Sample
+from klgui.data.dataset import Dataset
 from klgui.data.images.pictures import ArrayPicture
 from klgui.data.images.settings import resolved_settings
 from klgui.data.labelling import Labelling
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.samples import Sample
 
 TITLE = "Handwritten digits"
 _CREDIT = (
@@ -38,8 +40,7 @@ def build(source: DataSource, progress: Progress) -> Dataset:
         name=TITLE,
         kind="images",
         samples=samples,
-        source=source,
+        plan=ImportPlan(source, "images", resolved=resolved_settings(source.settings, False)),
         default_labelling=Labelling("digit"),
-        resolved_settings=resolved_settings(source.settings, False),
         import_diagnostics=(note("credit", _CREDIT),),
     )

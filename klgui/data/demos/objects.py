@@ -5,11 +5,13 @@ import numpy as np
 from klgui.core.diagnostics import note
 from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource, Sample
+from klgui.data.dataset import Dataset
 from klgui.data.demos.turntable import Solid, render
 from klgui.data.images.pictures import ArrayPicture
 from klgui.data.images.settings import resolved_settings
 from klgui.data.labelling import Labelling
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.samples import Sample
 
 TITLE = "Turntable objects (simulated)"
 VIEWS = 24
@@ -54,9 +56,8 @@ def build(source: DataSource, progress: Progress) -> Dataset:
         name=TITLE,
         kind="images",
         samples=samples,
-        source=source,
+        plan=ImportPlan(source, "images", resolved=resolved_settings(source.settings, True)),
         default_labelling=Labelling("object"),
-        resolved_settings=resolved_settings(source.settings, True),
         import_diagnostics=(note("simulated", _NOTE),),
     )
 

@@ -7,11 +7,14 @@ from msgspec import structs
 
 from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
+from klgui.core.presets import with_preset
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource, Motion, Sample
+from klgui.data import settings
+from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
-from klgui.data.tables import settings
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.samples import Motion, Sample
 from klgui.data.tracks.raw import RawTrack
 from klgui.data.tracks.resampling import Timing, resample_all
 from klgui.data.tree import ClassTree
@@ -71,12 +74,12 @@ def build(source: DataSource, progress: Progress) -> Dataset:
         name=TITLE,
         kind="pairs",
         samples=tuple(samples),
-        source=source,
+        plan=ImportPlan(source, "pairs", resolved={"step": STEP}),
         default_labelling=Labelling("relation", tree=tree),
-        resolved_settings={"step": STEP},
         import_diagnostics=(note("simulated", _NOTE),),
     )
-    step, smooth = settings.STEP.read(source.settings) or STEP, settings.SMOOTH.read(source.settings)
+    asked = with_preset(source.settings)
+    step, smooth = settings.STEP.read(asked) or STEP, settings.SMOOTH.read(asked)
     if step == STEP and not smooth:
         return dataset
     return _resampled(dataset, Timing(step, STEP, smooth, None), progress.part(0.5, 1.0))
@@ -102,9 +105,8 @@ def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
             f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.", "bad_setting"
         )
     return replace(
-        dataset,
+        dataset.with_plan(resolved={"step": timing.step, "smooth": timing.smooth}),
         samples=tuple(samples),
-        resolved_settings={"step": timing.step, "smooth": timing.smooth},
         skipped=tuple(log.skipped),
         removed=dict(log.removed),
     )

@@ -8,10 +8,10 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
 from klgui.data.images.channels import CHANNEL_RANGES, Channel, channels_of, round_range
-from klgui.data.images.survey import Facts
+from klgui.data.images.facts import Facts
 from klgui.data.images.tiffs import numbered
 from klgui.data.import_log import ImportLog
-from klgui.data.tables.settings import CHANNELS, split_names
+from klgui.data.settings import CHANNELS, split_names
 
 
 def common_channels(images: Sequence[Facts], settings: Settings) -> tuple[Channel, ...]:

@@ -1,7 +1,6 @@
 """From a file's bytes to an upright raster, whatever the format, mode and bit depth."""
 
 import io
-import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -11,12 +10,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFile, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from klgui.core.limits import MAX_PIXELS
 from klgui.data.folders import USUAL_IMAGES
 from klgui.data.images.settings import DEFAULT_SIDE
-from klgui.data.images.tiffs import Planes, TooLargeError, scientific_planes
+from klgui.data.images.tiffs import Planes, TooLargeError, scientific_planes, upright
 
 # EPS is a program for Ghostscript to run, and Pillow only recognises the others.
 _NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
@@ -38,7 +37,7 @@ class Raster:
     more_pages: bool = False
     channels: tuple[str, ...] = ()  # where it is neither grey nor RGB
     projected: bool = False
-    scientific: bool = False  # the first release read it otherwise
+    scientific: bool = False  # tifffile read it, so that the projection counts
 
 
 def is_image(path: Path) -> bool:
@@ -55,7 +54,7 @@ def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:
 def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -> Iterator[Raster]:
     """The first page or time point of a file. A JPEG comes reduced to no less than twice `side`.
 
-    With no `projection` for slices in depth, Pillow reads every file, as in the first release.
+    `projection` is for slices in depth. It is None for a file that is known to be no scientific image.
     """
     with _faults_explained():
         planes = scientific_planes(data, projection) or _deep_ppm(data) if projection else None
@@ -73,7 +72,7 @@ def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -
         with _faults_explained():
             # A phone's JPEG carries a depth map or preview as a second picture.
             more_pages = getattr(image, "is_animated", False) and image.format not in ("MPO", "PSD")
-            low_bytes = _low_bytes(image, path, data)
+            low_bytes = _low_bytes(image, data)
             ImageOps.exif_transpose(image, in_place=True)
             values, visible = _separated(image, low_bytes)
         if (image.width > image.height) != (original[0] > original[1]):
@@ -145,22 +144,14 @@ def _faults_explained() -> Iterator[None]:
         raise UnusableImageError(f"it is damaged ({str(error).strip()})") from None
 
 
-def _low_bytes(image: ImageFile.ImageFile, path: Path, data: bytes) -> np.ndarray | None:
-    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it gives the low one."""
-    if image.format not in ("PNG", "TIFF") or not image.tile:
+def _low_bytes(image: Image.Image, data: bytes) -> np.ndarray | None:
+    """Of a PNG in 16-bit colour, of which Pillow keeps only the high bytes. They come upright."""
+    if image.format != "PNG" or data[24:26] not in (b"\x10\x02", b"\x10\x06"):  # its depth and colour type
         return None
-    layouts = [tile.args if isinstance(tile.args, tuple) else (tile.args,) for tile in image.tile]
-    channels, _, order = str(layouts[0][0]).partition(";16")
-    if channels not in ("RGB", "RGBA", "RGBX") or not order:
-        return None
-    other = "B" if order == "L" or (order == "N" and sys.byteorder == "little") else "L"
-    low = _opened(path, data)
-    low.tile = [
-        tile._replace(args=(f"{channels};16{other}", *layout[1:]))
-        for tile, layout in zip(low.tile, layouts, strict=True)
-    ]
-    ImageOps.exif_transpose(low, in_place=True)
-    return np.asarray(low)[..., :3]
+    import imagecodecs
+
+    low = imagecodecs.png_decode(data)[..., :3].astype(np.uint8)
+    return upright(low, image.getexif().get(ExifTags.Base.Orientation, 1))
 
 
 def _separated(

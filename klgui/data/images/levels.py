@@ -10,9 +10,9 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted
+from klgui.data.images.facts import Facts
 from klgui.data.images.pictures import Levels
 from klgui.data.images.settings import FLOAT_RANGE, INTEGER_RANGE
-from klgui.data.images.survey import Facts
 from klgui.data.import_log import ImportLog
 
 _DEPTHS = {"integer": (INTEGER_RANGE, "16- or 32-bit image"), "float": (FLOAT_RANGE, "floating-point image")}

@@ -13,11 +13,11 @@ from PIL import Image
 from klgui.core import cache
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
-from klgui.data.dataset import Picture
 from klgui.data.images import kept
 from klgui.data.images.channels import Channel, as_rgb, with_contrast
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
 from klgui.data.images.files import read_again
+from klgui.data.samples import Picture
 
 Levels = tuple[float, float]  # the values of black and white
 

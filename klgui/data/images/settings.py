@@ -7,7 +7,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.tables.settings import CHANNELS, split_names
+from klgui.data.settings import CHANNELS, split_names
 
 DEFAULT_SIDE = 256
 RGB = ("red", "green", "blue")

@@ -85,8 +85,8 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
     if values.dtype.kind == "f":
         values = values.astype(np.float32)
         visible = np.isfinite(values).all(2) & (True if visible is None else visible)
-    visible = None if visible is None or visible.all() else _upright(visible, orientation)
-    return Planes(_upright(values, orientation), names, visible, len(stack) > 1, more_pages)
+    visible = None if visible is None or visible.all() else upright(visible, orientation)
+    return Planes(upright(values, orientation), names, visible, len(stack) > 1, more_pages)
 
 
 def _stack(series: Any, stacked: bool) -> np.ndarray:
@@ -132,6 +132,6 @@ def _names(file: Any, count: int) -> tuple[str, ...]:
     )
 
 
-def _upright(values: np.ndarray, orientation: int) -> np.ndarray:
+def upright(values: np.ndarray, orientation: int) -> np.ndarray:
     transpose, down, across = _UPRIGHT.get(orientation, (0, 1, 1))
     return (values.swapaxes(0, 1) if transpose else values)[::down, ::across]

@@ -4,19 +4,17 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from msgspec import structs
-
 from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
 from klgui.core.text import listed
-from klgui.data.dataset import Bout, Dataset
+from klgui.data.bouts import suggested_window
+from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
-from klgui.data.labelling import Labelling
-from klgui.data.pieces.bouts import suggested_window
-from klgui.data.pieces.settings import HOP, TILE, WINDOW, check, check_kind
+from klgui.data.piece_settings import HOP, TILE, WINDOW, check, check_kind
 from klgui.data.pieces.tiles import count_tiles, cut_tiles
 from klgui.data.pieces.windows import Recording, count_windows, cut_windows
-from klgui.data.tables.settings import GAP
+from klgui.data.samples import Bout
+from klgui.data.settings import GAP
 
 
 def cut(dataset: Dataset, progress: Progress) -> Dataset:
@@ -43,11 +41,9 @@ def cut(dataset: Dataset, progress: Progress) -> Dataset:
     # What was said of the size of whole images does not hold for their tiles.
     said = (found for found in dataset.import_diagnostics if found.code not in ("reduced", "padded"))
     return replace(
-        dataset,
+        dataset.with_plan(resolved=dataset.plan.resolved | resolved),
         samples=tuple(pieces),
         sources={sample.name: sample for sample in dataset.samples if sample.name in used},
-        default_labelling=_among(dataset, {name for piece in pieces for name in piece.fields}),
-        resolved_settings={**dataset.resolved_settings, **resolved},
         skipped=(*dataset.skipped, *log.skipped),
         removed=dict(log.removed),
         import_diagnostics=(*said, *log.diagnostics),
@@ -82,11 +78,3 @@ def _recordings(dataset: Dataset) -> list[Recording]:
 def _extents(dataset: Dataset) -> list[tuple[int, int]]:
     pictures: list[Any] = [one.content for one in dataset.sources.values() or dataset.samples]
     return [picture.extent for picture in pictures]
-
-
-def _among(dataset: Dataset, fields: set[str]) -> Labelling:
-    """The reader's labelling, with the labels along the rows as the class, and only fields that are left."""
-    own = dataset.default_labelling
-    names = own.class_field or dataset.bout_field, own.group_field
-    class_field, group_field = (name if name in fields else "" for name in names)
-    return structs.replace(own, class_field=class_field, group_field=group_field)

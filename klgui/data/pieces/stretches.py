@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from klgui.data.dataset import Dataset, Piece
-from klgui.data.pieces.settings import HOP, WINDOW
+from klgui.data.dataset import Dataset
+from klgui.data.piece_settings import HOP, WINDOW
+from klgui.data.samples import Piece
 
 
 @dataclass(frozen=True)

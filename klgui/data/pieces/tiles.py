@@ -10,10 +10,11 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIECES
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
-from klgui.data.dataset import Dataset, Piece, Sample
+from klgui.data.dataset import Dataset
 from klgui.data.images.settings import DEFAULT_SIDE, SIZE
 from klgui.data.import_log import ImportLog
-from klgui.data.pieces.settings import TILE
+from klgui.data.piece_settings import TILE
+from klgui.data.samples import Piece, Sample
 
 
 def cut_tiles(dataset: Dataset, side: int, log: ImportLog, progress: Progress) -> list[Sample]:

@@ -10,11 +10,12 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIECES
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
-from klgui.data.dataset import Bout, Dataset, Motion, Observations, Piece, Sample
+from klgui.data.bouts import after_gaps, suggested_window, usual_step
+from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
-from klgui.data.pieces.bouts import after_gaps, suggested_window, usual_step
-from klgui.data.pieces.settings import HOP, WINDOW
-from klgui.data.tables.settings import GAP
+from klgui.data.piece_settings import HOP, WINDOW
+from klgui.data.samples import Bout, Motion, Observations, Piece, Sample
+from klgui.data.settings import GAP
 
 _SLACK = 0.05  # of a step: times in files are rounded
 _SHORTER = SetOption(WINDOW.key, placeholder="SECONDS", advice="Choose a shorter one with {flag}.")

@@ -17,7 +17,6 @@ class Database:
     def __init__(self, connection: Any, scratch: Path) -> None:
         self._connection = connection
         self._folder, self._numbers = scratch, itertools.count()
-        self._separators: dict[str, str] = {}
 
     @contextmanager
     def query(self, sql: str, source: Path | bytes, **values: object) -> Iterator[Any]:
@@ -40,23 +39,6 @@ class Database:
         with self._connection.cursor() as cursor:
             cursor.execute("SET TimeZone='UTC'")
             return list(np.array(cursor.execute(sql, {"a": a, "b": b}).fetchall(), float).T)
-
-    def separator(self, lines: str) -> str:
-        """What DuckDB's sniffer finds between the cells; a space if it finds one column."""
-        import duckdb
-
-        if lines not in self._separators:
-            sql = (
-                "SELECT Delimiter, len(Columns) "
-                "FROM sniff_csv($path, header=false, all_varchar=true, comment='', skip=0)"
-            )
-            try:
-                with self.query(sql, lines.encode()) as result:
-                    separator, columns = result.fetchone()
-            except duckdb.Error:
-                separator, columns = " ", 1
-            self._separators[lines] = separator if columns > 1 else " "
-        return self._separators[lines]
 
 
 def first_line(error: Exception) -> str:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -12,18 +13,16 @@ from typing import IO, cast
 
 from klgui.core.diagnostics import Diagnostic, SetOption, note
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Settings
-from klgui.data.revision import READING
+from klgui.data.formats import CONVERTERS, converter
+from klgui.data.formats.base import Format, first_bytes
+from klgui.data.settings import ENCODING
 from klgui.data.tables.database import Database, first_line, open_database
-from klgui.data.tables.formats import CONVERTED
-from klgui.data.tables.formats.base import Format, first_bytes
-from klgui.data.tables.settings import ENCODING, SHEET
 from klgui.data.tables.workbooks import sheet_rows, tabs_with_cells
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_STREAMED = (*_TEXT, *(suffix for form in CONVERTED for suffix in form.suffixes))
+_STREAMED = (*_TEXT, *(suffix for form in CONVERTERS.values() for suffix in form.suffixes))
 SUFFIXES = (*_STREAMED, *(suffix + ".gz" for suffix in _STREAMED), ".gz", *_WORKBOOKS, *_PARQUET)
 _PAPERWORK = ("readme", "licence", "license", "copying", "citation")
 # Otherwise a folder like dose=5, anywhere in the path, would become a column.
@@ -103,14 +102,9 @@ def is_table(path: Path) -> bool:
     return known and not name.startswith(_PAPERWORK)
 
 
-def converter(path: Path, revision: int = READING.default) -> Format | None:
-    """The format that turns the file into a table, where it is none as it stands."""
-    return next((form for form in CONVERTED if form.since <= revision and form.converts(path)), None)
-
-
-def _is_workbook(path: Path, revision: int = READING.default) -> bool:
+def _is_workbook(path: Path) -> bool:
     """ImageJ saves text with tabs under the ending .xls."""
-    if revision > 1 and path.suffix.lower() == ".xls":
+    if path.suffix.lower() == ".xls":
         start = first_bytes(path, 512)
         return b"\0" in start or b"\t" not in start
     return path.name.lower().endswith(_WORKBOOKS)
@@ -124,25 +118,32 @@ def stem(name: str) -> str:
 
 
 def open_table(
-    path: Path, name: str, settings: Settings, database: Database | None, most_rows: int | None = None
+    path: Path,
+    name: str,
+    encoding: str | None = None,
+    tab: str | None = None,
+    form: Format | None = None,
+    most_rows: int | None = None,
+    database: Database | None = None,
 ) -> Table:
-    """The file with its first rows read. With `most_rows`, the table ends there."""
+    """The file with its first rows read. With `most_rows`, the table ends there.
+
+    `form` converts it. An encoding or a workbook's tab that is not given is found.
+    """
     table = Table(path, name)
-    ending = path.name.lower()
-    revision = READING.read(settings)
-    if _is_workbook(path, revision):
+    if _is_workbook(path):
         with _bytes(table) as (file, _):
-            table.sheets, table.sheet, rows = sheet_rows(file, name, SHEET.read(settings), most_rows)
+            table.sheets, table.sheet, rows = sheet_rows(file, name, tab, most_rows)
         _hold(table, rows)
-    elif form := converter(path, revision):
+    elif form:
         table.format = form
         with _bytes(table) as (file, _):
             _hold(table, form.rows(file, name))
-    elif ending.endswith(_PARQUET):
+    elif path.name.lower().endswith(_PARQUET):
         with nullcontext(database) if database else open_database() as opened:
             _open_parquet(table, opened, most_rows)
     else:
-        table.encoding = ENCODING.read(settings) or _encoding(table, whole=most_rows is None)
+        table.encoding = encoding or _encoding(table, whole=most_rows is None)
     with table.opened() as (text, _):
         rows_read = list(_first_rows(text, most_rows or HEAD_ROWS, name))
         if most_rows or not text.read(1):
@@ -242,3 +243,36 @@ def _open_parquet(table: Table, database: Database, most_rows: int | None) -> No
     _hold(table, [[column[0] for column in columns], *rows])
     if most_rows is None:
         table.types = tuple(column[1] for column in columns)
+
+
+def split_rows(table: Table, rows: Sequence[str], separator: str) -> list[list[str]]:
+    texts = [row.lstrip("\ufeff").rstrip("\n") for row in rows]
+    if separator == " ":
+        texts = [" ".join(text.split()) for text in texts]
+    try:
+        return [
+            next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            if '"' in text
+            else text.split(separator)
+            for text in texts
+        ]
+    except csv.Error as error:
+        problem = f"{table.name} cannot be read as a table: {error}."
+        raise KlguiError(problem, "damaged_file", file=table.name) from error
+
+
+def separator_of(table: Table, first_lines: Sequence[str], marks: str = "\t;|,") -> str:
+    """That of the `marks` which cuts most rows into equally many cells, or else a space.
+
+    DuckDB's sniffer is misled by titles, remarks and decimal commas.
+    """
+    # A cell may hold a line break, and a semicolon at the end of a row may only close it.
+    lines = [line.rstrip(";\n").replace("\n", " ").replace("\0", "") for line in first_lines if line.strip()]
+
+    def agreeing(mark: str) -> float:
+        widths = Counter(len(row) for row in split_rows(table, lines, mark) if len(row) > 1)
+        # Commas also stand in titles and numbers, so another mark wins where it does nearly as well.
+        return max(widths.values(), default=0) * (0.8 if mark == "," else 1)
+
+    best = max(marks, key=agreeing, default=" ")
+    return best if 4 * agreeing(best) >= len(lines) else " "

@@ -9,7 +9,7 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.text import listed
 from klgui.data.tables.database import first_line
-from klgui.data.tables.roles import count_roles
+from klgui.data.text.words import count_roles
 
 
 def sheet_rows(

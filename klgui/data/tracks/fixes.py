@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-NO_FIX, LONE_JUMP, END_JUMP = "no fix", "a lone jump out and back", "a first or last fix far off its track"
-
 TIMES_FASTER = 10
 _TIME_FOR_A_TRIP = 600  # seconds
 _LONGEST_RUN = 2  # rows that a jump may last

@@ -1,5 +1,6 @@
 """One mover's rows, put in order: a track before it is resampled."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ from msgspec import Struct
 
 from klgui.core.diagnostics import ChooseColumn, Fix
 from klgui.data.import_log import ImportLog
-from klgui.data.tracks.fixes import END_JUMP, LONE_JUMP, NO_FIX, end_jumps, lone_jumps, no_fix
+from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX
+from klgui.data.tracks.fixes import end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
 EVEN = 1.4  # the longest interval against the shortest, where times are only rounded
@@ -42,13 +44,18 @@ class RawTrack(Struct, frozen=True, eq=False):
 
 
 def clean_track(
-    values: np.ndarray, quantities: list[str], geographic: bool, subject: str, log: ImportLog, mend: int
+    values: np.ndarray,
+    quantities: list[str],
+    geographic: bool,
+    subject: str,
+    log: ImportLog,
+    repairs: Container[str],
 ) -> RawTrack:
     """Drop the rows without a time or place, sort the rest, and average those at one time.
 
     `values` is (quantities, rows), in seconds and metres or degrees: time, two coordinates, and perhaps z
     and height. `subject` begins the reason if the track is unusable: "it", or "its member A".
-    Bad fixes are dropped by the rules of reading that `mend` names; those of 1 keep all.
+    The kinds of bad fix that `repairs` names are dropped.
     """
     known = np.isfinite(values)
     has_z = "z" in quantities and bool(known[3].any())
@@ -62,7 +69,7 @@ def clean_track(
     if (steps < 0).any():
         values = values[:, np.argsort(values[0], kind="stable")]
         steps = np.diff(values[0])
-    if mend > 1 and (wrong := no_fix(values[0], values[1:3], geographic)) is not None:
+    if NO_FIX in repairs and (wrong := no_fix(values[0], values[1:3], geographic)) is not None:
         log.remove(NO_FIX, wrong.sum())
         values = values[:, ~wrong]
         steps = np.diff(values[0])
@@ -77,8 +84,8 @@ def clean_track(
         steps = np.diff(time)
     if len(time) < 2:
         raise Unusable(f"{subject} has fewer than two rows with a position and a time")
-    for since, cause, find in ((2, LONE_JUMP, lone_jumps), (3, END_JUMP, end_jumps)):
-        if mend >= since and (wrong := find(time, position[:3] if geographic else position)) is not None:
+    for cause, find in ((LONE_JUMP, lone_jumps), (END_JUMP, end_jumps)):
+        if cause in repairs and (wrong := find(time, position[:3] if geographic else position)) is not None:
             log.remove(cause, wrong.sum())
             time, position = time[~wrong], position[:, ~wrong]
             steps = np.diff(time)

@@ -14,8 +14,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_RESAMPLED_POINTS
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import Motion
 from klgui.data.import_log import ImportLog
+from klgui.data.samples import Motion
 from klgui.data.tracks.geography import rolled_out
 from klgui.data.tracks.raw import Channel, RawTrack, Unusable, clean_channel
 from klgui.data.tracks.regular import MOST_ROWS, on_grid

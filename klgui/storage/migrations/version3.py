@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from klgui.storage.migrations import methods
+from klgui.storage.migrations import methods, reading
 from klgui.storage.migrations.plain import Record
 
 
 def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
     methods.upgrade(content, arrays)
+    reading.upgrade(content)
     return content

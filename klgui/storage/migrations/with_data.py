@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from klgui.core.cache import digest
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import SAVED_CLASS, Labelling
 from klgui.evaluation.cautions import leaks_by_design
 from klgui.evaluation.results import RunResult
 from klgui.models.training import ModelBundle
@@ -24,3 +25,10 @@ def training_data(trained: ModelBundle, at_hand: Dataset) -> Dataset | None:
     """As `ModelBundle.training_data`. Format 1 knew its data by the labelled samples' contents."""
     known = [(sample.name, sample.label, sample.content.digest) for sample in at_hand.samples if sample.label]
     return at_hand.with_tree(trained.description.tree) if digest(known) == trained.data_digest else None
+
+
+def with_groups(stored: Labelling, matched: Labelling, now: Dataset | None) -> Labelling:
+    """Format 1 stored no groups. With its labels `matched` to a field, they are the data's own."""
+    if now is None or stored.class_field != SAVED_CLASS:
+        return matched
+    return matched.with_group(now.labelling.with_class(matched.class_field).group_field)

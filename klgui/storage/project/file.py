@@ -7,8 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.data.dataset import Piece
 from klgui.data.labelling import Labelling
+from klgui.data.samples import Piece
 from klgui.evaluation.results import PredictionTable, RunResult
 from klgui.evaluation.splits import Split
 from klgui.storage import codec
@@ -21,7 +21,8 @@ class DataLocation(Struct, frozen=True):
 
     relative: str | None = None  # from the project's folder
     included: str | None = None  # within the project file
-    label_table: str | None = None  # within the project file, where it lay outside the data
+    # The same for each value of the setting label_table that the data was read with.
+    sheets: dict[str, tuple[str | None, str | None]] = {}
 
 
 class SavedRun(Struct, frozen=True):

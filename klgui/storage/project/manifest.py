@@ -7,13 +7,16 @@ from typing import Any, Literal, NoReturn
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Value
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, DataSource, Dimension, Kind, Piece, Sample
+from klgui.data.dataset import Dataset, Kind, Sample
 from klgui.data.labelling import Labelling
+from klgui.data.plan import ImportPlan
+from klgui.data.samples import Piece
+from klgui.data.transfer_labels import fields_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,20 +45,16 @@ def is_whole(dataset: Dataset) -> bool:
 class DatasetManifest(Struct, frozen=True, kw_only=True):
     name: str
     kind: Kind
-    source: DataSource
+    plan: ImportPlan
     source_digest: str
-    resolved_settings: dict[str, Value]
-    roles: dict[str, str]
-    measured: tuple[Dimension, ...]
     diagnostics: tuple[Diagnostic, ...]
     default_labelling: Labelling
     # Columns, with an entry for each sample.
     names: tuple[str, ...]
-    digests: tuple[str, ...]  # of the contents, to tell which samples differ once the source does
+    digests: tuple[str, ...]  # of the contents, to tell which differ once the source does; empty if not known
     parts: tuple[Literal["train", "test"] | None, ...]
     fields: dict[str, tuple[str, ...]]
     pieces: tuple[Piece, ...] = ()  # empty where the samples are whole
-    bout_field: str = ""
 
     def __post_init__(self) -> None:
         columns = (self.digests, self.parts, self.pieces or self.names, *self.fields.values())
@@ -68,11 +67,8 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
         return cls(
             name=dataset.name,
             kind=dataset.kind,
-            source=dataset.source,
+            plan=dataset.plan,
             source_digest=dataset.source_digest,
-            resolved_settings=dict(dataset.resolved_settings),
-            roles=dataset.roles,
-            measured=dataset.measured,
             diagnostics=dataset.import_diagnostics,
             default_labelling=dataset.default_labelling,
             names=tuple(sample.name for sample in samples),
@@ -80,41 +76,36 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
             parts=tuple(sample.part for sample in samples),
             fields={name: tuple(s.fields.get(name, "") for s in samples) for name in dataset.fields},
             pieces=tuple(sample.piece for sample in samples if sample.piece),
-            bout_field=dataset.bout_field,
         )
 
     def dataset(self, found: Dataset | None) -> Dataset:
         """The data as it was, with the contents that are still among those `found`. It needs a labelling."""
         samples = found.samples if found else ()
         known = zip(self._digests_of(found), samples, strict=True) if found else ()
-        contents = {digest: sample.as_read for digest, sample in known}
-        fields_now = {sample.name: sample.fields for sample in samples}
-        rebuilt = []
+        contents = {digest or sample.name: sample.as_read for digest, sample in known}
+        by_name, rebuilt = {sample.name: sample for sample in samples}, []
         for place, (name, digest) in enumerate(zip(self.names, self.digests, strict=True)):
-            fields = {
-                **fields_now.get(name, {}),
-                **{key: column[place] for key, column in self.fields.items()},
-            }
-            content = contents.get(digest) or MissingContent(digest)
-            filled, piece = (
-                {k: v for k, v in fields.items() if v},
-                self.pieces[place] if self.pieces else None,
+            now = by_name.get(name)
+            fields = {**(now.fields if now else {}), **{key: own[place] for key, own in self.fields.items()}}
+            rebuilt.append(
+                Sample(
+                    name,
+                    contents.get(digest or name) or MissingContent(digest),
+                    {key: value for key, value in fields.items() if value},
+                    self.parts[place] or (now.part if now else None),
+                    piece=self.pieces[place] if self.pieces else None,
+                )
             )
-            rebuilt.append(Sample(name, content, filled, self.parts[place], piece=piece))
         return Dataset(
             name=self.name,
             kind=self.kind,
             samples=tuple(rebuilt),
-            source=found.source if found else self.source,
+            plan=replace(self.plan, source=found.source) if found else self.plan,
             source_digest=self.source_digest,
             default_labelling=self.default_labelling,
-            resolved_settings=self.resolved_settings,
-            roles=self.roles,
-            measured=self.measured,
             import_diagnostics=self.diagnostics,
-            files=found.files if found else (),
+            files=found.files if found else {},
             sheet=found.sheet if found else None,
-            bout_field=self.bout_field,
             sources=found.sources if found else {},
         )
 
@@ -124,11 +115,7 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
 
     def changes(self, found: Dataset, labelling: Labelling) -> str:
         """What differs that matters under the labelling, in a few words; empty if nothing does."""
-        used = [
-            name
-            for name in (labelling.class_field, labelling.group_field, *labelling.where)
-            if name in self.fields
-        ]
+        used = [name for name in fields_of(labelling) if name in self.fields]
         columns = zip(self.digests, *(map(str.casefold, self.fields[name]) for name in used), strict=True)
         old = dict(zip(self.names, columns, strict=True))
         new = {
@@ -151,4 +138,5 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
         """The same bytes, read in the same way, are the same samples, however a machine rounds."""
         if self.source_digest and found.source_digest == self.source_digest:
             return self.digests
-        return tuple(sample.as_read.digest for sample in found.samples)
+        unknown = {name for name, digest in zip(self.names, self.digests, strict=True) if not digest}
+        return tuple("" if sample.name in unknown else sample.as_read.digest for sample in found.samples)

@@ -1,24 +1,30 @@
 """From a project file back to data and runs. Nothing is recomputed, and missing data stops nothing."""
 
+import ntpath
 import os
+import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import msgspec
+from msgspec import structs
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data import archive
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.cleaning import Cleaning
+from klgui.data.dataset import Dataset
 from klgui.data.labelling import SAVED_CLASS, Labelling
-from klgui.data.tables.settings import LABEL_TABLE
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.settings import LABEL_TABLE
+from klgui.data.transfer_labels import fields_of, successors, with_names
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.cleaning import cleaned
-from klgui.features.loading import as_classes_of, conformed, open_data, pinned
-from klgui.storage.migrations.with_data import with_cautions
+from klgui.features.loading import as_classes_of, open_data
+from klgui.storage.migrations.with_data import with_cautions, with_groups
 from klgui.storage.project.file import DataLocation, Project, SavedRun
 from klgui.storage.project.manifest import DatasetManifest
 
@@ -37,18 +43,17 @@ class Restored:
 class _Found:
     """A data set as it was saved, and as it is now if it could be read."""
 
-    manifest: DatasetManifest
+    manifest: DatasetManifest  # with its fields under their present names
     now: Dataset | None
     problem: str = ""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()  # on fields that the files no longer have
 
     def changes(self, labelling: Labelling) -> str:
         return self.manifest.changes(self.now, self.adapted(labelling)) if self.now else ""
 
     def adapted(self, labelling: Labelling) -> Labelling:
-        """A labelling of format 1 names no fields, and takes the ones that the manifest was matched to."""
-        if labelling.class_field != SAVED_CLASS:
-            return labelling
-        return self.manifest.default_labelling.with_tree(labelling.tree)
+        return with_groups(labelling, with_names(labelling, self.renamed), self.now)
 
     @cached_property
     def rebuilt(self) -> Dataset:
@@ -60,18 +65,21 @@ class _Found:
         same = self.now if names == self.manifest.names and not self.changes(labelling) else None
         return (same or self.rebuilt).with_labelling(self.adapted(labelling))
 
-    def present(self, labelling: Labelling) -> Dataset:
-        """As it is now, under as much of the labelling as still applies."""
+    def present(self, labelling: Labelling) -> tuple[Dataset, str]:
+        """As it is now, and in what that differs."""
         if self.now is None:
-            return self.then(labelling)
-        try:
-            present = self.now.with_labelling(self.adapted(labelling))
-            if self.now.source_digest == self.manifest.source_digest:
-                return present
-            # The rules of cleaning hold for added and altered samples too.
-            return cleaned(present, labelling.cleaning, Progress())
-        except KlguiError:  # a field is gone, or the cleaning no longer suits
-            return self.now
+            return self.then(labelling), ""
+        present, said = (
+            self.now.with_labelling(self.adapted(labelling)),
+            [self.changes(labelling), *self.remarks],
+        )
+        if self.now.source_digest != self.manifest.source_digest:
+            try:  # the rules of cleaning hold for added and altered samples too
+                present = cleaned(present, labelling.cleaning, Progress())
+            except KlguiError as error:
+                present = cleaned(present, Cleaning(), Progress())
+                said.append(f"the cleaning no longer applies: {error.diagnostic.text.rstrip('.')}")
+        return present, ", ".join(filter(None, said))
 
 
 def restore(
@@ -80,51 +88,78 @@ def restore(
     """`relinked` gives new locations for old ones. Other data than the project's is refused there."""
     included = any(place.included for place in project.places.values())
     unpacking, *steps = progress.parts(included, *[1] * len(project.data))
-    unpacked = archive.unpacked(path, unpacking) if included else path.parent
-    tests = {run.test for run in project.runs} - {0}
+    unpacked = archive.unpacked(path, unpacking) if included else None
     found = []
     for number, (manifest, step) in enumerate(zip(project.data, steps, strict=True)):
-        source = manifest.source
-        if relinked and source.location in relinked:
-            moved = msgspec.structs.replace(source, location=relinked[source.location])
-            found.append(_relinked(manifest, moved, number in tests, step))
+        source, used = manifest.plan.source, _fields_in_use(project, number)
+        place = project.places.get(source.location, DataLocation())
+        if moved := (relinked or {}).get(source.location):
+            found.append(_read(manifest, _moved(source, moved, place, path), used, step))
+            if not manifest.shares_samples(cast(Dataset, found[-1].now)):
+                raise KlguiError(
+                    f"{moved} is not this project's data: it has none of its samples.", "other_data"
+                )
         else:
-            sources = _candidates(source, project.places.get(source.location, DataLocation()), path, unpacked)
-            found.append(_search(manifest, sources, number in tests, step))
-    labellings = [project.labelling, *(saved.default_labelling for saved in project.data[1:])]
-    changes = [
-        (one.manifest.name, one.changes(chosen)) for one, chosen in zip(found, labellings, strict=True)
-    ]
+            found.append(_search(manifest, _candidates(source, place, path, unpacked), used, step))
+    dataset, changed = found[0].present(project.labelling)
+    changes = {one.manifest.name: one.changes(one.manifest.default_labelling) for one in found[:0:-1]}
+    changes = {name: words for name, words in changes.items() if words}
     return Restored(
-        found[0].present(project.labelling),
+        dataset,
         tuple(_run(run, found) for run in project.runs),
         project.view,
         included,
-        {one.manifest.source.location: one.problem for one in reversed(found) if one.problem},
-        {name: words for name, words in reversed(changes) if words},
+        {one.manifest.plan.source.location: one.problem for one in reversed(found) if one.problem},
+        changes | ({dataset.name: changed} if changed else {}),
     )
 
 
-def _candidates(source: DataSource, place: DataLocation, project: Path, unpacked: Path) -> list[DataSource]:
-    if place.included:
-        sheet = place.label_table if LABEL_TABLE.key in source.settings else None
+def _fields_in_use(project: Project, number: int) -> list[str]:
+    labellings = [project.data[number].default_labelling, *[project.labelling] * (number == 0)]
+    labellings += [run.result.description.labelling for run in project.runs if run.data == number]
+    labellings += [run.test_labelling for run in project.runs if run.test == number and run.test_labelling]
+    return list(dict.fromkeys(name for labelling in labellings for name in fields_of(labelling)))
+
+
+def _candidates(
+    source: DataSource, place: DataLocation, project: Path, unpacked: Path | None
+) -> list[DataSource]:
+    if unpacked and place.included:
+        sheet = place.sheets.get(LABEL_TABLE.read(source.settings) or "", (None, None))[1]
         table = {LABEL_TABLE.key: str(unpacked / sheet)} if sheet else {}
-        location = str(unpacked / place.included)
-        return [msgspec.structs.replace(source, location=location, settings=source.settings | table)]
-    beside = os.path.normpath(project.absolute().parent / (place.relative or ""))
-    if place.relative is None or beside == source.location:
-        return [source]
-    return [source, msgspec.structs.replace(source, location=beside)]
+        return [
+            structs.replace(source, location=str(unpacked / place.included), settings=source.settings | table)
+        ]
+    beside = [os.path.normpath(project.absolute().parent / place.relative)] if place.relative else []
+    return [
+        _moved(source, location, place, project) for location in dict.fromkeys([source.location, *beside])
+    ]
+
+
+def _moved(source: DataSource, location: str, place: DataLocation, project: Path) -> DataSource:
+    """At another location. A sheet that was named by its path has moved with the data or the project."""
+    name = LABEL_TABLE.read(source.settings) or ""
+    paths = ntpath if ntpath.splitdrive(name)[0] else posixpath  # it may come from another system
+    places = [Path(name)]
+    with suppress(ValueError):  # on another drive
+        if paths.isabs(name) and paths.isabs(source.location):
+            places.insert(0, Path(location, *paths.relpath(name, source.location).split(paths.sep)))
+    if relative := place.sheets.get(name, (None, None))[0]:
+        places.append(project.absolute().parent / relative)
+    sheet = next((own for own in map(os.path.normpath, places) if Path(own).is_file()), None)
+    # A name that is looked for in the data's folder moves with it by itself.
+    table = {LABEL_TABLE.key: sheet} if sheet and (paths.isabs(name) or relative) else {}
+    return structs.replace(source, location=location, settings=source.settings | table)
 
 
 def _search(
-    manifest: DatasetManifest, sources: list[DataSource], is_test: bool, progress: Progress
+    manifest: DatasetManifest, sources: list[DataSource], used: list[str], progress: Progress
 ) -> _Found:
     """The first source that is unchanged, or else the first that can be read."""
     changed, problems = [], []
     for source in sources:
         try:
-            found = _read(manifest, source, is_test, progress)
+            found = _read(manifest, source, used, progress)
         except KlguiError as error:
             problems.append(str(error))
             continue
@@ -134,65 +169,56 @@ def _search(
     return changed[0] if changed else _Found(manifest, None, problems[0])
 
 
-def _relinked(manifest: DatasetManifest, source: DataSource, is_test: bool, progress: Progress) -> _Found:
-    found = _read(manifest, source, is_test, progress)
-    if not (found.now and manifest.shares_samples(found.now)):
-        text = f"{source.location} is not this project's data: it has none of its samples."
-        raise KlguiError(text, "other_data")
-    return found
-
-
-def _read(manifest: DatasetManifest, source: DataSource, is_test: bool, progress: Progress) -> _Found:
-    """As the source says or, if only that gives the saved samples, with all that was resolved back then."""
-    outcomes: list[_Found | KlguiError] = []
-    for attempt in (source, pinned(source, manifest.resolved_settings, manifest.roles, manifest.measured)):
-        try:
-            now = open_data(attempt, progress, need_classes=False)
-            if is_test and manifest.kind == "table":
-                now = conformed(now, manifest.kind, manifest.measured)
-        except KlguiError as error:
-            outcomes.append(error)
-            continue
-        outcomes.append(found := _Found(_matched(manifest, now), now))
-        if not found.changes(manifest.default_labelling):
-            return found
-    if isinstance(outcomes[0], KlguiError):
-        raise outcomes[0]
-    return outcomes[0]
-
-
-def _matched(manifest: DatasetManifest, now: Dataset) -> DatasetManifest:
-    """With the labels of format 1 under the name of the field that holds them now."""
-    if SAVED_CLASS not in manifest.fields or not now.fields:
-        return manifest
-    labels = dict(zip(manifest.names, map(str.casefold, manifest.fields[SAVED_CLASS]), strict=True))
-
-    def agreement(field: str) -> tuple[int, bool]:
-        same = sum(labels.get(s.name) == s.fields.get(field, "").casefold() for s in now.samples)
-        return same, field == now.labelling.class_field
-
-    field = max(now.fields, key=agreement)
-    labelling = now.with_labelling(now.labelling.with_class(field)).labelling
-    parts = {sample.name: sample.part for sample in now.samples}
-    return msgspec.structs.replace(
-        manifest,
-        default_labelling=labelling,
-        fields={field: manifest.fields[SAVED_CLASS]},
-        parts=tuple(map(parts.get, manifest.names)),
+def _read(manifest: DatasetManifest, source: DataSource, used: list[str], progress: Progress) -> _Found:
+    """By the saved plan. A field in use is followed to a new name, or else keeps its saved values."""
+    now = _opened(source, manifest.plan, progress)
+    if not (gone := [name for name in used if name not in now.fields]):
+        return _Found(manifest, now)
+    renamed = successors(gone, manifest.dataset(None), now)
+    lost = [name for name in gone if name not in renamed]
+    saved = {name: dict(zip(manifest.names, manifest.fields[name], strict=True)) for name in lost}
+    kept = ({name: own[s.name] for name, own in saved.items() if own.get(s.name)} for s in now.samples)
+    now = replace(
+        now,
+        samples=tuple(
+            structs.replace(s, fields={**s.fields, **own}) for s, own in zip(now.samples, kept, strict=True)
+        ),
     )
+    default = with_groups(manifest.default_labelling, with_names(manifest.default_labelling, renamed), now)
+    fields = {renamed.get(name, name): values for name, values in manifest.fields.items()}
+    remarks = [
+        f"the field '{old}' is now called '{new}'" for old, new in renamed.items() if old != SAVED_CLASS
+    ]
+    remarks += [f"the field '{name}' is gone, and keeps its saved values" for name in lost]
+    return _Found(
+        structs.replace(manifest, fields=fields, default_labelling=default), now, "", renamed, tuple(remarks)
+    )
+
+
+def _opened(source: DataSource, plan: ImportPlan, progress: Progress) -> Dataset:
+    try:
+        return open_data(source, progress, False, plan)
+    except KlguiError as error:
+        # The class or the group was named on opening, and the files no longer have it under that name.
+        columns = {
+            role: name for role, name in source.columns.items() if role not in ("label", "group") or not name
+        }
+        if error.diagnostic.code not in ("unknown_column", "unknown_field") or columns == source.columns:
+            raise
+        return open_data(structs.replace(source, columns=columns), progress, False, plan)
 
 
 def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
     data, test = found[saved.data], None if saved.test is None else found[saved.test]
     result, labelling = saved.result, saved.result.description.labelling
     then = data.then(labelling).with_tree(labelling.tree)
-    description = msgspec.structs.replace(result.description, source=then.source, labelling=then.labelling)
+    description = structs.replace(result.description, source=then.source, labelling=then.labelling)
     tested, changed = None, bool(data.changes(labelling))
     if test and description.test:
         own = saved.test_labelling or test.manifest.default_labelling
         tested, changed = as_classes_of(then, test.then(own)), changed or bool(test.changes(own))
-        moved = msgspec.structs.replace(description.test, location=tested.source.location)
-        description = msgspec.structs.replace(description, test=moved)
+        moved = structs.replace(description.test, location=tested.source.location)
+        description = structs.replace(description, test=moved)
     result = replace(result, description=description, data_digest=then.digest)
     result = with_cautions(result, then, tested or then)
     return FinishedRun(result, then, tested, saved.plan, changed, saved.versions)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from klgui.core.cache import digest, file_digest
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
@@ -14,6 +16,8 @@ from klgui.data import archive
 from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import files_in, readable
+from klgui.data.listing import is_zip
+from klgui.data.settings import LABEL_TABLE
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage import codec
 from klgui.storage.container import SUFFIXES
@@ -33,13 +37,16 @@ def save_project(
     places, files = dict[str, DataLocation](), dict[str, Path]()
     folders: dict[str, str] = {}
     # One location may have been read in several ways, each with a sheet or sidecars of its own.
-    readings = {(data.source.location, data.files, data.sheet): data for data in _datasets(dataset, runs)}
-    for (location, _, _), data in readings.items():
-        if not location.startswith(PREFIX):
+    readings = {(data.source.location, data.sheet, *data.files): data for data in _datasets(dataset, runs)}
+    for data in readings.values():
+        if not (location := data.source.location).startswith(PREFIX):
             folder = folders.setdefault(location, f"data/{len(folders)}")
-            included, sheet = _include(data, folder, files, progress) if include_data else (None, None)
-            earlier = places.get(location, DataLocation()).label_table
-            places[location] = DataLocation(_relative(location, path), included, earlier or sheet)
+            included, member = _include(data, folder, files, progress) if include_data else (None, None)
+            sheets = dict(places.get(location, DataLocation()).sheets)
+            if data.sheet and (name := LABEL_TABLE.read(data.source.settings)):
+                by_path = Path(name).expanduser().absolute() == data.sheet
+                sheets[name] = _relative(str(data.sheet), path) if by_path else None, member
+            places[location] = DataLocation(_relative(location, path), included, sheets)
     _check_size(files)
     codec.save(
         path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files
@@ -85,6 +92,9 @@ def _include(
 ) -> tuple[str, str | None]:
     """Add the data's files, and say where it and an outside table of labels will lie."""
     root = Path(dataset.source.location).absolute()
+    archive.refill(root)
+    if root.exists() and not is_zip(root):
+        _require_unchanged(dataset, progress)
     if root.is_dir():
         base = root.parent
         found = [file for file in files_in(root, progress) if file.suffix.lower() not in SUFFIXES.values()]
@@ -106,9 +116,23 @@ def _include(
     table = dataset.sheet
     if table is None or (table.is_relative_to(archive.folder()) and root.suffix.lower() == ".zip"):
         return inside(root), None
-    name = inside(table) if table in found else f"{folder}-labels/{readable(table.name)}"
+    # One that was found beside the data has to lie there again.
+    is_near = table in found or table.parent == root.parent
+    name = inside(table) if is_near else f"{folder}-labels/{digest(str(table))[:8]}/{readable(table.name)}"
     files[name] = table
     return inside(root), name
+
+
+def _require_unchanged(dataset: Dataset, progress: Progress) -> None:
+    """The project may be about to replace the only whole copy of the data."""
+    for path in progress.silent().each([path for path, own in dataset.files.items() if own]):
+        with suppress(OSError):
+            if file_digest(path) == dataset.files[path]:
+                continue
+        text = f"The data cannot be included: {path} is gone or has changed since it was opened."
+        raise KlguiError(
+            f"{text} Save without the data under another name, or put it back.", "cannot_include_data"
+        )
 
 
 def _check_size(files: dict[str, Path]) -> None:

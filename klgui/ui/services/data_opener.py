@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFileDialog
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic
 from klgui.core.progress import Progress
-from klgui.core.text import counted
-from klgui.data.carrying import labelled_as
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.transfer_labels import labelled_as
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
@@ -20,11 +20,11 @@ from klgui.ui.jobs import Failure
 from klgui.ui.services.project_controller import ProjectController
 
 
-def read(source: DataSource, progress: Progress) -> Dataset:
+def read(source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Dataset:
     # Imported by the worker, so that the window neither starts late nor stalls.
     from klgui.features.loading import open_data
 
-    dataset = open_data(source, progress, need_classes=False)
+    dataset = open_data(source, progress, False, earlier)
     _ = dataset.diagnostics, dataset.targets  # cached now, off the window's thread
     return dataset
 
@@ -101,11 +101,8 @@ class DataOpener:
 
         def show(shown: Dataset, *warnings: str) -> None:
             self._show(shown)
-            if lost:
-                text = f"{counted(lost, 'label')} of yours cannot be carried over to this reading."
-                warnings += (text,)
-            if warnings:
-                self._notifier.show(" ".join(warnings), "warning")
+            if said := [*warnings, *lost]:
+                self._notifier.show(" ".join(said), "warning")
 
         if not old.labelling.cleaning:
             show(new)
@@ -150,7 +147,7 @@ class DataOpener:
 
     def _find_tables(self, source: DataSource, then: Callable[[list[Path]], None]) -> None:
         def find(progress: Progress) -> list[Path]:
-            from klgui.data.load import table_files
+            from klgui.data.preview import table_files
 
             return table_files(source)
 

@@ -105,7 +105,7 @@ class ParameterForm(QWidget):
 
 def _in_seconds(text: str) -> str:
     """From a time such as "12 h" or "500ms". Anything else stays as it is."""
-    from klgui.data.tables.units import SECONDS, known_unit
+    from klgui.data.text.units import SECONDS, known_unit
 
     match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*([^\W\d]+)\s*", text)
     unit = known_unit(match[2]) if match else None

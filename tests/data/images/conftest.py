@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
-from klgui.data.load import load
+from tests.synthetic import loaded_twice
 
 
 @pytest.fixture
@@ -29,6 +28,6 @@ def save(tmp_path):
 @pytest.fixture
 def read(tmp_path):
     def read(inside="", level=None, labelled=True, **settings):
-        return load(DataSource(str(tmp_path / "data" / inside), {}, settings, level, labelled), Progress())
+        return loaded_twice(DataSource(str(tmp_path / "data" / inside), {}, settings, level, labelled))
 
     return read

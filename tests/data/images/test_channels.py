@@ -4,18 +4,13 @@ import json
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
 
 from klgui.__main__ import main
 from klgui.core.errors import KlguiError
-from klgui.core.progress import Progress
 from klgui.data.images.channels import round_range
 from klgui.data.images.pictures import full_size, preview
 from klgui.evaluation.methods import methods_for
 from klgui.features.extractor import Extractor
-from klgui.storage.project.file import read_project
-from klgui.storage.project.restoring import restore
-from klgui.storage.project.saving import save_project
 from tests.synthetic import evaluated
 
 RANDOM = np.random.default_rng(0)
@@ -170,11 +165,3 @@ def test_a_model_reads_new_images_in_its_own_ranges(cells, tmp_path, capsys):
     capsys.readouterr()
     assert main(["predict", model, str(cells / "a"), "--json"]) == 0
     assert {found["label"] for found in json.loads(capsys.readouterr().out)["predictions"]} == {"a"}
-
-
-def test_the_first_rules_of_reading_still_take_the_first_page(save, read, tmp_path):
-    path = save("a/x.tif", tiff(STAINS, imagej=True, metadata={"axes": "CYX"}))
-    old = read(reading=1)
-    np.testing.assert_allclose(bag(old).ravel(), np.asarray(Image.open(path)).ravel())
-    save_project(tmp_path / "a.klgui", old, [], {}, False, Progress())
-    assert restore(read_project(tmp_path / "a.klgui"), tmp_path / "a.klgui", Progress()).changes == {}

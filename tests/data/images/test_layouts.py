@@ -7,7 +7,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.data.field_choice import require_classes
-from klgui.data.images import survey
+from klgui.data.images import facts
+from klgui.data.images.decoding import UnusableImageError
 from klgui.data.load import load
 
 
@@ -152,15 +153,31 @@ def test_only_new_content_is_decoded_again(save, read, monkeypatch):
     save("a/1.png")
     save("a/2.png")
     save("a/bad.png", b"x")
-    first, seen, decoded = read(), [], survey.decoded
-    monkeypatch.setattr(survey, "decoded", lambda path, *rest: seen.append(path.name) or decoded(path, *rest))
+    first, seen, decoded = read(), [], facts.decoded
+    monkeypatch.setattr(facts, "decoded", lambda path, *rest: seen.append(path.name) or decoded(path, *rest))
     again = read()
-    assert (seen, again.digest, again.skipped) == ([], first.digest, first.skipped)
+    assert (set(seen), again.digest, again.skipped) == ({"bad.png"}, first.digest, first.skipped)
     save("a/2.png")
     assert read().digest != first.digest
-    assert seen == ["2.png"]
+    assert [name for name in seen if name != "bad.png"] == ["2.png"]
 
 
 def test_kth_tips(real_data):
     dataset = load(DataSource(str(real_data / "kth-tips")), Progress())
     assert (list(dataset.counts().values()), dataset.resolved_settings) == ([81] * 10, {"colour": "grey"})
+
+
+def test_a_passing_fault_is_not_remembered(save, read, monkeypatch):
+    save("a/1.png", np.zeros((8, 8), np.uint8))
+    save("a/2.png", np.ones((8, 8), np.uint8))
+    decoded = facts.decoded
+
+    def failing(path, *rest):
+        if path.name == "1.png":
+            raise UnusableImageError("it is damaged (the disk was busy)")
+        return decoded(path, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(facts, "decoded", failing)
+        assert len(read().samples) == 1
+    assert len(read().samples) == 2

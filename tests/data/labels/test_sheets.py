@@ -9,10 +9,9 @@ from PIL import Image
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
-from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.data.field_choice import require_classes
-from klgui.data.load import load
+from tests.synthetic import loaded_twice
 
 HEADER = "filename,species,specimen,day,treatment\n"
 FACTS = [
@@ -44,7 +43,7 @@ def make(tmp_path):
 def read(tmp_path):
     def read(name="d", label=None, group=None, **settings):
         columns = {role: field for role, field in (("label", label), ("group", group)) if field is not None}
-        return load(DataSource(str(tmp_path / name), columns, settings), Progress())
+        return loaded_twice(DataSource(str(tmp_path / name), columns, settings))
 
     return read
 
@@ -142,7 +141,7 @@ def test_a_sheet_in_a_folder_without_classes_is_used(tmp_path, make, read):
     make(photos() | {"d/sheet.csv": SHEET})
     dataset = read()
     assert (dataset.classes, dataset.skipped) == (["a", "b"], ())
-    assert (dataset.sheet, dataset.files) == (tmp_path / "d/sheet.csv", (tmp_path / "d/sheet.csv",))
+    assert dataset.sheet == tmp_path / "d/sheet.csv" == list(dataset.files)[-1]
 
 
 @pytest.mark.parametrize("place", ["d/sheet.csv", "d/notes/sheet.csv", "sheet.csv"])

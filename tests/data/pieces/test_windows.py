@@ -3,8 +3,8 @@ import pytest
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
+from klgui.data.bouts import suggested_window
 from klgui.data.field_choice import require_classes
-from klgui.data.pieces.bouts import suggested_window
 from klgui.evaluation.cautions import shared_groups
 from klgui.evaluation.splits import Split, default_plan
 from tests.data.pieces.recordings import codes, people, read, rows, windows, write

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
-from klgui.data.load import load
+from klgui.data.plan import REPAIRS
 from klgui.features.motion import observe
+from tests.synthetic import loaded_twice
 
 
 @pytest.fixture
@@ -22,8 +22,8 @@ def write(tmp_path):
 
 @pytest.fixture
 def read():
-    def read(path, columns=None, labelled=True, **settings):
-        return load(DataSource(str(path), columns or {}, settings, labelled=labelled), Progress())
+    def read(path, columns=None, labelled=True, repairs=REPAIRS, **settings):
+        return loaded_twice(DataSource(str(path), columns or {}, settings, labelled=labelled), repairs)
 
     return read
 

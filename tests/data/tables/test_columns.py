@@ -6,8 +6,9 @@ import pytest
 
 from klgui.core.errors import KlguiError
 from klgui.data.field_choice import require_classes
-from klgui.data.tables import blocks, files
-from klgui.data.tables.settings import join_names
+from klgui.data.reading import blocks
+from klgui.data.settings import join_names
+from klgui.data.tables import files
 from klgui.features.observables import OBSERVABLES
 
 
@@ -167,3 +168,13 @@ def test_rows_of_a_plain_table_keep_their_times(write, read):
     dataset = read(write("t.csv", "sample,label,time (ms),v\na,w,1500,3\na,w,500,1\na,w,1000,2\n"))
     content = dataset.samples[0].content
     assert (content.time.tolist(), content.values[:, 0].tolist()) == ([0, 0.5, 1], [1, 2, 3])
+
+
+def test_columns_with_one_name_and_two_remarks_keep_distinct_captions(write, read):
+    rows = [
+        ("id", "label", "Intensity (red)", "Intensity (green)", "Area (mm)"),
+        ("a", "k", 1, 2, 3),
+        ("a", "k", 2, 4, 7),
+    ]
+    captions = [dimension.caption for dimension in read(write("t.csv", rows)).measured]
+    assert captions == ["Intensity (red)", "Intensity (green)", "Area"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from klgui.core.errors import KlguiError
-from klgui.storage.migrations import upgraded
+from klgui.data.plan import LONE_JUMP, NO_FIX
 from tests.data.tables.test_trackers import FRAMES, deeplabcut, spots, table
 
 
@@ -29,7 +29,6 @@ def test_a_filtered_twin_stands_in_for_its_table(write, read, tmp_path):
         write(f"study/{name}", deeplabcut(["mouse"]))
     dataset = read(tmp_path / "study")
     assert dataset.counts() == {"a": 1, "b": 1} and dataset.skipped[0].source == "a/oneDLC_net.csv"
-    assert read(tmp_path / "study", reading=2).counts() == {"a": 2, "b": 1}
 
 
 def test_equal_track_numbers_in_two_clusters_are_two_tracks(write, read, speeds):
@@ -60,19 +59,13 @@ def test_a_wild_first_or_last_fix_is_left_out_but_a_sprint_is_not(write, read, s
 
     dataset = read(track(5000))
     assert speeds(dataset) == pytest.approx({"a": 3}) and sum(dataset.removed.values()) == 1
-    assert not read(track(5000), reading=2).removed and not read(track(50)).removed
+    assert not read(track(5000), repairs=(NO_FIX, LONE_JUMP)).removed and not read(track(50)).removed
 
 
 def test_brackets_far_down_a_column_are_negative(write, read):
     rows = [("a", "k", 2)] * 200 + [("a", "k", "(3)"), ("a", "k", "4-")]
     values = read(write("t.csv", table("id,label,amount\n", rows))).samples[0].content.values
     np.testing.assert_array_equal(values[-3:, 0], [2, -3, -4])
-
-
-def test_files_of_version_2_ask_for_their_rules_of_reading():
-    assert upgraded({"@type": "trained", "settled": {}}, [], 2)["settled"] == {"reading": 2}
-    project = {"@type": "project", "data": [{"resolved_settings": own} for own in ({}, {"reading": 1})]}
-    assert [one["resolved_settings"]["reading"] for one in upgraded(project, [], 2)["data"]] == [2, 1]
 
 
 def test_names_that_a_disk_cannot_tell_apart_are_not_overwritten(read, tmp_path, monkeypatch):

@@ -6,12 +6,17 @@ import re
 import zipfile
 
 import duckdb
+import msgspec
 import openpyxl
 import pytest
 
 from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.progress import Progress
 from klgui.data.field_choice import require_classes
-from klgui.data.tables import blocks, files
+from klgui.data.load import load
+from klgui.data.plan import DataSource, RowRule
+from klgui.data.reading import blocks
+from klgui.data.tables import files
 
 HEADER = "sample,label,time,x,y\n"
 BODY = "".join(
@@ -214,3 +219,25 @@ def test_refusals_name_the_cause(name, content, message, write, read):
         require_classes(read(write(name, content)))
     found = refusal.value.diagnostic
     assert (found.file, found.code != "bad_input", "--" in found.text) == (name, True, False)
+
+
+def test_a_table_that_changes_while_it_is_read_is_refused(write, read, monkeypatch):
+    path = write("t.csv", "id,label,v\n" + "a,k,1\nb,l,2\n" * 200)
+    blocks_of = files.Table.blocks
+
+    def cut_meanwhile(table, *given):
+        path.write_text("id,label,v\n" + "a,k,7\nb,l,8\n" * 100)
+        return blocks_of(table, *given)
+
+    monkeypatch.setattr(files.Table, "blocks", cut_meanwhile)
+    with pytest.raises(KlguiError, match="changed while it was being read"):
+        read(path)
+
+
+def test_a_stored_plan_puts_no_text_into_a_query(write):
+    source = DataSource(str(write("t.csv", "id,label,v\na,k,1\nb,l,2\n")))
+    plan = load(source, Progress()).plan
+    text = "') AS x FROM nowhere --"
+    odd = msgspec.structs.replace(plan.layouts[0], signs=((2, text),), left_out=(RowRule(0, (text,), "odd"),))
+    again = load(source, Progress(), msgspec.structs.replace(plan, layouts=(odd,)))
+    assert [sample.content.values.item() for sample in again.samples] == [1, 2]

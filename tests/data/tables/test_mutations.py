@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from klgui.core.errors import KlguiError
-from klgui.data.dataset import DataSource, Motion
-from klgui.data.tables.preview import preview
+from klgui.core.progress import Progress
+from klgui.data.plan import DataSource
+from klgui.data.preview import preview
+from klgui.data.samples import Motion
 from klgui.features.motion import observe
 
 TABLES = [
@@ -70,8 +72,8 @@ def test_data_set_or_clear_error(write, read):
     for seed in range(60):
         path = write("t.csv", mutated(seed))
         if seed % 4 == 0:
-            result = preview(path, DataSource(str(path)))
-            assert result.problem or result.samples, seed
+            result = preview(path, DataSource(str(path)), Progress())
+            assert result.problem or result.dataset.samples, seed
         try:
             dataset = read(path)
         except KlguiError as error:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from klgui.core.errors import KlguiError
-from klgui.data.tables import scan
+from klgui.data.reading import scan
 
 HEADER = [["sample", "label", "time", "x", "y"]]
 

@@ -200,8 +200,6 @@ def test_tcx_and_geolife(tmp_path, write, read, speeds):
     write("d/b/Trajectory/1.plt", table("Geolife trajectory\n" + "-\n" * 5, fixes))
     dataset = read(tmp_path / "d")
     assert (dataset.classes, list(speeds(dataset).values())) == (["a", "b"], pytest.approx([2, 2]))
-    with pytest.raises(KlguiError, match="no images and no tables"):
-        read(tmp_path / "d", reading=1)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +209,7 @@ def test_bad_fixes(wrong, cause, write, read, speeds):
     rows = [("a", i, *(wrong if i in (4, 8, 11, 16) else (200 + i, 300))) for i in FRAMES]
     path = write("t.csv", table("id,t,x,y\n", rows))
     assert (speeds(read(path)), read(path).removed) == ({"a": 1}, {cause: 4})
-    assert speeds(read(path, bad_fixes="keep")) == speeds(read(path, reading=1)) != {"a": 1}
+    assert speeds(read(path, bad_fixes="keep")) == speeds(read(path, repairs=())) != {"a": 1}
 
 
 def test_clean_tracks_lose_nothing(write, read):
@@ -231,7 +229,7 @@ def test_gpx_segments_are_not_joined(write, read, speeds):
     )
     path = write("a.gpx", f"<gpx><trk><trkseg>{first}</trkseg><trkseg>{second}</trkseg></trk></gpx>")
     assert speeds(read(path))["1"] == pytest.approx(1)
-    assert speeds(read(path, reading=1))["1"] > 20
+    assert speeds(read(path, repairs=()))["1"] > 20
 
 
 def test_movebank_marks_without_the_column_visible(write, read):
@@ -239,10 +237,7 @@ def test_movebank_marks_without_the_column_visible(write, read):
     header += "algorithm-marked-outlier,manually-marked-valid\n"
     rows = [(i, 7, i / DEGREE, "a", "TRUE" * (i in (3, 8)), "true" * (i == 8)) for i in FRAMES]
     path = write("t.csv", table(header, rows))
-    assert (read(path).removed, read(path, reading=1).removed) == (
-        {"marked as an outlier in Movebank": 1},
-        {},
-    )
+    assert read(path).removed == {"marked as an outlier in Movebank": 1}
 
 
 @pytest.mark.parametrize("header", ["TRACK_ID,POSITION_T,POSITION_X,POSITION_Y\n", "cell,t,x,y\n"])
@@ -253,13 +248,13 @@ def test_daughters_are_branches_of_one_group(header, write, read, speeds):
     dataset = read(path)
     assert speeds(dataset) == {"7.1": 1, "7.2": 1, "7.3": 1}
     assert {sample.group for sample in dataset.samples} == {"t.csv/7"}
-    assert list(speeds(read(path, reading=1))) == ["7"]
+    assert list(speeds(read(path, repairs=()))) == ["7"]
 
 
-@pytest.mark.parametrize("name", ["dlc.csv", "gt.txt", "petrack.txt", "rounded.csv", "in turns.csv"])
-def test_the_first_rules_read_as_before(name, tmp_path, write, read, speeds):
+@pytest.mark.parametrize("name", ["petrack.txt", "rounded.csv"])
+def test_a_plan_without_repairs_takes_the_times_as_written(name, tmp_path, write, read, speeds):
     write(f"d/a/{name}", MOVERS[name][0])
-    old = read(tmp_path / "d", reading=1)
+    old = read(tmp_path / "d", repairs=())
     contents = [sample.content.digest for sample in read(tmp_path / "d").samples]
     assert old.samples[0].content.digest not in contents
 
@@ -292,7 +287,6 @@ def test_rows_that_end_in_a_semicolon(write, read):
     path = write("raw.txt", table("", [(1, "sit", i, 0.5, "2.5;") for i in FRAMES]))
     columns = {"sample": "Column 1", "label": "Column 2", "time": "Column 3"}
     assert read(path, columns).samples[0].content.values[0].tolist() == [0.5, 2.5]
-    assert len(read(path, columns, reading=1).measured) == 1
 
 
 def test_archives_of_series(tmp_path, write, read):

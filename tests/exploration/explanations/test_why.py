@@ -140,7 +140,9 @@ def test_one_telling_column_among_many(tracks, case_of, method):
         values[:, 66] += 3 * sample.label.startswith("slow")
         samples.append(structs.replace(sample, content=Observations(values)))
     columns = tuple(Dimension(f"c{place}") for place in range(70))
-    case = case_of(replace(tracks, kind="table", samples=tuple(samples), measured=columns), method, True)
+    case = case_of(
+        replace(tracks.with_plan(measured=columns), kind="table", samples=tuple(samples)), method, True
+    )
     assert explained(replace(case, stage=0)).shares.titles[0] == "c66"
 
 
@@ -190,7 +192,7 @@ def test_painting_out_the_square_leaves_all_viewers_less_sure(images, case_of, m
 @pytest.mark.parametrize("method", ["auto", "js", "bayes", "emd-svm", "gauss-svm"])
 def test_two_columns_with_one_caption_each_get_their_own_explanation(case_of, method):
     twins = tuple(Dimension(f"Intensity ({colour})", colour, "Intensity") for colour in ("red", "green"))
-    dataset = replace(blobs(10, {"dim": (0, 0), "bright": (0, 3)}), measured=twins)
+    dataset = blobs(10, {"dim": (0, 0), "bright": (0, 3)}).with_plan(measured=twins)
     found = explained(case_of(dataset, method))
     assert found.shares.parts == twins[::-1] and found.shares.values[0] > 3 * abs(found.shares.values[1])
     assert tuple(profile.dimension for profile in found.ranked_profiles) == twins[::-1]

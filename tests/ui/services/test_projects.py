@@ -67,7 +67,7 @@ def test_results_show_without_the_data_and_it_can_be_relinked(
     pick("Locate the data…")
     assert window.state.has_data and not window.banner.text() and window.project.unsaved
     pick("Save project")
-    assert read_project(project).data[0].source.location == str(moved)
+    assert read_project(project).data[0].plan.source.location == str(moved)
 
 
 def test_changed_data_is_announced_and_outdates_the_runs(project, window, drop, track_file, click):

@@ -119,7 +119,7 @@ def test_a_time_takes_a_unit_and_enter_opens(window, drop, track_file, adjust, c
     assert window.state.dataset.samples[0].content.step == 3
 
 
-def test_the_preview_shows_a_file_of_samples_and_says_that_it_counts_a_part(window, drop, tmp_path, adjust):
+def test_the_preview_shows_a_file_of_samples_and_counts_them_all(window, drop, tmp_path, adjust):
     (folder := tmp_path / "walks").mkdir()
     for name in ("one", "two"):
         rows = (f"{name}{s},{t},{t * (s + 1)},{s}" for s in range(2) for t in range(9))
@@ -128,7 +128,7 @@ def test_the_preview_shows_a_file_of_samples_and_says_that_it_counts_a_part(wind
     drop(folder)
     preview = adjust().preview
     assert preview.file.value().endswith("walk one.csv")
-    assert preview.samples_card.title.text().startswith("These rows alone give 2 tracks")
+    assert preview.samples_card.title.text() == "The files give 4 tracks in 2 classes"
 
 
 def test_a_role_that_has_no_effect_is_said(window, drop, track_file, adjust, settle):

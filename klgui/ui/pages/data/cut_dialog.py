@@ -8,8 +8,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
+from klgui.data.piece_settings import HOP, TILE, WINDOW
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
-from klgui.data.pieces.settings import HOP, TILE, WINDOW
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.form import ParameterForm

@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, DataSource
+from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
-from klgui.data.labels.sidecars import is_groups_file, is_label_file
-from klgui.data.tables.preview import Preview, preview
+from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.preview import Preview, preview
+from klgui.data.survey.sidecars import is_groups_file, is_label_file
+from klgui.features.loading import measurable
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.jobs import Failure, Jobs
@@ -39,7 +41,7 @@ _ROWS_AS_SAMPLES = (
 
 
 class ImportDialog(QDialog):
-    """`files` are the tables to preview. `fault` is why the dialog was asked for."""
+    """`files` are the tables to preview, `fault` is why it was asked for, and `plan` is the open data's."""
 
     opened = Signal(object)
 
@@ -50,11 +52,12 @@ class ImportDialog(QDialog):
         sections: Sections,
         files: Sequence[Path],
         fault: Diagnostic | None,
+        plan: ImportPlan | None,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self._jobs = jobs
-        # The fault may lie beyond the previewed rows, so it stands until the settings change.
+        self._jobs, self._plan = jobs, plan
+        # A fault stands until the settings change.
         self._refusal = (source, fault) if fault else None
         self.setWindowTitle("Import settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -114,8 +117,13 @@ class ImportDialog(QDialog):
         if self.preview is None:
             self._show_problem(self._known_fault(source))
             return
-        work = partial(_preview, Path(self.preview.file.value()), source)
+        work = partial(_preview, Path(self.preview.file.value()), source, self._earlier(source))
+        self.preview.show_busy()
         self._jobs.start(_PREVIEW, work, partial(self._previewed, source), on_error=self._failed)
+
+    def _earlier(self, source: DataSource) -> ImportPlan | None:
+        """The open data's own plan, as long as the user has changed nothing."""
+        return self._plan if self._plan and self._plan.source == source else None
 
     def _known_fault(self, source: DataSource) -> Diagnostic | None:
         return self._refusal[1] if self._refusal and self._refusal[0] == source else None
@@ -123,7 +131,7 @@ class ImportDialog(QDialog):
     def _previewed(self, source: DataSource, found: Preview) -> None:
         assert self.preview
         self.options.show_guesses(found, self.preview.file.count() > 1)
-        self.preview.show_preview(found, source)
+        self.preview.show_preview(found)
         self._show_problem(
             self._known_fault(source)
             or _ignored_role(found, source)
@@ -147,7 +155,7 @@ class ImportDialog(QDialog):
         self._set_busy(True)
         self._jobs.start(
             _OPEN,
-            partial(read, source),
+            partial(read, source, earlier=self._earlier(source)),
             self._succeeded,
             message=f"Opening {Path(source.location).name}",
             on_error=partial(self._refused, source),
@@ -186,7 +194,8 @@ def show_import_dialog(
     sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
     if source.location.startswith(PREFIX) and context.state.dataset:
         sections = DEMO_SECTIONS[context.state.dataset.kind]
-    dialog = ImportDialog(context.jobs, source, sections, files, fault, context.dialog_parent)
+    plan = context.state.dataset.plan if context.state.dataset else None
+    dialog = ImportDialog(context.jobs, source, sections, files, fault, plan, context.dialog_parent)
     if context.state.runs:
         dialog.footnote.setText("Opening clears the present results.")
     dialog.opened.connect(lambda dataset: context.commands.show_data(dataset))
@@ -194,8 +203,8 @@ def show_import_dialog(
 
 
 def _ignored_role(found: Preview, source: DataSource) -> Diagnostic | None:
-    """The class and the group may also name a field of a sheet, which a preview does not read."""
-    for role, header in source.columns.items() if found.kind else ():
+    """The class and the group may also name a field that is no column."""
+    for role, header in source.columns.items() if found.dataset else ():
         if header in found.headers and role not in ("label", "group") and found.roles.get(role) != header:
             title = ROLE_TITLES.get(role, role)
             text = f"“{header}” is not used as {title}: that role does not go with the others."
@@ -203,5 +212,10 @@ def _ignored_role(found: Preview, source: DataSource) -> Diagnostic | None:
     return None
 
 
-def _preview(file: Path, source: DataSource, progress: Progress) -> Preview:
-    return preview(file, source)
+def _preview(file: Path, source: DataSource, earlier: ImportPlan | None, progress: Progress) -> Preview:
+    found = preview(file, source, progress.part(0.0, 0.9), earlier)
+    try:
+        found.dataset = found.dataset and measurable(found.dataset, progress.part(0.9, 1.0))
+    except KlguiError as error:
+        found.dataset, found.problem = None, error
+    return found

@@ -10,10 +10,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from klgui.core.parameters import Parameter
-from klgui.data import images
-from klgui.data.dataset import DataSource
-from klgui.data.pieces.settings import HOP, LABEL_TIMES, TILE, WINDOW
-from klgui.data.tables import settings as tables
+from klgui.data import settings as tables
+from klgui.data.images import settings as images
+from klgui.data.piece_settings import HOP, LABEL_TIMES, TILE, WINDOW
+from klgui.data.plan import DataSource
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
 from klgui.ui.widgets.containers import Fold, column_of
@@ -23,7 +23,7 @@ from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import ROLE_TITLES
 
 if TYPE_CHECKING:
-    from klgui.data.tables.preview import Preview
+    from klgui.data.preview import Preview
 
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY)
 _ROWS = (tables.KIND, tables.SAMPLES, tables.BODY_POINT, tables.MIN_CONFIDENCE, tables.CHANNELS)
@@ -60,7 +60,7 @@ IMAGE_SECTIONS: Sections = {
     )
 }
 DEMO_SECTIONS: dict[str, Sections] = {
-    "images": {"Images": (images.settings.COLOUR, images.settings.SIZE)},
+    "images": {"Images": (images.COLOUR, images.SIZE)},
     "pairs": {"Resampling and filters": (tables.STEP, tables.SMOOTH, RANGES)},
 }
 

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.text import counted
-from klgui.data.dataset import NOUNS, Dataset, DataSource
-from klgui.data.tree import ClassTree
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, column_of
@@ -20,7 +18,7 @@ from klgui.ui.widgets.table import TextTable
 from klgui.ui.wording import ROLE_TITLES
 
 if TYPE_CHECKING:
-    from klgui.data.tables.preview import Preview
+    from klgui.data.preview import Preview
 
 _MOST_FILES = 200
 
@@ -48,7 +46,10 @@ class ImportPreview(QWidget):
         column.addWidget(self.rows_card, 1)
         column.addWidget(self.samples_card)
 
-    def show_preview(self, preview: Preview, source: DataSource) -> None:
+    def show_busy(self) -> None:
+        self.samples_card.set_title("Reading…")
+
+    def show_preview(self, preview: Preview) -> None:
         roles = {header: ROLE_TITLES[role] for role, header in preview.roles.items()}
         headers = [
             f"{header}\n→ {roles[header]}" if header in roles else f"{header}\n" for header in preview.headers
@@ -65,22 +66,14 @@ class ImportPreview(QWidget):
         self.fault_button.setText(f"Go to {counted(len(faults), 'bad cell')}")
         self.fault_button.setVisible(bool(faults))
 
-        samples = preview.samples
-        if preview.kind is None:
+        if (dataset := preview.dataset) is None:
             self.samples_card.set_title("What they give")
             self.gallery.set_samples(None)
             return
-        tree = ClassTree.from_labels(sample.label for sample in samples if sample.label)
-        classes = counted(len(tree.classes()), "class", "classes")
-        skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in preview.skipped[:1]]
-        whole = self.file.count() == 1 and preview.whole
-        gives = "The file gives" if whole else "These rows alone give"
-        title = f"{gives} {counted(len(samples), NOUNS[preview.kind])} in {classes}"
-        self.samples_card.set_title(title, " ".join([*(d.text for d in preview.diagnostics[:3]), *skipped]))
-        self.gallery.set_samples(
-            Dataset(name="", kind=preview.kind, samples=samples, source=source).with_tree(tree),
-            range(len(samples)),
-        )
+        skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in dataset.skipped[:1]]
+        title = f"{'The file gives' if self.file.count() == 1 else 'The files give'} {dataset.size_in_words}"
+        self.samples_card.set_title(title, " ".join([*(d.text for d in dataset.diagnostics[:3]), *skipped]))
+        self.gallery.set_samples(dataset, range(len(dataset.samples)))
 
     def _next_fault(self) -> None:
         row, column = self._faulty[0]

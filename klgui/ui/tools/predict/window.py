@@ -22,8 +22,9 @@ from shiboken6 import isValid
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
-from klgui.data.dataset import Dataset, DataSource
-from klgui.data.pieces.settings import TILE, WINDOW
+from klgui.data.dataset import Dataset
+from klgui.data.piece_settings import TILE, WINDOW
+from klgui.data.plan import DataSource
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch
 from klgui.models.prediction import Predictions, open_several, predict_samples
@@ -74,10 +75,10 @@ class PredictionWindow(QDialog):
         self.export_button.hide()
         self.pieces: PiecesPane | None = None
         forms = {}
-        if WINDOW.read(trained.resolved_settings):
+        if WINDOW.read(trained.plan.resolved):
             self.pieces = BoutsPane(self.why.explainer, trained.description.tree)
             forms = {"whole": "Timeline", "each": "Each window"}
-        elif TILE.read(trained.resolved_settings):
+        elif TILE.read(trained.plan.resolved):
             self.pieces = MapPane(self.why.explainer, trained.description.tree, jobs)
             forms = {"whole": "Class map", "each": "Each tile"}
         self.form = Segmented(forms, "Show the labels as")
@@ -241,7 +242,7 @@ class PredictionWindow(QDialog):
     def _drop_zone(self) -> QFrame:
         trained, zone = self._trained, QFrame()
         zone.setObjectName("dropZone")
-        headers = [header for role, header in trained.roles.items() if role not in ("label", "group")]
+        headers = [header for role, header in trained.plan.roles.items() if role not in ("label", "group")]
         headers += [dimension.name for dimension in trained.dimensions if trained.kind == "table"]
         column = QVBoxLayout(zone)
         column.setSpacing(8)

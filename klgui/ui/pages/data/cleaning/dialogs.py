@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QVBoxLayout,
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import NOUNS, Dataset, Dimension, Sample
-from klgui.data.editing import duration_of, edited, recording_of, recordings
+from klgui.data.dataset import NOUNS, Dataset, Dimension, Sample, recordings
+from klgui.data.editing import duration_of, edited, recording_of
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.figures.chart import Area, Axis, Chart, Panel, steps

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.core.text import counted
 from klgui.data.cleaning import DroppedFix
-from klgui.data.dataset import Motion
-from klgui.data.editing import duration_of, edited, fix_at, has_clock, kept_rows, recording_of, recordings
+from klgui.data.dataset import Motion, recordings
+from klgui.data.editing import duration_of, edited, fix_at, has_clock, kept_rows, recording_of
 from klgui.data.tracks.geography import projected
 from klgui.data.tracks.resampling import Recorded
 from klgui.exploration.paths import Paths

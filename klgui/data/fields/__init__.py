@@ -1,0 +1,1 @@
+"""Facts about whole samples from outside their content: sheets, joined as a plan says."""

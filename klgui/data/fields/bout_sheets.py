@@ -1,0 +1,110 @@
+"""Sheets of bouts: a row for each stretch of a recording, with its start, its end and its label."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from klgui.core.text import counted, listed
+from klgui.data.bouts import bouts_of, usual_step
+from klgui.data.fields.bout_times import on_clock
+from klgui.data.fields.entries import Entry, spellings
+from klgui.data.fields.matching import rows_about
+from klgui.data.fields.sheets import Sheet
+from klgui.data.import_log import ImportLog
+from klgui.data.plan import BoutColumns
+from klgui.data.samples import Bout
+from klgui.data.tables.files import encoding_note
+from klgui.data.text.words import names_files
+
+
+@dataclass(frozen=True, eq=False)
+class BoutSheet:
+    sheet: Sheet
+    rows: dict[Entry, list[int]]  # of the recordings that it has rows for
+
+    @classmethod
+    def of(cls, sheet: Sheet, entries: Sequence[Entry], root: Path) -> "BoutSheet":
+        if sheet.plan.keys:
+            rows = zip(entries, rows_about(sheet, entries, root), strict=True)
+            return cls(sheet, {entry: sorted(own) for entry, own in rows if own})
+        about, every = cls(sheet, {}).columns.recording, list(range(len(sheet.numbers)))
+        return cls(sheet, {entry: every for entry in entries if entry.name == about})
+
+    @property
+    def columns(self) -> BoutColumns:
+        return cast(BoutColumns, self.sheet.plan.bouts)
+
+    @property
+    def field(self) -> str:
+        return self.sheet.headers[self.columns.label]
+
+    def bouts(
+        self, clocks: Mapping[Entry, np.ndarray], seconds: np.ndarray, gap: float | None, log: ImportLog
+    ) -> dict[Entry, tuple[Bout, ...]]:
+        """`clocks` holds the distinct rising times of each recording's rows, and `seconds` the sheet's."""
+        cells = self.sheet.columns[self.columns.label]
+        usual, notes = spellings(cells)
+        labels = ["", *sorted(set(usual.values()) - {""})]
+        codes = [labels.index(usual[cell]) for cell in cells]
+        faults = dict.fromkeys(range(len(codes)), "it names no recording")
+        found, overlaps = {}, []
+        for entry, rows in self.rows.items():
+            time = clocks[entry]
+            slack = usual_step(time) / 20
+            own, clash = np.zeros(len(time), np.intp), np.zeros(len(time), bool)
+            starts, ends = on_clock(seconds[:, rows], time[0], self.columns)
+            # An end is a row of the bout; a duration stops short.
+            ends = ends if self.columns.has_ends else ends - 2 * slack
+            for place in np.argsort(starts, kind="stable"):
+                row, start, end = rows[place], starts[place], ends[place]
+                first, beyond = time.searchsorted([start - slack, end + slack])
+                if fault := _fault(start, end, beyond - first, codes[row], entry.name):
+                    faults[row] = fault if row in faults else ""
+                    continue
+                faults.pop(row, None)
+                # Where one ends just as the next starts, the shared row is the later one's.
+                later = slice(first + (time[first] < start + slack), beyond)
+                clash[later] |= (own[later] != 0) & (own[later] != codes[row])
+                own[first:beyond] = codes[row]
+            overlaps += [entry.name] * bool(clash.any())
+            found[entry] = bouts_of(time, np.where(clash, 0, own), labels, gap)
+        for said in (*notes, *filter(None, [encoding_note(self.sheet.table)])):
+            log.add(said)
+        self._report({row: fault for row, fault in faults.items() if fault}, overlaps, log)
+        return found
+
+    def add_fields(self) -> None:
+        """A further column with one value in all rows of each recording, such as its subject, is a field."""
+        for column, (header, cells) in enumerate(zip(self.sheet.headers, self.sheet.columns, strict=True)):
+            values = {entry: {cells[row] for row in rows} - {""} for entry, rows in self.rows.items()}
+            taken = column in (self.columns.start, self.columns.end, self.columns.label) or (
+                column in self.sheet.key_columns and names_files(header)
+            )
+            if not taken and max(map(len, values.values())) == 1:
+                for entry, own in values.items():
+                    entry.set(header, entry.fields.get(header) or next(iter(own), ""))
+
+    def _report(self, faults: Mapping[int, str], overlaps: Sequence[str], log: ImportLog) -> None:
+        name, numbers = self.sheet.name, self.sheet.numbers
+        for row, fault in list(faults.items())[:1000]:
+            log.skip(f"{name}, row {numbers[row]}", fault)
+        if faults:
+            row, fault = next(iter(faults.items()))
+            text = (
+                f"Left out {counted(len(faults), 'row')} of {name}. The first is row {numbers[row]}: {fault}."
+            )
+            log.warn("rows_without_sample", text, file=name)
+        if overlaps:
+            text = f"Where different labels overlap in {name}, the time has none: {listed(overlaps, 4)}."
+            log.warn("sheet_conflict", text, file=name)
+
+
+def _fault(start: float, end: float, rows: int, code: int, recording: str) -> str:
+    if np.isnan(start) or np.isnan(end):
+        return "it lacks a start or an end"
+    if end < start:
+        return "it ends before it starts"
+    return "it has no label" if not code else "" if rows > 0 else f"no row of {recording} lies in that time"

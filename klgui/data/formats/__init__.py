@@ -1,0 +1,64 @@
+"""A format for each tool whose files need no mapping. A new one is a module here, and an entry below."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from klgui.data.formats.ais import Ais
+from klgui.data.formats.atc import Atc
+from klgui.data.formats.base import Format, Place
+from klgui.data.formats.cellprofiler import CellProfiler
+from klgui.data.formats.deeplabcut import DeepLabCut
+from klgui.data.formats.eth import Eth
+from klgui.data.formats.geolife import GeoLife
+from klgui.data.formats.gpx import Gpx
+from klgui.data.formats.idtracker import IdTracker
+from klgui.data.formats.imagej import ManualTracking, MTrackJ
+from klgui.data.formats.imaris import Imaris
+from klgui.data.formats.mot import Mot, MotNamed, MotTruth
+from klgui.data.formats.movebank import Movebank
+from klgui.data.formats.petrack import PeTrack
+from klgui.data.formats.phones import Phone
+from klgui.data.formats.series import Ts, Ucr
+from klgui.data.formats.sleap import Sleap
+from klgui.data.formats.tcx import Tcx
+from klgui.data.formats.trackmate import TrackMate, TrackMateXml
+
+PLAIN = Format()
+# The first that recognises a file wins.
+FORMATS = (
+    *(
+        Gpx(),
+        Tcx(),
+        GeoLife(),
+        Ts(),
+        Ucr(),
+        DeepLabCut(),
+        Eth(),
+        Atc(),
+        Imaris(),
+        TrackMate(),
+        TrackMateXml(),
+    ),
+    *(Movebank(), Mot(), MotTruth(), MotNamed(), Ais(), Sleap(), ManualTracking(), MTrackJ(), PeTrack()),
+    *(CellProfiler(), IdTracker(), Phone()),
+)
+CONVERTERS = {form.title: form for form in FORMATS if type(form).rows is not Format.rows}
+_PLACING = [form for form in FORMATS if not form.title]  # their tables are ordinary, but not their folders
+
+
+def converter(path: Path) -> Format | None:
+    """The format that turns the file into a table, where it is none as it stands."""
+    return next((form for form in CONVERTERS.values() if form.converts(path)), None)
+
+
+def recognise(path: Path, headers: Sequence[str], first_row: Sequence[str]) -> Format:
+    return next((form for form in FORMATS if form.matches(path, headers, first_row)), PLAIN)
+
+
+def place_in(form: Format, path: Path) -> Place:
+    return next((found for one in (form, *_PLACING) if any(found := one.place(path))), Place())
+
+
+def companions(files: Sequence[Path]) -> dict[Path, str]:
+    """Read as samples, these would be noise or count twice."""
+    return {path: reason for form in FORMATS for path, reason in form.companions(files).items()}

@@ -1,0 +1,108 @@
+"""What a format does: it recognises its files, turns them into columns, and says what those mean."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, ClassVar, NamedTuple
+from xml.etree import ElementTree
+
+from msgspec.structs import replace
+
+from klgui.core.errors import KlguiError
+from klgui.data.plan import Layout
+from klgui.data.samples import Part
+from klgui.data.text.points import find_points
+from klgui.data.text.words import word
+
+NO_SAMPLES = "it is not a table of samples"
+
+
+class Place(NamedTuple):
+    """What a tool's way of naming files and folders says."""
+
+    own_folders: int = 0  # above the file; they are no classes
+    part: Part | None = None
+    folder_is_label: bool = False  # also where a single file is opened
+    one_a_folder: bool = False  # further tables in its folder are mostly of the same samples
+
+
+class Format:
+    """An ordinary table. A tool's format overrides what the tool does differently."""
+
+    title = ""  # which plans store
+    suffixes: tuple[str, ...] = ()  # of files that are not tables, and that `rows` converts
+    columns: tuple[tuple[str, str], ...] = ()  # (header, unit), where the file has no header row
+    roles: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # role -> the tool's own words for it, best first
+    ignored: tuple[str, ...] = ()  # headers that are given no role and make no field
+
+    def converts(self, path: Path) -> bool:
+        return path.name.lower().removesuffix(".gz").endswith(self.suffixes)
+
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+        """A file that it `converts` as a table, header first."""
+        raise NotImplementedError
+
+    def header(self, lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
+        """Where the tool names each column in several rows: their number, the separator and the names."""
+        return None
+
+    def matches(self, path: Path, headers: Sequence[str], first_row: Sequence[str]) -> bool:
+        """Whether a table is the tool's. `headers` is empty where the file has none."""
+        return False
+
+    def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
+        """The layout with the tool's part filled in. `rows` are the file's first."""
+        if self.columns:
+            headers, units = zip(*self.columns, strict=True)
+            layout = replace(layout, headers=headers, units=units)
+        places = places_by_word(layout)
+        roles = {role: places[w] for role, words in self.roles.items() for w in words[::-1] if w in places}
+        ignored = tuple(place for place, header in enumerate(layout.headers) if header in self.ignored)
+        return replace(layout.with_roles(roles), format=self.title, ignored=ignored)
+
+    def place(self, path: Path) -> Place:
+        return Place()
+
+    def companions(self, files: Sequence[Path]) -> dict[Path, str]:
+        """Tables that the tool writes beside its data, each with the reason for passing over it."""
+        return {}
+
+
+class GroupedFormat(Format):
+    """One with a file beside each table that lists who walks with whom."""
+
+    group_line: str  # what a line of that file holds
+
+    def group_members(self, ids: Sequence[str]) -> set[str] | None:
+        """The group on one line; None if the line cannot be one."""
+        return set(ids)
+
+
+def places_by_word(layout: Layout) -> dict[str, int]:
+    return {word(header): place for place, header in enumerate(layout.headers)}
+
+
+def in_unit(layout: Layout, unit: str, *words: str) -> Layout:
+    """With that unit for the columns of these words, where they state none."""
+    return layout.with_unit(unit, (place for own, place in places_by_word(layout).items() if own in words))
+
+
+def as_poses(layout: Layout) -> Layout:
+    """Every name with an x and a y is a point of a body, in pixels."""
+    points = find_points(layout.headers, layout.units, True)
+    return replace(layout, points=points).with_unit("px", (place for one in points for place in one.axes))
+
+
+def xml_root(file: IO[bytes], name: str, kind: str) -> ElementTree.Element:
+    try:
+        return ElementTree.fromstring(file.read().lstrip(b" \t\r\n"))
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise KlguiError(f"{name} cannot be read as {kind}: {error}.", "damaged_file", file=name) from error
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    """Nothing where the file cannot be opened; reading it will say why."""
+    try:
+        with path.open("rb") as file:
+            return file.read(count)
+    except OSError:
+        return b""

@@ -1,0 +1,1 @@
+"""From a plan to samples with their fields. Nothing here guesses."""

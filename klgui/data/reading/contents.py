@@ -1,0 +1,158 @@
+"""What each sample holds: a motion, or rows of measurements."""
+
+from collections.abc import Container, Sequence
+
+import numpy as np
+from msgspec import structs
+
+from klgui.core.diagnostics import SetOption
+from klgui.core.limits import MAX_GROUP_MEMBERS
+from klgui.core.parameters import Value
+from klgui.core.progress import Progress
+from klgui.core.text import counted
+from klgui.data.import_log import ImportLog
+from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, ImportPlan
+from klgui.data.reading.gathering import LayoutGroup, PendingSample
+from klgui.data.reading.movers import AS_TABLE, may_be_sensor
+from klgui.data.samples import Kind, Motion, Observations
+from klgui.data.settings import BAD_FIXES, GAP, SMOOTH, STEP
+from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
+from klgui.data.tracks.regular import MOST_ROWS, already_clean
+from klgui.data.tracks.resampling import Recorded, Timing, natural_step, resample_all
+
+
+def motions(
+    samples: Sequence[PendingSample],
+    deciding: Sequence[PendingSample],
+    plan: ImportPlan,
+    log: ImportLog,
+    progress: Progress,
+) -> tuple[dict[PendingSample, Motion], dict[str, Value]]:
+    """Tracks or pairs, and their timing. Where the plan has no step yet, the `deciding` give it."""
+    kind, settings, places = plan.kind, plan.settings, _places(samples, plan)
+    repairs = plan.repairs if BAD_FIXES.read(settings) == "drop" else ()
+    cleaning, resampling = progress.parts(1, 2)
+    clean = _clean_as_they_are(samples) if kind == "tracks" and not plan.measured else {}
+    tracks = dict(clean)
+    for sample in cleaning.each([sample for sample in samples if sample.name not in tracks]):
+        try:
+            tracks[sample.name] = _tracks(sample, kind, places[sample.source], repairs, log)
+        except Unusable as reason:
+            fix = reason.fix
+            if fix and may_be_sensor(sample.source.layout):
+                others = fix.advice.replace("{flag}", fix.flags[0])
+                fix = structs.replace(AS_TABLE, advice=f"{AS_TABLE.advice} {others}")
+            log.skip(sample.name, str(reason), fix)
+    if bad := log.removed[NO_FIX] + log.removed[LONE_JUMP] + log.removed[END_JUMP]:
+        text = f"Left out {counted(bad, 'bad position')}: values that stand for no fix, or lone jumps."
+        log.note("bad_fixes", text, SetOption(BAD_FIXES.key, ("keep",), advice="To keep them: {flag}"))
+    telling = [track for sample in deciding for track in tracks.get(sample.name, ())]
+    if not telling:
+        return {}, {}
+    natural = natural_step(telling)
+    timing = Timing(STEP.read(settings) or natural, natural, SMOOTH.read(settings), GAP.read(settings))
+    heights = kind == "pairs" and any(track.height is not None for track in telling)
+    made = resample_all(tracks, timing, heights, log, resampling)
+    resolved: dict[str, Value] = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
+    if timing.gap:
+        resolved[GAP.key] = timing.gap
+    contents = {}
+    for one in samples:
+        if motion := made.get(one.name):
+            # A track that was clean as it is begins with its first row.
+            begins = tracks[one.name][0].time[0] if one.name in clean else one.first_time()
+            offset = Recorded.of(motion).origin - float(begins)
+            contents[one] = structs.replace(motion, offset=offset) if offset else motion
+    return contents, resolved
+
+
+def _clean_as_they_are(samples: Sequence[PendingSample]) -> dict[str, list[RawTrack]]:
+    sources = {sample.source for sample in samples}
+    flat = {one for one in sources if one.layout.quantities == ["time", "x", "y"] and not one.geographic}
+    short = {
+        sample.name: rows[0][:3]
+        for sample in samples
+        if sample.source in flat
+        and not (sample.breaks or len(sample.parts) > 1)
+        and len(rows := sample.parts.get("", [])) == 1
+        and 2 <= rows[0].shape[1] <= MOST_ROWS
+    }
+    found = zip(short, already_clean(list(short.values())), strict=True)
+    return {name: [track] for name, track in found if track}
+
+
+def _tracks(
+    sample: PendingSample,
+    kind: Kind | None,
+    channels: Sequence[int | None],
+    repairs: Container[str],
+    log: ImportLog,
+) -> list[RawTrack]:
+    members, quantities = sample.members(), sample.source.layout.quantities
+    if kind == "tracks" and len(members) > 1:
+        raise Unusable("it has several members, and the other samples are single tracks")
+    if kind == "pairs":
+        if "" in members and len(members) > 1:
+            log.remove("no member id", members.pop("").shape[1])
+        if len(members) < 2:
+            raise Unusable("it has only one member")
+        if len(members) > MAX_GROUP_MEMBERS:
+            raise Unusable(f"it has {len(members):,} members and the limit is {MAX_GROUP_MEMBERS}")
+    tracks = []
+    for member, values in members.items():
+        subject = f"its member {member}" if member else "it"
+        track = clean_track(
+            values[: len(quantities)], quantities, sample.source.geographic, subject, log, repairs
+        )
+        if sample.breaks:
+            track = structs.replace(track, breaks=sample.breaks)
+        if channels:
+            own = (None if place is None else clean_channel(values[0], values[place]) for place in channels)
+            track = structs.replace(track, channels=tuple(own))
+        tracks.append(track)
+    return tracks
+
+
+def observations(
+    samples: Sequence[PendingSample], plan: ImportPlan, log: ImportLog, progress: Progress
+) -> dict[PendingSample, Observations]:
+    """Rows of measurements, in the order of their times if they have any."""
+    contents, places = {}, _places(samples, plan)
+    empty = 0
+    for sample in progress.each(samples):
+        read = sample.members()[""]
+        if "time" in sample.source.layout.roles:
+            read = read[:, np.argsort(read[0], kind="stable")]
+        values = np.full((read.shape[1], len(plan.measured)), np.nan)
+        for column, place in enumerate(places[sample.source]):
+            if place is not None:
+                values[:, column] = read[place]
+        values[np.isinf(values)] = np.nan
+        filled = ~np.isnan(values).all(axis=1)
+        if not filled.any():
+            log.skip(sample.name, "it has no numbers in the measured columns")
+            continue
+        # Without ids, a row with no values is a blank line.
+        log.remove("no values", (~filled).sum() if sample.id else 0)
+        time, offset = None, 0.0
+        if factor := sample.source.seconds:
+            time = np.where(np.isfinite(read[0]), read[0], np.nan)[filled]
+            offset = float(np.nan_to_num(time[0] - sample.first_time())) * factor
+            time = (time - time[0]) * factor
+        contents[sample] = Observations(values[filled], time, offset)
+        empty += int(np.isnan(values[filled]).sum())
+    if empty:
+        text = f"Left out {counted(empty, 'cell')} without a number; the rest of each row is used."
+        log.note("empty_cells", text)
+    return contents
+
+
+def _places(samples: Sequence[PendingSample], plan: ImportPlan) -> dict[LayoutGroup, list[int | None]]:
+    """Where each measured column is among a layout's numbers: last, if it also has a role."""
+    places = {}
+    for group in {sample.source for sample in samples}:
+        quantity = {place: at for at, place in enumerate(group.layout.numeric)}
+        places[group] = [
+            None if own is None else quantity[own] for own in plan.layouts[group.number].measured
+        ]
+    return places

@@ -1,0 +1,226 @@
+"""Whether a sheet lists bouts, which of its columns hold them, and how their times are written."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from klgui.core.diagnostics import ChooseColumn, SetOption
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.parameters import Settings
+from klgui.data.bouts import usual_step
+from klgui.data.fields.bout_sheets import BoutSheet
+from klgui.data.fields.bout_times import DATES, Scale, bout_seconds, on_clock
+from klgui.data.fields.entries import Entry
+from klgui.data.fields.sheets import Sheet
+from klgui.data.import_log import ImportLog
+from klgui.data.piece_settings import LABEL_TIMES
+from klgui.data.plan import BoutColumns, DataSource, SheetKey
+from klgui.data.settings import LABEL_KEY
+from klgui.data.survey.sheet_keys import find_keys, known_names
+from klgui.data.survey.sheet_layout import FIRST_ROWS, LARGEST_LOOKED_AT, look_at_sheet, piece_column
+from klgui.data.tables.database import Database
+from klgui.data.tables.files import stem
+from klgui.data.text import cells
+from klgui.data.text.cells import is_number
+from klgui.data.text.words import names_keys, place_of, rank, suggests_circumstance, suggests_class, word
+
+_FILLER = r"(t|time|timestamp|date|datetime|frames?|s|secs?|seconds|ms|min|minutes|at|bout|in)*"
+_START, _END, _DURATION = (
+    re.compile(f"{_FILLER}({words}){_FILLER}")
+    for words in (
+        "starts?|begin|beginning|onset|from|first|t0",
+        "ends?|stop|finish|offset|to|until|last|t1",
+        "duration|length",
+    )
+)
+_MOST_LOOKED_AT = 200
+
+
+def time_columns(headers: Sequence[str]) -> tuple[int, int, bool] | None:
+    """The places of the start and of the end or duration, and whether it is the end."""
+    start, end, duration = (
+        next((place for place, header in enumerate(headers) if form.fullmatch(word(header))), None)
+        for form in (_START, _END, _DURATION)
+    )
+    second = duration if end is None else end
+    return None if start is None or second is None or len(headers) < 3 else (start, second, end is not None)
+
+
+def find_bout_sheets(paths: Sequence[Path], settings: Settings) -> list[Path]:
+    """Those of the tables that have the headers of a sheet of bouts."""
+    found = []
+    for path in paths[:_MOST_LOOKED_AT]:
+        with suppress(KlguiError, OSError):
+            small = path.stat().st_size < LARGEST_LOOKED_AT
+            sheet = look_at_sheet(path, settings, set(), FIRST_ROWS) if small else None
+            if sheet and time_columns(sheet.headers) and piece_column(sheet) is None:
+                found.append(path)
+    return found
+
+
+def as_bouts(path: Path, entries: Sequence[Entry], root: Path, source: DataSource) -> Sheet | None:
+    """With its keys and columns in its plan. None for any other table, or one about none of the entries."""
+    sheet = look_at_sheet(path, source.settings, known_names(entries))
+    if not (found := time_columns(sheet.headers)) or not sheet.numbers:
+        return None
+    free = [c for c in range(len(sheet.headers)) if c not in found[:2] and any(sheet.columns[c])]
+    label = _label_column(sheet, free, source.columns.get("label", ""), plain_only=True)
+    keys, recording = _keys(sheet, [c for c in free if c != label], entries, root, source.settings)
+    sheet = sheet.planned(keys=keys)
+    if label is None:
+        label = _label_column(sheet, [c for c in free if c not in sheet.key_columns], "", plain_only=False)
+    if label is not None and (keys or recording):
+        return sheet.planned(bouts=BoutColumns(*found, label, recording=recording))
+    if label is not None and len(free) == 1:
+        text = f"{sheet.name} has starts and ends, but no column says which recording each row is about."
+        raise KlguiError(
+            f"{text} Add one, with names like '{entries[0].name}'.", "sheet_unmatched", file=sheet.name
+        )
+    return None
+
+
+def with_times(
+    found: BoutSheet,
+    clocks: Mapping[Entry, np.ndarray],
+    scale: Scale,
+    settings: Settings,
+    database: Database,
+    log: ImportLog,
+) -> Sheet:
+    """With the format and the origin under which most of the bouts' time lies within their recordings."""
+    sheet, name, asked = found.sheet, found.sheet.name, LABEL_TIMES.read(settings)
+    forms = _time_formats(sheet, found.columns)
+    placed = {}
+    for form, seconds in _readable(sheet, found.columns, forms, scale, database).items():
+        for origin in ("clock",) if form in DATES else (asked,) if asked else ("clock", "elapsed"):
+            way = found.columns._replace(time_format=form, origin=origin)
+            own = (on_clock(seconds[:, rows], clocks[entry][0], way) for entry, rows in found.rows.items())
+            placed[way] = np.hstack(list(own))
+    spans = np.hstack([np.tile(clocks[e][[0, -1], None], len(rows)) for e, rows in found.rows.items()])
+    steps = np.concatenate([[usual_step(clocks[e])] * len(rows) for e, rows in found.rows.items()])
+    fits = {}
+    for way, (starts, ends) in placed.items():
+        inside = np.minimum(ends, spans[1] + steps) - np.maximum(starts, spans[0])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            fits[way] = np.nan_to_num(inside / (ends - starts) * (inside > 0)).mean()
+    if not max(fits.values()):
+        entry, rows = next(iter(found.rows.items()))
+        start, end = (sheet.columns[column][rows[0]] for column in found.columns[:2])
+        text = (
+            f"No bout of {name} lies within its recording. Row {sheet.numbers[rows[0]]} has "
+            f"'{start}' and '{end}', and {entry.name} lasts {np.ptp(clocks[entry]):.6g} s. "
+            "Check the unit and the time zone."
+        )
+        raise KlguiError(text, "bad_bout_sheet", file=name)
+    best, *rest = (way for way, fit in fits.items() if fit > max(fits.values()) - 1e-3)
+    rivals = [way for way in rest if (np.abs(placed[way] - placed[best]) > 1.01 * steps).any()]
+    if any(way.origin == best.origin for way in rivals):
+        either = " or ".join(forms.values())
+        text = f"The times of {name} could be {either}. Write them like 0:01:30 or 2024-03-01 14:00:00."
+        raise KlguiError(text, "bad_bout_sheet", file=name)
+    if rivals and best.origin == "clock":
+        text = f"The times of {name} were taken as the time column's, but could count from a first row."
+        log.warn(
+            "bout_origin", text, SetOption(LABEL_TIMES.key, ("elapsed",), advice="If they do: {flag}"), name
+        )
+    elif rivals:
+        question = f"The times of {name} could be times of day, or count from each recording's first row."
+        raise AmbiguousInputError(question, LABEL_TIMES.key, LABEL_TIMES.choices, name)
+    spelled = forms[best.time_format]
+    counting = "on the recordings' own clock" if best.origin == "clock" else "from each recording's first row"
+    text = f"The labels come from {name}, column '{found.field}'. Its times are {spelled} {counting}."
+    log.note("label_origin", text, file=name)
+    return sheet.planned(bouts=best)
+
+
+def _time_formats(sheet: Sheet, bouts: BoutColumns) -> dict[str, str]:
+    """All that the cells allow, the likeliest first, each with its name in a sentence."""
+    typed = [
+        cell
+        for column in (bouts.start, bouts.end)[: 1 + bouts.has_ends]
+        for cell in sheet.columns[column]
+        if cell
+    ]
+    if dates := list(filter(cells.is_date, typed)):
+        form = cells.time_format(sheet.name, dates[:50])
+        either = {one: f"dates, {one}" for one in ("day-first", "month-first")}
+        return either if form == cells.EITHER_ORDER else {form: "dates"}
+    if not (clock_times := [cell for cell in typed if re.match(r"\d+:\d", cell)]):
+        return {"number": "numbers"}
+    if any(cell.count(":") == 1 and cell[-1].isdigit() for cell in clock_times):
+        return {"minutes-seconds": "minutes and seconds", "hours-minutes": "hours and minutes"}
+    return {"hours-minutes": "hours, minutes and seconds"}
+
+
+def _readable(
+    sheet: Sheet, bouts: BoutColumns, forms: Iterable[str], scale: Scale, database: Database
+) -> dict[str, np.ndarray]:
+    """The times in seconds, under each format that reads them all."""
+    read = {form: bout_seconds(sheet, bouts._replace(time_format=form), scale, database) for form in forms}
+    if fitting := {form: seconds for form, seconds in read.items() if not np.isinf(seconds).any()}:
+        return fitting
+    row, side = np.argwhere(np.isinf(next(iter(read.values())).T))[0]
+    column = bouts.end if side else bouts.start
+    text = (
+        f"{sheet.name}, row {sheet.numbers[row]}: '{sheet.columns[column][row][:60]}' in the column "
+        f"'{sheet.headers[column]}' is not a time."
+    )
+    raise KlguiError(text, "bad_bout_sheet", file=sheet.name)
+
+
+def _label_column(sheet: Sheet, free: Sequence[int], asked: str, plain_only: bool) -> int | None:
+    """By the header or, unless `plain_only`, as the one column of words that is left."""
+    headers = [sheet.headers[column] for column in free]
+    if asked and (place := place_of(asked, headers)) is not None:
+        return free[place]
+    ranked = {c: at for c in free if (at := rank("label", sheet.headers[c])) is not None}
+    # In a sheet of bouts, what changes from row to row is the label, and a species or treatment is not.
+    likely = sorted(ranked, key=lambda c: (-len(set(sheet.columns[c])), ranked[c]))
+    likely += [c for c in free if suggests_class(sheet.headers[c])]
+    if likely or plain_only:
+        return likely[0] if likely else None
+    left = [c for c in free if not suggests_circumstance(sheet.headers[c])]
+    left = [c for c in left if not all(map(is_number, filter(None, sheet.columns[c])))] or left
+    if len(left) > 1:
+        fix = ChooseColumn("label", tuple(sheet.headers[c] for c in left[:6]), advice="Name it with {flag}.")
+        raise KlguiError(
+            f"Which column of {sheet.name} holds the labels?", "ambiguous_column", fix, sheet.name
+        )
+    return left[0] if left else None
+
+
+def _keys(
+    sheet: Sheet, free: Sequence[int], entries: Sequence[Entry], root: Path, settings: Settings
+) -> tuple[tuple[SheetKey, ...], str]:
+    """The columns that name the recordings, or else the one that its own name gives: p01_labels.csv."""
+    if not LABEL_KEY.read(settings):  # any column of small numbers would match ids like 1, 2, 3
+        free = [
+            c
+            for c in free
+            if names_keys(sheet.headers[c])
+            or suggests_circumstance(sheet.headers[c])
+            or not all(map(is_number, sheet.columns[c]))
+        ]
+    part = replace(
+        sheet, headers=tuple(sheet.headers[c] for c in free), columns=[sheet.columns[c] for c in free]
+    )
+    if free and (keys := find_keys(part, entries, root, settings)):
+        return tuple(key._replace(columns=tuple(free[column] for column in key.columns)) for key in keys), ""
+    own = stem(sheet.table.path.name).casefold()
+    named = [
+        e
+        for e in entries
+        if re.search(rf"(?<![^\W_]){re.escape(stem(e.path.name).casefold())}(?![^\W_])", own)
+    ]
+    beside = [entry for entry in named or entries if entry.path.parent == sheet.table.path.parent]
+    about = next((some for some in (named, beside, entries) if len({entry.path for entry in some}) == 1), [])
+    keyed = any(
+        len(set(sheet.columns[c])) > 1 and names_keys(sheet.headers[c])
+        for c in free
+        if word(sheet.headers[c]) != "name"
+    )
+    return (), about[0].name if len(about) == 1 and not keyed else ""

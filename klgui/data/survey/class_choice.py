@@ -1,0 +1,264 @@
+"""Which field is the class and which the group when data is first opened. Readers only give fields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_CLASSES
+from klgui.core.text import counted, listed
+from klgui.data.dataset import no_field
+from klgui.data.field_choice import level_below, unlike_class
+from klgui.data.fields.entries import Entry, field_names
+from klgui.data.fields.joining import Joined
+from klgui.data.folders import readable
+from klgui.data.import_log import ImportLog
+from klgui.data.labelling import CLASS_CODES, ORIGIN
+from klgui.data.piece_settings import TILE, WINDOW
+from klgui.data.plan import ImportPlan
+from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS
+from klgui.data.tables.files import stem
+from klgui.data.text.cells import is_number
+from klgui.data.text.words import (
+    is_weak_label,
+    missing_role,
+    names_circumstances,
+    names_individuals,
+    place_of,
+    rank,
+    suggests_circumstance,
+    suggests_class,
+    unknown_column,
+    word,
+)
+
+
+@dataclass
+class Clues:
+    """Where the fields came from."""
+
+    label_columns: list[str] = field(default_factory=lambda: [""])  # of each layout; empty where it has none
+    group_column: str = ""
+    names_are_labels: bool = False  # the files' names do more than number them
+    sheets: list[Joined] = field(default_factory=list)
+    offered: SetOption | None = None  # sheets that were found, and not joined
+
+
+def choose_class_and_group(
+    entries: Sequence[Entry], plan: ImportPlan, clues: Clues, log: ImportLog
+) -> ImportPlan:
+    """As the user asks, or else by the order of preference in the manual."""
+    source = plan.source
+    names = list(
+        dict.fromkeys([*field_names(entries), *(name for one in clues.sheets for name in one.fields)])
+    )
+    if source.columns.get("label"):
+        classes = tuple(filter(None, [_asked("label", names, entries, plan)]))
+    else:
+        classes = _class_fields(entries, plan, clues, log)
+    if "group" in source.columns:
+        group = _asked("group", names, entries, plan)
+    else:
+        group = _group_field(entries, classes, clues, log if source.labelled else ImportLog())
+    open_choice = source.labelled and not (source.columns.get("label") or plan.field_names.bouts)
+    if open_choice and _count(entries, classes) < 2 and not any(sheet.about_pieces for sheet in plan.sheets):
+        classes = _among_other_fields(entries, classes, group, plan, clues, log)
+    if classes and not group and "group" not in source.columns and level_below(classes[0]) in names:
+        group = level_below(classes[0])
+    plan = replace(plan, class_fields=classes, group_field=group)
+    return (
+        _without_single_name(entries, plan) if classes and plan.field_names.file_name not in classes else plan
+    )
+
+
+def has_classes(entries: Sequence[Entry], plan: ImportPlan, clues: Clues) -> bool:
+    return _count(entries, _class_fields(entries, plan, clues, ImportLog())) > 1
+
+
+def _count(entries: Sequence[Entry], classes: Sequence[str]) -> int:
+    return len({label.strip().casefold() for label in {entry.first_of(classes) for entry in entries}} - {""})
+
+
+def _asked(role: str, names: list[str], entries: Sequence[Entry], plan: ImportPlan) -> str:
+    """Empty for none, and for a column that has no values."""
+    wanted, headers = plan.source.columns[role], plan.layouts[0].headers if plan.layouts else ()
+    if (place := place_of(wanted, names)) is not None:
+        return names[place]
+    if not wanted or not plan.source.labelled or role in plan.roles:
+        return ""
+    if headers and not plan.sheets:
+        raise unknown_column(entries[0].path.name, role, wanted, headers)
+    raise no_field(_name(plan), wanted, names)
+
+
+def _class_fields(
+    entries: Sequence[Entry], plan: ImportPlan, clues: Clues, log: ImportLog
+) -> tuple[str, ...]:
+    """A sheet's column, or else the data's own labels."""
+    own = _own_fields(entries, plan, clues)
+    chosen: dict[str, str] = {}  # sheet -> its column of classes
+    for sheet in clues.sheets:
+        own = tuple(sheet.renamed.get(name, name) for name in own)
+        if header := _class_column(sheet, entries, tuple(chosen.values()) or own, plan):
+            chosen = (chosen if sheet.is_sidecar else {}) | {sheet.name: header}
+    if chosen:
+        log.note("label_origin", f"The labels come from {listed(sorted(chosen))}.")
+        fix = ChooseColumn("label", advice="For another field, {flag}.")
+        log.note("label_origin", f"The class is its column '{listed(set(chosen.values()))}'.", fix)
+        return tuple(dict.fromkeys(chosen.values()))
+    _note_origin(entries, own, plan, clues, log)
+    return own
+
+
+def _own_fields(entries: Sequence[Entry], plan: ImportPlan, clues: Clues) -> tuple[str, ...]:
+    """A pattern in the names, labels along the rows or a column; failing those, folders or names."""
+    names, origin = plan.field_names, LABELS.read(plan.settings)
+    if LABEL_PATTERN.read(plan.settings) and clues.names_are_labels:
+        return (names.file_name,)
+    if names.bouts:
+        return (names.bouts,)
+    folders = [entry.fields.get(names.folder, "") for entry in entries]
+    labels = {entry.fields.get(names.file_name, "") for entry in entries if clues.names_are_labels}
+    # The names count where the folders give one class, or leave most files out.
+    by_name = len(set(folders)) == 1 or folders.count("") > len(folders) / 2
+    by_name = by_name and origin in (None, "sheet") and len(labels - {""}) > len(set(folders) - {""})
+    placed = names.file_name if by_name or origin == "name" else names.folder
+    yielding = any(folders) and not origin and "label" not in plan.source.columns
+    columns = [name for name in clues.label_columns if name and not (yielding and is_weak_label(name))]
+    present = field_names(entries)
+    return tuple(name for name in (*columns, *[placed] * (columns != clues.label_columns)) if name in present)
+
+
+def _class_column(sheet: Joined, entries: Sequence[Entry], so_far: Sequence[str], plan: ImportPlan) -> str:
+    """The sheet's column that takes over as the class, if any does."""
+    origin, columns = LABELS.read(plan.settings), plan.source.columns
+    group = place_of(columns.get("group", ""), sheet.fields)
+    headers = [header for place, header in enumerate(sheet.fields) if place != group]
+    if origin not in (None, "sheet") or not headers or "label" in columns:
+        return ""
+    likely = list(filter(suggests_class, headers))
+    classed = _count(entries, so_far) > 1 and not sheet.is_sidecar and origin != "sheet"
+    if ranked := {h: at for h in headers if (at := rank("label", h)) is not None}:
+        header = min(ranked, key=ranked.__getitem__)
+        unasked = not sheet.is_sidecar and not LABEL_TABLE.read(plan.settings)
+        header = "" if unasked and is_weak_label(header) and len(likely) > 1 else header
+    elif len(sheet.fields) == 1:
+        header = "" if classed and names_circumstances(headers[0]) else headers[0]
+    else:
+        guessed = tuple(so_far) == (plan.field_names.file_name,)
+        header = likely[0] if len(likely) == 1 and (guessed or not classed) else ""
+    if plan.kind == "images" and header in sheet.conflicts:
+        name, labels = sheet.conflicts[header]
+        text = f"{sheet.name} gives {name} several labels: {listed(labels)}. Keep one."
+        raise KlguiError(text, "sheet_conflict", file=sheet.name)
+    return header
+
+
+def _note_origin(
+    entries: Sequence[Entry], classes: tuple[str, ...], plan: ImportPlan, clues: Clues, log: ImportLog
+) -> None:
+    """Where it may come as a surprise."""
+    names = plan.field_names
+    if len(classes) != 1 or not (
+        first := next((entry for entry in entries if entry.first_of(classes)), None)
+    ):
+        return
+    file, label = readable(first.path.name), first.first_of(classes)
+    if classes[0] in clues.label_columns and names.folder in first.fields:
+        fix = SetOption(LABELS.key, ("folders",), advice="For the folders, {flag}.")
+        log.note("label_origin", f"The labels come from the column '{classes[0]}'.", fix)
+    elif classes[0] == names.file_name and not LABEL_PATTERN.read(plan.settings):
+        log.note("label_origin", f"Classes come from the file names: {file} is of the class {label}.")
+
+
+def _group_field(entries: Sequence[Entry], classes: Sequence[str], clues: Clues, log: ImportLog) -> str:
+    counts = {}
+    for name in field_names(entries):
+        # A tracker numbers its objects anew in each file.
+        numbered = name == entries[0].id_header and word(name).startswith(("object", "person"))
+        if name not in classes and (name == clues.group_column or (names_individuals(name) and not numbered)):
+            having = (entry for entry in entries if name in entry.fields)
+            pairs = [(e.fields[name].casefold(), e.first_of(classes).casefold()) for e in having]
+            count = len({value for value, _ in pairs})
+            # It must bring samples together, and be more than another name for the classes.
+            useful = 1 < count < len(pairs) and len(set(pairs)) > len({label for _, label in pairs})
+            if name == clues.group_column or useful:
+                counts[name] = count
+    # The largest groups are the safest: a patient rather than each of the patient's specimens.
+    name = min(counts, key=lambda name: (name != clues.group_column, counts[name]), default="")
+    if name:
+        text = f"Samples with the same {name} are kept together in tests: {counted(counts[name], 'group')}."
+        log.note("group_origin", text, ChooseColumn("group", ("",), advice="To let them part: {flag}"))
+    return name
+
+
+def _among_other_fields(
+    entries: Sequence[Entry],
+    classes: tuple[str, ...],
+    group: str,
+    plan: ImportPlan,
+    clues: Clues,
+    log: ImportLog,
+) -> tuple[str, ...]:
+    """Where nothing so far gives two classes: the one field that names a class, or else a question."""
+    cut, values = WINDOW.read(plan.settings) or TILE.read(plan.settings), {}
+    for name in sorted(field_names(entries), key=unlike_class):
+        own = [entry.fields[name].casefold() for entry in entries if name in entry.fields]
+        if (
+            name not in (group, ORIGIN)
+            and 1 < len(set(own)) <= MAX_CLASSES
+            and (cut or len(set(own)) < len(own))
+        ):
+            values[name] = own
+    # A day, a specimen or an age is never the class unasked.
+    worded = (name for name, own in values.items() if not all(map(is_number, own)))
+    likely = list(filter(suggests_class, values)) or [
+        name for name in worded if not suggests_circumstance(name)
+    ]
+    if (
+        len(likely) == 1
+        and "label" not in plan.source.columns
+        and not any(one.asks_class for one in plan.layouts)
+    ):
+        fix = ChooseColumn("label", advice="For another field, {flag}.") if len(values) > 1 else None
+        log.diagnostics = [said for said in log.diagnostics if said.code not in CLASS_CODES]
+        log.note("label_origin", f"The classes come from the field '{likely[0]}'.", fix)
+        return (likely[0],)
+    only = next(filter(None, (entry.first_of(classes) for entry in entries)), "")
+    if values:
+        found = f"only one class, '{only}'" if only else "no class yet"
+        text = f"{_name(plan)} has {found}. Which field is the class?"
+        fix = ChooseColumn("label", tuple(values)[:8], advice="Name it with {flag}.")
+        log.add(Diagnostic("no_class", "warning" if only else "error", text, fix))
+    elif not only:
+        said = _no_labels(entries, plan)
+        log.add(replace(said, fix=clues.offered or said.fix))
+    return classes
+
+
+def _no_labels(entries: Sequence[Entry], plan: ImportPlan) -> Diagnostic:
+    if plan.layouts:
+        others = ", put each class's files in a folder, or name a table with --set label_table=FILE"
+        return missing_role(entries[0].path.name, "label", plan.layouts[0].headers, others).diagnostic
+    text = (
+        f"Nothing in {plan.source.location} says which class an image belongs to. Open a folder that "
+        "holds a folder for each class, or name the files like cup__1.png."
+    )
+    return Diagnostic("no_class", "error", text, SetOption(LABEL_TABLE.key, advice=""))
+
+
+def _without_single_name(entries: Sequence[Entry], plan: ImportPlan) -> ImportPlan:
+    """IMG_1, IMG_2 and so on tell nothing. Without a class the field stays, for test data of one class."""
+    name = plan.field_names.file_name
+    if len({entry.fields.get(name) for entry in entries}) > 1:
+        return plan
+    for entry in entries:
+        entry.fields.pop(name, None)
+    return replace(plan, field_names=plan.field_names._replace(file_name=""))
+
+
+def _name(plan: ImportPlan) -> str:
+    return readable(stem(Path(plan.source.location).name))

@@ -1,0 +1,108 @@
+"""What a file's folders and name say of its samples."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+from pathlib import Path
+
+from klgui.core.diagnostics import SetOption
+from klgui.core.errors import KlguiError
+from klgui.data.folders import place, readable
+from klgui.data.formats import PLAIN, place_in
+from klgui.data.formats.base import Format
+from klgui.data.plan import DataSource, PlannedFile
+from klgui.data.samples import Part
+from klgui.data.settings import LABEL_PATTERN, LABELS
+from klgui.data.tables.files import stem
+
+_MARKED = re.compile(r"(.+?)__")  # obj12__35
+_NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ ._-]*\(?\d+\)?$")  # cat_7, cat.7, cat (7), cat7
+_CAMERA = re.compile(r"_?(img|dsc[fn]?|pxl|gopr|dji|mg)[\W\d_]*", re.IGNORECASE)
+_SIDES: dict[str, Part] = {"train": "train", "test": "test"}
+_PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
+
+
+def name_images(
+    files: Mapping[Path, PlannedFile], root: Path, source: DataSource
+) -> tuple[list[PlannedFile], bool]:
+    """The files with their folders and labels, and whether the names could be the classes."""
+    places = {parent: place(path, root) for parent, path in {path.parts[:-1]: path for path in files}.items()}
+    in_folders = any(folder for folder, _ in places.values()) and LABELS.read(source.settings) != "name"
+    numbered = False
+    if LABEL_PATTERN.read(source.settings):
+        names = _by_patterns({path: path.stem for path in files}, source)
+    elif not any(names := _from_names(files, _MARKED)) and source.labelled and not in_folders:
+        names, numbered = _telling(_from_names(files, _NUMBERED)), True
+    named = []
+    for (path, file), name in zip(files.items(), names, strict=True):
+        folder, part = places[path.parts[:-1]]
+        named.append(file._replace(folder=folder, part=part, name_label=name))
+    return named, not numbered or _differ(names)
+
+
+def name_tables(
+    files: Mapping[Path, PlannedFile],
+    formats: Mapping[Path, Format],
+    unlabelled: Container[Path],
+    root: Path,
+    source: DataSource,
+) -> tuple[list[PlannedFile], bool]:
+    """The same for tables. Only those with `unlabelled` rows get a label from a plain name."""
+    origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
+    places = {parent: place(path, root) for parent, path in {path.parts[:-1]: path for path in files}.items()}
+    in_folders = any(folder for folder, _ in places.values())
+    stems = {path: stem(path.name) for path in files}
+    if {name.casefold() for name in stems.values()} == _SIDES.keys() and not in_folders:
+        return [file._replace(part=_SIDES[stems[path].casefold()]) for path, file in files.items()], False
+    marked = _by_patterns(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
+    by_name = origin == "name" or (origin in (None, "sheet") and not in_folders)
+    named, plain = [], False
+    for (path, file), label in zip(files.items(), marked, strict=True):
+        (folder, part), own = places[path.parts[:-1]], place_in(formats[path], path)
+        folder = folder.rsplit("/", own.own_folders)[0]
+        if source.labelled and path in unlabelled and not pattern:
+            if origin == "folders" or (own.folder_is_label and by_name and origin != "name"):
+                folder = folder or readable(path.parent.name)
+            elif by_name and (origin == "name" or path != root or formats[path] is not PLAIN):
+                # walk__b and walk_07 are of the class walk.
+                label, plain = (
+                    label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root),
+                    True,
+                )
+        named.append(file._replace(folder=folder, part=part or own.part, name_label=readable(label)))
+    telling = origin or any(marked) or len(files) == 1 or _differ([file.name_label for file in named])
+    return named, bool(pattern or (plain and telling))
+
+
+def _from_names(paths: Iterable[Path], pattern: re.Pattern[str]) -> list[str]:
+    matches = (pattern.match(path.stem) for path in paths)
+    return [readable(match[1]).strip() if match else "" for match in matches]
+
+
+def _differ(names: Iterable[str]) -> bool:
+    """scan_1, scan_2 and so on are numbered, not labelled."""
+    return len(set(map(str.casefold, names))) > 1
+
+
+def _by_patterns(stems: Mapping[Path, str], source: DataSource) -> list[str]:
+    pattern = LABEL_PATTERN.read(source.settings) or ""
+    names = [_by_pattern(pattern, name, path).strip() for path, name in stems.items()]
+    if source.labelled and not any(names):
+        text = f"No file name fits the label pattern '{pattern}'. One of them is {next(iter(stems)).name}."
+        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
+    return names
+
+
+def _telling(names: list[str]) -> list[str]:
+    """The numbered names without those of cameras, and none where nearly all differ."""
+    unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
+    return ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
+
+
+def _by_pattern(pattern: str, name: str, path: Path) -> str:
+    if pattern.count("{label}") != 1 or pattern.count("*") > 4:
+        text = f"The label pattern '{pattern}' needs {{label}} once and at most four *, as in *_{{label}}_*."
+        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
+    sides = (".*?".join(map(re.escape, side.split("*"))) for side in pattern.split("{label}"))
+    matcher = re.compile("(.+?)".join(sides), re.IGNORECASE)
+    match = matcher.fullmatch(name) or matcher.fullmatch(path.name)
+    return readable(match[1]) if match else ""

@@ -1,0 +1,255 @@
+"""Which column plays which role: by the user's word, the format, the headers and the first rows."""
+
+import re
+from collections.abc import Mapping
+from itertools import groupby
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from klgui.core.diagnostics import ChooseColumn
+from klgui.core.errors import KlguiError
+from klgui.data import folders
+from klgui.data.piece_settings import WINDOW
+from klgui.data.plan import DataSource, ImportPlan, Layout, Point
+from klgui.data.samples import Kind
+from klgui.data.settings import BODY_POINT, KIND, LABEL_PATTERN, LABEL_TABLE, LABELS, LENGTH_UNIT, SAMPLES
+from klgui.data.survey.header import HeaderInfo
+from klgui.data.tables.files import HEAD_ROWS, Table
+from klgui.data.text.cells import clean_name, is_number, is_stamp
+from klgui.data.text.points import as_movers, find_points, is_body, is_pose
+from klgui.data.text.units import METRES, is_sensor_unit, known_unit
+from klgui.data.text.words import (
+    ROLES,
+    is_weak_label,
+    names_classes,
+    names_ids,
+    names_individuals,
+    names_pairs,
+    names_subjects,
+    place_of,
+    rank,
+    unknown_column,
+    word,
+)
+
+_POSITIONS = ("x", "y", "z", "lon", "lat")
+_IMAGES = re.compile(r"(image|img|slice|fov)(id|no|nr|number|name)?")
+_OBJECTS = re.compile(r"(object|cell|particle|nucleus|roi)(id|no|nr|number)?")
+
+
+def guess_roles(
+    table: Table, info: HeaderInfo, source: DataSource, root: Path, earlier: ImportPlan
+) -> Layout:
+    """The layout with its roles, which may be too few to read the table."""
+    layout, headers, kind = info.layout, info.headers, KIND.read(source.settings)
+    roles = _by_header(table.name, info, _known(info, source.columns, earlier))
+    points = _settle_positions(roles, info, source, table.name, earlier.kind)
+    given = {role for role, header in source.columns.items() if header}
+    guessed = {role: headers[at] for role, at in roles.items() if role not in given}
+    _settle_label(roles, guessed, source, table.path, root)
+    _settle_ids(roles, guessed, info, source, table.path != root)
+    layout = replace(
+        layout.with_roles(roles),
+        points=points,
+        by_row=SAMPLES.read(source.settings) == "rows",
+        further_ids=layout.further_ids if "sample" in guessed else (),
+    )
+    meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
+    if not (layout.moving or meant_to_move or kind in ("tracks", "pairs")):
+        _drop(roles, (*_POSITIONS, "member", "height"))
+    elif "member" not in roles and "height" not in info.layout.roles:
+        roles.pop("height", None)
+    return layout.with_roles(roles)
+
+
+def _known(info: HeaderInfo, given: Mapping[str, str], earlier: ImportPlan) -> dict[str, str]:
+    """The roles that the user gave, and for the rest those of an earlier plan or of the format."""
+    taken = {place_of(header, info.headers) for header in given.values() if header}
+    free = {header for place, header in enumerate(info.headers) if place not in taken}
+    # Whether a subject is the group or the sample depends on how its files are laid out.
+    known = info.layout.role_headers() | {
+        r: h for r, h in earlier.roles.items() if r != "group" and h in free
+    }
+    return {role: header for role, header in known.items() if header in free} | dict(given)
+
+
+def _by_header(name: str, info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
+    """Role -> place of its column. An empty header in `given` leaves that role without a column.
+
+    The label and the group may be given as fields that are no columns. They then get no place.
+    """
+    headers, units, roles = info.headers, info.layout.units, {}
+    for role, header in given.items():
+        if header and role not in ROLES:
+            raise KlguiError(
+                f"There is no role called '{role}'. The roles are {', '.join(ROLES)}.", "unknown_role"
+            )
+        if header and (place := place_of(header, headers)) is not None:
+            roles[role] = place
+        elif header and role not in ("label", "group"):
+            raise unknown_column(name, role, header, headers)
+    free = {*range(len(headers))}.difference(roles.values(), info.layout.ignored, _copies(info))
+
+    def take(role: str, ranked_as: str) -> None:
+        found = {p: at for p in sorted(free) if (at := rank(ranked_as, headers[p])) is not None}
+        # Ids may start again for each subject, whatever other field is to be the group.
+        if role in roles or not found or (role in given and not (role == "group" and given[role])):
+            return
+        order = {p: (found[p], known_unit(units[p]) not in METRES, headers[p] != role) for p in found}
+        best, *others = sorted(found, key=order.__getitem__)
+        if others and order[others[0]] == order[best]:
+            both = headers[best], headers[others[0]]
+            raise KlguiError(
+                f"In {name}, both '{both[0]}' and '{both[1]}' could be the {role} column.",
+                "ambiguous_column",
+                ChooseColumn(role, both, advice=f"Name one with --column {role}=HEADER."),
+                name,
+            )
+        roles[role] = best
+        free.remove(best)
+
+    for role in ROLES:
+        take(role, role)
+        if role == "member" and "sample" in roles and names_pairs(headers[roles["sample"]]):
+            take(role, "one of a pair")
+    # With both kinds of position, the one that was asked for wins, and else longitude and latitude.
+    planar = given.get("x") or given.get("y") or not {"lon", "lat"} <= roles.keys()
+    if {"x", "y"} <= roles.keys() or not planar:
+        for role in ("lon", "lat") if planar else ("x", "y"):
+            roles.pop(role, None)
+    return roles
+
+
+def _copies(info: HeaderInfo) -> list[int]:
+    """The columns that repeat an earlier one in name and cells."""
+    first: dict[str, int] = {}
+    pairs = ((first.setdefault(word(header), place), place) for place, header in enumerate(info.headers))
+    return [b for a, b in pairs if a != b and all(row[a] == row[b] for row in info.rows)]
+
+
+def _settle_positions(
+    roles: dict[str, int], info: HeaderInfo, source: DataSource, name: str, earlier_kind: Kind | None
+) -> tuple[Point, ...]:
+    """Change `roles` to suit the kind and the cells. Returns the points, where a row has several."""
+    kind, given = KIND.read(source.settings), source.columns
+    named = any(map(given.get, _POSITIONS))
+    chosen = kind or earlier_kind or LENGTH_UNIT.read(source.settings) or named
+    sensor = "x" in roles and is_sensor_unit(info.layout.units[roles["x"]]) and not chosen
+    if (kind or earlier_kind) == "table" or sensor or SAMPLES.read(source.settings) == "rows":
+        _drop(roles, (*_POSITIONS, "member", "height"))
+        return ()
+    placed = {"x", "y"} <= roles.keys() or {"lon", "lat"} <= roles.keys()
+    points = () if named else info.layout.points or (() if placed else _points(info, source, "time" in roles))
+    if (placed or points) and "time" not in {*roles, *given}:
+        spare = (place for place in range(len(info.headers)) if place not in roles.values())
+        if len(stamps := [place for place in spare if _holds_times(info, place)]) == 1:
+            roles["time"] = stamps[0]
+    if points:
+        _drop(roles, (*_POSITIONS, "height"))
+    elif kind and not placed:
+        text = f"{name} has no columns of positions, so it cannot be read as {kind}."
+        fix = ChooseColumn("x", advice="Name them with {flag} and --column y=HEADER.")
+        raise KlguiError(text, "missing_column", fix, name)
+    elif "time" not in roles and "sample" not in given:
+        _image_as_sample(roles, info)
+    return points
+
+
+def _points(info: HeaderInfo, source: DataSource, timed: bool) -> tuple[Point, ...]:
+    points, kind = find_points(info.headers, info.layout.units, False), KIND.read(source.settings)
+    if BODY_POINT.read(source.settings):
+        return points
+    if is_body(points) and (kind == "tracks" or (is_pose(points) and (timed or kind))):
+        return points
+    return as_movers(points) if kind else ()
+
+
+def _settle_label(
+    roles: dict[str, int], guessed: Mapping[str, str], source: DataSource, path: Path, root: Path
+) -> None:
+    """A column that will not be the class must not part the samples."""
+    origin = LABELS.read(source.settings)
+    # For windows, such a column yields only once its rows have shown that it does not change.
+    outranked = not (origin or WINDOW.read(source.settings)) and is_weak_label(guessed.get("label", ""))
+    unlabelled = not (
+        path != root or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings)
+    )
+    if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
+        roles.pop("label", None)
+    elif outranked and folders.place(path, root)[0]:
+        del roles["label"]
+    elif unlabelled and word(guessed.get("group", "")) in ("group", "groupname"):
+        roles["label"] = roles.pop("group")
+
+
+def _settle_ids(
+    roles: dict[str, int], guessed: Mapping[str, str], info: HeaderInfo, source: DataSource, in_folder: bool
+) -> None:
+    if in_folder and not info.layout.format and "sample" in guessed:
+        if _numbers_rows(info, roles):
+            del roles["sample"]
+        elif names_subjects(guessed["sample"]) and "group" not in roles and "label" not in roles:
+            roles["group"] = roles.pop("sample")
+    group = info.headers[roles["group"]] if source.columns.get("group") and "group" in roles else ""
+    if rank("sample", group) is not None and not in_folder and "sample" not in {*roles, *source.columns}:
+        roles["sample"] = roles["group"]  # one column is both the recording and the group
+    if SAMPLES.read(source.settings) == "rows" and "sample" in roles:
+        place = roles.pop("sample")
+        if len({row[place] for row in info.rows}) < len(info.rows):
+            roles.setdefault("group", place)
+
+
+def _numbers_rows(info: HeaderInfo, roles: dict[str, int]) -> bool:
+    """Whether the ids of a file in a folder count its rows instead of naming samples."""
+    if "sample" not in roles or len(info.rows) < 2:
+        return False
+    distinct = {
+        role: len({row[roles[role]] for row in info.rows})
+        for role in ("sample", "label", "time")
+        if role in roles
+    }
+    count = len(info.rows)
+    return distinct["sample"] == count == distinct.get("time", count) and distinct.get("label", 1) == 1
+
+
+def _drop(roles: dict[str, int], unwanted: tuple[str, ...]) -> None:
+    for role in unwanted:
+        roles.pop(role, None)
+
+
+def _holds_times(info: HeaderInfo, place: int) -> bool:
+    cells = [row[place].strip() for row in info.rows]
+    return all(map(is_stamp, cells)) and 4 * len(set(cells)) > len(cells)
+
+
+def _image_as_sample(roles: dict[str, int], info: HeaderInfo) -> None:
+    """Objects are numbered anew in each image, so equal numbers are not one sample."""
+    images = [p for p, header in enumerate(info.headers) if _IMAGES.fullmatch(word(header))]
+    if not images or images[0] in roles.values() or "sample" not in roles:
+        return
+    pairs = [(row[images[0]], row[roles["sample"]]) for row in info.rows]
+    once_each = len({image for image, _ in pairs}) < len(set(pairs)) == len(pairs)
+    if once_each and _OBJECTS.fullmatch(word(info.headers[roles["sample"]])):
+        roles["sample"] = images[0]
+
+
+def possible_ids(roles: Mapping[str, int], info: HeaderInfo) -> list[str]:
+    """The headers of a plain table's columns that may gather its rows into samples."""
+    named, runs = [], {}
+    classed = "label" in roles or any(map(names_classes, info.headers))
+    # Where the file goes on, its first rows may all be of one sample.
+    fewest = 1 if info.data_start + len(info.rows) >= HEAD_ROWS else 2
+    for place, header in enumerate(info.headers):
+        cells = [clean_name(row[place]) for row in info.rows]
+        distinct = set(cells)
+        if place in roles.values() or names_classes(header) or 2 * len(distinct) > len(cells):
+            continue
+        if names_ids(header) or names_individuals(header) or rank("sample", header) is not None:
+            named.append(header)
+        elif len(list(groupby(cells))) == len(distinct) >= fewest and all(
+            cell.isdecimal() or (cell and not is_number(cell)) for cell in distinct
+        ):
+            runs[header] = len(distinct)
+    is_class = not classed and len(runs) == 1 and max(runs.values()) <= 5
+    return named if is_class else [*named, *runs]

@@ -1,0 +1,196 @@
+"""Which files of a folder are tables of samples, each opened as far as its layout."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from klgui.core.diagnostics import SetOption
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.parameters import Settings
+from klgui.core.progress import Progress
+from klgui.core.text import listed
+from klgui.data.fields.entries import Entry
+from klgui.data.folders import Listing, shown_name
+from klgui.data.formats import companions, converter, place_in
+from klgui.data.formats.base import Format
+from klgui.data.import_log import ImportLog
+from klgui.data.plan import STATED, DataSource, ImportPlan, Layout
+from klgui.data.settings import ENCODING, LABEL_TABLE, SHEET
+from klgui.data.survey.bout_sheets import time_columns
+from klgui.data.survey.header import read_header
+from klgui.data.survey.layout import complete
+from klgui.data.survey.roles import guess_roles
+from klgui.data.survey.sheet_keys import known_names
+from klgui.data.survey.sheet_layout import as_sheet_about
+from klgui.data.survey.sidecars import is_groups_file, is_label_file
+from klgui.data.survey.stated import with_stated
+from klgui.data.tables.database import Database
+from klgui.data.tables.files import Table, encoding_note, is_table, open_table, split_rows
+from klgui.data.text.words import names_keys, word
+
+_SIDECARS = ("labels", "relations", "classes", "metadata", "annotations", "groups")
+
+
+@dataclass(frozen=True)
+class Opened:
+    table: Table
+    format: Format
+    layout: Layout
+    rows_above: int
+
+
+def open_all(
+    listing: Listing,
+    source: DataSource,
+    earlier: ImportPlan,
+    database: Database,
+    log: ImportLog,
+    progress: Progress,
+) -> tuple[list[Opened], dict[Path, str]]:
+    """The tables of the kind that most files are, and the reasons for skipping other tables."""
+    files = list(listing.paths.values())
+    opened, problems, reasons = [], dict[Path, KlguiError](), companions(files)
+    chosen = listing.find(LABEL_TABLE.read(source.settings) or "") if source.labelled else None
+    for name, path in progress.each(list(listing.paths.items())):
+        is_sheet = chosen and path.name == chosen.name and path.samefile(chosen)
+        if listing.in_folder and (path in reasons or is_sheet or not is_table(path)):
+            continue
+        try:
+            table = open_as_asked(path, name, source.settings, database)
+            opened.append(_laid_out(table, listing, source, earlier))
+        except KlguiError as error:
+            if not listing.in_folder:
+                raise
+            problems[path] = error
+    about = _sheets_among(opened, list(problems), files, source) if listing.in_folder else set()
+    about |= _bout_sheets(opened)
+    opened = [one for one in opened if one.table.path not in about]
+    _raise_unless_passable(problems, about, bool(opened), listing.root)
+    kept = _of_one_kind(opened)
+    _warn_of_doubles(kept, log)
+    for one in kept:
+        _note_reading(one.table, log)
+    for table in {one.table for one in opened} - {one.table for one in kept}:
+        reasons[table.path] = "its columns are not of the kind that the other tables have"
+    for path, problem in problems.items():
+        if path not in about:
+            reasons[path] = problem.diagnostic.text
+            log.offer(shown_name(path, listing.root), reasons[path], problem.diagnostic.fix)
+    return kept, reasons
+
+
+def open_as_asked(
+    path: Path, name: str, settings: Settings, database: Database | None, most_rows: int | None = None
+) -> Table:
+    return open_table(
+        path, name, ENCODING.read(settings), SHEET.read(settings), converter(path), most_rows, database
+    )
+
+
+def _laid_out(table: Table, listing: Listing, source: DataSource, earlier: ImportPlan) -> Opened:
+    info = read_header(table, source)
+    layout = guess_roles(table, info, source, listing.root, earlier)
+    layout = complete(layout, table, info, source, listing.in_folder, earlier)
+    if layout.moving and STATED in earlier.repairs:
+        layout = with_stated(layout, table, info, source.settings)
+    else:
+        layout = replace(layout, helper=None)
+    return Opened(table, info.format, layout, info.data_start)
+
+
+def _raise_unless_passable(
+    problems: Mapping[Path, KlguiError], sheets: set[Path], others: bool, root: Path
+) -> None:
+    """A question about a table of samples is asked. Another problem skips its file, if there are `others`."""
+    for path, problem in problems.items():
+        if isinstance(problem, AmbiguousInputError) and path not in sheets:
+            raise problem
+    if not others:
+        first = min(
+            problems, key=lambda p: p in sheets or is_groups_file(p) or is_label_file(p), default=None
+        )
+        raise problems[first] if first else KlguiError(f"{root} holds no tables.", "no_data")
+
+
+def _of_one_kind(opened: list[Opened]) -> list[Opened]:
+    # A list of groups or labels can pass for a small plain table.
+    proper = [
+        one for one in opened if one.layout.moving or one.table.stem.casefold() not in _SIDECARS
+    ] or opened
+    moving = 2 * sum(one.layout.moving for one in proper) >= len(proper)
+    moving = moving or any(one.layout.format and one.layout.moving for one in proper)
+    kept = [one for one in proper if one.layout.moving == moving] or proper
+    return kept if moving else [one for one in kept if one.layout.format] or kept
+
+
+def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
+    """Among recordings, a table with starts and ends and no time column labels them."""
+    untimed = [one for one in opened if "time" not in one.layout.roles]
+    found = {one.table.path for one in untimed if time_columns(one.layout.headers)}
+    return found if len(untimed) < len(opened) else set()
+
+
+def _warn_of_doubles(kept: Sequence[Opened], log: ImportLog) -> None:
+    """Two kinds of object of the same images, or two sensors of one recording, would count twice."""
+    by_folder: dict[Path, list[Opened]] = {}
+    for one in kept:
+        by_folder.setdefault(one.table.path.parent, []).append(one)
+    for first, *others in by_folder.values():
+        if others and not first.layout.moving and place_in(first.format, first.table.path).one_a_folder:
+            names = listed((one.table.name for one in (first, *others)), 3)
+            text = f"If {names} are of the same images or recording, each counts several times. Keep one."
+            log.warn("same_recording", text)
+            return
+
+
+def _note_reading(table: Table, log: ImportLog) -> None:
+    if note := encoding_note(table):
+        log.add(note)
+    if len(table.sheets) > 1:
+        others = tuple(name for name in table.sheets if name != table.sheet)
+        fix = SetOption(SHEET.key, others, advice="For another, --set sheet=NAME.")
+        log.note("workbook_sheet", f"Read the sheet '{table.sheet}'.", fix)
+
+
+def _sheets_among(
+    opened: Sequence[Opened], refused: Sequence[Path], files: Sequence[Path], source: DataSource
+) -> set[Path]:
+    """The files that describe samples and are none: their columns are unusual, and they name the others."""
+    usual = _usual_layout(opened)
+    odd = [one for one in opened if not one.layout.moving and usual and _words(one.layout) != _words(usual)]
+    suspects = [*refused, *(one.table.path for one in odd)]
+    if not suspects:
+        return set()
+    known = known_names([Entry("", path) for path in files])
+    found = {path for path in suspects if as_sheet_about(path, source.settings, known, len(files))}
+    if usual and "sample" in usual.roles:
+        measured = {word(usual.headers[place]) for place in usual.numeric}
+        found |= {
+            one.table.path for one in odd if measured.isdisjoint(_words(one.layout)) and _one_row_an_id(one)
+        }
+    return found
+
+
+def _usual_layout(opened: Sequence[Opened]) -> Layout | None:
+    """That of most files or, among equally many, of the largest with several rows for an id."""
+    counts = Counter(one.layout.headers for one in opened)
+    most = max(counts.values(), default=0)
+    leading = [one for one in opened if counts[one.layout.headers] == most]
+    if len(leading) > most:
+        leading.sort(key=lambda one: (_one_row_an_id(one), -one.table.path.stat().st_size))
+    return leading[0].layout if leading else None
+
+
+def _words(layout: Layout) -> set[str]:
+    return set(map(word, layout.headers))
+
+
+def _one_row_an_id(one: Opened) -> bool:
+    """Whether some column of ids or file names has no value twice in the first rows."""
+    rows = split_rows(one.table, one.table.head[one.rows_above :], one.layout.separator)
+    places = [place for place, header in enumerate(one.layout.headers) if names_keys(header)]
+    columns = ([row[place] for row in rows if len(row) > place and row[place].strip()] for place in places)
+    return any(len(set(ids)) == len(ids) > 0 for ids in columns)

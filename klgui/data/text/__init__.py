@@ -1,0 +1,1 @@
+"""How people and tools write things in a table: cells, the words of headers, and units."""
