@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 def describe(request: Request, data: str) -> None:
     """Show what was read from DATA or a project: classes, fields, dimensions, and what was skipped."""
     project = _project(Path(data), request) if kind_of(Path(data)) == "project" else None
-    dataset, runs = (project.dataset, project.runs) if project else (request.open(data), ())
+    dataset, runs = (
+        (project.dataset, project.runs) if project else (request.open(data, need_classes=False), ())
+    )
     with progress_bar("Measuring") as progress:
         found = described(dataset, request.settings, progress if is_whole(dataset) else None, again=False)
     if request.as_json:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
 from klgui.core.errors import KlguiError
+from klgui.core.units import amount_in
 
 T = TypeVar("T", covariant=True)
 Value = str | int | float | bool
@@ -59,7 +60,7 @@ class Parameter(Generic[T]):
             return _FLAGS[text.lower()]
         noun = "a whole number" if self.kind is int else "a number"
         try:
-            number = float(text)
+            number = float(amount_in(text, self.unit) if self.unit else text)
         except ValueError:
             raise self._refusal(given, noun) from None
         if not math.isfinite(number) or (self.kind is int and not number.is_integer()):

@@ -91,7 +91,21 @@ def doubtful_names(path: Path) -> Diagnostic | None:
     return warning("zip_names", text, _NAME_ENCODING)
 
 
+def _check_count(path: Path) -> None:
+    """From the record at the zip's end, since listing a million entries takes a gigabyte."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**16 - 128, 0))
+        _, large, record = file.read().rpartition(b"PK\x06\x06")  # the form for over 65,535 entries
+    if (
+        large
+        and record[52:56] == b"PK\x06\x07"
+        and (count := int.from_bytes(record[28:36], "little")) > MAX_FILES
+    ):
+        raise KlguiError(f"{path} holds {count:,} entries and the limit is {MAX_FILES:,}.", "bad_archive")
+
+
 def _opened(path: Path, encoding: str | None) -> ZipFile:
+    _check_count(path)
     if encoding:
         try:
             return ZipFile(path, metadata_encoding=encoding)

@@ -1,6 +1,5 @@
 """Choosing among a data set's fields: the class, the group, a level of the class, and filters."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,22 +11,19 @@ from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.folders import at_level
+from klgui.data.grouping import likely_group
 from klgui.data.labelling import ORIGIN, Labelling
 from klgui.data.text.words import suggests_circumstance, suggests_class
 
-_FOLDER_LEVEL = re.compile(r"folder level (\d+)")
-
 
 def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labelling:
-    """With that class field. The folders below a folder level are kept together, unless something else is."""
+    """With that class field, and with the group that suits it unless there is one."""
     labelling = labelling.with_class(field)
-    below = level_below(field)
-    return labelling.with_group(below) if below in dataset.fields and not labelling.group_field else labelling
-
-
-def level_below(field: str) -> str:
-    level = _FOLDER_LEVEL.fullmatch(field)
-    return f"folder level {int(level[1]) + 1}" if level else ""
+    if labelling.group_field or not field:
+        return labelling
+    fields = [sample.fields for sample in dataset.sources.values() or dataset.samples]
+    labels = [own.get(field, "") for own in fields]
+    return labelling.with_group(likely_group(fields, labels, {field}, "", dataset.plan.field_names.file))
 
 
 def class_fields(dataset: Dataset) -> list[str]:

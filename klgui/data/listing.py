@@ -25,14 +25,14 @@ def list_files(source: DataSource, progress: Progress) -> Listing:
     if root == path:
         return Listing.of(path, root, files)
     # The folders that wrap all the data of a zip are not classes.
-    data = list(filter(is_image if holds_images(files) else is_table, files))
+    data = list(filter(is_image if _mostly_images(files) else is_table, files))
     if len(data) == 1:
         return Listing.of(path, data[0], data)
     root = Path(os.path.commonpath(data)) if data else root
     return Listing.of(path, root, [file for file in files if file.parts[: len(root.parts)] == root.parts])
 
 
-def holds_images(files: Iterable[Path]) -> bool:
+def _mostly_images(files: Iterable[Path]) -> bool:
     """On a tie, text files are taken as notes on the images, and images as plots of other tables."""
     found, count = [], 0
     for path in files:

@@ -22,7 +22,7 @@ from klgui.data.images import settings as image_settings
 from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
-from klgui.data.listing import holds_images, is_zip, list_files
+from klgui.data.listing import is_zip, list_files
 from klgui.data.pieces.cutting import cut
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.reading.images import ImageReading
@@ -32,6 +32,7 @@ from klgui.data.reading.tables import TableReading
 from klgui.data.samples import Kind
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.images import survey_images
+from klgui.data.survey.kind import holds_images
 from klgui.data.survey.tables import survey_tables
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import is_table, stem
@@ -64,7 +65,7 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     if not (holds := _holds(plan, listing)):
         resolved = {key: value for key, value in earlier.resolved.items() if key not in source.settings}
         plan = ImportPlan(source, repairs=earlier.repairs, resolved=resolved)
-    images = plan.kind == "images" if holds else holds_images(listing.paths.values())
+    images = plan.kind == "images" if holds else holds_images(listing, source, earlier)
     piece_settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
         reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
@@ -85,7 +86,7 @@ def _survey(reading: Reading, earlier: ImportPlan, progress: Progress) -> None:
             _require_tables(listing, reading.plan.source)
             survey_tables(reading, earlier, log, progress)
         else:
-            survey_images(cast(ImageReading, reading), log)
+            survey_images(cast(ImageReading, reading), earlier, log)
         reading.decide(digest=_tables_digest(reading.plan, listing))
     except KlguiError as error:
         reading.decide(question=error.diagnostic)

@@ -5,6 +5,7 @@ from typing import Any
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
+from klgui.core.units import SECONDS
 
 WINDOW: Parameter[float | None] = Parameter(
     "window",
@@ -44,8 +45,16 @@ LABEL_TIMES: Parameter[str | None] = Parameter(
     None,
     ("clock", "elapsed"),
 )
+LABEL_UNIT: Parameter[str | None] = Parameter(
+    "label_unit",
+    "Their unit",
+    "For starts and ends that are plain numbers. By default the one in which they fit the recordings.",
+    str,
+    None,
+    (*SECONDS, "frames"),
+)
 
-PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES)
+PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES, LABEL_UNIT)
 
 
 def check(settings: Settings) -> None:

@@ -17,14 +17,21 @@ from klgui.core.parameters import Value
 from klgui.core.presets import with_preset
 from klgui.data.samples import Dimension, Kind, Part
 
-# What reading may mend in tracks. A plan lists those that apply to it.
+# What reading may mend. A plan lists those that apply to it.
 NO_FIX, LONE_JUMP, END_JUMP = "no fix", "a lone jump out and back", "a first or last fix far off its track"
 BRANCHES, STATED = "branches", "units and clocks in comments and further columns"
-REPAIRS = (NO_FIX, LONE_JUMP, END_JUMP, BRANCHES, STATED)
+NO_VALUE, FIXED_POINTS = "a code for no value", "points that never move"
+CLOCK_STEPS, SLOW_STRETCHES, RATES = "clocks that step back", "slow stretches", "recordings at other rates"
+POSITIONS = "positions under other headers"
+REPAIRS = (
+    *(NO_FIX, LONE_JUMP, END_JUMP, BRANCHES, STATED),
+    *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS),
+)
 
 FOLDER, FILE_NAME = "folder", "file name"  # the usual names of those fields
 
-Mark = Literal["point", "comma", "either", "name"]  # of decimals; a "name" is text that stands for a number
+# Of decimals. A "name" is text that stands for a number, and an "angle" may have minutes and a hemisphere.
+Mark = Literal["point", "comma", "either", "name", "angle"]
 
 
 class DataSource(Struct, frozen=True, omit_defaults=True):
@@ -37,6 +44,13 @@ class DataSource(Struct, frozen=True, omit_defaults=True):
     labelled: bool = True  # False for samples to predict, which need no labels
 
 
+class Units(NamedTuple):
+    """Of lengths and times: metres and seconds where a scale is known, and else the files' own."""
+
+    length: str = "m"  # or px, or units
+    time: str = "s"  # or frame, or time unit
+
+
 class Point(NamedTuple):
     """One of several positions in a row."""
 
@@ -45,10 +59,11 @@ class Point(NamedTuple):
     axes: tuple[int, ...]  # x, y and perhaps z
     confidence: int | None = None
     size: tuple[int, ...] = ()  # width and height, where the axes are a box's corner
+    corner: tuple[int, ...] = ()  # or its opposite corner
 
     @property
     def places(self) -> tuple[int, ...]:
-        return *self.axes, *self.size, *(() if self.confidence is None else (self.confidence,))
+        return *self.axes, *self.size, *self.corner, *(() if self.confidence is None else (self.confidence,))
 
 
 class RowRule(NamedTuple):
@@ -85,6 +100,8 @@ class Layout(Struct, frozen=True, dict=True):
         tuple[int, str], ...
     ] = ()  # place and sign, where numbers have one, brackets or a late minus
     points: tuple[Point, ...] = ()  # in place of x and y
+    fixed_points: tuple[Point, ...] = ()  # those of them that never move, and are no part of a mover
+    missing: tuple[tuple[int, float], ...] = ()  # place, and a number that stands for no value there
     channels: tuple[int, ...] = ()  # named for measuring; the last of `numeric`
     measured: tuple[int | None, ...] = ()  # the column of each of the plan's dimensions
 
@@ -93,8 +110,10 @@ class Layout(Struct, frozen=True, dict=True):
     date: int | None = None  # where the time column has only the time of day
     helper: tuple[Literal["segment", "rate", "frame"], int] | None = None  # a column that corrects the times
     frame_rate: float | None = None
-    time_unit: str = ""
-    length_unit: str = ""  # "deg" for longitude and latitude
+    time_unit: str = ""  # "units" where none is known; empty for dates
+    length_unit: str = ""  # likewise; "deg" for longitude and latitude
+    hemispheres: tuple[tuple[int, int], ...] = ()  # the place of an angle, and that of its N, S, E or W
+    degrees_minutes: bool = False  # 4712.5 is 47 degrees and 12.5 minutes
     scales: tuple[float, ...] = ()  # turn the `quantities` into seconds, and metres or degrees
 
     # The other columns.
@@ -121,8 +140,15 @@ class Layout(Struct, frozen=True, dict=True):
     def spare(self) -> list[int]:
         """The places that have no role, and that neither the user nor the format has a use for."""
         taken = {*self.roles.values(), *self.channels, *self.further_ids, *self.ignored, self.date}
+        taken.update(place for _, place in self.hemispheres)
         taken.update(place for point in self.points for place in point.places)
         return [place for place in range(len(self.headers)) if place not in taken]
+
+    @property
+    def base_units(self) -> Units:
+        length = "m" if self.length_unit not in ("px", "units") else self.length_unit
+        time = {"units": "time unit", "frames": "s" if self.frame_rate else "frame"}.get(self.time_unit, "s")
+        return Units(length, time)
 
     def with_roles(self, roles: Mapping[str, int]) -> Layout:
         return replace(self, assigned=tuple(roles.items()))
@@ -150,11 +176,13 @@ class PlannedFile(NamedTuple):
     folder: str = ""
     part: Part | None = None
     name_label: str = ""
+    recording: str = ""  # what it is a table of: itself, or its folder where that holds several
     # Of a table.
     layout: int = 0  # among the plan's
     rows_above: int = 0
     encoding: str | None = None
     tab: str | None = None
+    converter: str = ""  # the format that turns it into a table
     groups_file: str = ""  # beside it
     groups: tuple[tuple[str, ...], ...] = ()  # the ids of each group's members, from that file
 
@@ -176,7 +204,8 @@ class BoutColumns(NamedTuple):
     label: int
     time_format: str = "number"
     origin: str = "clock"  # times are on the recording's "clock", or "elapsed" since its first row
-    recording: str = ""  # that all its rows are about, where it has no keys
+    unit: str = ""  # of plain numbers, where it is not that of the recordings
+    recording: str = ""  # that all its rows are about, where it has no keys and no `only`
 
 
 class SheetPlan(Struct, frozen=True):
@@ -200,6 +229,7 @@ class FieldNames(NamedTuple):
     folder: str = ""
     file_name: str = ""
     bouts: str = ""  # which windows get from their recording's labelled stretches
+    file: str = ""  # where files hold several samples
 
 
 class ImportPlan(Struct, frozen=True, dict=True):
@@ -210,7 +240,9 @@ class ImportPlan(Struct, frozen=True, dict=True):
     layouts: tuple[Layout, ...] = ()
     roles: dict[str, str] = {}  # role -> header, in the first table
     measured: tuple[Dimension, ...] = ()  # the columns of a plain table, or the further channels of tracks
+    units: Units | None = Units()  # None where it only guides a survey, and does not say
     repairs: tuple[str, ...] = REPAIRS
+    plain_folders: tuple[str, ...] = ()  # that all the files lie in, so that they say nothing
     resolved: dict[str, Value] = {}  # the settings that new data must be read with: colour, size, step
     sheets: tuple[SheetPlan, ...] = ()  # in the order in which they are joined
     field_names: FieldNames = FieldNames()
@@ -226,6 +258,5 @@ class ImportPlan(Struct, frozen=True, dict=True):
 
     def for_new_data(self) -> ImportPlan:
         """What holds for other files too: the kind, the roles, what is measured, and the settings."""
-        return ImportPlan(
-            self.source, self.kind, roles=self.roles, measured=self.measured, resolved=self.resolved
-        )
+        kept = ("kind", "roles", "measured", "units", "plain_folders", "resolved")
+        return ImportPlan(self.source, **{name: getattr(self, name) for name in kept})

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from klgui.core.diagnostics import SetOption
-from klgui.core.errors import KlguiError
+from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data import settings as keys
@@ -15,11 +15,13 @@ from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import shown_name
 from klgui.data.import_log import BadCell
-from klgui.data.listing import holds_images, list_files
+from klgui.data.listing import list_files
 from klgui.data.load import planned, read
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.reading.state import Reading
 from klgui.data.survey.header import read_header
+from klgui.data.survey.kind import holds_images
+from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.selection import open_as_asked
 from klgui.data.tables.files import is_table, split_rows
@@ -49,7 +51,9 @@ def table_files(source: DataSource) -> list[Path]:
         return []
     listing = list_files(source, Progress())
     files = list(listing.paths.values())
-    return [] if holds_images(files) else [path for path in files if path == listing.root or is_table(path)]
+    with suppress(AmbiguousInputError):
+        files = [] if holds_images(listing, source, ImportPlan(source)) else files
+    return [path for path in files if path == listing.root or is_table(path)]
 
 
 def preview(file: Path, source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Preview:
@@ -91,7 +95,7 @@ def _show_file(result: Preview, path: Path, reading: Reading) -> None:
     if planned_file:
         result.settings |= _decided(layout)
     else:  # the survey stopped short of it, or passed it over
-        layout = guess_roles(table, info, source, root, ImportPlan(source))
+        layout = guess_roles(table, info, source, root, ImportPlan(source), PositionFinder())
     result.roles = layout.role_headers()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from klgui.core.parameters import Parameter
-from klgui.data.text.units import METRES, SECONDS
+from klgui.core.units import METRES, SECONDS
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 TIME_FORMATS = ("number", "iso", "day-first", "month-first", "hours-minutes", "minutes-seconds")
@@ -42,15 +42,21 @@ GAP: Parameter[float | None] = Parameter(
 LENGTH_UNIT: Parameter[str | None] = Parameter(
     "length_unit",
     "Unit of positions",
-    "By default the header's unit, or else metres. deg reads x and y as longitude and latitude.",
+    "By default the file's own. deg reads x and y as longitude and latitude.",
     str,
     None,
-    (*METRES, "px", "deg"),
+    (*METRES, "px", "deg", "units"),
+)
+HEIGHT_UNIT: Parameter[str | None] = Parameter(
+    "height_unit", "Unit of heights", "By default that of the positions.", str, None, tuple(METRES)
+)
+NULL: Parameter[str | None] = Parameter(
+    "null", "The label null is", "A class of that name, or no label.", str, None, ("class", "missing")
 )
 PIXEL_SIZE: Parameter[float | None] = Parameter(
     "pixel_size",
     "Pixel size",
-    "The length of one pixel, for positions in pixels.",
+    "The length of one pixel, or of one unit where the file states none, such as 0.0945 cm.",
     float,
     None,
     minimum=1e-12,
@@ -60,15 +66,15 @@ PIXEL_SIZE: Parameter[float | None] = Parameter(
 TIME_UNIT: Parameter[str | None] = Parameter(
     "time_unit",
     "Unit of times",
-    "For times that are numbers. By default the header's unit, or else seconds.",
+    "For times that are numbers. By default the file's own. hhmmss reads 93005 as 9:30:05.",
     str,
     None,
-    (*SECONDS, "frames"),
+    (*SECONDS, "frames", "hhmmss", "units"),
 )
 FRAME_RATE: Parameter[float | None] = Parameter(
     "frame_rate",
     "Frame rate",
-    "Frames per second, for times that are frame numbers.",
+    "For times that are frame numbers, such as 25 fps.",
     float,
     None,
     minimum=1e-9,
@@ -136,10 +142,10 @@ CHANNELS: Parameter[str | None] = Parameter(
 KIND: Parameter[str | None] = Parameter(
     "kind",
     "Read as",
-    "Tracks of single movers, pairs that move together, or a plain table of measurements.",
+    "Tracks of single movers, pairs that move together, a plain table of measurements, or images.",
     str,
     None,
-    ("tracks", "pairs", "table"),
+    ("tracks", "pairs", "table", "images"),
 )
 SAMPLES: Parameter[str | None] = Parameter(
     "samples",
@@ -189,6 +195,7 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     SMOOTH,
     GAP,
     LENGTH_UNIT,
+    HEIGHT_UNIT,
     PIXEL_SIZE,
     TIME_UNIT,
     FRAME_RATE,
@@ -202,6 +209,7 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     LABEL_PATTERN,
     LABEL_TABLE,
     LABEL_KEY,
+    NULL,
     CHANNELS,
 )
 

@@ -8,20 +8,16 @@ from klgui.data.folders import readable
 
 _AS_CSV = "Save its table as CSV from the program that made it."
 _KINDS = {
-    ".h5 .hdf5 .hdf .nwb": ("an HDF5 file, such as DeepLabCut and SLEAP write", "Export the tracks as CSV."),
-    ".slp": ("a SLEAP project", "In SLEAP, export the analysis as CSV."),
+    ".nwb": ("a Neurodata Without Borders file", "Export its tracks as CSV."),
+    ".slp": ("a SLEAP project", "In SLEAP, export the analysis as HDF5 or CSV."),
     ".mdf": ("an MTrackJ data file", "In MTrackJ, choose Measure tracks and save the table of points."),
-    ".npy .npz": ("a NumPy array, such as idtracker.ai and TRex write", "Export the tracks as CSV."),
     ".pkl .pickle": ("a Python pickle, which is never opened since it can run code", _AS_CSV),
-    ".mat": ("a MATLAB file", "Save its table as CSV with writetable."),
     ".rds .rda .rdata": ("an R file", "Save its table with write.csv."),
     ".sav .dta .sas7bdat .jmp .pzfx": ("a statistics program's file", _AS_CSV),
     ".db .sqlite .mdb .accdb .feather .arrow .nc .numbers": ("a database or a store of tables", _AS_CSV),
-    ".fit": ("a FIT recording from a sports device", "Export it as GPX or TCX."),
-    ".kml .kmz .geojson .shp .gpkg": ("a map layer", "Export its points, with their times, as GPX or CSV."),
+    ".geojson .shp .gpkg": ("a map layer", "Export its points, with their times, as GPX or CSV."),
     ".nmea": ("a GPS receiver's NMEA log", "Convert it to GPX."),
     ".json .jsonl": ("JSON", "Convert it to CSV, with a row for each observation."),
-    ".arff": ("a Weka file", "Save it as CSV, or open the .ts or .tsv form of the same data."),
     ".xml": ("XML, but not TrackMate's", _AS_CSV),
     ".c3d .fcs .edf": ("an instrument's recording", "Export it as CSV."),
     ".ims": ("an Imaris file", "Export the statistic Position as CSV, or the images as TIFF."),

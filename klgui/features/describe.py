@@ -54,7 +54,7 @@ def describe(
     groups = {dataset.samples[index].group for index in np.flatnonzero(used)} - {None}
     return Description(
         kind=dataset.kind,
-        samples=int(used.sum()),
+        samples=int((dataset.targets >= 0).sum()),
         classes={name: per_class[name] for name in dataset.classes},
         dimensions=_summaries(dataset, settings, used, progress, again) if progress else [],
         skipped=list(dataset.skipped),

@@ -8,19 +8,21 @@ import msgspec
 import numpy as np
 
 from klgui.core.cache import digest
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, warning
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.presets import PRESET
 from klgui.core.progress import Progress
 from klgui.core.text import listed
+from klgui.core.units import known_unit
 from klgui.data import demos, load
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.data.labelling import Labelling
 from klgui.data.plan import FILE_NAME, DataSource, ImportPlan
 from klgui.data.samples import Dimension, Skipped
-from klgui.data.settings import CHANNELS
+from klgui.data.settings import CHANNELS, LENGTH_UNIT, TIME_UNIT
+from klgui.data.text.words import split_header
 from klgui.features.cleaning import cleaned
 from klgui.features.extractor import Extractor
 from klgui.features.selection import RANGES, outside
@@ -90,6 +92,7 @@ def open_like(
     )
     dataset = open_data(like, progress, False, known.for_new_data())
     _require_alike(dataset, known.kind, dimensions)
+    _require_stated_units(dataset, known, source)
     return dataset.with_plan(measured=dimensions) if dataset.kind == "table" else dataset
 
 
@@ -144,6 +147,19 @@ def lost_order(dataset: Dataset) -> Diagnostic:
     return warning("lost_order", text, ChooseColumn("time", advice="If it has one, name it with {flag}."))
 
 
+def _require_stated_units(dataset: Dataset, known: ImportPlan, source: DataSource) -> None:
+    """A unit that was given for the training data must not overrule another one that new data states."""
+    for role, setting in (("x", LENGTH_UNIT), ("time", TIME_UNIT)):
+        old, new = (
+            known_unit(split_header(roles.get(role, ""))[1]) for roles in (known.roles, dataset.roles)
+        )
+        given = setting.read(known.source.settings)
+        if given and new and new not in (given, old) and setting.key not in source.settings:
+            text = f"In {dataset.name}, '{dataset.roles[role]}' is in {new}, but training used {given}."
+            fix = SetOption(setting.key, (new,), advice="If the header is right, say so with {flag}.")
+            raise KlguiError(text, "other_unit", fix)
+
+
 def _require_alike(dataset: Dataset, kind: str | None, dimensions: tuple[Dimension, ...]) -> None:
     if dataset.kind != kind:
         raise KlguiError(
@@ -157,7 +173,7 @@ def _require_alike(dataset: Dataset, kind: str | None, dimensions: tuple[Dimensi
             "unsuited_data",
         )
     for found, wanted in zip(own, dimensions, strict=True):
-        if found.unit != wanted.unit:
+        if found in dataset.measured and found.unit != wanted.unit:
             raise KlguiError(
                 f"In {dataset.name}, {wanted.name} is in {found.unit or 'no stated unit'}, but in the "
                 f"training data it was in {wanted.unit or 'no stated unit'}. Give it the same unit.",

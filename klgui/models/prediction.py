@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.classifiers.model import Prediction
-from klgui.core.diagnostics import Diagnostic, SetOption, note, warning
+from klgui.core.diagnostics import Diagnostic, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
@@ -22,17 +22,13 @@ from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.plan import DataSource
 from klgui.data.samples import Sample, Skipped
-from klgui.data.settings import LENGTH_UNIT, TIME_UNIT
-from klgui.data.text.units import known_unit
-from klgui.data.text.words import split_header
 from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_like
 from klgui.models.bouts import Bouts
-from klgui.models.training import ModelBundle, fingerprints, row_steps
+from klgui.models.training import ModelBundle, fingerprints
 
-_UNIT_SETTINGS = {"x": LENGTH_UNIT, "y": LENGTH_UNIT, "time": TIME_UNIT}
 # New files may store black and white in their own way, and a hop changes no window's content.
 _FREE_SETTINGS = ("integer_range", "float_range", HOP.key)
 
@@ -186,11 +182,7 @@ def open_new(
     dataset = open_like(structs.replace(source, labelled=False), trained.plan, trained.dimensions, progress)
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
-    added = [
-        *trained.diagnostics,
-        *_unit_warnings(trained, dataset, source),
-        *_rate_warnings(trained, dataset),
-    ]
+    added = list(trained.diagnostics)
     if not has_time(dataset) and any(encoder.reads_order for encoder in trained.model.transformer.encoders):
         added.append(lost_order(dataset))
     dataset = replace(dataset, import_diagnostics=(*kept, *added))
@@ -283,37 +275,3 @@ def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:
     np.add.at(scores, made.owners, made.scores)
     scores /= np.maximum(votes.sum(1, keepdims=True), 1)
     return (votes + scores / 2).argmax(1), scores
-
-
-def _rate_warnings(trained: ModelBundle, dataset: Dataset) -> Iterator[Diagnostic]:
-    """Tables are not resampled, so at another rate a window holds other changes from row to row."""
-    old = trained.row_steps
-    if old and (odd := [step for step in row_steps(dataset) if not old[0] / 1.25 < step < old[-1] * 1.25]):
-        text = (
-            f"Rows of {dataset.name} are {odd[0]:.3g} s apart, and those of the training data were "
-            f"{old[0]:.3g} s apart. Labels may be wrong. Check the unit of the times, or record at one rate."
-        )
-        yield warning("other_rate", text)
-
-
-def _unit_warnings(trained: ModelBundle, dataset: Dataset, source: DataSource) -> Iterator[Diagnostic]:
-    """Tracks are brought to metres and seconds, which only helps where the new unit is really known."""
-    for role, setting in _UNIT_SETTINGS.items():
-        if role not in dataset.roles or role not in trained.plan.roles or setting.key in source.settings:
-            continue
-        old, new = (known_unit(split_header(roles[role])[1]) for roles in (trained.plan.roles, dataset.roles))
-        forced = setting.read(trained.description.source.settings)
-        stated = f"In {dataset.name}, '{dataset.roles[role]}' is in {new or 'no stated unit'}"
-        if forced and new and new not in (forced, old):
-            fix = SetOption(setting.key, (new,), advice="If the header is right, say so with {flag}.")
-            raise KlguiError(
-                f"{stated}, but the model reads it as {forced}, as in training.", "other_unit", fix
-            )
-        if not forced and old != new and role != "y":
-            text = f"{stated}, and in the training data it was in {old or 'no stated unit'}."
-            fix = SetOption(setting.key, (str(old),), advice=f"If it is in {old}, say so with {{flag}}.")
-            yield (
-                warning("other_unit", f"{text} It was converted.")
-                if new
-                else warning("other_unit", text, fix)
-            )

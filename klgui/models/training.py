@@ -9,8 +9,7 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.bouts import usual_step
-from klgui.data.dataset import Dataset, Dimension, Kind, Observations
+from klgui.data.dataset import Dataset, Dimension, Kind
 from klgui.data.pieces.stretches import mean_bout
 from klgui.data.plan import ImportPlan
 from klgui.densities.encoder import Training
@@ -41,7 +40,6 @@ class ModelBundle(Struct, frozen=True, eq=False):
     model_labels: int  # how many of the training labels an earlier model made
     # Where it was trained on windows:
     mean_bout: float  # seconds that a class lasted
-    row_steps: tuple[float, ...]  # the least and the greatest seconds between a table's rows
     diagnostics: tuple[Diagnostic, ...] = ()  # to be told with every prediction
 
     @property
@@ -76,13 +74,6 @@ def fingerprints(batch: Batch) -> np.ndarray:
     return np.array([int(digest(batch.contents[index].digest)[:15], 16) for index in batch.indices], np.int64)
 
 
-def row_steps(dataset: Dataset) -> list[float]:
-    """The usual seconds from row to row, in each recording of a table that is cut into windows."""
-    contents = (source.content for source in dataset.sources.values())
-    times = (one.time for one in contents if isinstance(one, Observations) and one.time is not None)
-    return list(filter(None, (usual_step(time[np.isfinite(time)]) for time in times)))
-
-
 def train(description: RunDescription, dataset: Dataset, progress: Progress) -> ModelBundle:
     """Fit to every sample of the classes in use. `dataset` is the description's source, opened."""
     dataset = dataset.with_labelling(description.labelling)
@@ -114,5 +105,4 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         fingerprints=np.unique(fingerprints(batch)),
         model_labels=int((dataset.truth[used] < 0).sum()),
         mean_bout=mean_bout(dataset),
-        row_steps=(min(steps), max(steps)) if (steps := row_steps(dataset)) else (),
     )

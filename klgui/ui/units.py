@@ -26,7 +26,7 @@ class DisplayUnits:
         """
         self._shown, self._own, self._of_tracks = {}, {one.name for one in own}, "length_unit" in stated
         if stated:
-            from klgui.data.text.units import METRES, SECONDS
+            from klgui.core.units import METRES, SECONDS
 
             name, time = stated.get("length_unit", ""), stated.get("time_unit", "")
             # Nobody reads a speed per millisecond, whatever the clock counted.

@@ -13,6 +13,7 @@ from klgui.data.fields.bout_times import on_clock
 from klgui.data.fields.entries import Entry, spellings
 from klgui.data.fields.matching import rows_about
 from klgui.data.fields.sheets import Sheet
+from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import BoutColumns
 from klgui.data.samples import Bout
@@ -31,7 +32,8 @@ class BoutSheet:
             rows = zip(entries, rows_about(sheet, entries, root), strict=True)
             return cls(sheet, {entry: sorted(own) for entry, own in rows if own})
         about, every = cls(sheet, {}).columns.recording, list(range(len(sheet.numbers)))
-        return cls(sheet, {entry: every for entry in entries if entry.name == about})
+        only = set(sheet.plan.only)
+        return cls(sheet, {e: every for e in entries if e.name == about or shown_name(e.path, root) in only})
 
     @property
     def columns(self) -> BoutColumns:
@@ -58,7 +60,10 @@ class BoutSheet:
             starts, ends = on_clock(seconds[:, rows], time[0], self.columns)
             # An end is a row of the bout; a duration stops short.
             ends = ends if self.columns.has_ends else ends - 2 * slack
-            for place in np.argsort(starts, kind="stable"):
+            order = np.argsort(starts, kind="stable")
+            if self.sheet.plan.only:  # most of its rows are about other recordings
+                order = order[(starts[order] <= time[-1]) & (ends[order] >= time[0])]
+            for place in order:
                 row, start, end = rows[place], starts[place], ends[place]
                 first, beyond = time.searchsorted([start - slack, end + slack])
                 if fault := _fault(start, end, beyond - first, codes[row], entry.name):

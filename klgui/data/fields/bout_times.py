@@ -7,15 +7,14 @@ import numpy as np
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
+from klgui.core.units import SECONDS, known_unit
 from klgui.data.fields.sheets import Sheet
 from klgui.data.plan import BoutColumns, Layout
 from klgui.data.settings import FRAME_RATE
 from klgui.data.tables.database import Database
 from klgui.data.text import cells
-from klgui.data.text.units import SECONDS, known_unit
+from klgui.data.text.cells import DATES
 from klgui.data.text.words import split_header, tokens
-
-DATES = ("iso", "day-first", "month-first")
 
 _DAY = 86400.0
 _WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]+(?:[eE][-+]?\d+)?) ?(?P<unit>[^\W\d]+)?\.?")
@@ -40,7 +39,10 @@ def bout_seconds(sheet: Sheet, bouts: BoutColumns, scale: Scale, database: Datab
     form = bouts.time_format
     second = "minutes-seconds" if form in DATES and not bouts.has_ends else form
     return np.array(
-        [_seconds(sheet, c, f, scale, database) for c, f in ((bouts.start, form), (bouts.end, second))]
+        [
+            _seconds(sheet, c, f, bouts.unit, scale, database)
+            for c, f in ((bouts.start, form), (bouts.end, second))
+        ]
     )
 
 
@@ -60,7 +62,12 @@ def on_clock(times: np.ndarray, first: float, bouts: BoutColumns) -> np.ndarray:
     return placed
 
 
-def _seconds(sheet: Sheet, column: int, form: str, scale: Scale, database: Database) -> np.ndarray:
+def stated_unit(header: str) -> str:
+    words = (split_header(header)[1], *(token for token in tokens(header) if token != "in"))
+    return next(filter(None, map(known_unit, words)), "")
+
+
+def _seconds(sheet: Sheet, column: int, form: str, unit: str, scale: Scale, database: Database) -> np.ndarray:
     """Infinity where a cell cannot be read. Among clock times, a bare number is seconds."""
     header, texts = sheet.headers[column], sheet.columns[column]
     numbers = [_WITH_UNIT.fullmatch(text) for text in texts]
@@ -71,14 +78,12 @@ def _seconds(sheet: Sheet, column: int, form: str, scale: Scale, database: Datab
     others = ["" if match else text for text, match in zip(texts, numbers, strict=True)]
     sql = f"SELECT {cells.number_sql('a', mark)}, {cells.time_sql('b', 'iso' if form == 'number' else form)}"
     values, times = database.of_texts(sql, digits, others)
-    stated = known_unit(split_header(header)[1]) or next(
-        filter(None, (known_unit(token) for token in tokens(header) if token != "in")), None
-    )
+    stated = stated_unit(header) or unit
     for row, match in enumerate(numbers):
         if match:
-            unit = (known_unit(match["unit"]) or match["unit"]) if match["unit"] else stated
+            own = (known_unit(match["unit"]) or match["unit"]) if match["unit"] else stated
             times[row] = values[row] * _factor(
-                unit or (None if form == "number" else "s"), sheet, header, scale
+                own or (None if form == "number" else "s"), sheet, header, scale
             )
     return np.where(np.isnan(times) & np.array(list(map(bool, digits)), bool), np.inf, times)
 

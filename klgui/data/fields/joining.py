@@ -36,7 +36,8 @@ def field_columns(sheet: Sheet) -> list[int]:
 
 def join_sheet(sheet: Sheet, entries: Sequence[Entry], root: Path, log: ImportLog) -> Joined:
     """Add each column as a field."""
-    rows_of = rows_about(sheet, entries, root)
+    matched = rows_about(sheet, entries, root)
+    rows_of = _without_shared_rows(sheet, matched, entries, log)
     if note := encoding_note(sheet.table):
         log.add(note)
     others, taken = field_columns(sheet), field_names(entries)
@@ -67,8 +68,7 @@ def join_sheet(sheet: Sheet, entries: Sequence[Entry], root: Path, log: ImportLo
             f"left without a value for {listed(joined.conflicts)}: {listed(conflicting, _LISTED)}."
         )
         log.warn("sheet_conflict", text, file=sheet.name)
-    _report_shared_rows(sheet, rows_of, entries, log)
-    _report_unmatched(sheet, rows_of, entries, log)
+    _report_unmatched(sheet, matched, entries, log)
     keys = [sheet.headers[column] for column in sheet.key_columns]
     by = f"by its {'column' if len(keys) == 1 else 'columns'} {listed(keys)}"
     gives = f", and gives the fields {listed(joined.fields, _LISTED)}" if others else ""
@@ -96,9 +96,9 @@ def _make_way(
     return new
 
 
-def _report_shared_rows(
-    sheet: Sheet, rows_of: Sequence[Rows], entries: Sequence[Entry], log: ImportLog
-) -> None:
+def _without_shared_rows(
+    sheet: Sheet, rows_of: list[Rows], entries: Sequence[Entry], log: ImportLog
+) -> list[Rows]:
     """A row is meant for all the ids of its file, or all samples of its subject; not for two files."""
     ways = {key.way for key in sheet.plan.keys}
     if (
@@ -106,7 +106,7 @@ def _report_shared_rows(
         or sheet.plan.keys[0].way == "field"
         or ("id" in ways and names_individuals(entries[0].id_header))
     ):
-        return
+        return rows_of
     takers: dict[int, dict[object, str]] = {}
     for entry, rows in zip(entries, rows_of, strict=True):
         for row in rows:
@@ -114,11 +114,12 @@ def _report_shared_rows(
     if shared := {row: names for row, names in takers.items() if len(names) > 1}:
         row, names = next(iter(shared.items()))
         text = (
-            f"In {sheet.name}, {counted(len(shared), 'row fits', 'rows fit')} several samples, which all "
-            f"take the same values: row {sheet.numbers[row]:,} fits {listed(names.values(), 4)}. "
+            f"In {sheet.name}, {counted(len(shared), 'row fits', 'rows fit')} several samples, so none "
+            f"of them takes its values: row {sheet.numbers[row]:,} fits {listed(names.values(), 4)}. "
             "To tell them apart, write their full names in the sheet."
         )
         log.warn("sheet_ambiguous", text, file=sheet.name)
+    return [rows.difference(shared) for rows in rows_of] if shared else rows_of
 
 
 def _report_unmatched(

@@ -13,7 +13,7 @@ from klgui.data.folders import readable
 from klgui.data.labelling import ORIGIN
 from klgui.data.plan import SheetPlan
 from klgui.data.tables.files import Table, open_table, split_rows
-from klgui.data.text.cells import clean_name, distinct_headers, unnamed
+from klgui.data.text.cells import clean_value, distinct_headers, unnamed
 
 ALL_ROWS = 2_000_000
 
@@ -56,7 +56,7 @@ def read_sheet(path: Path, plan: SheetPlan) -> Sheet:
 def filled_rows(table: Table, separator: str) -> dict[int, list[str]]:
     """By their numbers in the file, from 1."""
     lines = [line.replace("\n", " ").replace("\0", "") for line in table.head]  # a cell may hold a line break
-    rows = (list(map(clean_name, row)) for row in split_rows(table, lines, separator))
+    rows = (list(map(clean_value, row)) for row in split_rows(table, lines, separator))
     return {number: row for number, row in enumerate(rows, 1) if any(row)}
 
 

@@ -1,6 +1,8 @@
 """What a format does: it recognises its files, turns them into columns, and says what those mean."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, ClassVar, NamedTuple
 from xml.etree import ElementTree
@@ -8,6 +10,7 @@ from xml.etree import ElementTree
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_CONVERTED_CELLS
 from klgui.data.plan import Layout
 from klgui.data.samples import Part
 from klgui.data.text.points import find_points
@@ -28,7 +31,7 @@ class Place(NamedTuple):
 class Format:
     """An ordinary table. A tool's format overrides what the tool does differently."""
 
-    title = ""  # which plans store
+    title = ""  # empty where its tables are as ordinary as any CSV file
     suffixes: tuple[str, ...] = ()  # of files that are not tables, and that `rows` converts
     columns: tuple[tuple[str, str], ...] = ()  # (header, unit), where the file has no header row
     roles: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # role -> the tool's own words for it, best first
@@ -37,7 +40,7 @@ class Format:
     def converts(self, path: Path) -> bool:
         return path.name.lower().removesuffix(".gz").endswith(self.suffixes)
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         """A file that it `converts` as a table, header first."""
         raise NotImplementedError
 
@@ -92,11 +95,34 @@ def as_poses(layout: Layout) -> Layout:
     return replace(layout, points=points).with_unit("px", (place for one in points for place in one.axes))
 
 
-def xml_root(file: IO[bytes], name: str, kind: str) -> ElementTree.Element:
+@contextmanager
+def reading_as(kind: str, name: str) -> Iterator[None]:
+    """A library's complaint about a file, of whatever type, as a refusal that names the file."""
     try:
+        yield
+    except (KlguiError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
+        raise KlguiError(f"{name} cannot be read as {kind}: {cause}.", "damaged_file", file=name) from error
+
+
+def check_cells(cells: float, name: str) -> None:
+    """For what a container says that it holds, before any of it is unpacked."""
+    if cells > MAX_CONVERTED_CELLS:
+        text = f"{name} holds {cells:,.0f} values, and the limit for such a file is {MAX_CONVERTED_CELLS:,}."
+        raise KlguiError(f"{text} Save it as CSV or Parquet, or in parts.", "too_many_rows", file=name)
+
+
+def byte_count(file: IO[bytes]) -> int:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def xml_root(file: IO[bytes], name: str, kind: str) -> ElementTree.Element:
+    with reading_as(kind, name):
         return ElementTree.fromstring(file.read().lstrip(b" \t\r\n"))
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise KlguiError(f"{name} cannot be read as {kind}: {error}.", "damaged_file", file=name) from error
 
 
 def first_bytes(path: Path, count: int) -> bytes:

@@ -23,14 +23,7 @@ class DeepLabCut(Format):
         named = dict(zip(titles, rows, strict=True))
         animals = named.get("individuals", [""] * len(named["coords"]))
         columns = list(zip(animals, named["bodyparts"], named["coords"], strict=False))[1:]
-        # The individual called single holds landmarks of the arena.
-        several = len({animal for animal, _, _ in columns}) > 1
-        names = (
-            f"{part} ({axis})"
-            if several and animal == "single"
-            else f"{animal}/{part.replace('/', ' ')}.{axis}".removeprefix("/") * bool(axis)
-            for animal, part, axis in columns
-        )
+        names = (column_name(*column) for column in columns)
         return titles.index("coords") + 1, match[1], ["frame", *names]
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
@@ -40,3 +33,7 @@ class DeepLabCut(Format):
         own = {path for path in files if "DLC" in path.name}
         reason = "DeepLabCut's filtered table of the same video is read in its place"
         return {path: reason for path in own if path.with_stem(f"{path.stem}_filtered") in own}
+
+
+def column_name(animal: str, part: str, axis: str) -> str:
+    return f"{animal}/{part.replace('/', ' ')}.{axis}".removeprefix("/") * bool(axis)

@@ -12,7 +12,7 @@ class GeoLife(Format):
     title = "GeoLife"
     suffixes = (".plt",)
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         lines = file.read().decode("latin-1").splitlines()[6:]
         fixes = [line.split(",") for line in lines if line.strip()]
         if not fixes or len(fixes[0]) != 7:

@@ -13,10 +13,10 @@ from klgui.data.plan import Layout
 
 class Gpx(Format):
     title = "GPX"
-    suffixes = (".gpx",)
+    suffixes: tuple[str, ...] = (".gpx",)
     ignored = ("segment",)
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         root = xml_root(file, name, "GPX")
         if root.find("{*}trk/{*}trkseg/{*}trkpt/{*}time") is None:
             text = f"{name} has no track points with times. A planned route has no speeds to measure."

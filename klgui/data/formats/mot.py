@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from klgui.core.units import stated_rate
 from klgui.data.formats.base import Format, Place, first_bytes
 from klgui.data.plan import Layout, Point, RowRule
 from klgui.data.text.cells import is_number
-from klgui.data.text.units import stated_rate
 from klgui.data.text.words import word
 
 _BOX = (("frame", ""), ("id", ""), ("left", "px"), ("top", "px"), ("box width", "px"), ("box height", "px"))
@@ -42,8 +42,13 @@ class Mot(Format):
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
         folder = path.parent.parent if path.parent.name == "gt" else path.parent
+        # In the ground truth, the seventh number says whether a box counts. Elsewhere it is a confidence.
+        flagged = path.name.lower().startswith("gt") or len(self.columns) == 9
         return replace(
             super().plan(layout, path, rows).with_unit("px", (2, 3)),
+            left_out=(RowRule(6, ("0",), "marked to be ignored"),)
+            if flagged and len(layout.headers) > 6
+            else (),
             points=(Point("", "", (2, 3), size=(4, 5)),),
             whole_ids=True,
             untracked=("-1",),
@@ -62,11 +67,6 @@ class MotTruth(Mot):
 
     def _ends_so(self, rest: Sequence[float]) -> bool:
         return rest[0] == 1 and rest[1] in range(1, 14) and 0 < rest[2] <= 1
-
-    def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
-        return replace(
-            super().plan(layout, path, rows), left_out=(RowRule(6, ("0",), "marked to be ignored"),)
-        )
 
 
 class MotNamed(Mot):

@@ -62,7 +62,7 @@ class Ucr(Series):
         small = all(re.fullmatch(r"-?\d{1,3}(\.0*)?|-?\d\.\d+e\+0[0-2]", row[0]) for row in rows)
         return small and (len(rows) < 20 or classes != [str(int(classes[0]) + n) for n in range(20)])
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         yield "sample", "label", "time", "value"
         for number, line in enumerate(file.read().decode("utf-8-sig", "replace").splitlines(), 1):
             label, *values = _BETWEEN.split(line.strip())
@@ -78,7 +78,7 @@ class Ts(Series):
     title = "UEA"
     suffixes = (".ts",)
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         lines = (line.strip() for line in file.read().decode("utf-8-sig", "replace").splitlines())
         tags = set()
         for line in lines:

@@ -24,7 +24,7 @@ class Tcx(Format):
     suffixes = (".tcx",)
     ignored = ("segment",)
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         root = xml_root(file, name, "TCX")
         if root.find(".//{*}Activity//{*}Trackpoint/{*}Position") is None:
             text = f"{name} has no activity with positions. It may be a planned course, or recorded indoors."

@@ -8,8 +8,7 @@ from xml.etree.ElementTree import Element
 
 from msgspec.structs import replace
 
-from klgui.core.errors import KlguiError
-from klgui.data.formats.base import Format, first_bytes, xml_root
+from klgui.data.formats.base import Format, first_bytes, reading_as, xml_root
 from klgui.data.plan import Layout
 from klgui.data.text.words import word
 
@@ -34,13 +33,10 @@ class TrackMateXml(TrackMate):
             re.search(rb"<(Tracks|TrackMate)\s", first_bytes(path, 2048))
         )
 
-    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[str]]:
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
         root = xml_root(file, name, "TrackMate XML")
-        try:
+        with reading_as("TrackMate XML", name):
             yield from _exported(root) if (model := root.find("Model")) is None else _saved(model)
-        except (KeyError, ValueError) as error:
-            text = f"{name} cannot be read as TrackMate XML: {error} is missing or wrong."
-            raise KlguiError(text, "damaged_file", file=name) from error
 
 
 def _header(length: str, time: str) -> list[str]:

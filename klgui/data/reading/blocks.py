@@ -5,6 +5,7 @@ Blocks bound the memory, let a huge file be filtered while it is read, and take 
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,10 +110,26 @@ def _one_row_a_line(text: str, separator: str, table: Table, first_row: int, log
         text = _without_breaks_in_cells(text, separator, table, first_row)
     tail = text[-4096:].rstrip('\n ,;\t|"')
     last = len(text) - len(text[-4096:]) + tail.rfind("\n") + 1
-    if TOTAL.match(text[last:].partition("\n")[0]):
+    if TOTAL.match(text[last:].partition("\n")[0]) and _sums_up(tail.splitlines(), separator):
         text = text[:last] + "\n" * text.count("\n", last)
         log.remove("a row of totals", 1)
     return text
+
+
+def _sums_up(lines: Sequence[str], separator: str) -> bool:
+    """Whether the last row lacks a cell or outgrows a column, as a sample called total does not."""
+    *above, last = ([cell.strip(' "') for cell in line.split(separator)] for line in lines[-40:])
+    above = [row for row in above[1:] or above if any(row)]
+    if not above or sum(map(bool, last)) < sum(map(bool, above[-1])):
+        return True
+    for place, cell in enumerate(last):
+        with suppress(ValueError, IndexError):
+            own, *others = (
+                abs(float(text.replace(",", "."))) for text in (cell, *(row[place] for row in above))
+            )
+            if own > min(1.5 * max(others), 0.99 * sum(others)) > 0 and len(others) > 1:
+                return True
+    return False
 
 
 def _without_breaks_in_cells(text: str, separator: str, table: Table, first_row: int) -> str:

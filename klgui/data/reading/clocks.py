@@ -1,13 +1,17 @@
-"""What a further column tells of a track's times: exact frames, the frame rate, or breaks in reception."""
+"""Times as they were meant: with what a further column tells of them, and without a clock's steps back."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from klgui.data.bouts import usual_step
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import Layout
 from klgui.data.reading.scan import Scan, Series
 from klgui.data.tables.files import Table
+from klgui.data.text.cells import DATES
+
+_HOUR, _DAY = 3600.0, 86_400.0
 
 
 def apply_helper(layout: Layout, scan: Scan, log: ImportLog) -> None:
@@ -20,6 +24,7 @@ def apply_helper(layout: Layout, scan: Scan, log: ImportLog) -> None:
         by_table.setdefault(one.table, []).append((one, one.values[at]))
         one.values = one.values[:at]
     scan.good, scan.bad, scan.faults = scan.good[:at], scan.bad[:at], scan.faults[:at]
+    scan.extremes = scan.extremes[:at]
     for found in by_table.values():
         if use == "frame":
             if _unround(found) or sum(_unround([own]) for own in found if len(found) > 1):
@@ -58,3 +63,47 @@ def _unround(found: Sequence[tuple[Series, np.ndarray]]) -> bool:
                 one.values[0] = np.where(np.isfinite(exact), exact, one.values[0])
             return True
     return False
+
+
+def from_hhmmss(times: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return times // 10_000 * _HOUR + times // 100 % 100 * 60 + times % 100
+
+
+def straighten(layout: Layout, series: Sequence[Series], unwrap: bool, log: ImportLog) -> None:
+    """In file order, a time of day starts again at midnight, and local time repeats an autumn hour."""
+    of_day = layout.time_unit == "hhmmss" or layout.time_format == "hours-minutes"
+    for one in series if of_day else ():
+        time = one.values[0]
+        time[:] = from_hhmmss(time) if layout.time_unit == "hhmmss" else time
+        if unwrap and len(back := _steps_back(time)) < 0.1 * len(time):
+            for row in back[time[back - 1] - time[back] > _DAY / 2]:
+                time[row:] += _DAY
+    if not unwrap or layout.time_format not in DATES:
+        return
+    changes = {one: row for one in series if (row := _autumn_row(one.values[0]))}
+    ends = {one.table: one.values[0, row] // _HOUR * _HOUR + _HOUR for one, row in changes.items()}
+    for one in series if changes else ():
+        if one in changes or (one.table in ends and one.values[0, 0] >= ends[one.table]):
+            one.values[0, changes.get(one, 0) :] += _HOUR
+    if changes:
+        log.note(
+            "summer_time", "The clock goes back an hour at the end of summer time. Later rows were moved on."
+        )
+
+
+def _steps_back(time: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(time[1:] <= time[:-1]) + 1
+
+
+def _autumn_row(time: np.ndarray) -> int:
+    """The first row after the clock went back, on a Sunday night in a month in which clocks do; else 0."""
+    if not len(back := _steps_back(time)) or len(back) > 0.5 * len(time):
+        return 0
+    usual = usual_step(time[np.isfinite(time)])
+    # An hour later, it follows the row before it as any other does. A row that is only repeated does not.
+    for row in back[np.abs(time[back] - time[back - 1] + _HOUR - usual) <= min(2 * usual, _HOUR / 2)]:
+        day = np.datetime64(int(time[row] // _DAY), "D").item()
+        if time[row] % _DAY < 4 * _HOUR and day.weekday() == 6 and day.month in (3, 4, 9, 10, 11):
+            return int(row)
+    return 0

@@ -25,12 +25,12 @@ def motions(
     samples: Sequence[PendingSample],
     deciding: Sequence[PendingSample],
     plan: ImportPlan,
+    repairs: Container[str],
     log: ImportLog,
     progress: Progress,
 ) -> tuple[dict[PendingSample, Motion], dict[str, Value]]:
     """Tracks or pairs, and their timing. Where the plan has no step yet, the `deciding` give it."""
     kind, settings, places = plan.kind, plan.settings, _places(samples, plan)
-    repairs = plan.repairs if BAD_FIXES.read(settings) == "drop" else ()
     cleaning, resampling = progress.parts(1, 2)
     clean = _clean_as_they_are(samples) if kind == "tracks" and not plan.measured else {}
     tracks = dict(clean)

@@ -134,27 +134,21 @@ def gather(
         while sample.name in names:
             sample.name += "'"
         names.add(sample.name)
-    bare = (sample for sample in samples if sample.label and not sample.labelled_times[0][0])
-    if borrowing := [one.name for one in bare if not any(label for label, _ in one.labelled_times)]:
-        log.warn(
-            "borrowed_labels",
-            f"{counted(len(borrowing), 'sample has', 'samples have')} no label in any row, and took the one "
-            f"that the same id has in another group: {listed(borrowing, 3)}. If those are different "
-            "things, give them different ids.",
-        )
     return samples
 
 
 def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[PendingSample]:
     """One id's rows, by label and group. Either may be written on only some of the rows."""
-    only_label = only_group = ""
+    only_group, labels = "", dict[str, set[str]]()
     if len(labelled) > 1:
-        labels = {label for _, label in labelled if label}
         groups = {series.key.group for series, _ in labelled if series.key.group}
-        only_label, only_group = (next(iter(found)) if len(found) == 1 else "" for found in (labels, groups))
+        only_group = next(iter(groups)) if len(groups) == 1 else ""
+        for series, label in labelled:
+            labels.setdefault(series.key.group or only_group, set()).update([label] * bool(label))
     samples: dict[tuple[str, str], PendingSample] = {}
     for series, label in labelled:
-        key = label or only_label, series.key.group or only_group
+        own = labels.get(group := series.key.group or only_group, ())
+        key = label or (next(iter(own)) if len(own) == 1 else ""), group
         if (sample := samples.get(key)) is None:
             sample = samples[key] = PendingSample(source, series.table, series.key.sample, *key)
         sample.parts.setdefault(series.key.member, []).append(series.values)

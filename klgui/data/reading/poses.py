@@ -17,28 +17,21 @@ from klgui.data.settings import BODY_POINT, CENTRE, KIND, MIN_CONFIDENCE
 
 
 def one_position_each(
-    layout: Layout, series: Sequence[Series], settings: Settings, log: ImportLog
+    layout: Layout, series: Sequence[Series], settings: Settings, zero_is_lost: bool, log: ImportLog
 ) -> tuple[Layout, list[Series]]:
     """The layout and the series of ordinary tracks. Without a time column, each row is a frame."""
-    points, limit = _chosen(layout.points, series[0].table.name, settings, log), MIN_CONFIDENCE.read(settings)
+    points, limit = _chosen(layout, series[0].table.name, settings, log), MIN_CONFIDENCE.read(settings)
     movers: dict[str, list[Point]] = {}
     for point in points:
         movers.setdefault(point.mover, []).append(point)
-    quantity = {place: at for at, place in reversed(list(enumerate(layout.numeric)))}
     together = KIND.read(settings) == "pairs" and len(movers) > 1
     result, doubtful = [], 0
     for one in series:
         values = one.values
         time = values[0] if "time" in layout.roles else np.arange(values.shape[1], dtype=float)
         for mover, own in movers.items():
-            positions = np.array([values[[quantity[place] for place in point.axes]] for point in own])
-            for position, point in zip(positions, own, strict=True):
-                if point.size:
-                    position += values[[quantity[place] for place in point.size]] / 2
-                if point.confidence is not None:
-                    low = (values[quantity[point.confidence]] < limit) & np.isfinite(position[0])
-                    position[:, low] = np.nan
-                    doubtful += int(low.sum())
+            positions, low = positions_of(layout, own, values, limit, zero_is_lost)
+            doubtful += low
             key = one.key
             if together:
                 key = key._replace(member=mover)
@@ -59,7 +52,28 @@ def one_position_each(
     return structs.replace(layout.with_roles(roles), numeric=numeric), result
 
 
-def _chosen(points: Sequence[Point], file: str, settings: Settings, log: ImportLog) -> Sequence[Point]:
+def positions_of(
+    layout: Layout, points: Sequence[Point], values: np.ndarray, limit: float, zero_is_lost: bool
+) -> tuple[np.ndarray, int]:
+    """Shape (points, axes, rows), NaN where a point was lost or is doubtful; and how many were doubtful."""
+    quantity = {place: at for at, place in reversed(list(enumerate(layout.numeric)))}
+    positions, doubtful = np.array([values[[quantity[place] for place in one.axes]] for one in points]), 0
+    for position, point in zip(positions, points, strict=True):
+        if point.size:
+            position += values[[quantity[place] for place in point.size]] / 2
+        elif point.corner:
+            position += (values[[quantity[place] for place in point.corner]] - position) / 2
+        elif zero_is_lost and point.name:
+            position[:, (position[0] == position[1]) & ((position[0] == 0) | (position[0] == -1))] = np.nan
+        if point.confidence is not None:
+            low = (values[quantity[point.confidence]] < limit) & np.isfinite(position[0])
+            position[:, low] = np.nan
+            doubtful += int(low.sum())
+    return positions, doubtful
+
+
+def _chosen(layout: Layout, file: str, settings: Settings, log: ImportLog) -> Sequence[Point]:
+    points = [point for point in layout.points if point not in layout.fixed_points]
     names = list(dict.fromkeys(point.name for point in points if point.name))
     if not names:
         return points

@@ -1,5 +1,7 @@
 """Scanned numbers into seconds and metres, with a report of the cells that could not be read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from klgui.core.diagnostics import ChooseColumn, SetOption
@@ -7,7 +9,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.text import counted, listed
 from klgui.data.import_log import BadCell, ImportLog
 from klgui.data.plan import NO_FIX, Layout
-from klgui.data.reading.scan import Scan, Series
+from klgui.data.reading.scan import LARGEST, Scan, Series
 from klgui.data.settings import (
     CHANNELS,
     DECIMAL,
@@ -24,6 +26,11 @@ def report_bad_cells(layout: Layout, scan: Scan, log: ImportLog) -> list[int]:
         header, good, bad = layout.headers[place], scan.good[quantity], int(scan.bad[quantity])
         is_time = quantity == 0 and "time" in layout.roles
         many = bad > max(good / 4, 2) or not good
+        if not good and faults and all(_is_too_large(fault.text) for fault in faults):
+            said = f"The column '{header}' of {faults[0].table.name} holds numbers such as {faults[0].text}"
+            raise KlguiError(
+                f"{said}, and the limit is {LARGEST:g}. Give them in a larger unit.", "too_large"
+            )
         named = quantity >= len(layout.numeric) - len(layout.channels)
         if named and bad and not good:
             text_cell = f"{faults[0].table.name}, row {faults[0].row:,}: '{faults[0].text}'"
@@ -45,8 +52,7 @@ def report_bad_cells(layout: Layout, scan: Scan, log: ImportLog) -> list[int]:
         if not faults:
             continue
         reasons = [
-            f"'{fault.text}' in the column '{header}' is not a {'time' if is_time else 'number'}"
-            for fault in faults
+            f"'{fault.text}' in the column '{header}' is {_fault(fault.text, is_time)}" for fault in faults
         ]
         log.bad_cells += [
             BadCell(f.table.name, f.row, place, why) for f, why in zip(faults, reasons, strict=True)
@@ -71,12 +77,37 @@ def report_bad_cells(layout: Layout, scan: Scan, log: ImportLog) -> list[int]:
     return usable
 
 
+def _fault(cell: str, is_time: bool) -> str:
+    return (
+        f"beyond the limit of {LARGEST:g}"
+        if _is_too_large(cell)
+        else f"not a {'time' if is_time else 'number'}"
+    )
+
+
+def _is_too_large(cell: str) -> bool:
+    try:
+        return LARGEST <= abs(float(cell)) < np.inf
+    except ValueError:
+        return False
+
+
+def drop_codes(layout: Layout, series: Sequence[Series]) -> None:
+    for place, code in layout.missing:
+        for quantity in (at for at, own in enumerate(layout.numeric) if own == place):
+            for one in series:
+                one.values[quantity, one.values[quantity] == code] = np.nan
+
+
 def to_si(layout: Layout, series: list[Series], log: ImportLog) -> None:
     """Scale the series of tracks in place."""
     if any(factor != 1 for factor in layout.scales):
         column = np.array(layout.scales)[:, None]
         for one in series:
             one.values[: len(column)] *= column
+    for one in series if layout.degrees_minutes else ():
+        degrees, minutes = np.divmod(np.abs(one.values[1:3]), 100)
+        one.values[1:3] = np.sign(one.values[1:3]) * (degrees + minutes / 60)
     if layout.length_unit == "deg":
         _drop_unavailable(series, log)
         _check_degrees(layout, series)

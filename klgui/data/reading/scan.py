@@ -23,7 +23,9 @@ from klgui.data.settings import SEPARATOR
 from klgui.data.tables.database import first_line
 from klgui.data.tables.files import Table
 from klgui.data.text.cells import (
+    angle_sql,
     clean_name,
+    clean_value,
     name_sql,
     number_sql,
     text_sql,
@@ -34,7 +36,7 @@ from klgui.data.text.cells import (
 KEYS = ("sample", "label", "group", "member")
 
 _EXAMPLES = 100  # bad cells named per column
-_LARGEST = 1e30  # anything beyond is damage, or a code for "no value"
+LARGEST = 1e30  # anything beyond is damage, or a code for "no value"
 _STORED_NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|DECIMAL\(.*\)")
 # What is wrong with a row as a whole; 0 if nothing is. Each of the layout's rules has a state of its own.
 _COMMENT, _MISFIT, _LEFT_OUT = 1, 2, 3
@@ -71,8 +73,14 @@ class Scan:
     good: np.ndarray
     bad: np.ndarray
     faults: list[list[Fault]]
+    extremes: np.ndarray  # (quantities, 2): the lowest and the highest number
     series: list[Series] = field(default_factory=list)
     rows: int = 0
+
+    def widen(self, lowest: np.ndarray, highest: np.ndarray) -> None:
+        self.extremes = np.column_stack(
+            [np.fmin(self.extremes[:, 0], lowest), np.fmax(self.extremes[:, 1], highest)]
+        )
 
 
 class _Grouped(NamedTuple):
@@ -94,7 +102,9 @@ def scan(
 ) -> Scan:
     """Read all rows. Of a table in `kept_ids`, rows with other ids are dropped as they come."""
     count = len(_cells(layout))
-    result = Scan(np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)])
+    result = Scan(
+        np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)], np.full((count, 2), np.nan)
+    )
     pieces: dict[tuple[Table, Key], list[tuple[np.ndarray, Sequence[str | None]]]] = {}
     converted = _converted(layout, blocks)
     try:
@@ -203,7 +213,7 @@ def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Ke
 @lru_cache(maxsize=1024)
 def _shared_names(label: str, group: str, member: str) -> tuple[str, str, str]:
     # A label keeps its outer spaces for now, so that merging such labels can be noted.
-    return clean_name(label) and unicodedata.normalize("NFC", label), clean_name(group), clean_name(member)
+    return clean_value(label) and unicodedata.normalize("NFC", label), clean_name(group), clean_name(member)
 
 
 def _cells(layout: Layout) -> list[str]:
@@ -214,11 +224,13 @@ def _cells(layout: Layout) -> list[str]:
 
 
 def _readings(layout: Layout, block: Block) -> list[str]:
-    signs = dict(layout.signs)
+    signs, sides = dict(layout.signs), dict(layout.hemispheres)
     columns = list(zip(layout.numeric, layout.marks, strict=True))
     columns += [(layout.helper[1], "either")] if layout.helper else []
     readings = [
-        f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
+        angle_sql(f"concat(c{place}, c{sides[place]})" if place in sides else f"c{place}")
+        if mark == "angle"
+        else f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
         if block.types and _STORED_NUMBER.fullmatch(block.types[place])
         else number_sql(f"c{place}", mark, signs.get(place))
         for place, mark in columns
@@ -254,14 +266,17 @@ def _holds(place: int, values: Sequence[str]) -> str:
 
 def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan, log: ImportLog) -> None:
     values, states = grouped.values, grouped.states
-    if values.min() > -_LARGEST and values.max() < _LARGEST and not states.any():
+    lowest, highest = values.min(axis=1), values.max(axis=1)
+    if lowest.min() > -LARGEST and highest.max() < LARGEST and not states.any():
         result.good += values.shape[1]
+        result.widen(lowest, highest)
         return
     for state, rule in enumerate(layout.left_out, _LEFT_OUT):
         log.remove(rule.cause, (states == state).sum())
     if len(misfits := np.sort(grouped.places[states == _MISFIT])):
         _report_misfits(len(layout.headers), block, misfits, len(states), log)
-    usable = np.abs(values) < _LARGEST
+    usable = np.abs(values) < LARGEST
+    result.widen(values.min(1, where=usable, initial=np.inf), values.max(1, where=usable, initial=-np.inf))
     bad = ~usable & ~np.isnan(values) & (states == 0)
     values[bad] = np.inf
     result.good += (usable & (states == 0)).sum(axis=1)

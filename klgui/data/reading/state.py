@@ -16,7 +16,8 @@ from klgui.data.folders import Listing
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import ImportPlan, PlannedFile, SheetPlan
 from klgui.data.samples import Sample, Skipped
-from klgui.data.settings import LABEL_TABLE
+from klgui.data.settings import LABEL_TABLE, NULL
+from klgui.data.text.cells import is_null
 
 
 @dataclass
@@ -83,6 +84,10 @@ class Reading:
         class_field = free_name("class", field_names(self.entries)) if len(names) > 1 else "".join(names)
         for entry in self.entries if len(names) > 1 else ():
             entry.set(class_field, entry.first_of(names))
+        kept = class_field if NULL.read(self.plan.settings) == "class" else None
+        for entry in self.entries:
+            for name in [name for name, value in entry.fields.items() if name != kept and is_null(value)]:
+                del entry.fields[name]
         unify_spellings(self.entries, class_field, self.plan.kind == "images", self.log)
         return class_field
 

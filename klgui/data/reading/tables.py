@@ -16,22 +16,35 @@ from klgui.data.fields.bout_times import Scale, bout_seconds
 from klgui.data.fields.entries import Entry
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import readable
-from klgui.data.formats import CONVERTERS, converter
+from klgui.data.formats import CONVERTERS
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import BRANCHES, Layout, PlannedFile
+from klgui.data.plan import (
+    BRANCHES,
+    CLOCK_STEPS,
+    END_JUMP,
+    LONE_JUMP,
+    NO_FIX,
+    NO_VALUE,
+    RATES,
+    Layout,
+    PlannedFile,
+)
 from klgui.data.reading import clocks, movers, poses, quantities
 from klgui.data.reading.blocks import read_blocks
 from klgui.data.reading.contents import motions, observations
 from klgui.data.reading.gathering import LayoutGroup, PendingSample, as_groups, gather
 from klgui.data.reading.recordings import Recordings
-from klgui.data.reading.scan import Scan, check_size, scan
+from klgui.data.reading.scan import Scan, Series, check_size, scan
 from klgui.data.reading.state import Reading
 from klgui.data.samples import Bout, Motion, Observations, Sample
-from klgui.data.settings import GAP, KIND, LABEL_TABLE
+from klgui.data.settings import BAD_FIXES, GAP, KIND, LABEL_TABLE, NULL, STEP
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, open_table
+from klgui.data.text.cells import is_null
 from klgui.data.text.words import names_subjects
+from klgui.data.tracks.rates import at_one_rate
 
+_NEARLY_ALL = 0.9
 Tables = Sequence[tuple[Table, PlannedFile]]
 
 
@@ -46,7 +59,7 @@ class TableReading(Reading):
     def run(self, progress: Progress) -> None:
         opening, scanning = progress.parts(20 if self.listing.in_folder else 1, 50)
         for path, file in opening.each(list(self.used.items())):
-            form = CONVERTERS.get(self.plan.layouts[file.layout].format) if converter(path) else None
+            form = CONVERTERS.get(file.converter)
             self.tables[path] = open_table(
                 path, file.name, file.encoding, file.tab, form, None, self.database
             )
@@ -59,10 +72,16 @@ class TableReading(Reading):
         self.add_bout_field()
         self.add_places()
         self.join_sheets()
+        self.add_file_field()
 
     @property
     def recordings(self) -> Recordings:
         return Recordings(self.plan.settings, self.log)
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        kept = (NO_FIX, LONE_JUMP, END_JUMP, NO_VALUE) if BAD_FIXES.read(self.plan.settings) == "keep" else ()
+        return tuple(repair for repair in self.plan.repairs if repair not in kept)
 
     def by_layout(self) -> dict[int, list[tuple[Table, PlannedFile]]]:
         found: dict[int, list[tuple[Table, PlannedFile]]] = {}
@@ -75,6 +94,7 @@ class TableReading(Reading):
         members = {table: {member for group in own for member in group} for table, own in groups.items()}
         blocks = read_blocks(layout, [(table, file.rows_above) for table, file in tables], self.database, log)
         scanned = scan(layout, blocks, members, log, progress)
+        quantities.drop_codes(layout, scanned.series)
         clocks.apply_helper(layout, scanned, log)
         return scanned
 
@@ -91,8 +111,9 @@ class TableReading(Reading):
         self.rows += scanned.rows
         check_size(series[0].table.name, self.rows, 0)
         usable = quantities.report_bad_cells(layout, scanned, log)
+        clocks.straighten(layout, series, CLOCK_STEPS in self.repairs, log)
         if layout.points:
-            layout, series = poses.one_position_each(layout, series, settings, log)
+            layout, series = poses.one_position_each(layout, series, settings, NO_VALUE in self.repairs, log)
             usable = list(range(len(layout.numeric)))
         if layout.moving:
             if BRANCHES in self.plan.repairs:
@@ -107,6 +128,10 @@ class TableReading(Reading):
 
     def gather(self) -> None:
         recordings, tables = self.recordings, list(self.tables.values())
+        for group in self.groups:
+            _blank_nulls(
+                group.series, NULL.read(self.plan.settings) == "missing" or NO_VALUE not in self.plan.repairs
+            )
         samples = gather(self.groups, tables, self.listing.in_folder, recordings.cutting, self.log)
         self.samples = {
             Entry(one.name, one.table.path, one.id, members=tuple(filter(None, one.parts))): one
@@ -186,18 +211,30 @@ class TableReading(Reading):
             if names_subjects(entry.id_header):
                 entry.set(entry.id_header, sample.id)
 
+    def add_file_field(self) -> None:
+        files, name = self.used, self.plan.field_names.file
+        for entry in self.entries if name else ():
+            entry.set(name, files[entry.path].recording)
+
     def measure(self, progress: Progress) -> list[Sample]:
         pending, log = list(self.samples.values()), self.log
         contents: Mapping[PendingSample, Motion | Observations]
         if self.plan.kind == "table":
             contents = observations(pending, self.plan, log, progress)
+            if self.recordings.cutting and RATES in self.repairs:
+                contents, step = at_one_rate(contents, STEP.read(self.plan.settings), log)
+                self.decide(resolved=self.plan.resolved | ({STEP.key: step} if step else {}))
         else:
             deciding = [self.samples[entry] for entry in self.deciding()]
-            contents, timing = motions(pending, deciding, self.plan, log, progress)
+            contents, timing = motions(pending, deciding, self.plan, self.repairs, log, progress)
             self.decide(resolved=timing | self.plan.resolved)
         if not contents:
             raise self._nothing_usable()
         kept = [(entry, one) for entry, one in self.samples.items() if one in contents]
+        for _, one in kept if not self.recordings.cutting else ():
+            clock = self.recordings.clock(one) if len({bout.label for bout in one.bouts}) == 1 else None
+            if clock and sum(bout.seconds for bout in one.bouts) > _NEARLY_ALL * np.ptp(clock.time):
+                one.bouts = ()  # its one label stands for all of it
         if with_bouts := [(entry, one) for entry, one in kept if one.bouts]:
             for entry, _ in with_bouts:
                 entry.fields.pop(self.plan.field_names.bouts, None)
@@ -214,3 +251,14 @@ class TableReading(Reading):
         causes += [f"{counted(rows, 'row')} left out: {cause}" for cause, rows in self.log.removed.items()]
         text = ". ".join([f"{readable(self.listing.root.name)} has no usable sample", *causes]) + "."
         return KlguiError(text, "no_samples", self.log.skip_fix)
+
+
+def _blank_nulls(series: Sequence[Series], everywhere: bool) -> None:
+    """The label null is no label on some rows of an id that has another."""
+    nulls = [one for one in series if one.key.label and is_null(one.key.label)]
+    others = (
+        {(s.table, s.key.sample) for s in series if s.key.label and not is_null(s.key.label)} if nulls else ()
+    )
+    for one in nulls:
+        if everywhere or (one.table, one.key.sample) in others:
+            one.key = one.key._replace(label="")

@@ -11,13 +11,15 @@ import numpy as np
 from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
+from klgui.core.units import SECONDS
 from klgui.data.bouts import usual_step
 from klgui.data.fields.bout_sheets import BoutSheet
-from klgui.data.fields.bout_times import DATES, Scale, bout_seconds, on_clock
+from klgui.data.fields.bout_times import Scale, bout_seconds, on_clock, stated_unit
 from klgui.data.fields.entries import Entry
 from klgui.data.fields.sheets import Sheet
+from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import LABEL_TIMES
+from klgui.data.piece_settings import LABEL_TIMES, LABEL_UNIT
 from klgui.data.plan import BoutColumns, DataSource, SheetKey
 from klgui.data.settings import LABEL_KEY
 from klgui.data.survey.sheet_keys import find_keys, known_names
@@ -25,7 +27,7 @@ from klgui.data.survey.sheet_layout import FIRST_ROWS, LARGEST_LOOKED_AT, look_a
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import stem
 from klgui.data.text import cells
-from klgui.data.text.cells import is_number
+from klgui.data.text.cells import DATES, is_number
 from klgui.data.text.words import names_keys, place_of, rank, suggests_circumstance, suggests_class, word
 
 _FILLER = r"(t|time|timestamp|date|datetime|frames?|s|secs?|seconds|ms|min|minutes|at|bout|in)*"
@@ -75,6 +77,11 @@ def as_bouts(path: Path, entries: Sequence[Entry], root: Path, source: DataSourc
         label = _label_column(sheet, [c for c in free if c not in sheet.key_columns], "", plain_only=False)
     if label is not None and (keys or recording):
         return sheet.planned(bouts=BoutColumns(*found, label, recording=recording))
+    below = [entry for entry in entries if entry.path.is_relative_to(path.parent)]
+    if label is not None and len(free) == 1 and below and cells.is_date(sheet.columns[found[0]][0]):
+        # Dates say by themselves which recording a row is about.
+        only = tuple(dict.fromkeys(shown_name(entry.path, root) for entry in below))
+        return sheet.planned(bouts=BoutColumns(*found, label), only=only)
     if label is not None and len(free) == 1:
         text = f"{sheet.name} has starts and ends, but no column says which recording each row is about."
         raise KlguiError(
@@ -94,6 +101,11 @@ def with_times(
     """With the format and the origin under which most of the bouts' time lies within their recordings."""
     sheet, name, asked = found.sheet, found.sheet.name, LABEL_TIMES.read(settings)
     forms = _time_formats(sheet, found.columns)
+    if "number" in forms:
+        found = replace(
+            found,
+            sheet=sheet.planned(bouts=found.columns._replace(unit=_unit(found, clocks, scale, settings))),
+        )
     placed = {}
     for form, seconds in _readable(sheet, found.columns, forms, scale, database).items():
         for origin in ("clock",) if form in DATES else (asked,) if asked else ("clock", "elapsed"):
@@ -107,6 +119,11 @@ def with_times(
         inside = np.minimum(ends, spans[1] + steps) - np.maximum(starts, spans[0])
         with np.errstate(invalid="ignore", divide="ignore"):
             fits[way] = np.nan_to_num(inside / (ends - starts) * (inside > 0)).mean()
+    if "number" in forms and 0 < max(fits.values()) < 0.34 and not LABEL_UNIT.read(settings):
+        question = (
+            f"Most bouts of {name} lie outside their recordings. Which unit are its starts and ends in?"
+        )
+        raise AmbiguousInputError(question, LABEL_UNIT.key, ("frames", "ms", "s", "min"), name)
     if not max(fits.values()):
         entry, rows = next(iter(found.rows.items()))
         start, end = (sheet.columns[column][rows[0]] for column in found.columns[:2])
@@ -135,6 +152,44 @@ def with_times(
     text = f"The labels come from {name}, column '{found.field}'. Its times are {spelled} {counting}."
     log.note("label_origin", text, file=name)
     return sheet.planned(bouts=best)
+
+
+def _unit(found: BoutSheet, clocks: Mapping[Entry, np.ndarray], scale: Scale, settings: Settings) -> str:
+    """Of plain numbers, by their span beside the recordings'. Empty for the recordings' own."""
+    sheet, (start, end) = found.sheet, found.columns[:2]
+    texts = [cell for column in (start, end) for cell in sheet.columns[column] if cell]
+    if (
+        (asked := LABEL_UNIT.read(settings))
+        or stated_unit(sheet.headers[start])
+        or not all(map(is_number, texts))
+    ):
+        return asked or ""
+    if scale.seconds == 1 and not scale.counts_frames:
+        return ""  # seconds, as a sheet's are by habit
+    shares = []  # of a recording that its bouts span, in its own unit
+    for entry, rows in found.rows.items():
+        own = [
+            sheet.columns[column][row]
+            for column in (start, end)[: 1 + found.columns.has_ends]
+            for row in rows
+        ]
+        with suppress(ValueError):
+            span = np.ptp([float(cell.replace(",", ".")) for cell in own if cell])
+            shares.append(span * scale.seconds / (np.ptp(clocks[entry]) or 1))
+    share, fractions = max(shares, default=1.0), any(re.search(r"[.,]\d*[1-9]", cell) for cell in texts)
+    # At an unknown rate, a second is taken to have at least five frames.
+    in_seconds = share / (scale.seconds if scale.frame or not scale.counts_frames else 0.2)
+    if in_seconds > 1.05 and not (fractions and scale.counts_frames and share <= 1.05 and not scale.frame):
+        return ""
+    if share > 1.05 or (fractions and scale.counts_frames):
+        return "s"
+    own_unit = (
+        "frames"
+        if scale.counts_frames
+        else next(unit for unit, size in SECONDS.items() if size == scale.seconds)
+    )
+    question = f"The starts and ends in {sheet.name} fit their recordings in two units. Which is meant?"
+    raise AmbiguousInputError(question, LABEL_UNIT.key, ("s", own_unit), sheet.name)
 
 
 def _time_formats(sheet: Sheet, bouts: BoutColumns) -> dict[str, str]:

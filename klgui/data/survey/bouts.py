@@ -32,7 +32,8 @@ def plan_bouts(reading: TableReading, log: ImportLog) -> None:
             continue
         found = BoutSheet.of(sheet, list(clocks), root)
         if (
-            len(found.rows) > 1
+            not sheet.plan.only
+            and len(found.rows) > 1
             and max(map(len, found.rows.values())) == 1
             and not _to_be_cut(found, reading, log)
         ):

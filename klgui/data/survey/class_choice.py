@@ -7,26 +7,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
-from klgui.core.errors import KlguiError
+from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import counted, listed
 from klgui.data.dataset import no_field
-from klgui.data.field_choice import level_below, unlike_class
+from klgui.data.field_choice import unlike_class
 from klgui.data.fields.entries import Entry, field_names
 from klgui.data.fields.joining import Joined
 from klgui.data.folders import readable
+from klgui.data.grouping import likely_group
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import CLASS_CODES, ORIGIN
 from klgui.data.piece_settings import TILE, WINDOW
-from klgui.data.plan import ImportPlan
-from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS
+from klgui.data.plan import NO_VALUE, ImportPlan
+from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS, NULL
 from klgui.data.tables.files import stem
-from klgui.data.text.cells import is_number
+from klgui.data.text.cells import is_null, is_number
 from klgui.data.text.words import (
     is_weak_label,
     missing_role,
     names_circumstances,
-    names_individuals,
     place_of,
     rank,
     suggests_circumstance,
@@ -59,15 +59,19 @@ def choose_class_and_group(
         classes = tuple(filter(None, [_asked("label", names, entries, plan)]))
     else:
         classes = _class_fields(entries, plan, clues, log)
-    if "group" in source.columns:
-        group = _asked("group", names, entries, plan)
-    else:
-        group = _group_field(entries, classes, clues, log if source.labelled else ImportLog())
+    asked_group = _asked("group", names, entries, plan) if "group" in source.columns else None
     open_choice = source.labelled and not (source.columns.get("label") or plan.field_names.bouts)
     if open_choice and _count(entries, classes) < 2 and not any(sheet.about_pieces for sheet in plan.sheets):
-        classes = _among_other_fields(entries, classes, group, plan, clues, log)
-    if classes and not group and "group" not in source.columns and level_below(classes[0]) in names:
-        group = level_below(classes[0])
+        classes = _among_other_fields(entries, classes, asked_group or clues.group_column, plan, clues, log)
+    if (
+        source.labelled
+        and NO_VALUE in plan.repairs
+        and not NULL.read(plan.settings)
+        and (nulls := sum(is_null(e.first_of(classes)) for e in entries))
+    ):
+        question = f"{counted(nulls, 'sample has', 'samples have')} the label null. Is that a class?"
+        raise AmbiguousInputError(question, NULL.key, NULL.choices)
+    group = _group_field(entries, classes, plan, clues, log) if asked_group is None else asked_group
     plan = replace(plan, class_fields=classes, group_field=group)
     return (
         _without_single_name(entries, plan) if classes and plan.field_names.file_name not in classes else plan
@@ -174,23 +178,24 @@ def _note_origin(
         log.note("label_origin", f"Classes come from the file names: {file} is of the class {label}.")
 
 
-def _group_field(entries: Sequence[Entry], classes: Sequence[str], clues: Clues, log: ImportLog) -> str:
-    counts = {}
-    for name in field_names(entries):
-        # A tracker numbers its objects anew in each file.
-        numbered = name == entries[0].id_header and word(name).startswith(("object", "person"))
-        if name not in classes and (name == clues.group_column or (names_individuals(name) and not numbered)):
-            having = (entry for entry in entries if name in entry.fields)
-            pairs = [(e.fields[name].casefold(), e.first_of(classes).casefold()) for e in having]
-            count = len({value for value, _ in pairs})
-            # It must bring samples together, and be more than another name for the classes.
-            useful = 1 < count < len(pairs) and len(set(pairs)) > len({label for _, label in pairs})
-            if name == clues.group_column or useful:
-                counts[name] = count
-    # The largest groups are the safest: a patient rather than each of the patient's specimens.
-    name = min(counts, key=lambda name: (name != clues.group_column, counts[name]), default="")
-    if name:
-        text = f"Samples with the same {name} are kept together in tests: {counted(counts[name], 'group')}."
+def _group_field(
+    entries: Sequence[Entry], classes: Sequence[str], plan: ImportPlan, clues: Clues, log: ImportLog
+) -> str:
+    # A tracker numbers its objects anew in each file.
+    numbered = [entries[0].id_header] * word(entries[0].id_header).startswith(
+        ("object", "person", "cell", "particle")
+    )
+    fields, labels = [entry.fields for entry in entries], [entry.first_of(classes) for entry in entries]
+    name = likely_group(
+        fields,
+        labels,
+        {*classes, *numbered} - {clues.group_column},
+        clues.group_column,
+        plan.field_names.file,
+    )
+    if name and plan.source.labelled:
+        count = counted(len({own[name].casefold() for own in fields if name in own}), "group")
+        text = f"Samples with the same {name} are kept together in tests: {count}."
         log.note("group_origin", text, ChooseColumn("group", ("",), advice="To let them part: {flag}"))
     return name
 
@@ -208,7 +213,7 @@ def _among_other_fields(
     for name in sorted(field_names(entries), key=unlike_class):
         own = [entry.fields[name].casefold() for entry in entries if name in entry.fields]
         if (
-            name not in (group, ORIGIN)
+            name not in (group, ORIGIN, entries[0].id_header, plan.field_names.file)
             and 1 < len(set(own)) <= MAX_CLASSES
             and (cut or len(set(own)) < len(own))
         ):
@@ -232,14 +237,19 @@ def _among_other_fields(
         found = f"only one class, '{only}'" if only else "no class yet"
         text = f"{_name(plan)} has {found}. Which field is the class?"
         fix = ChooseColumn("label", tuple(values)[:8], advice="Name it with {flag}.")
-        log.add(Diagnostic("no_class", "warning" if only else "error", text, fix))
+        log.add(Diagnostic("no_class", "warning", text, fix))
     elif not only:
         said = _no_labels(entries, plan)
-        log.add(replace(said, fix=clues.offered or said.fix))
+        log.add(replace(said, severity="note", fix=clues.offered or said.fix))
     return classes
 
 
 def _no_labels(entries: Sequence[Entry], plan: ImportPlan) -> Diagnostic:
+    if header := plan.roles.get("label"):
+        text = f"The column '{header}' is empty, so no sample has a label."
+        return Diagnostic(
+            "no_class", "error", text, ChooseColumn("label", advice="For another column, {flag}.")
+        )
     if plan.layouts:
         others = ", put each class's files in a folder, or name a table with --set label_table=FILE"
         return missing_role(entries[0].path.name, "label", plan.layouts[0].headers, others).diagnostic

@@ -11,9 +11,8 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import Layout
 from klgui.data.reading.gathering import LayoutGroup, PendingSample
 from klgui.data.samples import Dimension, with_distinct_captions
-from klgui.data.settings import CHANNELS, KIND, join_names
+from klgui.data.settings import CHANNELS, join_names
 from klgui.data.text.cells import clean_name, is_number, unnamed
-from klgui.data.text.points import find_points
 from klgui.data.text.words import (
     names_ids,
     names_individuals,
@@ -153,16 +152,9 @@ def _measurable(group: LayoutGroup) -> dict[tuple[str, str], tuple[int, Dimensio
 def report_positions(layout: Layout, measured: Sequence[Dimension], log: ImportLog) -> None:
     """For a plain table that the user has not called one."""
     names = {split_header(dimension.name)[0].casefold() for dimension in measured}
-    points = find_points(layout.headers, layout.units, False)
-    if points and ("time" in layout.roles or sum(point.name.isdecimal() for point in points) > 1):
-        columns = listed(layout.headers[place] for point in points for place in point.axes)
-        fix = SetOption(KIND.key, ("tracks", "pairs"), advice="If they are, read them with {flag}.")
-        log.warn(
-            "looks_like_tracks", f"These are plain measurements, but look like positions: {columns}.", fix
-        )
-    elif ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in layout.roles:
+    if ({"x", "y"} <= names or {"lon", "lat"} <= names) and "time" not in layout.roles:
         text = "No time column was found, so the positions are plain measurements."
-        log.warn("looks_like_tracks", text, ChooseColumn("time", advice="For tracks, name it with {flag}."))
+        log.note("looks_like_tracks", text, ChooseColumn("time", advice="For tracks, name it with {flag}."))
 
 
 def report_unused(

@@ -9,13 +9,13 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_COLUMNS
 from klgui.core.parameters import Settings
+from klgui.core.units import known_unit
 from klgui.data.formats import FORMATS, recognise
 from klgui.data.formats.base import Format
 from klgui.data.plan import DataSource, Layout
 from klgui.data.settings import HEADER_ROW, SEPARATOR, SEPARATORS
 from klgui.data.tables.files import Table, separator_of, split_rows
 from klgui.data.text.cells import MISSING, distinct_headers, is_number, is_value, unsigned
-from klgui.data.text.units import known_unit
 from klgui.data.text.words import count_roles, split_header
 
 _SEARCHED_ROWS = 100
@@ -152,6 +152,8 @@ def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:
                 first_data = number, len(cells)
         elif (score := (roles if roles > 1 else 0, len(words))) > best_score:
             best, best_score = number, score
+    if above := _above_numbers(lines, best):
+        return above, 0
     # A few words above wide rows of numbers are a title, and words below them a footer.
     if (
         first_data
@@ -160,6 +162,17 @@ def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:
     ):
         return (best, 0) if best and best_score[1] > first_data[1] else (0, first_data[0] - 1)
     return best, 0
+
+
+def _above_numbers(lines: Sequence[tuple[int, str]], best: int) -> int:
+    """The row of words just above steady rows of as many numbers, unless the `best` row fits them."""
+    rows = [(number, _SEPARATORS.split(line)) for number, line in lines]
+    for place, (number, cells) in enumerate(rows[:-3]):
+        below = [own for _, own in rows[place + 1 : place + 4]]
+        if all(len(own) > 1 and all(map(is_value, own)) for own in below):
+            fits = all(len(own) == len(cells) for own in below) and not any(map(is_value, cells))
+            return number if fits and len(dict(rows).get(best, ())) != len(cells) else 0
+    return 0
 
 
 def _spaced(line: str) -> list[str]:

@@ -59,9 +59,25 @@ def complete(
     numeric += channels if layout.moving or channels else _measurable(layout, table, info, source.settings)
     form, date = _time_format(layout, table, info, source) if "time" in roles else ("number", None)
     marks = _marks(table, info, source, numeric)
-    return replace(
+    layout = replace(
         layout, numeric=tuple(numeric), marks=marks, time_format=form, date=date, channels=channels
     )
+    return _with_angles(layout, info.rows) if "lon" in roles else layout
+
+
+def _with_angles(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
+    """For longitudes and latitudes with minutes or hemispheres, which may stand in the next column."""
+    marks, hemispheres = list(layout.marks), []
+    for quantity, letters in ((1, {"E", "W"}), (2, {"N", "S"})):
+        place = layout.numeric[quantity]
+        sides = (
+            {row[place + 1].strip().upper() for row in rows} - {""} if place + 1 in layout.spare else set()
+        )
+        if sides and sides <= letters:
+            hemispheres.append((place, place + 1))
+        if (sides and sides <= letters) or any(cells.is_angle(row[place]) for row in rows[:20]):
+            marks[quantity] = "angle"
+    return replace(layout, marks=tuple(marks), hemispheres=tuple(hemispheres))
 
 
 def _measurable(layout: Layout, table: Table, info: HeaderInfo, settings: Settings) -> list[int]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.data.folders import place, readable
-from klgui.data.formats import PLAIN, place_in
+from klgui.data.formats import place_in
 from klgui.data.formats.base import Format
-from klgui.data.plan import DataSource, PlannedFile
+from klgui.data.plan import DataSource, ImportPlan, PlannedFile
 from klgui.data.samples import Part
 from klgui.data.settings import LABEL_PATTERN, LABELS
 from klgui.data.tables.files import stem
@@ -22,10 +22,10 @@ _PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
 
 
 def name_images(
-    files: Mapping[Path, PlannedFile], root: Path, source: DataSource
+    files: Mapping[Path, PlannedFile], root: Path, source: DataSource, plain: Container[str]
 ) -> tuple[list[PlannedFile], bool]:
     """The files with their folders and labels, and whether the names could be the classes."""
-    places = {parent: place(path, root) for parent, path in {path.parts[:-1]: path for path in files}.items()}
+    places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values()) and LABELS.read(source.settings) != "name"
     numbered = False
     if LABEL_PATTERN.read(source.settings):
@@ -45,32 +45,56 @@ def name_tables(
     unlabelled: Container[Path],
     root: Path,
     source: DataSource,
+    plain: Container[str],
 ) -> tuple[list[PlannedFile], bool]:
     """The same for tables. Only those with `unlabelled` rows get a label from a plain name."""
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
-    places = {parent: place(path, root) for parent, path in {path.parts[:-1]: path for path in files}.items()}
+    places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values())
     stems = {path: stem(path.name) for path in files}
     if {name.casefold() for name in stems.values()} == _SIDES.keys() and not in_folders:
         return [file._replace(part=_SIDES[stems[path].casefold()]) for path, file in files.items()], False
     marked = _by_patterns(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
     by_name = origin == "name" or (origin in (None, "sheet") and not in_folders)
-    named, plain = [], False
+    named, stripped = [], False
     for (path, file), label in zip(files.items(), marked, strict=True):
         (folder, part), own = places[path.parts[:-1]], place_in(formats[path], path)
-        folder = folder.rsplit("/", own.own_folders)[0]
+        if own.own_folders:
+            folder = _without(place(path, root)[0].rsplit("/", own.own_folders)[0], plain)
         if source.labelled and path in unlabelled and not pattern:
             if origin == "folders" or (own.folder_is_label and by_name and origin != "name"):
                 folder = folder or readable(path.parent.name)
-            elif by_name and (origin == "name" or path != root or formats[path] is not PLAIN):
+            elif by_name and (origin == "name" or path != root or formats[path].title):
                 # walk__b and walk_07 are of the class walk.
-                label, plain = (
+                label, stripped = (
                     label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root),
                     True,
                 )
         named.append(file._replace(folder=folder, part=part or own.part, name_label=readable(label)))
     telling = origin or any(marked) or len(files) == 1 or _differ([file.name_label for file in named])
-    return named, bool(pattern or (plain and telling))
+    return named, bool(pattern or (stripped and telling))
+
+
+def plain_folders(paths: Iterable[Path], root: Path, earlier: ImportPlan) -> tuple[str, ...]:
+    """The levels at which all the files have the same folder, such as Imgs. A single class keeps its first."""
+    if earlier.kind:  # test data may hold only a part of the tree
+        return earlier.plain_folders
+    labels = {place(path, root)[0] for path in {path.parts[:-1]: path for path in paths}.values()}
+    levels = [set(names) for names in zip(*(label.split("/") for label in labels - {""}), strict=False)]
+    others = {name for names in levels if len(names) > 1 for name in names}
+    same = [name for names in levels[len(labels - {""}) == 1 :] if len(names) == 1 for name in names]
+    return tuple(name for name in same if name not in others)
+
+
+def _places(
+    paths: Iterable[Path], root: Path, plain: Container[str]
+) -> dict[tuple[str, ...], tuple[str, Part | None]]:
+    found = {parent: place(path, root) for parent, path in {path.parts[:-1]: path for path in paths}.items()}
+    return {parent: (_without(label, plain), part) for parent, (label, part) in found.items()}
+
+
+def _without(label: str, plain: Container[str]) -> str:
+    return "/".join(name for name in label.split("/") if name not in plain) or label.rpartition("/")[2]
 
 
 def _from_names(paths: Iterable[Path], pattern: re.Pattern[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """Which column plays which role: by the user's word, the format, the headers and the first rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -9,16 +10,17 @@ from msgspec.structs import replace
 
 from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
+from klgui.core.units import METRES, is_sensor_unit, known_unit
 from klgui.data import folders
 from klgui.data.piece_settings import WINDOW
-from klgui.data.plan import DataSource, ImportPlan, Layout, Point
+from klgui.data.plan import POSITIONS, DataSource, ImportPlan, Layout, Point
 from klgui.data.samples import Kind
 from klgui.data.settings import BODY_POINT, KIND, LABEL_PATTERN, LABEL_TABLE, LABELS, LENGTH_UNIT, SAMPLES
 from klgui.data.survey.header import HeaderInfo
+from klgui.data.survey.positions import PositionFinder, Positions
 from klgui.data.tables.files import HEAD_ROWS, Table
 from klgui.data.text.cells import clean_name, is_number, is_stamp
 from klgui.data.text.points import as_movers, find_points, is_body, is_pose
-from klgui.data.text.units import METRES, is_sensor_unit, known_unit
 from klgui.data.text.words import (
     ROLES,
     is_weak_label,
@@ -39,12 +41,23 @@ _OBJECTS = re.compile(r"(object|cell|particle|nucleus|roi)(id|no|nr|number)?")
 
 
 def guess_roles(
-    table: Table, info: HeaderInfo, source: DataSource, root: Path, earlier: ImportPlan
+    table: Table,
+    info: HeaderInfo,
+    source: DataSource,
+    root: Path,
+    earlier: ImportPlan,
+    finder: PositionFinder,
 ) -> Layout:
     """The layout with its roles, which may be too few to read the table."""
     layout, headers, kind = info.layout, info.headers, KIND.read(source.settings)
     roles = _by_header(table.name, info, _known(info, source.columns, earlier))
-    points = _settle_positions(roles, info, source, table.name, earlier.kind)
+    find = partial(finder.find, table, info, roles, bool(kind or earlier.kind))
+    found = _settle_positions(
+        roles, info, source, table.name, earlier.kind, find if POSITIONS in earlier.repairs else None
+    )
+    points = found.points
+    if found.in_frames:
+        layout = layout.with_unit("frames", [roles["time"]])
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
     _settle_label(roles, guessed, source, table.path, root)
@@ -129,23 +142,34 @@ def _copies(info: HeaderInfo) -> list[int]:
 
 
 def _settle_positions(
-    roles: dict[str, int], info: HeaderInfo, source: DataSource, name: str, earlier_kind: Kind | None
-) -> tuple[Point, ...]:
-    """Change `roles` to suit the kind and the cells. Returns the points, where a row has several."""
+    roles: dict[str, int],
+    info: HeaderInfo,
+    source: DataSource,
+    name: str,
+    earlier_kind: Kind | None,
+    find: Callable[[], Positions | None] | None,
+) -> Positions:
+    """Change `roles` to suit the kind and the cells. `find` looks for positions by their numbers."""
     kind, given = KIND.read(source.settings), source.columns
     named = any(map(given.get, _POSITIONS))
     chosen = kind or earlier_kind or LENGTH_UNIT.read(source.settings) or named
     sensor = "x" in roles and is_sensor_unit(info.layout.units[roles["x"]]) and not chosen
     if (kind or earlier_kind) == "table" or sensor or SAMPLES.read(source.settings) == "rows":
         _drop(roles, (*_POSITIONS, "member", "height"))
-        return ()
+        return Positions({})
     placed = {"x", "y"} <= roles.keys() or {"lon", "lat"} <= roles.keys()
-    points = () if named else info.layout.points or (() if placed else _points(info, source, "time" in roles))
-    if (placed or points) and "time" not in {*roles, *given}:
+    if "time" not in {*roles, *given} and (placed or find_points(info.headers, info.layout.units, False)):
         spare = (place for place in range(len(info.headers)) if place not in roles.values())
-        if len(stamps := [place for place in spare if _holds_times(info, place)]) == 1:
+        if len(stamps := [place for place in spare if _holds_times(info, place, roles.get("sample"))]) == 1:
             roles["time"] = stamps[0]
-    if points:
+    found = Positions({}, () if named else info.layout.points)
+    if not (placed or named or found.points):
+        points = _points(info, source, "time" in roles)
+        by_numbers = find() if find and not (points and points[0].name) else None
+        found = by_numbers or Positions({}, points)
+        roles |= found.roles
+        placed = "x" in found.roles
+    if found.points:
         _drop(roles, (*_POSITIONS, "height"))
     elif kind and not placed:
         text = f"{name} has no columns of positions, so it cannot be read as {kind}."
@@ -153,7 +177,7 @@ def _settle_positions(
         raise KlguiError(text, "missing_column", fix, name)
     elif "time" not in roles and "sample" not in given:
         _image_as_sample(roles, info)
-    return points
+    return found
 
 
 def _points(info: HeaderInfo, source: DataSource, timed: bool) -> tuple[Point, ...]:
@@ -218,9 +242,10 @@ def _drop(roles: dict[str, int], unwanted: tuple[str, ...]) -> None:
         roles.pop(role, None)
 
 
-def _holds_times(info: HeaderInfo, place: int) -> bool:
-    cells = [row[place].strip() for row in info.rows]
-    return all(map(is_stamp, cells)) and 4 * len(set(cells)) > len(cells)
+def _holds_times(info: HeaderInfo, place: int, ids: int | None) -> bool:
+    """Dates with times of day, which change from row to row of a sample."""
+    cells = [(row[place].strip(), "" if ids is None else row[ids]) for row in info.rows]
+    return all(is_stamp(cell) for cell, _ in cells) and 4 * len(set(cells)) > len(cells)
 
 
 def _image_as_sample(roles: dict[str, int], info: HeaderInfo) -> None:

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -11,17 +13,18 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
-from klgui.core.text import listed
 from klgui.data.fields.entries import Entry
 from klgui.data.folders import Listing, shown_name
-from klgui.data.formats import companions, converter, place_in
+from klgui.data.formats import companions, converter
 from klgui.data.formats.base import Format
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import STATED, DataSource, ImportPlan, Layout
+from klgui.data.plan import NO_VALUE, STATED, DataSource, ImportPlan, Layout
 from klgui.data.settings import ENCODING, LABEL_TABLE, SHEET
 from klgui.data.survey.bout_sheets import time_columns
 from klgui.data.survey.header import read_header
 from klgui.data.survey.layout import complete
+from klgui.data.survey.missing import with_flags
+from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.sheet_keys import known_names
 from klgui.data.survey.sheet_layout import as_sheet_about
@@ -54,23 +57,28 @@ def open_all(
     files = list(listing.paths.values())
     opened, problems, reasons = [], dict[Path, KlguiError](), companions(files)
     chosen = listing.find(LABEL_TABLE.read(source.settings) or "") if source.labelled else None
+    finder = PositionFinder()
+    laid_out = partial(lay_out, listing=listing, source=source, earlier=earlier, finder=finder)
     for name, path in progress.each(list(listing.paths.items())):
         is_sheet = chosen and path.name == chosen.name and path.samefile(chosen)
         if listing.in_folder and (path in reasons or is_sheet or not is_table(path)):
             continue
         try:
             table = open_as_asked(path, name, source.settings, database)
-            opened.append(_laid_out(table, listing, source, earlier))
+            opened.append(laid_out(table))
         except KlguiError as error:
             if not listing.in_folder:
                 raise
             problems[path] = error
+    opened = [
+        laid_out(one.table) if one.layout.headers in finder.found and not one.layout.moving else one
+        for one in opened
+    ]
     about = _sheets_among(opened, list(problems), files, source) if listing.in_folder else set()
     about |= _bout_sheets(opened)
     opened = [one for one in opened if one.table.path not in about]
     _raise_unless_passable(problems, about, bool(opened), listing.root)
     kept = _of_one_kind(opened)
-    _warn_of_doubles(kept, log)
     for one in kept:
         _note_reading(one.table, log)
     for table in {one.table for one in opened} - {one.table for one in kept}:
@@ -90,10 +98,14 @@ def open_as_asked(
     )
 
 
-def _laid_out(table: Table, listing: Listing, source: DataSource, earlier: ImportPlan) -> Opened:
+def lay_out(
+    table: Table, listing: Listing, source: DataSource, earlier: ImportPlan, finder: PositionFinder
+) -> Opened:
     info = read_header(table, source)
-    layout = guess_roles(table, info, source, listing.root, earlier)
+    layout = guess_roles(table, info, source, listing.root, earlier, finder)
     layout = complete(layout, table, info, source, listing.in_folder, earlier)
+    if layout.moving and NO_VALUE in earlier.repairs:
+        layout = with_flags(layout, info.rows)
     if layout.moving and STATED in earlier.repairs:
         layout = with_stated(layout, table, info, source.settings)
     else:
@@ -121,9 +133,16 @@ def _of_one_kind(opened: list[Opened]) -> list[Opened]:
         one for one in opened if one.layout.moving or one.table.stem.casefold() not in _SIDECARS
     ] or opened
     moving = 2 * sum(one.layout.moving for one in proper) >= len(proper)
-    moving = moving or any(one.layout.format and one.layout.moving for one in proper)
+    # Notes, scales and summaries may outnumber the tracks beside them, but they are short.
+    moving = moving or any(one.layout.moving and one.layout.format for one in proper)
+    if not moving and any(one.layout.moving for one in proper):
+        moving = sum(one.table.path.stat().st_size * (1 if one.layout.moving else -1) for one in proper) > 0
     kept = [one for one in proper if one.layout.moving == moving] or proper
-    return kept if moving else [one for one in kept if one.layout.format] or kept
+    if moving:
+        return kept
+    kept = [one for one in kept if one.layout.format] or kept
+    usual = _words(cast(Layout, _usual_layout(kept)))
+    return [one for one in kept if not usual.isdisjoint(_words(one.layout))]
 
 
 def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
@@ -131,19 +150,6 @@ def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
     untimed = [one for one in opened if "time" not in one.layout.roles]
     found = {one.table.path for one in untimed if time_columns(one.layout.headers)}
     return found if len(untimed) < len(opened) else set()
-
-
-def _warn_of_doubles(kept: Sequence[Opened], log: ImportLog) -> None:
-    """Two kinds of object of the same images, or two sensors of one recording, would count twice."""
-    by_folder: dict[Path, list[Opened]] = {}
-    for one in kept:
-        by_folder.setdefault(one.table.path.parent, []).append(one)
-    for first, *others in by_folder.values():
-        if others and not first.layout.moving and place_in(first.format, first.table.path).one_a_folder:
-            names = listed((one.table.name for one in (first, *others)), 3)
-            text = f"If {names} are of the same images or recording, each counts several times. Keep one."
-            log.warn("same_recording", text)
-            return
 
 
 def _note_reading(table: Table, log: ImportLog) -> None:

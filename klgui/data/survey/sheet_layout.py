@@ -9,6 +9,7 @@ from statistics import median
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import natural_key
+from klgui.core.units import known_unit
 from klgui.data.fields.references import is_known, without_ending
 from klgui.data.fields.sheets import ALL_ROWS, Sheet, filled_rows, sheet_of
 from klgui.data.folders import Listing, is_hidden, readable
@@ -16,7 +17,6 @@ from klgui.data.plan import SheetPlan
 from klgui.data.settings import ENCODING, SHEET
 from klgui.data.tables.files import Table, filled_tabs, is_table, is_text, open_table, separator_of
 from klgui.data.text.cells import TOTAL, is_number, is_value
-from klgui.data.text.units import known_unit
 from klgui.data.text.words import names_circumstances, names_classes, names_files, names_keys
 
 FIRST_ROWS = 400  # enough to tell whether a table is a sheet about the samples

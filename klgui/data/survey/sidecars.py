@@ -8,7 +8,6 @@ from pathlib import Path
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed, natural_key
 from klgui.data.folders import is_hidden
-from klgui.data.formats import PLAIN
 from klgui.data.formats.base import Format, GroupedFormat
 from klgui.data.tables.files import SUFFIXES, Table, open_table, stem
 from klgui.data.text.cells import is_number, whole_number
@@ -48,7 +47,7 @@ def find_label_files(
     for table, form in tables:
         if path := find_sidecar(table, filter(is_label_file, _beside(table, form))):
             found[table.path] = path
-        elif len(at_top) == 1 and (form is not PLAIN or table.path.parent == root):
+        elif len(at_top) == 1 and (form.title or table.path.parent == root):
             found[table.path] = at_top[0]
     return found
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
+from klgui.core.units import METRES, SECONDS, known_unit, stated_rate
 from klgui.data.plan import Layout
 from klgui.data.reading.scan import Series
 from klgui.data.settings import FRAME_RATE, TIME_UNIT
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.tables.files import Table
-from klgui.data.text.units import METRES, SECONDS, known_unit, stated_rate
 from klgui.data.text.words import counts_frames, word
 
 _UNIT = re.compile(r"(?:\bunits?[\s:=,;\"]+|coordinates?\W+in |positions? in )(\w+)", re.IGNORECASE)

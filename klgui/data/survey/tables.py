@@ -15,10 +15,23 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data.fields.entries import field_names, free_name
-from klgui.data.formats.base import NO_SAMPLES, Format
+from klgui.data.formats import place_in
+from klgui.data.formats.base import NO_SAMPLES, Format, Place
 from klgui.data.import_log import ImportLog
 from klgui.data.piece_settings import WINDOW
-from klgui.data.plan import FILE_NAME, FOLDER, STATED, DataSource, FieldNames, ImportPlan, Layout, PlannedFile
+from klgui.data.plan import (
+    FILE_NAME,
+    FIXED_POINTS,
+    FOLDER,
+    NO_VALUE,
+    STATED,
+    DataSource,
+    FieldNames,
+    ImportPlan,
+    Layout,
+    PlannedFile,
+)
+from klgui.data.reading import quantities
 from klgui.data.reading.scan import Scan
 from klgui.data.reading.tables import TableReading
 from klgui.data.settings import (
@@ -36,11 +49,12 @@ from klgui.data.survey.bouts import plan_bouts
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.header import read_header
 from klgui.data.survey.layout import check_channels, no_ids
-from klgui.data.survey.names import name_tables
+from klgui.data.survey.missing import with_fixed_points, with_missing
+from klgui.data.survey.names import name_tables, plain_folders
 from klgui.data.survey.selection import open_all
 from klgui.data.survey.sheets import named_sheet, plan_sheets, sheet_gives_classes
 from klgui.data.survey.stated import check_unit_columns
-from klgui.data.survey.units import with_date_order, with_units
+from klgui.data.survey.units import ask_of_positions, common_units, for_unstated, with_date_order, with_units
 from klgui.data.tables.files import Table
 from klgui.data.text.words import missing_role, names_subjects, word
 
@@ -55,6 +69,9 @@ def survey_tables(reading: TableReading, earlier: ImportPlan, log: ImportLog, pr
     for number, part in zip(by_layout, scanning.parts(*map(len, by_layout.values())), strict=True):
         rows = first_rows[number] = read_header(by_layout[number][0][0], source).rows
         reading.add(number, _plan_layout(reading, number, rows, earlier, log, part))
+    timed = (one for one in reading.groups if one.layout.moving or (reading.recordings.cutting and one.timed))
+    if layouts := {by_layout[group.number][0][1].name: group.layout for group in timed}:
+        reading.decide(units=common_units(layouts, earlier))
     reading.gather()
     fields = columns.find_fields(list(reading.samples.values()))
     for number, layout in enumerate(reading.plan.layouts):
@@ -65,9 +82,11 @@ def survey_tables(reading: TableReading, earlier: ImportPlan, log: ImportLog, pr
     plan_bouts(reading, log)
     reading.add_bout_field()
     _require_ids(reading)
+    reading.decide(plain_folders=plain_folders(reading.used, reading.listing.root, earlier))
     clues = _plan_names(reading, formats)
     reading.add_places()
     plan_sheets(reading, clues, _label_files(reading, formats), log)
+    _plan_file_field(reading)
     reading.plan = choose_class_and_group(reading.entries, reading.plan, clues, log)
     _plan_measurements(reading, earlier, log)
     names = [dimension.name for dimension in reading.plan.measured]
@@ -89,9 +108,11 @@ def _plan_files(
         files[table.path] = PlannedFile(
             table.name,
             layout=layouts.setdefault(one.layout, len(layouts)),
+            recording=_recording(table.name, place_in(one.format, table.path)),
             rows_above=one.rows_above,
             encoding=table.encoding,
             tab=table.sheet,
+            converter=type(table.format).__name__ if table.format else "",
             groups_file=groups_file,
             groups=own,
         )
@@ -101,6 +122,10 @@ def _plan_files(
     )
     reading.decide(files=tuple(planned), layouts=tuple(layouts), roles=opened[0].layout.role_headers())
     return {one.table.path: one.format for one in opened}
+
+
+def _recording(name: str, place: Place) -> str:
+    return (place.one_a_folder and name.rpartition("/")[0]) or name
 
 
 def _plan_layout(
@@ -127,7 +152,7 @@ def _plan_layout(
     settled = (
         "member" in layout.roles or (given and not as_pairs) or (layout.format and "sample" in layout.roles)
     )
-    open_ids = layout.moving and not (layout.points or settled)
+    open_ids = layout.moving and not (len(layout.points) > 1 or settled)
     if open_ids and "sample" in layout.roles and not given and "sample" not in earlier.roles:
         layout = identity.better_id(layout, rows, log)
     layout, scanned, found = scan(layout)
@@ -140,7 +165,15 @@ def _plan_layout(
             check_unit_columns(layout, rows, scanned.series)
         if layout.moving and _lacks_ids(reading) and len(scanned.series) == 1 and not named_sheet(reading):
             _require_ids(reading)  # before several movers in one track are refused for that
-        _change(reading, number, with_units(layout, scanned.series, plan.settings, log))
+        if NO_VALUE in reading.repairs:
+            layout = with_missing(layout, scanned, log)
+            quantities.drop_codes(layout, scanned.series)
+        if FIXED_POINTS in plan.repairs:
+            layout = with_fixed_points(layout, scanned.series, plan.settings, log)
+        settings = for_unstated(plan.layouts, layout, plan.settings)
+        _change(reading, number, layout := with_units(layout, scanned.series, settings, log))
+        if layout.moving and not earlier.kind:
+            ask_of_positions(layout, scanned.series, settings)
     _resolve_rows(reading, layout, log)
     return scanned
 
@@ -168,7 +201,7 @@ def _resolve_rows(reading: TableReading, layout: Layout, log: ImportLog) -> None
 def _lacks_ids(reading: TableReading) -> bool:
     """Whether a single file has nothing that parts it into samples, and is not to be cut."""
     plan, layout = reading.plan, reading.plan.layouts[0]
-    keyed = {"sample", "member"} & layout.roles.keys() or layout.by_row or layout.points
+    keyed = {"sample", "member"} & layout.roles.keys() or layout.by_row or len(layout.points) > 1
     parted = reading.listing.in_folder or keyed or layout.format
     return plan.source.labelled and not parted and not WINDOW.read(plan.settings)
 
@@ -186,11 +219,24 @@ def _plan_names(reading: TableReading, formats: Mapping[Path, Format]) -> Clues:
     bare = {entry.path for entry, sample in reading.samples.items() if not labels[sample.source]}
     if plan.field_names.bouts or (plan.layouts[0].asks_class and not reading.listing.in_folder):
         bare = set()
-    named, clues.names_are_labels = name_tables(files, formats, bare, reading.listing.root, plan.source)
+    named, clues.names_are_labels = name_tables(
+        files, formats, bare, reading.listing.root, plan.source, plan.plain_folders
+    )
     by_name, taken = {file.name: file for file in named}, field_names(reading.entries)
     names = FieldNames(free_name(FOLDER, taken), free_name(FILE_NAME, taken), plan.field_names.bouts)
     reading.decide(files=tuple(by_name.get(file.name, file) for file in plan.files), field_names=names)
     return clues
+
+
+def _plan_file_field(reading: TableReading) -> None:
+    """Where several files hold several samples. Those named train and test are no field."""
+    files = reading.used
+    recordings = {files[entry.path].recording for entry in reading.entries}
+    are_parts = len(recordings) == 2 and all(file.part for file in files.values())
+    if 1 < len(recordings) < len(reading.entries) and not are_parts:
+        name = free_name("file", field_names(reading.entries))
+        reading.decide(field_names=reading.plan.field_names._replace(file=name))
+        reading.add_file_field()
 
 
 def _group_column(reading: TableReading) -> str:

@@ -1,22 +1,25 @@
 """The units of a table's times and positions, and the order of day and month in its dates."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from klgui.core.diagnostics import SetOption
-from klgui.core.errors import AmbiguousInputError
-from klgui.core.parameters import Settings
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.parameters import Parameter, Settings
+from klgui.core.units import METRES, SECONDS, known_unit
 from klgui.data.import_log import ImportLog
 from klgui.data.piece_settings import WINDOW
-from klgui.data.plan import Layout
-from klgui.data.reading.movers import AS_TABLE, may_be_sensor
+from klgui.data.plan import ImportPlan, Layout, Units
+from klgui.data.reading.clocks import from_hhmmss
+from klgui.data.reading.movers import may_be_sensor
 from klgui.data.reading.scan import Scan, Series
-from klgui.data.settings import FRAME_RATE, KIND, LENGTH_UNIT, PIXEL_SIZE, TIME_FORMAT, TIME_UNIT
+from klgui.data.settings import FRAME_RATE, HEIGHT_UNIT, KIND, LENGTH_UNIT, PIXEL_SIZE, TIME_FORMAT, TIME_UNIT
 from klgui.data.text.cells import EITHER_ORDER
-from klgui.data.text.units import METRES, SECONDS, known_unit
 from klgui.data.text.words import counts_frames, word
 
 _MICROSCOPE_PIXEL = 5e-5  # metres: lengths from smaller pixels show in micrometres
@@ -45,9 +48,9 @@ def with_date_order(layout: Layout, rows: Sequence[Sequence[str]], scan: Callabl
 
 
 def with_units(layout: Layout, series: list[Series], settings: Settings, log: ImportLog) -> Layout:
-    """With the factors that give seconds, and metres or degrees."""
+    """With the factors that give seconds, and metres or degrees, as far as those are known."""
     if layout.moving:
-        return _with_lengths(_with_time(layout, series, settings, log), series, settings, log)
+        return _with_lengths(_with_time(layout, series, settings, log), series, settings)
     if "time" not in layout.roles:
         return layout
     if WINDOW.read(settings):
@@ -58,107 +61,208 @@ def with_units(layout: Layout, series: list[Series], settings: Settings, log: Im
         return layout
 
 
+def for_unstated(layouts: Sequence[Layout], layout: Layout, settings: Settings) -> Settings:
+    """A unit that the user gives is for the files that state none. Where all state one, it overrules them."""
+    own = dict(settings)
+    for key, states in ((LENGTH_UNIT.key, _stated_length), (TIME_UNIT.key, _stated_time)):
+        if states(layout) and not all(map(states, layouts)):
+            own.pop(key, None)
+    return own
+
+
+def common_units(layouts: Mapping[str, Layout], earlier: ImportPlan) -> Units:
+    """Of all the layouts, each under a file's name, and of any training data. Asks where they differ."""
+    found = {layout.base_units: name for name, layout in layouts.items()}
+    trained = earlier.units if earlier.kind else None
+    for place, setting in enumerate((LENGTH_UNIT, TIME_UNIT)):
+        names = {units[place]: name for units, name in found.items()}
+        if trained and Units()[place] in {*names, trained[place]}:
+            names.setdefault(trained[place], "the training data")
+        if len(names) > 1:
+            raise _mixture(names, setting, Units()[place])
+    return next(iter(found))
+
+
+def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> KlguiError:
+    """`names` gives a file for each unit."""
+    what = "positions" if setting is LENGTH_UNIT else "times"
+    words = {known: "in a known unit", "px": "in pixels", "frame": "in frames"}
+    text = ", and ".join(
+        f"the {what} of {name} are {words.get(u, 'in no stated unit')}" for u, name in names.items()
+    )
+    text = f"{text[0].upper()}{text[1:]}."
+    if names.get(known, "") and "the training data" in names.values() and names[known] != "the training data":
+        return AmbiguousInputError(f"{text} Do both count in the same unit?", setting.key, ("units",))
+    if not names.keys() & {"units", "time unit"}:
+        scale, example = (PIXEL_SIZE, "SIZE") if setting is LENGTH_UNIT else (FRAME_RATE, "NUMBER")
+        fix = SetOption(scale.key, placeholder=example, advice="Give it with {flag}.")
+        return KlguiError(f"{text} Comparing them takes the {scale.title.lower()}.", "mixed_units", fix)
+    usual = ("m", "cm", "mm", "um", "px") if setting is LENGTH_UNIT else ("s", "ms", "min", "frames")
+    return AmbiguousInputError(f"{text} Which unit is meant?", setting.key, usual)
+
+
+def _stated_length(layout: Layout) -> str:
+    places = layout.points[0].axes if layout.points else [layout.roles[a] for a in "xy" if a in layout.roles]
+    stated = (known_unit(layout.units[place]) or "" for place in places)
+    return (
+        "deg" if "lon" in layout.roles else next((unit for unit in stated if unit in LENGTH_UNIT.choices), "")
+    )
+
+
+def _stated_time(layout: Layout) -> str:
+    if "time" not in layout.roles:
+        return "frames"
+    header, unit = layout.headers[layout.roles["time"]], known_unit(layout.units[layout.roles["time"]]) or ""
+    if layout.time_format != "number" or (not unit and word(header) in ("seconds", "sec")):
+        return "s"
+    return (
+        unit if unit in TIME_UNIT.choices else "frames" if counts_frames(header) or layout.frame_rate else ""
+    )
+
+
 def _with_time(layout: Layout, series: list[Series], settings: Settings, log: ImportLog) -> Layout:
     if layout.time_format != "number":
         return replace(layout, scales=(1.0,))
-    place, rate = layout.roles.get("time"), FRAME_RATE.read(settings) or layout.frame_rate
-    header, stated = ("frame", "") if place is None else (layout.headers[place], layout.units[place])
-    unit = TIME_UNIT.read(settings) or known_unit(stated) or ""
-    if unit not in TIME_UNIT.choices:
-        unit = "frames" if counts_frames(header) or rate else _unit_by_size(header, series, stated, log)
-    if unit == "frames" and not rate:
-        fix = SetOption(FRAME_RATE.key, placeholder="NUMBER", advice="Give the rate with {flag}.")
-        log.note("no_frame_rate", "Times are frame numbers, and a frame was taken as a second.", fix)
-    return replace(layout, time_unit=unit, frame_rate=rate, scales=(SECONDS.get(unit) or 1 / (rate or 1),))
+    rate = FRAME_RATE.read(settings) or layout.frame_rate
+    unit = (
+        TIME_UNIT.read(settings)
+        or _stated_time(layout)
+        or ("frames" if rate else _unit_by_size(layout, series, log))
+    )
+    scale = 1 / rate if unit == "frames" and rate else SECONDS.get(unit, 1.0)
+    return replace(layout, time_unit=unit, frame_rate=rate, scales=(scale,))
 
 
-def _with_lengths(layout: Layout, series: list[Series], settings: Settings, log: ImportLog) -> Layout:
+def _with_lengths(layout: Layout, series: list[Series], settings: Settings) -> Layout:
     places = {role: layout.roles[role] for role in layout.quantities if role != "time"}
     places = dict(zip("xyz", layout.points[0].axes, strict=False)) if layout.points else places
-    units = {role: layout.units[place] for role, place in places.items()}
-    chosen, stated = LENGTH_UNIT.read(settings), units.get("x") or units.get("y") or ""
-    geographic = "lon" in units or (chosen or known_unit(stated)) == "deg"
+    chosen, pixel = LENGTH_UNIT.read(settings), PIXEL_SIZE.read(settings)
+    unit = "deg" if "lon" in places else chosen or _stated_length(layout) or "units"
     scales = list(layout.scales)
-    for role, own in units.items():
-        if geographic and role not in ("z", "height"):
-            scales.append(180 / np.pi if known_unit(own) == "rad" else 1.0)
-            continue
-        unit = own if role == "height" or geographic else chosen or own
-        if not unit and role == "height":
-            heights = np.concatenate([one.values[len(scales)] for one in series])
-            unit = _height_unit(heights, "" if geographic else chosen or stated, log)
-        scales.append(_metres(unit or ("m" if geographic else stated), settings, log))
-    shown, pixel = "deg" if geographic else chosen or _length_unit(stated), PIXEL_SIZE.read(settings)
-    if not geographic and known_unit(chosen or stated) not in METRES and pixel:
-        shown = "um" if pixel < _MICROSCOPE_PIXEL else "m"
-    if not (geographic or chosen or stated or pixel or layout.points) and _look_like_degrees(
-        series, scales[0]
-    ):
-        text = "Warning: x and y look like degrees of longitude and latitude, but were taken as metres."
-        advice = "If they are degrees, set the unit of positions with {flag}."
-        log.warn("looks_like_degrees", text, SetOption(LENGTH_UNIT.key, ("deg",), advice=advice))
-    if may_be_sensor(layout) and not {KIND.key, LENGTH_UNIT.key} & settings.keys():
-        _warn_of_sensor(series, log)
-    return replace(layout, length_unit=shown, scales=tuple(scales))
+    for role, place in places.items():
+        own = known_unit(layout.units[place]) or ""
+        if role == "height":
+            scales.append(
+                _height_scale(own, unit, pixel, [one.values[len(scales)] for one in series], settings)
+            )
+        elif unit == "deg":
+            scales.append(METRES.get(own, 1.0) if role == "z" else 180 / np.pi if own == "rad" else 1.0)
+        else:
+            scales.append(METRES.get(chosen or own or unit) or pixel or 1.0)
+    if unit in ("px", "units") and pixel:
+        unit = "um" if pixel < _MICROSCOPE_PIXEL else "m"
+    in_minutes = unit == "deg" and _are_degrees_and_minutes(series)
+    return replace(layout, length_unit=unit, scales=tuple(scales), degrees_minutes=in_minutes)
 
 
-def _length_unit(stated: str) -> str:
-    unit = known_unit(stated)
-    return unit if unit and unit in LENGTH_UNIT.choices else "m"
-
-
-def _metres(stated: str, settings: Settings, log: ImportLog) -> float:
-    unit, pixel = known_unit(stated), PIXEL_SIZE.read(settings)
-    if unit in METRES:
-        return METRES[unit]
-    if pixel:
-        return pixel
-    if unit == "px":
-        fix = SetOption(PIXEL_SIZE.key, placeholder="METRES", advice="Give its size with {flag}.")
-        log.note("no_pixel_size", "Positions are in pixels, and a pixel was taken as a metre.", fix)
-    else:
-        _assume(stated, "positions", "metres", LENGTH_UNIT.key, log)
-    return 1.0
-
-
-def _height_unit(heights: np.ndarray, of_positions: str, log: ImportLog) -> str:
-    """A height without a unit has that of the positions."""
-    unit = _length_unit(of_positions)
-    known = heights[np.isfinite(heights)]
-    typical = float(np.median(known)) * METRES.get(unit, 1.0) if len(known) else 1.0
-    if not 0.02 < typical < 20:
-        log.warn(
-            "odd_heights",
-            f"Warning: heights state no unit and were taken as {unit}, so they are about {typical:.3g} m. "
-            "If that is wrong, put the unit in the header, as in 'height (cm)'.",
+def _height_scale(
+    own: str, unit: str, pixel: float | None, heights: list[np.ndarray], settings: Settings
+) -> float:
+    """A height without a unit has that of the positions, unless nobody could be that tall."""
+    if (stated := HEIGHT_UNIT.read(settings) or own) in METRES:
+        return METRES[stated]
+    scale, values = METRES.get(unit) or (unit != "deg" and pixel) or 1.0, np.concatenate(heights)
+    typical = float(np.median(values[np.isfinite(values)])) if np.isfinite(values).any() else 1 / scale
+    if (unit in METRES or unit == "deg") and not 0.02 < typical * scale < 20:
+        fitting = sorted(
+            ("m", "cm", "mm"), key=lambda other: abs(math.log(abs(typical) * METRES[other] / 1.5 or 1))
         )
-    return of_positions
+        question = f"The heights are about {typical:.4g}, and state no unit. Which is it?"
+        raise AmbiguousInputError(question, HEIGHT_UNIT.key, fitting)
+    return scale
 
 
-def _unit_by_size(header: str, series: list[Series], stated: str, log: ImportLog) -> str:
+def _are_degrees_and_minutes(series: list[Series]) -> bool:
+    """As receivers write them: too large for degrees, and never 60 minutes or more."""
+    angles = np.abs(np.hstack([one.values[1:3] for one in series[:: len(series) // 50 + 1]]))
+    lon, lat = angles[:, np.isfinite(angles).all(axis=0)]
+    too_large = len(lon) > 0 and (np.median(lon) > 360 or np.median(lat) > 91)
+    return bool(too_large and lon.max() <= 18_000 and lat.max() <= 9000 and (angles % 100 >= 60).sum() == 0)
+
+
+def ask_of_positions(layout: Layout, series: list[Series], settings: Settings) -> None:
+    """Where positions without a unit are likely to be something else."""
+    if layout.length_unit != "units" or LENGTH_UNIT.key in settings or "x" not in layout.roles:
+        return
+    name, some = series[0].table.name, series[:: len(series) // 20 + 1]
+    if (
+        may_be_sensor(layout)
+        and KIND.key not in settings
+        and 3 * sum(swings(one.values[:4]) for one in some) >= len(some)
+    ):
+        question = (
+            f"In {name}, x, y and z swing as a sensor's axes do. Are they a table of readings, or tracks?"
+        )
+        raise AmbiguousInputError(question, KIND.key, ("table", "tracks"), name)
+    if _look_like_degrees(series, layout.scales[0]):
+        question = f"In {name}, x and y look like longitude and latitude. Are they degrees, or lengths?"
+        raise AmbiguousInputError(question, LENGTH_UNIT.key, ("deg", "m", "units"), name)
+
+
+def swings(values: np.ndarray) -> bool:
+    """Whether the axes, after the time, keep crossing one value or keep the length of gravity."""
+    values = values[:, :5000][:, np.isfinite(values[:, :5000]).all(axis=0)]
+    axes = values[1:, np.argsort(values[0], kind="stable")]
+    if (rows := axes.shape[1]) < 4 or not np.ptp(axes[-1]):
+        return False
+    path, extent = np.linalg.norm(np.diff(axes), axis=0).sum(), np.linalg.norm(np.ptp(axes, axis=1))
+    size = np.quantile(np.linalg.norm(axes, axis=0), [0.25, 0.75])
+    gravity = any((np.abs(size / g - 1) < 0.2).all() for g in (1, 9.81))
+    # A walk of chance crosses its middle about as often as the root of its steps.
+    crossings = np.diff(axes > np.median(axes, axis=1, keepdims=True)).sum(axis=1)
+    return bool((gravity and path > 1.3 * extent) or np.median(crossings) > max(0.06 * rows, 1.8 * rows**0.5))
+
+
+def _unit_by_size(layout: Layout, series: list[Series], log: ImportLog) -> str:
+    header, name = layout.headers[layout.roles["time"]], series[0].table.name
     times = max((one.values[0] for one in series[:50]), key=len)
     times = np.unique(times[np.isfinite(times)])
-    typical = times[len(times) // 2] if len(times) else 0.0
-    for unit, noun in (("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
-        if 3e8 < typical * SECONDS[unit] < 5e9:
-            text = f"Times were taken as Unix time in {noun}, from their size."
-            log.note("assumed_unit", text, SetOption(TIME_UNIT.key, advice=""))
+    if len(times) < 2:
+        return "units"
+    typical, steps = times[len(times) // 2], np.diff(times)
+    for unit, noun in (("s", ""), ("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
+        # From 1990 to 2040. A counter of nanoseconds passes through that range too, in far larger steps.
+        if (
+            times[0] * SECONDS[unit] > 6e8
+            and times[-1] * SECONDS[unit] < 2.2e9
+            and np.median(steps) * SECONDS[unit] < 3e6
+        ):
+            if noun:
+                text = f"Times were taken as Unix time in {noun}, from their size."
+                log.note("assumed_unit", text, SetOption(TIME_UNIT.key, advice=""))
             return unit
-    steps = np.diff(times) * 1000
+    if _are_hhmmss(times, any(word(other) == "date" for other in layout.headers)):
+        log.note(
+            "assumed_unit",
+            f"Times such as {typical:.10g} were taken as hhmmss.",
+            SetOption(TIME_UNIT.key, advice=""),
+        )
+        return "hhmmss"
     # Seconds are written to the millisecond; as days, 1982 to 2064 have long fractions.
-    odd_steps = (np.abs(steps - steps.round()) > 1e-3).any()
+    odd_steps = (np.abs(steps * 1000 - (steps * 1000).round()) > 1e-3).any()
     if 30_000 < typical < 60_000 and times[0] > 20_000 and ("date" in word(header) or odd_steps):
         question = (
             f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
         )
-        raise AmbiguousInputError(question, "time_unit", ("d", "s"), series[0].table.name)
-    _assume(stated, "times", "seconds", TIME_UNIT.key, log)
-    return "s"
+        raise AmbiguousInputError(question, TIME_UNIT.key, ("d", "s"), name)
+    if np.median(steps) >= 1e6:
+        question = (
+            f"In {name}, the times in '{header}' rise in steps of {np.median(steps):.3g}. Which unit is that?"
+        )
+        raise AmbiguousInputError(question, TIME_UNIT.key, ("ns", "us", "ms"), name)
+    return "units"
 
 
-def _assume(stated: str, what: str, unit: str, key: str, log: ImportLog) -> None:
-    cause = f"are in the unknown unit '{stated}'" if stated else "state no unit"
-    log.note("assumed_unit", f"The {what} {cause} and were taken as {unit}.", SetOption(key, advice=""))
+def _are_hhmmss(times: np.ndarray, dated: bool) -> bool:
+    """The seconds and minutes never reach 60, and the leaps at their ends vanish when read so."""
+    if times[0] < 0 or times[-1] >= 240_000 or (times % 100 >= 60).any() or (times % 10_000 >= 6000).any():
+        return False
+    written, meant = np.diff(times), np.diff(from_hhmmss(times))
+    leaps = written > meant + 1
+    evens_out = (
+        leaps.any() and np.median(written[leaps]) > 1.4 * written.min() and meant.std() < 0.5 * written.std()
+    )
+    return bool(evens_out or (dated and times[0] >= 10_000 and leaps.any()))
 
 
 def _look_like_degrees(series: list[Series], seconds: float) -> bool:
@@ -172,20 +276,3 @@ def _look_like_degrees(series: list[Series], seconds: float) -> bool:
         if len(time) > 1:
             speeds.append(np.median(np.hypot(np.diff(x), np.diff(y)) / np.diff(time * seconds)))
     return bool(speeds) and 0 < max(speeds) < 3e-3
-
-
-def _warn_of_sensor(series: Sequence[Series], log: ImportLog) -> None:
-    """A sensor's readings swing about one value, or keep the length of gravity. A mover gets somewhere."""
-    votes = []
-    for one in series[:: len(series) // 20 + 1]:
-        values = one.values[:4, :5000]
-        values = values[:, np.isfinite(values).all(axis=0)]
-        axes = values[1:, np.argsort(values[0], kind="stable")]
-        if axes.shape[1] > 3:
-            path, extent = np.linalg.norm(np.diff(axes), axis=0).sum(), np.linalg.norm(np.ptp(axes, axis=1))
-            size = np.quantile(np.linalg.norm(axes, axis=0), [0.25, 0.75])
-            gravity = any((np.abs(size / g - 1) < 0.2).all() for g in (1, 9.81))
-            votes.append(path > (1.3 if gravity else 2.5) * extent and np.ptp(axes[2]) > 0)
-    if votes and 3 * sum(votes) >= len(votes):
-        text = "x, y and z state no unit and were read as positions, but they may be a sensor's axes."
-        log.warn("looks_like_sensor", text, AS_TABLE)

@@ -19,6 +19,8 @@ MISSING = (
     "<na>",
     "nan",
     "-nan",
+    "inf",
+    "-inf",
     "nat",
     "null",
     "none",
@@ -29,6 +31,7 @@ MISSING = (
     ".",
     "?",
 )
+DATES = ("iso", "day-first", "month-first")
 EITHER_ORDER = "day-or-month-first"
 TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
 
@@ -37,9 +40,39 @@ _SIGNED = re.compile(
     rf"(?P<open>\()?(?P<minus>[-−+])?(?:(?P<before>[$€£¥₹]|USD|EUR|GBP|CHF)\s?)?(?P<digits>-?\d(?:[\d.,'’\s]*\d)?)"
     rf"(?P<late>-)?(?:\s?(?P<after>{_SIGN}))?(?P<last>-)?(?(open)\))"
 )
-_SUMMER_ZONES = {"CEST": "+02", "EEST": "+03", "WEST": "+01", "EDT": "-04", "MDT": "-06", "PDT": "-07"}
+# Hours east of Greenwich. CST is America's and IST India's; a track that keeps to one loses nothing by that.
+_ZONES = {
+    **{"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2},
+    **{
+        "EET": 2,
+        "EEST": 3,
+        "MSK": 3,
+        "WAT": 1,
+        "CAT": 2,
+        "SAST": 2,
+        "EAT": 3,
+        "IST": 5.5,
+        "SGT": 8,
+        "HKT": 8,
+    },
+    **{
+        "JST": 9,
+        "KST": 9,
+        "AWST": 8,
+        "ACST": 9.5,
+        "ACDT": 10.5,
+        "AEST": 10,
+        "AEDT": 11,
+        "NZST": 12,
+        "NZDT": 13,
+    },
+    **{"NST": -3.5, "NDT": -2.5, "BRT": -3, "ART": -3, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6},
+    **{"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
+}
+_ZONE = r" ([A-Z]{3,4})\s*$"
 _NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?")
+_ANGLE = re.compile(r"[NSEW]? ?-?[\d.,]+ ?[°º]?( ?[\d.,]+ ?['′’]?)?( ?[\d.,]+ ?(\"|″|'')?)? ?[NSEW]?")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
 _DECIMALS = {
     "point": re.compile(r"[-+−]?[\d,' \xa0\u202f]*\.\d+([eE][-+]?\d+)?"),
@@ -73,6 +106,15 @@ def clean_name(cell: str) -> str:
 def text_sql(text: str) -> str:
     """Any text as a constant. A plan may come from a file, so none of its characters enters a query."""
     return f"decode(from_hex('{text.encode(errors='replace').hex()}'))"
+
+
+def clean_value(cell: str) -> str:
+    """As `clean_name`, for a cell that may hold a class. A genotype may really be called null."""
+    return cell.strip() if is_null(cell) else clean_name(cell)
+
+
+def is_null(cell: str) -> bool:
+    return cell.strip().casefold() == "null"
 
 
 def name_sql(cell: str) -> str:
@@ -171,11 +213,28 @@ def number_sql(cell: str, mark: str, sign: str | None = None) -> str:
     ungrouped = f"regexp_replace({tidy}, '[{thousands}]', '', 'g')"
     plain = f"if(regexp_full_match({tidy}, '{grouped}'), {ungrouped}, {tidy})"
     if mark == "point":
-        return _checked(cell, f"TRY_CAST({cell} AS DOUBLE)", f"TRY_CAST({plain} AS DOUBLE)")
-    quick = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
+        return _checked(
+            cell, f"nullif(TRY_CAST({cell} AS DOUBLE), 'inf'::DOUBLE)", f"TRY_CAST({plain} AS DOUBLE)"
+        )
+    quick = f"nullif(TRY_CAST(replace({cell}, ',', '.') AS DOUBLE), 'inf'::DOUBLE)"
     if mark == "comma":
         quick = f"if(contains({cell}, '.'), NULL, {quick})"
     return _checked(cell, quick, f"TRY_CAST(replace({plain}, ',', '.') AS DOUBLE)")
+
+
+def is_angle(cell: str) -> bool:
+    """Whether it is written with a hemisphere, or with signs for degrees and minutes."""
+    return _ANGLE.fullmatch(cell.strip()) is not None and not is_number(cell)
+
+
+def angle_sql(cell: str) -> str:
+    """Degrees, from 47°12'30"N, 47 12.5 S or 47.2N."""
+    numbers = rf"regexp_extract_all(replace({cell}, ',', '.'), '\d+(?:\.\d+)?')"
+    degrees, minutes, seconds = (f"TRY_CAST({numbers}[{n}] AS DOUBLE)" for n in (1, 2, 3))
+    sign = f"if(regexp_matches({cell}, '(?i)[-sw]'), -1, 1)"
+    return _checked(
+        cell, f"{sign} * ({degrees} + coalesce({minutes}, 0) / 60 + coalesce({seconds}, 0) / 3600)"
+    )
 
 
 def time_sql(cell: str, form: str) -> str:
@@ -192,8 +251,10 @@ def time_sql(cell: str, form: str) -> str:
         return _checked(
             cell, rf"if(regexp_full_match({text}, '\d+(:[0-5]?\d){{1,2}}(\.\d+)?'), {seconds}, NULL)"
         )
-    for zone, offset in _SUMMER_ZONES.items():
-        text = f"replace({text}, ' {zone}', '{offset}')"
+    # DuckDB would take BST for Bangladesh. An abbreviation that is not listed makes the cell unreadable.
+    text = f"regexp_replace({text}, '{_ZONE}', '')"
+    hours = " ".join(f"WHEN '{zone}' THEN {east}" for zone, east in {"": 0, **_ZONES}.items())
+    half_day += f" - 3600 * (CASE regexp_extract({cell}, '{_ZONE}', 1) {hours} END)"
     if form == "iso":
         text = rf"regexp_replace({text}, '^(\d{{4}})[./]?(\d\d)[./]?(\d\d)', '\1-\2-\3')"
         text = rf"regexp_replace({text}, 'T(\d\d)(\d\d)(\d\d)', 'T\1:\2:\3')"

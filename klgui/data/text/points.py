@@ -4,19 +4,20 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from klgui.core.units import is_sensor_unit
 from klgui.data.plan import Point
-from klgui.data.text.units import is_sensor_unit
 from klgui.data.text.words import split_header, tokens
 
 _SURE = "likelihood|score|confidence|conf|probid|prob|p"
 _FORMS = (
     re.compile(rf"(?P<name>.+?)(?:[ _.:-]+|(?<=\d))(?P<axis>[xyz]|{_SURE})", re.IGNORECASE),
-    re.compile(rf"(?P<axis>[xyz]|{_SURE})(?:[ _.:-]+|(?=\d))(?P<name>.+)", re.IGNORECASE),
-    re.compile(r"(?P<axis>[xy])(?P<name>[A-Z])"),
+    re.compile(rf"(?P<axis>[xyz]|{_SURE})(?:[ _.:#-]+|(?=\d))(?P<name>.+)", re.IGNORECASE),
+    re.compile(r"(?P<axis>[xy])(?P<name>[A-Z]|min|max|Min|Max)"),
+    re.compile(r"(?P<name>[cp])(?P<axis>[xy])", re.IGNORECASE),
 )
 _NO_POSITION = re.compile(r"acc|gyr|mag|grav|rot|vel|speed|force|orient|ang|quat|size|scale|std|err|^[avgm]$")
 _BODY = re.compile(
-    r"nose|snout|head|neck|ear$|tail|body|back|thorax|abdomen|paw|hip|shoulder|cent(er|re|roid)"
+    r"nose|snout|head|neck|ear$|tail|body|back|thorax|abdomen|paw|hip|shoulder|wrist|elbow|knee|ankle|cent(er|re|roid)"
 )
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
-from klgui.data.text.units import known_unit
+from klgui.core.units import known_unit
 
 ROLES = ("sample", "label", "member", "group", "time", "x", "y", "z", "height", "lon", "lat")
 
@@ -29,9 +29,13 @@ def _words(text: str) -> list[str]:
 
 _PAIRS = _ids("pair dyad couple")
 _MOVERS = _ids("person pedestrian ped agent individual animal object particle cell vehicle bird fish mouse")
-_TRACKS = _ids("track trajectory traj trip")
+_TRACKS = _ids("track tracking trajectory traj trip")
 _SUBJECTS = _ids("subject participant patient")
-_SPECIMENS = {*_SUBJECTS, *_ids("specimen animal individual person donor volunteer mouse rat plant object")}
+_SPECIMENS = {
+    *_SUBJECTS,
+    *_ids("specimen animal individual person donor volunteer user mouse rat bird fish dog plant object tag"),
+    "individuallocalidentifier",
+}
 _CIRCUMSTANCES = set(
     _ids(
         "day date week month year session visit run round block batch lot plate well dish slide replicate "
@@ -52,7 +56,7 @@ _CIRCUMSTANCE_HINTS = {
     *_words("id scene recording trial time file filename name comment note unit"),
 }
 _FILE_WORDS = {"file", "files", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"}
-_FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx"]
+_FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx", "framenum", "fnum"]
 
 # Earlier names win. They are written without case, spaces, punctuation and unit.
 _NAMES = {

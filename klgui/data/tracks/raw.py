@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from klgui.core.diagnostics import ChooseColumn, Fix
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX
+from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, SLOW_STRETCHES
 from klgui.data.tracks.fixes import end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
 EVEN = 1.4  # the longest interval against the shortest, where times are only rounded
+_LONGEST_SLOW = 120  # seconds between rows
 
 
 class Unusable(Exception):
@@ -41,6 +42,7 @@ class RawTrack(Struct, frozen=True, eq=False):
     geographic: bool = False
     channels: tuple[Channel | None, ...] = ()  # None where this track has no values
     breaks: tuple[float, ...] = ()  # times at which recording took up again
+    slow: float = 0.0  # the longest time between rows that is no gap, since the mover was only slow
 
 
 def clean_track(
@@ -95,7 +97,19 @@ def clean_track(
     shortest, longest = float(steps.min()), float(steps.max())
     even = longest < EVEN * shortest
     interval = float(time[-1] - time[0]) / len(steps) if even else _usual(steps)
-    return RawTrack(time, position, height, interval, longest, geographic)
+    slow = (
+        _slow_steps(steps, position, interval, geographic) if SLOW_STRETCHES in repairs and not even else 0.0
+    )
+    return RawTrack(time, position, height, interval, longest, geographic, slow=slow)
+
+
+def _slow_steps(steps: np.ndarray, position: np.ndarray, interval: float, geographic: bool) -> float:
+    """A sports watch logs seldom while it is slow, for several rows. A lost signal leaves one long step."""
+    speeds = np.linalg.norm(np.diff(position[:3] if geographic else position), axis=0) / steps
+    long = (steps > 2 * interval) & (steps <= min(_LONGEST_SLOW, 60 * interval))
+    slow = long & (speeds < np.median(speeds[steps <= 2 * interval]))
+    in_run = slow[1:-1] & (slow[:-2] | slow[2:]) if geographic else slow[1:-1] & slow[:-2] & slow[2:]
+    return 1.5 * float(steps[1:-1][in_run].max(initial=0.0))
 
 
 def clean_channel(time: np.ndarray, values: np.ndarray) -> Channel | None:

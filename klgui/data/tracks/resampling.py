@@ -34,7 +34,7 @@ class Timing:
     def longest_gap(self, track: RawTrack) -> float:
         # One or two intervals say nothing of a rate: they may be the gaps.
         own = track.interval if len(track.time) > 3 else min(track.interval, self.natural_step)
-        return (self.gap or _GAP_STEPS * max(own, self.step)) * (1 + 1e-4)
+        return (self.gap or max(_GAP_STEPS * max(own, self.step), track.slow)) * (1 + 1e-4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ def resample_all(
         except Unusable as reason:
             log.skip(name, str(reason))
     points = sum(grid.counts.sum() * len(samples[name]) for name, grid in grids.items())
-    _check_points(points + sum(len(motion.time) for motion in made.values()), timing.step)
+    check_points(points + sum(len(motion.time) for motion in made.values()), timing.step)
     for name in progress.each(list(grids)):
         try:
             made[name] = _resample(samples[name], grids[name], timing, heights)
@@ -177,7 +177,7 @@ def _plan(members: Sequence[RawTrack], timing: Timing, log: ImportLog) -> Grid:
     return Grid(starts + windows / 2, counts, windows, (float(starts[0]), float(ends[-1])))
 
 
-def _check_points(points: float, step: float) -> None:
+def check_points(points: float, step: float) -> None:
     fix = SetOption("step", placeholder="SECONDS", advice="Choose a longer step with {flag}.")
     if points > MAX_RESAMPLED_POINTS:
         limit = f"{MAX_RESAMPLED_POINTS:,}"
@@ -217,8 +217,10 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
         position = position[..., :2].copy()
     channels = None
     if members[0].channels:
-        along = [[_along(one, origin, time, window, timing) for one in member.channels] for member in members]
-        channels = np.array(along).transpose(2, 0, 1).copy()
+        further = [
+            [along(one, origin, time, window, timing) for one in member.channels] for member in members
+        ]
+        channels = np.array(further).transpose(2, 0, 1).copy()
     return Motion(
         step,
         time,
@@ -231,7 +233,7 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
     )
 
 
-def _along(
+def along(
     channel: Channel | None, origin: float, at: np.ndarray, window: np.ndarray | None, timing: Timing
 ) -> np.ndarray:
     """A channel at the times `at`, which count from `origin`. NaN beyond its ends and in its long gaps."""

@@ -15,6 +15,8 @@ def upgrade(content: Record) -> None:
         measured = content["dimensions"] if content["kind"] == "table" else []
         content["plan"] = _plan(content, content["description"]["source"], content.pop("settled"), measured)
         del content["plan"]["repairs"]  # new data is mended as well as can be
+        if (steps := content.pop("row_steps")) and "window" in content["plan"]["resolved"]:
+            content["plan"]["resolved"].setdefault("step", steps[-1])
     for manifest in content.get("data", []):
         settings, measured = manifest.pop("resolved_settings"), manifest.pop("measured")
         if settings.get("reading") == 1 and settings.keys() & {"integer_range", "float_range"}:
@@ -46,6 +48,7 @@ def _plan(owner: Record, source: Record, resolved: Record, measured: list[Record
         "kind": owner["kind"],
         "roles": owner.pop("roles"),
         "measured": measured,
+        "units": None,
         "repairs": _REPAIRS[rules],
         "resolved": resolved,
     }

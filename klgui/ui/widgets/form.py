@@ -1,6 +1,5 @@
 """A form built from the declarations of settings."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -72,7 +71,6 @@ class ParameterForm(QWidget):
 
     def _value(self, key: str) -> Value | None:
         parameter, text = self._parameters[key], self.texts()[key]
-        text = _in_seconds(text) if parameter.unit == "s" else text
         # A refusal names the setting by its key, and here the user knows it by its title.
         return replace(parameter, key=f"“{parameter.title}”").parse(text) if text.strip() else None
 
@@ -101,15 +99,6 @@ class ParameterForm(QWidget):
         self.problem.say(" ".join(problems))
         if not problems:
             self.changed.emit()
-
-
-def _in_seconds(text: str) -> str:
-    """From a time such as "12 h" or "500ms". Anything else stays as it is."""
-    from klgui.data.text.units import SECONDS, known_unit
-
-    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*([^\W\d]+)\s*", text)
-    unit = known_unit(match[2]) if match else None
-    return f"{float(match[1]) * SECONDS[unit]:.12g}" if match and unit in SECONDS else text
 
 
 def _text(value: Value | None) -> str:

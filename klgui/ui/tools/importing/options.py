@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
 from klgui.data.images import settings as images
-from klgui.data.piece_settings import HOP, LABEL_TIMES, TILE, WINDOW
+from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, TILE, WINDOW
 from klgui.data.plan import DataSource
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
@@ -25,7 +25,7 @@ from klgui.ui.wording import ROLE_TITLES
 if TYPE_CHECKING:
     from klgui.data.preview import Preview
 
-_CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY)
+_CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY, tables.NULL)
 _ROWS = (tables.KIND, tables.SAMPLES, tables.BODY_POINT, tables.MIN_CONFIDENCE, tables.CHANNELS)
 _FILE = (
     tables.SHEET,
@@ -36,7 +36,18 @@ _FILE = (
     tables.ZIP_ENCODING,
 )
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
-_OTHERS = (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS, WINDOW, HOP, TILE, LABEL_TIMES)
+_OTHERS = (
+    *_ROWS,
+    *_CLASSES,
+    *_FILE,
+    *_FILTERS,
+    *images.PARAMETERS,
+    WINDOW,
+    HOP,
+    TILE,
+    LABEL_TIMES,
+    LABEL_UNIT,
+)
 _REST = tuple(p for p in PARAMETERS if p not in _OTHERS)
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
@@ -50,7 +61,7 @@ TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
     "What the rows are, and what is measured": _ROWS,
     "Layout of the file": _FILE,
-    "Classes and sheets": (*_CLASSES, LABEL_TIMES),
+    "Classes and sheets": (*_CLASSES, LABEL_TIMES, LABEL_UNIT),
     "Windows of recordings": (WINDOW, HOP),
     "Resampling and filters": _FILTERS,
 }

@@ -65,3 +65,17 @@ def stated_rate(text: str) -> float | None:
     """The frames per second that a comment or a file of settings states."""
     match = next(filter(None, (pattern.search(text) for pattern in _RATES)), None)
     return float(match[1].replace(",", ".")) if match else None
+
+
+def amount_in(text: str, unit: str) -> str:
+    """A typed amount such as "0.0945 cm", "12 h" or "25 fps" as a number of `unit`; other text as it is."""
+    match = re.fullmatch(
+        r"\s*([0-9]*[.,]?[0-9]+(?:e[-+]?[0-9]+)?)\s*([^\W\d]+)(?: ?/ ?(?:px|pixel|s))?\s*", text
+    )
+    if not match:
+        return text
+    sizes = {"m": METRES, "s": SECONDS, "Hz": {"fps": 1.0, "hz": 1.0, "frames": 1.0, "khz": 1e3}}.get(
+        unit, {}
+    )
+    size = sizes.get(known_unit(match[2]) or match[2].casefold())
+    return f"{float(match[1].replace(',', '.')) * size:.12g}" if size else text

@@ -1,0 +1,112 @@
+"""Named arrays as a table: NumPy's files, and what MATLAB's and plain HDF5 files hold."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from typing import IO
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+
+from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_TABLE_COLUMNS
+from klgui.data.formats.base import Format, check_cells, reading_as
+
+_LABELS = ("y", "label", "labels", "target", "targets", "class", "classes")
+
+
+class NumPy(Format):
+    suffixes = (".npy", ".npz")
+
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
+        return as_table(numpy_arrays(file, name, check_cells), name)
+
+
+def numpy_arrays(file: IO[bytes], name: str, check: Callable[[float, str], None]) -> dict[str, np.ndarray]:
+    """`check` gets the number of values before any is read."""
+    with reading_as("NumPy arrays", name), ExitStack() as stack:
+        members = {"": file}
+        if is_zipfile(file):
+            archive = stack.enter_context(ZipFile(file))
+            members = {
+                own[:-4]: stack.enter_context(archive.open(own))
+                for own in archive.namelist()[:MAX_TABLE_COLUMNS]
+            }
+        check(sum(_stated_values(member, name) for member in members.values()), name)
+        return {key: np.lib.format.read_array(member, allow_pickle=False) for key, member in members.items()}
+
+
+def _stated_values(member: IO[bytes], name: str) -> float:
+    member.seek(0)
+    short = np.lib.format.read_magic(member) == (1, 0)
+    shape, _, kind = (np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0)(
+        member
+    )
+    member.seek(0)
+    if kind.hasobject:
+        text = f"{name} holds a Python pickle, which is never opened since it can run code."
+        raise KlguiError(text, "other_layout", file=name)
+    return math.prod(shape) * max(kind.itemsize / 8, 1)
+
+
+def as_table(arrays: Mapping[str, np.ndarray], name: str) -> Iterator[Sequence[object]]:
+    """Header first. The largest array gives the rows. Others as long, and single values, are columns."""
+    arrays = {key: np.squeeze(array) for key, array in arrays.items() if array.size}
+    for key, array in list(arrays.items()):
+        if array.dtype.names:
+            arrays |= {own: arrays[key][own] for own in array.dtype.names}
+            del arrays[key]
+    main = max(arrays, key=lambda key: arrays[key].size, default=None)
+    if main is None or not 0 < arrays[main].ndim <= 3:
+        raise KlguiError(f"{name} holds no array of rows, tracks or series.", "other_layout", file=name)
+    if arrays[main].ndim == 3:
+        arrays = _unfolded(arrays, main)
+        main = "time"
+    lengths = [len(array) for array in arrays.values() if array.ndim == 1]
+    shape = arrays[main].shape
+    count = next((size for size in shape if size in lengths), max(shape) if min(shape) <= 3 else shape[0])
+    headers, columns = [], []
+    for key, array in arrays.items():
+        if array.ndim == 2 and count in array.shape:
+            own = list(array.T if len(array) == count else array)
+            headers += _numbered(key, len(own)) if len(arrays) > 1 or len(own) <= 3 else [""] * len(own)
+            columns += own
+        elif array.shape in ((), (count,)):
+            headers.append("label" if key.casefold() in _LABELS and len(shape) > 1 else key)
+            columns.append(np.broadcast_to(array, count))
+    check_cells(count * len(columns), name)
+    return chain([headers], zip(*(_texts(column) for column in columns), strict=True))
+
+
+def _texts(column: np.ndarray) -> list[object]:
+    if column.dtype.kind == "f" and (np.abs(column) < 2**53).all() and not (column % 1).any():
+        return column.astype(np.int64).tolist()  # MATLAB keeps ids and classes as floats too
+    return (column.astype(str) if column.dtype.kind in "SM" else column).tolist()
+
+
+def _numbered(key: str, count: int) -> list[str]:
+    if count in (2, 3) and re.fullmatch(
+        r"(?i)xyz?|pos(itions?)?|coord(inate)?s|centroids?|tra(cks?|j\w*)", key
+    ):
+        return list("xyz"[:count])
+    return [f"{key} {number}" if key else "" for number in range(1, count + 1)]
+
+
+def _unfolded(arrays: Mapping[str, np.ndarray], main: str) -> dict[str, np.ndarray]:
+    """A row for each sample and time. Two or three values on the last axis are a position."""
+    values = arrays[main]
+    facts = {key: array for key, array in arrays.items() if array.ndim == 1 and len(array) == len(values)}
+    placed = values.shape[2] in (2, 3) and values.shape[1] > 1
+    if placed and not facts.keys() & _LABELS and len(values) > values.shape[1]:  # frames first, then movers
+        values, facts = values.swapaxes(0, 1), {}
+    elif not placed and values.shape[2] > values.shape[1]:
+        values = values.swapaxes(1, 2)
+    samples, times, channels = values.shape
+    names = "xyz"[:channels] if placed else [f"channel {number}" for number in range(1, channels + 1)]
+    columns = {"sample": np.arange(1, samples + 1).repeat(times), "time": np.tile(np.arange(times), samples)}
+    columns |= {
+        "label" if key.casefold() in _LABELS else key: own.repeat(times) for key, own in facts.items()
+    }
+    return columns | dict(zip(names, values.reshape(-1, channels).T, strict=True))
