@@ -35,6 +35,23 @@ class Decoded:
         return self.values
 
 
+def mean_over_squares(corners: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Shape (height, width, columns): the mean of `values` over the windows that cover each pixel, or 0."""
+    (tops, lefts, sides), (height, width) = corners.T, shape[:2]
+    bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
+    # Marking each square's four corners and summing up paints all the squares at once.
+    marks = np.zeros((height + 1, width + 1, values.shape[1] + 1))
+    for down, across, sign in (
+        (tops, lefts, 1),
+        (tops, rights, -1),
+        (bottoms, lefts, -1),
+        (bottoms, rights, 1),
+    ):
+        np.add.at(marks, (down, across), sign * np.column_stack([values, np.ones(len(values))]))
+    sums, counts = np.split(marks.cumsum(0).cumsum(1)[:-1, :-1], [-1], axis=2)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
+
+
 def _bag(picture: Picture, settings: Settings) -> np.ndarray:
     pixels = decoded(picture, settings)
     if channels := own_channels(settings):

@@ -8,7 +8,7 @@ import numpy as np
 from klgui.core.progress import Progress
 from klgui.data.images.channels import as_rgb
 from klgui.exploration.distributions.summary import Summary
-from klgui.features.pixels import decoded
+from klgui.features.pixels import decoded, mean_over_squares
 
 
 @dataclass(frozen=True)
@@ -53,20 +53,7 @@ def lit_image(summary: Summary, index: int, span: ValueRange | None) -> np.ndarr
     corners = summary.extractor.corners(picture) if span else None
     if span is None or corners is None:
         return pixels
-    height, width = pixels.shape[:2]
-    inside = rows_within(summary, index, span)
-    every = _coverage(corners, height, width)
     # Windows overlap, so a pixel is as bright as the share of its windows that are in the span.
-    light = np.sqrt(_coverage(corners[inside], height, width) / np.maximum(every, 1))[..., None]
+    light = np.sqrt(mean_over_squares(corners, rows_within(summary, index, span)[:, None], pixels.shape))
     glow = 0.6 * pixels + 0.4 * np.array([255.0, 214.0, 60.0])
     return light * glow + (1 - light) * 0.35 * pixels
-
-
-def _coverage(corners: np.ndarray, height: int, width: int) -> np.ndarray:
-    """How many of the squares lie over each pixel."""
-    top, left, side = corners.T
-    bottom, right = np.minimum(top + side, height), np.minimum(left + side, width)
-    changes = np.zeros((height + 1, width + 1))
-    for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
-        np.add.at(changes, (rows, columns), sign)
-    return changes.cumsum(0).cumsum(1)[:height, :width]

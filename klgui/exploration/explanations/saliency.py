@@ -11,7 +11,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.em import log_density
 from klgui.exploration.explanations.case import PredictionTrace
-from klgui.features.pixels import decoded
+from klgui.features.pixels import decoded, mean_over_squares
 
 GRID = 8
 _LEAST_SIDE = 32  # in a smaller image, a hole would spoil nearly every 8x8 window
@@ -77,10 +77,12 @@ def _by_votes(windows: WindowVotes, trace: PredictionTrace, shape: tuple[int, ..
     winner, rival = trace.question.pair
     firsts = windows.votes.argmax(1)
     chosen = np.unique(firsts)
-    pulls = _painted(windows.corners, windows.votes[:, [winner]] - windows.votes[:, [rival]], shape)[..., 0]
+    pulls = mean_over_squares(windows.corners, windows.votes[:, [winner]] - windows.votes[:, [rival]], shape)[
+        ..., 0
+    ]
     voted = np.full(shape[:2], -1)
     if len(chosen):
-        shares = _painted(windows.corners, firsts[:, None] == chosen, shape)
+        shares = mean_over_squares(windows.corners, firsts[:, None] == chosen, shape)
         voted = np.where(shares.any(2), trace.pair.stage.seen_choices[chosen][shares.argmax(2)], -1)
     return PullMap(pulls, "Exact: each window's vote. Flat windows have none.", voted)
 
@@ -99,24 +101,9 @@ def _by_windows(windows: WindowModel, picture: DecodedPicture) -> np.ndarray:
         ),
         np.zeros(len(rows)),
     )
-    return _painted(corners[seen], pulls[:, None], decoded(picture, extractor.settings).shape)[..., 0]
-
-
-def _painted(corners: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Shape (height, width, columns): the mean of `values` over the windows that cover each pixel, or 0."""
-    (tops, lefts, sides), (height, width) = corners.T, shape[:2]
-    bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
-    # Marking each square's four corners and summing up paints all the squares at once.
-    marks = np.zeros((height + 1, width + 1, values.shape[1] + 1))
-    for down, across, sign in (
-        (tops, lefts, 1),
-        (tops, rights, -1),
-        (bottoms, lefts, -1),
-        (bottoms, rights, 1),
-    ):
-        np.add.at(marks, (down, across), sign * np.column_stack([values, np.ones(len(values))]))
-    sums, counts = np.split(marks.cumsum(0).cumsum(1)[:-1, :-1], [-1], axis=2)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
+    return mean_over_squares(corners[seen], pulls[:, None], decoded(picture, extractor.settings).shape)[
+        ..., 0
+    ]
 
 
 def _by_hiding(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Asking any model what it would say if one dimension of a bag looked like another sample's."""
+"""Asking any model what it would say if one part of a bag looked like another sample's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -19,12 +19,16 @@ MOST_DIMENSIONS = 64
 ASKS = 128  # about how many changed bags the model is shown
 
 
-@dataclass(frozen=True, eq=False)
-class _Swapped(Batch):
-    """One sample many times over, each time with one dimension taken from a donor."""
+# From an extractor, the sample's bag, a donor's bag and what is to be taken from that, to the changed bag.
+Change = Callable[[Extractor, np.ndarray, np.ndarray, Any], np.ndarray]
 
-    swaps: Sequence[tuple[Dimension, Any]] = ()
-    in_order: bool = False  # the donor lends its course over time too, and not only its values
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Changed(Batch):
+    """One sample many times over, each time with a part taken from a donor."""
+
+    loans: Sequence[tuple[Any, Any]]  # the part, and the donor's content
+    change: Change
     bags: dict[tuple[str, int], np.ndarray] = field(default_factory=dict)
 
     def map_bags(
@@ -42,14 +46,26 @@ class _Swapped(Batch):
             return self.bags[recipe, id(content)]
 
         def changed(index: int) -> R:
-            (dimension, donor), bag = self.swaps[index], bag_of(self.contents[index]).copy()
-            if dimension in extractor.dimensions:
-                column = extractor.dimensions.index(dimension)
-                own, lent = bag[:, column], bag_of(donor)[:, column]
-                bag[:, column] = stretched(lent, own) if self.in_order else matched(own, lent)
-            return function(bag)
+            part, donor = self.loans[index]
+            return function(self.change(extractor, bag_of(self.contents[index]), bag_of(donor), part))
 
         return parallel_map(changed, self.indices.tolist(), progress)
+
+
+def lost_margins(
+    trace: PredictionTrace, parts: Sequence[Any], donors: Batch, change: Change, progress: Progress
+) -> np.ndarray:
+    """Shape (parts,): the margin, less its mean when each donor in turn lends that part."""
+    loans = [(part, donors.contents[index]) for part in parts for index in donors.indices]
+    places, transformer = np.arange(len(loans)), trace.case.model.transformer
+    changed = _Changed([trace.case.sample.content] * len(loans), places, places, loans=loans, change=change)
+    chunks = blocks(len(loans), 32)
+    margins = [
+        trace.margin(transformer.transform(changed.take(chunk), None, step), step.silent())
+        for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True)
+    ]
+    whole = trace.margin(trace.evidence, progress.silent())[0]
+    return whole - np.concatenate(margins).reshape(len(parts), -1).mean(1)
 
 
 def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -77,22 +93,25 @@ def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[Dimen
     dimensions = list(dict.fromkeys(d for encoder in case.encoders for d in encoder.extractor.dimensions))
     members = pair.members(case.training_part)
     each = min(int(np.clip(ASKS // (2 * len(dimensions)), 1, 12)), *map(len, members))
-    batch = case.training_part.batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
-    donors = [batch.contents[index] for index in batch.indices]
+    donors = case.training_part.batch.take(
+        np.concatenate([rows[evenly(len(rows), each)] for rows in members])
+    )
     if len(dimensions) > MOST_DIMENSIONS:
         dimensions = _most_informative(
             case.encoders[0].extractor, case.training_part.batch, members, progress.silent()
         )
-    swaps = [(dimension, donor) for dimension in dimensions for donor in donors]
-    places, in_order = np.arange(len(swaps)), any(encoder.reads_order for encoder in case.encoders)
-    swapped = _Swapped([case.sample.content] * len(swaps), places, places, swaps=swaps, in_order=in_order)
-    chunks = blocks(len(swaps), 32)
-    margins = [
-        trace.margin(case.model.transformer.transform(swapped.take(chunk), None, step), step.silent())
-        for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True)
-    ]
-    whole = trace.margin(trace.evidence, progress.silent())[0]
-    return dimensions, whole - np.concatenate(margins).reshape(len(dimensions), -1).mean(1)
+    # Where order is read, the donor lends its course over time too, and not only its values.
+    in_order = any(encoder.reads_order for encoder in case.encoders)
+
+    def swapped(extractor: Extractor, own: np.ndarray, lent: np.ndarray, dimension: Dimension) -> np.ndarray:
+        bag = own.copy()
+        if dimension in extractor.dimensions:
+            column = extractor.dimensions.index(dimension)
+            old, new = own[:, column], lent[:, column]
+            bag[:, column] = stretched(new, old) if in_order else matched(old, new)
+        return bag
+
+    return dimensions, lost_margins(trace, dimensions, donors, swapped, progress)
 
 
 def _most_informative(
