@@ -34,6 +34,7 @@ COMMANDS = (
     "predict colour-dct.klmodel new-colour",
 )
 
+_TRUE_UNITS = {"m": "units", "m/s": "units/time unit", "m/s²": "units/time unit²", "rad/s": "rad/time unit"}
 _GROWING = {"notes", "warnings", "diagnostics"}
 _CATALOGUES = {"methods", "features", "densities", "measures", "classifiers", "parameters"}
 _WORDING = {"seconds", "title", "sentence", "help"}  # of which only the type is fixed
@@ -74,6 +75,20 @@ def without_what_auto_learns(output):
         for run in output["runs"]
     ]
     return output | {"runs": runs}
+
+
+def with_true_units(then):
+    """The fixtures state no units. Releases up to format 3 took them as metres and seconds, with a note."""
+    if isinstance(then, list):
+        return [with_true_units(item) for item in then if "state no unit and" not in _text(item)]
+    if not isinstance(then, dict):
+        return then
+    own = {key: with_true_units(item) for key, item in then.items()}
+    return own | {"unit": _TRUE_UNITS[own["unit"]]} if own.get("unit") in _TRUE_UNITS else own
+
+
+def _text(item):
+    return item.get("text", "") if isinstance(item, dict) else item if isinstance(item, str) else ""
 
 
 def differences(now, then, tolerance=2e-3, path=""):

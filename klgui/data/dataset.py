@@ -21,7 +21,7 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
 from klgui.data.editing import edited_contents
 from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
-from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.plan import DataSource, ImportPlan, Units
 from klgui.data.samples import NOUNS, Dimension, Kind, Motion, Observations, Picture, Sample, Skipped
 from klgui.data.tree import ClassTree
 
@@ -63,6 +63,11 @@ class Dataset:
     @property
     def bout_field(self) -> str:
         return self.plan.field_names.bouts
+
+    @property
+    def base_units(self) -> Units:
+        """Those that its lengths and times are held in."""
+        return self.plan.units or Units()
 
     @property
     def units(self) -> dict[str, str]:

@@ -5,6 +5,7 @@ The survey makes it, reading follows it, and projects and models store it. Colum
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -49,6 +50,14 @@ class Units(NamedTuple):
 
     length: str = "m"  # or px, or units
     time: str = "s"  # or frame, or time unit
+
+    def applied(self, dimensions: Iterable[Dimension]) -> tuple[Dimension, ...]:
+        """Dimensions of movement, which are declared in metres and seconds, in these units."""
+        own = {"m": self.length, "s": self.time}
+        return tuple(
+            replace(one, unit=re.sub(r"\b[ms](?![a-z])", lambda found: own[found[0]], one.unit))
+            for one in dimensions
+        )
 
 
 class Point(NamedTuple):

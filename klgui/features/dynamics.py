@@ -59,6 +59,6 @@ DYNAMICS = Feature(
     "How speed and direction change over longer stretches, and between a track's start and end.",
     ("tracks",),
     lambda motion, settings: _measured(motion, np.array([len(motion.piece)])),
-    lambda dataset, settings: _DIMENSIONS,
+    lambda dataset, settings: dataset.base_units.applied(_DIMENSIONS),
     bags=lambda motions, settings: each_measured(motions, _measured),
 )

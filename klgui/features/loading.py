@@ -6,9 +6,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec import structs
 
 from klgui.core.cache import digest
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.presets import PRESET
@@ -91,8 +92,11 @@ def open_like(
         source.labelled,
     )
     dataset = open_data(like, progress, False, known.for_new_data())
+    if stated := _stated_units(dataset, known, source):
+        dataset = open_data(
+            structs.replace(like, settings=settings | stated), progress, False, known.for_new_data()
+        )
     _require_alike(dataset, known.kind, dimensions)
-    _require_stated_units(dataset, known, source)
     return dataset.with_plan(measured=dimensions) if dataset.kind == "table" else dataset
 
 
@@ -147,17 +151,23 @@ def lost_order(dataset: Dataset) -> Diagnostic:
     return warning("lost_order", text, ChooseColumn("time", advice="If it has one, name it with {flag}."))
 
 
-def _require_stated_units(dataset: Dataset, known: ImportPlan, source: DataSource) -> None:
+def _stated_units(dataset: Dataset, known: ImportPlan, source: DataSource) -> dict[str, str]:
     """A unit that was given for the training data must not overrule another one that new data states."""
+    found = {}
     for role, setting in (("x", LENGTH_UNIT), ("time", TIME_UNIT)):
         old, new = (
             known_unit(split_header(roles.get(role, ""))[1]) for roles in (known.roles, dataset.roles)
         )
         given = setting.read(known.source.settings)
-        if given and new and new not in (given, old) and setting.key not in source.settings:
-            text = f"In {dataset.name}, '{dataset.roles[role]}' is in {new}, but training used {given}."
-            fix = SetOption(setting.key, (new,), advice="If the header is right, say so with {flag}.")
-            raise KlguiError(text, "other_unit", fix)
+        if (
+            given
+            and new
+            and new in setting.choices
+            and new not in (given, old)
+            and setting.key not in source.settings
+        ):
+            found[setting.key] = new
+    return found
 
 
 def _require_alike(dataset: Dataset, kind: str | None, dimensions: tuple[Dimension, ...]) -> None:

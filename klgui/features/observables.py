@@ -25,7 +25,7 @@ def _bags(contents: Sequence[Any], settings: Settings) -> list[np.ndarray]:
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     if dataset.kind == "table":
         return dataset.measured
-    own = motion_dimensions(cast(Motion, dataset.samples[0].content))
+    own = dataset.base_units.applied(motion_dimensions(cast(Motion, dataset.samples[0].content)))
     taken = {dimension.name for dimension in own}
     further = (
         Dimension(f"{one.name} (column)", one.unit) if one.name.casefold() in taken else one

@@ -65,7 +65,7 @@ def _path(motion: Motion, settings: Settings) -> np.ndarray:
 
 def _path_dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     motion: Any = dataset.samples[0].content
-    return (*_PATH, _ALONG_Z) if motion.position.shape[2] > 2 else _PATH
+    return dataset.base_units.applied((*_PATH, _ALONG_Z) if motion.position.shape[2] > 2 else _PATH)
 
 
 CHANGES = Feature(

@@ -38,7 +38,7 @@ class SampleTable:
                 dataset, (_ROWS, *columns), np.column_stack([[len(c.values) for c in contents], values])
             )
         numbers = TrackNumbers.of(contents, progress.silent()).values
-        return cls(dataset, (*NUMBERS, *columns), np.hstack([numbers, values]))
+        return cls(dataset, (*dataset.base_units.applied(NUMBERS), *columns), np.hstack([numbers, values]))
 
     def records(self) -> list[dict[str, Any]]:
         """As the command line's JSON gives them, without the samples that are excluded."""

@@ -64,7 +64,7 @@ def test_a_model_remembers_its_window_and_gives_bouts(klgui, tmp_path):
     assert "trained with window=2" in klgui("predict m new.csv --set window=3", 2)
     assert "--map needs tiles" in klgui("predict m new.csv --map m.png", 2)
     write(tmp_path / "slow.csv", "time,sway,bounce", [[t, a, b] for t, _, a, b in rows(9)[::2]])
-    assert "other_rate" in [said["code"] for said in klgui("predict m slow.csv")["diagnostics"]]
+    assert "resampled" in [said["code"] for said in klgui("predict m slow.csv")["diagnostics"]]
 
 
 def test_no_bout_spans_a_gap_and_alpha_0_keeps_each_windows_label(klgui, tmp_path):

@@ -5,7 +5,15 @@ import shutil
 
 import pytest
 
-from tests.release import COMMANDS, FOLDER, SNAPSHOTS, differences, printed, without_what_auto_learns
+from tests.release import (
+    COMMANDS,
+    FOLDER,
+    SNAPSHOTS,
+    differences,
+    printed,
+    with_true_units,
+    without_what_auto_learns,
+)
 
 EXPECTED = json.loads(SNAPSHOTS.read_text())
 
@@ -21,7 +29,7 @@ def test_a_command_prints_what_it_did(command, folder, monkeypatch):
     # A day's number is a field now, since measuring it gave classes away. It is measured where asked for.
     asked = " --set channels=day,area,glow" if " table.csv" in command else ""
     now, then = map(without_what_auto_learns, (printed(command + asked), EXPECTED[command]))
-    assert differences(now, then) == []
+    assert differences(now, with_true_units(then)) == []
 
 
 def test_only_additions_pass():

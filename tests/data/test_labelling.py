@@ -92,7 +92,7 @@ def test_another_labelling_reads_no_file_and_fits_no_density(tmp_path, monkeypat
 def test_the_one_field_that_could_be_the_class_is_taken(name):
     dataset = label_as_asked(study(subject="112233", day="121212", **{name: "aaabbb"}))
     assert (dataset.labelling.class_field, dataset.classes) == (name, ["a", "b"])
-    assert [said.code for said in dataset.diagnostics][:2] == ["group_origin", "label_origin"]
+    assert [said.code for said in dataset.diagnostics][:2] == ["label_origin", "group_origin"]
 
 
 @pytest.mark.parametrize("columns", [{"species": "aabb", "treatment": "xyxy"}, {"day": "1122"}])
@@ -109,7 +109,7 @@ def test_columns_name_fields_in_any_case():
 
 
 def test_a_folder_level_keeps_the_next_together():
-    dataset = study(**{"folder level 1": "aabb", "folder level 2": "pqrs"})
+    dataset = study(**{"folder level 1": "aaaabbbb", "folder level 2": "ppqqrrss"})
     assert choose_class(dataset, Labelling(), "folder level 1").group_field == "folder level 2"
     assert choose_class(dataset, Labelling(), "folder level 2").group_field == ""
 

@@ -43,11 +43,7 @@ def test_a_model_predicts_what_it_did(version, name, monkeypatch):
 @pytest.mark.parametrize("version", EXPECTED)
 def test_the_project_opens_whole_and_its_runs_can_be_explained(version, monkeypatch):
     monkeypatch.chdir(FOLDERS[version])
-    assert (
-        release.differences(
-            release.printed("describe study.klgui"), EXPECTED[version]["projects"]["study.klgui"]
-        )
-        == []
-    )
+    then = release.with_true_units(EXPECTED[version]["projects"]["study.klgui"])
+    assert release.differences(release.printed("describe study.klgui"), then) == []
     for run in reopened(FOLDERS[version] / "study.klgui").runs:
         assert repeated(run).predicted.tolist() == run.result.decisions.predicted.tolist()

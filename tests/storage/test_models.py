@@ -97,18 +97,21 @@ def test_new_tracks_take_the_step_and_columns_of_the_training_data(tmp_path):
 def test_other_units_are_converted_or_get_a_message(tmp_path):
     trained = trained_on(write_tracks(tmp_path / "old.csv"))
     plain = labelled(trained, write_tracks(tmp_path / "m.csv", 1, 2, "id,t,x,y"))
-    stated = labelled(trained, write_tracks(tmp_path / "mm.csv", 1, 2, "id,t,x (mm),y (mm)", 1000))
+    millimetres = write_tracks(tmp_path / "mm.csv", 1, 2, "id,t,x (mm),y (mm)", 1000)
+    with pytest.raises(KlguiError, match="Do both count in the same unit"):
+        labelled(trained, millimetres)
+    in_metres = trained_on(write_tracks(tmp_path / "known.csv", header="sample,label,time,x (m),y (m)"))
+    stated = labelled(in_metres, millimetres)
     assert stated.labels.tolist() == plain.labels.tolist() and not stated.far.any()
-    assert "'x (mm)' is in mm" in stated.dataset.notes[-1]
+    with pytest.raises(KlguiError, match="Which unit is meant"):
+        labelled(in_metres, tmp_path / "m.csv")
     silent = labelled(trained, write_tracks(tmp_path / "odd.csv", 1, 2, "id,t,x,y", 1000))
     assert silent.far.all() and "Check that the units" in silent.warning()
 
     forced = opened(write_tracks(tmp_path / "forced.csv", scale=1000), settings={"length_unit": "mm"})
     trained = train(described(forced), forced, Progress())
     metres = write_tracks(tmp_path / "metres.csv", 1, 2, "id,t,x (m),y (m)")
-    with pytest.raises(KlguiError, match="is in m, but the model reads it as mm"):
-        labelled(trained, metres)
-    told = labelled(trained, metres, settings={"length_unit": "m"})
+    told = labelled(trained, metres)
     contents = [[sample.content.digest for sample in one.dataset.samples] for one in (told, plain)]
     assert contents[0] == contents[1]
 

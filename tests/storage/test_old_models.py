@@ -95,13 +95,13 @@ def test_a_model_with_no_limit_for_unknown_goes_by_far_also_once_saved_again(pat
         )
 
 
-def test_a_model_of_format_3_still_notices_another_rate(tmp_path):
+def test_a_model_of_format_3_resamples_another_rate(tmp_path):
     trained = load_model(KINDS / "table-windows.klmodel")
     header, *rows = (line.split(",") for line in (KINDS / "sensor.csv").read_text().splitlines())
     slower = [header, *([name, label, str(2 * float(time)), load] for name, label, time, load in rows)]
     (tmp_path / "slow.csv").write_text("\n".join(map(",".join, slower)))
     for path, warned in ((KINDS / "sensor.csv", False), (tmp_path / "slow.csv", True)):
-        assert ("other_rate" in [said.code for said in labelled(trained, path).diagnostics]) == warned
+        assert ("resampled" in [said.code for said in labelled(trained, path).diagnostics]) == warned
 
 
 @pytest.mark.parametrize("path", [release.FOLDER / "colour-dct.klmodel", KINDS / "colour-js.klmodel"])

@@ -79,6 +79,13 @@ class TableReading(Reading):
         return Recordings(self.plan.settings, self.log)
 
     @property
+    def shares_ids(self) -> bool:
+        """Whether several tables are of the same images, as one of cells and one of their nuclei are."""
+        plain = [file for file in self.used.values() if not self.plan.layouts[file.layout].moving]
+        named = all("sample" in self.plan.layouts[file.layout].roles for file in plain)
+        return named and len({file.recording or file.name for file in plain}) < len(plain)
+
+    @property
     def repairs(self) -> tuple[str, ...]:
         kept = (NO_FIX, LONE_JUMP, END_JUMP, NO_VALUE) if BAD_FIXES.read(self.plan.settings) == "keep" else ()
         return tuple(repair for repair in self.plan.repairs if repair not in kept)
@@ -215,6 +222,8 @@ class TableReading(Reading):
         files, name = self.used, self.plan.field_names.file
         for entry in self.entries if name else ():
             entry.set(name, files[entry.path].recording)
+        for entry, sample in self.samples.items() if self.shares_ids else ():
+            entry.set(entry.id_header, sample.id)
 
     def measure(self, progress: Progress) -> list[Sample]:
         pending, log = list(self.samples.values()), self.log

@@ -76,7 +76,7 @@ def name_tables(
 
 
 def plain_folders(paths: Iterable[Path], root: Path, earlier: ImportPlan) -> tuple[str, ...]:
-    """The levels at which all the files have the same folder, such as Imgs. A single class keeps its first."""
+    """The levels at which all files have the same folder, such as Imgs. A single class keeps its first."""
     if earlier.kind:  # test data may hold only a part of the tree
         return earlier.plain_folders
     labels = {place(path, root)[0] for path in {path.parts[:-1]: path for path in paths}.values()}

@@ -236,7 +236,7 @@ def _plan_file_field(reading: TableReading) -> None:
     if 1 < len(recordings) < len(reading.entries) and not are_parts:
         name = free_name("file", field_names(reading.entries))
         reading.decide(field_names=reading.plan.field_names._replace(file=name))
-        reading.add_file_field()
+    reading.add_file_field()
 
 
 def _group_column(reading: TableReading) -> str:
@@ -244,7 +244,7 @@ def _group_column(reading: TableReading) -> str:
     samples, header = reading.samples.values(), reading.entries[0].id_header
     if grouped := next((sample for sample in samples if sample.group), None):
         return reading.role_fields("group")[grouped.source]
-    if reading.recordings.cutting and names_subjects(header):
+    if reading.shares_ids or (reading.recordings.cutting and names_subjects(header)):
         return header
     parted = word(header).startswith("recording") and len({(s.table, s.id) for s in samples}) < len(samples)
     return header if parted else ""

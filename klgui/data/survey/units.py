@@ -73,7 +73,9 @@ def for_unstated(layouts: Sequence[Layout], layout: Layout, settings: Settings) 
 def common_units(layouts: Mapping[str, Layout], earlier: ImportPlan) -> Units:
     """Of all the layouts, each under a file's name, and of any training data. Asks where they differ."""
     found = {layout.base_units: name for name, layout in layouts.items()}
-    trained = earlier.units if earlier.kind else None
+    trained = (
+        earlier.units if earlier.kind and not earlier.files else None
+    )  # a plan with files is this data's own
     for place, setting in enumerate((LENGTH_UNIT, TIME_UNIT)):
         names = {units[place]: name for units, name in found.items()}
         if trained and Units()[place] in {*names, trained[place]}:
@@ -92,7 +94,8 @@ def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> K
     )
     text = f"{text[0].upper()}{text[1:]}."
     if names.get(known, "") and "the training data" in names.values() and names[known] != "the training data":
-        return AmbiguousInputError(f"{text} Do both count in the same unit?", setting.key, ("units",))
+        question = f"{text} Do both count in the same unit? If not, give the training data its unit first."
+        return AmbiguousInputError(question, setting.key, ("units",))
     if not names.keys() & {"units", "time unit"}:
         scale, example = (PIXEL_SIZE, "SIZE") if setting is LENGTH_UNIT else (FRAME_RATE, "NUMBER")
         fix = SetOption(scale.key, placeholder=example, advice="Give it with {flag}.")
@@ -267,12 +270,14 @@ def _are_hhmmss(times: np.ndarray, dated: bool) -> bool:
 
 def _look_like_degrees(series: list[Series], seconds: float) -> bool:
     """Positions that fit on the globe, and change far too slowly for metres."""
-    speeds = []
+    speeds, ashore = [], False
     for one in series[:: len(series) // 50 + 1]:
         values = one.values[:3, np.isfinite(one.values[:3]).all(axis=0)]
         time, x, y = values[:, np.unique(values[0], return_index=True)[1]]
         if (np.abs(x) > 360).any() or (np.abs(y) > 90).any():
             return False
+        # Coordinates from 0 to 1 are shares of a picture, and whole numbers are pixels or cells.
+        ashore |= bool((np.hypot(x, y) > 1.5).any() and (np.append(x, y) % 1).any())
         if len(time) > 1:
             speeds.append(np.median(np.hypot(np.diff(x), np.diff(y)) / np.diff(time * seconds)))
-    return bool(speeds) and 0 < max(speeds) < 3e-3
+    return ashore and bool(speeds) and 0 < max(speeds) < 3e-3

@@ -99,10 +99,12 @@ def _cleaning(dataset: Dataset) -> list[str]:
             counted(len(fixes), "position was", "positions were")
             + f" dropped before resampling ({listed(fixes)})."
         )
+    units = dataset.base_units
+    moving = () if dataset.kind == "table" else units.applied(MOTION_DIMENSIONS)
     if cleaning.least_duration:
-        sentences.append(f"Recordings had to last at least {cleaning.least_duration:g} s.")
+        sentences.append(f"Recordings had to last at least {cleaning.least_duration:g} {units.time}.")
     for name, (low, high) in cleaning.ranges.items():
-        unit = "".join(f" {d.unit}" for d in MOTION_DIMENSIONS if d.name == name and dataset.kind != "table")
+        unit = "".join(f" {d.unit}" for d in moving if d.name == name)
         sentences.append(f"Rows with {name} outside {low:g} to {high:g}{unit} were left out.")
     if cleaning.left_out:
         sentences.append(f"This cleaning left out {counted(len(cleaning.left_out), 'sample')}.")

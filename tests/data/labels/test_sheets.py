@@ -201,15 +201,15 @@ def test_rows_that_disagree(make, read):
     [
         ("file,day\na/1.png,p\na/2.png,q\nb\\1,r\n/home/d/b/2.png,s\n", "pqrs", set()),
         ("file,Art,day\n1.png,a,p\n2.png,a,q\n1.png,b,r\n2.png,b,s\n", "pqrs", set()),
-        ("file,day\n1.png,p\n2.png,q\n", "pqpq", {"sheet_ambiguous"}),
-        ("file,day\n1.png,p\n2.png,q\nb/2.png,s\n", "pqps", {"sheet_ambiguous"}),
+        ("file,day\n1.png,p\n2.png,q\n", "----", {"sheet_ambiguous"}),
+        ("file,day\n1.png,p\n2.png,q\nb/2.png,s\n", "-q-s", {"sheet_ambiguous"}),
         ("animal,day\nb,r\na,p\n", "pprr", {"confounded"}),
     ],
 )
 def test_names_that_recur_in_each_folder(sheet, expected, warned, make, read):
     make({f"d/{folder}/{number}.png": None for folder in "ab" for number in (1, 2)} | {"s.csv": sheet})
     dataset = read(label_table="s.csv")
-    assert "".join(sample.fields["day"] for sample in dataset.samples) == expected
+    assert "".join(sample.fields.get("day", "-") for sample in dataset.samples) == expected
     assert (dataset.classes, said(dataset, "warning").keys()) == (["a", "b"], warned)
 
 

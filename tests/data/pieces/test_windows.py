@@ -81,7 +81,7 @@ def test_a_label_on_the_first_row_stands_for_all_but_one_on_some_rows_does_not(t
     assert "some.csv" in codes(read(tmp_path / "d"))["partly_labelled"].text
 
 
-def test_an_id_that_is_labelled_in_one_group_alone_lends_its_label_with_a_warning(tmp_path):
+def test_an_id_that_is_labelled_in_one_group_alone_lends_no_label(tmp_path):
     body = [
         [name, label if subject == "A" else "", subject, t, a, b]
         for name, label in (("p", "run"), ("q", "walk"))
@@ -89,8 +89,8 @@ def test_an_id_that_is_labelled_in_one_group_alone_lends_its_label_with_a_warnin
         for t, _, a, b in rows()
     ]
     dataset = read(write(tmp_path / "d.csv", "sample,label,group,time,sway,tilt", body))
-    assert dataset.counts() == {"run": 2, "walk": 2}
-    assert "another group: B/p, B/q." in codes(dataset)["borrowed_labels"].text
+    labels = {sample.name: sample.label for sample in dataset.samples}
+    assert labels == {"run/A/p": "run", "walk/A/q": "walk", "B/p": "", "B/q": ""}
 
 
 def test_folders_give_the_class_unless_the_column_changes(tmp_path):

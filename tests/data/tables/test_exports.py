@@ -18,7 +18,9 @@ def test_an_idtracker_session_is_its_trajectories_in_the_class_above_it(write, r
         write(f"{own}/trajectories.csv", table("time,x1,y1,x2,y2\n", rows))
         write(f"{own}/id_probabilities.csv", table("time,id_probabilities1\n", [(i / 2, 1) for i in FRAMES]))
         write(f"{own}/areas.csv", "mean, median, standard_deviation\n40.5, 40.0, 2.1\n41.5, 41.0, 2.1\n")
-    assert read(tmp_path / "study").counts() == {"calm": 1, "wild": 1}
+    with pytest.raises(KlguiError, match="separate movers, a pair, or measurements"):
+        read(tmp_path / "study")
+    assert read(tmp_path / "study", kind="table").counts() == {"calm": 1, "wild": 1}
     tracks = read(tmp_path / "study", kind="tracks")
     assert tracks.counts() == {"calm": 2, "wild": 2}
     assert list(speeds(tracks).values()) == pytest.approx([6] * 4)

@@ -62,7 +62,8 @@ class Planted:
 def test_no_pickle_is_run(write, read):
     with pytest.raises(KlguiError, match="pickle"):
         read(write("t.npy", writers.in_memory(lambda file: np.save(file, np.array([Planted()])))))
-    assert b"fail" in pickle.dumps(Planted(), 0)
+    with pytest.raises(pytest.fail.Exception):  # it would be noticed
+        pickle.loads(pickle.dumps(Planted(), 0))
     with pytest.raises(KlguiError, match="other than DeepLabCut"):
         read(write("t.h5", writers.deeplabcut_h5(writers.walks(0), [Planted()])))
 

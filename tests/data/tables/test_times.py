@@ -3,6 +3,7 @@ import datetime
 import pytest
 
 from klgui.core.errors import AmbiguousInputError
+from klgui.features.extractor import Extractor
 
 START = datetime.datetime(2024, 3, 30, 23, 58, tzinfo=datetime.UTC)
 MINUTE = datetime.timedelta(minutes=1)
@@ -78,4 +79,4 @@ def test_spreadsheet_days_ask(write, read, speeds):
 def test_frames(write, read, speeds):
     path = track(write, "Frame", lambda time: (time - START).seconds * 25)
     assert speeds(read(path, frame_rate=25)) == pytest.approx({"a": 2.0})
-    assert any("frame_rate" in note for note in read(path).notes)
+    assert Extractor.of(read(path), {}).dimensions[0].unit == "units/frame"

@@ -165,7 +165,8 @@ def test_doubtful_points_do_not_move_the_centre(write, read):
 def test_a_column_for_each_mover(timed, tmp_path, write, read, speeds):
     rows = [["time", "x1", "y1", "x2", "y2"], *([i, 2.5 * i, 1, 2.5 * i, 7] for i in FRAMES)]
     write("d/a/w.csv", [row if timed else row[1:] for row in rows])
-    assert "looks_like_tracks" in codes(read(tmp_path / "d"))
+    with pytest.raises(KlguiError, match="kind=tracks or --set kind=pairs or --set kind=table"):
+        read(tmp_path / "d")
     assert list(speeds(read(tmp_path / "d", kind="tracks")).values()) == [2.5, 2.5]
     assert list(speeds(read(tmp_path / "d", kind="pairs")).values()) == [6]
 
@@ -266,9 +267,10 @@ def test_sensors(tmp_path, write, read):
     write("seconds/a/1.csv", table("time,x,y,z\n", rows))
     write("flight/a/1.csv", table("time,x,y,z\n", [(i, 5 * i, i, i / 2) for i in FRAMES]))
     assert read(tmp_path / "units").kind == "table"
-    assert "looks_like_sensor" in codes(read(tmp_path / "bare")) - codes(read(tmp_path / "flight"))
-    with pytest.raises(KlguiError, match="kind=table"):
-        read(tmp_path / "seconds")
+    assert read(tmp_path / "flight").kind == "tracks"
+    for folder in ("bare", "seconds"):
+        with pytest.raises(KlguiError, match="kind=table"):
+            read(tmp_path / folder)
     values = read(tmp_path / "seconds", kind="table").samples[0].content.values
     assert values == pytest.approx(np.array(rows)[:, 1:])
 
@@ -327,12 +329,13 @@ def test_cells_numbered_anew_in_each_image(write, read):
     assert (len(dataset.samples), [d.name for d in dataset.measured]) == (4, ["area"])
 
 
-def test_two_kinds_of_object_draw_a_warning(tmp_path, write, read):
+def test_two_kinds_of_object_in_one_image_stay_together(tmp_path, write, read):
     text = table("ImageNumber,ObjectNumber,Area\n", [(i // 5, i % 5, 200 + i % 3) for i in FRAMES])
     write("d/a/Cells.csv", text)
-    assert "same_recording" not in codes(read(tmp_path / "d"))
     write("d/a/Nuclei.csv", text)
-    assert "same_recording" in codes(read(tmp_path / "d"))
+    dataset = read(tmp_path / "d")
+    groups = {sample.name: sample.group for sample in dataset.samples}
+    assert groups["a/Cells.csv/0"] == groups["a/Nuclei.csv/0"] != groups["a/Cells.csv/1"]
 
 
 def test_numbers_with_signs(write, read):
@@ -353,9 +356,9 @@ def test_centuries_and_summer_time(times, write, read, speeds):
 
 
 def test_foreign_files_are_named(tmp_path, write, read):
-    path = write("d/a/mouse.h5", b"\x89HDF\r\n")
+    path = write("d/a/mouse.nwb", b"\x89HDF\r\n")
     for location in (path, tmp_path / "d"):
-        with pytest.raises(KlguiError, match=r"mouse\.h5 seems to be an HDF5 file.*as CSV"):
+        with pytest.raises(KlguiError, match=r"mouse\.nwb seems to be a Neurodata.*as CSV"):
             read(location)
 
 

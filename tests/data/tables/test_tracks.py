@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from klgui.core.errors import KlguiError
+from klgui.features.extractor import Extractor
 from klgui.features.motion import motion_dimensions, observe
 
 HEADER = "sample,label,time,x,y"
@@ -99,9 +100,10 @@ def test_three_dimensions_and_units(write, read, speeds):
     assert (speeds(dataset), dataset.notes) == (pytest.approx({"a": 7}), ())
 
 
-def test_assumed_and_corrected_units(write, read, speeds):
+def test_unknown_and_given_units(write, read, speeds):
     path = write("t.csv", table(HEADER, line("a", np.arange(5))))
-    assert all(unit in " ".join(read(path).notes) for unit in ("metres", "seconds"))
+    units = [dimension.unit for dimension in Extractor.of(read(path), {}).dimensions]
+    assert (units, read(path).notes) == (["units/time unit", "units/time unit²", "rad/time unit"], ())
     assert speeds(read(path, length_unit="km", time_unit="h")) == pytest.approx({"a": 1.5 / 3.6})
     assert speeds(read(path, length_unit="px", pixel_size=0.01)) == pytest.approx({"a": 0.015})
 
@@ -161,10 +163,11 @@ def test_pair_across_the_date_line(write, read):
     assert (found["abreast"], found["depth"]) == pytest.approx((11.12, 0), abs=0.01)
 
 
-def test_degrees_taken_for_metres_draw_a_warning(write, read, speeds):
+def test_likely_degrees_are_asked_about(write, read, speeds):
     time = np.arange(9.0)
     path = write("t.csv", table(HEADER, (("a", "w"), time, *great_circle(11, 48, 30, 1.5 * time))))
-    assert any("look like degrees" in note for note in read(path).notes)
+    with pytest.raises(KlguiError, match="Are they degrees, or lengths"):
+        read(path)
     assert speeds(read(path, length_unit="deg")) == pytest.approx({"a": 1.5})
     assert not any("degrees" in note for note in read(write("m.csv", table(HEADER, line("a", time)))).notes)
 
