@@ -67,7 +67,7 @@ class Dataset:
     @property
     def base_units(self) -> Units:
         """Those that its lengths and times are held in."""
-        return self.plan.units or Units()
+        return next((layout.base_units for layout in self.plan.layouts if layout.time_unit), Units())
 
     @property
     def units(self) -> dict[str, str]:

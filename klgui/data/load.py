@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 from msgspec import structs
 
 from klgui.core.cache import digest
@@ -69,10 +70,11 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     piece_settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
         reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
-        if holds:
-            reading.run(rest.part(0.0, 1.0, "Reading tables"))
-        else:
-            _survey(reading, earlier, rest.part(0.0, 1.0, "Reading tables"))
+        with np.errstate(invalid="ignore"):  # a bad cell is infinite until it is reported
+            if holds:
+                reading.run(rest.part(0.0, 1.0, "Reading tables"))
+            else:
+                _survey(reading, earlier, rest.part(0.0, 1.0, "Reading tables"))
         if changed := [path for path, stamp in _stamps(stamps).items() if stamp != stamps[path]]:
             text = f"{changed[0]} changed while it was being read. Open it again once it is complete."
             raise KlguiError(text, "changed_file")

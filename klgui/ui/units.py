@@ -1,12 +1,13 @@
 """The units that values show in: those of the user's files. The engine and exports keep to SI units."""
 
-from collections.abc import Iterable, Mapping
-
+from klgui.core.units import METRES, SECONDS
+from klgui.data.dataset import Dataset
+from klgui.data.plan import Units
 from klgui.data.samples import Dimension
 
 TIME, LENGTH = Dimension("time", "s", "Time"), Dimension("length", "m", "Length")
 
-_SYMBOLS = {"um": "µm"}
+_SYMBOLS, _PLURALS = {"um": "µm"}, {"frame": "frames", "time unit": "time units"}
 # A unit, its size, and the size of values from which it is used.
 _LARGER = {"m": (("km", 1e3, 1e3),), "s": (("days", 86_400, 3e5), ("h", 3600, 1e4), ("min", 60, 600))}
 
@@ -19,29 +20,29 @@ class DisplayUnits:
         self._own: set[str] = set()
         self._of_tracks = False
 
-    def follow(self, stated: Mapping[str, str], own: Iterable[Dimension] = ()) -> None:
-        """`stated` gives the short names of the data's `length_unit` and `time_unit`, where it has them.
-
-        `own` are the columns of the user's that are measured.
-        """
-        self._shown, self._own, self._of_tracks = {}, {one.name for one in own}, "length_unit" in stated
-        if stated:
-            from klgui.core.units import METRES, SECONDS
-
-            name, time = stated.get("length_unit", ""), stated.get("time_unit", "")
-            # Nobody reads a speed per millisecond, whatever the clock counted.
-            time = time if time == "frames" or SECONDS.get(time, 0) > 1 else "s"
-            # With no scale or rate, a pixel was taken as a metre and a frame as a second.
-            per, seconds = 1 / METRES.get(name, 1.0), SECONDS.get(time, 1.0)
-            length = _SYMBOLS.get(name, name) if name in METRES or name == "px" else "m"
-            each = "frame" if time == "frames" else time
-            self._shown = {
-                "m": (per, length),
-                "s": (1 / seconds, time),
-                "m/s": (per * seconds, f"{length}/{each}"),
-                "m/s²": (per * seconds**2, f"{length}/{each}²"),
-                "rad/s": (seconds, f"rad/{each}"),
-            }
+    def follow(self, dataset: Dataset | None) -> None:
+        stated, base = (dataset.units, dataset.base_units) if dataset else ({}, Units())
+        self._own = {one.name for one in dataset.measured} if dataset else set()
+        self._of_tracks = "length_unit" in stated
+        length, time = stated.get("length_unit", ""), stated.get("time_unit", "")
+        # Nobody reads a speed per millisecond, whatever the clock counted.
+        shown = Units(
+            length if length in METRES else base.length, time if SECONDS.get(time, 0) > 1 else base.time
+        )
+        per, seconds = 1 / METRES.get(shown.length, 1.0), SECONDS.get(shown.time, 1.0)
+        factors = {
+            "m": per,
+            "s": 1 / seconds,
+            "m/s": per * seconds,
+            "m/s²": per * seconds**2,
+            "rad/s": seconds,
+        }
+        declared = [Dimension("", unit) for unit in factors]
+        names = shown._replace(length=_SYMBOLS.get(shown.length, shown.length)).applied(declared)
+        self._shown = {}
+        for si, held, name in zip(declared, base.applied(declared), names, strict=True):
+            spelled = _PLURALS.get(name.unit, name.unit)
+            self._shown |= dict.fromkeys((si.unit, held.unit), (factors[si.unit], spelled))
 
     @property
     def time(self) -> tuple[float, str]:

@@ -79,7 +79,7 @@ def with_unknown_headers(study):
 
 @pytest.mark.parametrize(
     ("first", "group", "second", "clicks"),
-    [("species", "specimen", "treatment", 7), ("tree", "pot", "feed", 8)],
+    [("species", "specimen", "treatment", 7), ("tree", "pot", "feed", 7)],
 )
 def test_a_few_clicks_lead_from_a_folder_with_a_sheet_to_a_report_on_two_fields(
     window, drop, study, mouse, choose_file, tmp_path, first, group, second, clicks
@@ -93,8 +93,7 @@ def test_a_few_clicks_lead_from_a_folder_with_a_sheet_to_a_report_on_two_fields(
     else:
         drop(with_unknown_headers(study))
         mouse.answer(page.question, first)
-        assert not page.question.isVisible()  # the warning asks for the group
-        mouse.answer(page.banner, f"Keep {group} together")
+        assert f"each “{group}” kept together" in page.question.text()
         mouse.answer(page.question, "Run now")
     results = window.page("results")
     assert results.isVisible() and results.confusion.counts.tolist() == np.diag([16] * 3).tolist()
@@ -169,6 +168,7 @@ def test_the_plan_follows_a_group_that_is_picked_later(window, drop, study, mous
     drop(with_unknown_headers(study))
     mouse.answer(window.page("data").question, "tree")
     mouse(window.page("data").classify_button)
+    mouse.pick(window.side_bar.pickers.group_field, "")
     assert window.page("classify").plan.kind.value() == "kfold"
     mouse.pick(window.side_bar.pickers.group_field, "pot")
     assert window.page("classify").plan.kind.value() == "grouped"

@@ -41,10 +41,14 @@ class PositionFinder:
     def find(self, table: Table, info: HeaderInfo, roles: Mapping[str, int], asked: bool) -> Positions | None:
         """With `asked`, the user has said that there are movers."""
         headers = info.headers
-        if headers not in self.found and self._tries[headers] < 5:
+        if info.rows and headers not in self.found and self._tries[headers] < 5:
             self._tries[headers] += 1
-            unnamed_all = all(header == unnamed(place) for place, header in enumerate(headers))
-            found = _unnamed(table, info, roles, asked) if unnamed_all else _named(table, info, roles, asked)
+            if {"x", "lon"} & roles.keys() and {"y", "lat"} & roles.keys():
+                found = _with_time(table, info, roles)
+            elif all(header == unnamed(place) for place, header in enumerate(headers)):
+                found = _unnamed(table, info, roles, asked)
+            else:
+                found = _named(table, info, roles, asked)
             self.found |= {headers: found} if found else {}
         return self.found.get(headers)
 
@@ -79,6 +83,21 @@ def _is_smooth(axes: np.ndarray, ids: np.ndarray) -> bool:
     step, spread = np.median(np.linalg.norm(steps, axis=0)), np.linalg.norm(axes.std(axis=1))
     longest = axes[:, ids == Counter(ids.tolist()).most_common(1)[0][0]]
     return bool(step < _SMOOTH * spread) and not swings(np.vstack([np.arange(longest.shape[1]), longest]))
+
+
+def _with_time(table: Table, info: HeaderInfo, roles: Mapping[str, int]) -> Positions | None:
+    """The first column without a role that rises within each id, where the positions move smoothly."""
+    values = _numbers(table, info)
+    keys = values[[place for role, place in roles.items() if role in ("sample", "member", "group")]]
+    ids = (
+        np.unique(np.nan_to_num(keys), axis=1, return_inverse=True)[1]
+        if len(keys)
+        else np.zeros(values.shape[1])
+    )
+    axes = values[[place for role, place in roles.items() if role in ("x", "y", "lon", "lat")]]
+    spare = (p for p in range(len(values)) if p not in roles.values() and is_number(info.rows[0][p]))
+    time = next((place for place in spare if (_steps(values[place], ids) > 0).all()), None)
+    return Positions({"time": time}) if time is not None and _is_smooth(axes, ids) else None
 
 
 def _named(table: Table, info: HeaderInfo, roles: Mapping[str, int], asked: bool) -> Positions | None:

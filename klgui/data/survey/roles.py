@@ -162,6 +162,8 @@ def _settle_positions(
         spare = (place for place in range(len(info.headers)) if place not in roles.values())
         if len(stamps := [place for place in spare if _holds_times(info, place, roles.get("sample"))]) == 1:
             roles["time"] = stamps[0]
+        elif placed and find and (timed := find()):
+            roles |= timed.roles
     found = Positions({}, () if named else info.layout.points)
     if not (placed or named or found.points):
         points = _points(info, source, "time" in roles)

@@ -75,7 +75,7 @@ class State(QObject):
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
         self._undo, self._redo = [], []
-        units.follow(dataset.units if dataset else {}, dataset.measured if dataset else ())
+        units.follow(dataset)
         self.a, self.b = self._valid_sides(None, None)
         self.selection, self.shown_class = np.empty(0, np.intp), ""
         self.data_replaced.emit()

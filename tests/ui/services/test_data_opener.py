@@ -22,7 +22,7 @@ def test_a_clean_table_opens_with_no_dialog_and_is_described(window, drop, track
     assert window.navigator.step == "data" and not window.findChildren(QDialog)
     assert page.heading.finding.text() == "24 tracks in 3 classes"
     speed = texts(page.facts)[texts(page.facts).index("Speed") + 1]
-    assert speed == "2.5 ± 1.9 m/s"  # the mean and deviation of 0.5, 2 and 5
+    assert speed == "2.5 ± 1.9 units/time unit"  # the mean and deviation of 0.5, 2 and 5
     assert (
         len({window.state.dataset.samples[index].label for index in page.view("gallery").gallery.indices[:3]})
         == 3
@@ -81,11 +81,11 @@ def test_the_window_shows_before_the_slow_libraries_are_imported():
     assert done.stdout.strip() == "[]"
 
 
-def test_tracks_with_an_unknown_time_header_are_said_to_be_a_plain_table(open_in_window, track_file):
-    assert not open_in_window(track_file).page("data").banner.text()
+def test_an_unknown_time_header_is_found_by_its_numbers(open_in_window, track_file):
     track_file.write_text(track_file.read_text().replace("time", "moment"))
-    banner = open_in_window(track_file).page("data").banner
-    assert "No time column" in banner.text() and banner.buttons[0].text() == "Import settings…"
+    window = open_in_window(track_file)
+    assert (window.state.dataset.kind, window.state.dataset.roles["time"]) == ("tracks", "moment")
+    assert not window.page("data").banner.text()
 
 
 def test_values_show_in_the_units_of_the_file(window, drop, track_file, settle):
