@@ -13,12 +13,15 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.data.plan import DataSource
 from klgui.features.loading import open_data
+from tests.data.images.writers import SCENE, annotated, dicom, png
 from tests.data.tables import writers
 
 MOST_BYTES, MOST_SECONDS = 3 * 2**30, 20
@@ -49,6 +52,11 @@ def studies() -> list[dict[str, bytes | str]]:
     found.append({"a.ts": "@classLabel true u v\n@data\n1,2,3:4,5,6:u\n1,2:2,3:v\n"})
     found.append({"labels.csv": "id,label,subject\n1,a,s\n2,b,t\n", "t.csv": track})
     found.append({"bouts.csv": "id,start,end,label\n1,0,0:05,a\n1,6,11,b\n2,0,11,a\n", "t.csv": track})
+    found += [annotated(form) for form in ("voc", "coco", "yolo")]
+    found.append({"metadata.jsonl": '{"file_name": "a.png", "label": "u"}\n' * 2, "a.png": png(SCENE)})
+    found.append({"a.dcm": dicom(SCENE.astype("int16"))})
+    found.append({"a_mask.png": png(SCENE // 200), "a.png": png(SCENE)})
+    found.append({"a.npz": writers.in_memory(lambda file: np.savez(file, x=[SCENE] * 3, y=[0, 1, 0]))})
     return found
 
 

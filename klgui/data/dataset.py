@@ -143,7 +143,9 @@ class Dataset:
     @property
     def noun(self) -> str:
         """What one sample is called."""
-        return ("tile" if self.kind == "images" else "window") if self.is_cut else NOUNS[self.kind]
+        if not self.is_cut:
+            return NOUNS[self.kind]
+        return "window" if self.kind != "images" else "tile" if "tile" in self.resolved_settings else "object"
 
     @property
     def source_noun(self) -> str:

@@ -9,7 +9,7 @@ from msgspec import structs
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import listed
-from klgui.data.dataset import Dataset
+from klgui.data.dataset import Dataset, recordings
 from klgui.data.folders import at_level
 from klgui.data.grouping import likely_group
 from klgui.data.labelling import ORIGIN, Labelling
@@ -21,7 +21,8 @@ def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labellin
     labelling = labelling.with_class(field)
     if labelling.group_field or not field:
         return labelling
-    fields = [sample.fields for sample in dataset.sources.values() or dataset.samples]
+    wholes = dataset.samples if dataset.noun == "object" else recordings(dataset).values()
+    fields = [sample.fields for sample in wholes]
     labels = [own.get(field, "") for own in fields]
     return labelling.with_group(likely_group(fields, labels, {field}, "", dataset.plan.field_names.file))
 

@@ -104,18 +104,22 @@ def at_level(label: str, level: int | None) -> tuple[str, str | None]:
     return "/".join(parts[:level]), "/".join(parts[level:]) or None
 
 
+def sides_of_split(names: set[str]) -> dict[str, Part]:
+    """Of these names in lower case. A split takes both sides: `train` beside `car` and `bus` is a class."""
+    held_out = names & _TEST or names & _VALIDATION
+    known = names & (_TRAIN | _TEST | _VALIDATION) if held_out and names & _TRAIN else ()
+    return {name: "test" if name in held_out else "train" for name in known}
+
+
 def _part(name: str, parent: Path) -> Part | None:
-    """A split takes both sides: `train` beside `car` and `bus` is a class."""
     if name not in _TRAIN and name not in _TEST and name not in _VALIDATION:
         return None
     try:
-        beside = {entry.name.casefold() for entry in os.scandir(parent) if entry.is_dir()}
+        return sides_of_split({entry.name.casefold() for entry in os.scandir(parent) if entry.is_dir()}).get(
+            name
+        )
     except OSError:
         return None
-    held_out = beside & _TEST or beside & _VALIDATION
-    if not (held_out and beside & _TRAIN):
-        return None
-    return "test" if name in held_out else "train"
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ from klgui.data.images import settings as image_settings
 from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
-from klgui.data.listing import is_zip, list_files
+from klgui.data.listing import is_zip, list_files, unwrapped
 from klgui.data.pieces.cutting import cut
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.reading.images import ImageReading
@@ -59,14 +59,15 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     """The reading up to the samples' contents. Where its plan has a question, it got no further than that."""
     _check(source)
     unpacking, rest = progress.parts(is_zip(Path(source.location)), 2)
-    listing = list_files(source, unpacking)
-    stamps = _stamps(filter(is_table, listing.paths.values()))
     earlier = earlier or ImportPlan(source)
+    listing = list_files(source, unpacking)
+    images = holds_images(listing, source, earlier)
+    listing = unwrapped(listing, images)
+    stamps = _stamps(filter(is_table, listing.paths.values()))
     plan = structs.replace(earlier, source=source)
     if not (holds := _holds(plan, listing)):
         resolved = {key: value for key, value in earlier.resolved.items() if key not in source.settings}
         plan = ImportPlan(source, repairs=earlier.repairs, resolved=resolved)
-    images = plan.kind == "images" if holds else holds_images(listing, source, earlier)
     piece_settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
         reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
@@ -116,6 +117,7 @@ def read(reading: Reading, progress: Progress) -> Dataset:
         removed=dict(log.removed),
         import_diagnostics=tuple(dict.fromkeys([*log.diagnostics, *plan.notes])),
         files=reading.file_digests(),
+        sources=reading.sources,
         sheet=sheet_path(sheets[-1].file, plan, listing) if sheets else None,
     )
     dataset = cut(dataset, progress.part(0.9, 1.0))
@@ -159,7 +161,11 @@ def _holds(plan: ImportPlan, listing: Listing) -> bool:
     known = {file.name for file in plan.files}
     if not known or any(file.name not in listing.paths for file in plan.files if not file.skipped):
         return False
-    if any(is_table(path) or is_image(path) for name, path in listing.paths.items() if name not in known):
+    if any(
+        is_table(path) or is_image(path) or path.suffix.lower() in (".xml", ".json")
+        for name, path in listing.paths.items()
+        if name not in known
+    ):
         return False
     try:
         return _tables_digest(plan, listing) == plan.digest

@@ -23,10 +23,10 @@ NO_FIX, LONE_JUMP, END_JUMP = "no fix", "a lone jump out and back", "a first or 
 BRANCHES, STATED = "branches", "units and clocks in comments and further columns"
 NO_VALUE, FIXED_POINTS = "a code for no value", "points that never move"
 CLOCK_STEPS, SLOW_STRETCHES, RATES = "clocks that step back", "slow stretches", "recordings at other rates"
-POSITIONS = "positions under other headers"
+POSITIONS, COMPANIONS = "positions under other headers", "masks, boxes, lists and sheets that lie near"
 REPAIRS = (
     *(NO_FIX, LONE_JUMP, END_JUMP, BRANCHES, STATED),
-    *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS),
+    *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS, COMPANIONS),
 )
 
 FOLDER, FILE_NAME = "folder", "file name"  # the usual names of those fields
@@ -194,6 +194,16 @@ class PlannedFile(NamedTuple):
     converter: str = ""  # the format that turns it into a table
     groups_file: str = ""  # beside it
     groups: tuple[tuple[str, ...], ...] = ()  # the ids of each group's members, from that file
+    # Of an image: the files that serve it.
+    linked: tuple[str, ...] = ()  # hold its further channels or slices
+    masks: tuple[str, ...] = ()
+    boxes: tuple[tuple[str, str], ...] = ()  # a file of annotations, and the image's name in that
+    listed_in: str = ""  # the list that gives its `part`
+
+
+class MaskValues(NamedTuple):
+    background: int = 0
+    parts: tuple[int, ...] = ()  # none where each value numbers an object
 
 
 class SheetKey(NamedTuple):
@@ -254,6 +264,8 @@ class ImportPlan(Struct, frozen=True, dict=True):
     plain_folders: tuple[str, ...] = ()  # that all the files lie in, so that they say nothing
     resolved: dict[str, Value] = {}  # the settings that new data must be read with: colour, size, step
     sheets: tuple[SheetPlan, ...] = ()  # in the order in which they are joined
+    mask_values: MaskValues = MaskValues()
+    box_classes: tuple[str, ...] = ()  # where annotations only number them
     field_names: FieldNames = FieldNames()
     class_fields: tuple[str, ...] = ()  # a sample's class is in the first of these that it has
     group_field: str = ""

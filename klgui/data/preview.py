@@ -15,7 +15,7 @@ from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import shown_name
 from klgui.data.import_log import BadCell
-from klgui.data.listing import list_files
+from klgui.data.listing import list_files, unwrapped
 from klgui.data.load import planned, read
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.reading.state import Reading
@@ -50,10 +50,11 @@ def table_files(source: DataSource) -> list[Path]:
     if source.location.startswith(PREFIX):
         return []
     listing = list_files(source, Progress())
-    files = list(listing.paths.values())
     with suppress(AmbiguousInputError):
-        files = [] if holds_images(listing, source, ImportPlan(source)) else files
-    return [path for path in files if path == listing.root or is_table(path)]
+        if holds_images(listing, source, ImportPlan(source)):
+            return []
+    listing = unwrapped(listing, False)
+    return [path for path in listing.paths.values() if path == listing.root or is_table(path)]
 
 
 def preview(file: Path, source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Preview:

@@ -14,6 +14,7 @@ from msgspec import Struct
 from klgui.core.cache import digest
 
 Part = Literal["train", "test"]
+Box = tuple[int, int, int, int]  # left, top, right and bottom
 Kind = Literal["images", "tracks", "pairs", "table"]
 NOUNS = {"images": "image", "tracks": "track", "pairs": "pair", "table": "sample"}
 
@@ -54,14 +55,12 @@ class Bout(Struct, frozen=True):
 
 
 class Piece(Struct, frozen=True):
-    """Where a window or a tile was cut from."""
+    """Where a window, a tile or an object was cut from."""
 
     source: str  # the name of the recording or image
     start: float = 0.0  # seconds from the recording's first row
     end: float = 0.0
-    box: tuple[int, int, int, int] | None = (
-        None  # of a tile: left, top, right and bottom, in the image's pixels
-    )
+    box: Box | None = None  # of a tile or an object, in the image's pixels
 
 
 class Picture(Protocol):

@@ -7,6 +7,7 @@ from pathlib import Path
 from klgui.data.folders import readable
 
 _AS_CSV = "Save its table as CSV from the program that made it."
+_WITH_IMAGES = "If it holds boxes, open the folder that has both it and the images."
 _KINDS = {
     ".nwb": ("a Neurodata Without Borders file", "Export its tracks as CSV."),
     ".slp": ("a SLEAP project", "In SLEAP, export the analysis as HDF5 or CSV."),
@@ -17,8 +18,8 @@ _KINDS = {
     ".db .sqlite .mdb .accdb .feather .arrow .nc .numbers": ("a database or a store of tables", _AS_CSV),
     ".geojson .shp .gpkg": ("a map layer", "Export its points, with their times, as GPX or CSV."),
     ".nmea": ("a GPS receiver's NMEA log", "Convert it to GPX."),
-    ".json .jsonl": ("JSON", "Convert it to CSV, with a row for each observation."),
-    ".xml": ("XML, but not TrackMate's", _AS_CSV),
+    ".json": ("JSON", f"Convert it to CSV, with a row for each observation. {_WITH_IMAGES}"),
+    ".xml": ("XML, but not TrackMate's", f"{_AS_CSV} {_WITH_IMAGES}"),
     ".c3d .fcs .edf": ("an instrument's recording", "Export it as CSV."),
     ".ims": ("an Imaris file", "Export the statistic Position as CSV, or the images as TIFF."),
     ".czi .nd2 .lif .oib .oir .vsi": ("a microscope's own file", "Export it as OME-TIFF, as Fiji can."),

@@ -193,11 +193,14 @@ def fit_histograms(
     for place, (number,) in per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1).items():
         bins[place] = int(BINS.parse(number))
     if joint and math.prod(bins) > MAX_JOINT_CELLS:
-        raise KlguiError(
-            f"A joint histogram of {count} dimensions with {max(bins)} bins each has more than the limit of "
-            f"{MAX_JOINT_CELLS:,} cells. Use fewer bins or fewer dimensions.",
-            "over_limit",
+        text = (
+            f"A joint histogram takes at most {math.log2(MAX_JOINT_CELLS):g} dimensions or "
+            f"channels, and there are {count}. Measure fewer, or use another method."
+            if 2**count > MAX_JOINT_CELLS
+            else f"A joint histogram of {count} dimensions with {max(bins)} bins each has more than the "
+            f"limit of {MAX_JOINT_CELLS:,} cells. Use fewer bins or fewer dimensions."
         )
+        raise KlguiError(text, "over_limit")
     quantile = BINNING.read(settings) == "quantile"
     supports = [extractor.support(d) for d in range(count)]
     learned = quantile or None in supports

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from klgui.data.fields.references import is_known
 from klgui.data.folders import readable
+from klgui.data.formats.json_lines import as_lines
 from klgui.data.labelling import ORIGIN
 from klgui.data.plan import SheetPlan
 from klgui.data.tables.files import Table, open_table, split_rows
@@ -49,7 +50,7 @@ class Sheet:
 
 
 def read_sheet(path: Path, plan: SheetPlan) -> Sheet:
-    table = open_table(path, readable(path.name), plan.encoding, plan.tab, most_rows=ALL_ROWS)
+    table = open_table(path, readable(path.name), plan.encoding, plan.tab, as_lines(path), ALL_ROWS)
     return sheet_of(table, filled_rows(table, plan.separator), plan)
 
 

@@ -18,6 +18,7 @@ from klgui.data.formats.hdf5 import Hdf5
 from klgui.data.formats.idtracker import IdTracker
 from klgui.data.formats.imagej import ManualTracking, MTrackJ
 from klgui.data.formats.imaris import Imaris
+from klgui.data.formats.json_lines import JsonLines
 from klgui.data.formats.kml import Kml
 from klgui.data.formats.matlab import Matlab
 from klgui.data.formats.mot import Mot, MotNamed, MotTruth
@@ -48,7 +49,7 @@ FORMATS = (
         TrackMateXml(),
     ),
     *(Movebank(), Mot(), MotTruth(), MotNamed(), Ais(), Sleap(), ManualTracking(), MTrackJ(), PeTrack()),
-    *(Vatic(), CellProfiler(), IdTracker(), Phone(), *_CONTAINERS),
+    *(Vatic(), CellProfiler(), IdTracker(), Phone(), JsonLines(), *_CONTAINERS),
 )
 CONVERTERS = {type(form).__name__: form for form in FORMATS if type(form).rows is not Format.rows}
 _PLACING = (IdTracker(), Phone())  # their tables are ordinary, but not their folders

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import chain
+from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, is_zipfile
 
@@ -14,7 +15,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_COLUMNS
 from klgui.data.formats.base import Format, check_cells, reading_as
 
-_LABELS = ("y", "label", "labels", "target", "targets", "class", "classes")
+LABEL_ARRAYS = ("y", "label", "labels", "target", "targets", "class", "classes")
 
 
 class NumPy(Format):
@@ -24,31 +25,51 @@ class NumPy(Format):
         return as_table(numpy_arrays(file, name, check_cells), name)
 
 
+def is_picture(shape: Sequence[int], kind: np.dtype) -> bool:
+    """Unlike a table, an image is square or has the small whole numbers of a camera."""
+    plane = len(shape) == 2 or (len(shape) == 3 and shape[2] < min(8, *shape[:2]))
+    return plane and min(shape[:2]) >= 8 and (shape[0] == shape[1] or kind in (np.uint8, np.uint16, bool))
+
+
+def holds_picture(path: Path) -> bool:
+    return path.suffix.lower() == ".npy" and any(is_picture(*stated) for stated in stated_arrays(path))
+
+
+def stated_arrays(path: Path) -> list[tuple[tuple[int, ...], np.dtype]]:
+    """Their shapes and types; none for a file that cannot be read, which reading it will explain."""
+    with suppress(Exception), path.open("rb") as file, ExitStack() as stack:
+        return [_stated(member) for member in _members(file, stack).values()]
+    return []
+
+
 def numpy_arrays(file: IO[bytes], name: str, check: Callable[[float, str], None]) -> dict[str, np.ndarray]:
     """`check` gets the number of values before any is read."""
     with reading_as("NumPy arrays", name), ExitStack() as stack:
-        members = {"": file}
-        if is_zipfile(file):
-            archive = stack.enter_context(ZipFile(file))
-            members = {
-                own[:-4]: stack.enter_context(archive.open(own))
-                for own in archive.namelist()[:MAX_TABLE_COLUMNS]
-            }
-        check(sum(_stated_values(member, name) for member in members.values()), name)
+        members = _members(file, stack)
+        stated = [_stated(member) for member in members.values()]
+        if any(kind.hasobject for _, kind in stated):
+            text = f"{name} holds a Python pickle, which is never opened since it can run code."
+            raise KlguiError(text, "other_layout", file=name)
+        check(sum(math.prod(shape) * max(kind.itemsize / 8, 1) for shape, kind in stated), name)
         return {key: np.lib.format.read_array(member, allow_pickle=False) for key, member in members.items()}
 
 
-def _stated_values(member: IO[bytes], name: str) -> float:
+def _members(file: IO[bytes], stack: ExitStack) -> dict[str, IO[bytes]]:
+    if not is_zipfile(file):
+        return {"": file}
+    archive = stack.enter_context(ZipFile(file))
+    return {
+        own[:-4]: stack.enter_context(archive.open(own)) for own in archive.namelist()[:MAX_TABLE_COLUMNS]
+    }
+
+
+def _stated(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
     member.seek(0)
     short = np.lib.format.read_magic(member) == (1, 0)
-    shape, _, kind = (np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0)(
-        member
-    )
+    read = np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
+    shape, _, kind = read(member)
     member.seek(0)
-    if kind.hasobject:
-        text = f"{name} holds a Python pickle, which is never opened since it can run code."
-        raise KlguiError(text, "other_layout", file=name)
-    return math.prod(shape) * max(kind.itemsize / 8, 1)
+    return shape, kind
 
 
 def as_table(arrays: Mapping[str, np.ndarray], name: str) -> Iterator[Sequence[object]]:
@@ -74,7 +95,7 @@ def as_table(arrays: Mapping[str, np.ndarray], name: str) -> Iterator[Sequence[o
             headers += _numbered(key, len(own)) if len(arrays) > 1 or len(own) <= 3 else [""] * len(own)
             columns += own
         elif array.shape in ((), (count,)):
-            headers.append("label" if key.casefold() in _LABELS and len(shape) > 1 else key)
+            headers.append("label" if key.casefold() in LABEL_ARRAYS and len(shape) > 1 else key)
             columns.append(np.broadcast_to(array, count))
     check_cells(count * len(columns), name)
     return chain([headers], zip(*(_texts(column) for column in columns), strict=True))
@@ -99,7 +120,9 @@ def _unfolded(arrays: Mapping[str, np.ndarray], main: str) -> dict[str, np.ndarr
     values = arrays[main]
     facts = {key: array for key, array in arrays.items() if array.ndim == 1 and len(array) == len(values)}
     placed = values.shape[2] in (2, 3) and values.shape[1] > 1
-    if placed and not facts.keys() & _LABELS and len(values) > values.shape[1]:  # frames first, then movers
+    if (
+        placed and not facts.keys() & LABEL_ARRAYS and len(values) > values.shape[1]
+    ):  # frames first, then movers
         values, facts = values.swapaxes(0, 1), {}
     elif not placed and values.shape[2] > values.shape[1]:
         values = values.swapaxes(1, 2)
@@ -107,6 +130,6 @@ def _unfolded(arrays: Mapping[str, np.ndarray], main: str) -> dict[str, np.ndarr
     names = "xyz"[:channels] if placed else [f"channel {number}" for number in range(1, channels + 1)]
     columns = {"sample": np.arange(1, samples + 1).repeat(times), "time": np.tile(np.arange(times), samples)}
     columns |= {
-        "label" if key.casefold() in _LABELS else key: own.repeat(times) for key, own in facts.items()
+        "label" if key.casefold() in LABEL_ARRAYS else key: own.repeat(times) for key, own in facts.items()
     }
     return columns | dict(zip(names, values.reshape(-1, channels).T, strict=True))

@@ -14,8 +14,10 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from klgui.core.limits import MAX_PIXELS
 from klgui.data.folders import USUAL_IMAGES
+from klgui.data.formats.arrays import holds_picture
+from klgui.data.images.dicom import dicom_planes, is_dicom
 from klgui.data.images.settings import DEFAULT_SIDE
-from klgui.data.images.tiffs import Planes, TooLargeError, scientific_planes, upright
+from klgui.data.images.tiffs import Planes, TooLargeError, planes_of, scientific_planes, upright
 
 # EPS is a program for Ghostscript to run, and Pillow only recognises the others.
 _NOT_DECODED = {"EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
@@ -42,7 +44,7 @@ class Raster:
 
 def is_image(path: Path) -> bool:
     suffix = path.suffix.lower()
-    return suffix in USUAL_IMAGES or suffix in _formats()
+    return suffix in USUAL_IMAGES or is_dicom(path) or holds_picture(path) or suffix in _formats()
 
 
 def fitted(original: tuple[int, int], side: int | None) -> tuple[int, int]:
@@ -56,12 +58,12 @@ def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -
 
     `projection` is for slices in depth. It is None for a file that is known to be no scientific image.
     """
-    with _faults_explained():
-        planes = scientific_planes(data, projection) or _deep_ppm(data) if projection else None
+    with faults_explained():
+        planes = _planes(data, projection) if projection else None
     if planes:
         yield _of_planes(planes, side)
         return
-    with _faults_explained():
+    with faults_explained():
         image = _opened(path, data)
         original = image.size
         if image.width * image.height > MAX_PIXELS:
@@ -69,7 +71,7 @@ def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -
         width, height = fitted(original, side)
         image.draft(None, (2 * width, 2 * height))
     with _one_large_at_a_time if image.width * image.height > _LARGE else nullcontext():
-        with _faults_explained():
+        with faults_explained():
             # A phone's JPEG carries a depth map or preview as a second picture.
             more_pages = getattr(image, "is_animated", False) and image.format not in ("MPO", "PSD")
             low_bytes = _low_bytes(image, data)
@@ -78,6 +80,13 @@ def decoded(path: Path, data: bytes, side: int | None, projection: str | None) -
         if (image.width > image.height) != (original[0] > original[1]):
             original = original[::-1]
         yield Raster(values, visible, fitted(original, side), original, more_pages)
+
+
+def _planes(data: bytes, projection: str) -> Planes | None:
+    """Of the files that Pillow cannot read, or would read with a loss."""
+    if data.startswith(b"\x93NUMPY"):
+        return planes_of(np.atleast_3d(np.load(io.BytesIO(data), allow_pickle=False)))
+    return dicom_planes(data) or scientific_planes(data, projection) or _deep_ppm(data)
 
 
 def _of_planes(planes: Planes, side: int | None) -> Raster:
@@ -125,11 +134,11 @@ def _formats() -> dict[str, list[str]]:
 
 
 def _opened(path: Path, data: bytes) -> ImageFile.ImageFile:
-    return Image.open(io.BytesIO(data), formats=_formats()[path.suffix.lower()])
+    return Image.open(io.BytesIO(data), formats=_formats().get(path.suffix.lower(), ["PNG"]))
 
 
 @contextmanager
-def _faults_explained() -> Iterator[None]:
+def faults_explained() -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError:

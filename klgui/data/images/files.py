@@ -6,7 +6,8 @@ from pathlib import Path
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIXELS
-from klgui.data.images.decoding import UnusableImageError
+from klgui.data.images.decoding import UnusableImageError, faults_explained
+from klgui.data.images.tiffs import joined, linked_files
 
 _MAX_BYTES = 8 * MAX_PIXELS  # four channels of 16 bits, uncompressed
 
@@ -16,6 +17,9 @@ def content_digest(data: bytes) -> str:
 
 
 def read_file(path: Path) -> bytes:
+    if linked_files(path):
+        with faults_explained():
+            return joined(path)
     try:
         with path.open("rb", buffering=0) as file:
             size = os.fstat(file.fileno()).st_size

@@ -17,11 +17,10 @@ from klgui.data.images import kept
 from klgui.data.images.channels import Channel, as_rgb, with_contrast
 from klgui.data.images.decoding import Raster, UnusableImageError, decoded, fitted
 from klgui.data.images.files import read_again
-from klgui.data.samples import Picture
+from klgui.data.images.masks import Mask
+from klgui.data.samples import Box, Picture
 
 Levels = tuple[float, float]  # the values of black and white
-
-Box = tuple[int, int, int, int]  # left, top, right and bottom
 
 SKETCH_SIDE = 16
 _KEPT_PIXELS = 50_000_000  # of the images that were last decoded for their tiles
@@ -40,14 +39,16 @@ class FilePicture:
     sketch: bytes = field(default=b"", repr=False)  # from `raster_sketch`; it saves decoding the file again
     projection: str | None = None  # where it is read as a scientific image
     extent: tuple[int, int] = (0, 0)  # the file's own width and height
-    box: Box | None = None  # of a tile
+    box: Box | None = None  # of a tile or an object
+    mask: Mask | None = None
 
     def cropped(self, box: Box) -> "FilePicture":
         return replace(self, box=box, sketch=b"")
 
     @property
     def digest(self) -> str:
-        options = [option for option in (self.levels, self.hidden, self.projection, self.box) if option]
+        every = self.levels, self.hidden, self.projection, self.box, self.mask and self.mask.digest
+        options = list(filter(None, every))
         return cache.digest(self.file_digest, *options) if options else self.file_digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
@@ -68,8 +69,9 @@ class ChannelPicture:
     channels: tuple[Channel, ...]
     places: tuple[int, ...]  # of those in the file
     projection: str
-    extent: tuple[int, int] = (0, 0)  # these two as in `FilePicture`
+    extent: tuple[int, int] = (0, 0)  # these three as in `FilePicture`
     box: Box | None = None
+    mask: Mask | None = None
 
     def cropped(self, box: Box) -> "ChannelPicture":
         return replace(self, box=box)
@@ -77,7 +79,8 @@ class ChannelPicture:
     @property
     def digest(self) -> str:
         ranges = [channel[1:] for channel in self.channels]
-        return cache.digest(self.file_digest, ranges, self.places, self.projection, *(self.box or ()))
+        further = *(self.box or ()), *filter(None, [self.mask and self.mask.digest])
+        return cache.digest(self.file_digest, ranges, self.places, self.projection, *further)
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         with _raster(self, size) as raster:
@@ -92,17 +95,28 @@ def _raster(picture: FilePicture | ChannelPicture, size: int | None) -> Iterator
     path = picture.path
     try:
         if picture.box:
-            yield _cropped(_whole(picture), picture.box, size)
+            yield _limited(_cropped(_whole(picture), picture.box, size), picture)
             return
         key = picture.file_digest, picture.projection
         if known := kept.recall(key, size):
-            yield known
+            yield _limited(known, picture)
             return
         with decoded(path, read_again(path, picture.file_digest), size, picture.projection) as raster:
             kept.keep(key, raster)
-            yield raster
+            yield _limited(raster, picture)
     except UnusableImageError as error:
         raise KlguiError(f"{path} cannot be used: {error}.", "damaged_file") from None
+
+
+def _limited(raster: Raster, picture: FilePicture | ChannelPicture) -> Raster:
+    """Without what lies outside its mask, where that is asked for and would leave something."""
+    if not picture.mask or picture.mask.use not in ("limit", "regions"):
+        return raster
+    size = raster.values.size if isinstance(raster.values, Image.Image) else raster.original
+    inside = (picture.mask.parts(picture.box, size) > 0) & (
+        True if raster.visible is None else raster.visible
+    )
+    return replace(raster, visible=inside) if inside.any() else raster
 
 
 def _whole(picture: FilePicture | ChannelPicture) -> Raster:

@@ -53,6 +53,23 @@ PROJECTION = Parameter(
     "max",
     ("max", "mean", "middle"),
 )
+MASKS: Parameter[str | None] = Parameter(
+    "masks",
+    "Masks show",
+    "parts: an object whose parts are measured. limit: the same, and nothing outside it counts. regions: "
+    "objects that are samples. where: the true place of a defect. none: they are images like the others.",
+    str,
+    None,
+    ("parts", "limit", "regions", "where", "none"),
+)
+BOXES: Parameter[str | None] = Parameter(
+    "boxes",
+    "Boxes",
+    "Each annotated box is a sample, or the whole images are.",
+    str,
+    None,
+    ("samples", "ignore"),
+)
 
 PARAMETERS: tuple[Parameter[Any], ...] = (
     COLOUR,
@@ -61,6 +78,8 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     FLOAT_RANGE,
     CHANNEL_RANGES,
     PROJECTION,
+    MASKS,
+    BOXES,
 )
 
 

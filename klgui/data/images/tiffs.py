@@ -3,8 +3,12 @@
 import io
 import logging
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -13,7 +17,8 @@ from klgui.core.limits import MAX_CHANNELS, MAX_PIXELS
 MAX_BYTES = 8 * MAX_PIXELS  # of a file's values, unpacked
 
 _SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE = 0, 1, 2, 3
+_NO_VALUE_TAG = 42113  # as GDAL writes it
 _ALPHA = (1, 2)  # kinds of extra sample
 # For each value of the orientation tag: whether to transpose, and then the steps down and across.
 _UPRIGHT = {
@@ -44,6 +49,19 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(f"channel {number}" for number in range(1, count + 1))
 
 
+def planes_of(values: np.ndarray, no_value: float | None = None) -> Planes:
+    """Of an array (height, width, channels). Its codes for no value are not visible."""
+    values = values.astype(np.uint8) * np.uint8(255) if values.dtype == bool else values
+    missing = np.zeros(values.shape, bool) if no_value is None else values == no_value
+    if values.dtype.kind in "fi" and values.itemsize > 1:
+        missing |= (values == -9999) | ~(np.abs(values) < np.float64(1e30))
+    # One channel of a colour may well be 0.
+    visible = ~np.asarray(missing.all(2) if values.dtype == np.uint8 else missing.any(2))
+    values = np.where(missing, 0, values).astype(np.float32) if values.dtype.kind == "f" else values
+    names = () if values.shape[2] in (1, 3) else numbered(values.shape[2])
+    return Planes(values, names, None if visible.all() else visible, False, False)
+
+
 def scientific_planes(data: bytes, projection: str) -> Planes | None:
     """None for what is no TIFF, or a plain one of 8 bits, which Pillow reads in all its colour spaces."""
     if not data.startswith(_SIGNATURES):
@@ -52,17 +70,19 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
 
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)
     with tifffile.TiffFile(io.BytesIO(data)) as file:
-        series = file.series[0]
-        page, sizes = series.keyframe, dict(zip(series.axes, series.shape, strict=True))
+        series, axes = file.series[0], _axes(file)
+        page, sizes = series.keyframe, dict(zip(axes, series.shape, strict=True))
         alpha = len(page.extrasamples) > 0 and page.extrasamples[-1] in _ALPHA
         samples = page.samplesperpixel - alpha
         is_rgb = page.photometric == _RGB and samples == 3
         stacked = any(sizes.get(axis, 1) > 1 for axis in "CZT")
+        lut, no_value = _has_lut(file, page), page.nodata if _NO_VALUE_TAG in page.tags else None
         plain = page.bitspersample in range(9) and series.dtype.kind != "i" and (samples == 1 or is_rgb)
-        if page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) or isinstance(
-            page.bitspersample, tuple
-        ):
-            plain = True  # a palette, CMYK or the like
+        plain = plain and not lut and no_value is None
+        other_colours = (
+            page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut
+        )  # such as CMYK
+        plain = plain or other_colours or isinstance(page.bitspersample, tuple)
         if (plain and not stacked) or series.dtype.kind not in "buif":
             return None
         count = sizes.get("C", 1) * samples
@@ -70,34 +90,81 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
             raise TooLargeError(f"{MAX_PIXELS // 10**6} million pixels")
         if count > MAX_CHANNELS:
             raise TooLargeError(f"{MAX_CHANNELS} channels")
-        stack = _stack(series, stacked)
+        stack = _stack(series, axes) if stacked else _stack(page, page.axes)  # a film is not decoded whole
         names = () if count == 1 or (is_rgb and count == 3) else _names(file, count)
         more_pages = len(file.series) > 1 or any(
             size > 1 for axis, size in sizes.items() if axis not in "ZCYXS"
         )
         orientation = page.tags.valueof(274, 1)
-        white = (
-            2**page.bitspersample - 1 if page.photometric == _WHITE_IS_ZERO and stack.dtype.kind == "u" else 0
+        inverted = page.photometric == _WHITE_IS_ZERO and stack.dtype.kind == "u" and not lut
+        counts = 2**page.bitspersample - 1 - stack[..., :samples] if inverted else stack[..., :samples]
+    values = _projected(counts, projection)
+    found = planes_of(np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], count), no_value)
+    visible = found.visible
+    if alpha and not (opaque := stack[..., -1].max(axis=(0, 1)) > 0).all():
+        visible = opaque if visible is None else opaque & visible
+    visible = None if visible is None else upright(visible, orientation)
+    return Planes(upright(found.values, orientation), names, visible, len(stack) > 1, more_pages)
+
+
+def _axes(file: Any) -> str:
+    """An array that was saved with no names for its axes has its channels on the short one."""
+    axes, shape = file.series[0].axes, file.series[0].shape
+    if axes != "QYX" or not file.is_shaped or min(shape) == shape[1]:
+        return axes
+    return "YXC" if shape[2] < shape[0] else "CYX"
+
+
+def _has_lut(file: Any, page: Any) -> bool:
+    """ImageJ keeps the colours that it shows grey values in. Unlike a photo's palette, they are a ramp."""
+    if not file.is_imagej or page.photometric != _PALETTE:
+        return file.is_imagej and page.photometric == _WHITE_IS_ZERO
+    return bool(np.median(np.abs(np.diff(page.colormap.astype(int))).max(axis=0)) < 10 * 257)
+
+
+def linked_files(path: Path) -> list[Path]:
+    """The other files in its folder that its OME description counts as the same image."""
+    if ".ome.tif" not in path.name.lower():
+        return []
+    import tifffile
+
+    with (
+        suppress(Exception),
+        tifffile.TiffFile(path, is_ome=False) as file,
+    ):  # decoding will say what is wrong
+        root = ElementTree.fromstring(file.pages.first.description)
+        for image in root.iterfind("{*}Image"):
+            names = dict.fromkeys(one.get("FileName", "") for one in image.iterfind(".//{*}UUID"))
+            if path.name in names:
+                return [path.with_name(name) for name in names if name != path.name]
+    return []
+
+
+def joined(path: Path) -> bytes:
+    """A file and its `linked_files` as one TIFF."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        own = (one for one in file.series if any(page and page.parent is file for page in one.pages))
+        series = next(own)
+        if None in series.pages:
+            raise ValueError("a file that its OME description links is missing")
+        if series.nbytes > MAX_BYTES:
+            raise TooLargeError(f"{MAX_BYTES // 10**6} MB of values")
+        channels = _names(file, dict(zip(series.axes, series.shape, strict=True)).get("C", 1))
+        about, colours = {"axes": series.axes, "channels": channels}, series.keyframe.photometric
+        tifffile.imwrite(
+            data := io.BytesIO(), series.asarray(maxworkers=1), photometric=colours, metadata=about
         )
-    visible = stack[..., -1].max(axis=(0, 1)) > 0 if alpha else None
-    values = _projected(white - stack[..., :samples] if white else stack[..., :samples], projection)
-    values = np.moveaxis(values, 0, 2).reshape(*values.shape[1:3], count)
-    if values.dtype.kind == "f":
-        values = values.astype(np.float32)
-        visible = np.isfinite(values).all(2) & (True if visible is None else visible)
-    visible = None if visible is None or visible.all() else upright(visible, orientation)
-    return Planes(upright(values, orientation), names, visible, len(stack) > 1, more_pages)
+    return data.getvalue()
 
 
-def _stack(series: Any, stacked: bool) -> np.ndarray:
+def _stack(source: Any, axes: Sequence[str]) -> np.ndarray:
     """Shape (depth, channels, height, width, samples), at the first place on every other axis."""
-    source = series if stacked else series.keyframe  # a long film is not decoded for its first frame
     if source.nbytes > MAX_BYTES:
         raise TooLargeError(f"{MAX_BYTES // 10**6} MB of values")
-    values = source.asarray(maxworkers=1)[
-        tuple(slice(None) if axis in "ZCYXS" else 0 for axis in source.axes)
-    ]
-    axes = [axis for axis in source.axes if axis in "ZCYXS"]
+    values = source.asarray(maxworkers=1)[tuple(slice(None) if axis in "ZCYXS" else 0 for axis in axes)]
+    axes = [axis for axis in axes if axis in "ZCYXS"]
     ordered = values.transpose([axes.index(axis) for axis in "ZCYXS" if axis in axes])
     whole = ordered[tuple(slice(None) if axis in axes else None for axis in "ZCYXS")]
     return whole.astype(np.uint8) * np.uint8(255) if whole.dtype == bool else whole
@@ -114,8 +181,6 @@ def _projected(stack: np.ndarray, projection: str) -> np.ndarray:
 
 def _names(file: Any, count: int) -> tuple[str, ...]:
     """OME's or ImageJ's, where they are all there and all differ."""
-    from xml.etree import ElementTree
-
     names: list[str] = []
     if file.is_ome:
         channels = ElementTree.fromstring(file.ome_metadata).iterfind("{*}Image[1]/{*}Pixels/{*}Channel")
@@ -123,6 +188,8 @@ def _names(file: Any, count: int) -> tuple[str, ...]:
     elif file.is_imagej:
         labels = file.imagej_metadata.get("Labels")
         names = labels[:count] if isinstance(labels, list) else []
+    elif file.is_shaped:
+        names = [str(name) for name in file.shaped_metadata[0].get("channels", [])]
     # Commas and colons part the names in settings.
     names = [" ".join(re.sub(r'[,:"]', " ", name.partition("\n")[0]).split())[:60] for name in names]
     return (

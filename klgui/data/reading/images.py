@@ -2,77 +2,116 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_PIECES
 from klgui.core.parameters import Settings, Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.fields.entries import Entry
-from klgui.data.folders import at_level
+from klgui.data.folders import at_level, readable
+from klgui.data.images.boxes import Annotated, read_boxes
 from klgui.data.images.channel_choice import common_channels, mismatch, note_channels, places_in
 from klgui.data.images.channels import CHANNEL_RANGES, Channel, as_setting
+from klgui.data.images.dicom import is_dicom, patient_of
 from klgui.data.images.facts import Facts, Surveyed, survey
 from klgui.data.images.levels import choose_levels
+from klgui.data.images.masks import Mask
 from klgui.data.images.pictures import ChannelPicture, FilePicture
 from klgui.data.images.settings import (
     DEFAULT_SIDE,
+    MASKS,
     PROJECTION,
     SIZE,
     choose_channels,
     resolved_settings,
 )
 from klgui.data.import_log import ImportLog
+from klgui.data.plan import PlannedFile
 from klgui.data.reading.state import Reading
-from klgui.data.samples import Picture, Sample, Skipped
+from klgui.data.samples import Piece, Sample, Skipped
 
+OBJECT_LABEL = "label"  # the field that annotations give
 _WINDOW = 8
 _PROJECTIONS = {"max": "by each pixel's greatest value", "mean": "by their mean", "middle": "the middle one"}
 
 
 @dataclass
 class ImageReading(Reading):
+    objects: dict[Entry, tuple[Annotated, int]] = field(default_factory=dict)  # with its region of a mask
+
     def run(self, progress: Progress) -> None:
         self.list_images()
         self.add_places()
         self.join_sheets()
 
     def list_images(self) -> None:
-        self.entries = [Entry(file.name, path) for path, file in self.used.items()]
+        """An entry for each image, or for each object in it."""
+        plan, paths = self.plan, self.listing.paths
+        annotations = cache(lambda name: read_boxes(paths[name], name, plan.box_classes))
+        in_regions, header = MASKS.read(plan.settings) == "regions", OBJECT_LABEL
+        self.entries = []
+        for path, file in self.used.items():
+            fields = {"patient": own} if is_dicom(path) and (own := patient_of(path)) else {}
+            if file.boxes:
+                found = {box: 0 for name, image in file.boxes for box in annotations(name)[image]}
+            elif in_regions and (mask := self._mask(file)):
+                header, named = "mask value", len(mask.values.parts) > 1
+                found = {Annotated(str(value) * named, box, (0, 0)): n for n, box, value in mask.regions()}
+            else:
+                self.entries.append(Entry(file.name, path, fields=fields))
+                continue
+            for number, (box, region) in enumerate(found.items(), 1):
+                self.entries.append(entry := Entry(f"{file.name} #{number}", path, fields=dict(fields)))
+                entry.set(header, readable(box.label))
+                self.objects[entry] = box, region
+            if not found:
+                self.log.skip(file.name, "no object is marked in it")
+            if len(self.objects) > MAX_PIECES:
+                raise KlguiError(
+                    f"The images hold more than the limit of {MAX_PIECES:,} objects.", "too_many_pieces"
+                )
+        if self.objects:  # an image without a mask is no object
+            for entry in (entry for entry in self.entries if entry not in self.objects):
+                self.log.skip(entry.name, "it has no mask")
+            self.entries = list(self.objects)
+        if not self.entries:
+            raise KlguiError(f"No object is marked in any image of {plan.source.location}.", "no_samples")
+
+    def _mask(self, file: PlannedFile) -> Mask | None:
+        paths = [self.listing.paths[name] for name in file.masks]
+        files = tuple((path, self.listing.digest(path)) for path in paths)
+        return (
+            Mask(files, self.plan.mask_values, MASKS.read(self.plan.settings) or "where") if files else None
+        )
 
     def measure(self, progress: Progress) -> list[Sample]:
         """Colour and the ranges of deep images, where the plan has none yet, follow from the images."""
-        settings, log, paths = self.plan.settings, self.log, [entry.path for entry in self.entries]
-        projection, progress = (
-            PROJECTION.read(settings),
-            progress.part(0, 1, f"Reading {counted(len(paths), 'image')}"),
+        settings, log, planned = self.plan.settings, self.log, self.used
+        projection, paths = PROJECTION.read(settings), list(dict.fromkeys(e.path for e in self.entries))
+        progress = progress.part(0, 1, f"Reading {counted(len(paths), 'image')}")
+        files = dict(zip(paths, survey(self.listing.folder, paths, projection, progress), strict=True))
+        self.listing.digests.update(
+            {path: file.digest for path, file in files.items() if not planned[path].linked}
         )
-        files = dict(zip(self.entries, survey(self.listing.folder, paths, projection, progress), strict=True))
-        self.listing.digests.update({entry.path: file.digest for entry, file in files.items()})
-        sound = self._deciding({entry: file for entry, file in files.items() if not file.facts.fault})
+        sound = self._deciding({path: file for path, file in files.items() if not file.facts.fault})
         channels = common_channels(sound, settings) if sound else ()
-        faults = {entry: file.facts.fault or mismatch(file.facts, channels) for entry, file in files.items()}
-        faulty = [Skipped(entry.name, fault) for entry, fault in faults.items() if fault]
-        if not (kept := {entry: file for entry, file in files.items() if not faults[entry]}):
+        faults = {path: file.facts.fault or mismatch(file.facts, channels) for path, file in files.items()}
+        faulty = [Skipped(planned[path].name, fault) for path, fault in faults.items() if fault]
+        if not (kept := {path: file for path, file in files.items() if not faults[path]}):
             reasons = listed((f"{one.source}: {one.reason}" for one in faulty), most=3)
             raise KlguiError(f"No image in {self.plan.source.location} can be used. {reasons}.", "no_samples")
         log.skipped[:0] = faulty
-        names, level = self.plan.class_fields, self.plan.source.level
-        classes, left = (
-            {at_level(entry.first_of(names), level)[0] for entry in some} for some in (files, kept)
-        )
-        if lost := sorted(classes - left - {""}):
-            log.warn("empty_classes", f"These classes have no usable image and are left out: {listed(lost)}.")
-
         facts = [file.facts for file in kept.values()]
-        files_kept = [(entry.path, file) for entry, file in kept.items()]
         if channels:
             note_channels(facts, channels, log)
-            pictures, resolved = _channel_pictures(files_kept, channels, settings)
+            pictures, resolved = _channel_pictures(kept, channels, settings)
         else:
-            pictures, resolved = _plain_pictures(files_kept, self._deciding(kept), settings, log)
+            pictures, resolved = _plain_pictures(kept, self._deciding(kept), settings, log)
         if stacks := sum(image.projected for image in facts):
             resolved[PROJECTION.key] = projection
             text = f"The slices of {counted(stacks, 'z-stack')} become one image, {_PROJECTIONS[projection]}."
@@ -80,27 +119,53 @@ class ImageReading(Reading):
                 "projected", text, SetOption(PROJECTION.key, advice="The setting projection changes that.")
             )
         self.decide(resolved=self.plan.resolved | resolved)
-        samples = [
-            Sample(e.name, picture, e.fields, e.part) for e, picture in zip(kept, pictures, strict=True)
-        ]
-        _note_images(facts, SIZE.read(settings), log)
-        _note_copies(samples, "".join(names[:1]), log)
+        samples = self._samples(dict(zip(kept, pictures, strict=True)))
+        names, level = self.plan.class_fields, self.plan.source.level
+        classes, left = (
+            {at_level(entry.first_of(names), level)[0] for entry in some} for some in (self.entries, samples)
+        )
+        if lost := sorted(classes - left - {""}):
+            log.warn("empty_classes", f"These classes have no usable image and are left out: {listed(lost)}.")
+        _note_images(facts, SIZE.read(settings) or bool(self.objects), log)
+        _note_copies(list(samples.values()), "".join(names[:1]), log)
+        return list(samples.values())
+
+    def _samples(self, pictures: Mapping[Path, FilePicture | ChannelPicture]) -> dict[Entry, Sample]:
+        planned, samples = self.used, {}
+        for entry in (entry for entry in self.entries if entry.path in pictures):
+            whole, file, piece = pictures[entry.path], planned[entry.path], None
+            picture = replace(whole, mask=self._mask(file)) if file.masks else whole
+            if entry in self.objects:
+                marked, region = self.objects[entry]
+                if isinstance(box := marked.within(*whole.extent), str):
+                    self.log.skip(entry.name, box)
+                    continue
+                picture = replace(
+                    picture.cropped(box), mask=picture.mask and replace(picture.mask, region=region)
+                )
+                self.sources.setdefault(file.name, Sample(file.name, whole, part=entry.part))
+                piece = Piece(file.name, box=box)
+            samples[entry] = Sample(entry.name, picture, entry.fields, entry.part, piece=piece)
+        if not samples:
+            raise KlguiError(
+                f"No box can be used. {self.log.skipped[-1].source}: {self.log.skipped[-1].reason}.",
+                "no_samples",
+            )
         return samples
 
-    def _deciding(self, files: Mapping[Entry, Surveyed]) -> list[Facts]:
-        return [files[e].facts for e in self.deciding() if e in files] or [
-            file.facts for file in files.values()
-        ]
+    def _deciding(self, files: Mapping[Path, Surveyed]) -> list[Facts]:
+        paths = dict.fromkeys(entry.path for entry in self.deciding() if entry.path in files) or files
+        return [files[path].facts for path in paths]
 
 
 def _plain_pictures(
-    files: Sequence[tuple[Path, Surveyed]], deciding: Sequence[Facts], settings: Settings, log: ImportLog
-) -> tuple[list[Picture], dict[str, Value]]:
-    levels, ranges = choose_levels([file.facts for _, file in files], deciding, settings, log)
+    files: Mapping[Path, Surveyed], deciding: Sequence[Facts], settings: Settings, log: ImportLog
+) -> tuple[list[FilePicture | ChannelPicture], dict[str, Value]]:
+    levels, ranges = choose_levels([file.facts for file in files.values()], deciding, settings, log)
     has_colour = any(image.colour for image in deciding)
     chosen, hidden = choose_channels(settings, has_colour)
     projection = PROJECTION.read(settings)
-    pictures: list[Picture] = [
+    pictures: list[FilePicture | ChannelPicture] = [
         FilePicture(
             path,
             file.digest,
@@ -110,16 +175,16 @@ def _plain_pictures(
             projection if file.facts.scientific else None,
             (file.facts.width, file.facts.height),
         )
-        for path, file in files
+        for path, file in files.items()
     ]
     return pictures, {**resolved_settings(settings, has_colour), **ranges, **chosen}
 
 
 def _channel_pictures(
-    files: Sequence[tuple[Path, Surveyed]], channels: tuple[Channel, ...], settings: Settings
-) -> tuple[list[Picture], dict[str, Value]]:
+    files: Mapping[Path, Surveyed], channels: tuple[Channel, ...], settings: Settings
+) -> tuple[list[FilePicture | ChannelPicture], dict[str, Value]]:
     names, projection = [channel.name for channel in channels], PROJECTION.read(settings)
-    pictures: list[Picture] = [
+    pictures: list[FilePicture | ChannelPicture] = [
         ChannelPicture(
             path,
             file.digest,
@@ -128,7 +193,7 @@ def _channel_pictures(
             projection,
             (file.facts.width, file.facts.height),
         )
-        for path, file in files
+        for path, file in files.items()
     ]
     return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: as_setting(channels)}
 

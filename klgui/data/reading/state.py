@@ -28,6 +28,7 @@ class Reading:
     listing: Listing
     log: ImportLog = field(default_factory=ImportLog)
     entries: list[Entry] = field(default_factory=list)
+    sources: dict[str, Sample] = field(default_factory=dict)  # the images that objects lie in
 
     def run(self, progress: Progress) -> None:
         """All the steps up to the samples' contents."""
@@ -113,6 +114,14 @@ def sheet_path(name: str, plan: ImportPlan, listing: Listing) -> Path:
 
 
 def side_files(plan: ImportPlan, listing: Listing) -> list[Path]:
-    """The lists of groups and the sheets that the plan uses."""
+    """The lists, masks, annotations and sheets that the plan uses."""
     groups = (listing.paths[file.name].with_name(file.groups_file) for file in plan.files if file.groups_file)
-    return list(dict.fromkeys([*groups, *(sheet_path(sheet.file, plan, listing) for sheet in plan.sheets)]))
+    names = (
+        n for f in plan.files for n in (*f.linked, *f.masks, *(own for own, _ in f.boxes), f.listed_in) if n
+    )
+    sheets = (sheet_path(sheet.file, plan, listing) for sheet in plan.sheets)
+    return list(
+        dict.fromkeys(
+            [*groups, *(listing.paths.get(name) or listing.folder / name for name in names), *sheets]
+        )
+    )

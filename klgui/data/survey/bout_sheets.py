@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from klgui.core.diagnostics import ChooseColumn, SetOption
+from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.units import SECONDS
@@ -20,7 +20,7 @@ from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
 from klgui.data.piece_settings import LABEL_TIMES, LABEL_UNIT
-from klgui.data.plan import BoutColumns, DataSource, SheetKey
+from klgui.data.plan import NO_VALUE, BoutColumns, DataSource, ImportPlan, SheetKey
 from klgui.data.settings import LABEL_KEY
 from klgui.data.survey.sheet_keys import find_keys, known_names
 from klgui.data.survey.sheet_layout import FIRST_ROWS, LARGEST_LOOKED_AT, look_at_sheet, piece_column
@@ -94,11 +94,12 @@ def with_times(
     found: BoutSheet,
     clocks: Mapping[Entry, np.ndarray],
     scale: Scale,
-    settings: Settings,
+    plan: ImportPlan,
     database: Database,
     log: ImportLog,
 ) -> Sheet:
     """With the format and the origin under which most of the bouts' time lies within their recordings."""
+    settings = plan.settings
     sheet, name, asked = found.sheet, found.sheet.name, LABEL_TIMES.read(settings)
     forms = _time_formats(sheet, found.columns)
     if "number" in forms:
@@ -139,13 +140,10 @@ def with_times(
         either = " or ".join(forms.values())
         text = f"The times of {name} could be {either}. Write them like 0:01:30 or 2024-03-01 14:00:00."
         raise KlguiError(text, "bad_bout_sheet", file=name)
-    if rivals and best.origin == "clock":
-        text = f"The times of {name} were taken as the time column's, but could count from a first row."
-        log.warn(
-            "bout_origin", text, SetOption(LABEL_TIMES.key, ("elapsed",), advice="If they do: {flag}"), name
+    if rivals and (NO_VALUE in plan.repairs or best.origin != "clock"):
+        question = (
+            f"The times of {name} could be on the recordings' clock, or count from each one's first row."
         )
-    elif rivals:
-        question = f"The times of {name} could be times of day, or count from each recording's first row."
         raise AmbiguousInputError(question, LABEL_TIMES.key, LABEL_TIMES.choices, name)
     spelled = forms[best.time_format]
     counting = "on the recordings' own clock" if best.origin == "clock" else "from each recording's first row"

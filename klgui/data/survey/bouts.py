@@ -65,7 +65,7 @@ def _candidates(reading: TableReading, log: ImportLog) -> list[Path]:
 
 def _timed(found: BoutSheet, reading: TableReading, log: ImportLog) -> BoutSheet:
     scale = Scale.of(reading.groups[0].layout)
-    sheet = with_times(found, reading.clocks(), scale, reading.plan.settings, reading.database, log)
+    sheet = with_times(found, reading.clocks(), scale, reading.plan, reading.database, log)
     return replace(found, sheet=sheet)
 
 

@@ -111,7 +111,7 @@ def _class_fields(
     if chosen:
         log.note("label_origin", f"The labels come from {listed(sorted(chosen))}.")
         fix = ChooseColumn("label", advice="For another field, {flag}.")
-        log.note("label_origin", f"The class is its column '{listed(set(chosen.values()))}'.", fix)
+        log.note("label_origin", f"The class is its column '{listed(sorted(set(chosen.values())))}'.", fix)
         return tuple(dict.fromkeys(chosen.values()))
     _note_origin(entries, own, plan, clues, log)
     return own

@@ -17,6 +17,7 @@ from klgui.data.tables.files import stem
 _MARKED = re.compile(r"(.+?)__")  # obj12__35
 _NUMBERED = re.compile(r"(.*?[^\W\d_].*?)[ ._-]*\(?\d+\)?$")  # cat_7, cat.7, cat (7), cat7
 _CAMERA = re.compile(r"_?(img|dsc[fn]?|pxl|gopr|dji|mg)[\W\d_]*", re.IGNORECASE)
+_GENERAL = re.compile(r"(?i)(jpeg|png|raw_?)?(images?|imgs?|photos|pictures)|data|train")
 _SIDES: dict[str, Part] = {"train": "train", "test": "test"}
 _PATTERN_FIX = SetOption(LABEL_PATTERN.key, advice="")
 
@@ -75,14 +76,20 @@ def name_tables(
     return named, bool(pattern or (stripped and telling))
 
 
-def plain_folders(paths: Iterable[Path], root: Path, earlier: ImportPlan) -> tuple[str, ...]:
-    """The levels at which all files have the same folder, such as Imgs. A single class keeps its first."""
+def plain_folders(
+    paths: Iterable[Path], root: Path, earlier: ImportPlan, general: bool = False
+) -> tuple[str, ...]:
+    """The levels at which all files have the same folder, such as Imgs.
+
+    A single class keeps its first, unless that has a `general` name.
+    """
     if earlier.kind:  # test data may hold only a part of the tree
         return earlier.plain_folders
     labels = {place(path, root)[0] for path in {path.parts[:-1]: path for path in paths}.values()}
     levels = [set(names) for names in zip(*(label.split("/") for label in labels - {""}), strict=False)]
     others = {name for names in levels if len(names) > 1 for name in names}
-    same = [name for names in levels[len(labels - {""}) == 1 :] if len(names) == 1 for name in names]
+    single = len(labels - {""}) == 1 and not (general and _GENERAL.fullmatch(min(levels[0])))
+    same = [name for names in levels[single:] if len(names) == 1 for name in names]
     return tuple(name for name in same if name not in others)
 
 
@@ -94,7 +101,9 @@ def _places(
 
 
 def _without(label: str, plain: Container[str]) -> str:
-    return "/".join(name for name in label.split("/") if name not in plain) or label.rpartition("/")[2]
+    return "/".join(name for name in label.split("/") if name not in plain) or (
+        "" if _GENERAL.fullmatch(label.partition("/")[0]) and plain else label.rpartition("/")[2]
+    )
 
 
 def _from_names(paths: Iterable[Path], pattern: re.Pattern[str]) -> list[str]:

@@ -13,6 +13,7 @@ from klgui.core.units import known_unit
 from klgui.data.fields.references import is_known, without_ending
 from klgui.data.fields.sheets import ALL_ROWS, Sheet, filled_rows, sheet_of
 from klgui.data.folders import Listing, is_hidden, readable
+from klgui.data.formats.json_lines import as_lines
 from klgui.data.plan import SheetPlan
 from klgui.data.settings import ENCODING, SHEET
 from klgui.data.tables.files import Table, filled_tabs, is_table, is_text, open_table, separator_of
@@ -43,7 +44,7 @@ def look_at_sheet(path: Path, settings: Settings, known: set[str], most_rows: in
 def as_sheet_about(path: Path, settings: Settings, known: set[str], samples: int) -> Sheet | None:
     """The first rows of a table that plainly has a row for each of many samples; None for any other."""
     try:
-        if not is_text(path) and path.stat().st_size > LARGEST_LOOKED_AT:
+        if not (is_text(path) or as_lines(path)) and path.stat().st_size > LARGEST_LOOKED_AT:
             return None
         sheet = look_at_sheet(path, settings, known, FIRST_ROWS)
     except (KlguiError, OSError):
@@ -85,7 +86,7 @@ def _tabs(path: Path, settings: Settings, most_rows: int) -> list[Table]:
     tabs = filled_tabs(path, name)
     tabs = [tab for tab in tabs if tab.strip().casefold() == wanted] or tabs
     encoding = ENCODING.read(settings)
-    return [open_table(path, name, encoding, tab or None, most_rows=most_rows) for tab in tabs or [""]]
+    return [open_table(path, name, encoding, tab or None, as_lines(path), most_rows) for tab in tabs or [""]]
 
 
 def _parsed(table: Table, known: set[str]) -> Sheet:
@@ -147,3 +148,8 @@ def _is_header_word(cell: str) -> bool:
 
 def _is_unit(cell: str) -> bool:
     return cell in ("-", "g", "kg", "%") or cell[0] + cell[-1] in ("()", "[]") or known_unit(cell) is not None
+
+
+def is_named_after(sheet: Path, folder: Path) -> bool:
+    """As `Labels of Set 1.csv` is after `Set 1`, and not after `Set 12`."""
+    return bool(re.search(rf"(?<![^\W_]){re.escape(folder.stem)}(?![^\W_])", sheet.stem, re.IGNORECASE))

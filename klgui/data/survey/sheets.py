@@ -14,7 +14,7 @@ from klgui.data.fields.joining import Joined, field_columns
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import Listing
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import SheetKey
+from klgui.data.plan import COMPANIONS, SheetKey
 from klgui.data.reading.state import Reading, sheet_path, side_files
 from klgui.data.settings import LABEL_TABLE, LABELS
 from klgui.data.survey.class_choice import Clues, has_classes
@@ -22,6 +22,7 @@ from klgui.data.survey.sheet_keys import find_keys, known_names
 from klgui.data.survey.sheet_layout import (
     FIRST_ROWS,
     as_sheet_about,
+    is_named_after,
     look_at_sheet,
     piece_column,
     tables_near,
@@ -44,6 +45,9 @@ def plan_sheets(reading: Reading, clues: Clues, sidecars: Mapping[Path, Path], l
         found = _sheets_near(reading)
         if needed := _sheet_to_take(found, reading, clues):
             _take(needed, reading, clues, log)
+        elif own := _own_sheet(found, reading):
+            classed = has_classes(reading.entries, reading.plan, clues)
+            _take(own, reading, Clues() if classed else clues, log)  # the data's own classes stay
         elif found:
             clues.offered = _offer(found, listing, log)
 
@@ -114,6 +118,15 @@ def _sheet_to_take(found: Sequence[Sheet], reading: Reading, clues: Clues) -> Pa
         unpacked = archive.folder()  # a zip's other folders count as the data's own
         needed = [s for s in found if s.table.path in reading.others or s.table.path.is_relative_to(unpacked)]
     return needed[0].table.path if len(needed) == 1 else None
+
+
+def _own_sheet(found: Sequence[Sheet], reading: Reading) -> Path | None:
+    """The one that is called after the data, or else the only one. Small ids may fit a stranger's too."""
+    listing, paths = reading.listing, [sheet.table.path for sheet in found]
+    named = [path for path in paths if is_named_after(path, listing.location)]
+    near = [path for path in paths if reading.plan.kind == "images" or path in reading.others]
+    own = named or (near if len(paths) == 1 else [])
+    return own[0] if len(own) == 1 and COMPANIONS in reading.plan.repairs else None
 
 
 def _offer(found: Sequence[Sheet], listing: Listing, log: ImportLog) -> SetOption:

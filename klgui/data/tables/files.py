@@ -14,6 +14,7 @@ from typing import IO, cast
 from klgui.core.diagnostics import Diagnostic, SetOption, note
 from klgui.core.errors import KlguiError
 from klgui.data.formats import CONVERTERS, converter
+from klgui.data.formats.arrays import holds_picture
 from klgui.data.formats.base import Format, first_bytes
 from klgui.data.settings import ENCODING
 from klgui.data.tables.database import Database, first_line, open_database
@@ -99,7 +100,7 @@ def is_text(path: Path) -> bool:
 def is_table(path: Path) -> bool:
     name = path.name.lower()
     known = name.endswith(SUFFIXES) or (name.endswith((".xml", "_train", "_test")) and bool(converter(path)))
-    return known and not name.startswith(_PAPERWORK)
+    return known and not name.startswith(_PAPERWORK) and not holds_picture(path)
 
 
 def _is_workbook(path: Path) -> bool:

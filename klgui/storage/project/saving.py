@@ -93,7 +93,9 @@ def _include(
     """Add the data's files, and say where it and an outside table of labels will lie."""
     root = Path(dataset.source.location).absolute()
     archive.refill(root)
-    if root.exists() and not is_zip(root):
+    cached = any(path.is_relative_to(archive.folder()) for path in dataset.files)
+    packed = is_zip(root) or (cached and not root.is_relative_to(archive.folder()))  # or arrays of images
+    if root.exists() and not packed:
         _require_unchanged(dataset, progress)
     if root.is_dir():
         base = root.parent
@@ -114,7 +116,7 @@ def _include(
 
     files.update({inside(file): file for file in found})
     table = dataset.sheet
-    if table is None or (table.is_relative_to(archive.folder()) and root.suffix.lower() == ".zip"):
+    if table is None or (table.is_relative_to(archive.folder()) and packed):
         return inside(root), None
     # One that was found beside the data has to lie there again.
     is_near = table in found or table.parent == root.parent

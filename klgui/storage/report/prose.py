@@ -144,6 +144,8 @@ def _data(dataset: Dataset) -> str:
         cut = f"cut from {counted(len(sources), dataset.source_noun)}"
         if "tile" in settings:
             how.append(f"{settings['tile']} pixels square and {cut}")
+        elif dataset.kind == "images":
+            how.append(cut)
         else:
             window, hop = float(settings["window"]), float(settings.get("hop", settings["window"]))
             how.append(f"{window:g} s long and {cut}, one every {hop:g} s")

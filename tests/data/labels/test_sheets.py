@@ -10,7 +10,6 @@ from PIL import Image
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.data.dataset import DataSource
-from klgui.data.field_choice import require_classes
 from tests.synthetic import loaded_twice
 
 HEADER = "filename,species,specimen,day,treatment\n"
@@ -145,21 +144,24 @@ def test_a_sheet_in_a_folder_without_classes_is_used(tmp_path, make, read):
 
 
 @pytest.mark.parametrize("place", ["d/sheet.csv", "d/notes/sheet.csv", "sheet.csv"])
-def test_where_folders_give_classes_a_sheet_is_offered(place, make, read):
+def test_where_folders_give_classes_a_sheet_gives_fields(place, make, read):
     make(photos("d/{4}/{0}.png") | {place: SHEET, "other.csv": "id,weight\n1,2\n2,3\n"})
     dataset = read()
-    assert (dataset.classes, list(dataset.fields)) == (["dry", "wet"], ["folder"])
-    (offer,) = (found for found in dataset.diagnostics if found.code == "sheet_found")
+    assert (dataset.classes, dataset.labelling.group_field) == (["dry", "wet"], "specimen")
+    make({"second.csv": SHEET.replace("specimen", "pot")})
+    dataset = read()
+    assert list(dataset.fields) == ["folder"]  # which of two is meant cannot be known
+    offer = next(
+        found for found in dataset.diagnostics if found.code == "sheet_found" and "specimen" in found.text
+    )
     assert isinstance(offer.fix, SetOption)
     assert "specimen" in read(**{offer.fix.key: offer.fix.choices[0]}).fields
     assert read(label="folder", group="specimen").groups.max() == 3
 
 
-def test_a_sheet_beside_unlabelled_images_is_the_fix(make, read):
+def test_a_sheet_beside_unlabelled_images_labels_them(make, read):
     make({"d/x.png": None, "d/y.png": None, "key.csv": "x,cup\ny,can\n"})
-    with pytest.raises(KlguiError, match=r"--set label_table=key\.csv"):
-        require_classes(read())
-    assert labels(read(label_table="key.csv")) == {"x.png": "cup", "y.png": "can"}
+    assert labels(read()) == {"x.png": "cup", "y.png": "can"}
 
 
 def test_a_sheet_with_two_likely_classes_asks(make, read):

@@ -86,11 +86,12 @@ def test_rows_that_do_not_fit_are_listed_and_overlaps_have_no_label(tmp_path):
     assert {"sheet_conflict", "rows_without_sample"} <= codes(dataset).keys()
 
 
-def test_times_that_fit_both_origins_are_warned_of(tmp_path):
+def test_times_that_fit_both_origins_are_asked_about(tmp_path):
     file = write(tmp_path / "r.csv", "time,sway", [[t + 4, a] for t, _, a, _ in rows()])
     sheet = str(write(tmp_path / "s.csv", "label,start,end", [("rest", 4, 8), ("walk", 10, 20)]))
-    assert "bout_origin" in codes(dataset := read(file, window=4, label_table=sheet))
-    assert windows(dataset)[0] == (0, 4, "rest")
+    with pytest.raises(KlguiError, match="label_times=clock or --set label_times=elapsed"):
+        read(file, window=4, label_table=sheet)
+    assert windows(read(file, window=4, label_table=sheet, label_times="clock"))[0] == (0, 4, "rest")
     assert windows(read(file, window=4, label_table=sheet, label_times="elapsed"))[1] == (4, 8, "rest")
 
 
