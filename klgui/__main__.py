@@ -29,12 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # With nothing to parse, the window need not wait for the command line's imports.
     if not arguments:
         return open_window(None)
-    # Looking for cycles after every 700 new objects took a sixth of the time with many samples.
+    # Looking for cycles after every 700 new objects took a fifth of the time with many samples.
     gc.set_threshold(2_000_000)
     try:
-        from klgui.cli.head_start import start_helpers
-
-        start_helpers(arguments)
         from klgui.cli.main import run_command
 
         return run_command(arguments, open_window)
@@ -48,7 +45,7 @@ def _set_up_process() -> None:
     # klgui's own threads use the cores. Those of a BLAS would only spin beside them as it loads.
     for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
-    # A thread waits this long for a busy one. The usual 5 ms makes the window lag, and starves the helpers.
+    # A thread waits this long for a busy one. The usual 5 ms makes the window lag during a run.
     sys.setswitchinterval(0.0005)
     atexit.register(gc.freeze)  # or Python's exit looks through every object for cycles, twice
 

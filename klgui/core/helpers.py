@@ -1,48 +1,56 @@
 """Helper processes, for work in which threads would mostly wait for the interpreter.
 
 A thread hands a block of work to an idle helper and waits for it, so no more cores are busy than without.
-A helper only ever saves time: whatever it fails at, the thread does itself, with the same result.
 """
 
 import logging
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import suppress
 from importlib import import_module
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
+from multiprocessing import get_context, parent_process
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from klgui.core.headroom import headroom, reuse_freed_blocks
+from klgui.core.headroom import headroom
 from klgui.core.parallel import job_count, may_spread
 from klgui.core.progress import Progress
 
 R = TypeVar("R")
 
-WORTH_SECONDS = 0.5  # of work on one core; a helper takes about half of that to start
+_WORTH_SECONDS = 0.5  # of work on one core; a helper takes about half of that to start
 _MOST, _BYTES_EACH = 7, 2**30  # of free memory, of which a helper takes about a tenth
 _IDLE_SECONDS = 60.0
 
+
+class _Pool:
+    """An executor that knows whether a helper is idle, and ends after a while with no work."""
+
+    def __init__(self, size: int, module: str) -> None:
+        self.size, self.idle = size, threading.Semaphore(0)
+        self.executor = ProcessPoolExecutor(size, get_context("spawn"), _prepare, (module,))
+        self.timer = threading.Timer(_IDLE_SECONDS, stop)
+        for _ in range(size):  # a helper starts with its first call
+            self.submit(os.getpid)
+
+    def submit(self, call: Callable[[], R]) -> Future[R]:
+        future = self.executor.submit(call)
+        future.add_done_callback(lambda _: self.idle.release())
+        self.timer.cancel()
+        self.timer = threading.Timer(_IDLE_SECONDS, stop)
+        self.timer.daemon = True
+        self.timer.start()
+        return future
+
+
 _log = logging.getLogger(__name__)
-_lock = threading.Lock()
+_lock = threading.RLock()
 _allowed = False
-
-
-@dataclass(eq=False)
-class _Helper:
-    process: BaseProcess
-    pipe: Connection
-    ready: bool = False
-    busy: bool = False
-
-
-_helpers: list[_Helper] = []
+_pool: _Pool | None = None
 
 
 def allow() -> None:
@@ -53,98 +61,65 @@ def allow() -> None:
 
 def start(seconds: float, module: str) -> None:
     """Start as many as are worth it for that much work. They import `module` before they take any."""
-    if not _allowed or seconds < WORTH_SECONDS or not may_spread():
+    global _pool
+    if not _allowed or seconds < _WORTH_SECONDS or not may_spread():
         return
+    wanted = min(job_count() - 1, _MOST, int(seconds / _WORTH_SECONDS), headroom() // _BYTES_EACH)
     with _lock:
-        for helper in [one for one in _helpers if not one.busy and not one.process.is_alive()]:
-            _end(helper)
-        wanted = min(job_count() - 1, _MOST, int(seconds / WORTH_SECONDS), headroom() // _BYTES_EACH)
-        context = get_context("spawn")
-        with suppress(OSError), _safe_path():
-            while len(_helpers) < wanted:
-                ours, theirs = context.Pipe()
-                with theirs:
-                    process = context.Process(target=_serve, args=(theirs, module), daemon=True)
-                    process.start()
-                _helpers.append(_Helper(process, ours))
-
-
-@contextmanager
-def _safe_path() -> Iterator[None]:
-    """Or a helper would import from the working folder. Other programs that klgui opens must not get it."""
-    before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
-    try:
-        yield
-    finally:
-        os.environ["PYTHONSAFEPATH"] = before  # empty counts as not set
+        if wanted > (_pool.size if _pool else 0):
+            stop()
+            # Or a helper would import from the working folder. Other programs must not inherit it.
+            before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
+            with suppress(OSError, NotImplementedError, BrokenExecutor):  # threads then do all the work
+                _pool = _Pool(wanted, module)
+            os.environ["PYTHONSAFEPATH"] = before  # empty counts as not set
 
 
 def stop() -> None:
+    """Calls that are under way still finish."""
+    global _pool
     with _lock:
-        for helper in list(_helpers):
-            _end(helper)
+        if _pool:
+            _pool.timer.cancel()
+            _pool.executor.shutdown(wait=False)
+        _pool = None
 
 
 def elsewhere(job: Callable[[], Callable[[], R]], progress: Progress) -> R | None:
-    """The result of the call that `job` makes ready, from a helper. None if none is idle, or if it fails.
+    """The result of the call that `job` makes ready, from a helper. None if none is idle, or if it dies.
 
-    The call and its result are pickled; they never come from a file.
+    An error in the call is raised here. The call and its result are pickled; they never come from a file.
     """
-    if not (_helpers and may_spread() and (helper := _take())):
+    pool = _pool
+    if not (pool and may_spread() and pool.idle.acquire(blocking=False)):
         return None
-    in_step = True
     try:
         call = job()
-        in_step = False
-        helper.pipe.send(call)
-        while not helper.pipe.poll(0.05):
-            progress.check()
-        result, in_step = helper.pipe.recv(), True
-        return result
-    except (OSError, EOFError) as error:
-        _log.info("A helper process has ended: %r", error)
-        return None
-    finally:
-        with _lock:
-            helper.busy = False
-            if not in_step:  # its answer would reach the next caller
-                _end(helper)
-
-
-def _take() -> _Helper | None:
-    with _lock:
-        for helper in [one for one in _helpers if not one.busy]:
-            try:
-                helper.ready = helper.ready or (helper.pipe.poll() and helper.pipe.recv())
-            except (OSError, EOFError):
-                _end(helper)
-            if helper.ready:
-                helper.busy = True
-                return helper
-    return None
-
-
-def _end(helper: _Helper) -> None:
-    if helper in _helpers:
-        _helpers.remove(helper)
-        helper.process.kill()
-        helper.process.join()
-        helper.pipe.close()
-
-
-def _serve(pipe: Connection, module: str) -> None:
-    """Until klgui ends, in whatever way, or has no work for a while."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    reuse_freed_blocks()
-    import_module(module)
-    with threadpool_limits(1), suppress(OSError, EOFError):
-        pipe.send(True)
-        while pipe.poll(_IDLE_SECONDS):
-            pipe.send(_answer(pipe.recv()))
-
-
-def _answer(call: Callable[[], Any]) -> Any:
+    except BaseException:
+        pool.idle.release()
+        raise
     try:
-        return call()
-    except Exception:  # the caller will meet it again, with its own traceback
+        with _lock:
+            if pool is not _pool:
+                return None
+            future = pool.submit(call)
+        while not wait([future], 0.05).done:
+            progress.check()
+        return future.result()
+    except BrokenExecutor as error:
+        _log.info("A helper process has ended: %r", error)
+        stop()
         return None
+
+
+def _prepare(module: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent_process(),), daemon=True).start()
+    import_module(module)
+    threadpool_limits(1)
+
+
+def _end_with(parent: Any) -> None:
+    """An executor's processes would outlive a klgui that is killed."""
+    parent.join()
+    os._exit(0)

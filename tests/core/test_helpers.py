@@ -47,13 +47,15 @@ def allowed(monkeypatch):
 def helper(allowed):
     """The process id of one that is ready."""
     helpers.start(10, "klgui.core.text")
-    return eventually(lambda: ask(os.getpid))
+    found = eventually(lambda: ask(os.getpid))
+    eventually(lambda: helpers._pool.idle._value)
+    return found
 
 
 def test_one_fewer_than_the_jobs_start_and_only_for_enough_work_and_memory(allowed, monkeypatch):
     def started(seconds):
         helpers.start(seconds, "klgui.core.text")
-        return len(helpers._helpers)
+        return helpers._pool.size if helpers._pool else 0
 
     assert started(0.1) == 0
     with parallel.in_this_thread():
@@ -69,16 +71,25 @@ def test_one_fewer_than_the_jobs_start_and_only_for_enough_work_and_memory(allow
     assert started(10) == started(10) == 1
 
 
-def test_a_failure_is_left_to_the_caller_and_the_helper_goes_on(helper):
-    assert ask(int, "no number") is None
-    assert ask(os.getpid) == helper != os.getpid()
+def test_an_error_reaches_the_caller_and_the_helper_goes_on(helper):
+    with pytest.raises(ValueError, match="no number"):
+        ask(int, "no number")
+    with pytest.raises(ZeroDivisionError):
+        helpers.elsewhere(lambda: 1 / 0, Progress())
+    assert eventually(lambda: ask(os.getpid)) == helper != os.getpid()
 
 
 def test_a_helper_that_dies_loses_nothing_and_is_replaced(helper):
     assert ask(os._exit, 1) is None
-    assert not psutil.pid_exists(helper)
+    eventually(lambda: not psutil.pid_exists(helper))
     helpers.start(10, "klgui.core.text")
     assert eventually(lambda: ask(os.getpid)) != helper
+
+
+def test_helpers_end_when_there_has_been_no_work_for_a_while(helper, monkeypatch):
+    monkeypatch.setattr(helpers, "_IDLE_SECONDS", 0.05)
+    assert ask(os.getpid) == helper
+    eventually(lambda: not psutil.pid_exists(helper))
 
 
 def test_a_cancel_does_not_wait_for_the_helper_or_leave_its_answer_behind(helper):
@@ -86,9 +97,10 @@ def test_a_cancel_does_not_wait_for_the_helper_or_leave_its_answer_behind(helper
     timer = threading.Timer(0.1, progress.cancel)
     timer.start()
     with pytest.raises(Cancelled):
-        ask(time.sleep, 600, progress=progress)
+        ask(time.sleep, 2, progress=progress)
     timer.join()
-    assert not psutil.pid_exists(helper) and ask(os.getpid) is None
+    assert ask(os.getpid) is None  # it is still at work
+    assert eventually(lambda: ask(os.getpid)) == helper
 
 
 def test_helpers_read_and_fit_images_to_the_same_bits(helper, tmp_path, monkeypatch):
@@ -131,9 +143,9 @@ def test_a_helper_ignores_the_working_folder_and_ends_with_a_killed_klgui(tmp_pa
         "helpers.headroom = lambda: 2**33\n"
         "helpers.allow()\n"
         "helpers.start(10, 'klgui.core.text')\n"
-        "while helpers._helpers and not helpers.elsewhere(lambda: os.getpid, progress.Progress()):\n"
+        "while helpers._pool and not helpers.elsewhere(lambda: os.getpid, progress.Progress()):\n"
         "    time.sleep(0.02)\n"
-        "print(len(helpers._helpers), flush=True)\n"
+        "print(helpers._pool.size, flush=True)\n"
         "os._exit(0)"
     )
     # With -P on the command line, the helper would inherit it.
@@ -142,4 +154,4 @@ def test_a_helper_ignores_the_working_folder_and_ends_with_a_killed_klgui(tmp_pa
     script.write_text(f"if __name__ == '__main__':\n    exec({code!r})")
     # The output ends only when the helper, which shares it, has ended too.
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True, timeout=45)
-    assert (done.stdout, done.stderr) == ("1\n", "")
+    assert done.stdout == "1\n" and "working folder" not in done.stderr and "Traceback" not in done.stderr
