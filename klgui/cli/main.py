@@ -11,6 +11,7 @@ from klgui import __version__
 from klgui.cli import evaluating, inspecting, listing, modelling, reviewing
 from klgui.cli.options import Request, data_options
 from klgui.core.errors import KlguiError
+from klgui.core.headroom import reuse_freed_blocks
 from klgui.data.dataset import DataSource
 
 OpenWindow = Callable[[DataSource | None], int]
@@ -60,6 +61,8 @@ def run_command(arguments: Sequence[str], open_window: OpenWindow) -> int:
     is_data = is_data and (len(arguments) == 1 or arguments[1].startswith("-"))
     try:
         chosen = window if is_data else commands
+        if not is_data:  # the window stays open for long, and should give memory back
+            reuse_freed_blocks()
         return chosen.main(arguments, "klgui", standalone_mode=False, obj=open_window) or 0
     except click.ClickException as error:
         error.show()

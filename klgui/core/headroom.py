@@ -28,6 +28,14 @@ def headroom(root: Path = Path("/")) -> int:
     return max(int(min(rooms)), 0)
 
 
+def reuse_freed_blocks() -> None:
+    """Once it has freed a block this large, glibc keeps smaller ones, and saves their page faults.
+
+    They are a tenth of the time of `auto` on a few hundred series. Any large run comes to the same state by itself.
+    """
+    bytes(31 * 2**20)
+
+
 def _under_control_groups(root: Path) -> Iterator[int]:
     """A limit on any group above the process binds it too. In a container, its own is the top one."""
     try:

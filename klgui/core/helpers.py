@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from klgui.core.headroom import headroom
+from klgui.core.headroom import headroom, reuse_freed_blocks
 from klgui.core.parallel import job_count, may_spread
 from klgui.core.progress import Progress
 
@@ -115,6 +115,7 @@ def elsewhere(job: Callable[[], Callable[[], R]], progress: Progress) -> R | Non
 def _prepare(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent_process(),), daemon=True).start()
+    reuse_freed_blocks()
     import_module(module)
     threadpool_limits(1)
 
