@@ -31,7 +31,7 @@ def headroom(root: Path = Path("/")) -> int:
 def reuse_freed_blocks() -> None:
     """Once it has freed a block this large, glibc keeps smaller ones, and saves their page faults.
 
-    They are a tenth of the time of `auto` on a few hundred series. Any large run comes to the same state by itself.
+    They take up to a tenth of a short run. Any large run comes to the same state by itself.
     """
     bytes(31 * 2**20)
 
