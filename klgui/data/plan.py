@@ -203,7 +203,7 @@ class PlannedFile(NamedTuple):
 
 class MaskValues(NamedTuple):
     background: int = 0
-    parts: tuple[int, ...] = ()  # none where each value numbers an object
+    parts: tuple[int, ...] = ()  # the outermost first; none where each value numbers an object
 
 
 class SheetKey(NamedTuple):

@@ -6,6 +6,7 @@ from klgui.densities.histogram import HISTOGRAM, JOINT_HISTOGRAM
 from klgui.densities.holistic import HOLISTIC
 from klgui.densities.mixture import MIXTURE
 from klgui.densities.parametric import GAUSSIAN, PRODUCT
+from klgui.densities.ranks import RANKS
 from klgui.densities.series import SERIES
 from klgui.densities.typical_windows import TYPICAL_WINDOWS
 
@@ -23,5 +24,6 @@ DENSITIES = {
         SERIES,
         TYPICAL_WINDOWS,
         EMBEDDING,
+        RANKS,
     )
 }

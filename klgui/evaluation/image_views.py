@@ -6,6 +6,7 @@ from klgui.classifiers.recipe import Recipe
 from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset
 from klgui.evaluation.custom import recipe_for
+from klgui.features.measurements import is_outlined
 from klgui.features.pixels import in_colour, own_channels
 from klgui.features.pretrained.weights import PRETRAINED
 
@@ -34,6 +35,10 @@ def image_views(dataset: Dataset, settings: Settings) -> list[Recipe]:
         # A joint histogram of many channels would be nearly all empty cells.
         views[3] = view("Each channel's counts", 1.0, density="histogram", measure="emd")
         views.append(windows("Each channel's texture", "dct", 2.0))
+    # Of an outlined object, size and shape say as much as all the rest.
+    read = dataset.resolved_settings
+    prior = 5.0 if is_outlined(read) else 1.0 if "boxes" in read else 0.3
+    views.append(view("Measurements", prior, density="ranks"))
     if source := PRETRAINED.read(settings):
         # It starts with as much weight as all the others together.
         prior = sum(view.prior for view in views)

@@ -15,6 +15,7 @@ from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.dynamics import DYNAMICS
+from klgui.features.measurements import MEASURED
 from klgui.features.observables import OBSERVABLES
 from klgui.features.order import CHANGES, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
@@ -32,8 +33,21 @@ from klgui.features.windows import DCT
 
 FEATURES = {
     feature.name: feature
-    for feature in (PIXELS, DCT, CONTRAST, COARSE, LAYOUT, OBSERVABLES, DYNAMICS, CHANGES, PHASES, PATH)
+    for feature in (
+        PIXELS,
+        MEASURED,
+        DCT,
+        CONTRAST,
+        COARSE,
+        LAYOUT,
+        OBSERVABLES,
+        DYNAMICS,
+        CHANGES,
+        PHASES,
+        PATH,
+    )
 }
+_OF_PICTURES, _OF_OBJECTS = ("colour", "size", "channel_ranges", "even_out"), ("masks", "parts", "boxes")
 
 FEATURE: Parameter[str | None] = Parameter(
     "features",
@@ -97,7 +111,7 @@ class Extractor(Struct, frozen=True):
             require_time(dataset, f"features={feature.name}")
         own = {
             key: dataset.resolved_settings[key]
-            for key in ("colour", "size", "channel_ranges")
+            for key in (*_OF_PICTURES, *_OF_OBJECTS * (feature is MEASURED))
             if key in dataset.resolved_settings
         }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}

@@ -9,6 +9,8 @@ from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.data.images.channels import Channel, channels_of
 from klgui.features.declaration import LARGE_BAGS, Feature
 
+_MIDDLE, _GROUND = 110.0, 230.0  # the grey levels that evening out gives
+
 
 def in_colour(settings: Settings) -> bool:
     return settings.get("colour") == "colour"
@@ -22,7 +24,19 @@ def own_channels(settings: Settings) -> tuple[Channel, ...]:
 def decoded(picture: Picture, settings: Settings) -> np.ndarray:
     """Shape (height, width, channels), float32 on a 0-255 scale; NaN where transparent."""
     size = settings.get("size")
-    return picture.pixels(None if size is None else int(size), in_colour(settings))
+    pixels = picture.pixels(None if size is None else int(size), in_colour(settings))
+    how = settings.get("even_out")
+    return evened_out(pixels, str(how)) if how and not isinstance(picture, Decoded) else pixels
+
+
+def evened_out(pixels: np.ndarray, how: str) -> np.ndarray:
+    """A stain absorbs light, so its depth is the logarithm of how much darker than the ground a pixel is."""
+    seen = pixels[~np.isnan(pixels[..., 0])]
+    if how == "exposure":
+        return np.minimum(pixels * (_MIDDLE / max(seen.mean(), 1.0)), 255, dtype=np.float32)
+    ground, deepest = np.log(np.quantile(seen, [0.9, 0.02], axis=0) + 8).astype(np.float32)
+    depth = (ground - np.log(pixels + 8)) / np.maximum(ground - deepest, 0.2)
+    return np.minimum(_GROUND * np.exp(-depth), 255)
 
 
 @dataclass(frozen=True)

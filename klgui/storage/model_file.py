@@ -22,6 +22,7 @@ from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
+from klgui.densities.ranks import Ranks
 from klgui.densities.scaling import Scaling
 from klgui.densities.series import SeriesNumbers, SeriesRanks
 from klgui.densities.typical_windows import TypicalWindows
@@ -58,6 +59,7 @@ RECORDS: codec.Table = {
     "embeddings": Embeddings,
     "series-numbers": SeriesNumbers,
     "series-ranks": SeriesRanks,
+    "ranks": Ranks,
     # Transformers
     "density-reader": DensityTransformer,
     "divergence-reader": DivergenceTransformer,

@@ -27,7 +27,7 @@ _KEPT_PIXELS = 50_000_000  # of the images that were last decoded for their tile
 _kept: dict[tuple[str, str | None], Raster] = {}
 _keeping = threading.Lock()
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L")
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class FilePicture:
         if not self.hidden:
             return pixels
         pixels[..., self.hidden] *= 0
-        return pixels if colour else (pixels @ _LUMA)[..., None]
+        return pixels if colour else (pixels @ LUMA)[..., None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -232,7 +232,7 @@ def _pixels(raster: Raster, colour: bool, levels: Levels | None = None) -> np.nd
         black, white = levels or (0.0, 255.0)
         pixels = (_visible_resized(values, raster) - np.float32(black)) / np.float32((white - black) / 255)
         if not colour and pixels.shape[2] == 3:
-            pixels = (pixels @ _LUMA)[..., None]
+            pixels = (pixels @ LUMA)[..., None]
         pixels = pixels.clip(0.0, 255.0)
     return pixels.repeat(3, axis=2) if colour and pixels.shape[2] == 1 else pixels
 

@@ -62,6 +62,17 @@ MASKS: Parameter[str | None] = Parameter(
     None,
     ("parts", "limit", "regions", "where", "none"),
 )
+PARTS: Parameter[str | None] = Parameter(
+    "parts", "Names of the parts", "Of a mask, the outermost first, such as cytoplasm,nucleus.", str, None
+)
+EVEN_OUT: Parameter[str | None] = Parameter(
+    "even_out",
+    "Even out",
+    "exposure gives all images one brightness. stain gives them a white ground and one depth of colour.",
+    str,
+    None,
+    ("exposure", "stain"),
+)
 BOXES: Parameter[str | None] = Parameter(
     "boxes",
     "Boxes",
@@ -78,16 +89,16 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     FLOAT_RANGE,
     CHANNEL_RANGES,
     PROJECTION,
+    EVEN_OUT,
     MASKS,
+    PARTS,
     BOXES,
 )
 
 
 def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:
     chosen: dict[str, Value] = {COLOUR.key: COLOUR.read(settings) or ("colour" if has_colour else "grey")}
-    if (size := SIZE.read(settings)) is not None:
-        chosen[SIZE.key] = size
-    return chosen
+    return chosen | {one.key: value for one in (SIZE, EVEN_OUT) if (value := one.read(settings))}
 
 
 def choose_channels(settings: Settings, has_colour: bool) -> tuple[dict[str, Value], tuple[int, ...]]:

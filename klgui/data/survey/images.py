@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from klgui.core.diagnostics import SetOption
+from klgui.core.errors import KlguiError
 from klgui.core.text import counted
 from klgui.data.images.decoding import is_image
-from klgui.data.images.settings import BOXES, MASKS, PARAMETERS
+from klgui.data.images.settings import BOXES, MASKS, PARAMETERS, PARTS
 from klgui.data.images.tiffs import linked_files
 from klgui.data.import_log import ImportLog
 from klgui.data.piece_settings import TILE
 from klgui.data.plan import COMPANIONS, FILE_NAME, FOLDER, FieldNames, ImportPlan, PlannedFile
 from klgui.data.reading.images import OBJECT_LABEL, ImageReading
+from klgui.data.settings import split_names
 from klgui.data.survey import companions, masks
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.names import name_images, plain_folders
@@ -116,5 +118,12 @@ def _settle_masks(reading: ImageReading, images: Mapping[Path, PlannedFile], log
             by_class.setdefault(entry.first_of(plan.class_fields), []).append(first)
         use = masks.likely_use(by_class, plan.mask_values)
         reading.decide(resolved=plan.resolved | {MASKS.key: use})
+    if (parts := len(plan.mask_values.parts)) > 1 and use in ("parts", "limit"):
+        usual = ["outer part", "inner part"] if parts == 2 else [f"part {n + 1}" for n in range(parts)]
+        names = PARTS.read(plan.settings) or ",".join(usual)
+        if len(set(split_names(names))) != parts:
+            text = f"The masks have {parts} parts, and the setting parts is '{names}'."
+            raise KlguiError(text, "bad_setting", SetOption(PARTS.key, advice=""))
+        reading.decide(resolved=reading.plan.resolved | {PARTS.key: names})
     text = f"{counted(count, 'image has a mask', 'images have masks')}. {_USES[use]}."
     log.note("masks", text, SetOption(MASKS.key, advice="The setting masks changes that."))

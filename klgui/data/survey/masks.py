@@ -112,7 +112,8 @@ def mask_values(masks: Sequence[Path]) -> MaskValues:
     if many and all(numbered):
         return MaskValues(background)
     parts = sorted(value for value, size in counts.most_common(4) if size > 0.03 * counts.total())
-    return MaskValues(background, tuple(parts) or (255,))
+    beside = Counter(v for own in some for v in own[:, 1:][own[:, :-1] == background].tolist())
+    return MaskValues(background, tuple(sorted(parts, key=lambda value: -beside[value])) or (255,))
 
 
 def likely_use(masks_by_class: Mapping[str, Sequence[Path | None]], known: MaskValues) -> str:
