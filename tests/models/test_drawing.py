@@ -9,7 +9,6 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.data.images.pictures import ArrayPicture
-from klgui.exploration.typical import straightened, typical_samples
 from klgui.features.loading import open_data
 from klgui.features.motion import observe
 from klgui.models.drawing.ink import InkForm
@@ -99,13 +98,3 @@ def test_tracks_with_a_third_axis_and_a_column_of_their_own_can_be_drawn(tmp_pat
 def test_photographs_are_refused():
     with pytest.raises(KlguiError, match="cannot be drawn"):
         Judge.of(opened("demo:objects"), Progress())
-
-
-def test_a_typical_pair_is_middling_and_keeps_its_spacing_when_laid_straight(pairs):
-    for name, index in typical_samples(pairs, Progress()).items():
-        motion = pairs.samples[index].content
-        speeds = [np.nanmean(observe(pairs.samples[i].content)[:, 1]) for i in pairs.members(name)]
-        assert pairs.samples[index].label == name
-        assert 0.25 < np.mean(speeds < np.nanmean(observe(motion)[:, 1])) < 0.75
-        way = straightened(motion)
-        assert np.hypot(*(way[:, 0] - way[:, 1]).T) == pytest.approx(observe(motion)[:, 0])

@@ -23,7 +23,7 @@ W = TypeVar("W", bound=QWidget)
 
 class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One of: go to a page, press a button, set a control `to` a value, choose A and B, tick methods,
-    choose the first item of a view, or show the typical samples or the drawing pad.
+    choose the first item of a view, or show the drawing pad.
     """
 
     go: str = ""
@@ -33,17 +33,13 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sides: tuple[str, str] | None = None
     tick: tuple[str, ...] = ()
     home: str = ""
-    show: Literal["", "typical", "drawing"] = ""
+    show: Literal["", "drawing"] = ""
 
     def make(self, context: AppContext) -> bool:
         """False while its control is not there to be worked."""
         window = context.dialog_parent
         if self.go:
             context.navigator.go(self.go)
-        elif self.show == "typical":
-            from klgui.ui.tours.showcase import Showcase
-
-            context.navigator.cover(Showcase(context))
         elif self.show:
             context.commands.draw("")
         elif self.sides:

@@ -12,7 +12,6 @@ from klgui.ui.tools.playground.pane import PlaygroundWindow
 from klgui.ui.tours import tour as tour_module
 from klgui.ui.tours.figures import filled
 from klgui.ui.tours.script import tours
-from klgui.ui.tours.showcase import TypicalSamples
 from klgui.ui.tours.tour import Tour
 from tests.ui.clipping import clipped
 
@@ -53,9 +52,6 @@ def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words
         assert step.title in tour.title.text() and tour.missed == []
         qtbot.waitUntil(lambda: clipped(window) == [])  # once the new text is laid out
         assert window.size().toTuple() == (1280, 720)
-        if step is tours()[demo][0]:
-            shown = window.findChild(TypicalSamples)
-            qtbot.waitUntil(lambda shown=shown: list(shown.shown) == window.state.dataset.classes)
         if step.point == "Accuracy against occlusion":
             qtbot.waitUntil(
                 lambda: "occlusion" in window.state.sweeps and bool(window.state.sweeps["occlusion"].runs)
@@ -86,7 +82,7 @@ def test_back_repeats_a_step_and_escape_leaves_the_window_as_it_is(qtbot, window
         qtbot.waitUntil(tour.next_button.isEnabled)
         click(control)
         qtbot.waitUntil(lambda exploring=exploring: window.top_bar.steps["explore"].isChecked() == exploring)
-        assert window.side_bar.isVisible() == exploring
+        assert window.page("data").isVisible() != exploring
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
     qtbot.keyClick(window, Qt.Key.Key_Escape)
