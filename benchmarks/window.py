@@ -114,7 +114,7 @@ class Slider:
         grid = QGridLayout(self._bare)
         for place, card in enumerate(self._cards):
             plot = pg.PlotWidget(background="w")
-            plot.setFixedSize(card.plot.size())
+            plot.setFixedSize(card.plot.frames[0].room.size().toSize())
             plot.hideAxis("left")
             plot.setRange(xRange=card.contrast.edges[[0, -1]], yRange=(0, 1))
             styles = [{"pen": pg.mkPen(c, width=2), "brush": c + "38"} for c in ("#0072b2", "#e69f00")]

@@ -8,10 +8,24 @@ import numpy as np
 from klgui.core.palette import class_colour, shaded
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Dimension
+from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.contrast import HEADLINE, Contrast
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.summary import Selection, Summary
-from klgui.figures.chart import GREY, Area, Axis, Bitmap, Boxes, Chart, Line, Mark, Panel, colour_key, steps
+from klgui.figures.chart import (
+    GREY,
+    Area,
+    Axis,
+    Bitmap,
+    Boxes,
+    Chart,
+    Line,
+    Mark,
+    Panel,
+    Text,
+    colour_key,
+    steps,
+)
 
 Units = Callable[[Dimension], tuple[float, str]]  # the factor to the unit that shows, and that unit's name
 MOST_OVERLAID = 8
@@ -33,6 +47,15 @@ class Party:
     def of(cls, dataset: Dataset, side: Selection, colour: int) -> "Party":
         size = f"one {dataset.noun}" if side.single else f"n = {counted(len(side.members), dataset.noun)}"
         return cls(f"{side.name} ({size})", class_colour(colour))
+
+
+def node_colours(tree: ClassTree) -> dict[str, str]:
+    """Of every class and group in use; a group takes its first class's."""
+    return {
+        node.name: class_colour(leaves[0].colour)
+        for node in tree.active().walk()
+        if (leaves := node.leaves())
+    }
 
 
 def own_units(dimension: Dimension) -> tuple[float, str]:
@@ -57,7 +80,7 @@ def contrast_chart(
     parties = [Party.of(dataset, *each) for each in zip(sides, colours, strict=True)]
     panels = []
     for one in contrasts:
-        seen, factor = Observed.of(sides, one.place, one.edges), units(one.dimension)[0]
+        seen, factor = Observed.of(sides, one), units(one.dimension)[0]
         fitted = [
             Line(x * factor, 100 * y, party.colour, f"fitted to {side.name}", dashes=2)
             for (x, y), party, side in zip(fits, parties, sides, strict=False)
@@ -65,7 +88,7 @@ def contrast_chart(
         # Spaces that do not break keep each measure with its figure.
         figures = (f"{name.upper()}\xa0{one.value(name):.3f}" for name in HEADLINE)
         title = ", ".join(figures) if one.observed else "Not observed on one side"
-        panels.append(_overlaid(one.dimension, seen, parties, units, title, fitted))
+        panels.append(overlaid(one.dimension, seen, parties, units, title, fitted))
     caption = (
         f"Distributions of {_what([one.dimension for one in contrasts])} for {parties[0].label} and "
         f"{parties[1].label} in {dataset.name}, pooled over all observations. {_overflow(panels)}"
@@ -91,7 +114,7 @@ def classes_chart(
         "and pooled over all observations of each class. "
     )
     if len(leaves) <= MOST_OVERLAID:
-        panels = [_overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
+        panels = [overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
         return Chart(
             panels, (caption + _overflow(panels)).strip(), footnote=dataset.name, narrowest=_narrowest(panels)
         )
@@ -99,12 +122,12 @@ def classes_chart(
     top = max(float(one.shares.max()) for one in seen) or 1.0
     panels = [_in_rows(*each, names, top, units) for each in zip(dimensions, seen, strict=True)]
     ticks = [(place, f"{100 * top * place**2:.3g}") for place in (0, 0.5, 1)]
-    key = colour_key("Observations in a bin (%)", shaded(np.linspace(0, 1, 48)), ticks)
+    key = colour_key("Observations in a bin (%)", (0, 1), ticks)
     caption += "Each row is a class. A column that stands apart holds the values beyond the range."
     return Chart(panels, caption, keys=[key], footnote=dataset.name, narrowest=19, wide=True)
 
 
-def _overlaid(
+def overlaid(
     dimension: Dimension,
     seen: Observed,
     parties: Sequence[Party],
@@ -114,22 +137,43 @@ def _overlaid(
 ) -> Panel:
     factor = units(dimension)[0]
     edges, slots = seen.edges * factor, seen.slots * factor
-    # With bins of unequal width, it is the area that has to give the share.
-    heights = 100 * seen.shares * np.diff(edges).mean() / np.diff(edges)
+    heights = percentages(seen.shares, edges)
     marks: list[Mark] = []
     for order, (party, own, beyond) in enumerate(zip(parties, heights, 100 * seen.beyond, strict=True)):
         x, y = steps(edges, own)
-        marks += [Area(x, 0 * y, y, party.colour)] if len(parties) == 2 else []
-        marks.append(Line(x, y, party.colour, party.label, dashes=order))
-        boxes = [(slot[0], 0, slot[1], share) for slot, share in zip(slots, beyond, strict=True) if share]
-        marks.append(Boxes(boxes, party.colour, hatched=True))
+        marks += [Area(x, 0 * y, y, party.colour, square=True)] if len(parties) == 2 else []
+        marks.append(Line(x, y, party.colour, party.label, print_dashes=order, square=True))
+        marks.append(overflow_bars(slots, beyond, party.colour))
     marks += [Boxes([], GREY, _BEYOND, hatched=True)] if seen.beyond.any() else []
-    ends = np.array(seen.ends) * factor + np.array([-0.02, 0.02]) * np.ptp(edges)
-    even = np.allclose(np.diff(edges), np.diff(edges).mean())
+    ends = np.array(seen.ends) * factor + np.array([-0.02, 0.02]) * (edges[-1] - edges[0])
+    widths = edges[1:] - edges[:-1]
+    even = widths.max() <= 1.0001 * widths.min()
     share = "Observations (%)" if even else "Observations (% per mean bin width)"
     top = 1.05 * max(heights.max(), 100 * seen.beyond.max())
     x_axis = Axis(axis_title(dimension, units), (ends[0], ends[1]))
     return Panel([*marks, *further], x_axis, Axis(share, (0, top)), remark=remark)
+
+
+def percentages(shares: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The heights of bins. Where they differ in width, it is the area that has to give the share."""
+    return shares * (100 * (edges[-1] - edges[0]) / (len(edges) - 1) / (edges[1:] - edges[:-1]))
+
+
+def overflow_bars(slots: np.ndarray, heights: np.ndarray, colour: str) -> Boxes:
+    """For the values beyond each end of the range."""
+    corners = [
+        (slot[0], 0, slot[1], own) for slot, own in zip(slots.tolist(), heights.tolist(), strict=True) if own
+    ]
+    return Boxes(corners, colour, hatched=True)
+
+
+def overflow_signs(slots: np.ndarray, heights: np.ndarray) -> list[Mark]:
+    """Above the highest of those bars, for a window that has no legend of them."""
+    return [
+        Text(sum(slot) / 2, top, sign)
+        for slot, top, sign in zip(slots.tolist(), heights.tolist(), "<>", strict=True)
+        if top
+    ]
 
 
 def _in_rows(dimension: Dimension, seen: Observed, names: Sequence[str], top: float, units: Units) -> Panel:

@@ -2,24 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from klgui.core.palette import shaded
+from klgui.core.palette import class_colour
+from klgui.data.tree import ClassTree
+from klgui.evaluation.cautions import SCORE_CAUTIONS, score_cautions
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, mistake_shade, stage_of
+from klgui.exploration.explanations.matrices import Axis as MatrixAxis
 from klgui.figures.captions import footnote, matrix_caption, run_name
-from klgui.figures.chart import Axis, Cells, Chart, Panel, colour_key
+from klgui.figures.chart import GREY, Axis, Cells, Chart, Column, Group, Panel, Pointer, Styled, colour_key
+from klgui.measures.declaration import Measure
 
-_MOST_IN_A_COLUMN = 6
+_MOST_IN_A_COLUMN, _MOST_UNZOOMED, _FEW = 6, 7, 12
+_LEAST_DARKEST = 0.05  # so that a cell that reads 0.00 is never the darkest
 _UNITS = {"rows": "% of the row", "columns": "% of the column", "counts": "counts"}
 
 
 def confusion_chart(matrix: Matrix, view: str = "rows", other: Matrix | None = None) -> Chart:
     """`view` is one of `VIEWS`. With `other`, the cells show `matrix` less that."""
     result, wide = matrix.result, len(matrix.columns.names) > _MOST_IN_A_COLUMN
-    panel = _confusion_panel(matrix, view, other, matrix.rows.names, matrix.columns.names)
+    panel = confusion_panel(matrix, view, other, matrix.rows.names, matrix.columns.names)
     stage = "" if stage_of(matrix.key) is None else f", s{matrices_of(result)[matrix.key][1:]}"
     if other:
         title = f"{run_name(result)} minus {run_name(other.result)}{stage}"
@@ -43,7 +50,7 @@ def stages_chart(result: RunResult, view: str = "rows") -> Chart:
         where = f", within {fork.node}" if above else ""
         title = f"Stage {place + 1}{where}: {score_text(matrix.confusion.balanced_accuracy)}"
         names = matrix.rows.captions, matrix.columns.captions
-        panels.append(_confusion_panel(matrix, view, None, *names, title, above[-1] if above else None))
+        panels.append(confusion_panel(matrix, view, None, *names, title, above[-1] if above else None))
     caption = (
         matrix_caption(Matrix.of(result, END_TO_END), view, "Confusion matrices of the stages")
         + " Each stage is scored, by balanced accuracy, on the samples that truly belong under it."
@@ -54,20 +61,84 @@ def stages_chart(result: RunResult, view: str = "rows") -> Chart:
 
 
 def values_chart(
-    values: np.ndarray, shades: np.ndarray, names: Sequence[str], title: str, caption: str
+    values: np.ndarray,
+    shades: np.ndarray,
+    names: Sequence[str],
+    title: str,
+    caption: str,
+    colours: Sequence[str] = (),
 ) -> Chart:
-    """A square matrix, shaded from 0 to 1. The key gives the values of the shades that occur."""
-    cells = Cells(shaded(shades), lambda row, column: "" if row == column else f"{values[row, column]:#.3g}")
+    """A square matrix, shaded from 0 to 1. The key gives the values of the shades that occur.
+
+    In the window, the `colours` of a few names, or else their numbers, head the columns.
+    """
+    cells = Cells(
+        shades * (1 - np.eye(len(names))),
+        lambda row, column: "" if row == column else f"{values[row, column]:#.3g}",
+        lambda row, column: "–" if row == column else _short(values[row, column]),
+        diagonal=False,
+    )
     keys, some = [], shades > 0
     if some.any() and np.ptp(shades[some]) > 0:
         ends = [np.flatnonzero(some)[pick(shades[some])] for pick in (np.argmin, np.argmax)]
         ticks = [(float(place), f"{values.flat[end]:.3g}") for place, end in enumerate(ends)]
-        keys = [colour_key(title, shaded(np.linspace(shades[some].min(), shades.max(), 48)), ticks)]
-    panel = Panel([cells], Axis(names=names), Axis(names=names))
-    return Chart([panel], caption, title, keys=keys, wide=len(names) > _MOST_IN_A_COLUMN)
+        keys = [colour_key(title, (shades[some].min(), shades.max()), ticks)]
+    across = down = Axis(names=names)
+    if len(names) <= _FEW:
+        heads = [Styled("" if colours else str(place + 1), GREY) for place in range(len(names))]
+        captions = [f"{name}  {head}".strip() for name, head in zip(names, heads, strict=True)]
+        across = replace(across, brief=Axis(names=heads, colours=colours))
+        down = replace(down, brief=Axis(names=captions, colours=colours))
+    return Chart(
+        [Panel([cells], across, down, to_scale=True)],
+        caption,
+        title,
+        keys=keys,
+        wide=len(names) > _MOST_IN_A_COLUMN,
+        table=lambda: [
+            [title, *names],
+            *([name, *row] for name, row in zip(names, values.tolist(), strict=True)),
+        ],
+        zoom="wheel" if len(names) > _MOST_UNZOOMED else "",
+    )
 
 
-def _confusion_panel(
+def divergence_chart(
+    values: np.ndarray, leaves: Sequence[ClassTree], measure: Measure, alike: np.ndarray | None
+) -> Chart:
+    """Every pair of classes. Pairs that are `alike` hold no more than chance would give, and stay blank."""
+    names, title = [leaf.name for leaf in leaves], f"{measure.title} ({measure.unit})".removesuffix(" ()")
+    blank = alike if alike is not None and alike.shape == values.shape else np.zeros(values.shape, bool)
+    real = np.where(blank, 0.0, values)
+    caption = f"{title} from each row's class to each column's, summed over the dimensions."
+    caption += " Unshaded pairs differ by no more than chance." * bool(blank.sum() > blank.trace())
+    shades, colours = real / max(real.max(), _LEAST_DARKEST), [class_colour(leaf.colour) for leaf in leaves]
+    chart = values_chart(values, shades, names, title, caption, colours)
+    return replace(chart, tip=partial(pair_tip, values, names, measure.unit, blank))
+
+
+def pair_tip(
+    values: np.ndarray, names: Sequence[str], unit: str, blank: np.ndarray | None, pointer: Pointer
+) -> str:
+    if pointer.target is None:
+        return names[round(pointer.y)] if pointer.y > -1 else ""
+    row, column = pointer.target
+    chance = ", no more than chance" if blank is not None and blank[row, column] else ""
+    return f"{names[row]} and {names[column]}\n{values[row, column]:.3g} {unit}{chance}"
+
+
+def rates(matrix: Matrix, other: Matrix | None, of_rows: bool) -> np.ndarray:
+    """Each row's recall or each column's precision, less that of `other`."""
+    own, *less = (m.confusion.recall if of_rows else m.confusion.precision for m in (matrix, other) if m)
+    return own - less[0] if less else own
+
+
+def _short(value: float) -> str:
+    """At most four characters or so."""
+    return f"{value:.{2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0}f}"
+
+
+def confusion_panel(
     matrix: Matrix,
     view: str,
     other: Matrix | None,
@@ -76,21 +147,41 @@ def _confusion_panel(
     title: str = "",
     parent: int | None = None,
 ) -> Panel:
-    values, few = matrix.values(view) - (other.values(view) if other else 0), len(columns) <= 12
+    values = matrix.values(view) - (other.values(view) if other else 0)
+
+    def worded(value: float, share: bool = True) -> str:
+        if math.isnan(value):
+            return "–"
+        if other:
+            number = round(100 * value if share else value)
+            return f"{number:+,}".replace("-", "−") if number else "≈0" if value else "0"
+        return percent(value) if share else f"{value:,.0f}"
+
+    def brief(row: int, column: int) -> str:
+        return worded(values[row, column], view != "counts")
 
     def text(row: int, column: int) -> str:
-        value = float(values[row, column])
-        if math.isnan(value) or not value:
-            return ("0" if value == 0 else "–") if few else ""
-        if other:
-            number = round(value if view == "counts" else 100 * value)
-            return f"{number:+,}".replace("-", "−") if number else "≈0"
-        return f"{value:,.0f}" if view == "counts" else percent(value).rstrip("%")
+        return brief(row, column).rstrip("%") if len(columns) <= _FEW or abs(values[row, column]) > 0 else ""
 
+    margins = (
+        Column("Recall", list(map(worded, rates(matrix, other, True)))),
+        Column("Precision", list(map(worded, rates(matrix, other, False)))),
+    )
+    cautions = (found for each in (matrix, other) if each for found in score_cautions(each.result))
+    warning = next((f"⚠ {SCORE_CAUTIONS[found.code]}" for found in cautions), "")
+    cells = Cells(matrix.shades(view, other), text, brief, matrix.is_right, margins=margins, warning=warning)
     named = [f"{name} (n = {size:,})" for name, size in zip(rows, matrix.row_sizes(), strict=True)]
-    cells = Cells(shaded(matrix.shades(view, other)), text, matrix.is_right)
-    across = Axis("Predicted class" + ("" if other else f" ({_UNITS[view]})"), names=columns)
-    return Panel([cells], across, Axis("True class", names=named), title, parent=parent)
+    unit = "" if other else f" ({_UNITS[view]})"
+    across = Axis("Predicted class" + unit, names=columns, brief=_tree_axis("PREDICTED", matrix.columns))
+    down = Axis("True class", names=named, brief=_tree_axis("TRUE", matrix.rows))
+    return Panel([cells], across, down, title, parent=parent)
+
+
+def _tree_axis(title: str, axis: MatrixAxis) -> Axis:
+    folded = {place: name for place, name in enumerate(axis.names) if name in axis.folded}
+    names = [f"▸ {text}" if place in folded else text for place, text in enumerate(axis.captions)]
+    groups = [Group(span.name, f"▾ {span.caption}", span.level, span.start, span.stop) for span in axis.spans]
+    return Axis(title, names=names, groups=groups, folded=folded)
 
 
 def _keys(view: str) -> list[Panel]:
@@ -98,4 +189,4 @@ def _keys(view: str) -> list[Panel]:
     ticks = [(0.5 - float(mistake_shade(share)) / 2, f"{100 * share:g}") for share in (1, 0.25, 0.05)]
     ticks += [(0.5 + share / 2, f"{100 * share:g}") for share in (0, 0.5, 1)]
     title = f"← wrong, right → ({_UNITS['rows' if view == 'counts' else view]})"
-    return [colour_key(title, shaded(np.linspace(-1, 1, 65)), ticks)]
+    return [colour_key(title, (-1, 1), ticks)]

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from klgui.figures.chart import GREY, Axis, Cells, Limits, Panel, log_ticks
+from klgui.figures.chart import GREY, Axis, Cells, Limits, Panel, Ticks
 from klgui.figures.lettering import Lettering, plain
 from klgui.figures.marks import draw_mark, write_cells
+from klgui.figures.scales import SCALES, limits_of, ticks_of
 
 _TICK, _PAD = 2.5, 2.0
 _TALLEST = 540.0  # of a panel's rows, so that it fits on a page
-Ticks = Sequence[tuple[float, str]]
 
 
 class DrawnPanel:
@@ -26,13 +25,18 @@ class DrawnPanel:
         self.axes: Axes = figure.add_axes((0, 0, 1, 1))
         self.panel, self.room, self._letters, self._notes = panel, room, letters, notes
         for mark in panel.marks:
-            draw_mark(self.axes, mark)
+            draw_mark(self.axes, mark, letters)
         self._cells = next((mark for mark in panel.marks if isinstance(mark, Cells)), None)
-        self.axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
+        for axis, set_scale in ((panel.x, self.axes.set_xscale), (panel.y, self.axes.set_yscale)):
+            if axis.scale == "root":
+                set_scale("function", functions=SCALES["root"])
+            else:
+                set_scale(axis.scale)
         self.axes.autoscale_view()
-        self._x = _limits(panel.x, self.axes.get_xlim(), 1)
-        self._y = _limits(panel.y, self.axes.get_ylim(), -1)
-        self.right = max((letters.width(text) + 2 * _PAD for text in panel.values), default=0.0)
+        self._x = limits_of(panel.x, self.axes.get_xlim, False)
+        self._y = limits_of(panel.y, self.axes.get_ylim, True)
+        self._values = panel.values if panel.y.names else ()
+        self.right = max((letters.width(text) + 2 * _PAD for text in self._values), default=0.0)
         self.right = self.right or (letters.size if panel.x.ticks != () and not panel.x.names else 1.0)
         self.height = self._height(0.8 * room)
         self._y_ticks = self._row_names() if panel.y.names else self._ticks(panel.y, self._y, self.height)
@@ -48,7 +52,7 @@ class DrawnPanel:
         self.left, self.width = left, max(self.room - left - self.right, letters.size)
         if self._cells:
             self.width = min(self.width, len(panel.x.names) * 9 * letters.size)
-        if panel.to_scale:
+        elif panel.to_scale:
             self._keep_scale()
         ticks, turned = self._column_names() if panel.x.names else (self._across(), False)
         sizes = [letters.width(text) if turned else letters.height(text) for _, text in ticks]
@@ -67,7 +71,7 @@ class DrawnPanel:
         self._write(self._y_title, (0, 0.5), (-left, 0), ha="left", va="center", rotation=90, ma="center")
         self._write(self.title, (0, 1), (-left, self.top), bool(panel.title), ha="left", va="top")
         shown = {round(place) for place, _ in self._y_ticks}
-        for row, text in enumerate(panel.values):
+        for row, text in enumerate(self._values):
             if row in shown:
                 height = 1 - (row + 0.5) / len(panel.values)
                 self._write(plain(text), (1, height), (self.right - 1, 0), ha="right", va="center_baseline")
@@ -142,24 +146,5 @@ class DrawnPanel:
         return ticks[:: max(math.ceil(needed / (self.width + 3 * self._letters.size)), 1)]
 
     def _ticks(self, axis: Axis, limits: Limits, length: float) -> Ticks:
-        low, high = sorted(limits)
-        if axis.ticks is not None:
-            return [(place, plain(text)) for place, text in axis.ticks if low <= place <= high]
-        if axis.log:
-            return [(10**power, text) for power, text in log_ticks(math.log10(low), math.log10(high))]
-        count = int(np.clip(length / (2 * self._letters.line), 3, 7))
-        places = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low, high))
-        step = places[1] - places[0]
-        digits = max(-math.floor(math.log10(step) + 1e-6), 0)
-        style = f"z,.{digits}f" if digits < 6 and step < 1e7 else "z.10g"
-        inside = (place for place in places.tolist() if low - step / 1e6 <= place <= high + step / 1e6)
-        return [(place, format(round(place, digits), style).replace("-", "−")) for place in inside]
-
-
-def _limits(axis: Axis, automatic: Limits, way: int) -> Limits:
-    if axis.names:
-        ends = (-0.5, len(axis.names) - 0.5)[::way]
-        return ends[0], ends[1]
-    if axis.limits and axis.limits[0] == axis.limits[1]:
-        return axis.limits[0], axis.limits[0] + 1
-    return axis.limits or automatic
+        most = np.clip(length // (2 * self._letters.line), 3, 7)
+        return [(place, plain(text)) for place, text in ticks_of(axis, limits, most)]

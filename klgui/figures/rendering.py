@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import listed
-from klgui.figures.chart import GREY, INK, Bitmap, Cells, Chart, Panel
+from klgui.figures.chart import GREY, INK, Chart, Panel
 from klgui.figures.lettering import Lettering, plain
 from klgui.figures.marks import legend_entry
 from klgui.figures.page import POINTS_PER_MM, Page, Rendered
@@ -114,15 +114,9 @@ class _Sheet:
             self.height += self._letters.height(text) + self._letters.size / 3
 
     def _add_legend(self, chart: Chart) -> None:
-        marks = (mark for panel in chart.panels for mark in panel.marks)
-        labelled = {
-            (mark.label, str(mark.colour)): mark
-            for mark in marks
-            if not isinstance(mark, Bitmap | Cells) and mark.label
-        }
-        if not labelled:
+        if not (labelled := chart.labelled()):
             return
-        letters, shown = self._letters, list(labelled.values())[:_MOST_IN_LEGEND]
+        letters, shown = self._letters, labelled[:_MOST_IN_LEGEND]
         if len(shown) < len(labelled):
             self._notes.add(f"The legend names the first {len(shown)} of {len(labelled):,}.")
         labels = [letters.fitted(mark.label, self._room - 3 * letters.size, 3) for mark in shown]

@@ -8,7 +8,8 @@ import numpy as np
 
 from klgui.core.palette import class_colour
 from klgui.data.dataset import Dataset, Dimension, Motion, Observations, Picture
-from klgui.figures.chart import GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, bars, broken
+from klgui.figures.bars import Bar, bar_list
+from klgui.figures.chart import BARE, GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, broken
 from klgui.figures.histograms import MOST_OVERLAID, axis_title, own_units
 
 MOST_SAMPLES = 24
@@ -18,10 +19,35 @@ _MOST_COLUMNS = 12
 
 def track_panel(motion: Motion, colour: str, factor: float = 1.0, unit: str = "m", title: str = "") -> Panel:
     """From above and to scale, with a dot where each member starts."""
-    joined, marks = np.append(np.diff(motion.piece) == 0, False), list[Mark]()
-    for member, (x, y) in enumerate(factor * motion.position[..., :2].transpose(1, 2, 0)):
-        marks += [Line(*broken(x, y, joined), colour, dashes=member), Dots(x[:1], y[:1], colour)]
-    return Panel(marks, Axis(f"x ({unit})"), Axis(f"y ({unit})"), remark=title, to_scale=True)
+    x, y = factor * motion.position[0, :, :2].T
+    marks = [*track_lines(motion, colour, factor), Dots(x, y, colour)]
+    across, up = Axis(f"x ({unit})", brief=BARE), Axis(f"y ({unit})", brief=BARE)
+    return Panel(marks, across, up, remark=title, to_scale=True, ruler=unit)
+
+
+def track_lines(motion: Motion, colour: str, factor: float, rows: slice = slice(None)) -> list[Mark]:
+    """One for each member, with a break at each gap."""
+    joined = np.append(np.diff(motion.piece[rows]) == 0, False)
+    return [
+        Line(*broken(x, y, joined), colour, print_dashes=member)
+        for member, (x, y) in enumerate(factor * motion.position[rows, :, :2].transpose(1, 2, 0))
+    ]
+
+
+def to_rgba(pixels: np.ndarray) -> np.ndarray:
+    """The bytes of `Picture.pixels`. What is missing is clear."""
+    from klgui.data.images.channels import as_rgb  # its package is slow to import
+
+    pixels = as_rgb(pixels)
+    rgba = np.empty((*pixels.shape[:2], 4), np.uint8)
+    rgba[..., :3] = np.nan_to_num(pixels).clip(0, 255)
+    rgba[..., 3] = np.where(np.isnan(pixels[..., 0]), 0, 255)
+    return rgba
+
+
+def picture_chart(pixels: np.ndarray) -> Chart:
+    """Of RGB or RGBA bytes."""
+    return Chart([Panel([Bitmap(pixels)], to_scale=True)])
 
 
 def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0, unit: str = "m") -> Chart:
@@ -39,7 +65,8 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
         elif isinstance(content, Observations):
             means = np.ma.masked_invalid(content.values[:, :_MOST_COLUMNS]).mean(0).filled(0.0)
             names = [dimension.caption for dimension in dataset.measured[:_MOST_COLUMNS]]
-            panels.append(replace(bars(names, means, "Mean", colour), remark=title))
+            bars = [Bar(name, mean, colour=colour) for name, mean in zip(names, means, strict=True)]
+            panels.append(replace(bar_list(bars, "Mean"), remark=title))
         else:
             panels.append(Panel([Bitmap(cache(partial(_pixels, content)))], remark=title, to_scale=True))
     caption = f"{len(panels)} of {len(indices):,} {dataset.noun}s in {dataset.name}, each with its class."
@@ -58,5 +85,4 @@ def _signal_panel(time: np.ndarray, values: np.ndarray, columns: Sequence[Dimens
 def _pixels(image: Picture) -> np.ndarray:
     from klgui.data.images.pictures import preview
 
-    rgb = np.nan_to_num(preview(image, _PICTURE_SIDE), nan=255).clip(0, 255).astype(np.uint8)
-    return np.broadcast_to(rgb, (*rgb.shape[:2], 3))
+    return to_rgba(preview(image, _PICTURE_SIDE))

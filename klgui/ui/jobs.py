@@ -91,7 +91,7 @@ class Jobs(QObject):
         """
         if self._closed:
             return
-        self._drop(channel)
+        self.drop(channel)
         status = Status(message)
         handlers = {"done": on_done, "partial": on_partial, "error": on_error, "cancel": on_cancel}
         job = Job(channel, work, handlers, not message, lasting, status, Progress(status.record))
@@ -101,7 +101,7 @@ class Jobs(QObject):
         self._report(job)
 
     def cancel(self, channel: str) -> None:
-        job = self._drop(channel)
+        job = self.drop(channel)
         if job and (handler := job.handlers["cancel"]):
             handler()
 
@@ -127,11 +127,12 @@ class Jobs(QObject):
         """Cancel everything, and wait until the workers have stopped."""
         self._closed = True
         for channel in list(self._current):
-            self._drop(channel)
+            self.drop(channel)
         self._pool.waitForDone()
         self._running.clear()
 
-    def _drop(self, channel: str) -> Job | None:
+    def drop(self, channel: str) -> Job | None:
+        """As `cancel`, but with no callback."""
         job = self._current.pop(channel, None)
         if job:
             job.progress.cancel()

@@ -1,6 +1,7 @@
 """Colours and type for light and dark. Painted widgets read `theme` while painting."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from importlib.resources import files
 from string import Template
 from typing import Literal
@@ -10,6 +11,7 @@ from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from klgui.core.palette import class_colour
+from klgui.figures import chart
 
 Mode = Literal["system", "light", "dark"]
 Role = Literal["heading", "title", "body", "muted", "small", "section"]
@@ -22,6 +24,7 @@ class Colours:
     window: str  # behind the cards, and wells within them
     card: str
     border: str
+    pale: str  # for what steps back in a plot
     text: str
     muted: str
     accent: str
@@ -34,16 +37,17 @@ class Colours:
 
 
 LIGHT = Colours(
-    window="#f4f6fa",
-    card="#ffffff",
-    border="#dfe3ec",
-    text="#1b2232",
-    muted="#636e86",
-    accent="#2456d6",
+    window=chart.WELL,
+    card=chart.PAPER,
+    border=chart.FAINT,
+    pale=chart.PALE,
+    text=chart.INK,
+    muted=chart.GREY,
+    accent=chart.ACCENT,
     on_accent="#ffffff",
-    selection="#e8edfb",
-    warning="#8a5300",
-    warning_fill="#fdf3dd",
+    selection=chart.SELECTED,
+    warning=chart.WARNING,
+    warning_fill=chart.WARNING_FILL,
     error="#b3261e",
     error_fill="#fdeceb",
 )
@@ -51,6 +55,7 @@ DARK = Colours(
     window="#14171f",
     card="#1e222d",
     border="#343a4a",
+    pale="#505665",
     text="#e7eaf2",
     muted="#9aa4ba",
     accent="#7aa2ff",
@@ -76,6 +81,20 @@ def blend(start: QColor | str, end: QColor | str, share: float) -> QColor:
     channels = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
     red, green, blue = (x + (y - x) * min(max(share, 0.0), 1.0) for x, y in channels)
     return QColor.fromRgbF(red, green, blue)
+
+
+def faded(colour: QColor | str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _shown(on_paper: str, opacity: float, dark: bool) -> QColor:
+    if not dark:
+        return faded(on_paper, opacity)
+    own = (getattr(DARK, name) for name, light in asdict(LIGHT).items() if light == on_paper)
+    return faded(next(own, blend(on_paper, "#ffffff", _LIGHTENING)), opacity)
 
 
 def ink_on(fill: QColor) -> QColor:
@@ -127,14 +146,12 @@ class Theme(QObject):
         font.setBold(bold or role in ("heading", "title", "section"))
         return font
 
-    def class_colour(self, place: int) -> QColor:
-        colour = QColor(class_colour(place))
-        return blend(colour, "#ffffff", _LIGHTENING) if self.dark else colour
+    def colour(self, on_paper: str, opacity: float = 1.0) -> QColor:
+        """A chart's colour, as the window shows it. It is shared: do not change it."""
+        return _shown(on_paper, opacity, self.dark)
 
-    def on_paper(self, colour: QColor) -> str:
-        """A class's colour without the dark theme's lightening."""
-        share, channels = _LIGHTENING * self.dark, (colour.redF(), colour.greenF(), colour.blueF())
-        return "#" + bytes(round(255 * max(own - share, 0) / (1 - share)) for own in channels).hex()
+    def class_colour(self, place: int) -> QColor:
+        return self.colour(class_colour(place))
 
     def _apply(self) -> None:
         app = QApplication.instance()

@@ -2,6 +2,7 @@ import threading
 
 from klgui.core.errors import KlguiError
 from klgui.ui.log import log_path
+from klgui.ui.task import Task
 
 
 def until_cancelled(progress):
@@ -68,3 +69,15 @@ def test_the_status_bar_shows_a_job_and_cancels_it_but_not_a_quiet_one(window, c
     assert window.jobs.busy("quiet")
     window.close()
     assert not window.jobs.busy()
+
+
+def test_a_task_skips_a_repeat_waits_for_a_pause_and_keeps_up_with_the_newest(jobs, qtbot):
+    done = []
+    task = Task(jobs, done.append, jobs, delay=20)
+    assert [task.request(key, lambda _, key=key: key) for key in "abb"] == [True, True, False]
+    qtbot.waitUntil(lambda: not task.pending)
+    assert done == ["b"] and not task.request("b", lambda _: "again")
+    for key in "cde":
+        task.keep_up(lambda _, key=key: key)
+    qtbot.waitUntil(lambda: not task.pending)
+    assert done == ["b", "c", "e"]

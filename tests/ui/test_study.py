@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from klgui.evaluation.experiment import Experiment
 from klgui.exploration.explanations.leaderboard import score_text
+from tests.ui import charts
 
 SPECIES = {"ash": (150, 60, 60), "elm": (60, 150, 60), "oak": (60, 60, 150)}
 
@@ -146,8 +147,8 @@ def test_a_plan_that_splits_groups_says_so_wherever_its_score_shows(prepared, mo
     board = results.leaderboard
     assert "too high" in results.heading.finding.text() and "both sides" in results.banner.text()
     assert "groups are split" in board._note(board.board[0])
-    for table in (board.table(), results.matrices.first.table()):
-        assert "both sides" in list(table)[-1][-1]
+    for table in map(charts.table, (board, results.matrices.first)):
+        assert "both sides" in table[-1][-1]
     mouse.answer(results.banner, "Run with whole groups")
     assert results.result.description.split == "grouped:5" and not results.banner.isVisible()
     assert "too high" not in results.heading.finding.text()
@@ -161,7 +162,7 @@ def test_a_sweep_on_split_groups_says_so(prepared, mouse):
     mouse(page.view("measures").switch.buttons["sweeps"])
     sweeps = page.view("measures").pane
     mouse(sweeps.run_button)
-    assert "both sides" in sweeps.banner.text() and "both sides" in sweeps.rows()[-1][-1]
+    assert "both sides" in sweeps.banner.text() and "both sides" in charts.table(sweeps.plot)[-1][-1]
     assert "too high" in sweeps.heading.subline.text()
 
 
@@ -231,7 +232,9 @@ def test_the_map_is_coloured_by_any_field(prepared, mouse):
     mouse(prepared.page("explore").tabs["map"])
     view = prepared.page("explore").view("map")
     mouse.pick(view.colour_by, "treatment")
-    assert [name for name, _, _ in view.plot._names] == ["dry", "wet"] and len(view.placed.members) == 48
+    assert [tag.text for tag in view.plot.chart.panels[0].aids] == ["dry", "wet"] and len(
+        view.placed.members
+    ) == 48
 
 
 def test_a_sheet_beside_class_folders_is_joined_with_one_click(window, drop, image_folder, mouse):

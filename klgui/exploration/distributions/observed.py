@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.data.tree import ClassTree
+from klgui.exploration.distributions.contrast import Contrast
 from klgui.exploration.distributions.summary import Selection, Summary
 
 _GAP, _SLOT = 0.015, 0.03  # of the range
@@ -22,9 +23,9 @@ class Observed:
     beyond: np.ndarray  # (sides, 2): below the first edge, and above the last
 
     @classmethod
-    def of(cls, sides: Sequence[Selection], place: int, edges: np.ndarray) -> Observed:
-        counts = np.array([side.counts(place, edges) for side in sides])
-        return cls._of_counts(edges, counts, np.array([side.beyond(place, edges) for side in sides]))
+    def of(cls, sides: Sequence[Selection], one: Contrast) -> Observed:
+        beyond = np.array([side.beyond(one.place, one.edges) for side in sides])
+        return cls._of_counts(one.edges, one.counts.copy(), beyond)
 
     @classmethod
     def of_classes(cls, summary: Summary, tree: ClassTree, place: int, edges: np.ndarray) -> Observed:

@@ -23,19 +23,6 @@ class SampleMap:
     points: np.ndarray  # (members, 2)
     kept: float  # the share of the spread that two axes can show
 
-    def nearest(self, x: float, y: float) -> int:
-        """The place in `members` of the point nearest to there."""
-        return int(((self.points - (x, y)) ** 2).sum(1).argmin())
-
-    def enclosed(self, outline: np.ndarray) -> np.ndarray:
-        """The samples inside a closed outline of shape (corners, 2), by the even-odd rule."""
-        x, y = self.points.T
-        inside = np.zeros(len(x), bool)
-        for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, 1, axis=0), strict=True):
-            if y0 != y1:
-                inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-        return self.members[inside]
-
 
 def sample_map(
     summary: Summary,

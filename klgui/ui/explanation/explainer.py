@@ -4,13 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from klgui.classifiers.contributions import Contributions
+from klgui.core.palette import class_colour
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.why import Explanation, explain
+from klgui.figures.histograms import Party, node_colours
 from klgui.ui.jobs import Jobs
-from klgui.ui.widgets.bars import ColouredClass, ValueBar
-from klgui.ui.widgets.painting import colour_places
+from klgui.ui.widgets.thumbnails import least_span
+
+TRY_AGAIN = "Click the sample to try again."
 
 
 class Explainer(QObject):
@@ -22,20 +24,20 @@ class Explainer(QObject):
         self.case: ExplanationInput | None = None
         self.explanation: Explanation | None = None
         self.message = ""  # what to show in place of the parts that are not there
-        self._tree, self._places = ClassTree(), dict[str, int]()
+        self._tree, self._colours = ClassTree(), dict[str, str]()
         self.destroyed.connect(partial(jobs.cancel, self._channel))
 
     def set_case(self, case: ExplanationInput, tree: ClassTree | None = None) -> None:
         """`tree` gives the classes their colours where the training data is not at hand."""
         tree = tree or (case.training.tree if case.training else ClassTree.from_labels(case.model.classes))
-        self._tree, self._places = tree, colour_places(tree)
+        self._tree, self._colours = tree, node_colours(tree)
         self.case, self.explanation, self.message = case, None, "Working it out…"
         self.jobs.start(
             self._channel,
             partial(explain, case),
             on_partial=self._arrived,
             on_error=lambda failure: self._stopped(failure.message),
-            on_cancel=lambda: self._stopped("Cancelled. Click the sample to try again."),
+            on_cancel=lambda: self._stopped(f"Cancelled. {TRY_AGAIN}"),
         )
         self.changed.emit()
 
@@ -45,17 +47,22 @@ class Explainer(QObject):
         self.case, self.explanation, self.message = None, None, message
         self.changed.emit()
 
-    def party(self, name: str) -> ColouredClass:
-        return ColouredClass(name, self._places.get(name, 0))
+    def party(self, name: str) -> Party:
+        return Party(name, self._colours.get(name, class_colour(0)))
 
     @property
-    def parties(self) -> tuple[ColouredClass, ColouredClass]:
+    def parties(self) -> tuple[Party, Party]:
         """The winner and the rival, never in one colour."""
         assert self.explanation
         winner, rival = map(self.party, self.explanation.trace.pair.names)
-        return winner, rival if rival.place != winner.place else ColouredClass(
-            rival.name, int(winner.place == 0)
-        )
+        spare = class_colour(int(winner.colour == class_colour(0)))
+        return winner, rival if rival.colour != winner.colour else Party(rival.label, spare)
+
+    @property
+    def least_span(self) -> float:
+        """The metres that a view of the track shows at least."""
+        assert self.case
+        return least_span(self.case.training.samples if self.case.training else [self.case.sample])
 
     @property
     def title(self) -> str:
@@ -64,24 +71,13 @@ class Explainer(QObject):
         trace = self.explanation.trace
         return f"Why {trace.case.sample.name} looked like {trace.pair.names[0]}"
 
-    def bars(self, shares: Contributions | None) -> list[ValueBar]:
-        if shares is None:
-            return []
-        winner, rival = self.parties
-        return [
-            ValueBar(
-                title, value, tip=f"{title}: {abs(value):.3g} towards {(winner if value > 0 else rival).name}"
-            )
-            for title, value in zip(shares.titles, shares.values.tolist(), strict=True)
-        ]
-
     def _arrived(self, explanation: Explanation) -> None:
         if self.explanation is None:
             # A group takes the colour of the class in it that is at issue.
             trace = explanation.trace
             for place in (trace.case.truth, trace.predicted):
                 path = [] if place is None else self._tree.path(trace.case.model.classes[place])
-                self._places.update({node.name: path[-1].colour for node in path})
+                self._colours.update({node.name: class_colour(path[-1].colour) for node in path})
         self.explanation = explanation
         if explanation.complete:
             self.message = ""

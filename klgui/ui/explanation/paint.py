@@ -1,12 +1,13 @@
 """Drag a patch over an image or paint on it, and watch the classifiers respond."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QShowEvent
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
@@ -15,37 +16,32 @@ from klgui.exploration.explanations.case import ExplanationInput, StageAnswer
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.painting import Viewer, answer, patched, stroked, viewers
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
-from klgui.figures.chart import Bitmap, Chart, Panel
+from klgui.figures.chart import Pointer, Table
+from klgui.figures.samples import picture_chart, to_rgba
+from klgui.ui.explanation.charts import scores_chart
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.plots import ScorePlot
-from klgui.ui.explanation.portrait import fitted
-from klgui.ui.jobs import Failure
-from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.controls import LabelledSlider, Segmented, button, name_segments
+from klgui.ui.task import Task
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card, row_of
+from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
 from klgui.ui.widgets.labels import ElidedLabel
-from klgui.ui.widgets.painting import PaintedPlot, Table
-from klgui.ui.widgets.thumbnails import paint_image, to_image, to_pixels
 
 _INKS = {"black": 0.0, "grey": 128.0, "white": 255.0}
-_SCORES = {
-    "paintOwn": "This classifier's scores",
-    "paintOther": "The second's scores",
-    "paintThird": "The third's scores",
-}
+_SCORES = "This classifier's scores", "The second's scores", "The third's scores"
 Answer = tuple[int, np.ndarray] | None
 
 
-class PaintCanvas(PaintedPlot):
+class PaintCanvas(ChartView):
     painted = Signal()
 
     def __init__(self) -> None:
-        super().__init__("paintCanvas", "Painted image")
-        self.setCursor(Qt.CursorShape.CrossCursor)
+        super().__init__("Painted image")
         self.ink, self.brush = 0.0, 0.14  # the brush's width, as a share of the longest side
         self.patch: float | None = 0.2  # its share of the image; None while the brush is in hand
         self.pixels: np.ndarray | None = None
         self.covered = np.zeros((1, 1), bool)
-        self._image, self._last = QImage(), (0.0, 0.0)
+        self._last = 0.0, 0.0
+        self.dragged.connect(self._paint)
 
     def set_brush(self, width: float) -> None:
         self.brush = width
@@ -61,66 +57,48 @@ class PaintCanvas(PaintedPlot):
 
     def cover(self, mask: np.ndarray) -> None:
         self.covered = mask
-        self._image = (
-            QImage() if self.pixels is None else to_image(np.where(mask[..., None], self.ink, self.pixels))
-        )
-        self.update()
+        if self.pixels is None:
+            self.show_chart(None)
+        else:
+            chart = picture_chart(to_rgba(np.where(mask[..., None], self.ink, self.pixels)))
+            self.show_chart(replace(chart, table=self._table, drag="point"))
         self.painted.emit()
 
-    def image_box(self) -> QRectF:
-        return fitted(self._image, QRectF(self.rect()))
+    def cursor_at(self, pixel: QPointF, pointer: Pointer) -> Qt.CursorShape:
+        return Qt.CursorShape.CrossCursor
 
-    def draw(self, painter: QPainter) -> None:
-        if not self._image.isNull():
-            paint_image(painter, QRectF(self.rect()), self._image)
-
-    def chart(self) -> Chart | None:
-        return (
-            None if self._image.isNull() else Chart([Panel([Bitmap(to_pixels(self._image))], to_scale=True)])
-        )
-
-    def table(self) -> Table:
+    def _table(self) -> Table:
         return [("painted row", "painted column"), *np.argwhere(self.covered).tolist()]
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.pixels is not None:
-            self._last = self._place(event.position())
-            self.mouseMoveEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.pixels is not None and event.buttons() & Qt.MouseButton.LeftButton:
-            start, self._last = self._last, self._place(event.position())
-            if self.patch:
-                self.cover(patched(self.covered.shape, self._last, self.patch))
-            else:
-                self.cover(stroked(self.covered, start, self._last, self.brush * max(self.covered.shape) / 2))
-
-    def _place(self, point: QPointF) -> tuple[float, float]:
-        box = self.image_box()
-        inside = (point - box.topLeft()) * (self.covered.shape[1] / box.width())
-        return inside.y(), inside.x()
+    def _paint(self, pointer: Pointer, pressed: bool) -> None:
+        end = pointer.y, pointer.x
+        start, self._last = end if pressed else self._last, end
+        if self.patch:
+            self.cover(patched(self.covered.shape, end, self.patch))
+        else:
+            self.cover(stroked(self.covered, start, end, self.brush * max(self.covered.shape) / 2))
 
 
 class PaintView(QWidget):
     def __init__(self, explainer: Explainer) -> None:
         super().__init__()
-        self._explainer, self._jobs = explainer, explainer.jobs
-        self._training, self._asking = f"paint-fit-{id(self)}", f"paint-ask-{id(self)}"
+        self._explainer = explainer
+        self._training = Task(
+            explainer.jobs, self._trained, self, "Training other classifiers", on_stop=self._training_stopped
+        )
+        self._asking = Task(explainer.jobs, self._answered, self, on_stop=self._say)
         self._case: ExplanationInput | None = None
         self._picture: DecodedPicture | None = None
         self._viewers: Sequence[Viewer] = ()
-        self._stale = False
         self.canvas, self.easel = PaintCanvas(), Card()
         self.cards = [Card() for _ in _SCORES]
         self.verdicts = [ElidedLabel("", "title") for _ in _SCORES]
-        self.scores = [ScorePlot(name, title) for name, title in _SCORES.items()]
+        self.scores = [ChartView(title) for title in _SCORES]
         self.tool = Segmented({"patch": "Patch", "brush": "Brush"}, "Tool")
         self.patch = LabelledSlider("Patch size", 0.05, 0.6, 0.2, 0.05, "{:.0%}".format)
         self.ink = Segmented({key: key.capitalize() for key in _INKS}, "Ink")
-        name_segments(self.ink, "ink")
         self.brush = LabelledSlider("Brush width", 0.04, 0.4, self.canvas.brush, 0.02, "{:.0%}".format)
         self.wipe = button("Wipe clean", lambda: self.canvas.set_pixels(self.canvas.pixels))
-        self.wipe.setObjectName("paintWipe")
         self._lay_out()
         self._take_tool()
         self.tool.changed.connect(self._take_tool)
@@ -129,8 +107,6 @@ class PaintView(QWidget):
         self.brush.changed.connect(self.canvas.set_brush)
         self.canvas.painted.connect(self._ask)
         explainer.changed.connect(self._follow)
-        for channel in (self._training, self._asking):
-            self.destroyed.connect(partial(self._jobs.cancel, channel))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._train()
@@ -141,15 +117,15 @@ class PaintView(QWidget):
             self._viewers = ()
         pixels = found.pixels if found else None
         if pixels is not self.canvas.pixels or case is not self._case:
-            self._jobs.cancel(self._asking)
-            self._jobs.cancel(self._training)
+            self._asking.forget()
+            self._training.forget()
             self._case = case
             self._picture = (
                 DecodedPicture(cast(Picture, case.sample.content)) if case and pixels is not None else None
             )
             for label, scores in zip(self.verdicts, self.scores, strict=True):
                 label.setText("")
-                scores.set_steps((), self._explainer.party, False)
+                scores.show_chart(None)
             self.canvas.set_pixels(pixels)
             if self.isVisible():
                 self._train()
@@ -157,16 +133,9 @@ class PaintView(QWidget):
     def _train(self) -> None:
         if self._viewers:
             self._ask()
-        elif self._case and self._picture and not self._jobs.busy(self._training):
+        elif self._case and self._picture and not self._training.pending:
             self._say("Training other classifiers to compare with…")
-            self._jobs.start(
-                self._training,
-                partial(viewers, self._case),
-                self._trained,
-                message="Training other classifiers",
-                on_error=self._failed,
-                on_cancel=lambda: self._say("Cancelled. Open this view again to start over."),
-            )
+            self._training.start(partial(viewers, self._case))
 
     def _trained(self, found: Sequence[Viewer]) -> None:
         self._viewers = found
@@ -177,12 +146,10 @@ class PaintView(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        """One question at a time, so that answers keep coming during a long stroke."""
         mask = self.canvas.covered
         words = f"{percent(mask.mean())} is covered." if mask.any() else "Press on it, and drag."
         self.easel.set_title("Hide a part of the image", words)
-        self._stale = self._jobs.busy(self._asking)
-        if self._picture and self._viewers and self.isVisible() and not self._stale:
+        if self._picture and self._viewers and self.isVisible():
             picture, models = (
                 MaskedPicture(self._picture, mask, self.canvas.ink),
                 [v.model for v in self._viewers],
@@ -191,7 +158,7 @@ class PaintView(QWidget):
             def work(progress: Progress) -> list[Answer]:
                 return [answer(model, picture, progress) if model else None for model in models]
 
-            self._jobs.start(self._asking, work, self._answered, on_error=self._failed)
+            self._asking.keep_up(work)
 
     def _answered(self, answers: list[Answer]) -> None:
         assert self._case
@@ -201,21 +168,15 @@ class PaintView(QWidget):
                 label.setText(
                     classes[found[0]] + ("" if truth is None else " ✓" if found[0] == truth else " ✗")
                 )
-                plot.set_steps(
-                    [StageAnswer(0, "", classes, found[1], truth)],
-                    self._explainer.party,
-                    False,
-                    6 // len(answers),
-                )
-        if self._stale:
-            self._ask()
+                step = StageAnswer(0, "", classes, found[1], truth)
+                plot.show_chart(scores_chart([step], self._explainer.party, False, 6 // len(answers)))
 
     def _say(self, note: str) -> None:
         for card in self.cards:
             card.set_title("Classifier", note)
 
-    def _failed(self, failure: Failure) -> None:
-        self._say(failure.message)
+    def _training_stopped(self, problem: str) -> None:
+        self._say(f"{problem} Open this view again to start over.")
 
     def _take_tool(self) -> None:
         patch = self.tool.value() == "patch"
@@ -242,8 +203,6 @@ class PaintView(QWidget):
             card.body.addWidget(scores)
             card.body.addStretch()
             right.addWidget(card, 1)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(12)
+        row = row_of(self)
         row.addWidget(self.easel, 5)
         row.addLayout(right, 4)

@@ -12,19 +12,17 @@ from klgui.ui.explanation.replay import ReplayView
 from klgui.ui.jobs import Jobs
 from klgui.ui.units import units
 from klgui.ui.widgets.containers import column_of
-from klgui.ui.widgets.controls import Segmented, name_segments
+from klgui.ui.widgets.controls import Segmented
 from klgui.ui.widgets.labels import Heading
 
 
 class ExplanationPanel(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
-        self.setObjectName("why")
         self.explainer, self.heading = Explainer(jobs, self), Heading()
         self.tabs = Segmented(
             {"reasons": "Reasons", "replay": "Replay", "paint": "Hide a part"}, "Explanation"
         )
-        name_segments(self.tabs, "why")
         self.explainer.changed.connect(self._show)
         self.reasons, self.replay = Reasons(self.explainer), ReplayView(self.explainer)
         self.paint = PaintView(self.explainer)

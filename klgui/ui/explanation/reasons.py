@@ -6,12 +6,12 @@ from klgui.core.text import levels
 from klgui.data.dataset import Motion
 from klgui.exploration.explanations.neighbours import Nearest
 from klgui.exploration.explanations.why import Explanation
+from klgui.ui.explanation.charts import PROFILES, profiles_chart, scores_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.plots import ProfilePlots, ScorePlot
-from klgui.ui.explanation.portrait import PullPicture, TrackPlot
-from klgui.ui.widgets.bars import Pulls
+from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of, scrolled
-from klgui.ui.widgets.controls import Segmented, button, name_segments
+from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.gallery import Gallery
 
 _PER_PAGE = 6
@@ -22,14 +22,12 @@ class Reasons(QWidget):
         super().__init__()
         self._explainer, self._page = explainer, 0
         self._nearest: Nearest | None = None
-        self.picture, self.track = PullPicture("whyMap"), TrackPlot("whyTrack")
-        self.pulls = Pulls("whyShares", "Shares of the decision")
+        self.picture, self.track = ChartView(PICTURE), ChartView("Track")
+        self.pulls = ChartView("Shares of the decision")
         self.by = Segmented({"dimensions": "Dimensions", "views": "Views"}, "Shares of")
-        name_segments(self.by, "shares")
-        self.path = ScorePlot("whyPath", "Scores")
-        self.profiles = ProfilePlots("whyDistributions")
+        self.path = ChartView("Scores")
+        self.profiles = ChartView(PROFILES)
         self.neighbours = Gallery(explainer.jobs, 92, "")
-        self.neighbours.setObjectName("whyNeighbours")
         self.earlier = button("‹ Previous", lambda: self._turn(-1), "link")
         self.later = button("More ›", lambda: self._turn(1), "link")
         self.sample_card, self.shares_card, self.path_card = Card(), Card(), Card()
@@ -49,14 +47,16 @@ class Reasons(QWidget):
         both = bool(found.views and found.shares and found.shares.titles)
         shares = found.views if found.views and (not both or self.by.value() == "views") else found.shares
         self.by.setVisible(both)
-        self.pulls.set_bars(explainer.bars(shares), explainer.parties)
+        self.pulls.show_chart(pulls_chart(shares, explainer.parties))
         title = "Pulls" if both else "What pulled each way"
         self.shares_card.set_title(title, shares.note if shares else explainer.message)
         # An image with no shares has its map, which takes the room.
         self.shares_card.setVisible(found.pixels is None or shares is None or bool(shares.titles))
         staged = len(trace.case.model.stages) > 1
         off_path = [] if any(step is trace.step for step in trace.path) else [trace.step]
-        self.path.set_steps([*trace.path, *off_path], explainer.party, staged, 3 if staged else 6)
+        self.path.show_chart(
+            scores_chart([*trace.path, *off_path], explainer.party, staged, 3 if staged else 6)
+        )
         self.path_card.set_title("Its path down the tree" if staged else "Scores")
         self._show_profiles(found)
         self._show_neighbours(found)
@@ -64,15 +64,16 @@ class Reasons(QWidget):
     def _show_sample(self, found: Explanation) -> None:
         explainer, content = self._explainer, found.trace.case.sample.content
         if found.pixels is not None:
-            self.picture.show_explanation(explainer)
+            self.picture.show_chart(pulled_parts_chart(explainer))
             votes = found.pulls is not None and found.pulls.voted is not None
             self.sample_card.set_title(
                 "What each part voted for" if votes else "Where in the image",
                 found.pulls.note if found.pulls else explainer.message,
             )
         elif isinstance(content, Motion):
-            self.track.scale_like(found.trace.case)
-            self.track.set_motion(content, explainer.parties[found.trace.mistaken])
+            self.track.show_chart(
+                track_chart(content, explainer.parties[found.trace.mistaken], explainer.least_span)
+            )
             self.sample_card.set_title("From above", "A dot marks the start.")
         self.picture.setVisible(found.pixels is not None)
         self.track.setVisible(isinstance(content, Motion))
@@ -80,7 +81,7 @@ class Reasons(QWidget):
 
     def _show_profiles(self, found: Explanation) -> None:
         ranked, first = found.ranked_profiles, self._page * _PER_PAGE
-        self.profiles.set_profiles(ranked[first : first + _PER_PAGE], self._explainer.parties)
+        self.profiles.show_chart(profiles_chart(ranked[first : first + _PER_PAGE], self._explainer.parties))
         note = "" if ranked else self._explainer.message
         if ranked and ranked[0].classes is None:
             note = "The classes' distributions need the training samples."
@@ -109,10 +110,6 @@ class Reasons(QWidget):
         self._show()
 
     def _lay_out(self) -> None:
-        holder = QWidget()
-        listing = column_of(holder)
-        listing.addWidget(self.path)
-        listing.addStretch()
         self.shares_card.header.addWidget(self.by)
         self.profile_card.header.addWidget(self.earlier)
         self.profile_card.header.addWidget(self.later)
@@ -124,7 +121,7 @@ class Reasons(QWidget):
                 (
                     (self.sample_card, self.picture, 1),
                     (self.shares_card, self.pulls, 1),
-                    (self.path_card, scrolled(holder), 1),
+                    (self.path_card, scrolled(self.path), 1),
                 ),
             ),
             (6, ((self.profile_card, self.profiles, 2), (self.nearest_card, self.neighbours, 1))),

@@ -2,17 +2,20 @@
 
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.refit import Refit
-from klgui.ui.explanation.explainer import Explainer
+from klgui.ui.explanation.explainer import TRY_AGAIN, Explainer
 from klgui.ui.jobs import Jobs
+from klgui.ui.task import Task
 
 _QUICK_SECONDS = 8.0  # for a split of the run itself; a refit finds most of its work cached
 
 
 class Refitter:
     def __init__(self, jobs: Jobs, explainer: Explainer) -> None:
-        self._jobs, self._explainer, self._channel = jobs, explainer, f"refit-{id(self)}"
+        self._explainer = explainer
+        self._fitting = Task(
+            jobs, self._fitted, explainer, on_stop=lambda why: explainer.say(f"{why} {TRY_AGAIN}")
+        )
         self._kept: Refit | None = None
-        self._fitting: tuple[FinishedRun, int] | None = None
         self._wanted: tuple[FinishedRun, int, int | None] | None = None
 
     def is_quick(self, run: FinishedRun) -> bool:
@@ -27,26 +30,21 @@ class Refitter:
             return
         self._wanted, split = wanted, int(result.decisions.split[decision])
         if kept and kept.serves(result, decision):
-            self._jobs.cancel(self._channel)
+            self._fitting.forget()
             self._explainer.set_case(kept.case(decision, stage))
             return
         self._explainer.say("Rebuilding the model that made this decision…")
-        if self._jobs.busy(self._channel) and self._fitting == (run, split):
-            return
         trial = kept.trial if kept and kept.result is result else None
-        self._fitting, self._kept = (run, split), None
-        self._jobs.start(
-            self._channel,
-            lambda progress: Refit.of(result, split, run.dataset, progress, trial),
-            self._fitted,
-            message="" if self.is_quick(run) else "Rebuilding the model",
-            on_error=lambda failure: self._explainer.say(failure.message),
-            on_cancel=lambda: self._explainer.say("Cancelled. Click the sample to try again."),
+        if not self._fitting.pending:
+            self._fitting.forget()
+        self._fitting.message, self._kept = "" if self.is_quick(run) else "Rebuilding the model", None
+        self._fitting.request(
+            (run, split), lambda progress: Refit.of(result, split, run.dataset, progress, trial)
         )
 
     def wait(self, message: str) -> None:
-        self._jobs.cancel(self._channel)
-        self._wanted = self._fitting = None
+        self._fitting.forget()
+        self._wanted = None
         self._explainer.say(message)
 
     def clear(self) -> None:

@@ -4,98 +4,57 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QPainter, QPen, QShowEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
-from klgui.core.palette import class_colour
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.replay import Replay, replay
 from klgui.features.batch import evenly
-from klgui.figures.chart import Axis, Chart, Line, Panel
+from klgui.figures.chart import Axis, Chart, Line, Panel, Rule, Styled
+from klgui.figures.histograms import Party
+from klgui.ui.explanation.charts import PROFILES, profiles_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.plots import ProfilePlots
-from klgui.ui.explanation.portrait import TrackPlot
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
-from klgui.ui.widgets.bars import ColouredClass
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Label
-from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, line, ticks, width_of, write
+from klgui.ui.widgets.painting import width_of
 
 _PLAY_MS, _FRAME_MS = 8000, 40
 _MOST_PROFILES = 6
 _RAW = "Raw: every moment counts as independent evidence, which overstates how sure one can be."
-_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine)
 
 
-class PosteriorPlot(PaintedPlot):
-    def __init__(self) -> None:
-        super().__init__("replayPosterior", "Posterior over time")
-        self.replay: Replay | None = None
-        self.moment = 0
-        self.smoothed = True
-        self._parties: Sequence[ColouredClass] = ()
-
-    @property
-    def beliefs(self) -> np.ndarray:
-        assert self.replay
-        return self.replay.smoothed if self.smoothed else self.replay.posteriors
-
-    def set_moment(self, shown: Replay | None, parties: Sequence[ColouredClass], moment: int) -> None:
-        self.replay, self._parties, self.moment = shown, parties, moment
-        self.update()
-
-    def draw(self, painter: QPainter) -> None:
-        if not (shown := self.replay) or not shown.classes:
-            return
-        factor, unit = units.fitting(TIME, shown.motion.time[-1])
-        colours, time, row = theme.colours, shown.motion.time * factor, theme.px(20)
-        legend = min(width_of(shown.classes, bold=True) + theme.px(92), 0.4 * self.width())
-        area = QRectF(self.rect()).adjusted(theme.px(38), 8, -legend, -theme.px(32))
-        scale = area.width() / (time[-1] or 1)
-        for value in (0, 0.5, 1):
-            y = area.bottom() - value * area.height()
-            line(painter, (area.left(), y, area.right(), y), colours.border)
-            write(
-                painter, QRectF(0, y - 10, area.left() - 5, 20), f"{value:.0%}", RIGHT, colours.muted, "small"
-            )
-        for value in ticks(0, time[-1], area.width() / theme.px(60)):
-            box = QRectF(area.left() + value * scale - 40, area.bottom() + 2, 80, theme.px(15))
-            write(painter, box, f"{value:g}", CENTRE, colours.muted, "small")
-        box = QRectF(area.left(), area.bottom() + theme.px(16), area.width(), theme.px(16))
-        write(painter, box, f"Time ({unit})", CENTRE, colours.muted, "small")
-        moments, now = np.append(evenly(self.moment, 500), self.moment), self.beliefs[self.moment]
-        xs = (area.left() + time[moments] * scale).tolist()
-        line(painter, (xs[-1], area.top(), xs[-1], area.bottom()), colours.muted)
-        for place, party in enumerate(self._parties):
-            ys = (area.bottom() - self.beliefs[moments, place] * area.height()).tolist()
-            left, y = area.right() + theme.px(14), area.top() + (place + 0.5) * row
-            painter.setPen(QPen(party.colour, 2, _STYLES[place % len(_STYLES)]))
-            painter.drawPolyline([QPointF(*point) for point in zip(xs, ys, strict=True)])
-            painter.drawLine(QPointF(left, y), QPointF(left + theme.px(20), y))
-            box = QRectF(QPointF(left + theme.px(26), y - row / 2), QPointF(self.width(), y + row / 2))
-            leads = bool(place == now.argmax())
-            write(painter, box.adjusted(0, 0, -theme.px(46), 0), party.name, bold=leads)
-            write(painter, box, percent(now[place]), RIGHT, bold=leads)
-
-    def chart(self) -> Chart | None:
-        if not (shown := self.replay) or not shown.classes:
-            return None
-        factor, unit = units.fitting(TIME, shown.motion.time[-1])
-        lines = [
-            Line(shown.motion.time * factor, 100 * own, class_colour(party.place), party.name, dashes=order)
-            for order, (party, own) in enumerate(zip(self._parties, self.beliefs.T, strict=True))
-        ]
-        what = "Smoothed belief" if self.smoothed else "Posterior"
-        panel = Panel(lines, Axis(f"Time ({unit})"), Axis(f"{what} (%)", (-2, 102)))
-        return Chart([panel], f"{what} in each class, as one sample unfolds.")
-
-    def table(self) -> Table:
-        if shown := self.replay:
-            yield "time (s)", *shown.classes
-            yield from np.column_stack([shown.motion.time, self.beliefs]).tolist()
+def _belief_chart(shown: Replay, parties: Sequence[Party], smoothed: bool, moment: int) -> Chart | None:
+    """Up to that moment."""
+    if not shown.classes:
+        return None
+    factor, unit = units.fitting(TIME, shown.motion.time[-1])
+    time, beliefs = shown.motion.time * factor, shown.smoothed if smoothed else shown.posteriors
+    moments, leader = np.append(evenly(moment, 500), moment), beliefs[moment].argmax()
+    lines = [
+        Line(
+            time[moments],
+            100 * own[moments],
+            party.colour,
+            Styled(party.label, bold=n == leader),
+            dashes=n,
+        )
+        for n, (party, own) in enumerate(zip(parties, beliefs.T, strict=True))
+    ]
+    figures = [Styled(percent(share), bold=n == leader) for n, share in enumerate(beliefs[moment])]
+    what = "Smoothed belief" if smoothed else "Posterior"
+    up = Axis(f"{what} (%)", (-2, 102), brief=Axis(ticks=[(n, f"{n}%") for n in (0, 50, 100)], grid=True))
+    return Chart(
+        [Panel(lines, Axis(f"Time ({unit})", (0, time[-1])), up, values=figures, aids=[Rule(time[moment])])],
+        f"{what} in each class, as one sample unfolds.",
+        table=lambda: [("time (s)", *shown.classes), *np.column_stack([shown.motion.time, beliefs]).tolist()],
+        legend="right",
+    )
 
 
 class ReplayView(QWidget):
@@ -103,15 +62,15 @@ class ReplayView(QWidget):
 
     def __init__(self, explainer: Explainer) -> None:
         super().__init__()
-        self._explainer, self._channel = explainer, f"replay-{id(self)}"
+        self._explainer = explainer
+        self._preparing = Task(explainer.jobs, self._ready, self, on_stop=self._say)
         self.replay: Replay | None = None
-        self.track, self.profiles = TrackPlot("replayTrack"), ProfilePlots("replayHistograms")
-        self.posterior, self.clock = PosteriorPlot(), Label("", "muted")
+        self.track, self.profiles = ChartView("Track"), ChartView(PROFILES)
+        self.posterior = ChartView("Posterior over time", printed=self._beliefs)
+        self.clock, self._least = Label("", "muted"), 1.0
         self.play = button("Play", lambda: self.set_playing(not self._timer.isActive()), "primary")
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Moment")
-        self.play.setObjectName("replayPlay")
-        self.slider.setObjectName("replayMoment")
         self.belief = Segmented({"smoothed": "Smoothed", "raw": "Raw"}, "Belief")
         self.belief.changed.connect(self._show_belief)
         self._belief, self._timer = Card(), QTimer(self)
@@ -120,7 +79,6 @@ class ReplayView(QWidget):
         self.slider.valueChanged.connect(self._show_moment)
         self.slider.actionTriggered.connect(lambda: self.set_playing(False))
         explainer.changed.connect(self._reset)
-        self.destroyed.connect(partial(explainer.jobs.cancel, self._channel))
 
     def set_playing(self, playing: bool) -> None:
         self.play.setText("Pause" if playing else "Play")
@@ -138,13 +96,12 @@ class ReplayView(QWidget):
         self.set_playing(False)
 
     def _reset(self) -> None:
-        self._explainer.jobs.cancel(self._channel)
+        self._preparing.forget()
         self.replay = None
         self.set_playing(False)
         self.play.setEnabled(False)
-        self.track.set_motion(None, ColouredClass("", 0))
-        self.posterior.set_moment(None, (), 0)
-        self.profiles.set_profiles((), (ColouredClass("", 0), ColouredClass("", 1)))
+        for view in (self.track, self.posterior, self.profiles):
+            view.show_chart(None)
         self._say(self._explainer.message or "Getting ready…")
         if self.isVisible():
             self._prepare()
@@ -152,18 +109,13 @@ class ReplayView(QWidget):
     def _prepare(self) -> None:
         found = self._explainer.explanation
         if found and found.complete and self.replay is None:
-            self._explainer.jobs.start(
-                self._channel,
-                partial(replay, found),
-                self._ready,
-                on_error=lambda failure: self._say(failure.message),
-            )
+            self._preparing.start(partial(replay, found))
 
     def _say(self, note: str) -> None:
         self._belief.set_title("Belief in each class (the Bayes posterior)", note)
 
     def _ready(self, found: Replay) -> None:
-        self.replay = found
+        self.replay, self._least = found, self._explainer.least_span
         self.slider.setValue(0)
         self.slider.setRange(0, len(found.motion.time) - 1)
         self.play.setEnabled(True)
@@ -171,9 +123,8 @@ class ReplayView(QWidget):
         self.set_playing(self.isVisible())
 
     def _show_belief(self) -> None:
-        self.posterior.smoothed = self.belief.value() == "smoothed"
         if found := self.replay:
-            how = found.smoothing if self.posterior.smoothed else _RAW
+            how = found.smoothing if self.belief.value() == "smoothed" else _RAW
             self._say(f"{how} {found.note}" if found.classes else found.note)
             self.belief.setVisible(bool(found.classes))
             self._show_moment()
@@ -186,18 +137,23 @@ class ReplayView(QWidget):
     def _show_moment(self) -> None:
         explainer, shown, moment = self._explainer, self.replay, self.slider.value()
         if shown and explainer.explanation:
-            self.track.scale_like(explainer.explanation.trace.case)
-            self.track.set_motion(
-                shown.motion, explainer.parties[explainer.explanation.trace.mistaken], moment
+            parties, mistaken = explainer.parties, explainer.explanation.trace.mistaken
+            self.track.show_chart(track_chart(shown.motion, parties[mistaken], self._least, moment))
+            self.profiles.show_chart(
+                profiles_chart(shown.profiles_at(moment, _MOST_PROFILES), parties, shown.profiles)
             )
-            self.profiles.set_profiles(
-                shown.profiles_at(moment, _MOST_PROFILES), explainer.parties, shown.profiles
-            )
-            self.posterior.set_moment(shown, [explainer.party(name) for name in shown.classes], moment)
+            self.posterior.show_chart(self._beliefs(moment))
             factor, unit = units.fitting(TIME, shown.motion.time[-1])
             now, end = shown.motion.time[[moment, -1]] * factor
             self.clock.setText(f"{now:,.1f} of {end:,.1f} {unit}")
             self.clock.setMinimumWidth(width_of([f"{end:,.1f} of {end:,.1f} {unit}"]))
+
+    def _beliefs(self, moment: int | None = None) -> Chart | None:
+        """By default, to the end."""
+        if not (shown := self.replay):
+            return None
+        parties, smoothed = list(map(self._explainer.party, shown.classes)), self.belief.value() == "smoothed"
+        return _belief_chart(shown, parties, smoothed, self.slider.maximum() if moment is None else moment)
 
     def _lay_out(self) -> None:
         above, filling = Card("From above"), Card("Histograms so far")

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.core.text import levels
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.portrait import PullPicture
+from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.units import units
-from klgui.ui.widgets.bars import Pulls
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Label
@@ -20,9 +20,11 @@ class ExplanationSummary(QWidget):
         self.title, self.note = ElidedLabel("", "title"), ElidedLabel("", "small")
         self.message = Label("", "muted", wrap=True)
         self.message.setAlignment(CENTRE)
-        self.pulls, self.picture = Pulls("briefShares", "Shares of the decision"), PullPicture("briefMap")
+        self.pulls, self.picture = (
+            ChartView("Shares of the decision"),
+            ChartView(PICTURE),
+        )
         self.more = button("Explain in full…", role="link")
-        self.more.setObjectName("whyMore")
         foot = QHBoxLayout()
         foot.addWidget(self.note, 1)
         foot.addWidget(self.more)
@@ -40,14 +42,14 @@ class ExplanationSummary(QWidget):
         body: QWidget = self.message
         note, message = "", explainer.message
         if found and found.pixels is not None:
-            self.picture.show_explanation(explainer)
+            self.picture.show_chart(pulled_parts_chart(explainer))
             body, note = self.picture, found.pulls.note if found.pulls else message
         elif found and found.shares:
             shares = found.shares if found.shares.titles else found.views or found.shares
-            self.pulls.set_bars(explainer.bars(shares), explainer.parties)
+            self.pulls.show_chart(pulls_chart(shares, explainer.parties))
             body, note, message = (self.pulls, shares.note, "") if shares.titles else (body, "", shares.note)
         title = explainer.title if found or message else ""
-        for name in (explainer.parties[0].name, levels(explainer.parties[0].name)[-1]) if found else ():
+        for name in (explainer.parties[0].label, levels(explainer.parties[0].label)[-1]) if found else ():
             if width_of([title], "title") > self.width():
                 title = f"Why it looked like {name}"
         if found and found.trace.departs:

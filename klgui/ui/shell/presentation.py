@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QProgressBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QProgressBar, QWidget
 
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import row_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import plain_tip
 
@@ -32,8 +33,7 @@ class Presentation(QWidget):
         self.progress.setFixedWidth(70)
         self.cancel_button = button("Cancel", jobs.cancel_newest, "link")
         self.leave_button = button("Leave (F5)", self.action.toggle, "link", "Leave presentation mode")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
+        row = row_of(self, 6)
         for widget in (self.progress, self.cancel_button, self.leave_button):
             row.addWidget(widget)
         jobs.changed.connect(self._show_job)

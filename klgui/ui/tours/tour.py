@@ -2,7 +2,16 @@
 
 from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QPen, QRegion, QShortcut
-from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout, QLayout, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QApplication,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QSlider,
+    QVBoxLayout,
+    QWidget,
+)
 from shiboken6 import isValid
 
 from klgui.data.dataset import DataSource
@@ -26,6 +35,8 @@ class Ring(QWidget):
         self.hide()
 
     def surround(self, widget: QWidget | None) -> None:
+        # A view's own region leaves out its opaque viewport.
+        widget = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget
         seen = widget.visibleRegion().boundingRect() if widget else QRect()
         self.setVisible(not seen.isEmpty())
         if widget and not seen.isEmpty():

@@ -121,6 +121,14 @@ def column_of(widget: QWidget, spacing: int = 8) -> QVBoxLayout:
     return column
 
 
+def row_of(widget: QWidget, spacing: int = 12) -> QHBoxLayout:
+    """A horizontal layout with no margins."""
+    row = QHBoxLayout(widget)
+    row.setContentsMargins(0, 0, 0, 0)
+    row.setSpacing(spacing)
+    return row
+
+
 def scrolled(content: QWidget) -> QScrollArea:
     """`content` in a see-through area that scrolls up and down."""
     area = QScrollArea(widgetResizable=True)

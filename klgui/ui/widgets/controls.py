@@ -111,12 +111,6 @@ class Segmented(QFrame):
             self.changed.emit(key)
 
 
-def name_segments(control: Segmented, prefix: str) -> None:
-    """The control's own object name belongs to the style sheet, so its buttons carry the stable ones."""
-    for key, segment in control.buttons.items():
-        segment.setObjectName(f"{prefix}-{key}")
-
-
 class Choice(QComboBox):
     """A drop-down of options, given as key -> caption."""
 

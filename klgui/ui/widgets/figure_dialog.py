@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize, Qt, QTimer
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QGuiApplication, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -20,6 +20,7 @@ from klgui.core.progress import Progress
 from klgui.figures.chart import Chart
 from klgui.figures.page import DPIS, FONT_SIZES, FORMATS, ONE_COLUMN, TWO_COLUMNS, WIDTHS, Page, Rendered
 from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner
 from klgui.ui.widgets.controls import Segmented, button
@@ -72,17 +73,15 @@ class FigureDialog(QDialog):
         self.caption_button = button("Copy caption", self._copy_caption, "link")
         self.copy_button = button("Copy picture", self._copy)
         self.save_button = button("Save…", self._save, "primary")
-        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._drawing = Task(self.jobs, self._drawn, self, delay=_REST_MS, on_stop=self._say)
         self._lay_out()
         self.resize(QSize(theme.px(1040), theme.px(640)).boundedTo(parent.screen().availableSize() * 0.92))
-        self._resting.timeout.connect(self._draw)
         self.columns.changed.connect(self._columns_chosen)
         for control in (self.millimetres, self.font_size):
             control.valueChanged.connect(self._changed)
-        self.finished.connect(self._resting.stop)
+        self.finished.connect(self._drawing.forget)
         self.finished.connect(self.jobs.close)
         self._changed()
-        self._draw()
 
     @classmethod
     def last_page(cls) -> Page:
@@ -126,12 +125,8 @@ class FigureDialog(QDialog):
         width = self.millimetres.value()
         self.columns.set_value(next((key for key, own in _COLUMNS.items() if own == width), "own"))
         self.size_line.setText("Drawing…")
-        self._resting.start()
-
-    def _draw(self) -> None:
-        self._resting.stop()
-        page = replace(self.page(), dpi=round(25.4 * _PREVIEW_PIXELS / self.millimetres.value()))
-        self.jobs.start("preview", partial(_png, self._chart, page), self._drawn, on_error=self._failed)
+        page = replace(self.page(), dpi=round(25.4 * _PREVIEW_PIXELS / width))
+        self._drawing.request(object(), partial(_png, self._chart, page), at_once=self.preview.image.isNull())
 
     def _drawn(self, picture: Rendered) -> None:
         self.preview.image = QImage.fromData(picture.data)
@@ -141,8 +136,11 @@ class FigureDialog(QDialog):
         self.banner.say(" ".join(picture.notes), "warning")
 
     def _failed(self, failure: Failure) -> None:
+        self._say(failure.message)
+
+    def _say(self, problem: str) -> None:
         self.size_line.setText("")
-        self.banner.say(failure.message)
+        self.banner.say(problem)
         self.save_button.setEnabled(True)
 
     def _remembered(self) -> Page:

@@ -1,6 +1,7 @@
 """A scrolling grid of samples that draws only what is in view."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
@@ -20,7 +21,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
-from klgui.figures.chart import Chart
+from klgui.figures.chart import Chart, Table
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
@@ -79,7 +80,7 @@ class Gallery(QAbstractScrollArea):
             self.verticalScrollBar().setValue(0)
         self._lay_out()
 
-    def chart(self) -> Chart | None:
+    def chart(self, table: Callable[[], Table]) -> Chart | None:
         """Of the selected samples where there are several, and otherwise from the first in view."""
         from klgui.figures.samples import gallery_chart
 
@@ -88,7 +89,7 @@ class Gallery(QAbstractScrollArea):
         columns, _, height = self._grid()
         first = int(self.verticalScrollBar().value() // height) * columns
         shown = sorted(self._marked) if len(self._marked) > 1 else np.roll(self.indices, -first).tolist()
-        return gallery_chart(self._dataset, shown, units.factor(LENGTH), units.name(LENGTH))
+        return replace(gallery_chart(self._dataset, shown, *units.of(LENGTH)), table=table)
 
     def current(self) -> int | None:
         return int(self.indices[self._place]) if self._place >= 0 else None

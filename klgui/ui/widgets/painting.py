@@ -1,41 +1,35 @@
-"""What painted plots have in common."""
+"""Strokes and lettering for all that paints itself, and the base of the plots that are no `ChartView`."""
 
-import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from klgui.data.tree import ClassTree
-from klgui.figures.chart import Chart
-from klgui.ui.theme import Role, theme
+from klgui.figures.chart import Chart, Styled
+from klgui.ui.theme import Role, faded, theme
 from klgui.ui.widgets.labels import plain_tip, shortened
 from klgui.ui.widgets.plot_export import PlotExporter
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
-Table = Iterable[Sequence[Any]]
+_UNCLIPPED, _NO_PEN = Qt.TextFlag.TextDontClip.value, Qt.PenStyle.NoPen
 
 
 class PaintedPlot(QWidget):
-    """Draws itself in `draw`, explains itself in `tip`, and exports its `chart` and its `table`."""
+    """Draws itself in `draw`, explains itself in `tip`, and exports its `chart`."""
 
-    def __init__(self, name: str, title: str) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
-        self.setObjectName(name)
         self.setAccessibleName(title)
-        self.exporter = PlotExporter(self, title, self.chart, self.table)
+        self.exporter = PlotExporter(self, title, self.chart)
 
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError
 
     def chart(self) -> Chart | None:
-        raise NotImplementedError
-
-    def table(self) -> Table:
         raise NotImplementedError
 
     def tip(self, point: QPointF) -> str:
@@ -63,32 +57,50 @@ def write(
     bold: bool = False,
 ) -> None:
     """One line, shortened to fit."""
-    painter.setFont(theme.font(role, bold))
-    painter.setPen(QColor(colour or theme.colours.text))
-    metrics, width = painter.fontMetrics(), int(box.width()) + 1
-    if "/" in text and "(" not in text and metrics.horizontalAdvance(text) > width:  # a class, not a unit
-        text = shortened(text, metrics, width)
-    cut = Qt.TextElideMode.ElideMiddle if "/" in text or " " not in text else Qt.TextElideMode.ElideRight
-    text = metrics.elidedText(text, cut, width)
-    painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
+    if isinstance(text, Styled):
+        colour, bold = theme.colour(text.colour) if text.colour else colour, bold or text.bold
+    if text:
+        painter.setFont(_font(role, bold, theme.scale))
+        painter.setPen(colour or theme.colours.text)
+        fits = _advance(text, role, bold, theme.scale) <= box.width() + 1
+        shown = text if fits else _elided(text, painter.fontMetrics(), int(box.width()) + 1)
+        painter.drawText(box, align.value | _UNCLIPPED, shown)
+
+
+def _elided(text: str, metrics: QFontMetrics, width: int) -> str:
+    if "(" not in text and ("/" in text or " " not in text or text[-1].isdigit()):  # a name, not a phrase
+        return shortened(text, metrics, width)
+    return metrics.elidedText(text, Qt.TextElideMode.ElideRight, width)
+
+
+# Plots write the same few texts at every move of a slider.
+@lru_cache(maxsize=64)
+def _font(role: Role, bold: bool, scale: float) -> QFont:
+    return theme.font(role, bold)
+
+
+@lru_cache(maxsize=4096)
+def _advance(text: str, role: Role, bold: bool, scale: float) -> int:
+    return QFontMetrics(_font(role, bold, scale)).horizontalAdvance(text)
 
 
 def write_caption(painter: QPainter, box: QRectF, text: str, bold: bool = False) -> None:
     """On one line if it fits, and otherwise on two small ones where there is room."""
-    words = text.split(" ")
+    words, own = text.split(" "), text if isinstance(text, Styled) else Styled(text)
+    bold = bold or own.bold
     if width_of([text], bold=bold) <= box.width() + 1 or len(words) < 2 or box.height() < theme.px(24):
         write(painter, box, text, bold=bold)
         return
     halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
     for side, half in enumerate(min(halves, key=lambda pair: width_of(pair, "small"))):
         row = QRectF(box.left(), box.center().y() + (side - 1) * theme.px(12), box.width(), theme.px(12))
-        write(painter, row, half, role="small", bold=bold)
+        write(painter, row, Styled(half, own.colour, bold), role="small")
 
 
 def width_of(texts: Iterable[str], role: Role = "muted", bold: bool = False) -> int:
-    metrics = QFontMetrics(theme.font(role, bold))
     # Measuring thousands of names is slow, and the widest is among the longest.
-    return max((metrics.horizontalAdvance(text) + 1 for text in sorted(texts, key=len)[-12:]), default=0)
+    longest = sorted(texts, key=len)[-12:]
+    return max([_advance(text, role, bold, theme.scale) + 1 for text in longest], default=0)
 
 
 def line(
@@ -99,19 +111,43 @@ def line(
 
 
 def block(painter: QPainter, box: QRectF, colour: QColor | str, radius: float = 4) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setPen(_NO_PEN)
     painter.setBrush(QColor(colour))
     painter.drawRoundedRect(box.normalized(), radius, radius)
 
 
-def ticks(low: float, high: float, most: float) -> list[float]:
-    """Round values between the two."""
-    rough = (high - low) / max(most, 1) or 1.0
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
-    return [n * step for n in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+def outline(painter: QPainter, box: QRectF, colour: QColor | str, width: float, radius: float = 4) -> None:
+    painter.setPen(QPen(QColor(colour), width))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(box, radius, radius)
 
 
-def colour_places(tree: ClassTree) -> dict[str, int]:
-    """For every class and group its place in the palette; a group takes its first class's."""
-    return {node.name: leaves[0].colour for node in tree.active().walk() if (leaves := node.leaves())}
+def write_upright(
+    painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag, colour: str = ""
+) -> None:
+    """In small type, from the bottom up."""
+    painter.save()
+    painter.translate(box.bottomLeft())
+    painter.rotate(-90)
+    write(painter, QRectF(0, 0, box.height(), box.width()), text, align, colour, "small")
+    painter.restore()
+
+
+def swatch(painter: QPainter, middle: QPointF, colour: QColor) -> None:
+    half = theme.px(4)
+    block(painter, QRectF(middle.x() - half, middle.y() - half, 2 * half, 2 * half), colour, 2)
+
+
+def lasso(painter: QPainter, corners: Sequence[QPointF]) -> None:
+    painter.setPen(QPen(QColor(theme.colours.accent), 1.4, Qt.PenStyle.DashLine))
+    painter.setBrush(faded(theme.colours.accent, 0.1))
+    painter.drawPolygon(corners)
+
+
+def scale_bar(painter: QPainter, corner: QPointF, length: float, words: str, ground: str) -> None:
+    """Above and right of `corner`."""
+    left, y = corner.x() + 12, corner.y() - 10
+    box = QRectF(left - 6, y - theme.px(20), max(length, width_of([words])) + 12, theme.px(20) + 6)
+    block(painter, box, faded(ground, 0.8))
+    line(painter, (left, y, left + length, y), theme.colours.text, 2)
+    write(painter, box.adjusted(6, 0, -6, -8), words, CENTRE)

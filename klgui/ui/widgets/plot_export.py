@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QImage
-from PySide6.QtWidgets import QGraphicsView, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
@@ -20,39 +20,29 @@ from klgui.ui.widgets.figure_dialog import FigureDialog
 if TYPE_CHECKING:
     from klgui.storage.paper_tables import PaperTable
 
-Rows = Callable[[], Iterable[Sequence[Any]]]
 Charting = Callable[[], Chart | None]  # None while there is nothing to show
 
 
 class PlotExporter(QObject):
     """Gives `widget` a context menu, and its page an entry for `Page.export_actions`: `action`.
 
-    `rows` returns the numbers behind the picture, header first. Set `paper_table` where rounding
-    them is not enough. The widget may be a card with plots in it.
+    Set `paper_table` where rounding the chart's table is not enough. The widget may be a plot's card.
     """
 
-    def __init__(
-        self,
-        widget: QWidget,
-        name: str,
-        chart: Charting,
-        rows: Rows | None = None,
-    ) -> None:
+    def __init__(self, widget: QWidget, name: str, chart: Charting, has_table: bool = True) -> None:
         super().__init__(widget)
-        self._widget, self._chart, self._rows = widget, chart, rows
+        self._widget, self._chart = widget, chart
         self.paper_table: Callable[[], PaperTable | None] = self._rounded
         self.menu = QMenu(widget)
         self.menu.addAction("Save figure…", lambda: show_figure(widget, self._name, self.chart()))
         self.menu.addAction("Copy picture", lambda: self._told(self.copy))
-        if rows:
+        if has_table:
             self.menu.addAction("Copy table", lambda: self._told(self.copy_table))
             self.menu.addAction("Save as CSV…", lambda: save_as(widget, self._name, "csv", self.write_csv))
         self.own_actions: list[QAction] = []  # in the context menu, and not under Export
         self.set_name(name)
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         widget.customContextMenuRequested.connect(self._pop_up)
-        for view in widget.findChildren(QGraphicsView):
-            view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
 
     @property
     def action(self) -> QAction:
@@ -89,14 +79,16 @@ class PlotExporter(QObject):
     def write_csv(self, path: Path) -> None:
         from klgui.storage.spreadsheet import write_csv
 
-        assert self._rows
-        write_csv(path, self._rows())
+        chart = self.chart()
+        if chart is None or chart.table is None:
+            raise KlguiError("there is nothing to draw here yet.", "bad_usage")
+        write_csv(path, chart.table())
 
     def _rounded(self) -> PaperTable | None:
         from klgui.storage.paper_tables import PaperTable
 
-        assert self._rows
-        return PaperTable.of(chart.caption, self._rows()) if (chart := self.chart()) else None
+        chart = self.chart()
+        return PaperTable.of(chart.caption, chart.table()) if chart and chart.table else None
 
     def _told(self, copy: Callable[[], None]) -> None:
         try:

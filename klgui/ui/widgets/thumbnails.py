@@ -12,35 +12,39 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
 from klgui.ui.jobs import Jobs
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.table_thumbnails import TableThumbnails
 
 _CACHED = 400
 _BATCH = 24
+_SIDE = 128  # pixels
 _MOST_POINTS = 80
 _LEAST_SPAN_METRES = 2.0
 
 
 def to_image(pixels: np.ndarray) -> QImage:
     """From `Picture.pixels`."""
-    from klgui.data.images.channels import as_rgb  # its package is slow to import
+    from klgui.figures.samples import to_rgba  # slow to import
 
-    pixels = as_rgb(pixels)
-    rgba = np.empty((*pixels.shape[:2], 4), np.uint8)
-    rgba[..., :3] = np.nan_to_num(pixels).clip(0, 255)
-    rgba[..., 3] = np.where(np.isnan(pixels[..., 0]), 0, 255)
-    return QImage(rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888).copy()
+    return image_of(to_rgba(pixels))
 
 
-def to_pixels(image: QImage) -> np.ndarray:
-    """RGBA bytes, for a figure."""
-    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+def image_of(pixels: np.ndarray) -> QImage:
+    """From RGB or RGBA bytes."""
+    pixels = np.ascontiguousarray(pixels)
+    form = QImage.Format.Format_RGBA8888 if pixels.shape[2] == 4 else QImage.Format.Format_RGB888
+    return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], form).copy()
+
+
+def fitted(image: QImage, box: QRectF) -> QRectF:
+    target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    target.moveCenter(box.center())
+    return target
 
 
 def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
-    target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
-    target.moveCenter(box.center())
+    target = fitted(image, box)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, target.width() < 3 * image.width())
     painter.drawImage(target, image)
 
@@ -83,9 +87,9 @@ class Thumbnails(QObject):
 
     ready = Signal()
 
-    def __init__(self, jobs: Jobs, parent: QObject, size: int = 128) -> None:
+    def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs, self._size, self._channel = jobs, size, f"thumbnails-{id(self)}"
+        self._decoding = Task(jobs, self._store, self)
         self._images: OrderedDict[int, QImage] = OrderedDict()  # by the sample's index
         self._wanted: dict[int, Picture] = {}
         self._samples: Sequence[Sample] = ()
@@ -93,7 +97,6 @@ class Thumbnails(QObject):
         self._least = _LEAST_SPAN_METRES
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fetch)
-        self.destroyed.connect(partial(jobs.cancel, self._channel))
 
     def paint(self, painter: QPainter, box: QRectF, dataset: Dataset, index: int, colour: QColor) -> None:
         if dataset.samples is not self._samples:
@@ -121,18 +124,18 @@ class Thumbnails(QObject):
         painter.restore()
 
     def clear(self) -> None:
-        self._jobs.cancel(self._channel)
+        self._decoding.forget()
         self._images.clear()
         self._wanted.clear()
         self._samples, self._tables = (), TableThumbnails(())
 
     def _fetch(self) -> None:
-        if self._jobs.busy(self._channel):
+        if self._decoding.pending:
             return
         batch = [item for item in self._wanted.items() if item[0] not in self._images][:_BATCH]
         self._wanted.clear()
         if batch:
-            self._jobs.start(self._channel, partial(_decode, batch, self._size), self._store)
+            self._decoding.start(partial(_decode, batch))
 
     def _store(self, images: dict[int, QImage]) -> None:
         self._images.update(images)
@@ -143,13 +146,13 @@ class Thumbnails(QObject):
         self.ready.emit()
 
 
-def _decode(batch: list[tuple[int, Picture]], size: int, progress: Progress) -> dict[int, QImage]:
+def _decode(batch: list[tuple[int, Picture]], progress: Progress) -> dict[int, QImage]:
     from klgui.data.images.pictures import preview
 
     images = {}
     for index, picture in progress.each(batch):
         try:
-            images[index] = to_image(preview(picture, size))
+            images[index] = to_image(preview(picture, _SIDE))
         except (KlguiError, OSError):
             images[index] = QImage()
     return images

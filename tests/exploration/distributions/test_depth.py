@@ -12,7 +12,7 @@ from klgui.exploration.distributions.dendrogram import HIERARCHY_DEPTH, Dendrogr
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.joint import entropy_distances, grid_transport, joint_contrast
 from klgui.exploration.distributions.ranges import ValueRange, lit_image, samples_within
-from klgui.exploration.distributions.sample_map import SampleMap, landmark_scaling, sample_map
+from klgui.exploration.distributions.sample_map import landmark_scaling, sample_map
 from klgui.exploration.distributions.significance import significance
 from klgui.exploration.distributions.summary import summarise
 
@@ -141,12 +141,6 @@ def test_the_map_parts_distinct_classes_and_survives_identical_samples(table, me
     assert pdist(placed.points[:10]).max() < cdist(placed.points[:10], placed.points[10:]).min()
     summary, _ = sides_of(table({"a": np.ones((2, 5, 1)), "b": np.ones((2, 5, 1))}))
     assert np.ptp(sample_map(summary, np.arange(4), measure, 10, 0.5, [0], Progress()).points) < 1e-2
-
-
-def test_a_lasso_leaves_out_its_hollow():
-    placed = SampleMap(np.array([5, 6, 7]), np.array([[0.5, 2], [1.5, 2], [9, 9]]), 1.0)
-    outline = np.array([(0, 0), (3, 0), (3, 3), (2, 3), (2, 1), (1, 1), (1, 3), (0, 3)], float)
-    assert placed.enclosed(outline).tolist() == [5]
 
 
 def test_the_hierarchy_groups_near_classes_and_keeps_those_switched_off():

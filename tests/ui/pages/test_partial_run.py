@@ -48,7 +48,7 @@ def start(window, drop, track_file, click, settle, gate, qtbot):
 
 
 def counts(page):
-    return page.partial.view.content.matrix.confusion.counts
+    return page.partial.view.content[0].confusion.counts
 
 
 def test_the_matrix_fills_in_and_is_marked_until_the_run_ends(window, start, gate, qtbot, settle):

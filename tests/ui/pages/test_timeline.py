@@ -10,6 +10,7 @@ from klgui.ui.pages.results.page import ResultsPage
 from klgui.ui.tools.predict.window import PredictionWindow
 from tests.data.pieces.recordings import people, rows, write
 from tests.storage.examples import finished
+from tests.ui import charts
 
 
 @pytest.fixture
@@ -109,7 +110,7 @@ def test_new_recordings_get_bouts_that_can_be_saved(with_pieces, click, settle, 
     files = [write(tmp_path / name, "time,activity,sway,bounce", body) for name in ("a.csv", "b.csv")]
     drop(*files, onto=labelling)
     pane = labelling.pieces
-    assert pane.times.shares.amounts == {"rest": 40, "run": 20, "walk": 0}
+    assert dict(charts.table(pane.times.shares)) == {"rest": 40, "run": 20, "walk": 0}
     click(pane.plot, at(pane.plot, 1, "predicted", 5))
     settle(window.jobs)
     assert labelling.why.explainer.title.startswith("Why b.csv @")
@@ -132,8 +133,8 @@ def test_a_model_of_tiles_shows_a_map(with_pieces, image_folder, click, settle, 
     Image.fromarray(pixels).save(tmp_path / "new.png")
     drop(tmp_path / "new.png", onto=(labelling := window.findChild(PredictionWindow)))
     pane = labelling.pieces
-    assert pane.shares.amounts == {"dark": 6, "light": 2}
-    click(pane.plot, pane.plot.box_of(np.array([36, 12, 48, 24])).center().toPoint())
+    assert dict(charts.table(pane.shares)) == {"dark": 6, "light": 2}
+    click(pane.plot.viewport(), pane.plot.to_pixels(42, 18).toPoint())
     settle(window.jobs)
     assert labelling.why.explainer.title == "Why new.png @ x36-48 y12-24 looked like light"
     choose_file(tmp_path / "map.png")

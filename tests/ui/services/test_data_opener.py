@@ -98,8 +98,8 @@ def test_values_show_in_the_units_of_the_file(window, drop, track_file, settle):
     settle(window.jobs)
     view = window.page("explore").distributions
     speed = next(card for card in view.cards if card.figures.title == "Speed")
-    axis = speed.plot.getAxis("bottom")
-    assert axis.labelText == "µm/min" and 5 < axis.range[1] * axis.scale < 6
+    axis = speed.plot.frames[0].x
+    assert axis.title == "µm/min" and 5 < axis.limits[1] < 6
     assert speed.figures.others.endswith("2.65 µm/min")  # 5 less 2, of which smoothing takes a ninth
 
 
@@ -123,16 +123,17 @@ def test_an_image_with_five_channels_opens_full_size_and_every_page_shows_it(
     settle(window.jobs)
     viewer = window.findChild(SampleViewer)
     viewer.channel.setCurrentIndex(5)
-    assert viewer.channel.count() == 6 and viewer.view.image.size().toTuple() == (280, 300)
-    greys = [viewer.view.image.pixelColor(x, 0).red() for x in range(280)]
+    pixels = viewer.view.chart.panels[0].marks[0].pixels
+    assert viewer.channel.count() == 6 and pixels.shape[:2] == (300, 280)
+    greys = pixels[0, :, 0]
     assert min(greys) < 20 and max(greys) > 235  # from counts of 100 to 119
     viewer.close()
     window.navigator.go("explore")
     settle(window.jobs)
     view = window.page("explore").distributions
-    view.cards[0].plot.span_chosen.emit(100.0, 110.0)
+    view.cards[0].span_chosen.emit(100.0, 110.0)
     settle(window.jobs)
-    assert not view.samples.close_up.look.isNull()
+    assert view.samples.close_up.chart.panels[0].marks[0].pixels.any()
     window.state.set_experiment(Experiment(["js"]))
     window.commands.run()
     settle(window.jobs)

@@ -12,6 +12,7 @@ from klgui.densities.histogram import DEFAULT_BINS
 from klgui.ui.context.state import Side
 from klgui.ui.pages.results.settings import key_of
 from klgui.ui.services.session import Session
+from tests.ui import charts
 
 KINDS = Path(__file__).parents[2] / "storage" / "version1" / "kinds"
 STORED = json.loads((KINDS / "expected.json").read_text())["projects"]["window.klgui"]["view"]
@@ -38,7 +39,7 @@ def check_pages(page_of):
     keys = [key_of(board.board[place].result) for place in (board.current, board.other)]
     assert keys == [STORED["pages"]["results"][which] for which in ("run", "other")]
     assert results.matrices.views.value() == "counts" and results.samples.coverage.threshold == 0.4
-    row, column = results.matrices.first.chosen
+    row, column = results.matrices.first.current
     assert (results.matrix.rows.names[row], results.matrix.columns.names[column]) == ("calm", "run")
 
     classify = page_of("classify")
@@ -58,7 +59,7 @@ def check_pages(page_of):
     assert json.loads(msgspec.json.encode(explore.model.options)) == STORED["pages"]["explore"]
     sweeps = explore.view("measures").pane
     assert sweeps.isVisible() and sweeps.axis.value() == "bins" and "older" not in sweeps.banner.text()
-    assert [row[2] for row in sweeps.rows()[1:]] == [
+    assert [row[2] for row in charts.table(sweeps.plot)] == [
         p["score"] for p in STORED["pages"]["sweeps"]["bins"]["points"]
     ]
 

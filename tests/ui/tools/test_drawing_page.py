@@ -31,7 +31,7 @@ def test_with_no_data_the_menu_leads_to_a_drawn_digit(qtbot, window, pick, click
     page = window.findChild(DrawingPage)
     draw(qtbot, page.pad, digit("0", 0, np.random.default_rng(0)))
     settle(window.jobs)
-    assert page.heading.finding.text() == "That looks like “0”" and len(page.profiles.profiles) == 2
+    assert page.heading.finding.text() == "That looks like “0”" and len(page.profiles.chart.panels) == 2
     window.grab()
     click(page.clear_button)
     settle(window.jobs)

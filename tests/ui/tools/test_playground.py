@@ -37,12 +37,12 @@ def drag(qtbot, playground):
 
 
 def values(playground):
-    return {response.measure.name: response.value for response in playground.readout.grid.responses}
+    return {response.measure.name: response.value for response in playground.readout.responses}
 
 
 def test_dragging_moves_the_distribution_under_the_pointer(playground, drag):
     before, at = values(playground), playground.canvas.to_pixels
-    drag(at(38, 0.02), at(18, 0.02))
+    drag(at(38, 2), at(18, 2))
     assert [shape.centre for shape in playground.shapes] == pytest.approx([22, 56], abs=0.5)
     assert playground.side_choice.value() == "A"
     assert playground.sliders["centre"].value() == pytest.approx(22, abs=0.5)
@@ -51,7 +51,7 @@ def test_dragging_moves_the_distribution_under_the_pointer(playground, drag):
 
 def test_a_diamond_widens_and_a_slider_splits(qtbot, playground, drag):
     canvas = playground.canvas
-    drag(canvas.width_handles()[0], canvas.to_pixels(52, 0.02))
+    drag(canvas.to_pixels(*np.transpose(canvas.width_handles())[0]), canvas.to_pixels(52, 2))
     assert playground.shapes[1].width == pytest.approx(4, abs=0.5)
     qtbot.keyClick(playground.sliders["split"].slider, Qt.Key.Key_End)
     assert playground.shapes[1].histogram()[[26, 56, 86]] == pytest.approx([0.05, 0, 0.05], abs=0.01)
@@ -61,7 +61,7 @@ def test_redrawing_empties_bins_and_reset_undoes_it(qtbot, playground, drag, cli
     before, at = values(playground), playground.canvas.to_pixels
     click(playground.tool.buttons["draw"])
     qtbot.wait(5)
-    drag(at(40, -0.001), at(50, -0.001))
+    drag(at(40, -0.1), at(50, -0.1))
     assert not playground.shapes[1].histogram()[41:50].any()
     assert values(playground)["kl"] > 5 * before["kl"]
     click(playground.reset_button)
@@ -71,8 +71,8 @@ def test_redrawing_empties_bins_and_reset_undoes_it(qtbot, playground, drag, cli
 def test_every_measure_responds_to_a_click_on_a_curve(qtbot, playground, click):
     click(playground.readout.which.buttons["all"])
     qtbot.waitUntil(lambda: list(values(playground)) == list(MEASURES))
-    area = playground.readout.grid.plot_area(3)
-    click(playground.readout.grid, QPoint(int(area.right()) + 2, int(area.center().y())))
+    area = playground.readout.view.frames[3].area
+    click(playground.readout.view.viewport(), QPoint(int(area.right()) + 2, int(area.center().y())))
     qtbot.waitUntil(lambda: values(playground)["js"] > 0.95)
     assert playground.shapes[1].centre == 95
 
@@ -85,7 +85,7 @@ def test_each_scene_has_a_finding_and_saves_three_ways(
     settle(jobs)
     assert any(character.isdigit() for character in playground.heading.finding.text())
     assert len(playground.export_actions()) == 2
-    for exporter in (playground.exporter, playground.readout.exporter):
+    for exporter in (playground.canvas.exporter, playground.readout.view.exporter):
         exporter.write_csv(tmp_path / "plot.csv")
         exporter.copy()
         assert QGuiApplication.clipboard().image().width() > 500

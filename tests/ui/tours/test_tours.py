@@ -102,7 +102,7 @@ def test_the_playground_opens_with_nothing_loaded_and_in_large_type(qtbot, windo
     click(window.page("welcome").playground_button)
     action(window, "Playground").trigger()
     (opened,) = window.findChildren(PlaygroundWindow)
-    assert window.state.dataset is None and opened.playground.readout.grid.responses
+    assert window.state.dataset is None and opened.playground.readout.responses
     usual = opened.playground.heading.finding.fontMetrics().height()
     theme.set_scale(scale_for(QSize(1280, 720)))
     qtbot.wait(30)

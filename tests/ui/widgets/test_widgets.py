@@ -5,15 +5,17 @@ from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QImage, QPainte
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
-from klgui.figures.chart import Chart, bars
+from klgui.figures.bars import Bar, bar_list
+from klgui.figures.chart import Chart
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Label, sentence_case, shortened
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.thumbnails import Thumbnails, to_pixels
+from klgui.ui.widgets.thumbnails import Thumbnails
 from tests.synthetic import made, table, timed
+from tests.ui.charts import to_pixels
 
 
 class RedPicture:
@@ -77,8 +79,8 @@ def test_a_widget_exports_as_picture_vector_and_table(qtbot, tmp_path, as_svg):
     card = Card("a < b")
     qtbot.addWidget(card)
     card.resize(200, 100)
-    chart = Chart([bars(["a < b"], [3], "Count")])
-    exporter = PlotExporter(card, "Card", lambda: chart, lambda: [("class", "n"), ("cup", 3)])
+    chart = Chart([bar_list([Bar("a < b", 3)], "Count")], table=lambda: [("class", "n"), ("cup", 3)])
+    exporter = PlotExporter(card, "Card", lambda: chart)
     exporter.write_csv(tmp_path / "a.csv")
     exporter.menu.actions()[1].trigger()
     assert QGuiApplication.clipboard().image().width() == pytest.approx(85 / 25.4 * 300, abs=1)

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QHBoxLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from klgui.core.limits import MAX_SPLITS
 from klgui.data.dataset import Dataset
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.splits import Plan, has_own_split
 from klgui.features.occlusion import OCCLUSION
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Card, row_of
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.labels import Label, plain_tip
 
@@ -45,8 +45,7 @@ class PlanCard(Card):
         self._count_title = Label()
         self._count_title.setBuddy(self.count)
         self._pickers = QWidget()
-        pickers = QHBoxLayout(self._pickers)
-        pickers.setContentsMargins(0, 0, 0, 0)
+        pickers = row_of(self._pickers, 6)
         pickers.addWidget(button("Test folder…", self._choose_folder))
         pickers.addWidget(button("Test file…", self._choose_file))
         self._form = QFormLayout()

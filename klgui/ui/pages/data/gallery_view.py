@@ -27,7 +27,7 @@ class GalleryView(DataView):
         super().__init__(context)
         self.gallery = Gallery(self.jobs, several=True)
         self.body.addWidget(self.gallery)
-        PlotExporter(self.gallery, "Samples", self.gallery.chart, self._rows)
+        PlotExporter(self.gallery, "Samples", lambda: self.gallery.chart(self._rows))
         self.gallery.marked.connect(self.state.select)
         self.gallery.activated.connect(self.opened)
 

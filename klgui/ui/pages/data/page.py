@@ -18,7 +18,6 @@ from klgui.ui.pages.data.cut_dialog import CutDialog, cut_caption
 from klgui.ui.pages.data.facts import MEASURING, FactCards
 from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
-from klgui.ui.pages.data.sample_viewer import SampleViewer
 from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
 from klgui.ui.pages.data.view import DataView
@@ -121,6 +120,8 @@ class DataPage(Page):
     def open_sample(self, index: int) -> None:
         assert self.state.dataset
         if self.state.dataset.kind == "images":
+            from klgui.ui.pages.data.sample_viewer import SampleViewer
+
             SampleViewer(self.state.dataset.samples[index], self.jobs, self).show()
         else:
             from klgui.ui.pages.data.tracks.series_viewer import SeriesViewer

@@ -3,34 +3,17 @@
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+import numpy as np
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture, Sample
-from klgui.figures.chart import Bitmap, Chart, Panel
+from klgui.figures.samples import picture_chart, to_rgba
 from klgui.ui.jobs import Jobs
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import Heading
-from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.thumbnails import paint_image, to_image, to_pixels
-
-
-class ImageView(QWidget):
-    image = QImage()
-
-    def chart(self) -> Chart | None:
-        return None if self.image.isNull() else Chart([Panel([Bitmap(to_pixels(self.image))], to_scale=True)])
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        box = QRectF(self.rect())
-        if not self.minimumSize().isEmpty():  # pixel for pixel, in the middle
-            box.setSize(self.image.size().toSizeF())
-            box.moveCenter(QRectF(self.rect()).center())
-        if not self.image.isNull():
-            with QPainter(self) as painter:
-                paint_image(painter, box, self.image)
 
 
 class SampleViewer(QDialog):
@@ -38,20 +21,19 @@ class SampleViewer(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"{sample.name} – klgui")
-        self._images: dict[str, QImage] = {}
-        self.heading, self.view = Heading(sample.name, "Reading…"), ImageView()
+        self._images: dict[str, np.ndarray] = {}
+        self.heading, self.view = Heading(sample.name, "Reading…"), ChartView(sample.name, has_table=False)
         self.channel, self.zoom = Choice({}, "Channel"), Segmented({"fit": "Fit", "own": "100%"}, "Size")
         self.channel.setMinimumContentsLength(14)
         self.channel.hide()
         for control in (self.channel, self.zoom, button("Close", self.close)):
             self.heading.row.addWidget(control)
-        area = QScrollArea(widgetResizable=True)
+        area = QScrollArea(widgetResizable=True, alignment=Qt.AlignmentFlag.AlignCenter)
         area.setWidget(self.view)
         column = QVBoxLayout(self)
         column.addWidget(self.heading)
         column.addWidget(area, 1)
         self.resize(QSize(860, 760).boundedTo(parent.window().size() * 0.92))
-        PlotExporter(self.view, sample.name, self.view.chart)
         self.channel.changed.connect(self._show)
         self.zoom.changed.connect(self._show)
         name = f"sample-viewer-{id(self)}"
@@ -64,7 +46,7 @@ class SampleViewer(QDialog):
             lasting=True,
         )
 
-    def _arrived(self, images: dict[str, QImage]) -> None:
+    def _arrived(self, images: dict[str, np.ndarray]) -> None:
         self._images = images
         self.channel.set_options({title: title for title in images})
         self.channel.setVisible(len(images) > 1)
@@ -76,13 +58,14 @@ class SampleViewer(QDialog):
         stretched = (
             " Each channel's contrast is stretched for this view only." if len(self._images) > 1 else ""
         )
-        self.heading.subline.setText(f"{image.width():,} × {image.height():,} pixels.{stretched}")
-        self.view.image = image
-        self.view.setMinimumSize(image.size() if self.zoom.value() == "own" else QSize(0, 0))
-        self.view.update()
+        size, own = QSize(image.shape[1], image.shape[0]), self.zoom.value() == "own"
+        self.heading.subline.setText(f"{size.width():,} × {size.height():,} pixels.{stretched}")
+        self.view.show_chart(picture_chart(image))
+        self.view.setMinimumSize(size if own else QSize(0, 0))
+        self.view.setMaximumSize(size if own else self.maximumSize())
 
 
-def _read(picture: Picture, progress: Progress) -> dict[str, QImage]:
+def _read(picture: Picture, progress: Progress) -> dict[str, np.ndarray]:
     from klgui.data.images.pictures import full_size
 
-    return {title: to_image(pixels) for title, pixels in full_size(picture).items()}
+    return {title: to_rgba(pixels) for title, pixels in full_size(picture).items()}

@@ -8,16 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from klgui.core.progress import Progress
-from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.sample_table import SampleTableView
 from klgui.ui.pages.data.view import DataView
+from klgui.ui.task import Task
 
 if TYPE_CHECKING:
     from klgui.features.summaries import SampleTable
-
-_SUMMARIES = "sample-summaries"
 
 
 class TableView(DataView):
@@ -25,28 +23,26 @@ class TableView(DataView):
         super().__init__(context)
         self.table = SampleTableView()
         self._summaries: SampleTable | None = None
-        self._cleaning = Cleaning()  # that the summaries are of
+        self._summarising = Task(self.jobs, self._summarised, self)
         self.body.addWidget(self.table)
         self.table.marked.connect(self.state.select)
         self.table.opened.connect(self.opened)
 
     def refresh(self) -> None:
-        assert self.state.dataset
-        if self._cleaning != self.state.dataset.labelling.cleaning:
-            self.jobs.cancel(_SUMMARIES)
-            self._summaries, self._cleaning = None, self.state.dataset.labelling.cleaning
-        self.table.set_samples(self.state.dataset, self.state.shown(), self._summaries)
-        if self._summaries is None and not self.jobs.busy(_SUMMARIES):
-            self.jobs.start(_SUMMARIES, partial(summarise, self.state.dataset), self._summarised)
+        dataset = self.state.dataset
+        assert dataset
+        if self._summarising.request(dataset.labelling.cleaning, partial(summarise, dataset)):
+            self._summaries = None
+        self.table.set_samples(dataset, self.state.shown(), self._summaries)
 
     def reset(self) -> None:
-        self.jobs.cancel(_SUMMARIES)
+        self._summarising.forget()
         self._summaries = None
         self.table.set_samples(None, np.empty(0, np.intp), None)
 
     def hidden(self) -> None:
-        if self.jobs.busy(_SUMMARIES):
-            self.jobs.cancel(_SUMMARIES)
+        if self._summarising.pending:
+            self._summarising.forget()
             self.invalidate()
 
     def show_selection(self, selection: np.ndarray) -> None:

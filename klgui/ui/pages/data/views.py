@@ -7,7 +7,6 @@ from klgui.data.dataset import Dataset
 from klgui.data.editing import has_clock
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.gallery_view import GalleryView
-from klgui.ui.pages.data.label.view import LabelView
 from klgui.ui.pages.data.skipped_view import SkippedView
 from klgui.ui.pages.data.table_view import TableView
 from klgui.ui.pages.data.view import DataView
@@ -31,6 +30,12 @@ def _timeline(context: AppContext) -> DataView:
     return TimelineView(context)
 
 
+def _label(context: AppContext) -> DataView:
+    from klgui.ui.pages.data.label.view import LabelView
+
+    return LabelView(context)
+
+
 def _timeline_title(data: Dataset) -> str:
     return "Timeline" if data.kind != "images" and any(has_clock(s.content) for s in data.samples) else ""
 
@@ -45,7 +50,7 @@ VIEWS = {
     "table": ViewEntry(lambda data: "Table", TableView),
     "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
     "timeline": ViewEntry(_timeline_title, _timeline),
-    "label": ViewEntry(lambda data: "Label", LabelView),
+    "label": ViewEntry(lambda data: "Label", _label),
     "skipped": ViewEntry(
         lambda data: f"Skipped ({len(data.skipped):,})" if data.skipped else "", SkippedView
     ),

@@ -107,18 +107,6 @@ class Controls(QWidget):
         self.fit = Choice(_FITS, "Fitted curve")
         self.one_sample = button("Compare one sample…", self.sample_wanted.emit, "link")
         self.more = self._lay_out()
-        for name, control in {
-            "feature": self.feature,
-            "bins": self.bins,
-            "smoothing": self.smoothing,
-            "dimensions": self.dimensions,
-            "all-classes": self.all_classes,
-            "magnified": self.magnified,
-            "fit": self.fit,
-            "one-sample": self.one_sample,
-        }.items():
-            control.setObjectName(f"explore-{name}")
-        self.more.toggle.setObjectName("explore-more")
 
         self.feature.changed.connect(lambda name: model.set(feature=name))
         self.bins.changed.connect(lambda bins: model.set(bins=int(bins)))

@@ -1,22 +1,27 @@
 """One dimension's card: its name and divergences, the plot, and the strip below it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from klgui.core.palette import class_colour
 from klgui.exploration.distributions.contrast import HEADLINE, Contrast
 from klgui.exploration.distributions.observed import Observed
-from klgui.figures.chart import Chart
+from klgui.figures.chart import Chart, Limits, Pointer, Span, Table
 from klgui.ui.pages.explore import wording
-from klgui.ui.pages.explore.histogram_plot import HistogramPlot, SourceStrip
+from klgui.ui.pages.explore.histogram_chart import Layers, histogram_panel, source_panel
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.theme import theme
+from klgui.ui.units import units
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.painting import RIGHT, width_of, write
 from klgui.ui.widgets.thumbnails import paint_image, to_image
 
 
@@ -35,51 +40,70 @@ class Figures(QWidget):
         return QSize(100, theme.px(36))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, line, right = theme.colours, theme.px(19), Qt.AlignmentFlag.AlignRight
-        left = 0 if self.pattern is None else theme.px(40)
-        room = self.width() - left
+        colours, line, left = theme.colours, theme.px(19), 0 if self.pattern is None else theme.px(40)
+        box = QRectF(left, 0, self.width() - left, line - 2)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.card))
             if self.pattern is not None:
                 paint_image(painter, QRectF(0, 1, theme.px(32), theme.px(32)), self.pattern)
-            painter.setFont(theme.font(bold=True))
-            painter.setPen(QColor(colours.accent))
-            painter.drawText(QRectF(left, 1, room, line), right, self.chosen)
-            free = room - painter.fontMetrics().horizontalAdvance(self.chosen) - 8
-            painter.setFont(theme.font("title"))
-            if painter.fontMetrics().horizontalAdvance(self.title) > free:
-                painter.setFont(theme.font("small", bold=True))
-            painter.setPen(QColor(colours.text))
-            title = painter.fontMetrics().elidedText(self.title, Qt.TextElideMode.ElideMiddle, free)
-            painter.drawText(QRectF(left, 0, room, line - 2), Qt.AlignmentFlag.AlignVCenter, title)
-            painter.setFont(theme.font("small"))
-            painter.setPen(QColor(colours.muted))
-            others = painter.fontMetrics().elidedText(self.others, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(QRectF(left, line + 1, room, line), right, others)
+            write(painter, box, self.chosen, RIGHT, colours.accent, "body", True)
+            write(painter, box.translated(0, line - 1), self.others, RIGHT, colours.muted, "small")
+            box.setWidth(box.width() - width_of([self.chosen], "body", True) - 8)
+            fits = width_of([self.title], "title") <= box.width()
+            write(painter, box, self.title, role="title" if fits else "small", bold=True)
 
 
 class DimensionCard(Card):
-    def __init__(self, chart: Callable[[Contrast], Chart | None]) -> None:
+    span_chosen = Signal(float, float)  # in the engine's units
+
+    def __init__(self, printed: Callable[[Contrast], Chart | None]) -> None:
+        """`printed` gives the figure of a dimension, with its caption."""
         super().__init__()
         self.contrast: Contrast | None = None
-        self._seen: Observed | None = None
-        self._names, self._measure = ("", ""), ""
+        self._printed = printed
         self._caption: tuple[object, ...] = ()
         self.figures = Figures()
-        self.plot = HistogramPlot(self._tip)
-        self.strip = SourceStrip(self.plot)
+        self.plot = ChartView("Histograms of A and B", card=self, printed=self._figure, eager_tips=True)
         self.body.setSpacing(0)
         self.body.addWidget(self.figures)
-        self.body.addWidget(self.plot, 7)
-        self.body.addWidget(self.strip, 2)
-        self.exporter = PlotExporter(
-            self, "", lambda: chart(self.contrast) if self.contrast else None, self.rows
+        self.body.addWidget(self.plot, 1)
+        self.plot.released.connect(self._span_dragged)
+
+    def show_histograms(
+        self,
+        subject: ComparedSides,
+        one: Contrast,
+        measure: str,
+        layers: Layers,
+        terms: np.ndarray | None,
+        limits: Limits,
+    ) -> None:
+        """The last two are for `source_panel`."""
+        self.contrast, factor = one, units.factor(one.dimension)
+        seen, colours = (
+            Observed.of(subject.sides, one),
+            list(map(class_colour, subject.colours)),
         )
 
-    def describe(
-        self, subject: ComparedSides, one: Contrast, seen: Observed, values: Mapping[str, float], measure: str
+        def tip(pointer: Pointer) -> str:
+            place = int(np.searchsorted(one.edges[1:-1], pointer.x / factor, "right"))
+            return wording.bin_tip(one, seen, place, subject.names, measure)
+
+        panel = histogram_panel(one, seen, colours, layers)
+        span = Span(
+            layers.span and (layers.span[0] * factor, layers.span[1] * factor),
+            sweeps=True,
+            edges=one.edges * factor,
+        )
+        panels, table = (
+            [panel, source_panel(one, panel, terms, colours, limits)],
+            partial(_table, one, subject.names),
+        )
+        self.plot.show_chart(Chart(panels, table=table, stacked=True, tip=tip, drag=span))
+
+    def show_figures(
+        self, subject: ComparedSides, one: Contrast, values: Mapping[str, float], measure: str
     ) -> None:
-        self.contrast, self._seen, self._names, self._measure = one, seen, subject.names, measure
         figures = self.figures
         if self._caption != (caption := (one.dimension, subject.summary.extractor.feature)):
             self._caption, figures.title = caption, one.dimension.caption
@@ -87,20 +111,25 @@ class DimensionCard(Card):
             figures.pattern = None if pattern is None else to_image(pattern)
             figures.setToolTip(plain_tip(f"{figures.title}\nDrag across the plot to see the samples there."))
             self.setAccessibleName(figures.title)
-            self.exporter.set_name(figures.title)
+            self.plot.exporter.set_name(figures.title)
         texts = {name: wording.figure(one, name, value) for name, value in values.items()}
         figures.chosen = texts.pop(measure)
         figures.others = "    ".join(texts.values()) if one.observed else "Not observed on one side"
         figures.update()
 
-    def rows(self) -> Iterator[Sequence[object]]:
-        one = self.contrast
-        assert one
-        sides = [f"{what} of {name}" for what in ("count", "probability") for name in self._names]
-        yield ["from", "to", *sides, *(f"{name} term" for name in HEADLINE)]
-        columns = [one.edges[:-1], one.edges[1:], *one.counts, *one.shares, *map(one.terms, HEADLINE)]
-        yield from np.column_stack(columns).tolist()
+    def _figure(self) -> Chart | None:
+        figure = self._printed(self.contrast) if self.contrast else None
+        return replace(figure, table=self.plot.chart.table) if figure and self.plot.chart else None
 
-    def _tip(self, place: int) -> str:
-        one, seen = self.contrast, self._seen
-        return wording.bin_tip(one, seen, place, self._names, self._measure) if one and seen else ""
+    def _span_dragged(self) -> None:
+        """The ends are taken from the bins' own edges, which a change of units would round."""
+        span = self.plot.span
+        if self.contrast and span and span.ends and span.edges is not None:
+            self.span_chosen.emit(*self.contrast.edges[span.edges.searchsorted(span.ends)])
+
+
+def _table(one: Contrast, names: Sequence[str]) -> Table:
+    sides = [f"{what} of {name}" for what in ("count", "probability") for name in names]
+    yield ["from", "to", *sides, *(f"{name} term" for name in HEADLINE)]
+    columns = [one.edges[:-1], one.edges[1:], *one.counts, *one.shares, *map(one.terms, HEADLINE)]
+    yield from np.column_stack(columns).tolist()

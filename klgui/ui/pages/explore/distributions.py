@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
+from klgui.core.palette import class_colour
 from klgui.core.text import counted
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.fits import fitted_density
@@ -17,7 +18,7 @@ from klgui.figures.chart import Chart
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dimension_card import DimensionCard
-from klgui.ui.pages.explore.histogram_plot import Layers
+from klgui.ui.pages.explore.histogram_chart import Layers
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.pairs_card import PairsCard
 from klgui.ui.pages.explore.ranking import RankingCard
@@ -25,6 +26,7 @@ from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
 from klgui.ui.units import units
+from klgui.ui.widgets.containers import row_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.plot_export import figure_action
@@ -54,10 +56,10 @@ class DistributionsView(ExploreView):
         self._subject: ComparedSides | None = None
         self._span: ValueRange | None = None
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
-        self._testing = self.task("test", self._show_verdict, "Shuffling samples")
+        self._testing = self.task(self._show_verdict, "Shuffling samples")
         self._steps: Iterator[bool] = iter(())
-        self._stepping = self.task("drawing", lambda _: self._step())
-        self._finding = self.task("range", self._show_samples, "Finding samples")
+        self._stepping = self.task(lambda _: self._step())
+        self._finding = self.task(self._show_samples, "Finding samples")
         self._figures = [
             figure_action(self, "A against B in all dimensions", self._sides_chart),
             figure_action(
@@ -65,12 +67,9 @@ class DistributionsView(ExploreView):
             ),
         ]
         self._lay_out()
-        self.next.setObjectName("explore-next")
-        self.previous.setObjectName("explore-previous")
-        for number, card in enumerate(self.cards, 1):
-            card.plot.setObjectName(f"explore-plot-{number}")
-            card.plot.span_chosen.connect(partial(self._span_chosen, card))
-        self.ranking.bars.clicked.connect(lambda rank: self.show_from(rank - rank % self.per_page))
+        for card in self.cards:
+            card.span_chosen.connect(partial(self._span_chosen, card))
+        self.ranking.bars.chosen.connect(lambda rank: self.show_from(rank - rank % self.per_page))
         self.ranking.test.toggle.toggled.connect(self.retry)
         self.pairs.enlarge.toggled.connect(self._arrange_aside)
         self.samples.closed.connect(self._samples_closed)
@@ -142,15 +141,14 @@ class DistributionsView(ExploreView):
         if not self.model.dragging or len(self._order) != len(ranks):
             self._order = ranks
         shown = self._turn_page()
-        terms, colours = found.terms[measure], [theme.class_colour(place) for place in subject.colours]
+        terms, ordered = found.terms[measure], MEASURES[measure].ordered
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
             yield True
             one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
-            seen = Observed.of(subject.sides, one.place, one.edges)
-            card.describe(subject, one, seen, own, measure)
-            card.plot.draw(one, seen, colours, self._layers(subject, one))
-            card.strip.draw(one, None if MEASURES[measure].ordered else terms[rank], colours, limits)
+            card.show_figures(subject, one, own, measure)
+            layers = self._layers(subject, one)
+            card.show_histograms(subject, one, measure, layers, None if ordered else terms[rank], limits)
             card.show()
         yield True
         if self.samples.isHidden():
@@ -214,8 +212,7 @@ class DistributionsView(ExploreView):
             policy.setRetainSizeWhenHidden(True)
             card.setSizePolicy(policy)
         self.pager.hide()
-        row = QHBoxLayout(self.pager)
-        row.setContentsMargins(0, 0, 0, 0)
+        row = row_of(self.pager, 6)
         for widget in (self.previous, self.position, self.next):
             row.addWidget(widget)
         self.aside.addWidget(self.ranking, 11)
@@ -246,7 +243,7 @@ class DistributionsView(ExploreView):
         options, summary, classes, colours = self.model.options, subject.summary, None, []
         if options.all_classes:
             classes = Observed.of_classes(summary, subject.tree, one.place, one.edges)
-            colours = [theme.class_colour(leaf.colour) for leaf in subject.tree.leaves() if leaf.enabled]
+            colours = [class_colour(leaf.colour) for leaf in subject.tree.active().leaves()]
         key = (one.place, options.fit)
         if options.fit and one.observed and key not in self._fits:
             self._fits[key] = [fitted_density(summary, side, *key) for side in subject.sides]

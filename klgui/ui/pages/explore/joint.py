@@ -1,18 +1,12 @@
 """The second view: two dimensions together, and whether it is fair to take them as independent."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QMouseEvent
-from PySide6.QtWidgets import QGridLayout, QToolTip
 
-from klgui.core.palette import shaded
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dimension
+from klgui.data.dataset import Dataset
 from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.distributions.joint import (
     FAIRLY_INDEPENDENT,
@@ -22,20 +16,30 @@ from klgui.exploration.distributions.joint import (
     joint_bins,
     joint_contrast,
 )
-from klgui.figures.chart import Axis, Bitmap, Chart, Panel, bars, colour_key
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import (
+    Axis,
+    Bitmap,
+    Cell,
+    Chart,
+    Listing,
+    Panel,
+    Pointer,
+    Styled,
+    Table,
+    colour_key,
+    tinted,
+)
 from klgui.figures.histograms import Party
+from klgui.figures.matrices import pair_tip, values_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
-from klgui.ui.theme import theme
 from klgui.ui.units import units
-from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice
-from klgui.ui.widgets.heat_map import HeatMapWidget
-from klgui.ui.widgets.labels import ElidedLabel, Label, plain_tip, sentence_case
-from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.plots import Plot
+from klgui.ui.widgets.labels import Label, sentence_case
 
 _SHADE_POWER = 0.4  # lifts the thinly filled cells, which would otherwise vanish beside the peak
 
@@ -56,41 +60,56 @@ def _observe(subject: ComparedSides, dimensions: list[int], progress: Progress) 
     return _Observed(rows, dimensions, entropy_distances(subject.summary, rows, dimensions, last))
 
 
-class CellPlot(Plot):
-    """One side's joint histogram."""
+def _joint_chart(dataset: Dataset, subject: ComparedSides, joint: Joint) -> Chart:
+    """Each side's joint histogram."""
+    shares = joint.counts / np.maximum(joint.counts.sum(axis=(1, 2), keepdims=True), 1)
+    top, dimensions = max(shares.max(), 1e-12), [subject.summary.dimensions[p] for p in joint.dimensions]
+    (left, right), (low, high) = (
+        e[[0, -1]] * units.factor(d) for e, d in zip(joint.edges, dimensions, strict=True)
+    )
+    across, up = (Axis(units.title(dimension)) for dimension in dimensions)
+    ticks = [(place, f"{100 * top * place ** (1 / _SHADE_POWER):.2g}") for place in (0, 0.5, 1)]
+    panels, keys = [], []
+    for letter, own, side, place in zip("AB", shares, subject.sides, subject.colours, strict=True):
+        party = Party.of(dataset, side, place)
+        cells = Bitmap(tinted((own.T[::-1] / top) ** _SHADE_POWER, party.colour), (left, right, low, high))
+        panels.append(Panel([cells], across, up, Styled(f"{letter}: {party.label}", bold=True)))
+        keys.append(colour_key(f"{letter}: observations in a cell (%)", (0, 1), ticks, party.colour))
 
-    def __init__(self) -> None:
-        super().__init__("Joint histogram")
-        self._image = pg.ImageItem()
-        self.addItem(self._image)
-        self._shown: tuple[Joint, np.ndarray, Sequence[Dimension]] | None = None
+    def tip(pointer: Pointer) -> str:
+        cell, lines = [], []
+        for dimension, edges, value in zip(dimensions, joint.edges, (pointer.x, pointer.y), strict=True):
+            cell.append(place := int(np.searchsorted(edges[1:-1], value / units.factor(dimension))))
+            lines.append(f"{dimension.caption}: {wording.stretch(edges[place], edges[place + 1], dimension)}")
+        return "\n".join([*lines, f"{shares[pointer.panel, cell[0], cell[1]]:.2%} of the observations"])
 
-    def draw(self, joint: Joint, side: int, dimensions: Sequence[Dimension], colour: QColor) -> None:
-        shares = joint.counts / np.maximum(joint.counts.sum(axis=(1, 2), keepdims=True), 1)
-        self._shown = joint, shares[side], dimensions
-        pixels = np.empty((*shares[side].shape, 4), np.uint8)
-        pixels[..., :3] = colour.red(), colour.green(), colour.blue()
-        pixels[..., 3] = 255 * (shares[side] / max(shares.max(), 1e-12)) ** _SHADE_POWER
-        x, y = (edges[[0, -1]].tolist() for edges in joint.edges)
-        self._image.setImage(pixels, autoLevels=False, levels=(0, 255))
-        self._image.setRect(QRectF(x[0], y[0], x[1] - x[0], y[1] - y[0]))
-        self.set_ranges(x, y, 0.025)
-        self.show_dimensions(*dimensions)
-        self.set_titles(*map(units.title, dimensions))
+    def table() -> Table:
+        x, y = (edges.tolist() for edges in joint.edges)
+        ends = [f"{dimension.name} {end}" for dimension in dimensions for end in ("from", "to")]
+        yield [*ends, *(f"count of {name}" for name in subject.names)]
+        for i, j in np.ndindex(joint.counts.shape[1:]):
+            yield [*x[i : i + 2], *y[j : j + 2], *joint.counts[:, i, j].tolist()]
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._shown:
-            (joint, shares, dimensions), point = self._shown, self.to_data(event.position())
-            cell = [
-                int(np.searchsorted(e[1:-1], v))
-                for e, v in zip(joint.edges, (point.x(), point.y()), strict=True)
-            ]
-            lines = [
-                f"{d.caption}: {wording.stretch(edges[place], edges[place + 1], d)}"
-                for d, edges, place in zip(dimensions, joint.edges, cell, strict=True)
-            ]
-            text = "\n".join([*lines, f"{shares[cell[0], cell[1]]:.2%} of the observations"])
-            QToolTip.showText(event.globalPosition().toPoint(), plain_tip(text), self)
+    caption = f"Joint histograms of {wording.both(subject)}. The edge cells hold what lies beyond."
+    return Chart(panels, caption, keys=keys, narrowest=14, table=table, tip=tip)
+
+
+def _sums_chart(subject: ComparedSides, joint: Joint, measure: str) -> Chart:
+    added, declared = sum(joint.separate), MEASURES[measure]
+    bars = [
+        Bar("Together", joint.together, wording.amount(joint.together, measure)),
+        Bar("Added up", added, wording.amount(added, measure)),
+        *(
+            Bar(f"{subject.summary.dimensions[place].caption} alone", value, wording.number(value))
+            for place, value in zip(joint.dimensions, joint.separate, strict=True)
+        ),
+    ]
+    return Chart(
+        [bar_list(bars, f"{declared.title} ({declared.unit})", Listing("above", (26, 26)))],
+        f"The divergence of {wording.both(subject)} in two dimensions, jointly and one by one.",
+        table=lambda: [("dimensions", measure), *((bar.name, bar.value) for bar in bars)],
+        tip=bar_tips(bars),
+    )
 
 
 class JointView(ExploreView):
@@ -101,28 +120,23 @@ class JointView(ExploreView):
         self.joint: Joint | None = None
         self.card, self.notice = Card(), Notice(self.retry)
         self.choices = [Choice({}, "Dimension across"), Choice({}, "Dimension upwards")]
-        self.plots, self._names = (
-            [CellPlot(), CellPlot()],
-            [ElidedLabel("", "title"), ElidedLabel("", "title")],
-        )
-        self.sums, self.bars = Card("Together, or added up"), BarList("Joint and summed divergence")
+        self.plot = ChartView("Joint histogram", card=self.card, eager_tips=True)
+        self.plot.exporter.set_name("Two dimensions")
+        self.sums = Card("Together, or added up")
+        self.bars = ChartView("Joint and summed divergence", card=self.sums)
+        self.bars.exporter.set_name("Together, or added up")
         self.independence = Card(
             "Are they independent?", "Entropy distance: 1 if independent, 0 if one gives the other away."
         )
-        self.heat_map = HeatMapWidget("Entropy distances")
+        self.heat_map = ChartView("Entropy distances", card=self.independence, clickable=True)
         self._observed: _Observed | None = None
         self._offered: dict[str, str] = {}
-        self._reading = self.task("rows", self._arrived, "Measuring dependence")
-        self._joining = self.task("joint", self._joined)
+        self._reading = self.task(self._arrived, "Measuring dependence")
+        self._joining = self.task(self._joined)
         self._lay_out()
-        self.heat_map.setObjectName("explore-independence")
-        for choice, name in zip(self.choices, ("across", "upwards"), strict=True):
-            choice.setObjectName(f"explore-{name}")
+        for choice in self.choices:
             choice.changed.connect(self._choose)
-        self.heat_map.cell_clicked.connect(self._cell_clicked)
-        PlotExporter(self.card, "Two dimensions", self._cells_chart, self._cells)
-        PlotExporter(self.sums, "Together, or added up", self._sums_chart, self._figures)
-        PlotExporter(self.independence, "Entropy distances", self._distances_chart, self.heat_map.rows)
+        self.heat_map.chosen.connect(self._cell_clicked)
 
     def draw(self, subject: ComparedSides) -> None:
         if len(self.model.ticked) < 2:
@@ -167,13 +181,7 @@ class JointView(ExploreView):
         for caption, choice in zip(("Across", "Upwards"), self.choices, strict=True):
             self.card.header.addWidget(Label(caption, "muted"))
             self.card.header.addWidget(choice, 1)
-        grid = QGridLayout()
-        grid.setContentsMargins(0, 6, 0, 0)
-        for column, (name, plot) in enumerate(zip(self._names, self.plots, strict=True)):
-            grid.addWidget(name, 0, column)
-            grid.addWidget(plot, 1, column)
-            grid.setColumnStretch(column, 1)
-        self.card.body.addLayout(grid, 1)
+        self.card.body.addWidget(self.plot, 1)
         main = column_of(self.main)
         main.addWidget(self.card)
         main.addWidget(self.notice)
@@ -185,28 +193,21 @@ class JointView(ExploreView):
     def _show(self, subject: ComparedSides, joint: Joint, observed: _Observed) -> None:
         measure, every = self.model.options.measure, subject.summary.dimensions
         dimensions = [every[place] for place in joint.dimensions]
-        for side, (plot, label) in enumerate(zip(self.plots, self._names, strict=True)):
-            label.setText(f"{'AB'[side]}: {subject.names[side]}")
-            plot.draw(joint, side, dimensions, theme.class_colour(subject.colours[side]))
-        added, bins = sum(joint.separate), joint.counts.shape[1]
-        longest = max(added, joint.together, 1e-9)
+        assert self.state.dataset
+        self.plot.show_chart(_joint_chart(self.state.dataset, subject, joint))
+        self.bars.show_chart(_sums_chart(subject, joint, measure))
+        bins = joint.counts.shape[1]
         self.sums.set_title(self.sums.title.text(), f"{MEASURES[measure].title}, on {bins} × {bins} cells")
-        self.bars.show_bars(
-            [
-                Bar("Together", wording.amount(joint.together, measure), joint.together / longest),
-                Bar("Added up", wording.amount(added, measure), added / longest),
-                *(
-                    Bar(f"{d.caption} alone", wording.number(value), value / longest)
-                    for d, value in zip(dimensions, joint.separate, strict=True)
-                ),
-            ]
-        )
         distances = observed.distances
         names = [every[place].caption for place in observed.dimensions]
         shades = (1 - distances) * (1 - np.eye(len(names)))
-        self.heat_map.set_matrix(distances, names, (), "entropy distance", shades / max(shades.max(), 0.3))
+        words = "Entropy distance", self.independence.subline.text()
+        chart = values_chart(distances, shades / max(shades.max(), 0.3), names, *words)
+        self.heat_map.show_chart(
+            replace(chart, tip=partial(pair_tip, distances, names, "entropy distance", None))
+        )
         column, row = map(observed.dimensions.index, joint.dimensions)
-        self.heat_map.set_chosen((row, column))
+        self.heat_map.set_current((row, column))
         fair = distances[row, column] >= FAIRLY_INDEPENDENT
         self.heading.set(
             sentence_case(" and ".join(map(wording.within_sentence, dimensions)))
@@ -231,64 +232,10 @@ class JointView(ExploreView):
             pair = [self.model.summary.dimensions[place].name for place in reversed(self.joint.dimensions)]
         self.model.set(pair=tuple(pair))
 
-    def _cell_clicked(self, row: int, column: int) -> None:
+    def _cell_clicked(self, cell: Cell) -> None:
         assert self._observed and self.model.summary
-        places = (self._observed.dimensions[column], self._observed.dimensions[row])
+        places = (self._observed.dimensions[place] for place in reversed(cell))
         self.model.set(pair=tuple(self.model.summary.dimensions[place].name for place in places))
-
-    def _cells_chart(self) -> Chart | None:
-        joint, subject, dataset = self.joint, self.model.subject, self.state.dataset
-        if joint is None or subject is None or dataset is None:
-            return None
-        shares = joint.counts / np.maximum(joint.counts.sum(axis=(1, 2), keepdims=True), 1)
-        top, dimensions = max(shares.max(), 1e-12), [subject.summary.dimensions[p] for p in joint.dimensions]
-        (left, right), (low, high) = (
-            e[[0, -1]] * units.factor(d) for e, d in zip(joint.edges, dimensions, strict=True)
-        )
-        panels = [
-            Panel(
-                [Bitmap(shaded((own.T[::-1] / top) ** _SHADE_POWER), (left, right, low, high))],
-                Axis(units.title(dimensions[0])),
-                Axis(units.title(dimensions[1])),
-                Party.of(dataset, side, 0).label,
-            )
-            for own, side in zip(shares, subject.sides, strict=True)
-        ]
-        ticks = [(place, f"{100 * top * place ** (1 / _SHADE_POWER):.2g}") for place in (0, 0.5, 1)]
-        key = colour_key("Observations in a cell (%)", shaded(np.linspace(0, 1, 48)), ticks)
-        caption = f"Joint histograms of {wording.both(subject)}. The edge cells hold what lies beyond."
-        return Chart(panels, caption, keys=[key], narrowest=14)
-
-    def _sums_chart(self) -> Chart | None:
-        if self.joint is None or self.model.subject is None:
-            return None
-        measure, names = MEASURES[self.model.options.measure], [bar.title for bar in self.bars.bars]
-        values = self.joint.together, sum(self.joint.separate), *self.joint.separate
-        caption = (
-            f"The divergence of {wording.both(self.model.subject)} in two dimensions, jointly and one by one."
-        )
-        return Chart([bars(names, values, f"{measure.title} ({measure.unit})")], caption)
-
-    def _distances_chart(self) -> Chart | None:
-        return self.heat_map.chart("Entropy distance", self.independence.subline.text())
-
-    def _cells(self) -> Iterator[Sequence[object]]:
-        assert self.joint and self.model.subject
-        subject, (across, up) = self.model.subject, (edges.tolist() for edges in self.joint.edges)
-        ends = [
-            f"{subject.summary.dimensions[p].name} {end}"
-            for p in self.joint.dimensions
-            for end in ("from", "to")
-        ]
-        yield [*ends, *(f"count of {name}" for name in subject.names)]
-        for i, j in np.ndindex(self.joint.counts.shape[1:]):
-            yield [*across[i : i + 2], *up[j : j + 2], *self.joint.counts[:, i, j].tolist()]
-
-    def _figures(self) -> Iterator[Sequence[object]]:
-        assert self.joint
-        yield ["dimensions", self.model.options.measure]
-        values = self.joint.together, sum(self.joint.separate), *self.joint.separate
-        yield from zip((bar.title for bar in self.bars.bars), values, strict=True)
 
 
 def _join(

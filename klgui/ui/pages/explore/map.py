@@ -1,11 +1,11 @@
 """The third view: every sample on a map, and the classes joined into a tree."""
 
-from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from klgui.core.palette import class_colour
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
@@ -16,16 +16,16 @@ from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
 from klgui.exploration.distributions.summary import Summary
+from klgui.figures.chart import GREY, Axis, Chart, Line, Listing, Panel, Table
 from klgui.ui.pages.explore import wording
-from klgui.ui.pages.explore.dendrogram import DendrogramPlot
 from klgui.ui.pages.explore.map_plot import MapPlot
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import ExploreView, Notice
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, sentence_case
-from klgui.ui.widgets.plot_export import PlotExporter
 
 _SEEN = "This tree has seen all the data, test samples included, so hierarchical scores on it can lean high."
 
@@ -34,25 +34,27 @@ class MapView(ExploreView):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model)
         self.placed: SampleMap | None = None
-        self.card, self.notice, self.plot = Card("Every sample"), Notice(self.retry), MapPlot(model.jobs)
-        self.tree_card, self.dendrogram = Card("Which classes are alike"), DendrogramPlot()
+        self.card, self.notice = Card("Every sample"), Notice(self.retry)
+        self.plot = MapPlot(model.jobs, self.card)
+        self.tree_card, self.dendrogram = (
+            Card("Which classes are alike"),
+            ChartView("Classes joined by likeness"),
+        )
+        self.dendrogram.exporter.set_name("Which classes are alike")
         self.use_button = button("Use as hierarchy", self._use_as_hierarchy)
         self.samples, self.banner = SamplePanel(model), Banner()
         self.colour_by, self._colour_title = Choice({}, "Colour by"), Label("Colour by", "muted")
         self._coloured: tuple[Dataset, str, Dataset] | None = None  # the data, a field, and that as its class
         self._adopted: ClassTree | None = None
-        self._placing = self.task("map", self._placed, "Placing samples")
-        self._joining = self.task("dendrogram", self._joined)
+        self._placing = self.task(self._placed, "Placing samples")
+        self._joining = self.task(self._joined)
         self._tree: Dendrogram | None = None
         self._lay_out()
-        self.plot.setObjectName("explore-map")
-        self.use_button.setObjectName("explore-use-hierarchy")
         self.colour_by.changed.connect(lambda field: model.set(colour_by=field))
-        self.plot.chosen.connect(self._show_samples)
+        self.plot.enclosed.connect(self._show_samples)
+        self.plot.chosen.connect(lambda index: self._show_samples(np.array([index])))
         self.samples.closed.connect(self._samples_closed)
         self.state.dataset_changed.connect(self._tree_edited)
-        PlotExporter(self.card, "Map of samples", self.plot.chart, self._points)
-        PlotExporter(self.dendrogram, "Which classes are alike", self.dendrogram.chart, self.dendrogram.rows)
 
     def draw(self, subject: ComparedSides) -> None:
         dataset, options = self.state.dataset, self.model.options
@@ -116,7 +118,7 @@ class MapView(ExploreView):
             )
         else:
             assert self.state.dataset
-            self.plot.draw(placed, self._as_coloured(self.state.dataset))
+            self.plot.show_map(placed, self._as_coloured(self.state.dataset), self._points)
             whole = len(placed.members) == count
             self.card.set_title(
                 "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
@@ -128,13 +130,11 @@ class MapView(ExploreView):
         tree, measure = self._tree, self.model.options.measure
         self.use_button.setEnabled(tree is not None and len(tree.classes) > 2 and not self._joining.pending)
         if tree is None:
-            self.dendrogram.draw(None)
+            self.dendrogram.show_chart(None)
             self.heading.set("A map of the samples", self._joining.problem)
         elif not self._joining.pending:
             declared = MEASURES[measure]
-            self.dendrogram.draw(
-                tree, [leaf.colour for leaf in subject.tree.leaves() if leaf.enabled], measure
-            )
+            self.dendrogram.show_chart(_tree_chart(tree, subject.tree, measure))
             both_ways = "" if declared.symmetric else ", the mean of both ways"
             self.tree_card.set_title(
                 self.tree_card.title.text(), f"{declared.title} ({declared.unit}){both_ways}"
@@ -193,7 +193,7 @@ class MapView(ExploreView):
         self.plot.clear_lasso()
         self.tree_card.show()
 
-    def _points(self) -> Iterator[Sequence[object]]:
+    def _points(self) -> Table:
         field = self.colour_by.value()
         dataset = self.state.dataset
         marked = int(dataset is not None and MODEL in dataset.origins)
@@ -204,6 +204,26 @@ class MapView(ExploreView):
                 value = [sample.fields.get(field, "")] if field else []
                 value += [dataset.origins[index]] * marked
                 yield [sample.name, dataset.classes[dataset.targets[index]], *point, *value]
+
+
+def _tree_chart(tree: Dendrogram, classes: ClassTree, measure: str) -> Chart:
+    def table() -> Table:
+        yield ["classes", "joined with", measure]
+        joined = ["; ".join(tree.classes[place] for place in members) for members in tree.members()]
+        for (left, right), height in zip(tree.joins, tree.heights, strict=True):
+            yield [joined[left], joined[right], height]
+
+    declared, tallest, leaves = MEASURES[measure], max(tree.heights), classes.active().leaves()
+    ends = Axis(ticks=[(0, "0"), (tallest, wording.number(tallest))])
+    across = Axis(f"{declared.title} ({declared.unit})", (0, 1.04 * tallest), brief=ends)
+    names, colours = (
+        [tree.classes[p] for p in tree.order],
+        [class_colour(leaves[p].colour) for p in tree.order],
+    )
+    lines = [Line(heights, rows, GREY, width=0.5, square=True) for heights, rows in tree.branches()]
+    listing = Listing(heights=(16, 44), scale_on_top=True)
+    panel = Panel(lines, across, Axis(names=names, colours=colours), listing=listing)
+    return Chart([panel], "The classes, joined in order of likeness.", table=table)
 
 
 def _join(summary: Summary, tree: ClassTree, settings: tuple[Any, ...], progress: Progress) -> Dendrogram:

@@ -1,6 +1,5 @@
 """What the views of the Explore page share: the settings, the summary of the data, and A and B."""
 
-import time
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -9,7 +8,6 @@ import msgspec
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
@@ -22,7 +20,7 @@ from klgui.features.extractor import FEATURE, features_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.context.state import Side
-from klgui.ui.pages.explore.task import Task
+from klgui.ui.task import Task
 
 MOST_BINS = 200
 
@@ -42,7 +40,6 @@ class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 SETTINGS = SettingsKey("explore", ExploreSettings())
-_MANY_IMAGES, _HEAD_START = 500, 0.1  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,20 +83,18 @@ class ExploreModel(QObject):
         self.classes_alike: np.ndarray | None = None
         self.dragging = False
         self.unseen = False  # the summary is new, and its distributions have not all been drawn
-        self.reading = Task(context.jobs, "explore-summary", self._summarised, self, "Measuring", delay=0)
-        self.choosing = Task(context.jobs, "explore-sides", self._chosen, self, delay=0)
-        self._testing_sides = Task(context.jobs, "explore-sides-noise", self._sides_tested, self, delay=0)
-        self._testing_classes = Task(
-            context.jobs, "explore-classes-noise", self._classes_tested, self, delay=0
+        # It can take seconds on every core. A timer fires only after the page's first paint.
+        self.reading = Task(self.jobs, self._summarised, self, "Measuring", delay=1, on_stop=self._stopped)
+        self.choosing = Task(self.jobs, self._chosen, self, on_stop=self._stopped)
+        self._testing_sides = Task(
+            self.jobs, self._sides_tested, self, on_stop=lambda _: self._sides_tested(False)
         )
-        self._testing_sides.stopped.connect(lambda: self._sides_tested(False))
+        self._testing_classes = Task(self.jobs, self._classes_tested, self, on_stop=lambda _: None)
         self._earlier: Summary | None = None  # of the same samples, under another labelling
         self._grouping: Labelling | None = None  # that `summary` is for
         self._every: tuple[Summary, ClassTree, list[int]] | None = None  # what `classes_alike` is for
         self._feature = ""
         self._subject_key: tuple[object, ...] = ()
-        for task in (self.reading, self.choosing):
-            task.stopped.connect(self.changed)
         context.state.data_replaced.connect(self._data_replaced)
         context.state.settings_replaced.connect(self._restore)
         context.state.dataset_changed.connect(self._relabelled)
@@ -144,7 +139,7 @@ class ExploreModel(QObject):
             summing = (
                 partial(self._earlier.regrouped, dataset)
                 if self._earlier
-                else partial(_summarise, dataset, settings)
+                else partial(summarise, dataset, settings)
             )
             self.reading.request(self.feature, summing)
         if self.summary is None or a is None or b is None:
@@ -185,6 +180,9 @@ class ExploreModel(QObject):
 
     def retry(self) -> None:
         (self.choosing if self.summary else self.reading).forget()
+        self.changed.emit()
+
+    def _stopped(self, problem: str) -> None:
         self.changed.emit()
 
     def _summarised(self, summary: Summary) -> None:
@@ -239,13 +237,6 @@ class ExploreModel(QObject):
 def _grouping(dataset: Dataset) -> Labelling:
     """All of a labelling that a summary depends on."""
     return dataset.labelling.with_tree(ClassTree())
-
-
-def _summarise(dataset: Dataset, settings: Settings, progress: Progress) -> Summary:
-    if dataset.kind == "images" and len(dataset.samples) > _MANY_IMAGES:
-        # This takes seconds on every core. Started at once, it would hold up the page's first paint.
-        time.sleep(_HEAD_START)
-    return summarise(dataset, settings, progress)
 
 
 def _subject(

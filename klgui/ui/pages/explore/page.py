@@ -49,7 +49,6 @@ class ExplorePage(Page):
         self._lay_out()
         for name, segment in self.measure.buttons.items():
             declared = MEASURES[name]
-            segment.setObjectName(f"explore-measure-{name}")
             segment.setToolTip(plain_tip(f"{declared.title}: {declared.sentence}\n{declared.formula}"))
         self.measure.changed.connect(lambda name: self.model.set(measure=name))
         self.controls.sample_wanted.connect(self.distributions.offer_samples)
@@ -134,7 +133,6 @@ class ExplorePage(Page):
         row.setSpacing(2)
         for name, caption in VIEWS.items():
             tab = self.tabs[name] = button(caption, partial(self.model.set, view=name), "link")
-            tab.setObjectName(f"explore-view-{name}")
             tab.setCheckable(True)
             group.addButton(tab)
             row.addWidget(tab)

@@ -7,18 +7,19 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from klgui.core.progress import Progress
+from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
-from klgui.figures.chart import Chart
+from klgui.figures.chart import Cell
+from klgui.figures.matrices import divergence_chart
+from klgui.measures.declaration import Measure
 from klgui.ui.context.state import Side
-from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.pages.explore.view import ExploreView
 from klgui.ui.theme import theme
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.heat_map import HeatMapWidget
 from klgui.ui.widgets.labels import Label
-from klgui.ui.widgets.plot_export import PlotExporter
 
 _QUICK = 80  # classes x dimensions that are done at once; more go to the background
 _ZOOM_HINT_FROM = 13
@@ -29,14 +30,13 @@ class PairsCard(Card):
     def __init__(self, view: ExploreView) -> None:
         super().__init__("Every pair of classes")
         self._model = view.model
-        self._task = view.task("pairs", self._show)
-        self._legend: tuple[list[str], list[int], str] = ([], [], "")
+        self._task = view.task(self._show)
+        self.values: np.ndarray | None = None
+        self._legend: tuple[list[ClassTree], Measure] | None = None  # the classes and the measure
         self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
         self._catch_up.timeout.connect(self._follow_drag)
-        self.heat_map = HeatMapWidget("Every pair of classes")
-        self.heat_map.setObjectName("explore-heat-map")
+        self.heat_map = ChartView("Every pair of classes", card=self, clickable=True)
         self.enlarge = button("Enlarge", role="link")
-        self.enlarge.setObjectName("explore-enlarge")
         self.enlarge.setCheckable(True)
         self.enlarge.toggled.connect(lambda on: self.enlarge.setText("Shrink" if on else "Enlarge"))
         self.header.addWidget(self.enlarge)
@@ -46,8 +46,7 @@ class PairsCard(Card):
         self.body.setSpacing(4)
         self.body.addWidget(self.heat_map, 1)
         self.body.addWidget(self.explanation)
-        self.exporter = PlotExporter(self, "Every pair of classes", self._chart, self.heat_map.rows)
-        self.heat_map.cell_clicked.connect(self._choose)
+        self.heat_map.chosen.connect(self._choose)
 
     def draw(self, subject: ComparedSides) -> None:
         """In mid-drag it follows a few times a second, which leaves the plots free to follow every move."""
@@ -58,10 +57,7 @@ class PairsCard(Card):
             self._catch_up.start()
 
     def show_alike(self) -> None:
-        self._show(self.heat_map.values)
-
-    def _chart(self) -> Chart | None:
-        return self.heat_map.chart(*wording.pairs_words(MEASURES[self._model.options.measure]))
+        self._show(self.values)
 
     def _follow_drag(self) -> None:
         if self._task.pending:
@@ -73,9 +69,9 @@ class PairsCard(Card):
         options, ticked, state = self._model.options, self._model.ticked, self._model.state
         measure, leaves = MEASURES[options.measure], [leaf for leaf in subject.tree.leaves() if leaf.enabled]
         names = [leaf.name for leaf in leaves]
-        if self._legend != (legend := (names, [leaf.colour for leaf in leaves], measure.unit)):
+        if self._legend != (legend := (leaves, measure)):
             self._legend = legend
-            self._show(np.zeros((0, 0)))
+            self._show(None)
         key = (subject.summary, subject.tree, measure, options.bins, options.smoothing, ticked)
         work = partial(class_matrix, *key)
         if len(names) * len(ticked) <= _QUICK:
@@ -87,7 +83,7 @@ class PairsCard(Card):
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]
-        self.heat_map.set_chosen((places[0], places[1]) if len(places) == 2 else None)
+        self.heat_map.set_current((places[0], places[1]) if len(places) == 2 else None)
         hint = "Click a cell to compare; scroll to zoom" if len(names) >= _ZOOM_HINT_FROM else ""
         hint = hint or (
             "Click a cell to compare those two" if measure.symmetric else "Rows are A; click to compare"
@@ -97,16 +93,18 @@ class PairsCard(Card):
         self.explanation.setText(f"{measure.title}: {measure.sentence}")
 
     def clear(self) -> None:
-        self._legend = ([], [], "")
-        self._show(np.zeros((0, 0)))
+        self._legend = None
+        self._show(None)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.explanation.setVisible(self.height() > theme.px(320))
 
-    def _show(self, values: np.ndarray) -> None:
-        names, colours, unit = self._legend
-        self.heat_map.set_matrix(values, names[: len(values)], colours, unit, alike=self._model.classes_alike)
+    def _show(self, values: np.ndarray | None) -> None:
+        self.values, legend, alike = values, self._legend, self._model.classes_alike
+        self.heat_map.show_chart(
+            divergence_chart(values, *legend, alike) if legend and values is not None else None
+        )
 
-    def _choose(self, row: int, column: int) -> None:
-        names = self.heat_map.names
-        self._model.state.set_sides(Side(names[row]), Side(names[column]))
+    def _choose(self, cell: Cell) -> None:
+        assert self._legend
+        self._model.state.set_sides(*(Side(self._legend[0][place].name) for place in cell))

@@ -1,29 +1,22 @@
 """The dimensions in order of how much they separate A from B, and whether the total is more than chance."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.significance import ROUNDS
-from klgui.figures.chart import Chart, bars
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import Chart, Listing, Table
 from klgui.ui.pages.explore import wording
 from klgui.ui.theme import theme
-from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, Fold, scrolled
 from klgui.ui.widgets.labels import Label, plain_tip
-from klgui.ui.widgets.plot_export import PlotExporter
-
-
-class _Bars(BarList):
-    clicked = Signal(int)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.bars and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(min(int(event.position().y() // self._pitch()), len(self.bars) - 1))
+from klgui.ui.widgets.painting import RIGHT, write
 
 
 class _Total(QWidget):
@@ -39,22 +32,18 @@ class _Total(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), 1, QColor(theme.colours.border))
-            painter.setFont(theme.font("muted", bold=True))
-            painter.setPen(QColor(theme.colours.text))
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom, "Total")
-            painter.drawText(
-                self.rect(), Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight, self.text
-            )
+            box = QRectF(self.rect()).adjusted(0, 6, 0, 0)
+            write(painter, box, "Total", bold=True)
+            write(painter, box, self.text, RIGHT, bold=True)
 
 
 class RankingCard(Card):
     def __init__(self) -> None:
         super().__init__("What separates them")
-        self.bars, self.total = _Bars("Ranking of dimensions"), _Total()
-        self.bars.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.bars, self.total = ChartView("Ranking of dimensions", card=self, clickable=True), _Total()
+        self.bars.exporter.set_name("What separates them")
         self.verdict = Label("", "muted", wrap=True)
         self.test = Fold("Is the difference real?", self.verdict)
-        self.test.toggle.setObjectName("explore-test")
         self.test.toggle.setToolTip(
             plain_tip(
                 f"Shuffles whole samples, or groups, between A and B, and redraws them, {ROUNDS} times each."
@@ -67,40 +56,29 @@ class RankingCard(Card):
         self.body.addWidget(area, 1)
         self.body.addWidget(self.total)
         self.body.addWidget(self.test)
-        self._table: tuple[Sequence[Contrast], Mapping[str, np.ndarray]] = ((), {})
-        self._measure = self._between = ""
-        self.exporter = PlotExporter(self, "What separates them", self._chart, self.rows)
 
     def draw(
         self, contrasts: Sequence[Contrast], values: Mapping[str, np.ndarray], measure: str, between: str
     ) -> None:
         """In the order given. `between` names A and B."""
-        self._measure, self._between = measure, between
-        self._table, own = (contrasts, values), values[measure]
-        lengths, unit = own / max(own.max(), 1e-9), MEASURES[measure].unit
-        self.bars.show_bars(
-            [
-                Bar(
-                    one.dimension.caption, wording.number(value), length, tip=f"{unit}; click to see its plot"
-                )
-                for one, value, length in zip(contrasts, own.tolist(), lengths.tolist(), strict=True)
-            ]
-        )
+        declared, own = MEASURES[measure], values[measure]
+
+        def table() -> Table:
+            yield ["dimension", *(f"{name} ({MEASURES[name].unit})" for name in values)]
+            for one, *figures in zip(contrasts, *(each.tolist() for each in values.values()), strict=True):
+                yield [one.dimension.name, *figures]
+
+        bars = [
+            Bar(
+                one.dimension.caption,
+                value,
+                wording.number(value),
+                tip=f"{declared.unit}; click to see its plot",
+            )
+            for one, value in zip(contrasts, own.tolist(), strict=True)
+        ]
+        panel = bar_list(bars, f"{declared.title} ({declared.unit})", Listing("above", (16, 50)))
+        words = f"How far each dimension separates {between}.", f"What separates {between}"
+        self.bars.show_chart(Chart([panel], *words, table=table, tip=bar_tips(bars)))
         self.total.text = wording.amount(own.sum(), measure)
         self.total.update()
-
-    def _chart(self) -> Chart | None:
-        contrasts, values = self._table
-        if not contrasts:
-            return None
-        measure, names = MEASURES[self._measure], [one.dimension.caption for one in contrasts]
-        panel = bars(names, values[self._measure], f"{measure.title} ({measure.unit})")
-        return Chart(
-            [panel], f"How far each dimension separates {self._between}.", f"What separates {self._between}"
-        )
-
-    def rows(self) -> Iterator[Sequence[object]]:
-        contrasts, values = self._table
-        yield ["dimension", *(f"{name} ({MEASURES[name].unit})" for name in values)]
-        for one, *figures in zip(contrasts, *(own.tolist() for own in values.values()), strict=True):
-            yield [one.dimension.name, *figures]

@@ -4,67 +4,27 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
 from klgui.exploration.distributions.ranges import ValueRange, lit_image, rows_within
 from klgui.exploration.distributions.summary import Summary
+from klgui.figures.chart import GREY, Chart, Dots, Panel
+from klgui.figures.samples import picture_chart, to_rgba, track_lines
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.model import ExploreModel
-from klgui.ui.pages.explore.task import Task
-from klgui.ui.theme import theme
+from klgui.ui.task import Task
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.plots import polygon
-from klgui.ui.widgets.thumbnails import paint_image, to_image
 
 _SEARCH_FROM = 13
-Look = QImage | tuple[Motion, np.ndarray] | None
-
-
-class CloseUp(QWidget):
-    """An image with its windows in the range lit, or a track with its moments in the range marked."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("The chosen sample")
-        self.look: Look = None
-
-    def show_look(self, look: Look) -> None:
-        self.look = look
-        self.update()
-
-    def sizeHint(self) -> QSize:
-        return QSize(100, 110)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            if isinstance(self.look, QImage):
-                paint_image(painter, QRectF(self.rect()), self.look)
-            elif self.look:
-                self._paint_track(painter, *self.look)
-
-    def _paint_track(self, painter: QPainter, motion: Motion, inside: np.ndarray) -> None:
-        every = len(inside) // 2000 + 1
-        points, inside, piece = motion.position[::every, :, :2], inside[::every], motion.piece[::every]
-        low, high = points.min(axis=(0, 1)), points.max(axis=(0, 1))
-        size = np.array([self.width(), self.height()])
-        scale = ((size - 16) / np.maximum(high - low, 1e-9)).min()
-        points = (points - (low + high) / 2) * (scale, -scale) + size / 2
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for path in points.swapaxes(0, 1):
-            painter.setPen(QPen(QColor(theme.colours.muted), 1))
-            for stretch in np.split(path, np.flatnonzero(np.diff(piece)) + 1):
-                painter.drawPolyline(polygon(*stretch.T))
-            if inside.any():
-                painter.setPen(QPen(QColor(theme.colours.accent), 5, c=Qt.PenCapStyle.RoundCap))
-                painter.drawPoints(polygon(*path[inside].T))
+_MOST_POINTS = 2000
 
 
 class SamplePanel(Card):
@@ -77,14 +37,12 @@ class SamplePanel(Card):
         self._span: ValueRange | None = None
         self._notes: Mapping[int, str] = {}
         self.close_button = button("Close", self.dismiss, "link")
-        self.close_up, self.name = CloseUp(), ElidedLabel("", "muted")
+        self.close_up, self.name = ChartView("The chosen sample", has_table=False), ElidedLabel("", "muted")
         self.use = {side: button(f"Use as {side.upper()}", partial(self._use, side), "link") for side in "ab"}
         self.search = QLineEdit(placeholderText="Find a sample", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a sample")
         self.gallery = Gallery(model.jobs, 78)
-        self._looking = Task(
-            model.jobs, f"explore-close-up-{id(self)}", self.close_up.show_look, self, delay=0
-        )
+        self._looking = Task(model.jobs, self.close_up.show_chart, self, on_stop=self.name.setText)
         row = QHBoxLayout()
         row.setSpacing(2)
         row.addWidget(self.name, 1)
@@ -95,10 +53,9 @@ class SamplePanel(Card):
         self.body.addLayout(row)
         self.body.addWidget(self.search)
         self.body.addWidget(self.gallery, 3)
-        self.exporter = PlotExporter(self, "Chosen samples", self.gallery.chart, self.rows)
+        self.exporter = PlotExporter(self, "Chosen samples", lambda: self.gallery.chart(self.rows))
         self.gallery.selected.connect(self._look_at)
         self.search.textChanged.connect(self._filter)
-        self._looking.stopped.connect(lambda: self.name.setText(self._looking.problem))
         model.emptied.connect(self.dismiss)
         model.state.dataset_changed.connect(self.dismiss)
         self.hide()
@@ -122,7 +79,7 @@ class SamplePanel(Card):
     def dismiss(self) -> None:
         self._members, self._notes = self._members[:0], {}
         self._looking.forget()
-        self.close_up.show_look(None)
+        self.close_up.show_chart(None)
         self.gallery.set_samples(None)
         self.hide()
         self.closed.emit()
@@ -152,7 +109,7 @@ class SamplePanel(Card):
         if summary := self._model.summary:
             self.name.setText(summary.names[index])
             if self._looking.request((index, self._span), partial(_look, summary, index, self._span)):
-                self.close_up.show_look(None)
+                self.close_up.show_chart(None)
 
     def _use(self, side: str) -> None:
         if (index := self.gallery.current()) is not None and self._model.summary:
@@ -160,10 +117,14 @@ class SamplePanel(Card):
             self._model.set(view="distributions")
 
 
-def _look(summary: Summary, index: int, span: ValueRange | None, progress: Progress) -> Look:
+def _look(summary: Summary, index: int, span: ValueRange | None, progress: Progress) -> Chart | None:
+    """An image with its windows in the range lit, or a track with its moments in the range marked."""
     content = summary.batch.contents[index]
     if summary.extractor.on_images:
-        return to_image(lit_image(summary, index, span))
-    if isinstance(content, Motion):
-        return content, rows_within(summary, index, span) if span else np.zeros(len(content.time), bool)
-    return None
+        return picture_chart(to_rgba(lit_image(summary, index, span)))
+    if not isinstance(content, Motion):
+        return None
+    inside = rows_within(summary, index, span) if span else np.zeros(len(content.time), bool)
+    x, y = content.position[inside, :, :2].reshape(-1, 2).T
+    lines = track_lines(content, GREY, 1.0, slice(None, None, len(inside) // _MOST_POINTS + 1))
+    return Chart([Panel([*lines, Dots(x, y, size=2.5, most=_MOST_POINTS)], to_scale=True)])

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.ui.context.page import Pane
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
-from klgui.ui.pages.explore.task import Task
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
 
 GAP = 12
+_PAUSE_MS = 120
 
 
 class Notice(QWidget):
@@ -56,10 +57,9 @@ class ExploreView(Pane):
         model.tested.connect(self.show_tests)
         theme.changed.connect(self._restyle)
 
-    def task(self, name: str, on_done: Callable[[Any], object], message: str = "") -> Task:
+    def task(self, on_done: Callable[[Any], object], message: str = "") -> Task:
         """Background work that stops while the view is hidden, and redraws it if it fails."""
-        task = Task(self.jobs, f"explore-{name}", on_done, self, message)
-        task.stopped.connect(self.invalidate)
+        task = Task(self.jobs, on_done, self, message, delay=_PAUSE_MS, on_stop=lambda _: self.invalidate())
         self._tasks.append(task)
         return task
 

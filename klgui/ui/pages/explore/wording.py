@@ -10,7 +10,6 @@ from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.significance import ROUNDS, Significance
 from klgui.figures.histograms import NO_REAL_UNIT
-from klgui.measures.declaration import Measure
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.units import units
 from klgui.ui.widgets.labels import sentence_case
@@ -168,12 +167,6 @@ def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], mea
         lines.append(f"{letter}, {name}: {share:.2%} ({counts[place]:,.0f} counted){apart}")
     lines.append(f"Adds {amount(one.terms(measure)[place], measure)} to {CAPTIONS[measure]}")
     return "\n".join(lines)
-
-
-def pairs_words(measure: Measure) -> tuple[str, str]:
-    """The title and the caption of a figure of every pair of classes."""
-    title = f"{measure.title} ({measure.unit})".removesuffix(" ()")
-    return title, f"{title} from each row's class to each column's, summed over the dimensions."
 
 
 def class_census(names: Sequence[str]) -> str:

@@ -1,32 +1,49 @@
 """The runs in order, each with its interval, against chance."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QMouseEvent, QResizeEvent
 
 from klgui.evaluation.cautions import SCORE_CAUTIONS
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, percent, score_text, words_for
-from klgui.figures.chart import Chart
+from klgui.figures.chart import (
+    GREY,
+    INK,
+    SELECTED,
+    WARNING,
+    WELL,
+    Axis,
+    Column,
+    Listing,
+    Pointer,
+    Rule,
+    Styled,
+    Table,
+)
 from klgui.figures.scores import leaderboard_chart
 from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.theme import theme
-from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
+from klgui.ui.widgets.chart.view import ChartView
+
+ROW = 26  # pixels
+_HEADER = (
+    *("method", "mode", "balanced accuracy", "low", "high", "accuracy", "accuracy low", "accuracy high"),
+    *("chance", "against the best", "test", "p", "seconds", "stages", "note"),
+)
 
 
-class Leaderboard(PaintedPlot):
+class Leaderboard(ChartView):
     """Signals carry a place in `board`."""
 
-    chosen = Signal(int)
     compared = Signal(int)  # by a click with Ctrl or Shift
     removed = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__("leaderboard", "Leaderboard")
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        super().__init__("Leaderboard", clickable=True)
         self.board: Sequence[LeaderboardRow] = ()
-        self.current, self.other = 0, -1
+        self.other = -1
         self.exporter.paper_table = self._paper_table
         remove = QAction("Remove the selected run", self)
         remove.triggered.connect(lambda: self.removed.emit(self.current))
@@ -34,80 +51,56 @@ class Leaderboard(PaintedPlot):
 
     def set_board(self, board: Sequence[LeaderboardRow], current: int, other: int) -> None:
         self.board, self.current, self.other = board, current, other
-        self.setFixedHeight(int(self.row_box(len(board)).top()))
-        self.setAccessibleDescription(self._summary(board[current]) if board else "")
-        self.update()
-
-    def row_box(self, place: int) -> QRectF:
-        return QRectF(0, theme.px(24) + place * theme.px(26), self.width(), theme.px(26))
-
-    def draw(self, painter: QPainter) -> None:
-        if not self.board:
+        if not board:
+            self.show_chart(None)
             return
-        colours, gap = theme.colours, theme.px(16)
-        titles = min(width_of((s.title for s in self.board), bold=True), self.width() // 3)
-        mode = 10 + max(titles, theme.px(90)) + gap
-        score = mode + max(width_of(map(self._mode, self.board)), theme.px(36)) + gap
-        notes = width_of(map(self._note, self.board), "small") + 10
-        left = score + theme.px(76)
-        plot = QRectF(left, theme.px(22), self.width() - left - notes - 1.5 * gap, self.height())
-        for place in {self.current, self.other} - {-1}:
-            block(
-                painter, self.row_box(place), colours.selection if place == self.current else colours.window
-            )
-        for x, text in ((10, "METHOD"), (mode, "MODE"), (score, "SCORE")):
-            write(painter, QRectF(x, 0, theme.px(80), plot.top()), text, colour=colours.muted, role="section")
-        low, scale = self._draw_scale(painter, plot)
-        for place, row in enumerate(self.board):
-            box = self.row_box(place)
-            ink = colours.muted if row.outdated else colours.text
-            for start, end, text, colour, bold in (
-                (10, mode - gap, row.title, ink, place == self.current),
-                (mode, score, self._mode(row), colours.muted, False),
-                (score, left, score_text(row.result.balanced_accuracy), ink, place == self.current),
-            ):
-                write(
-                    painter,
-                    QRectF(start, box.top(), end - start, box.height()),
-                    text,
-                    colour=colour,
-                    bold=bold,
-                )
-            warned = colours.warning if row.flag else colours.muted
-            write(painter, box.adjusted(0, 0, -10, 0), self._note(row), RIGHT, warned, "small")
-            values = (*row.interval, row.result.balanced_accuracy)
-            first, last, dot = (plot.left() + (value - low) * scale for value in values)
-            y, colour = (
-                box.center().y(),
-                colours.muted if row.outdated else colours.warning if row.flag else colours.accent,
-            )
-            if row.result.chance != self.board[self.current].result.chance:  # it has other classes
-                own = plot.left() + (row.result.chance - low) * scale
-                line(painter, (own, box.top() + 3, own, box.bottom() - 3), colours.muted)
-            line(painter, (first, y, last, y), colour, 2)
-            painter.setBrush(QColor(colour))
-            painter.drawEllipse(QPointF(dot, y), theme.px(4), theme.px(4))
+        chart = leaderboard_chart(board)
+        (panel,) = chart.panels
 
-    def chart(self) -> Chart | None:
-        return leaderboard_chart(self.board) if self.board else None
+        def styled(texts: Sequence[str]) -> list[Styled]:
+            return [
+                Styled(text, GREY if board[n].outdated else INK, n == current) for n, text in enumerate(texts)
+            ]
+
+        columns = (
+            Column("MODE", list(map(self._mode, board)), leading=True),
+            Column("SCORE", styled(panel.values), leading=True),
+            Column("", [Styled(self._note(row), WARNING if row.flag else GREY) for row in board]),
+        )
+        bands = {other: WELL, current: SELECTED} if other >= 0 else {current: SELECTED}
+        ends = [100 * end for row in board for end in (*row.interval, row.result.chance)]
+        across = Axis(limits=(max(min(ends) - 5, 0), min(max(ends) + 5, 100)), suffix="%", grid=True)
+        panel = replace(
+            panel,
+            x=replace(panel.x, brief=across),
+            y=replace(panel.y, brief=Axis("METHOD", names=styled([row.title for row in board]))),
+            aids=[Rule(100 * board[current].result.chance, label="chance")],
+            listing=Listing(heights=(ROW, ROW), columns=columns, bands=bands, scale_on_top=True),
+        )
+        self.show_chart(replace(chart, panels=[panel], table=self._table, tip=self._row_tip))
+        self.setAccessibleDescription(self._summary(board[current]))
+
+    def choose(self, target: int, keys: Qt.KeyboardModifier) -> None:
+        both = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+        (self.compared if keys & both else self.chosen).emit(target)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """The menu acts on the run that it was opened on."""
+        super().mousePressEvent(event)
+        right = event.button() == Qt.MouseButton.RightButton
+        if right and self.chart and (row := self.pointer_at(event.position()).target) is not None:
+            self.chosen.emit(row)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.chart:
+            self.set_board(self.board, self.current, self.other)
 
     def _paper_table(self) -> PaperTable | None:
         return leaderboard_table(self.board) if self.board else None
 
-    def table(self) -> Table:
-        yield (
-            *(
-                "method",
-                "mode",
-                "balanced accuracy",
-                "low",
-                "high",
-                "accuracy",
-                "accuracy low",
-                "accuracy high",
-            ),
-            *("chance", "against the best", "test", "p", "seconds", "stages", "note"),
-        )
+    def _table(self) -> Table:
+        yield _HEADER
         for s in self.board:
             result, test = s.result, (s.test.name, s.test.p_value) if s.test else ("", "")
             scores = (result.balanced_accuracy, *s.interval, result.accuracy, *s.accuracy_interval)
@@ -123,40 +116,13 @@ class Leaderboard(PaintedPlot):
                 " ".join(_doubts(s)),
             )
 
-    def tip(self, point: QPointF) -> str:
-        place = self._place_at(point)
-        if place is None:
+    def _row_tip(self, pointer: Pointer) -> str:
+        if (place := pointer.target) is None:
             return (
                 "The score is balanced accuracy: the mean of the classes' recalls. Lines are 95% intervals."
             )
         hint = "\nCtrl+click compares it with the selected run." if place != self.current else ""
         return self._summary(self.board[place]) + hint
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (place := self._place_at(event.position())) is not None:
-            both = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-            (self.compared if event.modifiers() & both else self.chosen).emit(place)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
-        if step and 0 <= self.current + step < len(self.board):
-            self.chosen.emit(self.current + step)
-        else:
-            super().keyPressEvent(event)
-
-    def _draw_scale(self, painter: QPainter, plot: QRectF) -> tuple[float, float]:
-        """Returns the score at the plot's left edge, and pixels per unit of score."""
-        colours, chance = theme.colours, self.board[self.current].result.chance
-        ends = [end for s in self.board for end in (*s.interval, s.result.chance)]
-        low, high = max(min(ends) - 0.05, 0.0), min(max(ends) + 0.05, 1.0)
-        scale = max(plot.width(), 1) / (high - low)
-        marks = [(value, f"{value:.0%}") for value in ticks(low, high, plot.width() / theme.px(70))]
-        for value, text in [*marks, (chance, "chance")]:
-            x, own = round(plot.left() + (value - low) * scale) + 0.5, text == "chance"
-            line(painter, (x, plot.top(), x, self.height()), colours.muted if own else colours.border)
-            if own or abs(value - chance) * scale > theme.px(40):
-                write(painter, QRectF(x - 50, 0, 100, plot.top()), text, CENTRE, colours.muted, "small")
-        return low, scale
 
     def _mode(self, row: LeaderboardRow) -> str:
         """With each stage's score, as far as there is room. The tooltip has them all."""
@@ -186,9 +152,6 @@ class Leaderboard(PaintedPlot):
             *_doubts(row),
         ]
         return "\n".join(filter(None, lines))
-
-    def _place_at(self, point: QPointF) -> int | None:
-        return next((place for place in range(len(self.board)) if self.row_box(place).contains(point)), None)
 
 
 def _doubts(row: LeaderboardRow) -> list[str]:

@@ -1,17 +1,16 @@
 """The card with the confusion matrix, or with two runs' matrices, and the controls that choose them."""
 
-from functools import partial
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
-from klgui.ui.pages.results.matrix_drawing import Cell
-from klgui.ui.pages.results.matrix_view import ZOOM_STEP, MatrixView
+from klgui.figures.chart import Cell
+from klgui.ui.pages.results.matrix_view import MatrixView
 from klgui.ui.pages.results.settings import ResultsSettings
+from klgui.ui.widgets.chart.view import ZOOM_STEP
 from klgui.ui.widgets.containers import Card, column_of
-from klgui.ui.widgets.controls import Choice, Segmented, button, name_segments
+from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.painting import CENTRE
 
@@ -31,22 +30,12 @@ class MatrixCard(Card):
         self.stage_list.setMinimumContentsLength(16)
         self.views = Segmented(VIEWS, "Cells show")
         self.pairing = Segmented({"sides": "Side by side", "difference": "Difference"}, "Comparison")
-        self.first = MatrixView("matrix", "Confusion matrix")
-        self.second = MatrixView("otherMatrix", "Other run's confusion matrix")
-        self.zoom_out = button("−", lambda: self.first.zoom_by(1 / ZOOM_STEP), tip="Zoom out")
-        self.zoom_in = button(
-            "+", lambda: self.first.zoom_by(ZOOM_STEP), tip="Zoom in (or double-click, or Ctrl+wheel)"
-        )
-        for control, name in (
-            (self.zoom_out, "zoomOut"),
-            (self.zoom_in, "zoomIn"),
-            (self.stage_list, "stageList"),
-        ):
-            control.setObjectName(name)
+        self.first = MatrixView("Confusion matrix")
+        self.second = MatrixView("Other run's confusion matrix")
+        self.zoom_out = button("−", lambda: self.first.zoom_in(1 / ZOOM_STEP), tip="Zoom out")
+        self.zoom_in = button("+", self.first.zoom_in, tip="Zoom in (or double-click, or Ctrl+wheel)")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
-        name_segments(self.views, "view")
-        name_segments(self.pairing, "pairing")
         self._options: dict[str, str] = {}
         self._captions = ElidedLabel("", "muted"), ElidedLabel("", "muted")
         self._lay_out()
@@ -54,8 +43,6 @@ class MatrixCard(Card):
         self.stage_list.changed.connect(self.stage_chosen)
         for view, twin in ((self.first, self.second), (self.second, self.first)):
             view.zoomed.connect(twin.set_zoom)
-            for bar in (view.horizontalScrollBar(), view.verticalScrollBar()):
-                bar.valueChanged.connect(partial(_scroll_with, view, twin))
             view.cell_chosen.connect(self.cell_chosen)
             view.group_toggled.connect(self.group_toggled)
 
@@ -71,7 +58,6 @@ class MatrixCard(Card):
             self._options = options
             self.stage_list.set_options(options)
             self.stages.set_options(options if len(options) <= _MOST_SEGMENTS else {})
-            name_segments(self.stages, "matrix")
         self.set_title("Confusion matrix" if len(options) == 1 and not other else "")
         self.stage_list.set_value(matrix.key)
         self.stages.set_value(matrix.key)
@@ -104,8 +90,8 @@ class MatrixCard(Card):
         self.second.set_matrix(None)
 
     def set_chosen(self, cell: Cell | None) -> None:
-        self.first.set_chosen(cell)
-        self.second.set_chosen(cell)
+        self.first.set_current(cell)
+        self.second.set_current(cell)
 
     def _offer_stages(self) -> None:
         """As a switch where there is room for one, and otherwise as a list."""
@@ -132,10 +118,3 @@ class MatrixCard(Card):
             column.addWidget(view, 1)
             row.addWidget(pane, 1)
         self.body.addLayout(row, 1)
-
-
-def _scroll_with(view: MatrixView, twin: MatrixView, value: int) -> None:
-    if view.isVisible() and twin.isVisible():
-        across, down = view.horizontalScrollBar().value(), view.verticalScrollBar().value()
-        twin.horizontalScrollBar().setValue(across)
-        twin.verticalScrollBar().setValue(down)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset
 from klgui.data.pieces.stretches import has_windows
@@ -18,6 +18,7 @@ from klgui.exploration.explanations.leaderboard import (
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
 from klgui.features.occlusion import as_tested
+from klgui.figures.chart import Cell
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
@@ -26,9 +27,8 @@ from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.explanation.refitter import Refitter
 from klgui.ui.explanation.summary import ExplanationSummary
-from klgui.ui.pages.results.leaderboard import Leaderboard
+from klgui.ui.pages.results.leaderboard import ROW, Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
-from klgui.ui.pages.results.matrix_drawing import Cell
 from klgui.ui.pages.results.partial import PartialPane
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.pages.results.samples_card import SamplesCard
@@ -36,7 +36,7 @@ from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
 from klgui.ui.pages.results.side_panel import SidePanel
 from klgui.ui.pages.results.timeline_pane import TimelinePane
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.containers import Banner, Card, column_of, row_of, scrolled
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
@@ -74,7 +74,6 @@ class ResultsPage(Page):
         self.heading.row.addWidget(self.exports.report_button)
         self.heading.row.addWidget(self.exports.use_button)
         self.back_button = button("← Back to the matrix", self.close_why, "link")
-        self.back_button.setObjectName("whyBack")
         self.start_button = button("Go to Classify", lambda: self.context.navigator.go("classify"), "primary")
         self._lay_out()
         self._connect()
@@ -188,7 +187,7 @@ class ResultsPage(Page):
         self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
         self.leaderboard.set_board(board, place, board.index(other) if other else -1)
         self._fit_leaderboard()
-        self._ranks.ensureVisible(0, int(self.leaderboard.row_box(place).center().y()), 0, theme.px(14))
+        self._ranks.ensureVisible(0, theme.px(24 + (place + 0.5) * ROW), 0, theme.px(14))
         names = row.name, other.name if other else ""
         self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
         self._lower.setStretch(0, 5 if other else 4)
@@ -342,9 +341,9 @@ class ResultsPage(Page):
 
     def _fit_leaderboard(self) -> None:
         """A long board scrolls, and shows half a row more to say so."""
-        rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(26), 2)
+        rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(ROW), 2)
         wanted = len(self._board) if len(self._board) <= rows + 1 else rows + 0.5
-        self._ranks_card.setFixedHeight(round(theme.px(24) + wanted * theme.px(26)) + 12)
+        self._ranks_card.setFixedHeight(round(theme.px(24) + wanted * theme.px(ROW)) + 12)
 
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
@@ -378,17 +377,13 @@ class ResultsPage(Page):
         column_of(empty).addWidget(
             self.start_button, 0, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
         )
-        holder = QWidget()
-        column_of(holder).addWidget(self.leaderboard)
-        self._ranks = scrolled(holder)
+        self._ranks = scrolled(self.leaderboard)
         ranks.body.setContentsMargins(6, 4, 6, 6)
         ranks.body.addWidget(self._ranks)
         self._forms = QStackedWidget()
         self._forms.addWidget(matrix := QWidget())
         self._forms.addWidget(self.timeline)
-        self._lower = QHBoxLayout(matrix)
-        self._lower.setContentsMargins(0, 0, 0, 0)
-        self._lower.setSpacing(12)
+        self._lower = row_of(matrix)
         self._lower.addWidget(self.matrices, 4)
         self._lower.addWidget(self.samples, 2)
         column = column_of(overview, 12)

@@ -17,7 +17,7 @@ class PartialPane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.heading, self.banner, self.card = Heading(), Banner(closable=False), Card()
-        self.view = MatrixView("partialMatrix", "Partial confusion matrix")
+        self.view = MatrixView("Partial confusion matrix")
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.view.group_toggled.connect(self._fold)
         self._run: PartialRun | None = None

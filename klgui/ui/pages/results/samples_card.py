@@ -10,13 +10,13 @@ from klgui.evaluation.coverage import calibration_error, coverage_curve
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.exploration.explanations.picks import Picks, behind, disagreements
+from klgui.figures.chart import Cell
 from klgui.ui.jobs import Jobs
 from klgui.ui.pages.results.coverage import CoveragePlot
-from klgui.ui.pages.results.matrix_drawing import Cell
+from klgui.ui.pages.results.shares import ShareRanking
 from klgui.ui.theme import theme
-from klgui.ui.widgets.bars import Ranking, ValueBar
 from klgui.ui.widgets.containers import Card, column_of, scrolled
-from klgui.ui.widgets.controls import Segmented, name_segments
+from klgui.ui.widgets.controls import Segmented
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 from klgui.ui.widgets.table import TextTable
@@ -34,14 +34,12 @@ class SamplesCard(Card):
         super().__init__()
         self.setAccessibleName("Behind the matrix")
         self.tabs = Segmented(TABS, "Behind the matrix")
-        name_segments(self.tabs, "tab")
         self.header.addWidget(self.tabs)
         self.header.addStretch()
         self.cell_title, self.cell_line = Label("", "title", wrap=True), ElidedLabel("", "small")
         self.gallery, self.names = Gallery(jobs, 88), TextTable("Samples")
-        self.gallery.setObjectName("cellSamples")
         self.absent = Label(ABSENT, "muted", wrap=True)
-        self.worst = Ranking("worstConfusions", "Worst confusions", ("confusion", "share of the class"), True)
+        self.worst = ShareRanking("Worst confusions", ("confusion", "share of the class"), True)
         self.coverage = CoveragePlot()
         self.coverage_line, self._worst_line = Label("", "muted", wrap=True), Label("", "small", wrap=True)
         self.picks: Picks | None = None
@@ -66,8 +64,8 @@ class SamplesCard(Card):
         for row, column in self._cells:
             caption = " → ".join(_names(matrix, row, column))
             tip = f"{_taken(matrix, row, column)} in {counts[row, column]:,} of {counts[row].sum():,} tests"
-            bars.append(ValueBar(caption, float(shares[row, column]), percent(shares[row, column]), tip))
-        self.worst.set_bars(bars)
+            bars.append((caption, float(shares[row, column]), tip))
+        self.worst.set_shares(bars)
         words = "The share of a class that was taken for another. Click one for its samples."
         self._worst_line.setText(words if bars else "No class was taken for another.")
         self.coverage.set_curve(coverage_curve(matrix.result), threshold)
@@ -164,15 +162,20 @@ class SamplesCard(Card):
         self.picked.emit(int(self.picks.decisions[place]))
 
     def _lay_out(self) -> None:
-        self._stack, listing = QStackedWidget(), QWidget()
-        column = column_of(listing)
-        column.addWidget(self.worst)
-        column.addStretch()
-        samples = [self.cell_title, self.cell_line, self.gallery, self.names, self.absent, self._why]
+        self._stack = QStackedWidget()
+        samples: list[QWidget] = [
+            self.cell_title,
+            self.cell_line,
+            self.gallery,
+            self.names,
+            self.absent,
+            self._why,
+        ]
+        unsure: list[QWidget] = [self.coverage_line, self.coverage, self._calibration]
         for widgets, stretches in (
             (samples, (0, 0, 1, 1, 0, 1)),
-            ([self._worst_line, scrolled(listing)], (0, 1)),
-            ([self.coverage_line, self.coverage, self._calibration], (0, 1, 0)),
+            ([self._worst_line, scrolled(self.worst)], (0, 1)),
+            (unsure, (0, 1, 0)),
         ):
             tab = QWidget()
             column = column_of(tab, 4)

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from klgui.exploration.explanations.leaderboard import percent, plan_sentence
+from klgui.exploration.explanations.leaderboard import plan_sentence
 from klgui.exploration.explanations.matrices import Matrix, stage_of
 from klgui.exploration.explanations.tuning import tuned_sentences
 from klgui.features.occlusion import OCCLUSION
 from klgui.figures.captions import data_name
 from klgui.ui.pages.results.settings import ResultsSettings
+from klgui.ui.pages.results.shares import ShareRanking
 from klgui.ui.theme import theme
-from klgui.ui.widgets.bars import Ranking, ValueBar
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label
@@ -24,10 +24,7 @@ class SidePanel(QWidget):
         self.plan, self.tuned = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
         self.order = Choice({"tree": "In class order", "confusion": "Ordered by confusion"}, "Order")
         self.other = Choice({}, "Compare with")
-        self.views = Ranking("viewShares", "How much each view counted", ("view", "share"))
-        self.order.setObjectName("matrixOrder")
-        self.other.setObjectName("compareWith")
-        self.tuned.setObjectName("tuned")
+        self.views = ShareRanking("How much each view counted", ("view", "share"))
         self.arranging = QWidget()
         controls = column_of(self.arranging, 6)
         self._against = Label("Compare with", "small")
@@ -65,7 +62,7 @@ class SidePanel(QWidget):
         self._against.setVisible(bool(others))
         shares, sentences = result.view_shares(stage), tuned_sentences(result, stage)
         used = {title: share for title, share in shares.items() if share > 0}
-        self.views.set_bars([ValueBar(title, share, percent(share)) for title, share in used.items()])
+        self.views.set_shares([(title, share, "") for title, share in used.items()])
         self.views.setVisible(bool(used))
         where = "" if stage is None else f" at stage {stage + 1}"
         if shares:

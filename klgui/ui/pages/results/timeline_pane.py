@@ -2,14 +2,14 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.timeline import Answers, Timeline
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.refitter import Refitter
 from klgui.ui.explanation.stretch_card import StretchCard
-from klgui.ui.widgets.containers import Card, column_of, scrolled
+from klgui.ui.widgets.containers import Card, column_of, row_of, scrolled
 from klgui.ui.widgets.timeline.view import TimeCard, ZoomableTimeline
 
 
@@ -29,9 +29,7 @@ class TimelinePane(QWidget):
         column.addWidget(self.stretch)
         column.addWidget(self.times)
         column.addStretch(1)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(12)
+        row = row_of(self)
         row.addWidget(card, 4)
         row.addWidget(scrolled(beside), 2)
         self.plot.chosen.connect(self._choose)

@@ -14,7 +14,7 @@ from klgui.ui.context.page import Page
 from klgui.ui.context.preferences import recent_sources
 from klgui.ui.pages.welcome.download import DownloadRow
 from klgui.ui.theme import resource, theme
-from klgui.ui.widgets.containers import Card, clear_layout, column_of, reveal, scrolled
+from klgui.ui.widgets.containers import Card, clear_layout, column_of, reveal, row_of, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.widgets.thumbnails import paint_image
@@ -67,8 +67,7 @@ class WelcomePage(Page):
         column.addLayout(tiles)
         column.addWidget(self.download)
         column.addStretch(2)
-        centred = QHBoxLayout(holder := QWidget())
-        centred.setContentsMargins(0, 0, 0, 0)
+        centred = row_of(holder := QWidget(), 6)
         centred.addWidget(sheet)
         area = scrolled(holder)
         self.body.addWidget(area)

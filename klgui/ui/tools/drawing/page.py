@@ -1,5 +1,6 @@
 """A pad to draw on, beside what a model trained on the open data makes of the drawing."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,24 +12,28 @@ from klgui.data.dataset import DataSource, Motion
 from klgui.data.demos import PREFIX
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.features.motion import DISTANCE, HEIGHT_DIFFERENCE, SPEED, length
+from klgui.figures.bars import Bar, bar_list
+from klgui.figures.chart import ACCENT, Chart, Column, Listing, Styled
+from klgui.figures.histograms import Party, node_colours
 from klgui.models.drawing.judge import Judge, Verdict
 from klgui.models.drawing.paths import CROSSING_SECONDS, PathForm
 from klgui.models.drawing.strokes import Drawing
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
-from klgui.ui.explanation.plots import ProfilePlots
+from klgui.ui.explanation.charts import PROFILES, profiles_chart, score_bar
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.tools.drawing.class_table import ClassTable
 from klgui.ui.tools.drawing.pad import Pad
 from klgui.ui.units import LENGTH, TIME, units
-from klgui.ui.widgets.bars import ColouredClass
-from klgui.ui.widgets.containers import Banner, Card, clear_layout
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Banner, Card, clear_layout, row_of
 from klgui.ui.widgets.controls import LabelledSlider, button
 from klgui.ui.widgets.labels import Heading, Label
-from klgui.ui.widgets.painting import colour_places
 from klgui.ui.widgets.thumbnails import to_image
 
 _DEMOS = {"digits": "Draw a digit", "pairs": "Draw a walk"}
+_HEADS = {"kl": "KL (nats)", "js": "JS (bits)", "emd": "Earth mover's"}
+_LEAST_ROW = 16
 _FAR = "It is far from all the training samples, so do not trust the scores."
 
 
@@ -39,12 +44,12 @@ class DrawingPage(Page):
         super().__init__(context)
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
-        self._classes: list[ColouredClass] = []
-        self._training, self._judging = f"drawing-model-{id(self)}", f"drawing-{id(self)}"
-        self._behind = False  # the drawing has changed since it was last sent off
+        self._classes: list[Party] = []
+        self._training, self._judging = f"drawing-model-{id(self)}", Task(self.jobs, self._show, self)
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.close_button = button("Close", lambda: context.navigator.go(context.navigator.step))
-        self.pad, self.table, self.profiles = Pad(), ClassTable(), ProfilePlots("drawingDistributions")
+        self.pad, self.table = Pad(), ChartView("Scores and divergences")
+        self.profiles = ChartView(PROFILES)
         self.clear_button = button("Clear", self.pad.clear, tip="Or right-click the pad")
         self.seen, self.note = QLabel(), Label("", "small", wrap=True)
         self.sliders: dict[str, LabelledSlider] = {}
@@ -73,7 +78,7 @@ class DrawingPage(Page):
 
     def hidden(self) -> None:
         self.jobs.cancel(self._training)
-        self.jobs.cancel(self._judging)
+        self._judging.forget()
 
     def _refuse(self, reason: str) -> None:
         offers = ((title, partial(self.context.commands.draw, name)) for name, title in _DEMOS.items())
@@ -81,8 +86,8 @@ class DrawingPage(Page):
         self.banner.say(f"{reason} Try it on a demo:", "info", *offers)
 
     def _trained(self, judge: Judge) -> None:
-        self.judge, form, places = judge, judge.form, colour_places(judge.trained.description.tree)
-        self._classes = [ColouredClass(name, places[name]) for name in judge.trained.model.classes]
+        self.judge, form, colours = judge, judge.form, node_colours(judge.trained.description.tree)
+        self._classes = [Party(name, colours[name]) for name in judge.trained.model.classes]
         clear_layout(self._slider_row)
         self.sliders, is_path = {}, isinstance(form, PathForm)
         if isinstance(form, PathForm):
@@ -112,29 +117,26 @@ class DrawingPage(Page):
         self.pad.clear()
 
     def _drawn(self) -> None:
-        """One answer at a time: a newer job would cancel each one while the mouse moves."""
-        self._behind = self.jobs.busy(self._judging)
-        if self.judge and not self._behind:
+        if self.judge:
             values = {name: slider.value() for name, slider in self.sliders.items()}
             apart, taller = (values.get(dimension.name, 0.0) for dimension in (DISTANCE, HEIGHT_DIFFERENCE))
             work = partial(self.judge.verdict, Drawing(self.pad.strokes, apart, taller))
-            self.jobs.start(self._judging, work, self._show)
+            self._judging.keep_up(work)
 
     def _show(self, verdict: Verdict | None) -> None:
         assert self.judge
         self.verdict, form = verdict, self.judge.form
-        self.table.show_verdict(self._classes, verdict)
-        if self._behind:
-            self._drawn()
+        most = max(self.table.height() // theme.px(_LEAST_ROW) - 2, 2)
+        self.table.show_chart(_scores_chart(self._classes, verdict, most))
         if verdict is None:
             what = "a path" if isinstance(form, PathForm) else "one of the classes"
             self.heading.set(f"Draw {what}", self.judge.trained.sentence)
-            self.profiles.set_profiles((), (self._classes[0], self._classes[1]))
+            self.profiles.show_chart(None)
             self.seen.clear()
             return
         first, second = (self._classes[place] for place in verdict.ranks[:2])
         best, next_ = (percent(verdict.scores[place]) for place in verdict.ranks[:2])
-        facts = [_FAR if verdict.far else f"Its score is {best}, and that of “{second.name}” {next_}."]
+        facts = [_FAR if verdict.far else f"Its score is {best}, and that of “{second.label}” {next_}."]
         if isinstance(content := verdict.content, Motion):
             speed = length(np.diff(content.position.mean(1), axis=0)).mean() / content.step
             facts.append(f"You moved at {_speed(speed)}.")
@@ -142,9 +144,9 @@ class DrawingPage(Page):
             picture = QPixmap.fromImage(to_image(content.pixels(None, False)))
             self.seen.setPixmap(picture.scaled(self.seen.size(), Qt.AspectRatioMode.KeepAspectRatio))
         self.heading.set(
-            f"{'Nearest is' if verdict.far else 'That looks like'} “{first.name}”", " ".join(facts)
+            f"{'Nearest is' if verdict.far else 'That looks like'} “{first.label}”", " ".join(facts)
         )
-        self.profiles.set_profiles(verdict.profiles, (first, second))
+        self.profiles.show_chart(profiles_chart(verdict.profiles, (first, second)))
 
     def _lay_out(self) -> None:
         drawing, self._scores, plots = (
@@ -168,9 +170,7 @@ class DrawingPage(Page):
         right.addWidget(self._scores, 3)
         right.addWidget(plots, 2)
         self._cards = QWidget()
-        row = QHBoxLayout(self._cards)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(12)
+        row = row_of(self._cards)
         row.addWidget(drawing, 2)
         row.addLayout(right, 3)
         self.heading.row.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
@@ -178,6 +178,33 @@ class DrawingPage(Page):
         self.body.addWidget(self.banner)
         self.body.addWidget(self._cards, 1)
         self.body.addStretch(0)
+
+
+def _scores_chart(classes: Sequence[Party], verdict: Verdict | None, most: int) -> Chart:
+    """Rows keep the classes' order, so that they can be followed. Where not all fit, the best are shown."""
+    shown = sorted((verdict.ranks if verdict else range(len(classes)))[:most])
+    bars = [Bar(classes[place].label, 0, " ") for place in shown]
+    figures, table = [[""] * len(shown)] * len(_HEADS), []
+    if verdict:
+        bars = [
+            score_bar(classes[p].label, verdict.scores[p], classes[p].colour, p == verdict.ranks[0])
+            for p in shown
+        ]
+        divergences = [verdict.divergences[name] for name in _HEADS]
+        figures = [
+            [Styled(f"{own[p]:.3f}", *((ACCENT, True) if p == own.argmin() else ())) for p in shown]
+            for own in divergences
+        ]
+        table = list(
+            zip(
+                (one.label for one in classes),
+                *np.array([verdict.scores, *divergences]).tolist(),
+                strict=True,
+            )
+        )
+    columns = [Column("Score", [bar.text for bar in bars]), *map(Column, _HEADS.values(), figures)]
+    panel = bar_list(bars, "Score (%)", Listing(heights=(_LEAST_ROW, 34), columns=columns, cut=True), 100)
+    return Chart([panel], table=lambda: [("class", "score", *_HEADS.values()), *table])
 
 
 def _metres(value: float) -> str:

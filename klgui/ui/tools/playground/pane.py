@@ -17,7 +17,6 @@ from klgui.ui.tools.playground.readout import Readout
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
 from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.plot_export import PlotExporter
 
 _SLIDERS = {"centre": "Position", "width": "Width", "split": "Split in two"}
 _SMOOTHINGS = (0, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2, 5)
@@ -45,12 +44,11 @@ class Playground(Pane):
         )
         self._card = Card("Shapes")
         self._lay_out()
-        self.exporter = PlotExporter(self.canvas, "Distributions", self.canvas.chart, self.canvas.rows)
 
         self.scene.changed.connect(self._load_scene)
         self.canvas.edited.connect(self._set_shape)
         self.canvas.picked.connect(self._pick)
-        self.readout.grid.shift_chosen.connect(self._shift)
+        self.readout.shift_chosen.connect(self._shift)
         self.readout.estimated.connect(self.heading.finding.setText)
         for key, slider in self.sliders.items():
             slider.changed.connect(partial(self._slid, key))
@@ -61,7 +59,7 @@ class Playground(Pane):
     def refresh(self) -> None:
         scene, place = SCENES[self.scene.value()], self._chosen()
         smoothing = _SMOOTHINGS[int(self.smoothing.value())]
-        if scene.shows != "approximations" or not self.readout.bars.bars:
+        if scene.shows != "approximations" or not self.readout.view.chart:
             self.heading.set(scene.finding(self.shapes, smoothing), scene.lesson)
         self._card.set_title("Shapes", _HINTS[self.tool.value()].format(LETTERS[place]))
         for key, slider in self.sliders.items():

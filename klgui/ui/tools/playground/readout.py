@@ -1,26 +1,40 @@
 """The playground's right half: what the measures make of the shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Signal
 
 from klgui.exploration.measures import approximations
 from klgui.exploration.measures.approximations import TITLES, Estimates
-from klgui.exploration.measures.responses import MEASURES, Triangle, responses, triangles
+from klgui.exploration.measures.responses import MEASURES, Response, Triangle, responses, triangles
 from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
 from klgui.exploration.measures.shapes import Shape
-from klgui.figures.chart import Axis, Chart, Dots, Line, Panel, bars
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import (
+    BARE,
+    FAINT,
+    INK,
+    Axis,
+    Boxes,
+    Chart,
+    Dots,
+    Line,
+    Listing,
+    Panel,
+    Pointer,
+    Rule,
+    Table,
+)
 from klgui.ui.jobs import Jobs
 from klgui.ui.tools.playground.canvas import MADE_UP
-from klgui.ui.tools.playground.response_grid import ResponseGrid
-from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Segmented
-from klgui.ui.widgets.plot_export import PlotExporter
 
+_ROOMY = 4  # up to this many curves have axes
 _TITLES = {
     "curves": ("As B slides along", "Each measure against the shift of B from A. The dot is where B is now."),
     "triangles": (
@@ -38,118 +52,143 @@ _TITLES = {
 
 class Readout(Card):
     estimated = Signal(str)  # the finding, once the long run has ended
+    shift_chosen = Signal(float)
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs, self._channel = jobs, f"approximations-{id(self)}"
         self._scene: Scene | None = None
-        self._table: list[Sequence[Any]] = []
+        self.responses: Sequence[Response] = ()
         self._estimates: Estimates | None = None
         self._costs: dict[str, float] = {}
         self.which = Segmented({"few": "A few", "all": f"All {len(MEASURES)}"}, "Measures shown")
-        self.grid, self.bars = ResponseGrid(), BarList("Each measure")
-        self._bars_area = scrolled(self.bars)
+        self.view = ChartView("The measures' responses", card=self)
         self.header.addWidget(self.which)
-        self.body.addWidget(self.grid, 1)
-        self.body.addWidget(self._bars_area, 1)
-        self.exporter = PlotExporter(self, "The measures' responses", self.chart, self.rows)
+        self.body.addWidget(scrolled(self.view), 1)
+        self.view.dragged.connect(self._dragged)
 
     def show_scene(self, scene: Scene) -> None:
         self.stop()
-        self._scene, self._estimates, self._table = scene, None, []
+        self._scene, self._estimates = scene, None
         self.set_title(*_TITLES[scene.shows])
         self.which.setVisible(scene.shows != "approximations")
-        self.grid.setVisible(scene.shows == "curves")
-        self._bars_area.setVisible(scene.shows != "curves")
-        self.bars.show_bars(())
+        self.view.setAccessibleName(
+            "Each measure against the shift" if scene.shows == "curves" else "Each measure"
+        )
+        self.view.show_chart(None)
 
     def show_shapes(self, shapes: Sequence[Shape], smoothing: float) -> None:
         assert self._scene
         names = list(MEASURES) if self.which.value() == "all" else self._scene.measures
         if self._scene.shows == "curves":
-            self.grid.show_responses(responses(names, shapes[0], shapes[1], smoothing))
+            self.responses = responses(names, shapes[0], shapes[1], smoothing)
+            self._show(_responses_chart(self.responses))
         elif self._scene.shows == "triangles":
-            self._show_triangles(triangles(names, shapes, smoothing))
+            self._show(_triangles_chart(triangles(names, shapes, smoothing)))
         else:
             work = partial(approximations.estimates, shapes[0].mixture(), shapes[1].mixture())
             self._jobs.start(self._channel, work, self._estimates_arrived, lasting=True)
 
-    def chart(self) -> Chart | None:
-        if self._scene is None:
-            return None
-        if self._scene.shows == "curves":
-            panels = [
-                Panel(
-                    [Line(one.shifts, one.curve), Dots([one.shift], [one.value], label="B as it is", size=5)],
-                    Axis("Shift of B from A"),
-                    Axis(one.measure.unit),
-                    one.measure.title,
-                )
-                for one in self.grid.responses
-            ]
-        elif self._scene.shows == "triangles":
-            ways = "A to C", "by way of B"
-            panels = [
-                replace(bars(ways, (direct, first + second), unit), title=title)
-                for title, unit, direct, first, second in self._table[1:]
-            ]
-        else:
-            names, values = ([row[column] for row in self._table[1:]] for column in (0, 1))
-            panels = [bars(names, values, "KL (nats)")] if names else []
-        return Chart(
-            panels, f"{_TITLES[self._scene.shows][0].rstrip('?')}: each measure's value.", footnote=MADE_UP
-        )
-
-    def rows(self) -> list[Sequence[Any]]:
-        return self.grid.rows() if self.grid.isVisibleTo(self) else self._table
-
     def stop(self) -> None:
         self._jobs.cancel(self._channel)
 
-    def _show_triangles(self, found: Sequence[Triangle]) -> None:
-        self._table = [["Measure", "Unit", "A to C", "A to B", "B to C"]]
-        self._table += [[t.measure.title, t.measure.unit, t.direct, t.first, t.second] for t in found]
-        self.bars.show_bars([_triangle_bar(each) for each in found])
+    def _show(self, chart: Chart) -> None:
+        caption = f"{self.title.text().rstrip('?')}: each measure's value."
+        self.view.show_chart(replace(chart, caption=caption, footnote=MADE_UP))
+
+    def _dragged(self, pointer: Pointer) -> None:
+        self.shift_chosen.emit(np.clip(pointer.x, *self.responses[pointer.panel].shifts[[0, -1]]))
 
     def _estimates_arrived(self, found: Estimates) -> None:
         self._estimates = found
         self.estimated.emit(approximation_finding(found))
-        self._show_estimates()
+        self._show(_estimates_chart(found, self._costs))
         if not self._costs:
             self._jobs.start(self._channel, approximations.costs, self._costs_arrived, lasting=True)
 
     def _costs_arrived(self, costs: dict[str, float]) -> None:
         self._costs = costs
-        self._show_estimates()
+        if self._estimates:
+            self._show(_estimates_chart(self._estimates, costs))
 
-    def _show_estimates(self) -> None:
-        found = self._estimates
-        assert found
-        longest = max(found.reference, *found.values.values(), 1e-9)
-        bars = [
-            Bar(
-                "Long Monte Carlo run",
-                f"{figure(found.reference)} ± {1.96 * found.error:.3f} nats",
-                found.reference / longest,
+
+def _responses_chart(found: Sequence[Response]) -> Chart:
+    """A tile for each measure: its value now, and its curve against the shift."""
+    panels, roomy = [], len(found) <= _ROOMY
+    shifts = [(shift, f"{shift:+}".replace("-", "−") if shift else "0") for shift in range(-90, 91, 30)]
+    for one in found:
+        measure, top = one.measure, one.measure.bound or max(float(one.curve.max()), one.value, 1e-9)
+        heights = Axis(
+            limits=(0, top),
+            ticks=[(end, f"{float(f'{end:.2g}'):g}") for end in (0, top)] * roomy or (),
+            grid=True,
+        )
+        across = Axis(
+            "Shift of B from A", (one.shifts[0], one.shifts[-1]), brief=Axis(ticks=shifts) if roomy else BARE
+        )
+        now = Dots([one.shift], [one.value], INK, "B as it is", size=4)
+        marks = Rule(0, FAINT), Line(one.shifts, one.curve, width=0.8), now
+        said = f"{figure(one.value)} {measure.unit * roomy}".strip()
+        panels.append(
+            Panel(
+                marks,
+                across,
+                Axis(measure.unit, brief=heights),
+                measure.title,
+                aids=[now],
+                figure=said,
+                well=True,
             )
-        ]
-        self._table = [["Estimate", "KL (nats)", "Seconds a pair"], [bars[0].title, found.reference, None]]
-        for name, value in found.values.items():
-            cost = f"{figure(1e6 * self._costs[name])} µs" if self._costs else "timing…"
-            off = f" ({value / found.reference - 1:+.0%})" if found.reference > 0.01 else ""
-            bars.append(Bar(TITLES[name], f"{figure(value)}{off}  ·  {cost}", value / longest))
-            self._table.append([TITLES[name], value, self._costs.get(name)])
-        self.bars.show_bars(bars, found.reference / longest)
+        )
+
+    def tip(pointer: Pointer) -> str:
+        one = found[pointer.panel]
+        shift, measure = np.clip(pointer.x, *one.shifts[[0, -1]]), one.measure
+        value = figure(float(np.interp(shift, one.shifts, one.curve)))
+        there = f"{measure.title}: {value} {measure.unit} at a shift of {shift:.0f}"
+        return f"{there}\n{measure.sentence}\n{measure.formula}"
+
+    def table() -> Table:
+        yield (
+            "Shift of B from A",
+            *(f"{r.measure.title} ({r.measure.unit})".removesuffix(" ()") for r in found),
+        )
+        yield from np.transpose([found[0].shifts, *(r.curve for r in found)]).tolist()
+
+    return Chart(panels, table=table, tip=tip, drag="point")
 
 
-def _triangle_bar(triangle: Triangle) -> Bar:
-    measure, longest = triangle.measure, max(triangle.direct, triangle.detour, 1e-12)
-    return Bar(
-        f"{measure.title} (a metric)" if measure.metric else measure.title,
-        f"{figure(triangle.direct)} {'>' if triangle.broken else '≤'} "
-        f"{figure(triangle.first)} + {figure(triangle.second)}",
-        triangle.direct / longest,
-        (triangle.first / longest, triangle.second / longest),
-        triangle.broken,
-        measure.sentence,
-    )
+def _triangles_chart(found: Sequence[Triangle]) -> Chart:
+    """The measures differ in their units, so each row is drawn as shares of its longer way."""
+    bars, table = [], list[Sequence[object]]([("Measure", "Unit", "A to C", "A to B", "B to C")])
+    for one in found:
+        measure, longest = one.measure, max(one.direct, one.detour, 1e-12)
+        text = f"{figure(one.direct)} {'>' if one.broken else '≤'} {figure(one.first)} + {figure(one.second)}"
+        name, legs = (
+            measure.title + " (a metric)" * measure.metric,
+            (one.first / longest, one.second / longest),
+        )
+        bar = Bar(
+            name, one.direct / longest, f"{text} {measure.unit}".strip(), tip=measure.sentence, legs=legs
+        )
+        bars.append(bar.marked() if one.broken else bar)
+        table.append((measure.title, measure.unit, one.direct, one.first, one.second))
+    legend = [Boxes([], label="A to C"), Boxes([], label="by way of B", opacity=0.4)]
+    panel = bar_list(bars, "Share of the longer way", Listing("above", (36, 60)), further=legend)
+    return Chart([panel], wide=True, table=lambda: table, tip=bar_tips(bars))
+
+
+def _estimates_chart(found: Estimates, costs: Mapping[str, float]) -> Chart:
+    reference = found.reference
+    bars = [Bar("Long Monte Carlo run", reference, f"{figure(reference)} ± {1.96 * found.error:.3f} nats")]
+    table: list[Sequence[object]] = [
+        ("Estimate", "KL (nats)", "Seconds a pair"),
+        (bars[0].name, reference, None),
+    ]
+    for name, value in found.values.items():
+        cost = f"{figure(1e6 * costs[name])} µs" if costs else "timing…"
+        off = f" ({value / reference - 1:+.0%})" if reference > 0.01 else ""
+        bars.append(Bar(TITLES[name], value, f"{figure(value)}{off}  ·  {cost}"))
+        table.append((TITLES[name], value, costs.get(name)))
+    panel = bar_list(bars, "KL (nats)", Listing("above", (26, 50)), further=[Rule(reference)])
+    return Chart([panel], wide=True, table=lambda: table, tip=bar_tips(bars))

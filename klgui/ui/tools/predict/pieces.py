@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.palette import class_colour
 from klgui.core.text import counted
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.timeline import Timeline
-from klgui.figures.chart import Bitmap, Boxes, Chart, Panel
+from klgui.figures.chart import INK, Axis, Bitmap, Boxes, Chart, Line, Mark, Panel, Pointer, Table
+from klgui.figures.samples import to_rgba
 from klgui.models.class_map import OPACITY, ClassMap
 from klgui.models.prediction import Predictions
 from klgui.storage.atomic import replacing
@@ -21,14 +21,13 @@ from klgui.storage.spreadsheet import write_csv
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.stretch_card import StretchCard, title_of
 from klgui.ui.jobs import Jobs
-from klgui.ui.theme import ink_on, theme
-from klgui.ui.widgets.containers import Card, column_of, scrolled
+from klgui.ui.task import Task
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card, column_of, row_of, scrolled
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import ElidedLabel
-from klgui.ui.widgets.painting import CENTRE, PaintedPlot, Table, width_of, write
-from klgui.ui.widgets.thumbnails import to_image, to_pixels
-from klgui.ui.widgets.timeline.view import HINT, ClassShares, TimeCard, ZoomableTimeline
+from klgui.ui.widgets.timeline.view import HINT, TimeCard, ZoomableTimeline, shares_chart
 
 
 class PiecesPane(QWidget):
@@ -43,9 +42,7 @@ class PiecesPane(QWidget):
         self.beside = column_of(beside, 12)
         self.beside.addWidget(self.stretch)
         self.beside.addStretch(1)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(12)
+        row = row_of(self)
         row.addWidget(self.card, 5)
         row.addWidget(scrolled(beside), 2)
 
@@ -101,96 +98,49 @@ class BoutsPane(PiecesPane):
         save_as(self, name, "csv", lambda path: write_csv(path, rows()))
 
 
-class MapPlot(PaintedPlot):
-    chosen = Signal(int)  # a tile's place in the data set
-
-    def __init__(self, colours: Mapping[str, int]) -> None:
-        super().__init__("classMap", "Class map")
-        self.map: ClassMap | None = None
-        self.image, self.opacity, self.marked = QImage(), OPACITY, -1
-        self._classes, self._colours = list(colours), list(colours.values())
-
-    def box_of(self, box: np.ndarray) -> QRectF:
-        """Where a box of the image's own pixels is drawn."""
-        assert self.map
-        extent, room = np.array(self.map.picture.extent), np.array([self.width(), self.height()])
-        scale = (room / extent).min()
-        corners = (box.reshape(2, 2) * scale + (room - extent * scale) / 2).round()
-        return QRectF(QPointF(*corners[0]), QPointF(*corners[1]))
-
-    def draw(self, painter: QPainter) -> None:
-        if self.map is None:
-            return
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(self.box_of(np.array([0, 0, *self.map.picture.extent])), self.image)
-        named = self.opacity > 0 and self.box_of(self.map.boxes[0]).width() > min(
-            width_of(self._classes, "small"), 60
+def _map_chart(
+    shown: ClassMap, image: Bitmap | None, colours: Mapping[str, int], opacity: float, marked: int
+) -> Chart:
+    """The keys are the tiles' places in the data set."""
+    (width, height), names = shown.picture.extent, list(colours)
+    marks: list[Mark] = [image] if image else []
+    for label in np.unique(shown.labels).tolist():
+        own, name = shown.labels == label, names[label]
+        colour, caption = class_colour(colours[name]), f"{name} (n = {own.sum():,} tiles)"
+        marks.append(
+            Boxes(shown.boxes[own], colour, caption, opacity=opacity, text=name, keys=shown.samples[own])
         )
-        for own, label in zip(self.map.boxes, self.map.labels.tolist(), strict=True):
-            box, fill = self.box_of(own), theme.class_colour(self._colours[label])
-            fill.setAlphaF(self.opacity)
-            painter.fillRect(box, fill)
-            if named:
-                fill.setAlphaF(0.9)
-                painter.fillRect(
-                    strip := QRectF(box.left(), box.bottom() - theme.px(15), box.width(), theme.px(15)), fill
-                )
-                write(
-                    painter, strip.adjusted(2, 0, -2, 0), self._classes[label], CENTRE, ink_on(fill), "small"
-                )
-        painter.setPen(QPen(QColor(theme.colours.text), 2))
-        for own in self.map.boxes[self.map.samples == self.marked]:
-            painter.drawRect(self.box_of(own))
 
-    def chart(self) -> Chart | None:
-        if self.map is None or self.image.isNull():
-            return None
-        (width, height), boxes, labels = self.map.picture.extent, self.map.boxes, self.map.labels
-        tiles = [
-            Boxes(
-                boxes[labels == own],
-                class_colour(self._colours[own]),
-                f"{self._classes[own]} (n = {count:,} tiles)",
-                opacity=self.opacity,
-            )
-            for own, count in zip(*np.unique(labels, return_counts=True), strict=True)
-        ]
-        panel = Panel([Bitmap(to_pixels(self.image), (0, width, height, 0)), *tiles], to_scale=True)
-        return Chart([panel], "The predicted class of each tile.")
+    def tip(pointer: Pointer) -> str:
+        return "".join(names[label] for label in shown.labels[shown.samples == pointer.target])
 
-    def table(self) -> Table:
+    def table() -> Table:
         yield "left", "top", "right", "bottom", "label"
-        for box, label in zip(self.map.boxes.tolist(), self.map.labels, strict=True) if self.map else ():
-            yield *box, self._classes[label]
-
-    def tip(self, point: QPointF) -> str:
-        return (
-            self._classes[self.map.labels[tile]] if self.map and (tile := self._tile_at(point)) >= 0 else ""
+        yield from (
+            (*box, names[label]) for box, label in zip(shown.boxes.tolist(), shown.labels, strict=True)
         )
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            self.map
-            and event.button() == Qt.MouseButton.LeftButton
-            and (tile := self._tile_at(event.position())) >= 0
-        ):
-            self.chosen.emit(int(self.map.samples[tile]))
-
-    def _tile_at(self, point: QPointF) -> int:
-        assert self.map
-        whole, extent = self.box_of(np.array([0, 0, *self.map.picture.extent])), self.map.picture.extent
-        place = np.array([point.x() - whole.left(), point.y() - whole.top()]) * extent[0] / whole.width()
-        inside = np.flatnonzero(((self.map.boxes[:, :2] <= place) & (place < self.map.boxes[:, 2:])).all(1))
-        return int(inside[0]) if len(inside) else -1
+    outlines = [
+        Line(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], INK) for box in shown.boxes[shown.samples == marked]
+    ]
+    axes = Axis(limits=(0, width), ticks=()), Axis(limits=(height, 0), ticks=())
+    return Chart(
+        [Panel(marks, *axes, to_scale=True, aids=outlines)],
+        "The predicted class of each tile.",
+        table=table,
+        tip=tip,
+    )
 
 
 class MapPane(PiecesPane):
     def __init__(self, explainer: Explainer, tree: ClassTree, jobs: Jobs) -> None:
         super().__init__(explainer, tree, "Class map")
-        self._jobs, self._channel, self._maps = jobs, f"map-{id(self)}", dict[str, ClassMap]()
-        self.plot, self.images = MapPlot(self.colours), Choice({}, "Image")
+        self._reading, self._maps = Task(jobs, self._show_image, self), dict[str, ClassMap]()
+        self._image: Bitmap | None = None
+        self._marked = -1
+        self.plot, self.images = ChartView("Class map", clickable=True), Choice({}, "Image")
         self.images.setMinimumContentsLength(20)
-        self.shares, legend = ClassShares("Tiles in each class", "tiles"), Card("Tiles in each class")
+        self.shares, legend = ChartView("Tiles in each class"), Card("Tiles in each class")
         self.opacity = LabelledSlider("Strength of the colours", 0, 1, OPACITY, 0.05, percent)
         self.save_button = button(
             "Save map…", lambda: save_as(self, f"{self.images.value()} map", "png", self._save)
@@ -202,10 +152,8 @@ class MapPane(PiecesPane):
         legend.body.addWidget(self.opacity)
         self.beside.insertWidget(1, legend)
         self.images.changed.connect(self._show_map)
-        self.opacity.changed.connect(self._tint)
+        self.opacity.changed.connect(self._draw)
         self.plot.chosen.connect(self._choose)
-        channel = self._channel
-        self.destroyed.connect(lambda: jobs.cancel(channel))
 
     def show_labels(self, found: Predictions) -> None:
         self._found, self._maps = (
@@ -216,31 +164,33 @@ class MapPane(PiecesPane):
         self._show_map(self.images.value())
 
     def _show_map(self, source: str) -> None:
-        shown = self.plot.map = self._maps[source]
-        self.plot.marked = -1
-        self._show_image(QImage())
+        shown, self._marked = self._maps[source], -1
+        self._show_image(None)
         counts = zip(self._found.classes, np.bincount(shown.labels).tolist(), strict=False)
-        self.shares.show_amounts({name: count for name, count in counts if count}, self.colours)
+        amounts = {name: count for name, count in counts if count}
+        self.shares.show_chart(shares_chart("Tiles in each class", "tiles", amounts, self.colours))
         self.stretch.say("Why?", "Click a tile to see why it got its label.")
-        self._jobs.start(self._channel, lambda progress: to_image(shown.background()), self._show_image)
+        width, height = shown.picture.extent
+        self._reading.start(lambda progress: Bitmap(to_rgba(shown.background()), (0, width, height, 0)))
 
-    def _show_image(self, image: QImage) -> None:
-        self.plot.image = image
-        self.plot.update()
+    def _show_image(self, image: Bitmap | None) -> None:
+        self._image = image
+        self._draw()
 
-    def _tint(self, opacity: float) -> None:
-        self.plot.opacity = opacity
-        self.plot.update()
+    def _draw(self) -> None:
+        shown = self._maps[self.images.value()]
+        self.plot.show_chart(_map_chart(shown, self._image, self.colours, self.opacity.value(), self._marked))
 
     def _choose(self, index: int) -> None:
-        found, self.plot.marked = self._found, index
-        self.plot.update()
+        found, self._marked = self._found, index
+        self._draw()
         sentence = f"{found.classes[found.labels[index]]}, {percent(found.confidence[index])} sure."
         self.stretch.say(found.dataset.samples[index].name, sentence, True)
         self.chosen.emit(index)
 
     def _save(self, path: Path) -> None:
-        assert self.plot.map
-        page = self.plot.map.painted(self._found.classes, list(map(class_colour, self.colours.values())))
+        page = self._maps[self.images.value()].painted(
+            self._found.classes, list(map(class_colour, self.colours.values()))
+        )
         with replacing(path) as file:
             page.save(file, "PNG")

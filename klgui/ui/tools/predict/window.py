@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QFrame,
-    QHBoxLayout,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
@@ -38,7 +37,7 @@ from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
-from klgui.ui.widgets.containers import Banner, Level, column_of
+from klgui.ui.widgets.containers import Banner, Level, column_of, row_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.input_files import InputFiles
@@ -219,9 +218,7 @@ class PredictionWindow(QDialog):
         for each in (self.folder_button, self.files_button, self.save_button, self.export_button):
             self.heading.row.addWidget(each)
         self.listing.setFixedWidth(400)
-        row = QHBoxLayout(filled := QWidget())
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(16)
+        row = row_of(filled := QWidget(), 16)
         row.addWidget(self.listing)
         row.addWidget(self.why, 1)
         self._stack = QStackedWidget()

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 
 from klgui.core.palette import class_colour
 from klgui.data.pieces.stretches import Stretch
 from klgui.exploration.timeline import Band, Timeline, clock_text, envelope
-from klgui.figures.chart import Axis, Boxes, Chart, Panel
+from klgui.figures.chart import Axis, Boxes, Chart, Panel, Table
+from klgui.figures.scales import round_step
 from klgui.ui.theme import blend, ink_on, theme
-from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, Table, block, line, ticks, width_of, write
+from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, block, line, outline, width_of, write
 
 _ROW, _SIGNAL, _SPACE, _AXIS = 17, 34, 10, 22  # heights
 _MOST_SIGNALS = 8
@@ -36,7 +37,7 @@ class TimelinePlot(PaintedPlot):
     moved = Signal()  # what is in view has changed
 
     def __init__(self) -> None:
-        super().__init__("timeline", "Timeline")
+        super().__init__("Timeline")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(320, 150)
         self.timeline: Timeline | None = None
@@ -116,14 +117,8 @@ class TimelinePlot(PaintedPlot):
         names, corners = list[str](), dict[str, list[tuple[float, ...]]]()
         for band in self._bands:
             for row, caption in self._rows.items():
-                own = (
-                    band.predicted
-                    if row == "predicted"
-                    else band.truth
-                    if self._has_classes()
-                    else band.bouts
-                )
-                for one in self._in_view(own):
+                truth = band.truth if self._has_classes() else band.bouts
+                for one in self._in_view(band.predicted if row == "predicted" else truth):
                     box = one.start, len(names) - 0.4, one.end, len(names) + 0.4
                     corners.setdefault(one.label, []).append(box)
                 names.append(f"{band.name}, {caption}" if caption else band.name)
@@ -133,9 +128,13 @@ class TimelinePlot(PaintedPlot):
             if name in corners
         ]
         panel = Panel(marks, Axis("Time (s)", (self.start, self.start + self.span)), Axis(names=names))
-        return Chart([panel], "The label at each time of each recording.", wide=True) if names else None
+        return (
+            Chart([panel], "The label at each time of each recording.", wide=True, table=self._table)
+            if names
+            else None
+        )
 
-    def table(self) -> Table:
+    def _table(self) -> Table:
         yield "recording", "row", "label", "start", "end"
         for band in self._bands:
             for row, stretches in (("true", band.truth), ("predicted", band.predicted)):
@@ -276,7 +275,7 @@ class TimelinePlot(PaintedPlot):
     def _draw_axis(self, painter: QPainter, top: float) -> None:
         rough = self.span / max(self._width / theme.px(80), 1)
         step = next((step for step in _CLOCK_STEPS if step >= rough), 86400 * np.ceil(rough / 86400))
-        step = step if rough > 10 else float(np.diff(ticks(0, 10 * rough, 10)[:2])[0])
+        step = step if rough > 10 else round_step(rough)
         line(painter, (self._left, top + 1, self._left + self._width, top + 1), theme.colours.muted)
         for time in np.arange(np.ceil(self.start / step), (self.start + self.span) // step + 1) * step:
             x, text = self._x(time), clock_text(time, step)
@@ -350,12 +349,10 @@ class TimelinePlot(PaintedPlot):
         elif len(own):
             runs = np.split(own, np.flatnonzero(np.diff(own) > 1) + 1)
             spans += [(self.timeline.starts[run[0]], self.timeline.ends[run[-1]]) for run in runs]
-        painter.setPen(QPen(QColor(theme.colours.accent), 2))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
         for start, end in spans:
             box = self.box_of(place, next(iter(self._rows)), start, end).adjusted(-1, -2, 1, 0)
             box.setBottom(self._top_of(place + 1) - self.top - theme.px(_SPACE))
-            painter.drawRoundedRect(box, 3, 3)
+            outline(painter, box, theme.colours.accent, 2, 3)
 
 
 def span_text(source: str, start: float, end: float) -> str:

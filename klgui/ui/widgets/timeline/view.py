@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QRectF, QSignalBlocker, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollBar, QWidget
 
 from klgui.core.palette import class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
-from klgui.figures.chart import Chart, bars
-from klgui.ui.theme import theme
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import Chart, Listing
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.painting import RIGHT, PaintedPlot, Table, block, width_of, write
 from klgui.ui.widgets.timeline.plot import ZOOM_STEP, TimelinePlot
 from klgui.ui.wording import duration
 
@@ -67,62 +66,26 @@ class ZoomableTimeline(QWidget):
         self.zoom_out.setEnabled(page < _STEPS)
 
 
-class ClassShares(PaintedPlot):
+def shares_chart(title: str, unit: str, amounts: Mapping[str, float], colours: Mapping[str, int]) -> Chart:
     """A bar for each class, in its colour, so that it is the legend too."""
-
-    def __init__(self, title: str, unit: str) -> None:
-        super().__init__("classShares", title)
-        self.amounts: Mapping[str, float] = {}
-        self._colours: Mapping[str, int] = {}
-        self._unit = unit
-
-    def show_amounts(self, amounts: Mapping[str, float], colours: Mapping[str, int]) -> None:
-        self.amounts, self._colours = amounts, colours
-        self.setFixedHeight(len(amounts) * theme.px(_ROW))
-        self.setAccessibleDescription("; ".join(f"{name}: {self._figure(name)}" for name in amounts))
-        self.update()
-
-    def draw(self, painter: QPainter) -> None:
-        names = min(width_of(self.amounts), 0.4 * self.width()) + 8
-        figures = width_of(map(self._figure, self.amounts), "small") + 8
-        high, most = theme.px(_ROW), max(self.amounts.values(), default=0) or 1
-        for row, (name, amount) in enumerate(self.amounts.items()):
-            write(painter, QRectF(0, row * high, names - 8, high), name)
-            bar = QRectF(
-                names, (row + 0.25) * high, max((self.width() - names - figures) * amount / most, 3), high / 2
-            )
-            block(painter, bar, theme.class_colour(self._colours[name]), 2)
-            box = QRectF(self.width() - figures, row * high, figures, high)
-            write(painter, box, self._figure(name), RIGHT, theme.colours.muted, "small")
-
-    def chart(self) -> Chart | None:
-        names, colours = list(self.amounts), [class_colour(self._colours[name]) for name in self.amounts]
-        panel = bars(
-            names,
-            list(self.amounts.values()),
-            self._unit.capitalize(),
-            colours,
-            list(map(self._figure, names)),
-        )
-        return Chart([panel], title=self.accessibleName()) if names else None
-
-    def table(self) -> Table:
-        return [("class", self._unit), *self.amounts.items()]
-
-    def _figure(self, name: str) -> str:
-        amount = self.amounts[name]
-        share = f"{amount / (sum(self.amounts.values()) or 1):.0%}"
-        return f"{duration(amount)} · {share}" if self._unit == "seconds" else share
+    bars = []
+    for name, amount in amounts.items():
+        share = f"{amount / (sum(amounts.values()) or 1):.0%}"
+        text = f"{duration(amount)} · {share}" if unit == "seconds" else share
+        bars.append(Bar(name, amount, text, class_colour(colours[name])))
+    panels = [bar_list(bars, unit.capitalize(), Listing(heights=(_ROW, _ROW)))] if bars else []
+    return Chart(panels, title=title, table=lambda: [("class", unit), *amounts.items()], tip=bar_tips(bars))
 
 
 class TimeCard(Card):
     def __init__(self) -> None:
         super().__init__("Time in each class")
-        self.shares = ClassShares("Time in each class", "seconds")
+        self.shares = ChartView("Time in each class")
         self.body.addWidget(self.shares)
 
     def show_stretches(self, stretches: Sequence[Stretch], colours: Mapping[str, int], subline: str) -> None:
         """`colours` names the classes, in their order."""
         self.set_title("Time in each class", subline)
-        self.shares.show_amounts(seconds_by_label(stretches, list(colours)), colours)
-        self.setVisible(any(self.shares.amounts.values()))
+        amounts = seconds_by_label(stretches, list(colours))
+        self.shares.show_chart(shares_chart("Time in each class", "seconds", amounts, colours))
+        self.setVisible(any(amounts.values()))

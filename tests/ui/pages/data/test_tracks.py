@@ -53,7 +53,7 @@ def at(canvas, x, y):
 
 
 def along(plot, value):
-    return QPoint(round(plot.across(value)), 40)
+    return QPoint(round(plot.to_pixels(value, 0).x()), 40)
 
 
 def dialog(window):
@@ -81,11 +81,11 @@ def test_the_overview_draws_to_scale_and_selects_with_the_other_views(
     assert state.selection.tolist() == [1, 3] and page.selection.details.text() == "2 quick"
     view.numbers.choice.setCurrentIndex(view.numbers.choice.findData("path_speed"))
     dots = view.numbers.dots
-    assert [(row.name, row.median) for row in dots.rows] == [
+    assert [(row.name, row.median) for row in view.numbers.rows] == [
         ("quick", pytest.approx(3)),
         ("slow", pytest.approx(1)),
     ]
-    drag(dots, QPoint(1, 2), QPoint(dots.width() // 2, dots.height() - 40))
+    drag(dots.viewport(), QPoint(1, 2), QPoint(dots.width() // 2, dots.height() - 40))
     assert state.selection.tolist() == [0, 2, 4, 6] == canvas.marked.tolist()
 
     view.colour_by.setCurrentIndex(view.colour_by.findData("day"))
@@ -138,7 +138,7 @@ def test_one_track_is_trimmed_and_loses_a_fix(page, window, click, drag, settle,
     click(viewer.canvas, at(viewer.canvas, 10, 24))
     click(viewer.drop_button)
     settle(window.jobs)
-    drag(viewer.lanes, along(viewer.lanes, 0), along(viewer.lanes, 2.5))
+    drag(viewer.lanes.viewport(), along(viewer.lanes, 0), along(viewer.lanes, 2.5))
     cleaning, left = state.dataset.labelling.cleaning, state.dataset.samples[2].content
     assert cleaning.dropped == {"t2": ((10.0, 0),)} and cleaning.trims == {
         "t2": (pytest.approx(2.5, abs=0.05), 0)
@@ -170,7 +170,7 @@ def test_rules_are_dragged_on_histograms_and_reach_explore(page, window, click, 
     before = fastest_in_explore()
     pick("Least duration…", page.cleaning.menu)
     asked = dialog(window)
-    drag(asked.plot, along(asked.plot, 0), along(asked.plot, 10))
+    drag(asked.plot.viewport(), along(asked.plot, 0), along(asked.plot, 10))
     assert asked.effect.text() == "Leaves out 1 of 8 tracks."
     click(asked.apply_button)
     settle(window.jobs)
@@ -178,7 +178,7 @@ def test_rules_are_dragged_on_histograms_and_reach_explore(page, window, click, 
 
     pick("Keep a range of values…", page.cleaning.menu)
     asked = dialog(window)
-    drag(asked.plot, along(asked.plot, 1.5), along(asked.plot, 2.5))
+    drag(asked.plot.viewport(), along(asked.plot, 1.5), along(asked.plot, 2.5))
     assert (asked.low.value(), asked.high.value()) == pytest.approx((1.5, 2.5), abs=0.01)
     asked.low.setValue(0)
     asked.high.setValue(4)

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QToolTip
 
 from klgui.core.progress import Progress
 from klgui.exploration.distributions.compare import compare
+from klgui.figures.chart import Boxes, Dots, Line
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.wording import amount
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.thumbnails import to_pixels
+from tests.ui import charts
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -37,7 +38,7 @@ def test_the_page_leads_with_the_dimension_that_differs(explore, table_file, pre
         press(page.measure.buttons[measure])
         assert view.ranking.total.text == expected_total(page, measure)
     press(view.next)
-    assert titles(view) == [bar.title for bar in view.ranking.bars.bars][1:]
+    assert titles(view) == charts.names(view.ranking.bars)[1:]
 
 
 def test_figures_follow_a_slider_before_it_is_released(explore, track_file, qtbot):
@@ -72,9 +73,9 @@ def test_a_cell_of_the_heat_map_chooses_a_and_b(explore, table_file, press):
     page = explore(table_file)
     pairs = page.distributions.pairs
     press(pairs.enlarge)
-    press(pairs.heat_map, pairs.heat_map.cell_box(2, 0).center().toPoint())
-    assert (page.state.a, page.state.b, pairs.heat_map.chosen) == (Side("light"), Side("heavier"), (2, 0))
-    assert amount(pairs.heat_map.values[2, 0], "js") == expected_total(page, "js")
+    press(pairs.heat_map.viewport(), charts.middle(pairs.heat_map, (2, 0)))
+    assert (page.state.a, page.state.b, pairs.heat_map.current) == (Side("light"), Side("heavier"), (2, 0))
+    assert amount(pairs.values[2, 0], "js") == expected_total(page, "js")
     assert len(titles(page.distributions)) == 2
 
 
@@ -86,7 +87,7 @@ def test_a_group_is_compared_and_an_edited_tree_is_not_read_again(explore, track
     settle(page.jobs)
     assert page.model.summary is summary
     assert page.distributions.ranking.total.text == expected_total(page, "js")
-    assert page.distributions.pairs.heat_map.names == ["quick/sprint", "slow"]
+    assert charts.names(page.distributions.pairs.heat_map) == ["quick/sprint", "slow"]
 
 
 def test_a_dragged_range_shows_its_samples_and_one_becomes_a(explore, track_file, drag, press):
@@ -94,7 +95,7 @@ def test_a_dragged_range_shows_its_samples_and_one_becomes_a(explore, track_file
     view, dataset = page.distributions, page.state.dataset
     drag(view.cards[0].plot, (4.0, 0.5), (5.1, 0.5))
     assert set(view.samples.gallery.indices) == set(dataset.members("sprint"))
-    assert view.samples.close_up.look[1].any()
+    assert len(charts.marks(view.samples.close_up, Dots)[0].x)
     index = view.samples.gallery.current()
     press(view.samples.use["a"])
     assert page.state.a.sample == index and view.cards[0].contrast.counts[0].sum() == 20
@@ -113,7 +114,7 @@ def test_images_switch_to_dct_with_patterns_and_one_image_can_be_b(
     settle(page.jobs)
     assert view.ranking.total.text == expected_total(page, "js", features="dct")
     assert view.position.text() == "1–4 of 32 dimensions" and view.cards[0].figures.pattern.width() == 8
-    qtbot.waitUntil(lambda: view.pairs.heat_map.values.any())
+    qtbot.waitUntil(lambda: view.pairs.values is not None and view.pairs.values.any())
     press(page.controls.more.toggle)
     press(page.controls.one_sample)
     qtbot.keyClick(view.samples.gallery, Qt.Key.Key_Right)
@@ -132,14 +133,19 @@ def test_the_test_of_a_difference_follows_the_dimensions(explore, table_file, pr
 
 def test_all_classes_and_fits_are_laid_over_a_and_b(explore, table_file, press, qtbot):
     page = explore(table_file)
-    canvas = page.distributions.cards[0].plot.canvas
+    plot = page.distributions.cards[0].plot
     press(page.controls.more.toggle)
     press(page.controls.all_classes, QPoint(8, 8))
+
+    def lines():
+        return [mark for mark in plot.chart.panels[0].marks if isinstance(mark, Line)]
+
     overflow = 3  # light's below the range, and heavier's above it, once as a class and once as A
-    assert len(canvas.curves) == 2 + 3 + overflow
+    assert sum(len(mark.corners) for mark in charts.marks(plot, Boxes) if mark.hatched) == overflow
+    assert len(lines()) == 2 + 3
     qtbot.keyClick(page.controls.fit, Qt.Key.Key_Down)
-    qtbot.waitUntil(lambda: len(canvas.curves) == 2 + 3 + overflow + 2)
-    assert [curve.x[curve.y.argmax()] for curve in canvas.curves[-2:]] == pytest.approx([12, 10], abs=0.2)
+    qtbot.waitUntil(lambda: len(lines()) == 2 + 3 + 2)
+    assert [line.x[line.y.argmax()] for line in lines()[-2:]] == pytest.approx([12, 10], abs=0.2)
 
 
 def test_hovering_gives_a_bins_values(explore, table_file, qtbot):
@@ -160,8 +166,9 @@ def test_saved_settings_come_back_and_spoilt_ones_fall_to_the_defaults(explore, 
 
 def test_a_cancelled_reading_can_be_tried_again(window, open_in_window, image_folder, press, settle):
     open_in_window(image_folder).navigator.go("explore")
-    window.jobs.cancel_all()
+    window.jobs.changed.connect(window.jobs.cancel_all)  # as soon as it starts
     settle(window.jobs)
+    window.jobs.changed.disconnect(window.jobs.cancel_all)
     page = window.page("explore")
     press(page.notice.retry_button)
     assert page.distributions.isVisible() and page.model.subject.names == ("dark", "light")
@@ -171,7 +178,7 @@ def test_other_data_replaces_everything(explore, image_folder, track_file, windo
     page = explore(track_file)
     drag(page.distributions.cards[0].plot, (4.0, 0.5), (5.1, 0.5))
     explore(image_folder)
-    assert page.distributions.samples.isHidden() and page.distributions.pairs.heat_map.names == [
+    assert page.distributions.samples.isHidden() and charts.names(page.distributions.pairs.heat_map) == [
         "dark",
         "light",
     ]
@@ -187,7 +194,7 @@ def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view,
     assert len(exporters) == count
     for exporter in exporters:
         exporter.copy()
-        picture = to_pixels(QGuiApplication.clipboard().image())
+        picture = charts.to_pixels(QGuiApplication.clipboard().image())
         assert len(np.unique(picture.view(np.uint32))) > 20
         exporter.copy_table()
         assert page.state.dataset.name in QGuiApplication.clipboard().text()
@@ -219,5 +226,5 @@ def test_a_first_drawing_that_is_left_half_way_is_finished_on_return(
     assert half == [["weight"], None]  # no plot of the earlier data, and no test yet
     window.navigator.go("explore")
     settle(window.jobs)
-    assert titles(view) == [bar.title for bar in view.ranking.bars.bars][:4]
-    assert page.model.sides_alike is False and len(view.pairs.heat_map.names) == 3
+    assert titles(view) == charts.names(view.ranking.bars)[:4]
+    assert page.model.sides_alike is False and len(charts.names(view.pairs.heat_map)) == 3

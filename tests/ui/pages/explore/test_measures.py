@@ -9,11 +9,13 @@ from klgui.data.dataset import DataSource
 from klgui.evaluation.experiment import Experiment
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.loading import open_data
+from klgui.figures.chart import Line
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.measures import best
 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
+from tests.ui import charts
 
 
 @pytest.fixture
@@ -106,14 +108,14 @@ def test_a_cell_chooses_the_sides_and_a_column_its_measure(
     view = view_of(track_file)
     assert "speed" in view.pane.heading.finding.text()
     column = view.pane.columns[2]
-    near = column.ranking.bars[0].figure
-    click(column.heat_map, column.heat_map.cell_box(2, 1).center().toPoint())
+    near = charts.figures(column.ranking)[0]
+    click(column.heat_map.viewport(), charts.middle(column.heat_map, (2, 1)))
     settle(jobs)
     assert (state.a, state.b) == (Side(state.dataset.classes[2]), Side(state.dataset.classes[1]))
-    assert float(column.ranking.bars[0].figure) > float(near)
+    assert float(charts.figures(column.ranking)[0]) > float(near)
     qtbot.keyClick(column.measure, Qt.Key.Key_Home)
     settle(jobs)
-    assert column.heat_map.values == pytest.approx(view.pane.columns[0].heat_map.values)
+    assert charts.table(column.heat_map) == charts.table(view.pane.columns[0].heat_map)
     assert len(view.export_actions()) == 6
 
 
@@ -122,13 +124,18 @@ def test_it_follows_other_data_one_sample_and_too_few_classes(
 ):
     view_of(track_file)
     pane = view_of(image_folder).pane
-    assert len(pane.columns[0].ranking.bars) == 3 and pane.columns[0].heat_map.names == ["dark", "light"]
+    assert len(charts.names(pane.columns[0].ranking)) == 3
+    assert charts.names(pane.columns[0].heat_map) == ["dark", "light"]
     state.set_sides(b=Side("dark/0.png", 0))
     settle(jobs)
-    assert float(pane.columns[1].ranking.bars[0].figure) < 0.05
+    assert float(charts.figures(pane.columns[1].ranking)[0]) < 0.05
     state.set_tree(state.dataset.tree.switched("dark", False))
     settle(jobs)
     assert "nothing to compare" in pane.heading.finding.text() and not pane.columns[0].isVisible()
+
+
+def sweep_rows(pane):
+    return list(pane.plot.chart.table())
 
 
 def test_a_sweep_draws_its_curves_and_is_kept_with_the_view(
@@ -138,16 +145,17 @@ def test_a_sweep_draws_its_curves_and_is_kept_with_the_view(
     assert pane.axis.count() == 3 and not pane.methods["rbf-svm"].isVisible()
     click(pane.run_button)
     settle(jobs)
-    assert [len(line) for line in pane.plot.lines.values()] == [4, 4, 4]
+    assert [len(line.x) for line in charts.marks(pane.plot, Line)] == [4, 4, 4]
     assert "100%" in pane.heading.finding.text() and not pane.banner.isVisible()
-    assert "With 1 per class" in pane.plot.tip(pane.plot.pixel_of(pane.plot.lines["js"][0]))
-    rows, saved = pane.rows(), json.loads(json.dumps(Session.of(state, "explore").as_view()))
+    assert "With 1 per class" in pane.plot.tip_at(pane.plot.to_pixels(1, 90))
+    rows, saved = sweep_rows(pane), json.loads(json.dumps(Session.of(state, "explore").as_view()))
     dataset = state.dataset
     state.set_dataset(None)
     state.set_dataset(dataset)
-    assert len(pane.rows()) == 1
+    assert not state.sweeps
     Session.read(saved).restore_pages(state)
-    assert pane.rows() == rows
+    settle(jobs)
+    assert sweep_rows(pane) == rows
     state.set_tree(state.dataset.tree.switched("slow", False))
     settle(jobs)
     assert "older" in pane.banner.text()
@@ -160,13 +168,13 @@ def test_cancel_keeps_what_has_arrived(sweeps_of, image_folder, jobs, click, set
 
     def cancel_after_two(*arguments):
         show(*arguments)
-        if len(pane.rows()) == 3:
+        if len(sweep_rows(pane)) == 3:
             click(pane.run_button)
 
     monkeypatch.setattr(pane, "_arrived", cancel_after_two)
     click(pane.run_button)
     settle(jobs)
-    assert len(pane.rows()) == 3 and pane.run_button.text() == "Run"
+    assert len(sweep_rows(pane)) == 3 and pane.run_button.text() == "Run"
     assert "stopped" in pane.heading.subline.text()
 
 

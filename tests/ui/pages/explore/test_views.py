@@ -1,19 +1,17 @@
-import numpy as np
 import pytest
-from PySide6.QtCore import QCoreApplication, QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import Qt
 
-from klgui.ui.widgets.heat_map import HeatMapWidget
+from tests.ui import charts
 
 
 def test_the_joint_view_tells_copies_from_independent_dimensions(explore, table_file, press):
     page = explore(table_file)
     press(page.tabs["joint"])
     view = page.view("joint")
-    press(view.heat_map, view.heat_map.cell_box(2, 0).center().toPoint())
+    press(view.heat_map.viewport(), charts.middle(view.heat_map, (2, 0)))
     assert view.heading.finding.text() == "Size and twin go together"
     assert view.joint.together == pytest.approx(view.joint.separate[0], rel=0.2)
-    press(view.heat_map, view.heat_map.cell_box(1, 0).center().toPoint())
+    press(view.heat_map.viewport(), charts.middle(view.heat_map, (1, 0)))
     assert view.heading.finding.text() == "Size and weight are nearly independent"
     assert [choice.value() for choice in view.choices] == ["size", "weight"]
 
@@ -59,7 +57,7 @@ def test_a_class_that_is_switched_off_leaves_the_map(explore, table_file, press,
     page.state.set_tree(page.state.dataset.tree.switched("heavy", False))
     settle(page.jobs)
     view = page.view("map")
-    assert len(view.placed.members) == 20 and view.dendrogram.dendrogram.classes == ["heavier", "light"]
+    assert len(view.placed.members) == 20 and sorted(charts.names(view.dendrogram)) == ["heavier", "light"]
 
 
 def test_the_comparison_of_measures_is_told_of_the_bins(explore, table_file, press, qtbot, monkeypatch):
@@ -68,24 +66,6 @@ def test_the_comparison_of_measures_is_told_of_the_bins(explore, table_file, pre
     monkeypatch.setattr(page.view("measures"), "set_histograms", lambda *given: told.append(given))
     qtbot.keyClick(page.controls.bins.slider, Qt.Key.Key_Right)
     qtbot.waitUntil(lambda: told == [(page.model.summary, 41, 0.5, [0, 1, 2, 3, 4])])
-
-
-def test_a_heat_map_of_a_hundred_classes_zooms_to_a_cell_that_can_be_clicked(qtbot, click):
-    heat_map, clicked = HeatMapWidget("Test"), []
-    qtbot.addWidget(heat_map)
-    heat_map.set_matrix(np.random.default_rng(0).random((100, 100)), [f"class {n}" for n in range(100)])
-    heat_map.cell_clicked.connect(lambda *cell: clicked.append(cell))
-    heat_map.resize(300, 300)
-    heat_map.show()
-    keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
-    for _ in range(8):
-        place = heat_map.cell_box(70, 20).center()
-        QCoreApplication.sendEvent(heat_map, QWheelEvent(place, QPointF(), QPoint(), QPoint(0, 120), *keys))
-    assert heat_map.cell_box(70, 20).width() > 30
-    click(heat_map, heat_map.cell_box(70, 20).center().toPoint())
-    heat_map.set_chosen((5, 4))
-    qtbot.keyClick(heat_map, Qt.Key.Key_Right)
-    assert clicked == [(70, 20), (5, 6)]
 
 
 def test_classify_and_results_warn_of_a_learned_tree_even_once_renamed(explore, table_file, press, window):

@@ -43,7 +43,7 @@ def show_runs(window, settle):
 def click_cell(click, settle):
     def click_cell(page, row, column):
         view = page.matrices.first
-        click(view.viewport(), view.frame.box(row, column).center().toPoint())
+        click(view.viewport(), view.box_of((row, column)).center().toPoint())
         settle(page.jobs)
 
     return click_cell

@@ -40,7 +40,7 @@ def test_the_dialog_previews_and_saves_at_the_size_that_is_set(
 
 def test_the_leaderboard_gives_stages_and_is_removed_from_by_its_own_menu_alone(page, window, pick, qtbot):
     board = page.leaderboard
-    assert "stage 1 100.0%, stage 2 (quick) 100.0%" in board.tip(board.row_box(0).center())
+    assert "stage 1 100.0%, stage 2 (quick) 100.0%" in board.tip_at(board.box_of(0).center())
     assert not any("Remove" in action.text() for action in board.exporter.menu.actions())
     pick("Copy table", board.exporter.menu)
     copied = QGuiApplication.clipboard().mimeData()
@@ -62,6 +62,10 @@ def test_run_again_runs_the_outdated_runs_whatever_classify_has_ticked(page, win
     assert sorted(result.description.method for result in fresh) == ["emd", "js"]
     assert page.isVisible() and page.result in fresh and len(page.result.classes) == 2
 
-    click(page.leaderboard, page.leaderboard.row_box(2).center().toPoint(), Qt.KeyboardModifier.NoModifier)
+    click(
+        page.leaderboard.viewport(),
+        page.leaderboard.box_of(2).center().toPoint(),
+        Qt.KeyboardModifier.NoModifier,
+    )
     click(page.banner.buttons[0])
     assert "already has that run" in window.banner.text() and len(state.runs) == 4

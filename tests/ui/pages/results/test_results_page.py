@@ -6,18 +6,24 @@ import numpy as np
 import pytest
 from msgspec import structs
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRectF, Qt
 
 from klgui.core.diagnostics import warning
 from klgui.evaluation.experiment import Experiment
+from klgui.figures.chart import Boxes
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
+from tests.ui import charts
 
 
 def click_run(page, click, result, modifier=Qt.KeyboardModifier.NoModifier):
     place = [standing.result for standing in page.leaderboard.board].index(result)
-    click(page.leaderboard, page.leaderboard.row_box(place).center().toPoint(), modifier)
+    click(page.leaderboard.viewport(), page.leaderboard.box_of(place).center().toPoint(), modifier)
+
+
+def shown_values(page):
+    return np.array([row[1:-1] for row in charts.table(page.matrices.first)[: len(page.confusion.rows)]])
 
 
 def test_with_no_runs_it_points_to_classify(open_in_window, track_file, click):
@@ -37,7 +43,7 @@ def test_the_best_run_leads_and_a_click_shows_another_stage_by_stage(show_runs, 
         click(page.matrices.stages.buttons[key])
         assert (page.confusion.counts == expected.counts).all()
     click(page.matrices.views.buttons["counts"])
-    assert (page.matrices.first.content.values == staged.stage(1).counts).all()
+    assert (shown_values(page) == staged.stage(1).counts).all()
 
 
 def test_a_cell_shows_its_samples_and_explains_the_first(show_runs, pair_runs, click_cell):
@@ -54,17 +60,17 @@ def test_a_cell_shows_its_samples_and_explains_the_first(show_runs, pair_runs, c
 def test_groups_fold_and_unfold_by_clicks(show_runs, pair_runs, click):
     page = show_runs(pair_runs)
     view = page.matrices.first
-    click(view.viewport(), view.frame.span_box(page.matrix.rows.spans[1], True).center().toPoint())
+    click(view.viewport(), view.frames[0].group_box(view.frames[0].y.groups[1], True).center().toPoint())
     assert page.confusion.rows == ("colleagues", "leisure")
-    click(view.viewport(), view.frame.name_box(1, False).center().toPoint())
+    click(view.viewport(), view.frames[0].name_box(1, False).center().toPoint())
     assert page.confusion.rows == page.result.classes
 
 
 def test_a_worst_confusion_leads_to_its_cell(show_runs, pair_runs, click):
     page = show_runs(pair_runs)
     click(page.samples.tabs.buttons["worst"])
-    click(page.samples.worst, page.samples.worst.row_box(1).center().toPoint())
-    assert page.matrices.first.chosen == page.matrix.worst()[1] and page.samples.gallery.isVisible()
+    click(page.samples.worst.viewport(), page.samples.worst.box_of(1).center().toPoint())
+    assert page.matrices.first.current == page.matrix.worst()[1] and page.samples.gallery.isVisible()
 
 
 def test_two_runs_side_by_side_and_their_difference(show_runs, pair_runs, click):
@@ -75,16 +81,14 @@ def test_two_runs_side_by_side_and_their_difference(show_runs, pair_runs, click)
     differ = first.decisions.predicted != second.decisions.predicted
     assert set(page.samples.gallery.indices) == set(first.decisions.sample[differ])
     click(page.matrices.pairing.buttons["difference"])
-    assert np.allclose(
-        page.matrices.first.content.values, first.confusion.row_shares - second.confusion.row_shares
-    )
+    assert np.allclose(shown_values(page), first.confusion.row_shares - second.confusion.row_shares)
 
 
 def test_dragging_the_threshold_and_restoring_the_view(show_runs, pair_runs, click, click_cell, settle):
     page = show_runs(pair_runs)
     click_cell(page, 3, 0)
     click(page.samples.tabs.buttons["unsure"])
-    click(page.samples.coverage, page.samples.coverage.area().center().toPoint())
+    click(page.samples.coverage.viewport(), page.samples.coverage.frames[0].area.center().toPoint())
     threshold = page.shown.threshold
     assert abs((page.result.decisions.confidence >= threshold).mean() - 0.5) < 0.01
     saved = json.loads(json.dumps(Session.of(page.state, "results").as_view()))
@@ -93,7 +97,7 @@ def test_dragging_the_threshold_and_restoring_the_view(show_runs, pair_runs, cli
     Session.read(saved).restore_pages(show_runs(pair_runs).state)
     settle(page.jobs)
     assert page.samples.coverage.isVisible() and page.samples.coverage.threshold == threshold
-    assert page.matrices.first.chosen == (3, 0)
+    assert page.matrices.first.current == (3, 0)
 
 
 def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
@@ -131,12 +135,12 @@ def test_a_hundred_classes_zoom_and_small_cells_can_be_hit(show_runs, runs_on, t
     (tmp_path / "many.csv").write_text("\n".join(["sample,label,value", *lines]))
     page = show_runs(runs_on(tmp_path / "many.csv", "emd", split="kfold:2"))
     view, cell = page.matrices.first, page.matrix.worst()[3]
-    click(view.viewport(), view.frame.box(*cell).center().toPoint())
-    assert view.chosen == cell and view.frame.cell_height < 5
+    click(view.viewport(), view.box_of(cell).center().toPoint())
+    assert view.current == cell and view.box_of(cell).height() < 5
     view.grab()
     for _ in range(4):
         click(page.matrices.zoom_in)
-    assert view.frame.cell_height > 15 and view.frame.cells.contains(view.frame.box(*cell).center())
+    assert view.box_of(cell).height() > 15 and view.frames[0].area.contains(view.box_of(cell).center())
     settle(page.jobs)
 
 
@@ -147,12 +151,12 @@ def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, 
         settle(page.jobs)
         offered = page.export_actions()
         for exporter in (e for e in page.findChildren(PlotExporter) if e.action in offered):
-            if exporter.parent().objectName() not in saved:
+            if exporter.parent().accessibleName() not in saved:
                 assert page.data_name in "".join(as_svg(exporter).itertext())
             exporter.write_csv(tmp_path / "plot.csv")
             rows = list(csv.reader((tmp_path / "plot.csv").read_text("utf-8-sig").splitlines()))
             assert len(rows) > 1 and len({len(row) for row in rows}) == 1
-            saved.add(exporter.parent().objectName())
+            saved.add(exporter.parent().accessibleName())
 
     for tab in ("worst", "unsure", "samples"):
         click(page.samples.tabs.buttons[tab])
@@ -161,13 +165,24 @@ def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, 
     save_all()
     click(page.why.tabs.buttons["replay"])
     replay = page.why.replay
-    qtbot.waitUntil(lambda: replay.posterior.moment > 1)
+    qtbot.waitUntil(lambda: replay.slider.value() > 1)
     click(replay.play)
-    assert replay.play.text() == "Play" and replay.profiles.profiles[0].own.sum() < 1
+    first = charts.table(replay.profiles)[0][0]
+    assert (
+        replay.play.text() == "Play"
+        and 0 < sum(row[4] for row in charts.table(replay.profiles) if row[0] == first) < 1
+    )
     save_all()
-    assert {"leaderboard", "matrix", "coverage", "whyShares", "whyDistributions", "replayPosterior"} <= saved
+    assert saved >= {
+        *("Leaderboard", "Confusion matrix", "Accuracy against coverage", "Shares of the decision"),
+        *("Distributions of the sample", "Posterior over time"),
+    }
     click(page.back_button)
     assert page.matrices.isVisible()
+
+
+def image_box(canvas):
+    return QRectF(canvas.to_pixels(0, 0), canvas.to_pixels(*canvas.covered.shape[::-1])).toRect()
 
 
 def test_painting_changes_the_answers(show_runs, runs_on, image_folder, click, settle, qtbot):
@@ -179,11 +194,13 @@ def test_painting_changes_the_answers(show_runs, runs_on, image_folder, click, s
     assert [label.text() for label in paint.verdicts] == ["dark ✓"] * 3
     click(paint.tool.buttons["brush"])
     click(paint.ink.buttons["white"])
-    box = paint.canvas.image_box().toRect()
+    box = image_box(paint.canvas)
     for y in range(box.top(), box.bottom(), box.height() // 9):
-        qtbot.mousePress(paint.canvas, Qt.MouseButton.LeftButton, pos=QPoint(box.left() + 1, y + 1))
-        qtbot.mouseMove(paint.canvas, QPoint(box.right(), y + 1))
-        qtbot.mouseRelease(paint.canvas, Qt.MouseButton.LeftButton)
+        qtbot.mousePress(
+            paint.canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(box.left() + 1, y + 1)
+        )
+        qtbot.mouseMove(paint.canvas.viewport(), QPoint(box.right(), y + 1))
+        qtbot.mouseRelease(paint.canvas.viewport(), Qt.MouseButton.LeftButton)
     settle(page.jobs)
     assert [paint.verdicts[place].text() for place in (0, 2)] == ["light ✗"] * 2
     click(paint.wipe)
@@ -204,14 +221,19 @@ def test_two_matrices_zoom_and_scroll_together(show_runs, runs_on, tmp_path, cli
     (tmp_path / "many.csv").write_text("\n".join(["sample,label,value", *lines]))
     page = show_runs(runs_on(tmp_path / "many.csv", "emd", "js", split="kfold:2"))
     click(
-        page.leaderboard, page.leaderboard.row_box(1).center().toPoint(), Qt.KeyboardModifier.ControlModifier
+        page.leaderboard.viewport(),
+        page.leaderboard.box_of(1).center().toPoint(),
+        Qt.KeyboardModifier.ControlModifier,
     )
     settle(page.jobs)
     click(page.matrices.zoom_in)
     first, second = page.matrices.first, page.matrices.second
-    second.verticalScrollBar().setValue(7)
-    assert first.zoom == second.zoom > 1 and first.frame.offset == second.frame.offset
-    assert first.frame.offset.y() == 7
+    before = first.box_of((0, 0)).top()
+    second.scroll_bars[1].setValue(second.scroll_bars[1].maximum())
+    assert first.zoom == second.zoom and first.zoom.factors[0] > 1
+    assert first.box_of((0, 0)).top() < before and first.box_of((29, 0)).bottom() == pytest.approx(
+        first.frames[0].area.bottom()
+    )
 
 
 def test_votes_are_mapped_and_hold_under_a_patch_that_misleads_the_whole_image(
@@ -225,17 +247,17 @@ def test_votes_are_mapped_and_hold_under_a_patch_that_misleads_the_whole_image(
             Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / label / f"{number}.png")
     page = show_runs(runs_on(tmp_path, "kl-vote", split="kfold:2"))
     click(page.summary.more)
-    (leader, share), *_ = page.why.reasons.picture.leading_votes()
-    assert leader.name == "across" and share > 0.9
+    leader, share = charts.marks(page.why.reasons.picture, Boxes)[0].label.split()
+    assert leader == "across" and float(share.rstrip("%")) > 90
     click(page.why.tabs.buttons["paint"])
     settle(page.jobs)
     paint = page.why.paint
     click(paint.ink.buttons["white"])
     paint.patch.slider.setValue(6)
-    box = paint.canvas.image_box().toRect()
-    qtbot.mousePress(paint.canvas, Qt.MouseButton.LeftButton, pos=box.center())
-    qtbot.mouseMove(paint.canvas, box.topLeft())
-    qtbot.mouseRelease(paint.canvas, Qt.MouseButton.LeftButton, pos=box.topLeft())
+    box = image_box(paint.canvas)
+    qtbot.mousePress(paint.canvas.viewport(), Qt.MouseButton.LeftButton, pos=box.center())
+    qtbot.mouseMove(paint.canvas.viewport(), box.topLeft())
+    qtbot.mouseRelease(paint.canvas.viewport(), Qt.MouseButton.LeftButton, pos=box.topLeft())
     settle(page.jobs)
     assert paint.canvas.covered[0, 0] and paint.canvas.covered.mean() == pytest.approx(0.35, abs=0.02)
     assert [label.text() for label in paint.verdicts[:2]] == ["across ✓", "down ✗"] and paint.cards[

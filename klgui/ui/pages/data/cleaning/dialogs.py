@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtCore import QRectF, QSignalBlocker, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
@@ -15,18 +14,17 @@ from klgui.data.dataset import NOUNS, Dataset, Dimension, Sample, recordings
 from klgui.data.editing import duration_of, edited, recording_of
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
-from klgui.figures.chart import Area, Axis, Chart, Panel, steps
+from klgui.figures.chart import BARE, Axis, Boxes, Chart, Panel, Span, columns_of
+from klgui.figures.scales import round_step
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Heading, Label
-from klgui.ui.widgets.painting import Table, ticks
-from klgui.ui.widgets.plots import faded
-from klgui.ui.widgets.span_plot import SpanPlot
 
-_VALUES = "range-values"
 _BINS = 80
 _TAIL = 0.002  # of the values at each end, which may lie beyond the axis
 
@@ -50,41 +48,22 @@ class NumberBox(QDoubleSpinBox):
             self.setValue(value)
 
 
-class Histogram(SpanPlot):
-    def __init__(self) -> None:
-        super().__init__("cleaningHistogram", "Histogram")
-        self.setMinimumSize(theme.px(520), theme.px(230))
-        self._counts = np.zeros(_BINS)
-
-    def set_values(self, values: np.ndarray, ends: tuple[float, float], title: str) -> None:
-        self.ends, self.axis_title = ends, title
-        self._counts = np.histogram(values.clip(*ends), _BINS, ends)[0]
-        self.update()
-
-    def draw(self, painter: QPainter) -> None:
-        area = self.area()
-        # A bin of one stray value must show beside one of thousands.
-        heights = np.where(
-            self._counts, np.maximum(self._counts / max(self._counts.max(), 1) * area.height(), 2), 0
-        )
-        for place, height in enumerate(heights.tolist()):
-            width = area.width() / _BINS
-            bar = QRectF(area.left() + place * width, area.bottom() - height, width - 1, height)
-            painter.fillRect(bar, faded(QColor(theme.colours.accent), 0.6))
-        self.draw_span(painter)
-
-    def chart(self) -> Chart | None:
-        x, y = steps(np.linspace(*self.ends, _BINS + 1), self._counts)
-        panel = Panel(
-            [Area(x, 0 * y, y, opacity=0.6)], Axis(self.axis_title), Axis("Count", (0, 1.05 * y.max()))
-        )
-        return Chart(
-            [panel], f"Histogram of {self._counts.sum():,.0f} values. The end bins hold what lies beyond."
-        )
-
-    def table(self) -> Table:
-        edges = np.linspace(*self.ends, _BINS + 1).tolist()
-        return [("from", "to", "count"), *zip(edges, edges[1:], self._counts.tolist(), strict=False)]
+def _histogram(values: np.ndarray, ends: tuple[float, float], title: str, span: Span) -> Chart:
+    counts, edges = np.histogram(values.clip(*ends), _BINS, ends)
+    # A bin of one stray value must show beside one of thousands.
+    least = Boxes(
+        columns_of(edges, (counts > 0) * (counts < counts.max() / 100) * counts.max() / 100), opacity=0.6
+    )
+    up = Axis("Count", (0, 1.02 * counts.max()), brief=BARE)
+    return Chart(
+        [Panel([Boxes(columns_of(edges, counts), opacity=0.6)], Axis(title, ends), up, aids=[least])],
+        f"Histogram of {counts.sum():,} values. The end bins hold what lies beyond.",
+        table=lambda: [
+            ("from", "to", "count"),
+            *zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False),
+        ],
+        drag=span,
+    )
 
 
 class _Dialog(QDialog):
@@ -115,9 +94,10 @@ class _Dialog(QDialog):
     def apply(self) -> None:
         raise NotImplementedError
 
-    def add_plot(self, plot: QWidget) -> None:
-        card = Card()
-        card.body.addWidget(plot)
+    def add_plot(self) -> None:
+        self.plot, card = ChartView("Histogram"), Card()
+        self.plot.setMinimumSize(theme.px(520), theme.px(230))
+        card.body.addWidget(self.plot)
         self.column.insertWidget(1, card, 1)
 
     def fill_row(self, *controls: QWidget | str) -> None:
@@ -151,16 +131,15 @@ class RangeDialog(_Dialog):
         self.choice = Choice({d.name: d.caption for d in self._extractor.dimensions}, "Dimension")
         self.choice.setMinimumContentsLength(16)
         self.choice.set_value(name)
-        self.plot, self.low, self.high = Histogram(), NumberBox("From"), NumberBox("To")
-        self.plot.sweeps = True
+        self.low, self.high = NumberBox("From"), NumberBox("To")
+        self._measuring = Task(cleaner.context.jobs, self._measured, self)
         self._values = np.empty(0)  # in the unit shown
-        self.add_plot(self.plot)
+        self.add_plot()
         self.fill_row(self.choice, "from", self.low, "to", self.high)
         self.choice.changed.connect(self._measure)
-        self.plot.dragged.connect(lambda: self._set(*self.plot.span))
+        self.plot.span_moved.connect(self._set)
         for box in (self.low, self.high):
             box.valueChanged.connect(self._follow_boxes)
-        self.finished.connect(partial(_cancel, cleaner))
         self._measure()
 
     @property
@@ -177,18 +156,19 @@ class RangeDialog(_Dialog):
         self.apply_button.setEnabled(False)
         self._values = np.empty(0)
         work = partial(_values_of, self.dataset, self._extractor.only(self.choice.currentIndex()))
-        self.cleaner.context.jobs.start(_VALUES, work, self._measured)
+        self._measuring.start(work)
 
     def _measured(self, values: np.ndarray) -> None:
         dimension, factor = self._dimension, units.factor(self._dimension)
         self._values = values = values * factor
         if not len(values):
-            self.plot.set_values(values, (0.0, 1.0), units.title(dimension))
+            self.plot.show_chart(None)
             self.effect.setText("This was never observed.")
             return
         low, high = _rounded_out(*np.quantile(values, [_TAIL, 1 - _TAIL]))
         beyond = "; the end bars hold what lies beyond" if values.min() < low or values.max() > high else ""
-        self.plot.set_values(values, (low, high), units.title(dimension) + beyond)
+        span = Span(movable=(0, 1), sweeps=True)
+        self.plot.show_chart(_histogram(values, (low, high), units.title(dimension) + beyond, span))
         for box in (self.low, self.high):
             box.suit(high - low, units.name(dimension))
         own = self.cleaner.cleaning.ranges.get(dimension.name)
@@ -201,7 +181,7 @@ class RangeDialog(_Dialog):
 
     def _follow_boxes(self) -> None:
         low, high = self.low.value(), self.high.value()
-        self.plot.set_span(low, high)
+        self.plot.set_span((low, high))
         self.apply_button.setEnabled(low < high and bool(len(self._values)))
         if len(self._values):
             out = np.count_nonzero((self._values < low) | (self._values > high))
@@ -219,16 +199,17 @@ class DurationDialog(_Dialog):
         self._factor, unit = units.fitting(TIME, float(np.median(seconds)))
         self._values = seconds * self._factor
         longest = _rounded_out(0.0, min(self._values.max(), 4 * float(np.median(self._values))))[1]
-        self.plot, self.least = Histogram(), NumberBox("Least duration", 0.0)
-        self.plot.movable = (0,)
+        self.least = NumberBox("Least duration", 0.0)
         beyond = "; the last bar holds what is longer" if self._values.max() > longest else ""
-        self.plot.set_values(self._values, (0.0, longest), f"Duration ({unit}){beyond}")
+        self.add_plot()
+        self.plot.show_chart(
+            _histogram(self._values, (0.0, longest), f"Duration ({unit}){beyond}", Span(movable=(0,)))
+        )
         self.least.suit(longest, unit)
-        self.add_plot(self.plot)
         self.fill_row("At least", self.least)
         self.least.show_value(cleaner.cleaning.least_duration * self._factor)
-        self.plot.dragged.connect(lambda: self.least.setValue(self.plot.span[0]))
-        self.plot.pointed.connect(self.least.setValue)
+        self.plot.span_moved.connect(lambda low, _: self.least.setValue(low))
+        self.plot.clicked.connect(lambda pointer: self.least.setValue(min(pointer.x, longest)))
         self.least.valueChanged.connect(self._follow_box)
         self._follow_box()
 
@@ -237,7 +218,7 @@ class DurationDialog(_Dialog):
         self.cleaner.change(lambda now: replace(now, least_duration=least))
 
     def _follow_box(self) -> None:
-        self.plot.set_span(self.least.value(), math.inf)
+        self.plot.set_span((self.least.value(), math.inf))
         out = np.count_nonzero(self._values < self.least.value() * (1 - 1e-6))
         self.effect.setText(f"Leaves out {out:,} of {counted(len(self._values), self.noun)}.")
         self.apply_button.setEnabled(bool(out < len(self._values)))
@@ -275,10 +256,6 @@ class TrimDialog(_Dialog):
         self.effect.setText(said if gone else "Your files stay as they are.")
 
 
-def _cancel(cleaner: Cleaner, *unused: object) -> None:
-    cleaner.context.jobs.cancel(_VALUES)
-
-
 def _in_question(dataset: Dataset) -> list[Sample]:
     """Those in use, and those that a change of the cleaning could bring back."""
     return [s for s in dataset.samples if not s.excluded or s.name in dataset.labelling.cleaning.left_out]
@@ -293,7 +270,7 @@ def _values_of(dataset: Dataset, extractor: Extractor, progress: Progress) -> np
 def _rounded_out(low: float, high: float) -> tuple[float, float]:
     if high - low <= 1e-9 * abs(high):
         low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
-    step = ticks(0, high - low, 30)[1]
+    step = round_step((high - low) / 30)
     return math.floor(low / step) * step, math.ceil(high / step) * step
 
 

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
 from klgui.core.text import counted, levels
+from klgui.data.dataset import Dataset
 from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.label.controls import label_button
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption, shortened
-from klgui.ui.widgets.painting import LEFT, RIGHT, PaintedPlot, Table, block, line, write
 
 if TYPE_CHECKING:
     from klgui.review.findings import Review
 
-_NEAREST, _TILE = "label-nearest", 80
+_TILE = 80
 
 
 class ReasonCard(Card):
@@ -33,7 +35,7 @@ class ReasonCard(Card):
 
     def __init__(self, context: AppContext, accept: Callable[[], None], keep: Callable[[], None]) -> None:
         super().__init__()
-        self._jobs = context.jobs
+        self._finding = Task(context.jobs, self._fill, self)
         self.strips = [Gallery(context.jobs, _TILE, "") for _ in range(2)]
         self._captions = [ElidedLabel("", "small") for _ in self.strips]
         self.accept_button, self.keep_button = button("", accept, "primary"), button("Keep (K)", keep)
@@ -72,7 +74,7 @@ class ReasonCard(Card):
 
     def show_nearest(self, found: Review | None, index: int | None, suspect: bool) -> None:
         """For a suspect, those of its own class and those of the suggested one."""
-        self._jobs.cancel(_NEAREST)
+        self._finding.forget()
         rows: dict[str, int | None] = {}
         if found and index is not None and (found.dataset.truth >= 0).any():
             names, own, other = (
@@ -83,14 +85,7 @@ class ReasonCard(Card):
             rows = {"Its nearest labelled samples": None}
             if suspect:
                 rows = {f"Nearest in its class, {names[own]}": own, f"Nearest in {names[other]}": other}
-
-            def fill(lists: list[list[int]]) -> None:
-                for strip, nearest in zip(self.strips, lists, strict=False):
-                    strip.set_samples(found.dataset, nearest)
-
-            self._jobs.start(
-                _NEAREST, lambda _: [found.nearest(index, t).tolist() for t in rows.values()], fill
-            )
+            self._finding.start(lambda _: (found.dataset, [found.nearest(index, t) for t in rows.values()]))
         for caption, strip, text in zip(self._captions, self.strips, [*rows, "", ""], strict=False):
             caption.setText(text)
             caption.setVisible(bool(text))
@@ -98,54 +93,27 @@ class ReasonCard(Card):
             strip.setFixedHeight(theme.px(_TILE + 10))
             strip.set_samples(found.dataset if found else None)
 
+    def _fill(self, found: tuple[Dataset, list[np.ndarray]]) -> None:
+        for strip, nearest in zip(self.strips, found[1], strict=False):
+            strip.set_samples(found[0], nearest)
 
-class LearningCurve(PaintedPlot):
-    def __init__(self) -> None:
-        super().__init__("learning-curve", "Held-out score by number of labels")
-        self.points: tuple[tuple[int, float], ...] = ()
 
-    def chart(self) -> Chart | None:
-        x, y = [count for count, _ in self.points], [100 * score for _, score in self.points]
-        panel = Panel([Line(x, y), Dots(x, y)], Axis("Labels"), Axis("Held-out balanced accuracy (%)"))
-        return Chart([panel]) if self.points else None
-
-    def table(self) -> Table:
-        return [("labels", "held-out balanced accuracy"), *self.points]
-
-    def tip(self, point: QPointF) -> str:
-        return "\n".join(f"{counted(count, 'label')}: {score:.0%}" for count, score in self.points)
-
-    def draw(self, painter: QPainter) -> None:
-        if not self.points:
-            return
-        colours, row = theme.colours, theme.px(15)
-        box = QRectF(self.rect()).adjusted(theme.px(36), row / 2, -4, -row - 2)
-        (first, _), (last, _) = self.points[0], self.points[-1]
-        low = min(math.floor(10 * min(score for _, score in self.points)) / 10, 0.8)
-        places = [
-            QPointF(
-                box.left() + box.width() * ((count - first) / (last - first) if last > first else 1),
-                box.bottom() - box.height() * (score - low) / (1 - low),
-            )
-            for count, score in self.points
-        ]
-        for height, share in ((box.top(), 1.0), (box.bottom(), low)):
-            line(painter, (box.left(), height, box.right(), height), colours.border)
-            beside = QRectF(0, height - row / 2, box.left() - 4, row)
-            write(painter, beside, f"{share:.0%}", RIGHT, colours.muted, "small")
-        for start, end in pairwise(places):
-            line(painter, (start.x(), start.y(), end.x(), end.y()), colours.accent, 2)
-        for place in places:
-            block(painter, QRectF(place.x() - 2.5, place.y() - 2.5, 5, 5), colours.accent)
-        below = QRectF(box.left(), box.bottom() + 2, box.width(), row)
-        write(painter, below, f"{first:,}" if last > first else "", LEFT, colours.muted, "small")
-        write(painter, below, counted(last, "label"), RIGHT, colours.muted, "small")
+def _curve_chart(points: Sequence[tuple[int, float]]) -> Chart:
+    x, y = [count for count, _ in points], [100 * score for _, score in points]
+    low = min(10 * math.floor(min(y) / 10), 80)
+    across = Axis("Labels", brief=Axis(ticks=[(x[-1], counted(x[-1], "label")), (x[0], f"{x[0]:,}")]))
+    ends = Axis(limits=(low, 100), ticks=[(low, f"{low}%"), (100, "100%")], grid=True)
+    return Chart(
+        [Panel([Line(x, y), Dots(x, y, size=3)], across, Axis("Held-out balanced accuracy (%)", brief=ends))],
+        table=lambda: [("labels", "held-out balanced accuracy"), *points],
+        tip=lambda _: "\n".join(f"{counted(count, 'label')}: {score:.0%}" for count, score in points),
+    )
 
 
 class CurveCard(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.curve = LearningCurve()
+        self.curve = ChartView("Held-out score by number of labels")
         self.body.addWidget(self.curve)
 
     def show_review(self, found: Review | None) -> None:
@@ -154,9 +122,8 @@ class CurveCard(Card):
             title = "More labels still help" if found.more_labels_help else "More labels add little"
             leaning = ", which may lean high" if found.diagnostics else ""
             self.set_title(title, f"Held-out score {found.curve[-1][1]:.0%}{leaning}.")
-            self.curve.points = found.curve
+            self.curve.show_chart(_curve_chart(found.curve))
             self.curve.setFixedHeight(theme.px(66))
-            self.curve.update()
 
 
 class FinishCard(Card):

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
 
+from klgui.core.palette import class_colour
 from klgui.data.dataset import Dataset
+from klgui.figures.chart import GREY
 from klgui.ui.pages.data.tracks.path_canvas import Ink
-from klgui.ui.theme import blend, theme
-from klgui.ui.widgets.painting import block, width_of, write
-from klgui.ui.widgets.plots import faded
+from klgui.ui.theme import blend, faded, theme
+from klgui.ui.widgets.painting import block, swatch, width_of, write
 
 _MOST_IN_KEY = 10
 _SHADES = 16
@@ -30,12 +31,11 @@ class Colouring:
     @classmethod
     def of(cls, dataset: Dataset, field: str) -> "Colouring":
         """By class if `field` is empty. Many numbers get shades from blue to orange, in their order."""
-        none = QColor(theme.colours.muted)
         if not field:
             leaves = dataset.tree.leaves()
             places = {label: place for place, leaf in enumerate(leaves) for label in leaf.labels}
             own = np.array([places.get(sample.label, len(leaves)) for sample in dataset.samples])
-            palette = [*(theme.class_colour(leaf.colour) for leaf in leaves), none]
+            palette = [*(class_colour(leaf.colour) for leaf in leaves), GREY]
             return cls(Ink(palette, own, [*(leaf.name for leaf in leaves), "no label"]))
         values = dataset.fields[field]
         if graded := len(values) > _MOST_IN_KEY and all(map(_is_number, values)):
@@ -45,13 +45,13 @@ class Colouring:
             parts = [[value for value in values if places[value] == shade] for shade in range(shades)]
             values = [part[0] if len(part) == 1 else f"{part[0]} to {part[-1]}" for part in parts]
             palette = [
-                blend(theme.class_colour(0), theme.class_colour(1), n / (shades - 1)) for n in range(shades)
+                blend(class_colour(0), class_colour(1), n / (shades - 1)).name() for n in range(shades)
             ]
         else:
             places = {value: place for place, value in enumerate(values)}
-            palette = [theme.class_colour(place) for place in range(len(values))]
+            palette = [class_colour(place) for place in range(len(values))]
         own = np.array([places.get(sample.fields.get(field, ""), len(values)) for sample in dataset.samples])
-        return cls(Ink([*palette, none], own, [*values, "no value"]), graded)
+        return cls(Ink([*palette, GREY], own, [*values, "no value"]), graded)
 
     def draw_key(self, painter: QPainter, right: float, used: list[int]) -> None:
         """Of the colours that are `used`, in the top right corner."""
@@ -67,8 +67,11 @@ class Colouring:
             box = QRectF(right - width + 19, 3 + number * row, width - 23, row)
             write(painter, box, text, colour=theme.colours.muted, role="small")
             if number < len(listed):
-                swatch = QRectF(box.left() - 13, box.center().y() - 4, 8, 8)
-                block(painter, swatch, self.ink.palette[listed[number]], 2)
+                swatch(
+                    painter,
+                    QPointF(box.left() - 9, box.center().y()),
+                    theme.colour(self.ink.palette[listed[number]]),
+                )
 
 
 def _is_number(text: str) -> bool:

@@ -16,6 +16,7 @@ from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, draw_dots
 from klgui.ui.pages.data.view import DataView
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.containers import column_of
@@ -23,7 +24,6 @@ from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import Label, plain_tip
 from klgui.ui.widgets.painting import width_of
 
-_LAYING_OUT = "overview-paths"
 _STEPS = 10_000  # of the slider
 _FRAME_MS = 33
 _REAL_TIME = (3.0, 60.0)  # seconds: a usual track that lasts this long plays at its own pace
@@ -53,7 +53,7 @@ class OverviewView(DataView):
         self.time = 0.0  # seconds
         self._colouring: Colouring | None = None
         self._used: list[int] = []
-        self._laid_out: tuple[Any, ...] = ()  # what the canvas's paths were made from
+        self._laying_out = Task(self.jobs, self._arrived, self)
         self._timer, self._watch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
         row = QHBoxLayout()
         for control in (
@@ -100,16 +100,14 @@ class OverviewView(DataView):
         if not shown:
             self.reset()
             self.canvas.message = "No tracks"
-        elif wanted == self._laid_out:
-            self.jobs.cancel(_LAYING_OUT)
-            self.canvas.set_paths(self.canvas.paths, self._colouring.ink)
-        else:
+        elif self._laying_out.request(wanted, partial(_lay_out, *wanted)):
             self.canvas.message = "Drawing…"
-            self.jobs.start(_LAYING_OUT, partial(_lay_out, *wanted), partial(self._arrived, wanted))
+        elif not self._laying_out.pending:
+            self.canvas.set_paths(self.canvas.paths, self._colouring.ink)
 
     def reset(self) -> None:
-        self.jobs.cancel(_LAYING_OUT)
-        self._laid_out, self._used = (), []
+        self._laying_out.forget()
+        self._used = []
         self._set_playing(False)
         self.canvas.set_paths(None)
         self._set_time(0.0)
@@ -138,9 +136,9 @@ class OverviewView(DataView):
             return True
         return False
 
-    def _arrived(self, wanted: tuple[Any, ...], paths: Paths) -> None:
+    def _arrived(self, paths: Paths) -> None:
         assert self._colouring
-        old, self._laid_out = self.canvas.paths, wanted
+        old = self.canvas.paths
         was = old.middle if old else paths.middle
         if paths.middle is not None and (was is None or not np.array_equal(was, paths.middle)):
             self.canvas.set_paths(None)  # another map, on which the old view means nothing

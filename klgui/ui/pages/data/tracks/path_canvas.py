@@ -11,29 +11,28 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPaintEvent,
     QPen,
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.progress import Progress
 from klgui.exploration.paths import Frame, Paths
-from klgui.figures.chart import Axis, Chart, Line, Panel, broken
+from klgui.figures.chart import Axis, Chart, Line, Panel, Table, broken
+from klgui.figures.scales import round_step
 from klgui.ui.jobs import Jobs
+from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
-from klgui.ui.widgets.painting import CENTRE, Table, block, line, ticks, width_of, write
-from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.plots import faded
+from klgui.ui.widgets.painting import CENTRE, PaintedPlot, lasso, scale_bar, write
 
 REACH = 8  # pixels from the pointer to what it points at
 _REST_MS = 60  # after a move, before the lines are drawn again
@@ -48,7 +47,7 @@ _Key = Qt.Key
 
 @dataclass(frozen=True, eq=False)
 class Ink:
-    palette: Sequence[QColor]
+    palette: Sequence[str]
     places: np.ndarray  # in the palette, by a sample's index
     names: Sequence[str] = ()  # of the palette's colours, for a legend
 
@@ -64,7 +63,7 @@ def draw_paths(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for rows in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1) if len(x) else ():
-        pen = QPen(faded(ink.palette[ink.places[owner[rows[0]]]], opacity), width)
+        pen = QPen(theme.colour(ink.palette[ink.places[owner[rows[0]]]], opacity), width)
         pen.setCapStyle(Qt.PenCapStyle.RoundCap)
         painter.setPen(pen)
         for start in progress.each(range(0, len(rows), _CALL_POINTS)):
@@ -85,7 +84,7 @@ def draw_dots(
 ) -> None:
     places = ink.places[owner]
     for place in np.unique(places).tolist():
-        dots(painter, x[places == place], y[places == place], ink.palette[place], size)
+        dots(painter, x[places == place], y[places == place], theme.colour(ink.palette[place]), size)
 
 
 def dots(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor | str, size: float) -> None:
@@ -104,15 +103,14 @@ def _picture(
     return image, frame
 
 
-class PathCanvas(QWidget):
+class PathCanvas(PaintedPlot):
     """A drag draws a lasso or, if it `pans` or with the middle button, moves the view."""
 
     clicked = Signal(QPointF, object)  # with the modifier keys
     encircled = Signal(object, object)  # the outline in pixels, and the modifier keys
 
     def __init__(self, jobs: Jobs, name: str, pans: bool = False) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+        super().__init__(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
@@ -123,16 +121,14 @@ class PathCanvas(QWidget):
         self.dimmed = False  # whether the lines step back, as behind moving dots
         self.message = ""  # in place of paths
         self.overlay: Callable[[QPainter], None] = lambda painter: None
-        self._jobs, self._fitted = jobs, True
+        self._fitted = True
         self._layers: dict[str, tuple[QImage, Frame]] = {}
         self._drag: list[QPointF] = []
         self._panning = False
-        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._resting.timeout.connect(self._draw_again)
-        for layer in _LAYERS:
-            self.destroyed.connect(partial(jobs.cancel, f"paths-{id(self)}-{layer}"))
+        self._drawing = {
+            layer: Task(jobs, partial(self._drawn, layer), self, delay=_REST_MS) for layer in _LAYERS
+        }
         self.set_pans(pans)
-        self.exporter = PlotExporter(self, name, self._chart, self._table)
 
     def set_pans(self, pans: bool) -> None:
         self.pans = pans
@@ -146,7 +142,8 @@ class PathCanvas(QWidget):
             self._layers, self._fitted = {}, True
         elif self._fitted:
             self.frame = self._whole()
-        self._draw_again()
+        for layer in _LAYERS:
+            self._start(layer)
         self.update()
 
     def mark(self, indices: np.ndarray) -> None:
@@ -157,9 +154,8 @@ class PathCanvas(QWidget):
             self.update()
 
     def stop(self) -> None:
-        self._resting.stop()
-        for layer in _LAYERS:
-            self._jobs.cancel(f"paths-{id(self)}-{layer}")
+        for task in self._drawing.values():
+            task.forget()
 
     def show_all(self) -> None:
         if self.paths:
@@ -191,24 +187,17 @@ class PathCanvas(QWidget):
                 (left, right), (top, bottom) = self.frame.pixels(*corners.T)
                 painter.drawImage(QRectF(QPointF(left, top), QPointF(right, bottom)), image)
         painter.setOpacity(1.0)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.overlay(painter)
-        self._draw_scale(painter)
+        scale_bar(painter, QRectF(self.rect()).bottomLeft(), *self.scale_bar(), theme.colours.card)
         if len(self._drag) > 2 and not self._panning:
-            painter.setPen(QPen(QColor(theme.colours.accent), 1.4, Qt.PenStyle.DashLine))
-            painter.setBrush(faded(theme.colours.accent, 0.1))
-            painter.drawPolygon(self._drag)
+            lasso(painter, self._drag)
 
     def scale_bar(self) -> tuple[float, str]:
         """Its length in pixels, and its caption."""
         metres = self.width() / 5 / self.frame.scale
         factor, unit = units.fitting(LENGTH, metres / 2.5)
-        length = ticks(0, metres * factor, 2.5)[1]
+        length = round_step(metres * factor / 2.5)
         return length / factor * self.frame.scale, f"{length:,.10g} {unit}"
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            self.draw(painter)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         resized = replace(self.frame, width=self.width(), height=self.height())
@@ -261,39 +250,23 @@ class PathCanvas(QWidget):
 
     def _move_to(self, frame: Frame, fitted: bool = False) -> None:
         self.frame, self._fitted = frame, fitted
-        self.stop()
-        self._resting.start()
+        for layer in _LAYERS:
+            self._start(layer, at_once=False)
         self.update()
 
-    def _only(self, layer: str) -> np.ndarray | None:
-        return self.marked if layer == "marked" else None
-
-    def _draw_again(self) -> None:
-        self._start("all")
-        self._start("marked")
-
-    def _start(self, layer: str) -> None:
-        channel = f"paths-{id(self)}-{layer}"
-        if self.paths is None or (layer == "marked" and not len(self.marked)):
-            self._jobs.cancel(channel)
-            return
-        work = partial(
-            _picture, self.paths, self.frame, self.ink, self._only(layer), self.devicePixelRatioF()
-        )
-        self._jobs.start(channel, work, partial(self._drawn, layer))
+    def _start(self, layer: str, at_once: bool = True) -> None:
+        only = self.marked if layer == "marked" else None
+        if self.paths is None or (only is not None and not len(only)):
+            self._drawing[layer].forget()
+        else:
+            work = partial(_picture, self.paths, self.frame, self.ink, only, self.devicePixelRatioF())
+            self._drawing[layer].request(object(), work, at_once)
 
     def _drawn(self, layer: str, picture: tuple[QImage, Frame]) -> None:
         self._layers[layer] = picture
         self.update()
 
-    def _draw_scale(self, painter: QPainter) -> None:
-        (length, words), y = self.scale_bar(), self.height() - 10
-        box = QRectF(6, y - theme.px(20), max(length, width_of([words])) + 12, theme.px(20) + 6)
-        block(painter, box, faded(theme.colours.card, 0.8))
-        line(painter, (12, y, 12 + length, y), theme.colours.text, 2)
-        write(painter, box.adjusted(6, 0, -6, -8), words, CENTRE)
-
-    def _chart(self) -> Chart | None:
+    def chart(self) -> Chart | None:
         """What is in view. With a selection, the others step back."""
         if self.paths is None:
             return None
@@ -310,22 +283,16 @@ class PathCanvas(QWidget):
                 if rows.any():
                     count = f"n = {len(np.unique(owner[rows])):,}{' selected' if len(self.marked) else ''}"
                     label = f"{self.ink.names[place]} ({count})" if strength and self.ink.names else ""
-                    colour = theme.on_paper(self.ink.palette[place])
+                    points = broken(x[rows], y[rows], joined[rows])
                     lines.append(
-                        Line(
-                            *broken(x[rows], y[rows], joined[rows]),
-                            colour,
-                            label,
-                            width=0.5,
-                            opacity=strength or 0.1,
-                        )
+                        Line(*points, self.ink.palette[place], label, width=0.5, opacity=strength or 0.1)
                     )
         (left, top), (right, bottom) = factor * np.array(
             [frame.place(0, 0), frame.place(frame.width, frame.height)]
         )
         ends = (None, None) if self._fitted else ((left, right), (bottom, top))
         panel = Panel(lines, Axis(f"x ({unit})", ends[0]), Axis(f"y ({unit})", ends[1]), to_scale=True)
-        return Chart([panel], "Tracks from above, to scale.", wide=True)
+        return Chart([panel], "Tracks from above, to scale.", wide=True, table=self._table)
 
     def _table(self) -> Table:
         yield "line", "time (s)", "x (m)", "y (m)"

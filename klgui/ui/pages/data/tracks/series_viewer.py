@@ -1,5 +1,6 @@
 """One track, pair or recording large: its path and its channels, with its ends to trim and fixes to drop."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
+from klgui.core.palette import class_colour
 from klgui.core.text import counted
 from klgui.data.cleaning import DroppedFix
 from klgui.data.dataset import Motion, recordings
@@ -15,11 +17,13 @@ from klgui.data.tracks.geography import projected
 from klgui.data.tracks.resampling import Recorded
 from klgui.exploration.paths import Paths
 from klgui.features.observables import OBSERVABLES
+from klgui.figures.chart import GREY, INK, PALE, Axis, Pointer, Rule, Span
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
-from klgui.ui.pages.data.tracks.lanes import Lanes, Signals
+from klgui.ui.pages.data.tracks.lanes import Signals, lanes_chart
 from klgui.ui.pages.data.tracks.path_canvas import REACH, Ink, PathCanvas, dots
-from klgui.ui.theme import blend, theme
+from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Heading
@@ -57,24 +61,25 @@ class SeriesViewer(QDialog):
 
         self.setWindowTitle(f"{sample.name} – klgui")
         self.heading, self._hint = Heading(sample.name), ElidedLabel("", "small")
-        self.canvas, self.lanes = PathCanvas(cleaner.context.jobs, "Path", pans=True), Lanes()
+        self.canvas, self.lanes = (
+            PathCanvas(cleaner.context.jobs, "Path", pans=True),
+            ChartView("Channels against time"),
+        )
         self.drop_button = button("Drop this fix", self._toggle_fix)
         self.undo_button = button("Undo", self._state.undo)
         for control in (self.drop_button, self.undo_button, button("Close", self.close)):
             self.heading.row.addWidget(control)
-        titles = [units.title(dimension) for dimension in self._dimensions]
-        self.lanes.set_axis(
-            titles, self._seconds * self._factor, f"Time ({self._unit})" if self._timed else "Row"
-        )
-        self.lanes.movable = (0, 1) if self._timed else ()
+        self.lanes.setMinimumSize(theme.px(300), theme.px(64 * len(self._dimensions) + 40))
+        self._colour = GREY
+        self._stretch: tuple[float, float] | None = None  # of a window, within its recording
         if sample.name != self._name:
             first = self._signals(sample.as_read).time
-            self.lanes.stretch = first[0], first[-1]
+            self._stretch = first[0], first[-1]
         self._lay_out()
         self.resize(QSize(1180, 680).boundedTo(parent.window().size() * 0.94))
         self.canvas.overlay = self._draw_fixes
         self.canvas.clicked.connect(self._point_clicked)
-        self.lanes.pointed.connect(self._time_clicked)
+        self.lanes.clicked.connect(self._time_clicked)
         self.lanes.released.connect(self._trim)
         self.finished.connect(self.canvas.stop)
         self._state.data_replaced.connect(self._leave)
@@ -111,11 +116,8 @@ class SeriesViewer(QDialog):
         content = edited(self._read, trim, dropped)
         leaf = next((leaf for leaf in dataset.tree.leaves() if sample.label in leaf.labels), None)
         # A window's class is not that of its whole recording.
-        colour = theme.class_colour(leaf.colour) if leaf and not sample.piece else QColor(theme.colours.muted)
-        self.lanes.colour = colour
-        self.lanes.signals = self._signals(content) if content else None
-        self.lanes.before = None if content is self._read else self._signals(self._read)
-        self.lanes.set_span(trim[0] * self._factor, (self._seconds - trim[1]) * self._factor)
+        self._colour = colour = class_colour(leaf.colour) if leaf and not sample.piece else GREY
+        self._show_lanes(content, trim)
         words = [f"Class {leaf.name}" if leaf else "Not in use" if sample.excluded else "No label"]
         words += [cleaning.left_out[sample.name]] if sample.name in cleaning.left_out else []
         words += [f"shaded within {self._name}"] if sample.piece else []
@@ -130,8 +132,7 @@ class SeriesViewer(QDialog):
         if recorded := self._recorded:
             motions = [self._read] if content is self._read or content is None else [self._read, content]
             paths = Paths.of(motions, range(len(motions)))
-            grey = blend(theme.colours.muted, theme.colours.card, 0.6)
-            self.canvas.set_paths(paths, Ink([grey, colour], np.array([content is self._read, 1], np.intp)))
+            self.canvas.set_paths(paths, Ink([PALE, colour], np.array([content is self._read, 1], np.intp)))
             self._kept = kept_rows(recorded, trim, dropped)
             self._fixes = [
                 track.position[:2].T
@@ -140,6 +141,17 @@ class SeriesViewer(QDialog):
                 for track in recorded.members
             ]
             self._choose(self._chosen)
+
+    def _show_lanes(self, content: Any, trim: tuple[float, float]) -> None:
+        """The span is what trimming keeps."""
+        end, titles = self._seconds * self._factor, [units.title(dimension) for dimension in self._dimensions]
+        time = Axis(f"Time ({self._unit})" if self._timed else "Row", (0, end))
+        signals = self._signals(content) if content else None
+        before = None if content is self._read else self._signals(self._read)
+        span = Span((trim[0] * self._factor, end - trim[1] * self._factor), (0, 1)) if self._timed else Span()
+        self.lanes.show_chart(
+            replace(lanes_chart(titles, time, signals, before, self._colour, self._stretch), drag=span)
+        )
 
     def _signals(self, content: Any) -> Signals:
         values = OBSERVABLES.bag(content, {})[:, :_MOST_LANES] * list(map(units.factor, self._dimensions))
@@ -152,9 +164,10 @@ class SeriesViewer(QDialog):
         return Signals(time[known], values[known], joined[known])
 
     def _trim(self) -> None:
-        low, high = (end / self._factor for end in self.lanes.span)
+        assert self.lanes.span and self.lanes.span.ends
+        low, high = (end / self._factor for end in self.lanes.span.ends)
         # To about a pixel, which keeps the saved numbers short.
-        digits = 3 - int(np.floor(np.log10((self.lanes.ends[1] - self.lanes.ends[0]) / self._factor)))
+        digits = 3 - int(np.floor(np.log10(np.ptp(self.lanes.frames[0].limits()) / self._factor)))
         old, name = self._cleaner.cleaning.trim_of(self._name), self._name
         own = self._cleaner.cleaning.trims.get(name, (0.0, 0.0))
         start, end = (
@@ -168,9 +181,9 @@ class SeriesViewer(QDialog):
         pixels = (self.canvas.frame.pixels(*fixes.T) for fixes in self._fixes)
         self._choose_nearest([np.hypot(x - point.x(), y - point.y()) for x, y in pixels], 2 * REACH)
 
-    def _time_clicked(self, time: float) -> None:
+    def _time_clicked(self, pointer: Pointer) -> None:
         if recorded := self._recorded:
-            wanted = recorded.start + time / self._factor
+            wanted = recorded.start + pointer.x / self._factor
             self._choose_nearest([np.abs(track.time - wanted) for track in recorded.members], np.inf)
 
     def _choose_nearest(self, gaps: list[np.ndarray], reach: float) -> None:
@@ -187,15 +200,18 @@ class SeriesViewer(QDialog):
         return (time, member), [fix for fix in dropped if fix[1] == member and fix_at(recorded, fix) == row]
 
     def _choose(self, chosen: tuple[int, int] | None) -> None:
-        self._chosen, self.lanes.moment = chosen, None
+        self._chosen, moments = chosen, []
         dropped: list[Any] = []
         if chosen:
             (time, _), dropped = self._fix()
-            self.lanes.moment = time * self._factor
+            moments = [Rule(time * self._factor, INK)]
         self.drop_button.setEnabled(chosen is not None)
         self.drop_button.setText("Keep this fix" if dropped else "Drop this fix")
         self.canvas.update()
-        self.lanes.update()
+        if chart := self.lanes.chart:
+            self.lanes.show_chart(
+                replace(chart, panels=[replace(panel, aids=moments) for panel in chart.panels])
+            )
 
     def _toggle_fix(self) -> None:
         (fix, already), name = self._fix(), self._name
@@ -210,8 +226,8 @@ class SeriesViewer(QDialog):
         for (x, y), kept in zip(pixels, self._kept, strict=True):
             seen = kept & (x >= 0) & (x < frame.width) & (y >= 0) & (y < frame.height)
             if seen.sum() <= _MOST_DOTS:
-                dots(painter, x[seen], y[seen], self.lanes.colour, 4)
-            dots(painter, x[kept][:1], y[kept][:1], self.lanes.colour, 10)
+                dots(painter, x[seen], y[seen], theme.colour(self._colour), 4)
+            dots(painter, x[kept][:1], y[kept][:1], theme.colour(self._colour), 10)
         for fix in self._cleaner.cleaning.dropped.get(self._name, ()):
             if (row := fix_at(self._recorded, fix)) is not None:
                 across, down = (float(values[row]) for values in pixels[fix[1]])

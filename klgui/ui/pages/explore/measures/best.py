@@ -1,6 +1,7 @@
 """Which measure classifies the open data best, whether its lead is real, and why."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
@@ -13,7 +14,8 @@ from klgui.evaluation.experiment import PlannedRun, estimate
 from klgui.exploration.explanations.leaderboard import plan_sentence, score_text
 from klgui.exploration.measures import verdict
 from klgui.exploration.measures.contest import Contest, contest, contest_runs, measure_title
-from klgui.figures.chart import Chart
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import Chart, Listing, Rule, Table
 from klgui.figures.scores import leaderboard_chart
 from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.context.app_context import AppContext
@@ -21,11 +23,10 @@ from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.jobs import Failure
 from klgui.ui.pages.explore.measures.disputes import DisputesCard
-from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
-from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.wording import rough_time
 
 _CHANNEL = "best-measure"
@@ -51,11 +52,13 @@ class BestMeasure(Pane):
         self.banner, self.disputes = Banner(closable=False), DisputesCard()
         self.start_button = button("Compare them", self._start, "primary")
         self.results_button = button("Open in Results", self._open_results, "link")
-        self.scores, self._scores_card = BarList("Scores of the measures"), Card()
+        self.scores, self._scores_card = (
+            ChartView("Scores of the measures", printed=self._with_intervals),
+            Card(),
+        )
         self.duels = [_DuelCard(), _DuelCard()]
         self._cards = scrolled(QWidget())
-        self.exporter = PlotExporter(self.scores, "Scores of the measures", self._chart, self._rows)
-        self.exporter.paper_table = self._paper_table
+        self.scores.exporter.paper_table = self._paper_table
         self._lay_out()
         for signal in (self.state.dataset_changed, self.state.experiment_changed):
             signal.connect(self.invalidate)
@@ -130,13 +133,16 @@ class BestMeasure(Pane):
         bars = [
             Bar(
                 measure_title(row),
-                score_text(row.result.balanced_accuracy),
                 row.result.balanced_accuracy,
+                score_text(row.result.balanced_accuracy),
                 tip="The 95% interval runs from {} to {}.".format(*map(score_text, row.interval)),
             )
             for row in found.board
         ]
-        self.scores.show_bars(bars, leader.result.chance)
+        panel = bar_list(
+            bars, "Balanced accuracy", Listing("above", (26, 50)), 1.0, [Rule(leader.result.chance)]
+        )
+        self.scores.show_chart(Chart([panel], tip=bar_tips(bars)))
         for duel, card in zip(found.duels, self.duels, strict=True):
             card.set_title(f"Against {verdict.inline(measure_title(duel.rival))}")
             card.lead.setText(verdict.lead_sentence(leader, duel))
@@ -151,13 +157,13 @@ class BestMeasure(Pane):
         self.state.set_runs([*others, *self.contest.runs])
         self.context.navigator.go("results")
 
-    def _chart(self) -> Chart | None:
-        return leaderboard_chart(self.contest.board) if self.contest else None
+    def _with_intervals(self) -> Chart | None:
+        return replace(leaderboard_chart(self.contest.board), table=self._rows) if self.contest else None
 
     def _paper_table(self) -> PaperTable | None:
         return leaderboard_table(self.contest.board) if self.contest else None
 
-    def _rows(self) -> list[Sequence[object]]:
+    def _rows(self) -> Table:
         board = self.contest.board if self.contest else ()
         return [
             ("measure", "balanced accuracy", "low", "high", "p against the best"),

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QVBoxLayout
 from klgui.core.text import counted
 from klgui.exploration.measures.contest import Contest, Disputed, Duel
 from klgui.exploration.measures.verdict import reason
-from klgui.ui.explanation.plots import ProfilePlots
+from klgui.figures.histograms import Party, node_colours
+from klgui.ui.explanation.charts import PROFILES, profiles_chart
 from klgui.ui.pages.explore.wording import CAPTIONS
-from klgui.ui.widgets.bars import ColouredClass
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.labels import Label
-from klgui.ui.widgets.painting import colour_places
 from klgui.ui.widgets.table import TextTable
 
 _TITLE = "Samples on which they disagree"
@@ -24,7 +24,7 @@ class DisputesCard(Card):
         super().__init__(_TITLE)
         self._contest: Contest | None = None
         self._listed: Sequence[tuple[Duel, Disputed]] = ()
-        self.table, self.plot = TextTable(_TITLE), ProfilePlots("disputedDistribution")
+        self.table, self.plot = TextTable(_TITLE), ChartView(PROFILES)
         self.reason = Label("", "muted", wrap=True)
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -76,10 +76,10 @@ class DisputesCard(Card):
             return
         (duel, one), leader = self._listed[index.row()], self._contest.board[0]
         result = leader.result
-        colours = colour_places(result.description.tree)
+        colours = node_colours(result.description.tree)
         true, other = (
             result.classes[place] for place in (result.decisions.truth[one.decision], one.taken_for)
         )
         self.reason.setText(f"{self._row(one)[0]}: {reason(leader, duel, one)}")
-        parties = ColouredClass(f"{true} (true)", colours[true]), ColouredClass(other, colours[other])
-        self.plot.set_profiles([one.profile], parties)
+        parties = Party(f"{true} (true)", colours[true]), Party(other, colours[other])
+        self.plot.show_chart(profiles_chart([one.profile], parties))

@@ -1,7 +1,6 @@
 """Three measures on the open data, each with its ranking of dimensions and its class heat map."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
@@ -13,17 +12,17 @@ from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import Disagreement, MeasureRanking
 from klgui.exploration.measures.scenes import figure
-from klgui.figures.chart import Chart, bars
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import Cell, Chart, Listing, Table
+from klgui.figures.matrices import divergence_chart
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
 from klgui.ui.context.state import Side
-from klgui.ui.pages.explore.wording import pairs_words, within_sentence
-from klgui.ui.widgets.bar_list import Bar, BarList
+from klgui.ui.pages.explore.wording import within_sentence
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented
-from klgui.ui.widgets.heat_map import HeatMapWidget
 from klgui.ui.widgets.labels import Label, plain_tip
-from klgui.ui.widgets.plot_export import PlotExporter
 
 _CHANNEL = "measures-side-by-side"
 _SCOPES = {"sides": "A against B", "all": "All classes"}
@@ -34,28 +33,13 @@ class MeasureColumn(Card):
         super().__init__()
         self.measure = Choice({name: each.title for name, each in MEASURES.items()}, "Measure")
         self.measure.set_value(measure)
-        self.ranking, self.heat_map = BarList("Ranking of dimensions"), HeatMapWidget("Every pair of classes")
+        self.ranking = ChartView("Ranking of dimensions")
+        self.heat_map = ChartView("Every pair of classes", clickable=True)
         self._unit, self._ranking_area = Label("", "small"), scrolled(self.ranking)
-        self._table: list[Sequence[Any]] = []
-        self.between = ""  # for whom the dimensions are ranked
         self.header.addWidget(self.measure, 1)
         self.header.addWidget(self._unit)
         self.body.addWidget(self._ranking_area, 1)
         self.body.addWidget(self.heat_map, 1)
-        self._exporters = (
-            PlotExporter(self.ranking, "Ranking", self._ranking_chart, lambda: self._table),
-            PlotExporter(self.heat_map, "Pairs of classes", self._pairs_chart, self.heat_map.rows),
-        )
-
-    def _ranking_chart(self) -> Chart | None:
-        if not self._table:
-            return None
-        header, *rows = self._table
-        panel = bars([row[1] for row in rows], [row[2] for row in rows], header[2])
-        return Chart([panel], f"Dimensions ranked {self.between}.")
-
-    def _pairs_chart(self) -> Chart | None:
-        return self.heat_map.chart(*pairs_words(MEASURES[self.measure.value()]))
 
     def show_ranking(
         self,
@@ -64,28 +48,31 @@ class MeasureColumn(Card):
         dataset: Dataset,
         found: Sequence[Disagreement],
         alike: np.ndarray | None,
+        between: str,
     ) -> None:
+        """`between` says for whom the dimensions are ranked."""
         measure, values = ranking.measure, ranking.dimensions
-        ranks, longest = agreement.ranks(values), max(float(values.max()), 1e-12)
+        ranks, title = agreement.ranks(values), f"{measure.title} {measure.unit}".strip()
         order, marked = np.argsort(ranks, kind="stable").tolist(), {each.dimension for each in found}
         self._unit.setText(measure.unit)
         self.measure.setToolTip(plain_tip(f"{measure.sentence}\n{measure.formula}"))
-        self._table = [["Rank", "Dimension", f"{measure.title} {measure.unit}".strip()]]
-        self._table += [[int(ranks[d]), dimensions[d], float(values[d])] for d in order]
-        self.ranking.show_bars(
-            [
-                Bar(
-                    f"{ranks[d]}. {dimensions[d]}", figure(values[d]), values[d] / longest, marked=d in marked
-                )
-                for d in order
-            ]
+        table: Table = [
+            ["Rank", "Dimension", title],
+            *([int(ranks[d]), dimensions[d], float(values[d])] for d in order),
+        ]
+        bars = [Bar(f"{ranks[d]}. {dimensions[d]}", values[d], figure(values[d])) for d in order]
+        bars = [bar.marked() if place in marked else bar for place, bar in zip(order, bars, strict=True)]
+        panel = bar_list(bars, title, Listing("above", (16, 50)))
+        self.ranking.show_chart(
+            Chart([panel], f"Dimensions ranked {between}.", table=lambda: table, tip=bar_tips(bars))
         )
+        self.ranking.exporter.set_name(f"Dimensions by {measure.title}")
         self._ranking_area.setMaximumHeight(self.ranking.minimumSizeHint().height() + 2)
-        colours = [leaf.colour for leaf in dataset.tree.leaves() if leaf.enabled]
-        self.heat_map.set_matrix(ranking.matrix, dataset.classes, colours, measure.unit, alike=alike)
-        self.heat_map.set_chosen(next((each.pair for each in found if each.pair), None))
-        for exporter, what in zip(self._exporters, ("Dimensions", "Pairs of classes"), strict=True):
-            exporter.set_name(f"{what} by {measure.title}")
+        self.heat_map.show_chart(
+            divergence_chart(ranking.matrix, dataset.tree.active().leaves(), measure, alike)
+        )
+        self.heat_map.set_current(next((each.pair for each in found if each.pair), None))
+        self.heat_map.exporter.set_name(f"Pairs of classes by {measure.title}")
 
 
 class SideBySide(Pane):
@@ -100,7 +87,7 @@ class SideBySide(Pane):
         self._lay_out()
         for column in self.columns:
             column.measure.changed.connect(self.invalidate)
-            column.heat_map.cell_clicked.connect(self._choose_pair)
+            column.heat_map.chosen.connect(self._choose_pair)
         for signal in (self.scope.changed, context.state.dataset_changed, context.state.sides_changed):
             signal.connect(self.invalidate)
         context.state.data_replaced.connect(self._forget)
@@ -208,12 +195,12 @@ class SideBySide(Pane):
         )
         self._well.show()
         for column, ranking in zip(self.columns, rankings, strict=True):
-            column.between = between
-            column.show_ranking(ranking, dimensions, dataset, found, classes)
+            column.show_ranking(ranking, dimensions, dataset, found, classes, between)
             column.show()
 
-    def _choose_pair(self, row: int, column: int) -> None:
-        names = self.columns[0].heat_map.names
+    def _choose_pair(self, cell: Cell) -> None:
+        assert self.columns[0].heat_map.chart
+        names = self.columns[0].heat_map.chart.panels[0].y.names
         self.scope.set_value("sides")
-        self.state.set_sides(Side(names[row]), Side(names[column]))
+        self.state.set_sides(*(Side(names[place]) for place in cell))
         self.invalidate()

@@ -1,8 +1,8 @@
 """Accuracy against one setting, drawn as it arrives."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
@@ -21,12 +21,12 @@ from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.context.sweeps import SweepRecord
 from klgui.ui.jobs import Failure
-from klgui.ui.pages.explore.measures.sweep_plot import SweepPlot
+from klgui.ui.pages.explore.measures.sweep_chart import sweep_chart
 from klgui.ui.theme import theme
+from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
-from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.wording import rough_time
 
 _CHANNEL = "sweeps"
@@ -41,10 +41,10 @@ class Sweeps(Pane):
         self.axis, self.plan = Choice({}, "Setting to vary"), Choice(_PLANS, "Test plan")
         self.methods = {name: QCheckBox(plain_caption(method.title)) for name, method in METHODS.items()}
         self.run_button, self._duration = button("Run", self._run_or_cancel, "primary"), Label("", "small")
-        self.plot, self.banner, self.card = SweepPlot(), Banner(closable=False), Card()
+        self.banner, self.card = Banner(closable=False), Card()
+        self.plot = ChartView("Accuracy against a setting", card=self.card, printed=self._with_caption)
         self._controls = Card()
         self._lay_out()
-        self.exporter = PlotExporter(self.card, "Sweep", self._chart, self.rows)
 
         self.axis.changed.connect(self._tick_usual)
         for signal in (
@@ -91,20 +91,12 @@ class Sweeps(Pane):
         # The Classify page's choices may change meanwhile. A sweep that is under way goes on.
         self.invalidate()
 
-    def _chart(self) -> Chart | None:
-        if not any(self.plot.lines.values()):
+    def _with_caption(self) -> Chart | None:
+        if not (self.plot.chart and self.state.sweeps.get(self.axis.value(), SweepRecord()).points):
             return None
         caption = f"{self.card.title.text()}. {self.card.subline.text()} {self.banner.text()}".strip()
         said = self.banner.text() and f"{self.data_name}. ⚠ {self.banner.text()}"
-        return Chart([self.plot.panel()], caption, footnote=said)
-
-    def rows(self) -> list[Sequence[Any]]:
-        record = self.state.sweeps.get(self.axis.value(), SweepRecord())
-        return [
-            ["Method", AXES[self.axis.value()].label, "Balanced accuracy", "95% low", "95% high"],
-            *([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in record.points),
-            *(["warning", found.text] for found in record.cautions),
-        ]
+        return dataclasses.replace(self.plot.chart, caption=caption, footnote=said)
 
     def _lay_out(self) -> None:
         column = column_of(ticks := QWidget(), 6)
@@ -205,12 +197,11 @@ class Sweeps(Pane):
             return
         self._show_activity()
         record, busy = self.state.sweeps.get(axis.key, SweepRecord()), self.jobs.busy(_CHANNEL)
-        methods = [run.method for run in record.runs]
         classes = (record.runs[0].tree if record.runs else dataset.tree).classes()
         note = "Running…" if busy else "Tick methods at the left, then press Run."
-        self.plot.show_curves(axis, record.values, methods, record.points, 1 / max(len(classes), 1), note)
+        self.plot.show_chart(sweep_chart(axis, record, 1 / max(len(classes), 1), note))
         self.card.set_title(f"Accuracy against {axis.title.lower()}", _small_print(record))
-        self.exporter.set_name(self.card.title.text())
+        self.plot.exporter.set_name(self.card.title.text())
         finding, detail = sweep_finding(axis, record.points) if record.points else ("", "")
         if finding and not record.complete:
             finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."

@@ -1,0 +1,167 @@
+"""Charts of one sample: its distributions against two classes', its scores, and its track."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from msgspec import structs
+
+from klgui.data.dataset import Motion
+from klgui.exploration.explanations.case import StageAnswer
+from klgui.exploration.explanations.leaderboard import percent
+from klgui.exploration.explanations.neighbours import Profile
+from klgui.figures.bars import Bar, bar_list, bar_tips
+from klgui.figures.chart import (
+    FAINT,
+    GREY,
+    INK,
+    Axis,
+    Boxes,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Panel,
+    Pointer,
+    Styled,
+    Table,
+    broken,
+    columns_of,
+)
+from klgui.figures.histograms import Party, axis_title, overflow_bars, overflow_signs, percentages
+from klgui.figures.samples import track_lines, track_panel
+from klgui.ui.units import LENGTH, units
+
+PROFILES = "Distributions of the sample"  # the accessible name of every view of them
+_MOST_POINTS = 600  # of a track
+
+
+def profiles_chart(
+    profiles: Sequence[Profile], parties: Sequence[Party], whole: Sequence[Profile] = ()
+) -> Chart:
+    """Bars for the sample; a solid line for the winner and a dashed one for the rival.
+
+    `whole` fixes the heights, while `profiles` are still filling.
+    """
+
+    def table() -> Table:
+        yield "dimension", "unit", "from", "to", "sample", *(party.label for party in parties)
+        for p in profiles:
+            rows = np.column_stack([p.edges[:-1], p.edges[1:], *_shares(p)])
+            yield from ((p.dimension.caption, p.dimension.unit, *row) for row in rows.tolist())
+
+    panels = [_profile_panel(*each, parties) for each in zip(profiles, whole or profiles, strict=False)]
+    caption = "One sample's distributions against those of two classes' training samples."
+    caption += " Hatched bars also count what lies further out." * any(map(_has_overflow, profiles))
+    return Chart(panels, caption, table=table, legend="above", tip=partial(_profile_tip, profiles, parties))
+
+
+def scores_chart(
+    steps: Sequence[StageAnswer], party: Callable[[str], Party], staged: bool, most: int
+) -> Chart:
+    """For each stage, the leading choices and the true one."""
+    bars, table = list[Bar](), list[Sequence[object]]([("choice", "score")])
+    for step in steps:
+        if staged:
+            heading = f"Stage {step.stage + 1}" + (f": within {step.node}" if step.node else "")
+            bars.append(Bar(Styled(heading, GREY, True), None))
+            table.append((heading, ""))
+        leading = np.argsort(-step.scores, kind="stable")[:most].tolist()
+        if step.right is not None and step.right not in leading:
+            leading[-1] = step.right
+        for choice in leading:
+            name, score, chosen = step.choices[choice], float(step.scores[choice]), choice == step.chosen
+            text = name.removeprefix(f"{step.node}/") + " (true)" * (choice == step.right)
+            bars.append(score_bar(text, score, party(name).colour, chosen))
+            table.append((text, score))
+    return Chart([bar_list(bars, "Score (%)", full=100)], table=lambda: table, tip=bar_tips(bars))
+
+
+def score_bar(name: str, score: float, colour: str, leads: bool) -> Bar:
+    return Bar(Styled(name, bold=leads), 100 * score, Styled(percent(score), INK, leads), colour)
+
+
+def track_chart(motion: Motion, party: Party, least: float, moment: int | None = None) -> Chart:
+    """From above, over at least `least` metres: up to a moment, or whole with a dot at its start."""
+
+    def table() -> Table:
+        yield "time (s)", "member", "x (m)", "y (m)"
+        for time, members in zip(motion.time.tolist(), motion.position.tolist(), strict=True):
+            yield from ((time, member + 1, *place[:2]) for member, place in enumerate(members))
+
+    rows = np.unique([*np.linspace(0, len(motion.time) - 1, _MOST_POINTS).astype(int), moment or 0])
+    drawn = structs.replace(motion, position=motion.position[rows, :, :2], piece=motion.piece[rows])
+    low, high = drawn.position.min((0, 1)), drawn.position.max((0, 1))
+    factor, unit = units.fitting(LENGTH, (high - low).max() / 5)
+    x, y = factor * ((low + high)[:, None] / 2 + np.maximum(high - low, least)[:, None] * [-0.58, 0.58])
+    panel = track_panel(drawn, party.colour, factor, unit)
+    panel = replace(
+        panel, x=replace(panel.x, limits=tuple(x)), y=replace(panel.y, limits=tuple(y)), well=True
+    )
+    if moment is None:
+        return Chart([panel], f"One sample of {party.label}, from above. A dot marks the start.", table=table)
+    now = int(np.searchsorted(rows, moment))
+    x, y = factor * drawn.position[now].T
+    marks = [*track_lines(drawn, FAINT, factor), *track_lines(drawn, party.colour, factor, slice(now + 1))]
+    panel = replace(panel, marks=[*marks, Dots(x, y, party.colour)])
+    caption = f"One sample of {party.label}, from above, up to {motion.time[moment]:.4g} s."
+    return Chart([panel], caption, table=table)
+
+
+def _shares(profile: Profile) -> np.ndarray:
+    """The sample's, and then those of the classes where they are known."""
+    return np.array([profile.own, *(() if profile.classes is None else profile.classes)])
+
+
+def _has_overflow(profile: Profile) -> bool:
+    """A classifier's end bins also count all that lies beyond its range, so they are drawn as overflow."""
+    return profile.dimension.unit != "0-255" and len(profile.own) >= 4
+
+
+def _profile_panel(profile: Profile, whole: Profile, parties: Sequence[Party]) -> Panel:
+    edges, apart = profile.edges * units.factor(profile.dimension), int(_has_overflow(profile))
+    heights, inner = percentages(_shares(profile), edges), slice(apart, len(profile.own) - apart)
+    slots, beyond = np.array([edges[:2], edges[-2:]]), apart * heights[:, [0, -1]]
+    marks: list[Mark] = [
+        Boxes(
+            columns_of(edges[apart : len(edges) - apart], heights[0, inner]), GREY, "this sample", opacity=0.4
+        ),
+        overflow_bars(slots, beyond[0], GREY),
+    ]
+    for order, (party, own, outside) in enumerate(zip(parties, heights[1:], beyond[1:], strict=False)):
+        marks.append(
+            Line(
+                (edges[:-1] + edges[1:])[inner] / 2,
+                own[inner],
+                party.colour,
+                party.label,
+                dashes=order,
+                width=0.9,
+            )
+        )
+        levels = broken(slots.ravel(), outside.repeat(2), np.array([True, False] * 2))
+        marks += [Line(*levels, party.colour, width=0.9)] * apart
+    # One narrow sample would flatten the classes, so the window may cut its tallest bars off.
+    own_peak, peak = percentages(whole.own, edges).max(), heights[1:].max(initial=0)
+    top = max(peak, min(own_peak, 3 * peak)) or own_peak
+    across = Axis(
+        axis_title(profile.dimension, units.of),
+        (edges[0], edges[-1]),
+        brief=Axis(units.title(profile.dimension), titled_above=True),
+    )
+    up = Axis("Observations (%)", (0, 1.05 * heights.max()), brief=Axis(limits=(0, top), ticks=()))
+    return Panel(marks, across, up, aids=overflow_signs(slots, np.minimum(beyond.max(0), top)))
+
+
+def _profile_tip(profiles: Sequence[Profile], parties: Sequence[Party], pointer: Pointer) -> str:
+    profile = profiles[pointer.panel]
+    edges = profile.edges * units.factor(profile.dimension)
+    place = int(np.searchsorted(edges[1:-1], pointer.x))
+    low, high = edges[place : place + 2]
+    span = f"{low:.3g} to {high:.3g}"
+    if _has_overflow(profile) and place in (0, len(profile.own) - 1):
+        span = f"{low:.3g} and above" if place else f"Below {high:.3g}"
+    names = ["This sample", *(party.label for party in parties)]
+    lines = (f"{name}: {row[place]:.1%}" for name, row in zip(names, _shares(profile), strict=False))
+    return "\n".join([f"{span} {units.name(profile.dimension)}", *lines])

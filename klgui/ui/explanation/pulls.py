@@ -1,0 +1,136 @@
+"""What pulled a sample each way: as bars, and as the parts of its image."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from klgui.classifiers.contributions import Contributions
+from klgui.core.text import levels
+from klgui.exploration.explanations.leaderboard import percent
+from klgui.figures.bars import Bar, bar_list
+from klgui.figures.chart import (
+    Axis,
+    Bitmap,
+    Boxes,
+    Chart,
+    Listing,
+    Mark,
+    Panel,
+    Pointer,
+    Rule,
+    Styled,
+    Table,
+    tinted,
+)
+from klgui.figures.histograms import Party
+from klgui.figures.samples import to_rgba
+from klgui.ui.explanation.explainer import Explainer
+
+PICTURE = "Parts that pulled each way"  # the accessible name of every view of them
+_MOST_BARS = 20
+_MOST_NAMED = 4
+_TINT_SIDE = 200  # pixels
+
+
+def pulls_chart(shares: Contributions | None, parties: tuple[Party, Party]) -> Chart | None:
+    """Positive values pull right, towards the first party. The window shows as many as fit."""
+    if shares is None or not shares.titles:
+        return None
+    (right, left), pulls = parties, list(zip(shares.titles, shares.values.tolist(), strict=True))
+
+    def tip(pointer: Pointer) -> str:
+        if pointer.target is None:
+            return ""
+        title, value = pulls[pointer.target]
+        return f"{title}: {abs(value):.3g} towards {parties[value <= 0].label}"
+
+    bars = [Bar(title, value, colour=parties[value <= 0].colour) for title, value in pulls[:_MOST_BARS]]
+    legend = [Boxes([], party.colour, f"towards {party.label}") for party in (left, right)]
+    listing = Listing(heights=(17, 26), columns=(), cut=True)
+    panel, longest = bar_list(bars, "Pull", listing, further=legend), float(np.abs(shares.values).max()) or 1
+    ends = Styled(f"← {left.label}", left.colour), Styled(f"{right.label} →", right.colour)
+    across = replace(panel.x, brief=Axis(limits=(-longest, longest), ticks=(), ends=ends))
+    return Chart(
+        [replace(panel, x=across, aids=[Rule(0)])],
+        f"What pulled one sample towards {right.label} (positive) or {left.label} (negative).",
+        table=lambda: [("part", _heading(parties)), *pulls],
+        tip=tip,
+    )
+
+
+def pulled_parts_chart(explainer: Explainer) -> Chart:
+    """The image, and beside it a faint copy tinted by the pulls. Hatching marks the rival's parts.
+
+    Where windows vote, each part has the colour of the class that it voted for.
+    """
+    found = explainer.explanation
+    assert found and found.pixels is not None
+    pixels, pulls, parties = found.pixels, found.pulls, explainer.parties
+    (height, width), choices = pixels.shape[:2], list(map(explainer.party, found.trace.step.choices))
+    beside = 1.05 * width, 2.05 * width, height, 0
+    faint = to_rgba(140 + 0.45 * pixels.mean(2, keepdims=True))
+    marks: list[Mark] = [Bitmap(to_rgba(pixels)), Bitmap(faint, beside)]
+    if pulls and pulls.voted is None:
+        marks.append(Bitmap(_tint(pulls.values, parties, width / height), beside))
+        marks += [
+            Boxes([], party.colour, f"towards {party.label}", hatched=party is parties[1])
+            for party in parties
+        ]
+    elif pulls and pulls.voted is not None:
+        # The last colour is for -1, and clear.
+        palette = np.array(
+            [*(tinted(np.array(0.8), choice.colour) for choice in choices), (0, 0, 0, 0)], np.uint8
+        )
+        marks.append(Bitmap(palette[pulls.voted], beside))
+        marks += _leading_votes(pulls.voted, choices)
+    names = [*(choice.label for choice in choices), ""]
+
+    def tip(pointer: Pointer) -> str:
+        shares = np.array([pointer.y / height, (pointer.x - beside[0]) / width])
+        if not pulls or pulls.voted is None or not (np.abs(shares - 0.5) < 0.5).all():
+            return pulls.note if pulls else ""
+        name = names[pulls.voted[tuple((shares * pulls.voted.shape).astype(int))]]
+        return (
+            f"The windows here voted for {name}." if name else "The windows here are flat, and have no vote."
+        )
+
+    def table() -> Table:
+        voted = pulls.voted if pulls else None
+        yield "row", "column", _heading(parties), *(() if voted is None else ("voted for",))
+        for place, value in np.ndenumerate(pulls.values) if pulls else ():
+            yield *place, float(value), *(() if voted is None else (names[voted[place]],))
+
+    panel = Panel(
+        marks, Axis(limits=(0, beside[1]), ticks=()), Axis(limits=(height, 0), ticks=()), to_scale=True
+    )
+    caption = f"An image, and the parts that decided its class. {pulls.note}" if pulls else ""
+    return Chart([panel], caption, wide=True, table=table, legend="below", tip=tip)
+
+
+def _heading(parties: Sequence[Party]) -> str:
+    return f"pull to {parties[0].label} (+) or {parties[1].label} (-)"
+
+
+def _leading_votes(voted: np.ndarray, choices: Sequence[Party]) -> list[Mark]:
+    """For the legend: the classes that most of the image voted for, with their shares of the votes."""
+    counts = np.bincount(voted[voted >= 0])
+    leading = [(choices[place], counts[place]) for place in np.argsort(-counts, kind="stable")[:_MOST_NAMED]]
+    return [
+        Boxes(
+            [], choice.colour, f"{levels(choice.label)[-1] or choice.label} {percent(count / counts.sum())}"
+        )
+        for choice, count in leading
+        if count
+    ]
+
+
+def _tint(values: np.ndarray, parties: Sequence[Party], shape: float) -> np.ndarray:
+    size = max(round(_TINT_SIDE * min(shape, 1)), 1), max(round(_TINT_SIDE / max(shape, 1)), 1)
+    pulls = np.asarray(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
+    strength = (np.abs(pulls) / (np.quantile(np.abs(pulls), 0.97) or 1)).clip(0, 1) ** 0.8
+    strength *= np.where((pulls < 0) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.35, 0.85)
+    return np.where(
+        pulls[..., None] < 0, tinted(strength, parties[1].colour), tinted(strength, parties[0].colour)
+    )

@@ -1,0 +1,1 @@
+"""The one widget that draws a `Chart`: start at `view.py`."""

@@ -1,0 +1,197 @@
+"""The scene of a chart: an item for each panel, kept from one chart to the next, and the zoom."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QScrollBar, QSizePolicy
+
+from klgui.figures.chart import Chart, Span
+from klgui.ui.theme import theme
+from klgui.ui.widgets.chart.frame import Frame, Zoom
+from klgui.ui.widgets.chart.layout import frame_type, frames_of, paint_legend
+from klgui.ui.widgets.chart.rows import RowsFrame
+from klgui.ui.widgets.chart.spans import paint_span
+
+_BAR = 10  # the thickness of a scroll bar
+_STEPS = 10**7  # of a scroll bar, over the whole
+
+
+class PanelItem(pg.GraphicsObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame: Frame | None = None
+        self._bounds = QRectF()
+
+    def set_frame(self, frame: Frame | None) -> None:
+        self.frame, bounds = frame, frame.room.adjusted(-8, -8, 8, 8) if frame else QRectF()
+        if bounds != self._bounds:
+            self.prepareGeometryChange()
+            self._bounds = bounds
+
+    def boundingRect(self) -> QRectF:
+        return self._bounds
+
+    def paint(self, painter: QPainter, *unused: object) -> None:
+        if self.frame:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.frame.paint(painter)
+
+
+class ChartCanvas(pg.GraphicsView):
+    """Draws any chart. The scene's units are the widget's pixels."""
+
+    zoomed = Signal(Zoom)  # by the user
+    chart: Chart | None = None
+    _frames: list[Frame] | None = None
+
+    def __init__(self) -> None:
+        super().__init__(background=theme.colours.card)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self._behind: object = None  # what pyqtgraph's cached background shows
+        self.zoom, self._items = Zoom(), list[PanelItem]()
+        self.scroll_bars = [
+            QScrollBar(way, self) for way in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
+        ]
+        for bar in self.scroll_bars:
+            bar.hide()
+            bar.setCursor(Qt.CursorShape.ArrowCursor)
+            bar.valueChanged.connect(self._scrolled)
+        theme.changed.connect(self._follow_theme)
+
+    def show_chart(self, chart: Chart | None) -> None:
+        """The zoom stays, unless the chart is a matrix of another size."""
+        before, old, self.chart = self._wanted_heights(), self.chart, chart
+        if not (old and chart and len(old.panels[0].y.names) == len(chart.panels[0].y.names)):
+            self.zoom = Zoom()
+        if before != self._wanted_heights():
+            self._fit()
+        self._lay_out_later()
+
+    @property
+    def frames(self) -> list[Frame]:
+        """One for each panel. They are laid out when first needed, so that a hidden chart costs nothing."""
+        if self._frames is None:
+            self._frames = frames_of(self.chart, self._room(), self.zoom) if self.chart else []
+            while len(self._items) < len(self._frames):
+                self._items.append(PanelItem())
+                self.addItem(self._items[-1])
+            for place, item in enumerate(self._items):
+                item.set_frame(self._frames[place] if place < len(self._frames) else None)
+        return self._frames
+
+    def to_pixels(self, x: float, y: float, panel: int = 0) -> QPointF:
+        return QPointF(self.frames[panel].across(x), self.frames[panel].down(y))
+
+    def set_zoom(self, zoom: Zoom) -> None:
+        """With no signal."""
+        self.zoom = zoom
+        self._lay_out_later()
+
+    def zoom_by(self, factor: float, held: QPointF | None = None, to_middle: bool = False) -> None:
+        """What lies at the pixel `held` stays there, or comes to the middle. A stack zooms across only."""
+        if not self.chart:
+            return
+        old = self.frames[0]
+        held = held or old.area.center()
+        place = old.corner + old.shares_at(held) * old.shown
+        wanted = float(np.clip(self.zoom.factors[0] * factor, 1, old.most_zoom))
+        self.set_zoom(Zoom((wanted, 1.0 if self.chart.stacked else wanted)))
+        new = self.frames[0]
+        self._move_to(place - np.multiply(0.5 if to_middle else new.shares_at(held), new.shown))
+
+    def move_by(self, pixels: QPointF) -> None:
+        frame = self.frames[0]
+        self._move_to(frame.corner + frame.shares_at(frame.area.topLeft() + pixels) * frame.shown)
+
+    def marked(self) -> tuple[Any, Any]:
+        """The current row or cell, and the one that is pointed at."""
+        return None, None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        for frame in self.frames:
+            frame.exposed, (frame.current, frame.pointed) = QRectF(event.rect()), self.marked()
+        behind = theme.dark, theme.scale, [frame.behind() for frame in self.frames if not frame.named]
+        if behind != self._behind:
+            self._behind = behind
+            self.resetCachedContent()
+        super().paintEvent(event)
+
+    def sizeHint(self) -> QSize:
+        return QSize(240, self._wanted_heights()[1])
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(80, self._wanted_heights()[0])
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self.chart:
+            self._lay_out_later()
+
+    def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        painter.fillRect(exposed, theme.colours.card)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for frame in self.frames:
+            if not frame.named:
+                frame.paint_behind(painter)
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
+        if self.chart:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            paint_legend(painter, self.chart, self._room(), self.frames[-1])
+            if isinstance(self.chart.drag, Span):
+                paint_span(painter, self.chart.drag, self.frames)
+
+    def _room(self) -> QRectF:
+        across, down = (_BAR * (factor > 1) for factor in self.zoom.factors)
+        grips = 5 * bool(self.chart and isinstance(self.chart.drag, Span) and self.chart.drag.movable)
+        return QRectF(self.rect()).adjusted(grips, 0, -down - grips, -across)
+
+    def _wanted_heights(self) -> tuple[int, int]:
+        """The least, and what suits."""
+        if self.chart and frame_type(self.chart.panels[0]) is RowsFrame:
+            return RowsFrame.heights(self.chart.panels[0])
+        return 50, 140
+
+    def _fit(self) -> None:
+        """Rows of a fixed height leave the rest of the room to others."""
+        panel, policy = self.chart and self.chart.panels[0], QSizePolicy.Policy
+        fixed = panel and frame_type(panel) is RowsFrame and len(set(panel.listing.heights)) == 1
+        self.setSizePolicy(policy.Expanding, policy.Fixed if fixed else policy.Expanding)
+        self.updateGeometry()
+
+    def _follow_theme(self) -> None:
+        self._fit()
+        self._lay_out_later()
+
+    def _lay_out_later(self) -> None:
+        self._frames = None
+        # An item's own `update` waits for a later turn of the event loop, and costs a second painting.
+        self.viewport().update()
+        if self.zoom.factors[0] > 1 or not self.scroll_bars[0].isHidden():
+            self._place_scroll_bars()
+
+    def _place_scroll_bars(self) -> None:
+        room = self._room().toRect()
+        places = (0, room.height(), room.width(), _BAR), (self.width() - _BAR, 0, _BAR, room.height())
+        for way, (bar, place) in enumerate(zip(self.scroll_bars, places, strict=True)):
+            bar.setVisible(self.zoom.factors[way] > 1)
+            if self.chart and self.zoom.factors[way] > 1:
+                page = round(self.frames[0].shown[way] * _STEPS)
+                with QSignalBlocker(bar):
+                    bar.setGeometry(*place)
+                    bar.setRange(0, _STEPS - page)
+                    bar.setPageStep(page)
+                    bar.setSingleStep(page // 10)
+                    bar.setValue(round(self.frames[0].corner[way] * _STEPS))
+
+    def _move_to(self, corner: np.ndarray) -> None:
+        across, down = np.clip(corner, 0, np.subtract(1, self.frames[0].shown)).tolist()
+        self.set_zoom(replace(self.zoom, corner=(across, down)))
+        self.zoomed.emit(self.zoom)
+
+    def _scrolled(self) -> None:
+        self._move_to(np.array([bar.value() / _STEPS for bar in self.scroll_bars]))
