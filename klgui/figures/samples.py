@@ -11,6 +11,7 @@ from klgui.data.dataset import Dataset, Dimension, Motion, Observations, Picture
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import BARE, GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, broken
 from klgui.figures.histograms import MOST_OVERLAID, axis_title, own_units
+from klgui.figures.pictures import to_rgba
 
 MOST_SAMPLES = 24
 _PICTURE_SIDE = 384
@@ -32,22 +33,6 @@ def track_lines(motion: Motion, colour: str, factor: float, rows: slice = slice(
         Line(*broken(x, y, joined), colour, print_dashes=member)
         for member, (x, y) in enumerate(factor * motion.position[rows, :, :2].transpose(1, 2, 0))
     ]
-
-
-def to_rgba(pixels: np.ndarray) -> np.ndarray:
-    """The bytes of `Picture.pixels`. What is missing is clear."""
-    from klgui.data.images.channels import as_rgb  # its package is slow to import
-
-    pixels = as_rgb(pixels)
-    rgba = np.empty((*pixels.shape[:2], 4), np.uint8)
-    rgba[..., :3] = np.nan_to_num(pixels).clip(0, 255)
-    rgba[..., 3] = np.where(np.isnan(pixels[..., 0]), 0, 255)
-    return rgba
-
-
-def picture_chart(pixels: np.ndarray) -> Chart:
-    """Of RGB or RGBA bytes."""
-    return Chart([Panel([Bitmap(pixels)], to_scale=True)])
 
 
 def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0, unit: str = "m") -> Chart:

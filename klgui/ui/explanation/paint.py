@@ -17,7 +17,7 @@ from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.painting import Viewer, answer, patched, stroked, viewers
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.figures.chart import Pointer, Table
-from klgui.figures.samples import picture_chart, to_rgba
+from klgui.figures.pictures import picture_chart, to_rgba
 from klgui.ui.explanation.charts import scores_chart
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.task import Task

@@ -25,7 +25,7 @@ from klgui.figures.chart import (
     tinted,
 )
 from klgui.figures.histograms import Party
-from klgui.figures.samples import to_rgba
+from klgui.figures.pictures import to_rgba
 from klgui.ui.explanation.explainer import Explainer
 
 PICTURE = "Parts that pulled each way"  # the accessible name of every view of them

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
+from klgui.figures.pictures import to_rgba
 from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
@@ -25,8 +26,6 @@ _LEAST_SPAN_METRES = 2.0
 
 def to_image(pixels: np.ndarray) -> QImage:
     """From `Picture.pixels`."""
-    from klgui.figures.samples import to_rgba  # slow to import
-
     return image_of(to_rgba(pixels))
 
 

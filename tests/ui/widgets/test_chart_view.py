@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QCoreApplication, QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from klgui.core.progress import Progress
 from klgui.figures.bars import Bar, bar_list, bar_tips
@@ -32,6 +33,7 @@ from klgui.figures.rendering import render
 from klgui.figures.scales import ticks_of
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card
 from tests.ui import charts
 
 LEFT, KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier
@@ -180,7 +182,7 @@ def test_a_bar_is_chosen_by_a_click_and_by_the_keys(shown, click, qtbot, names):
     chosen = heard(view.chosen)
     click(view.viewport(), charts.middle(view, 2))
     click(view.viewport(), QPoint(50, 250))
-    for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):
+    for key in (Qt.Key.Key_Up, Qt.Key.Key_Return):
         qtbot.keyClick(view, key)
     assert chosen == [2, 1] and view.tip_at(view.box_of(0).center()) == "bar 0: 3\nmore"
     assert view.accessibleDescription() == "bar 0: 3; bar 1: 2; bar 2: 1"
@@ -204,3 +206,31 @@ def test_a_matrix_of_a_hundred_classes_zooms_and_pans_to_a_cell_that_can_be_clic
     click(view.viewport(), charts.middle(view, (5, 5)))
     qtbot.keyClick(view, Qt.Key.Key_Right)
     assert chosen == [(70, 20), (5, 6)]
+
+
+def test_moving_a_zoomed_view_changes_no_span_and_is_no_click(shown, drag):
+    panel = Panel([], Axis("x", (0, 10)), BARE)
+    view = shown(Chart([panel], stacked=True, zoom="wheel", drag=Span((0, 10), movable=(0, 1))))
+    told = heard(view.released), heard(view.clicked)
+    view.zoom_by(2)
+    drag(view, (5, 0), (4, 0))
+    assert view.frames[0].limits() == pytest.approx((3.5, 8.5), abs=0.05)
+    assert told == ([], []) and view.span.ends == (0, 10)
+
+
+@pytest.mark.parametrize("in_card", [False, True])
+def test_a_rest_gives_the_tip_and_a_right_click_the_export_menu(qtbot, in_card):
+    card, bars = Card(), [Bar("<b>a", 1)]
+    view = ChartView("Test", card=card if in_card else None)
+    card.body.addWidget(view)
+    qtbot.addWidget(card)
+    view.show_chart(Chart([bar_list(bars, "Count")], tip=bar_tips(bars)))
+    card.show()
+    at = charts.middle(view, 0)
+    QCoreApplication.sendEvent(view.viewport(), QHelpEvent(QEvent.Type.ToolTip, at, view.mapToGlobal(at)))
+    assert "&lt;b&gt;a: 1" in QToolTip.text()
+    right_click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, view.mapToGlobal(at))
+    QCoreApplication.sendEvent(view.viewport(), right_click)
+    menu = QApplication.activePopupWidget()
+    assert menu.actions()[0].text() == "Save figure…"
+    menu.close()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture, Sample
-from klgui.figures.samples import picture_chart, to_rgba
+from klgui.figures.pictures import picture_chart, to_rgba
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.controls import Choice, Segmented, button

@@ -12,7 +12,8 @@ from klgui.data.dataset import Motion
 from klgui.exploration.distributions.ranges import ValueRange, lit_image, rows_within
 from klgui.exploration.distributions.summary import Summary
 from klgui.figures.chart import GREY, Chart, Dots, Panel
-from klgui.figures.samples import picture_chart, to_rgba, track_lines
+from klgui.figures.pictures import picture_chart, to_rgba
+from klgui.figures.samples import track_lines
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.task import Task

@@ -13,7 +13,7 @@ from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.timeline import Timeline
 from klgui.figures.chart import INK, Axis, Bitmap, Boxes, Chart, Line, Mark, Panel, Pointer, Table
-from klgui.figures.samples import to_rgba
+from klgui.figures.pictures import to_rgba
 from klgui.models.class_map import OPACITY, ClassMap
 from klgui.models.prediction import Predictions
 from klgui.storage.atomic import replacing

@@ -114,6 +114,7 @@ class ChartCanvas(pg.GraphicsView):
     def paintEvent(self, event: QPaintEvent) -> None:
         for frame in self.frames:
             frame.exposed, (frame.current, frame.pointed) = QRectF(event.rect()), self.marked()
+            frame.focused = self.hasFocus()
         behind = theme.dark, theme.scale, [frame.behind() for frame in self.frames if not frame.named]
         if behind != self._behind:
             self._behind = behind

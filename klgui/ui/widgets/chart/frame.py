@@ -38,6 +38,7 @@ class Frame:
     exposed = QRectF()
     current: Any = None
     pointed: Any = None
+    focused = False  # whether the keys go to it
 
     def __init__(self, panel: Panel, room: QRectF, zoom: Zoom) -> None:
         self.panel, self.room = panel, room

@@ -131,7 +131,10 @@ class MatrixFrame(Frame):
             painter, self._visible(True), self._visible(False)
         )
         inset = 1 if tiles else -2
-        for cell, colour, width in ((hovered, theme.colours.muted, 1), (current, theme.colours.text, 2)):
+        for cell, colour, width in (
+            (hovered, theme.colours.muted, 1),
+            (current, theme.colours.text, 2 + self.focused),
+        ):
             if cell:
                 outline(painter, self.box_of(cell).adjusted(inset, inset, -inset, -inset), colour, width)
 

@@ -32,7 +32,7 @@ class ChartView(ChartCanvas):
     enclosed = Signal(object)  # the keys of the dots within a box or a lasso
     dragged = Signal(Pointer, bool)  # where the chart's drag is "point"; with whether this is the press
     span_moved = Signal(float, float)
-    released = Signal()  # after a drag
+    released = Signal()  # after a point or a span was dragged
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class ChartView(ChartCanvas):
         """
         super().__init__()
         self.setAccessibleName(title)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if clickable else Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if clickable else Qt.FocusPolicy.NoFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.viewport().installEventFilter(self)
         self.exporter = PlotExporter(card or self, title, printed or self._as_shown, has_table)
@@ -165,6 +165,7 @@ class ChartView(ChartCanvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not (self.chart and self._path):
+            self._path = []
             return
         if self._moved and self.chart.drag in ("box", "lasso"):
             self.enclosed.emit(
@@ -172,11 +173,13 @@ class ChartView(ChartCanvas):
             )
         self._path = []
         self.viewport().update()
-        if self._moved or self.chart.drag == "point":
+        swept = self._moved and self.span and (self.span.sweeps or self._held is not None)
+        if swept or self.chart.drag == "point":
             self.released.emit()
-        else:
+        elif not self._moved:
             self.clicked.emit(pointer := self.pointer_at(event.position()))
             if pointer.target is not None:
+                self._focused = pointer.target if isinstance(self.frames[0], RowsFrame) else 0
                 self.clear_lasso()
                 self.choose(pointer.target, event.modifiers())
 
