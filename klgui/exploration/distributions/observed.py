@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Observed:
         counts[:, -1] -= beyond[:, 1]
         return cls(edges, counts / totals, beyond / totals)
 
-    @property
+    @cached_property
     def slots(self) -> np.ndarray:
         """Where the bars of `beyond` stand, a little apart from the range: shape (2, 2)."""
         low, high = self.edges[[0, -1]]

@@ -63,7 +63,7 @@ def write(
         painter.setFont(_font(role, bold, theme.scale))
         painter.setPen(colour or theme.colours.text)
         fits = _advance(text, role, bold, theme.scale) <= box.width() + 1
-        shown = text if fits else _elided(text, painter.fontMetrics(), int(box.width()) + 1)
+        shown = text if fits else _elided(text, _metrics(role, bold, theme.scale), int(box.width()) + 1)
         painter.drawText(box, align.value | _UNCLIPPED, shown)
 
 
@@ -79,16 +79,21 @@ def _font(role: Role, bold: bool, scale: float) -> QFont:
     return theme.font(role, bold)
 
 
+@lru_cache(maxsize=64)
+def _metrics(role: Role, bold: bool, scale: float) -> QFontMetrics:
+    return QFontMetrics(_font(role, bold, scale))
+
+
 @lru_cache(maxsize=4096)
 def _advance(text: str, role: Role, bold: bool, scale: float) -> int:
-    return QFontMetrics(_font(role, bold, scale)).horizontalAdvance(text)
+    return _metrics(role, bold, scale).horizontalAdvance(text)
 
 
 def write_caption(painter: QPainter, box: QRectF, text: str, bold: bool = False) -> None:
     """On one line if it fits, and otherwise on two small ones where there is room."""
     words, own = text.split(" "), text if isinstance(text, Styled) else Styled(text)
     bold = bold or own.bold
-    if width_of([text], bold=bold) <= box.width() + 1 or len(words) < 2 or box.height() < theme.px(24):
+    if box.height() < theme.px(24) or len(words) < 2 or width_of([text], bold=bold) <= box.width() + 1:
         write(painter, box, text, bold=bold)
         return
     halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]

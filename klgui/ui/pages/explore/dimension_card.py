@@ -79,7 +79,8 @@ class DimensionCard(Card):
         limits: Limits,
     ) -> None:
         """The last two are for `source_panel`."""
-        self.contrast, factor = one, units.factor(one.dimension)
+        # The chart must not hold `subject`, which would keep closed data in memory.
+        self.contrast, factor, names = one, units.factor(one.dimension), subject.names
         seen, colours = (
             Observed.of(subject.sides, one),
             list(map(class_colour, subject.colours)),
@@ -87,7 +88,7 @@ class DimensionCard(Card):
 
         def tip(pointer: Pointer) -> str:
             place = int(np.searchsorted(one.edges[1:-1], pointer.x / factor, "right"))
-            return wording.bin_tip(one, seen, place, subject.names, measure)
+            return wording.bin_tip(one, seen, place, names, measure)
 
         panel = histogram_panel(one, seen, colours, layers)
         span = Span(
@@ -97,7 +98,7 @@ class DimensionCard(Card):
         )
         panels, table = (
             [panel, source_panel(one, panel, terms, colours, limits)],
-            partial(_table, one, subject.names),
+            partial(_table, one, names),
         )
         self.plot.show_chart(Chart(panels, table=table, stacked=True, tip=tip, drag=span))
 

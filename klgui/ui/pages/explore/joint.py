@@ -175,6 +175,7 @@ class JointView(ExploreView):
 
     def clear(self) -> None:
         super().clear()
+        self.plot.show_chart(None)
         self._observed = self.joint = None
 
     def _lay_out(self) -> None:

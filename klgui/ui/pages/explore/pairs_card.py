@@ -79,7 +79,8 @@ class PairsCard(Card):
             self._show(work(Progress()))
         else:
             self._task.request(key, work, at_once=True)
-            self.show_alike()
+            if not self._model.dragging:
+                self.show_alike()
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]

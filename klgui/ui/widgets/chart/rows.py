@@ -44,23 +44,18 @@ class RowsFrame(Frame):
         self._columns = (
             [Column("", panel.values)] * any(panel.values) if listing.columns is None else listing.columns
         )
-        self._widths = [
-            max(width_of(c.texts, bold=True), width_of([c.title], "small") + gap) + gap for c in self._columns
-        ]
         # A row without a figure is a heading, and has the whole width.
         self._headings = {row for row, text in enumerate(panel.values) if not text}
-        names = [name for row, name in enumerate(self.y.names) if row not in self._headings]
-        wanted = width_of(names, bold=any(getattr(name, "bold", False) for name in names))
-        wanted = max(wanted, theme.px(60) * bool(self.y.title)) + gap + theme.px(14) * bool(self.y.colours)
-        self._names = min(
-            wanted, _NAME_SHARE * (self._inside.width() - sum(self._widths) * (len(self._widths) > 1))
-        )
+        # Only where the words stand beside the marks must they all be measured.
+        self._widths, self._names, cut_short = [room.width()] * len(self._columns), 0.0, False
+        if listing.names == "beside":
+            cut_short = self._measure_words()
         above, below = self.lettering(panel)
         # The two ends' names take a line each where they would not fit side by side.
         self._ends_stacked = sum(width_of([end], "small", True) + 6 for end in self.x.ends) > room.width()
         above += theme.px(10) * self._ends_stacked
         free, (least, most) = room.height() - above - below, listing.heights
-        fitting = free // theme.px(_TWO_LINES if wanted > self._names else least)
+        fitting = free // theme.px(_TWO_LINES if cut_short else least)
         self.count = int(np.clip(fitting, 1, len(self.y.names))) if listing.cut else len(self.y.names)
         self._pitch = max(min(free / self.count, theme.px(most)), 1)
         cramped = listing.names == "above" and self._pitch < theme.px(_TWO_LINES - 2)
@@ -77,6 +72,18 @@ class RowsFrame(Frame):
             trailing = sum(w for w, c in zip(self._widths, self._columns, strict=True) if not c.leading)
             left, right = left + self._names + leading + 2 * gap * bool(leading), right - trailing - 2
         return QRectF(left, room.top() + above, max(right - left, 1), self.count * self._pitch)
+
+    def _measure_words(self) -> bool:
+        """Sets the widths of the columns and of the names, and says whether those get less than they need."""
+        gap, names = theme.px(8), [name for row, name in enumerate(self.y.names) if row not in self._headings]
+        self._widths = [
+            max(width_of(c.texts, bold=True), width_of([c.title], "small") + gap) + gap for c in self._columns
+        ]
+        wanted = width_of(names, bold=any(getattr(name, "bold", False) for name in names))
+        wanted = max(wanted, theme.px(60) * bool(self.y.title)) + gap + theme.px(14) * bool(self.y.colours)
+        free = self._inside.width() - sum(self._widths) * (len(self._widths) > 1)
+        self._names = min(wanted, _NAME_SHARE * free)
+        return wanted > self._names
 
     def down(self, values: Any) -> Any:
         rows = np.round(values)
@@ -109,7 +116,8 @@ class RowsFrame(Frame):
         marks = [*panel.marks, *panel.aids]
         named = [(mark.at, mark.label) for mark in marks if isinstance(mark, Rule) and mark.label]
         self.paint_x_axis(painter, area.top() if on_top else area.bottom(), on_top, named)
-        self._paint_heads(painter)
+        if area.top() > self.room.top():
+            self._paint_heads(painter)
         painter.setClipRect(area.adjusted(-8, 0, 8, 0))
         paint_marks(painter, [self._suited(mark) for mark in marks], self)
         painter.setClipping(False)

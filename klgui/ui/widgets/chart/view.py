@@ -72,8 +72,9 @@ class ChartView(ChartCanvas):
 
     def set_current(self, current: Any) -> None:
         """A cell is outlined, and brought into view. The arrow keys go on from it, as from a row."""
-        self.current = current
-        self.viewport().update()
+        if current != self.current:
+            self.current = current
+            self.viewport().update()
         if self.chart and isinstance(current, tuple):
             self.setAccessibleDescription(self._tip(Pointer(0, current[1], current[0], current)))
             if self.zoom.factors[0] > 1 and not self.frames[0].area.contains(

@@ -178,6 +178,7 @@ class PathCanvas(PaintedPlot):
             write(painter, QRectF(self.rect()), self.message, CENTRE, theme.colours.muted)
             return
         painter.setClipRect(self.rect())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it slows the stretching of a picture
         behind = 0.22 if self.dimmed or len(self.marked) else 1.0
         for layer, opacity in (("all", behind), ("marked", 0.45 if self.dimmed else 1.0)):
             painter.setOpacity(opacity)
@@ -187,6 +188,7 @@ class PathCanvas(PaintedPlot):
                 (left, right), (top, bottom) = self.frame.pixels(*corners.T)
                 painter.drawImage(QRectF(QPointF(left, top), QPointF(right, bottom)), image)
         painter.setOpacity(1.0)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.overlay(painter)
         scale_bar(painter, QRectF(self.rect()).bottomLeft(), *self.scale_bar(), theme.colours.card)
         if len(self._drag) > 2 and not self._panning:
