@@ -15,7 +15,9 @@ from klgui.core import cache
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Motion, Observations, Picture
 from klgui.data.images.pictures import ArrayPicture
-from klgui.evaluation.duplicates import copy_numbers
+from klgui.evaluation.duplicates import resemblance
+from klgui.evaluation.splits import default_plan
+from klgui.evaluation.units import units_of
 from klgui.features.batch import evenly
 from klgui.features.loading import open_data
 
@@ -38,7 +40,7 @@ def rounded(content: Motion | Observations, decimals: int) -> Motion | Observati
 
 def measure(name: str, contents: list) -> None:
     started = time.perf_counter()
-    numbers = copy_numbers(contents, Progress())
+    numbers = resemblance(contents, Progress())["copies"]
     seconds, distinct = time.perf_counter() - started, len({content.digest for content in contents})
     print(f"{name}: {len(contents):,} samples, {len(contents) - distinct} identical, ", end="")
     print(f"{distinct - len(set(numbers))} near-copies, {seconds:.1f} s")
@@ -49,7 +51,7 @@ def measure(name: str, contents: list) -> None:
     # Each way is planted on samples of its own, so that one search serves all.
     chosen = evenly(len(contents), 100 * len(ways))
     copies = [list(ways.values())[n % len(ways)](contents[index]) for n, index in enumerate(chosen)]
-    numbers = copy_numbers([*contents, *copies], Progress())
+    numbers = resemblance([*contents, *copies], Progress())["copies"]
     found = numbers[chosen] == numbers[len(contents) :]
     print("  found:", ", ".join(f"{t} {found[n :: len(ways)].mean():.0%}" for n, t in enumerate(ways)))
 
@@ -57,7 +59,11 @@ def measure(name: str, contents: list) -> None:
 def main() -> None:
     cache.set_enabled(False)
     for location in sys.argv[1:] or ("demo:pairs", "demo:objects", "demo:digits"):
-        measure(location, [sample.content for sample in open_data(DataSource(location), Progress()).samples])
+        dataset = open_data(DataSource(location), Progress())
+        measure(location, [sample.content for sample in dataset.samples])
+        units = units_of(dataset, Progress())
+        twinned = np.count_nonzero(np.bincount(units.twins)[units.twins] > 1)
+        print(f"  {twinned} copies or look-alikes, {units.chained.sum()} in chains: {default_plan(dataset)}")
     if not sys.argv[1:]:
         walks = np.random.default_rng(0).normal(0, 1, (100_000, 30, 1, 2)).cumsum(1)
         measure("simulated walks", [Motion(1.0, np.arange(30.0), w, np.zeros(30, int)) for w in walks])

@@ -16,27 +16,32 @@ from klgui.evaluation.experiment import Experiment, FailedRun, run_all
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.record import comparison_records, run_record
-from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.results import Confusion
 from klgui.evaluation.splits import FORMS, Plan
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, leaderboard
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, plan_sentence
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.features.describe import describe
 from klgui.features.loading import open_test_data
 from klgui.figures.matrices import confusion_chart
 from klgui.storage.outputs import check_outputs, files_of
+from klgui.storage.result_tables import prediction_rows
+from klgui.storage.spreadsheet import write_csv
 
-_WIDEST_MATRIX = 12
+_WIDEST_MATRIX, _MOST_GROUPS = 12, 30
 
 
 @click.command()
 @click.argument("data")
 @click.option("--method", "names", multiple=True, metavar="NAME", help="A method; see `klgui methods`.")
 @click.option(
-    "--split", help=f"One of {FORMS}. By default the preset's, the data's own, or folds of whole groups."
+    "--split",
+    help=f"One of {FORMS}. By default the preset's, the data's own, or folds of whole groups.",
 )
 @click.option("--test", metavar="DATA2", help="Train on all of DATA and test on DATA2.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @click.option("--flat", is_flag=True, help="With --hierarchical, run each method both ways.")
+@click.option("--by", metavar="FIELD", help="Also score each value of this field. By default, each group.")
+@click.option("--predictions", metavar="CSV", help="Also write the first run's decisions to this file.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @figure_options("the best run's confusion matrix")
 @data_options
@@ -48,6 +53,8 @@ def run(
     test: str | None,
     hierarchical: bool,
     flat: bool,
+    by: str | None,
+    predictions: str | None,
     report: str | None,
     figure: str | None,
     width: float | None,
@@ -67,15 +74,19 @@ def run(
         text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
         raise KlguiError(text, "bad_usage")
     wanted = WantedFigure.of(figure, width)
-    dataset = request.open(data, outputs=(report, figure))
+    outputs = (report, figure, predictions)
+    dataset = request.open(data, outputs=outputs)
     if test:
-        check_outputs((report, figure), _test_files(test, dataset))
+        check_outputs(outputs, _test_files(test, dataset))
+    elif by:
+        dataset.field_named(by)  # an unknown one is refused before the work
     if wanted:
         wanted.refuse_within(dataset)
     for note in dataset.notes:
         warn(note)
     with progress_bar("Running") as progress:
-        outcomes = list(run_all(experiment.runs(dataset), dataset, progress))
+        planned = experiment.runs(dataset, progress.part(0, 0.05))
+        outcomes = list(run_all(planned, dataset, progress.part(0.05, 1)))
     runs = [outcome for outcome in outcomes if isinstance(outcome, FinishedRun)]
     failed = [outcome for outcome in outcomes if isinstance(outcome, FailedRun)]
     if not runs:
@@ -83,22 +94,20 @@ def run(
     results = [run.result for run in runs]
     for warning in dict.fromkeys(w for result in results for w in result.warnings if w not in dataset.notes):
         warn(warning)
+    board, field = leaderboard(runs, dataset.labelling, {}), runs[0].tested.field_named(by) if by else ""
     if request.as_json:
-        _print_record(results, failed, dataset, request)
+        _print_record(runs, board, field, failed, dataset, request)
     else:
-        say(
-            f"{dataset.name}. "
-            + (f"Tested on {test}." if test else experiment.test_plan(dataset).sentence)
-            + "\n"
-        )
-        _print_results(results, leaderboard(runs, dataset.labelling, {}))
+        say(f"{dataset.name}. {f'Tested on {test}.' if test else plan_sentence(results[0])}\n")
+        _print_results(runs, board, field)
     for failure in failed:
         warn(f"{failure.headline} {failure.diagnostic.sentence}")
     if report:  # last, so that a failure to write it costs no score
         _write_report(Path(report), runs)
+    if predictions:
+        write_csv(predictions, prediction_rows(runs[0]))
     if wanted:
-        best = leaderboard(runs, dataset.labelling, {})[0].result
-        wanted.write(confusion_chart(Matrix.of(best, END_TO_END)), request.as_json)
+        wanted.write(confusion_chart(Matrix.of(board[0].result, END_TO_END)), request.as_json)
     return 2 if failed else 0
 
 
@@ -110,15 +119,22 @@ def _test_files(test: str, training: Dataset) -> Iterator[Path]:
 
 
 def _print_record(
-    results: list[RunResult], failed: list[FailedRun], dataset: Dataset, request: Request
+    runs: list[FinishedRun],
+    board: list[LeaderboardRow],
+    field: str,
+    failed: list[FailedRun],
+    dataset: Dataset,
+    request: Request,
 ) -> None:
+    results, best = [run.result for run in runs], board[0].result
     with progress_bar("Measuring") as progress:
         summary = describe(dataset, request.settings, progress)
     print_json(
         {
             "dataset": summary,
-            "runs": [run_record(result) for result in results],
+            "runs": [run_record(run, field) for run in runs],
             "comparisons": comparison_records(results),
+            "best": {"run": results.index(best), "balanced_accuracy": board[0].fair_score},
             "failed": [{"method": one.description.method, **one.diagnostic.record()} for one in failed],
         }
     )
@@ -131,8 +147,8 @@ def _write_report(path: Path, runs: list[FinishedRun]) -> None:
         write_report(path, runs, progress)
 
 
-def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> None:
-    for result in results:
+def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: str) -> None:
+    for result in (run.result for run in runs):
         _print_confusion(f"{result.title}: rows are the truth", result.confusion)
         for place, fork in enumerate(result.branchings if result.description.hierarchical else ()):
             _print_confusion(f"Stage {place + 1}: {fork.node or 'all classes'}", result.stage(place))
@@ -140,6 +156,15 @@ def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> Non
                 _print_confusion(f"Stage {place + 1}, in detail", result.stage_in_detail(place))
         for name, share in result.view_shares().items():
             say(f"{share:4.0%}  {name}")
+    scores = [run.scores_by(field) for run in runs]
+    if field or 0 < len(scores[0]) <= _MOST_GROUPS:
+        print_table(
+            [field or "Group", "Samples", *(f"Accuracy of {run.result.description.method}" for run in runs)],
+            (
+                [own[0].value or "(none)", own[0].samples, *(percent(s.accuracy) for s in own)]
+                for own in zip(*scores, strict=True)
+            ),
+        )
     both = len({row.mode for row in board}) > 1
     rows = (
         (
@@ -158,7 +183,7 @@ def _print_results(results: list[RunResult], board: list[LeaderboardRow]) -> Non
             say(f"{row.result.description.method}, balanced accuracy by stage: {row.stage_scores()}.")
     for sentence in dict.fromkeys(found.sentence for row in board for found in row.cautions):
         say(sentence)
-    say(f"Guessing would give {percent(results[0].chance)} balanced accuracy.")
+    say(". ".join(headline(board)))
 
 
 def _print_confusion(title: str, confusion: Confusion) -> None:

@@ -85,7 +85,7 @@ def _project(path: Path, request: Request) -> "Restored":
 
 def _saved_run(run: FinishedRun, dataset: Dataset) -> dict[str, Any]:
     outdated = run.outdated(dataset.labelling, {})
-    return {**run_record(run.renamed(dataset.labelling).result), "outdated": outdated and outdated.record()}
+    return {**run_record(run.renamed(dataset.labelling)), "outdated": outdated and outdated.record()}
 
 
 @click.command()
@@ -121,7 +121,7 @@ def samples(request: Request, data: str, output: str | None) -> None:
     "--shuffles",
     type=click.IntRange(1, MAX_SHUFFLES),
     metavar="N",
-    help="Add a p-value from N shuffles: of whole groups where they are known, or else of samples.",
+    help="Add a p-value from N shuffles: of samples, with those that belong together as one.",
 )
 @figure_options("the histograms")
 @data_options

@@ -59,6 +59,7 @@ class Diagnostic(Struct, frozen=True):
     text: str
     fix: Fix | None = None
     file: str = ""  # the file at fault, by its name within the data
+    field: str = ""  # the field that it is about
 
     @property
     def sentence(self) -> str:

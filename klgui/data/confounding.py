@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, warning
+from klgui.core.diagnostics import ChooseColumn, Diagnostic
 from klgui.core.text import levels, listed
 
 # Of the way from guessing to certainty. With two classes, each value then lies about 85% in one.
@@ -80,7 +80,8 @@ def _warning(field: str, what: str, can_be_kept_together: bool) -> Diagnostic:
     text = f"The field '{field}' gives {what} away, so a score may reflect '{field}' and not the class."
     if can_be_kept_together:
         advice = "To test on values of it that training has not seen, keep them together with {flag}."
-        return warning("confounded", text, ChooseColumn("group", (field,), advice=advice))
-    return warning(
-        "confounded", f"{text} Unless it is another name for the class, no test can tell them apart."
-    )
+        return Diagnostic(
+            "confounded", "warning", text, ChooseColumn("group", (field,), advice=advice), field=field
+        )
+    text += " Unless it is another name for the class, no test can tell them apart."
+    return Diagnostic("confounded", "warning", text, field=field)

@@ -30,7 +30,9 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     colour: int = 0
     enabled: bool = True
-    learned: bool = False  # a group that was derived from all the data, test samples included
+    learned: bool = (
+        False  # a group that was derived from the data; a test derives its own from each training part
+    )
 
     @classmethod
     def from_labels(cls, labels: Iterable[str]) -> ClassTree:
@@ -149,6 +151,9 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     def has_stages(self) -> bool:
         """Whether there is more than one decision to make on the way down."""
         return sum(len(node.children) > 1 for node in self.active().walk()) > 1
+
+    def is_learned(self) -> bool:
+        return any(node.learned for node in self.active().walk())
 
     def own_order(self) -> list[int]:
         """Places in `classes`, in the order of the data's labels, which no edit of the tree changes."""

@@ -106,9 +106,10 @@ class Training:
     groups: np.ndarray | None = None  # a number for each sample, where some belong together
 
     @classmethod
-    def of(cls, dataset: Dataset, batch: Batch, seed: int) -> Training:
-        """`batch` holds samples of `dataset`."""
-        groups = None if dataset.groups is None else dataset.groups[batch.indices]
+    def of(cls, dataset: Dataset, batch: Batch, seed: int, units: np.ndarray | None = None) -> Training:
+        """`batch` holds samples of `dataset`. `units` take the place of its groups."""
+        units = dataset.groups if units is None else units
+        groups = None if units is None else units[batch.indices]
         return cls(batch, dataset.targets[batch.indices], seed, groups)
 
 

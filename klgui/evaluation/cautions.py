@@ -8,13 +8,11 @@ from klgui.core.diagnostics import Diagnostic, UseSplit, note, warning
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import HOP, WINDOW
-from klgui.data.tree import ClassTree
+from klgui.data.labelling import ORIGIN, REMOVED, USER
 from klgui.evaluation.description import RunDescription
-from klgui.evaluation.duplicates import copied_pairs, copy_numbers
-from klgui.evaluation.label_cautions import LABEL_CAUTIONS, label_cautions
 from klgui.evaluation.results import RunResult
-from klgui.evaluation.splits import Split, grouped_plan
+from klgui.evaluation.splits import KEEPING_UNITS, Plan, Split, default_plan
+from klgui.evaluation.units import spans, twins_of, units_of
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order
 
@@ -22,10 +20,10 @@ from klgui.features.loading import lost_order
 LEAKS = {
     "shared_groups": "groups are split",
     "near_duplicates": "copies in the test",
-    "learned_tree": "tree saw the test",
+    "learned_tree": "tree saw the test",  # only in stored runs
 }
 # Those, and the others that go wherever the score goes.
-SCORE_CAUTIONS = {**LEAKS, "confounded": "a field gives it away", **LABEL_CAUTIONS}
+SCORE_CAUTIONS = {**LEAKS, "confounded": "a field gives it away", "chosen_labels": "labels were edited"}
 
 
 def leaks(result: RunResult) -> bool:
@@ -44,10 +42,16 @@ def cautions(
     progress: Progress,
 ) -> Iterator[Diagnostic]:
     """`tested` is `dataset` itself, unless the description names test data."""
-    yield from leaks_by_design(description, dataset, tested, splits)
-    yield from _copies(dataset, tested, splits, progress)
-    yield from (found for found in dataset.diagnostics if found.code == "confounded")
-    yield from label_cautions(tested)
+    plan = Plan.parse("given" if description.test else description.split)
+    confounded = [found for found in dataset.diagnostics if found.code == "confounded"]
+    if plan.kind in KEEPING_UNITS:
+        yield from _units_kept(plan, dataset, bool(confounded))
+    else:
+        split_groups = list(groups_on_both_sides(description, dataset, tested, splits))
+        yield from split_groups or _twins_on_both_sides(description, dataset, tested, splits, progress)
+    yield from confounded
+    yield from chosen_labels(tested)
+    yield from _left_out(description, dataset, tested, splits)
     taught = [np.isin(tested.targets[split.test], dataset.targets[split.train]) for split in splits]
     untaught = {
         int(k)
@@ -64,31 +68,67 @@ def cautions(
     if tested is not dataset and tested.skipped:
         skipped = (f"{item.source} ({item.reason})" for item in tested.skipped)
         yield warning("skipped_test_data", f"Skipped in the test data: {listed(skipped, 3)}.")
-    if tested is not dataset and tested.unlabelled:
-        count = counted(tested.unlabelled, "sample")
-        yield note("unlabelled_test_data", f"Not tested, for want of a label: {count} of the test data.")
-    if description.hierarchical and not dataset.tree.has_stages():
+    if description.hierarchical and dataset.tree.is_learned() and tested is dataset:
+        yield note("derived_tree", "The class tree was derived anew from each training part.")
+    elif description.hierarchical and not dataset.tree.has_stages():
+        yield note("no_tree", "The classes form no tree, so the hierarchical run is the same as a flat one.")
+
+
+def chosen_labels(dataset: Dataset) -> Iterator[Diagnostic]:
+    """Labels given beside a model's guesses tend to agree with it, and their samples are no random choice."""
+    given = int(((dataset.origins == USER) & (dataset.truth >= 0)).sum())
+    # Taking a label away drops a hard sample from the test.
+    given += sum(not label for label in dataset.labelling.corrections.values())
+    if REMOVED in dataset.fields.get(ORIGIN, ()):
+        given += sum(sample.fields.get(ORIGIN) == REMOVED and not sample.label for sample in dataset.samples)
+    if given:
         yield warning(
-            "no_tree", "The classes form no tree, so the hierarchical run is the same as a flat one."
+            "chosen_labels",
+            f"{counted(given, 'label was', 'labels were')} corrected or chosen in klgui, so the score may "
+            "lean high. Samples labelled apart from any model give a fair one.",
         )
 
 
-def leaks_by_design(
+def _units_kept(plan: Plan, dataset: Dataset, is_confounded: bool) -> Iterator[Diagnostic]:
+    units, used = units_of(dataset, Progress()), dataset.truth >= 0
+    sizes = np.bincount(units.twins[used])
+    if sizes.max() > 1 and not units.chained.any():
+        twins, sets = sizes[sizes > 1].sum(), counted(int(np.sum(sizes > 1)), "set")
+        yield note("kept_together", f"Kept on one side: {twins:,} copies or look-alikes, in {sets}.")
+    if plan.kind != "blocks":
+        return
+    yield note(
+        "blocks", "Look-alikes chain through whole classes. " * bool(units.chained.any()) + plan.sentence
+    )
+    lone = np.isin(dataset.truth, np.flatnonzero(spans(units.whole, dataset) < 2))
+    if dataset.groups is not None and lone.any() and np.ptp(dataset.groups[used]) and not is_confounded:
+        field = dataset.labelling.group_field or dataset.source_noun
+        names = listed(dataset.classes[place] for place in np.unique(dataset.truth[lone]))
+        text = f"A score may reflect '{field}' and not the class, as these classes have only one: {names}."
+        yield Diagnostic("confounded", "warning", text, field=field)
+
+
+def _left_out(
     description: RunDescription, dataset: Dataset, tested: Dataset, splits: Sequence[Split]
 ) -> Iterator[Diagnostic]:
-    """The leaks that show without a look at any sample's content."""
-    yield from _shared_groups(description, dataset, tested, splits)
-    if description.hierarchical and tested is dataset and (learned := learned_tree(dataset.tree)):
-        yield learned
-
-
-def learned_tree(tree: ClassTree) -> Diagnostic | None:
-    if not any(node.learned for node in tree.active().walk()):
-        return None
-    return warning(
-        "learned_tree",
-        "This tree has seen all the data, test samples included, so hierarchical scores on it can lean high.",
-    )
+    tests = np.unique(np.concatenate([split.test for split in splits]))
+    if description.test or description.split == "given":
+        meant = (tested.truth >= 0) & [tested is not dataset or s.part == "test" for s in tested.samples]
+        if len(copies := np.setdiff1d(np.flatnonzero(meant), tests)):
+            names = listed((tested.samples[index].name for index in copies), 3)
+            yield note(
+                "copies_left_out", f"Not tested, as training has a copy or look-alike of each: {names}."
+            )
+    if len(small := np.setdiff1d(np.arange(len(dataset.classes)), tested.truth[tests])):
+        names = listed((f"'{dataset.classes[place]}'" for place in small), 5)
+        text = f"A class with too few samples or groups is learned but not tested: {names}."
+        yield note("untested_classes", text)
+    if made := int((tested.truth != tested.targets).sum()):
+        text = f"The test leaves out {counted(made, 'sample')} that a model labelled, as a guess is no truth."
+        yield note("model_labels_left_out", text)
+    if tested is not dataset and tested.unlabelled:
+        count = counted(tested.unlabelled, "sample")
+        yield note("unlabelled_test_data", f"Not tested, for want of a label: {count} of the test data.")
 
 
 def shared_groups(dataset: Dataset, tested: Dataset, splits: Sequence[Split]) -> list[str]:
@@ -110,11 +150,12 @@ def _group_key(dataset: Dataset, index: int) -> str | None:
     return sample.group
 
 
-def _shared_groups(
+def groups_on_both_sides(
     description: RunDescription, dataset: Dataset, tested: Dataset, splits: Sequence[Split]
 ) -> Iterator[Diagnostic]:
+    """Under a plan that the user chose. Those that keep units whole part a group only where they must."""
     shared = shared_groups(dataset, tested, splits)
-    if not shared:
+    if not shared or (tested is dataset and description.split.startswith(KEEPING_UNITS)):
         return
     field = dataset.labelling.group_field
     subject = (
@@ -127,32 +168,33 @@ def _shared_groups(
         f"{'lies' if len(shared) == 1 else 'lie'} on both sides of the split, so the score may be too high "
         "for new ones."
     )
-    window = WINDOW.read(dataset.resolved_settings)
-    if window and tested is dataset and (HOP.read(dataset.resolved_settings) or window) < window:
-        text += " The windows overlap, so the very rows that are tested were also trained on."
-    plan = grouped_plan(dataset, description.seed) if tested is dataset else None
-    if plan is None and tested is dataset:
-        text += " Keeping groups together takes at least two of them in every class."
-    fix = UseSplit(str(plan), advice="{flag} keeps them together.") if plan else None
-    yield warning("shared_groups", text, fix)
+    yield warning("shared_groups", text, _sound_plan(description, dataset))
 
 
-def _copies(
-    dataset: Dataset, tested: Dataset, splits: Sequence[Split], progress: Progress
+def _twins_on_both_sides(
+    description: RunDescription,
+    dataset: Dataset,
+    tested: Dataset,
+    splits: Sequence[Split],
+    progress: Progress,
 ) -> Iterator[Diagnostic]:
-    samples = dataset.samples if tested is dataset else dataset.samples + tested.samples
-    start = len(samples) - len(tested.samples)
-    contents = [sample.content for sample in samples]
-    exact = np.unique([content.digest for content in contents], return_inverse=True)[1]
-    said: set[int] = set()
-    for numbers, how in ((exact, "identical to"), (copy_numbers(contents, progress), "almost identical to")):
-        pairs = (pair for s in splits for pair in copied_pairs(numbers, s.train, s.test + start).tolist())
-        twins = {test: train for test, train in pairs if test not in said}
-        said |= twins.keys()
-        if twins:
-            name, twin = (samples[index].name for index in next(iter(twins.items())))
-            yield warning(
-                "near_duplicates",
-                f"{counted(len(twins), 'test sample is', 'test samples are')} {how} a training sample "
-                f"(such as {name} and {twin}), so the scores may be too high.",
-            )
+    twins, chained = twins_of([dataset] if tested is dataset else [dataset, tested], progress)
+    own, leaking = twins[-len(tested.samples) :], []
+    for split in splits:
+        leaking.append(split.test[np.isin(own[split.test], twins[split.train])])
+        if tested is dataset:  # a few views of a turntable train, but most that test lie far from them
+            beside = chained[split.test] & np.isin(split.test, [split.train - 1, split.train + 1])
+            leaking += [split.test[beside]] * bool(2 * beside.sum() > chained[split.test].sum())
+    if len(found := np.unique(np.concatenate(leaking))):
+        text = (
+            f"{counted(len(found), 'test sample has', 'test samples have')} a copy or a look-alike in "
+            f"training ({listed((tested.samples[index].name for index in found), 3)}), so the score "
+            "may be too high."
+        )
+        yield warning("near_duplicates", text, _sound_plan(description, dataset))
+
+
+def _sound_plan(description: RunDescription, dataset: Dataset) -> UseSplit | None:
+    plan = None if description.test else default_plan(dataset, description.seed)
+    sound = plan and plan.kind in KEEPING_UNITS
+    return UseSplit(str(plan), advice="{flag} keeps them together.") if sound else None

@@ -6,6 +6,8 @@ import numpy as np
 
 from klgui.evaluation.results import RunResult
 
+_PARTS = 5
+
 
 @dataclass(frozen=True)
 class CoverageCurve:
@@ -23,12 +25,28 @@ class CoverageCurve:
         )
 
 
-def coverage_curve(result: RunResult) -> CoverageCurve:
+def coverage_curve(result: RunResult, rows: np.ndarray | slice = slice(None)) -> CoverageCurve:
     made = result.decisions
-    negated, places = np.unique(-made.confidence, return_inverse=True)
-    answered = np.bincount(places, made.count).cumsum()
-    right = np.bincount(places, made.count * (made.truth == made.predicted)).cumsum()
+    negated, places = np.unique(-made.confidence[rows], return_inverse=True)
+    answered = np.bincount(places, made.count[rows]).cumsum()
+    right = np.bincount(places, (made.count * (made.truth == made.predicted))[rows]).cumsum()
     return CoverageCurve(-negated, answered / answered[-1], right / answered)
+
+
+def with_learned_limit(result: RunResult, accuracy: float) -> tuple[float, float]:
+    """Coverage and accuracy where each part of the tests takes its limit from the other parts.
+
+    That limit is the lowest at which their answers reach `accuracy`. The parts are the folds, if any.
+    """
+    made = result.decisions
+    units = made.sample if result.groups is None else result.groups[made.sample]
+    is_folded = len(result.splits) > 1 and not result.repeated
+    parts, answered = (made.split if is_folded else units) % _PARTS, np.zeros(len(units), bool)
+    for part in np.unique(parts) if np.ptp(parts) else ():
+        others = coverage_curve(result, parts != part)
+        limit = others.thresholds[others.accuracy >= accuracy].min(initial=np.inf)
+        answered |= (parts == part) & (made.confidence >= limit)
+    return made.count[answered].sum() / made.count.sum(), result.confusion_where(answered).accuracy
 
 
 def calibration_error(result: RunResult, bins: int = 10) -> float:

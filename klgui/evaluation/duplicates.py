@@ -16,6 +16,7 @@ from klgui.core.parallel import blocks, importing, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion, Observations, Picture
 from klgui.data.images.pictures import SKETCH_SIDE, grey_sketch
+from klgui.evaluation.look_alikes import details, outstanding_pairs
 from klgui.features.batch import Batch, evenly, thinned
 
 MOST_VERSIONS = 5  # of one sample; more that all differ slightly look like dense data
@@ -27,47 +28,54 @@ _GREY_LEVELS = 3.0  # JPEG of quality 50 moves the mean of 8 x 8 pixels by less 
 Check = Callable[[int, int], bool]
 
 
-def copy_numbers(contents: Sequence[Any], progress: Progress) -> np.ndarray:
-    """A number for each content, shape (samples,), which is equal for identical ones and near-copies.
+def resemblance(contents: Sequence[Any], progress: Progress) -> memory.Arrays:
+    """`copies` has a number for each content, which is equal for identical ones and near-copies.
 
-    The contents are of one kind. For a second data set, pass both in one sequence.
+    For images, `detail` and `outstanding` are for `look_alike_pairs`. The contents are of one kind.
     """
     digests = [content.digest for content in contents]
-    key = digest("copies", digests)
-    known = memory.get(key, True)
-    if known is None:
-        _, first, inverse = np.unique(digests, return_index=True, return_inverse=True)
-        known = {"numbers": _numbers([contents[index] for index in first], progress)[inverse]}
-        memory.put(key, known, True)
-    return known["numbers"]
+    key = digest("resemblance", digests)
+    if (known := memory.get(key, True)) is not None:
+        return known
+    _, first, inverse, counts = np.unique(digests, return_index=True, return_inverse=True, return_counts=True)
+    distinct, (sketching, searching, comparing) = [contents[i] for i in first], progress.parts(6, 2, 1)
+    has_rows = isinstance(contents[0], Motion | Observations)
+    sketches, gaps, is_copy = (_row_sketches if has_rows else _image_sketches)(distinct, sketching)
+    found = {"copies": _numbers(sketches, gaps, is_copy, searching)[inverse]}
+    if isinstance(contents[0], Observations):
+        # A few numbers that recur often, such as the answers to three questions, are no copies.
+        common = (counts > MOST_VERSIONS) & [content.values.size <= _SIDE for content in distinct]
+        numbers = np.where(common[inverse], -1 - np.arange(len(contents)), found["copies"])
+        found["copies"] = np.unique(numbers, return_inverse=True)[1]
+    elif not has_rows:
+        detail = details(sketches)
+        found["detail"] = detail.astype(np.float16)[inverse]
+        found["outstanding"] = first[outstanding_pairs(detail, comparing)]
+    memory.put(key, found, True)
+    return found
 
 
-def copied_pairs(numbers: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Shape (pairs, 2): each test index whose number is in training, and a training index with it."""
-    twins = np.full(len(numbers), -1)
-    twins[numbers[train[::-1]]] = train[::-1]
-    pairs = np.column_stack([test, twins[numbers[test]]])
-    return pairs[pairs[:, 1] >= 0]
-
-
-def _numbers(contents: list[Any], progress: Progress) -> np.ndarray:
+def components(links: np.ndarray, count: int) -> np.ndarray:
+    """A number for each of `count` things, equal for those that the pairs in `links` join."""
+    if not (links[:, 0] != links[:, 1]).any():
+        return np.arange(count)
     with importing():
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-    if len(contents) < 2:
-        return np.arange(len(contents))
-    sketching, searching, checking = progress.parts(6, 1, 1)
-    sketch = _row_sketches if isinstance(contents[0], Motion | Observations) else _image_sketches
-    sketches, gaps, is_copy = sketch(contents, sketching)
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), (count, count))
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def _numbers(sketches: np.ndarray, gaps: np.ndarray, is_copy: Check, progress: Progress) -> np.ndarray:
+    searching, checking = progress.parts(1, 1)
     # Equal sketches, as of a PNG and a BMP, are searched for once.
     keys = sketches.view(f"V{sketches[0].nbytes}").ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     equal = [(index, other) for index, other in enumerate(first[inverse].tolist()) if index != other]
     near = first[_isolated_pairs(sketches[first], gaps[first], searching)].tolist()
     pairs = np.array([pair for pair in checking.each(equal + near) if is_copy(*pair)], np.intp).reshape(-1, 2)
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(contents),) * 2)
-    return connected_components(links, directed=False)[1]
+    return components(pairs, len(sketches))
 
 
 def _isolated_pairs(sketches: np.ndarray, gaps: np.ndarray, progress: Progress) -> np.ndarray:

@@ -74,8 +74,9 @@ class Experiment(Struct):
         mode: Mode = "both" if preset.hierarchical else "flat"
         return cls(list(preset.methods), mode, preset.split, settings={PRESET.key: name})
 
-    def test_plan(self, dataset: Dataset) -> Plan:
-        return Plan.parse(self.split) if self.split else default_plan(dataset, self.seed)
+    def test_plan(self, dataset: Dataset, progress: Progress | None = None) -> Plan:
+        """The default looks at all the samples, the first time."""
+        return Plan.parse(self.split) if self.split else default_plan(dataset, self.seed, progress)
 
     def plan(self, dataset: Dataset) -> dict[str, Any]:
         """The choices whose change outdates a run that depended on them."""
@@ -92,9 +93,9 @@ class Experiment(Struct):
                     found[parameter] = None
         return list(found)
 
-    def runs(self, dataset: Dataset) -> list[PlannedRun]:
+    def runs(self, dataset: Dataset, progress: Progress | None = None) -> list[PlannedRun]:
         """Each method in each mode, all on the same splits. "both" is flat where there is no tree."""
-        split, test = str(self.test_plan(dataset)), DataSource(self.test) if self.test else None
+        split, test = str(self.test_plan(dataset, progress)), DataSource(self.test) if self.test else None
         both = (False, True) if dataset.tree.has_stages() else (False,)
         modes = both if self.mode == "both" else (self.mode == "hierarchical",)
         source, preset = dataset.source, PRESET.read(self.settings)
@@ -130,7 +131,7 @@ def preset_for(kind: str) -> str | None:
 
 def estimate(runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress) -> float:
     """Seconds for all, from a short trial. Raises the first error that would stop one of them."""
-    ready = 0.3  # to load libraries and look for copies, which all the runs share
+    ready = 0.3  # to load libraries, which all the runs share
     return ready + sum(estimate_seconds(run.description, dataset, progress) for run in progress.each(runs))
 
 

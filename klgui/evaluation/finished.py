@@ -6,15 +6,16 @@ import platform
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from klgui import __version__
 from klgui.core.diagnostics import Diagnostic, warning
+from klgui.core.text import natural_key
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
-
-if TYPE_CHECKING:
-    from klgui.evaluation.results import RunResult
+from klgui.evaluation.results import RunResult
 
 # The codes of `FinishedRun.outdated`, each with a caption.
 OUTDATED = {
@@ -27,6 +28,13 @@ OUTDATED = {
     "other_classes": "older classes",
     "older_settings": "older settings",
 }
+
+
+@dataclass(frozen=True)
+class ValueScore:
+    value: str
+    samples: int  # distinct ones that were tested
+    accuracy: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +50,24 @@ class FinishedRun:
     def versions(self) -> dict[str, str]:
         """Of the software that made it."""
         return self.saved_versions or current_versions()
+
+    @property
+    def tested(self) -> Dataset:
+        return self.test or self.dataset
+
+    def scores_by(self, field: str = "") -> list[ValueScore]:
+        """For each value of a field that was tested, or else for each group; "" is the lack of one."""
+        made, samples = self.result.decisions, self.tested.samples
+        own = [
+            (samples[i].fields.get(field) if field else samples[i].group) or "" for i in made.sample.tolist()
+        ]
+        values, places = np.unique(own, return_inverse=True)
+        sizes = np.bincount(places[np.unique(made.sample, return_index=True)[1]])
+        rates = np.bincount(places, made.count * (made.truth == made.predicted)) / np.bincount(
+            places, made.count
+        )
+        scores = map(ValueScore, values.tolist(), sizes.tolist(), rates.tolist())
+        return sorted(scores, key=lambda score: natural_key(score.value)) if field or any(own) else []
 
     def outdated(self, labelling: Labelling, plan: Mapping[str, Any]) -> Diagnostic | None:
         """Why it does not match the data's present labelling and `Experiment.plan`; None if it does."""

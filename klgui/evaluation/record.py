@@ -1,15 +1,19 @@
 """A run as the plain values of the command line's JSON."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
+from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import VIEWS, Confusion, RunResult
 from klgui.evaluation.statistics import interval, paired_test
 from klgui.features.dynamics import HEADING_KEPT
 
 
-def run_record(result: RunResult) -> dict[str, Any]:
+def run_record(run: FinishedRun, field: str = "") -> dict[str, Any]:
+    """`by` is for each value of `field`, or else for each group."""
+    result = run.result
     description, confusion = result.description, result.confusion
     record = {
         "method": description.method,
@@ -20,6 +24,7 @@ def run_record(result: RunResult) -> dict[str, Any]:
         "accuracy": result.accuracy,
         "balanced_accuracy": result.balanced_accuracy,
         "interval": interval(result),
+        "by": [asdict(score) for score in run.scores_by(field)],
         **_matrix(confusion),
         "tuned": [
             [{**chosen, VIEWS: _by_key(chosen[VIEWS])} if VIEWS in chosen else chosen for chosen in split]
@@ -56,6 +61,7 @@ def comparison_records(results: Sequence[RunResult]) -> list[dict[str, Any]]:
                 "difference": a.balanced_accuracy - b.balanced_accuracy,
                 "p": test and test.p_value,
                 "test": test and test.name,
+                "too_few_groups": test and test.too_few,
             }
         )
     return records

@@ -30,6 +30,7 @@ class PredictionTable:
     confidence: np.ndarray  # the score of the predicted class
     choices: np.ndarray  # (rows, stages)
     count: np.ndarray
+    scores: np.ndarray | None = None  # (rows, classes); None in older runs, and where they would be too many
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class RunResult:
     classes: tuple[str, ...]
     branchings: tuple[Branching, ...]  # just one if flat
     samples: tuple[str, ...]  # names: of the test data where there is one, else of all the data
-    groups: np.ndarray | None  # of those samples, as numbers, where known
+    groups: np.ndarray | None  # of those samples, as `Plan.units`
     splits: tuple[Split, ...]
     decisions: PredictionTable
     train_sizes: tuple[int, ...]
@@ -183,8 +184,8 @@ class RunResult:
 
     @property
     def chance(self) -> float:
-        """The balanced accuracy of guessing."""
-        return 1 / len(self.classes)
+        """The balanced accuracy of guessing among the classes that were tested."""
+        return 1 / len(np.unique(self.decisions.truth))
 
     @property
     def repeated(self) -> bool:

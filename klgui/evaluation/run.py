@@ -29,16 +29,19 @@ from klgui.data.tree import ClassTree
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.cautions import cautions
+from klgui.evaluation.dendrogram import derived_tree
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.results import PartialRun, PredictionTable, RunResult
-from klgui.evaluation.splits import Plan, Split, class_members
+from klgui.evaluation.splits import KEEPING_UNITS, Plan, Split, class_members, without_copies
+from klgui.evaluation.units import units_of
 from klgui.features.batch import Batch
 from klgui.features.loading import open_test_data
 from klgui.features.occlusion import OCCLUDER, OCCLUSION, as_tested
 
 _SMALL_SPLIT = 2000  # training samples; with more, one split's matrices keep all cores busy
 _MOST_PARTIAL = 50  # results, since each is put together from all the splits so far
+_MOST_SCORES = 2**24  # of each class for each decision, that a result keeps
 _SIDE_BY_SIDE_BYTES = _KEPT_BAG_BYTES = 384 * 2**20
 
 
@@ -54,6 +57,7 @@ class Trial:
     test_batch: Batch  # of `tested`, occluded where asked
     method: ResolvedMethod
     forks: tuple[Branching, ...]
+    units: np.ndarray | None  # of `dataset`, which tuning leaves out together
 
     @classmethod
     def of(
@@ -69,17 +73,20 @@ class Trial:
         description = replace(description, labelling=dataset.labelling)
         used = np.flatnonzero((dataset.targets if description.test else dataset.truth) >= 0)
         batch = test_batch = Batch.of_dataset(dataset).limited_to(used)
+        plan = Plan.parse("given" if description.test else description.split)
+        if plan.kind in (*KEEPING_UNITS, "given"):
+            units_of(dataset, progress.silent())  # here, where it can be cancelled
         if description.test is None:
-            plan = Plan.parse(description.split)
             description = replace(description, split=str(plan))
             splits = list(splits) or plan.split(dataset, description.seed)
         else:
             class_members(dataset)
             tested = open_test_data(description.test, dataset, progress)
-            splits, test_batch = [Split(used, np.flatnonzero(tested.truth >= 0))], Batch.of_dataset(tested)
-            if not len(splits[0].test):
+            whole, test_batch = Split(used, np.flatnonzero(tested.truth >= 0)), Batch.of_dataset(tested)
+            if not len(whole.test):
                 text = f"A model made all the labels of {tested.name}, so they cannot be test truth."
                 raise KlguiError(text, "unsuited_test_data")
+            splits = list(splits) or [without_copies(whole, [dataset, tested], progress.silent())]
         if OCCLUSION.read(description.settings):
             if dataset.kind != "images":
                 raise KlguiError(
@@ -88,7 +95,8 @@ class Trial:
                 )
             test_batch = Batch.of(as_tested(test_batch.contents, description.settings, description.seed))
         method = method or resolve(description.method, dataset, description.settings)
-        return cls(description, dataset, tested, splits, batch, test_batch, method, forks_of(description))
+        forks, units = forks_of(description), plan.units(dataset)
+        return cls(description, dataset, tested, splits, batch, test_batch, method, forks, units)
 
     @classmethod
     def repeating(cls, result: RunResult, dataset: Dataset, progress: Progress) -> Trial:
@@ -96,13 +104,17 @@ class Trial:
         if dataset.digest == result.data_digest:
             trial = cls.of(result.description, dataset, progress, result.splits, result.method)
             if tuple(sample.name for sample in trial.tested.samples) == result.samples:
-                return dataclasses.replace(trial, forks=result.branchings)
+                units = trial.units if result.description.test else result.groups
+                return dataclasses.replace(trial, forks=result.branchings, units=units)
         text = "The data has changed since this run, so its model cannot be rebuilt. Run it again."
         raise KlguiError(text, "data_changed")
 
     def fit(self, split: int, progress: Progress) -> Model:
-        training = Training.of(self.dataset, self.batch.at(self.splits[split].train), self.description.seed)
-        return fit_model(self.method, self.description, self.forks, training, progress)
+        description, batch = self.description, self.batch.at(self.splits[split].train)
+        training, tree = Training.of(self.dataset, batch, description.seed, self.units), description.tree
+        if description.hierarchical and tree.is_learned() and len(self.forks) == 1:
+            tree = derived_tree(self.dataset, training, progress.silent())
+        return fit_model(self.method, description, tree, training, progress)
 
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
@@ -140,7 +152,11 @@ class Trial:
         def tested(split: int, step: Progress) -> tuple[list[np.ndarray], Any]:
             fitting, testing = step.parts(cost.fitting_share, 1 - cost.fitting_share)
             model = trial.fit(split, fitting)
-            return self._decisions(split, trial.predict(model, split, testing)), model.tuned()
+            made, tuned = trial.predict(model, split, testing), model.tuned()
+            if len(self.forks) == 1:  # also where each split has derived stages of its own
+                choices = np.array(self.forks[0].choice_of, made.choices.dtype)[made.labels, None]
+                made = dataclasses.replace(made, choices=choices)
+            return self._decisions(split, made), tuned
 
         # The first split makes what all share. Images keep many cores busy within one split.
         width = job_count() if self._is_small and cost.memory * job_count() < _SIDE_BY_SIDE_BYTES else 1
@@ -182,7 +198,7 @@ class Trial:
             method=self.method,
             branchings=self.forks,
             samples=tuple(sample.name for sample in self.tested.samples),
-            groups=self.tested.groups,
+            groups=self.units if self.tested is dataset else self.tested.groups,
             splits=tuple(splits),
             decisions=PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
             train_sizes=tuple(len(split.train) for split in splits),
@@ -202,7 +218,9 @@ class Trial:
         _, first, inverse, counts = np.unique(
             keys, axis=0, return_index=True, return_inverse=True, return_counts=True
         )
-        confidence = np.bincount(inverse, made.scores[np.arange(len(keys)), made.labels]) / counts
+        scores = np.zeros((len(first), made.scores.shape[1]))
+        np.add.at(scores, inverse, made.scores / counts[inverse, None])
+        is_kept = sum(len(part.test) for part in self.splits) * scores.shape[1] <= _MOST_SCORES
         samples = self.splits[split].test[made.owners[first]]
         truth = self.tested.targets[samples]
         return [
@@ -210,9 +228,10 @@ class Trial:
             samples,
             truth,
             made.labels[first],
-            confidence,
+            scores[np.arange(len(first)), made.labels[first]],
             made.choices[first],
             counts,
+            *[scores.astype(np.float32)] * is_kept,
         ]
 
 
@@ -223,9 +242,9 @@ def run(description: RunDescription, dataset: Dataset, progress: Progress) -> Ru
 
 
 def forks_of(description: RunDescription) -> tuple[Branching, ...]:
-    """The decisions to make. A flat one has the data's own class order, so that no tree changes its score."""
+    """The decisions that a result records. A tree that each split derives anew has no stages in common."""
     tree = description.tree.active()
-    if description.hierarchical:
+    if description.hierarchical and (description.test or not tree.is_learned()):
         return tuple(branchings(tree))
     classes, order = tree.classes(), tree.own_order()
     return (Branching("", tuple(classes[place] for place in order), tuple(np.argsort(order).tolist())),)
@@ -234,16 +253,22 @@ def forks_of(description: RunDescription) -> tuple[Branching, ...]:
 def fit_model(
     method: ResolvedMethod,
     description: RunDescription,
-    forks: Sequence[Branching],
+    tree: ClassTree,
     training: Training,
     progress: Progress,
 ) -> Model:
-    """`training.targets` are places among the classes of the description's tree."""
-    learner, tree = learner_from(method), description.tree.active()
-    if description.hierarchical:
-        return Model.fit(learner, tree, training, progress)
-    (fork,) = forks
-    flat = ClassTree(children=tuple(ClassTree(name, labels=(name,)) for name in fork.choices))
-    in_order = dataclasses.replace(training, targets=np.array(fork.choice_of)[training.targets])
-    model = Model.fit(learner, flat, in_order, progress)
-    return replace(model, classes=tuple(tree.classes()), stages=(replace(model.stages[0], branching=fork),))
+    """Down `tree` if hierarchical. Targets and answers are places among the description's classes."""
+    classes, tree = description.tree.classes(), tree.active()
+    if not description.hierarchical:  # in the data's own class order, so that no tree changes the score
+        leaves = tree.leaves()
+        tree = ClassTree(children=tuple(leaves[place] for place in tree.own_order()))
+    place_of = {name: place for place, name in enumerate(tree.classes())}
+    places = np.array([place_of[name] for name in classes])
+    in_order = dataclasses.replace(training, targets=places[training.targets])
+    model = Model.fit(learner_from(method), tree, in_order, progress)
+
+    def in_class_order(fork: Branching) -> Branching:
+        return replace(fork, choice_of=tuple(np.array(fork.choice_of)[places].tolist()))
+
+    stages = tuple(replace(stage, branching=in_class_order(stage.branching)) for stage in model.stages)
+    return replace(model, classes=tuple(classes), stages=stages)

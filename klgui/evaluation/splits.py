@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_SPLITS
+from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
+from klgui.evaluation.units import FOLDS, equal_runs, sources, spans, twins_of, units_of, unless_alone
 
-FOLDS = 5
-FORMS = "holdout:0.3x20, kfold:5, views:4, grouped:5, sources:5 or given"
+KEEPING_UNITS = ("grouped", "sources", "blocks")  # the kinds of plan that part no unit
+FORMS = "holdout:0.3x20, kfold:5, views:4, grouped:5, sources:5, blocks:5 or given"
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,11 @@ class Plan:
                 raise KlguiError(
                     f"In the split {text}, the training share must lie between 0 and 1.", "bad_split"
                 )
-        elif match := re.fullmatch(r"(kfold|grouped|sources|views):([0-9]{1,12})", text):
+        elif match := re.fullmatch(r"(kfold|grouped|sources|blocks|views):([0-9]{1,12})", text):
             plan = cls(match[1], int(match[2]))
         else:
             raise KlguiError(f"There is no split '{text}'. Write it like {FORMS}.", "bad_split")
-        least = 2 if plan.kind in ("kfold", "grouped", "sources") else 1
+        least = 2 if plan.kind in ("kfold", *KEEPING_UNITS) else 1
         if plan.count < least or plan.splits > MAX_SPLITS:
             raise KlguiError(
                 f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.", "bad_split"
@@ -74,6 +78,8 @@ class Plan:
             "kfold": f"Each class is cut into {self.count} parts. Each tests once; the others train.",
             "grouped": f"{self.count} parts of whole groups. Each tests once; the others train.",
             "sources": f"{self.count} parts of whole recordings or images. Each tests once.",
+            "blocks": f"Each class is cut into {self.count} contiguous blocks, and each tests once. "
+            "The score holds for other stretches of the same series or subjects, not for new ones.",
             "views": f"{counted(self.count, 'evenly spaced sample')} per class to train; the rest test.",
             "given": "The data's own train folder trains, and its test folder tests.",
         }[self.kind]
@@ -81,33 +87,59 @@ class Plan:
     def split(self, dataset: Dataset, seed: int) -> list[Split]:
         """Classes are dealt in the data's own order, so arranging them in a tree changes no split.
 
-        Model-made labels take no part. They are no truth, and their model has seen the test samples' labels.
+        A class that is too small to be both learned and tested only trains. Model-made labels take no part:
+        they are no truth, and their model has seen the test samples' labels.
         """
         members = [rows[dataset.truth[rows] >= 0] for rows in class_members(dataset)]
-        self._check_sizes(dataset, members)
-        members = [members[place] for place in dataset.tree.own_order()]
-        used = np.flatnonzero(dataset.truth >= 0)
-        trains = self._training_parts(dataset, members, used, np.random.default_rng(seed))
-        return [Split(np.sort(train), np.setdiff1d(used, train)) for train in trains]
+        units: Any = self.units(dataset)
+        testable, used = self._testable(dataset, units), np.flatnonzero(dataset.truth >= 0)
+        members = [members[place] for place in dataset.tree.own_order() if testable[place]]
+        tested, random = used[testable[dataset.truth[used]]], np.random.default_rng(seed)
+        if self.kind in KEEPING_UNITS:
+            folds = self._folds(dataset, units, members, tested, random)
+            return [_kept_apart(dataset, used, tested[folds == fold], units) for fold in np.unique(folds)]
+        if self.kind == "given":
+            train = _given(dataset, used)
+            return [without_copies(Split(train, np.setdiff1d(used, train)), [dataset], Progress())]
+        tests = (np.setdiff1d(tested, train) for train in self._training_parts(members, random))
+        return [Split(np.setdiff1d(used, test), test) for test in tests]
 
-    def _check_sizes(self, dataset: Dataset, members: list[np.ndarray]) -> None:
+    def units(self, dataset: Dataset) -> np.ndarray | None:
+        """What tuning leaves out together, and intervals count. None if that is single samples."""
+        if self.kind not in (*KEEPING_UNITS, "given"):
+            return dataset.groups
+        if self.kind == "sources":
+            if not dataset.is_cut:
+                raise KlguiError(f"The split {self} needs windows or tiles.", "bad_split")
+            return sources(dataset)
+        units = units_of(dataset, Progress())
+        if self.kind == "blocks" or (self.kind == "given" and units.kind == "blocks"):
+            count = self.count if self.kind == "blocks" else FOLDS
+            return units.divided(dataset, count, np.ones(len(dataset.samples), bool))
+        return unless_alone(units.whole) if dataset.groups is None else units.whole
+
+    def _testable(self, dataset: Dataset, units: np.ndarray | None) -> np.ndarray:
+        """For each class. At least two must be."""
         least = {"kfold": self.count, "views": self.count + 1, "given": 1}.get(self.kind, 2)
-        small = [
-            f"'{name}' has {len(m)}"
-            for name, m in zip(dataset.classes, members, strict=True)
-            if len(m) < least
-        ]
-        if small:
+        numbers, noun = np.arange(len(dataset.samples)), "samples"
+        if self.kind in KEEPING_UNITS:
+            if units is None:
+                advice = "Name a column with {flag}, or take them from the folders with --level."
+                text = f"The split {self} needs groups, and {dataset.name} has none."
+                raise KlguiError(text, "no_groups", ChooseColumn("group", advice=advice))
+            numbers, noun = units, "distinct samples" if self.kind == "blocks" else "groups"
+        sizes = spans(numbers, dataset)
+        if np.count_nonzero(sizes >= least) < 2:
+            small = [f"'{name}' has {n}" for name, n in zip(dataset.classes, sizes, strict=True) if n < least]
             made = " Labels that a model made do not count." * bool((dataset.truth != dataset.targets).any())
             raise KlguiError(
-                f"The split {self} needs at least {least} samples in every class of {dataset.name}, but "
-                f"{listed(small, 5)}.{made} Choose another split, add samples, or leave the class out.",
+                f"The split {self} needs at least {least} {noun} in two classes of {dataset.name}, but "
+                f"{listed(small, 5)}.{made} Choose another split, or add samples.",
                 "bad_split",
             )
+        return sizes >= least
 
-    def _training_parts(
-        self, dataset: Dataset, members: list[np.ndarray], used: np.ndarray, random: np.random.Generator
-    ) -> list[np.ndarray]:
+    def _training_parts(self, members: list[np.ndarray], random: np.random.Generator) -> list[np.ndarray]:
         if self.kind == "views":
             return [np.concatenate([m[np.arange(self.count) * len(m) // self.count] for m in members])]
         if self.kind == "holdout":
@@ -116,79 +148,97 @@ class Plan:
                 np.concatenate([random.permutation(m)[:size] for m, size in zip(members, sizes, strict=True)])
                 for _ in range(self.count)
             ]
-        if self.kind == "kfold":
-            dealt = np.concatenate([random.permutation(m) for m in members])
-            return [dealt[np.arange(len(dealt)) % self.count != fold] for fold in range(self.count)]
-        if self.kind == "sources":
-            if not dataset.is_cut:
-                raise KlguiError(f"The split {self} needs windows or tiles.", "bad_split")
-            return self._grouped(dataset.with_labelling(dataset.labelling.with_group("")), used, random)
-        return self._grouped(dataset, used, random) if self.kind == "grouped" else [_given(dataset, used)]
+        dealt = np.concatenate([random.permutation(m) for m in members])
+        return [dealt[np.arange(len(dealt)) % self.count != fold] for fold in range(self.count)]
 
-    def _grouped(self, dataset: Dataset, used: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    def _folds(
+        self,
+        dataset: Dataset,
+        units: np.ndarray,
+        members: list[np.ndarray],
+        tested: np.ndarray,
+        random: np.random.Generator,
+    ) -> np.ndarray:
+        """One for each sample in `tested`."""
+        if self.kind != "blocks" and dataset.groups is not None:
+            ranks = np.argsort(dataset.tree.own_order())[dataset.targets[tested]]
+            return self._stratified(np.unique(units[tested], return_inverse=True)[1], ranks, random)
+        # The units that klgui found may be very many, and seldom hold several classes.
+        folds = np.empty(units.max() + 1, np.intp)
+        for place, rows in enumerate(members):
+            own = units[rows]
+            if self.kind == "grouped":
+                own = own[np.argsort(random.random(len(folds))[own], kind="stable")]
+            folds[own] = (equal_runs(own, self.count) + place * (self.kind == "grouped")) % self.count
+        return folds[units[tested]]
+
+    def _stratified(self, groups: np.ndarray, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
         from sklearn.model_selection import StratifiedGroupKFold
 
-        if dataset.groups is None:
-            advice = "Name a column with {flag}, or take them from the folders with --level."
-            text = f"The split {self} needs groups, and {dataset.name} has none."
-            raise KlguiError(text, "no_groups", ChooseColumn("group", advice=advice))
-        groups, targets = np.unique(dataset.groups[used], return_inverse=True)[1], dataset.targets[used]
         if groups.max() + 1 < self.count:
             raise KlguiError(
                 f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}.",
-                "bad_split",
-            )
-        alone = [name for place, name in enumerate(dataset.classes) if len(set(groups[targets == place])) < 2]
-        if alone:
-            raise KlguiError(
-                f"The split {self} needs every class in at least two groups, but {listed(alone, 5)} "
-                "lies in one, so it could never be both learned and tested.",
                 "bad_split",
             )
         if np.bincount(targets).max() < self.count:
             raise KlguiError(
                 f"The split {self} needs a class with at least {self.count} samples.", "bad_split"
             )
-        folds = StratifiedGroupKFold(self.count)
-        ranks = np.argsort(dataset.tree.own_order())[targets]
-        shuffled = random.permutation(groups.max() + 1)[groups]
+        shuffled, folds = random.permutation(groups.max() + 1)[groups], np.empty(len(groups), np.intp)
         with warnings.catch_warnings():
             # A class with fewer samples than folds is simply not tested in each.
             warnings.filterwarnings("ignore", "The least populated class")
-            return [used[train] for train, test in folds.split(used, ranks, shuffled) if len(test)]
+            for fold, (_, test) in enumerate(
+                StratifiedGroupKFold(self.count).split(groups, targets, shuffled)
+            ):
+                folds[test] = fold
+        return folds
 
 
-def default_plan(dataset: Dataset, seed: int = 0) -> Plan:
-    """The data's own split, or else folds of whole groups, or else folds; fewer than five where need be.
-
-    Where the data's own split parts a group, whole groups come first.
-    """
+def default_plan(dataset: Dataset, seed: int = 0, progress: Progress | None = None) -> Plan:
+    """The data's own split, unless it parts a group. Or else up to five folds that part no unit."""
     used = np.flatnonzero(dataset.truth >= 0)
-    own = has_own_split(dataset)
-    if own and dataset.groups is not None:
+    if own := has_own_split(dataset):
         trains = np.array([dataset.samples[index].part == "train" for index in used])
-        groups = dataset.groups[used]
-        if np.isin(groups[~trains], groups[trains]).any():
-            return grouped_plan(dataset, seed) or Plan("given")
-    if own:
-        return Plan("given")
-    smallest = int(np.bincount(dataset.targets[used], minlength=len(dataset.classes) or 1).min())
-    whole = grouped_plan(dataset, seed)
-    if not whole and dataset.is_cut:  # with one subject, each of its recordings can still stay whole
-        whole = grouped_plan(dataset, seed, "sources")
-    return whole or Plan("kfold", int(np.clip(smallest, 2, FOLDS)))
-
-
-def grouped_plan(dataset: Dataset, seed: int, kind: str = "grouped") -> Plan | None:
-    """The most folds of whole groups, up to five, that train every class. None if there are no such."""
-    if dataset.groups is None:
-        return None
-    for count in range(FOLDS, 1, -1):
+        groups = used if dataset.groups is None else dataset.groups[used]
+        if not np.isin(groups[~trains], groups[trains]).any():
+            return Plan("given")
+    sizes = np.bincount(dataset.truth[used])
+    kind = units_of(dataset, progress or Progress()).kind if np.count_nonzero(sizes) > 1 else "kfold"
+    if kind == "kfold":
+        return Plan(kind, int(sizes[sizes > 1].min(initial=FOLDS)))
+    for count in range(FOLDS, 1, -1) if kind != "blocks" else ():
         with suppress(KlguiError):
             splits = Plan(kind, count).split(dataset, seed)
-            if all(len(np.unique(dataset.targets[split.train])) == len(dataset.classes) for split in splits):
+            if all(np.isin(dataset.truth[s.test], dataset.truth[s.train]).all() for s in splits):
                 return Plan(kind, count)
-    return None
+    return Plan("given") if own else Plan("blocks", FOLDS)
+
+
+def without_copies(split: Split, datasets: Sequence[Dataset], progress: Progress) -> Split:
+    """With no test sample that has a twin in training, unless too few would be left to test.
+
+    The last of `datasets` holds the test samples, and the first the training samples.
+    """
+    twins, tested = twins_of(datasets, progress)[0], datasets[-1]
+    fresh = split.test[~np.isin(twins[-len(tested.samples) :][split.test], twins[split.train])]
+    before, after = (len(np.unique(tested.truth[test])) for test in (split.test, fresh))
+    return Split(split.train, fresh) if after >= min(before, 2) else split
+
+
+def _kept_apart(dataset: Dataset, used: np.ndarray, test: np.ndarray, units: np.ndarray) -> Split:
+    """All train but those that share a unit, a twin or a moment of a recording with a test sample."""
+    twins = units_of(dataset, Progress()).twins
+    train = used[~np.isin(units[used], units[test]) & ~np.isin(twins[used], twins[test])]
+    pieces = [sample.piece for sample in dataset.samples if sample.piece]
+    if pieces and (length := pieces[0].end - pieces[0].start):
+        starts = np.array([piece.start for piece in pieces])
+        starts += sources(dataset) * (starts.max() + 2 * length)  # all recordings on one time line
+        tested, reach = np.sort(starts[test]), length * (1 - 1e-4)
+        train = train[
+            tested.searchsorted(starts[train] - reach) == tested.searchsorted(starts[train] + reach)
+        ]
+    return Split(train, test)
 
 
 def has_own_split(dataset: Dataset) -> bool:

@@ -1,10 +1,15 @@
 """How far a score can be trusted, and whether one run is really better than another.
 
-Both count units: whole groups where those are known, and samples otherwise.
+Both count the units that the run kept whole, and samples where there are none. The constants come from
+simulations that train anew in each draw; `benchmarks/intervals.py` checks them.
 """
 
+from __future__ import annotations
+
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +17,13 @@ from klgui.evaluation.results import RunResult
 
 LEVEL = 0.95
 _Z = 1.959963984540054
-_MOST_ENUMERATED = 2**18
+_MOST_ENUMERATED, _TINY = 2**18, 1e-13
+# Where splits share their samples, each test sample has also shaped the others' models. The variance is then
+# so many times that of one fixed model, and near chance so much more. Near chance, a group that holds several
+# classes gains on one what it loses on another, so there one factor serves.
+_LUCK, _LUCK_NEAR_CHANCE, _LUCK_ACROSS_CLASSES = 1.25, 0.9, 1.45
+_PRIOR_ERRORS = 0.5  # so that a run without errors has a design effect too
+_REDRAWS = 500
 
 
 @dataclass(frozen=True)
@@ -20,32 +31,123 @@ class PairedTest:
     name: str
     difference: float  # in balanced accuracy, first less second
     p_value: float
+    too_few: bool  # no difference could be clear with so few groups
 
     @property
     def clear(self) -> bool:
         return self.p_value < 1 - LEVEL
 
 
-def wilson(rate: float, count: float) -> tuple[float, float]:
-    centre = (rate + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
-    half = _Z * math.sqrt(rate * (1 - rate) / count + _Z**2 / (4 * count**2)) / (1 + _Z**2 / count)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
+@dataclass(frozen=True)
+class Tally:
+    """A score as a weighted mean, with an entry for each distinct sample that was tested."""
+
+    weights: np.ndarray  # they add up to 1
+    right: np.ndarray  # the share of its decisions
+    classes: np.ndarray  # these two are numbered from 0
+    units: np.ndarray
+    shares_training: bool  # whether the samples were tested in several splits, which trained on each other
+
+    @classmethod
+    def of(
+        cls, result: RunResult, weights: np.ndarray, right: np.ndarray | None = None, by_class: bool = False
+    ) -> Tally:
+        """`weights` and `right` have an entry for each decision. One of weight 0 takes no part."""
+        made, rows = result.decisions, np.flatnonzero(weights)
+        samples, first, owner = np.unique(made.sample[rows], return_index=True, return_inverse=True)
+        own = np.bincount(owner, weights[rows])
+        right = made.truth == made.predicted if right is None else right
+        units = samples if result.groups is None else result.groups[samples]
+        classes = np.unique(made.truth[rows][first] * by_class, return_inverse=True)[1]
+        units = np.unique(units, return_inverse=True)[1]
+        return cls(
+            own / own.sum(),
+            np.bincount(owner, (weights * right)[rows]) / own,
+            classes,
+            units,
+            len(result.train_sizes) > 1,
+        )
+
+    @classmethod
+    def balanced(cls, result: RunResult) -> Tally:
+        made, classes = result.decisions, len(result.classes)
+        repeat = made.split if result.repeated else np.zeros_like(made.split)
+        cell = repeat * classes + made.truth
+        return cls.of(result, made.count / np.bincount(cell, made.count)[cell], by_class=True)
+
+    @property
+    def shares(self) -> np.ndarray:
+        """What each unit adds to the score."""
+        return np.bincount(self.units, self.weights * self.right)
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether most units hold one class."""
+        return len(np.unique(self.units * len(self.units) + self.classes)) < 1.5 * (self.units.max() + 1)
+
+    @cached_property
+    def by_class(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each one's weight, its rate, and its effective number of samples."""
+        weights = np.bincount(self.classes, self.weights)
+        rates = np.bincount(self.classes, self.weights * self.right) / weights
+        return weights, rates.clip(0, 1), weights**2 / np.bincount(self.classes, self.weights**2)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many times the variance exceeds that of independent samples. Few units widen it by their t."""
+        from scipy.special import stdtrit
+
+        if self.units.max() + 1 == len(self.units):
+            return 1.0
+        effect, most = self._clustering(self.weights)
+        if self.is_nested:  # a rare class has few units, so the others speak for it too
+            plain, plain_most = self._clustering(np.ones(len(self.units)))
+            effect = max(effect, 1 + (plain - 1) * (most - 1) / (plain_most - 1), 1.0)
+        freedom = 1 / np.sum(np.bincount(self.units, self.weights) ** 2) - 1
+        widened = effect * (stdtrit(max(freedom, 1), (1 + LEVEL) / 2) / _Z) ** 2
+        return float(min(widened, max(most / 2, effect, 1), most) if freedom > 1e-9 else most)
+
+    def _clustering(self, weights: np.ndarray) -> tuple[float, float]:
+        """The design effect that the errors show, and that of units that are all right or all wrong."""
+        cells = np.unique(self.units * len(self.units) + self.classes, return_inverse=True)[1]
+        errors = weights * (self.right - self.by_class[1][self.classes])
+        most = np.sum(np.bincount(self.units, weights) ** 2) / np.sum(weights**2)
+
+        def variance(parts: np.ndarray, sums: np.ndarray) -> float:
+            # A class's rate was fitted to these same errors, which shrinks them by this share.
+            squares = np.bincount(self.classes, weights * np.bincount(parts, weights)[parts])
+            kept = 1 - squares / np.bincount(self.classes, weights) ** 2
+            return float(np.sum(np.bincount(sums, errors / np.sqrt(kept.clip(1e-9))[self.classes]) ** 2))
+
+        singly, prior = np.arange(len(weights)), _PRIOR_ERRORS * np.median(weights) ** 2
+        return (variance(cells, self.units) + prior * most**0.5) / (variance(singly, singly) + prior), most
+
+    @cached_property
+    def luck(self) -> float:
+        """How many times the luck of training multiplies the variance."""
+        (weights, rates, counts), chance = self.by_class, 1 / (self.classes.max() + 1)
+        if not self.shares_training or not self.is_nested or chance == 1:
+            return _LUCK_ACROSS_CLASSES if self.shares_training else 1.0
+        by_chance = chance * (1 - chance) * np.sum(weights**2 / counts) * self.design_effect
+        return float(_LUCK + _LUCK_NEAR_CHANCE / (1 + max(weights @ rates - chance, 0) ** 2 / by_chance / 4))
+
+    def interval(self) -> tuple[float, float]:
+        """The scores that a score test would not reject: Wilson's interval, for a sum of several rates."""
+        weights, rates, counts = self.by_class
+        limit, ends = _Z**2 * self.design_effect * self.luck, []
+        for pulls in np.geomspace(1e-3, 1e8, 400) * [[1], [-1]]:
+            # The likeliest rates among those with a given sum, for each Lagrange multiplier.
+            each = pulls[:, None] * weights / counts
+            sums = (
+                (1 + each - np.sqrt(np.maximum((1 + each) ** 2 - 4 * each * rates, 0))) / (2 * each) @ weights
+            )
+            ends.append(float(np.interp(limit, pulls * (weights @ rates - sums), sums).clip(0, 1).round(9)))
+        return ends[0], ends[1]
 
 
 def interval(result: RunResult, balanced: bool = True) -> tuple[float, float]:
-    """A 95% interval: the corrected resampled t over splits, or Wilson's for one or two.
-
-    It is never narrower than Wilson's on the distinct units tested, so equal splits give no false certainty.
-    """
-    from scipy.special import stdtrit
-
-    score = result.balanced_accuracy if balanced else result.accuracy
-    low, high = wilson(score, _effective_units(result, balanced))
-    scores = result.split_scores[:, int(balanced)]
-    if len(scores) > 2:
-        half = stdtrit(len(scores) - 1, (1 + LEVEL) / 2) * _corrected_error(scores, result)
-        low, high = min(low, score - half), max(high, score + half)
-    return float(max(low, 0.0)), float(min(high, 1.0))
+    """A 95% interval for the balanced accuracy, or for the plain one."""
+    return (Tally.balanced(result) if balanced else Tally.of(result, 1.0 * result.decisions.count)).interval()
 
 
 def comparable(first: RunResult, second: RunResult) -> bool:
@@ -65,39 +167,54 @@ def comparable(first: RunResult, second: RunResult) -> bool:
 def paired_test(first: RunResult, second: RunResult) -> PairedTest | None:
     """A test of the difference in balanced accuracy, as it is shown. None if the runs are not paired.
 
-    It flips the signs of the units' shares of that difference. Over several splits, Nadeau and Bengio's
-    corrected resampled t also allows for the luck of training, and the larger p counts.
+    It flips the signs of the units' shares of that difference.
     """
-    from scipy.special import stdtr
-
     if not comparable(first, second):
         return None
-    difference = first.balanced_accuracy - second.balanced_accuracy
-    (units, splits), (other_units, other_splits) = _shares_of_score(first), _shares_of_score(second)
+    own = Tally.balanced(first)
+    other = replace(Tally.balanced(second), units=own.units)
+    shares, luck = own.shares - other.shares, (own.luck + other.luck) / 2
+    # Where the heaviest units, such as a rare class's, happen not to differ, one of them might have.
+    if (differs := np.abs(shares) > _TINY).any():
+        sizes = np.bincount(own.units, own.weights)
+        unseen = (sizes.max() ** 2 - sizes[differs].max() ** 2) * np.mean((shares / sizes)[differs] ** 2)
+        luck *= 1 + unseen / np.sum(shares**2)
     name = "sign-flip test" if first.groups is None else "sign-flip test over groups"
-    found = PairedTest(name, difference, sign_flip(units - other_units))
-    if len(splits) > 1:
-        gaps = (splits - other_splits) * len(splits)
-        error = _corrected_error(gaps, first)
-        p_value = float(2 * stdtr(len(gaps) - 1, -abs(difference) / error)) if error > 0 else 0.0
-        if p_value > found.p_value:
-            return PairedTest("corrected resampled t", difference, p_value)
-    return found
+    difference = first.balanced_accuracy - second.balanced_accuracy
+    return PairedTest(name, difference, sign_flip(shares, luck), 2 * 0.5 ** len(shares) >= 1 - LEVEL)
 
 
-def sign_flip(shares: np.ndarray) -> float:
-    """How often random signs give the shares a sum as far from zero as theirs.
+def optimism(tallies: Sequence[Tally]) -> float:
+    """How much the best of these scores owes to being chosen. All come from the same tests.
+
+    The best is chosen again on redrawn units, and scored on the units that the draw left out (the bootstrap
+    bias correction of Tsamardinos, Greasidou and Borboudakis, 2018).
+    """
+    if len(tallies) < 2:
+        return 0.0
+    shares, random = np.array([tally.shares for tally in tallies]), np.random.default_rng(0)
+    sizes, best, losses = np.bincount(tallies[0].units, tallies[0].weights), shares.sum(1).argmax(), []
+    for _ in range(_REDRAWS):
+        drawn = np.bincount(random.integers(len(sizes), size=len(sizes)), minlength=len(sizes))
+        if (left := drawn == 0).any():
+            losses.append((shares[best] - shares[(shares @ drawn).argmax()]) @ left / (sizes @ left))
+    # Redrawing does not show the luck of training, which spreads the scores further.
+    return max(float(np.mean(losses)), 0.0) * math.sqrt(tallies[best].luck) if losses else 0.0
+
+
+def sign_flip(shares: np.ndarray, luck: float = 1.0) -> float:
+    """How often random signs give the shares a sum as far from zero as theirs; `luck` widens the variance.
 
     Exact while the sums are few enough to list, and then McNemar's test if all shares are of one size.
     """
     from scipy.special import bdtr, ndtr
 
-    shares = shares[np.abs(shares) > 1e-13]
+    shares = shares[np.abs(shares) > _TINY]
     if not len(shares):
         return 1.0
     shares = shares / np.abs(shares).max()
     sizes, counts = np.unique(np.abs(shares).round(9), return_counts=True)
-    observed = abs(shares.sum())
+    observed = abs(shares.sum()) / math.sqrt(luck)
     if np.log(counts + 1).sum() > math.log(_MOST_ENUMERATED):
         return float(min(2 * ndtr((sizes[0] - observed) / np.linalg.norm(shares)), 1.0))
     sums, chances = np.zeros(1), np.ones(1)
@@ -108,34 +225,3 @@ def sign_flip(shares: np.ndarray) -> float:
         sums = np.add.outer(sums, size * (2 * positive - count)).ravel()
         chances = np.outer(chances, lower[np.minimum(positive, count - positive)]).ravel()
     return float(min(chances[np.abs(sums) >= observed - 1e-9 * len(shares)].sum(), 1.0))
-
-
-def _units(result: RunResult) -> np.ndarray:
-    """Each sample's."""
-    return np.arange(len(result.samples)) if result.groups is None else result.groups
-
-
-def _shares_of_score(result: RunResult) -> tuple[np.ndarray, np.ndarray]:
-    """What each unit adds to the balanced accuracy, and what each split does. Either adds up to it."""
-    made, classes = result.decisions, len(result.classes)
-    repeat = made.split if result.repeated else np.zeros_like(made.split)
-    cell = repeat * classes + made.truth
-    totals = np.bincount(cell, made.count, (repeat.max() + 1) * classes).reshape(-1, classes)
-    weights = made.count / (totals.ravel()[cell] * np.count_nonzero(totals, axis=1)[repeat] * len(totals))
-    gained = weights * (made.truth == made.predicted)
-    return np.bincount(_units(result)[made.sample], gained), np.bincount(made.split, gained)
-
-
-def _effective_units(result: RunResult, balanced: bool) -> float:
-    """Kish's count: fewer than there are, where some weigh more in the score than others."""
-    samples, first = np.unique(result.decisions.sample, return_index=True)
-    truth = result.decisions.truth[first]
-    weights = np.bincount(_units(result)[samples], 1 / np.bincount(truth)[truth] if balanced else None)
-    return float(weights.sum() ** 2 / np.sum(weights**2))
-
-
-def _corrected_error(scores: np.ndarray, result: RunResult) -> float:
-    """The standard error of the mean, widened because the splits share their training samples."""
-    made = result.decisions
-    tests = len(np.unique(made.split * len(result.samples) + made.sample))
-    return math.sqrt((1 / len(scores) + tests / sum(result.train_sizes)) * scores.var(ddof=1))

@@ -40,8 +40,10 @@ def plan_name(result: RunResult) -> str:
         "holdout": f"{counted(plan.count, 'stratified random split')} with {100 * plan.share:g}% of each "
         "class for training",
         "kfold": f"stratified {folds}",
-        "grouped": f"{folds} over whole groups" + (f" ({field})" if field else ""),
+        "grouped": f"{folds} over whole groups"
+        + (f" ({field})" if field else " of samples that belong together"),
         "sources": f"{folds} over whole recordings or images",
+        "blocks": f"{folds} over contiguous blocks of each class",
         "views": f"a fixed split with {counted(plan.count, 'evenly spaced training sample')} per class",
         "given": "the data's own split into training and test samples",
     }[plan.kind]

@@ -121,7 +121,7 @@ class Predictions:
             if self.dataset.is_cut
             else []
         )
-        yield [
+        header = [
             "sample",
             "label",
             "confidence",
@@ -133,7 +133,10 @@ class Predictions:
             ORIGIN,
             *places,
         ]
-        for record in self.records(not_sure):
+        # The sheet can be joined to the data again, so no field takes the name of one of its own columns.
+        fields = list(self.dataset.fields)
+        yield [*header, *(f"field {name}" if name.casefold() in header else name for name in fields)]
+        for record, sample in zip(self.records(not_sure), self.dataset.samples, strict=True):
             record |= dict(zip(sides, record.get("box", ()), strict=False))
             flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
             yield [
@@ -145,6 +148,7 @@ class Predictions:
                 *("yes" if record[flag] else "no" for flag in ("unknown", "in_training")),
                 MODEL,
                 *(record[key] for key in places),
+                *(sample.fields.get(name, "") for name in fields),
             ]
 
     def _place(self, index: int) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named, resolve
-from klgui.evaluation.run import fit_model, forks_of
-from klgui.evaluation.splits import Split, class_members
+from klgui.evaluation.run import fit_model
+from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.models.novelty import NoveltyDetector
@@ -84,11 +84,12 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     batch = Batch.of_dataset(dataset).limited_to(used)
     fitting, profiling, judging = progress.part(0, 1, f"Training {title}").parts(8, 2, 1)
     method = resolve(description.method, dataset, description.settings)
-    training = Training.of(dataset, batch, description.seed)
-    model = fit_model(method, description, forks_of(description), training, fitting)
+    units = Plan("given").units(dataset)
+    training = Training.of(dataset, batch, description.seed, units)
+    model = fit_model(method, description, description.tree, training, fitting)
     if (landmarks := model.transformer.landmarks) is not None:
         # `unknown` judges by both the divergences and the profiles of the same samples.
-        training = Training.of(dataset, batch.take(landmarks), description.seed)
+        training = Training.of(dataset, batch.take(landmarks), description.seed, units)
     novelty = NoveltyDetector.fit(dataset, description.settings, training.batch, profiling)
     return ModelBundle(
         title=title,

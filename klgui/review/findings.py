@@ -24,7 +24,8 @@ from klgui.core.diagnostics import Diagnostic, note
 from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.evaluation.label_cautions import chosen_labels
+from klgui.evaluation.cautions import chosen_labels
+from klgui.evaluation.units import together
 from klgui.review.choosing import most_useful_first
 from klgui.review.likeness import Likeness
 
@@ -32,6 +33,8 @@ SURE = 0.95
 NEIGHBOURS = 3
 _MOST_TUNED = 200  # fewer than a run takes, to keep an update short
 _CURVE_POINTS = 5
+# For a suspect: the odds against its label, and the standard errors by which the labels lead at all.
+_LEAST_ODDS, _LEAST_ERRORS = 5.0, 5.0
 
 # From the samples that train, by default all, to the machine and every sample's held-out outputs.
 Fitter = Callable[[np.ndarray | None], tuple[LeastSquaresMachine, np.ndarray]]
@@ -43,7 +46,7 @@ class Review:
 
     dataset: Dataset
     suggestions: np.ndarray  # every unlabelled sample, the most useful to label first
-    suspects: np.ndarray  # the labelled ones that a model without them takes for another class, worst first
+    suspects: np.ndarray  # labelled ones that a model without them clearly takes for another, worst first
     # For all samples. Those with a label have held-out values.
     guesses: np.ndarray  # -1 where there is none
     confidence: np.ndarray  # NaN where there is no guess
@@ -131,9 +134,8 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     size = 36 * len(labelled) ** 2 if landmarks is None else landmark_bytes(len(labelled), len(landmarks))
     size += 16 * min(len(dataset.samples), 4096) * len(columns)  # a block of samples, as it is compared
     memory.require(size, f"Reviewing {len(labelled):,} labels", "Filter the samples, or switch classes off.")
-    problem = whole_problem(
-        dataset.truth[labelled], None if dataset.groups is None else dataset.groups[labelled]
-    )
+    units = together(dataset, weighing.silent())
+    problem = whole_problem(dataset.truth[labelled], None if units is None else units[labelled])
     # A class with one sample cannot be held out.
     several = np.bincount(problem.targets) > 1
     judged = without_singles(problem) if several.sum() > 1 else None
@@ -169,10 +171,9 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     guesses[rows], confidence[rows] = classes[scores.argmax(1)], scores.max(1)
 
     kept = set(dataset.labelling.kept)
-    leads = held_out[np.arange(len(labelled)), problem.targets] - np.where(wanted > 0, -np.inf, held_out).max(
-        1
-    )
-    wrong = (guesses[labelled] != dataset.truth[labelled]) & several[problem.targets]
+    rivals = np.where(wanted > 0, -np.inf, held_out).max(1)
+    leads, is_judged = held_out[np.arange(len(labelled)), problem.targets] - rivals, several[problem.targets]
+    wrong = (guesses[labelled] != dataset.truth[labelled]) & is_judged & _look_wrong(leads, is_judged)
     wrong &= np.array([dataset.samples[index].name not in kept for index in labelled])
     suspects = labelled[wrong][np.argsort(leads[wrong], kind="stable")]
     margins = np.diff(np.sort(outputs, axis=1)[:, -2:])[:, 0]
@@ -182,6 +183,19 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     return Review(
         dataset, unlabelled[order], suspects, guesses, confidence, unknown, curve, likeness, weights, used
     )
+
+
+def _look_wrong(leads: np.ndarray, is_judged: np.ndarray) -> np.ndarray:
+    """Whether each held-out lead of a label is far likelier for a wrong label than for a right one.
+
+    Right labels lead by about the median, and wrong ones trail by as much. On noise neither does.
+    """
+    if is_judged.sum() < 2:
+        return np.zeros(len(leads), bool)
+    usual = np.median(leads[is_judged])
+    spread = 1.4826 * np.median(np.abs(leads[is_judged] - usual))  # an SD that ignores outliers
+    is_learned = usual > max(_LEAST_ERRORS * spread / np.sqrt(is_judged.sum()), 1e-3)
+    return is_learned & (-2 * usual * leads > np.log(_LEAST_ODDS) * spread**2)
 
 
 def _fitter(

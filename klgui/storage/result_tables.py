@@ -44,13 +44,18 @@ def confusion_rows(confusion: Confusion) -> Iterator[Row]:
     return _matrix_rows("truth \\ predicted", confusion.rows, confusion.columns, confusion.counts)
 
 
-def prediction_rows(result: RunResult) -> Iterator[Row]:
+def prediction_rows(run: FinishedRun) -> Iterator[Row]:
     """`count` is 1, unless the run was scored by event."""
-    made, classes = result.decisions, result.classes
-    yield ["split", "sample", "truth", "predicted", "confidence", "count"]
+    made, classes, fields = run.result.decisions, run.result.classes, list(run.tested.fields)
+    header = ["split", "sample", "truth", "predicted", "confidence", "count"]
+    header += [f"score {name}" for name in classes if made.scores is not None]
+    yield [*header, *(f"field {name}" if name in header else name for name in fields)]
     columns = (made.split, made.sample, made.truth, made.predicted, made.confidence, made.count)
-    for split, sample, truth, predicted, *rest in zip(*(column.tolist() for column in columns), strict=True):
-        yield [split + 1, result.samples[sample], classes[truth], classes[predicted], *rest]
+    for row, own in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+        split, sample, truth, predicted, *rest = own
+        rest += [] if made.scores is None else list(made.scores[row])
+        rest += [run.tested.samples[sample].fields.get(name, "") for name in fields]
+        yield [split + 1, run.result.samples[sample], classes[truth], classes[predicted], *rest]
 
 
 def has_divergences(result: RunResult) -> bool:

@@ -89,7 +89,7 @@ def test_readable_tables(capsys, tracks, as_json):
     for arguments, expected in (
         (["describe", tracks], "turning_rate"),
         (["compare", tracks, "slow", "mid"], "JS (bits)"),
-        (["run", tracks, "--method", "auto", "--split", "views:3"], "Guessing would give 33.33%"),
+        (["run", tracks, "--method", "auto", "--split", "views:3"], "Guessing would give 33.3%"),
         (["methods"], "approximation"),
     ):
         assert main(list(map(str, arguments))) == 0

@@ -37,7 +37,7 @@ def test_people_stay_together_unless_the_plan_parts_them(klgui):
     assert (found["dataset"]["groups"], found["runs"][0]["diagnostics"]) == (4, [])
     for more in ("", "--column group="):
         (said, *_) = klgui(f"{line} --split kfold:2 {more}")["runs"][0]["diagnostics"]
-        assert said["code"] == "shared_groups" and "windows overlap" in said["text"]
+        assert said["code"] == "shared_groups" and said["fix"][0].startswith("--split grouped")
     assert "--set window=1.5" in klgui("run people --method js", 2)
 
 

@@ -95,14 +95,14 @@ def test_a_track_is_summed_up_even_without_labels(call, tmp_path):
     assert {key: found["summary"][key] for key in wanted} == pytest.approx(wanted)
 
 
-def test_near_copies_across_the_split_are_named(photos, call):
+def test_near_copies_in_other_groups_are_kept_on_one_side(photos, call):
     lines = []
     for number in range(4):
         Image.open(photos / f"p{number}.png").save(photos / f"copy{number}.bmp")
         lines.append(f"\ncopy{number}.bmp,ash,t{number},1,dry")
     (photos / "sheet.csv").write_text((photos / "sheet.csv").read_text() + "".join(lines))
     (run,) = call("run", photos, *SPECIES, "--method", "js")["runs"]
-    assert codes(run) == ["near_duplicates"]
+    assert codes(run) == ["kept_together"]
 
 
 @pytest.mark.parametrize(

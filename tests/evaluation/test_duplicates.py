@@ -10,7 +10,7 @@ from klgui.core import memory
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Motion, Observations
 from klgui.data.images.pictures import ArrayPicture, FilePicture, grey_sketch
-from klgui.evaluation.duplicates import copied_pairs, copy_numbers
+from klgui.evaluation.duplicates import resemblance
 from klgui.features.loading import open_data
 from tests.synthetic import stripes
 
@@ -20,14 +20,13 @@ def contents_of(location):
 
 
 def distinct(contents):
-    return len(set(copy_numbers(contents, Progress())))
+    return len(set(resemblance(contents, Progress())["copies"]))
 
 
 def assert_paired(originals, copies):
     count = len(originals)
-    numbers = copy_numbers([*originals, *copies], Progress())
-    pairs = copied_pairs(numbers, np.arange(count), count + np.arange(len(copies)))
-    assert pairs.tolist() == [[count + place, place] for place in range(len(copies))]
+    numbers = resemblance([*originals, *copies], Progress())["copies"]
+    assert numbers[count:].tolist() == numbers[: len(copies)].tolist()
     assert len(set(numbers)) == count
 
 

@@ -55,7 +55,7 @@ def test_the_default_plan_follows_the_data():
     assert str(default_plan(blobs(3))) == "kfold:3"
     assert str(default_plan(subjects())) == "grouped:5"
     assert str(default_plan(subjects(4))) == "grouped:4"
-    assert str(default_plan(subjects(3, 6))) == "kfold:5"  # a class lies in one group
+    assert str(default_plan(subjects(3, 6))) == "blocks:5"  # a class lies in one group
     assert str(default_plan(parted(blobs(8), ["train", "test"]))) == "given"
     assert str(default_plan(parted(subjects(), ["train"] * 8 + ["test"] * 8))) == "given"
     assert str(default_plan(parted(subjects(), ["train", "test"]))) == "grouped:5"
@@ -81,7 +81,28 @@ def test_a_plan_that_splits_groups_says_so_and_is_never_the_best():
 
 def test_too_few_groups_run_with_a_warning():
     (run,) = finished(subjects(3, 6), "js")
-    assert codes(run.result.diagnostics) == ["shared_groups"] and run.result.diagnostics[0].fix is None
+    assert codes(run.result.diagnostics) == ["blocks", "confounded"]
+    assert (
+        "may reflect 'group' and not the class" in headline(leaderboard([run], run.dataset.labelling, {}))[0]
+    )
+
+
+def test_the_best_of_equal_methods_is_not_called_best_and_its_score_allows_for_the_choice():
+    dataset = blobs(30, {"a": (0, 0), "b": (0, 0)})
+    board = leaderboard(finished(dataset, "kl", "js", "emd", "knn", "gauss-svm"), dataset.labelling, {})
+    assert board[0].verdict == "highest" and board[0].fair_score < board[0].result.balanced_accuracy
+    assert headline(board)[0].startswith(
+        f"No method is clearly best; expect {score_text(board[0].fair_score)}"
+    )
+
+
+def test_only_runs_with_the_same_tests_are_ranked_together():
+    dataset = blobs(20, CLOSE)
+    (one,), (other,) = finished(dataset, "gauss-svm"), finished(dataset, "js", split="views:1")
+    for earlier, latest in ((one, other), (other, one)):
+        board = leaderboard([earlier, latest], dataset.labelling, {})
+        assert board[0].result is latest.result and board[1].verdict == "not comparable"
+        assert " reaches " in headline(board)[0] and not board[0].optimism
 
 
 def test_a_failed_method_does_not_stop_the_others():
@@ -90,14 +111,14 @@ def test_a_failed_method_does_not_stop_the_others():
     assert run.result.balanced_accuracy == 1
 
 
-def test_a_learned_tree_warns_hierarchical_runs_and_the_report():
+def test_the_report_says_that_a_learned_tree_was_derived_in_training():
     dataset = blobs()
     groups = tuple(msgspec.structs.replace(node, learned=True) for node in dataset.tree.children)
     flat, staged = finished(dataset.with_tree(type(dataset.tree)(children=groups)), "js", mode="both")
-    assert (codes(flat.result.diagnostics), codes(staged.result.diagnostics)) == ([], ["learned_tree"])
+    assert (codes(flat.result.diagnostics), codes(staged.result.diagnostics)) == ([], ["derived_tree"])
     assert "All that the method learned" in report_html([flat], Progress())
     page = report_html([staged], Progress())
-    assert "This tree has seen" in page and "All that the method learned" not in page
+    assert "derived anew" in page and "All that the method learned" in page
 
 
 @pytest.mark.parametrize("method", ["kl", "knn", "emd-svm", "auto"])

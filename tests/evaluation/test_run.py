@@ -185,7 +185,7 @@ def test_separate_test_data_and_the_warning_on_identical_files(tmp_path):
     dataset, _ = stripes(tmp_path / "one"), stripes(tmp_path / "two", 2, seed=1)
     result = evaluated(dataset, "js", test=DataSource(str(tmp_path / "two")))
     assert (result.confusion.counts.tolist(), result.warnings) == ((2 * np.eye(3)).tolist(), ())
-    assert "18 test samples are identical" in evaluated(dataset, "js", test=dataset.source).warnings[0]
+    assert "18 test samples have a copy" in evaluated(dataset, "js", test=dataset.source).warnings[0]
     (tmp_path / "two/tilted").rename(tmp_path / "two/other")
     with pytest.raises(KlguiError, match="cannot teach: other"):
         evaluated(dataset, "js", test=DataSource(str(tmp_path / "two")))
@@ -239,7 +239,9 @@ def test_tuning_on_whole_groups_is_not_sure_of_labels_that_only_name_subjects(me
     bags = random.normal(random.normal(0, 1, (30, 1, 4))[subjects], 0.5, (180, 30, 4))
     dataset = table(bags, ["ab"[n % 2] for n in subjects], [f"p{n}" for n in subjects])
     trial = Trial.of(described(dataset, method, "grouped:3"), dataset, Progress())
-    ungrouped = dataclasses.replace(trial, dataset=dataset.with_labelling(dataset.labelling.with_group("")))
+    ungrouped = dataclasses.replace(
+        trial, dataset=dataset.with_labelling(dataset.labelling.with_group("")), units=None
+    )
     sure, honest = (
         t.predict(t.fit(0, Progress()), 0, Progress()).scores.max(1).mean() for t in (ungrouped, trial)
     )

@@ -6,7 +6,7 @@ from scipy import stats
 
 from klgui.core.errors import KlguiError
 from klgui.evaluation.splits import Plan
-from klgui.evaluation.statistics import interval, paired_test, wilson
+from klgui.evaluation.statistics import interval, paired_test
 from tests.synthetic import blobs, evaluated, table
 
 CLOSE = {"a": (0, 0), "b": (0.15, 0.1)}
@@ -59,15 +59,8 @@ def test_refusals_name_the_cause(text, sizes, message):
         Plan.parse(text).split(sized(*sizes), 0)
 
 
-def test_wilson_agrees_with_scipy():
-    assert wilson(0.7, 30) == pytest.approx(tuple(stats.binomtest(21, 30).proportion_ci(method="wilson")))
-
-
-def test_corrected_resampled_t():
-    first, second = (evaluated(blobs(20, CLOSE), method, "holdout:0.25x8") for method in ("js", "emd"))
-    gaps = first.split_scores[:, 1] - second.split_scores[:, 1]
-    t = gaps.mean() / np.sqrt((1 / 8 + 30 / 10) * gaps.var(ddof=1))
-    assert paired_test(first, second).p_value == pytest.approx(2 * stats.t.sf(abs(t), 7))
+def test_a_run_does_not_differ_from_itself():
+    first = evaluated(blobs(20, CLOSE), "js", "holdout:0.25x8")
     assert paired_test(first, first).p_value == 1
     low, high = interval(first)
     assert low < first.balanced_accuracy < high

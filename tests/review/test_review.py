@@ -83,7 +83,15 @@ def test_a_wrong_group_cannot_vouch_for_itself():
     data = table(bags, labels, groups)
     likeness = Likeness.of(data, {}, 0, Progress())
     assert sorted(review(data, likeness, Progress()).suspects[:4]) == [0, 1, 2, 3]
-    assert not len(review(data.with_labelling(data.labelling.with_group("")), likeness, Progress()).suspects)
+    ungrouped = data.with_labelling(data.labelling.with_group(""))  # its samples are near-copies
+    assert sorted(review(ungrouped, likeness, Progress()).suspects[:4]) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("count", "spread"), [(20, 0), (20, 1), (60, 1), (150, 1)])
+def test_identical_samples_and_noise_give_no_suspect(count, spread):
+    bags = np.arange(20.0).reshape(10, 2) + np.random.default_rng(0).normal(0, spread, (count, 10, 2))
+    data = table(bags, ["ab"[n % 2] for n in range(count)])
+    assert not len(review(data, Likeness.of(data, {}, 0, Progress()), Progress()).suspects)
 
 
 def test_without_labels_the_first_batch_is_varied_and_the_order_keeps_likes_together(study):

@@ -60,7 +60,7 @@ def test_the_methods_paragraph_tells_data_exclusions_bins_groups_plan_and_source
     ):
         assert said in paragraph
     assert "grouped:" not in paragraph and "Jensen" not in paragraph
-    assert [entry.split(",")[0].split()[0] for entry in references_in(paragraph)] == ["Yücel", "Nadeau"]
+    assert [entry.split(",")[0].split()[0] for entry in references_in(paragraph)] == ["Yücel"]
 
 
 def test_the_methods_paragraph_of_auto_says_what_its_views_are(walks):

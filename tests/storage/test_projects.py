@@ -51,7 +51,7 @@ def test_everything_comes_back(tmp_path):
     )
     for old, new in zip(runs, back.runs, strict=True):
         assert (new.result.description, new.dataset.tree) == (old.result.description, old.dataset.tree)
-        np.testing.assert_equal(run_record(new.result), run_record(old.result))
+        np.testing.assert_equal(run_record(new), run_record(old))
         np.testing.assert_equal(vars(new.result.decisions), vars(old.result.decisions))
     assert back.runs[1].test.digest == runs[1].test.digest
     assert back.runs[0].saved_versions["NumPy"] == np.__version__
@@ -63,7 +63,7 @@ def test_results_outlive_the_data_and_it_can_be_relinked(photos, tmp_path):
     gone = reopened(photos)
     assert list(gone.missing) == [str(old)] and not is_whole(gone.dataset)
     assert gone.dataset.counts() == before.dataset.counts()
-    assert run_record(gone.runs[0].result) == run_record(before.runs[0].result)
+    assert run_record(gone.runs[0]) == run_record(before.runs[0])
     with pytest.raises(KlguiError, match="gone or has changed"):
         gone.dataset.samples[0].content.pixels(None, True)
     saved(photos, gone.dataset, gone.runs)  # saving without the data loses nothing

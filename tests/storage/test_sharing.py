@@ -43,7 +43,7 @@ def assert_repeats(run, capsys):
     program, *words = shlex.split(command_line(run, Progress()))
     assert program == "klgui" and main([*words, "--json"]) == 0
     (again,) = json.loads(capsys.readouterr().out)["runs"]
-    first = json.loads(json.dumps(run_record(run.result)).replace("NaN", "null"))
+    first = json.loads(json.dumps(run_record(run)).replace("NaN", "null"))
     assert again | {"seconds": 0} == first | {"seconds": 0}
     return words
 
@@ -108,9 +108,9 @@ def read_back(rows, tmp_path):
 
 
 def test_predictions_add_up_to_the_matrix_and_names_stay_text(walks, tmp_path):
-    result = finished(walks.with_tree(walks.tree.renamed("slow", MARKUP))).result
-    header, *matrix = read_back(result_tables.confusion_rows(result.confusion), tmp_path)
-    _, *predictions = read_back(result_tables.prediction_rows(result), tmp_path)
+    run = finished(walks.with_tree(walks.tree.renamed("slow", MARKUP)))
+    header, *matrix = read_back(result_tables.confusion_rows(run.result.confusion), tmp_path)
+    _, *predictions = read_back(result_tables.prediction_rows(run), tmp_path)
     assert header[1:] == [row[0] for row in matrix] == ["quick/jog", "quick/sprint", "'" + MARKUP]
     for truth, *counts in matrix:
         found = [sum(row[2:4] == [truth, name] for row in predictions) for name in header[1:]]

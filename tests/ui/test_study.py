@@ -162,7 +162,7 @@ def test_a_sweep_on_split_groups_says_so(prepared, mouse):
     sweeps = page.view("measures").pane
     mouse(sweeps.run_button)
     assert "both sides" in sweeps.banner.text() and "both sides" in charts.table(sweeps.plot)[-1][-1]
-    assert "too high" in sweeps.heading.subline.text()
+    assert "too high" in sweeps.heading.finding.text()
 
 
 def test_the_plan_follows_a_group_that_is_picked_later(window, drop, study, mouse):

@@ -219,16 +219,11 @@ def _note_copies(samples: Sequence[Sample], class_field: str, log: ImportLog) ->
     by_content = defaultdict(list)
     for sample in samples:
         by_content[sample.content.digest].append(sample)
-    copies = [same for same in by_content.values() if len(same) > 1]
-    in_parts = [same for same in copies if len({copy.part for copy in same}) > 1]
     in_classes = [
-        same for same in copies if len({copy.fields.get(class_field) for copy in same} - {None}) > 1
+        same
+        for same in by_content.values()
+        if len({copy.fields.get(class_field) for copy in same} - {None}) > 1
     ]
-    for sets, code, text in (
-        (copies, "copies", "Identical files flatter a result if a split puts them on both sides"),
-        (in_parts, "copies_across_parts", "Identical files are in both train and test"),
-        (in_classes, "copies_across_classes", "Identical files are in different classes"),
-    ):
-        if sets:
-            examples = (" = ".join(copy.name for copy in same[:3]) for same in sets)
-            log.warn(code, f"{text}: {listed(examples, most=3)}.")
+    if in_classes:
+        examples = (" = ".join(copy.name for copy in same[:3]) for same in in_classes)
+        log.warn("copies_across_classes", f"Identical files are in different classes: {listed(examples, 3)}.")

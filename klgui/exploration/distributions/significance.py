@@ -1,7 +1,7 @@
 """Whether a divergence is more than chance.
 
-The rows of a sample are not independent, nor are the samples of a group. So whole groups are shuffled and
-redrawn where groups are known, and otherwise whole samples.
+The rows of a sample are not independent, nor are the samples of a group. So the samples that belong
+`together` are shuffled and redrawn as one, and called a group here.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from klgui.core.progress import Progress
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING, probabilities, shares
 from klgui.evaluation.statistics import LEVEL
+from klgui.evaluation.units import together
 from klgui.exploration.distributions.contrast import even_terms
 from klgui.exploration.distributions.summary import Selection, Summary
 
@@ -100,7 +101,8 @@ class ShuffleTest:
                 "A and B share samples. Choose two that do not contain each other.", "overlapping_sides"
             )
         members = np.concatenate([a, b])
-        groups = None if summary.groups is None else summary.groups[members]
+        units = together(summary.dataset, progress.silent())
+        groups = None if units is None else units[members]
         counts, bins = summary.histograms(members, edges, progress), [len(e) - 1 for e in edges.values()]
         test = cls(counts, np.arange(len(members)) < len(a), groups, bins, measure, smoothing)
         if not test.possible:
@@ -219,6 +221,7 @@ def _alike(
 ) -> np.ndarray:
     reading, shuffling = progress.parts(1, 1)
     counts, quiet = summary.default_counts(reading), shuffling.silent()
+    units = together(summary.dataset, quiet)
     alike, pairs = np.eye(len(members), dtype=bool), list(combinations(range(len(members)), 2))
     rounds, bins = (
         int(np.clip(_MOST_ROUNDS // max(len(pairs), 1), 99, ROUNDS)),
@@ -232,7 +235,7 @@ def _alike(
             counts[np.ix_(both, np.array(dimensions))].reshape(len(both), -1),
             np.arange(len(both)) < len(members[a]),
         )
-        groups = None if summary.groups is None else summary.groups[both]
+        groups = None if units is None else units[both]
         test = ShuffleTest(own, in_a, groups, bins, "js", SMOOTHING.default)
         alike[a, b] = alike[b, a] = test.identical or (test.possible and _is_noise(test, rounds, quiet))
     return alike

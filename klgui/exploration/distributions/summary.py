@@ -66,7 +66,7 @@ class Summary:
     names: tuple[str, ...]  # of the samples
     labels: dict[str, int]
     label_of: np.ndarray  # for each sample; -1 where it has none or is excluded
-    groups: np.ndarray | None  # as `Dataset.groups`
+    dataset: Dataset  # which tells what samples belong together
     ranges: np.ndarray  # (dimensions, 2)
     pool: np.ndarray  # an even share of all rows, for quantiles
     tallies: tuple[Tally, ...]
@@ -224,7 +224,7 @@ def _summary(
             GridTally(levels, below[:, d], outside[:, d]) for d, levels in enumerate(grid["levels"])
         )
     names = tuple(sample.name for sample in dataset.samples)
-    return Summary(extractor, batch, names, labels, label_of, dataset.groups, ranges, pool, tallies)
+    return Summary(extractor, batch, names, labels, label_of, dataset, ranges, pool, tallies)
 
 
 def _subsets(dataset: Dataset, label_of: np.ndarray, most: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The leaderboard: runs in order, each with its interval and its test against the best."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks, score_cautions
 from klgui.evaluation.finished import OUTDATED, FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
-from klgui.evaluation.statistics import PairedTest, interval, paired_test
+from klgui.evaluation.statistics import PairedTest, Tally, comparable, interval, optimism, paired_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,12 @@ class LeaderboardRow:
     accuracy_interval: tuple[float, float]
     best: bool
     test: PairedTest | None  # the best against this one; None for the best and for unpaired runs
+    rivals: tuple[tuple[str, PairedTest], ...] = ()  # of the best: the runs that it was chosen over, by name
+    optimism: float = 0.0  # what its score owes to that choice
+
+    @property
+    def fair_score(self) -> float:
+        return self.result.balanced_accuracy - self.optimism
 
     @property
     def outdated(self) -> str:
@@ -66,11 +72,13 @@ class LeaderboardRow:
     @property
     def verdict(self) -> str:
         if self.best:
-            return "best"
+            return "best" if all(test.clear for _, test in self.rivals) else "highest"
         if leaks(self.result) and self.test is None:
             return "may be too high"
         if self.test is None:
             return "not comparable"
+        if self.test.too_few:
+            return "too few groups to tell"
         if not self.test.clear:
             return "not clearly worse" if self.test.difference >= 0 else "not clearly better"
         return "clearly worse" if self.test.difference > 0 else "clearly better"
@@ -97,13 +105,23 @@ def leaderboard(
 def leaderboard_rows(
     results: Sequence[RunResult], outdated: Sequence[Diagnostic | None]
 ) -> list[LeaderboardRow]:
-    """The best first. Runs that leak follow the sound ones, and outdated runs come last."""
+    """The best first. Runs that leak follow the sound ones, and outdated runs come last.
+
+    Only runs with the same tests and truth are ranked by their scores. Those like the latest run lead.
+    """
+    questions: dict[RunResult, int] = {}
+    for result in reversed(results):
+        firsts = {number: other for other, number in questions.items()}
+        questions[result] = next((n for n, other in firsts.items() if comparable(result, other)), len(firsts))
+    rank = {
+        result: (why is not None, leaks(result), questions[result])
+        for result, why in zip(results, outdated, strict=True)
+    }
     ranked = sorted(
-        zip(results, outdated, strict=True),
-        key=lambda pair: (pair[1] is not None, leaks(pair[0]), -pair[0].balanced_accuracy),
+        zip(results, outdated, strict=True), key=lambda pair: (rank[pair[0]], -pair[0].balanced_accuracy)
     )
     best = ranked[0][0]
-    return [
+    first, *others = (
         LeaderboardRow(
             result,
             _title(result, results),
@@ -114,7 +132,11 @@ def leaderboard_rows(
             None if result is best else paired_test(best, result),
         )
         for result, why in ranked
-    ]
+    )
+    rivals = [row for row in others if rank[row.result] == rank[best]]
+    units = Tally.balanced(best).units
+    owed = optimism([replace(Tally.balanced(row.result), units=units) for row in (first, *rivals)])
+    return [replace(first, rivals=tuple((r.name, r.test) for r in rivals if r.test), optimism=owed), *others]
 
 
 def score_text(rate: float) -> str:
@@ -131,30 +153,39 @@ def percent(rate: float) -> str:
 
 def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     """The page's sentence, and the line below it."""
-    best, score = board[0], score_text(board[0].result.balanced_accuracy)
-    rivals = [row for row in board[1:] if not row.outdated and leaks(row.result) == leaks(best.result)]
-    tested = [(other, other.test) for other in board[1:] if other.test and other in rivals]
-    alone = not rivals and not (best.outdated and board[1:])
-    finding = f"{best.name} {'reaches' if alone else 'is best, at'} {score} balanced accuracy"
-    if best.cautions:
-        finding += ", which may be too high"
+    best, score = board[0], f"{score_text(board[0].fair_score)} balanced accuracy"
+    close = [name for name, test in best.rivals if not test.clear]
+    beats_chance = best.interval[0] - best.optimism > best.result.chance
+    finding = f"{best.name} {'is best, at' if best.rivals else 'reaches'} {score}"
+    if best.rivals and (close or not beats_chance):
+        finding = f"No method is clearly best; expect {score}"
     lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
-    if best.interval[0] <= best.result.chance:
-        lines.append("It is not clearly better than guessing.")
-    elif close := [other.name for other, test in tested if not test.clear]:
+    if not beats_chance:
+        lines.append(f"{best.name} is not clearly better than guessing.")
+    elif any(test.too_few for _, test in best.rivals):
+        lines.append("There are too few groups to tell the methods apart.")
+    elif close:
         others = close[0] if len(close) == 1 else f"{len(close)} of the other runs"
-        lines.append(f"It is not clearly better than {others}.")
-    elif tested:
-        lines.append(f"It is clearly better than {tested[0][0].name if len(tested) == 1 else 'the others'}.")
+        lines.append(f"{best.name} is not clearly better than {others}.")
+    elif best.rivals:
+        lines.append(f"It is clearly better than {'the others' if best.rivals[1:] else best.rivals[0][0]}.")
     else:
-        lines.append(
-            f"The 95% interval runs from {score_text(best.interval[0])} to {score_text(best.interval[1])}."
-        )
-    if not leaks(best.result) and any(leaks(row.result) and not row.outdated for row in board):
+        lines.append("The 95% interval runs from {} to {}.".format(*map(score_text, best.interval)))
+    if best.optimism >= 0.0005:
+        lines.append(f"The score allows for its being chosen from {len(best.rivals) + 1} runs.")
+    current = [row for row in board[1:] if not row.outdated]
+    if not leaks(best.result) and any(leaks(row.result) for row in current):
         lines.append("Runs whose training saw something of their test are ranked below.")
-    if any(other.test is None for other in rivals):
-        lines.append("Some runs were tested on other samples, and are not comparable.")
-    return finding, " ".join(lines)
+    if any(row.test is None and leaks(row.result) == leaks(best.result) for row in current):
+        lines.append("Runs with other tests are listed apart, and are not comparable.")
+    return finding + doubt(best.cautions), " ".join(lines)
+
+
+def doubt(cautions: Sequence[Diagnostic]) -> str:
+    """To end a finding with: what the score may mean instead."""
+    if fields := [f"'{found.field}'" for found in cautions if found.field]:
+        return f", which may reflect {listed(fields, 2)} and not the class"
+    return ", which may be too high" * bool(cautions)
 
 
 def comparison_sentence(first: LeaderboardRow, second: LeaderboardRow) -> str:
@@ -165,6 +196,7 @@ def comparison_sentence(first: LeaderboardRow, second: LeaderboardRow) -> str:
         return f"The two score the same ({words_for(test)})."
     ahead = first if test.difference >= 0 else second
     verdict = "is clearly better" if test.clear else "is not clearly better"
+    verdict = "there are too few groups to tell if it is better" if test.too_few else verdict
     return (
         f"{ahead.name} leads by {100 * abs(test.difference):.1f} points, and {verdict} ({words_for(test)})."
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from klgui.data.tree import ClassTree
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.evaluation.statistics import wilson
+from klgui.evaluation.statistics import Tally
 
 END_TO_END = "all"
 VIEWS = {"rows": "Row %", "columns": "Column %", "counts": "Counts"}
@@ -132,15 +132,11 @@ class Matrix:
         return np.bincount(tested[:, 0] + 1, minlength=len(self.rows.names) + 1)[1:].tolist()
 
     def rate_interval(self, place: int, of_row: bool) -> tuple[float, float] | None:
-        """Wilson's for a row's recall or a column's precision, on its distinct samples."""
-        confusion = self.confusion
-        inside = (confusion.row_of if of_row else confusion.column_of) == place
-        size = len(np.unique(self.result.decisions.sample[inside & (confusion.row_of >= 0)]))
-        return (
-            wilson(float((confusion.recall if of_row else confusion.precision)[place]), size)
-            if size
-            else None
-        )
+        """For a row's recall or a column's precision."""
+        confusion, made = self.confusion, self.result.decisions
+        inside = ((confusion.row_of if of_row else confusion.column_of) == place) & (confusion.row_of >= 0)
+        right = confusion.right[confusion.row_of] == confusion.column_of
+        return Tally.of(self.result, 1.0 * made.count * inside, right).interval() if inside.any() else None
 
     def worst(self, most: int = 50) -> list[tuple[int, int]]:
         """The wrong cells that take the largest share of their row."""

@@ -22,7 +22,7 @@ from klgui.evaluation.methods import method_named
 from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Plan, Split
-from klgui.evaluation.statistics import interval
+from klgui.evaluation.statistics import Tally, optimism
 from klgui.features.loading import open_data
 from klgui.features.occlusion import OCCLUSION
 from klgui.features.pixels import decoded
@@ -111,6 +111,7 @@ class Point:
     high: float
     constant: bool = False  # the setting has no effect on this method, so one run serves all values
     diagnostics: tuple[Diagnostic, ...] = ()  # of its run, without fixes, so that a point is plain JSON
+    optimism: float = 0.0  # what the best of the points up to this one owes to being chosen
 
 
 @dataclass(frozen=True)
@@ -154,12 +155,13 @@ class Sweep:
     def points(self, progress: Progress) -> Iterator[Point | Gap]:
         """From left to right, so that the curves grow together. One failure does not stop the rest."""
         steps, opened = self._steps(progress), dict[float, Dataset]()
+        tallies: list[Tally] = []
         parts = progress.parts(*(weight for _, _, weight in steps))
         for (run, value, _), part in zip(steps, parts, strict=True):
             try:
                 if value not in opened:
                     opened = {value: self._dataset_at(value, part.part(0, 0))}
-                point = self._point(run, value, opened[value], part)
+                point = self._point(run, value, opened[value], tallies, part)
             except KlguiError as error:
                 yield Gap(run.method, value, error.diagnostic.text)
                 continue
@@ -181,21 +183,25 @@ class Sweep:
         source = self.dataset.source
         return open_data(replace(source, settings={**source.settings, SIZE.key: int(value)}), progress)
 
-    def _point(self, run: RunDescription, value: float, dataset: Dataset, progress: Progress) -> Point:
+    def _point(
+        self, run: RunDescription, value: float, dataset: Dataset, tallies: list[Tally], progress: Progress
+    ) -> Point:
+        """`tallies` are those of the points so far that vary. This one's joins them."""
         key, affected = self.axis.key, self.affects(run)
         run = replace(run, source=dataset.source)
         if affected and key not in (TRAINING, SIZE.key):
             settings = {name: given for name, given in run.settings.items() if name != f"dimension_{key}"}
             run = replace(run, settings={**settings, key: value})
         trial = Trial.of(run, dataset, progress.part(0, 0))
-        whole = tuple(len(split.train) for split in trial.splits)
         if key == TRAINING:
             splits = thinned_splits(trial.splits, trial.dataset.targets, int(value), run.seed)
             trial = dataclasses.replace(trial, splits=splits)
-        # The interval allows for the overlap of the whole training parts; their subsets overlap less.
-        result = dataclasses.replace(trial.run(progress), train_sizes=whole)
-        told = tuple(replace(diagnostic, fix=None) for diagnostic in result.diagnostics)
-        return Point(run.method, value, result.balanced_accuracy, *interval(result), not affected, told)
+        result = trial.run(progress)
+        tally, told = Tally.balanced(result), tuple(replace(one, fix=None) for one in result.diagnostics)
+        # Another size can change which images are look-alikes, and so the tests.
+        tallies += [tally] * (affected and all(np.array_equal(tally.units, t.units) for t in tallies[:1]))
+        score, owed = result.balanced_accuracy, optimism(tallies)
+        return Point(run.method, value, score, *tally.interval(), not affected, told, owed)
 
 
 def axes_for(kind: str) -> list[SweepAxis]:
@@ -241,12 +247,13 @@ def sweep_finding(axis: SweepAxis, points: Sequence[Point]) -> tuple[str, str]:
     title = method_named(best.method).title
     own = [point for point in points if point.method == best.method]
     worst = min(own, key=lambda point: point.score)
-    finding = f"{title} peaks at {best.score:.0%} balanced accuracy, with {axis.caption(best.value)}"
-    if len(own) < 2 or best.constant:
-        return finding, ""
-    if worst.high >= best.low:
-        return finding, "Its intervals all overlap, so this setting does not clearly matter to it."
-    return finding, f"With {axis.caption(worst.value)} it scores {worst.score:.0%}."
+    score = f"{best.score - points[-1].optimism:.0%} balanced accuracy"
+    allowed = "The score allows for choosing the best point." * (points[-1].optimism > 0)
+    if len(own) > 1 and not best.constant and worst.high >= best.low:
+        finding = f"{axis.title} does not clearly matter to {title}, which reaches {score}"
+        return finding, f"Its intervals all overlap. {allowed}".strip()
+    lowest = f"With {axis.caption(worst.value)} it scores {worst.score:.0%}." * (worst.score < best.score)
+    return f"{title} peaks at {score}, with {axis.caption(best.value)}", f"{lowest} {allowed}".strip()
 
 
 def _sturdiest(axis: SweepAxis, points: Sequence[Point]) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from klgui.core.text import counted
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, score_text
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, doubt, score_text
 from klgui.exploration.measures.causes import Kind
 from klgui.exploration.measures.contest import Contest, Disputed, Duel, measure_title
 
@@ -32,25 +32,26 @@ _NAMES: dict[Kind, str] = {
 def headline(contest: Contest) -> tuple[str, str]:
     """The finding, and the line below it."""
     leader, second, third = contest.board
-    name, score = measure_title(leader), score_text(leader.result.balanced_accuracy)
-    doubt = " The scores may be too high." * bool(leader.cautions)
-    scores = f"Balanced accuracy is {score}, and guessing would give {score_text(leader.result.chance)}."
-    if leader.interval[0] <= leader.result.chance:
-        finding = "No measure classifies this data clearly better than guessing"
-        return finding, f"The best is {inline(name)}. {scores}"
+    name, score = measure_title(leader), score_text(leader.fair_score)
+    scores = (
+        f"Allowing for the choice of the best, balanced accuracy is {score}{doubt(leader.cautions)}. "
+        f"Guessing would give {score_text(leader.result.chance)}."
+    )
+    if leader.interval[0] - leader.optimism <= leader.result.chance:
+        return "No measure classifies this data clearly better than guessing", scores
     if not any(duel.wins or duel.losses for duel in contest.duels):
-        return "The three measures classify this data equally well", scores + doubt
+        return "The three measures classify this data equally well", scores
     beaten = [inline(measure_title(row)) for row in (second, third) if row.test and row.test.clear]
     close = [inline(measure_title(row)) for row in (second, third) if row.test and not row.test.clear]
     if not close:
         finding = f"{name} classifies this data best, and its lead is real"
     elif beaten:
         finding = f"{name} clearly beats {beaten[0]}, but not {close[0]}"
-    elif leader.result.balanced_accuracy == second.result.balanced_accuracy:
-        finding = "No measure classifies this data clearly better than another"
+    elif second.test and second.test.too_few:
+        finding = "There are too few groups to tell which measure classifies this data best"
     else:
-        finding = f"{name} scores highest here, but its lead may be luck"
-    return finding, scores + doubt
+        finding = "No measure classifies this data clearly better than another"
+    return finding, scores
 
 
 def lead_sentence(leader: LeaderboardRow, duel: Duel) -> str:

@@ -19,6 +19,7 @@ _OLDER_UNKNOWN = {
     "text": "This older model calls only far samples unknown. Train it again to notice other classes.",
     "fix": None,
     "file": "",
+    "field": "",
 }
 
 

@@ -39,6 +39,7 @@ class SavedRun(Struct, frozen=True):
         ranges = [(made.split, len(result.train_sizes)), (made.sample, len(result.samples))]
         ranges += [(made.truth, classes), (made.predicted, classes), (made.count, 2**62)]
         fits = len(rows) == 1 and made.confidence.shape == rows
+        fits = fits and (made.scores is None or made.scores.shape == (*rows, classes))
         fits = fits and made.choices.shape == (*rows, len(result.branchings))
         for choices, fork in zip(made.choices.T if fits else (), result.branchings, strict=False):
             ranges.append((choices, len(fork.choices)))

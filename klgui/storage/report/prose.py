@@ -15,7 +15,7 @@ from klgui.features.pixels import own_channels
 from klgui.figures.captions import plan_name
 from klgui.storage.report.method_prose import VASCONCELOS, WILLIAMS, YUCEL, method_sentences
 
-_NADEAU = "Nadeau and Bengio, 2003"
+_OF_THE_PLAN = ("kept_together", "copies_left_out", "untested_classes", "derived_tree")
 REFERENCES = {
     VASCONCELOS: "Vasconcelos, Ho and Moreno (2004). The Kullback-Leibler Kernel as a Framework for "
     "Discriminant and Localized Representations for Visual Recognition.",
@@ -23,7 +23,6 @@ REFERENCES = {
     "pedestrian dyads. PLOS ONE 14(10): e0223656.",
     WILLIAMS: "Williams and Seeger (2001). Using the Nyström Method to Speed Up Kernel Machines. "
     "Advances in Neural Information Processing Systems 13.",
-    _NADEAU: "Nadeau and Bengio (2003). Inference for the Generalization Error. Machine Learning 52.",
 }
 
 
@@ -38,7 +37,7 @@ def methods_paragraph(run: FinishedRun, tried: int = 1) -> str:
         *method_sentences(result, dataset.noun),
         *_plan(run, dataset),
         *_independence(result),
-        f"It was one of {tried} runs that were compared, with no correction for that choice." * (tried > 1),
+        f"It was one of {tried} runs that were compared, and its own score is given." * (tried > 1),
         _score(result),
         f"The random seed was {result.description.seed}, and the software was {versions}.",
     ]
@@ -177,6 +176,7 @@ def _plan(run: FinishedRun, dataset: Dataset) -> Iterator[str]:
         whole = result.description.split.startswith(("grouped", "sources"))
         kept = ", so that none was on both sides of a split" if whole else ""
         yield f"The method was tested by {plan_name(result)}{kept}."
+    yield from (found.text for found in result.diagnostics if found.code in _OF_THE_PLAN)
     if (dataset.truth != dataset.targets).any():
         use = "were used for training" if result.description.test else "neither trained nor tested"
         yield f"The samples that a model labelled {use}."
@@ -185,11 +185,11 @@ def _plan(run: FinishedRun, dataset: Dataset) -> Iterator[str]:
 def _score(result: RunResult) -> str:
     splits = len(result.train_sizes)
     over = "averaged over the splits" if result.repeated else "over the pooled folds"
-    kind = "Wilson's score interval"
-    if splits > 2:
-        kind = f"the corrected resampled t interval ({_NADEAU}), widened to cover Wilson's"
+    allowed = ["the luck of training"] * (splits > 1) + ["errors shared within groups"] * (
+        result.groups is not None
+    )
     return (
         f"The score was balanced accuracy, the mean recall of the classes{f', {over}' * (splits > 1)}; "
-        f"chance is {score_text(result.chance)}. Its 95% interval was {kind}"
-        f"{'; it counted groups and not samples' * (result.groups is not None)}."
+        f"chance is {score_text(result.chance)}. Its 95% interval was Wilson's score interval for a mean "
+        f"of rates{', allowing for ' * bool(allowed)}{' and for '.join(allowed)}."
     )

@@ -5,27 +5,37 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
+from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
+from klgui.evaluation.description import DEFAULT_SPLIT
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan, default_plan
 from klgui.ui.context.settings import decoded
 
-# Finding one deals out the groups, which is too slow to repeat at every click.
+# Finding one looks for copies and deals out the groups, which is too slow to repeat at every click.
 _DEFAULT_SPLITS: WeakKeyDictionary[Dataset, dict[int, str]] = WeakKeyDictionary()
 
 
-def default_split(dataset: Dataset, seed: int) -> str:
+def default_split(dataset: Dataset, seed: int, progress: Progress | None = None) -> str:
+    """Until `knows_default_split`, it belongs in a job."""
     known = _DEFAULT_SPLITS.setdefault(dataset, {})
     if seed not in known:
-        known[seed] = str(default_plan(dataset, seed))
+        try:
+            known[seed] = str(default_plan(dataset, seed, progress))
+        except KlguiError:  # the samples cannot be read, which a run will say
+            return DEFAULT_SPLIT
     return known[seed]
 
 
-def resolved(experiment: Experiment | None, dataset: Dataset) -> Experiment:
+def knows_default_split(dataset: Dataset) -> bool:
+    return bool(_DEFAULT_SPLITS.get(dataset))
+
+
+def resolved(experiment: Experiment | None, dataset: Dataset, progress: Progress | None = None) -> Experiment:
     """With its split filled in, and flat where the classes form no tree."""
     experiment = experiment or Experiment()
-    split = experiment.split or default_split(dataset, experiment.seed)
+    split = experiment.split or default_split(dataset, experiment.seed, progress)
     return replace(experiment, split=split, mode=experiment.mode if dataset.tree.has_stages() else "flat")
 
 

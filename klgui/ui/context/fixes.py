@@ -66,12 +66,9 @@ def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
     if fix is None or dataset is None or not state.has_data:
         return []
     if isinstance(fix, UseSplit):
-        return [
-            (
-                "Run with whole groups" if fix.split.startswith("grouped") else f"Run with {fix.split}",
-                partial(_run_with, context, fix.split),
-            )
-        ]
+        how = {"grouped": "whole groups", "sources": "whole recordings", "blocks": "contiguous blocks"}
+        caption = f"Run with {how.get(fix.split.partition(':')[0], fix.split)}"
+        return [(caption, partial(_run_with, context, fix.split))]
     if isinstance(fix, SetOption) and fix.key not in _import_titles():
         return [("See the parameters", partial(context.navigator.go, "classify"))]
     about_fields = isinstance(fix, ChooseColumn) and fix.role in ("label", "group")

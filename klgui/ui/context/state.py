@@ -216,7 +216,7 @@ class State(QObject):
         dataset = self.dataset
         if not (dataset and self.experiment) or all(run.outdated(dataset.labelling, {}) for run in self.runs):
             return {}
-        return resolved(self.experiment, dataset).plan(dataset)
+        return resolved(self.experiment, dataset).plan(dataset) if self.has_data else {}
 
     def outdated(self, run: FinishedRun) -> Diagnostic | None:
         """Why a run no longer matches what is set."""

@@ -12,11 +12,12 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
-from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks_by_design
+from klgui.evaluation.cautions import SCORE_CAUTIONS
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan
 from klgui.exploration.measures.sweeps import AXES, Gap, Point
+from klgui.storage.migrations.with_data import format_1_leaks
 from klgui.ui.context.settings import decoded
 
 
@@ -71,6 +72,6 @@ def _with_leaks(record: SweepRecord, dataset: Dataset) -> SweepRecord:
     with suppress(KlguiError):
         then = dataset.with_labelling(run.labelling)
         splits = [] if run.test or then.groups is None else Plan.parse(run.split).split(then, run.seed)
-        leaks = tuple(replace(found, fix=None) for found in leaks_by_design(run, then, then, splits))
+        leaks = tuple(replace(found, fix=None) for found in format_1_leaks(run, then, then, splits))
         return replace(record, points=tuple(dataclasses.replace(p, diagnostics=leaks) for p in record.points))
     return record

@@ -96,4 +96,9 @@ class ProjectOpener:
 
 
 def _read(path: Path, progress: Progress) -> Restored:
-    return restore(read_project(path), path, progress)
+    from klgui.ui.context.experiment import default_split
+
+    restored = restore(read_project(path), path, progress)
+    if restored.runs:  # they are held against it at once, and the window must not wait for that
+        default_split(restored.dataset, 0, progress.silent())
+    return restored

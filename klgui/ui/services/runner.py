@@ -26,9 +26,15 @@ def run_experiment(context: AppContext) -> None:
         context.navigator.go("classify")
         return
     done = _done(context)
-    _start(
-        context, lambda: [r for r in resolved(experiment, dataset).runs(dataset) if r.description not in done]
-    )
+
+    def plan(progress: Progress) -> list[PlannedRun]:
+        return [
+            run
+            for run in resolved(experiment, dataset, progress).runs(dataset)
+            if run.description not in done
+        ]
+
+    _start(context, plan)
 
 
 def run_again(context: AppContext, runs: Sequence[FinishedRun]) -> None:
@@ -46,7 +52,7 @@ def run_again(context: AppContext, runs: Sequence[FinishedRun]) -> None:
         )
         planned += [run for run in experiment.runs(dataset) if run not in planned]
     if wanted := [run for run in planned if run.description not in done]:
-        _start(context, lambda: wanted)
+        _start(context, lambda _: wanted)
     else:
         context.notifier.show("The leaderboard already has that run with what is set now.", "info")
 
@@ -65,10 +71,10 @@ def _done(context: AppContext) -> list[RunDescription]:
 def run_preset(context: AppContext, name: str) -> None:
     dataset = context.state.dataset
     assert dataset
-    _start(context, lambda: Experiment.of_preset(name).runs(dataset))
+    _start(context, lambda _: Experiment.of_preset(name).runs(dataset))
 
 
-def _start(context: AppContext, plan: Callable[[], list[PlannedRun]]) -> None:
+def _start(context: AppContext, plan: Callable[[Progress], list[PlannedRun]]) -> None:
     state, navigator, dataset = context.state, context.navigator, context.state.dataset
     assert dataset
     if context.jobs.busy("run"):
@@ -79,7 +85,7 @@ def _start(context: AppContext, plan: Callable[[], list[PlannedRun]]) -> None:
     failures: list[str] = []
 
     def work(progress: Progress) -> Iterator[PartialRun | FinishedRun | FailedRun]:
-        if runs := plan():
+        if runs := plan(progress.part(0, 0)):
             yield from run_in_steps(runs, dataset, progress)
 
     def show_results() -> None:

@@ -142,11 +142,12 @@ def test_a_train_among_vehicles_is_a_class(save, read):
     assert [(s.label, s.part) for s in read().samples] == [("bus", None), ("train", None)]
 
 
-def test_identical_files_across_the_split_draw_a_warning(save, read):
-    first, second = save("train/a/1.png"), save("test/a/2.png")
-    assert not read().notes
+def test_identical_files_draw_a_warning_only_in_different_classes(save, read):
+    first, second, third = save("train/a/1.png"), save("test/a/2.png"), save("test/b/3.png")
     shutil.copy(first, second)
-    assert "Identical files are in both train and test: test/a/2.png = train/a/1.png." in read().notes
+    assert not read().notes
+    shutil.copy(first, third)
+    assert read().notes[0].startswith("Identical files are in different classes")
 
 
 def test_only_new_content_is_decoded_again(save, read, monkeypatch):

@@ -8,7 +8,7 @@ from sklearn.metrics import mutual_info_score
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.tree import ClassTree
-from klgui.exploration.distributions.dendrogram import HIERARCHY_DEPTH, Dendrogram
+from klgui.evaluation.dendrogram import HIERARCHY_DEPTH, Dendrogram
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.joint import entropy_distances, grid_transport, joint_contrast
 from klgui.exploration.distributions.ranges import ValueRange, lit_image, samples_within

@@ -108,9 +108,11 @@ def test_a_cancel_stops_it(table):
 
 def test_the_finding_claims_no_more_than_the_intervals_allow():
     best = Point("js", 8, 0.8, 0.7, 0.9)
-    assert "does not clearly matter" in sweep_finding(AXES["bins"], [Point("js", 2, 0.7, 0.6, 0.8), best])[1]
+    assert "does not clearly matter" in sweep_finding(AXES["bins"], [Point("js", 2, 0.7, 0.6, 0.8), best])[0]
     finding, detail = sweep_finding(AXES["bins"], [Point("js", 2, 0.4, 0.3, 0.5), best])
     assert "80%" in finding and "8 bins" in finding and detail == "With 2 bins it scores 40%."
+    chosen = sweep_finding(AXES["bins"], [best, Point("js", 16, 0.78, 0.68, 0.88, optimism=0.03)])
+    assert "77%" in chosen[0] and "allows for choosing" in chosen[1]
 
 
 def test_under_occlusion_the_finding_names_the_sturdiest_and_not_the_best_start():

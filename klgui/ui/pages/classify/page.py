@@ -18,14 +18,14 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
-from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks_by_design
+from klgui.evaluation.cautions import SCORE_CAUTIONS, cautions
 from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, preset_for
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan
 from klgui.features.extractor import FEATURE, features_of
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.experiment import following_data, resolved
+from klgui.ui.context.experiment import default_split, following_data, knows_default_split, resolved
 from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
 from klgui.ui.context.settings import SettingsKey
@@ -102,15 +102,15 @@ class ClassifyPage(Page):
         dataset = self.state.dataset
         if dataset is None:
             return
-        if dataset.groups is None:
+        if knows_default_split(dataset):
             self._show(dataset)
             return
-        # Dealing out groups takes a while, and the first time it imports scikit-learn.
         self._set_ready(False)
         self._options_area.setEnabled(False)
         self._methods_card.setEnabled(False)
-        experiment = self.state.experiment
-        self.jobs.start("estimate", lambda _: resolved(experiment, dataset), lambda _: self._show(dataset))
+        self.heading.set("Choosing the test plan…")
+        find = partial(default_split, dataset, (self.state.experiment or Experiment()).seed)
+        self.jobs.start("estimate", find, lambda _: self._show(dataset))
 
     def _follow_state(self) -> None:
         if self.state.experiment != self._published:
@@ -243,7 +243,7 @@ class ClassifyPage(Page):
         titles = self.heading.subline.text()
 
         def foresee(progress: Progress) -> tuple[float, list[Diagnostic]]:
-            return estimate(runs, dataset, progress), _foreseen(runs, dataset)
+            return estimate(runs, dataset, progress), _foreseen(runs, dataset, progress.silent())
 
         def show(found: tuple[float, list[Diagnostic]]) -> None:
             self.heading.subline.setText(f"{titles} {_duration(found[0])}")
@@ -270,7 +270,9 @@ class ClassifyPage(Page):
         self._ready = ready
         self._show_activity()
         text = " ".join(found.text for found in said)
-        self.banner.say(text, "warning" if ready else "error", *remedies(self.context, said))
+        is_grave = any(found.severity != "note" for found in said)
+        offered = remedies(self.context, said)
+        self.banner.say(text, ("warning" if is_grave else "info") if ready else "error", *offered)
 
     def _show_activity(self) -> None:
         """A second click must not throw away a long run; Cancel does that."""
@@ -306,14 +308,14 @@ def _require_two_classes(dataset: Dataset) -> None:
     require_classes(dataset)
 
 
-def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset) -> list[Diagnostic]:
+def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress) -> list[Diagnostic]:
     """What would stand beside the scores, as far as it can be told before they are made."""
     last = runs[-1].description  # which is hierarchical if any is
-    found = [d for d in dataset.diagnostics if d.code in SCORE_CAUTIONS]
     if last.test:
-        return found
-    splits = Plan.parse(last.split).split(dataset, last.seed) if dataset.groups is not None else []
-    return [*leaks_by_design(last, dataset, dataset, splits), *found]
+        return [found for found in dataset.diagnostics if found.code in SCORE_CAUTIONS]
+    splits = Plan.parse(last.split).split(dataset, last.seed)
+    said = cautions(last, dataset, dataset, splits, progress)
+    return [found for found in said if found.code != "blocks"]  # the plan's own sentence says that
 
 
 def _duration(seconds: float) -> str:

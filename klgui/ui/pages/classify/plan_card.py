@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QFormLayout, QSpinBox, QWidget
 from klgui.core.limits import MAX_SPLITS
 from klgui.data.dataset import Dataset
 from klgui.evaluation.experiment import Experiment
-from klgui.evaluation.splits import Plan, has_own_split
+from klgui.evaluation.splits import KEEPING_UNITS, Plan, has_own_split
 from klgui.features.occlusion import OCCLUSION
+from klgui.ui.context.experiment import default_split
 from klgui.ui.widgets.containers import Card, row_of
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.labels import Label, plain_tip
@@ -18,6 +19,7 @@ from klgui.ui.widgets.labels import Label, plain_tip
 _KINDS = {
     "grouped": ("Whole groups take turns", "Parts", Plan("grouped", 5)),
     "sources": ("Whole recordings or images take turns", "Parts", Plan("sources", 5)),
+    "blocks": ("Contiguous blocks take turns", "Blocks", Plan("blocks", 5)),
     "kfold": ("Take turns (cross-validation)", "Parts", Plan("kfold", 5)),
     "holdout": ("Random share (holdout)", "Repeats", Plan("holdout", 20, 0.3)),
     "views": ("A few views of each class", "Views", Plan("views", 4)),
@@ -63,9 +65,11 @@ class PlanCard(Card):
         self.occlusion.changed.connect(self._edited)
 
     def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
+        usual = Plan.parse(default_split(dataset, experiment.seed)).kind
         unsuited = {
             "views": dataset.kind != "images",
-            "grouped": dataset.groups is None,
+            "grouped": dataset.groups is None and usual != "grouped",
+            "blocks": not dataset.is_cut and usual != "blocks",
             "sources": not (dataset.is_cut and dataset.labelling.group_field),
             "given": not has_own_split(dataset),
         }
@@ -100,7 +104,7 @@ class PlanCard(Card):
     def _show_plan(self, plan: Plan) -> None:
         second = self.kind.value() == _SECOND
         with QSignalBlocker(self.count), QSignalBlocker(self.share):
-            self.count.setMinimum(2 if plan.kind in ("kfold", "grouped", "sources") else 1)
+            self.count.setMinimum(2 if plan.kind in ("kfold", *KEEPING_UNITS) else 1)
             self.count.setValue(plan.count)
             self.share.setValue(round(100 * plan.share))
         self._count_title.setText(_KINDS[plan.kind][1])

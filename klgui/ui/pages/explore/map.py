@@ -12,8 +12,8 @@ from klgui.data.dataset import Dataset
 from klgui.data.field_choice import class_fields
 from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.tree import ClassTree
+from klgui.evaluation.dendrogram import Dendrogram
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
-from klgui.exploration.distributions.dendrogram import Dendrogram
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
 from klgui.exploration.distributions.summary import Summary
 from klgui.figures.chart import GREY, Axis, Chart, Line, Listing, Panel, Table
@@ -27,7 +27,7 @@ from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, sentence_case
 
-_SEEN = "This tree has seen all the data, test samples included, so hierarchical scores on it can lean high."
+_DERIVED = "A hierarchical test derives such a tree anew from each training part."
 
 
 class MapView(ExploreView):
@@ -85,7 +85,7 @@ class MapView(ExploreView):
         main.addWidget(self.banner)
         main.addWidget(self.card, 1)
         self.tree_card.body.addWidget(scrolled(self.dendrogram), 1)
-        self.tree_card.body.addWidget(Label(_SEEN, "small", wrap=True))
+        self.tree_card.body.addWidget(Label(_DERIVED, "small", wrap=True))
         self.tree_card.body.addWidget(self.use_button)
         self.aside.addWidget(self.tree_card)
         self.aside.addWidget(self.samples)
@@ -181,7 +181,7 @@ class MapView(ExploreView):
         assert self._tree and self.state.dataset
         self._adopted = self._tree.hierarchy(self.state.dataset.tree)
         self.state.set_tree(self._adopted)
-        self.banner.say(f"The classes are regrouped. {_SEEN}", "warning", ("Undo", self.state.undo))
+        self.banner.say("The classes are regrouped.", "info", ("Undo", self.state.undo))
 
     def _show_samples(self, members: np.ndarray) -> None:
         assert self.state.dataset

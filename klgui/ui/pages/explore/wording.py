@@ -101,10 +101,9 @@ def finding(
         empty = called(subject.names[int(top.counts[0].any())])
         return f"{names} cannot be compared in {what}", f"It was never observed for {empty}. Untick it."
     if alike:
-        what = "samples" if subject.summary.groups is None else "groups"
         return (
             f"{names} do not differ by more than chance",
-            f"Shuffling the {what} between them gives differences as large as those below.",
+            "Shuffling samples, or whole groups, between them gives differences as large as those below.",
         )
     if alike is None and values["js"].sum() < _SLIGHT_BITS:
         return f"{names} differ little, if at all", "Checking whether it is more than chance…"

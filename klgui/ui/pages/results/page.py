@@ -193,7 +193,7 @@ class ResultsPage(Page):
         self._lower.setStretch(0, 5 if other else 4)
         self.controls.show_run(self.matrix, {self._keys[s.result]: s.name for s in others}, shown)
         self.samples.show_matrix(self.matrix, shown.threshold)
-        windows = has_windows(run.test or run.dataset)
+        windows = has_windows(run.tested)
         self.form.setVisible(windows)
         self._forms.setCurrentIndex(int(windows and self.form.value() == "timeline"))
         self.back_button.setText(f"← Back to the {'timeline' if self._in_time else 'matrix'}")
@@ -209,6 +209,7 @@ class ResultsPage(Page):
         cell = self._cell()
         self.matrices.set_chosen(cell)
         self.samples.set_tab(self.shown.tab)
+        self._show_fields()
         gallery, listed = (
             self.samples.gallery,
             (self.run, self.matrix.key, cell, self._other and self._other.result),
@@ -226,6 +227,12 @@ class ResultsPage(Page):
             self._refitter.wait(
                 "Click a sample to see why it was classified so." if len(gallery.indices) else ""
             )
+
+    def _show_fields(self, **choices: str) -> None:
+        if choices:
+            self._keep(changed(self.shown, **choices))
+        if self.run and self.shown.tab == "by":
+            self.samples.show_fields(self.run, self.shown.by)
 
     def _explain(self, decision: int) -> None:
         assert self.run and self.matrix
@@ -369,7 +376,8 @@ class ResultsPage(Page):
         self.form.changed.connect(self._show_run)
         self.timeline.opened.connect(self.open_why)
         self.summary.more.clicked.connect(self.open_why)
-        self.samples.tabs.changed.connect(lambda tab: self._keep(changed(self.shown, tab=tab)))
+        self.samples.tabs.changed.connect(lambda tab: self._show_fields(tab=tab))
+        self.samples.field.changed.connect(lambda field: self._show_fields(by=field))
         self.samples.coverage.moved.connect(lambda least: self._keep(changed(self.shown, threshold=least)))
 
     def _lay_out(self) -> None:

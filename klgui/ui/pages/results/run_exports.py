@@ -133,7 +133,7 @@ class RunExports(QObject):
         self._export("confusion", "tex", write)
 
     def _predictions(self) -> None:
-        rows = result_tables.prediction_rows(self._run.result)
+        rows = result_tables.prediction_rows(self._run)
         self._export("predictions", "csv", lambda path, _: write_csv(path, rows))
 
     def _divergences(self) -> None:

@@ -1,4 +1,4 @@
-"""The card beside the matrix: the samples behind a cell, the worst confusions, and "not sure"."""
+"""The card beside the matrix: the samples behind a cell, the worst confusions, "not sure" and fields."""
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
-from klgui.evaluation.coverage import calibration_error, coverage_curve
+from klgui.evaluation.coverage import calibration_error, coverage_curve, with_learned_limit
+from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.exploration.explanations.picks import Picks, behind, disagreements
@@ -16,12 +18,13 @@ from klgui.ui.pages.results.coverage import CoveragePlot
 from klgui.ui.pages.results.shares import ShareRanking
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, column_of, scrolled
-from klgui.ui.widgets.controls import Segmented
+from klgui.ui.widgets.controls import Choice, Segmented
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 from klgui.ui.widgets.table import TextTable
 
-TABS = {"samples": "Samples", "worst": "Worst confusions", "unsure": "Not sure"}
+TABS = {"samples": "Samples", "worst": "Confusions", "unsure": "Not sure", "by": "By field"}
+_MOST_VALUES = 100
 ABSENT = "The data is not at hand, so there are no pictures and no explanations. Open it again to see them."
 
 
@@ -42,6 +45,9 @@ class SamplesCard(Card):
         self.worst = ShareRanking("Worst confusions", ("confusion", "share of the class"), True)
         self.coverage = CoveragePlot()
         self.coverage_line, self._worst_line = Label("", "muted", wrap=True), Label("", "small", wrap=True)
+        self.field, self.by_line = Choice({}, "Field to score by"), Label("", "small", wrap=True)
+        self.by = ShareRanking("Accuracy by field", ("value", "accuracy"))
+        self._result: RunResult | None = None
         self.picks: Picks | None = None
         self._compared: tuple[Matrix, Matrix] | None = None
         self._why, self._cells, self._calibration = why, list[Cell](), Label("", "small", wrap=True)
@@ -69,12 +75,28 @@ class SamplesCard(Card):
         words = "The share of a class that was taken for another. Click one for its samples."
         self._worst_line.setText(words if bars else "No class was taken for another.")
         self.coverage.set_curve(coverage_curve(matrix.result), threshold)
+        self._result = matrix.result
         self._word_coverage(threshold)
-        gap = 100 * calibration_error(matrix.result)
-        self._calibration.setText(
-            f"Its confidence and its accuracy differ by {gap:.1f} points on average. "
-            "A threshold picked on these tests looks a little better here than it will on new data."
+
+    def show_fields(self, run: FinishedRun, field: str) -> None:
+        """The accuracy for each value of that field, or else for each group."""
+        tested = run.tested
+        chosen = tested.labelling
+        options = {"": chosen.group_field or tested.source_noun} if tested.groups is not None else {}
+        sizes = {name: len(values) for name, values in tested.fields.items()}
+        fields = sorted(
+            sizes, key=lambda name: (not 1 < sizes[name] <= _MOST_VALUES, name == chosen.class_field)
         )
+        options |= {name: name for name in fields if name != chosen.group_field}
+        self.field.set_options(options)
+        self.field.set_value(field if field in options else next(iter(options), ""))
+        scores = run.scores_by(self.field.value())
+        line = "The share of each value's test samples that were recognised."
+        if len(scores) > _MOST_VALUES:
+            line += f" These are the lowest {_MOST_VALUES} of {len(scores):,}."
+            scores = sorted(scores, key=lambda score: score.accuracy)[:_MOST_VALUES]
+        self.by_line.setText(line)
+        self.by.set_shares([(f"{s.value or '(none)'} (n = {s.samples:,})", s.accuracy, "") for s in scores])
 
     def show_cell(
         self, matrix: Matrix, other: Matrix | None, cell: Cell | None, dataset: Dataset | None
@@ -110,7 +132,7 @@ class SamplesCard(Card):
             widget.setVisible(dataset is None)
 
     def clear(self) -> None:
-        self.picks = self._compared = None
+        self.picks = self._compared = self._result = None
         self.gallery.set_samples(None)
 
     def _word_cell(self, matrix: Matrix, picks: Picks, cell: Cell) -> None:
@@ -133,7 +155,7 @@ class SamplesCard(Card):
         self.gallery.empty_text = "They agree on every sample here." if picks else unpaired
 
     def _word_coverage(self, threshold: float) -> None:
-        assert self.coverage.curve
+        assert self.coverage.curve and self._result
         (coverage, accuracy), overall = self.coverage.curve.at(threshold), self.coverage.curve.at(0)[1]
         if not threshold:
             text = f"It answers every sample, {score_text(overall)} rightly. "
@@ -146,6 +168,13 @@ class SamplesCard(Card):
                 f"of samples, {score_text(accuracy)} of them rightly (against {score_text(overall)})."
             )
         self.coverage_line.setText(text)
+        gap = 100 * calibration_error(self._result)
+        line = f"Its confidence and its accuracy differ by {gap:.1f} points on average."
+        if threshold and coverage:
+            share, right = with_learned_limit(self._result, accuracy)
+            answers = f"{percent(share)}, {score_text(right)} rightly" if share else "none"
+            line = f"For new data: with the limit learned apart from each test, it answers {answers}."
+        self._calibration.setText(line)
 
     def _answers(self, place: int) -> tuple[int, int]:
         """The columns in which the two runs put a picked sample."""
@@ -176,6 +205,7 @@ class SamplesCard(Card):
             (samples, (0, 0, 1, 1, 0, 1)),
             ([self._worst_line, scrolled(self.worst)], (0, 1)),
             (unsure, (0, 1, 0)),
+            ([self.field, self.by_line, scrolled(self.by)], (0, 0, 1)),
         ):
             tab = QWidget()
             column = column_of(tab, 4)

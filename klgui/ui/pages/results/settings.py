@@ -22,6 +22,7 @@ class ResultsSettings(msgspec.Struct, frozen=True):
     folded: tuple[str, ...] = ()
     cell: tuple[str, ...] = ()  # the true and the predicted name; empty follows the worst confusion
     tab: str = "samples"
+    by: str = ""  # the field whose values are scored; empty follows the groups
     threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # below it the answer is "not sure"
 
 

@@ -44,7 +44,7 @@ class TimelinePane(QWidget):
         if not self._run or self._run[0] is not run:
             same = self._run and self._run[0].result.samples == run.result.samples
             self._run, self._chosen = (run, Answers.of(run.result)), self._chosen[: None if same else 0]
-            timeline = Timeline.of(run.test or run.dataset, self._run[1].labels)
+            timeline = Timeline.of(run.tested, self._run[1].labels)
             colours = {leaf.name: leaf.colour for leaf in run.result.description.tree.active().leaves()}
             self.plot.show_timeline(timeline, colours)
             predicted = [stretch for band in timeline.bands for stretch in band.predicted]

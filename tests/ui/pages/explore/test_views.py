@@ -39,14 +39,14 @@ def test_the_map_shows_a_hovered_sample_and_a_lassoed_class(explore, table_file,
     assert page.distributions.isVisible() and page.state.b.sample == light[0]
 
 
-def test_the_dendrogram_becomes_the_hierarchy_with_a_warning_and_an_undo(explore, table_file, press):
+def test_the_dendrogram_becomes_the_hierarchy_with_an_undo(explore, table_file, press):
     page = explore(table_file)
     press(page.tabs["map"])
     view, before = page.view("map"), page.state.dataset.tree
     assert view.heading.finding.text() == "Heavier and heavy are the most alike"
     press(view.use_button)
     assert page.state.dataset.tree.find("Learned 1").classes() == ["heavier", "heavy"]
-    assert "has seen all the data" in view.banner.text()
+    assert "regrouped" in view.banner.text()
     press(view.banner.buttons[0])
     assert page.state.dataset.tree == before and view.banner.isHidden()
 
@@ -68,7 +68,9 @@ def test_the_comparison_of_measures_is_told_of_the_bins(explore, table_file, pre
     qtbot.waitUntil(lambda: told == [(page.model.summary, 41, 0.5, [0, 1, 2, 3, 4])])
 
 
-def test_classify_and_results_warn_of_a_learned_tree_even_once_renamed(explore, table_file, press, window):
+def test_classify_and_results_derive_a_learned_tree_anew_even_once_renamed(
+    explore, table_file, press, window
+):
     page = explore(table_file)
     press(page.tabs["map"])
     press(page.view("map").use_button)
@@ -77,9 +79,9 @@ def test_classify_and_results_warn_of_a_learned_tree_even_once_renamed(explore, 
     classify = window.page("classify")
     assert not classify.banner.text()
     press(classify.mode.buttons["hierarchical"])
-    assert "has seen all the data" in classify.banner.text()
+    assert "derived anew" in classify.banner.text()
     press(classify.run_button)
-    assert "has seen all the data" in window.page("results").banner.text()
+    assert "derived anew" in window.page("results").banner.text()
 
 
 def test_the_histogram_controls_show_only_where_they_act(explore, table_file, press):

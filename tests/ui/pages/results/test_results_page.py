@@ -77,7 +77,7 @@ def test_two_runs_side_by_side_and_their_difference(show_runs, pair_runs, click)
     page, (first, second) = show_runs(pair_runs), (run.result for run in pair_runs)
     click_run(page, click, first)
     click_run(page, click, second, Qt.KeyboardModifier.ControlModifier)
-    assert page.matrices.second.isVisible() and "corrected resampled t" in page.heading.subline.text()
+    assert page.matrices.second.isVisible() and "sign-flip test" in page.heading.subline.text()
     differ = first.decisions.predicted != second.decisions.predicted
     assert set(page.samples.gallery.indices) == set(first.decisions.sample[differ])
     click(page.matrices.pairing.buttons["difference"])

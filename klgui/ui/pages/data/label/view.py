@@ -166,7 +166,7 @@ class LabelView(DataView):
         heading = f"{labelled:,} of {whole} {'has' if labelled == 1 else 'have'} a label"
         advice = {
             "useful": "These teach the model most. Press a digit, or Enter to accept the guess.",
-            "wrong": "A label looks wrong if a model that has not seen it chooses another class.",
+            "wrong": "A label looks wrong if a model that has not seen it clearly chooses another class.",
             "all": "Similar ones lie side by side. Select some and press a digit, or drag them to a class.",
         }[self.mode.value()]
         if len(dataset.classes) < 2 and self.mode.value() != "all":

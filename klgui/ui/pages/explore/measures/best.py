@@ -68,15 +68,16 @@ class BestMeasure(Pane):
         if (dataset := self.state.dataset) is None:
             return
 
+        experiment = self.state.experiment
+
         def prepare(progress: Progress) -> tuple[list[PlannedRun], float]:
-            planned = contest_runs(experiment, dataset)
+            planned = contest_runs(resolved(experiment, dataset, progress.silent()), dataset)
             return planned, estimate(planned, dataset, progress) * 4 / 3
 
         if dataset is not self._dataset:
             self._clear()
         try:
             require_classes(dataset)
-            experiment = resolved(self.state.experiment, dataset)
         except KlguiError as error:
             self.banner.say(error.diagnostic.text)
             return

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.field_choice import require_classes
-from klgui.evaluation.cautions import LEAKS
-from klgui.evaluation.description import RunDescription
+from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import METHODS, methods_for
-from klgui.evaluation.splits import Plan
+from klgui.evaluation.splits import KEEPING_UNITS, Plan
+from klgui.exploration.explanations.leaderboard import doubt
 from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
 from klgui.figures.chart import Chart
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.experiment import resolved
+from klgui.ui.context.experiment import default_split, resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.context.sweeps import SweepRecord
 from klgui.ui.jobs import Failure
@@ -73,16 +73,23 @@ class Sweeps(Pane):
         self._draw()
         try:
             require_classes(dataset)
-            runs = self._runs()
         except KlguiError as error:
             self.banner.say(error.diagnostic.text)
             return
+        experiment, is_quick = self._experiment(), self.plan.value() == "quick"
 
         def prepare(progress: Progress) -> tuple[Sweep, float]:
-            sweep = Sweep.of(axis, dataset, runs)
+            if is_quick:
+                usual = default_split(dataset, experiment.seed, progress).partition(":")[0]
+                experiment.split, experiment.test = (
+                    f"{usual}:2" if usual in KEEPING_UNITS else _QUICK_SPLIT,
+                    None,
+                )
+            runs = resolved(experiment, dataset, progress).runs(dataset)
+            sweep = Sweep.of(axis, dataset, [run.description for run in runs])
             return sweep, sweep.seconds()
 
-        if runs:
+        if experiment.methods:
             self.jobs.start("sweep-estimate", prepare, self._prepared, on_error=self._failed)
         else:
             self._duration.setText("Tick one or more methods.")
@@ -141,16 +148,13 @@ class Sweeps(Pane):
             box.setChecked(name in ticked)
         self.invalidate()
 
-    def _runs(self, methods: Sequence[str] = ()) -> tuple[RunDescription, ...]:
+    def _experiment(self, methods: Sequence[str] = ()) -> Experiment:
         """For those methods or the ticked ones, with what the Classify page has set."""
-        dataset = self.state.dataset
-        assert dataset
-        experiment = resolved(self.state.experiment, dataset)
-        experiment.methods = list(methods) or [name for name, box in self.methods.items() if box.isChecked()]
-        experiment.mode = "flat" if experiment.mode == "both" else experiment.mode
-        if self.plan.value() == "quick":
-            experiment.split, experiment.test = _QUICK_SPLIT if dataset.groups is None else "grouped:2", None
-        return tuple(run.description for run in experiment.runs(dataset))
+        chosen = self.state.experiment or Experiment()
+        ticked = [name for name, box in self.methods.items() if box.isChecked()]
+        return replace(
+            chosen, methods=list(methods) or ticked, mode="flat" if chosen.mode == "both" else chosen.mode
+        )
 
     def _prepared(self, found: tuple[Sweep, float]) -> None:
         self._sweep, seconds = found
@@ -205,8 +209,7 @@ class Sweeps(Pane):
         finding, detail = sweep_finding(axis, record.points) if record.points else ("", "")
         if finding and not record.complete:
             finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."
-        if any(found.code in LEAKS for found in record.cautions):
-            detail = f"These scores may be too high. {detail}"
+        finding += doubt(record.cautions) if finding else ""
         self.heading.set(
             finding or f"How does accuracy depend on {axis.title.lower()}?", detail or axis.sentence
         )
@@ -218,10 +221,11 @@ class Sweeps(Pane):
         self.banner.say(" ".join(notes), "warning")
 
     def _outdated(self, record: SweepRecord) -> bool:
-        if not record.runs:
+        if not (record.runs and (dataset := self.state.dataset)):
             return False
+        experiment = replace(self._experiment([run.method for run in record.runs]), split=_QUICK_SPLIT)
         try:
-            now = self._runs([run.method for run in record.runs])
+            now = tuple(run.description for run in resolved(experiment, dataset).runs(dataset))
         except KlguiError:
             return True
         # The data may have been moved, and which plan is chosen here is plain to see.
@@ -237,4 +241,4 @@ def _small_print(record: SweepRecord) -> str:
     run = record.runs[0]
     plan = "Tested on the second data set." if run.test else Plan.parse(run.split).sentence
     stages = " Hierarchical." if run.hierarchical else ""
-    return f"{plan}{stages} Bands are 95% intervals. The highest point of a sweep flatters a method a little."
+    return f"{plan}{stages} Bands are 95% intervals."

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import numpy as np
 
+from klgui.classifiers.catalogue import learner_from
+from klgui.classifiers.model import Model
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset
 from klgui.data.tree import ClassTree
+from klgui.densities.encoder import Training
+from klgui.evaluation.methods import resolve
 
 HIERARCHY_DEPTH = 6
 GROUP_NAME = "Learned"
@@ -63,3 +70,14 @@ class Dendrogram:
 
         unused = (leaf for leaf in leaves.values() if not leaf.enabled)
         return ClassTree(children=(*below(len(members) - 1, 1), *unused))
+
+
+def derived_tree(dataset: Dataset, training: Training, progress: Progress) -> ClassTree:
+    """From the training part alone, by the Jensen-Shannon divergence between its classes' histograms."""
+    flat = dataset.tree.active().flattened()
+    (stage,) = Model.fit(learner_from(resolve("js", dataset, {})), flat, training, progress).stages
+    head: Any = stage.head
+    among = head.divergences(head.centroids, progress)
+    divergences = np.full((len(flat.children),) * 2, among.max())  # a class that does not train stands apart
+    divergences[np.ix_(stage.seen_choices, stage.seen_choices)] = among
+    return Dendrogram.of(flat.classes(), divergences).hierarchy(flat)
