@@ -21,7 +21,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
-from klgui.densities.histogram import SMOOTHING, Histograms, probabilities
+from klgui.densities.histogram import SMOOTHING, WEIGHTING, Histograms, probabilities
 from klgui.features.batch import Batch, thinned
 
 IMAGE_EVENTS = 512  # an image has no time: this many of its rows, evenly spread, stand in
@@ -173,7 +173,8 @@ class BayesLearner(SingleViewLearner):
     def fit_head(
         self, transformer: EventTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
-        settings, pooled = self.recipe.settings, centroids_of(evidence, problem)
+        settings = self.recipe.settings
+        pooled = centroids_of(evidence, problem, transformer.encoder, settings)
         smoothing = SMOOTHING.read(settings)
         shares = np.hstack([probabilities(pooled[:, part], smoothing) for part in transformer.encoder.parts])
         sizes = np.bincount(problem.targets) if PRIOR.read(settings) == "shares" else np.ones(problem.count)
@@ -193,5 +194,5 @@ BAYES = Classifier(
     BayesLearner,
     ("histogram", "joint-histogram"),
     uses_measure=False,
-    parameters=(ALPHA, PRIOR, SCORING),
+    parameters=(ALPHA, PRIOR, SCORING, WEIGHTING),
 )

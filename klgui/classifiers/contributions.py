@@ -50,7 +50,7 @@ class WindowVotes:
     """The windows of an image that had a vote."""
 
     corners: np.ndarray  # (windows, 3): top, left and side
-    votes: np.ndarray  # (windows, choices), in nats
+    votes: np.ndarray  # (windows, choices), as log odds
 
 
 def shapley(terms: np.ndarray, rows: np.ndarray, margins: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

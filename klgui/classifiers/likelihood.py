@@ -21,6 +21,7 @@ from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Encoder, Training
+from klgui.densities.histogram import WEIGHTING
 from klgui.densities.mixture import MOST_ROWS, Mixtures, class_mixtures
 from klgui.densities.typical_windows import TypicalWindows
 from klgui.features.batch import Batch, evenly, thinned
@@ -67,7 +68,9 @@ class LikelihoodHead(DecisionHead, frozen=True, eq=False):
 
     def window_model(self, question: Question) -> WindowModel:
         note = "Exact: each window's log-likelihood ratio under the two classes' mixtures."
-        return WindowModel(self.encoder, self.mixtures[question.pair], np.array([1.0, -1.0]), note)
+        return WindowModel(
+            self.encoder, self.mixtures[question.pair], self.sharpness * np.array([1, -1]), note
+        )
 
 
 class LikelihoodLearner(SingleViewLearner):
@@ -79,7 +82,7 @@ class LikelihoodLearner(SingleViewLearner):
     ) -> DecisionHead:
         encoder, (fitting, scoring) = cast(Mixtures, transformer.encoder), progress.parts(3, 1)
         training = Training(evidence.take(problem.rows), problem.targets, encoder.seed)
-        head = LikelihoodHead(encoder, class_mixtures(encoder, training, fitting), 1.0)
+        head = LikelihoodHead(encoder, class_mixtures(encoder, training, self.recipe.settings, fitting), 1.0)
         judges = evenly(len(problem.rows), 200)
         likelihoods = head.log_likelihoods(training.batch.take(judges), scoring)
         fit = fit_sharpness(likelihoods, problem.targets[judges], problem.weights[judges])
@@ -101,5 +104,6 @@ LIKELIHOOD = Classifier(
     LikelihoodLearner,
     ("mixture",),
     uses_measure=False,
+    parameters=(WEIGHTING,),
     cost=_cost,
 )

@@ -1,6 +1,6 @@
 """The nearest centroid, for histograms (Yücel et al., 2019).
 
-A class's centroid is the histogram of all its training observations together. A sample takes the class
+A class's centroid is the mean histogram of its training samples. A sample takes the class
 whose centroid has the least divergence from its own histogram. A cell is one bin of one dimension.
 """
 
@@ -22,9 +22,10 @@ from klgui.classifiers.declaration import (
 )
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, parallel_map
+from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
-from klgui.densities.histogram import Histograms
+from klgui.densities.histogram import SMOOTHING, WEIGHTING, Histograms, pooled
 from klgui.features.batch import Batch, evenly
 from klgui.measures.catalogue import DIRECTION
 from klgui.measures.comparison import Comparison
@@ -85,10 +86,13 @@ class NearestClassHead(DecisionHead, frozen=True, eq=False):
         return np.array(self.comparison.terms(counts.astype(float), centroids, progress, pooled=True))
 
 
-def centroids_of(counts: np.ndarray, problem: NodeProblem) -> np.ndarray:
-    """From shape (training samples, cells) to each choice's summed counts, shape (choices, cells)."""
+def centroids_of(
+    counts: np.ndarray, problem: NodeProblem, encoder: Histograms, settings: Settings
+) -> np.ndarray:
+    """From shape (training samples, cells) to each choice's pooled counts, shape (choices, cells)."""
     members = (problem.rows[problem.targets == target] for target in range(problem.count))
-    return np.array([counts[rows].sum(0, dtype=float) for rows in members])
+    sizes, by_rows = [part.stop - part.start for part in encoder.parts], WEIGHTING.read(settings) == "rows"
+    return np.array([pooled(counts[rows], sizes, by_rows) for rows in members])
 
 
 class NearestClassLearner(SingleViewLearner):
@@ -101,8 +105,11 @@ class NearestClassLearner(SingleViewLearner):
         self, transformer: DensityTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         settings, measure = self.recipe.settings, cast(Measure, self.recipe.measure)
+        if not measure.needs_smoothing:
+            settings = {**settings, SMOOTHING.key: 0.0}
         comparison = Comparison.of(transformer.encoder, measure, self.direction, settings, 0)
-        head = NearestClassHead(comparison, centroids_of(evidence, problem), sharpness=1.0)
+        centroids = centroids_of(evidence, problem, transformer.encoder, settings)
+        head = NearestClassHead(comparison, centroids, sharpness=1.0)
         calibrating = evenly(len(problem.rows), _MOST_CALIBRATING)
         divergences = head.divergences(evidence[problem.rows[calibrating]], progress)
         fit = fit_sharpness(-divergences, problem.targets[calibrating], problem.weights[calibrating])
@@ -115,5 +122,5 @@ NEAREST_CLASS = Classifier(
     "Takes the class whose pooled histograms differ least from the sample's.",
     NearestClassLearner,
     ("histogram", "joint-histogram"),
-    parameters=(DIRECTION,),
+    parameters=(DIRECTION, WEIGHTING),
 )

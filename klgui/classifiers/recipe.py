@@ -42,7 +42,9 @@ class Recipe(Struct, frozen=True):
         """Defaults are written into the settings: the density's, the measure's and `further` ones."""
         parameters = (*density.parameters, *(measure.parameters if measure else ()), *further)
         defaults = {p.key: p.default for p in parameters if p.default is not None}
-        return cls(extractor, density.name, measure.name if measure else None, {**defaults, **settings})
+        return cls(
+            extractor.orthonormal(), density.name, measure.name if measure else None, {**defaults, **settings}
+        )
 
     @property
     def density(self) -> Density:

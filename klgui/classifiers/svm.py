@@ -8,13 +8,11 @@ import numpy as np
 from msgspec import structs
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.contributions import WindowModel
 from klgui.classifiers.declaration import (
     Classifier,
     ClassifierCost,
     DecisionHead,
     NodeProblem,
-    Question,
     Size,
     Transformer,
 )
@@ -47,7 +45,6 @@ GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
 # Only samples inside the margin pay the hinge loss, so it takes a larger C than squares do.
 HINGE_FACTOR = 3.0
-_WINDOW_IMAGES = 12  # training images on each side whose mixtures explain a decision
 
 Evidence = tuple[np.ndarray, Batch]  # the training samples' divergences to the reference, and those samples
 
@@ -127,19 +124,6 @@ class KernelMachine(PairwiseHead, frozen=True, eq=False):
 
     def chosen(self) -> dict[str, Any]:
         return {GAMMA.key: self.gamma, PENALTY.key: self.penalty}
-
-    def window_model(self, question: Question) -> WindowModel | None:
-        comparison, divergences = question.transformer.comparison, question.evidence[0]
-        if comparison.family != "mixture":
-            return None
-        rows, weights = [], []
-        for choice, sign in zip(question.pair, (1, -1), strict=True):
-            members = self.rows[self.targets == choice]
-            rows.append(members[np.argsort(divergences[members], kind="stable")[:_WINDOW_IMAGES]])
-            weights.append(sign * softmax(-self.gamma / self.scale * divergences[rows[-1]]))
-        mixtures = question.transformer.reference[np.concatenate(rows)]
-        note = "Approximate: how well each window fits the nearest training images of either class."
-        return WindowModel(comparison.encoder, mixtures, np.concatenate(weights), note)
 
 
 def train_machine(

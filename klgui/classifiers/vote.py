@@ -69,7 +69,7 @@ class VoteHead(DecisionHead, frozen=True, eq=False):
         bag, corners = extractor.bag(question.content), extractor.corners(question.content)
         assert corners is not None
         places = self._voters(bag)
-        return WindowVotes(corners[places], self.votes(bag[places]))
+        return WindowVotes(corners[places], self.sharpness * self.votes(bag[places]))
 
     def _voters(self, bag: np.ndarray) -> np.ndarray:
         places = self.encoder.informative_rows(bag)

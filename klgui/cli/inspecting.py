@@ -17,7 +17,7 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import run_record
 from klgui.exploration.distributions.colours import side_colours
-from klgui.exploration.distributions.compare import MAX_SHUFFLES, Compared, CountedSides
+from klgui.exploration.distributions.compare import MAX_SHUFFLES, Chance, Compared, CountedSides
 from klgui.exploration.explanations.leaderboard import leaderboard
 from klgui.features.describe import describe as described
 from klgui.features.summaries import SampleTable
@@ -137,7 +137,7 @@ def compare(
         if diagnostic.severity == "warning":
             warn(diagnostic.sentence)
     with progress_bar("Counting") as progress:
-        counting, testing = progress.parts(1, 2 if shuffles else 0)
+        counting, testing = progress.parts(1, 2)
         both = CountedSides.of(dataset, a, b, request.settings, counting)
         found = both.compared(testing, shuffles or 0, request.seed)
     if request.as_json:
@@ -148,14 +148,22 @@ def compare(
         first, second = (dataset.tree.find(side.name) for side in both.sides)
         colours = side_colours(dataset.tree, first, second)
         wanted.write(
-            contrast_chart(dataset, both.sides, colours, both.contrasts, both.smoothing), request.as_json
+            contrast_chart(dataset, both.summary, both.sides, colours, both.contrasts, both.smoothing),
+            request.as_json,
         )
 
 
 def _print_compared(found: Compared, dataset: Dataset, shuffles: int | None) -> None:
     say(f"{dataset.name}: {found.a} against {found.b}\n")
-    rows = [(d.name, d.kl, d.js, d.emd) for d in sorted(found.dimensions, key=lambda d: -d.js)]
-    total = ("Total", *map(sum, list(zip(*rows, strict=True))[1:]))
-    print_table(["Dimension", "KL (nats)", "JS (bits)", "Earth mover's (of range)"], [*rows, total])
+    named: list[tuple[str, Any, Chance | None]] = [
+        (d.name, d, d.chance) for d in sorted(found.dimensions, key=lambda d: d.rank)
+    ]
+    rows = (
+        [name, own.kl, own.emd, own.js]
+        + ([chance.level, "{:.3g} to {:.3g}".format(*chance.interval), chance.p] if chance else [None] * 3)
+        for name, own, chance in (*named, ("Total", found.total, found.chance))
+    )
+    measures = ["KL (nats)", "Earth mover's (of range)", "JS (bits)"]
+    print_table(["Dimension", *measures, "JS by chance", "95% interval of JS", "p"], rows)
     if found.p_value is not None:
         say(f"Total JS: p = {found.p_value:.3g}, from {shuffles:,} shuffles of whole {found.shuffled}s.")

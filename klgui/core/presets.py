@@ -28,6 +28,7 @@ PRESETS = {
             "ranges": "distance:0:2,group_speed:0.5:2,velocity_difference:0:0.5,height_difference:0:1.125",
             "dimension_bins": "distance:80,group_speed:90,velocity_difference:60,height_difference:150",
             "smoothing": 0.0,
+            "weighting": "rows",
             "direction": "class-sample",
             "alpha": 1.0,
         },
@@ -38,7 +39,7 @@ PRESETS = {
         "views:4",
         ("linear-svm", "poly2-svm", "rbf-svm", "gmm-ml", "kl-svm"),
         False,
-        {"coefficients": 32, "components": 16, "bins": 16},
+        {"coefficients": 32, "components": 16, "bins": 16, "weighting": "rows"},
     ),
 }
 

@@ -28,6 +28,12 @@ class Dimension(Struct, frozen=True):
     def caption(self) -> str:
         return self.title or self.name
 
+    def header(self, name: str = "") -> str:
+        """Of an exported column in its unit, unless the name says that already."""
+        name = name or self.name
+        said = not self.unit or f"({self.unit})" in name or f"[{self.unit}]" in name
+        return name if said else f"{name} ({self.unit})"
+
 
 def with_distinct_captions(dimensions: Sequence[Dimension]) -> tuple[Dimension, ...]:
     """`Intensity (red)` and `Intensity (green)` keep their whole names."""

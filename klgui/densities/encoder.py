@@ -25,7 +25,6 @@ class Encoder(Struct, frozen=True, eq=False):
     """Fitted to a training part, and made of plain values and arrays so that it can be saved."""
 
     uses_bag: ClassVar[bool] = True  # False where it looks at the sample itself
-    iterative: ClassVar[bool] = False  # each density is fitted by steps, so any change moves all of it
     joins_bags: ClassVar[bool] = False  # it encodes many small bags in one go
     reads_order: ClassVar[bool] = False  # shuffled rows give another density
 

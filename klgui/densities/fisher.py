@@ -87,7 +87,7 @@ def _fit_top(extractor: Extractor, training: Training, settings: Settings, progr
     # The vector grows with classes times components.
     few = int(np.clip(128 // len(np.unique(training.targets)), 2, encoder.components))
     encoder = replace(encoder, components=COMPONENTS.read(settings) or few)
-    return TopVectors(extractor, encoder.scaling, class_mixtures(encoder, training, progress))
+    return TopVectors(extractor, encoder.scaling, class_mixtures(encoder, training, settings, progress))
 
 
 FISHER = Density(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,18 +14,20 @@ from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, Encoder, Training
-from klgui.features.batch import Batch
+from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 from klgui.features.selection import per_dimension
 
 OFFSET = 1e-10  # added to every probability, so that KL stays finite with no smoothing at all
 TAIL = 0.005  # the share at each end that does not stretch the range, and falls into the end bins
 DEFAULT_BINS = 40
+_MOST_LEVELS = 2000  # with more distinct values, a bin holds too many for their steps to show
 
 BINS: Parameter[int | None] = Parameter(
     "bins",
     "Bins",
-    f"Bins per dimension. By default {DEFAULT_BINS}, and up to 16 in a joint histogram.",
+    f"Bins per dimension. By default {DEFAULT_BINS}, and up to 16 in a joint histogram. "
+    "Values that come in steps may get fewer, so that each bin holds as many steps.",
     int,
     None,
     (),
@@ -34,7 +38,7 @@ BINS_B: Parameter[int | None] = Parameter(
     "bins_b", "Bins of B", "In compare, B's bins where they differ from A's.", int, None, (), 2, MAX_BINS
 )
 DIMENSION_BINS = Parameter(
-    "dimension_bins", "Bins of single dimensions", "Bins for named dimensions, as speed:80,depth:20.", str, ""
+    "dimension_bins", "Bins of single dimensions", "Exactly so many, as speed:80,depth:20.", str, ""
 )
 BINNING = Parameter(
     "binning",
@@ -47,13 +51,21 @@ BINNING = Parameter(
 SMOOTHING = Parameter(
     "smoothing",
     "Smoothing",
-    "A count added to every bin, so that an empty bin does not rule KL.",
+    "A count added to every bin, so that an empty bin does not rule KL. JS and earth mover's need none.",
     float,
     0.5,
     (),
     0.0,
     1000.0,
     "per bin",
+)
+WEIGHTING = Parameter(
+    "weighting",
+    "Weight in a class",
+    "Each sample weighs the same in its class, or each row does, so that a long sample counts for more.",
+    str,
+    "samples",
+    ("samples", "rows"),
 )
 
 
@@ -75,16 +87,53 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
     return float(low) - 0.99 * margin, float(low) + 1.01 * margin
 
 
+@dataclass(frozen=True)
+class Steps:
+    """Values that lie a whole number of steps apart, as those of 8 bits or of a rounding sensor do."""
+
+    origin: float
+    size: float
+
+    @classmethod
+    def of(cls, extractor: Extractor, dimension: int, values: np.ndarray) -> Steps | None:
+        """Those that the values keep to. Pixels are whole numbers at least, or were before any resizing."""
+        low, high = extractor.support(dimension) or (0, 0)
+        usual = cls(0.0, 1.0) if extractor.on_images and high - low >= 255 else None
+        if len(np.unique(thinned(values, 5 * _MOST_LEVELS))) > _MOST_LEVELS:
+            return usual
+        levels = np.unique(values[~np.isnan(values)]).astype(float)
+        gaps = np.diff(levels)
+        gaps = gaps[gaps > np.maximum(rounding(np.abs(levels[1:])), 1e-6 * gaps.sum())]
+        # A few values always lie on some grid. Only repeats show that it is the data's own.
+        if not len(gaps) or 2 * len(gaps) > np.count_nonzero(~np.isnan(values)):
+            return usual
+        size = gaps.sum() / np.rint(gaps / gaps[gaps < 1.5 * gaps.min()].mean()).sum()
+        places = (levels - levels[0]) / size
+        return cls(levels[0], size) if np.abs(places - np.rint(places)).max() < 0.1 else usual
+
+    def below(self, values: np.ndarray) -> np.ndarray:
+        """The edge halfway from each value's step to the one before."""
+        return self.origin + self.size * (np.rint((values - self.origin) / self.size) - 0.5)
+
+    def edges(self, low: float, high: float, bins: int) -> np.ndarray:
+        """At most that many bins of equally many steps; somewhat fewer if those end with the range."""
+        start, last = self.below(np.array([low, high]))
+        count = round((last - start) / self.size) + 1
+        least = math.ceil(count / bins)
+        width = next((n for n in range(least, int(1.25 * least) + 1) if count % n == 0), least)
+        return start + self.size * width * np.arange(max(math.ceil(count / width), 2) + 1)
+
+
 def bin_edges(
-    values: np.ndarray, bins: int, support: tuple[float, float] | None, quantile: bool
+    values: np.ndarray, bins: int, support: tuple[float, float] | None, quantile: bool, steps: Steps | None
 ) -> np.ndarray:
-    """Rising, in the values' unit, shape (bins + 1,); fewer where quantiles coincide."""
+    """Rising, in the values' unit, shape (bins + 1,); fewer where quantiles coincide, or with `steps`."""
     low, high = support or value_range(values)
     values = values[~np.isnan(values)] if quantile else values
     if not quantile or not len(values):
-        return np.linspace(low, high, bins + 1)
-    inner = np.quantile(values, np.arange(1, bins) / bins)
-    return np.unique([low, *inner.clip(low, high), high])
+        return steps.edges(low, high, bins) if steps else np.linspace(low, high, bins + 1)
+    edges = np.array([low, *np.quantile(values, np.arange(1, bins) / bins).clip(low, high), high])
+    return np.unique(steps.below(np.append(edges[:-1], high + steps.size)) if steps else edges)
 
 
 def bin_of(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -107,6 +156,19 @@ def shares(counts: np.ndarray) -> np.ndarray:
     result = counts / np.maximum(totals, 1e-30)
     result[totals[..., 0] == 0] = 1 / counts.shape[-1]
     return result
+
+
+def pooled(counts: np.ndarray, sizes: Sequence[int], by_rows: bool = False) -> np.ndarray:
+    """A class's counts from its samples', whose histograms of those `sizes` lie end to end in a row.
+
+    Each sample weighs as one of average length, so the total stays what was counted.
+    """
+    found = []
+    for own in np.split(counts, np.cumsum(sizes)[:-1], axis=1):
+        lengths = own.sum(1, dtype=float)
+        mean = lengths.sum() / max(np.count_nonzero(lengths), 1)
+        found.append(own.sum(0, dtype=float) if by_rows else mean / np.maximum(lengths, 1) @ own)
+    return np.concatenate(found)
 
 
 def common_refinement(*histograms: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -190,7 +252,8 @@ def fit_histograms(
     """Bin edges from the batch's rows, or from a dimension's own range where it has one."""
     count = len(extractor.dimensions)
     bins = [BINS.read(settings) or usual_bins(count, joint)] * count
-    for place, (number,) in per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1).items():
+    exact = per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1)
+    for place, (number,) in exact.items():
         bins[place] = int(BINS.parse(number))
     if joint and math.prod(bins) > MAX_JOINT_CELLS:
         text = (
@@ -205,7 +268,12 @@ def fit_histograms(
     supports = [extractor.support(d) for d in range(count)]
     learned = quantile or None in supports
     rows = batch.pooled(extractor, progress) if learned else np.empty((0, count))
-    edges = tuple(bin_edges(rows[:, d].astype(float), bins[d], supports[d], quantile) for d in range(count))
+    edges = tuple(
+        bin_edges(
+            values, bins[d], supports[d], quantile, None if d in exact else Steps.of(extractor, d, values)
+        )
+        for d, values in enumerate(column.astype(float) for column in rows.T)
+    )
     return Histograms(extractor, edges, joint, learned)
 
 

@@ -12,6 +12,7 @@ from klgui.core.progress import Progress
 from klgui.data.images.settings import DEFAULT_SIDE
 from klgui.densities.em import fit_each, fit_mixture
 from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.histogram import WEIGHTING
 from klgui.densities.scaling import VARIANCE_FLOOR, Scaling
 from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
@@ -41,7 +42,6 @@ class Mixtures(Encoder, frozen=True, eq=False):
     """A row for each diagonal Gaussian, packed as in `em.pack`."""
 
     density_name = "mixture"
-    iterative = True
 
     scaling: Scaling
     components: int
@@ -101,12 +101,15 @@ def fit_mixtures(
     )
 
 
-def class_mixtures(encoder: Mixtures, training: Training, progress: Progress) -> np.ndarray:
+def class_mixtures(
+    encoder: Mixtures, training: Training, settings: Settings, progress: Progress
+) -> np.ndarray:
     """One mixture for each target, fitted to its samples' rows together."""
+    pool = Batch.pooled if WEIGHTING.read(settings) == "rows" else Batch.balanced
 
     def fit(target: int) -> np.ndarray:
         members = training.batch.take(training.targets == target).spread(200)
-        rows = thinned(members.pooled(encoder.extractor, progress.silent(), MOST_ROWS), MOST_ROWS)
+        rows = thinned(pool(members, encoder.extractor, progress.silent(), MOST_ROWS), MOST_ROWS)
         floor = encoder.scaling.floor
         return fit_mixture(encoder.scaling.rows(rows), encoder.components, floor, encoder.seed)
 

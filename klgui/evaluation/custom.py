@@ -10,6 +10,7 @@ from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.encoder import Density
+from klgui.densities.histogram import SMOOTHING
 from klgui.features.extractor import FEATURE, Extractor, has_time, require_time
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import DIRECTION, MEASURES, measures_for
@@ -95,5 +96,6 @@ def parameters_of(recipe: Recipe, classifier: Classifier) -> list[Parameter[Any]
         *classifier.parameters,
     ]
     idle: list[Parameter[Any]] = [DIRECTION] if measure is None or measure.symmetric else []
+    idle += [SMOOTHING] if measure and not measure.needs_smoothing else []
     idle += [DRAWS] if APPROXIMATION.read(recipe.settings) != "monte-carlo" else []
     return [parameter for parameter in found if parameter not in idle]

@@ -153,6 +153,16 @@ class Batch:
             return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True))
         return thinned(np.concatenate(self.map_joined(extractor, lambda rows, _: rows, progress)), 5 * most)
 
+    def balanced(self, extractor: Extractor, progress: Progress, most: int) -> np.ndarray:
+        """Up to about `most` rows, equally many of each bag. Those of a short one repeat."""
+        batch = self.spread(most if extractor.cache.keep_bags else 400)
+        share = max(most // len(batch), 1)
+        bags = batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True)
+        length = max(map(len, bags))
+        return np.concatenate(
+            [bag[np.arange(length) * len(bag) // length] if len(bag) else bag for bag in bags]
+        )
+
 
 def _recipe(extractor: Extractor) -> str:
     return digest(extractor.feature, extractor.settings, extractor.ranges)

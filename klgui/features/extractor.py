@@ -29,7 +29,7 @@ from klgui.features.selection import (
     narrowed,
     outside,
 )
-from klgui.features.windows import DCT
+from klgui.features.windows import DCT, MEAN_SCALE, SIDE
 
 FEATURES = {
     feature.name: feature
@@ -130,6 +130,15 @@ class Extractor(Struct, frozen=True):
 
     def only(self, dimension: int) -> Extractor:
         return replace(self, dimensions=(self.dimensions[dimension],), columns=(self.columns[dimension],))
+
+    def orthonormal(self) -> Extractor:
+        """As classifiers take it."""
+        return replace(self, settings={**self.settings, MEAN_SCALE: 1.0}) if self.declaration is DCT else self
+
+    def true_scale(self, dimension: int) -> float:
+        """The factor from a dimension's values to its unit."""
+        is_mean = self.declaration is DCT and self.dimensions[dimension].name.endswith("dct0")
+        return 1 / (SIDE * float(self.settings[MEAN_SCALE])) if is_mean else 1.0
 
     @property
     def declaration(self) -> Feature:

@@ -13,7 +13,9 @@ from klgui.features.pixels import decoded, in_colour, own_channels
 
 SIDE = 8
 WINDOWS_WANTED = 4000
-MEAN_SCALE = "mean_scale"  # of the first coefficient, which at 1 is eight times the window's mean
+# Of the first coefficient. At 1 / SIDE it is the window's mean, as people read it. Classifiers take it at 1,
+# where the transform is orthonormal and one variance floor suits all coefficients.
+MEAN_SCALE = "mean_scale"
 
 COEFFICIENTS = Parameter(
     "coefficients", "DCT coefficients", "How many coefficients describe a window.", int, 32, (), 1, 64
@@ -141,5 +143,5 @@ DCT = Feature(
     pattern=_pattern,
     corners=_corners,
     cache=LARGE_BAGS,
-    constants={MEAN_SCALE: 1.0},
+    constants={MEAN_SCALE: 1 / SIDE},
 )

@@ -13,6 +13,7 @@ from klgui.figures.chart import (
     Axis,
     Boxes,
     Limits,
+    Line,
     Listing,
     Mark,
     Panel,
@@ -62,6 +63,7 @@ def bar_list(
         *further,
     ]
     lengths = [0.0, *(box[2] for box in (*tracks, *corners, *legs))]
+    lengths += [np.nanmax(mark.x) for mark in further if isinstance(mark, Line)]
     limits: Limits = min(lengths), max(lengths)
     across = Axis(axis, (1.04 * limits[0], 1.04 * limits[1]), brief=Axis(limits=limits, ticks=()))
     names, texts = [bar.name for bar in bars], [_text(bar) for bar in bars]

@@ -69,6 +69,7 @@ def axis_title(dimension: Dimension, units: Units) -> str:
 
 def contrast_chart(
     dataset: Dataset,
+    summary: Summary,
     sides: Sequence[Selection],
     colours: Sequence[int],
     contrasts: Sequence[Contrast],
@@ -91,8 +92,8 @@ def contrast_chart(
         panels.append(overlaid(one.dimension, seen, parties, units, title, fitted))
     caption = (
         f"Distributions of {_what([one.dimension for one in contrasts])} for {parties[0].label} and "
-        f"{parties[1].label} in {dataset.name}, pooled over all observations. {_overflow(panels)}"
-        f"The divergences are from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
+        f"{parties[1].label} in {dataset.name}. {_weighed(summary)} {_overflow(panels)}"
+        f"KL is from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
         f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
     )
     scales = "KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
@@ -110,8 +111,8 @@ def classes_chart(
     dimensions = [summary.dimensions[place] for place in places]
     seen = [Observed.of_classes(summary, dataset.tree, place, summary.edges(place, bins)) for place in places]
     caption = (
-        f"Distributions of {_what(dimensions)} in {dataset.name} ({dataset.size_in_words}), in {bins} bins "
-        "and pooled over all observations of each class. "
+        f"Distributions of {_what(dimensions)} in {dataset.name} ({dataset.size_in_words}). "
+        f"{_weighed(summary)} "
     )
     if len(leaves) <= MOST_OVERLAID:
         panels = [overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
@@ -186,6 +187,10 @@ def _in_rows(dimension: Dimension, seen: Observed, names: Sequence[str], top: fl
     ]
     low, high = np.array(seen.ends) * factor
     return Panel(marks, Axis(axis_title(dimension, units), (low, high)), Axis(names=names))
+
+
+def _weighed(summary: Summary) -> str:
+    return f"Each {'observation' if summary.by_rows else 'sample'} weighs the same in its class."
 
 
 def _narrowest(panels: Sequence[Panel]) -> float:

@@ -46,6 +46,15 @@ class Measure:
     # Where it is the cityblock distance between these rows, so that all histograms can be compared at once.
     coordinates: Callable[[np.ndarray, Context], np.ndarray] | None = None
 
+    @property
+    def header(self) -> str:
+        """Of an exported column."""
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    @property
+    def needs_smoothing(self) -> bool:
+        return any(self.divides_by)
+
 
 def reverse(measure: Measure) -> Measure:
     terms = measure.terms
@@ -58,7 +67,7 @@ def reverse(measure: Measure) -> Measure:
 
 
 def both_ways(measure: Measure) -> Measure:
-    terms, divides = measure.terms, any(measure.divides_by)
+    terms, divides = measure.terms, measure.needs_smoothing
     return replace(
         measure,
         matrix=lambda p, q, context: measure.matrix(p, q, context) + measure.matrix(q, p, context).T,

@@ -11,7 +11,7 @@ from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.data.tree import ClassTree
-from klgui.densities.histogram import common_refinement, probabilities
+from klgui.densities.histogram import common_refinement, probabilities, shares
 from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.measures.catalogue import measures_for
 from klgui.measures.declaration import Context, Measure
@@ -30,25 +30,40 @@ class Contrast:
     dimension: Dimension
     edges: np.ndarray
     counts: np.ndarray  # (2, bins)
-    shares: np.ndarray  # (2, bins): p and q, after smoothing
+    raw: np.ndarray  # (2, bins): p and q as they were counted
+    shares: np.ndarray  # and after smoothing
 
     @property
     def observed(self) -> bool:
         """Whether both sides have any value here."""
         return bool(self.counts.any(axis=1).all())
 
+    def compared_by(self, measure: str) -> np.ndarray:
+        return self.shares if MEASURES[measure].needs_smoothing else self.raw
+
     def value(self, measure: str) -> float:
-        p, q = self.shares[:1], self.shares[1:]
+        p, q = self.compared_by(measure)[:, None]
         return float(MEASURES[measure].matrix(p, q, Context({}, self.edges))[0, 0])
 
     def terms(self, measure: str) -> np.ndarray:
         """Each bin's part of `value`."""
         terms = MEASURES[measure].terms
         assert terms
-        return terms(self.shares[0], self.shares[1], Context({}, self.edges))
+        p, q = self.compared_by(measure)
+        return terms(p, q, Context({}, self.edges))
 
     def cumulative(self) -> np.ndarray:
-        return np.cumsum(self.shares, axis=1)
+        return np.cumsum(self.raw, axis=1)
+
+
+def shares_for(measure: Measure, counts: np.ndarray, smoothing: float) -> np.ndarray:
+    """Counts along the last axis as probabilities, smoothed only if an empty bin would break the measure."""
+    return probabilities(counts, smoothing) if measure.needs_smoothing else shares(counts)
+
+
+def by_size(sizes: Sequence[int]) -> list[list[int]]:
+    """The places of histograms with equally many bins, which can be stacked."""
+    return [[place for place, own in enumerate(sizes) if own == size] for size in set(sizes)]
 
 
 def smoothed(counts: np.ndarray, sides: Sequence[Selection], smoothing: float) -> np.ndarray:
@@ -68,41 +83,47 @@ def contrast(
 ) -> Contrast:
     """Where B has edges of its own, the two are compared on the common refinement."""
     counts = np.array([a.counts(place, edges), b.counts(place, edges)])
-    shares = smoothed(counts, (a, b), smoothing)
+    raw, smooth = shares(counts), smoothed(counts, (a, b), smoothing)
     if b_edges is not None:
-        own = probabilities(b.counts(place, b_edges).astype(float), smoothing)
-        shares, edges = common_refinement((shares[0], edges), (own, b_edges))
-        counts = np.array([a.counts(place, edges), b.counts(place, edges)])
-    return Contrast(place, summary.dimensions[place], edges, counts, shares)
+        own = b.counts(place, b_edges)
+        halves = (
+            (raw[0], edges),
+            (shares(own), b_edges),
+            (smooth[0], edges),
+            (probabilities(own, smoothing), b_edges),
+        )
+        cut, edges = common_refinement(*halves)
+        raw, smooth, counts = cut[:2], cut[2:], np.array([a.counts(place, edges), b.counts(place, edges)])
+    return Contrast(place, summary.dimensions[place], edges, counts, raw, smooth)
 
 
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """A against B in several dimensions with the same even bins, stacked so that a slider can drive it."""
+    """A against B in several dimensions with even bins, stacked so that a slider can drive it."""
 
     each: list[Contrast]
-    terms: dict[str, np.ndarray]  # for each headline measure, shape (dimensions, bins)
+    terms: dict[
+        str, np.ndarray
+    ]  # for each headline measure, shape (dimensions, bins); 0 past a dimension's own
     values: dict[str, np.ndarray]  # their sums over the bins
 
     @classmethod
     def of(
         cls, summary: Summary, sides: Sequence[Selection], dimensions: list[int], bins: int, smoothing: float
     ) -> Contrasts:
-        edges = summary.even_edges(dimensions, bins)
-        counts = np.array(
-            [[side.counts(d, e) for side in sides] for d, e in zip(dimensions, edges, strict=True)]
-        )
-        shares = smoothed(counts, sides, smoothing)
-        each = [
-            Contrast(place, summary.dimensions[place], *own)
-            for place, *own in zip(dimensions, edges, counts, shares, strict=True)
-        ]
-        terms = {name: even_terms(name, shares[:, 0], shares[:, 1]) for name in HEADLINE}
-        return cls(each, terms, {name: np.maximum(own.sum(1), 0) for name, own in terms.items()})
-
-    def ranks(self, measure: str) -> list[int]:
-        """Places in `each`, the largest divergence first."""
-        return np.argsort(-self.values[measure], kind="stable").tolist()
+        edges, each = summary.all_edges(dimensions, bins), {}
+        terms = {name: np.zeros((len(dimensions), bins)) for name in HEADLINE}
+        for rows in by_size([len(own) for own in edges.values()]):
+            places = [dimensions[row] for row in rows]
+            counts = np.array([[side.counts(place, edges[place]) for side in sides] for place in places])
+            raw, smooth = shares(counts), smoothed(counts, sides, smoothing)
+            for place, *own in zip(places, counts, raw, smooth, strict=True):
+                each[place] = Contrast(place, summary.dimensions[place], edges[place], *own)
+            for name, stack in terms.items():
+                p, q = (smooth if MEASURES[name].needs_smoothing else raw).swapaxes(0, 1)
+                stack[rows, : p.shape[1]] = even_terms(name, p, q)
+        values = {name: np.maximum(own.sum(1), 0) for name, own in terms.items()}
+        return cls([each[place] for place in dimensions], terms, values)
 
 
 def even_terms(measure: str, p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -125,13 +146,13 @@ def class_matrix(
     count = len(tree.classes())
     total = np.zeros((count, count))
     for block in progress.each(blocks(len(dimensions), _BLOCK_ELEMENTS // (count * count * bins))):
-        places = list(dimensions[block])
-        edges = summary.even_edges(places, bins)
-        counts = [summary.class_counts(tree, place, own) for place, own in zip(places, edges, strict=True)]
-        shares = probabilities(np.array(counts), smoothing)
-        if measure.terms and len(places) > 1:
-            total += measure.terms(shares[:, :, None], shares[:, None], Context({})).sum(axis=(0, 3))
-        else:
-            total += sum(measure.matrix(own, own, Context({})) for own in shares)
+        edges = summary.all_edges(dimensions[block], bins)
+        counts = [summary.class_counts(tree, place, own) for place, own in edges.items()]
+        for rows in by_size([len(own) for own in edges.values()]):
+            stack = shares_for(measure, np.array([counts[row] for row in rows]), smoothing)
+            if measure.terms and len(rows) > 1:
+                total += measure.terms(stack[:, :, None], stack[:, None], Context({})).sum(axis=(0, 3))
+            else:
+                total += sum(measure.matrix(own, own, Context({})) for own in stack)
     np.fill_diagonal(total, 0)
     return total.clip(0)

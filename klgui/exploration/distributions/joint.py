@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from klgui.core.progress import Progress
-from klgui.densities.histogram import bin_of, probabilities
-from klgui.exploration.distributions.contrast import MEASURES
+from klgui.densities.histogram import bin_of
+from klgui.exploration.distributions.contrast import MEASURES, shares_for
 from klgui.exploration.distributions.summary import Selection, Summary
 from klgui.measures.declaration import Context
 
@@ -44,11 +44,12 @@ def joint_contrast(
     """`rows` holds the observations of A and of B. All three figures come from the same cells."""
     edges = summary.edges(dimensions[0], bins), summary.edges(dimensions[1], bins)
     places = [[bin_of(side[:, d], e) for d, e in zip(dimensions, edges, strict=True)] for side in rows]
-    counts = np.array([_table(first, second, bins) for first, second in places])
+    shape, declared = (len(edges[0]) - 1, len(edges[1]) - 1), MEASURES[measure]
+    counts = np.array([_table(first, second, bins)[: shape[0], : shape[1]] for first, second in places])
     # Spread along a row of cells, the smoothing leaves each dimension with its usual amount.
-    added = np.array([[side.smoothing(smoothing, bins)] for side in sides] or smoothing)
-    shares = probabilities(counts.reshape(2, -1) + added / bins, 0.0)
-    grids, declared = shares.reshape(counts.shape), MEASURES[measure]
+    added = np.array([[side.smoothing(smoothing, max(shape))] for side in sides] or smoothing)
+    shares = shares_for(declared, counts.reshape(2, -1) + declared.needs_smoothing * added / max(shape), 0.0)
+    grids = shares.reshape(counts.shape)
 
     def between(both: np.ndarray) -> float:
         return float(declared.matrix(both[:1], both[1:], Context({}))[0, 0])
@@ -58,16 +59,17 @@ def joint_contrast(
 
 
 def grid_transport(p: np.ndarray, q: np.ndarray) -> float:
-    """Earth mover's on a square grid, moving along the axes: the cheapest flow between neighbouring cells."""
+    """Earth mover's on a grid, moving along the axes: the cheapest flow between neighbouring cells."""
     from scipy import sparse
     from scipy.optimize import linprog
 
-    size = len(p)
-    step = sparse.eye(size, size - 1) - sparse.eye(size, size - 1, k=-1)
-    links = sparse.hstack([sparse.kron(step, sparse.eye(size)), sparse.kron(sparse.eye(size), step)])
+    (down, across), eye = p.shape, sparse.eye
+    steps = [eye(size, size - 1) - eye(size, size - 1, k=-1) for size in p.shape]
+    links = sparse.hstack([sparse.kron(steps[0], eye(across)), sparse.kron(eye(down), steps[1])])
+    costs = np.repeat([1 / down, 1 / across], [(down - 1) * across, down * (across - 1)])
     # The last cell's balance follows from the others, and rounding could make it contradict them.
     balance = sparse.hstack([links, -links]).tocsr()[:-1]
-    return float(linprog(np.ones(balance.shape[1]), A_eq=balance, b_eq=(p - q).ravel()[:-1]).fun) / size
+    return float(linprog(np.tile(costs, 2), A_eq=balance, b_eq=(p - q).ravel()[:-1]).fun)
 
 
 def entropy_distances(

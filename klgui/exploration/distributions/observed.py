@@ -30,16 +30,15 @@ class Observed:
 
     @classmethod
     def of_classes(cls, summary: Summary, tree: ClassTree, place: int, edges: np.ndarray) -> Observed:
-        return cls._of_counts(
-            edges, summary.class_counts(tree, place, edges), summary.class_beyond(tree, place)
-        )
+        counts, beyond = (summary.class_counts(tree, place, edges, beyond) for beyond in (False, True))
+        return cls._of_counts(edges, counts, beyond)
 
     @classmethod
     def _of_counts(cls, edges: np.ndarray, counts: np.ndarray, beyond: np.ndarray) -> Observed:
         totals = np.maximum(counts.sum(1, keepdims=True), 1)
         counts[:, 0] -= beyond[:, 0]
         counts[:, -1] -= beyond[:, 1]
-        return cls(edges, counts / totals, beyond / totals)
+        return cls(edges, counts.clip(0) / totals, beyond / totals)
 
     @cached_property
     def slots(self) -> np.ndarray:

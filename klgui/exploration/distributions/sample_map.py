@@ -36,10 +36,10 @@ def sample_map(
     """Classical scaling of some landmark samples; the rest are placed by their divergences from those."""
     members = thinned(members, MOST_POINTS)
     reading, comparing = progress.parts(2, 1)
-    counts = summary.sample_counts(members, dimensions, bins, reading).reshape(len(members), -1)
+    edges = summary.all_edges(dimensions, bins)
+    counts = summary.histograms(members, edges, reading)
     declared, landmarks = MEASURES[measure], evenly(len(members), _LANDMARKS)
-    encoder = summary.encoder(dimensions, bins)
-    comparison = Comparison.of(encoder, declared, "symmetric", {SMOOTHING.key: smoothing}, 0)
+    comparison = Comparison.of(summary.encoder(edges), declared, "symmetric", {SMOOTHING.key: smoothing}, 0)
     divergences = comparison.between(counts, counts[landmarks], comparing).astype(float)
     # KL and Jensen-Shannon already behave as squared distances.
     points, kept = landmark_scaling(divergences**2 if declared.metric else divergences, landmarks)

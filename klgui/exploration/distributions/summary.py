@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +12,11 @@ from klgui.core import memory
 from klgui.core.cache import digest
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
+from klgui.core.presets import with_preset
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension
 from klgui.data.tree import ClassTree
-from klgui.densities.histogram import DEFAULT_BINS, Histograms, bin_edges, value_range
+from klgui.densities.histogram import DEFAULT_BINS, WEIGHTING, Histograms, Steps, bin_edges, value_range
 from klgui.exploration.distributions.tally import (
     GridTally,
     SortedTally,
@@ -32,6 +33,10 @@ _FINE_BINS = 840
 _MOST_SUBSET_CELLS = 2**22
 
 
+def _as_counts(weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return (weights * (totals[..., :1] / np.maximum(totals[..., 1:], 1))).round(9)
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """A class, a parent of classes, or one sample."""
@@ -43,11 +48,15 @@ class Selection:
     single: bool = False  # a sample, and not a class
 
     def counts(self, dimension: int, edges: np.ndarray) -> np.ndarray:
-        return self.tallies[dimension].counts(self.labels, edges).sum(0, dtype=float)
+        """Weighted, and adding up to the number of values."""
+        tally = self.tallies[dimension]
+        return _as_counts(tally.counts(self.labels, edges).sum(0), tally.totals[self.labels].sum(0))
 
     def beyond(self, dimension: int, edges: np.ndarray) -> np.ndarray:
         """How many values lie below the edges and above them. `counts` has these in its end bins."""
-        return self.tallies[dimension].beyond(self.labels, edges[0], edges[-1]).sum(0, dtype=float)
+        tally = self.tallies[dimension]
+        found = tally.beyond(self.labels, edges[0], edges[-1])
+        return _as_counts(found.sum(0), tally.totals[self.labels].sum(0))
 
     def smoothing(self, count: float, bins: int) -> float:
         """For each bin. A single sample gets `count` just once: a short one would be mostly smoothing."""
@@ -69,6 +78,8 @@ class Summary:
     dataset: Dataset  # which tells what samples belong together
     ranges: np.ndarray  # (dimensions, 2)
     pool: np.ndarray  # an even share of all rows, for quantiles
+    steps: tuple[Steps | None, ...]
+    by_rows: bool  # each row weighs the same in its class, and not each sample
     tallies: tuple[Tally, ...]
 
     @property
@@ -80,16 +91,13 @@ class Summary:
 
         It reads no table again. Images are read again only where the new classes cut across the fields.
         """
-        return _summary(dataset, self.extractor, self.batch, None, progress)
+        return _summary(dataset, self.extractor, self.batch, None, self.by_rows, progress)
 
-    def edges(self, dimension: int, bins: int, quantile: bool = False) -> np.ndarray:
+    def edges(self, dimension: int, bins: int, quantile: bool = False, exact: bool = False) -> np.ndarray:
+        """With `exact`, of that many bins whatever the steps of the values."""
         low, high = self.ranges[dimension]
         values = self.pool[:, dimension].astype(float) if quantile else np.empty(0)
-        return bin_edges(values, bins, (low, high), quantile)
-
-    def even_edges(self, dimensions: list[int], bins: int) -> np.ndarray:
-        """`edges` of several dimensions at once."""
-        return np.linspace(self.ranges[dimensions, 0], self.ranges[dimensions, 1], bins + 1).T
+        return bin_edges(values, bins, (low, high), quantile, None if exact else self.steps[dimension])
 
     def select(self, tree: ClassTree, name: str) -> Selection:
         """A class, or a parent's classes that are switched on."""
@@ -100,8 +108,9 @@ class Summary:
     def select_sample(self, index: int) -> Selection:
         """Reads that one sample again."""
         bag = self.extractor.bag(self.batch.contents[index])
-        tallies = [SortedTally.of(column, np.zeros(len(bag), np.intp)) for column in bag.T]
-        return Selection(self.names[index], np.array([index]), tallies, np.zeros(1, np.intp), single=True)
+        first = np.zeros(1, np.intp)
+        tallies = [SortedTally.of(column, first.repeat(len(bag)), first, True) for column in bag.T]
+        return Selection(self.names[index], np.array([index]), tallies, first, single=True)
 
     def quantiles(self, selection: Selection, dimension: int, shares: np.ndarray) -> np.ndarray:
         """To within a fine bin, and no further out than the dimension's range."""
@@ -109,50 +118,38 @@ class Summary:
         below = np.concatenate([[0], np.cumsum(selection.counts(dimension, edges))])
         return np.interp(shares * below[-1], below, edges)
 
-    def class_counts(self, tree: ClassTree, dimension: int, edges: np.ndarray) -> np.ndarray:
-        """Shape (classes, bins), in the order of `tree.classes()`."""
-        return self._by_class(tree, lambda labels: self.tallies[dimension].counts(labels, edges))
-
-    def class_beyond(self, tree: ClassTree, dimension: int) -> np.ndarray:
-        """Shape (classes, 2): how many values lie below the dimension's range, and above it."""
-        return self._by_class(
-            tree, lambda labels: self.tallies[dimension].beyond(labels, *self.ranges[dimension])
-        )
-
-    def _by_class(self, tree: ClassTree, count: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        leaves = [leaf for leaf in tree.leaves() if leaf.enabled]
+    def class_counts(
+        self, tree: ClassTree, dimension: int, edges: np.ndarray, beyond: bool = False
+    ) -> np.ndarray:
+        """`Selection.counts` or `beyond`, with a row for each of `tree.classes()`."""
+        leaves, tally = [leaf for leaf in tree.leaves() if leaf.enabled], self.tallies[dimension]
         owners = [place for place, leaf in enumerate(leaves) for x in leaf.labels if x in self.labels]
-        found = count(self._places(leaves))
+        labels = self._places(leaves)
+        found = tally.beyond(labels, edges[0], edges[-1]) if beyond else tally.counts(labels, edges)
         if owners == list(range(len(leaves))):
-            return found.astype(float)
-        counts = np.zeros((len(leaves), found.shape[1]))
-        np.add.at(counts, owners, found)
-        return counts
+            return _as_counts(found, tally.totals[labels])
+        members = 1.0 * (np.arange(len(leaves))[:, None] == owners)
+        return _as_counts(members @ found, members @ tally.totals[labels])
 
-    def encoder(self, dimensions: Sequence[int], bins: int) -> Histograms:
-        """Counts a sample's bag in these dimensions, on the same bins as the classes."""
+    def encoder(self, edges: dict[int, np.ndarray]) -> Histograms:
+        """Counts a sample's bag in these dimensions, on their edges."""
         extractor = replace(
             self.extractor,
-            dimensions=tuple(self.dimensions[d] for d in dimensions),
-            columns=tuple(self.extractor.columns[d] for d in dimensions),
+            dimensions=tuple(self.dimensions[d] for d in edges),
+            columns=tuple(self.extractor.columns[d] for d in edges),
         )
-        learned = not all(self.extractor.support(d) for d in dimensions)
-        return Histograms(extractor, tuple(self.edges(d, bins) for d in dimensions), False, learned)
+        even = all(self.extractor.support(d) and np.allclose(np.diff(e, 2), 0) for d, e in edges.items())
+        return Histograms(extractor, tuple(edges.values()), False, not even)
 
-    def sample_counts(
-        self, members: np.ndarray, dimensions: Sequence[int], bins: int, progress: Progress
-    ) -> np.ndarray:
-        """Shape (members, dimensions, bins). It reads those samples again, so it belongs in a job."""
-        counts = self.histograms(members, {d: self.edges(d, bins) for d in dimensions}, progress)
-        return counts.reshape(len(members), len(dimensions), bins)
+    def all_edges(self, dimensions: Iterable[int], bins: int) -> dict[int, np.ndarray]:
+        return {dimension: self.edges(dimension, bins) for dimension in dimensions}
 
     def histograms(self, members: np.ndarray, edges: dict[int, np.ndarray], progress: Progress) -> np.ndarray:
-        """Shape (members, all bins): each sample's counts on these dimensions' edges, end to end."""
-        columns = list(edges)
-        learned = not all(
-            self.extractor.support(d) and np.allclose(np.diff(e, 2), 0) for d, e in edges.items()
-        )
-        encoder = Histograms(self.extractor, tuple(edges.values()), False, learned)
+        """Shape (members, all bins): each sample's counts on these dimensions' edges, end to end.
+
+        It reads those samples again, so it belongs in a job.
+        """
+        columns, encoder = list(edges), self.encoder(edges)
         size = 2 * len(members) * encoder.row_bytes
         memory.require(size, "A histogram of every sample", "Use fewer bins or fewer dimensions.")
         rows = self.batch.at(members).map_bags(
@@ -160,23 +157,26 @@ class Summary:
         )
         return np.array(rows, np.float32).reshape(len(members), *encoder.shape)
 
-    def default_counts(self, progress: Progress) -> np.ndarray:
-        """Shape (samples, dimensions, `DEFAULT_BINS`), empty for samples with no label. It is cached."""
+    def default_counts(self, dimensions: Sequence[int], progress: Progress) -> np.ndarray:
+        """`histograms` of all samples at `DEFAULT_BINS`, empty for those with no label. It is cached."""
         used, on_disk = np.flatnonzero(self.label_of >= 0), self.extractor.cache.on_disk
-        key = digest("sample counts", self.batch.key, self.extractor, self.ranges, used, DEFAULT_BINS)
+        edges = self.all_edges(range(len(self.dimensions)), DEFAULT_BINS)
+        key = digest("sample counts", self.batch.key, self.extractor, used, *edges.values())
         known = memory.get(key, on_disk)
         if known is None:
-            found = self.sample_counts(used, range(len(self.dimensions)), DEFAULT_BINS, progress)
-            known = {"counts": np.zeros((len(self.label_of), *found.shape[1:]), np.float32)}
+            found = self.histograms(used, edges, progress)
+            known = {"counts": np.zeros((len(self.label_of), found.shape[1]), np.float32)}
             known["counts"][used] = found
             memory.put(key, known, on_disk)
-        return known["counts"]
+        parts = self.encoder(edges).parts
+        return np.hstack([known["counts"][:, parts[dimension]] for dimension in dimensions])
 
     def rows(self, members: np.ndarray, progress: Progress, most: int = 100_000) -> np.ndarray:
-        """The observations of those samples, or an even share of them. It too belongs in a job."""
+        """The observations of those samples, weighed as in their class. It too belongs in a job."""
         if not len(members):
             return np.empty((0, len(self.dimensions)))
-        return self.batch.at(members).pooled(self.extractor, progress, most)
+        pool = Batch.pooled if self.by_rows else Batch.balanced
+        return pool(self.batch.at(members), self.extractor, progress, most)
 
     def _places(self, leaves: Sequence[ClassTree]) -> np.ndarray:
         return np.array([self.labels[x] for leaf in leaves for x in leaf.labels if x in self.labels], np.intp)
@@ -189,11 +189,19 @@ def summarise(
 
     Where only the samples `needed` will be asked about, other images are not read.
     """
-    return _summary(dataset, Extractor.of(dataset, settings), Batch.of_dataset(dataset), needed, progress)
+    by_rows = WEIGHTING.read(with_preset({**dataset.resolved_settings, **settings})) == "rows"
+    return _summary(
+        dataset, Extractor.of(dataset, settings), Batch.of_dataset(dataset), needed, by_rows, progress
+    )
 
 
 def _summary(
-    dataset: Dataset, extractor: Extractor, batch: Batch, needed: np.ndarray | None, progress: Progress
+    dataset: Dataset,
+    extractor: Extractor,
+    batch: Batch,
+    needed: np.ndarray | None,
+    by_rows: bool,
+    progress: Progress,
 ) -> Summary:
     given = dict.fromkeys(sample.label for sample in dataset.samples if sample.label)
     if not given:
@@ -204,27 +212,28 @@ def _summary(
     tallies: tuple[Tally, ...]
     if extractor.cache.keep_bags:
         bags = used.map_bags(extractor, lambda bag: bag, progress.part(0, 0.6))
-        rows, owners = np.concatenate(bags), np.repeat(label_of[used.indices], [len(bag) for bag in bags])
+        rows, owners = np.concatenate(bags), np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
         pool = used.pooled(extractor, progress.silent())
         ranges = _ranges(extractor, pool)
         columns = progress.part(0.6, 1).each(range(rows.shape[1]))
-        tallies = tuple(SortedTally.of(rows[:, d], owners) for d in columns)
+        tallies = tuple(SortedTally.of(rows[:, d], owners, label_of[used.indices], by_rows) for d in columns)
     else:
         size = grid_size(len(extractor.dimensions), extractor.declaration.support is not None, len(labels))
         most = _MOST_SUBSET_CELLS // (size * len(extractor.dimensions)) if needed is None else 0
         subsets = _subsets(dataset, label_of, most)
-        grid = _grid(extractor, used, subsets, used.indices if needed is None else needed, size, progress)
-        pool, ranges = grid["pool"], grid["ranges"]
-        below, outside = (np.zeros((len(labels), *grid[k].shape[1:]), np.int64) for k in ("below", "outside"))
+        needed = used.indices if needed is None else needed
+        grid = _grid(extractor, used, subsets, needed, size, by_rows, progress)
+        pool, ranges, parts = grid["pool"], grid["ranges"], [grid[k] for k in ("below", "outside", "totals")]
+        sums = [np.zeros((len(labels), *part.shape[1:]), np.int64) for part in parts]
         for subset, first in zip(*np.unique(subsets, return_index=True), strict=True):
-            if subset >= 0:
-                below[label_of[first]] += grid["below"][subset]
-                outside[label_of[first]] += grid["outside"][subset]
-        tallies = tuple(
-            GridTally(levels, below[:, d], outside[:, d]) for d, levels in enumerate(grid["levels"])
-        )
+            for total, part in zip(sums, parts, strict=True) if subset >= 0 else ():
+                total[label_of[first]] += part[subset]
+        tallies = tuple(GridTally(own, *(s[:, d] for s in sums)) for d, own in enumerate(grid["levels"]))
+    # A grid over a learned range has steps of its own.
+    exact = extractor.cache.keep_bags or extractor.declaration.support
+    steps = tuple(Steps.of(extractor, d, column) if exact else None for d, column in enumerate(pool.T))
     names = tuple(sample.name for sample in dataset.samples)
-    return Summary(extractor, batch, names, labels, label_of, dataset, ranges, pool, tallies)
+    return Summary(extractor, batch, names, labels, label_of, dataset, ranges, pool, steps, by_rows, tallies)
 
 
 def _subsets(dataset: Dataset, label_of: np.ndarray, most: int) -> np.ndarray:
@@ -253,17 +262,22 @@ def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
 
 
 def _grid(
-    extractor: Extractor, batch: Batch, subsets: np.ndarray, needed: np.ndarray, size: int, progress: Progress
+    extractor: Extractor,
+    batch: Batch,
+    subsets: np.ndarray,
+    needed: np.ndarray,
+    size: int,
+    by_rows: bool,
+    progress: Progress,
 ) -> memory.Arrays:
-    key = digest("grid tallies", batch.key, subsets, needed, size, extractor)
+    key = digest("grid tallies", batch.key, subsets, needed, size, by_rows, extractor)
     grid = memory.get(key, True)
     if grid is None:
         surveying, counting = progress.parts(min(len(batch), 400), len(needed))
         pool = batch.pooled(extractor, surveying)
         ranges = _ranges(extractor, pool)
         levels = grid_levels(ranges, extractor.declaration.support is not None, size)
-        below, outside = count_on_grid(extractor, batch.at(needed), subsets, levels, counting)
-        grid = {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels, "below": below}
-        grid["outside"] = outside
+        grid = count_on_grid(extractor, batch.at(needed), subsets, levels, by_rows, counting)
+        grid |= {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels}
         memory.put(key, grid, True)
     return grid

@@ -1,4 +1,7 @@
-"""Cumulative counts of one dimension's values per label, from which any histogram is a look-up."""
+"""Cumulative counts of one dimension's values per label, from which any histogram is a look-up.
+
+A value counts with its weight, a whole number, so that the order of adding changes nothing.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +17,23 @@ from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 
 _MOST_CELLS = 2**23
+_SAMPLE_WEIGHT = 2**40
 # Points on a known range, fine and coarse. On 0-255 both include every whole number.
 _POINTS = (4081, 256)
 # Cells of a learned range. Most round numbers of bins divide them, and are then counted exactly.
 _CELLS = (1680, 240)
 
 
+def row_weights(rows: np.ndarray, by_rows: bool) -> np.ndarray:
+    """Of each value of samples with that many."""
+    return np.ones_like(rows) if by_rows else _SAMPLE_WEIGHT // np.maximum(rows, 1)
+
+
 class Tally(Protocol):
+    @property
+    def totals(self) -> np.ndarray:
+        """Shape (labels, 2): how many values each has, and their weight."""
+
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Shape (labels, bins), with values beyond the edges in the end bins."""
 
@@ -40,15 +53,24 @@ class SortedTally:
 
     levels: np.ndarray  # the distinct values, rising
     keys: np.ndarray  # label x number of levels + level, for each value, rising
+    below: np.ndarray  # the weight of the values before each key, and of all
+    totals: np.ndarray
 
     @classmethod
-    def of(cls, values: np.ndarray, labels: np.ndarray) -> SortedTally:
+    def of(cls, values: np.ndarray, samples: np.ndarray, label_of: np.ndarray, by_rows: bool) -> SortedTally:
+        """`samples` says whose each value is."""
         seen = ~np.isnan(values)
+        samples, rows = samples[seen], np.bincount(samples[seen], minlength=len(label_of))
         levels, places = np.unique(values[seen].astype(float), return_inverse=True)
-        return cls(levels, np.sort(labels[seen] * len(levels) + places))
+        keys, weights = label_of[samples] * len(levels) + places, row_weights(rows, by_rows)
+        order = keys.argsort()
+        totals = np.column_stack([np.bincount(label_of, own) for own in (rows, rows * weights)])
+        return cls(levels, keys[order], np.append(0, weights[samples[order]].cumsum()), totals)
 
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        below = self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
+        below = self.below[
+            self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
+        ]
         return below[:, 1:] - below[:, :-1]
 
     def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -63,6 +85,7 @@ class GridTally:
     levels: np.ndarray
     below: np.ndarray  # (labels, levels + 1)
     outside: np.ndarray  # (labels, 2): the values below and above the grid, which its end levels hold too
+    totals: np.ndarray
 
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
         below = self.below[labels[:, None], _cuts(self.levels, edges)]
@@ -86,16 +109,21 @@ def grid_levels(ranges: np.ndarray, known: bool, size: int) -> np.ndarray:
 
 
 def count_on_grid(
-    extractor: Extractor, batch: Batch, label_of: np.ndarray, levels: np.ndarray, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """`GridTally.below` and `outside` for all dimensions, reading each image once."""
+    extractor: Extractor,
+    batch: Batch,
+    label_of: np.ndarray,
+    levels: np.ndarray,
+    by_rows: bool,
+    progress: Progress,
+) -> dict[str, np.ndarray]:
+    """`GridTally.below`, `outside` and `totals` for all dimensions, reading each image once."""
     count, size = levels.shape
     step = levels[:, 1:2] - levels[:, :1]
     start = levels[:, :1] - step / 2
     # Each dimension's first cell takes what was not observed.
     offsets = np.arange(count)[:, None] * (size + 1) + 1
-    totals = np.zeros((label_of.max() + 1, count * (size + 1)), np.int64)
-    outside = np.zeros((len(totals), count, 2), np.int64)
+    below = np.zeros((label_of.max() + 1, count, size + 1), np.int64)
+    outside, totals = np.zeros((2, len(below), count, 2), np.int64)
     learned = extractor.declaration.support is None
     lock, quiet = threading.Lock(), progress.silent()
 
@@ -108,12 +136,15 @@ def count_on_grid(
             )
             cells = np.fmax(scaled.clip(0, size - 1, out=scaled), -1, out=scaled).astype(np.intp)
             cells += offsets
-            found = np.bincount(cells.ravel(), minlength=totals.shape[1])
+            found = np.bincount(cells.ravel(), minlength=below[0].size).reshape(count, -1)
+            rows = cells.shape[1] - found[:, :1]
+            weights = row_weights(rows, by_rows)
+            found *= weights
             with lock:
-                totals[label_of[index]] += found
-                outside[label_of[index]] += strays
+                below[label_of[index]] += found
+                outside[label_of[index]] += strays * weights
+                totals[label_of[index]] += np.hstack([rows, rows * weights])
 
     parallel_map(add, blocks(len(batch), min(len(batch) // 16, 32)), progress)
-    below = totals.reshape(-1, count, size + 1)
     below[:, :, 0] = 0
-    return np.cumsum(below, axis=2, out=below), outside
+    return {"below": np.cumsum(below, axis=2, out=below), "outside": outside, "totals": totals}

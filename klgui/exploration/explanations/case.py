@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.declaration import DecisionHead, Question
+from klgui.classifiers.fusion import FusedTransformer
 from klgui.classifiers.model import Model, Stage
 from klgui.core.errors import KlguiError
+from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Sample
 from klgui.densities.encoder import Encoder, Training
@@ -109,6 +111,18 @@ class PredictionTrace:
     def margin(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples,): the lead of the winner over its rival, on other evidence."""
         return self.head.margin(evidence, self.pair.columns, progress)
+
+    def lost_on(self, changed: Batch, view: int | None, progress: Progress) -> np.ndarray:
+        """Shape (changed,): the lead lost on each changed sample, where only that `view` sees the change."""
+        transformer, quiet, margins = self.case.model.transformer, progress.silent(), []
+        for chunk in progress.each(blocks(len(changed), 32)):
+            if view is None or not isinstance(transformer, FusedTransformer):
+                evidence = transformer.transform(changed.take(chunk), None, quiet)
+            else:
+                evidence = self.evidence.repeat(chunk.stop - chunk.start, axis=1)
+                evidence[view] = transformer.views[view].transform(changed.take(chunk), None, quiet)
+            margins.append(self.margin(evidence, quiet))
+        return self.margin(self.evidence, quiet)[0] - np.concatenate(margins)
 
     @property
     def mistaken(self) -> bool:

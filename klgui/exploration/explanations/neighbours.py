@@ -6,7 +6,7 @@ import numpy as np
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
-from klgui.densities.histogram import HISTOGRAM, Histograms, bin_edges, bin_of
+from klgui.densities.histogram import HISTOGRAM, Histograms, Steps, bin_edges, bin_of
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.features.extractor import Extractor
 from klgui.measures.catalogue import measures_for
@@ -84,17 +84,20 @@ def _profiles(
     if learned is None and case.training_part:
         batches = [case.training_part.batch.take(rows) for rows in pair.members(case.training_part)]
         batches = [batch if extractor.cache.keep_bags else batch.spread(_MOST_IMAGES) for batch in batches]
-        pools = [batch.pooled(extractor, progress.silent(), 40_000) for batch in batches]
+        pools = [batch.balanced(extractor, progress.silent(), 40_000) for batch in batches]
     found, parts = [], encoder.parts if encoder else []
     for place, dimension in enumerate(progress.each(extractor.dimensions)):
         if encoder:
             edges = encoder.edges[place]
         else:
             values = np.concatenate([rows[:, place] for rows in (bag, *pools)]).astype(float)
-            edges = bin_edges(values, BINS, extractor.support(place), False)
+            edges = bin_edges(
+                values, BINS, extractor.support(place), False, Steps.of(extractor, place, values)
+            )
         classes = np.array([histogram(rows[:, place], edges) for rows in pools]) if pools else None
         if learned is not None:
             counts = learned[:, parts[place]]
             classes = counts / np.maximum(counts.sum(1, keepdims=True), 1e-30)
-        found.append(Profile(dimension, edges, histogram(bag[:, place], edges), classes))
+        own = histogram(bag[:, place], edges)
+        found.append(Profile(dimension, edges * extractor.true_scale(place), own, classes))
     return found

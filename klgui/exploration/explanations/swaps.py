@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from klgui.core.cache import digest
-from klgui.core.parallel import blocks, parallel_map
+from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.exploration.explanations.case import PredictionTrace
@@ -53,19 +53,18 @@ class _Changed(Batch):
 
 
 def lost_margins(
-    trace: PredictionTrace, parts: Sequence[Any], donors: Batch, change: Change, progress: Progress
+    trace: PredictionTrace,
+    parts: Sequence[Any],
+    donors: Batch,
+    change: Change,
+    progress: Progress,
+    view: int | None = None,
 ) -> np.ndarray:
     """Shape (parts,): the margin, less its mean when each donor in turn lends that part."""
     loans = [(part, donors.contents[index]) for part in parts for index in donors.indices]
-    places, transformer = np.arange(len(loans)), trace.case.model.transformer
+    places = np.arange(len(loans))
     changed = _Changed([trace.case.sample.content] * len(loans), places, places, loans=loans, change=change)
-    chunks = blocks(len(loans), 32)
-    margins = [
-        trace.margin(transformer.transform(changed.take(chunk), None, step), step.silent())
-        for chunk, step in zip(chunks, progress.parts(*[1] * len(chunks)), strict=True)
-    ]
-    whole = trace.margin(trace.evidence, progress.silent())[0]
-    return whole - np.concatenate(margins).reshape(len(parts), -1).mean(1)
+    return trace.lost_on(changed, view, progress).reshape(len(parts), -1).mean(1)
 
 
 def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

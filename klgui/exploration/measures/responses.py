@@ -44,7 +44,7 @@ class Triangle:
 
 def divergences(measure: Measure, p: np.ndarray, q: np.ndarray, smoothing: float) -> np.ndarray:
     """Between two stacks of shapes' histograms. Only a measure that minds empty bins is smoothed."""
-    if any(measure.divides_by):
+    if measure.needs_smoothing:
         p, q = (probabilities(stack * OBSERVATIONS, smoothing) for stack in (p, q))
     return measure.matrix(p, q, Context({}, EDGES))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension, Motion, Picture
 from klgui.data.field_choice import require_classes
-from klgui.densities.histogram import SMOOTHING, probabilities, shares
+from klgui.densities.histogram import SMOOTHING, Histograms, pooled, shares
 from klgui.evaluation.description import RunDescription
-from klgui.exploration.distributions.contrast import HEADLINE, MEASURES
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, shares_for
 from klgui.exploration.explanations.neighbours import Profile
 from klgui.features.batch import Batch
 from klgui.features.selection import DIMENSIONS
@@ -74,14 +74,17 @@ class Judge:
             RunDescription(dataset.source, dataset.labelling, method, settings), dataset, training
         )
         used = np.flatnonzero(dataset.targets >= 0).tolist()
-        counts = [_counts(trained, form, dataset.samples[index].content) for index in counting.each(used)]
-        pooled = np.zeros((len(dataset.classes), len(counts[0])))
-        np.add.at(pooled, dataset.targets[used], counts)
+        counts = np.array(
+            [_counts(trained, form, dataset.samples[index].content) for index in counting.each(used)]
+        )
+        dimensions: tuple[Dimension, ...]
         if isinstance(form, InkForm):
-            return cls(trained, form, ink.DIMENSIONS, form.edges, pooled)
-        histograms = trained.model.transformer.histograms
-        assert histograms
-        return cls(trained, form, form.dimensions, histograms.edges, pooled)
+            dimensions, edges = ink.DIMENSIONS, form.edges
+        else:
+            dimensions, edges = form.dimensions, cast(Histograms, trained.model.transformer.histograms).edges
+        sizes, targets = [len(own) - 1 for own in edges], dataset.targets[used]
+        classes = [pooled(counts[targets == target], sizes) for target in range(len(dataset.classes))]
+        return cls(trained, form, dimensions, edges, np.array(classes))
 
     def verdict(self, drawing: Drawing, progress: Progress) -> Verdict | None:
         """None while there is too little of it, or nothing within the data's range filters."""
@@ -98,8 +101,8 @@ class Judge:
             own, classes = counts[None, first:last], self.pooled[:, first:last]
             profiles.append(Profile(dimension, edges, shares(own)[0], shares(classes[best])))
             for name, total in divergences.items():
-                smoothed = probabilities(classes, SMOOTHING.default)
-                total += MEASURES[name].matrix(shares(own), smoothed, Context({}, edges))[0]
+                others = shares_for(MEASURES[name], classes, SMOOTHING.default)
+                total += MEASURES[name].matrix(shares(own), others, Context({}, edges))[0]
         return Verdict(content, scores, bool(far), tuple(profiles), divergences)
 
 

@@ -38,7 +38,9 @@ def upgrade(content: Record, arrays: list[np.ndarray]) -> None:
 
 def _upgrade_method(method: Record, train: int) -> None:
     """One without the setting `kernel` compared all pairs, and left a large kernel unrepaired."""
-    if method["classifier"] == "fusion":
+    if method["classifier"] in ("nearest-class", "bayes", "likelihood"):
+        method["views"][0]["settings"]["weighting"] = "rows"
+    elif method["classifier"] == "fusion":
         kept = {key: value for key, value in method["settings"].items() if key not in ("adaptive", "modest")}
         method["settings"] = {"kernel": "exact", "ridge": 0.1} | kept
     elif method["classifier"] == "svm" and "kernel" not in (view := method["views"][0])["settings"]:

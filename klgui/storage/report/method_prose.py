@@ -194,8 +194,10 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
         smoothed = (
             f" A count of {added:g} was added to each bin of {'every' if own else 'a class'} histogram."
         )
-    elif added and declared and any(declared.divides_by):
+    elif added and declared and declared.needs_smoothing:
         smoothed = f" A count of {added:g} was added to each bin."
+    if weighting := chosen.get("weighting"):
+        smoothed += f" Each {'observation' if weighting == 'rows' else noun} weighed the same in its class."
     match chosen["classifier"]:
         case "nearest-class":
             how = f"took the class whose pooled training histograms were nearest by {measure} ({YUCEL})"

@@ -31,7 +31,7 @@ from klgui.ui.explanation.explainer import Explainer
 PICTURE = "Parts that pulled each way"  # the accessible name of every view of them
 _MOST_BARS = 20
 _MOST_NAMED = 4
-_TINT_SIDE = 200  # pixels
+_TINT_SIDE = 256  # pixels
 
 
 def pulls_chart(shares: Contributions | None, parties: tuple[Party, Party]) -> Chart | None:
@@ -129,8 +129,9 @@ def _leading_votes(voted: np.ndarray, choices: Sequence[Party]) -> list[Mark]:
 def _tint(values: np.ndarray, parties: Sequence[Party], shape: float) -> np.ndarray:
     size = max(round(_TINT_SIDE * min(shape, 1)), 1), max(round(_TINT_SIDE / max(shape, 1)), 1)
     pulls = np.asarray(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
-    strength = (np.abs(pulls) / (np.quantile(np.abs(pulls), 0.97) or 1)).clip(0, 1) ** 0.8
-    strength *= np.where((pulls < 0) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.35, 0.85)
+    # In proportion, so that the answer has the more ink, as it has the more pull.
+    strength = np.abs(pulls) / (np.abs(pulls).max() or 1)
+    strength *= np.where((pulls < 0) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.4, 1.0)
     return np.where(
         pulls[..., None] < 0, tinted(strength, parties[1].colour), tinted(strength, parties[0].colour)
     )

@@ -31,7 +31,7 @@ def test_dependent_rows_do_not_make_chance_look_real(table):
     random, p_values = np.random.default_rng(0), []
     for _ in range(40):
         summary, sides = sides_of(table({"a": walkers(random, 0), "b": walkers(random, 0)}))
-        p_values.append(significance(summary, sides, "js", 8, 0.5, [0], Progress()).p_value)
+        p_values.append(significance(summary, sides, 8, 0.5, [0], Progress())["js"][-1].p_value)
     assert np.mean(np.less(p_values, 0.05)) <= 0.125
     assert 0.35 < np.mean(p_values) < 0.65
 
@@ -49,7 +49,7 @@ def test_a_real_difference_is_found_and_its_interval_mostly_holds_the_truth(tabl
     }[measure]
     for _ in range(30):
         dataset = table({"a": walkers(random, 0, 80), "b": walkers(random, 1, 80)})
-        test = significance(*sides_of(dataset, {"ranges": "x:-2:3"}), measure, 6, 0.5, [0], Progress())
+        test = significance(*sides_of(dataset, {"ranges": "x:-2:3"}), 6, 0.5, [0], Progress())[measure][-1]
         assert test.clear and test.chance < test.value
         values.append(test.value)
         widths.append(test.high - test.low)
@@ -63,7 +63,7 @@ def test_sides_that_cannot_be_shuffled_are_refused(table):
     summary, (a, _) = sides_of(dataset)
     for other, cause in ((summary.select(dataset.tree, "g"), "share"), (summary.select_sample(20), "two")):
         with pytest.raises(KlguiError, match=cause):
-            significance(summary, (a, other), "js", 8, 0.5, [0], Progress())
+            significance(summary, (a, other), 8, 0.5, [0], Progress())
 
 
 def test_fits_recover_a_gaussian_and_two_peaks(table):
@@ -84,7 +84,7 @@ def test_a_range_finds_its_samples_fullest_first(table):
     assert samples_within(summary, np.arange(4), to_the_end, Progress())[0].tolist() == [3]
 
 
-@pytest.mark.parametrize(("feature", "low"), [("pixels", 150), ("dct", 1500)])
+@pytest.mark.parametrize(("feature", "low"), [("pixels", 150), ("dct", 190)])
 def test_only_the_part_of_an_image_in_the_range_lights_up(images, feature, low):
     picture = np.full((24, 40), 100)
     picture[:, 24:] = 200

@@ -10,7 +10,12 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.images.pictures import ArrayPicture
 from klgui.exploration.distributions.compare import compare
-from klgui.exploration.distributions.significance import classes_within_noise, significance, within_noise
+from klgui.exploration.distributions.significance import (
+    ShuffleTest,
+    classes_within_noise,
+    p_value,
+    significance,
+)
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.extractor import Extractor
 from tests.release import FOLDER, printed
@@ -41,12 +46,14 @@ def study(random, design, shift=0.0, between=1.0, grouped=True):
     return table(bags, labels, groups if grouped else None)
 
 
-def alarms(design, studies, **how):
+def alarms(design, studies, bins=10, **how):
     random = np.random.default_rng(0)
-    found = (
-        compare(study(random, design, **how), "a", "b", {"bins": 10}, Progress(), 99) for _ in range(studies)
-    )
-    return np.mean([compared.p_value <= 0.05 for compared in found])
+    found = []
+    for _ in range(studies):
+        summary, sides = sides_of(study(random, design, **how))
+        test = ShuffleTest.of(summary, sides, summary.all_edges([0], bins), 0.5, Progress())
+        found.append(p_value(test.total_js, test.shuffled(99, np.random.default_rng(0), Progress())))
+    return np.mean(np.array(found) <= 0.05)
 
 
 def sides_of(dataset):
@@ -58,6 +65,10 @@ def sides_of(dataset):
 @pytest.mark.parametrize("between", [0.0, 1.0])
 def test_false_alarms_are_rare(design, between):
     assert alarms(DESIGNS[design], 150, between=between) <= 0.09  # 5%, and two standard errors
+
+
+def test_empty_bins_on_the_smaller_side_are_no_difference():
+    assert alarms(DESIGNS["on both sides, ten to one"], 60, bins=40, between=0.0) <= 0.1
 
 
 def test_shuffling_samples_would_be_fooled_and_a_real_difference_is_still_found():
@@ -75,7 +86,7 @@ def test_the_p_value_agrees_with_an_exact_test_over_the_groups():
         counts[int(sample.group[1])] += np.histogram(sample.content.values.clip(*edges[[0, -1]]), edges)[0]
 
     def js(a, b):
-        return jensenshannon(*(counts[side.astype(int)].sum(0) + 0.5 for side in (a, b)), 2) ** 2
+        return jensenshannon(*(counts[side.astype(int)].sum(0) for side in (a, b)), 2) ** 2
 
     exact = permutation_test((np.arange(4), np.arange(4, 9)), js, alternative="greater")
     assert (found.total.js, found.shuffled) == (pytest.approx(exact.statistic), "group")
@@ -96,7 +107,7 @@ def test_the_command_shuffles_subjects_only_when_asked(monkeypatch):
 def test_groups_widen_the_interval_and_too_few_are_said_to_be():
     def tested(design, **how):
         dataset = study(np.random.default_rng(0), design, **how)
-        return significance(*sides_of(dataset), "js", 10, 0.5, [0], Progress())
+        return significance(*sides_of(dataset), 10, 0.5, [0], Progress())["js"][-1]
 
     whole, single = (tested([(8, 0), (0, 8)] * 8, shift=2, grouped=grouped) for grouped in (True, False))
     assert (whole.unit, single.unit, whole.too_few) == ("group", "sample", False)
@@ -113,14 +124,15 @@ def test_classes_that_do_not_differ_are_told_from_those_that_do():
     alike = classes_within_noise(summary, dataset.tree, [0, 1], Progress())
     assert alike.tolist() == [[True, True, False], [True, True, False], [False, False, True]]
     assert classes_within_noise(summary, dataset.tree, [0], Progress()).all()
-    assert within_noise(summary, sides, [0, 1], Progress())
+    assert not significance(summary, sides, 40, 0.5, [0, 1], Progress())["js"][-1].stands_out
 
 
 @pytest.mark.parametrize("each", [1, 2, 3])
 def test_a_few_samples_far_apart_are_not_called_alike_but_copies_are(each):
-    assert not within_noise(*sides_of(blobs(each, {"a": (0, 0), "b": (9, 9)})), [0, 1], Progress())
+    apart = blobs(each, {"a": (0, 0), "b": (9, 9)})
+    assert not classes_within_noise(sides_of(apart)[0], apart.tree, [0, 1], Progress())[0, 1]
     copies = table([np.arange(30.0)[:, None]] * 3 * each, ["a", "a", "b"] * each)
-    assert within_noise(*sides_of(copies), [0], Progress())
+    assert classes_within_noise(sides_of(copies)[0], copies.tree, [0], Progress())[0, 1]
 
 
 def test_samples_without_a_label_change_no_figure():

@@ -42,12 +42,16 @@ def pictures(images):
 @pytest.mark.parametrize("quantile", [False, True])
 def test_a_table_is_counted_exactly(table, bags, bins, quantile):
     dataset = table(bags)
-    summary = summarise(dataset, {}, Progress())
+    summary, weighed = (summarise(dataset, own, Progress()) for own in ({"weighting": "rows"}, {}))
     for place in range(2):
         edges = summary.edges(place, bins, quantile)
         for name in ("a", "g", "g/c"):
             expected = binned(pooled(summary, dataset, name)[:, place], edges)
             assert summary.select(dataset.tree, name).counts(place, edges).tolist() == expected.tolist()
+            each = [binned(dataset.samples[i].content.values[:, place], edges) for i in dataset.members(name)]
+            mean = np.mean([own / own.sum() for own in each], axis=0)
+            found = weighed.select(dataset.tree, name).counts(place, edges)
+            assert found == pytest.approx(mean * expected.sum(), abs=1e-6)
         expected = binned(bags["a"][3][:, place], edges)
         assert summary.select_sample(3).counts(place, edges).tolist() == expected.tolist()
 
@@ -75,16 +79,17 @@ def test_one_summary_serves_an_edited_tree(table, bags):
     edges = summary.edges(0, 12)
     a, b, c = summary.class_counts(dataset.tree, 0, edges)
     merged = dataset.tree.merged(["a", "g/c"], "both")
-    assert summary.class_counts(merged, 0, edges).tolist() == [(a + c).tolist(), b.tolist()]
+    both = (a / a.sum() + c / c.sum()) / 2 * (a + c).sum()  # they have equally many samples
+    np.testing.assert_allclose(summary.class_counts(merged, 0, edges), [both, b], atol=1e-6)
     assert summary.select(dataset.tree.switched("g/b", False), "g").counts(0, edges).tolist() == c.tolist()
 
 
 def test_samples_add_up_to_their_class(table, bags):
     dataset = table(bags)
-    summary = summarise(dataset, {}, Progress())
+    summary = summarise(dataset, {"weighting": "rows"}, Progress())
     side = summary.select(dataset.tree, "g")
-    counts = summary.sample_counts(side.members, [1], 9, Progress())
-    assert counts.sum(0)[0].tolist() == side.counts(1, summary.edges(1, 9)).tolist()
+    counts = summary.histograms(side.members, summary.all_edges([1], 9), Progress())
+    assert counts.sum(0).tolist() == side.counts(1, summary.edges(1, 9)).tolist()
 
 
 @pytest.mark.parametrize("settings", [{}, {"bins": 11, "smoothing": 0}, {"binning": "quantile", "bins": 6}])
@@ -94,13 +99,21 @@ def test_compare_agrees_with_scipy(table, bags, settings):
         edges = np.array(one.edges)
         centres = (edges[1:] + edges[:-1]) / 2
         assert one.kl == pytest.approx(entropy(one.p, one.q), rel=1e-9)
-        assert one.js == pytest.approx(jensenshannon(one.p, one.q, 2) ** 2, rel=1e-9)
-        assert one.emd == pytest.approx(wasserstein_distance(centres, centres, one.p, one.q) / np.ptp(edges))
+        assert one.js == pytest.approx(jensenshannon(one.p_raw, one.q_raw, 2) ** 2, rel=1e-9)
+        assert one.emd == pytest.approx(
+            wasserstein_distance(centres, centres, one.p_raw, one.q_raw) / np.ptp(edges)
+        )
     assert found.total.js == pytest.approx(sum(one.js for one in found.dimensions))
 
 
 def test_compare_honours_its_settings_and_the_contract(table, bags):
-    settings = {"dimensions": "y", "dimension_bins": "y:4", "ranges": "y:0:2", "smoothing": 2}
+    settings = {
+        "dimensions": "y",
+        "dimension_bins": "y:4",
+        "ranges": "y:0:2",
+        "smoothing": 2,
+        "weighting": "rows",
+    }
     found = msgspec.to_builtins(compare(table(bags), "A", "c", settings, Progress()))
     (one,) = found["dimensions"]
     values = np.concatenate(bags["a"])[:, 1]

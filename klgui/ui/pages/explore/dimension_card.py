@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from klgui.core.palette import class_colour
-from klgui.exploration.distributions.contrast import HEADLINE, Contrast
+from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
 from klgui.exploration.distributions.observed import Observed
 from klgui.figures.chart import Chart, Limits, Pointer, Span, Table
 from klgui.ui.pages.explore import wording
@@ -130,7 +130,8 @@ class DimensionCard(Card):
 
 
 def _table(one: Contrast, names: Sequence[str]) -> Table:
-    sides = [f"{what} of {name}" for what in ("count", "probability") for name in names]
-    yield ["from", "to", *sides, *(f"{name} term" for name in HEADLINE)]
-    columns = [one.edges[:-1], one.edges[1:], *one.counts, *one.shares, *map(one.terms, HEADLINE)]
+    ends = map(one.dimension.header, ("from", "to"))
+    sides = [f"{what} of {name}" for what in ("share", "smoothed share") for name in names]
+    yield [*ends, *sides, *(f"{name} term ({MEASURES[name].unit})" for name in HEADLINE)]
+    columns = [one.edges[:-1], one.edges[1:], *one.raw, *one.shares, *map(one.terms, HEADLINE)]
     yield from np.column_stack(columns).tolist()

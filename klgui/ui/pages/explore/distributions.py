@@ -13,7 +13,7 @@ from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contras
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.ranges import ValueRange, samples_within
-from klgui.exploration.distributions.significance import Significance, significance
+from klgui.exploration.distributions.significance import ranks
 from klgui.figures.chart import Chart
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
@@ -56,7 +56,6 @@ class DistributionsView(ExploreView):
         self._subject: ComparedSides | None = None
         self._span: ValueRange | None = None
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
-        self._testing = self.task(self._show_verdict, "Shuffling samples")
         self._steps: Iterator[bool] = iter(())
         self._stepping = self.task(lambda _: self._step())
         self._finding = self.task(self._show_samples, "Finding samples")
@@ -70,7 +69,7 @@ class DistributionsView(ExploreView):
         for card in self.cards:
             card.span_chosen.connect(partial(self._span_chosen, card))
         self.ranking.bars.chosen.connect(lambda rank: self.show_from(rank - rank % self.per_page))
-        self.ranking.test.toggle.toggled.connect(self.retry)
+        self.ranking.test.toggle.toggled.connect(self.model.retry_tests)
         self.pairs.enlarge.toggled.connect(self._arrange_aside)
         self.samples.closed.connect(self._samples_closed)
 
@@ -107,39 +106,40 @@ class DistributionsView(ExploreView):
                 pass
 
     def show_tests(self) -> None:
-        """The plots stay as they are."""
-        if self._subject and self._subject is self.model.subject and self.model.ticked and self.isVisible():
-            self._say_finding(self._subject, self.model.contrasts())
+        """The plots stay as they are, unless the tests rank them otherwise."""
+        subject = self._subject
+        drawn = subject and subject is self.model.subject and self.model.ticked and self.isVisible()
+        if subject and drawn and self._rank(subject, self.model.contrasts()) == self._order:
             self.pairs.show_alike()
         else:
             self.invalidate()
+
+    def _rank(self, subject: ComparedSides, found: Contrasts) -> list[int]:
+        """Says the finding and draws the ranking, whose order it gives."""
+        model, measure = self.model, self.model.options.measure
+        finding, subline = wording.finding(subject, found, model.tests, measure, model.sides_alike)
+        note = wording.smoothing_note(subject, found.each, model.options.smoothing) * (measure == "kl")
+        self.heading.set(finding, f"{subline} {note}".strip())
+        order = ranks(found.values, model.tests, measure)
+        tests = None if model.dragging or model.testing.pending else model.tests
+        self.ranking.draw(subject, found, order, tests, measure)
+        waiting = model.testing.problem or "Shuffling…"
+        self.ranking.verdict.setText(wording.verdict(tests[measure][-1], measure) if tests else waiting)
+        return order
 
     def _step(self) -> None:
         if next(self._steps, False):
             # As a job, so that the window counts as busy, and leaving the page stops it.
             self._stepping.request(object(), lambda _: None, at_once=True)
 
-    def _say_finding(self, subject: ComparedSides, found: Contrasts) -> None:
-        options, alike = self.model.options, self.model.sides_alike
-        finding, subline = wording.finding(subject, found.each, found.values, options.measure, alike)
-        note = wording.smoothing_note(subject, found.each, options.smoothing)
-        self.heading.set(finding, f"{subline} {note}".strip())
-
     def _drawing(self, subject: ComparedSides) -> Iterator[bool]:
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
-        contrasts, values, ranks = found.each, found.values, found.ranks(measure)
-        self._say_finding(subject, found)
-        self.ranking.draw(
-            [contrasts[r] for r in ranks],
-            {n: own[ranks] for n, own in values.items()},
-            measure,
-            wording.both(subject),
-        )
+        contrasts, values, order = found.each, found.values, self._rank(subject, found)
         # Cards that swapped places in mid-drag could not be followed.
-        if not self.model.dragging or len(self._order) != len(ranks):
-            self._order = ranks
+        if not self.model.dragging or len(self._order) != len(order):
+            self._order = order
         shown = self._turn_page()
         terms, ordered = found.terms[measure], MEASURES[measure].ordered
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
@@ -148,12 +148,12 @@ class DistributionsView(ExploreView):
             one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
             card.show_figures(subject, one, own, measure)
             layers = self._layers(subject, one)
-            card.show_histograms(subject, one, measure, layers, None if ordered else terms[rank], limits)
+            parts = None if ordered else terms[rank, : len(one.edges) - 1]
+            card.show_histograms(subject, one, measure, layers, parts, limits)
             card.show()
         yield True
         if self.samples.isHidden():
             self.pairs.draw(subject)
-            self._test(subject)
         elif self._span:
             self._find(subject, self._span)
         yield True
@@ -169,7 +169,9 @@ class DistributionsView(ExploreView):
         contrasts, fits = (
             ([one], self._layers(subject, one).fits) if one else (self.model.contrasts().each, ())
         )
-        return contrast_chart(dataset, subject.sides, subject.colours, contrasts, smoothing, units.of, fits)
+        return contrast_chart(
+            dataset, subject.summary, subject.sides, subject.colours, contrasts, smoothing, units.of, fits
+        )
 
     def _classes_chart(self, places: list[int]) -> Chart | None:
         dataset, summary = self.state.dataset, self.model.summary
@@ -251,26 +253,6 @@ class DistributionsView(ExploreView):
         span = self._span
         marked = (span.low, span.high) if span and span.dimension == one.place else None
         return Layers(classes, colours, fits, options.magnified, marked)
-
-    def _test(self, subject: ComparedSides) -> None:
-        if not self.ranking.test.toggle.isChecked():
-            self._testing.suspend()
-            return
-        options = self.model.options
-        key = (
-            subject.summary,
-            subject.sides,
-            options.measure,
-            options.bins,
-            options.smoothing,
-            self.model.ticked,
-        )
-        self._testing.request(key, partial(significance, *key), at_once=not self.model.dragging)
-        if self._testing.pending or self._testing.problem:
-            self.ranking.verdict.setText(self._testing.problem or "Shuffling…")
-
-    def _show_verdict(self, test: Significance) -> None:
-        self.ranking.verdict.setText(wording.verdict(test, self.model.options.measure))
 
     def _span_chosen(self, card: DimensionCard, low: float, high: float) -> None:
         if card.contrast:

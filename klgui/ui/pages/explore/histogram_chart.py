@@ -100,7 +100,7 @@ def source_panel(
         ]
         title, limits = "The area between the running totals", (0, 1)
     else:
-        title, ahead = "Where the divergence comes from", one.shares[0] >= one.shares[1]
+        title, ahead = "Where the divergence comes from", one.raw[0] >= one.raw[1]
         x = (edges[:-1, None] + (edges[1] - edges[0]) * np.array([0, 0, 0.88, 0.88])).ravel()
         marks.append(Rule(0, FAINT, upright=False))
         for colour, own in zip(colours, (ahead, ~ahead), strict=True):

@@ -16,6 +16,7 @@ from klgui.exploration.distributions.joint import (
     joint_bins,
     joint_contrast,
 )
+from klgui.exploration.distributions.significance import ranks
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import (
     Axis,
@@ -85,10 +86,10 @@ def _joint_chart(dataset: Dataset, subject: ComparedSides, joint: Joint) -> Char
 
     def table() -> Table:
         x, y = (edges.tolist() for edges in joint.edges)
-        ends = [f"{dimension.name} {end}" for dimension in dimensions for end in ("from", "to")]
-        yield [*ends, *(f"count of {name}" for name in subject.names)]
+        ends = [one.header(f"{one.name} {end}") for one in dimensions for end in ("from", "to")]
+        yield [*ends, *(f"share of {name}" for name in subject.names)]
         for i, j in np.ndindex(joint.counts.shape[1:]):
-            yield [*x[i : i + 2], *y[j : j + 2], *joint.counts[:, i, j].tolist()]
+            yield [*x[i : i + 2], *y[j : j + 2], *shares[:, i, j].tolist()]
 
     caption = f"Joint histograms of {wording.both(subject)}. The edge cells hold what lies beyond."
     return Chart(panels, caption, keys=keys, narrowest=14, table=table, tip=tip)
@@ -107,7 +108,10 @@ def _sums_chart(subject: ComparedSides, joint: Joint, measure: str) -> Chart:
     return Chart(
         [bar_list(bars, f"{declared.title} ({declared.unit})", Listing("above", (26, 26)))],
         f"The divergence of {wording.both(subject)} in two dimensions, jointly and one by one.",
-        table=lambda: [("dimensions", measure), *((bar.name, bar.value) for bar in bars)],
+        table=lambda: [
+            ("a", "b", "dimensions", declared.header),
+            *((*subject.names, bar.name, bar.value) for bar in bars),
+        ],
         tip=bar_tips(bars),
     )
 
@@ -143,7 +147,9 @@ class JointView(ExploreView):
             return
         options, summary = self.model.options, subject.summary
         contrasts = self.model.contrasts()
-        ranked = [contrasts.each[rank].place for rank in contrasts.ranks(options.measure)]
+        ranked = [
+            contrasts.each[rank].place for rank in ranks(contrasts.values, self.model.tests, options.measure)
+        ]
         places = {summary.dimensions[place].name: place for place in self.model.ticked}
         chosen = [places[name] for name in dict.fromkeys(options.pair) if name in places]
         first, second = chosen if len(chosen) == 2 else ranked[:2]
@@ -197,8 +203,8 @@ class JointView(ExploreView):
         assert self.state.dataset
         self.plot.show_chart(_joint_chart(self.state.dataset, subject, joint))
         self.bars.show_chart(_sums_chart(subject, joint, measure))
-        bins = joint.counts.shape[1]
-        self.sums.set_title(self.sums.title.text(), f"{MEASURES[measure].title}, on {bins} × {bins} cells")
+        cells = "{} × {} cells".format(*joint.counts.shape[1:])
+        self.sums.set_title(self.sums.title.text(), f"{MEASURES[measure].title}, on {cells}")
         distances = observed.distances
         names = [every[place].caption for place in observed.dimensions]
         shades = (1 - distances) * (1 - np.eye(len(names)))

@@ -14,7 +14,7 @@ from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
-from klgui.exploration.distributions.significance import classes_within_noise, within_noise
+from klgui.exploration.distributions.significance import Tests, classes_within_noise, significance
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
 from klgui.features.extractor import FEATURE, features_of
 from klgui.ui.context.app_context import AppContext
@@ -68,7 +68,7 @@ class ComparedSides:
 
 class ExploreModel(QObject):
     changed = Signal()
-    tested = Signal()  # only `sides_alike` or `classes_alike` changed
+    tested = Signal()  # only `tests`, `sides_alike` or `classes_alike` changed
     emptied = Signal()  # the summary is gone, and nothing made from it may stay
 
     def __init__(self, context: AppContext, parent: QObject) -> None:
@@ -81,18 +81,18 @@ class ExploreModel(QObject):
         # Whether A and B, and each two classes, differ by no more than chance. None until that is known.
         self.sides_alike: bool | None = None
         self.classes_alike: np.ndarray | None = None
+        self.tests: Tests | None = None  # of A and B; while `testing` is pending, under earlier bins
         self.dragging = False
         self.unseen = False  # the summary is new, and its distributions have not all been drawn
         # It can take seconds on every core. A timer fires only after the page's first paint.
         self.reading = Task(self.jobs, self._summarised, self, "Measuring", delay=1, on_stop=self._stopped)
         self.choosing = Task(self.jobs, self._chosen, self, on_stop=self._stopped)
-        self._testing_sides = Task(
-            self.jobs, self._sides_tested, self, on_stop=lambda _: self._sides_tested(False)
-        )
+        self.testing = Task(self.jobs, self._sides_tested, self, on_stop=lambda _: self._sides_tested(None))
         self._testing_classes = Task(self.jobs, self._classes_tested, self, on_stop=lambda _: None)
         self._earlier: Summary | None = None  # of the same samples, under another labelling
         self._grouping: Labelling | None = None  # that `summary` is for
         self._every: tuple[Summary, ClassTree, list[int]] | None = None  # what `classes_alike` is for
+        self._tested: tuple[object, ...] = ()  # and `tests`
         self._feature = ""
         self._subject_key: tuple[object, ...] = ()
         context.state.data_replaced.connect(self._data_replaced)
@@ -155,12 +155,14 @@ class ExploreModel(QObject):
         elif key != self._subject_key:
             self.choosing.forget()
             self.subject, self._subject_key = work(Progress()), key
-        # The tests would compete with the first drawing for the interpreter.
-        waiting = self.unseen and self.options.view == "distributions"
-        if self.subject and not waiting and (ticked := self.ticked):
-            pair = (self.summary, self.subject.sides, ticked)
-            if self._testing_sides.request(pair, partial(within_noise, *pair)):
-                self.sides_alike = None
+        if (pair := (self.subject and self.subject.sides, ticked := self.ticked)) != self._tested:
+            self._tested, self.tests, self.sides_alike = pair, None, None
+            self.testing.forget()
+        # The tests would compete with the first drawing, or with a drag, for the interpreter.
+        waiting = self.dragging or (self.unseen and self.options.view == "distributions")
+        if self.subject and ticked and not waiting:
+            asked = (self.summary, self.subject.sides, self.options.bins, self.options.smoothing, ticked)
+            self.testing.request(asked, partial(significance, *asked))
             every = (self.summary, dataset.tree, ticked)
             if every != self._every:
                 self._every, self.classes_alike = every, None
@@ -182,6 +184,11 @@ class ExploreModel(QObject):
         (self.choosing if self.summary else self.reading).forget()
         self.changed.emit()
 
+    def retry_tests(self) -> None:
+        if self.testing.problem:
+            self.testing.forget()
+        self.changed.emit()
+
     def _stopped(self, problem: str) -> None:
         self.changed.emit()
 
@@ -193,13 +200,14 @@ class ExploreModel(QObject):
         self.subject = subject
         self.changed.emit()
 
-    def _sides_tested(self, alike: bool) -> None:
-        self.sides_alike = alike
+    def _sides_tested(self, tests: Tests | None) -> None:
+        total = tests["js"][-1] if tests else None
+        self.tests, self.sides_alike = tests, bool(total and not total.stands_out)
         self._test_classes()
         self.tested.emit()
 
     def _test_classes(self) -> None:
-        """Only after A and B: side by side, both tests would read every sample."""
+        """Only after A and B, which the heading waits for."""
         if self._every and self.sides_alike is not None:
             self._testing_classes.request(self._every, partial(classes_within_noise, *self._every))
 
@@ -225,7 +233,8 @@ class ExploreModel(QObject):
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
         self._earlier = self._grouping = self._every = self.sides_alike = self.classes_alike = None
-        for task in (self.reading, self.choosing, self._testing_sides, self._testing_classes):
+        self.tests, self._tested = None, ()
+        for task in (self.reading, self.choosing, self.testing, self._testing_classes):
             task.forget()
         self.emptied.emit()
 

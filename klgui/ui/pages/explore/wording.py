@@ -1,14 +1,14 @@
 """The Explore page's figures and findings, in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
-from klgui.exploration.distributions.contrast import MEASURES, Contrast
+from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.observed import Observed
-from klgui.exploration.distributions.significance import ROUNDS, Significance
+from klgui.exploration.distributions.significance import Significance, Tests, ranks
 from klgui.figures.histograms import NO_REAL_UNIT
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.units import units
@@ -16,7 +16,6 @@ from klgui.ui.widgets.labels import sentence_case
 
 CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
 _NEGLIGIBLE = 1e-7
-_SLIGHT_BITS = 0.01
 _LONGEST_NAME = 40
 _MUCH_SMOOTHING = 0.1  # of a histogram
 
@@ -86,15 +85,16 @@ def both(subject: ComparedSides) -> str:
 
 def finding(
     subject: ComparedSides,
-    contrasts: Sequence[Contrast],
-    values: Mapping[str, np.ndarray],
+    found: Contrasts,
+    tests: Tests | None,
     measure: str,
     alike: bool | None,
 ) -> tuple[str, str]:
     """The heading, and the line below it. `alike` is None while the test against chance is under way."""
-    names, place = sentence_case(both(subject)), int(values[measure].argmax())
-    top = contrasts[place]
-    if values[measure][place] < _NEGLIGIBLE:
+    names, contrasts, values = sentence_case(both(subject)), found.each, found.values
+    firsts = {name: contrasts[ranks(values, tests, name)[0]] for name in values}
+    top = firsts[measure]
+    if values[measure].max() < _NEGLIGIBLE:
         return f"{names} do not differ here", "Their histograms are the same in every ticked dimension."
     what = within_sentence(top.dimension)
     if not top.observed:
@@ -105,11 +105,10 @@ def finding(
             f"{names} do not differ by more than chance",
             "Shuffling samples, or whole groups, between them gives differences as large as those below.",
         )
-    if alike is None and values["js"].sum() < _SLIGHT_BITS:
-        return f"{names} differ little, if at all", "Checking whether it is more than chance…"
+    if alike is None:
+        return f"{names}, dimension by dimension", "Checking what is more than chance…"
     if len(contrasts) == 1:
         return f"{names} differ by {amount(values[measure][0], measure)} in {what}", _how(subject, top)
-    firsts = {other: contrasts[int(found.argmax())] for other, found in values.items()}
     others = [
         f"{CAPTIONS[other]} puts {within_sentence(first.dimension)} first."
         for other, first in firsts.items()
@@ -120,15 +119,15 @@ def finding(
 
 
 def smoothing_note(subject: ComparedSides, contrasts: Sequence[Contrast], smoothing: float) -> str:
-    """Where the numbers owe much to smoothing, which the plots do not show."""
-    bins = contrasts[0].counts.shape[1]
+    """Where KL owes much to smoothing, which the plots do not show."""
+    bins = max(one.counts.shape[1] for one in contrasts)
     added = np.array([bins * side.smoothing(smoothing, bins) for side in subject.sides])
     totals = np.max([one.counts.sum(1) for one in contrasts], axis=0)
     shares = added / np.maximum(added + totals, 1e-30)
     if shares.max() < _MUCH_SMOOTHING:
         return ""
     name = called(subject.names[int(shares.argmax())])
-    return f"In the numbers, smoothing makes up {shares.max():.0%} of {name}: lower it, or use fewer bins."
+    return f"For KL, smoothing makes up {shares.max():.0%} of {name}. Jensen-Shannon needs none."
 
 
 def _how(subject: ComparedSides, top: Contrast) -> str:
@@ -147,7 +146,7 @@ def verdict(test: Significance, measure: str) -> str:
     answer = "Yes, it is more than chance" if test.clear else "It could be chance"
     if test.too_few:
         answer = f"Too few {test.unit}s to tell"
-    least = "≤" if test.p_value <= 1 / (ROUNDS + 1) else "="
+    least = "≤" if test.p_value <= 1 / (test.rounds + 1) else "="
     return (
         f"{answer} (p {least} {test.p_value:.3f}). 95% interval {number(test.low)} to "
         f"{amount(test.high, measure)}; shuffled {test.unit}s give {number(test.chance)}."
@@ -163,7 +162,7 @@ def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], mea
     ):
         apart = f", of which {outside:.2%} beyond the range" if beyond and outside else ""
         share = counts[place] / max(counts.sum(), 1)
-        lines.append(f"{letter}, {name}: {share:.2%} ({counts[place]:,.0f} counted){apart}")
+        lines.append(f"{letter}, {name}: {share:.2%}{apart}")
     lines.append(f"Adds {amount(one.terms(measure)[place], measure)} to {CAPTIONS[measure]}")
     return "\n".join(lines)
 
