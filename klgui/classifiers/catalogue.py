@@ -6,12 +6,13 @@ from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.likelihood import LIKELIHOOD
 from klgui.classifiers.nearest_class import NEAREST_CLASS
 from klgui.classifiers.neighbours import KNN
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.classifiers.svm import SVM
 from klgui.classifiers.vote import VOTE
 
 # Those that take one view of the data, and so can be chosen by the setting `classifier`.
-CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, VOTE)}
+CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, VOTE, ONE_CLASS)}
 
 
 def classifier_of(method: ResolvedMethod) -> Classifier:

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, field
 
+from klgui.classifiers.alarm import Alarm
 from klgui.classifiers.declaration import DecisionHead, Learner, NodeProblem, Transformer
 from klgui.classifiers.landmarks import LANDMARKS
 from klgui.classifiers.leave_one_out import balancing
+from klgui.classifiers.normal_windows import NormalWindows
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.progress import Progress
@@ -73,6 +75,7 @@ class Prediction:
     labels: np.ndarray  # these three as in `Descent`
     scores: np.ndarray
     choices: np.ndarray
+    peaks: np.ndarray  # of the least normal place: x and y as shares of the sample's extent, or NaN
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -81,6 +84,7 @@ class Model(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]
     transformer: Transformer = field(name="reader")
     stages: tuple[Stage, ...]
+    alarm: Alarm | None = None  # where a class is marked as normal
 
     @classmethod
     def fit(cls, learner: Learner, tree: ClassTree, training: Training, progress: Progress) -> Model:
@@ -107,6 +111,13 @@ class Model(Struct, frozen=True, eq=False):
                 stages.append(Stage(fork, seen, head))
         return cls(tuple(tree.classes()), transformer, tuple(stages))
 
+    @property
+    def windows(self) -> NormalWindows | None:
+        """Those of good samples, where it has learned any."""
+        if isinstance(self.transformer, NormalWindows):
+            return self.transformer
+        return self.alarm.windows if self.alarm else None
+
     def tuned(self) -> tuple[dict[str, Any], ...]:
         """What each stage chose from the training part."""
         landmarks = self.transformer.landmarks
@@ -125,6 +136,9 @@ class Model(Struct, frozen=True, eq=False):
             choices[:, place], reached[:, place] = shares.argmax(1), open_classes[:, below].any(1)
             scores[:, below] *= shares[:, choice_of[below]]
             open_classes[:, below] &= choices[:, [place]] == choice_of[below]
+        if self.alarm:
+            scores = self.alarm.shifted(scores, self.alarm.normal)
+            return Descent(scores.argmax(1), scores, choices, reached)
         return Descent(open_classes.argmax(1), scores, choices, reached)
 
     def predict(
@@ -165,4 +179,11 @@ class Model(Struct, frozen=True, eq=False):
         found = self.descend(
             (stage.scores(evidence, len(owners), step) for stage, step in steps), len(owners)
         )
-        return [owners, found.labels, found.scores, found.choices]
+        peaks = np.full((len(owners), 2), np.nan)
+        if isinstance(self.transformer, NormalWindows):
+            peaks = evidence[:, 1:]
+        elif self.windows:
+            peaks = self.windows.transform(batch.take(chunk), None, progress.silent())[
+                owners - chunk.start, 1:
+            ]
+        return [owners, found.labels, found.scores, found.choices, peaks]

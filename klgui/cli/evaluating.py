@@ -7,7 +7,7 @@ import click
 import numpy as np
 
 from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_options
+from klgui.cli.options import Request, data_options, normal_option
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET
@@ -18,10 +18,17 @@ from klgui.evaluation.methods import method_named
 from klgui.evaluation.record import comparison_records, run_record
 from klgui.evaluation.results import Confusion
 from klgui.evaluation.splits import FORMS, Plan
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, plan_sentence
+from klgui.exploration.explanations.leaderboard import (
+    LeaderboardRow,
+    detection_sentence,
+    headline,
+    leaderboard,
+    plan_sentence,
+)
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.features.describe import describe
-from klgui.features.loading import open_test_data
+from klgui.features.extractor import Extractor
+from klgui.features.loading import open_like
 from klgui.figures.matrices import confusion_chart
 from klgui.storage.outputs import check_outputs, files_of
 from klgui.storage.result_tables import prediction_rows
@@ -40,6 +47,7 @@ _WIDEST_MATRIX, _MOST_GROUPS = 12, 30
 @click.option("--test", metavar="DATA2", help="Train on all of DATA and test on DATA2.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @click.option("--flat", is_flag=True, help="With --hierarchical, run each method both ways.")
+@normal_option
 @click.option("--by", metavar="FIELD", help="Also score each value of this field. By default, each group.")
 @click.option("--predictions", metavar="CSV", help="Also write the first run's decisions to this file.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
@@ -53,6 +61,7 @@ def run(
     test: str | None,
     hierarchical: bool,
     flat: bool,
+    normal: str | None,
     by: str | None,
     predictions: str | None,
     report: str | None,
@@ -69,13 +78,14 @@ def run(
         raise KlguiError("--test trains on all of DATA, so it cannot go with --split.", "bad_usage")
     experiment.mode = ("both" if flat else "hierarchical") if hierarchical else "flat"
     experiment.split = str(Plan.parse(split)) if split else experiment.split
+    request = request.with_normal(normal)
     experiment.test, experiment.seed, experiment.settings = test, request.seed, request.settings
     if report and report.lower().endswith(".pdf"):
         text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
         raise KlguiError(text, "bad_usage")
     wanted = WantedFigure.of(figure, width)
     outputs = (report, figure, predictions)
-    dataset = request.open(data, outputs=outputs)
+    dataset = request.open_for(experiment.methods, data, outputs)
     if test:
         check_outputs(outputs, _test_files(test, dataset))
     elif by:
@@ -114,7 +124,7 @@ def run(
 def _test_files(test: str, training: Dataset) -> Iterator[Path]:
     """A generator, so that the test data is read for this only where an output exists already."""
     with progress_bar("Reading") as progress:
-        tested = open_test_data(DataSource(test), training, progress)
+        tested = open_like(DataSource(test), training.plan, Extractor.of(training, {}).dimensions, progress)
     yield from files_of(tested)
 
 
@@ -179,6 +189,8 @@ def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: 
     )
     print_table(["Method", "Accuracy", "Balanced", "95% interval", "Seconds", ""], rows)
     for row in board:
+        if row.detection:
+            say(f"{row.result.description.method}: {detection_sentence(row.detection)}")
         if row.stages:
             say(f"{row.result.description.method}, balanced accuracy by stage: {row.stage_scores()}.")
     for sentence in dict.fromkeys(found.sentence for row in board for found in row.cautions):

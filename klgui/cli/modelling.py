@@ -7,7 +7,7 @@ import click
 
 from klgui.classifiers.bayes import ALPHA
 from klgui.cli import piece_output
-from klgui.cli.options import Request, data_options
+from klgui.cli.options import Request, data_options, normal_option
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
@@ -25,14 +25,17 @@ from klgui.storage.outputs import check_outputs
 @click.option("--method", "name", default="auto", metavar="NAME", help="A method; by default auto.")
 @click.option("--output", required=True, metavar="MODEL", help="The file to write, such as cups.klmodel.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
+@normal_option
 @data_options
-def train(request: Request, data: str, name: str, output: str, hierarchical: bool) -> None:
+def train(
+    request: Request, data: str, name: str, output: str, hierarchical: bool, normal: str | None
+) -> None:
     """Fit a method on all of DATA and save the model."""
     from klgui.models.training import train as fitted
     from klgui.storage.model_file import save_model
 
-    method = method_named(name)
-    dataset = request.open(data, outputs=[output])
+    method, request = method_named(name), request.with_normal(normal)
+    dataset = request.open_for([method.name], data, [output])
     for note in dataset.notes:
         warn(note)
     description = RunDescription(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from klgui.classifiers.alarm import NORMAL
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.cli import cleaning as cleaning_options
 from klgui.cli.output import progress_bar, warn
 from klgui.core import cache, parallel
@@ -19,7 +21,7 @@ from klgui.core.presets import PRESET
 from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
-from klgui.data.field_choice import require_classes, with_filters
+from klgui.data.field_choice import all_good, require_classes, with_filters
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
@@ -75,6 +77,14 @@ class Request:
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
         return dataset.with_tree(tree.with_parents(self.parents))
 
+    def with_normal(self, name: str | None) -> Request:
+        return replace(self, settings={**self.settings, NORMAL.key: name}) if name else self
+
+    def open_for(self, methods: Sequence[str], location: str, outputs: Sequence[str | None]) -> Dataset:
+        """For one-class, data without any label is all good."""
+        dataset = self.open(location, list(methods) != [ONE_CLASS.name], outputs)
+        return dataset if dataset.tree.leaves() else all_good(dataset, NORMAL.read(self.settings))
+
     def inputs(self, dataset: Dataset) -> Iterator[Path]:
         """The data's files, and those that the options name."""
         yield from files_of(dataset)
@@ -112,6 +122,8 @@ def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]
 def _lists(items: Sequence[str], option: str, form: str) -> list[tuple[str, list[str]]]:
     return [(key, [name.strip() for name in names.split(",")]) for key, names in _pairs(items, option, form)]
 
+
+normal_option = click.option("--normal", metavar="CLASS", help=NORMAL.help)
 
 _OPTIONS = [
     click.option(

@@ -71,6 +71,12 @@ def require_classes(dataset: Dataset) -> None:
     raise KlguiError(f"No sample of {dataset.name} that is in use has a label.", "no_class")
 
 
+def all_good(dataset: Dataset, name: str = "") -> Dataset:
+    """Every sample in use under one label."""
+    corrections = {sample.name: name or "good" for sample in dataset.samples if not sample.excluded}
+    return dataset.with_labelling(structs.replace(dataset.labelling, corrections=corrections))
+
+
 def _repeats(dataset: Dataset, name: str) -> bool:
     """Whether a field has several values, and one of them twice. The key of a short sheet has not."""
     count = len(dataset.fields[name])

@@ -4,6 +4,7 @@ from klgui.densities.embedding import EMBEDDING
 from klgui.densities.fisher import FISHER, TOP
 from klgui.densities.histogram import HISTOGRAM, JOINT_HISTOGRAM
 from klgui.densities.holistic import HOLISTIC
+from klgui.densities.local_windows import LOCAL_WINDOWS
 from klgui.densities.mixture import MIXTURE
 from klgui.densities.parametric import GAUSSIAN, PRODUCT
 from klgui.densities.ranks import RANKS
@@ -25,5 +26,6 @@ DENSITIES = {
         TYPICAL_WINDOWS,
         EMBEDDING,
         RANKS,
+        LOCAL_WINDOWS,
     )
 }

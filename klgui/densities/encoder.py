@@ -111,6 +111,10 @@ class Training:
         groups = None if units is None else units[batch.indices]
         return cls(batch, dataset.targets[batch.indices], seed, groups)
 
+    def take(self, chosen: np.ndarray) -> Training:
+        groups = None if self.groups is None else self.groups[chosen]
+        return Training(self.batch.take(chosen), self.targets[chosen], self.seed, groups)
+
 
 @dataclass(frozen=True)
 class Density:

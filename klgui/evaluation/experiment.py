@@ -11,6 +11,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from klgui.classifiers.alarm import NORMAL
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import Cancelled, KlguiError
 from klgui.core.parameters import Parameter, Value
@@ -24,7 +26,7 @@ from klgui.evaluation.methods import method_named
 from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.results import PartialRun
 from klgui.evaluation.run import Trial
-from klgui.evaluation.splits import Plan, default_plan
+from klgui.evaluation.splits import Plan, default_plan, has_own_split
 from klgui.features.extractor import FEATURE
 from klgui.features.loading import open_data
 from klgui.features.occlusion import OCCLUSION
@@ -76,6 +78,8 @@ class Experiment(Struct):
 
     def test_plan(self, dataset: Dataset, progress: Progress | None = None) -> Plan:
         """The default looks at all the samples, the first time."""
+        if not self.split and self.methods == [ONE_CLASS.name] and has_own_split(dataset, 1):
+            return Plan("given")
         return Plan.parse(self.split) if self.split else default_plan(dataset, self.seed, progress)
 
     def plan(self, dataset: Dataset) -> dict[str, Any]:
@@ -117,12 +121,13 @@ class Experiment(Struct):
                     RunDescription(source, dataset.labelling, name, settings, mode, split, test, self.seed),
                     plan,
                 )
-                for mode in modes
+                for mode in ((False,) if name == ONE_CLASS.name else modes)
             ]
         return planned
 
     def _testing(self, split: str) -> dict[str, Any]:
-        return {"split": self.test or split, "seed": self.seed, OCCLUSION.key: self.occlusion}
+        normal = {NORMAL.key: self.settings[NORMAL.key]} if NORMAL.key in self.settings else {}
+        return {"split": self.test or split, "seed": self.seed, OCCLUSION.key: self.occlusion, **normal}
 
 
 def preset_for(kind: str) -> str | None:
@@ -155,11 +160,14 @@ def run_in_steps(
             opening, running = part.parts(1 if run.description.test else 0, 10)
             trial = Trial.of(run.description, dataset, opening)
             tested = trial.tested if run.description.test else None
+            labelled = (
+                trial.dataset.with_tree(trial.description.labelling.tree)
+                if run.description.is_one_class
+                else trial.dataset
+            )
             for step in trial.steps(running):
                 yield (
-                    step
-                    if isinstance(step, PartialRun)
-                    else FinishedRun(step, trial.dataset, tested, run.plan)
+                    step if isinstance(step, PartialRun) else FinishedRun(step, labelled, tested, run.plan)
                 )
         except Cancelled:
             raise

@@ -96,9 +96,9 @@ class FinishedRun:
         own = self.dataset.labelling
         if own == labelling or not own.gives_same_results(labelling):
             return self
-        test = self.test and self.test.with_tree(labelling.tree)
-        dataset = self.dataset.with_tree(labelling.tree)
-        return replace(self, result=self.result.renamed(labelling), dataset=dataset, test=test)
+        result = self.result.renamed(labelling)
+        test = self.test and self.test.with_tree(result.description.tree)
+        return replace(self, result=result, dataset=self.dataset.with_tree(labelling.tree), test=test)
 
 
 def current_versions() -> dict[str, str]:

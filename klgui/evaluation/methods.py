@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.recipe import ResolvedMethod
@@ -25,6 +26,8 @@ PARAMETERS: tuple[Parameter[Any], ...] = tuple(
     dict.fromkeys(
         [
             PRESET,
+            NORMAL,
+            FALSE_ALARMS,
             *extractor.PARAMETERS,
             OCCLUSION,
             OCCLUDER,
@@ -54,6 +57,14 @@ METHODS: dict[str, Method] = {
             "Looks at the data in several ways, and learns how much to trust each.",
             "Recommended",
             FUSION.name,
+        ),
+        SingleMethod(
+            "one-class",
+            "Good samples alone",
+            "Learns what good samples look like, and finds whatever is unlike them.",
+            "Recommended",
+            "one-class",
+            "local-windows",
         ),
         SingleMethod(
             "kl",

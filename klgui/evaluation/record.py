@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
+from klgui.evaluation.detection import Detection
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import VIEWS, Confusion, RunResult
 from klgui.evaluation.statistics import interval, paired_test
@@ -36,6 +37,8 @@ def run_record(run: FinishedRun, field: str = "") -> dict[str, Any]:
     }
     if description.hierarchical:
         record["stages"] = [_stage(result, place) for place in range(len(result.branchings))]
+    if detection := Detection.of(result):
+        record["detection"] = detection.record()
     if views := result.view_shares():
         record["views"] = _by_key(views)
     return record

@@ -31,6 +31,7 @@ class PredictionTable:
     choices: np.ndarray  # (rows, stages)
     count: np.ndarray
     scores: np.ndarray | None = None  # (rows, classes); None in older runs, and where they would be too many
+    on_defect: np.ndarray | None = None  # 1 where the peak lies on the true defect, 0 if not, -1 without one
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +127,12 @@ class RunResult:
 
     def renamed(self, labelling: Labelling) -> RunResult:
         """Under the names and colours of a labelling that gives the same results."""
-        pairs = zip(self.description.tree.walk(), labelling.tree.walk(), strict=True)
+        description = msgspec.structs.replace(self.description, labelling=labelling)
+        pairs = zip(self.description.tree.walk(), description.tree.walk(), strict=True)
         names = {old.name: new.name for old, new in pairs}
         return replace(
             self,
-            description=msgspec.structs.replace(self.description, labelling=labelling),
+            description=description,
             classes=tuple(names[name] for name in self.classes),
             branchings=tuple(
                 Branching(names[fork.node], tuple(names[name] for name in fork.choices), fork.choice_of)

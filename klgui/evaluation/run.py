@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.catalogue import classifier_of, learner_from
+from klgui.classifiers.catalogue import classifier_of
 from klgui.classifiers.landmarks import landmark_note
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
@@ -25,12 +25,13 @@ from klgui.core.errors import KlguiError
 from klgui.core.parallel import importing, job_count, parallel_map
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.data.tree import ClassTree
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.cautions import cautions
 from klgui.evaluation.dendrogram import derived_tree
 from klgui.evaluation.description import RunDescription
+from klgui.evaluation.detection import on_defects, shows_defects
+from klgui.evaluation.fitting import fit_model
 from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.results import PartialRun, PredictionTable, RunResult
 from klgui.evaluation.splits import KEEPING_UNITS, Plan, Split, class_members, without_copies
@@ -76,12 +77,17 @@ class Trial:
         plan = Plan.parse("given" if description.test else description.split)
         if plan.kind in (*KEEPING_UNITS, "given"):
             units_of(dataset, progress.silent())  # here, where it can be cancelled
+        if not description.is_one_class:
+            class_members(dataset, 2)
         if description.test is None:
             description = replace(description, split=str(plan))
             splits = list(splits) or plan.split(dataset, description.seed)
-        else:
-            class_members(dataset)
-            tested = open_test_data(description.test, dataset, progress)
+        units = plan.units(dataset)
+        if description.is_one_class:  # only now, so that it has the splits of every other method
+            description = replace(description, hierarchical=False)
+            dataset = tested = dataset.with_tree(description.tree)
+        if description.test:
+            tested = open_test_data(description.test, dataset, progress, description.is_one_class)
             whole, test_batch = Split(used, np.flatnonzero(tested.truth >= 0)), Batch.of_dataset(tested)
             if not len(whole.test):
                 text = f"A model made all the labels of {tested.name}, so they cannot be test truth."
@@ -95,8 +101,17 @@ class Trial:
                 )
             test_batch = Batch.of(as_tested(test_batch.contents, description.settings, description.seed))
         method = method or resolve(description.method, dataset, description.settings)
-        forks, units = forks_of(description), plan.units(dataset)
-        return cls(description, dataset, tested, splits, batch, test_batch, method, forks, units)
+        return cls(
+            description,
+            dataset,
+            tested,
+            list(splits),
+            batch,
+            test_batch,
+            method,
+            forks_of(description),
+            units,
+        )
 
     @classmethod
     def repeating(cls, result: RunResult, dataset: Dataset, progress: Progress) -> Trial:
@@ -114,7 +129,8 @@ class Trial:
         training, tree = Training.of(self.dataset, batch, description.seed, self.units), description.tree
         if description.hierarchical and tree.is_learned() and len(self.forks) == 1:
             tree = derived_tree(self.dataset, training, progress.silent())
-        return fit_model(self.method, description, tree, training, progress)
+        locating = self.dataset if description.normal and shows_defects(self.tested) else None
+        return fit_model(self.method, description, tree, training, progress, locating)
 
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
@@ -149,7 +165,7 @@ class Trial:
             said = tuple(cautions(description, dataset, self.tested, self.splits, step))
             return (*said, landmark_note(cost.landmarks, "training samples")) if cost.landmarks else said
 
-        def tested(split: int, step: Progress) -> tuple[list[np.ndarray], Any]:
+        def tested(split: int, step: Progress) -> tuple[dict[str, np.ndarray], Any]:
             fitting, testing = step.parts(cost.fitting_share, 1 - cost.fitting_share)
             model = trial.fit(split, fitting)
             made, tuned = trial.predict(model, split, testing), model.tuned()
@@ -179,7 +195,7 @@ class Trial:
 
     def _result(
         self,
-        done: list[tuple[list[np.ndarray], Any]],
+        done: list[tuple[dict[str, np.ndarray], Any]],
         title: str,
         said: tuple[Diagnostic, ...],
         started: float,
@@ -200,7 +216,9 @@ class Trial:
             samples=tuple(sample.name for sample in self.tested.samples),
             groups=self.units if self.tested is dataset else self.tested.groups,
             splits=tuple(splits),
-            decisions=PredictionTable(*map(np.concatenate, zip(*tables, strict=True))),
+            decisions=PredictionTable(
+                **{key: np.concatenate([own[key] for own in tables]) for key in tables[0]}
+            ),
             train_sizes=tuple(len(split.train) for split in splits),
             tuned=tuple(tuned),
             data_digest=dataset.digest,
@@ -213,7 +231,7 @@ class Trial:
         test_batch = batch if self.test_batch is self.batch else self.test_batch
         return dataclasses.replace(self, batch=batch, test_batch=test_batch)
 
-    def _decisions(self, split: int, made: Prediction) -> list[np.ndarray]:
+    def _decisions(self, split: int, made: Prediction) -> dict[str, np.ndarray]:
         keys = np.column_stack([made.owners, made.choices])
         _, first, inverse, counts = np.unique(
             keys, axis=0, return_index=True, return_inverse=True, return_counts=True
@@ -222,17 +240,20 @@ class Trial:
         np.add.at(scores, inverse, made.scores / counts[inverse, None])
         is_kept = sum(len(part.test) for part in self.splits) * scores.shape[1] <= _MOST_SCORES
         samples = self.splits[split].test[made.owners[first]]
-        truth = self.tested.targets[samples]
-        return [
-            np.full(len(first), split),
-            samples,
-            truth,
-            made.labels[first],
-            scores[np.arange(len(first)), made.labels[first]],
-            made.choices[first],
-            counts,
-            *[scores.astype(np.float32)] * is_kept,
-        ]
+        columns = {
+            "split": np.full(len(first), split),
+            "sample": samples,
+            "truth": self.tested.targets[samples],
+            "predicted": made.labels[first],
+            "confidence": scores[np.arange(len(first)), made.labels[first]],
+            "choices": made.choices[first],
+            "count": counts,
+        }
+        if is_kept or self.description.normal:
+            columns["scores"] = scores.astype(np.float32)
+        if self.description.normal and shows_defects(self.tested):
+            columns["on_defect"] = on_defects(self.tested, samples, made.peaks[first])
+        return columns
 
 
 def run(description: RunDescription, dataset: Dataset, progress: Progress) -> RunResult:
@@ -248,27 +269,3 @@ def forks_of(description: RunDescription) -> tuple[Branching, ...]:
         return tuple(branchings(tree))
     classes, order = tree.classes(), tree.own_order()
     return (Branching("", tuple(classes[place] for place in order), tuple(np.argsort(order).tolist())),)
-
-
-def fit_model(
-    method: ResolvedMethod,
-    description: RunDescription,
-    tree: ClassTree,
-    training: Training,
-    progress: Progress,
-) -> Model:
-    """Down `tree` if hierarchical. Targets and answers are places among the description's classes."""
-    classes, tree = description.tree.classes(), tree.active()
-    if not description.hierarchical:  # in the data's own class order, so that no tree changes the score
-        leaves = tree.leaves()
-        tree = ClassTree(children=tuple(leaves[place] for place in tree.own_order()))
-    place_of = {name: place for place, name in enumerate(tree.classes())}
-    places = np.array([place_of[name] for name in classes])
-    in_order = dataclasses.replace(training, targets=places[training.targets])
-    model = Model.fit(learner_from(method), tree, in_order, progress)
-
-    def in_class_order(fork: Branching) -> Branching:
-        return replace(fork, choice_of=tuple(np.array(fork.choice_of)[places].tolist()))
-
-    stages = tuple(replace(stage, branching=in_class_order(stage.branching)) for stage in model.stages)
-    return replace(model, classes=tuple(classes), stages=stages)

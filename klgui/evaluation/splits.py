@@ -90,7 +90,7 @@ class Plan:
         A class that is too small to be both learned and tested only trains. Model-made labels take no part:
         they are no truth, and their model has seen the test samples' labels.
         """
-        members = [rows[dataset.truth[rows] >= 0] for rows in class_members(dataset)]
+        members = [rows[dataset.truth[rows] >= 0] for rows in class_members(dataset, 1)]
         units: Any = self.units(dataset)
         testable, used = self._testable(dataset, units), np.flatnonzero(dataset.truth >= 0)
         members = [members[place] for place in dataset.tree.own_order() if testable[place]]
@@ -129,7 +129,7 @@ class Plan:
                 raise KlguiError(text, "no_groups", ChooseColumn("group", advice=advice))
             numbers, noun = units, "distinct samples" if self.kind == "blocks" else "groups"
         sizes = spans(numbers, dataset)
-        if np.count_nonzero(sizes >= least) < 2:
+        if np.count_nonzero(sizes >= least) < min(len(sizes), 2):
             small = [f"'{name}' has {n}" for name, n in zip(dataset.classes, sizes, strict=True) if n < least]
             made = " Labels that a model made do not count." * bool((dataset.truth != dataset.targets).any())
             raise KlguiError(
@@ -204,7 +204,7 @@ def default_plan(dataset: Dataset, seed: int = 0, progress: Progress | None = No
         if not np.isin(groups[~trains], groups[trains]).any():
             return Plan("given")
     sizes = np.bincount(dataset.truth[used])
-    kind = units_of(dataset, progress or Progress()).kind if np.count_nonzero(sizes) > 1 else "kfold"
+    kind = units_of(dataset, progress or Progress()).kind if sizes.any() else "kfold"
     if kind == "kfold":
         return Plan(kind, int(sizes[sizes > 1].min(initial=FOLDS)))
     for count in range(FOLDS, 1, -1) if kind != "blocks" else ():
@@ -241,22 +241,23 @@ def _kept_apart(dataset: Dataset, used: np.ndarray, test: np.ndarray, units: np.
     return Split(train, test)
 
 
-def has_own_split(dataset: Dataset) -> bool:
-    """Whether each sample in use lies in a train or a test part, and two classes or more train."""
+def has_own_split(dataset: Dataset, least: int = 2) -> bool:
+    """Whether each sample in use lies in a train or a test part, and at least so many classes train."""
     used = [
         (s.part, target)
         for s, target in zip(dataset.samples, dataset.truth.tolist(), strict=True)
         if target >= 0
     ]
     trained = {target for part, target in used if part == "train"}
-    return {part for part, _ in used} == {"train", "test"} and len(trained) > 1
+    return {part for part, _ in used} == {"train", "test"} and len(trained) >= least
 
 
-def class_members(dataset: Dataset) -> list[np.ndarray]:
-    """The samples of each class, of which there must be two or more."""
-    if len(dataset.classes) < 2:
+def class_members(dataset: Dataset, least: int) -> list[np.ndarray]:
+    """The samples of each class, of which there must be at least so many."""
+    if len(dataset.classes) < least:
         found = f"only one class, '{dataset.classes[0]}'" if dataset.classes else "no class in use"
-        raise KlguiError(f"{dataset.name} has {found}. Classifying needs at least two.", "bad_split")
+        advice = " The method one-class learns from one." * len(dataset.classes)
+        raise KlguiError(f"{dataset.name} has {found}. Classifying needs at least two.{advice}", "bad_split")
     return [np.flatnonzero(dataset.targets == place) for place in range(len(dataset.classes))]
 
 

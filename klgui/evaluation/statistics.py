@@ -16,12 +16,12 @@ import numpy as np
 from klgui.evaluation.results import RunResult
 
 LEVEL = 0.95
-_Z = 1.959963984540054
+Z = 1.959963984540054
 _MOST_ENUMERATED, _TINY = 2**18, 1e-13
 # Where splits share their samples, each test sample has also shaped the others' models. The variance is then
 # so many times that of one fixed model, and near chance so much more. Near chance, a group that holds several
 # classes gains on one what it loses on another, so there one factor serves.
-_LUCK, _LUCK_NEAR_CHANCE, _LUCK_ACROSS_CLASSES = 1.25, 0.9, 1.45
+LUCK, _LUCK_NEAR_CHANCE, _LUCK_ACROSS_CLASSES = 1.25, 0.9, 1.45
 _PRIOR_ERRORS = 0.5  # so that a run without errors has a design effect too
 _REDRAWS = 500
 
@@ -104,7 +104,7 @@ class Tally:
             plain, plain_most = self._clustering(np.ones(len(self.units)))
             effect = max(effect, 1 + (plain - 1) * (most - 1) / (plain_most - 1), 1.0)
         freedom = 1 / np.sum(np.bincount(self.units, self.weights) ** 2) - 1
-        widened = effect * (stdtrit(max(freedom, 1), (1 + LEVEL) / 2) / _Z) ** 2
+        widened = effect * (stdtrit(max(freedom, 1), (1 + LEVEL) / 2) / Z) ** 2
         return float(min(widened, max(most / 2, effect, 1), most) if freedom > 1e-9 else most)
 
     def _clustering(self, weights: np.ndarray) -> tuple[float, float]:
@@ -129,12 +129,12 @@ class Tally:
         if not self.shares_training or not self.is_nested or chance == 1:
             return _LUCK_ACROSS_CLASSES if self.shares_training else 1.0
         by_chance = chance * (1 - chance) * np.sum(weights**2 / counts) * self.design_effect
-        return float(_LUCK + _LUCK_NEAR_CHANCE / (1 + max(weights @ rates - chance, 0) ** 2 / by_chance / 4))
+        return float(LUCK + _LUCK_NEAR_CHANCE / (1 + max(weights @ rates - chance, 0) ** 2 / by_chance / 4))
 
     def interval(self) -> tuple[float, float]:
         """The scores that a score test would not reject: Wilson's interval, for a sum of several rates."""
         weights, rates, counts = self.by_class
-        limit, ends = _Z**2 * self.design_effect * self.luck, []
+        limit, ends = Z**2 * self.design_effect * self.luck, []
         for pulls in np.geomspace(1e-3, 1e8, 400) * [[1], [-1]]:
             # The likeliest rates among those with a given sum, for each Lagrange multiplier.
             each = pulls[:, None] * weights / counts

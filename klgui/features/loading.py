@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.core.cache import digest
-from klgui.core.diagnostics import ChooseColumn, Diagnostic, warning
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.presets import PRESET
@@ -100,8 +100,13 @@ def open_like(
     return dataset.with_plan(measured=dimensions) if dataset.kind == "table" else dataset
 
 
-def open_test_data(source: DataSource, training: Dataset, progress: Progress) -> Dataset:
-    """Read as `training` was, with its dimensions, its class field, its filters and its tree."""
+def open_test_data(
+    source: DataSource, training: Dataset, progress: Progress, catch_all: bool = False
+) -> Dataset:
+    """Read as `training` was, with its dimensions, its class field, its filters and its tree.
+
+    With `catch_all`, the last class also takes the labels that the training data lacks.
+    """
     tested = open_like(source, training.plan, Extractor.of(training, {}).dimensions, progress)
     chosen, own = training.labelling, tested.labelling
     spellings = {name.casefold(): name for name in tested.fields}
@@ -122,7 +127,13 @@ def open_test_data(source: DataSource, training: Dataset, progress: Progress) ->
     tested = tested.with_labelling(Labelling(class_field, group_field, where=where))
     tested = cleaned(tested, chosen.cleaning.rules(), progress.silent())
     require_classes(tested)
-    tested = as_classes_of(training, tested)
+    found = tested.classes
+    tested = as_classes_of(training, tested, training.classes[-1] if catch_all else "")
+    if catch_all and not (tested.targets == 0).any() and len(found) > 1:
+        text = f"{tested.name} has no class called '{training.classes[0]}'. Which of {listed(found)} is good?"
+        raise KlguiError(
+            text, "no_normal_class", SetOption("normal", tuple(found), advice="Say so with {flag}.")
+        )
     if unknown := sorted({sample.label for sample in tested.samples} - training.tree.all_labels() - {""}):
         text = f"{tested.name} has classes that {training.name} cannot teach: {listed(unknown)}."
         raise KlguiError(text, "unsuited_test_data")
@@ -131,14 +142,16 @@ def open_test_data(source: DataSource, training: Dataset, progress: Progress) ->
     return tested
 
 
-def as_classes_of(training: Dataset, tested: Dataset) -> Dataset:
-    """With the training data's tree, and its spelling of the labels."""
+def as_classes_of(training: Dataset, tested: Dataset, otherwise: str = "") -> Dataset:
+    """With the training data's tree, and its spelling of the labels. Others become `otherwise`, if given."""
     known = training.tree.all_labels()
     spelling = {label.casefold(): label for label in known}
     corrections = {
-        sample.name: spelling[sample.label.casefold()]
+        sample.name: label
         for sample in tested.samples
-        if sample.label not in known and sample.label.casefold() in spelling
+        if sample.label
+        and sample.label not in known
+        and (label := spelling.get(sample.label.casefold(), otherwise))
     }
     labelling = tested.labelling
     spelled = msgspec.structs.replace(labelling, corrections=labelling.corrections | corrections)

@@ -51,6 +51,12 @@ def _checks(trained: ModelBundle) -> Checks:
         yield "a stage", _places(stage.seen_choices, len(stage.branching.choices))
         if stage.head:
             yield from _head(stage.head, len(stage.seen_choices), count, transformer.encoders)
+    if alarm := trained.model.alarm:
+        yield "the alarm", 0 <= alarm.normal < len(trained.model.classes)
+    if windows := trained.model.windows:
+        yield "the good windows", _shaped(windows.usual, None, 3) and len(windows.banks) > 1
+        for bank in windows.banks:
+            yield "the good windows", _shaped(bank.rows, len(bank.owners), None) and len(bank.owners) > 0
     shape = sum(len(extractor.dimensions) for extractor in novelty.extractors), len(QUANTILES)
     yield "the profiles", _shaped(novelty.profiles, None, *shape) and _shaped(novelty.centre, *shape)
     yield "the profiles", _shaped(novelty.spread, shape[0])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from klgui.classifiers.model import Model
 from klgui.core.cache import digest
@@ -15,8 +16,8 @@ from klgui.data.plan import ImportPlan
 from klgui.densities.encoder import Training
 from klgui.evaluation import planning
 from klgui.evaluation.description import RunDescription
+from klgui.evaluation.fitting import fit_model
 from klgui.evaluation.methods import method_named, resolve
-from klgui.evaluation.run import fit_model
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
@@ -77,8 +78,11 @@ def fingerprints(batch: Batch) -> np.ndarray:
 def train(description: RunDescription, dataset: Dataset, progress: Progress) -> ModelBundle:
     """Fit to every sample of the classes in use. `dataset` is the description's source, opened."""
     dataset = dataset.with_labelling(description.labelling)
-    members = class_members(dataset)
-    used = np.flatnonzero(dataset.targets >= 0)
+    description = replace(description, labelling=dataset.labelling)
+    if description.is_one_class:
+        dataset = dataset.with_tree(description.tree)
+    members = class_members(dataset, 2)[: 1 if description.is_one_class else None]
+    used = np.sort(np.concatenate(members))
     title = method_named(description.method).caption(dataset, description.settings)
     planning.cost(description, dataset, [Split(used, used[:1])], progress).require_memory(title)
     batch = Batch.of_dataset(dataset).limited_to(used)
@@ -86,7 +90,8 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     method = resolve(description.method, dataset, description.settings)
     units = Plan("given").units(dataset)
     training = Training.of(dataset, batch, description.seed, units)
-    model = fit_model(method, description, description.tree, training, fitting)
+    images = dataset if dataset.kind == "images" else None
+    model = fit_model(method, description, description.tree, training, fitting, images)
     if (landmarks := model.transformer.landmarks) is not None:
         # `unknown` judges by both the divergences and the profiles of the same samples.
         training = Training.of(dataset, batch.take(landmarks), description.seed, units)
@@ -99,7 +104,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
         kind=dataset.kind,
         plan=dataset.plan.for_new_data(),
         dimensions=Extractor.of(dataset, {}).dimensions,
-        counts={name: len(rows) for name, rows in zip(dataset.classes, members, strict=True)},
+        counts={name: len(rows) for name, rows in zip(dataset.classes, members, strict=False)},
         model=model,
         novelty=novelty,
         unknown=UnknownDetector.fit(model, novelty, training, judging),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from klgui.classifiers.alarm import Alarm
 from klgui.classifiers.bayes import BayesHead, EventTransformer
 from klgui.classifiers.calibration import Calibration
 from klgui.classifiers.fusion import FusedMachine, FusedTransformer
@@ -11,6 +12,8 @@ from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
 from klgui.classifiers.neighbours import NeighboursHead
+from klgui.classifiers.normal_windows import Bank, NormalWindows
+from klgui.classifiers.one_class import OneClassHead
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
 from klgui.classifiers.vote import VoteHead
@@ -20,6 +23,7 @@ from klgui.densities.embedding import Embeddings
 from klgui.densities.fisher import FisherVectors, TopVectors
 from klgui.densities.histogram import Histograms
 from klgui.densities.holistic import WholeImages
+from klgui.densities.local_windows import LocalWindows
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
 from klgui.densities.ranks import Ranks
@@ -43,6 +47,8 @@ RECORDS: codec.Table = {
     "known-classes": KnownClasses,
     "model": Model,
     "stage": Stage,
+    "alarm": Alarm,
+    "bank": Bank,
     "scaling": Scaling,
     "comparison": Comparison,
     "least-squares-machine": LeastSquaresMachine,
@@ -60,13 +66,16 @@ RECORDS: codec.Table = {
     "series-numbers": SeriesNumbers,
     "series-ranks": SeriesRanks,
     "ranks": Ranks,
+    "local-windows": LocalWindows,
     # Transformers
     "density-reader": DensityTransformer,
     "divergence-reader": DivergenceTransformer,
     "event-reader": EventTransformer,
     "bag-reader": BagTransformer,
     "fused-reader": FusedTransformer,
+    "normal-windows": NormalWindows,
     # Decision heads
+    "one-class": OneClassHead,
     "nearest-class": NearestClassHead,
     "neighbours": NeighboursHead,
     "kernel-machine": KernelMachine,
@@ -85,7 +94,8 @@ def load_model(path: Path) -> ModelBundle:
     trained = codec.load(path, "model", ModelBundle, RECORDS)
     if part := misfit(trained):
         raise container.damaged(path, "model", f"its parts do not fit: {part}")
-    for encoder in trained.model.transformer.encoders:
+    windows = trained.model.windows
+    for encoder in (*trained.model.transformer.encoders, windows and windows.encoder.network):
         if isinstance(encoder, Embeddings):  # so that a download is offered as the model opens
             encoder.weights_file(Progress())
     return trained

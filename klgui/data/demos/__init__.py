@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.data.demos import digits, objects, pairs
+from klgui.data.demos import digits, objects, pairs, parts
 from klgui.data.plan import DataSource
 
 PREFIX = "demo:"
@@ -27,6 +27,7 @@ DEMOS = {
     "objects": Demo(
         objects.TITLE, "Twelve rendered objects in shared colours, seen from all sides.", objects.build
     ),
+    "parts": Demo(parts.TITLE, "Which plates have a defect, and where is it?", parts.build),
     "digits": Demo(digits.TITLE, "Real digits from 0 to 9, each just 8 by 8 pixels.", digits.build),
 }
 

@@ -158,6 +158,8 @@ def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTr
 def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress) -> StageAnswer:
     stage, owners = case.model.stages[place], case.model.transformer.owners(evidence)
     scores = stage.scores(evidence, 1 if owners is None else len(owners), progress)
+    if (alarm := case.model.alarm) and len(case.model.stages) == 1:
+        scores = alarm.shifted(scores, stage.branching.choice_of[alarm.normal])
     if owners is not None:
         # Scored by event, the sample as a whole goes by the share of its events.
         scores = np.eye(scores.shape[1])[scores.argmax(1)]

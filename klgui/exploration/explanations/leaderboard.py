@@ -9,6 +9,7 @@ from klgui.core.diagnostics import Diagnostic
 from klgui.core.text import listed
 from klgui.data.labelling import Labelling
 from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks, score_cautions
+from klgui.evaluation.detection import NEAR, Detection
 from klgui.evaluation.finished import OUTDATED, FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.evaluation.splits import Plan
@@ -30,6 +31,10 @@ class LeaderboardRow:
     @property
     def fair_score(self) -> float:
         return self.result.balanced_accuracy - self.optimism
+
+    @cached_property
+    def detection(self) -> Detection | None:
+        return Detection.of(self.result)
 
     @property
     def outdated(self) -> str:
@@ -154,12 +159,17 @@ def percent(rate: float) -> str:
 def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     """The page's sentence, and the line below it."""
     best, score = board[0], f"{score_text(board[0].fair_score)} balanced accuracy"
+    if best.detection and not best.detection.has_both and best.result.description.normal:
+        return f"{best.name} {catch_words(best.detection)}", "A score needs both good and bad test samples."
     close = [name for name, test in best.rivals if not test.clear]
     beats_chance = best.interval[0] - best.optimism > best.result.chance
     finding = f"{best.name} {'is best, at' if best.rivals else 'reaches'} {score}"
+    if best.detection and best.result.description.normal and not best.rivals:
+        finding = f"{best.name} {catch_words(best.detection)}"
     if best.rivals and (close or not beats_chance):
         finding = f"No method is clearly best; expect {score}"
-    lines = [f"Guessing would give {round(100 * best.result.chance, 1):g}%."]
+    lines = [f"Over all its classes it has {score}."] * (score not in finding)
+    lines.append(f"Guessing would give {round(100 * best.result.chance, 1):g}%.")
     if not beats_chance:
         lines.append(f"{best.name} is not clearly better than guessing.")
     elif any(test.too_few for _, test in best.rivals):
@@ -179,6 +189,25 @@ def headline(board: Sequence[LeaderboardRow]) -> tuple[str, str]:
     if any(row.test is None and leaks(row.result) == leaks(best.result) for row in current):
         lines.append("Runs with other tests are listed apart, and are not comparable.")
     return finding + doubt(best.cautions), " ".join(lines)
+
+
+def catch_words(detection: Detection, threshold: float = 0.0) -> str:
+    caught, false_alarms = detection.at(threshold)
+    if not detection.is_bad.any():
+        return f"raises {percent(false_alarms)} false alarms"
+    words = f"catches {percent(caught)} of {detection.bad}"
+    return f"{words}, at {percent(false_alarms)} false alarms" if detection.has_both else words
+
+
+def area_sentence(detection: Detection) -> str:
+    text = "AUC {:.3f} (95% interval {:.3f} to {:.3f}).".format(detection.auc, *detection.interval)
+    if detection.on_defect is None:
+        return text
+    return f"{text} The peak lies within {NEAR} pixels of the defect in {percent(detection.on_defect)}."
+
+
+def detection_sentence(detection: Detection) -> str:
+    return f"It {catch_words(detection)}. {area_sentence(detection) if detection.has_both else ''}".strip()
 
 
 def doubt(cautions: Sequence[Diagnostic]) -> str:

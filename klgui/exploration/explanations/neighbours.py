@@ -64,7 +64,8 @@ def nearest(trace: PredictionTrace, progress: Progress) -> Nearest | None:
         divergences = comparison.between(own, encoder.densities(batch, progress), progress.silent())[0]
         note = "By Jensen-Shannon divergence. The classifier itself compares with whole classes."
     places = np.argsort(divergences, kind="stable")[:NEAREST].tolist()
-    places += [int(rows[divergences[rows].argmin()]) for rows in trace.pair.members(case.training_part)]
+    members = filter(len, trace.pair.members(case.training_part))
+    places += [int(rows[divergences[rows].argmin()]) for rows in members]
     places = [place for place in dict.fromkeys(places) if np.isfinite(divergences[place])]
     places.sort(key=divergences.__getitem__)
     return Nearest(batch.indices[places], divergences[places], note)
@@ -81,7 +82,7 @@ def _profiles(
     case, pair = trace.case, trace.pair
     bag, pools = extractor.bag(case.sample.content), []
     learned = trace.head.class_histograms(pair.columns) if encoder else None
-    if learned is None and case.training_part:
+    if learned is None and case.training_part and all(map(len, pair.members(case.training_part))):
         batches = [case.training_part.batch.take(rows) for rows in pair.members(case.training_part)]
         batches = [batch if extractor.cache.keep_bags else batch.spread(_MOST_IMAGES) for batch in batches]
         pools = [batch.balanced(extractor, progress.silent(), 40_000) for batch in batches]

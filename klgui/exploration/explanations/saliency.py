@@ -8,6 +8,7 @@ from PIL import Image
 
 from klgui.classifiers.contributions import WindowModel, WindowVotes
 from klgui.classifiers.model import Model
+from klgui.classifiers.normal_windows import NormalWindows, on_grid
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.cache import digest
 from klgui.core.parallel import importing, single_threaded_blas
@@ -23,6 +24,7 @@ from klgui.features.pixels import decoded, mean_over_squares
 
 _KINDS, _MOST_SEEDING = 96, 8000  # of windows, and the windows that those are chosen from
 _GRID = 8
+_USUAL_HEAT = 0.6  # most places of a good image stay below it
 _WINDOW_IMAGES = 32  # training images whose mixtures explain a decision
 
 
@@ -77,10 +79,11 @@ class PullMap:
     """Over the image as the model sees it. Its mean is the answer's lead over the rival."""
 
     values: np.ndarray  # (height, width); positive pulls towards the answer
-    peak: tuple[float, float]  # x and y of the strongest such pull, in the sample's own pixels
+    peak: tuple[float, float]  # x and y of the strongest such pull, as shares of the width and the height
     note: str
     # Where windows vote, and most of the image for the answer: each pixel's choice at the stage, or -1.
     voted: np.ndarray | None = None
+    full: float | None = None  # where it shows only what is unlike the good samples: the value of full ink
 
 
 def answer_map(model: Model, sample: Sample, progress: Progress, against: int | None = None) -> PullMap:
@@ -93,6 +96,8 @@ def answer_map(model: Model, sample: Sample, progress: Progress, against: int | 
 def pull_map(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> PullMap:
     """By the head's own account of the windows, or else by what each view loses without a part."""
     shape, encoders, voted = shown_pixels(trace, picture).shape[:2], trace.case.encoders, None
+    if isinstance(good := trace.case.model.transformer, NormalWindows):
+        return _unusual(good, trace, picture, shape)
     lead = float(trace.margin(trace.evidence, progress.silent())[0])
     if lead <= 0:  # the head counts votes, and its margin only stands in for them
         lead = float(np.ptp(trace.step.scores[[trace.pair.winner, trace.pair.rival]]))
@@ -108,15 +113,23 @@ def pull_map(trace: PredictionTrace, picture: DecodedPicture, progress: Progress
     # Leaving a part out tells how it differs from the rest. What all parts have in common is in the lead.
     counted = values != 0 if votes and values.any() else np.ones(shape, bool)
     values = values + counted * (lead - values.mean()) / counted.mean()
-    return PullMap(values, _peak(values, picture), note, voted)
+    return PullMap(values, _peak(values), note, voted)
 
 
-def _peak(values: np.ndarray, picture: Any) -> tuple[float, float]:
+def _unusual(
+    good: NormalWindows, trace: PredictionTrace, picture: DecodedPicture, shape: tuple[int, ...]
+) -> PullMap:
+    _, heat, centres = good.heat(picture)
+    heat = on_grid(heat, centres, [(np.arange(side) + 0.5) / side for side in shape])
+    values, note = np.maximum(heat - _USUAL_HEAT, 0), "Exact: how far each window lies from all good ones."
+    return PullMap(values if trace.pair.winner else -values, _peak(heat), note, None, max(values.max(), 1))
+
+
+def _peak(values: np.ndarray) -> tuple[float, float]:
     """Of the pixels that share the greatest value, as those of one window do, the most central."""
     places = np.argwhere(values >= values.max() - 1e-6 * np.ptp(values))[:, ::-1]
     place = places[((places - places.mean(0)) ** 2).sum(1).argmin()]
-    box = getattr(picture, "box", None) or (0, 0, *getattr(picture, "extent", values.shape[::-1]))
-    x, y = ((place + 0.5) * np.subtract(box[2:], box[:2]) / values.shape[::-1]).tolist()
+    x, y = ((place + 0.5) / values.shape[::-1]).tolist()
     return x, y
 
 

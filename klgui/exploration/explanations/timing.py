@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from klgui.classifiers.normal_windows import NormalWindows
 from klgui.core.progress import Progress
 from klgui.exploration.explanations.case import PredictionTrace
 from klgui.exploration.explanations.swaps import lost_margins, stretched
@@ -49,6 +50,11 @@ def timing(trace: PredictionTrace, progress: Progress) -> Timing | None:
     case, content = trace.case, trace.case.sample.content
     readers = [encoder for encoder in case.encoders if encoder.reads_order]
     time = getattr(content, "time", None)
+    if isinstance(good := case.model.transformer, NormalWindows) and time is not None and trace.pair.winner:
+        _, heat, (places,) = good.heat(content)
+        pulls = np.zeros(STRETCHES)
+        np.maximum.at(pulls, (places * STRETCHES).astype(int), heat - heat.max() / 2)
+        return Timing(np.linspace(np.nanmin(time), np.nanmax(time), STRETCHES + 1), pulls, 0.0)
     if not readers or time is None or case.training_part is None:
         return None
     time = time[readers[0].extractor.bag_and_rows(content)[1]]

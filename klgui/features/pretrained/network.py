@@ -23,22 +23,39 @@ _EPSILON = 1e-6
 @dataclass(frozen=True, eq=False)
 class Network:
     patches: np.ndarray  # (values of a patch, WIDTH)
-    start: np.ndarray  # (tokens, WIDTH): the class token, the biases and the positions
+    first: np.ndarray  # (WIDTH,) the class token with its position
+    positions: np.ndarray  # (side, side, WIDTH), with the patches' bias
     layers: Callable[[np.ndarray], np.ndarray]  # on shape (images, tokens, WIDTH)
 
+    def tokens(self, images: np.ndarray) -> np.ndarray:
+        """From `prepared` images to shape (images, tokens, WIDTH): the class token, then row by row."""
+        count, rows, columns = len(images), images.shape[1] // PATCH, images.shape[2] // PATCH
+        patches = images.reshape(count, rows, PATCH, columns, PATCH, 3).transpose(0, 1, 3, 5, 2, 4)
+        tokens = np.tile(_start(self, rows, columns), (count, 1, 1))
+        tokens[:, 1:] += (patches.reshape(count * rows * columns, -1) @ self.patches).reshape(
+            count, -1, WIDTH
+        )
+        return self.layers(tokens)
+
     def embed(self, images: np.ndarray) -> np.ndarray:
-        """From `prepared` images to shape (images, 2, WIDTH): the class token, and the mean patch token."""
-        count = len(images)
-        patches = images.reshape(count, GRID, PATCH, GRID, PATCH, 3).transpose(0, 1, 3, 5, 2, 4)
-        tokens = np.tile(self.start, (count, 1, 1))
-        tokens[:, 1:] += (patches.reshape(count * GRID**2, -1) @ self.patches).reshape(count, -1, WIDTH)
-        final = self.layers(tokens)
+        """Shape (images, 2, WIDTH): the class token, and the mean patch token."""
+        final = self.tokens(images)
         return np.stack([final[:, 0], final[:, 1:].mean(1)], axis=1)
 
 
-def prepared(pixels: np.ndarray) -> np.ndarray:
-    """From (height, width, 1 or 3) on a 0-255 scale to (SIDE, SIDE, 3), stretched. Transparent is neutral."""
-    size, planes = (SIDE, SIDE), np.moveaxis(np.where(np.isnan(pixels), _MEAN[1], pixels), 2, 0)
+@lru_cache(maxsize=64)
+def _start(network: Network, rows: int, columns: int) -> np.ndarray:
+    down, across = (_bicubic(len(network.positions), count) for count in (rows, columns))
+    grid = np.einsum("ia,jb,abw->ijw", down, across, network.positions, optimize=True)
+    return np.vstack([network.first, grid.reshape(-1, WIDTH)]).astype(np.float32)
+
+
+def prepared(pixels: np.ndarray, rows: int = GRID, columns: int = GRID) -> np.ndarray:
+    """From (height, width, 1 or 3) on a 0-255 scale, stretched to so many patches. Transparent is neutral."""
+    size, planes = (
+        (PATCH * columns, PATCH * rows),
+        np.moveaxis(np.where(np.isnan(pixels), _MEAN[1], pixels), 2, 0),
+    )
     resized = [
         Image.fromarray(np.ascontiguousarray(p)).resize(size, Image.Resampling.BICUBIC) for p in planes
     ]
@@ -52,16 +69,11 @@ def load_network(path: Path) -> Network:
     stored = load_file(path)
     positions = stored["embeddings.position_embeddings"][0]
     side = round((len(positions) - 1) ** 0.5)
-    shrink = _bicubic(side, GRID)
-    grid = np.einsum("ia,jb,abw->ijw", shrink, shrink, positions[1:].reshape(side, side, -1), optimize=True)
     projection = "embeddings.patch_embeddings.projection"
-    start = [
-        stored["embeddings.cls_token"][0] + positions[0],
-        grid.reshape(-1, WIDTH) + stored[f"{projection}.bias"],
-    ]
     return Network(
         np.ascontiguousarray(stored[f"{projection}.weight"].reshape(WIDTH, -1).T),
-        np.vstack(start).astype(np.float32),
+        stored["embeddings.cls_token"][0, 0] + positions[0],
+        positions[1:].reshape(side, side, -1) + stored[f"{projection}.bias"],
         _layers(stored).compiled(),
     )
 

@@ -216,7 +216,9 @@ def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
     tested, changed = None, bool(data.changes(labelling))
     if test and description.test:
         own = saved.test_labelling or test.manifest.default_labelling
-        tested, changed = as_classes_of(then, test.then(own)), changed or bool(test.changes(own))
+        judged = then.with_tree(description.tree)
+        tested = as_classes_of(judged, test.then(own), judged.classes[-1] * description.is_one_class)
+        changed = changed or bool(test.changes(own))
         moved = structs.replace(description.test, location=tested.source.location)
         description = structs.replace(description, test=moved)
     result = replace(result, description=description, data_digest=then.digest)

@@ -217,6 +217,8 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
             how = f"took the vote of its {chosen['neighbours']} nearest training samples by {measure}"
         case "vote":
             how = "was classified by a vote of its windows, each for the class with the most similar ones"
+        case "one-class":
+            how = "was scored by how far it and its most unusual windows lay from the good training samples"
         case other:
             how = f"was classified by “{other}”"
     return f"Each test {noun} {how}.{smoothed}"

@@ -9,8 +9,10 @@ from PIL import Image
 from klgui.classifiers.contributions import Contributions
 from klgui.core.text import levels
 from klgui.exploration.explanations.leaderboard import percent
+from klgui.exploration.explanations.saliency import PullMap
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import (
+    INK,
     Axis,
     Bitmap,
     Boxes,
@@ -22,6 +24,7 @@ from klgui.figures.chart import (
     Rule,
     Styled,
     Table,
+    handle,
     tinted,
 )
 from klgui.figures.histograms import Party
@@ -73,11 +76,13 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
     faint = to_rgba(140 + 0.45 * pixels.mean(2, keepdims=True))
     marks: list[Mark] = [Bitmap(to_rgba(pixels)), Bitmap(faint, beside)]
     if pulls and pulls.voted is None:
-        marks.append(Bitmap(_tint(pulls.values, parties, width / height), beside))
-        marks += [
-            Boxes([], party.colour, f"towards {party.label}", hatched=party is parties[1])
-            for party in parties
-        ]
+        marks.append(Bitmap(_tint(pulls, parties, width / height), beside))
+        if pulls.full:
+            marks.append(Boxes([], parties[not found.trace.pair.winner].colour, "unlike the good ones"))
+        else:
+            marks += [
+                Boxes([], own.colour, f"towards {own.label}", hatched=own is parties[1]) for own in parties
+            ]
     elif pulls and pulls.voted is not None:
         # The last colour is for -1, and clear.
         palette = np.array(
@@ -85,6 +90,8 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
         )
         marks.append(Bitmap(palette[pulls.voted], beside))
         marks += _leading_votes(pulls.voted, choices)
+    if pulls:
+        marks += handle([beside[0] + pulls.peak[0] * width], [pulls.peak[1] * height], INK)
     names = [*(choice.label for choice in choices), ""]
 
     def tip(pointer: Pointer) -> str:
@@ -105,7 +112,11 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
     panel = Panel(
         marks, Axis(limits=(0, beside[1]), ticks=()), Axis(limits=(height, 0), ticks=()), to_scale=True
     )
-    caption = f"An image, and the parts that decided its class. {pulls.note}" if pulls else ""
+    caption = (
+        f"An image, and the parts that decided its class. A ring marks the peak. {pulls.note}"
+        if pulls
+        else ""
+    )
     return Chart([panel], caption, wide=True, table=table, legend="below", tip=tip)
 
 
@@ -126,12 +137,14 @@ def _leading_votes(voted: np.ndarray, choices: Sequence[Party]) -> list[Mark]:
     ]
 
 
-def _tint(values: np.ndarray, parties: Sequence[Party], shape: float) -> np.ndarray:
+def _tint(found: PullMap, parties: Sequence[Party], shape: float) -> np.ndarray:
     size = max(round(_TINT_SIDE * min(shape, 1)), 1), max(round(_TINT_SIDE / max(shape, 1)), 1)
-    pulls = np.asarray(Image.fromarray(values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
+    pulls = np.asarray(
+        Image.fromarray(found.values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
+    )
     # In proportion, so that the answer has the more ink, as it has the more pull.
-    strength = np.abs(pulls) / (np.abs(pulls).max() or 1)
-    strength *= np.where((pulls < 0) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.4, 1.0)
+    strength = np.abs(pulls) / (found.full or np.abs(pulls).max() or 1)
+    strength *= np.where((pulls < 0) & (not found.full) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.4, 1.0)
     return np.where(
         pulls[..., None] < 0, tinted(strength, parties[1].colour), tinted(strength, parties[0].colour)
     )

@@ -1,4 +1,4 @@
-"""The three choices that the page opens on."""
+"""The few choices that the page opens on."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -14,8 +14,13 @@ from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import restyle
 from klgui.ui.widgets.labels import Label
 
-BEST, MEASURES, PAPER = "best", "measures", "paper"
-_TITLES = {BEST: "The best result", MEASURES: "The three measures side by side", PAPER: "The paper's method"}
+BEST, GOOD, MEASURES, PAPER = "best", "good", "measures", "paper"
+_TITLES = {
+    BEST: "The best result",
+    GOOD: "Whatever is unlike the good ones",
+    MEASURES: "The three measures side by side",
+    PAPER: "The paper's method",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,10 @@ def offers(kind: str) -> dict[str, Offer]:
         BEST: Offer(
             "Automatic looks at the data in several ways, and learns how much to trust each. Start here.",
             tuple(Experiment().methods),
+        ),
+        GOOD: Offer(
+            "Learns from good samples alone, so it also finds kinds of defect that it never saw.",
+            ("one-class",),
         ),
         MEASURES: Offer(
             "Gives each sample the class that it differs from least, once each by KL, Jensen-Shannon "
@@ -75,7 +84,7 @@ class Choices(QWidget):
     chosen = Signal(str)
 
     def __init__(self, extra: QWidget) -> None:
-        """`extra` goes with the first choice."""
+        """`extra` goes with the first choice, or with learning from good samples while that is chosen."""
         super().__init__()
         self.setAccessibleName("Three choices")
         self.offers: dict[str, Offer] = {}
@@ -87,10 +96,12 @@ class Choices(QWidget):
             self._group.addButton(tile.radio, place)
             column.addWidget(tile)
         extra.setContentsMargins(INDENT, 5, 0, 0)
+        self._extra = extra
         self._tiles[BEST].column.addWidget(extra)
         self._group.idClicked.connect(lambda place: self.chosen.emit(list(_TITLES)[place]))
 
-    def offer(self, kind: str) -> None:
+    def offer(self, kind: str, has_good_class: bool) -> None:
+        self._tiles[GOOD].setVisible(has_good_class)
         self.offers = offers(kind)
         for key, tile in self._tiles.items():
             tile.sentence.setText(self.offers[key].sentence)
@@ -105,3 +116,5 @@ class Choices(QWidget):
         for each, radio in self.buttons.items():
             radio.setChecked(each == key)
         self._group.setExclusive(True)
+        if self._extra.parent() is not (tile := self._tiles[GOOD if key == GOOD else BEST]):
+            tile.column.addWidget(self._extra)

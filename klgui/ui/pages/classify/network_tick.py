@@ -24,9 +24,7 @@ class NetworkTick(QWidget):
         self.source = ""  # the value of the setting `pretrained`
         self.box = QCheckBox("Add a pretrained network")
         self.box.setToolTip(plain_tip(weights.TERMS))
-        words = (
-            f"Automatic also asks DINOv2, which knows photos. It is one download of {weights.MEGABYTES} MB."
-        )
+        words = f"It also asks DINOv2, which knows photos. It is one download of {weights.MEGABYTES} MB."
         sentence = Label(words, "small", wrap=True)
         sentence.setContentsMargins(INDENT, 0, 0, 0)
         column = column_of(self, 0)

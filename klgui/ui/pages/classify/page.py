@@ -11,14 +11,17 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
+from klgui.classifiers.alarm import NORMAL
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESETS
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
-from klgui.data.field_choice import require_classes
+from klgui.data.field_choice import all_good, require_classes
 from klgui.evaluation.cautions import SCORE_CAUTIONS, cautions
+from klgui.evaluation.detection import likely_good
 from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, preset_for
 from klgui.evaluation.methods import METHODS
 from klgui.evaluation.splits import Plan
@@ -34,7 +37,7 @@ from klgui.ui.pages.classify.method_list import MethodList
 from klgui.ui.pages.classify.network_tick import NetworkTick
 from klgui.ui.pages.classify.plan_card import PlanCard
 from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
-from klgui.ui.widgets.controls import Segmented, button
+from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.wording import rough_time
@@ -60,7 +63,7 @@ class ClassifyPage(Page):
         super().__init__(context)
         self._experiment = Experiment()
         self._published: Experiment | None = None
-        self._ready = False
+        self._ready = self._inspects = False
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.run_button = button("Run", self._run, "primary", "Ctrl+R")
         QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
@@ -88,7 +91,7 @@ class ClassifyPage(Page):
         self.body.addWidget(self.banner)
         self.body.addLayout(columns, 1)
 
-        for signal in (self.plan.changed, self.mode.changed, self.form.changed):
+        for signal in (self.plan.changed, self.mode.changed, self.normal.changed, self.form.changed):
             signal.connect(self._edited)
         self.methods.changed.connect(lambda: self._follow_protocol(False))
         self.choices.chosen.connect(self._choose)
@@ -125,7 +128,17 @@ class ClassifyPage(Page):
         chosen = self.state.experiment or Experiment()
         self._experiment = resolved(chosen, dataset)
         self.methods.show_experiment(dataset, self._experiment)
-        self.choices.offer(dataset.kind)
+        good = likely_good(dataset)
+        self.choices.offer(dataset.kind, good is not None)
+        self._inspects = good is not None or len(dataset.classes) == 2
+        # By a label, which outlasts a renaming.
+        self.normal.set_options(
+            {"": "None: all classes count alike"}
+            | {leaf.labels[0]: leaf.name for leaf in dataset.tree.active().leaves()}
+        )
+        self.normal.set_value(NORMAL.read(chosen.settings))
+        if len(dataset.classes) == 1:
+            self.methods.tick_only([ONE_CLASS.name])
         self.network.set_source(str(chosen.values.get(PRETRAINED.key, "")))
         self.network.setVisible(dataset.kind == "images")
         if self._protocol():
@@ -144,13 +157,17 @@ class ClassifyPage(Page):
         self._mode_card = Card("How to decide")
         self._mode_card.body.addWidget(self.mode)
         self._mode_card.body.addWidget(self._mode_sentence)
+        self.normal, self._normal_card = Choice({}, NORMAL.title), Card(NORMAL.title)
+        self._normal_card.body.addWidget(self.normal)
+        words = "All other classes are then to be caught, with at most about 5% false alarms."
+        self._normal_card.body.addWidget(Label(words, "small", wrap=True))
         self.protocol_card = Card("The paper's test plan")
         self.form = ParameterForm()
         self.fold = Fold("Parameters", self.form)
         self._parameters = Card()
         self._parameters.body.addWidget(self.fold)
         column = column_of(holder := QWidget(), 10)
-        for card in (self.plan, self._mode_card, self._parameters, self.protocol_card):
+        for card in (self._normal_card, self.plan, self._mode_card, self._parameters, self.protocol_card):
             column.addWidget(card)
         column.addStretch(1)
         return holder
@@ -171,7 +188,7 @@ class ClassifyPage(Page):
         self._edited()
 
     def _network_changed(self) -> None:
-        if self.network.source and self.methods.boxes:
+        if self.network.source and self.methods.boxes and ONE_CLASS.name not in self._experiment.methods:
             self.methods.boxes[self.choices.offers[BEST].methods[0]].setChecked(True)
         self._edited()
 
@@ -184,6 +201,7 @@ class ClassifyPage(Page):
         self.protocol_card.setVisible(bool(protocol))
         self.plan.setVisible(not protocol)
         self._mode_card.setVisible(not protocol and len(dataset.classes) > 2)
+        self._normal_card.hide()
         try:
             runs = self._protocol_runs(dataset, protocol) if protocol else self._own_runs(dataset)
         except KlguiError as error:
@@ -216,7 +234,9 @@ class ClassifyPage(Page):
             _MODE_SENTENCES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE
         )
         self._announce(dataset, experiment.methods)
-        _require_two_classes(dataset)
+        self._take_normal(dataset, experiment)
+        if experiment.methods != [ONE_CLASS.name] or not dataset.classes:
+            _require_two_classes(dataset)
         replaced = {*self.form.fields, PRETRAINED.key}
         kept = {key: value for key, value in experiment.values.items() if key not in replaced}
         network = {PRETRAINED.key: self.network.source} if self.network.source else {}
@@ -229,6 +249,14 @@ class ClassifyPage(Page):
             self.heading.finding.setText("Choose the test data" if runs else "Tick one or more methods")
             return []
         return runs
+
+    def _take_normal(self, dataset: Dataset, experiment: Experiment) -> None:
+        if ONE_CLASS.name in experiment.methods and dataset.classes and not self.normal.value():
+            self.normal.set_value((likely_good(dataset) or dataset.tree.active().leaves()[0]).labels[0])
+        label = self.normal.value()
+        self._normal_card.setVisible(len(dataset.classes) > 1 and (self._inspects or bool(label)))
+        others = {key: value for key, value in experiment.settings.items() if key != NORMAL.key}
+        experiment.settings = others | ({NORMAL.key: label} if label else {})
 
     def _mark(self, choice: str) -> None:
         self.choices.mark(choice)
@@ -271,7 +299,14 @@ class ClassifyPage(Page):
         self._show_activity()
         text = " ".join(found.text for found in said)
         is_grave = any(found.severity != "note" for found in said)
-        offered = remedies(self.context, said)
+        offered, dataset = remedies(self.context, said), self.state.dataset
+        if dataset and not dataset.tree.leaves() and not ready and said:
+            offered.append(
+                (
+                    "They are all good: learn from them",
+                    lambda: self.state.set_labelling(all_good(dataset).labelling),
+                )
+            )
         self.banner.say(text, ("warning" if is_grave else "info") if ready else "error", *offered)
 
     def _show_activity(self) -> None:

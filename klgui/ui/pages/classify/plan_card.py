@@ -71,7 +71,7 @@ class PlanCard(Card):
             "grouped": dataset.groups is None and usual != "grouped",
             "blocks": not dataset.is_cut and usual != "blocks",
             "sources": not (dataset.is_cut and dataset.labelling.group_field),
-            "given": not has_own_split(dataset),
+            "given": not has_own_split(dataset, 1),
         }
         plan = experiment.test_plan(dataset)
         self._group_field = dataset.labelling.group_field

@@ -27,6 +27,7 @@ from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.explanation.refitter import Refitter
 from klgui.ui.explanation.summary import ExplanationSummary
+from klgui.ui.pages.results.detection_pane import DetectionPane
 from klgui.ui.pages.results.leaderboard import ROW, Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
 from klgui.ui.pages.results.partial import PartialPane
@@ -40,6 +41,8 @@ from klgui.ui.widgets.containers import Banner, Card, column_of, row_of, scrolle
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
+
+_FORMS = {"matrix": "Matrix", "timeline": "Timeline", "curves": "Threshold"}
 
 
 class ResultsPage(Page):
@@ -61,7 +64,8 @@ class ResultsPage(Page):
         )
         self.samples = SamplesCard(context.jobs, self.summary)
         self.timeline = TimelinePane(self.why.explainer, self._refitter)
-        self.form = Segmented({"matrix": "Matrix", "timeline": "Timeline"}, "Show the run as")
+        self.curves = DetectionPane()
+        self.form = Segmented(_FORMS, "Show the run as")
         self.form.hide()
         self.partial = PartialPane()
         self._watching = True  # whether a run under way shows in place of the finished ones
@@ -70,7 +74,7 @@ class ResultsPage(Page):
         self.partial.heading.row.addWidget(self.finished_button)
         self.heading.row.addWidget(self.watch_button)
         self.heading.row.addWidget(self.form)
-        self.exports = RunExports(context, self)
+        self.exports = RunExports(context, self, self.curves)
         self.heading.row.addWidget(self.exports.report_button)
         self.heading.row.addWidget(self.exports.use_button)
         self.back_button = button("← Back to the matrix", self.close_why, "link")
@@ -193,16 +197,24 @@ class ResultsPage(Page):
         self._lower.setStretch(0, 5 if other else 4)
         self.controls.show_run(self.matrix, {self._keys[s.result]: s.name for s in others}, shown)
         self.samples.show_matrix(self.matrix, shown.threshold)
-        windows = has_windows(run.tested)
-        self.form.setVisible(windows)
-        self._forms.setCurrentIndex(int(windows and self.form.value() == "timeline"))
+        self._offer_forms(run, row)
         self.back_button.setText(f"← Back to the {'timeline' if self._in_time else 'matrix'}")
-        self.controls.arranging.setEnabled(not self._in_time)
+        self.controls.arranging.setEnabled(self.form.value() == "matrix")
         if self._in_time:
             self.timeline.show_run(run)
         else:
             self._show_cell()
         self.exports.follow(run, self.matrix)
+
+    def _offer_forms(self, run: FinishedRun, row: LeaderboardRow) -> None:
+        detection = row.detection if row.detection and row.detection.has_both else None
+        offered = {"matrix": True, "timeline": has_windows(run.tested), "curves": bool(detection)}
+        for key, suits in offered.items():
+            self.form.buttons[key].setVisible(suits)
+        self.form.setVisible(sum(offered.values()) > 1)
+        self.form.set_value(self.form.value() if offered[self.form.value()] else "matrix")
+        self._forms.setCurrentIndex(list(_FORMS).index(self.form.value()))
+        self.curves.show_detection(detection)
 
     def _show_cell(self) -> None:
         assert self.matrix and self.run
@@ -274,6 +286,7 @@ class ResultsPage(Page):
         self.matrices.clear()
         self.samples.clear()
         self.timeline.show_run(None)
+        self.curves.show_detection(None)
         self.form.hide()
         self.banner.clear()
         self._show_layer(self._empty)
@@ -391,6 +404,7 @@ class ResultsPage(Page):
         self._forms = QStackedWidget()
         self._forms.addWidget(matrix := QWidget())
         self._forms.addWidget(self.timeline)
+        self._forms.addWidget(self.curves)
         self._lower = row_of(matrix)
         self._lower.addWidget(self.matrices, 4)
         self._lower.addWidget(self.samples, 2)

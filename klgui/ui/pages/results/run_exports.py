@@ -1,13 +1,16 @@
 """What can be done with the runs on the Results page. The writers are imported by the workers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
 from klgui.core.progress import Progress
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.matrices import Matrix
@@ -18,6 +21,7 @@ from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.results.detection_pane import DetectionPane
 from klgui.ui.pages.results.matrix_view import caution_rows
 from klgui.ui.pages.results.settings import SETTINGS
 from klgui.ui.widgets.controls import button
@@ -30,9 +34,9 @@ _USE_TIP = "Train the chosen method on all the data, and label new samples with 
 
 
 class RunExports(QObject):
-    def __init__(self, context: AppContext, page: QWidget) -> None:
+    def __init__(self, context: AppContext, page: QWidget, curves: DetectionPane) -> None:
         super().__init__(page)
-        self._page, self._context = page, context
+        self._page, self._context, self._curves = page, context, curves
         self._selected: FinishedRun | None = None
         self._matrix: Matrix | None = None
         self.actions: list[QAction] = []
@@ -152,4 +156,10 @@ class RunExports(QObject):
         self._context.jobs.start("command", partial(command_line, self._run), copy)
 
     def _use_model(self) -> None:
-        self._context.commands.use_run(self._run, self._context.state.settings.get(SETTINGS).threshold)
+        run, share = self._run, self._curves.false_alarms
+        if share is not None and self._curves.detection:
+            made = run.result.description
+            aim = {NORMAL.key: self._curves.detection.good, FALSE_ALARMS.key: share}
+            aimed = structs.replace(made, settings=made.settings | aim)
+            run = replace(run, result=replace(run.result, description=aimed))
+        self._context.commands.use_run(run, self._context.state.settings.get(SETTINGS).threshold)
