@@ -53,7 +53,7 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
             bars = [Bar(name, mean, colour=colour) for name, mean in zip(names, means, strict=True)]
             panels.append(replace(bar_list(bars, "Mean"), remark=title))
         else:
-            panels.append(Panel([Bitmap(cache(partial(_pixels, content)))], remark=title, to_scale=True))
+            panels.append(_picture_panel(content, title))
     caption = f"{len(panels)} of {len(indices):,} {dataset.noun}s in {dataset.name}, each with its class."
     return Chart(panels, caption, footnote=dataset.name, narrowest=8 if dataset.kind == "images" else 14)
 
@@ -65,6 +65,17 @@ def _signal_panel(time: np.ndarray, values: np.ndarray, columns: Sequence[Dimens
         for place, column in enumerate(columns[:MOST_OVERLAID])
     ]
     return Panel(lines, Axis("Time (s)"), Axis("Value"), remark=title)
+
+
+def _picture_panel(image: Picture, title: str) -> Panel:
+    from klgui.exploration.objects import extent_of
+    from klgui.figures.objects import part_lines
+
+    lines, extent = part_lines(image), None
+    if lines:
+        width, height = extent_of(image)
+        extent = 0, width, height, 0
+    return Panel([Bitmap(cache(partial(_pixels, image)), extent), *lines], remark=title, to_scale=True)
 
 
 def _pixels(image: Picture) -> np.ndarray:

@@ -36,6 +36,7 @@ from klgui.data.reading.state import Reading
 from klgui.data.samples import Piece, Sample, Skipped
 
 OBJECT_LABEL = "label"  # the field that annotations give
+NO_OBJECT = "no object is marked in it"
 _WINDOW = 8
 _PROJECTIONS = {"max": "by each pixel's greatest value", "mean": "by their mean", "middle": "the middle one"}
 
@@ -70,7 +71,7 @@ class ImageReading(Reading):
                 entry.set(header, readable(box.label))
                 self.objects[entry] = box, region
             if not found:
-                self.log.skip(file.name, "no object is marked in it")
+                self.log.skip(file.name, NO_OBJECT)
             if len(self.objects) > MAX_PIECES:
                 raise KlguiError(
                     f"The images hold more than the limit of {MAX_PIECES:,} objects.", "too_many_pieces"

@@ -151,7 +151,24 @@ def _decode(batch: list[tuple[int, Picture]], progress: Progress) -> dict[int, Q
     images = {}
     for index, picture in progress.each(batch):
         try:
-            images[index] = to_image(preview(picture, _SIDE))
+            images[index] = _outlined(to_image(preview(picture, _SIDE)), picture)
         except (KlguiError, OSError):
             images[index] = QImage()
     return images
+
+
+def _outlined(image: QImage, picture: Picture) -> QImage:
+    if getattr(picture, "mask", None) is None:
+        return image
+    from klgui.exploration.objects import extent_of
+    from klgui.figures.objects import part_lines
+
+    scale = image.width() / extent_of(picture)[0]
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for line in part_lines(picture):
+            painter.setPen(QPen(QColor(line.colour), 1.4))
+            points = scale * np.column_stack([line.x, line.y])
+            for loop in np.split(points, np.flatnonzero(np.isnan(line.x)) + 1):
+                painter.drawPolyline([QPointF(x, y) for x, y in loop[:-1].tolist()])
+    return image

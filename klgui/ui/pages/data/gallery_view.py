@@ -20,6 +20,11 @@ _HINTS = {
     "pairs": "Seen from above; dots mark the start. ",
     "table": "Each bar is the mean of one column. ",
 }
+_OUTLINES = {
+    "parts": "Outlines come from the masks. ",
+    "limit": "Outlines come from the masks. ",
+    "where": "Outlines show where the masks say; no method sees them. ",
+}
 
 
 class GalleryView(DataView):
@@ -48,7 +53,10 @@ class GalleryView(DataView):
         if has_signals(dataset.samples[0].content):
             names = ", ".join(dimension.caption for dimension in dataset.measured[:MOST_SIGNALS])
             return f"Against time, on shared scales. From the top: {names}."
-        return _HINTS[dataset.kind] + "Click to select, with Ctrl or Shift for several."
+        if dataset.noun == "object":
+            return "Click to see an object in its image, with Ctrl or Shift to select several."
+        outlined = _OUTLINES.get(str(dataset.resolved_settings.get("masks")), "")
+        return outlined + _HINTS[dataset.kind] + "Click to select, with Ctrl or Shift for several."
 
     def _rows(self) -> list[tuple[str, ...]]:
         assert self.state.dataset

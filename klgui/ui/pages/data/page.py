@@ -51,7 +51,8 @@ class DataPage(Page):
         beside = QWidget()
         self._cards = column_of(beside, 12)
         self._selection_holder = QWidget()
-        column_of(self._selection_holder).addWidget(self.selection)
+        self._selected = column_of(self._selection_holder, 12)
+        self._selected.addWidget(self.selection)
         self._cards.addWidget(self._selection_holder)
         self._cards.addWidget(self.facts)
         self._cards.addStretch(1)
@@ -122,7 +123,7 @@ class DataPage(Page):
         if self.state.dataset.kind == "images":
             from klgui.ui.pages.data.sample_viewer import SampleViewer
 
-            SampleViewer(self.state.dataset.samples[index], self.jobs, self).show()
+            SampleViewer(self.state.dataset, index, self.jobs, self).show()
         else:
             from klgui.ui.pages.data.tracks.series_viewer import SeriesViewer
 
@@ -152,7 +153,12 @@ class DataPage(Page):
             self._import_summary.addWidget(Label(title, "muted"), row, 0)
             self._import_summary.addWidget(value, row, 1)
         self.tile_button.setText(cut_caption(dataset))
-        self.tile_button.setVisible(dataset.kind == "images")
+        self.tile_button.setVisible(dataset.kind == "images" and dataset.noun != "object")
+        if dataset.noun == "object" and self._selected.count() == 1:
+            from klgui.ui.pages.data.scene_card import SceneCard
+
+            self._selected.insertWidget(0, scene := SceneCard(self.context))
+            scene.refresh()
         self.facts.show_dataset(dataset)
         self.show_view(first_view(dataset) if self._fresh else self.shown.value())
 

@@ -1,15 +1,18 @@
-"""One image at its own size, with each of its channels."""
+"""One image at its own size, with each of its channels and its outlines; an object also in its image."""
 
+from dataclasses import replace
 from functools import partial
-from typing import cast
+from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QScrollArea, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
-from klgui.data.dataset import Picture, Sample
-from klgui.figures.pictures import picture_chart, to_rgba
+from klgui.data.dataset import Dataset
+from klgui.data.images.pictures import full_size
+from klgui.figures.chart import Chart
+from klgui.figures.objects import marked_chart, part_lines, scene_chart, shapes_in
+from klgui.figures.pictures import to_rgba
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.controls import Choice, Segmented, button
@@ -17,16 +20,20 @@ from klgui.ui.widgets.labels import Heading
 
 
 class SampleViewer(QDialog):
-    def __init__(self, sample: Sample, jobs: Jobs, parent: QWidget) -> None:
+    def __init__(self, dataset: Dataset, index: int, jobs: Jobs, parent: QWidget) -> None:
         super().__init__(parent)
+        sample = dataset.samples[index]
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"{sample.name} – klgui")
-        self._images: dict[str, np.ndarray] = {}
+        self._charts: dict[str, Chart] = {}
+        self.outlines = QCheckBox("Outlines")
+        self.outlines.setChecked(True)
+        self.outlines.hide()
         self.heading, self.view = Heading(sample.name, "Reading…"), ChartView(sample.name, has_table=False)
         self.channel, self.zoom = Choice({}, "Channel"), Segmented({"fit": "Fit", "own": "100%"}, "Size")
         self.channel.setMinimumContentsLength(14)
         self.channel.hide()
-        for control in (self.channel, self.zoom, button("Close", self.close)):
+        for control in (self.outlines, self.channel, self.zoom, button("Close", self.close)):
             self.heading.row.addWidget(control)
         area = QScrollArea(widgetResizable=True, alignment=Qt.AlignmentFlag.AlignCenter)
         area.setWidget(self.view)
@@ -36,36 +43,45 @@ class SampleViewer(QDialog):
         self.resize(QSize(860, 760).boundedTo(parent.window().size() * 0.92))
         self.channel.changed.connect(self._show)
         self.zoom.changed.connect(self._show)
+        self.outlines.toggled.connect(self._show)
         name = f"sample-viewer-{id(self)}"
         self.finished.connect(lambda: jobs.cancel(name))
         jobs.start(
             name,
-            partial(_read, cast(Picture, sample.content)),
+            partial(_read, dataset, index),
             self._arrived,
             on_error=lambda failure: self.heading.subline.setText(failure.message),
             lasting=True,
         )
 
-    def _arrived(self, images: dict[str, np.ndarray]) -> None:
-        self._images = images
-        self.channel.set_options({title: title for title in images})
-        self.channel.setVisible(len(images) > 1)
+    def _arrived(self, charts: dict[str, Chart]) -> None:
+        self._charts = charts
+        self.channel.set_options({title: title for title in charts})
+        self.channel.setVisible(len(charts) > 1)
         self._show()
 
     def _show(self) -> None:
-        if (image := self._images.get(self.channel.value())) is None:
+        if (chart := self._charts.get(self.channel.value())) is None:
             return
-        stretched = (
-            " Each channel's contrast is stretched for this view only." if len(self._images) > 1 else ""
-        )
-        size, own = QSize(image.shape[1], image.shape[0]), self.zoom.value() == "own"
+        image: Any = (panel := chart.panels[0]).marks[0]
+        stretched = " Each channel's contrast is stretched for this view only." * (len(self._charts) > 2)
+        size, own = QSize(image.pixels.shape[1], image.pixels.shape[0]), self.zoom.value() == "own"
         self.heading.subline.setText(f"{size.width():,} × {size.height():,} pixels.{stretched}")
-        self.view.show_chart(picture_chart(image))
+        self.outlines.setVisible(len(panel.marks) > 1)
+        marks = panel.marks if self.outlines.isChecked() else [image]
+        legend = chart.legend if self.outlines.isChecked() and not own else ""  # it would take pixels
+        self.view.show_chart(replace(chart, panels=[replace(panel, marks=marks)], legend=legend))
         self.view.setMinimumSize(size if own else QSize(0, 0))
         self.view.setMaximumSize(size if own else self.maximumSize())
 
 
-def _read(picture: Picture, progress: Progress) -> dict[str, np.ndarray]:
-    from klgui.data.images.pictures import full_size
-
-    return {title: to_rgba(pixels) for title, pixels in full_size(picture).items()}
+def _read(dataset: Dataset, index: int, progress: Progress) -> dict[str, Chart]:
+    picture: Any = (sample := dataset.samples[index]).content
+    lines = part_lines(picture, dataset)
+    charts = {name: marked_chart(picture, to_rgba(own), lines) for name, own in full_size(picture).items()}
+    if not sample.piece or dataset.noun != "object":
+        return charts
+    whole: Any = dataset.sources[image := sample.piece.source].content
+    pixels = to_rgba(next(iter(full_size(whole).values())))
+    scene = scene_chart(dataset, image, pixels, shapes_in(dataset, image), {index})
+    return {"In its image": scene, "By itself": charts.pop(next(iter(charts))), **charts}

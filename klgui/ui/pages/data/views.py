@@ -30,6 +30,12 @@ def _timeline(context: AppContext) -> DataView:
     return TimelineView(context)
 
 
+def _counts(context: AppContext) -> DataView:
+    from klgui.ui.pages.data.counts_view import CountsView
+
+    return CountsView(context)
+
+
 def _label(context: AppContext) -> DataView:
     from klgui.ui.pages.data.label.view import LabelView
 
@@ -49,6 +55,7 @@ VIEWS = {
     "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
     "table": ViewEntry(lambda data: "Table", TableView),
     "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
+    "counts": ViewEntry(lambda data: "Counts" if data.noun == "object" else "", _counts),
     "timeline": ViewEntry(_timeline_title, _timeline),
     "label": ViewEntry(lambda data: "Label", _label),
     "skipped": ViewEntry(
