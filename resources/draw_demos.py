@@ -15,7 +15,7 @@ COLUMNS, ROWS, CELL = 5, 2, 60
 
 
 def draw(name: str) -> QImage:
-    dataset = load_demo(DataSource(PREFIX + name), Progress())
+    dataset = load_demo(DataSource(PREFIX + name), Progress()).with_default_labelling()
     leaves = dataset.tree.leaves()
     image = QImage(2 * COLUMNS * CELL, 2 * ROWS * CELL, QImage.Format.Format_ARGB32)
     image.setDevicePixelRatio(2)

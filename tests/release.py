@@ -39,8 +39,10 @@ _GROWING = {"notes", "warnings", "diagnostics"}
 _CATALOGUES = {"methods", "features", "densities", "measures", "classifiers", "parameters"}
 # Intervals were too wide or too narrow, and are reckoned otherwise now.
 _CORRECTED = {"interval[0]", "interval[1]"}
+# JS and earth mover's were smoothed, bins ignored steps, and a window's mean was eight times too large.
+_COMPARED, _ON_STEPS, _WINDOW_MEAN = {"js", "emd"}, {"edges", "p", "q", "kl"}, {"mean", "std"}
 _WORDING = {"seconds", "title", "sentence", "help"}  # of which only the type is fixed
-# What `auto` learns on tracks, pairs and tables has improved since. Keys, shapes and types are fixed.
+# What `auto` learns has improved since. Keys, shapes and types are fixed.
 _LEARNED = {
     "accuracy",
     "balanced_accuracy",
@@ -69,12 +71,30 @@ def _numbers_blanked(value):
     return type(value)() if isinstance(value, int | float) else value
 
 
-def without_what_auto_learns(output):
-    if "runs" not in output or output["dataset"]["kind"] == "images":
+def _without(record, keys):
+    """Only the types of those keys' values are left."""
+    return record | {key: type(record[key]).__name__ for key in keys & record.keys()}
+
+
+def without_what_changed(output, command):
+    if command.startswith("compare"):
+        keys = _COMPARED | (set() if "s.csv" in command else _ON_STEPS)
+        dimensions = [_without(one, keys) for one in output["dimensions"]]
+        return output | {"dimensions": dimensions, "total": _without(output["total"], keys)}
+    if command.startswith("describe") and "features=dct" in command:
+        return output | {
+            "dimensions": [_without(output["dimensions"][0], _WINDOW_MEAN), *output["dimensions"][1:]]
+        }
+    if "runs" not in output:
         return output
+
+    def changed(run):
+        if run["method"] == "auto":
+            return {"tuned", "views"} if output["dataset"]["kind"] == "images" else _LEARNED
+        return _LEARNED if run["method"] == "js-svm" and " colour " in command else set()  # by its bins
+
     runs = [
-        run | {key: _numbers_blanked(run[key]) for key in _LEARNED & run.keys() if run["method"] == "auto"}
-        for run in output["runs"]
+        run | {key: _numbers_blanked(run[key]) for key in changed(run) & run.keys()} for run in output["runs"]
     ]
     return output | {"runs": runs}
 

@@ -12,11 +12,11 @@ from klgui.classifiers.svm import SVM
 from klgui.classifiers.vote import VOTE
 
 # Those that take one view of the data, and so can be chosen by the setting `classifier`.
-CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, VOTE, ONE_CLASS)}
+CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, VOTE)}
 
 
 def classifier_of(method: ResolvedMethod) -> Classifier:
-    return FUSION if method.classifier == FUSION.name else CLASSIFIERS[method.classifier]
+    return {FUSION.name: FUSION, ONE_CLASS.name: ONE_CLASS, **CLASSIFIERS}[method.classifier]
 
 
 def learner_from(method: ResolvedMethod) -> Learner:

@@ -25,7 +25,7 @@ from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
-from klgui.densities.histogram import SMOOTHING, WEIGHTING, Histograms, pooled
+from klgui.densities.histogram import WEIGHTING, Histograms, pooled
 from klgui.features.batch import Batch, evenly
 from klgui.measures.catalogue import DIRECTION
 from klgui.measures.comparison import Comparison
@@ -105,8 +105,6 @@ class NearestClassLearner(SingleViewLearner):
         self, transformer: DensityTransformer, evidence: np.ndarray, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         settings, measure = self.recipe.settings, cast(Measure, self.recipe.measure)
-        if not measure.needs_smoothing:
-            settings = {**settings, SMOOTHING.key: 0.0}
         comparison = Comparison.of(transformer.encoder, measure, self.direction, settings, 0)
         centroids = centroids_of(evidence, problem, transformer.encoder, settings)
         head = NearestClassHead(comparison, centroids, sharpness=1.0)

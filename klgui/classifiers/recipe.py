@@ -11,6 +11,7 @@ from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.progress import Progress
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.encoder import Density, Encoder, Training
+from klgui.densities.histogram import SMOOTHING
 from klgui.features.extractor import Extractor
 from klgui.measures.catalogue import measures_for
 from klgui.measures.declaration import Measure
@@ -42,6 +43,8 @@ class Recipe(Struct, frozen=True):
         """Defaults are written into the settings: the density's, the measure's and `further` ones."""
         parameters = (*density.parameters, *(measure.parameters if measure else ()), *further)
         defaults = {p.key: p.default for p in parameters if p.default is not None}
+        if measure and not measure.needs_smoothing and SMOOTHING.key in defaults:
+            defaults[SMOOTHING.key] = 0.0
         return cls(
             extractor.orthonormal(), density.name, measure.name if measure else None, {**defaults, **settings}
         )

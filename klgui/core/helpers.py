@@ -117,6 +117,7 @@ def _prepare(module: str) -> None:
     threading.Thread(target=_end_with, args=(parent_process(),), daemon=True).start()
     reuse_freed_blocks()
     import_module(module)
+    import_module("numpy")  # only a BLAS that is loaded can be limited
     threadpool_limits(1)
 
 

@@ -10,7 +10,7 @@ from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 
-_SHARES = (np.arange(64) + 0.5) / 64
+SHARES = (np.arange(64) + 0.5) / 64
 _MOST_RANKED = 2000
 
 
@@ -46,7 +46,7 @@ class Ranks(Means, frozen=True, eq=False):
         return self._ranked(Means(self.extractor).densities(batch, progress))
 
     def _ranked(self, means: np.ndarray) -> np.ndarray:
-        scores, found = np.array([NormalDist().inv_cdf(share) for share in _SHARES]), np.zeros_like(means)
+        scores, found = np.array([NormalDist().inv_cdf(share) for share in SHARES]), np.zeros_like(means)
         for place, knots in enumerate(self.knots.T):
             distinct, inverse = np.unique(knots, return_inverse=True)
             found[:, place] = np.interp(
@@ -57,7 +57,7 @@ class Ranks(Means, frozen=True, eq=False):
 
 def _fit(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Ranks:
     means = Means(extractor).densities(training.batch.spread(_MOST_RANKED), progress)
-    return Ranks(extractor, np.nanquantile(np.where(np.isnan(means).all(axis=0), 0, means), _SHARES, axis=0))
+    return Ranks(extractor, np.nanquantile(np.where(np.isnan(means).all(axis=0), 0, means), SHARES, axis=0))
 
 
 RANKS = Density(

@@ -11,6 +11,8 @@ from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.encoder import Density
 from klgui.densities.histogram import SMOOTHING
+from klgui.densities.local_windows import LOCAL_WINDOWS
+from klgui.densities.ranks import RANKS
 from klgui.features.extractor import FEATURE, Extractor, has_time, require_time
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import DIRECTION, MEASURES, measures_for
@@ -19,7 +21,14 @@ from klgui.measures.mixture import APPROXIMATION, DRAWS
 
 JOINT_DIMENSIONS = 8  # beyond this, a joint histogram is nearly all empty cells
 
-DENSITY = Parameter("density", "Density", "How a bag is summarised.", str, "histogram", tuple(DENSITIES))
+DENSITY = Parameter(
+    "density",
+    "Density",
+    "How a bag is summarised.",
+    str,
+    "histogram",
+    tuple(name for name in DENSITIES if name != LOCAL_WINDOWS.name),
+)
 MEASURE: Parameter[str | None] = Parameter(
     "measure",
     "Measure",
@@ -34,12 +43,14 @@ CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", str
 def densities_for(dataset: Dataset, feature: str) -> list[Density]:
     count = len(Extractor.of(dataset, {FEATURE.key: feature}).dimensions)
     suited = (d for d in DENSITIES.values() if dataset.kind in d.kinds and d.only_feature in (None, feature))
-    suited = (d for d in suited if not d.needs_time or has_time(dataset))
+    suited = (d for d in suited if d.name in DENSITY.choices and (not d.needs_time or has_time(dataset)))
     return [d for d in suited if d.name != "joint-histogram" or count <= JOINT_DIMENSIONS]
 
 
 def measures_on(density: Density) -> list[Measure]:
     measures = measures_for(density.family).values()
+    if density is RANKS:  # they lie about zero, where the quadratic kernel cannot tell a sign
+        return [m for m in measures if m.name != "poly2"]
     return [m for m in measures if not (m.ordered and density.name == "joint-histogram")]
 
 

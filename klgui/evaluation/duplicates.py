@@ -145,7 +145,8 @@ def _row_sketches(contents: list[Any], progress: Progress) -> tuple[np.ndarray, 
         if longer_by > (1 if moving else 0) or not np.array_equal(np.isnan(first), np.isnan(second)):
             return False
         change = np.nan_to_num(first - second) / units
-        spread = _rms(first - first.mean(0)) if moving else 1.0
+        # Against the sample's own spread, or the few samples of a class far from the rest would be copies.
+        spread = _rms(np.nan_to_num(first - first.mean(0)) / units) if count > 1 else 0.1
         size = _rms(change)
         # Rounding errors jump from row to row, where two real paths drift apart smoothly.
         is_noise = count == 1 or _rms(np.diff(change, axis=0)) > 0.3 * size

@@ -3,16 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from klgui.classifiers.alarm import FALSE_ALARMS
 from klgui.classifiers.catalogue import CLASSIFIERS, learner_from
 from klgui.classifiers.declaration import Classifier, Learner
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
+from klgui.densities.local_windows import LOCAL_WINDOWS
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
 from klgui.features import extractor
+from klgui.features.pretrained.weights import PRETRAINED
+from klgui.features.selection import DIMENSIONS
 from klgui.measures.catalogue import measures_for
 
 
@@ -99,7 +104,7 @@ class SingleMethod(Method):
         return {
             **{
                 parameter.key: parameter.read(recipe.settings)
-                for parameter in parameters_of(recipe, classifier)
+                for parameter in (*recipe.density.parameters, *parameters_of(recipe, classifier))
             },
             extractor.FEATURE.key: recipe.extractor.feature,
             DENSITY.key: recipe.density.name,
@@ -114,3 +119,18 @@ class SingleMethod(Method):
         return ", ".join(
             [classifier.title, *([recipe.measure.title] if recipe.measure else []), recipe.density.name]
         )
+
+
+@dataclass(frozen=True)
+class OneClassMethod(Method):
+    def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
+        pixels = {extractor.FEATURE.key: LOCAL_WINDOWS.image_feature} if dataset.kind == "images" else {}
+        given = {**dataset.resolved_settings, **settings, **pixels}
+        view = Recipe.of(extractor.Extractor.of(dataset, given), LOCAL_WINDOWS, None, given)
+        return ResolvedMethod(ONE_CLASS.name, (view,))
+
+    def declared(self) -> list[Parameter[Any]]:
+        return [FALSE_ALARMS, PRETRAINED]
+
+    def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
+        return [FALSE_ALARMS, PRETRAINED if dataset.kind == "images" else DIMENSIONS]

@@ -17,7 +17,7 @@ from klgui.densities.histogram import BINS_B
 from klgui.evaluation.auto import ORDER, PATH, AutoMethod
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.method import Method as Method
-from klgui.evaluation.method import SingleMethod
+from klgui.evaluation.method import OneClassMethod, SingleMethod
 from klgui.features import extractor
 from klgui.features.occlusion import OCCLUDER, OCCLUSION
 from klgui.measures.catalogue import MEASURES
@@ -58,13 +58,12 @@ METHODS: dict[str, Method] = {
             "Recommended",
             FUSION.name,
         ),
-        SingleMethod(
+        OneClassMethod(
             "one-class",
             "Good samples alone",
             "Learns what good samples look like, and finds whatever is unlike them.",
             "Recommended",
             "one-class",
-            "local-windows",
         ),
         SingleMethod(
             "kl",
@@ -238,8 +237,11 @@ def method_named(name: str) -> Method:
     return method
 
 
-def methods_for(kind: str) -> list[Method]:
-    return [method for method in METHODS.values() if kind in method.kinds]
+def methods_for(kind: str, one_class: bool = False) -> list[Method]:
+    """Those that tell all classes apart and, if asked for, the one that needs a good class."""
+    return [
+        m for m in METHODS.values() if kind in m.kinds and (one_class or not isinstance(m, OneClassMethod))
+    ]
 
 
 def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:

@@ -18,6 +18,7 @@ from klgui.classifiers.vote import VoteHead
 from klgui.densities.encoder import Encoder
 from klgui.densities.fisher import FisherVectors, TopVectors
 from klgui.densities.histogram import Histograms
+from klgui.densities.ranks import SHARES, Ranks
 from klgui.densities.series import SeriesRanks
 from klgui.features.extractor import FEATURES
 from klgui.measures.catalogue import measures_for
@@ -77,6 +78,8 @@ def _encoder(encoder: Encoder) -> Checks:
             yield "a mixture", _shaped(encoder.mixture, None, 1 + 2 * width)
         case TopVectors():
             yield "a mixture", _shaped(encoder.mixtures, None, None, 1 + 2 * width)
+        case Ranks():
+            yield "the ranks", _shaped(encoder.knots, len(SHARES), width)
         case SeriesRanks():
             yield "the ranks", len(encoder.aspects) == len(encoder.knots) == len(encoder.slack)
             for aspect, knots, slack in zip(encoder.aspects, encoder.knots, encoder.slack, strict=True):

@@ -26,7 +26,7 @@ from klgui.densities.holistic import WholeImages
 from klgui.densities.local_windows import LocalWindows
 from klgui.densities.mixture import Mixtures
 from klgui.densities.parametric import Gaussians, Products
-from klgui.densities.ranks import Ranks
+from klgui.densities.ranks import Means, Ranks
 from klgui.densities.scaling import Scaling
 from klgui.densities.series import SeriesNumbers, SeriesRanks
 from klgui.densities.typical_windows import TypicalWindows
@@ -65,6 +65,7 @@ RECORDS: codec.Table = {
     "embeddings": Embeddings,
     "series-numbers": SeriesNumbers,
     "series-ranks": SeriesRanks,
+    "means": Means,
     "ranks": Ranks,
     "local-windows": LocalWindows,
     # Transformers

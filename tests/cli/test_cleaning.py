@@ -31,9 +31,9 @@ def rows(members=("",), scale=1.0):
             yield from ((f"t{number}", "ab"[number % 2], member, t, x, y) for t, (x, y) in enumerate(path))
 
 
-def written(path, rows, axes="x,y"):
+def written(path, rows, axes="x (m),y (m)"):
     lines = [f"{name},{label},{who},{100 + t / 10:.1f},{x:.9f},{y:.9f}" for name, label, who, t, x, y in rows]
-    path.write_text("\n".join([f"sample,label,member,time,{axes}", *lines]))
+    path.write_text("\n".join([f"sample,label,member,time (s),{axes}", *lines]))
     return path
 
 

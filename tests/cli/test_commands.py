@@ -15,7 +15,7 @@ from tests.synthetic import stripes
 @pytest.fixture
 def tracks(tmp_path):
     random = np.random.default_rng(0)
-    lines = ["Track ID,Class,t,x,y"]
+    lines = ["Track ID,Class,t (s),x (m),y (m)"]
     for label, speed in (("slow", 1), ("mid", 2), ("fast", 3)):
         for track in range(6):
             pace = speed + random.normal(0, 0.05)
@@ -47,7 +47,7 @@ def test_compare(as_json, tracks):
     speed = found["dimensions"][0]
     assert len(speed["edges"]) == 13
     assert speed["kl"] == pytest.approx(entropy(speed["p"], speed["q"]))
-    assert speed["js"] == pytest.approx(jensenshannon(speed["p"], speed["q"], base=2) ** 2)
+    assert speed["js"] == pytest.approx(jensenshannon(speed["p_raw"], speed["q_raw"], base=2) ** 2)
     assert found["total"]["emd"] == pytest.approx(sum(d["emd"] for d in found["dimensions"]))
 
 

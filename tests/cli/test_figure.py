@@ -11,7 +11,7 @@ from tests.storage.examples import write_images, write_tracks
 
 @pytest.fixture
 def tracks(tmp_path):
-    return str(write_tracks(tmp_path / "walks.csv"))
+    return str(write_tracks(tmp_path / "walks.csv", header="sample,label,time (s),x (m),y (m)"))
 
 
 def test_compare_draws_every_dimension_and_keeps_its_json_clean(tracks, tmp_path, capsys):

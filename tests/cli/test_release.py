@@ -12,7 +12,7 @@ from tests.release import (
     differences,
     printed,
     with_true_units,
-    without_what_auto_learns,
+    without_what_changed,
 )
 
 EXPECTED = json.loads(SNAPSHOTS.read_text())
@@ -28,7 +28,9 @@ def test_a_command_prints_what_it_did(command, folder, monkeypatch):
     monkeypatch.chdir(folder)
     # A day's number is a field now, since measuring it gave classes away. It is measured where asked for.
     asked = " --set channels=day,area,glow" if " table.csv" in command else ""
-    now, then = map(without_what_auto_learns, (printed(command + asked), EXPECTED[command]))
+    # These were the defaults, as the changelog says.
+    asked += " --set weighting=rows --set smoothing=0.5" * command.startswith(("compare", "run"))
+    now, then = (without_what_changed(own, command) for own in (printed(command + asked), EXPECTED[command]))
     assert differences(now, with_true_units(then)) == []
 
 

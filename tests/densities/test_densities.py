@@ -60,7 +60,8 @@ def test_dct_windows_agree_with_scipy(tmp_path):
     red, green, blue = decoded(picture, extractor.settings)[top : top + 8, left : left + 8].transpose(2, 0, 1)
     light = 0.299 * red + 0.587 * green + 0.114 * blue
     first_six = ([0, 0, 1, 2, 1, 0], [0, 1, 0, 0, 1, 2])
-    row = extractor.bag(picture)[7]
+    assert extractor.bag(picture)[7, 0] == pytest.approx(light.mean(), abs=1e-2)
+    row = extractor.orthonormal().bag(picture)[7]
     np.testing.assert_allclose(row[0:18:3], dctn(light, norm="ortho")[first_six], atol=1e-2)
     np.testing.assert_allclose(row[1:18:3], dctn((blue - light) / 1.772, norm="ortho")[first_six], atol=1e-2)
 
@@ -72,7 +73,8 @@ def test_every_image_feature_matches_its_declaration(tmp_path, side):
     for feature in features_for("images"):
         extractor = Extractor.of(dataset, {"features": feature.name})
         bag = extractor.bag(picture)
-        assert bag.shape == (len(extractor.corners(picture)), len(extractor.dimensions))
+        rows = 1 if feature.name == "measurements" else len(extractor.corners(picture))
+        assert bag.shape == (rows, len(extractor.dimensions))
         assert np.isfinite(bag).all()
 
 

@@ -250,7 +250,10 @@ def test_tuning_on_whole_groups_is_not_sure_of_labels_that_only_name_subjects(me
 
 def test_auto_leaves_out_windows_on_tiny_images(tmp_path):
     result = evaluated(stripes(tmp_path, side=8), "auto")
-    assert (set(result.view_shares()), result.accuracy) == ({"Mix of colours", "The whole picture"}, 1)
+    assert (set(result.view_shares()), result.accuracy) == (
+        {"Mix of colours", "Measurements", "The whole picture"},
+        1,
+    )
 
 
 def test_on_all_the_digits_a_bag_of_pixels_fails_and_the_whole_image_does_not():

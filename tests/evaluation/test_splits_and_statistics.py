@@ -46,7 +46,7 @@ def test_grouped_folds_keep_groups_whole():
     [
         ("kfold:5", (9, 3), "'c1' has 3"),
         ("views:4", (9, 4), "at least 5"),
-        ("kfold:2", (9,), "only one class"),
+        ("kfold:2", (9, 1), "at least 2 samples in two classes"),
         ("grouped:2", (9, 9), "needs groups"),
         ("given", (9, 9), "train or a test folder"),
         ("holdout:30x2", (9, 9), "between 0 and 1"),

@@ -41,7 +41,7 @@ def contrast_of(dataset, a, b):
         summary.select_sample(s) if isinstance(s, int) else summary.select(dataset.tree, s) for s in (a, b)
     ]
     return contrast_chart(
-        dataset, sides, (0, 1), [contrast(summary, *sides, 0, summary.edges(0, 20), 5.0)], 5.0
+        dataset, summary, sides, (0, 1), [contrast(summary, *sides, 0, summary.edges(0, 20), 5.0)], 5.0
     )
 
 

@@ -46,9 +46,9 @@ def test_simulated_mouse_digits_are_mostly_right_for_all_ten(digits):
     verdict = judge.verdict(drawings[0], Progress())
     own, nines = (
         verdict.content.values,
-        sum(digits.samples[i].content.values * 1.0 for i in digits.members("9")),
+        sum((ink := digits.samples[i].content.values) / ink.sum() for i in digits.members("9")),
     )
-    expected = sum(jensenshannon(own.sum(a), nines.sum(a) + 127.5, base=2) ** 2 for a in (0, 1))
+    expected = sum(jensenshannon(own.sum(a), nines.sum(a), base=2) ** 2 for a in (0, 1))
     assert verdict.divergences["js"][9] == pytest.approx(expected, rel=1e-3)
 
 

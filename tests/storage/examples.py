@@ -58,5 +58,7 @@ def finished(dataset, *arguments, **fields):
 def every_method(kind):
     """Name -> (method, settings), with the densities and scoring that no named method uses."""
     cases = {method.name: (method.name, {}) for method in methods_for(kind)}
+    good = {"normal": "dark" if kind == "images" else "slow"}
+    cases |= {"one-class": ("one-class", good), "js with a good class": ("js", good)}
     cases |= {density: ("custom", {"density": density}) for density in ("top", "families")}
     return cases | ({} if kind == "images" else {"events": ("bayes", {"scoring": "event"})})

@@ -77,7 +77,8 @@ def test_runs_of_format_1_keep_their_scores_and_say_if_today_answers_otherwise(n
         made, then = repeated(run), run.result.decisions
         assert run.result.confusion.counts.tolist() == old.result.confusion.counts.tolist()
         assert run.result.diagnostics == old.result.diagnostics
-        if run.result.description.method != "auto" and run.dataset.groups is None:  # fitted as they were
+        # The rest are fitted as they were. JS and earth mover's are no longer smoothed.
+        if run.result.description.method not in ("auto", "js", "emd") and run.dataset.groups is None:
             assert made.predicted.tolist() == then.predicted.tolist()
             np.testing.assert_allclose(made.confidence, then.confidence, atol=2e-3)
         refit = Refit.of(run.result, 0, run.dataset, Progress())

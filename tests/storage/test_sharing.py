@@ -35,7 +35,7 @@ EDITS = {
 
 @pytest.fixture
 def walks(tmp_path):
-    path = write_tracks(tmp_path / "my walks.csv", header="who,label,time,x,y")
+    path = write_tracks(tmp_path / "my walks.csv", header="who,label,time (s),x (m),y (m)")
     return opened(path, columns={"sample": "who"}, settings={"smooth": 2.5})
 
 

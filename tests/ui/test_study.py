@@ -237,11 +237,10 @@ def test_the_map_is_coloured_by_any_field(prepared, mouse):
     ) == 48
 
 
-def test_a_sheet_beside_class_folders_is_joined_with_one_click(window, drop, image_folder, mouse):
+def test_a_sheet_beside_class_folders_is_joined(window, drop, image_folder):
     rows = [f"{label}/{n}.png,{label}{n // 2}" for label in ("dark", "light") for n in range(6)]
     (image_folder.parent / "about.csv").write_text("\n".join(["file,subject", *rows]))
     drop(image_folder)
-    mouse.answer(window.page("data").question, "Use about.csv")
     assert len(window.state.dataset.fields["subject"]) == 6 and window.state.dataset.classes == [
         "dark",
         "light",

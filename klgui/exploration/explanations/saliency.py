@@ -1,22 +1,21 @@
 """Which parts of an image pulled each way, by the model that answered."""
 
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from klgui.classifiers.contributions import WindowModel, WindowVotes
-from klgui.classifiers.model import Model
 from klgui.classifiers.normal_windows import NormalWindows, on_grid
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.cache import digest
-from klgui.core.parallel import importing, single_threaded_blas
+from klgui.core.parallel import importing
 from klgui.core.progress import Progress
-from klgui.data.dataset import Picture, Sample
+from klgui.data.dataset import Picture
 from klgui.densities.em import log_density
 from klgui.densities.mixture import Mixtures
-from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
+from klgui.exploration.explanations.case import PredictionTrace
 from klgui.exploration.explanations.swaps import lost_margins
 from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
@@ -86,13 +85,6 @@ class PullMap:
     full: float | None = None  # where it shows only what is unlike the good samples: the value of full ink
 
 
-def answer_map(model: Model, sample: Sample, progress: Progress, against: int | None = None) -> PullMap:
-    """Where in an image the model's answer beats the class `against`, by default the runner-up."""
-    with single_threaded_blas():
-        trace = trace_prediction(ExplanationInput(model, None, None, sample, against), progress.silent())
-        return pull_map(trace, DecodedPicture(cast(Picture, sample.content)), progress)
-
-
 def pull_map(trace: PredictionTrace, picture: DecodedPicture, progress: Progress) -> PullMap:
     """By the head's own account of the windows, or else by what each view loses without a part."""
     shape, encoders, voted = shown_pixels(trace, picture).shape[:2], trace.case.encoders, None
@@ -127,6 +119,9 @@ def _unusual(
 
 def _peak(values: np.ndarray) -> tuple[float, float]:
     """Of the pixels that share the greatest value, as those of one window do, the most central."""
+    # Few windows cover the border, so what they say there is less sure.
+    down, across = (np.minimum(np.minimum(np.arange(n), np.arange(n)[::-1]) + 1, 4) for n in values.shape)
+    values = (values - np.median(values)) * np.outer(down, across)
     places = np.argwhere(values >= values.max() - 1e-6 * np.ptp(values))[:, ::-1]
     place = places[((places - places.mean(0)) ** 2).sum(1).argmin()]
     x, y = ((place + 0.5) / values.shape[::-1]).tolist()

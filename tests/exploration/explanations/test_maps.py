@@ -8,7 +8,7 @@ from klgui.core.progress import Progress
 from klgui.data.images.pictures import ArrayPicture
 from klgui.evaluation.methods import methods_for
 from klgui.exploration.explanations.case import ExplanationInput, trace_prediction
-from klgui.exploration.explanations.saliency import answer_map
+from klgui.exploration.explanations.saliency import DecodedPicture, pull_map
 from klgui.models.training import train
 from tests.synthetic import described, made
 
@@ -44,8 +44,13 @@ def crack(random, down, across):
     return (abs(aside) < 0.6) & (abs(along) < len(down) / 6)
 
 
+def answer_map(model, sample, progress):
+    trace = trace_prediction(ExplanationInput(model, None, None, sample), progress)
+    return pull_map(trace, DecodedPicture(sample.content), progress)
+
+
 def gap(found, mask):
-    x, y = found.peak
+    x, y = np.multiply(found.peak, mask.shape[::-1])
     return distance_transform_edt(~mask)[int(y), int(x)]
 
 

@@ -41,7 +41,7 @@ class MethodList(QWidget):
         clear_layout(self._grid)
         self.boxes, self.recipes = {}, {}
         groups: dict[str, list[Method]] = {}
-        for method in methods_for(dataset.kind):
+        for method in methods_for(dataset.kind, one_class=True):
             groups.setdefault(method.group, []).append(method)
         row = 0
         # The group that holds the usual method comes first, so that it needs no scrolling.

@@ -151,7 +151,7 @@ def test_all_classes_and_fits_are_laid_over_a_and_b(explore, table_file, press, 
 def test_hovering_gives_a_bins_values(explore, table_file, qtbot):
     plot = explore(table_file).distributions.cards[0].plot
     qtbot.mouseMove(plot.viewport(), plot.to_pixels(0, 0.5).toPoint())
-    qtbot.waitUntil(lambda: "(0 counted)" in QToolTip.text() and "bits to JS" in QToolTip.text())
+    qtbot.waitUntil(lambda: ": 0.00%" in QToolTip.text() and "bits to JS" in QToolTip.text())
 
 
 def test_saved_settings_come_back_and_spoilt_ones_fall_to_the_defaults(explore, table_file, settle):
