@@ -109,3 +109,13 @@ def loaded_twice(source, repairs=REPAIRS):
 
     assert told(again) == told(first)
     return first
+
+
+def graded_table(folder, labels):
+    """A file of samples whose value rises with the place of their label, with much overlap."""
+    random, lines = np.random.default_rng(0), ["sample,label,wear"]
+    for number in range(16 * len(labels)):
+        step = number % len(labels)
+        lines += [f"s{number},{labels[step]},{value}" for value in random.normal(random.normal(step), 1, 20)]
+    (folder / "parts.csv").write_text("\n".join(lines))
+    return folder / "parts.csv"

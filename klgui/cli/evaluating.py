@@ -14,6 +14,7 @@ from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.experiment import Experiment, FailedRun, run_all
 from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.grade_scores import grade_scores
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.record import comparison_records, run_record
 from klgui.evaluation.results import Confusion
@@ -150,6 +151,8 @@ def _write_report(path: Path, runs: list[FinishedRun]) -> None:
 def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: str) -> None:
     for result in (run.result for run in runs):
         _print_confusion(f"{result.title}: rows are the truth", result.confusion)
+        if graded := grade_scores(result):
+            say(f"{graded.sentence}\n")
         for place, fork in enumerate(result.branchings if result.description.hierarchical else ()):
             _print_confusion(f"Stage {place + 1}: {fork.node or 'all classes'}", result.stage(place))
             if len(result.stage_in_detail(place).rows) > len(fork.choices):

@@ -8,6 +8,7 @@ import click
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.cli.output import print_json, print_table
 from klgui.core.parameters import Parameter
+from klgui.data.grades import ORDERED
 from klgui.densities.catalogue import DENSITIES
 from klgui.evaluation.methods import METHODS, PARAMETERS
 from klgui.features import loading
@@ -19,7 +20,7 @@ from klgui.measures.catalogue import MEASURES
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def methods(as_json: bool) -> None:
     """List methods, measures and their parameters."""
-    parameters = (*PARAMETERS, *loading.PARAMETERS)
+    parameters = (*PARAMETERS, *loading.PARAMETERS, ORDERED)
     if as_json:
         return print_json(
             {

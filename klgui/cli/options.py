@@ -20,7 +20,9 @@ from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.field_choice import require_classes, with_filters
+from klgui.data.grades import ORDERED
 from klgui.data.labelling import Labelling
+from klgui.data.settings import split_names
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
@@ -46,6 +48,7 @@ class Request:
     as_json: bool
     excluded: tuple[str, ...]
     cleaning: Cleaning
+    ordered: str
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled)
@@ -73,6 +76,10 @@ class Request:
         if need_classes:
             require_classes(dataset)
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
+        if self.ordered.casefold() == "no":
+            tree = tree.unordered()
+        elif self.ordered:
+            tree = tree.ordered(() if self.ordered.casefold() == "yes" else split_names(self.ordered))
         return dataset.with_tree(tree.with_parents(self.parents))
 
     def inputs(self, dataset: Dataset) -> Iterator[Path]:
@@ -86,9 +93,8 @@ class Request:
     @property
     def relabels(self) -> bool:
         """Whether it arranges, filters, cleans or relabels the samples after they are read."""
-        return bool(
-            self.parents or self.classes or self.filters or self.labelling or self.excluded or self.cleaning
-        )
+        arranged = self.parents or self.classes or self.ordered
+        return bool(arranged or self.filters or self.labelling or self.excluded or self.cleaning)
 
 
 def _names_file(labelling: str) -> bool:
@@ -151,7 +157,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         parallel.set_jobs(given.pop("jobs"))
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
-        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS))
+        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
+        ordered = str(settings.pop(ORDERED.key, "")).strip()
         request = Request(
             {
                 role.lower(): header
@@ -164,6 +171,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
             excluded=given.pop("exclude"),
             cleaning=cleaning_options.take_cleaning(given),
+            ordered=ordered,
         )
         return command(*arguments, request=request, **given)
 

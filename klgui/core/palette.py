@@ -5,6 +5,7 @@ import colorsys
 import numpy as np
 
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
+_RAMP, _RAMP_PLACES = ("#e3b505", "#4daf62", "#23809b", "#663399"), 300  # ever darker, also in grey
 _GOLDEN_TURN = 0.381966
 # From slight to grave, by whether the ground is dark. Hue and lightness both move, so near rates differ.
 _MISTAKES = {
@@ -13,8 +14,17 @@ _MISTAKES = {
 }
 
 
+def ramp_place(step: int, steps: int) -> int:
+    """The place in the palette of one of several grades, counted from 0."""
+    return -1 - round(_RAMP_PLACES * step / max(steps - 1, 1))
+
+
 def class_colour(place: int) -> str:
-    """For `ClassTree.colour`: Okabe-Ito, then hues a golden angle apart at three lightnesses."""
+    """For `ClassTree.colour`: Okabe-Ito, then hues a golden angle apart. Below 0 lies the ramp of grades."""
+    if place < 0:
+        stops = np.array([list(bytes.fromhex(name[1:])) for name in _RAMP])
+        at = np.linspace(0, _RAMP_PLACES, len(stops))
+        return "#" + bytes(round(np.interp(-1 - place, at, channel)) for channel in stops.T).hex()
     if place < len(_OKABE_ITO):
         return _OKABE_ITO[place]
     hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0

@@ -113,7 +113,8 @@ class Dataset:
                     unedited=unedited,
                 )
             )
-        tree = labelling.tree.fitted_to({sample.label for sample in samples} - {""}, set(labels) - {""})
+        used = {sample.label for sample in samples} - {""}
+        tree = labelling.tree.fitted_to(used, set(labels) - {""}, labelling.class_field)
         return replace(
             self, samples=self.samples if same else tuple(samples), labelling=labelling.with_tree(tree)
         )

@@ -90,5 +90,5 @@ def _with_class(tree: ClassTree, name: str) -> tuple[ClassTree, tuple[str, ...]]
         raise KlguiError(text if name else "A class needs a name.", "bad_tree")
     if len(leaves) >= MAX_CLASSES:
         raise KlguiError(f"The limit is {MAX_CLASSES:,} classes.", "bad_tree")
-    leaf = ClassTree(name, labels=(name,), colour=max((leaf.colour for leaf in leaves), default=-1) + 1)
+    leaf = ClassTree(name, labels=(name,), colour=max([-1, *(leaf.colour for leaf in leaves)]) + 1)
     return replace(tree, children=(*tree.children, leaf)), leaf.labels

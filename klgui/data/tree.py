@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES, MAX_TREE_DEPTH
+from klgui.core.palette import ramp_place
 from klgui.core.text import levels, listed, natural_key
+from klgui.data.grades import FEWEST_GRADES, grades_among, short_names
 
 
 def label_order(label: str) -> list[tuple[list[str | int], str]]:
@@ -33,6 +35,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     learned: bool = (
         False  # a group that was derived from the data; a test derives its own from each training part
     )
+    grades: tuple[str, ...] = ()  # of the root, where classes are ordered: labels from low to high
 
     @classmethod
     def from_labels(cls, labels: Iterable[str]) -> ClassTree:
@@ -94,20 +97,23 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             raise KlguiError(f"The class tree does not fit the data: {cause}.", "bad_tree")
         return other
 
-    def fitted_to(self, labels: Iterable[str], possible: Iterable[str] = ()) -> ClassTree:
+    def fitted_to(self, labels: Iterable[str], possible: Iterable[str] = (), field: str = "") -> ClassTree:
         """With just these labels: classes that have none of them go, and new labels are added.
 
         An unedited tree is made afresh from all `possible` labels, so filters change no class's colour.
+        It is ordered where those, or the name of their `field`, plainly say so.
         """
         wanted, own = set(labels), self.all_labels()
         if wanted == own:
             return self
         every = wanted | set(possible)
         fresh = ClassTree.from_labels(every if len(every) <= MAX_CLASSES else wanted)
+        if grades := grades_among(fresh.all_labels(), field):
+            fresh = fresh.flattened().graded(grades)  # 1/3 is no path
         if not own or fresh._with_labels(own) == self:
             return fresh._with_labels(wanted)
         kept = self._with_labels(wanted)
-        names, last = {node.name for node in kept.walk()}, max(leaf.colour for leaf in self.leaves())
+        names, last = {node.name for node in kept.walk()}, max(-1, *(leaf.colour for leaf in self.leaves()))
         added = []
         for colour, label in enumerate(sorted(wanted - own, key=label_order), last + 1):
             name = label
@@ -115,14 +121,70 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
                 name += "'"
             names.add(name)
             added.append(ClassTree(name, labels=(label,), colour=colour))
-        return replace(kept, children=(*kept.children, *added))
+        grown = replace(kept, children=(*kept.children, *added))
+        return grown.graded(self.grades) if self.grades and added else grown
+
+    def graded(self, grades: Sequence[str]) -> ClassTree:
+        """With the classes of these labels in that order, on a ramp of colour and under short names."""
+        tree, place = replace(self, grades=tuple(grades)), {label: n for n, label in enumerate(grades)}
+        steps, short = tree._steps(), short_names({*grades, *(node.name for node in self.walk())})
+
+        def lowest(node: ClassTree) -> int:
+            return min(place.get(label, len(place)) for label in node.all_labels())
+
+        def edit(node: ClassTree) -> list[ClassTree]:
+            if node.is_leaf and node.labels[0] in steps:
+                colour = ramp_place(steps[node.labels[0]], max(steps.values()) + 1)
+                return [replace(node, name=short.get(node.name, node.name), colour=colour)]
+            return [replace(node, children=tuple(sorted(node.children, key=lowest)))]
+
+        return tree._rebuilt(edit)
+
+    def ordered(self, names: Sequence[str] = ()) -> ClassTree:
+        """As grades: the named classes in turn, or else all as their values say, or else as they stand."""
+        leaves = [leaf for name in names for leaf in self.find(name).leaves()] or self.active().leaves()
+        if sorted(leaf.name for leaf in leaves if leaf.enabled) != sorted(self.classes()):
+            text = f"An order must name each class once: {listed(self.classes())}."
+            raise KlguiError(text, "bad_tree")
+        if len(leaves) < FEWEST_GRADES:
+            raise KlguiError(f"An order needs {FEWEST_GRADES} classes or more.", "bad_tree")
+        labels = [label for leaf in leaves for label in leaf.labels]
+        every = () if names else grades_among(self.all_labels(), sure=True) or grades_among(labels, sure=True)
+        return self.graded(every or labels)
+
+    def unordered(self) -> ClassTree:
+        if not self.grades:
+            return self
+        colours = {leaf.name: place for place, leaf in enumerate(self.leaves())}
+        return replace(self, grades=())._rebuilt(
+            lambda node: [replace(node, colour=colours.get(node.name, 0))]
+        )
+
+    def shifted(self, name: str, by: int) -> ClassTree:
+        """With a class one grade higher (1) or lower (-1), in exchange for its neighbour."""
+        steps = self._steps()
+        own = steps[self.find(name).labels[0]]
+        swap = {own: own + by, own + by: own}
+        return self.graded(sorted(steps, key=lambda label: swap.get(steps[label], steps[label])))
+
+    def steps(self) -> list[int]:
+        """Of each of `classes` on the scale of grades. Empty unless all of them are grades."""
+        steps, firsts = self._steps(), [leaf.labels[0] for leaf in self.leaves() if leaf.enabled]
+        return [steps[label] for label in firsts] if steps.keys() >= set(firsts) else []
+
+    def _steps(self) -> dict[str, int]:
+        """By label. Merged grades are one step, and a grade that is filtered out or off still is one."""
+        first = {label: leaf.labels[0] for leaf in self.leaves() for label in leaf.labels}
+        steps: dict[str, int] = {}
+        return {label: steps.setdefault(first.get(label, label), len(steps)) for label in self.grades}
 
     def all_labels(self) -> set[str]:
         return {label for leaf in self.leaves() for label in leaf.labels}
 
     def unnamed(self) -> ClassTree:
-        """Without the names and colours, which change no result."""
-        return replace(self, name="", colour=0, children=tuple(child.unnamed() for child in self.children))
+        """Without the names, colours and grades, which change no decision."""
+        children = tuple(child.unnamed() for child in self.children)
+        return replace(self, name="", colour=0, children=children, grades=())
 
     @property
     def is_leaf(self) -> bool:
@@ -168,6 +230,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             [node for node in nodes if node.name == name],
             [node for node in nodes if node.name.casefold() == wanted],
             [node for node in nodes if node.name.casefold().endswith("/" + wanted)],
+            [node for node in nodes if node.labels == (name,) and self.grades],  # before it was shortened
         ):
             if len(matches) == 1:
                 return matches[0]
@@ -187,7 +250,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         return self._rebuilt(lambda node: [node] if node.enabled else [])
 
     def flattened(self) -> ClassTree:
-        return ClassTree(children=tuple(self.leaves()))
+        return ClassTree(children=tuple(self.leaves()), grades=self.grades)
 
     def grouped(self, parent: str, names: Sequence[str]) -> ClassTree:
         """With the named nodes under `parent`: an existing group, the root (""), or a new group."""

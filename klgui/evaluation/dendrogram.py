@@ -69,7 +69,7 @@ class Dendrogram:
             )
 
         unused = (leaf for leaf in leaves.values() if not leaf.enabled)
-        return ClassTree(children=(*below(len(members) - 1, 1), *unused))
+        return ClassTree(children=(*below(len(members) - 1, 1), *unused), grades=tree.grades)
 
 
 def derived_tree(dataset: Dataset, training: Training, progress: Progress) -> ClassTree:

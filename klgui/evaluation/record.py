@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.grade_scores import grade_scores
 from klgui.evaluation.results import VIEWS, Confusion, RunResult
 from klgui.evaluation.statistics import interval, paired_test
 from klgui.features.dynamics import HEADING_KEPT
@@ -38,6 +39,8 @@ def run_record(run: FinishedRun, field: str = "") -> dict[str, Any]:
         record["stages"] = [_stage(result, place) for place in range(len(result.branchings))]
     if views := result.view_shares():
         record["views"] = _by_key(views)
+    if graded := grade_scores(result):
+        record["ordered"] = asdict(graded)
     return record
 
 

@@ -16,6 +16,7 @@ from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.finished import FinishedRun
+from klgui.evaluation.grade_scores import grade_scores
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, score_text
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
@@ -138,6 +139,7 @@ def _run(run: FinishedRun, standing: LeaderboardRow, widest: int, progress: Prog
         "result": result,
         "plan": plan_name(result),
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
+        "graded": grade_scores(result),
         "views": result.view_shares(),
         "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidge
 
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
+from klgui.data.grades import FEWEST_GRADES
 from klgui.data.tree import ClassTree
 from klgui.ui.context.state import Side, State
 from klgui.ui.shell.class_view import ClassView
@@ -41,7 +42,11 @@ class ClassPanel(QWidget):
             "on": self._action("Switch on", partial(self._switch, True)),
             "only": self._action("Use &only these", self._keep_only),
             "all": self._action("Use &all classes", partial(self._edit, ClassTree.switched, "", True)),
+            "ordered": self._action("Classes are gra&des, in order", self._switch_order),
+            "lower": self._action("One grade &lower", partial(self._shift, -1)),
+            "higher": self._action("One grade &higher", partial(self._shift, 1)),
         }
+        self.edits["ordered"].setCheckable(True)
         self.edit_actions = list(self.edits.values())
         self._side_actions = [
             self._action(f"Compare as {s.upper()}", partial(self._compare, s)) for s in "ab"
@@ -58,7 +63,9 @@ class ClassPanel(QWidget):
             "", role="link", tip="They take no part in training or testing. Click to see them."
         )
         self.unlabelled.setStyleSheet("margin-left: 5px;")
-        self.edit_button = button("Edit", role="link", tip="Group, rename, merge or switch off classes")
+        self.edit_button = button(
+            "Edit", role="link", tip="Group, rename, merge, order or switch off classes"
+        )
         self.edit_button.setMenu(self.menu)
 
         self._header = QHBoxLayout()
@@ -125,6 +132,7 @@ class ClassPanel(QWidget):
             "all": len(tree.classes()) < len(tree.leaves()),
         }.items():
             self.edits[key].setEnabled(possible)
+        self._offer_order(tree, nodes)
         for action in self._side_actions:
             action.setVisible(self.tree.sides_shown and len(nodes) == 1 and any(leaves.values()))
         self._hint.setVisible(not nodes)
@@ -136,6 +144,21 @@ class ClassPanel(QWidget):
         self.unlabelled.setVisible(unlabelled > 0)
         self.search.setVisible(len(tree.leaves()) >= _SEARCH_FROM or bool(self.search.text()))
         self.resized.emit()
+
+    def _offer_order(self, tree: ClassTree, nodes: list[ClassTree]) -> None:
+        steps = dict(zip(tree.classes(), tree.steps(), strict=False))
+        self.edits["ordered"].setChecked(bool(steps))
+        self.edits["ordered"].setEnabled(bool(steps) or len(tree.classes()) >= FEWEST_GRADES)
+        own = steps.get(nodes[0].name) if len(nodes) == 1 else None
+        for key, end in (("lower", min), ("higher", max)):
+            self.edits[key].setVisible(bool(steps))
+            self.edits[key].setEnabled(own is not None and own != end(steps.values()))
+
+    def _switch_order(self) -> None:
+        self._edit(lambda tree: tree.unordered() if tree.steps() else tree.ordered())
+
+    def _shift(self, by: int) -> None:
+        self._edit(ClassTree.shifted, self.tree.chosen()[0], by)
 
     def _pop_up(self, place: QPoint) -> None:
         self.menu.popup(self.tree.viewport().mapToGlobal(place))

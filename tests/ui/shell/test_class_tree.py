@@ -9,7 +9,7 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation.experiment import Experiment
 from klgui.ui.context.state import FinishedRun, Side
 from klgui.ui.shell.class_row import Row, parts
-from tests.synthetic import made
+from tests.synthetic import graded_table, made
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -137,3 +137,23 @@ def test_a_run_is_outdated_by_an_edit_or_new_settings_and_cleared_by_new_data(st
     assert state.outdated(run).code == "older_settings"
     state.set_dataset(table(["a", "b"]))
     assert state.runs == ()
+
+
+def test_classes_become_grades_and_the_project_keeps_that(
+    with_run, tmp_path, pick, click, settle, choose_file, open_in_window
+):
+    window = with_run(graded_table(tmp_path, ["1", "2", "3"]))
+    panel, said = window.side_bar.classes, window.page("results").matrices.subline
+    assert not (panel.edits["ordered"].isChecked() or said.isVisible() or panel.edits["lower"].isVisible())
+    pick("Classes are grades, in order", panel.menu)
+    assert "within one grade" in said.text() and window.state.outdated(window.state.runs[0]) is None
+    select(click, panel, "3")
+    assert not panel.edits["higher"].isEnabled()
+    pick("One grade lower", panel.menu)
+    choose_file(tmp_path / "grades.klgui")
+    pick("Save project")
+    window.state.set_dataset(None)
+    tree = open_in_window(tmp_path / "grades.klgui").state.dataset.tree
+    assert (tree.classes(), tree.steps()) == (["1", "3", "2"], [0, 1, 2])
+    pick("Classes are grades, in order", panel.menu)
+    assert [leaf.colour for leaf in window.state.dataset.tree.leaves()] == [0, 1, 2]

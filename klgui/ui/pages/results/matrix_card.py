@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from klgui.evaluation.grade_scores import grade_scores
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
 from klgui.figures.chart import Cell
 from klgui.ui.pages.results.matrix_view import MatrixView
@@ -58,7 +59,9 @@ class MatrixCard(Card):
             self._options = options
             self.stage_list.set_options(options)
             self.stages.set_options(options if len(options) <= _MOST_SEGMENTS else {})
-        self.set_title("Confusion matrix" if len(options) == 1 and not other else "")
+        graded = None if other else grade_scores(matrix.result)
+        title = "Confusion matrix" if len(options) == 1 and not other else ""
+        self.set_title(title, graded.sentence if graded else "")
         self.stage_list.set_value(matrix.key)
         self.stages.set_value(matrix.key)
         self.views.set_value(shown.view)
