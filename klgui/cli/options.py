@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from klgui.cli import cleaning as cleaning_options
 from klgui.cli.output import progress_bar, warn
@@ -46,9 +47,10 @@ class Request:
     as_json: bool
     excluded: tuple[str, ...]
     cleaning: Cleaning
+    added: dict[str, DataSource]
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
-        return DataSource(location, self.columns, self.import_settings, self.level, labelled)
+        return DataSource(location, self.columns, self.import_settings, self.level, labelled, self.added)
 
     def open(self, location: str, need_classes: bool = True, outputs: Sequence[str | None] = ()) -> Dataset:
         """`outputs` are the files that the command will write."""
@@ -99,6 +101,13 @@ def _text_or_file(given: str) -> str:
     return Path(given).read_text("utf-8-sig", "replace") if _names_file(given) else given
 
 
+def _added(text: str) -> dict[str, DataSource]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, DataSource])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise KlguiError(f"--added cannot be read: {error}.", "bad_usage") from None
+
+
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
     found = []
     for item in items:
@@ -135,6 +144,7 @@ _OPTIONS = [
         metavar="JSON",
         help="The whole labelling, or a .json file of it, as Copy as command writes it.",
     ),
+    click.option("--added", metavar="JSON", help="Data that was added, as Copy as command writes it."),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
     click.option("--jobs", type=click.IntRange(1, 1024), help="The cores to use. By default, all."),
@@ -164,6 +174,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
             excluded=given.pop("exclude"),
             cleaning=cleaning_options.take_cleaning(given),
+            added=_added(given.pop("added") or "{}"),
         )
         return command(*arguments, request=request, **given)
 

@@ -42,6 +42,7 @@ class Dataset:
     files: Mapping[Path, str] = field(default_factory=dict)  # all that were read, each with its digest
     sheet: Path | None = None  # the one that was named, or taken in its place
     sources: Mapping[str, Sample] = field(default_factory=dict)  # by name, where the samples are their pieces
+    added: Mapping[str, Dataset] = field(default_factory=dict)  # those of `source.added`, each as it was read
     source_digest: str = ""  # of the source's bytes and how they were read; empty for data made in memory
 
     @property

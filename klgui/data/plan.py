@@ -43,6 +43,7 @@ class DataSource(Struct, frozen=True, omit_defaults=True):
     settings: dict[str, Value] = {}  # readers take their own keys and pass over the rest
     level: int | None = None  # the first levels of a label are the class, the rest the group
     labelled: bool = True  # False for samples to predict, which need no labels
+    added: dict[str, DataSource] = {}  # further data, each by the name that its samples' names begin with
 
 
 class Units(NamedTuple):
@@ -280,4 +281,5 @@ class ImportPlan(Struct, frozen=True, dict=True):
     def for_new_data(self) -> ImportPlan:
         """What holds for other files too: the kind, the roles, what is measured, and the settings."""
         kept = ("kind", "roles", "measured", "units", "plain_folders", "resolved")
-        return ImportPlan(self.source, **{name: getattr(self, name) for name in kept})
+        plan = ImportPlan(self.source, **{name: getattr(self, name) for name in kept})
+        return replace(plan, units=None) if self.kind == "images" else plan

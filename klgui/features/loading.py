@@ -17,6 +17,7 @@ from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.core.units import known_unit
 from klgui.data import demos, load
+from klgui.data.additions import joined
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.data.labelling import Labelling
@@ -38,21 +39,36 @@ def open_data(
     source: DataSource, progress: Progress, need_classes: bool = True, earlier: ImportPlan | None = None
 ) -> Dataset:
     """Read the data, as in `load`. If the caller does `need_classes`, data without any is refused."""
-    dataset = measurable(load.load(source, progress.part(0.0, 0.9), earlier), progress.part(0.9, 1.0))
+    reading, finishing = progress.parts(9, 6 if source.added else 1)
+    dataset = measurable(load.load(source, reading, earlier), finishing)
     if need_classes and source.labelled:
         require_classes(dataset)
     return dataset
 
 
 def measurable(dataset: Dataset, progress: Progress) -> Dataset:
-    """Data that was just read, within the ranges of its settings and with its digest."""
+    """Data that was just read, within the ranges of its settings, with its digest and what was added."""
     settings = dataset.plan.settings
     filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
     dataset = dataset.with_plan(resolved=dataset.plan.resolved | filters)
     extractor = Extractor.of(dataset, {})
     if extractor.ranges:
         dataset = _filtered(dataset, extractor, progress)
-    return replace(dataset, source_digest=_source_digest(dataset))
+    dataset = replace(dataset, source_digest=_source_digest(dataset))
+    return _with_added(dataset, progress) if dataset.source.added else dataset
+
+
+def _with_added(dataset: Dataset, progress: Progress) -> Dataset:
+    """What is gone, or no longer fits, must not keep the rest from opening."""
+    parts, said = {}, list(dataset.import_diagnostics)
+    skipped, dimensions = list(dataset.skipped), Extractor.of(dataset, {}).dimensions
+    for name, source in progress.each(list(dataset.source.added.items())):
+        try:
+            parts[name] = open_like(source, dataset.plan, dimensions, progress.silent())
+        except KlguiError as error:
+            skipped.append(Skipped(name, error.diagnostic.text.rstrip(".")))
+            said.append(warning("added_data_unread", f"{name} is left out. {error.diagnostic.text}"))
+    return joined(replace(dataset, skipped=tuple(skipped), import_diagnostics=tuple(said)), parts)
 
 
 def _source_digest(dataset: Dataset) -> str:

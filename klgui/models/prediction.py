@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from msgspec import structs
 
@@ -14,6 +13,7 @@ from klgui.core.diagnostics import Diagnostic, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.data.additions import name_under
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.data.folders import readable
@@ -213,8 +213,8 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
         except KlguiError as error:
             skipped.append(Skipped(name, str(error)))
             continue
-        samples += (_under(name, sample) for sample in part.samples)
-        wholes |= {whole.name: whole for whole in (_under(name, sample) for sample in part.sources.values())}
+        samples += (name_under(name, sample) for sample in part.samples)
+        wholes |= {one.name: one for one in (name_under(name, whole) for whole in part.sources.values())}
         skipped += part.skipped
     if not parts:
         raise KlguiError(skipped[0].reason, "unsuited_data")
@@ -229,14 +229,6 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
         files={Path(one.location): "" for one in sources}
         | {p: d for part in parts for p, d in part.files.items()},
     )
-
-
-def _under(file: str, sample: Sample) -> Sample:
-    """Named after its file too, unless it is that file or a piece of it."""
-    if (sample.piece.source if sample.piece else sample.name) == file:
-        return sample
-    piece = sample.piece and msgspec.structs.replace(sample.piece, source=f"{file}/{sample.piece.source}")
-    return structs.replace(sample, name=f"{file}/{sample.name}", piece=piece)
 
 
 def predict_samples(

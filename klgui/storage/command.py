@@ -45,6 +45,8 @@ def arguments(run: FinishedRun, progress: Progress) -> list[str]:
     words += ["--test", description.test.location] if description.test else ["--split", description.split]
     if description.hierarchical:
         words.append("--hierarchical")
+    if source.added:
+        words += ["--added", msgspec.json.encode(source.added).decode()]
     if source.level:
         words += ["--level", str(source.level)]
     for option, pairs in (("--column", source.columns), ("--set", source.settings | description.settings)):

@@ -35,6 +35,7 @@ def files_of(*datasets: Dataset | None) -> Iterator[Path]:
     for dataset in filter(None, datasets):
         yield Path(os.path.expanduser(dataset.source.location))  # noqa: PTH111  It never raises.
         yield from dataset.files
+        yield from files_of(*dataset.added.values())
         if dataset.sheet:
             yield dataset.sheet
 

@@ -34,6 +34,7 @@ from klgui.ui.theme import resource
 from klgui.ui.tours.tour import start_tour
 
 if TYPE_CHECKING:
+    from klgui.ui.services.data_adder import DataAdder
     from klgui.ui.services.project_opener import ProjectOpener
 
 
@@ -47,6 +48,11 @@ def create_window() -> MainWindow:
         from klgui.ui.services.project_opener import ProjectOpener
 
         return ProjectOpener(context, project)
+
+    def adder() -> DataAdder:
+        from klgui.ui.services.data_adder import DataAdder
+
+        return DataAdder(context, project)
 
     def import_dialog(source: DataSource, files: list[Path], fault: Diagnostic | None) -> None:
         from klgui.ui.tools.importing.dialog import show_import_dialog
@@ -92,6 +98,9 @@ def create_window() -> MainWindow:
     commands.choose_folder.bind(opener.choose_folder)
     commands.choose_file.bind(opener.choose_file)
     commands.show_data.bind(opener.adopt)
+    commands.choose_added.bind(lambda: adder().choose())
+    commands.add_data.bind(lambda *arguments, **named: adder().add(*arguments, **named))
+    commands.remove_added.bind(lambda name: adder().remove(name))
     commands.close_data.bind(opener.close)
     commands.import_settings.bind(opener.adjust)
     commands.import_dialog.bind(import_dialog)

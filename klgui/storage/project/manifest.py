@@ -107,6 +107,7 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
             files=found.files if found else {},
             sheet=found.sheet if found else None,
             sources=found.sources if found else {},
+            added=found.added if found else {},
         )
 
     def shares_samples(self, found: Dataset) -> bool:

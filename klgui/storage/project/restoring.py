@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -93,14 +93,16 @@ def restore(
     for number, (manifest, step) in enumerate(zip(project.data, steps, strict=True)):
         source, used = manifest.plan.source, _fields_in_use(project, number)
         place = project.places.get(source.location, DataLocation())
+        find_added = partial(_with_added, source, project.places, path, unpacked, relinked or {})
         if moved := (relinked or {}).get(source.location):
-            found.append(_read(manifest, _moved(source, moved, place, path), used, step))
+            found.append(_read(manifest, find_added(_moved(source, moved, place, path)), used, step))
             if not manifest.shares_samples(cast(Dataset, found[-1].now)):
                 raise KlguiError(
                     f"{moved} is not this project's data: it has none of its samples.", "other_data"
                 )
         else:
-            found.append(_search(manifest, _candidates(source, place, path, unpacked), used, step))
+            sources = list(map(find_added, _candidates(source, place, path, unpacked)))
+            found.append(_search(manifest, sources, used, step))
     dataset, changed = found[0].present(project.labelling)
     changes = {one.manifest.name: one.changes(one.manifest.default_labelling) for one in found[:0:-1]}
     changes = {name: words for name, words in changes.items() if words}
@@ -134,6 +136,29 @@ def _candidates(
     return [
         _moved(source, location, place, project) for location in dict.fromkeys([source.location, *beside])
     ]
+
+
+def _with_added(
+    old: DataSource,
+    places: Mapping[str, DataLocation],
+    project: Path,
+    unpacked: Path | None,
+    relinked: Mapping[str, str],
+    new: DataSource,
+) -> DataSource:
+    """`new` is where `old` may be now. What was added has stayed, or moved with it or with the project."""
+    added = {}
+    for name, own in old.added.items():
+        place = places.get(own.location, DataLocation())
+        ways = _candidates(own, place, project, unpacked)
+        if new.location != old.location and not place.included:
+            with suppress(ValueError):  # on another drive
+                along = os.path.normpath(Path(new.location, os.path.relpath(own.location, old.location)))
+                ways.insert(0, _moved(own, along, place, project))
+        if own.location in relinked:
+            ways = [_moved(own, relinked[own.location], place, project)]
+        added[name] = next((way for way in ways if Path(way.location).exists()), own)
+    return structs.replace(new, added=added)
 
 
 def _moved(source: DataSource, location: str, place: DataLocation, project: Path) -> DataSource:
@@ -214,6 +239,8 @@ def _run(saved: SavedRun, found: list[_Found]) -> FinishedRun:
     then = data.then(labelling).with_tree(labelling.tree)
     description = structs.replace(result.description, source=then.source, labelling=then.labelling)
     tested, changed = None, bool(data.changes(labelling))
+    if (now := found[0].now) and data.manifest.plan.source.added != found[0].manifest.plan.source.added:
+        changed = bool(data.manifest.changes(now, data.adapted(labelling)))
     if test and description.test:
         own = saved.test_labelling or test.manifest.default_labelling
         tested, changed = as_classes_of(then, test.then(own)), changed or bool(test.changes(own))

@@ -37,7 +37,8 @@ def save_project(
     places, files = dict[str, DataLocation](), dict[str, Path]()
     folders: dict[str, str] = {}
     # One location may have been read in several ways, each with a sheet or sidecars of its own.
-    readings = {(data.source.location, data.sheet, *data.files): data for data in _datasets(dataset, runs)}
+    parts = (part for data in _datasets(dataset, runs) for part in (data, *data.added.values()))
+    readings = {(data.source.location, data.sheet, *data.files): data for data in parts}
     for data in readings.values():
         if not (location := data.source.location).startswith(PREFIX):
             folder = folders.setdefault(location, f"data/{len(folders)}")
@@ -47,6 +48,11 @@ def save_project(
                 by_path = Path(name).expanduser().absolute() == data.sheet
                 sheets[name] = _relative(str(data.sheet), path) if by_path else None, member
             places[location] = DataLocation(_relative(location, path), included, sheets)
+    for name, source in dataset.source.added.items():  # also what could not be read this time
+        if include_data and name not in dataset.added:
+            text = f"The data cannot be included, since {name} could not be read. Locate or remove it."
+            raise KlguiError(text, "cannot_include_data")
+        places.setdefault(source.location, DataLocation(_relative(source.location, path)))
     _check_size(files)
     codec.save(
         path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files

@@ -27,6 +27,9 @@ class Commands:
         self.choose_folder: Command[[]] = Command()
         self.choose_file: Command[[]] = Command()
         self.show_data: Command[[Dataset]] = Command()  # that has just been read
+        self.choose_added: Command[[]] = Command()
+        self.add_data: Command[...] = Command()  # as `DataAdder.add`: paths, and perhaps labels by sample
+        self.remove_added: Command[[str]] = Command()  # its name in `DataSource.added`
         self.close_data: Command[[]] = Command()
         self.import_settings: Command[[]] = Command()  # of the open data
         self.mend_import: Command[[DataSource, Diagnostic]] = Command()  # the settings, at that fault

@@ -52,6 +52,8 @@ class DataOpener:
 
         if not source.location.startswith(PREFIX):
             source = replace(source, location=str(Path(source.location).absolute()))
+        if self._state.dataset and self._is_open(source):
+            source = replace(source, added=self._state.dataset.source.added)
         path, commands = Path(source.location), self._context.commands
         kind = kind_of(path)
         if kind == "model":

@@ -70,7 +70,9 @@ class ProjectController(QObject):
 
         assert self._state.dataset
         # Data that came inside a project has no other lasting place.
-        include_data |= Path(self._state.dataset.source.location).is_relative_to(archive.folder())
+        source = self._state.dataset.source
+        places = (Path(one.location) for one in (source, *source.added.values()))
+        include_data |= any(place.is_relative_to(archive.folder()) for place in places)
         title = "Save the project with its data" if include_data else "Save the project"
         name = str(self.path or f"{file_stem(self._state.dataset.name)}.klgui")
         parent = self._context.dialog_parent

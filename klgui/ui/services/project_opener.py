@@ -45,12 +45,16 @@ class ProjectOpener:
         self._jobs.cancel_all()
         self._notifier.clear()
         self._navigator.go("welcome")  # no page may draw the new data before its view is in place
-        step = Session.read(restored.view).apply(restored, self._state)
+        step = Session.read(restored.view).apply(restored.dataset, restored.runs, self._state)
         self._project.set_origin(path, included, saved)
         self._navigator.go(step)
         if restored.missing:
             location, problem = next(iter(restored.missing.items()))
             words = f"The results are as they were saved, but their data could not be read. {problem}"
+            self._notifier.show(words, "warning", ("Locate the data…", partial(self.locate, location)))
+        elif gone := [name for name in restored.dataset.source.added if name not in restored.dataset.added]:
+            location = restored.dataset.source.added[gone[0]].location
+            words = f"The data that was added from {location} could not be read, and is left out."
             self._notifier.show(words, "warning", ("Locate the data…", partial(self.locate, location)))
         elif restored.changes:
             changes = "; ".join(f"{name}: {how}" for name, how in restored.changes.items())

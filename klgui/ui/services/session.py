@@ -1,9 +1,9 @@
 """The window's state as a project's view, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -13,9 +13,6 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.ui.context.app_context import STEPS
 from klgui.ui.context.settings import PageSettings, decoded
 from klgui.ui.context.state import Side, State
-
-if TYPE_CHECKING:
-    from klgui.storage.project.restoring import Restored
 
 # Entries of `Session.pages` that belong to no one page.
 _EXPERIMENT, _SWEEPS = "classify", "sweeps"
@@ -47,18 +44,18 @@ class Session(msgspec.Struct):
         assert state.dataset
         return partial(_write, path, state.dataset, state.runs, self.as_view(), include_data)
 
-    def apply(self, restored: "Restored", state: State) -> str:
+    def apply(self, dataset: Dataset, runs: Sequence[FinishedRun], state: State) -> str:
         """Returns the step to show."""
-        state.set_dataset(restored.dataset)
-        names = [sample.name for sample in restored.dataset.samples]
+        state.set_dataset(dataset)
+        names = [sample.name for sample in dataset.samples]
         sides = (
             side if side and (side.sample is None or names[side.sample :][:1] == [side.name]) else None
             for side in (self.a, self.b)
         )
         state.set_sides(*sides)
         self.restore_pages(state)
-        state.set_runs(restored.runs)
-        return self.step if self.step in STEPS else "results" if restored.runs else "data"
+        state.set_runs(runs)
+        return self.step if self.step in STEPS else "results" if runs else "data"
 
     def restore_pages(self, state: State) -> None:
         from klgui.ui.context.experiment import read_experiment

@@ -48,6 +48,8 @@ def _file(menu: QMenu, context: AppContext, fill_export: Callable[[QMenu], None]
     menu.addAction("Open &folder…", QKeySequence("Ctrl+Shift+O"), lambda: commands.choose_folder())
     menu.addAction("&Open file…", _Key.Open, lambda: commands.choose_file())
     recent = menu.addMenu("Open &recent")
+    add = menu.addAction("A&dd data…", lambda: commands.choose_added())
+    remove = menu.addMenu("Re&move added data")
     settings = menu.addAction("&Import settings…", QKeySequence("Ctrl+I"), lambda: commands.import_settings())
     locate = menu.addAction("Locate &the data…", lambda: commands.locate_data())
     menu.addSeparator()
@@ -55,7 +57,7 @@ def _file(menu: QMenu, context: AppContext, fill_export: Callable[[QMenu], None]
     save_as = menu.addAction(
         "Save project &as…", QKeySequence("Ctrl+Shift+S"), lambda: commands.save_as(False)
     )
-    whole = menu.addAction("Save and include the &data…", lambda: commands.save_as(True))
+    whole = menu.addAction("Save and i&nclude the data…", lambda: commands.save_as(True))
     export = menu.addMenu("&Export")
     export.aboutToShow.connect(lambda: fill_export(export))
     close = menu.addAction("&Close data", QKeySequence("Ctrl+W"), lambda: commands.close_data())
@@ -70,9 +72,13 @@ def _file(menu: QMenu, context: AppContext, fill_export: Callable[[QMenu], None]
         for source in recent_sources():
             recent.addAction(plain_caption(source.location), partial(commands.open, source))
         recent.setEnabled(not recent.isEmpty())
+        remove.clear()
+        for name in context.state.dataset.source.added if context.state.dataset else ():
+            remove.addAction(plain_caption(name), partial(commands.remove_added, name))
+        remove.menuAction().setVisible(not remove.isEmpty())
         for action in (save, save_as, close):
             action.setEnabled(context.state.dataset is not None)
-        for action in (settings, whole):
+        for action in (add, settings, whole):
             action.setEnabled(context.state.has_data)
         locate.setVisible(context.state.dataset is not None and not context.state.has_data)
 

@@ -74,6 +74,8 @@ class DataPage(Page):
         self.side.addWidget(Label("How it was read", "section"))
         self.side.addLayout(self._import_summary)
         self.side.addWidget(self.import_button)
+        self.add_button = button("Add data…", context.commands.choose_added)
+        self.side.addWidget(self.add_button)
         self.tile_button = button("", lambda: CutDialog(context, self).show())
         self.side.addWidget(self.tile_button)
 
@@ -251,6 +253,8 @@ def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
     # The pickers above say which fields are the class and the group.
     roles = dataset.roles.keys() - {"label", "group"}
     facts = [(title, dataset.roles[role]) for role, title in ROLE_TITLES.items() if role in roles]
+    if dataset.added:
+        facts.append(("Added", ", ".join(dataset.added)))
     if dataset.sheet:
         facts.append(("Sheet", dataset.sheet.name))
     if channels := own_channels(dataset.resolved_settings):

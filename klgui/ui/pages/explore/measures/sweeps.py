@@ -230,6 +230,8 @@ class Sweeps(Pane):
             return True
         # The data may have been moved, and which plan is chosen here is plain to see.
         ignored = {"source": now[0].source, "split": now[0].split, "test": now[0].test}
+        if list(record.runs[0].source.added) != list(now[0].source.added):
+            return True
         if not record.runs[0].labelling.gives_same_results(now[0].labelling):
             return True
         return now != tuple(replace(run, labelling=now[0].labelling, **ignored) for run in record.runs)
