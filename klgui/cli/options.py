@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
@@ -51,9 +52,10 @@ class Request:
     excluded: tuple[str, ...]
     cleaning: Cleaning
     ordered: str
+    added: dict[str, DataSource]
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
-        return DataSource(location, self.columns, self.import_settings, self.level, labelled)
+        return DataSource(location, self.columns, self.import_settings, self.level, labelled, self.added)
 
     def open(self, location: str, need_classes: bool = True, outputs: Sequence[str | None] = ()) -> Dataset:
         """`outputs` are the files that the command will write."""
@@ -115,6 +117,13 @@ def _text_or_file(given: str) -> str:
     return Path(given).read_text("utf-8-sig", "replace") if _names_file(given) else given
 
 
+def _added(text: str) -> dict[str, DataSource]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, DataSource])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise KlguiError(f"--added cannot be read: {error}.", "bad_usage") from None
+
+
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
     found = []
     for item in items:
@@ -153,6 +162,7 @@ _OPTIONS = [
         metavar="JSON",
         help="The whole labelling, or a .json file of it, as Copy as command writes it.",
     ),
+    click.option("--added", metavar="JSON", help="Data that was added, as Copy as command writes it."),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
     click.option("--jobs", type=click.IntRange(1, 1024), help="The cores to use. By default, all."),
@@ -184,6 +194,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             excluded=given.pop("exclude"),
             cleaning=cleaning_options.take_cleaning(given),
             ordered=ordered,
+            added=_added(given.pop("added") or "{}"),
         )
         return command(*arguments, request=request, **given)
 
