@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
@@ -22,7 +23,9 @@ from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.field_choice import all_good, require_classes, with_filters
+from klgui.data.grades import ORDERED
 from klgui.data.labelling import Labelling
+from klgui.data.settings import split_names
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
@@ -48,9 +51,11 @@ class Request:
     as_json: bool
     excluded: tuple[str, ...]
     cleaning: Cleaning
+    ordered: str
+    added: dict[str, DataSource]
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
-        return DataSource(location, self.columns, self.import_settings, self.level, labelled)
+        return DataSource(location, self.columns, self.import_settings, self.level, labelled, self.added)
 
     def open(self, location: str, need_classes: bool = True, outputs: Sequence[str | None] = ()) -> Dataset:
         """`outputs` are the files that the command will write."""
@@ -75,6 +80,10 @@ class Request:
         if need_classes:
             require_classes(dataset)
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
+        if self.ordered.casefold() == "no":
+            tree = tree.unordered()
+        elif self.ordered:
+            tree = tree.ordered(() if self.ordered.casefold() == "yes" else split_names(self.ordered))
         return dataset.with_tree(tree.with_parents(self.parents))
 
     def with_normal(self, name: str | None) -> Request:
@@ -96,9 +105,8 @@ class Request:
     @property
     def relabels(self) -> bool:
         """Whether it arranges, filters, cleans or relabels the samples after they are read."""
-        return bool(
-            self.parents or self.classes or self.filters or self.labelling or self.excluded or self.cleaning
-        )
+        arranged = self.parents or self.classes or self.ordered
+        return bool(arranged or self.filters or self.labelling or self.excluded or self.cleaning)
 
 
 def _names_file(labelling: str) -> bool:
@@ -107,6 +115,13 @@ def _names_file(labelling: str) -> bool:
 
 def _text_or_file(given: str) -> str:
     return Path(given).read_text("utf-8-sig", "replace") if _names_file(given) else given
+
+
+def _added(text: str) -> dict[str, DataSource]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, DataSource])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise KlguiError(f"--added cannot be read: {error}.", "bad_usage") from None
 
 
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
@@ -147,6 +162,7 @@ _OPTIONS = [
         metavar="JSON",
         help="The whole labelling, or a .json file of it, as Copy as command writes it.",
     ),
+    click.option("--added", metavar="JSON", help="Data that was added, as Copy as command writes it."),
     click.option("--level", type=click.IntRange(1), help="The first N levels of a label are its class."),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Same seed, same result."),
     click.option("--jobs", type=click.IntRange(1, 1024), help="The cores to use. By default, all."),
@@ -163,7 +179,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         parallel.set_jobs(given.pop("jobs"))
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
-        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS))
+        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
+        ordered = str(settings.pop(ORDERED.key, "")).strip()
         request = Request(
             {
                 role.lower(): header
@@ -176,6 +193,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
             excluded=given.pop("exclude"),
             cleaning=cleaning_options.take_cleaning(given),
+            ordered=ordered,
+            added=_added(given.pop("added") or "{}"),
         )
         return command(*arguments, request=request, **given)
 
