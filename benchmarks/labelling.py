@@ -1,26 +1,20 @@
-"""Finding wrong labels, choosing what to label, noticing an unknown class, and the cost of an update.
+"""Finding wrong labels, choosing what to label, and the cost of an update.
 
-    python benchmarks/labelling.py DATA [--pretrained dinov2-small] [--seeds 5] [--unknown-seeds 3]
+    python benchmarks/labelling.py DATA [--pretrained dinov2-small] [--seeds 5]
 
 DATA is fully labelled, and its labels stand in for the user's answers.
 """
 
 import argparse
-import dataclasses
 import time
 
 import numpy as np
-from msgspec.structs import replace
 
 from klgui.core import cache
-from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.relabelling import relabelled
-from klgui.evaluation.description import RunDescription
 from klgui.features.loading import open_data
-from klgui.models.prediction import predict_samples
-from klgui.models.training import train
 from klgui.review.findings import Review, review
 from klgui.review.likeness import Likeness
 
@@ -60,20 +54,6 @@ def more_labels(data: Dataset, likeness: Likeness, random: np.random.Generator) 
     return [*errors, len(found.sure()), missed[found.sure()].sum()]
 
 
-def left_out(data: Dataset, settings: Settings, target: int, seed: int) -> tuple[float, float]:
-    """Half of every other class trains. The shares flagged of the class left out, and of the other half."""
-    known = np.random.default_rng([seed, target]).permutation(np.flatnonzero(data.targets != target))
-    taught = np.array_split(known, 2)[0]
-    others = np.setdiff1d(np.arange(len(data.samples)), taught)
-    part = data.with_labelling(replace(data.labelling, excluded=tuple(data.samples[i].name for i in others)))
-    model = train(
-        RunDescription(data.source, part.labelling, "auto", dict(settings), seed=seed), part, Progress()
-    )
-    new = dataclasses.replace(data, samples=tuple(data.samples[index] for index in others))
-    unknown, foreign = predict_samples(model, new, Progress()).unknown, data.targets[others] == target
-    return unknown[foreign].mean(), unknown[~foreign].mean()
-
-
 def update_seconds(data: Dataset, likeness: Likeness, share: float) -> float:
     """The median of five, with that share of the samples labelled."""
     times = []
@@ -90,7 +70,6 @@ def main() -> None:
     parser.add_argument("data")
     parser.add_argument("--pretrained")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--unknown-seeds", type=int, default=3)
     given = parser.parse_args()
     settings = {"pretrained": given.pretrained} if given.pretrained else {}
     cache.set_enabled(False)
@@ -108,14 +87,6 @@ def main() -> None:
     counts = np.mean([more_labels(data, likeness, np.random.default_rng(seed)) for seed in seeds], axis=0)
     print("Errors after 50 more: {:.1f} random, {:.1f} at once, {:.1f} in tens".format(*counts))
     print("Then above 95%: {:.0f} guesses, {:.1f} of them wrong".format(*counts[3:]), flush=True)
-    turns = []
-    for seed in range(given.unknown_seeds):
-        turns += [left_out(data, settings, target, seed) for target in range(len(data.classes))]
-        caught, alarms = np.mean(turns, axis=0)
-        print(
-            f"Unknown, seeds 0 to {seed}: {caught:.1%} of a class left out, {alarms:.1%} false alarms",
-            flush=True,
-        )
 
 
 if __name__ == "__main__":

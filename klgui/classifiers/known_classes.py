@@ -6,8 +6,6 @@ it lies further from its nearest training sample than is usual there and in that
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from msgspec import Struct
 
@@ -21,6 +19,8 @@ _SHARPNESS, _RIDGE = 2.0, 0.03
 _AROUND = 3  # nearest others
 # Of the claim, and of the gap against each of the two usual ones.
 _SHARES, _LEAST_SPREADS = np.array([1, 0.5, 0.5]), (0.05, 0.1, 0.1)
+# The claim rests on all samples, and a gap on one. This goes into a model's spreads, so older ones stay.
+_STRESS = np.array([2, 1, 1])
 _LEAST_USUAL = 0.25  # of the usual gap in all classes, so that a class of near copies is not too strict
 
 
@@ -33,9 +33,13 @@ def reference_rows(targets: np.ndarray) -> np.ndarray:
     )
 
 
-def held_out_limit(values: np.ndarray) -> float:
-    """What a further value passes with a chance of at most 5%; the greatest, where they are too few."""
-    return float(np.sort(values)[min(math.ceil((len(values) + 1) * (1 - FALSE_ALARMS)), len(values)) - 1])
+def held_out_limit(values: np.ndarray, right: np.ndarray) -> float:
+    """What 5% of the held-out samples that got the `right` class pass.
+
+    The others are often odd or mislabelled, and would raise the limit above a whole foreign class. To doubt
+    their like costs nothing, since its label would be wrong.
+    """
+    return float(np.quantile(values[right] if right.any() else values, 1 - FALSE_ALARMS))
 
 
 class KnownClasses(Struct, frozen=True, eq=False):
@@ -48,10 +52,11 @@ class KnownClasses(Struct, frozen=True, eq=False):
     @classmethod
     def fit(
         cls, among: np.ndarray, targets: np.ndarray, groups: np.ndarray | None
-    ) -> tuple[KnownClasses, np.ndarray]:
-        """From shape (references, references). Also gives their `strangeness` with their groups held out.
+    ) -> tuple[KnownClasses, np.ndarray, np.ndarray]:
+        """From shape (references, references). Also gives, with their groups held out, their `strangeness`
+        and whether their own class claimed them most.
 
-        That leaves out the only sample of a class, which would rightly be strange.
+        Those leave out the only sample of a class, which would rightly be strange.
         """
         problem, among = whole_problem(targets, groups), np.maximum(among, 0)
         targets, rate = problem.targets, _SHARPNESS / median_positive(among)
@@ -67,8 +72,8 @@ class KnownClasses(Struct, frozen=True, eq=False):
         judged |= not judged.any()
         signs = np.column_stack([-outputs.max(1), gaps[:, None] / usual[nearest]])[judged]
         centre, high = np.quantile(signs, [0.5, 0.9], axis=0)
-        known = cls(rate, coefficients, usual, centre, np.maximum(high - centre, _LEAST_SPREADS))
-        return known, known._added(signs)
+        known = cls(rate, coefficients, usual, centre, np.maximum(high - centre, _LEAST_SPREADS) / _STRESS)
+        return known, known._added(signs), (outputs.argmax(1) == targets)[judged]
 
     def strangeness(self, divergences: np.ndarray) -> np.ndarray:
         """From shape (samples, references) to (samples,). It is about 0 for a usual sample of a class."""

@@ -129,20 +129,15 @@ def predict(
                 "diagnostics": [said.record() for said in found.diagnostics],
             }
         )
-    remarks = {
-        "not_sure": "not sure",
-        "unknown": "like no class",
-        "far": "far from the training data",
-        "in_training": "trained on",
-    }
+    remarks = {"not_sure": "not sure", "in_training": "trained on"}
     rows = (
         (
             r["sample"],
-            r["label"],
-            ", ".join(remarks[key] for key in remarks if r[key]),
-            percent(r["confidence"]),
+            found.answer_names[answer],
+            ", ".join([f"nearest is {r['label']}"] * doubted + [remarks[key] for key in remarks if r[key]]),
+            "" if doubted else percent(r["confidence"]),
         )
-        for r in records
+        for r, answer, doubted in zip(records, found.answers, found.doubted.tolist(), strict=True)
     )
     print_table(["Sample", "Label", "Remark", "Confidence"], rows, text_columns=3)
     if found.bouts:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from klgui.cli.output import percent, print_table
 from klgui.core.errors import KlguiError
-from klgui.core.palette import class_colour
+from klgui.core.palette import NO_CLASS, class_colour
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset
 from klgui.data.piece_settings import TILE, WINDOW
@@ -51,20 +51,20 @@ def write_maps(found: Predictions, tree: ClassTree, files: dict[str, Path]) -> N
     from klgui.models.class_map import ClassMap
     from klgui.storage.atomic import replacing
 
-    colours = [class_colour(leaf.colour) for leaf in tree.active().leaves()]
-    for one in ClassMap.all_of(found.dataset, found.labels):
+    colours = [class_colour(leaf.colour) for leaf in tree.active().leaves()] + [class_colour(NO_CLASS)]
+    for one in ClassMap.all_of(found.dataset, found.answers):
         with replacing(files[one.source]) as file:
-            one.painted(found.classes, colours).save(file, "PNG")
+            one.painted(found.answer_names, colours).save(file, "PNG")
 
 
 def print_bouts(bouts: Bouts) -> None:
     rows = ((s.source, s.label, f"{s.start:.10g}", f"{s.end:.10g}") for s in bouts.stretches)
-    print_table(["Recording", "Bout", "Start (s)", "End (s)"], rows, text_columns=2)
+    print_table(["Recording", "Bout", *map(bouts.clock.header, ("Start", "End"))], rows, text_columns=2)
     times = (
         (r["source"], r["label"], str(r["bouts"]), f"{r['seconds']:.10g}", percent(r["share"]))
         for r in bouts.time_records()
     )
-    print_table(["Recording", "Class", "Bouts", "Seconds", "Share"], times, text_columns=2)
+    print_table(["Recording", "Class", "Bouts", bouts.clock.header("Time"), "Share"], times, text_columns=2)
 
 
 def _is_picture(output: str) -> bool:

@@ -5,6 +5,7 @@ import colorsys
 import numpy as np
 
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
+NO_CLASS = -1  # the place of what is like none of the classes
 _GOLDEN_TURN = 0.381966
 # From slight to grave, by whether the ground is dark. Hue and lightness both move, so near rates differ.
 _MISTAKES = {
@@ -15,6 +16,8 @@ _MISTAKES = {
 
 def class_colour(place: int) -> str:
     """For `ClassTree.colour`: Okabe-Ito, then hues a golden angle apart at three lightnesses."""
+    if place == NO_CLASS:
+        return "#b8b8b8"
     if place < len(_OKABE_ITO):
         return _OKABE_ITO[place]
     hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0

@@ -7,20 +7,26 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import next_prior
+from klgui.classifiers.known_classes import FALSE_ALARMS
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.pieces.stretches import Spans, Stretch, seconds_by_label
+from klgui.data.samples import Dimension
+from klgui.models.unknown import with_none
 
 _LEAST_SCORE = 1e-3  # no single window rules a class out
 _WINDOWS_A_BOUT = 5  # assumed where the model has seen no bouts
+# Assumed shares: of the time that is spent in untaught activities, and of their windows that are doubted.
+_UNTAUGHT, _NOTICED = 0.1, 0.8
 
 
 @dataclass(frozen=True, eq=False)
 class Bouts:
-    classes: Sequence[str]
+    classes: Sequence[str]  # the model's, and last "none of these"
     labels: np.ndarray  # (windows,) after smoothing
     stretches: list[Stretch]
     alpha: float
+    clock: Dimension  # its unit is that of all times here
 
     @classmethod
     def of(
@@ -29,24 +35,37 @@ class Bouts:
         classes: Sequence[str],
         labels: np.ndarray,
         scores: np.ndarray,
+        doubted: np.ndarray,
         mean_bout: float,
         alpha: float | None,
     ) -> "Bouts":
-        """`labels` and `scores` are the windows' own. By default `alpha` is the chance that a bout which
-        lasts `mean_bout` seconds on average goes on for another hop."""
+        """`labels`, `scores` and `doubted` are the windows' own. By default `alpha` is the chance that a bout
+        which lasts `mean_bout` seconds on average goes on for another hop."""
         spans = Spans.of(dataset)
         if alpha is None:
             alpha = max(1 - spans.hop / (mean_bout or _WINDOWS_A_BOUT * spans.window), 0.0)
         evidence = np.log(np.maximum(scores, _LEAST_SCORE))
         # Down a tree, the label need not have the best score. Unsmoothed, it must still win.
         evidence[np.arange(len(labels)), labels] = evidence.max(1) + 1e-9
+        # Doubt is smoothed by itself: a lone false alarm breaks no bout, and a stretch that is doubted
+        # often is no bout of the class that it is nearest to.
+        chances = np.array([FALSE_ALARMS, _NOTICED])
+        doubt = np.log(np.where(doubted[:, None], chances, 1 - chances))
         # Overlapping windows see the same rows, which must count only once.
-        smooth = smoothed(evidence * min(spans.hop / spans.window, 1.0), spans.follows, alpha).argmax(1)
-        return cls(classes, smooth, spans.stretches([classes[label] for label in smooth]), alpha)
+        weight = min(spans.hop / spans.window, 1.0)
+        nearest = smoothed(evidence * weight, spans.follows, alpha).argmax(1)
+        usual = np.log([1 - _UNTAUGHT, _UNTAUGHT])
+        # Unsmoothed, every doubted window must stay so.
+        none = smoothed(doubt * (weight if alpha else 1), spans.follows, alpha, usual).argmax(1)
+        smooth = np.where(none, len(classes), nearest)
+        names, clock = with_none(classes), Dimension("time", dataset.base_units.time)
+        return cls(names, smooth, spans.stretches([names[label] for label in smooth]), alpha, clock)
 
     def records(self) -> list[dict[str, Any]]:
+        none = self.classes[-1]
         return [
-            {"source": s.source, "label": s.label, "start": s.start, "end": s.end} for s in self.stretches
+            {"source": s.source, "label": s.label, "start": s.start, "end": s.end, "unknown": s.label == none}
+            for s in self.stretches
         ]
 
     def time_records(self) -> list[dict[str, Any]]:
@@ -66,34 +85,37 @@ class Bouts:
                     "share": seconds / sum(totals.values()),
                 }
                 for label, seconds in totals.items()
+                if seconds or label != self.classes[-1]
             ]
         return records
 
     def rows(self) -> Iterator[list[object]]:
         """For a CSV file, header first."""
-        yield ["source", "label", "start", "end", "seconds", ORIGIN]
+        yield ["source", "label", *map(self.clock.header, ("start", "end", "duration")), ORIGIN]
         yield from ([s.source, s.label, s.start, s.end, round(s.seconds, 9), MODEL] for s in self.stretches)
 
     def time_rows(self) -> Iterator[list[object]]:
-        yield ["source", "label", "bouts", "seconds", "share"]
+        yield ["source", "label", "bouts", self.clock.header(), "share"]
         yield from (list(record.values()) for record in self.time_records())
 
 
-def smoothed(evidence: np.ndarray, follows: np.ndarray, alpha: float) -> np.ndarray:
+def smoothed(
+    evidence: np.ndarray, follows: np.ndarray, alpha: float, usual: np.ndarray | None = None
+) -> np.ndarray:
     """Log posteriors, up to a constant in each row, from log likelihoods of shape (windows, classes).
 
     The update runs from both ends, so that a change of class is not found late. It starts anew at each
-    window that `follows` no other.
+    window that `follows` no other, from the `usual` log shares of the classes, by default even.
     """
-    later = _priors(evidence[::-1], np.append(False, follows[:0:-1]), alpha)[::-1]
-    return _priors(evidence, follows, alpha) + evidence + later
+    usual = np.full(evidence.shape[1], -np.log(evidence.shape[1])) if usual is None else usual
+    later = _priors(evidence[::-1], np.append(False, follows[:0:-1]), alpha, usual)[::-1]
+    return _priors(evidence, follows, alpha, usual) + evidence + later - usual
 
 
-def _priors(evidence: np.ndarray, follows: np.ndarray, alpha: float) -> np.ndarray:
-    even = np.full(evidence.shape[1], -np.log(evidence.shape[1]))
-    priors, posterior = np.empty(evidence.shape), even
+def _priors(evidence: np.ndarray, follows: np.ndarray, alpha: float, usual: np.ndarray) -> np.ndarray:
+    priors, posterior = np.empty(evidence.shape), usual
     for place, goes_on in enumerate(follows.tolist()):
-        priors[place] = next_prior(posterior, even, alpha) if goes_on else even
+        priors[place] = next_prior(posterior, usual, alpha) if goes_on else usual
         posterior = priors[place] + evidence[place]
         posterior -= np.logaddexp.reduce(posterior)
     return priors

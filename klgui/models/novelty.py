@@ -10,16 +10,18 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from klgui.classifiers.held_out import whole_problem
 from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
+from klgui.densities.encoder import Training
 from klgui.features.batch import Batch, evenly, thinned
 from klgui.features.extractor import FEATURE, Extractor
 from klgui.features.windows import COEFFICIENTS, STRIDE
 
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-USUAL_SHARE = 0.95  # of training samples, whose distance to their nearest other sets the limit
+USUAL_SHARE = 0.95  # of training samples, whose distance to their nearest in another unit sets the limit
 MARGIN = 1.3
 
 _MOST_PROFILES = 5000
@@ -35,19 +37,26 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
     limit: float
 
     @classmethod
-    def fit(cls, dataset: Dataset, settings: Settings, train: Batch, progress: Progress) -> NoveltyDetector:
+    def fit(
+        cls, dataset: Dataset, settings: Settings, training: Training, progress: Progress
+    ) -> NoveltyDetector:
         """Images are profiled by colour and by texture, the rest by the dimensions in use."""
         views = ({}, _TEXTURE) if dataset.kind == "images" else (settings,)
         extractors = tuple(Extractor.of(dataset, view) for view in views)
-        profiles = _profiles(extractors, train.spread(_MOST_PROFILES), progress)
+        profiles = _profiles(extractors, training.batch.spread(_MOST_PROFILES), progress)
         known = np.where(np.isnan(profiles).all(0), 0.0, profiles)
         low, centre, high = np.nanquantile(known, [0.1, 0.5, 0.9], axis=0)
         spread = np.maximum((high - low).mean(1), np.nanstd(known, axis=0).mean(1) / 2)
         spread = np.maximum(spread, np.maximum(1e-6 * np.abs(centre).max(1), 1e-12))
         detector = cls(extractors, profiles, centre, spread, 1.0)
         # Copies of a sample would make every usual distance zero.
-        points = np.unique(detector._points(profiles), axis=0)
-        usual = np.quantile(_nearest(points, points), USUAL_SHARE) if len(points) > 1 else 0.0
+        points, firsts = np.unique(detector._points(profiles), axis=0, return_index=True)
+        # A new sample has no neighbour from its own subject either.
+        rows = cls.profiled(len(training.batch))[firsts]
+        groups = None if training.groups is None else training.groups[rows]
+        groups = whole_problem(training.targets[rows], groups).groups
+        units = groups if groups is not None and np.ptp(groups) else rows
+        usual = np.quantile(_nearest(points, points, units), USUAL_SHARE) if len(points) > 1 else 0.0
         return replace(detector, limit=max(MARGIN * float(usual), 1e-3))
 
     @staticmethod
@@ -95,13 +104,13 @@ def _quantiles(bag: np.ndarray) -> np.ndarray:
     return np.take_along_axis(ordered, np.rint(last[:, None] * QUANTILES).astype(np.intp), 1).astype(float)
 
 
-def _nearest(points: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Each point's distance to the nearest known one. Pass one array twice for the nearest other."""
+def _nearest(points: np.ndarray, known: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:
+    """Each point's distance to the nearest known one. With their `units`, to the nearest in another."""
     result = np.empty(len(points))
     with single_threaded_blas():
         for rows in blocks(len(points), 512):
             squares = np.vecdot(known, known) - 2 * points[rows] @ known.T
-            if points is known:
-                np.fill_diagonal(squares[:, rows], np.inf)
+            if units is not None:
+                squares[units[rows, None] == units] = np.inf
             result[rows] = squares.min(1) + np.vecdot(points[rows], points[rows])
     return np.sqrt(np.maximum(result, 0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,14 @@ from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labell
 from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.plan import DataSource
-from klgui.data.samples import Sample, Skipped
+from klgui.data.samples import Dimension, Sample, Skipped
 from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_like
 from klgui.models.bouts import Bouts
 from klgui.models.training import ModelBundle, fingerprints
+from klgui.models.unknown import with_none
 
 # New files may store black and white in their own way, and a hop changes no window's content.
 _FREE_SETTINGS = ("integer_range", "float_range", HOP.key)
@@ -54,42 +56,44 @@ class Predictions:
     def far(self) -> np.ndarray:
         return self.novelty_score > 1
 
-    def least_sure_first(self) -> np.ndarray:
-        """Unknown and far samples lead, since their confidence says little."""
-        return np.lexsort((self.confidence, ~self.far, ~self.unknown))
+    @cached_property
+    def doubted(self) -> np.ndarray:
+        """Far or unknown. People are told of both as "none of these"."""
+        return self.far | self.unknown
 
-    def warning(self) -> str:
-        count = int(self.far.sum())
-        if not count:
-            return ""
-        cause = "lighting, subjects and scale" if self.dataset.kind == "images" else "units and columns"
-        advice = (
-            f" Check that the {cause} are those of the training data." if 2 * count > len(self.far) else ""
-        )
-        subject = "sample is" if count == 1 else "samples are"
-        return (
-            f"{count:,} {subject} far from all the training data, where a label cannot be trusted, "
-            f"however confident.{advice}"
-        )
+    @property
+    def answer_names(self) -> tuple[str, ...]:
+        return with_none(self.classes)
+
+    @cached_property
+    def answers(self) -> np.ndarray:
+        """Places among `answer_names`."""
+        return np.where(self.doubted, len(self.classes), self.labels)
+
+    def least_sure_first(self) -> np.ndarray:
+        """Doubted samples lead, the far ones first, since their confidence says little."""
+        return np.lexsort((self.confidence, ~self.far, ~self.doubted))
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        far = self.warning()
-        return (*self.dataset.diagnostics, *([warning("far_samples", far)] if far else []), *self.remarks())
+        return (*self.dataset.diagnostics, *self._remarks())
 
-    def remarks(self) -> Iterator[Diagnostic]:
-        """On samples that the model has seen, and on those that are like none of its classes."""
+    def _remarks(self) -> Iterator[Diagnostic]:
+        if self.far.mean() > 0.5:  # a few are foreign samples, but most are a mistake in the files
+            cause = "lighting, subjects and scale" if self.dataset.kind == "images" else "units and columns"
+            text = f"Most samples are unlike all the training data. Check that the {cause} are the same."
+            yield warning("far_samples", text)
         if seen := int(self.in_training.sum()):
             yield warning(
                 "training_samples",
                 f"The model was trained on {seen:,} of these {counted(len(self.labels), 'sample')}. "
                 "Its answers on them say nothing of how well it does on new ones.",
             )
-        if count := int(self.unknown.sum()):
+        if count := int(self.doubted.sum()):
             yield note(
                 "unknown_samples",
                 f"{counted(count, 'sample is', 'samples are')} like none of the classes "
-                f"({count / len(self.labels):.0%}). Up to about 5% of those of known classes look so too.",
+                f"({count / len(self.labels):.0%}). About 5% of those of known classes look so too.",
             )
 
     def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
@@ -121,6 +125,7 @@ class Predictions:
             if self.dataset.is_cut
             else []
         )
+        units = dict.fromkeys(sides, "px") | dict.fromkeys(("start", "end"), self.dataset.base_units.time)
         header = [
             "sample",
             "label",
@@ -131,7 +136,7 @@ class Predictions:
             "unknown",
             "in_training",
             ORIGIN,
-            *places,
+            *(Dimension(key, units.get(key, "")).header() for key in places),
         ]
         # The sheet can be joined to the data again, so no field takes the name of one of its own columns.
         fields = list(self.dataset.fields)
@@ -155,7 +160,7 @@ class Predictions:
         """Where a piece lies, and a window's label after smoothing."""
         piece = self.dataset.samples[index].piece
         if piece and self.bouts:
-            smoothed = self.classes[self.bouts.labels[index]]
+            smoothed = self.bouts.classes[self.bouts.labels[index]]
             return {"source": piece.source, "start": piece.start, "end": piece.end, "smoothed": smoothed}
         return {"source": piece.source, "box": list(piece.box or ())} if piece else {}
 
@@ -246,9 +251,8 @@ def predict_samples(
     found = _predicted(trained, dataset, progress)
     if not has_windows(dataset):
         return found
-    return replace(
-        found, bouts=Bouts.of(dataset, found.classes, found.labels, found.scores, trained.mean_bout, alpha)
-    )
+    own = found.classes, found.labels, found.scores, found.doubted
+    return replace(found, bouts=Bouts.of(dataset, *own, trained.mean_bout, alpha))
 
 
 def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Predictions:

@@ -95,7 +95,7 @@ def train(description: RunDescription, dataset: Dataset, progress: Progress) -> 
     if (landmarks := model.transformer.landmarks) is not None:
         # `unknown` judges by both the divergences and the profiles of the same samples.
         training = Training.of(dataset, batch.take(landmarks), description.seed, units)
-    novelty = NoveltyDetector.fit(dataset, description.settings, training.batch, profiling)
+    novelty = NoveltyDetector.fit(dataset, description.settings, training, profiling)
     return ModelBundle(
         title=title,
         description=description,

@@ -1,7 +1,8 @@
-"""A model's answer "none of these", set so that about 5% of new samples of its own classes get it."""
+"""A model's answer "none of these", set so that about 5% of its right answers are doubted."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,14 @@ from klgui.densities.encoder import Training
 from klgui.models.novelty import NoveltyDetector
 
 _PROFILE_WEIGHT = 0.25  # beside the model's own divergences
+
+
+def with_none(classes: Sequence[str]) -> tuple[str, ...]:
+    """All that a model can answer: its classes, and last "none of these", spelled as none of them is."""
+    name = "none of these"
+    while name in classes:
+        name = f"({name})"
+    return (*classes, name)
 
 
 class UnknownDetector(Struct, frozen=True, eq=False):
@@ -47,10 +56,12 @@ class UnknownDetector(Struct, frozen=True, eq=False):
         targets, groups = training.targets[rows], None if training.groups is None else training.groups[rows]
         with single_threaded_blas():
             among = _among(model, rows, progress)
-            own, values = (None, 0.0) if among is None else KnownClasses.fit(among, targets, groups)
             apart = novelty.distances(novelty.profiles[places], places)
-            by_profile, added = KnownClasses.fit(apart, targets, groups)
-        return cls(rows, places, own, by_profile, held_out_limit(values + _PROFILE_WEIGHT * added))
+            by_profile, added, right = KnownClasses.fit(apart, targets, groups)
+            own, values, right = (
+                (None, 0.0, right) if among is None else KnownClasses.fit(among, targets, groups)
+            )
+        return cls(rows, places, own, by_profile, held_out_limit(values + _PROFILE_WEIGHT * added, right))
 
     def strangeness(self, model: Model, evidence: Any) -> np.ndarray | None:
         """Shape (samples,), by the model's evidence. None where that holds no divergences to samples."""

@@ -152,11 +152,11 @@ def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     if len(unlabelled):
         own = columns[references]
         groups = None if problem.groups is None else problem.groups[own]
-        known, usual = KnownClasses.fit(among[np.ix_(own, references)], problem.targets[own], groups)
+        known, *usual = KnownClasses.fit(among[np.ix_(own, references)], problem.targets[own], groups)
         for block in guessing.each(blocks(len(unlabelled), 4096)):
             across = likeness.between(weights, unlabelled[block], labelled[columns], guessing.silent())
             outputs[block] = machine.outputs(across)
-            unknown[unlabelled[block]] = known.strangeness(across[:, references]) > held_out_limit(usual)
+            unknown[unlabelled[block]] = known.strangeness(across[:, references]) > held_out_limit(*usual)
 
     calibration = judged and Calibration.fit(
         held_out[judged.rows][:, several],

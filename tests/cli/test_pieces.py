@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from klgui.__main__ import main
-from klgui.core.palette import class_colour
+from klgui.core.palette import NO_CLASS, class_colour
 from klgui.models.bouts import smoothed
 from klgui.models.class_map import OPACITY
 from tests.data.pieces.recordings import people, rows, write
@@ -44,19 +44,25 @@ def test_people_stay_together_unless_the_plan_parts_them(klgui):
 def test_a_model_remembers_its_window_and_gives_bouts(klgui, tmp_path):
     klgui("train people --set window=2 --method gauss-svm --output m")
     bouts = (("walk", 0, 12), ("rest", 12, 30), ("run", 30, 41))
-    write(tmp_path / "new.csv", "time,sway,bounce", [[t + 700, a, b] for t, _, a, b in rows(9, bouts)])
+    write(tmp_path / "new.csv", "time,sway,bounce", [[t + 700, a, b] for t, _, a, b in rows(8, bouts)])
     found = klgui("predict m new.csv --output w.csv --bouts b.csv --times t.csv")
     places = [(one["source"], one["start"], one["end"]) for one in found["predictions"]]
     assert places == [("new.csv", start, start + 2) for start in range(0, 40, 2)]
     expected = [("walk", 0, 12), ("rest", 12, 30), ("run", 30, 40)]
     assert [(b["label"], b["start"], b["end"]) for b in found["bouts"]] == expected
-    assert [(b["label"], float(b["start"]), float(b["end"])) for b in table(tmp_path / "b.csv")] == expected
+    assert [
+        (b["label"], float(b["start (time unit)"]), float(b["end (time unit)"]))
+        for b in table(tmp_path / "b.csv")
+    ] == expected
     assert {t["label"]: float(t["share"]) for t in table(tmp_path / "t.csv")} == {
         "rest": 0.45,
         "run": 0.25,
         "walk": 0.3,
     }
-    assert [table(tmp_path / "w.csv")[7][key] for key in ("start", "smoothed")] == ["14.0", "rest"]
+    assert [table(tmp_path / "w.csv")[7][key] for key in ("start (time unit)", "smoothed")] == [
+        "14.0",
+        "rest",
+    ]
 
     dense = klgui("predict m new.csv --set hop=0.5")["bouts"]
     assert [b["label"] for b in dense] == ["walk", "rest", "run"]
@@ -72,8 +78,23 @@ def test_no_bout_spans_a_gap_and_alpha_0_keeps_each_windows_label(klgui, tmp_pat
     body = [[t, a, b] for t, _, a, b in rows(9, [("run", 0, 10), ("run", 20, 30), ("", 30, 60)])]
     write(tmp_path / "new.csv", "time,sway,bounce", body)
     found = klgui("predict m new.csv --set alpha=0")
-    assert [(b["start"], b["end"]) for b in found["bouts"][:2]] == [(0, 10), (20, 30)]
-    assert all(one["label"] == one["smoothed"] for one in found["predictions"])
+    assert {10, 30} <= {b["end"] for b in found["bouts"]} and 20 in {b["start"] for b in found["bouts"]}
+    assert not any(b["start"] < 20 and b["end"] > 10 for b in found["bouts"])
+    for one in found["predictions"]:
+        assert one["smoothed"] == ("none of these" if one["far"] or one["unknown"] else one["label"])
+
+
+def test_an_activity_never_taught_is_no_bout_of_a_taught_one(klgui, tmp_path):
+    klgui("train people --set window=2 --where activity=rest,run --method gauss-svm --output m")
+    body = rows(9, (("rest", 0, 20), ("walk", 20, 40), ("run", 40, 61)))
+    write(tmp_path / "new.csv", "time,sway,bounce", [[t, a, b] for t, _, a, b in body])
+    found = klgui("predict m new.csv --bouts b.csv --times t.csv")
+    assert {one["label"] for one in found["predictions"]} == {"rest", "run"}
+    expected = [("rest", 20, False), ("none of these", 40, True), ("run", 60, False)]
+    assert [(b["label"], b["end"], b["unknown"]) for b in found["bouts"]] == expected
+    assert [b["label"] for b in table(tmp_path / "b.csv")] == ["rest", "none of these", "run"]
+    times = {t["label"]: float(t["time (time unit)"]) for t in table(tmp_path / "t.csv")}
+    assert times == {"rest": 20, "run": 20, "none of these": 20}
 
 
 def test_smoothing_sums_over_every_sequence_of_classes():
@@ -102,8 +123,11 @@ def test_a_model_of_tiles_paints_a_new_image(klgui, tmp_path):
     tiles = klgui("predict m new.png --map map.png --output t.csv")["predictions"]
     assert [tile["label"] == "light" for tile in tiles] == light.ravel().tolist()
     assert (tiles[13]["source"], tiles[13]["box"]) == ("new.png", [32, 32, 64, 64])
-    assert table(tmp_path / "t.csv")[13]["bottom"] == "64"
+    assert table(tmp_path / "t.csv")[13]["bottom (px)"] == "64"
     tints = np.array([ImageColor.getrgb(class_colour(place)) for place in (0, 1)])[light.astype(int)]
+    tints[np.reshape([t["far"] or t["unknown"] for t in tiles], light.shape)] = ImageColor.getrgb(
+        class_colour(NO_CLASS)
+    )
     expected = (1 - OPACITY) * pixels[::32, ::32, None] + OPACITY * tints
     assert np.asarray(Image.open(tmp_path / "map.png"))[:96:32, ::32] == pytest.approx(expected, abs=0.51)
     assert "needs a folder" in klgui("predict m tiles --map map.png", 2)

@@ -11,9 +11,10 @@ from tests.synthetic import blobs, described
 KNOWN = {"a/x": (0, 0), "a/y": (0, 2), "b": (2, 0)}
 
 
-def test_the_limit_is_the_conformal_rank():
-    assert held_out_limit(np.arange(1.0, 100)) == 95
-    assert held_out_limit(np.arange(1.0, 11)) == 10
+def test_held_out_mistakes_do_not_raise_the_limit():
+    values = np.append(np.arange(101.0), np.full(30, 1e3))
+    assert held_out_limit(values, values < 1e3) == 95
+    assert held_out_limit(values[:101], np.zeros(101, bool)) == 95
 
 
 @pytest.mark.parametrize("method", ["auto", "kl", "bayes", "emd-svm", "gauss-svm", "gmm-ml"])

@@ -106,7 +106,9 @@ def test_other_units_are_converted_or_get_a_message(tmp_path):
     with pytest.raises(KlguiError, match="Which unit is meant"):
         labelled(in_metres, tmp_path / "m.csv")
     silent = labelled(trained, write_tracks(tmp_path / "odd.csv", 1, 2, "id,t,x,y", 1000))
-    assert silent.far.all() and "Check that the units" in silent.warning()
+    assert silent.far.all() and "Check that the units" in next(
+        d.text for d in silent.diagnostics if d.code == "far_samples"
+    )
 
     forced = opened(write_tracks(tmp_path / "forced.csv", scale=1000), settings={"length_unit": "mm"})
     trained = train(described(forced), forced, Progress())

@@ -161,5 +161,5 @@ def test_unknown_samples_are_a_group_of_their_own(tmp_path, open_in_window, clic
     settle(window.jobs)
     assert {2, 5, 8, 11} <= set(shown.listing.gallery.indices) and len(shown.listing.gallery.indices) < 7
 
-    assert "like none of the classes" in shown.heading.finding.text()
+    assert "as none of these" in shown.heading.finding.text()
     shown.close()

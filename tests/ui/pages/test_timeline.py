@@ -106,7 +106,7 @@ def test_new_recordings_get_bouts_that_can_be_saved(with_pieces, click, settle, 
     window = with_pieces(people(tmp_path / "people"), window=2)
     click(window.findChild(ResultsPage).exports.use_button)
     settle(window.jobs)
-    labelling, body = window.findChild(PredictionWindow), rows(9, [("run", 0, 10), ("rest", 10, 30)])
+    labelling, body = window.findChild(PredictionWindow), rows(8, [("run", 0, 10), ("rest", 10, 30)])
     files = [write(tmp_path / name, "time,activity,sway,bounce", body) for name in ("a.csv", "b.csv")]
     drop(*files, onto=labelling)
     pane = labelling.pieces

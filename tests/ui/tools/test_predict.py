@@ -28,7 +28,8 @@ def test_dropped_images_are_labelled_explained_and_exported(
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (11, 11, 3), np.uint8)).save(new / "noise.png")
     (new / "broken.png").write_text("not a picture")
     drop(*sorted(new.iterdir()), onto=labeller)
-    assert "1 sample is far" in labeller.banner.text() and "broken.png" in labeller.banner.text()
+    assert "far" not in labeller.banner.text() and "broken.png" in labeller.banner.text()
+    assert "as none of these" in labeller.heading.finding.text()
     gallery, found = labeller.listing.gallery, labeller.found
     names = [found.dataset.samples[index].name for index in gallery.indices]
     assert names[0] == "noise.png" and np.all(np.diff(found.confidence[gallery.indices[1:]]) >= 0)

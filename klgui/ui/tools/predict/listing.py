@@ -17,8 +17,7 @@ from klgui.ui.widgets.controls import LabelledSlider, Segmented
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.table import TextTable
 
-_FAR = "Far from all the training data, so its label cannot be trusted."
-_UNKNOWN = "Like none of the classes. The label is only the nearest."
+_DOUBTED = "Like none of the classes. The one in brackets is only the nearest."
 
 
 class PredictionList(Card):
@@ -54,7 +53,7 @@ class PredictionList(Card):
     def show_labels(self, found: Predictions) -> None:
         if self._found is None and found.dataset.kind == "images":
             self.form.set_value("pictures")
-        self._found, unknown = found, int(found.unknown.sum())
+        self._found, unknown = found, int(found.doubted.sum())
         known = len(found.labels) - unknown
         self.group.set_options(
             {"all": "All", "known": f"In a class ({known:,})", "unknown": f"None of these ({unknown:,})"}
@@ -67,10 +66,10 @@ class PredictionList(Card):
         found, group = self._found, self.group.value()
         assert found
         order = found.least_sure_first()
-        self._order = order if group == "all" else order[found.unknown[order] == (group == "unknown")]
+        self._order = order if group == "all" else order[found.doubted[order] == (group == "unknown")]
         # The gallery colours a sample by its label, so it is given the predicted one.
         labels = [leaf.labels[0] for leaf in self._tree.active().leaves()]
-        pairs = zip(found.dataset.samples, found.labels, found.unknown, strict=True)
+        pairs = zip(found.dataset.samples, found.labels, found.doubted, strict=True)
         samples = tuple(
             structs.replace(sample, label="" if none else labels[place]) for sample, place, none in pairs
         )
@@ -80,7 +79,7 @@ class PredictionList(Card):
         names, shares = [sample.name for sample in samples], found.confidence.tolist()
         words = [
             f"none of these ({found.classes[place]})" if none else found.classes[place]
-            for place, none in zip(found.labels, found.unknown, strict=True)
+            for place, none in zip(found.labels, found.doubted, strict=True)
         ]
         rows = [(names[i], words[i], percent(shares[i])) for i in self._order.tolist()]
         self.table.set_rows(("Sample", "Label", "Confidence"), rows)
@@ -91,19 +90,18 @@ class PredictionList(Card):
     def _caption(self, index: int) -> str:
         found = self._found
         assert found
-        if found.unknown[index]:
+        if found.doubted[index]:
             return "none of these"
         share = found.scores[index, found.labels[index]]
-        mark = "⚠ " if found.novelty_score[index] > 1 else "? " if share < self.threshold.value() else ""
+        mark = "? " if share < self.threshold.value() else ""
         return f"{mark}{percent(share)} {levels(found.classes[found.labels[index]])[-1]}"
 
     def _mark(self) -> None:
         found = self._found
         assert found
-        far, unsure = found.far[self._order], found.confidence[self._order] < self.threshold.value()
+        unsure = found.confidence[self._order] < self.threshold.value()
         self.table.content.faults = {
-            **{(row, 0): _FAR for row in np.flatnonzero(far).tolist()},
-            **{(row, 1): _UNKNOWN for row in np.flatnonzero(found.unknown[self._order]).tolist()},
+            **{(row, 1): _DOUBTED for row in np.flatnonzero(found.doubted[self._order]).tolist()},
             **{(row, 2): "Not sure." for row in np.flatnonzero(unsure).tolist()},
         }
         self.table.resizeColumnToContents(0)

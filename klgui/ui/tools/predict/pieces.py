@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from klgui.core.palette import class_colour
+from klgui.core.palette import NO_CLASS, class_colour
 from klgui.core.text import counted
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
@@ -16,6 +16,7 @@ from klgui.figures.chart import INK, Axis, Bitmap, Boxes, Chart, Line, Mark, Pan
 from klgui.figures.pictures import to_rgba
 from klgui.models.class_map import OPACITY, ClassMap
 from klgui.models.prediction import Predictions
+from klgui.models.unknown import with_none
 from klgui.storage.atomic import replacing
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.explanation.explainer import Explainer
@@ -38,6 +39,7 @@ class PiecesPane(QWidget):
     def __init__(self, explainer: Explainer, tree: ClassTree, title: str) -> None:
         super().__init__()
         self.colours = {leaf.name: leaf.colour for leaf in tree.active().leaves()}
+        self.colours[with_none(list(self.colours))[-1]] = NO_CLASS
         self.card, self.stretch, beside = Card(title), StretchCard(explainer), QWidget()
         self.beside = column_of(beside, 12)
         self.beside.addWidget(self.stretch)
@@ -73,7 +75,7 @@ class BoutsPane(PiecesPane):
     def show_labels(self, found: Predictions) -> None:
         assert found.bouts
         self._found, self._bouts = found, found.bouts
-        labels = [found.classes[label] for label in found.bouts.labels]
+        labels = [found.answer_names[label] for label in found.bouts.labels]
         self.plot.show_timeline(Timeline.of(found.dataset, labels), self.colours)
         self.times.show_stretches(found.bouts.stretches, self.colours, "As predicted")
         self._choose(np.empty(0, np.intp))
@@ -86,11 +88,12 @@ class BoutsPane(PiecesPane):
             return
         found, smooth = self._found, self._bouts.labels[samples]
         label = int(np.bincount(smooth).argmax())
-        agreeing = int(np.sum(found.labels[samples] == label))
+        agreeing = int(np.sum(found.answers[samples] == label))
         share = f"{agreeing:,} of {counted(len(samples), 'window')}"
-        sentence = f"Before smoothing, {share} looked like {found.classes[label]}."
+        sentence = f"Before smoothing, {share} looked like {found.answer_names[label]}."
         self.stretch.say(title_of(self.plot.timeline, samples), sentence, True)
-        self.chosen.emit(int(samples[found.scores[samples, label].argmax()]))
+        telling = found.scores[samples, label] if label < len(found.classes) else found.doubted[samples]
+        self.chosen.emit(int(samples[telling.argmax()]))
 
     def _save(self, times: bool) -> None:
         rows = self._bouts.time_rows if times else self._bouts.rows
@@ -115,7 +118,7 @@ def _map_chart(
         return "".join(names[label] for label in shown.labels[shown.samples == pointer.target])
 
     def table() -> Table:
-        yield "left", "top", "right", "bottom", "label"
+        yield "left (px)", "top (px)", "right (px)", "bottom (px)", "label"
         yield from (
             (*box, names[label]) for box, label in zip(shown.boxes.tolist(), shown.labels, strict=True)
         )
@@ -158,7 +161,7 @@ class MapPane(PiecesPane):
     def show_labels(self, found: Predictions) -> None:
         self._found, self._maps = (
             found,
-            {one.source: one for one in ClassMap.all_of(found.dataset, found.labels)},
+            {one.source: one for one in ClassMap.all_of(found.dataset, found.answers)},
         )
         self.images.set_options({name: name for name in self._maps})
         self._show_map(self.images.value())
@@ -166,7 +169,7 @@ class MapPane(PiecesPane):
     def _show_map(self, source: str) -> None:
         shown, self._marked = self._maps[source], -1
         self._show_image(None)
-        counts = zip(self._found.classes, np.bincount(shown.labels).tolist(), strict=False)
+        counts = zip(self._found.answer_names, np.bincount(shown.labels).tolist(), strict=False)
         amounts = {name: count for name, count in counts if count}
         self.shares.show_chart(shares_chart("Tiles in each class", "tiles", amounts, self.colours))
         self.stretch.say("Why?", "Click a tile to see why it got its label.")
@@ -185,12 +188,14 @@ class MapPane(PiecesPane):
         found, self._marked = self._found, index
         self._draw()
         sentence = f"{found.classes[found.labels[index]]}, {percent(found.confidence[index])} sure."
+        if found.doubted[index]:
+            sentence = f"None of these. The nearest is {found.classes[found.labels[index]]}."
         self.stretch.say(found.dataset.samples[index].name, sentence, True)
         self.chosen.emit(index)
 
     def _save(self, path: Path) -> None:
         page = self._maps[self.images.value()].painted(
-            self._found.classes, list(map(class_colour, self.colours.values()))
+            self._found.answer_names, list(map(class_colour, self.colours.values()))
         )
         with replacing(path) as file:
             page.save(file, "PNG")

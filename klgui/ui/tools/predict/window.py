@@ -140,7 +140,7 @@ class PredictionWindow(QDialog):
         urgent = [
             d
             for d in found.diagnostics
-            if d.severity != "note" or d.code in ("extra_columns", "older_unknown")
+            if d.severity != "note" or d.code in ("unused_columns", "older_unknown")
         ]
         self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
         self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
@@ -169,12 +169,13 @@ class PredictionWindow(QDialog):
     def _sum_up(self) -> None:
         found = self.found
         assert found
-        counts = np.bincount(found.labels)
-        unsure = int(np.sum(found.confidence < self.listing.threshold.value()))
-        name = found.classes[counts.argmax()]
+        counts = np.bincount(found.answers, minlength=len(found.answer_names))
+        unsure = int(np.sum((found.confidence < self.listing.threshold.value()) & ~found.doubted))
+        best = counts.argmax()
+        name = found.answer_names[best]
         lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
         doubt = f"; {unsure:,} not sure" if unsure else ""
-        doubt += f"; {int(found.unknown.sum()):,} like none of the classes" if found.unknown.any() else ""
+        doubt += f"; {counts[-1]:,} as none of these" if counts[-1] and best < len(found.classes) else ""
         noun = found.dataset.noun if self.pieces else "sample"
         self.heading.finding.setText(f"{counted(len(found.labels), noun)} labelled{lead}{doubt}")
 

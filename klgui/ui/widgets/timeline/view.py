@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollBar, QWidget
 
-from klgui.core.palette import class_colour
+from klgui.core.palette import NO_CLASS, class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import Chart, Listing
@@ -86,6 +86,7 @@ class TimeCard(Card):
     def show_stretches(self, stretches: Sequence[Stretch], colours: Mapping[str, int], subline: str) -> None:
         """`colours` names the classes, in their order."""
         self.set_title("Time in each class", subline)
-        amounts = seconds_by_label(stretches, list(colours))
+        times = seconds_by_label(stretches, list(colours))
+        amounts = {name: time for name, time in times.items() if time or colours[name] != NO_CLASS}
         self.shares.show_chart(shares_chart("Time in each class", "seconds", amounts, colours))
         self.setVisible(any(amounts.values()))
