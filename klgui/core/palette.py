@@ -6,6 +6,7 @@ import numpy as np
 
 _OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
 _RAMP, _RAMP_PLACES = ("#e3b505", "#4daf62", "#23809b", "#663399"), 300  # ever darker, also in grey
+NO_CLASS = -1000  # the place of what is like none of the classes
 _GOLDEN_TURN = 0.381966
 # From slight to grave, by whether the ground is dark. Hue and lightness both move, so near rates differ.
 _MISTAKES = {
@@ -21,6 +22,8 @@ def ramp_place(step: int, steps: int) -> int:
 
 def class_colour(place: int) -> str:
     """For `ClassTree.colour`: Okabe-Ito, then hues a golden angle apart. Below 0 lies the ramp of grades."""
+    if place == NO_CLASS:
+        return "#b8b8b8"
     if place < 0:
         stops = np.array([list(bytes.fromhex(name[1:])) for name in _RAMP])
         at = np.linspace(0, _RAMP_PLACES, len(stops))
