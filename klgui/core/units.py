@@ -17,6 +17,8 @@ METRES = {
 }
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
 
+PLURALS = {"frame": "frames", "time unit": "time units"}
+
 _SPELLINGS = {
     "m": "met(er|re)s?",
     "mm": "millimet(er|re)s?",
@@ -54,6 +56,11 @@ def known_unit(text: str) -> str | None:
     """The short name of a unit such as `Microns`."""
     text = text.strip().casefold()
     return next((unit for unit, pattern in _PATTERNS.items() if pattern.fullmatch(text)), None)
+
+
+def time_text(time: float, unit: str) -> str:
+    """As "2.5 s" or "30 frames", for the unit that a data set's times are held in."""
+    return f"{time:g} {unit if time == 1 else PLURALS.get(unit, unit)}"
 
 
 def is_sensor_unit(text: str) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from klgui.core.text import counted, listed
+from klgui.core.units import PLURALS
 from klgui.data.dataset import Dataset, Sample
 from klgui.data.pieces.stretches import Spans, Stretch
 from klgui.data.pieces.windows import Recording
@@ -74,6 +75,11 @@ class Timeline:
     @property
     def end(self) -> float:
         return max((band.end for band in self.bands), default=0.0) or 1.0
+
+    @property
+    def unit(self) -> str:
+        """Of all its times."""
+        return self.dataset.base_units.time
 
     def between(self, band: Band, start: float, end: float) -> np.ndarray:
         """The band's samples that stand for any of that time."""
@@ -159,10 +165,12 @@ class Answers:
         return f"{truth}: {wrong.total():,} of {counted(len(rows), 'window')} taken for {others}."
 
 
-def clock_text(seconds: float, precision: float) -> str:
-    """As 4.5 s, 1:30 or 2:05:00, with the decimals that times `precision` apart need."""
+def clock_text(seconds: float, precision: float, unit: str = "s") -> str:
+    """As 4.5 s, 1:30 or 2:05:00, with the decimals that times `precision` apart need. Frames stay frames."""
     decimals = int(np.clip(np.ceil(-np.log10(precision) - 1e-9), 0, 9))
     seconds = round(seconds, decimals)
+    if unit != "s":
+        return f"{seconds:,.{decimals}f} {PLURALS[unit]}"
     if seconds < 60 and precision < 10:
         return f"{seconds:.{decimals}f} s"
     minutes, rest = divmod(seconds, 60)

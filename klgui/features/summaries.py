@@ -70,7 +70,7 @@ class SampleTable:
             "group",
             *[ORIGIN] * marked,
             *headers,
-            *(column.name for column in self.columns),
+            *(column.header() for column in self.columns),
         ]
         for sample, name, origin, values in self._entries():
             facts = (sample.fields.get(field, "") for field in fields)

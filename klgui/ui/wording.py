@@ -1,6 +1,7 @@
 """How the window speaks of data sets and of time."""
 
 from klgui.core.text import counted
+from klgui.core.units import time_text
 from klgui.data.dataset import Dataset
 from klgui.ui.units import units
 
@@ -49,10 +50,12 @@ def field_caption(dataset: Dataset, field: str) -> str:
     return f"{field} ({len(dataset.fields.get(field, ())):,})"
 
 
-def duration(seconds: float) -> str:
-    """In the largest unit of which there are at least two, or in frames where their rate is unknown."""
-    if units.time[1] == "frames":
-        return f"{seconds:,.6g} {'frame' if seconds == 1 else 'frames'}"
+def duration(seconds: float, held: str = "") -> str:
+    """In the chosen unit, or the largest of which there are two. `held` is the unit of other data's times."""
+    if (held := held or units.held.time) != "s":
+        return time_text(seconds, held)
+    if units.chosen.time:
+        return f"{seconds * units.time[0]:,.4g} {units.time[1]}"
     for unit, size in (("days", 86_400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:,.1f} {unit}"

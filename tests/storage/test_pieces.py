@@ -41,5 +41,5 @@ def test_the_command_and_the_report_say_how_it_was_cut(tmp_path, capsys):
     _, run = scored_study(tmp_path)
     assert {"window=2.0", "hop=1.0"} <= set(assert_repeats(run, capsys))
     report = report_html([run], Progress())
-    assert "2 s long and cut from 4 recordings, one every 1 s" in report
+    assert "2 time units long and cut from 4 recordings, one every 1 time unit" in report
     assert "Each recording was a group" in report

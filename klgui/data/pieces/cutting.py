@@ -54,7 +54,7 @@ def count_pieces(dataset: Dataset, settings: Settings) -> int:
     """How many pieces these settings would make of the whole samples; 0 with none. Refuses as `cut` does."""
     check(settings)
     if window := WINDOW.read(settings):
-        return count_windows(dataset.name, _recordings(dataset), window, HOP.read(settings) or window)
+        return count_windows(dataset, _recordings(dataset), window, HOP.read(settings) or window)
     tile = TILE.read(settings)
     return count_tiles(dataset.name, _extents(dataset), tile) if tile else 0
 

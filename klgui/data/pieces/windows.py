@@ -10,6 +10,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIECES
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
+from klgui.core.units import time_text
 from klgui.data.bouts import after_gaps, suggested_window, usual_step
 from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
@@ -63,10 +64,10 @@ def cut_windows(
     dataset: Dataset, window: float, hop: float, log: ImportLog, progress: Progress
 ) -> list[Sample]:
     """A window of `window` seconds every `hop`, from the start of each recording and anew after each gap."""
-    gap = GAP.read(dataset.source.settings)
+    gap, unit = GAP.read(dataset.source.settings), dataset.base_units.time
     found = [Recording.of(sample, gap) for sample in dataset.samples]
     recordings = [one for one in found if one]
-    count_windows(dataset.name, recordings, window, hop)
+    count_windows(dataset, recordings, window, hop)
     pieces: list[Sample] = []
     sparse = 0
     for sample, recording in progress.each(list(zip(dataset.samples, found, strict=True))):
@@ -78,15 +79,18 @@ def cut_windows(
             recording.counts(window, hop).sum(),
         )
         if not count:
-            log.skip(sample.name, f"it lasts {_length(recording)}, less than a window of {window:g} s")
+            log.skip(
+                sample.name,
+                f"it lasts {_length(recording, unit)}, less than a window of {time_text(window, unit)}",
+            )
         elif not own:
-            log.skip(sample.name, f"no window of {window:g} s holds two of its rows")
+            log.skip(sample.name, f"no window of {time_text(window, unit)} holds two of its rows")
         sparse += int(count) - len(own)
         log.remove("no time", len(np.asarray(recording.content.time)) - len(recording.time))
         pieces += own
     if not pieces:
         raise KlguiError(
-            f"No window of {window:g} s holds two rows of {dataset.name}.", "bad_window", _LONGER
+            f"No window of {time_text(window, unit)} holds two rows of {dataset.name}.", "bad_window", _LONGER
         )
     if sparse:
         log.note("sparse_windows", f"Left out {counted(sparse, 'window')} with fewer than two rows.")
@@ -97,12 +101,14 @@ def cut_windows(
     return pieces
 
 
-def _length(recording: Recording) -> str:
-    return f"{recording.longest:.6g} s" + (" without a gap" if len(recording.starts) > 1 else "")
+def _length(recording: Recording, unit: str) -> str:
+    return f"{time_text(recording.longest, unit)}" + (" without a gap" if len(recording.starts) > 1 else "")
 
 
-def count_windows(name: str, recordings: Sequence[Recording], window: float, hop: float) -> int:
+def count_windows(dataset: Dataset, recordings: Sequence[Recording], window: float, hop: float) -> int:
     """Refuses, before any is cut, windows that are too long, too short or too many."""
+    name, unit = dataset.name, dataset.base_units.time
+    long, every = time_text(window, unit), time_text(hop, unit)
     if not recordings:
         text = f"{name} has no time column that can be read, so it cannot be cut into windows."
         raise KlguiError(text, "bad_window", ChooseColumn("time", advice="Name one with {flag}."))
@@ -110,23 +116,24 @@ def count_windows(name: str, recordings: Sequence[Recording], window: float, hop
     if not count:
         longest = max(recordings, key=lambda one: one.longest)
         text = (
-            f"A window of {window:g} s is longer than every recording of {name}. "
-            f"The longest, {longest.sample.name}, lasts {_length(longest)}."
+            f"A window of {long} is longer than every recording of {name}. "
+            f"The longest, {longest.sample.name}, lasts {_length(longest, unit)}."
         )
         raise KlguiError(text, "window_too_long", _SHORTER)
     longer_hop = SetOption(HOP.key, placeholder="SECONDS", advice="Choose a longer hop with {flag}.")
     if count > MAX_PIECES:
         text = (
-            f"A window of {window:g} s every {hop:g} s would make {count:,.0f} pieces, "
+            f"A window of {long} every {every} would make {count:,.0f} pieces, "
             f"and the limit is {MAX_PIECES:,}."
         )
         raise KlguiError(text, "too_many_pieces", _LONGER if hop == window else longer_hop)
     step = min((one.step for one in recordings if one.step), default=0.0)
+    apart = time_text(step, unit)
     if window < (2 - _SLACK) * step:
-        text = f"A window of {window:g} s does not hold two rows of {name}, which are {step:.6g} s apart."
+        text = f"A window of {long} does not hold two rows of {name}, which are {apart} apart."
         raise KlguiError(text, "bad_window", _LONGER)
     if hop < (1 - _SLACK) * step:
-        text = f"A hop of {hop:g} s would repeat windows: the rows of {name} are {step:.6g} s apart."
+        text = f"A hop of {every} would repeat windows: the rows of {name} are {apart} apart."
         raise KlguiError(text, "bad_window", longer_hop)
     return int(count)
 
@@ -171,7 +178,8 @@ def _check_labels(
     lost = sorted(labels - {piece.fields.get(field) for piece in pieces})
     if not lost or not dataset.source.labelled:
         return
-    length = suggested_window(bouts, min(one.step for one in recordings))
+    length, unit = suggested_window(bouts, min(one.step for one in recordings)), dataset.base_units.time
+    no_window = f"No window of {time_text(window, unit)}"
     fix = (
         SetOption(WINDOW.key, (f"{length:g}",), advice=_SHORTER.advice)
         if length and length < window
@@ -179,14 +187,12 @@ def _check_labels(
     )
     if len(lost) == len(labels) and bouts:
         text = (
-            f"No window of {window:g} s has one label on all its rows: the longest stretch of one label "
-            f"lasts {max(bout.seconds for bout in bouts):.6g} s."
+            f"{no_window} has one label on all its rows: the longest stretch of one label "
+            f"lasts {time_text(max(bout.seconds for bout in bouts), unit)}."
         )
         if max(bout.seconds for bout in bouts) < 1.5 * max(one.step for one in recordings):
             advice = "Write the label on every row of its stretch, or list starts and ends in a sheet."
             raise KlguiError(f"{text} {advice}", "bad_window")
         raise KlguiError(text, "window_too_long", fix)
-    text = (
-        f"No window of {window:g} s lies wholly within these classes, so they are left out: {listed(lost)}."
-    )
+    text = f"{no_window} lies wholly within these classes, so they are left out: {listed(lost)}."
     log.warn("empty_classes", text, fix)

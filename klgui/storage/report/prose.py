@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from klgui.core.text import counted, listed
+from klgui.core.units import time_text
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, USER
@@ -79,11 +80,13 @@ def labelling_of(dataset: Dataset) -> str:
 
 
 def _cleaning(dataset: Dataset) -> list[str]:
-    cleaning, sentences = dataset.labelling.cleaning, []
+    cleaning, sentences, clock = dataset.labelling.cleaning, [], dataset.base_units.time
 
     def ends(trim: Trim) -> str:
         return " and ".join(
-            f"the {end} {time:g} s" for end, time in zip(("first", "last"), trim, strict=True) if time
+            f"the {end} {time_text(time, clock)}"
+            for end, time in zip(("first", "last"), trim, strict=True)
+            if time
         )
 
     if any(cleaning.trim):
@@ -93,7 +96,9 @@ def _cleaning(dataset: Dataset) -> list[str]:
         sentences.append(
             f"{counted(len(cleaning.trims), 'recording was', 'recordings were')} trimmed singly ({each})."
         )
-    if fixes := [f"{name} at {time:g} s" for name, own in cleaning.dropped.items() for time, _ in own]:
+    if fixes := [
+        f"{name} at {time_text(time, clock)}" for name, own in cleaning.dropped.items() for time, _ in own
+    ]:
         sentences.append(
             counted(len(fixes), "position was", "positions were")
             + f" dropped before resampling ({listed(fixes)})."
@@ -101,7 +106,7 @@ def _cleaning(dataset: Dataset) -> list[str]:
     units = dataset.base_units
     moving = () if dataset.kind == "table" else units.applied(MOTION_DIMENSIONS)
     if cleaning.least_duration:
-        sentences.append(f"Recordings had to last at least {cleaning.least_duration:g} {units.time}.")
+        sentences.append(f"Recordings had to last at least {time_text(cleaning.least_duration, clock)}.")
     for name, (low, high) in cleaning.ranges.items():
         unit = "".join(f" {d.unit}" for d in moving if d.name == name)
         sentences.append(f"Rows with {name} outside {low:g} to {high:g}{unit} were left out.")
@@ -137,7 +142,7 @@ def _independence(result: RunResult) -> list[str]:
 
 
 def _data(dataset: Dataset) -> str:
-    settings = dataset.resolved_settings
+    settings, clock = dataset.resolved_settings, dataset.base_units.time
     how = []
     if sources := {sample.piece.source for sample in dataset.samples if sample.piece and sample.label}:
         cut = f"cut from {counted(len(sources), dataset.source_noun)}"
@@ -147,11 +152,11 @@ def _data(dataset: Dataset) -> str:
             how.append(cut)
         else:
             window, hop = float(settings["window"]), float(settings.get("hop", settings["window"]))
-            how.append(f"{window:g} s long and {cut}, one every {hop:g} s")
+            how.append(f"{time_text(window, clock)} long and {cut}, one every {time_text(hop, clock)}")
     if "step" in settings:
-        how.append(f"resampled to steps of {float(settings['step']):g} s")
+        how.append(f"resampled to steps of {time_text(float(settings['step']), clock)}")
     if settings.get("smooth"):
-        how.append(f"averaged over {float(settings['smooth']):g} s")
+        how.append(f"averaged over {time_text(float(settings['smooth']), clock)}")
     if channels := own_channels(settings):
         how.append(f"read in the channels {listed(channel.name for channel in channels)}")
     elif "colour" in settings:

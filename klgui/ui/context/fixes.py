@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
 from klgui.core.errors import KlguiError
+from klgui.core.units import PLURALS
 from klgui.data.dataset import DataSource
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
@@ -19,7 +20,7 @@ MOST_CHOICES = 6
 _CAPTIONS = {
     "label_table": "Use {}",
     "channels": "Measure {}",
-    "window": "Cut into windows of {} s",
+    "window": "Cut into windows of {} {unit}",
     "length_unit": "Read it as {}",
     "time_unit": "Read it as {}",
 }
@@ -34,15 +35,17 @@ def remedies(context: AppContext, diagnostics: Iterable[Diagnostic]) -> list[Rem
 
 
 def reading_remedies(
-    diagnostic: Diagnostic, source: DataSource, read: Callable[[DataSource], object]
+    diagnostic: Diagnostic, source: DataSource, read: Callable[[DataSource], object], unit: str = ""
 ) -> list[Remedy]:
-    """One for each choice that the fix names: it reads `source` again in that way."""
+    """One for each choice that the fix names: it reads `source` again in that way. `unit` is of its times."""
     fix, ways = diagnostic.fix, {}
     if isinstance(fix, SetOption):
         caption = _CAPTIONS.get(fix.key, f"{_import_titles().get(fix.key, fix.key)}: {{}}")
         caption = "{}" if diagnostic.code == "ambiguous_input" else caption
         for value in fix.choices:
-            ways[caption.format(value)] = replace(source, settings={**source.settings, fix.key: value})
+            ways[caption.format(value, unit=unit).strip()] = replace(
+                source, settings={**source.settings, fix.key: value}
+            )
     elif isinstance(fix, ChooseColumn):
         for header in fix.choices:
             caption = f"{ROLE_TITLES.get(fix.role, fix.role)}: {header or 'no column'}"
@@ -74,7 +77,8 @@ def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
     about_fields = isinstance(fix, ChooseColumn) and fix.role in ("label", "group")
     if about_fields and (fields := _field_remedies(context, cast(ChooseColumn, fix))):
         return fields
-    direct = reading_remedies(diagnostic, dataset.source, context.commands.open)
+    unit = PLURALS.get(dataset.base_units.time, "s")
+    direct = reading_remedies(diagnostic, dataset.source, context.commands.open, unit)
     title = _import_titles()[fix.key] if isinstance(fix, SetOption) else "Import settings"
     return direct or [(f"{title}…", partial(context.commands.mend_import, dataset.source, diagnostic))]
 

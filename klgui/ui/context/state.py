@@ -19,8 +19,10 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import PartialRun
 from klgui.exploration.distributions.colours import side_colours
 from klgui.storage.project.manifest import MissingContent
-from klgui.ui.context.settings import PageSettings
-from klgui.ui.units import units
+from klgui.ui.context.settings import PageSettings, SettingsKey
+from klgui.ui.units import ChosenUnits, units
+
+_UNITS = SettingsKey("units", ChosenUnits())
 
 if TYPE_CHECKING:
     from klgui.evaluation.experiment import Experiment
@@ -72,10 +74,14 @@ class State(QObject):
             return
         self.set_partial_run(None)
         had_runs, sides = bool(self.runs), (self.a, self.b)
+        again = dataset and self.dataset and dataset.source.location == self.dataset.source.location
+        chosen = self.settings.get(_UNITS) if again else _UNITS.default
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
         self._undo, self._redo = [], []
-        units.follow(dataset)
+        if chosen != _UNITS.default:
+            self.settings.put(_UNITS, chosen)
+        units.follow(dataset, chosen)
         self.a, self.b = self._valid_sides(None, None)
         self.selection, self.shown_class = np.empty(0, np.intp), ""
         self.data_replaced.emit()
@@ -95,8 +101,15 @@ class State(QObject):
         self, settings: PageSettings, experiment: Experiment | None, sweeps: Mapping[str, SweepRecord]
     ) -> None:
         self.settings, self.experiment, self.sweeps = settings, experiment, sweeps
+        units.follow(self.dataset, settings.get(_UNITS))
         self.settings_replaced.emit()
         self.runs_changed.emit()
+
+    def set_units(self, chosen: ChosenUnits) -> None:
+        """Those that values show in."""
+        self.settings.put(_UNITS, chosen)
+        self.restore(self.settings, self.experiment, self.sweeps)
+        self.dataset_changed.emit()
 
     def set_sweep(self, axis: str, record: SweepRecord) -> None:
         self.sweeps = {**self.sweeps, axis: record}

@@ -31,14 +31,17 @@ from klgui.figures.chart import (
 )
 from klgui.figures.histograms import Party, axis_title, overflow_bars, overflow_signs, percentages
 from klgui.figures.samples import track_lines, track_panel
-from klgui.ui.units import LENGTH, units
+from klgui.ui.units import LENGTH, DisplayUnits, units
 
 PROFILES = "Distributions of the sample"  # the accessible name of every view of them
 _MOST_POINTS = 600  # of a track
 
 
 def profiles_chart(
-    profiles: Sequence[Profile], parties: Sequence[Party], whole: Sequence[Profile] = ()
+    profiles: Sequence[Profile],
+    parties: Sequence[Party],
+    whole: Sequence[Profile] = (),
+    units: DisplayUnits = units,
 ) -> Chart:
     """Bars for the sample; a solid line for the winner and a dashed one for the rival.
 
@@ -51,10 +54,14 @@ def profiles_chart(
             rows = np.column_stack([p.edges[:-1], p.edges[1:], *_shares(p)])
             yield from ((p.dimension.caption, p.dimension.unit, *row) for row in rows.tolist())
 
-    panels = [_profile_panel(*each, parties) for each in zip(profiles, whole or profiles, strict=False)]
+    panels = [
+        _profile_panel(*each, parties, units) for each in zip(profiles, whole or profiles, strict=False)
+    ]
     caption = "One sample's distributions against those of two classes' training samples."
     caption += " Hatched bars also count what lies further out." * any(map(_has_overflow, profiles))
-    return Chart(panels, caption, table=table, legend="above", tip=partial(_profile_tip, profiles, parties))
+    return Chart(
+        panels, caption, table=table, legend="above", tip=partial(_profile_tip, profiles, parties, units)
+    )
 
 
 def scores_chart(
@@ -82,11 +89,13 @@ def score_bar(name: str, score: float, colour: str, leads: bool) -> Bar:
     return Bar(Styled(name, bold=leads), 100 * score, Styled(percent(score), INK, leads), colour)
 
 
-def track_chart(motion: Motion, party: Party, least: float, moment: int | None = None) -> Chart:
+def track_chart(
+    motion: Motion, party: Party, least: float, units: DisplayUnits, moment: int | None = None
+) -> Chart:
     """From above, over at least `least` metres: up to a moment, or whole with a dot at its start."""
 
     def table() -> Table:
-        yield "time (s)", "member", "x (m)", "y (m)"
+        yield units.header("time", "s"), "member", units.header("x", "m"), units.header("y", "m")
         for time, members in zip(motion.time.tolist(), motion.position.tolist(), strict=True):
             yield from ((time, member + 1, *place[:2]) for member, place in enumerate(members))
 
@@ -105,7 +114,8 @@ def track_chart(motion: Motion, party: Party, least: float, moment: int | None =
     x, y = factor * drawn.position[now].T
     marks = [*track_lines(drawn, FAINT, factor), *track_lines(drawn, party.colour, factor, slice(now + 1))]
     panel = replace(panel, marks=[*marks, Dots(x, y, party.colour)])
-    caption = f"One sample of {party.label}, from above, up to {motion.time[moment]:.4g} s."
+    until = f"{motion.time[moment] * units.time[0]:.4g} {units.time[1]}"
+    caption = f"One sample of {party.label}, from above, up to {until}."
     return Chart([panel], caption, table=table)
 
 
@@ -119,7 +129,7 @@ def _has_overflow(profile: Profile) -> bool:
     return profile.dimension.unit != "0-255" and len(profile.own) >= 4
 
 
-def _profile_panel(profile: Profile, whole: Profile, parties: Sequence[Party]) -> Panel:
+def _profile_panel(profile: Profile, whole: Profile, parties: Sequence[Party], units: DisplayUnits) -> Panel:
     edges, apart = profile.edges * units.factor(profile.dimension), int(_has_overflow(profile))
     heights, inner = percentages(_shares(profile), edges), slice(apart, len(profile.own) - apart)
     slots, beyond = np.array([edges[:2], edges[-2:]]), apart * heights[:, [0, -1]]
@@ -154,7 +164,9 @@ def _profile_panel(profile: Profile, whole: Profile, parties: Sequence[Party]) -
     return Panel(marks, across, up, aids=overflow_signs(slots, np.minimum(beyond.max(0), top)))
 
 
-def _profile_tip(profiles: Sequence[Profile], parties: Sequence[Party], pointer: Pointer) -> str:
+def _profile_tip(
+    profiles: Sequence[Profile], parties: Sequence[Party], units: DisplayUnits, pointer: Pointer
+) -> str:
     profile = profiles[pointer.panel]
     edges = profile.edges * units.factor(profile.dimension)
     place = int(np.searchsorted(edges[1:-1], pointer.x))

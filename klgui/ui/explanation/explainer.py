@@ -10,6 +10,7 @@ from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.figures.histograms import Party, node_colours
 from klgui.ui.jobs import Jobs
+from klgui.ui.units import units
 from klgui.ui.widgets.thumbnails import least_span
 
 TRY_AGAIN = "Click the sample to try again."
@@ -21,6 +22,7 @@ class Explainer(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs, self._channel = jobs, f"why-{id(self)}"
+        self.units = units  # of the open data, unless the samples are other ones
         self.case: ExplanationInput | None = None
         self.explanation: Explanation | None = None
         self.message = ""  # what to show in place of the parts that are not there

@@ -10,7 +10,6 @@ from klgui.ui.explanation.paint import PaintView
 from klgui.ui.explanation.reasons import Reasons
 from klgui.ui.explanation.replay import ReplayView
 from klgui.ui.jobs import Jobs
-from klgui.ui.units import units
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Segmented
 from klgui.ui.widgets.labels import Heading
@@ -43,7 +42,9 @@ class ExplanationPanel(QWidget):
 
     def _show(self) -> None:
         explainer, found = self.explainer, self.explainer.explanation
-        self.heading.set(explainer.title, found.sentence(*units.time) if found else explainer.message)
+        self.heading.set(
+            explainer.title, found.sentence(*explainer.units.time) if found else explainer.message
+        )
         if explainer.case:
             content = explainer.case.sample.content
             extra = (

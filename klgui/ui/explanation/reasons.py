@@ -72,7 +72,9 @@ class Reasons(QWidget):
             )
         elif isinstance(content, Motion):
             self.track.show_chart(
-                track_chart(content, explainer.parties[found.trace.mistaken], explainer.least_span)
+                track_chart(
+                    content, explainer.parties[found.trace.mistaken], explainer.least_span, explainer.units
+                )
             )
             self.sample_card.set_title("From above", "A dot marks the start.")
         self.picture.setVisible(found.pixels is not None)
@@ -81,7 +83,11 @@ class Reasons(QWidget):
 
     def _show_profiles(self, found: Explanation) -> None:
         ranked, first = found.ranked_profiles, self._page * _PER_PAGE
-        self.profiles.show_chart(profiles_chart(ranked[first : first + _PER_PAGE], self._explainer.parties))
+        self.profiles.show_chart(
+            profiles_chart(
+                ranked[first : first + _PER_PAGE], self._explainer.parties, (), self._explainer.units
+            )
+        )
         note = "" if ranked else self._explainer.message
         if ranked and ranked[0].classes is None:
             note = "The classes' distributions need the training samples."

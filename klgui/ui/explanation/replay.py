@@ -17,7 +17,7 @@ from klgui.ui.explanation.charts import PROFILES, profiles_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.units import TIME, units
+from klgui.ui.units import TIME, DisplayUnits
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Segmented, button
@@ -29,7 +29,9 @@ _MOST_PROFILES = 6
 _RAW = "Raw: every moment counts as independent evidence, which overstates how sure one can be."
 
 
-def _belief_chart(shown: Replay, parties: Sequence[Party], smoothed: bool, moment: int) -> Chart | None:
+def _belief_chart(
+    shown: Replay, parties: Sequence[Party], smoothed: bool, moment: int, units: DisplayUnits
+) -> Chart | None:
     """Up to that moment."""
     if not shown.classes:
         return None
@@ -52,7 +54,10 @@ def _belief_chart(shown: Replay, parties: Sequence[Party], smoothed: bool, momen
     return Chart(
         [Panel(lines, Axis(f"Time ({unit})", (0, time[-1])), up, values=figures, aids=[Rule(time[moment])])],
         f"{what} in each class, as one sample unfolds.",
-        table=lambda: [("time (s)", *shown.classes), *np.column_stack([shown.motion.time, beliefs]).tolist()],
+        table=lambda: [
+            (units.header("time", "s"), *shown.classes),
+            *np.column_stack([shown.motion.time, beliefs]).tolist(),
+        ],
         legend="right",
     )
 
@@ -138,9 +143,10 @@ class ReplayView(QWidget):
         explainer, shown, moment = self._explainer, self.replay, self.slider.value()
         if shown and explainer.explanation:
             parties, mistaken = explainer.parties, explainer.explanation.trace.mistaken
-            self.track.show_chart(track_chart(shown.motion, parties[mistaken], self._least, moment))
+            units = explainer.units
+            self.track.show_chart(track_chart(shown.motion, parties[mistaken], self._least, units, moment))
             self.profiles.show_chart(
-                profiles_chart(shown.profiles_at(moment, _MOST_PROFILES), parties, shown.profiles)
+                profiles_chart(shown.profiles_at(moment, _MOST_PROFILES), parties, shown.profiles, units)
             )
             self.posterior.show_chart(self._beliefs(moment))
             factor, unit = units.fitting(TIME, shown.motion.time[-1])
@@ -153,7 +159,8 @@ class ReplayView(QWidget):
         if not (shown := self.replay):
             return None
         parties, smoothed = list(map(self._explainer.party, shown.classes)), self.belief.value() == "smoothed"
-        return _belief_chart(shown, parties, smoothed, self.slider.maximum() if moment is None else moment)
+        moment = self.slider.maximum() if moment is None else moment
+        return _belief_chart(shown, parties, smoothed, moment, self._explainer.units)
 
     def _lay_out(self) -> None:
         above, filling = Card("From above"), Card("Histograms so far")

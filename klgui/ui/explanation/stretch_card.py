@@ -45,4 +45,4 @@ def title_of(timeline: Timeline, samples: np.ndarray) -> str:
     first, last = (timeline.dataset.samples[place].piece for place in samples[[0, -1]])
     if not (first and last) or first.source != last.source:
         return f"{len(samples):,} windows"
-    return span_text(first.source, timeline.starts[samples[0]], timeline.ends[samples[-1]])
+    return span_text(first.source, timeline.starts[samples[0]], timeline.ends[samples[-1]], timeline.unit)

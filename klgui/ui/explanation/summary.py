@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from klgui.core.text import levels
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import button
@@ -53,7 +52,7 @@ class ExplanationSummary(QWidget):
             if width_of([title], "title") > self.width():
                 title = f"Why it looked like {name}"
         if found and found.trace.departs:
-            body, note, message = self.message, "", found.sentence(*units.time)
+            body, note, message = self.message, "", found.sentence(*explainer.units.time)
         self.title.setText(title)
         self.message.setText(message)
         self.note.setText(note.partition(":")[0])

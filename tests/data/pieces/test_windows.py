@@ -138,15 +138,15 @@ def test_a_class_shorter_than_the_window_and_a_short_recording_are_reported(tmp_
     dataset = read(tmp_path, window=9, hop=1)
     assert "run" in codes(dataset)["empty_classes"].text
     assert [(one.source, one.reason) for one in dataset.skipped] == [
-        ("brief.csv", "it lasts 2 s, less than a window of 9 s")
+        ("brief.csv", "it lasts 2 time units, less than a window of 9 time units")
     ]
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"window": 41}, "longer than every recording.*lasts 40 s"),
-        ({"window": 20}, "No window of 20 s has one label.*12 s"),
+        ({"window": 41}, "longer than every recording.*lasts 40 time units"),
+        ({"window": 20}, "No window of 20 time units has one label.*12 time units"),
         ({"window": 2, "hop": 1e-6}, "38,0[0-9,]+ pieces, and the limit is 200,000"),
         ({"window": 0.1}, "does not hold two rows"),
         ({"window": 2, "hop": 0.01}, "would repeat windows"),

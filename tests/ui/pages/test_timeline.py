@@ -37,7 +37,10 @@ def test_changing_labels_are_offered_a_cut_and_a_stretch_is_selected(
     window = open_in_window(people(tmp_path / "people"))
     page, state = window.page("data"), window.state
     assert page.shown.value() == "timeline" and not page.classify_button.isEnabled()
-    assert [each.text() for each in page.question.buttons] == ["Cut into windows of 1.5 s", "Another length…"]
+    assert [each.text() for each in page.question.buttons] == [
+        "Cut into windows of 1.5 time units",
+        "Another length…",
+    ]
     click(page.question.buttons[0])
     settle(window.jobs)
     view = page.view("timeline")
@@ -89,7 +92,7 @@ def test_a_stretch_of_the_results_opens_its_why(with_pieces, click, settle, tmp_
     plot = page.timeline.plot
     click(plot, at(plot, 1, "predicted", 18))
     settle(window.jobs)
-    assert page.timeline.stretch.title.text() == "p1.csv, 14 s to 24 s"
+    assert page.timeline.stretch.title.text() == "p1.csv, 14 to 24 time units"
     assert page.timeline.stretch.sentence.text() == "walk: all 5 windows were right."
     click(page.timeline.stretch.summary.more)
     piece = page.why.explainer.case.sample.piece

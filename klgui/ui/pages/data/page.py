@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset, Motion
+from klgui.data.plan import Units
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
@@ -20,6 +21,7 @@ from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
+from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.pages.data.views import VIEWS, first_view
 from klgui.ui.widgets.containers import Banner, Card, clear_layout, column_of, scrolled
@@ -75,6 +77,8 @@ class DataPage(Page):
         self.side.addWidget(Label("How it was read", "section"))
         self.side.addLayout(self._import_summary)
         self.side.addWidget(self.import_button)
+        self.units_button = button("", lambda: UnitsDialog(context, self).show())
+        self.side.addWidget(self.units_button)
         self.add_button = button("Add data…", context.commands.choose_added)
         self.side.addWidget(self.add_button)
         self.tile_button = button("", lambda: CutDialog(context, self).show())
@@ -154,6 +158,8 @@ class DataPage(Page):
             value.setAlignment(Qt.AlignmentFlag.AlignRight)
             self._import_summary.addWidget(Label(title, "muted"), row, 0)
             self._import_summary.addWidget(value, row, 1)
+        self.units_button.setText("Units…" if dataset.base_units == Units() else "Give a scale…")
+        self.units_button.setVisible(bool(dataset.units))
         self.tile_button.setText(cut_caption(dataset))
         self.tile_button.setVisible(dataset.kind == "images" and dataset.noun != "object")
         if dataset.noun == "object" and self._selected.count() == 1:

@@ -30,7 +30,7 @@ from klgui.ui.widgets.chart.view import ChartView
 ROW = 26  # pixels
 _HEADER = (
     *("method", "mode", "balanced accuracy", "low", "high", "accuracy", "accuracy low", "accuracy high"),
-    *("chance", "against the best", "test", "p", "seconds", "stages", "note"),
+    *("chance", "against the best", "test", "p", "seconds", "stages", "classes", "note"),
 )
 
 
@@ -113,6 +113,7 @@ class Leaderboard(ChartView):
                 *test,
                 result.seconds,
                 s.stage_scores(len(s.stages)),
+                "; ".join(result.classes),
                 " ".join(_doubts(s)),
             )
 

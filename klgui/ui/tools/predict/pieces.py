@@ -77,7 +77,7 @@ class BoutsPane(PiecesPane):
         self._found, self._bouts = found, found.bouts
         labels = [found.answer_names[label] for label in found.bouts.labels]
         self.plot.show_timeline(Timeline.of(found.dataset, labels), self.colours)
-        self.times.show_stretches(found.bouts.stretches, self.colours, "As predicted")
+        self.times.show_stretches(found.bouts.stretches, self.colours, "As predicted", found.bouts.clock.unit)
         self._choose(np.empty(0, np.intp))
 
     def _choose(self, samples: np.ndarray) -> None:

@@ -37,6 +37,7 @@ from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
+from klgui.ui.units import DisplayUnits, units
 from klgui.ui.widgets.containers import Banner, Level, column_of, row_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
@@ -67,6 +68,7 @@ class PredictionWindow(QDialog):
             PredictionList(jobs, trained.description.tree, threshold),
             ExplanationPanel(jobs),
         )
+        self.why.explainer.units = DisplayUnits()
         self.folder_button = button("Open folder…", self._choose_folder)
         self.files_button = button("Open files…", self._choose_files)
         self.save_button = button("Save model…", self._save_model)
@@ -128,6 +130,7 @@ class PredictionWindow(QDialog):
 
     def _show(self, paths: Sequence[str], given: DataSource, found: Predictions) -> None:
         self.found, dataset = found, found.dataset
+        self.why.explainer.units.follow(dataset, units.chosen)
         self._show_form("whole" if self.pieces else "each")
         if self.pieces:
             self.form.show()

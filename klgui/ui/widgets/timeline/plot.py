@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 
 from klgui.core.palette import class_colour
+from klgui.core.units import time_text
 from klgui.data.pieces.stretches import Stretch
 from klgui.exploration.timeline import Band, Timeline, clock_text, envelope
 from klgui.figures.chart import Axis, Boxes, Chart, Panel, Table
@@ -127,7 +128,9 @@ class TimelinePlot(PaintedPlot):
             for name, own in self._colours.items()
             if name in corners
         ]
-        panel = Panel(marks, Axis("Time (s)", (self.start, self.start + self.span)), Axis(names=names))
+        panel = Panel(
+            marks, Axis(f"Time ({self._unit})", (self.start, self.start + self.span)), Axis(names=names)
+        )
         return (
             Chart([panel], "The label at each time of each recording.", wide=True, table=self._table)
             if names
@@ -135,7 +138,7 @@ class TimelinePlot(PaintedPlot):
         )
 
     def _table(self) -> Table:
-        yield "recording", "row", "label", "start", "end"
+        yield "recording", "row", "label", f"start ({self._unit})", f"end ({self._unit})"
         for band in self._bands:
             for row, stretches in (("true", band.truth), ("predicted", band.predicted)):
                 yield from ((band.name, row, s.label, s.start, s.end) for s in stretches if s.label)
@@ -146,7 +149,8 @@ class TimelinePlot(PaintedPlot):
         stretch = self._stretch_at(point)
         if stretch is None:
             return self._bands[self._band_at(point.y())].name
-        return f"{stretch.label or 'No label'}\n{span_text(stretch.source, stretch.start, stretch.end)}"
+        span = span_text(stretch.source, stretch.start, stretch.end, self._unit)
+        return f"{stretch.label or 'No label'}\n{span}"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._bands and event.button() == Qt.MouseButton.LeftButton:
@@ -206,6 +210,10 @@ class TimelinePlot(PaintedPlot):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.scroll_to(self.start, self.top)
+
+    @property
+    def _unit(self) -> str:
+        return self.timeline.unit if self.timeline else "s"
 
     @property
     def _width(self) -> float:
@@ -273,12 +281,12 @@ class TimelinePlot(PaintedPlot):
         self.scroll_to(self.start, self.top)
 
     def _draw_axis(self, painter: QPainter, top: float) -> None:
-        rough = self.span / max(self._width / theme.px(80), 1)
+        rough = self.span / max(self._width / theme.px(80 if self._unit == "s" else 130), 1)
         step = next((step for step in _CLOCK_STEPS if step >= rough), 86400 * np.ceil(rough / 86400))
-        step = step if rough > 10 else round_step(rough)
+        step = step if rough > 10 and self._unit == "s" else round_step(rough)
         line(painter, (self._left, top + 1, self._left + self._width, top + 1), theme.colours.muted)
         for time in np.arange(np.ceil(self.start / step), (self.start + self.span) // step + 1) * step:
-            x, text = self._x(time), clock_text(time, step)
+            x, text = self._x(time), clock_text(time, step, self._unit)
             half = width_of([text], "small") / 2
             line(painter, (x, top + 1, x, top + 4), theme.colours.muted)
             box = QRectF(min(x - half, self.width() - 2 * half), top + 4, 2 * half, theme.px(_AXIS) - 4)
@@ -355,7 +363,9 @@ class TimelinePlot(PaintedPlot):
             outline(painter, box, theme.colours.accent, 2, 3)
 
 
-def span_text(source: str, start: float, end: float) -> str:
+def span_text(source: str, start: float, end: float, unit: str) -> str:
     precision = max((end - start) / 10, 1e-9) if end - start < 10 else 1.0
+    if unit != "s":
+        return f"{source}, {start:g} to {time_text(end, unit)}"
     precision = precision if end < 60 or precision < 1 else 10.0  # so that both ends read as a clock
     return f"{source}, {clock_text(start, precision)} to {clock_text(end, precision)}"

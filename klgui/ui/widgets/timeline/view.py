@@ -9,6 +9,7 @@ from klgui.core.palette import NO_CLASS, class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import Chart, Listing
+from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
@@ -67,14 +68,14 @@ class ZoomableTimeline(QWidget):
 
 
 def shares_chart(title: str, unit: str, amounts: Mapping[str, float], colours: Mapping[str, int]) -> Chart:
-    """A bar for each class, in its colour, so that it is the legend too."""
-    bars = []
+    """A bar for each class, in its colour, so that it is the legend too. `unit` is "tiles", or of time."""
+    bars, header = [], unit if unit == "tiles" else f"time ({unit})"
     for name, amount in amounts.items():
         share = f"{amount / (sum(amounts.values()) or 1):.0%}"
-        text = f"{duration(amount)} · {share}" if unit == "seconds" else share
+        text = share if unit == "tiles" else f"{duration(amount, unit)} · {share}"
         bars.append(Bar(name, amount, text, class_colour(colours[name])))
-    panels = [bar_list(bars, unit.capitalize(), Listing(heights=(_ROW, _ROW)))] if bars else []
-    return Chart(panels, title=title, table=lambda: [("class", unit), *amounts.items()], tip=bar_tips(bars))
+    panels = [bar_list(bars, header.capitalize(), Listing(heights=(_ROW, _ROW)))] if bars else []
+    return Chart(panels, title=title, table=lambda: [("class", header), *amounts.items()], tip=bar_tips(bars))
 
 
 class TimeCard(Card):
@@ -83,10 +84,12 @@ class TimeCard(Card):
         self.shares = ChartView("Time in each class")
         self.body.addWidget(self.shares)
 
-    def show_stretches(self, stretches: Sequence[Stretch], colours: Mapping[str, int], subline: str) -> None:
-        """`colours` names the classes, in their order."""
+    def show_stretches(
+        self, stretches: Sequence[Stretch], colours: Mapping[str, int], subline: str, unit: str = ""
+    ) -> None:
+        """`colours` names the classes, in their order. The times' `unit` is by default the open data's."""
         self.set_title("Time in each class", subline)
         times = seconds_by_label(stretches, list(colours))
         amounts = {name: time for name, time in times.items() if time or colours[name] != NO_CLASS}
-        self.shares.show_chart(shares_chart("Time in each class", "seconds", amounts, colours))
+        self.shares.show_chart(shares_chart("Time in each class", unit or units.held.time, amounts, colours))
         self.setVisible(any(amounts.values()))

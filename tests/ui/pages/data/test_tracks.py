@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QDialog, QLabel
 
 from klgui.data.cleaning import Cleaning
 from klgui.exploration.explanations.timing import Timing
+from klgui.features.motion import SPEED
+from klgui.ui.services.session import Session
 from klgui.ui.theme import theme
 from klgui.ui.units import units
 
@@ -254,3 +256,59 @@ def test_a_label_passes_to_the_windows_of_its_track_and_a_lost_one_is_counted(
     assert "carried over" not in window.banner.text()
     open_in_window(lanes_file, settings={"window": 5.0})
     assert "2 labels of yours cannot be carried over" in window.banner.text()
+
+
+def type_into(qtbot, field, text):
+    field.clear()
+    qtbot.keyClicks(field, text)
+
+
+def test_a_typed_rate_and_two_clicked_points_give_true_units(open_in_window, tmp_path, click, settle, qtbot):
+    lines = [f"t{n},{'ab'[n % 2]},{t},{4 * t},{50 * n}" for n in range(4) for t in range(101)]
+    (tmp_path / "spots.csv").write_text("\n".join(["sample,label,frame,x (px),y (px)", *lines]))
+    window = open_in_window(tmp_path / "spots.csv", settings={"smooth": 5.0})
+    page = window.page("data")
+    click(page.shown.buttons["overview"])
+    settle(window.jobs)
+    view = page.view("overview")
+    assert next(iter(view.canvas.chart().table())) == ("line", "time (frame)", "x (px)", "y (px)")
+    click(view.tool.buttons["scale"])
+    click(view.canvas, at(view.canvas, 20_000, 0))
+    click(view.canvas, at(view.canvas, 320_000, 0))
+    asking = dialog(window)
+    type_into(qtbot, asking.length, "60")
+    click(asking.apply_button)
+    assert "with its unit" in asking.problem.text()
+    type_into(qtbot, asking.length, "60 cm")
+    type_into(qtbot, asking.time, "25 fps")
+    click(asking.apply_button)
+    settle(window.jobs)
+    settings = window.state.dataset.source.settings
+    assert settings["pixel_size"] == pytest.approx(0.002, rel=0.01)
+    assert (settings["frame_rate"], settings["smooth"]) == (25, 0.2)
+    assert window.state.dataset.base_units == ("m", "s") and page.units_button.text() == "Units…"
+
+
+def test_chosen_units_show_on_every_page_and_are_kept_with_the_project(page, window, click, settle):
+    def shown(page):
+        settle(window.jobs)
+        return " ".join(label.text() for label in page.findChildren(QLabel) if label.isVisible())
+
+    window.navigator.go("explore")
+    assert "mm/s" in shown(window.page("explore"))
+    window.navigator.go("data")
+    click(page.units_button)
+    asking = dialog(window)
+    assert not asking.length.isVisible()
+    for choice, unit in ((asking.lengths, "km"), (asking.times, "h"), (asking.angles, "deg")):
+        choice.set_value(unit)
+    click(asking.apply_button)
+    click(page.shown.buttons["gallery"])
+    assert "km/h" in shown(page) and "°/h" in shown(page)
+    assert units.of(SPEED) == (pytest.approx(3.6), "km/h")
+    window.navigator.go("explore")
+    assert "km/h" in shown(window.page("explore")) and "mm/s" not in shown(window.page("explore"))
+    dataset, view = window.state.dataset, Session.of(window.state, "data").as_view()
+    window.state.set_dataset(None)
+    Session.read(view).apply(dataset, [], window.state)
+    assert units.name(SPEED) == "km/h"

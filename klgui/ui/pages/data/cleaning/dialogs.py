@@ -59,7 +59,7 @@ def _histogram(values: np.ndarray, ends: tuple[float, float], title: str, span: 
         [Panel([Boxes(columns_of(edges, counts), opacity=0.6)], Axis(title, ends), up, aids=[least])],
         f"Histogram of {counts.sum():,} values. The end bins hold what lies beyond.",
         table=lambda: [
-            ("from", "to", "count"),
+            (f"{title}, from", f"{title}, to", "count"),
             *zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False),
         ],
         drag=span,

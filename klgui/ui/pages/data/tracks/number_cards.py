@@ -118,7 +118,7 @@ def _msd_chart(numbers: TrackNumbers, groups: list[tuple[str, str, np.ndarray]])
         return None
 
     def table() -> Table:
-        yield "class", "lag (s)", "MSD (m²)"
+        yield "class", units.header("lag", "s"), units.header("MSD", "m²")
         for (name, _, _), curve in zip(groups, curves, strict=True):
             yield from ((name, *point) for point in np.transpose(curve).tolist())
 

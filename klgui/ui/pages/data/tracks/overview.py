@@ -1,5 +1,6 @@
 """All tracks on one plot, to select from and to play."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,8 @@ from klgui.exploration.paths import Paths
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
-from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, draw_dots
+from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
+from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
@@ -39,7 +41,8 @@ class OverviewView(DataView):
         self.colour_by = Choice({}, "Colour by")
         self.colour_by.setCursor(Qt.CursorShape.ArrowCursor)
         self.colour_by.setToolTip(plain_tip("What the colours show"))
-        self.tool = Segmented({"select": "Select", "move": "Move"}, "What a drag does")
+        self.tool = Segmented({"select": "Select", "move": "Move", "scale": "Scale"}, "What a drag does")
+        self._first: tuple[float, float] | None = None  # of the two points that give a scale
         self.one_start = QCheckBox("Same start")
         self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
         self.play_button = button("▶ Play", self._toggle_playing, tip="Every track from its own start")
@@ -76,7 +79,7 @@ class OverviewView(DataView):
         self.canvas.installEventFilter(self)
         self.canvas.clicked.connect(self._clicked)
         self.canvas.encircled.connect(self._encircled)
-        self.tool.changed.connect(lambda tool: self.canvas.set_pans(tool == "move"))
+        self.tool.changed.connect(self._tool_changed)
         self.slider.valueChanged.connect(lambda value: self._set_time(value / _STEPS * self._longest()))
         self._timer.timeout.connect(self._advance)
         self.one_start.toggled.connect(self._start_moved)
@@ -95,6 +98,7 @@ class OverviewView(DataView):
         self.colour_by.set_options({"": "By class", **{name: f"By {name}" for name in fields}})
         self._colouring = Colouring.of(dataset, self.colour_by.value())
         self._used = np.unique(self._colouring.ink.places[shown]).tolist()
+        self.tool.buttons["scale"].setVisible(dataset.base_units.length != "m")
         self.numbers.refresh()
         wanted = ([dataset.samples[index].content for index in shown], shown, self.one_start.isChecked())
         if not shown:
@@ -107,6 +111,7 @@ class OverviewView(DataView):
 
     def reset(self) -> None:
         self._laying_out.forget()
+        self._tool_changed("select" if self.tool.value() == "scale" else self.tool.value())
         self._used = []
         self._set_playing(False)
         self.canvas.set_paths(None)
@@ -123,6 +128,8 @@ class OverviewView(DataView):
         return (dataset.size_in_words, sentence) if (sentence := self.numbers.sentence) else None
 
     def hint(self, dataset: Dataset) -> str:
+        if self.tool.value() == "scale":
+            return "Click two points whose true distance you know."
         paths = self.canvas.paths
         far = paths is not None and paths.middle is not None and np.abs(paths.bounds).max() > 2e6
         return "Click or draw around tracks; Ctrl adds, Shift takes only whole ones. Scroll to zoom." + (
@@ -154,7 +161,24 @@ class OverviewView(DataView):
         paths = self.canvas.paths
         return paths.nearest(self.canvas.frame, point.x(), point.y(), REACH) if paths else None
 
+    def _tool_changed(self, tool: str) -> None:
+        self._first = None
+        self.tool.set_value(tool)
+        self.canvas.set_pans(tool == "move")
+        self.canvas.update()
+        if self.isVisible():
+            self.reworded.emit()
+
+    def _measure(self, point: QPointF) -> None:
+        first, place = self._first, self.canvas.frame.place(point.x(), point.y())
+        self._first = place if first in (None, place) else None
+        self.canvas.update()
+        if first and first != place:
+            UnitsDialog(self.context, self, math.dist(first, place)).show()
+
     def _clicked(self, point: QPointF, keys: _Keys) -> None:
+        if self.tool.value() == "scale":
+            return self._measure(point)
         found = np.array([] if (index := self._sample_at(point)) is None else [index], np.intp)
         self.state.select(np.setxor1d(self.state.selection, found) if keys & _Keys.ControlModifier else found)
 
@@ -215,6 +239,10 @@ class OverviewView(DataView):
             painter.setPen(QPen(QColor(theme.colours.text), 1))
             painter.drawLines([QLineF(*ends) for ends in ties.tolist()])
             draw_dots(painter, x, y, owner, canvas.ink, theme.px(8 if len(x) < 400 else 5))
+        if self._first:
+            dots(
+                painter, *canvas.frame.pixels(*np.transpose([self._first])), theme.colours.accent, theme.px(9)
+            )
         if self._colouring and len(self._used) > 1:
             self._colouring.draw_key(painter, canvas.width(), self._used)
 

@@ -297,7 +297,7 @@ class PathCanvas(PaintedPlot):
         return Chart([panel], "Tracks from above, to scale.", wide=True, table=self._table)
 
     def _table(self) -> Table:
-        yield "line", "time (s)", "x (m)", "y (m)"
+        yield "line", units.header("time", "s"), units.header("x", "m"), units.header("y", "m")
         if paths := self.paths:
             lines = paths.starts.searchsorted(np.arange(len(paths.x)), "right")
             yield from zip(*(a.tolist() for a in (lines, paths.time, paths.x, paths.y)), strict=True)

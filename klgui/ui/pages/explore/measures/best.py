@@ -167,13 +167,14 @@ class BestMeasure(Pane):
     def _rows(self) -> Table:
         board = self.contest.board if self.contest else ()
         return [
-            ("measure", "balanced accuracy", "low", "high", "p against the best"),
+            ("measure", "balanced accuracy", "low", "high", "p against the best", "classes"),
             *(
                 (
                     measure_title(row),
                     row.result.balanced_accuracy,
                     *row.interval,
                     row.test and row.test.p_value,
+                    "; ".join(row.result.classes),
                 )
                 for row in board
             ),

@@ -57,8 +57,8 @@ class MeasureColumn(Card):
         self._unit.setText(measure.unit)
         self.measure.setToolTip(plain_tip(f"{measure.sentence}\n{measure.formula}"))
         table: Table = [
-            ["Rank", "Dimension", title],
-            *([int(ranks[d]), dimensions[d], float(values[d])] for d in order),
+            ["Rank", "Dimension", measure.header, "Ranked"],
+            *([int(ranks[d]), dimensions[d], float(values[d]), between] for d in order),
         ]
         bars = [Bar(f"{ranks[d]}. {dimensions[d]}", values[d], figure(values[d])) for d in order]
         bars = [bar.marked() if place in marked else bar for place, bar in zip(order, bars, strict=True)]
