@@ -38,7 +38,7 @@ class Bank(Struct, frozen=True, eq=False):
         """Still empty."""
         rows, empty = np.vstack([thinned(look.rows, 500) for look in looks]), np.zeros(0, np.float32)
         if looks[0].kind == NETWORK:
-            return cls(np.zeros(1, np.float32), np.ones(1, np.float32), empty, empty)
+            return cls(np.zeros_like(rows[0]), np.ones_like(rows[0]), empty, empty)
         rows = np.where(np.isnan(rows).all(axis=0), 0, rows)
         centre, spread = np.nanmean(rows, axis=0), np.nanstd(rows, axis=0)
         if looks[0].weights is not None:  # of images, whose noise has a known size

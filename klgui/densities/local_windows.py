@@ -16,7 +16,7 @@ from klgui.features import windows
 from klgui.features.batch import evenly
 from klgui.features.extractor import Extractor
 from klgui.features.pixels import decoded
-from klgui.features.pretrained.network import load_network, prepared
+from klgui.features.pretrained.network import WIDTH, load_network, prepared
 from klgui.features.pretrained.weights import PRETRAINED
 
 LOCAL, WHOLE, NETWORK = "local", "whole", "network"
@@ -40,12 +40,21 @@ class LocalWindows(Encoder, frozen=True, eq=False):
     uses_bag = False
 
     network: Embeddings | None
+    timed: bool  # whether neighbouring rows make stretches
+
+    @property
+    def widths(self) -> list[int]:
+        """Of each look's rows."""
+        if self.extractor.on_images:
+            looks = _of_pixels(np.ones((32, 32, len(self.extractor.dimensions)), np.float32))
+        else:
+            looks = _of_rows(np.ones((2, len(self.extractor.dimensions))), _WIDTHS if self.timed else (1,))
+        return [look.rows.shape[1] for look in looks] + [WIDTH] * bool(self.network)
 
     def looks(self, content: Any) -> list[Look]:
         """The finest comes first."""
         if not self.extractor.on_images:
-            is_timed = getattr(content, "time", None) is not None
-            return _of_rows(self.extractor.bag(content), _WIDTHS if is_timed else (1,))
+            return _of_rows(self.extractor.bag(content), _WIDTHS if self.timed else (1,))
         pixels = decoded(content, self.extractor.settings)
         return _of_pixels(pixels) + ([self._tokens(self.network, content, pixels)] if self.network else [])
 
@@ -123,7 +132,8 @@ def _of_rows(bag: np.ndarray, widths: tuple[int, ...]) -> list[Look]:
 def _fit(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> LocalWindows:
     wanted = extractor.on_images and PRETRAINED.read(settings)
     network = EMBEDDING.fit(extractor, training, settings, progress) if wanted else None
-    return LocalWindows(extractor, network if isinstance(network, Embeddings) else None)
+    timed = getattr(training.batch.contents[training.batch.indices[0]], "time", None) is not None
+    return LocalWindows(extractor, network if isinstance(network, Embeddings) else None, timed)
 
 
 LOCAL_WINDOWS = Density(

@@ -126,6 +126,8 @@ class OneClassMethod(Method):
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         pixels = {extractor.FEATURE.key: LOCAL_WINDOWS.image_feature} if dataset.kind == "images" else {}
         given = {**dataset.resolved_settings, **settings, **pixels}
+        if pixels:  # all channels make its windows
+            given.pop(DIMENSIONS.key, None)
         view = Recipe.of(extractor.Extractor.of(dataset, given), LOCAL_WINDOWS, None, given)
         return ResolvedMethod(ONE_CLASS.name, (view,))
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from klgui.classifiers.alarm import anomalies
 from klgui.classifiers.model import Prediction
 from klgui.core.diagnostics import Diagnostic, note, warning
 from klgui.core.errors import AmbiguousInputError, KlguiError
@@ -23,6 +24,7 @@ from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.plan import DataSource
 from klgui.data.samples import Dimension, Sample, Skipped
+from klgui.evaluation.detection import peak_pixel
 from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
@@ -33,6 +35,18 @@ from klgui.models.unknown import with_none
 
 # New files may store black and white in their own way, and a hop changes no window's content.
 _FREE_SETTINGS = ("integer_range", "float_range", HOP.key)
+
+
+@dataclass(frozen=True, eq=False)
+class Alarms:
+    anomaly: np.ndarray  # above 0 is an alarm
+    peaks: np.ndarray  # as in `Prediction`
+    alone: bool  # it learned from good samples alone, so that being unlike them is its answer, and no doubt
+
+    def record(self, index: int, sample: Sample) -> dict[str, Any]:
+        is_image = hasattr(sample.content, "extent") and not np.isnan(self.peaks[index]).any()
+        peak = peak_pixel(sample.content, self.peaks[index]) if is_image else None
+        return {"anomaly": float(self.anomaly[index]), "peak": peak}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +61,7 @@ class Predictions:
     unknown: np.ndarray  # like none of the classes; `labels` still holds the nearest
     in_training: np.ndarray  # the model was trained on a sample with this very content
     bouts: Bouts | None = None  # where the samples are windows
+    alarms: Alarms | None = None  # where a class is marked as normal
 
     @property
     def confidence(self) -> np.ndarray:
@@ -59,7 +74,7 @@ class Predictions:
     @cached_property
     def doubted(self) -> np.ndarray:
         """Far or unknown. People are told of both as "none of these"."""
-        return self.far | self.unknown
+        return (self.far | self.unknown) & (not (self.alarms and self.alarms.alone))
 
     @property
     def answer_names(self) -> tuple[str, ...]:
@@ -111,6 +126,7 @@ class Predictions:
                 "unknown": bool(self.unknown[index]),
                 "in_training": bool(self.in_training[index]),
                 **self._place(index),
+                **(self.alarms.record(index, sample) if self.alarms else {}),
             }
             for index, (sample, (label, scores, confidence, far)) in enumerate(
                 zip(self.dataset.samples, columns, strict=True)
@@ -125,7 +141,11 @@ class Predictions:
             if self.dataset.is_cut
             else []
         )
-        units = dict.fromkeys(sides, "px") | dict.fromkeys(("start", "end"), self.dataset.base_units.time)
+        peaks = ["peak_x", "peak_y"] * (self.dataset.kind == "images")
+        places += ["anomaly", *peaks] if self.alarms else []
+        units = dict.fromkeys(sides + peaks, "px") | dict.fromkeys(
+            ("start", "end"), self.dataset.base_units.time
+        )
         header = [
             "sample",
             "label",
@@ -143,6 +163,7 @@ class Predictions:
         yield [*header, *(f"field {name}" if name.casefold() in header else name for name in fields)]
         for record, sample in zip(self.records(not_sure), self.dataset.samples, strict=True):
             record |= dict(zip(sides, record.get("box", ()), strict=False))
+            record |= dict(zip(peaks, record.get("peak") or ("", ""), strict=False))
             flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
             yield [
                 record["sample"],
@@ -257,13 +278,19 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
         if (found := detector.strangeness(model, evidence)) is not None:
             judged.append(found)
 
-    labels, scores = _per_sample(model.predict(batch, predicting, observe=judge), len(batch))
+    made, alarms = model.predict(batch, predicting, observe=judge), None
+    labels, scores = _per_sample(made, len(batch))
+    if model.alarm:
+        peaks = made.peaks[np.unique(made.owners, return_index=True)[1]]
+        alarms = Alarms(
+            anomalies(scores, model.alarm.normal, 1e-300), peaks, trained.description.is_one_class
+        )
     profiles = novelty.profiles_of(batch, profiling)
     unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else 0.0)
     known = trained.fingerprints
     seen = novelty.has_seen(profiles) if known is None else np.isin(fingerprints(batch), known)
     distances = novelty.novelty_score(profiles)
-    return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen)
+    return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen, None, alarms)
 
 
 def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:

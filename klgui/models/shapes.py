@@ -55,9 +55,20 @@ def _checks(trained: ModelBundle) -> Checks:
     if alarm := trained.model.alarm:
         yield "the alarm", 0 <= alarm.normal < len(trained.model.classes)
     if windows := trained.model.windows:
-        yield "the good windows", _shaped(windows.usual, None, 3) and len(windows.banks) > 1
-        for bank in windows.banks:
-            yield "the good windows", _shaped(bank.rows, len(bank.owners), None) and len(bank.owners) > 0
+        widths, part = windows.encoder.widths, "the good windows"
+        yield (
+            part,
+            _shaped(windows.usual, 2 + bool(windows.encoder.network), 3)
+            and len(windows.banks) == len(widths),
+        )
+        for bank, width in zip(windows.banks, widths, strict=True):
+            yield (
+                part,
+                _shaped(bank.owners, None)
+                and _shaped(bank.rows, len(bank.owners), width)
+                and bank.rows.size > 0,
+            )
+            yield part, bank.centre.shape == (width,) and bank.scales.shape in ((width,), (width, width))
     shape = sum(len(extractor.dimensions) for extractor in novelty.extractors), len(QUANTILES)
     yield "the profiles", _shaped(novelty.profiles, None, *shape) and _shaped(novelty.centre, *shape)
     yield "the profiles", _shaped(novelty.spread, shape[0])

@@ -61,7 +61,7 @@ def test_the_curves_agree_with_scikit_learn_also_with_ties():
     precision, recall, _ = precision_recall_curve(is_bad, anomaly)
     thresholds, false, caught, own = found.curve
     np.testing.assert_allclose([own[1:], caught[1:]], [precision[-2::-1], recall[-2::-1]])
-    assert [found.at(limit) for limit in thresholds] == pytest.approx(list(zip(caught, false, strict=True)))
+    np.testing.assert_allclose([found.at(limit) for limit in thresholds], np.column_stack([caught, false]))
 
 
 @pytest.mark.parametrize(("size", "gap", "shared"), [(1, 1.0, 0), (1, 2.5, 0), (5, 1.0, 0.8)])

@@ -68,7 +68,7 @@ def test_every_method_predicts_exactly_as_before_in_another_process(kind, tmp_pa
     for name, (method, settings) in every_method(kind).items():
         for mode in (False, True):
             trained = train(described(dataset, method, settings, hierarchical=mode), dataset, Progress())
-            assert len(trained.model.stages) == 1 + mode
+            assert len(trained.model.stages) == 1 + (mode and method != "one-class")
             save_model(trained, folder / f"{name} {mode}", Progress())
             before[f"{name} {mode}"] = labelled(trained, new).records()
     data.rename(tmp_path / "gone")

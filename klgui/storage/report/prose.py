@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from klgui.classifiers.alarm import FALSE_ALARMS
 from klgui.core.text import counted, listed
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
@@ -182,6 +183,16 @@ def _plan(run: FinishedRun, dataset: Dataset) -> Iterator[str]:
         yield f"The samples that a model labelled {use}."
 
 
+def _alarm(result: RunResult) -> str:
+    if not (good := result.description.normal):
+        return ""
+    share = FALSE_ALARMS.read(result.description.settings)
+    return (
+        f" “{good.name}” was the normal class. The threshold for an alarm was set on held-out training "
+        f"samples of it, for at most {share:.0%} false alarms. The AUC has Newcombe's score interval."
+    )
+
+
 def _score(result: RunResult) -> str:
     splits = len(result.train_sizes)
     over = "averaged over the splits" if result.repeated else "over the pooled folds"
@@ -191,5 +202,5 @@ def _score(result: RunResult) -> str:
     return (
         f"The score was balanced accuracy, the mean recall of the classes{f', {over}' * (splits > 1)}; "
         f"chance is {score_text(result.chance)}. Its 95% interval was Wilson's score interval for a mean "
-        f"of rates{', allowing for ' * bool(allowed)}{' and for '.join(allowed)}."
+        f"of rates{', allowing for ' * bool(allowed)}{' and for '.join(allowed)}.{_alarm(result)}"
     )

@@ -58,7 +58,7 @@ class PredictionWindow(QDialog):
         self.setWindowTitle(f"Label new data with {trained.title} – klgui")
         self.setAcceptDrops(True)
         self._trained, self._jobs, self._channel = trained, jobs, f"label-{id(self)}"
-        self._training = training
+        self._training = training and training.with_tree(trained.description.tree)
         self._taught: Batch | None = None
         self.found: Predictions | None = None
         InputFiles(self, lambda: files_of(training, self.found.dataset if self.found else None))
