@@ -44,7 +44,7 @@ def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
 
 ONE_CLASS = Classifier(
     "one-class",
-    "Good samples alone",
+    "Learning from good ones",
     "Learns the windows of good samples, and scores a sample by its most unusual one.",
     OneClassLearner,
     (LOCAL_WINDOWS.name,),

@@ -60,7 +60,7 @@ METHODS: dict[str, Method] = {
         ),
         OneClassMethod(
             "one-class",
-            "Good samples alone",
+            "Learning from good ones",
             "Learns what good samples look like, and finds whatever is unlike them.",
             "Recommended",
             "one-class",

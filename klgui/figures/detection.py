@@ -3,7 +3,7 @@
 import numpy as np
 
 from klgui.evaluation.detection import Detection
-from klgui.exploration.explanations.leaderboard import area_sentence
+from klgui.exploration.explanations.leaderboard import area_sentence, catch_words
 from klgui.features.batch import evenly
 from klgui.figures.chart import GREY, Axis, Chart, Dots, Line, Panel, handle
 
@@ -36,7 +36,8 @@ def detection_chart(detection: Detection, threshold: float) -> Chart:
                 [precision[-1]] * 2,
             ),
         ],
-        f"Telling {detection.bad} from {detection.good}, at every threshold. {area_sentence(detection)}",
+        f"Telling {detection.bad} from {detection.good}, at every threshold. The one shown "
+        f"{catch_words(detection, threshold)}. {area_sentence(detection)}",
         table=lambda: [
             ("threshold (log odds)", "false alarms", "caught", "precision"),
             *np.column_stack([thresholds, *rates]).tolist(),

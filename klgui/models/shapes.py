@@ -61,6 +61,7 @@ def _checks(trained: ModelBundle) -> Checks:
             _shaped(windows.usual, 2 + bool(windows.encoder.network), 3)
             and len(windows.banks) == len(widths),
         )
+        yield part, _shaped(windows.held_out, None)
         for bank, width in zip(windows.banks, widths, strict=True):
             yield (
                 part,

@@ -23,6 +23,7 @@ from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.describe import describe
 from klgui.figures.captions import plan_name
 from klgui.figures.chart import Chart, hex_of, ink_on
+from klgui.figures.detection import detection_chart
 from klgui.figures.histograms import classes_chart
 from klgui.figures.matrices import confusion_chart
 from klgui.figures.page import TWO_COLUMNS, Page
@@ -133,13 +134,14 @@ def _measured(dataset: Dataset, progress: Progress) -> dict[str, Any]:
 
 def _run(run: FinishedRun, standing: LeaderboardRow, widest: int, progress: Progress) -> dict[str, Any]:
     result = run.result
-    captions = matrices_of(result)
+    captions, found = matrices_of(result), standing.detection
     return {
         "standing": standing,
         "result": result,
         "plan": plan_name(result),
         "settings": {key: value for key, value in result.parameters.items() if value not in (None, "")},
         "graded": grade_scores(result),
+        "curves": detection_chart(found, 0.0) if found and found.has_both else None,
         "views": result.view_shares(),
         "warnings": list(filter(None, [standing.outdated, *(found.text for found in result.diagnostics)])),
         "command": command_line(run, progress),

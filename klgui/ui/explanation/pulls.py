@@ -17,6 +17,7 @@ from klgui.figures.chart import (
     Bitmap,
     Boxes,
     Chart,
+    Line,
     Listing,
     Mark,
     Panel,
@@ -24,7 +25,6 @@ from klgui.figures.chart import (
     Rule,
     Styled,
     Table,
-    handle,
     tinted,
 )
 from klgui.figures.histograms import Party
@@ -91,7 +91,10 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
         marks.append(Bitmap(palette[pulls.voted], beside))
         marks += _leading_votes(pulls.voted, choices)
     if pulls:
-        marks += handle([beside[0] + pulls.peak[0] * width], [pulls.peak[1] * height], INK)
+        ring = 0.09 * max(width, height) * np.exp(2j * np.pi * np.linspace(0, 1, 33))
+        marks.append(
+            Line(beside[0] + pulls.peak[0] * width + ring.real, pulls.peak[1] * height + ring.imag, INK)
+        )
     names = [*(choice.label for choice in choices), ""]
 
     def tip(pointer: Pointer) -> str:
