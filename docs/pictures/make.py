@@ -118,6 +118,15 @@ def draw(window: MainWindow, folder: Path) -> None:
     window.state.select(window.page("data").view("label").gallery.indices[:1])
     take("label")
 
+    window.state.set_dataset(None)
+    window.commands.open(DataSource("demo:parts"))
+    settle(window)
+    window.state.set_experiment(Experiment(settings={"normal": "good"}))
+    window.commands.run()
+    settle(window)
+    results.form.buttons["curves"].click()
+    take("threshold")
+
     open_study(studies.photos(home_folder()), "gallery")
     take("photos")
 
