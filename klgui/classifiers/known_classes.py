@@ -39,7 +39,8 @@ def held_out_limit(values: np.ndarray, right: np.ndarray) -> float:
     The others are often odd or mislabelled, and would raise the limit above a whole foreign class. To doubt
     their like costs nothing, since its label would be wrong.
     """
-    return float(np.quantile(values[right] if right.any() else values, 1 - FALSE_ALARMS))
+    # Of all kinds of quantile, this is the one that a further value passes with just that chance.
+    return float(np.quantile(values[right] if right.any() else values, 1 - FALSE_ALARMS, method="weibull"))
 
 
 class KnownClasses(Struct, frozen=True, eq=False):

@@ -12,9 +12,9 @@ KNOWN = {"a/x": (0, 0), "a/y": (0, 2), "b": (2, 0)}
 
 
 def test_held_out_mistakes_do_not_raise_the_limit():
-    values = np.append(np.arange(101.0), np.full(30, 1e3))
-    assert held_out_limit(values, values < 1e3) == 95
-    assert held_out_limit(values[:101], np.zeros(101, bool)) == 95
+    values = np.append(np.arange(1.0, 100), np.full(30, 1e3))
+    assert held_out_limit(values, values < 1e3) == pytest.approx(95)
+    assert held_out_limit(values[:10], np.zeros(10, bool)) == 10
 
 
 @pytest.mark.parametrize("method", ["auto", "kl", "bayes", "emd-svm", "gauss-svm", "gmm-ml"])
