@@ -6,6 +6,9 @@ is profiled by quantiles of its values, and its distance is that to the nearest 
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -64,6 +67,9 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
         """Which of that many training samples have a profile."""
         return evenly(count, _MOST_PROFILES)
 
+    def profile(self, content: Any) -> np.ndarray:
+        return _profile(self.extractors, content)
+
     def profiles_of(self, batch: Batch, progress: Progress) -> np.ndarray:
         return _profiles(self.extractors, batch, progress)
 
@@ -91,9 +97,11 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
 
 
 def _profiles(extractors: tuple[Extractor, ...], batch: Batch, progress: Progress) -> np.ndarray:
-    return np.array(
-        batch.map(lambda content: np.vstack([_quantiles(e.bag(content)) for e in extractors]), progress)
-    )
+    return np.array(batch.map(partial(_profile, extractors), progress))
+
+
+def _profile(extractors: tuple[Extractor, ...], content: Any) -> np.ndarray:
+    return np.vstack([_quantiles(extractor.bag(content)) for extractor in extractors])
 
 
 def _quantiles(bag: np.ndarray) -> np.ndarray:
