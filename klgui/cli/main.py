@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from klgui import __version__
-from klgui.cli import evaluating, inspecting, listing, modelling, reviewing
+from klgui.cli import evaluating, inspecting, listing, modelling, reviewing, together
 from klgui.cli.options import Request, data_options
 from klgui.core.errors import KlguiError
 from klgui.core.headroom import reuse_freed_blocks
@@ -23,7 +23,7 @@ def commands() -> None:
     """See how classes of images or trajectories differ, and classify them.
 
     With no command, `klgui [DATA or PROJECT]` opens the window. DATA is a folder, a file, a zip,
-    or one of demo:pairs, demo:objects and demo:digits.
+    or one of demo:pairs, demo:crowd, demo:objects, demo:parts and demo:digits.
     """
 
 
@@ -31,6 +31,7 @@ for command in (
     inspecting.describe,
     inspecting.samples,
     inspecting.compare,
+    together.together,
     evaluating.run,
     reviewing.review,
     modelling.train,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.data.demos import digits, objects, pairs, parts
+from klgui.data.demos import crowd, digits, objects, pairs, parts
 from klgui.data.plan import DataSource
 
 PREFIX = "demo:"
@@ -24,6 +24,7 @@ DEMOS = {
     "pairs": Demo(
         pairs.TITLE, "Can colleagues, couples, families and friends be told apart by their walk?", pairs.build
     ),
+    "crowd": Demo(crowd.TITLE, "Who walks with whom, and how are they related?", crowd.build),
     "objects": Demo(
         objects.TITLE, "Twelve rendered objects in shared colours, seen from all sides.", objects.build
     ),

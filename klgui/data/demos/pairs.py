@@ -67,7 +67,7 @@ def build(source: DataSource, progress: Progress) -> Dataset:
     samples = [
         Sample(f"{label} {number}", motion, {"relation": label, "members": "2"})
         for label in progress.part(0.0, 0.5).each(list(RELATIONS))
-        for number, motion in enumerate(_walks(RELATIONS[label], random), 1)
+        for number, motion in enumerate(walks(RELATIONS[label], random), 1)
     ]
     tree = ClassTree.from_labels(RELATIONS).with_parents(_TREE)
     dataset = Dataset(
@@ -87,14 +87,14 @@ def build(source: DataSource, progress: Progress) -> Dataset:
 
 def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
     """As if the walks had been read from a table."""
-    log, walks = ImportLog(), {}
+    log, tracks = ImportLog(), {}
     for sample in dataset.samples:
         walk = sample.content
         assert isinstance(walk, Motion) and walk.height is not None
-        walks[sample.name] = [
+        tracks[sample.name] = [
             RawTrack(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)
         ]
-    made = resample_all(walks, timing, True, log, progress)
+    made = resample_all(tracks, timing, True, log, progress)
     samples = [
         structs.replace(sample, content=made[sample.name])
         for sample in dataset.samples
@@ -112,7 +112,7 @@ def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
     )
 
 
-def _walks(relation: Relation, random: np.random.Generator) -> list[Motion]:
+def walks(relation: Relation, random: np.random.Generator) -> list[Motion]:
     count = relation.pairs
     rows = random.integers(*_ROWS, count)
     seen = np.arange(_ROWS[1]) < rows[:, None]

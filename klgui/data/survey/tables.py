@@ -100,7 +100,8 @@ def _plan_files(
     opened, reasons = open_all(reading.listing, source, earlier, reading.database, log, progress)
     reading.log.skip_fix = log.skip_fix
     check_channels(opened[0].table.name, [one.layout for one in opened], source.settings)
-    groups = sidecars.find_groups((one.table, one.format) for one in opened)
+    singly = KIND.read(source.settings) == "tracks"
+    groups = sidecars.find_groups((one.table, one.format) for one in opened if not singly)
     layouts, files = dict[Layout, int](), {}
     for one in opened:
         table, (groups_file, own) = one.table, groups.get(one.table, ("", ()))
