@@ -24,6 +24,7 @@ from klgui.data.survey.kind import holds_images
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.selection import open_as_asked
+from klgui.data.survey.sidecars import is_groups_file, is_label_file
 from klgui.data.tables.files import is_table, split_rows
 
 READ_ROWS = 5000
@@ -45,25 +46,34 @@ class Preview:
     dataset: Dataset | None = None  # of all the files
 
 
-def table_files(source: DataSource) -> list[Path]:
-    """The tables that could be previewed; none for images and demos."""
-    if source.location.startswith(PREFIX):
+def table_files(source: DataSource, plan: ImportPlan | None = None) -> list[Path]:
+    """The tables that could be previewed, those of samples first; none for images and demos.
+
+    `plan` counts if it is that of this source.
+    """
+    plan = plan if plan and plan.source == source else ImportPlan(source)
+    if source.location.startswith(PREFIX) or plan.kind == "images":
         return []
     listing = list_files(source, Progress())
     with suppress(AmbiguousInputError):
-        if holds_images(listing, source, ImportPlan(source)):
+        if holds_images(listing, source, plan):
             return []
     listing = unwrapped(listing, False)
-    return [path for path in listing.paths.values() if path == listing.root or is_table(path)]
+    used = {listing.paths.get(file.name) for file in plan.files if not file.skipped}
+    tables = (path for path in listing.paths.values() if path == listing.root or is_table(path))
+    return sorted(tables, key=lambda path: (path not in used, is_groups_file(path) or is_label_file(path)))
 
 
-def preview(file: Path, source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Preview:
+def preview(
+    file: Path | None, source: DataSource, progress: Progress, earlier: ImportPlan | None = None
+) -> Preview:
     """Opens the data just as `load` does, and shows one of its `table_files`."""
     result = Preview()
     try:
         with planned(source, progress.part(0.0, 0.75), earlier) as reading:
             with suppress(KlguiError):  # the plan says what is wrong with the file
-                _show_file(result, file, reading)
+                if file:
+                    _show_file(result, file, reading)
             result.dataset = read(reading, progress.part(0.75, 1.0))
             result.settings |= result.dataset.resolved_settings
     except KlguiError as error:

@@ -20,6 +20,7 @@ from klgui.features.loading import open_data, open_like
 _ABOUT_LABELS = (
     "no_class",
     "unknown_column",
+    "missing_column",
     "unknown_field",
     "missing_sheet",
     "sheet_unmatched",

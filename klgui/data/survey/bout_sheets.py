@@ -124,7 +124,8 @@ def with_times(
         question = (
             f"Most bouts of {name} lie outside their recordings. Which unit are its starts and ends in?"
         )
-        raise AmbiguousInputError(question, LABEL_UNIT.key, ("frames", "ms", "s", "min"), name)
+        units = _by_fit(next(iter(placed.values())), spans, found.columns.unit, scale)
+        raise AmbiguousInputError(question, LABEL_UNIT.key, units, name)
     if not max(fits.values()):
         entry, rows = next(iter(found.rows.items()))
         start, end = (sheet.columns[column][rows[0]] for column in found.columns[:2])
@@ -150,6 +151,13 @@ def with_times(
     text = f"The labels come from {name}, column '{found.field}'. Its times are {spelled} {counting}."
     log.note("label_origin", text, file=name)
     return sheet.planned(bouts=best)
+
+
+def _by_fit(bouts: np.ndarray, spans: np.ndarray, read_as: str, scale: Scale) -> list[str]:
+    """The usual units, first the one in which the bouts last as long as the recordings."""
+    sizes = {"frames": scale.frame or 0.04, "ms": 1e-3, "s": 1.0, "min": 60.0}
+    reach = np.ptp(bouts[np.isfinite(bouts)]) / (SECONDS | sizes).get(read_as, scale.seconds)
+    return sorted(sizes, key=lambda unit: abs(np.log(reach * sizes[unit] / (np.ptp(spans) or 1) or 1)))
 
 
 def _unit(found: BoutSheet, clocks: Mapping[Entry, np.ndarray], scale: Scale, settings: Settings) -> str:

@@ -202,7 +202,8 @@ def _lacks_ids(reading: TableReading) -> bool:
     """Whether a single file has nothing that parts it into samples, and is not to be cut."""
     plan, layout = reading.plan, reading.plan.layouts[0]
     keyed = {"sample", "member"} & layout.roles.keys() or layout.by_row or len(layout.points) > 1
-    parted = reading.listing.in_folder or keyed or layout.format
+    one_track = KIND.read(plan.settings) == "tracks" and not layout.spare  # no column could part it
+    parted = reading.listing.in_folder or keyed or layout.format or one_track
     return plan.source.labelled and not parted and not WINDOW.read(plan.settings)
 
 

@@ -101,7 +101,8 @@ def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> K
         fix = SetOption(scale.key, placeholder=example, advice="Give it with {flag}.")
         return KlguiError(f"{text} Comparing them takes the {scale.title.lower()}.", "mixed_units", fix)
     usual = ("m", "cm", "mm", "um", "px") if setting is LENGTH_UNIT else ("s", "ms", "min", "frames")
-    return AmbiguousInputError(f"{text} Which unit is meant?", setting.key, usual)
+    unstated = names.get("units") or names["time unit"]
+    return AmbiguousInputError(f"{text} Which unit is meant?", setting.key, usual, unstated)
 
 
 def _stated_length(layout: Layout) -> str:

@@ -20,8 +20,33 @@ _CAPTIONS = {
     "label_table": "Use {}",
     "channels": "Measure {}",
     "window": "Cut into windows of {} s",
-    "length_unit": "Read it as {}",
-    "time_unit": "Read it as {}",
+    "sheet": "The sheet {}",
+    "label_key": "The column {}",
+}
+_UNITS = {
+    **{"m": "Metres", "cm": "Centimetres", "mm": "Millimetres", "um": "Micrometres", "px": "Pixels"},
+    **{"s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds", "min": "Minutes"},
+    **{"h": "Hours", "d": "Days", "frames": "Frames", "deg": "Longitude and latitude"},
+    "units": "Leave it without a unit",
+}
+# Setting -> value -> the words for it.
+_ANSWERS = {
+    **dict.fromkeys(("length_unit", "height_unit", "time_unit", "label_unit"), _UNITS),
+    "kind": {
+        "tracks": "Tracks of things that move",
+        "pairs": "Pairs that move together",
+        "table": "A table of measurements",
+        "images": "The images",
+    },
+    "decimal": {"comma": "Decimals: 1,250 is 1¼", "point": "Thousands: 1,250 is 1250"},
+    "time_format": {
+        "day-first": "Day first: 01/02 is 1 February",
+        "month-first": "Month first: 01/02 is January 2",
+        "hours-minutes": "Hours and minutes",
+        "minutes-seconds": "Minutes and seconds",
+    },
+    "label_times": {"clock": "On the recordings' clock", "elapsed": "From each one's first row"},
+    "null": {"class": "Yes, null is a class", "missing": "No, they have no label"},
 }
 
 
@@ -40,9 +65,11 @@ def reading_remedies(
     fix, ways = diagnostic.fix, {}
     if isinstance(fix, SetOption):
         caption = _CAPTIONS.get(fix.key, f"{_import_titles().get(fix.key, fix.key)}: {{}}")
-        caption = "{}" if diagnostic.code == "ambiguous_input" else caption
+        words = {"units": "Yes, the same unit"} if fix.choices == ("units",) else _ANSWERS.get(fix.key, {})
+        lead = "" if diagnostic.code == "ambiguous_input" else "Read it as: "
         for value in fix.choices:
-            ways[caption.format(value)] = replace(source, settings={**source.settings, fix.key: value})
+            said = lead + words[value] if value in words else caption.format(value)
+            ways[said] = replace(source, settings={**source.settings, fix.key: value})
     elif isinstance(fix, ChooseColumn):
         for header in fix.choices:
             caption = f"{ROLE_TITLES.get(fix.role, fix.role)}: {header or 'no column'}"

@@ -18,6 +18,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.jobs import Failure
 from klgui.ui.services.project_controller import ProjectController
+from klgui.ui.services.question_card import ask_question
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.dialogs import ask
 
@@ -56,8 +57,13 @@ class DataAdder:
         sources = [replace(given, location=str(Path(p).absolute()), labelled=labels is None) for p in paths]
 
         def refused(failure: Failure) -> None:
-            offered = reading_remedies(failure.diagnostic, given, partial(self.add, location, labels))
-            self._notifier.show(f"Nothing was added. {failure.diagnostic.text}", "error", *offered)
+            fault = failure.diagnostic
+            offered = reading_remedies(fault, given, partial(self.add, location, labels))
+            if fault.code == "ambiguous_input":
+                source = next((one for one in sources if Path(one.location).name == fault.file), sources[0])
+                ask_question(self._context, fault, source, offered)
+            else:
+                self._notifier.show(f"Nothing was added. {fault.text}", "error", *offered)
 
         if sources:
             self._change(lambda old, progress: with_added(old, sources, labels or {}, progress), refused)

@@ -136,14 +136,18 @@ class DataOpener:
 
         def offer_settings(files: list[Path]) -> None:
             show = partial(self._context.commands.import_dialog, source, files, fault)
-            if fault.code == "ambiguous_input" or (files and isinstance(fault.fix, ChooseColumn)):
+            if fault.code == "ambiguous_input":
+                from klgui.ui.services.question_card import ask_question
+
+                ask_question(self._context, fault, source, reading_remedies(fault, source, self._read), show)
+            elif files and isinstance(fault.fix, ChooseColumn):
                 self._notifier.clear()
                 show()
             elif files or source.settings or fault.fix or fault.code == "no_class":
                 direct = reading_remedies(fault, source, self.open)
                 self._notifier.show(fault.text, "error", *direct, ("Import settings…", show))
 
-        self._notifier.show(fault.text)
+        self._notifier.show(fault.text, "info" if fault.code == "ambiguous_input" else "error")
         if fault.code != "unexpected":
             self._find_tables(source, offer_settings)
 
@@ -151,6 +155,7 @@ class DataOpener:
         def find(progress: Progress) -> list[Path]:
             from klgui.data.preview import table_files
 
-            return table_files(source)
+            return table_files(source, plan)
 
+        plan = self._state.dataset.plan if self._state.dataset else None
         self._jobs.start("open", find, then)

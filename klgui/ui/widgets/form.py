@@ -58,6 +58,12 @@ class ParameterForm(QWidget):
         else:
             field.setText(_text(value))
 
+    def set_offered(self, key: str, offered: bool) -> None:
+        for column in (0, 1):
+            item = self._grid.itemAtPosition(list(self.fields).index(key), column)
+            if item and (widget := item.widget()):
+                widget.setVisible(offered)
+
     def show_guesses(self, guesses: Settings) -> None:
         """Say what "Automatic" came to."""
         for key, field in self.fields.items():

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QPushButton
 
 from klgui.data.dataset import DataSource
 
@@ -36,12 +36,14 @@ def test_a_missing_column_opens_the_dialog_and_naming_it_opens_the_data(
     assert window.state.dataset.kind == "tracks" and window.state.dataset.source.columns == {"sample": "walk"}
 
 
-def test_dates_that_could_swap_are_a_question(window, drop, tmp_path, click, settle):
+def test_a_question_can_be_answered_in_the_settings_too(window, drop, tmp_path, click, settle):
     rows = [f"{s},{s},0{day}/01/2020 10:00,{day},{day}" for s in "ab" for day in range(1, 6)]
     (tmp_path / "birds.csv").write_text("\n".join(["sample,label,time,x,y", *rows]))
     drop(tmp_path / "birds.csv")
+    click(next(one for one in window.findChildren(QPushButton) if one.text() == "Import settings…"))
+    settle(window.jobs)
     dialog = dialog_of(window)
-    assert [answer.text() for answer in dialog.banner.buttons] == ["day-first", "month-first"]
+    assert [answer.text().split(":")[0] for answer in dialog.banner.buttons] == ["Day first", "Month first"]
     click(dialog.banner.buttons[0])
     settle(window.jobs)
     assert not dialog.banner.buttons

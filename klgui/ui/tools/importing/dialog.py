@@ -1,6 +1,7 @@
 """Correct how data is read, and see the effect before opening it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.preview import Preview, preview
-from klgui.data.survey.sidecars import is_groups_file, is_label_file
+from klgui.data.transfer_labels import labelled_as
+from klgui.features.cleaning import carried_over
 from klgui.features.loading import measurable
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
@@ -41,7 +43,7 @@ _ROWS_AS_SAMPLES = (
 
 
 class ImportDialog(QDialog):
-    """`files` are the tables to preview, `fault` is why it was asked for, and `plan` is the open data's."""
+    """`files` are the tables to preview, `fault` is why it was asked for, `dataset` is open."""
 
     opened = Signal(object)
 
@@ -52,17 +54,18 @@ class ImportDialog(QDialog):
         sections: Sections,
         files: Sequence[Path],
         fault: Diagnostic | None,
-        plan: ImportPlan | None,
+        dataset: Dataset | None,
         parent: QWidget,
     ) -> None:
         super().__init__(parent)
-        self._jobs, self._plan = jobs, plan
+        self._jobs, self._dataset = jobs, dataset
         # A fault stands until the settings change.
         self._refusal = (source, fault) if fault else None
         self.setWindowTitle("Import settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.options = ImportOptions(source, sections)
-        self.preview = ImportPreview(jobs, files) if files else None
+        self.options.suit(dataset.plan if dataset else ImportPlan(source))
+        self.preview = None if source.location.startswith(PREFIX) else ImportPreview(jobs, files)
         self.banner, self.footnote = Banner(closable=False), Label("", "muted", wrap=True)
         self.open_button = button("Open", self._open, "primary")
         self.open_button.setDefault(True)
@@ -117,13 +120,14 @@ class ImportDialog(QDialog):
         if self.preview is None:
             self._show_problem(self._known_fault(source))
             return
-        work = partial(_preview, Path(self.preview.file.value()), source, self._earlier(source))
+        file = Path(name) if (name := self.preview.file.value()) else None
+        work = partial(_preview, file, source, self._earlier(source), self._dataset)
         self.preview.show_busy()
         self._jobs.start(_PREVIEW, work, partial(self._previewed, source), on_error=self._failed)
 
     def _earlier(self, source: DataSource) -> ImportPlan | None:
         """The open data's own plan, as long as the user has changed nothing."""
-        return self._plan if self._plan and self._plan.source == source else None
+        return self._dataset.plan if self._dataset and self._dataset.source == source else None
 
     def _known_fault(self, source: DataSource) -> Diagnostic | None:
         return self._refusal[1] if self._refusal and self._refusal[0] == source else None
@@ -182,20 +186,14 @@ class ImportDialog(QDialog):
 def show_import_dialog(
     context: AppContext, source: DataSource, files: list[Path], fault: Diagnostic | None
 ) -> None:
-    # The file at fault is the one to preview, and otherwise one that holds samples.
-    at_fault = f"/{fault.file}" if fault and fault.file else None
-    files = sorted(
-        files,
-        key=lambda file: (
-            not (at_fault and file.as_posix().endswith(at_fault)),
-            is_groups_file(file) or is_label_file(file),
-        ),
-    )
+    if fault and fault.file:  # which is then the one to preview
+        files = sorted(files, key=lambda file: not file.as_posix().endswith(f"/{fault.file}"))
     sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
     if source.location.startswith(PREFIX) and context.state.dataset:
         sections = DEMO_SECTIONS[context.state.dataset.kind]
-    plan = context.state.dataset.plan if context.state.dataset else None
-    dialog = ImportDialog(context.jobs, source, sections, files, fault, plan, context.dialog_parent)
+    dataset = context.state.dataset
+    dataset = dataset if dataset and dataset.source.location == source.location else None
+    dialog = ImportDialog(context.jobs, source, sections, files, fault, dataset, context.dialog_parent)
     if context.state.runs:
         dialog.footnote.setText("Opening clears the present results.")
     dialog.opened.connect(lambda dataset: context.commands.show_data(dataset))
@@ -212,10 +210,17 @@ def _ignored_role(found: Preview, source: DataSource) -> Diagnostic | None:
     return None
 
 
-def _preview(file: Path, source: DataSource, earlier: ImportPlan | None, progress: Progress) -> Preview:
+def _preview(
+    file: Path | None, source: DataSource, earlier: ImportPlan | None, old: Dataset | None, progress: Progress
+) -> Preview:
+    """Under the labelling that opening would take over from the `old` data."""
     found = preview(file, source, progress.part(0.0, 0.9), earlier)
     try:
         found.dataset = found.dataset and measurable(found.dataset, progress.part(0.9, 1.0))
     except KlguiError as error:
         found.dataset, found.problem = None, error
+    if found.dataset and old:
+        with suppress(KlguiError):
+            found.dataset = labelled_as(old, found.dataset)[0]
+            found.dataset = carried_over(old, found.dataset, progress.silent())
     return found

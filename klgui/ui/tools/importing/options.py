@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
 from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
 from klgui.data.images import settings as images
+from klgui.data.images.channels import CHANNEL_RANGES
 from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, TILE, WINDOW
-from klgui.data.plan import DataSource
+from klgui.data.plan import DataSource, ImportPlan
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
 from klgui.ui.widgets.containers import Fold, column_of
@@ -35,6 +36,7 @@ _FILE = (
     tables.ENCODING,
     tables.ZIP_ENCODING,
 )
+_COMPANIONS = (images.MASKS, images.PARTS, images.BOXES)
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
 _OTHERS = (
     *_ROWS,
@@ -66,9 +68,15 @@ TABLE_SECTIONS: Sections = {
     "Resampling and filters": _FILTERS,
 }
 IMAGE_SECTIONS: Sections = {
-    "Images": tuple(
-        dict.fromkeys((*images.PARAMETERS, TILE, tables.CHANNELS, *_CLASSES, tables.ZIP_ENCODING))
-    )
+    "Images": (tables.KIND, *_COMPANIONS, images.COLOUR, images.SIZE, images.EVEN_OUT, TILE),
+    "Channels and depth": (
+        tables.CHANNELS,
+        images.INTEGER_RANGE,
+        images.FLOAT_RANGE,
+        CHANNEL_RANGES,
+        images.PROJECTION,
+    ),
+    "Classes and sheets": (*_CLASSES, tables.ZIP_ENCODING),
 }
 DEMO_SECTIONS: dict[str, Sections] = {
     "images": {"Images": (images.COLOUR, images.SIZE)},
@@ -101,7 +109,8 @@ class ImportOptions(QWidget):
                 choose = button("Choose a sheet about the samples…", self._choose_labels, "link")
                 inside.addWidget(choose, 0, Qt.AlignmentFlag.AlignRight)
             fold = self.folds[title] = Fold(title, content)
-            fold.toggle.setChecked(len(sections) == 1 or any(p.key in given for p in parameters))
+            first = len(sections) == 1 or title == "Images"
+            fold.toggle.setChecked(first or any(p.key in given for p in parameters))
             column.addWidget(fold)
             fold.toggle.setVisible(len(sections) > 1)
         column.addStretch(1)
@@ -142,8 +151,18 @@ class ImportOptions(QWidget):
             choice.set_value(self._columns.get(role, preview.roles.get(role, "")))
         if preview.sheets != self._sheets and (preview.headers or preview.sheets):
             self._offer_sheets(preview.sheets)
+        if preview.dataset:
+            self.suit(preview.dataset.plan)
         for form in self.forms.values():
             form.show_guesses(preview.settings)
+
+    def suit(self, plan: ImportPlan) -> None:
+        """Offers the settings of masks and boxes, and of the kind, where the images call for them."""
+        if self._sections is IMAGE_SECTIONS:
+            form = self.forms["Images"]
+            used = {*plan.settings, *(key for key, text in form.texts().items() if text)}
+            for parameter in (tables.KIND, *_COMPANIONS):
+                form.set_offered(parameter.key, parameter.key in used)
 
     def _offer_sheets(self, sheets: tuple[str, ...]) -> None:
         """A workbook has sheets, and no separator or encoding."""

@@ -40,11 +40,13 @@ class ImportPreview(QWidget):
         self.fault_button.hide()
         self.rows_card.body.addWidget(self.table, 1)
         self.gallery = Gallery(jobs, 88, "Nothing yet")
-        self.gallery.setFixedHeight(theme.px(98))
-        self.samples_card.body.addWidget(self.gallery)
+        self.samples_card.body.addWidget(self.gallery, 1)
         column = column_of(self, 10)
         column.addWidget(self.rows_card, 1)
         column.addWidget(self.samples_card)
+        self.rows_card.setVisible(bool(files))  # images have none
+        if files:
+            self.gallery.setFixedHeight(theme.px(98))
 
     def show_busy(self) -> None:
         self.samples_card.set_title("Reading…")
