@@ -6,6 +6,7 @@ from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.likelihood import LIKELIHOOD
 from klgui.classifiers.nearest_class import NEAREST_CLASS
 from klgui.classifiers.neighbours import KNN
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.classifiers.svm import SVM
 from klgui.classifiers.vote import VOTE
@@ -15,7 +16,7 @@ CLASSIFIERS = {c.name: c for c in (SVM, KNN, NEAREST_CLASS, BAYES, LIKELIHOOD, V
 
 
 def classifier_of(method: ResolvedMethod) -> Classifier:
-    return FUSION if method.classifier == FUSION.name else CLASSIFIERS[method.classifier]
+    return {FUSION.name: FUSION, ONE_CLASS.name: ONE_CLASS, **CLASSIFIERS}[method.classifier]
 
 
 def learner_from(method: ResolvedMethod) -> Learner:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
+from klgui.classifiers.alarm import NORMAL
+from klgui.classifiers.one_class import ONE_CLASS
 from klgui.cli import cleaning as cleaning_options
 from klgui.cli.output import progress_bar, warn
 from klgui.core import cache, parallel
@@ -20,8 +22,10 @@ from klgui.core.presets import PRESET
 from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
-from klgui.data.field_choice import require_classes, with_filters
+from klgui.data.field_choice import all_good, require_classes, with_filters
+from klgui.data.grades import ORDERED
 from klgui.data.labelling import Labelling
+from klgui.data.settings import split_names
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
@@ -47,6 +51,7 @@ class Request:
     as_json: bool
     excluded: tuple[str, ...]
     cleaning: Cleaning
+    ordered: str
     added: dict[str, DataSource]
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
@@ -75,7 +80,19 @@ class Request:
         if need_classes:
             require_classes(dataset)
         tree = dataset.tree.arranged_as(ClassTree.from_json(self.classes)) if self.classes else dataset.tree
+        if self.ordered.casefold() == "no":
+            tree = tree.unordered()
+        elif self.ordered:
+            tree = tree.ordered(() if self.ordered.casefold() == "yes" else split_names(self.ordered))
         return dataset.with_tree(tree.with_parents(self.parents))
+
+    def with_normal(self, name: str | None) -> Request:
+        return replace(self, settings={**self.settings, NORMAL.key: name}) if name else self
+
+    def open_for(self, methods: Sequence[str], location: str, outputs: Sequence[str | None]) -> Dataset:
+        """For one-class, data without any label is all good."""
+        dataset = self.open(location, list(methods) != [ONE_CLASS.name], outputs)
+        return dataset if dataset.tree.leaves() else all_good(dataset, NORMAL.read(self.settings))
 
     def inputs(self, dataset: Dataset) -> Iterator[Path]:
         """The data's files, and those that the options name."""
@@ -88,9 +105,8 @@ class Request:
     @property
     def relabels(self) -> bool:
         """Whether it arranges, filters, cleans or relabels the samples after they are read."""
-        return bool(
-            self.parents or self.classes or self.filters or self.labelling or self.excluded or self.cleaning
-        )
+        arranged = self.parents or self.classes or self.ordered
+        return bool(arranged or self.filters or self.labelling or self.excluded or self.cleaning)
 
 
 def _names_file(labelling: str) -> bool:
@@ -121,6 +137,8 @@ def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]
 def _lists(items: Sequence[str], option: str, form: str) -> list[tuple[str, list[str]]]:
     return [(key, [name.strip() for name in names.split(",")]) for key, names in _pairs(items, option, form)]
 
+
+normal_option = click.option("--normal", metavar="CLASS", help=NORMAL.help)
 
 _OPTIONS = [
     click.option(
@@ -161,7 +179,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         parallel.set_jobs(given.pop("jobs"))
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
-        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS))
+        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
+        ordered = str(settings.pop(ORDERED.key, "")).strip()
         request = Request(
             {
                 role.lower(): header
@@ -174,6 +193,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
             excluded=given.pop("exclude"),
             cleaning=cleaning_options.take_cleaning(given),
+            ordered=ordered,
             added=_added(given.pop("added") or "{}"),
         )
         return command(*arguments, request=request, **given)

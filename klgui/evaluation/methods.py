@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.recipe import ResolvedMethod
@@ -16,7 +17,7 @@ from klgui.densities.histogram import BINS_B
 from klgui.evaluation.auto import ORDER, PATH, AutoMethod
 from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.method import Method as Method
-from klgui.evaluation.method import SingleMethod
+from klgui.evaluation.method import OneClassMethod, SingleMethod
 from klgui.features import extractor
 from klgui.features.occlusion import OCCLUDER, OCCLUSION
 from klgui.measures.catalogue import MEASURES
@@ -25,6 +26,8 @@ PARAMETERS: tuple[Parameter[Any], ...] = tuple(
     dict.fromkeys(
         [
             PRESET,
+            NORMAL,
+            FALSE_ALARMS,
             *extractor.PARAMETERS,
             OCCLUSION,
             OCCLUDER,
@@ -54,6 +57,13 @@ METHODS: dict[str, Method] = {
             "Looks at the data in several ways, and learns how much to trust each.",
             "Recommended",
             FUSION.name,
+        ),
+        OneClassMethod(
+            "one-class",
+            "Good samples alone",
+            "Learns what good samples look like, and finds whatever is unlike them.",
+            "Recommended",
+            "one-class",
         ),
         SingleMethod(
             "kl",
@@ -227,8 +237,11 @@ def method_named(name: str) -> Method:
     return method
 
 
-def methods_for(kind: str) -> list[Method]:
-    return [method for method in METHODS.values() if kind in method.kinds]
+def methods_for(kind: str, one_class: bool = False) -> list[Method]:
+    """Those that tell all classes apart and, if asked for, the one that needs a good class."""
+    return [
+        m for m in METHODS.values() if kind in m.kinds and (one_class or not isinstance(m, OneClassMethod))
+    ]
 
 
 def resolve(name: str, dataset: Dataset, settings: Settings) -> ResolvedMethod:

@@ -18,6 +18,7 @@ from klgui.classifiers.vote import VoteHead
 from klgui.densities.encoder import Encoder
 from klgui.densities.fisher import FisherVectors, TopVectors
 from klgui.densities.histogram import Histograms
+from klgui.densities.ranks import SHARES, Ranks
 from klgui.densities.series import SeriesRanks
 from klgui.features.extractor import FEATURES
 from klgui.measures.catalogue import measures_for
@@ -51,6 +52,12 @@ def _checks(trained: ModelBundle) -> Checks:
         yield "a stage", _places(stage.seen_choices, len(stage.branching.choices))
         if stage.head:
             yield from _head(stage.head, len(stage.seen_choices), count, transformer.encoders)
+    if alarm := trained.model.alarm:
+        yield "the alarm", 0 <= alarm.normal < len(trained.model.classes)
+    if windows := trained.model.windows:
+        yield "the good windows", _shaped(windows.usual, None, 3) and len(windows.banks) > 1
+        for bank in windows.banks:
+            yield "the good windows", _shaped(bank.rows, len(bank.owners), None) and len(bank.owners) > 0
     shape = sum(len(extractor.dimensions) for extractor in novelty.extractors), len(QUANTILES)
     yield "the profiles", _shaped(novelty.profiles, None, *shape) and _shaped(novelty.centre, *shape)
     yield "the profiles", _shaped(novelty.spread, shape[0])
@@ -71,6 +78,8 @@ def _encoder(encoder: Encoder) -> Checks:
             yield "a mixture", _shaped(encoder.mixture, None, 1 + 2 * width)
         case TopVectors():
             yield "a mixture", _shaped(encoder.mixtures, None, None, 1 + 2 * width)
+        case Ranks():
+            yield "the ranks", _shaped(encoder.knots, len(SHARES), width)
         case SeriesRanks():
             yield "the ranks", len(encoder.aspects) == len(encoder.knots) == len(encoder.slack)
             for aspect, knots, slack in zip(encoder.aspects, encoder.knots, encoder.slack, strict=True):
