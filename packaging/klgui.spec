@@ -20,6 +20,13 @@ UNUSED_MODULES = [
     *(f"PySide6.Qt{part}" for part in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
 ]
+# Imported by name or on first use; the first three by DuckDB's compiled part.
+IMPORTED_LATE = [
+    *("decimal", "numpy.ma", "uuid", "fitdecode", "h5py", "yaml"),
+    *collect_submodules("imagecodecs"),
+    *collect_submodules("pydicom.pixels"),
+    *collect_submodules("skimage.measure", lambda name: ".tests" not in name),
+]
 # Every desktop has these, and they must match its own C library and graphics driver.
 SYSTEM_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1", "libmvec.so.1")
 
@@ -44,9 +51,9 @@ def icon_picture():
 
 found = Analysis(
     [str(HERE / "frozen.py")],
-    # All are imported by name; the last three by DuckDB's compiled part.
-    hiddenimports=["klgui.resources", *collect_submodules("imagecodecs"), "decimal", "numpy.ma", "uuid"],
+    hiddenimports=["klgui.resources", *IMPORTED_LATE],
     datas=collect_data_files("klgui.resources")
+    + collect_data_files("skimage", includes=["**/*.pyi"])  # it finds its modules by these
     + collect_data_files("sklearn.datasets", includes=["data/digits.csv.gz"]),
     # Figures are drawn without a window, so matplotlib needs no backend but these.
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},

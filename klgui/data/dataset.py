@@ -39,7 +39,7 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     removed: dict[str, int] = field(default_factory=dict)  # cause -> rows, within kept samples too
     import_diagnostics: tuple[Diagnostic, ...] = ()
-    files: Mapping[Path, str] = field(default_factory=dict)  # all that were read, each with its digest
+    files: Mapping[Path, str] = field(default_factory=dict)  # each with its digest, or "" if it gave nothing
     sheet: Path | None = None  # the one that was named, or taken in its place
     sources: Mapping[str, Sample] = field(default_factory=dict)  # by name, where the samples are their pieces
     added: Mapping[str, Dataset] = field(default_factory=dict)  # those of `source.added`, each as it was read

@@ -30,7 +30,8 @@ def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labellin
 def class_fields(dataset: Dataset) -> list[str]:
     """The fields that could be the class, the likeliest first."""
     names = (name for name, values in dataset.fields.items() if len(values) <= MAX_CLASSES)
-    return sorted((name for name in names if _repeats(dataset, name)), key=unlike_class)
+    ids = dataset.roles.get("sample")  # which recur only since each file numbers its own
+    return sorted((n for n in names if _repeats(dataset, n)), key=lambda n: (n == ids, *unlike_class(n)))
 
 
 def unlike_class(field: str) -> tuple[bool, bool]:
@@ -41,8 +42,9 @@ def group_fields(dataset: Dataset) -> list[str]:
     """The fields that could be kept together: not the class, and with values that repeat."""
     chosen = dataset.labelling
     names = [name for name in dataset.fields if name == chosen.group_field or _repeats(dataset, name)]
+    merged = dataset.plan.class_fields if chosen.class_field == dataset.default_labelling.class_field else ()
     return sorted(
-        (name for name in names if name != chosen.class_field),
+        (name for name in names if name not in (chosen.class_field, *merged)),
         key=lambda name: not suggests_circumstance(name),
     )
 

@@ -1,5 +1,6 @@
 """The one way in: list the files, survey them into a plan, read by the plan, and label the samples."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -63,7 +64,7 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     listing = list_files(source, unpacking)
     images = holds_images(listing, source, earlier)
     listing = unwrapped(listing, images)
-    stamps = _stamps(filter(is_table, listing.paths.values()))
+    stamps, began = _stamps(_tables(listing)), time.time_ns()
     plan = structs.replace(earlier, source=source)
     if not (holds := _holds(plan, listing)):
         resolved = {key: value for key, value in earlier.resolved.items() if key not in source.settings}
@@ -76,7 +77,12 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
                 reading.run(rest.part(0.0, 1.0, "Reading tables"))
             else:
                 _survey(reading, earlier, rest.part(0.0, 1.0, "Reading tables"))
-        if changed := [path for path, stamp in _stamps(stamps).items() if stamp != stamps[path]]:
+        changed = [path for path, stamp in _stamps(stamps).items() if stamp != stamps[path]]
+        # Sheets that lie elsewhere are known only now.
+        names = {settings.LABEL_TABLE.read(source.settings), *(sheet.file for sheet in reading.plan.sheets)}
+        sheets = _stamps(filter(None, (listing.find(name) for name in names if name)))
+        changed += [path for path, stamp in sheets.items() if stamp and began < stamp[1] <= time.time_ns()]
+        if changed:
             text = f"{changed[0]} changed while it was being read. Open it again once it is complete."
             raise KlguiError(text, "changed_file")
         yield reading
@@ -174,8 +180,11 @@ def _holds(plan: ImportPlan, listing: Listing) -> bool:
 
 
 def _tables_digest(plan: ImportPlan, listing: Listing) -> str:
-    tables = (path for path in listing.paths.values() if path == listing.root or is_table(path))
-    return digest([listing.digest(path) for path in (*tables, *side_files(plan, listing))])
+    return digest([listing.digest(path) for path in (*_tables(listing), *side_files(plan, listing))])
+
+
+def _tables(listing: Listing) -> Iterator[Path]:
+    return (path for path in listing.paths.values() if path == listing.root or is_table(path))
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int] | None]:

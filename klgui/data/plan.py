@@ -200,6 +200,7 @@ class PlannedFile(NamedTuple):
     masks: tuple[str, ...] = ()
     boxes: tuple[tuple[str, str], ...] = ()  # a file of annotations, and the image's name in that
     listed_in: str = ""  # the list that gives its `part`
+    unreadable: bool = False  # it is skipped, though it may be meant to hold samples
 
 
 class MaskValues(NamedTuple):

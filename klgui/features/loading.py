@@ -78,7 +78,7 @@ def _source_digest(dataset: Dataset) -> str:
     elif dataset.kind == "images":
         origin = [sample.content.digest for sample in dataset.samples]
     else:
-        origin = list(dataset.files.values())
+        origin = list(filter(None, dataset.files.values()))
     settings = {**dataset.source.settings, **dataset.resolved_settings}
     how = sorted((key, value) for key, value in settings.items() if key not in _NOT_OF_CONTENT)
     roles = sorted((role, header) for role, header in dataset.roles.items() if role not in ("label", "group"))

@@ -17,6 +17,17 @@ ROLE_TITLES = {
     "lon": "Longitude",
     "lat": "Latitude",
 }
+# For the values of settings that mean little by themselves.
+VALUE_WORDS = {
+    "masks": {
+        "parts": "an object's parts",
+        "limit": "all that counts",
+        "regions": "many objects",
+        "where": "the defects",
+        "none": "nothing: no masks",
+    },
+    "boxes": {"samples": "the samples", "ignore": "ignored"},
+}
 
 
 def balance_sentences(dataset: Dataset) -> str:

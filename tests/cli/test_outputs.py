@@ -107,12 +107,32 @@ def test_outputs_that_cannot_all_be_written_are_refused_first(line, said, refusa
     assert said in refusal(line)
 
 
-def test_a_folder_that_takes_no_file_is_refused_first(refusal, monkeypatch):
+def test_nor_a_table_that_could_not_be_read(folder, refusal):
+    (folder / "walks/b.csv").write_text("sample,label,time,x\nt1,slow,0,1\nt1,slow,1,2\n")
+    assert "is an input" in refusal("samples walks --output walks/b.csv")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train walks --output new/m",
+        "run walks --method js --report new/r.html",
+        "run walks --method js --figure new/f.png",
+        "compare photos dark light --figure new/f.png",
+        "samples walks --output new/s.csv",
+        "review walks --output new/s.csv",
+        "predict m new --output new/s.csv",
+        "predict m new --bouts new/s.csv",
+        "predict m new --times new/s.csv",
+        "predict tiles photos --map new",
+    ],
+)
+def test_a_folder_that_takes_no_file_is_refused_first(line, refusal, monkeypatch):
     def denied(*_, **__):
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr(Path, "touch", denied)  # permissions would not bind a test that runs as root
-    assert "cannot be written: Permission denied" in refusal("train walks --output new/m")
+    assert "cannot be written: Permission denied" in refusal(line)
 
 
 @pytest.mark.parametrize(

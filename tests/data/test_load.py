@@ -126,3 +126,14 @@ def test_a_cache_that_cannot_be_written_gives_a_message(tmp_path, monkeypatch):
     monkeypatch.setenv("KLGUI_CACHE", str(path))
     with pytest.raises(KlguiError, match="cannot be unpacked into"):
         read(path)
+
+
+def test_too_many_entries_are_refused_by_the_count_that_the_zip_states(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 5)  # so that it writes the record of a large zip
+    with zipfile.ZipFile(tmp_path / "d.zip", "w") as packed:
+        for number in range(12):
+            packed.writestr(f"{number}.png", b"")
+    monkeypatch.setattr(archive, "MAX_FILES", 10)
+    monkeypatch.setattr(archive, "ZipFile", lambda *_, **__: pytest.fail("it was listed"))
+    with pytest.raises(KlguiError, match="holds 12 entries and the limit is 10"):
+        archive.unpacked(tmp_path / "d.zip", Progress())

@@ -58,9 +58,9 @@ def _members(file: IO[bytes], stack: ExitStack) -> dict[str, IO[bytes]]:
     if not is_zipfile(file):
         return {"": file}
     archive = stack.enter_context(ZipFile(file))
-    return {
-        own[:-4]: stack.enter_context(archive.open(own)) for own in archive.namelist()[:MAX_TABLE_COLUMNS]
-    }
+    if len(names := archive.namelist()) > MAX_TABLE_COLUMNS:
+        raise ValueError(f"it holds {len(names):,} arrays, and the limit is {MAX_TABLE_COLUMNS:,}")
+    return {own[:-4]: stack.enter_context(archive.open(own)) for own in names}
 
 
 def _stated(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:

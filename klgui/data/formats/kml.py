@@ -7,7 +7,7 @@ from typing import IO
 from zipfile import ZipFile
 
 from klgui.core.errors import KlguiError
-from klgui.data.formats.base import check_cells, reading_as, xml_root
+from klgui.data.formats.base import byte_count, check_cells, reading_as, xml_root
 from klgui.data.formats.gpx import Gpx
 
 
@@ -21,6 +21,7 @@ class Kml(Gpx):
                 member = next(one for one in archive.infolist() if one.filename.lower().endswith(".kml"))
                 check_cells(member.file_size / 8, name)
                 file = io.BytesIO(archive.read(member))
+        check_cells(byte_count(file) / 8, name)
         root, rows = xml_root(file, name, "KML"), list[Sequence[object]]()
         for number, mark in enumerate(root.iterfind(".//{*}Track/.."), 1):
             for segment, track in enumerate(mark.iterfind("{*}Track"), 1):

@@ -120,7 +120,8 @@ def _looked_at(
 
 def _described(raster: Raster) -> Facts:
     if raster.visible is not None and not raster.visible.any():
-        return Facts("it is fully transparent")
+        coded = np.asarray(raster.values).dtype != np.uint8
+        return Facts("all its values are missing, or beyond 1e30" if coded else "it is fully transparent")
     values = np.atleast_3d(np.asarray(raster.values))
     if raster.visible is not None:
         values = values[raster.visible][:, None]

@@ -75,7 +75,7 @@ EVEN_OUT: Parameter[str | None] = Parameter(
 )
 BOXES: Parameter[str | None] = Parameter(
     "boxes",
-    "Boxes",
+    "Boxes are",
     "Each annotated box is a sample, or the whole images are.",
     str,
     None,

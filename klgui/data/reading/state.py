@@ -38,9 +38,9 @@ class Reading:
         raise NotImplementedError
 
     def file_digests(self) -> dict[Path, str]:
-        return {
-            path: self.listing.digest(path) for path in (*self.used, *side_files(self.plan, self.listing))
-        }
+        read = (*self.used, *side_files(self.plan, self.listing))
+        tried = (self.listing.paths.get(file.name) for file in self.plan.files if file.unreadable)
+        return dict.fromkeys(filter(None, tried), "") | {path: self.listing.digest(path) for path in read}
 
     def decide(self, **changes: Any) -> None:
         self.plan = replace(self.plan, **changes)

@@ -52,8 +52,8 @@ def open_all(
     database: Database,
     log: ImportLog,
     progress: Progress,
-) -> tuple[list[Opened], dict[Path, str]]:
-    """The tables of the kind that most files are, and the reasons for skipping other tables."""
+) -> tuple[list[Opened], dict[Path, str], set[Path]]:
+    """The tables of the kind that most files are, the reasons for skipping others, and the unreadable."""
     files = list(listing.paths.values())
     opened, problems, reasons = [], dict[Path, KlguiError](), companions(files)
     chosen = listing.find(LABEL_TABLE.read(source.settings) or "") if source.labelled else None
@@ -87,7 +87,7 @@ def open_all(
         if path not in about:
             reasons[path] = problem.diagnostic.text
             log.offer(shown_name(path, listing.root), reasons[path], problem.diagnostic.fix)
-    return kept, reasons
+    return kept, reasons, problems.keys() - about
 
 
 def open_as_asked(

@@ -97,7 +97,7 @@ def _plan_files(
     reading: TableReading, source: DataSource, earlier: ImportPlan, log: ImportLog, progress: Progress
 ) -> dict[Path, Format]:
     """Which files are read, and their layouts as far as the first rows tell. Returns their formats."""
-    opened, reasons = open_all(reading.listing, source, earlier, reading.database, log, progress)
+    opened, reasons, faulty = open_all(reading.listing, source, earlier, reading.database, log, progress)
     reading.log.skip_fix = log.skip_fix
     check_channels(opened[0].table.name, [one.layout for one in opened], source.settings)
     groups = sidecars.find_groups((one.table, one.format) for one in opened)
@@ -118,7 +118,8 @@ def _plan_files(
         )
     listed_files = reading.listing.paths.items()
     planned = (
-        files.get(path) or PlannedFile(name, reasons.get(path, NO_SAMPLES)) for name, path in listed_files
+        files.get(path) or PlannedFile(name, reasons.get(path, NO_SAMPLES), unreadable=path in faulty)
+        for name, path in listed_files
     )
     reading.decide(files=tuple(planned), layouts=tuple(layouts), roles=opened[0].layout.role_headers())
     return {one.table.path: one.format for one in opened}

@@ -40,6 +40,8 @@ class FieldPickers(QWidget):
         if (dataset := self._state.dataset) is None:
             return
         chosen = dataset.labelling
+        pieces = f" The {dataset.noun}s of one {dataset.source_noun} do so if they have no value."
+        self.group_field.setToolTip(plain_tip(_GROUP_TIP + pieces * dataset.is_cut))
         for picker, fields, field, none in (
             (
                 self.class_field,

@@ -12,6 +12,7 @@ from klgui.core.parameters import Parameter, Settings, Value
 from klgui.ui.widgets.containers import Banner, clear_layout
 from klgui.ui.widgets.controls import Choice, restyle
 from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.wording import VALUE_WORDS
 
 
 class ParameterForm(QWidget):
@@ -69,7 +70,7 @@ class ParameterForm(QWidget):
         for key, field in self.fields.items():
             if self._parameters[key].default is None:
                 known = key in guesses and not self.texts()[key]
-                caption = f"Auto: {_text(guesses[key])}" if known else "Automatic"
+                caption = f"Auto: {_words(key, _text(guesses[key]))}" if known else "Automatic"
                 if isinstance(field, Choice):
                     field.setItemText(0, caption)
                 else:
@@ -84,7 +85,9 @@ class ParameterForm(QWidget):
         default = "Automatic" if parameter.default is None else _text(parameter.default)
         choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
         if choices:
-            options = {"" if choice == default else choice: choice for choice in choices}
+            options = {
+                "" if choice == default else choice: _words(parameter.key, choice) for choice in choices
+            }
             choice = Choice(options if "" in options else {"": default, **options})
             choice.set_value(_text(value) if _text(value) in options else "")
             choice.changed.connect(self._edited)
@@ -105,6 +108,10 @@ class ParameterForm(QWidget):
         self.problem.say(" ".join(problems))
         if not problems:
             self.changed.emit()
+
+
+def _words(key: str, value: str) -> str:
+    return VALUE_WORDS.get(key, {}).get(value, value)
 
 
 def _text(value: Value | None) -> str:

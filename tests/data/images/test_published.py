@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from klgui.__main__ import main
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data import image_arrays
@@ -288,3 +289,15 @@ def test_a_huge_annotation_file_is_refused(lay_out, read, monkeypatch):
 def test_published_sets(folder, counts, masks, real_data):
     dataset = load(DataSource(str(real_data / "published" / folder)), Progress())
     assert (list(dataset.counts().values()), dataset.resolved_settings.get("masks")) == (counts, masks)
+
+
+def test_huge_values_and_many_channels_are_refused_as_such(tmp_path, capsys):
+    for label in "ab":
+        for name, values in (("huge", np.full((24, 24), 1e40)), ("many", RANDOM.random((19, 24, 24), "f"))):
+            (tmp_path / name / label).mkdir(parents=True)
+            for number in range(2):
+                axes = {"axes": "CYX"[-values.ndim :]}
+                tifffile.imwrite(tmp_path / name / label / f"{number}.tif", values + number, metadata=axes)
+    assert main(["describe", str(tmp_path / "huge")]) == 2 and "beyond 1e30" in capsys.readouterr().err
+    assert main(["run", str(tmp_path / "many"), "--method", "chi2-svm", "--split", "kfold:2"]) == 2
+    assert "at most 18 dimensions or channels, and there are 19" in capsys.readouterr().err

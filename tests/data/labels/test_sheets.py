@@ -1,6 +1,8 @@
 """Sheets about the samples: how they are found, read and joined."""
 
+import cProfile
 import io
+import pstats
 import zipfile
 
 import openpyxl
@@ -297,3 +299,16 @@ def test_a_sheet_overrules_a_column_and_says_so(make, read):
     dataset = read("t.csv", label_table="s.csv")
     assert dataset.samples[0].fields == {"id": "a", "label": "new", "label in the data": "old"}
     assert "sheet_conflict" in said(dataset, "warning")
+
+
+def test_the_work_on_a_sheet_grows_in_step_with_its_columns(make, read):
+    def calls(count):
+        rows = ([f"{n}.png", "ab"[n % 2], *(f"v{n * k % 3}" for k in range(count))] for n in range(6))
+        header = ["file", "label", *(f"c{k}" for k in range(count))]
+        make({f"d/{n}.png": None for n in range(6)} | {"s.csv": "\n".join(map(",".join, [header, *rows]))})
+        with cProfile.Profile() as profile:
+            assert len(read(label_table="s.csv").fields) > count
+        return pstats.Stats(profile).total_calls
+
+    calls(10)  # imports
+    assert calls(2000) < 5 * calls(500)

@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import re
+import time
 import zipfile
 
 import duckdb
@@ -221,17 +222,20 @@ def test_refusals_name_the_cause(name, content, message, write, read):
     assert (found.file, found.code != "bad_input", "--" in found.text) == (name, True, False)
 
 
-def test_a_table_that_changes_while_it_is_read_is_refused(write, read, monkeypatch):
-    path = write("t.csv", "id,label,v\n" + "a,k,1\nb,l,2\n" * 200)
+@pytest.mark.parametrize("rows", [0, 100, 200])
+@pytest.mark.parametrize(("name", "changed"), [("t.csv", "t.csv"), ("t.log", "t.log"), ("t.csv", "s.csv")])
+def test_a_table_that_changes_while_it_is_read_is_refused(name, changed, rows, write, read, monkeypatch):
+    path, sheet = write(name, "id,label,v\n" + "a,k,1\nb,l,2\n" * 200), write("s.csv", "id,site\na,p\nb,q\n")
     blocks_of = files.Table.blocks
 
     def cut_meanwhile(table, *given):
-        path.write_text("id,label,v\n" + "a,k,7\nb,l,8\n" * 100)
+        time.sleep(0.02)  # a file's clock is coarse
+        write(changed, "id,label,v\n" + "a,k,7\nb,l,8\n" * rows)
         return blocks_of(table, *given)
 
     monkeypatch.setattr(files.Table, "blocks", cut_meanwhile)
     with pytest.raises(KlguiError, match="changed while it was being read"):
-        read(path)
+        read(path, label_table=str(sheet))
 
 
 def test_a_stored_plan_puts_no_text_into_a_query(write):

@@ -68,11 +68,23 @@ def test_no_pickle_is_run(write, read):
         read(write("t.h5", writers.deeplabcut_h5(writers.walks(0), [Planted()])))
 
 
-@pytest.mark.parametrize("name", ["plain.h5", "columns.npz", "frames.npy", "columns.mat", "rows.arff"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "plain.h5",
+        "columns.npz",
+        "frames.npy",
+        "columns.mat",
+        "rows.arff",
+        "outing.kml",
+        "outing.kmz",
+        "t.fit",
+    ],
+)
 def test_a_container_past_the_limit_is_refused(name, write, read, monkeypatch):
     monkeypatch.setattr(base, "MAX_CONVERTED_CELLS", 200)
     with pytest.raises(KlguiError, match="the limit for such a file is 200"):
-        read(write(name, writers.LAYOUTS[name](writers.walks(0))))
+        read(write(name, writers.LAYOUTS.get(name, lambda p: writers.fit(p[0]))(writers.walks(0))))
 
 
 def test_stated_sizes_count_and_not_packed_ones(tmp_path, read, monkeypatch):
@@ -91,3 +103,9 @@ def test_hdf5_reads_no_other_file(tmp_path, write, read):
         store.create_dataset("x", (4,), "u1", external=[(write("other.txt", "1234"), 0, 4)])
     with pytest.raises(KlguiError, match="in other files"):
         read(tmp_path / "t.h5")
+
+
+def test_no_array_is_passed_over(write, read, monkeypatch):
+    monkeypatch.setattr("klgui.data.formats.arrays.MAX_TABLE_COLUMNS", 3)
+    with pytest.raises(KlguiError, match="holds 4 arrays, and the limit is 3"):
+        read(write("t.npz", writers.LAYOUTS["columns.npz"](writers.walks(0))))

@@ -1,12 +1,19 @@
 """One set of simulated tracks, written as each tool writes them."""
 
+import gzip
 import io
 import pickle
 import struct
+import tempfile
+import zipfile
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 
+import duckdb
 import h5py
 import numpy as np
+import openpyxl
 from scipy.io import savemat
 
 START = datetime(2024, 5, 14, 9, tzinfo=UTC)
@@ -110,6 +117,34 @@ def gpx(paths):
     return "<gpx>" + "".join(f"<trk><trkseg>{track}</trkseg></trk>" for track in tracks) + "</gpx>"
 
 
+def tcx(paths):
+    point = (
+        "<Trackpoint><Time>{0:%FT%TZ}</Time><Position><LongitudeDegrees>{1:.12f}</LongitudeDegrees>"
+        "<LatitudeDegrees>{2:.12f}</LatitudeDegrees></Position></Trackpoint>"
+    )
+    tracks = ("".join(point.format(*fix) for fix in fixes(path)) for path in paths)
+    return "<a>" + "".join(f"<Activity><Lap><Track>{one}</Track></Lap></Activity>" for one in tracks) + "</a>"
+
+
+def parquet(paths):
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
+        Path(folder, "t.csv").write_text(lines("id,time,x,y", paths, lambda *row: row))
+        database.read_csv(f"{folder}/t.csv").write_parquet(f"{folder}/t.parquet")
+        return Path(folder, "t.parquet").read_bytes()
+
+
+def _zipped(name, text, file):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, text)
+
+
+def _workbook(paths, file):
+    book = openpyxl.Workbook()
+    for row in [columns(paths), *zip(*columns(paths).values(), strict=True)]:
+        book.active.append(list(row))
+    book.save(file)
+
+
 def kml(paths):
     point = "<when>{0:%FT%TZ}</when><gx:coord>{1:.12f} {2:.12f} 0</gx:coord>"
     tracks = ("".join(point.format(*fix) for fix in fixes(path)) for path in paths)
@@ -174,6 +209,12 @@ LAYOUTS = {
     ),
     "outing.gpx": gpx,
     "outing.kml": kml,
+    "outing.kmz": lambda p: in_memory(partial(_zipped, "doc.kml", kml(p))),
+    "outing.tcx": tcx,
+    "packed.csv.gz": lambda p: gzip.compress(lines("id,time,x,y", p, lambda *row: row).encode()),
+    "commas.csv": lambda p: lines("id;time;x;y", p, lambda *row: row, ";").replace(".", ","),
+    "book.xlsx": lambda p: in_memory(partial(_workbook, p)),
+    "columns.parquet": parquet,
     "minutes.csv": lambda p: lines(
         "id,time,lat,NS,lon,EW",
         p,

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLabel
 
 from klgui.core.presets import PRESETS
 from klgui.data.images import kept
@@ -115,6 +116,22 @@ def test_a_class_too_small_for_the_plan_is_said_before_running(window, classify,
         qtbot.keyClick(page.plan.count, Qt.Key.Key_Up)
     settle(window.jobs)
     assert "'dark' has 6" in page.banner.text() and not page.run_button.isEnabled()
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_tiny_class_does_not_keep_the_usual_test_from_running(
+    size, window, classify, image_folder, click, settle
+):
+    (image_folder / "rare").mkdir()
+    for number in range(size):
+        pixels = np.random.default_rng(number).integers(100, 130, (24, 24, 3), np.uint8)
+        Image.fromarray(pixels).save(image_folder / "rare" / f"{number}.png")
+    click(classify(image_folder).run_button)
+    settle(window.jobs)
+    page = window.page("results")
+    said = " ".join(label.text() for label in page.findChildren(QLabel) if label.isVisible())
+    assert page.confusion.counts.sum(axis=1).tolist() == [6, 6, size * (size > 1)]
+    assert ("not tested: 'rare'" in said) == (size == 1)
 
 
 def test_own_train_and_test_folders_are_the_usual_plan(classify, image_folder, tmp_path):

@@ -13,7 +13,7 @@ def test_type_grows_with_the_screen_and_never_shrinks():
 
 
 def test_f5_fills_the_screen_keeps_the_shortcuts_and_leaves_again(
-    qtbot, window, open_in_window, track_file, click
+    qtbot, window, open_in_window, track_file, click, settle
 ):
     open_in_window(track_file)
     window.activateWindow()
@@ -22,7 +22,7 @@ def test_f5_fills_the_screen_keeps_the_shortcuts_and_leaves_again(
     assert window.isFullScreen() and not (window.menuBar().isVisible() or window.statusBar().isVisible())
     qtbot.keyClick(window, Qt.Key.Key_3, Qt.KeyboardModifier.ControlModifier)
     assert window.navigator.step == "classify"
-    qtbot.waitUntil(window.presentation.leave_button.isVisible)
+    settle(window.jobs)  # while the page works, Cancel stands in that button's place
     click(window.presentation.leave_button)
     assert not window.isFullScreen() and window.menuBar().isVisible() and theme.scale == 1
 

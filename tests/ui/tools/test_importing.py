@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QPushButton
 
@@ -141,3 +143,32 @@ def test_a_role_that_has_no_effect_is_said(window, drop, track_file, adjust, set
     dialog.options.take(DataSource("", {"lat": "tall"}))
     settle(window.jobs)
     assert dialog.banner.isVisible()
+
+
+def test_the_sheet_comes_last_and_the_preview_has_the_users_classes(window, drop, tmp_path, adjust):
+    (folder := tmp_path / "walks").mkdir()
+    for name in "123":
+        (folder / f"run{name}.csv").write_text(
+            "time,x,y\n" + "".join(f"{t},{t * ord(name)},0\n" for t in range(9))
+        )
+    (folder / "about.csv").write_text("file,label\nrun1.csv,a\nrun2.csv,b\nrun3.csv,c")
+    drop(folder)
+    window.state.set_tree(window.state.dataset.tree.merged(["a", "b"], "ab"))
+    preview = adjust().preview
+    assert preview.file.value().endswith("run1.csv")
+    assert preview.samples_card.title.text() == "The files give 3 tracks in 2 classes"
+
+
+@pytest.mark.parametrize("offered", [[], ["masks"], ["masks", "parts"], ["boxes"]])
+def test_images_are_previewed_with_the_settings_that_apply(offered, window, drop, image_folder, adjust):
+    mask = np.zeros((24, 24), np.uint8)
+    mask[4:20, 4:20], mask[8:16, 8:16] = 128, 255 if "parts" in offered else 128
+    for photo in list(image_folder.glob("*/*.png")):
+        if "masks" in offered:
+            Image.fromarray(mask).save(photo.with_stem(f"{photo.stem}_mask"))
+        elif offered:
+            photo.with_suffix(".txt").write_text("0 0.3 0.3 0.4 0.4\n1 0.7 0.7 0.4 0.4\n")
+    drop(image_folder)
+    dialog = adjust()
+    assert [key for key in ("masks", "parts", "boxes") if dialog.options.field(key).isVisible()] == offered
+    assert dialog.preview.samples_card.title.text().endswith(window.page("data").heading.finding.text())

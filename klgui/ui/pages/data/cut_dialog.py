@@ -23,7 +23,7 @@ _ABOUT = {
 
 def cut_caption(dataset: Dataset) -> str:
     settings = dataset.resolved_settings
-    if not dataset.is_cut:
+    if not dataset.is_cut or dataset.noun == "object":
         return "Cut into tiles…" if dataset.kind == "images" else "Cut into windows…"
     return (
         f"Tiles of {TILE.read(settings)} px…"

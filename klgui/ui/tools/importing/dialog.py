@@ -103,7 +103,7 @@ class ImportDialog(QDialog):
         self.options.setMinimumWidth(320 if self.preview else 460)
         if self.preview:
             self.options.setContentsMargins(0, 0, 6, 0)
-            options.setMinimumWidth(370)
+            options.setMinimumWidth(370 if self.preview.file.count() else 440)
             middle.addWidget(self.preview, 2)
             self.resize(QSize(1140, 700).boundedTo(self.screen().availableSize() - QSize(40, 50)))
 
