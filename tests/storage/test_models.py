@@ -68,7 +68,7 @@ def test_every_method_predicts_exactly_as_before_in_another_process(kind, tmp_pa
     for name, (method, settings) in every_method(kind).items():
         for mode in (False, True):
             trained = train(described(dataset, method, settings, hierarchical=mode), dataset, Progress())
-            assert len(trained.model.stages) == 1 + mode
+            assert len(trained.model.stages) == 1 + (mode and method != "one-class")
             save_model(trained, folder / f"{name} {mode}", Progress())
             before[f"{name} {mode}"] = labelled(trained, new).records()
     data.rename(tmp_path / "gone")
@@ -106,7 +106,9 @@ def test_other_units_are_converted_or_get_a_message(tmp_path):
     with pytest.raises(KlguiError, match="Which unit is meant"):
         labelled(in_metres, tmp_path / "m.csv")
     silent = labelled(trained, write_tracks(tmp_path / "odd.csv", 1, 2, "id,t,x,y", 1000))
-    assert silent.far.all() and "Check that the units" in silent.warning()
+    assert silent.far.all() and "Check that the units" in next(
+        d.text for d in silent.diagnostics if d.code == "far_samples"
+    )
 
     forced = opened(write_tracks(tmp_path / "forced.csv", scale=1000), settings={"length_unit": "mm"})
     trained = train(described(forced), forced, Progress())
