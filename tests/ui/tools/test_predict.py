@@ -59,7 +59,7 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     assert "holds images, but the training data held tracks" in labeller.banner.text()
     drop(write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000), onto=labeller)
     assert "Which unit is meant?" in labeller.banner.text() and "--set" not in labeller.banner.text()
-    click(next(button for button in labeller.banner.buttons if button.text() == "mm"))
+    click(next(button for button in labeller.banner.buttons if button.text() == "Millimetres"))
     settle(window.jobs)
     assert not labeller.found.far.any() and not labeller.banner.text()
     assert labeller.why.explainer.explanation.complete
