@@ -123,6 +123,8 @@ def predict(
         return print_json(
             {
                 "predictions": records,
+                "counts": found.counts,
+                "score": found.score and found.score.record(),
                 "bouts": found.bouts.records() if found.bouts else [],
                 "time_in_classes": found.bouts.time_records() if found.bouts else [],
                 "skipped": dataset.skipped,
@@ -140,6 +142,9 @@ def predict(
         for r, answer, doubted in zip(records, found.answers, found.doubted.tolist(), strict=True)
     )
     print_table(["Sample", "Label", "Remark", "Confidence"], rows, text_columns=3)
+    print_table(["Label", "Samples"], ((name, f"{count:,}") for name, count in found.counts.items() if count))
+    if found.score:
+        say(found.score.sentence)
     if found.bouts:
         piece_output.print_bouts(found.bouts)
     if dataset.skipped:

@@ -29,13 +29,20 @@ _ABOUT_LABELS = (
 
 
 def with_added(
-    dataset: Dataset, sources: Sequence[DataSource], labels: Mapping[str, str], progress: Progress
+    dataset: Dataset,
+    sources: Sequence[DataSource],
+    labels: Mapping[str, str],
+    progress: Progress,
+    guessed: Container[str] = (),
 ) -> Dataset:
-    """`labels` gives new samples a class, by the names that they have when a model labels these sources."""
+    """`labels` gives new samples a class, by the names that they have when a model labels these sources.
+
+    Those that are `guessed` count as model-labelled.
+    """
     reading, joining = progress.parts(3, 1)
     added, parts, inside = dict(dataset.source.added), {}, False
     homes = [Path(one.location) for one in (dataset.source, *added.values())]
-    by_name, by_content = {}, {}
+    by_name, by_content, made = {}, {}, set()
     for source, step in zip(sources, reading.parts(*[1] * len(sources)), strict=True):
         source, part = _read(source, dataset, step)
         file = readable(Path(source.location).name)
@@ -46,7 +53,9 @@ def with_added(
         for sample in part.samples:
             # Where the user made all the classes, no field holds those that the new files give.
             label = "" if dataset.labelling.class_field else own[sample.label]
-            if label := labels.get((name_under(file, sample) if sources[1:] else sample).name, label):
+            called = (name_under(file, sample) if sources[1:] else sample).name
+            made.update([sample.content.digest] * (called in guessed))
+            if label := labels.get(called, label):
                 by_name[name_under(name, sample).name] = by_content[sample.content.digest] = label
         if any(Path(source.location).is_relative_to(home) for home in homes):
             inside = True  # reading that folder again finds it, now and each time that it is opened
@@ -70,7 +79,10 @@ def with_added(
         for index, s in enumerate(new.samples)
         if (s.name in by_name and s.name not in names) or (elsewhere and s.as_read.digest in by_content)
     }
-    return new.with_labelling(relabelled(new, classes)) if classes else new
+    for by_model in (False, True):
+        if some := {i: c for i, c in classes.items() if (new.samples[i].as_read.digest in made) == by_model}:
+            new = new.with_labelling(relabelled(new, some, by_model))
+    return new
 
 
 def without_added(dataset: Dataset, names: Container[str], progress: Progress) -> Dataset:

@@ -20,7 +20,7 @@ _DARK = 8  # added before a logarithm
 def lighting_advice(novelty: NoveltyDetector, batch: Batch, profiles: np.ndarray) -> Iterator[Diagnostic]:
     """Some images get the training images' usual exposure, or their stain, and are measured again.
 
-    That is the main difference if it takes away half of their squared distance from the training images.
+    That is the main difference if it takes away half of their squared distance, and most are no longer far.
     """
     pixels = novelty.extractors[0]
     if EVEN_OUT.read(pixels.settings):
@@ -40,7 +40,7 @@ def lighting_advice(novelty: NoveltyDetector, batch: Batch, profiles: np.ndarray
         changed = [Decoded(change(values).clip(0, 255).astype(np.float32)) for values in images]
         left[name] = float(np.median(novelty.novelty_score(np.array(list(map(novelty.profile, changed))))))
     how = "exposure" if left["exposure"] <= _NEARLY * left["stain"] else "stain"
-    print(left)
-    if left[how] ** 2 < left[""] ** 2 / 2:
+    if left[how] ** 2 < min(left[""] ** 2 / 2, 1):
         text = f"These images differ from the training images mainly in {how}, which can be evened out."
-        yield warning("other_lighting", text, SetOption(EVEN_OUT.key, (how,), advice="Train again with {flag}."))
+        fix = SetOption(EVEN_OUT.key, (how,), advice="Train again with {flag}.")
+        yield warning("other_lighting", text, fix)

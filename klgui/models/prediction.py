@@ -1,7 +1,7 @@
 """New data through a trained model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from klgui.data.additions import name_under
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.data.folders import readable
-from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, Labelling
+from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, USER, Labelling
 from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.plan import DataSource
@@ -29,7 +29,10 @@ from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits
 from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_like
+from klgui.features.measurements import is_outlined
 from klgui.models.bouts import Bouts
+from klgui.models.lighting import lighting_advice
+from klgui.models.own_labels import Score, own_labels, with_sheet
 from klgui.models.training import ModelBundle, fingerprints
 from klgui.models.unknown import with_none
 
@@ -62,6 +65,9 @@ class Predictions:
     in_training: np.ndarray  # the model was trained on a sample with this very content
     bouts: Bouts | None = None  # where the samples are windows
     alarms: Alarms | None = None  # where a class is marked as normal
+    own: Sequence[str] = ()  # the data's own labels, as from `own_labels`
+    advice: tuple[Diagnostic, ...] = ()  # on why many samples are far
+    corrections: Mapping[int, int] = field(default_factory=dict)  # the user's classes, by sample
 
     @property
     def confidence(self) -> np.ndarray:
@@ -82,8 +88,34 @@ class Predictions:
 
     @cached_property
     def answers(self) -> np.ndarray:
-        """Places among `answer_names`."""
-        return np.where(self.doubted, len(self.classes), self.labels)
+        """Places among `answer_names`, with the user's corrections."""
+        answers = np.where(self.doubted, len(self.classes), self.labels)
+        answers[list(self.corrections)] = list(self.corrections.values())
+        return answers
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = np.bincount(self.answers, minlength=len(self.answer_names))
+        return dict(zip(self.answer_names, counts.tolist(), strict=True))
+
+    @cached_property
+    def score(self) -> Score | None:
+        own = np.where(self.in_training, "", self.own or "")
+        return Score.of(self.classes, own, self.labels, self.doubted)
+
+    def for_study(self) -> tuple[dict[str, str], list[str]]:
+        """A class by each sample's name, and the names whose class only the model gave.
+
+        The user's word comes first, then the data's own. A doubted sample otherwise gets no class.
+        """
+        labels, guessed = {}, []
+        for index, (sample, own) in enumerate(zip(self.dataset.samples, self.own, strict=True)):
+            if own and index not in self.corrections:
+                labels[sample.name] = own
+            elif self.answers[index] < len(self.classes):
+                labels[sample.name] = self.classes[self.answers[index]]
+                guessed += [sample.name] * (index not in self.corrections)
+        return labels, guessed
 
     def least_sure_first(self) -> np.ndarray:
         """Doubted samples lead, the far ones first, since their confidence says little."""
@@ -94,7 +126,9 @@ class Predictions:
         return (*self.dataset.diagnostics, *self._remarks())
 
     def _remarks(self) -> Iterator[Diagnostic]:
-        if self.far.mean() > 0.5:  # a few are foreign samples, but most are a mistake in the files
+        yield from self.advice
+        if self.far.mean() > 0.5 and not self.advice:
+            # A few are foreign samples, but most are a mistake in the files
             cause = "lighting, subjects and scale" if self.dataset.kind == "images" else "units and columns"
             text = f"Most samples are unlike all the training data. Check that the {cause} are the same."
             yield warning("far_samples", text)
@@ -161,18 +195,19 @@ class Predictions:
         # The sheet can be joined to the data again, so no field takes the name of one of its own columns.
         fields = list(self.dataset.fields)
         yield [*header, *(f"field {name}" if name.casefold() in header else name for name in fields)]
-        for record, sample in zip(self.records(not_sure), self.dataset.samples, strict=True):
+        for index, record in enumerate(self.records(not_sure)):
+            sample, corrected = self.dataset.samples[index], index in self.corrections
             record |= dict(zip(sides, record.get("box", ()), strict=False))
             record |= dict(zip(peaks, record.get("peak") or ("", ""), strict=False))
             flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
             yield [
                 record["sample"],
-                record["label"],
+                self.classes[self.corrections[index]] if corrected else record["label"],
                 record["confidence"],
                 *flags,
                 *record["scores"].values(),
                 *("yes" if record[flag] else "no" for flag in ("unknown", "in_training")),
-                MODEL,
+                USER if corrected else MODEL,
                 *(record[key] for key in places),
                 *(sample.fields.get(name, "") for name in fields),
             ]
@@ -210,6 +245,7 @@ def open_new(
                 "unsuited_data",
             )
     dataset = open_like(structs.replace(source, labelled=False), trained.plan, trained.dimensions, progress)
+    dataset = with_sheet(trained, source, _outlined_alike(trained, dataset), progress.silent())
     # What is said of labels and groups plays no part here.
     kept = (found for found in dataset.import_diagnostics if found.code not in (*CLASS_CODES, *GROUP_CODES))
     added = list(trained.diagnostics)
@@ -222,6 +258,22 @@ def open_new(
         if cleaning or excluded
         else dataset
     )
+
+
+def _outlined_alike(trained: ModelBundle, dataset: Dataset) -> Dataset:
+    """A model that measured within masks cannot label an image that has none."""
+    if not is_outlined(trained.plan.resolved):
+        return dataset
+    bare = [sample.name for sample in dataset.samples if not getattr(sample.content, "mask", None)]
+    if len(bare) == len(dataset.samples):
+        raise KlguiError(
+            f"The model was trained on images with masks, and {dataset.name} has none. Open a folder that "
+            "holds the images and their masks, or train again without masks.",
+            "needs_masks",
+        )
+    skipped = (Skipped(name, "it has no mask, and the model was trained with masks") for name in bare)
+    samples = tuple(sample for sample in dataset.samples if getattr(sample.content, "mask", None))
+    return replace(dataset, samples=samples, skipped=(*dataset.skipped, *skipped))
 
 
 def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: Progress) -> Dataset:
@@ -290,7 +342,12 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
     known = trained.fingerprints
     seen = novelty.has_seen(profiles) if known is None else np.isin(fingerprints(batch), known)
     distances = novelty.novelty_score(profiles)
-    return Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen, None, alarms)
+    odd = dataset.kind == "images" and np.mean(distances > 1) > 0.25
+    advice = tuple(lighting_advice(novelty, batch, profiles)) if odd else ()
+    own = own_labels(trained, dataset)
+    return Predictions(
+        dataset, classes, labels, scores, distances, unknown & ~seen, seen, None, alarms, own, advice
+    )
 
 
 def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """Adds data to the open study, or takes it out again. Labels, runs and the view stay."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -47,10 +47,12 @@ class DataAdder:
         location: str | Sequence[str],
         labels: Mapping[str, str] | None = None,
         given: DataSource | None = None,
+        guessed: Collection[str] = (),
     ) -> None:
         """One path or several. `given` holds the columns and settings in which they differ from the study.
 
         `labels` are classes, by the samples' names in a prediction. With them, the files make no new class.
+        `guessed` names the samples whose class only a model gave.
         """
         given = given or DataSource("")
         paths = filter(None, [location] if isinstance(location, str) else location)
@@ -58,7 +60,7 @@ class DataAdder:
 
         def refused(failure: Failure) -> None:
             fault = failure.diagnostic
-            offered = reading_remedies(fault, given, partial(self.add, location, labels))
+            offered = reading_remedies(fault, given, partial(self.add, location, labels, guessed=guessed))
             if fault.code == "ambiguous_input":
                 source = next((one for one in sources if Path(one.location).name == fault.file), sources[0])
                 ask_question(self._context, fault, source, offered)
@@ -66,7 +68,9 @@ class DataAdder:
                 self._notifier.show(f"Nothing was added. {fault.text}", "error", *offered)
 
         if sources:
-            self._change(lambda old, progress: with_added(old, sources, labels or {}, progress), refused)
+            self._change(
+                lambda old, progress: with_added(old, sources, labels or {}, progress, set(guessed)), refused
+            )
 
     def remove(self, *names: str) -> None:
         """Those of `DataSource.added`."""

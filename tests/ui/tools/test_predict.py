@@ -1,8 +1,10 @@
 import csv
+from itertools import product
 
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import Qt
 
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.tools.predict.window import PredictionWindow
@@ -71,3 +73,49 @@ def test_the_threshold_chosen_in_results_is_where_labelling_starts(with_run, tra
     click(window.findChild(RunExports).use_button)
     settle(window.jobs)
     assert window.findChild(PredictionWindow).listing.threshold.value() == pytest.approx(0.62)
+
+
+def test_corrected_answers_join_the_study_and_the_others_are_model_labelled(
+    use_model, drop, click, settle, window, qtbot, tmp_path
+):
+    labeller = use_model(write_images(tmp_path / "old", each=10))
+    drop(write_images(tmp_path / "new", 1, 3, labelled=False), onto=labeller)
+    before, listing = labeller.found, labeller.listing
+    assert before.score is None
+    index = int(np.flatnonzero(before.answers == before.classes.index("light/red"))[0])
+    listing.choose(index)
+    qtbot.keyClick(listing.correction, Qt.Key.Key_Down)
+    assert f"dark: {before.counts['dark'] + 1}" in labeller.counts.text()
+    header, *rows = labeller.found.rows()
+    assert (rows[index][1], rows[index][header.index("label_origin")]) == ("dark", "user")
+    click(labeller.add_button)
+    settle(window.jobs)
+    study = window.state.dataset
+    added = {s.name: (s.label, origin) for s, origin in zip(study.samples, study.origins, strict=True)}
+    for place, (sample, answer) in enumerate(zip(before.dataset.samples, before.answers, strict=True)):
+        guess = ("", "") if before.doubted[place] else (before.classes[answer], "model")
+        assert added[f"new/{sample.name}"] == (("dark", "user") if place == index else guess)
+
+
+def write_stripes(folder, seed, gain):
+    random = np.random.default_rng(seed)
+    for label, number in product(("across", "down"), range(12)):
+        wave = 40 * np.sin(np.arange(32) + random.uniform(0, 6)) + random.normal(0, 6, (32, 32))
+        (folder / label).mkdir(parents=True, exist_ok=True)
+        pixels = gain * (170 + (wave.T if label == "across" else wave))
+        Image.fromarray(pixels.astype(np.uint8)).save(folder / label / f"{number}.png")
+    return folder
+
+
+def test_darker_images_are_offered_a_model_that_evens_out_exposure(
+    use_model, drop, click, settle, window, tmp_path
+):
+    first = use_model(write_stripes(tmp_path / "old", 0, 1.0))
+    drop(write_stripes(tmp_path / "same", 1, 1.0), onto=first)
+    assert not first.banner.text() and " of 24 (balanced accuracy" in first.heading.subline.text()
+    drop(write_stripes(tmp_path / "dark", 2, 0.5), onto=first)
+    assert first.found.doubted.all() and "mainly in exposure" in first.banner.text()
+    click(first.banner.buttons[0])
+    settle(window.jobs)
+    (second,) = (each for each in window.findChildren(PredictionWindow) if each is not first)
+    assert second.found.doubted.mean() < 0.3 and not second.banner.text()

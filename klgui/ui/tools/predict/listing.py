@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QStackedWidget, QTableView
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTableView
 
 from klgui.core.text import levels
 from klgui.data.tree import ClassTree
@@ -13,8 +13,9 @@ from klgui.exploration.explanations.leaderboard import percent
 from klgui.models.prediction import Predictions
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.controls import LabelledSlider, Segmented
+from klgui.ui.widgets.controls import Choice, LabelledSlider, Segmented
 from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.table import TextTable
 
 _DOUBTED = "Like none of the classes. The one in brackets is only the nearest."
@@ -23,12 +24,13 @@ _DOUBTED = "Like none of the classes. The one in brackets is only the nearest."
 class PredictionList(Card):
     chosen = Signal(int)  # a sample's index
     threshold_moved = Signal()
+    corrected = Signal(int, int)  # a sample's index, and its class or -1 for the model's answer
 
     def __init__(self, jobs: Jobs, tree: ClassTree, threshold: float) -> None:
         super().__init__("Least sure first")
         self._tree = tree
         self._found: Predictions | None = None
-        self._order = np.empty(0, np.intp)
+        self._order, self._current = np.empty(0, np.intp), 0
         self.gallery, self.table = Gallery(jobs, 118), TextTable("Labels")
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -43,7 +45,13 @@ class PredictionList(Card):
         self.header.addWidget(self.form)
         self.body.addWidget(self.group)
         self.body.addWidget(self._stack, 1)
+        self.correction = Choice({}, "Correct the label")
+        row = QHBoxLayout()
+        row.addWidget(Label("This one is", "muted"))
+        row.addWidget(self.correction, 1)
+        self.body.addLayout(row)
         self.body.addWidget(self.threshold)
+        self.correction.changed.connect(lambda place: self.corrected.emit(self._current, int(place)))
         self.group.changed.connect(self._list)
         self.form.changed.connect(self._show_form)
         self.gallery.selected.connect(self.choose)
@@ -60,38 +68,51 @@ class PredictionList(Card):
         )
         self.group.set_value("all")
         self.group.setVisible(bool(unknown and known))
+        self.correction.set_options(
+            {"-1": "as the model says", **{str(n): c for n, c in enumerate(found.classes)}}
+        )
         self._list()
+
+    def show_corrections(self, found: Predictions) -> None:
+        """The same samples, which keep their places."""
+        self._found, current = found, self._current
+        self._fill()
+        self.choose(current)
 
     def _list(self) -> None:
         found, group = self._found, self.group.value()
         assert found
         order = found.least_sure_first()
         self._order = order if group == "all" else order[found.doubted[order] == (group == "unknown")]
+        self._fill()
+        self._show_form()
+        self.table.selectRow(0)
+
+    def _fill(self) -> None:
+        found = self._found
+        assert found
         # The gallery colours a sample by its label, so it is given the predicted one.
-        labels = [leaf.labels[0] for leaf in self._tree.active().leaves()]
-        pairs = zip(found.dataset.samples, found.labels, found.doubted, strict=True)
-        samples = tuple(
-            structs.replace(sample, label="" if none else labels[place]) for sample, place, none in pairs
-        )
+        labels = [*(leaf.labels[0] for leaf in self._tree.active().leaves()), ""]
+        pairs = zip(found.dataset.samples, found.answers, strict=True)
+        samples = tuple(structs.replace(sample, label=labels[place]) for sample, place in pairs)
         self.gallery.set_samples(
             replace(found.dataset, samples=samples).with_tree(self._tree), self._order, self._caption
         )
-        names, shares = [sample.name for sample in samples], found.confidence.tolist()
-        words = [
-            f"none of these ({found.classes[place]})" if none else found.classes[place]
-            for place, none in zip(found.labels, found.doubted, strict=True)
-        ]
-        rows = [(names[i], words[i], percent(shares[i])) for i in self._order.tolist()]
+        rows, shares, names = [], found.confidence.tolist(), found.answer_names
+        for index in self._order.tolist():
+            name, mine = names[found.answers[index]], index in found.corrections
+            name += f" ({names[found.labels[index]]})" * (name == names[-1])
+            rows.append((samples[index].name, name, "yours" if mine else percent(shares[index])))
         self.table.set_rows(("Sample", "Label", "Confidence"), rows)
         self._mark()
-        self._show_form()
-        self.table.selectRow(0)
 
     def _caption(self, index: int) -> str:
         found = self._found
         assert found
+        if index in found.corrections:
+            return f"✓ {levels(found.classes[found.answers[index]])[-1]}"
         if found.doubted[index]:
-            return "none of these"
+            return found.answer_names[-1]
         share = found.scores[index, found.labels[index]]
         mark = "? " if share < self.threshold.value() else ""
         return f"{mark}{percent(share)} {levels(found.classes[found.labels[index]])[-1]}"
@@ -101,7 +122,10 @@ class PredictionList(Card):
         assert found
         unsure = found.confidence[self._order] < self.threshold.value()
         self.table.content.faults = {
-            **{(row, 1): _DOUBTED for row in np.flatnonzero(found.doubted[self._order]).tolist()},
+            **{
+                (row, 1): _DOUBTED
+                for row in np.flatnonzero(found.answers[self._order] == len(found.classes)).tolist()
+            },
             **{(row, 2): "Not sure." for row in np.flatnonzero(unsure).tolist()},
         }
         self.table.resizeColumnToContents(0)
@@ -116,11 +140,15 @@ class PredictionList(Card):
         self._stack.setCurrentWidget(self.table if self.form.value() == "table" else self.gallery)
 
     def choose(self, index: int) -> None:
+        if index not in self._order:  # chosen on the timeline or the map
+            self.group.set_value("all")
+            self._list()
         self.table.selectRow(int(np.flatnonzero(self._order == index)[0]))
 
     def _row_chosen(self, row: QModelIndex) -> None:
         if row.isValid():
-            index = int(self._order[row.row()])
+            index = self._current = int(self._order[row.row()])
+            self.correction.set_value(str(self._found.corrections.get(index, -1) if self._found else -1))
             if self.gallery.current() != index:
                 self.gallery.select(index)
             self.chosen.emit(index)

@@ -1,24 +1,26 @@
 """A model's own window: drop in new samples, see their labels, ask why, and export them."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QFrame,
+    QHBoxLayout,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 from shiboken6 import isValid
 
-from klgui.core.diagnostics import Diagnostic
+from klgui.core.diagnostics import Diagnostic, SetOption
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
@@ -38,11 +40,11 @@ from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
 from klgui.ui.units import DisplayUnits, units
-from klgui.ui.widgets.containers import Banner, Level, column_of, row_of
+from klgui.ui.widgets.containers import Banner, Level, Remedy, column_of, row_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.input_files import InputFiles
-from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
 from klgui.ui.widgets.status_bar import StatusBar
 
 _THINGS = {"images": "images", "tracks": "tracks", "pairs": "tracks of pairs", "table": "samples"}
@@ -50,6 +52,11 @@ _AS_IN_TRAINING = DataSource("")
 
 
 class PredictionWindow(QDialog):
+    adding = Signal(object, object, object)  # the paths, how they are read, and their `Predictions`
+    evening_out = Signal(
+        str, object, object
+    )  # the setting's value to train with, the paths, and how they are read
+
     def __init__(
         self, trained: ModelBundle, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
     ) -> None:
@@ -74,6 +81,15 @@ class PredictionWindow(QDialog):
         self.save_button = button("Save model…", self._save_model)
         self.export_button = button("Export CSV…", self._export, "primary")
         self.export_button.hide()
+        self._read: tuple[Sequence[str], DataSource] = (), _AS_IN_TRAINING
+        self.add_button = button(
+            "Add to the study",
+            lambda: self.adding.emit(*self._read, self.found),
+            tip="With your corrections. The other answers count as model-labelled.",
+        )
+        self.add_button.hide()
+        self.counts = ElidedLabel("", "muted")
+        self.counts.hide()
         self.pieces: PiecesPane | None = None
         forms = {}
         if WINDOW.read(trained.plan.resolved):
@@ -91,6 +107,7 @@ class PredictionWindow(QDialog):
             self.pieces.chosen.connect(self.listing.choose)
             self.pieces.stretch.summary.more.clicked.connect(partial(self._show_form, "each"))
         self.listing.chosen.connect(self._explain)
+        self.listing.corrected.connect(self._correct)
         self.listing.threshold_moved.connect(self._sum_up)
         self.finished.connect(lambda: jobs.cancel(self._channel))
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 740)))
@@ -135,7 +152,9 @@ class PredictionWindow(QDialog):
         if self.pieces:
             self.form.show()
             self.pieces.show_labels(found)
+        self._read = paths, given
         self.export_button.show()
+        self.add_button.setVisible(self._training is not None)
         self.listing.show_labels(found)
         self._sum_up()
         skipped = listed((f"{item.source} ({item.reason})" for item in dataset.skipped), 2)
@@ -166,7 +185,13 @@ class PredictionWindow(QDialog):
     ) -> None:
         """Each fix that names its choices reads the same files again."""
         read = partial(self.open_paths, paths)
-        offered = [remedy for found in diagnostics for remedy in reading_remedies(found, given, read)]
+        offered: list[Remedy] = []
+        for found in diagnostics:
+            if found.code != "other_lighting":
+                offered += reading_remedies(found, given, read)
+            elif self._training and isinstance(found.fix, SetOption):
+                again = partial(self.evening_out.emit, found.fix.choices[0], paths, given)
+                offered.append(("Even it out, and train again", again))
         self.banner.say(" ".join([*(found.text for found in diagnostics), more]).strip(), level, *offered)
 
     def _sum_up(self) -> None:
@@ -181,6 +206,18 @@ class PredictionWindow(QDialog):
         doubt += f"; {counts[-1]:,} as none of these" if counts[-1] and best < len(found.classes) else ""
         noun = found.dataset.noun if self.pieces else "sample"
         self.heading.finding.setText(f"{counted(len(found.labels), noun)} labelled{lead}{doubt}")
+        self.heading.subline.setText(found.score.sentence if found.score else self._trained.sentence)
+        most_first = sorted(found.counts.items(), key=lambda entry: -entry[1])
+        self.counts.setText(" · ".join(f"{name}: {count:,}" for name, count in most_first if count))
+        self.counts.show()
+
+    def _correct(self, index: int, place: int) -> None:
+        assert self.found
+        corrections = {**self.found.corrections, index: place}
+        kept = {sample: own for sample, own in corrections.items() if own >= 0}
+        self.found = dataclasses.replace(self.found, corrections=kept)
+        self.listing.show_corrections(self.found)
+        self._sum_up()
 
     def _explain(self, index: int) -> None:
         assert self.found
@@ -233,7 +270,11 @@ class PredictionWindow(QDialog):
         body.setSpacing(12)
         body.addWidget(self.heading)
         body.addWidget(self.banner)
-        body.addWidget(self.form)
+        summary = QHBoxLayout()
+        summary.setSpacing(12)
+        for widget in (self.form, self.counts, self.add_button):
+            summary.addWidget(widget, int(widget is self.counts))
+        body.addLayout(summary)
         body.addWidget(self._stack, 1)
         self.status = StatusBar(self._jobs)
         column = column_of(self, 0)
