@@ -41,10 +41,10 @@ _LIGHT = {
     "bright_spots": Measurement("%", "Bright spots", "has more bright spots", "has fewer bright spots"),
 }
 _COLOUR = {
-    "redness": Measurement("grey levels", "Redness", "is redder", "is greener"),
-    "yellowness": Measurement("grey levels", "Yellowness", "is yellower", "is bluer"),
+    "redness": Measurement("grey levels", "Redness", "is redder", "is less red"),
+    "yellowness": Measurement("grey levels", "Yellowness", "is yellower", "is less yellow"),
     "colour_variety": Measurement(
-        "grey levels", "Variety of colour", "has more colours", "has fewer colours"
+        "grey levels", "Variety of colour", "varies more in colour", "varies less in colour"
     ),
 }
 _SIZE = {
@@ -55,14 +55,16 @@ _OUTLINE = {
     "roundness": Measurement("", "Roundness", "is rounder", "is less round"),
     "solidity": Measurement("", "Solidity", "is more compact", "is more indented"),
 }
-_SHARE = {"share": Measurement("%", "Share of the area", "takes up more", "takes up less")}
+_SHARE = {
+    "share": Measurement("%", "Share of the area", "takes up more of the area", "takes up less of the area")
+}
 MEASUREMENTS = _LIGHT | _COLOUR | _SIZE | _OUTLINE | _SHARE
 
 
-def measurement_of(dimension: Dimension) -> tuple[Measurement | None, str]:
+def measurement_of(dimension: Dimension) -> tuple[Measurement, str]:
     """What a dimension of this feature measures, and on which part or channel."""
     name, _, part = dimension.name.partition("_of_")
-    return MEASUREMENTS.get(name), part
+    return MEASUREMENTS[name], part
 
 
 def _parts(settings: Settings) -> list[str]:

@@ -55,6 +55,7 @@ class State(QObject):
         self.dataset: Dataset | None = None
         self.a: Side | None = None
         self.b: Side | None = None
+        self.sides_open = True  # nobody has chosen A and B, which are just the first two classes
         self.selection = np.empty(0, np.intp)  # indices of samples, ascending
         self.shown_class = (
             ""  # what the views of the data list: a name in the tree, one of the two above, or all
@@ -77,6 +78,7 @@ class State(QObject):
         self._undo, self._redo = [], []
         units.follow(dataset)
         self.a, self.b = self._valid_sides(None, None)
+        self.sides_open = True
         self.selection, self.shown_class = np.empty(0, np.intp), ""
         self.data_replaced.emit()
         self.settings_replaced.emit()
@@ -169,6 +171,7 @@ class State(QObject):
 
     def set_sides(self, a: Side | None = None, b: Side | None = None) -> None:
         """Choose A, B or both. Giving one side the other's value swaps them."""
+        self.sides_open = self.sides_open and not (a or b)
         new_a, new_b = a or self.a, b or self.b
         if new_a == new_b:
             new_a, new_b = (new_a, self.a) if a else (self.b, new_b)
@@ -245,6 +248,7 @@ class State(QObject):
 
             self.experiment = following_data(self.experiment, old)
         self.dataset = new
+        self.sides_open |= new.labelling.class_field != old.labelling.class_field
         self.runs = self._under_present_names(self.runs)
         self.a, self.b = self._valid_sides(*(_followed(side, old, new) for side in sides))
         special = {NO_LABEL: lambda: new.unlabelled, EXCLUDED: lambda: len(new.set_aside)}.get(

@@ -34,7 +34,7 @@ class Session(msgspec.Struct):
     @classmethod
     def of(cls, state: State, step: str) -> "Session":
         pages = {**state.settings.stored(), _EXPERIMENT: state.experiment, _SWEEPS: state.sweeps}
-        return cls(step, state.a, state.b, pages)
+        return cls(step, pages=pages) if state.sides_open else cls(step, state.a, state.b, pages)
 
     def as_view(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)

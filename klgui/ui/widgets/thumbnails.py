@@ -93,7 +93,7 @@ class Thumbnails(QObject):
         self._wanted: dict[int, Picture] = {}
         self._samples: Sequence[Sample] = ()
         self._tables = TableThumbnails(())
-        self._least = _LEAST_SPAN_METRES
+        self._least, self._even_out = _LEAST_SPAN_METRES, ""
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fetch)
 
@@ -103,6 +103,7 @@ class Thumbnails(QObject):
             if not self._samples or dataset.samples[0].content is not self._samples[0].content:
                 self.clear()
                 self._least, self._tables = least_span(dataset.samples), TableThumbnails(dataset.samples)
+                self._even_out = str(dataset.resolved_settings.get("even_out", ""))
             self._samples = dataset.samples
         sample = dataset.samples[index]
         painter.save()
@@ -134,7 +135,7 @@ class Thumbnails(QObject):
         batch = [item for item in self._wanted.items() if item[0] not in self._images][:_BATCH]
         self._wanted.clear()
         if batch:
-            self._decoding.start(partial(_decode, batch))
+            self._decoding.start(partial(_decode, batch, self._even_out))
 
     def _store(self, images: dict[int, QImage]) -> None:
         self._images.update(images)
@@ -145,13 +146,15 @@ class Thumbnails(QObject):
         self.ready.emit()
 
 
-def _decode(batch: list[tuple[int, Picture]], progress: Progress) -> dict[int, QImage]:
+def _decode(batch: list[tuple[int, Picture]], even_out: str, progress: Progress) -> dict[int, QImage]:
     from klgui.data.images.pictures import preview
+    from klgui.features.pixels import evened_out
 
     images = {}
     for index, picture in progress.each(batch):
         try:
-            images[index] = _outlined(to_image(preview(picture, _SIDE)), picture)
+            pixels = preview(picture, _SIDE)
+            images[index] = _outlined(to_image(evened_out(pixels, even_out) if even_out else pixels), picture)
         except (KlguiError, OSError):
             images[index] = QImage()
     return images

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QWidget
@@ -25,8 +26,15 @@ from klgui.ui.pages.data.views import VIEWS, first_view
 from klgui.ui.widgets.containers import Banner, Card, clear_layout, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.dialogs import save_as
-from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
+from klgui.ui.widgets.labels import ElidedLabel, Heading, Label, plain_tip
 from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration
+
+_LIGHTING = {"": "Lighting as it is", "exposure": "Even out exposure", "stain": "Even out the stain"}
+_ABOUT_LIGHTING = (
+    "Exposure: for photos taken in more or less light. All get the same brightness.\n"
+    "Stain: for slides stained more or less deeply. All get a white ground and one depth of colour.\n"
+    "It holds on every page and in a saved model. Leave it if brightness tells the classes apart."
+)
 
 
 class DataPage(Page):
@@ -74,6 +82,10 @@ class DataPage(Page):
         self.side.addWidget(self.cleaning)
         self.side.addWidget(Label("How it was read", "section"))
         self.side.addLayout(self._import_summary)
+        self.lighting = Choice(_LIGHTING, "Lighting")
+        self.lighting.setToolTip(plain_tip(_ABOUT_LIGHTING))
+        self.lighting.changed.connect(self._even_out)
+        self.side.addWidget(self.lighting)
         self.side.addWidget(self.import_button)
         self.add_button = button("Add data…", context.commands.choose_added)
         self.side.addWidget(self.add_button)
@@ -154,6 +166,8 @@ class DataPage(Page):
             value.setAlignment(Qt.AlignmentFlag.AlignRight)
             self._import_summary.addWidget(Label(title, "muted"), row, 0)
             self._import_summary.addWidget(value, row, 1)
+        self.lighting.set_value(str(dataset.resolved_settings.get("even_out", "")))
+        self.lighting.setVisible(dataset.kind == "images")
         self.tile_button.setText(cut_caption(dataset))
         self.tile_button.setVisible(dataset.kind == "images" and dataset.noun != "object")
         if dataset.noun == "object" and self._selected.count() == 1:
@@ -182,6 +196,13 @@ class DataPage(Page):
             self._labels_action,
             *skipped,
         ]
+
+    def _even_out(self, how: str) -> None:
+        assert self.state.dataset
+        source = self.state.dataset.source
+        others = {key: value for key, value in source.settings.items() if key != "even_out"}
+        self.lighting.set_value(str(source.settings.get("even_out", "")))  # until it has been read so
+        self.context.commands.open(replace(source, settings=others | ({"even_out": how} if how else {})))
 
     def _start_afresh(self) -> None:
         """At once, so that no other view starts its work on the new data."""

@@ -18,6 +18,7 @@ from klgui.figures.chart import Chart
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dimension_card import DimensionCard
+from klgui.ui.pages.explore.examples import ExamplesCard
 from klgui.ui.pages.explore.histogram_chart import Layers
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.pairs_card import PairsCard
@@ -26,7 +27,7 @@ from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
 from klgui.ui.units import units
-from klgui.ui.widgets.containers import row_of
+from klgui.ui.widgets.containers import column_of, row_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.plot_export import figure_action
@@ -39,7 +40,8 @@ _CELLS = {
     4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
 }
 _ENLARGED_SHARE = 0.6
-_ROOMY_WIDTH, _ROOMY_HEIGHT = 860, 460
+_ROOMY_WIDTH, _ROOMY_HEIGHT, _EXAMPLES_HEIGHT = 860, 460, 260
+_SIDE_BY_SIDE = [(0, 0, 2, 1), (0, 1, 2, 1)]  # two cards below the examples
 
 
 class DistributionsView(ExploreView):
@@ -47,6 +49,8 @@ class DistributionsView(ExploreView):
         super().__init__(model)
         self.cards = [DimensionCard(self._one_chart) for _ in _CELLS]
         self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
+        self.examples = ExamplesCard(model)
+        self._pictured = 0  # the rank of the dimension that the examples show
         self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
         self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
         self.position = Label("", "muted")
@@ -68,7 +72,8 @@ class DistributionsView(ExploreView):
         self._lay_out()
         for card in self.cards:
             card.span_chosen.connect(partial(self._span_chosen, card))
-        self.ranking.bars.chosen.connect(lambda rank: self.show_from(rank - rank % self.per_page))
+        self.ranking.bars.chosen.connect(lambda rank: self.show_from(rank - rank % self.per_page, rank))
+        self.examples.opened.connect(lambda title, members: self._open_samples(title, "", np.array(members)))
         self.ranking.test.toggle.toggled.connect(self.model.retry_tests)
         self.pairs.enlarge.toggled.connect(self._arrange_aside)
         self.samples.closed.connect(self._samples_closed)
@@ -76,16 +81,17 @@ class DistributionsView(ExploreView):
     @property
     def per_page(self) -> int:
         """Fewer where four would be cramped, as in large type."""
+        high = self.height() >= theme.px(_ROOMY_HEIGHT + _EXAMPLES_HEIGHT * self.model.is_measured)
         if self.width() >= theme.px(_ROOMY_WIDTH) and not self._enlarged:
-            return len(self.cards)
-        return 2 if self.height() >= theme.px(_ROOMY_HEIGHT) else 1
+            return len(self.cards) if high or not self.model.is_measured else 2
+        return 2 if high else 1
 
     @property
     def _enlarged(self) -> bool:
         return self.pairs.enlarge.isChecked() and self.samples.isHidden()
 
-    def show_from(self, rank: int) -> None:
-        self._first = rank
+    def show_from(self, rank: int, pictured: int = 0) -> None:
+        self._first, self._pictured = rank, max(rank, pictured)
         self.invalidate()
 
     def offer_samples(self) -> None:
@@ -111,13 +117,15 @@ class DistributionsView(ExploreView):
         drawn = subject and subject is self.model.subject and self.model.ticked and self.isVisible()
         if subject and drawn and self._rank(subject, self.model.contrasts()) == self._order:
             self.pairs.show_alike()
+            self._show_examples(subject)
         else:
             self.invalidate()
 
     def _rank(self, subject: ComparedSides, found: Contrasts) -> list[int]:
         """Says the finding and draws the ranking, whose order it gives."""
         model, measure = self.model, self.model.options.measure
-        finding, subline = wording.finding(subject, found, model.tests, measure, model.sides_alike)
+        alike = None if model.leaning.pending else model.sides_alike
+        finding, subline = wording.finding(subject, found, model.tests, measure, alike, model.leanings)
         note = wording.smoothing_note(subject, found.each, model.options.smoothing) * (measure == "kl")
         self.heading.set(finding, f"{subline} {note}".strip())
         order = ranks(found.values, model.tests, measure)
@@ -126,6 +134,11 @@ class DistributionsView(ExploreView):
         waiting = model.testing.problem or "Shuffling…"
         self.ranking.verdict.setText(wording.verdict(tests[measure][-1], measure) if tests else waiting)
         return order
+
+    def _show_examples(self, subject: ComparedSides) -> None:
+        place = self.model.ticked[self._order[min(self._pictured, len(self._order) - 1)]]
+        self.examples.setVisible(self.model.is_measured)
+        self.examples.show_examples(subject.summary.dimensions[place], self.model.leanings.get(place))
 
     def _step(self) -> None:
         if next(self._steps, False):
@@ -141,6 +154,7 @@ class DistributionsView(ExploreView):
         if not self.model.dragging or len(self._order) != len(order):
             self._order = order
         shown = self._turn_page()
+        self._show_examples(subject)
         terms, ordered = found.terms[measure], MEASURES[measure].ordered
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
@@ -194,14 +208,17 @@ class DistributionsView(ExploreView):
     def clear(self) -> None:
         super().clear()
         self._subject, self._fits, self._order, self._first = None, {}, [], 0
-        self._steps = iter(())
+        self._steps, self._pictured, self._arranged = iter(()), 0, 0
+        self.examples.show_examples()
         for card in self.cards:
             card.hide()
         self.pairs.clear()
         self.ranking.test.toggle.setChecked(False)
 
     def _lay_out(self) -> None:
-        self._grid = QGridLayout(self.main)
+        column, self._grid = column_of(self.main, GAP), QGridLayout()
+        column.addWidget(self.examples)
+        column.addLayout(self._grid, 1)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(GAP)
         for line in range(2):
@@ -237,7 +254,8 @@ class DistributionsView(ExploreView):
             for place, card in enumerate(self.cards):
                 self._grid.removeWidget(card)
                 card.setVisible(place < len(shown) and not card.isHidden())
-            for card, cell in zip(self.cards, _CELLS[len(shown)], strict=False):
+            cells = _SIDE_BY_SIDE if len(shown) == 2 and self.model.is_measured else _CELLS[len(shown)]
+            for card, cell in zip(self.cards, cells, strict=False):
                 self._grid.addWidget(card, *cell)
         return shown
 
@@ -279,6 +297,8 @@ class DistributionsView(ExploreView):
             i: f"{share:.0%}" if share >= 0.01 else "<1%"
             for i, share in zip(members.tolist(), shares, strict=True)
         }
+        if self.model.is_measured:  # a sample has one value, so all of it lies there
+            subline, notes = f"{dimension.caption} from {values}.", {}
         self.samples.show_samples(counted(len(members), "sample"), subline, members, span, notes)
 
     def _open_samples(self, title: str, subline: str, members: np.ndarray) -> None:

@@ -14,9 +14,12 @@ from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
+from klgui.exploration.distributions.leaning import Leaning, leanings
+from klgui.exploration.distributions.opening import most_different
 from klgui.exploration.distributions.significance import Tests, classes_within_noise, significance
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
 from klgui.features.extractor import FEATURE, features_of
+from klgui.features.measurements import MEASURED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.context.state import Side
@@ -30,7 +33,7 @@ class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     measure: Literal["kl", "js", "emd"] = "js"
     bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = DEFAULT_BINS
     smoothing: Annotated[float, msgspec.Meta(ge=0, le=SMOOTHING.maximum)] = SMOOTHING.default
-    feature: str = ""  # empty for the plainest
+    feature: str = ""  # empty for the measurements of images, or else the plainest
     unticked: tuple[str, ...] = ()  # names of dimensions
     all_classes: bool = False
     magnified: bool = False
@@ -68,7 +71,7 @@ class ComparedSides:
 
 class ExploreModel(QObject):
     changed = Signal()
-    tested = Signal()  # only `tests`, `sides_alike` or `classes_alike` changed
+    tested = Signal()  # only `tests`, `leanings`, `sides_alike` or `classes_alike` changed
     emptied = Signal()  # the summary is gone, and nothing made from it may stay
 
     def __init__(self, context: AppContext, parent: QObject) -> None:
@@ -82,6 +85,7 @@ class ExploreModel(QObject):
         self.sides_alike: bool | None = None
         self.classes_alike: np.ndarray | None = None
         self.tests: Tests | None = None  # of A and B; while `testing` is pending, under earlier bins
+        self.leanings: dict[int, Leaning] = {}  # of A and B in the measurements of images, by dimension
         self.dragging = False
         self.unseen = False  # the summary is new, and its distributions have not all been drawn
         # It can take seconds on every core. A timer fires only after the page's first paint.
@@ -89,6 +93,8 @@ class ExploreModel(QObject):
         self.choosing = Task(self.jobs, self._chosen, self, on_stop=self._stopped)
         self.testing = Task(self.jobs, self._sides_tested, self, on_stop=lambda _: self._sides_tested(None))
         self._testing_classes = Task(self.jobs, self._classes_tested, self, on_stop=lambda _: None)
+        self.leaning = Task(self.jobs, self._leaned, self, on_stop=lambda _: self._leaned({}))
+        self._opening = Task(self.jobs, self._open_on, self, on_stop=lambda _: self._open_on(()))
         self._earlier: Summary | None = None  # of the same samples, under another labelling
         self._grouping: Labelling | None = None  # that `summary` is for
         self._every: tuple[Summary, ClassTree, list[int]] | None = None  # what `classes_alike` is for
@@ -104,7 +110,12 @@ class ExploreModel(QObject):
     @property
     def feature(self) -> str:
         names = [each.name for each in self.features] or [""]
-        return self.options.feature if self.options.feature in names else names[0]
+        return next(name for name in (self.options.feature, MEASURED.name, names[0]) if name in names)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether each sample is an image with one value in each dimension."""
+        return self.feature == MEASURED.name
 
     @property
     def ticked(self) -> list[int]:
@@ -142,7 +153,7 @@ class ExploreModel(QObject):
                 else partial(summarise, dataset, settings)
             )
             self.reading.request(self.feature, summing)
-        if self.summary is None or a is None or b is None:
+        if self.summary is None or a is None or b is None or self._seeks_sides(self.summary, dataset.tree):
             self.subject, self._subject_key = None, ()
             return
         key = (dataset.tree, a, b)
@@ -158,6 +169,10 @@ class ExploreModel(QObject):
         if (pair := (self.subject and self.subject.sides, ticked := self.ticked)) != self._tested:
             self._tested, self.tests, self.sides_alike = pair, None, None
             self.testing.forget()
+            self.leanings = {}
+            self.leaning.forget()
+        if self.subject and ticked and self.is_measured:
+            self.leaning.request(pair, partial(leanings, self.summary, self.subject.sides, ticked))
         # The tests would compete with the first drawing, or with a drag, for the interpreter.
         waiting = self.dragging or (self.unseen and self.options.view == "distributions")
         if self.subject and ticked and not waiting:
@@ -188,6 +203,21 @@ class ExploreModel(QObject):
         if self.testing.problem:
             self.testing.forget()
         self.changed.emit()
+
+    def _seeks_sides(self, summary: Summary, tree: ClassTree) -> bool:
+        if seeking := self.state.sides_open and len(tree.classes()) > 2 and bool(self.ticked):
+            self._opening.request(asked := (summary, tree, self.ticked), partial(most_different, *asked))
+        return seeking
+
+    def _open_on(self, names: tuple[str, ...]) -> None:
+        if self.state.sides_open:
+            self.state.sides_open = False
+            self.state.set_sides(*map(Side, names))
+            self.changed.emit()
+
+    def _leaned(self, found: dict[int, Leaning]) -> None:
+        self.leanings = found
+        self.tested.emit()
 
     def _stopped(self, problem: str) -> None:
         self.changed.emit()
@@ -233,8 +263,9 @@ class ExploreModel(QObject):
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
         self._earlier = self._grouping = self._every = self.sides_alike = self.classes_alike = None
-        self.tests, self._tested = None, ()
-        for task in (self.reading, self.choosing, self.testing, self._testing_classes):
+        self.tests, self._tested, self.leanings = None, (), {}
+        tasks = self.reading, self.choosing, self.testing, self._testing_classes, self.leaning, self._opening
+        for task in tasks:
             task.forget()
         self.emptied.emit()
 

@@ -1,14 +1,17 @@
 """The Explore page's figures and findings, in words."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
+from klgui.exploration.distributions.leaning import Leaning
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.significance import Significance, Tests, ranks
+from klgui.features.measurements import measurement_of
 from klgui.figures.histograms import NO_REAL_UNIT
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.units import units
@@ -18,6 +21,8 @@ CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
 _NEGLIGIBLE = 1e-7
 _LONGEST_NAME = 40
 _MUCH_SMOOTHING = 0.1  # of a histogram
+_INFINITIVES = {"is": "be", "has": "have", "takes": "take", "varies": "vary"}
+_MOSTLY = 0.75  # of all pairs; with fewer, one class only tends to be rougher
 
 
 def number(value: float) -> str:
@@ -89,6 +94,7 @@ def finding(
     tests: Tests | None,
     measure: str,
     alike: bool | None,
+    leanings: Mapping[int, Leaning],
 ) -> tuple[str, str]:
     """The heading, and the line below it. `alike` is None while the test against chance is under way."""
     names, contrasts, values = sentence_case(both(subject)), found.each, found.values
@@ -107,6 +113,8 @@ def finding(
         )
     if alike is None:
         return f"{names}, dimension by dimension", "Checking what is more than chance…"
+    if (leaning := leanings.get(top.place)) and leaning.clear:
+        return comparison(subject.names, top.dimension, leaning)
     if len(contrasts) == 1:
         return f"{names} differ by {amount(values[measure][0], measure)} in {what}", _how(subject, top)
     others = [
@@ -116,6 +124,29 @@ def finding(
     ]
     agreement = " ".join(others) or "All three measures put this dimension first."
     return f"{names} differ most in {what}", f"{_how(subject, top)} {agreement}"
+
+
+def as_class(name: str) -> str:
+    """A bare number or letter is no subject of a sentence."""
+    return f"class {name}" if len(name) == 1 or re.fullmatch(r"[-\d.,/]{1,9}", name) else called(name)
+
+
+def comparison(names: Sequence[str], dimension: Dimension, leaning: Leaning) -> tuple[str, str]:
+    """As "Crazing is rougher than inclusion", and the figures behind it."""
+    (measurement, part), (a, b) = measurement_of(dimension), map(as_class, names)
+    phrase = measurement.more if leaning.higher > 0.5 else measurement.less
+    share = max(leaning.higher, 1 - leaning.higher)
+    if share < _MOSTLY:
+        verb, rest = phrase.split(" ", 1)
+        phrase = f"tends to {_INFINITIVES[verb]} {rest}"
+    if not part:
+        claim = sentence_case(f"{a} {phrase} than {b}")
+    else:  # a channel is named by itself
+        claim = f"{'' if dimension.unit == 'counts' else 'The '}{part} {phrase} in {a} than in {b}"
+    medians = f"{plain(leaning.medians[0])} and {reading(leaning.medians[1], dimension)}"
+    figures = f"That holds in {int(100 * share + 1e-9)}% of pairs of one from each. Medians: {medians}."
+    lit = dimension.name == "brightness"
+    return claim, figures + " If that is only the lighting, even it out on the Data page." * lit
 
 
 def smoothing_note(subject: ComparedSides, contrasts: Sequence[Contrast], smoothing: float) -> str:

@@ -1,0 +1,82 @@
+"""Pictures that show what a measurement means: typical ones of A and B, and its two ends."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout
+
+from klgui.data.dataset import Dimension
+from klgui.exploration.distributions.leaning import Leaning
+from klgui.ui.pages.explore import wording
+from klgui.ui.pages.explore.model import ExploreModel
+from klgui.ui.theme import theme
+from klgui.ui.units import units
+from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.figures.chart import Chart
+from klgui.figures.samples import gallery_chart
+
+_TILE = 120
+
+
+class ExamplesCard(Card):
+    opened = Signal(str, object)  # a set's title, and its samples with the clicked one first
+
+    def __init__(self, model: ExploreModel) -> None:
+        super().__init__()
+        self._model = model
+        self._shown: Leaning | None = None
+        self.titles = [ElidedLabel("", "muted") for _ in range(4)]
+        self.galleries = [Gallery(model.jobs, _TILE, "") for _ in self.titles]
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(3)
+        for column, (title, gallery) in enumerate(zip(self.titles, self.galleries, strict=True)):
+            gallery.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+            gallery.selected.connect(partial(self._open, title, gallery))
+            grid.addWidget(title, 0, column)
+            grid.addWidget(gallery, 1, column)
+            grid.setColumnStretch(column, 1)
+        self.body.addLayout(grid)
+        PlotExporter(self, "Typical and extreme pictures", self._chart, has_table=False)
+        self.hide()
+
+    def show_examples(self, dimension: Dimension | None = None, leaning: Leaning | None = None) -> None:
+        """Each gallery has one row, with as many as fit."""
+        for gallery in self.galleries:
+            gallery.setFixedHeight(theme.px(_TILE) + theme.px(10) - 3)
+        if leaning is self._shown:
+            return
+        self._shown, subject = leaning, self._model.subject
+        if not (leaning and dimension and subject):
+            self.set_title(" ")
+            for title, gallery in zip(self.titles, self.galleries, strict=True):
+                title.setText("")
+                gallery.set_samples(None)
+            return
+        self.set_title(units.title(dimension))
+        typical = (s.name if s.single else f"Typical of {wording.as_class(s.name)}" for s in subject.sides)
+        sets = zip(
+            self.titles, self.galleries, (*typical, "Lowest", "Highest"), leaning.examples, strict=True
+        )
+        for title, gallery, text, values in sets:
+            title.setText(text)
+            captions = {index: wording.plain(value) for index, value in values.items()}
+            gallery.set_samples(self._model.state.dataset, values, captions.__getitem__)
+
+    def _chart(self) -> Chart | None:
+        if not (self._shown and (dataset := self._model.state.dataset)):
+            return None
+        firsts = [next(iter(values.items())) for values in self._shown.examples]
+        chart = gallery_chart(dataset, [index for index, _ in firsts])
+        panels = [
+            replace(panel, remark=f"{title.text()}: {wording.plain(value)}")
+            for panel, title, (_, value) in zip(chart.panels, self.titles, firsts, strict=True)
+        ]
+        return replace(chart, panels=panels, caption=f"{self.title.text()}: typical and extreme pictures.")
+
+    def _open(self, title: ElidedLabel, gallery: Gallery, index: int) -> None:
+        self.opened.emit(title.text(), sorted(gallery.indices.tolist(), key=lambda own: own != index))
