@@ -15,7 +15,9 @@ from tests.synthetic import made
 def summary_of(values, labels, **further):
     measured = tuple(Dimension(f"d{n}") for n in range(values.shape[1]))
     contents = [Observations(row[None]) for row in values]
-    dataset = made("table", contents, labels, name="t", source=DataSource("demo:t"), measured=measured, **further)
+    dataset = made(
+        "table", contents, labels, name="t", source=DataSource("demo:t"), measured=measured, **further
+    )
     return summarise(dataset, {}, Progress())
 
 
@@ -35,7 +37,8 @@ def test_it_is_the_rank_sum_test():
         assert own.higher == pytest.approx(test.statistic / len(a) / len(b))
         assert np.log(own.p_value) == pytest.approx(np.log(min(3 * test.pvalue, 1)), rel=0.15, abs=0.1)
         firsts = [next(iter(some.values())) for some in own.examples]
-        assert firsts == pytest.approx([np.median(a), np.median(b), min(*a, *b), max(*a, *b)], abs=0.11)
+        typical = [side[np.abs(side - np.median(side)).argmin()] for side in (a, b)]
+        assert firsts == pytest.approx([*typical, min(*a, *b), max(*a, *b)])
     assert [own.clear for own in found.values()] == [True, False, True]
 
 

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QGridLayout
 
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.leaning import Leaning
+from klgui.figures.chart import Chart
+from klgui.figures.samples import gallery_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.theme import theme
@@ -16,8 +18,6 @@ from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.figures.chart import Chart
-from klgui.figures.samples import gallery_chart
 
 _TILE = 120
 

@@ -71,7 +71,9 @@ class RankingCard(Card):
             name, value = found.each[place].dimension.caption, values[place]
             bars.append(Bar(name, value, wording.number(value), colour, tip))
         chance = (
-            [Line([x for x, _ in ticks], [y for _, y in ticks], INK, "chance", opacity=0.4, square=True)] if ticks else []
+            [Line([x for x, _ in ticks], [y for _, y in ticks], INK, "chance", opacity=0.4, square=True)]
+            if ticks
+            else []
         )
         panel = bar_list(
             bars, f"{declared.title} ({declared.unit})", Listing("above", (16, 50)), None, chance

@@ -18,7 +18,9 @@ def textures(folder, classes):
     for label, (level, noise) in classes.items():
         (folder / label).mkdir(parents=True)
         for number in range(14):
-            pixels = level * random.normal(1, 0.06) * random.normal(1, noise * random.uniform(0.8, 1.2), (24, 24))
+            pixels = (
+                level * random.normal(1, 0.06) * random.normal(1, noise * random.uniform(0.8, 1.2), (24, 24))
+            )
             Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(folder / label / f"{number}.png")
     return folder
 
@@ -28,16 +30,22 @@ def only(page, name):
 
 
 def test_it_opens_on_the_most_different_pair_with_pictures(tmp_path, explore, press, settle, window):
-    page = explore(textures(tmp_path / "t", {"1": (120, 0.1), "2": (120, 0.12), "3": (120, 0.08), "4": (60, 0.08)}))
+    page = explore(
+        textures(tmp_path / "t", {"1": (120, 0.1), "2": (120, 0.12), "3": (120, 0.08), "4": (60, 0.08)})
+    )
     view, dataset = page.distributions, window.state.dataset
     assert page.controls.feature.currentText() == "Measurements" and window.state.b == Side("4")
-    press(view.ranking.bars.viewport(), middle(view.ranking.bars, names(view.ranking.bars).index("Brightness")))
+    press(
+        view.ranking.bars.viewport(), middle(view.ranking.bars, names(view.ranking.bars).index("Brightness"))
+    )
     assert view.examples.title.text().startswith("Brightness")
     means = np.array([sample.content.pixels(None, False).mean() for sample in dataset.samples])
     both = np.concatenate([window.state.members(side) for side in (window.state.a, window.state.b)])
     _, typical, lowest, highest = (gallery.indices[0] for gallery in view.examples.galleries)
     assert (means[lowest], means[highest]) == (means[both].min(), means[both].max())
-    assert typical in 42 + np.argsort(means[42:])[6:8] and view.examples.titles[1].text() == "Typical of class 4"
+    assert (
+        typical in 42 + np.argsort(means[42:])[6:8] and view.examples.titles[1].text() == "Typical of class 4"
+    )
     gallery = view.examples.galleries[3]
     press(gallery.viewport(), gallery.tile_box(0).center().toPoint())
     assert view.samples.name.text() == dataset.samples[highest].name
@@ -76,7 +84,11 @@ def test_evening_out_removes_a_difference_in_exposure(tmp_path, explore, window,
         (Dimension("roughness"), 0.9, "Crazing is rougher than class 2"),
         (Dimension("dark_spots"), 0.4, "Crazing tends to have fewer dark spots than class 2"),
         (Dimension("area_of_nucleus"), 0.1, "The nucleus is smaller in crazing than in class 2"),
-        (Dimension("brightness_of_DAPI", "counts"), 0.6, "DAPI tends to be brighter in crazing than in class 2"),
+        (
+            Dimension("brightness_of_DAPI", "counts"),
+            0.6,
+            "DAPI tends to be brighter in crazing than in class 2",
+        ),
     ],
 )
 def test_sentences(dimension, higher, claim):
