@@ -15,7 +15,7 @@ from klgui.measures.declaration import Context
 
 MOST_DIMENSIONS = 32
 FAIRLY_INDEPENDENT = 0.9
-_ROWS_PER_CELL = 10
+_ROWS_PER_CELL, _FEW_BINS = 10, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +83,20 @@ def entropy_distances(
     for side, step in zip(rows, progress.parts(*[1] * len(rows)), strict=True):
         # With more cells than the rows can fill, chance alone would look like dependence.
         bins = min(max(math.isqrt(len(side) // _ROWS_PER_CELL), 2), 16)
-        places = [bin_of(side[:, d], summary.edges(d, bins)) for d in dimensions]
+        places = [bin_of(side[:, d], _edges(summary, d, side[:, d], bins)) for d in dimensions]
         for first, second in step.each(list(combinations(range(len(dimensions)), 2))):
             table = _table(places[first], places[second], bins)
             both = _entropy(table)
             shared = _entropy(table.sum(0)) + _entropy(table.sum(1)) - both
             total[first, second] += 1 - shared / both if both > 0 else 1
     return ((total + total.T) / len(rows)).clip(0, 1)
+
+
+def _edges(summary: Summary, dimension: int, values: np.ndarray, bins: int) -> np.ndarray:
+    """A few bins follow the side's own values: over the common range, one of them could hold it whole."""
+    if bins >= _FEW_BINS or len(known := np.unique(values[~np.isnan(values)])) <= bins:
+        return summary.edges(dimension, bins)
+    return np.quantile(known, np.linspace(0, 1, bins + 1))
 
 
 def _table(first: np.ndarray, second: np.ndarray, bins: int) -> np.ndarray:

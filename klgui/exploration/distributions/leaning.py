@@ -1,6 +1,6 @@
 """Which side has the higher values, and the samples that show it, where a sample has one value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +56,11 @@ def leanings(summary: Summary, sides: Sides, places: Sequence[int], progress: Pr
             higher = 0.5 + ranks[a, column].mean() - ranks[b, column].mean()
             found[place] = Leaning(float(higher), float(p_values[column]), medians, examples)
     return found
+
+
+def leading_rank(places: Sequence[int], found: Mapping[int, Leaning]) -> int | None:
+    """Of the two dimensions that differ most, the first with a clear direction."""
+    return next((rank for rank, own in enumerate(places[:2]) if own in found and found[own].clear), None)
 
 
 def _nearest(values: np.ndarray, rows: np.ndarray, to: float) -> np.ndarray:

@@ -38,6 +38,8 @@ def sample_map(
     reading, comparing = progress.parts(2, 1)
     edges = summary.all_edges(dimensions, bins)
     counts = summary.histograms(members, edges, reading)
+    # Two single values are either in one bin or not. Only earth mover's sees how far apart they lie.
+    measure = "emd" if counts.sum(1).max() <= len(edges) else measure
     declared, landmarks = MEASURES[measure], evenly(len(members), _LANDMARKS)
     comparison = Comparison.of(summary.encoder(edges), declared, "symmetric", {SMOOTHING.key: smoothing}, 0)
     divergences = comparison.between(counts, counts[landmarks], comparing).astype(float)

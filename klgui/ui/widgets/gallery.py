@@ -80,6 +80,12 @@ class Gallery(QAbstractScrollArea):
             self.verticalScrollBar().setValue(0)
         self._lay_out()
 
+    def set_one_row(self, tile: int) -> None:
+        self._tile = tile
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedHeight(self._grid()[2] - _GAP // 2)
+        self._lay_out()
+
     def chart(self, table: Callable[[], Table]) -> Chart | None:
         """Of the selected samples where there are several, and otherwise from the first in view."""
         from klgui.figures.samples import gallery_chart

@@ -1,4 +1,4 @@
-"""Which side is higher, and which two classes come first."""
+"""Samples of one row: which side is higher, which two classes come first, and the other views."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,10 @@ from scipy.stats import mannwhitneyu
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Dimension, Observations
+from klgui.exploration.distributions.joint import entropy_distances
 from klgui.exploration.distributions.leaning import leanings
 from klgui.exploration.distributions.opening import most_different
+from klgui.exploration.distributions.sample_map import sample_map
 from klgui.exploration.distributions.summary import summarise
 from tests.synthetic import made
 
@@ -67,3 +69,16 @@ def test_noise_has_no_most_different_pair():
     labels = list(np.repeat(list("abcdefgh"), 15))
     found = [first_pair(np.random.default_rng(seed).normal(size=(120, 2)), labels) for seed in range(20)]
     assert found.count(()) >= 19
+
+
+def test_the_map_of_single_values_keeps_their_order():
+    values = np.random.default_rng(0).uniform(size=(60, 1))
+    placed = sample_map(summary_of(values, list("ab" * 30)), np.arange(60), "js", 40, 0.5, [0], Progress())
+    assert abs(np.corrcoef(placed.points[:, 0], values[:, 0])[0, 1]) > 0.99
+
+
+def test_dependence_shows_within_small_classes_that_lie_far_apart():
+    values = np.random.default_rng(0).normal(size=(200, 2))[:, [0, 0, 1]] + np.repeat([0, 50], 100)[:, None]
+    summary = summary_of(values, ["a"] * 100 + ["b"] * 100)
+    distances = entropy_distances(summary, np.split(values, 2), [0, 1, 2], Progress())
+    assert distances[0, 1] < 0.01 and distances[0, 2] > 0.95

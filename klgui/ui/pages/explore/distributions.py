@@ -11,6 +11,7 @@ from klgui.core.palette import class_colour
 from klgui.core.text import counted
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.fits import fitted_density
+from klgui.exploration.distributions.leaning import leading_rank
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.ranges import ValueRange, samples_within
 from klgui.exploration.distributions.significance import ranks
@@ -50,7 +51,7 @@ class DistributionsView(ExploreView):
         self.cards = [DimensionCard(self._one_chart) for _ in _CELLS]
         self.ranking, self.pairs, self.samples = RankingCard(), PairsCard(self), SamplePanel(model)
         self.examples = ExamplesCard(model)
-        self._pictured = 0  # the rank of the dimension that the examples show
+        self._pictured: int | None = None  # the rank that the examples show; by default the heading's
         self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
         self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
         self.position = Label("", "muted")
@@ -90,8 +91,8 @@ class DistributionsView(ExploreView):
     def _enlarged(self) -> bool:
         return self.pairs.enlarge.isChecked() and self.samples.isHidden()
 
-    def show_from(self, rank: int, pictured: int = 0) -> None:
-        self._first, self._pictured = rank, max(rank, pictured)
+    def show_from(self, rank: int, pictured: int | None = None) -> None:
+        self._first, self._pictured = rank, rank if pictured is None and rank > 0 else pictured
         self.invalidate()
 
     def offer_samples(self) -> None:
@@ -136,9 +137,13 @@ class DistributionsView(ExploreView):
         return order
 
     def _show_examples(self, subject: ComparedSides) -> None:
-        place = self.model.ticked[self._order[min(self._pictured, len(self._order) - 1)]]
         self.examples.setVisible(self.model.is_measured)
-        self.examples.show_examples(subject.summary.dimensions[place], self.model.leanings.get(place))
+        if not (found := self.model.leanings):
+            return self.examples.show_examples()
+        places = np.take(self.model.ticked, self._order).tolist()
+        rank = leading_rank(places, found) if self._pictured is None else self._pictured
+        place = places[min(rank or 0, len(places) - 1)]
+        self.examples.show_examples(subject.summary.dimensions[place], found.get(place))
 
     def _step(self) -> None:
         if next(self._steps, False):
@@ -198,6 +203,7 @@ class DistributionsView(ExploreView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self.examples.fit(self.height())
         if min(self.per_page, len(self._order)) != self._arranged:
             self.invalidate()
 
@@ -208,7 +214,7 @@ class DistributionsView(ExploreView):
     def clear(self) -> None:
         super().clear()
         self._subject, self._fits, self._order, self._first = None, {}, [], 0
-        self._steps, self._pictured, self._arranged = iter(()), 0, 0
+        self._steps, self._pictured, self._arranged = iter(()), None, 0
         self.examples.show_examples()
         for card in self.cards:
             card.hide()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout
 
 from klgui.data.dataset import Dimension
@@ -35,7 +35,6 @@ class ExamplesCard(Card):
         grid.setHorizontalSpacing(12)
         grid.setVerticalSpacing(3)
         for column, (title, gallery) in enumerate(zip(self.titles, self.galleries, strict=True)):
-            gallery.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             gallery.selected.connect(partial(self._open, title, gallery))
             grid.addWidget(title, 0, column)
             grid.addWidget(gallery, 1, column)
@@ -44,10 +43,12 @@ class ExamplesCard(Card):
         PlotExporter(self, "Typical and extreme pictures", self._chart, has_table=False)
         self.hide()
 
-    def show_examples(self, dimension: Dimension | None = None, leaning: Leaning | None = None) -> None:
-        """Each gallery has one row, with as many as fit."""
+    def fit(self, height: int) -> None:
+        """In a view of that height. Each gallery has one row, with as many as fit."""
         for gallery in self.galleries:
-            gallery.setFixedHeight(theme.px(_TILE) + theme.px(10) - 3)
+            gallery.set_one_row(min(_TILE, round(height / theme.scale / 5)))
+
+    def show_examples(self, dimension: Dimension | None = None, leaning: Leaning | None = None) -> None:
         if leaning is self._shown:
             return
         self._shown, subject = leaning, self._model.subject
@@ -58,7 +59,7 @@ class ExamplesCard(Card):
                 gallery.set_samples(None)
             return
         self.set_title(units.title(dimension))
-        typical = (s.name if s.single else f"Typical of {wording.as_class(s.name)}" for s in subject.sides)
+        typical = (s.name if s.single else f"Typical {wording.called(s.name)}" for s in subject.sides)
         sets = zip(
             self.titles, self.galleries, (*typical, "Lowest", "Highest"), leaning.examples, strict=True
         )

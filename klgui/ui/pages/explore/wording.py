@@ -8,7 +8,7 @@ import numpy as np
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
-from klgui.exploration.distributions.leaning import Leaning
+from klgui.exploration.distributions.leaning import Leaning, leading_rank
 from klgui.exploration.distributions.observed import Observed
 from klgui.exploration.distributions.significance import Significance, Tests, ranks
 from klgui.features.measurements import measurement_of
@@ -81,6 +81,8 @@ def figure(one: Contrast, measure: str, value: float) -> str:
 def called(name: str) -> str:
     """A name as the subject of a sentence."""
     name = name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+    if len(name) == 1 or re.fullmatch(r"[-\d.,/]{1,9}", name):
+        return f"class {name}"
     return f"“{name}”" if name[:1].isdigit() else name
 
 
@@ -113,8 +115,9 @@ def finding(
         )
     if alike is None:
         return f"{names}, dimension by dimension", "Checking what is more than chance…"
-    if (leaning := leanings.get(top.place)) and leaning.clear:
-        return comparison(subject.names, top.dimension, leaning)
+    ranked = [contrasts[rank] for rank in ranks(values, tests, measure)]
+    if (rank := leading_rank([one.place for one in ranked], leanings)) is not None:
+        return comparison(subject.names, ranked[rank].dimension, leanings[ranked[rank].place])
     if len(contrasts) == 1:
         return f"{names} differ by {amount(values[measure][0], measure)} in {what}", _how(subject, top)
     others = [
@@ -126,14 +129,9 @@ def finding(
     return f"{names} differ most in {what}", f"{_how(subject, top)} {agreement}"
 
 
-def as_class(name: str) -> str:
-    """A bare number or letter is no subject of a sentence."""
-    return f"class {name}" if len(name) == 1 or re.fullmatch(r"[-\d.,/]{1,9}", name) else called(name)
-
-
 def comparison(names: Sequence[str], dimension: Dimension, leaning: Leaning) -> tuple[str, str]:
     """As "Crazing is rougher than inclusion", and the figures behind it."""
-    (measurement, part), (a, b) = measurement_of(dimension), map(as_class, names)
+    (measurement, part), (a, b) = measurement_of(dimension), map(called, names)
     phrase = measurement.more if leaning.higher > 0.5 else measurement.less
     share = max(leaning.higher, 1 - leaning.higher)
     if share < _MOSTLY:

@@ -31,8 +31,8 @@ def titles(view):
 def test_the_page_leads_with_the_dimension_that_differs(explore, table_file, press):
     page = explore(table_file)
     view = page.distributions
-    assert view.heading.finding.text() == "Heavier and heavy differ most in weight"
-    assert "higher for heavier" in view.heading.subline.text()
+    assert view.heading.finding.text() == "Heavy and light differ most in weight"
+    assert "higher for heavy" in view.heading.subline.text()
     assert titles(view)[0] == "weight"
     for measure in ("kl", "js", "emd"):
         press(page.measure.buttons[measure])
@@ -109,8 +109,11 @@ def test_images_switch_to_dct_with_patterns_and_one_image_can_be_b(
 ):
     page = explore(image_folder)
     view = page.distributions
+    qtbot.keyClick(page.controls.feature, Qt.Key.Key_Home)
+    settle(page.jobs)
     assert sorted(titles(view)) == ["Blue", "Green", "Red"]
-    qtbot.keyClick(page.controls.feature, Qt.Key.Key_Down)
+    for _ in range(page.controls.feature.findData("dct")):
+        qtbot.keyClick(page.controls.feature, Qt.Key.Key_Down)
     settle(page.jobs)
     assert view.ranking.total.text == expected_total(page, "js", features="dct")
     assert view.position.text() == "1–4 of 32 dimensions" and view.cards[0].figures.pattern.width() == 8
@@ -133,6 +136,7 @@ def test_the_test_of_a_difference_follows_the_dimensions(explore, table_file, pr
 
 def test_all_classes_and_fits_are_laid_over_a_and_b(explore, table_file, press, qtbot):
     page = explore(table_file)
+    page.state.set_sides(Side("heavier"), Side("heavy"))
     plot = page.distributions.cards[0].plot
     press(page.controls.more.toggle)
     press(page.controls.all_classes, QPoint(8, 8))

@@ -43,9 +43,7 @@ def test_it_opens_on_the_most_different_pair_with_pictures(tmp_path, explore, pr
     both = np.concatenate([window.state.members(side) for side in (window.state.a, window.state.b)])
     _, typical, lowest, highest = (gallery.indices[0] for gallery in view.examples.galleries)
     assert (means[lowest], means[highest]) == (means[both].min(), means[both].max())
-    assert (
-        typical in 42 + np.argsort(means[42:])[6:8] and view.examples.titles[1].text() == "Typical of class 4"
-    )
+    assert typical in 42 + np.argsort(means[42:])[6:8] and view.examples.titles[1].text() == "Typical class 4"
     gallery = view.examples.galleries[3]
     press(gallery.viewport(), gallery.tile_box(0).center().toPoint())
     assert view.samples.name.text() == dataset.samples[highest].name
