@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset, Motion
+from klgui.data.plan import Units
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
 from klgui.ui.context.page import Page
@@ -21,6 +22,7 @@ from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
+from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.pages.data.views import VIEWS, first_view
 from klgui.ui.widgets.containers import Banner, Card, clear_layout, column_of, scrolled
@@ -87,6 +89,8 @@ class DataPage(Page):
         self.lighting.changed.connect(self._even_out)
         self.side.addWidget(self.lighting)
         self.side.addWidget(self.import_button)
+        self.units_button = button("", lambda: UnitsDialog(context, self).show())
+        self.side.addWidget(self.units_button)
         self.add_button = button("Add data…", context.commands.choose_added)
         self.side.addWidget(self.add_button)
         self.tile_button = button("", lambda: CutDialog(context, self).show())
@@ -168,6 +172,8 @@ class DataPage(Page):
             self._import_summary.addWidget(value, row, 1)
         self.lighting.set_value(str(dataset.resolved_settings.get("even_out", "")))
         self.lighting.setVisible(dataset.kind == "images")
+        self.units_button.setText("Units…" if dataset.base_units == Units() else "Give a scale…")
+        self.units_button.setVisible(bool(dataset.units))
         self.tile_button.setText(cut_caption(dataset))
         self.tile_button.setVisible(dataset.kind == "images" and dataset.noun != "object")
         if dataset.noun == "object" and self._selected.count() == 1:
