@@ -1,6 +1,6 @@
 """Joins further data, which was read in the same way, to a data set."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,18 +26,12 @@ def joined(dataset: Dataset, parts: Mapping[str, Dataset]) -> Dataset:
     samples, wholes, skipped = list(dataset.samples), dict(dataset.sources), list(dataset.skipped)
     have = {sample.as_read.digest: sample.name for sample in samples}
     said, origin, removed = list(dataset.import_diagnostics), dataset.source_digest, dict(dataset.removed)
-    spelling = {name.casefold(): name for name in dataset.fields}
-    class_field, has_parts = dataset.default_labelling.class_field, any(s.part for s in samples)
+    said = [found for found in said if found.code not in GROUP_CODES]  # they count the groups
+    has_parts = any(sample.part for sample in samples)
     for name, part in parts.items():
-        labels = labels_of(part, dataset)
-        for sample in part.samples:
-            fields = {spelling.get(key.casefold(), key): value for key, value in sample.fields.items()}
-            fields |= {class_field: labels[sample.label]} if class_field else {}
-            new = structs.replace(
-                name_under(name, sample),
-                fields={key: value for key, value in fields.items() if value},
-                part=(sample.part or "train") if has_parts else None,
-            )
+        for sample, fields in zip(part.samples, _fields(name, part, dataset), strict=True):
+            side = (sample.part or "train") if has_parts else None
+            new = structs.replace(name_under(name, sample), fields=fields, part=side)
             # Single rows are often equal without being copies.
             lone_row = isinstance(new.content, Observations) and len(new.content.values) == 1
             if (old := have.get(new.content.digest)) and not lone_row:
@@ -66,6 +60,24 @@ def joined(dataset: Dataset, parts: Mapping[str, Dataset]) -> Dataset:
         source_digest=origin,
     )
     return whole.with_default_labelling()
+
+
+def _fields(name: str, part: Dataset, dataset: Dataset) -> Iterator[dict[str, str]]:
+    """Of the part's samples, under the data set's names for them."""
+    spelling, labels = {own.casefold(): own for own in dataset.fields}, labels_of(part, dataset)
+    class_field, file = dataset.default_labelling.class_field, dataset.plan.field_names.file
+    own_class, ids = part.default_labelling.class_field, dataset.roles.get("sample", "")
+    for sample in part.samples:
+        fields = {spelling.get(key.casefold(), key): value for key, value in sample.fields.items()}
+        if class_field:
+            if own_class not in dataset.fields and labels[sample.label]:
+                fields.pop(own_class, None)
+            fields[class_field] = labels[sample.label]
+        if ids in dataset.fields and "sample" in part.roles:  # they recur across files, so they are a field
+            fields.setdefault(ids, (sample.piece.source if sample.piece else sample.name).rpartition("/")[2])
+        if file:  # which a single file does not state, though its samples belong together
+            fields[file] = f"{name}/{fields.get(file, '')}".rstrip("/")
+        yield {key: value for key, value in fields.items() if value}
 
 
 def labels_of(part: Dataset, dataset: Dataset) -> dict[str, str]:

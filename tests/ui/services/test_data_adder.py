@@ -136,3 +136,13 @@ def test_tracks_are_converted_or_refused(open_in_window, add, tmp_path, capsys):
     assert len(slow) == 12 and np.mean(slow[6:]) == pytest.approx(19, rel=0.2)
     assert main([*arguments(finished(dataset), Progress()), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["dataset"]["samples"] == 36
+
+
+@pytest.mark.parametrize(("field", "sizes"), [("file", [18] * 4), ("sample", [4] * 18)])
+def test_an_added_file_is_grouped_as_the_others_are(field, sizes, open_in_window, add, tmp_path):
+    for seed in range(3):
+        write_tracks(tmp_path / "walks" / f"{seed}.csv", seed)
+    state = open_in_window(tmp_path / "walks").state
+    state.set_group_field(field)
+    add(write_tracks(tmp_path / "0.csv", 9))
+    assert np.bincount(state.dataset.groups).tolist() == sizes
