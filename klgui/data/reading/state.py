@@ -40,7 +40,8 @@ class Reading:
     def file_digests(self) -> dict[Path, str]:
         read = (*self.used, *side_files(self.plan, self.listing))
         tried = (self.listing.paths.get(file.name) for file in self.plan.files if file.unreadable)
-        return dict.fromkeys(filter(None, tried), "") | {path: self.listing.digest(path) for path in read}
+        digests = {path: self.listing.digest(path) for path in read}
+        return digests | {path: "" for path in tried if path and path not in digests}
 
     def decide(self, **changes: Any) -> None:
         self.plan = replace(self.plan, **changes)
