@@ -237,7 +237,7 @@ def overview(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     acts = {
         "Move": lambda: canvas.pan(5 * next(sides), 0),
         "Zoom": lambda: canvas.zoom(1.1 ** next(sides), middle),
-        "A frame of Play": lambda: view.slider.setValue(next(moments)),
+        "A frame of Play": lambda: view.player.slider.setValue(next(moments)),
         "Lasso": lasso,
         "Click": click,
     }
@@ -245,7 +245,7 @@ def overview(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     for name, act in acts.items():
         seconds = np.median([ours.seconds(act) for _ in range(20)])
         met.append(report(f"{name}, {1000 * seconds:.0f} ms, over the bare redraw", seconds / redraw, 2))
-        view.slider.setValue(0)
+        view.player.slider.setValue(0)
         settle(window)
     start = time.perf_counter()
     stall = longest_stall(canvas.show_all, lambda: time.perf_counter() > start + 0.1 and not jobs.busy())

@@ -60,7 +60,7 @@ def draw(window: MainWindow, folder: Path) -> None:
             window.status_bar.summary.clear()  # a temporary path
         save(widget, folder / f"{name}.png")
 
-    def open_study(path: Path, view: str, **settings: str) -> None:
+    def open_study(path: Path | str, view: str, **settings: str) -> None:
         window.state.set_dataset(None)
         window.commands.open(DataSource(str(path), settings=dict(settings)))
         settle(window)
@@ -126,6 +126,9 @@ def draw(window: MainWindow, folder: Path) -> None:
     settle(window)
     results.form.buttons["curves"].click()
     take("threshold")
+
+    open_study("demo:crowd", "together")
+    take("crowd")
 
     open_study(studies.photos(home_folder()), "gallery")
     take("photos")

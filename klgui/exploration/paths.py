@@ -135,11 +135,13 @@ class Paths:
         owners = self.owner[self.starts]
         return np.setdiff1d(owners[lines], owners[~lines] if wholly else ())
 
-    def at(self, time: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def at(self, times: float | np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """x, y and owner of each line that is under way that long after its start, and not in a gap."""
-        first = self.starts[self.durations >= time]
+        under_way = (times >= 0) & (self.durations >= times)
+        first, time = self.starts[under_way], np.broadcast_to(times, under_way.shape)[under_way]
         row = np.maximum(self.clock.searchsorted(self.clock[first] + time, "right") - 1, first)
-        row = row[self.joined[row] | np.isclose(self.time[row], time, rtol=1e-9, atol=0)]
+        seen = self.joined[row] | np.isclose(self.time[row], time, rtol=1e-9, atol=0)
+        row, time = row[seen], time[seen]
         following = row + self.joined[row]
         share = ((time - self.time[row]) / np.maximum(self.time[following] - self.time[row], 1e-300)).clip(
             0, 1

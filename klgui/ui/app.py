@@ -59,10 +59,10 @@ def create_window() -> MainWindow:
 
         show_import_dialog(context, source, files, fault)
 
-    def open_model(path: Path) -> None:
+    def open_model(path: Path, data: Sequence[str] = ()) -> None:
         from klgui.ui.tools.predict import starting
 
-        starting.open_model(context, path)
+        starting.open_model(context, path, data)
 
     def use_run(run: FinishedRun, threshold: float) -> None:
         from klgui.ui.tools.predict import starting

@@ -87,5 +87,5 @@ def test_digits_are_scikit_learns():
 
 
 def test_unknown_demo():
-    with pytest.raises(KlguiError, match="demo:pairs, demo:objects, demo:digits"):
+    with pytest.raises(KlguiError, match="demo:pairs, demo:crowd, demo:objects, demo:parts, demo:digits"):
         demo("cats")

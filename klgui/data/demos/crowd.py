@@ -38,9 +38,10 @@ def build(source: DataSource, progress: Progress) -> Dataset:
         name=TITLE,
         kind="tracks",
         samples=tuple(
-            Sample(name, made[name], {"company": own[0]}) for name, own in zip(tracks, people, strict=True)
+            Sample(name, made[name], {"relation": own[0]} if own[0] != "alone" else {})
+            for name, own in zip(tracks, people, strict=True)
         ),
         plan=ImportPlan(source, "tracks", resolved={"step": STEP}),
-        default_labelling=Labelling("company"),
+        default_labelling=Labelling("relation"),
         import_diagnostics=(note("simulated", _NOTE),),
     )

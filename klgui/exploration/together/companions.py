@@ -27,7 +27,7 @@ _MOST_ROWS = 500_000  # that are compared at a time
 _WEIGHTS = np.array([-4.0, -1.0, 1.5, 1.0, 2.0])
 _FLOORS = 0.5, 0.1  # as shares of the usual spacing and speed; below them, less is no stronger evidence
 # Real strangers follow each other and come in waves, so they pass for company more often than shifted ones.
-_CAUTION = 2.5
+_CAUTION = 2.2
 _LINKAGE = 0.1  # the least mean score between two groups that join; without it, a dense crowd chains
 _SOFTNESS = 0.4  # of the threshold, so that it does not hang on one pair
 
@@ -40,7 +40,7 @@ class Company:
     scores: dict[Pair, float]  # of all candidates, from 0 to 1; above a half they are companions
 
     def groups(self, confirmed: Sequence[Pair] = (), rejected: Sequence[Pair] = ()) -> list[list[int]]:
-        """Companions of companions are one group, unless they have too little in common, or are `rejected`."""
+        """Companions of companions are one group, unless they have little in common or are `rejected`."""
         found = sorted(
             (pair for pair, score in self.scores.items() if score > 0.5), key=self.score, reverse=True
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +14,7 @@ from klgui.data.tracks.geography import EARTH_RADIUS
 from klgui.data.tracks.resampling import Recorded
 
 _SCENE_WORDS = {"scene", "recording", "video", "movie", "session", "trial", "run", "sequence", "tank", "well"}
+_LOOKED_AT = 1000  # samples, since the window waits for the answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,3 +94,15 @@ def scenes_of(dataset: Dataset) -> list[Scene]:
         if not apart and (begins[order][1:] < ends[:-1]).any():
             found.append(Scene(name or Path(dataset.source.location).name, np.array(indices), begins))
     return found
+
+
+def holds_crowd(dataset: Dataset) -> bool:
+    """Whether to offer finding pairs. Tracks that all begin at 0 and end apart each have their own clock."""
+    if dataset.kind != "tracks" or dataset.is_cut:
+        return False
+    some = replace(dataset, samples=dataset.samples[:_LOOKED_AT])
+    for scene in scenes_of(some):
+        lengths = [len(cast(Motion, some.samples[index].content).time) for index in scene.members]
+        if np.ptp(scene.begins) > 0 or np.median(lengths) == max(lengths):
+            return True
+    return False

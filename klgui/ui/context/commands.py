@@ -43,7 +43,7 @@ class Commands:
         self.save_as: Command[[bool]] = Command()  # whether to include the data
         self.open_project: Command[[Path]] = Command()
         self.locate_data: Command[[]] = Command()
-        self.open_model: Command[[Path]] = Command()
+        self.open_model: Command[...] = Command()  # its path, and perhaps those of data to label at once
         self.use_run: Command[[FinishedRun, float]] = Command()  # the confidence below which it is not sure
         self.playground: Command[[]] = Command()
         self.draw: Command[[str]] = Command()  # on the demo of that name, or with "" on the open data

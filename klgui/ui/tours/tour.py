@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from klgui.data.dataset import DataSource
-from klgui.data.demos import PREFIX
+from klgui.data.demos import DEMOS, PREFIX
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.theme import theme
 from klgui.ui.tours.figures import filled
@@ -65,7 +65,7 @@ class Tour(QFrame):
         self.setAccessibleName("Guided tour")
         self.setStyleSheet("#banner { border-radius: 0; }")
         self._context, self._source = context, DataSource(PREFIX + demo)
-        self.steps, self.place = tours()[demo], 0
+        self.steps, self.place, self._demo = tours()[demo], 0, demo
         self.missed: list[Move] = []
         self._moves: list[Move] = []
         self._waited = 0
@@ -105,7 +105,10 @@ class Tour(QFrame):
 
     def _demo_is_open(self) -> bool:
         dataset = self._context.state.dataset
-        return dataset is not None and dataset.source.location == self._source.location
+        if dataset is None or dataset.source.location == self._source.location:
+            return dataset is not None
+        # The pairs that were found in the demo are still the demo.
+        return self.place > 0 and dataset.name == f"{DEMOS[self._demo].title} pairs"
 
     def _turn_to(self, place: int) -> None:
         if place == len(self.steps):
@@ -130,6 +133,8 @@ class Tour(QFrame):
             self.show()
         elif not self._moves:
             self._point()
+        elif self._moves[0].go == "explore" and jobs.busy():  # other data may be on its way
+            return
         elif self._moves[0].go == "results" and jobs.busy("run"):
             self.text.setText("The methods are running. Their results will appear in a moment.")
         else:

@@ -46,7 +46,7 @@ def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words
     for bar in (window.menuBar(), window.statusBar()):
         bar.hide()
     tour, said = begin(demo), ""
-    assert len(tours()[demo]) == {"pairs": 10, "objects": 7, "digits": 6, "parts": 3}[demo]
+    assert len(tours()[demo]) == {"pairs": 10, "objects": 7, "digits": 6, "parts": 3, "crowd": 4}[demo]
     for step in tours()[demo]:
         qtbot.waitUntil(lambda: tour.next_button.isEnabled() and tour.ring.isVisible())
         assert step.title in tour.title.text() and tour.missed == []
@@ -68,8 +68,8 @@ def test_a_tour_reaches_its_end_in_large_type_and_the_results_bear_out_its_words
         assert "Guessing gives 25%" in said
     elif demo == "objects":
         assert scores["kl-svm"] > scores["rbf-svm"]
-    elif demo == "parts":
-        assert scores["one-class"][0] > 0.9
+    elif demo in ("parts", "crowd"):
+        assert [found[0] > {"parts": 0.9, "crowd": 0.7}[demo] for found in scores.values()] == [True]
     else:
         assert 0.1 < scores["js"][0] < 0.35 and scores["auto"][0] > 0.8
 

@@ -24,6 +24,18 @@ def _overview(context: AppContext) -> DataView:
     return OverviewView(context)
 
 
+def _together(context: AppContext) -> DataView:
+    from klgui.ui.pages.data.tracks.together_view import TogetherView
+
+    return TogetherView(context)
+
+
+def _together_title(data: Dataset) -> str:
+    from klgui.exploration.together.scenes import holds_crowd
+
+    return "Find pairs" if holds_crowd(data) else ""
+
+
 def _timeline(context: AppContext) -> DataView:
     from klgui.ui.pages.data.timeline_view import TimelineView
 
@@ -55,6 +67,7 @@ VIEWS = {
     "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
     "table": ViewEntry(lambda data: "Table", TableView),
     "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
+    "together": ViewEntry(_together_title, _together),
     "counts": ViewEntry(lambda data: "Counts" if data.noun == "object" else "", _counts),
     "timeline": ViewEntry(_timeline_title, _timeline),
     "label": ViewEntry(lambda data: "Label", _label),

@@ -21,6 +21,8 @@ from klgui.ui.widgets.thumbnails import paint_image
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
+_SIMULATED = " (simulated)"
+
 
 class WelcomePage(Page):
     def __init__(self, context: AppContext) -> None:
@@ -142,8 +144,8 @@ class DemoTile(QPushButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        well = QRectF(10, 10, self.width() - 20, 136)
-        words = QRectF(14, well.bottom() + 10, self.width() - 28, theme.px(72))
+        well = QRectF(10, 10, self.width() - 20, 118)
+        words = QRectF(14, well.bottom() + 10, self.width() - 28, theme.px(90))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -152,12 +154,15 @@ class DemoTile(QPushButton):
             paint_image(painter, well.adjusted(6, 6, -6, -6), self._picture)
             painter.setFont(theme.font("title"))
             painter.setPen(QColor(theme.colours.text))
-            cut = Qt.TextElideMode.ElideRight
+            title = self._demo.title.removesuffix(_SIMULATED)
             painter.drawText(
-                words, painter.fontMetrics().elidedText(self._demo.title, cut, int(words.width()))
+                words,
+                painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, int(words.width())),
             )
             painter.setFont(theme.font("muted"))
             painter.setPen(QColor(theme.colours.muted))
             painter.drawText(
-                words.adjusted(0, theme.px(23), 0, 0), Qt.TextFlag.TextWordWrap, self._demo.sentence
+                words.adjusted(0, theme.px(23), 0, 0),
+                Qt.TextFlag.TextWordWrap,
+                "Simulated. " * (title != self._demo.title) + self._demo.sentence,
             )

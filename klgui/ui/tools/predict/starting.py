@@ -1,6 +1,6 @@
 """From a run or a model file to the window that labels new data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
     )
 
 
-def open_model(context: AppContext, path: Path) -> None:
+def open_model(context: AppContext, path: Path, data: Sequence[str] = ()) -> None:
     at_hand = context.state.dataset if context.state.has_data else None
 
     def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
@@ -38,9 +38,11 @@ def open_model(context: AppContext, path: Path) -> None:
 
     def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
         remember(DataSource(str(path)))
-        InputFiles(_show(context, *found), lambda: [path])
+        InputFiles(window := _show(context, *found), lambda: [path])
+        if data:
+            window.open_paths(data)
 
-    failed = partial(_failed, context, partial(open_model, context, path))
+    failed = partial(_failed, context, partial(open_model, context, path, data))
     context.jobs.start("model", read, opened, message=f"Opening {path.name}", on_error=failed, lasting=True)
 
 

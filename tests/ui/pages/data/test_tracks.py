@@ -100,14 +100,14 @@ def test_the_overview_draws_to_scale_and_selects_with_the_other_views(
 def test_play_moves_the_tracks_until_it_is_paused(page, window, click, qtbot):
     view = page.view("overview")
     before = view.canvas.grab().toImage()
-    click(view.play_button)
-    qtbot.waitUntil(lambda: view.time > 0.1)
-    click(view.play_button)
-    paused = view.time
+    click(view.player.play_button)
+    qtbot.waitUntil(lambda: view.player.time > 0.1)
+    click(view.player.play_button)
+    paused = view.player.time
     qtbot.wait(100)
-    assert view.time == paused and view.canvas.grab().toImage() != before
-    view.slider.setValue(view.slider.maximum() // 2)
-    assert view.clock.text() == "10.0 s"
+    assert view.player.time == paused and view.canvas.grab().toImage() != before
+    view.player.slider.setValue(view.player.slider.maximum() // 2)
+    assert view.player.clock.text() == "10.0 s"
 
 
 def test_excluding_can_be_undone_and_outdates_a_run(with_run, lanes_file, click, settle):

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QElapsedTimer, QEvent, QLineF, QObject, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSlider
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
@@ -16,20 +16,15 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
+from klgui.ui.pages.data.tracks.player import Player
 from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.units import TIME, units
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button
-from klgui.ui.widgets.labels import Label, plain_tip
-from klgui.ui.widgets.painting import width_of
+from klgui.ui.widgets.labels import plain_tip
 
-_STEPS = 10_000  # of the slider
-_FRAME_MS = 33
-_REAL_TIME = (3.0, 60.0)  # seconds: a usual track that lasts this long plays at its own pace
-_PLAY_SECONDS = 12.0  # for a usual track otherwise
 _MOST_MOVERS = 3000
 _Keys = Qt.KeyboardModifier
 
@@ -45,29 +40,14 @@ class OverviewView(DataView):
         self._first: tuple[float, float] | None = None  # of the two points that give a scale
         self.one_start = QCheckBox("Same start")
         self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
-        self.play_button = button("▶ Play", self._toggle_playing, tip="Every track from its own start")
+        self.player = Player("Time since each track's start")
         self.fit_button = button("Fit", self.canvas.show_all, tip="Show all tracks")
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(_STEPS)
-        self.slider.setPageStep(_STEPS // 20)
-        self.slider.setSingleStep(20)
-        self.slider.setAccessibleName("Time since each track's start")
-        self.clock = Label("", "muted")
-        self.time = 0.0  # seconds
         self._colouring: Colouring | None = None
         self._used: list[int] = []
         self._laying_out = Task(self.jobs, self._arrived, self)
-        self._timer, self._watch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
         row = QHBoxLayout()
-        for control in (
-            self.play_button,
-            self.slider,
-            self.clock,
-            self.one_start,
-            self.tool,
-            self.fit_button,
-        ):
-            row.addWidget(control, int(control is self.slider))
+        for control in (self.player, self.one_start, self.tool, self.fit_button):
+            row.addWidget(control, int(control is self.player))
         self.body.addWidget(self.canvas, 1)
         self.body.addLayout(row)
         # Opposite the legend: the rows above and below are full in large type.
@@ -80,8 +60,7 @@ class OverviewView(DataView):
         self.canvas.clicked.connect(self._clicked)
         self.canvas.encircled.connect(self._encircled)
         self.tool.changed.connect(self._tool_changed)
-        self.slider.valueChanged.connect(lambda value: self._set_time(value / _STEPS * self._longest()))
-        self._timer.timeout.connect(self._advance)
+        self.player.moved.connect(self._time_moved)
         self.one_start.toggled.connect(self._start_moved)
         self.numbers.reworded.connect(self.reworded)
         for signal in (self.colour_by.changed, theme.changed):
@@ -113,16 +92,16 @@ class OverviewView(DataView):
         self._laying_out.forget()
         self._tool_changed("select" if self.tool.value() == "scale" else self.tool.value())
         self._used = []
-        self._set_playing(False)
         self.canvas.set_paths(None)
-        self._set_time(0.0)
+        self.player.set_span(0.0)
 
     def hidden(self) -> None:
-        self._set_playing(False)
+        self.player.set_playing(False)
 
     def show_selection(self, selection: np.ndarray) -> None:
         self.canvas.mark(selection)
         self.numbers.mark(selection)
+        self._fit_player()
 
     def finding(self, dataset: Dataset) -> tuple[str, str] | None:
         return (dataset.size_in_words, sentence) if (sentence := self.numbers.sentence) else None
@@ -150,7 +129,7 @@ class OverviewView(DataView):
         if paths.middle is not None and (was is None or not np.array_equal(was, paths.middle)):
             self.canvas.set_paths(None)  # another map, on which the old view means nothing
         self.canvas.set_paths(paths, self._colouring.ink)
-        self._set_time(min(self.time, self._longest()))
+        self._fit_player()
         self.reworded.emit()
 
     def _start_moved(self) -> None:
@@ -187,48 +166,22 @@ class OverviewView(DataView):
         found = self.canvas.paths.enclosed(self.canvas.frame, outline, bool(keys & _Keys.ShiftModifier))
         self.state.select(np.union1d(self.state.selection, found) if keys & _Keys.ControlModifier else found)
 
-    def _longest(self) -> float:
-        return float(self.canvas.paths.durations.max()) if self.canvas.paths else 0.0
+    def _fit_player(self) -> None:
+        if paths := self.canvas.paths:
+            chosen = np.isin(paths.owner[paths.starts], self.canvas.marked)
+            durations = paths.durations[chosen] if chosen.any() else paths.durations
+            self.player.set_span(
+                float(paths.durations.max()), float(np.median(durations)), float(durations.max())
+            )
 
-    def _toggle_playing(self) -> None:
-        self._set_playing(not self._timer.isActive() and self.canvas.paths is not None)
-
-    def _set_playing(self, playing: bool) -> None:
-        self.play_button.setText("Pause" if playing else "▶ Play")
-        self.play_button.setMinimumWidth(self.play_button.width() if playing else 0)
-        if playing:
-            self._watch.start()
-            self._timer.start()
-        else:
-            self._timer.stop()
-
-    def _advance(self) -> None:
-        paths, marked = self.canvas.paths, self.canvas.marked
-        assert paths
-        chosen = np.isin(paths.owner[paths.starts], marked)
-        durations = paths.durations[chosen] if chosen.any() else paths.durations
-        usual = float(np.median(durations))
-        pace = 1.0 if _REAL_TIME[0] <= usual <= _REAL_TIME[1] else usual / _PLAY_SECONDS
-        time = self.time + self._watch.restart() / 1000 * pace
-        if time > durations.max():
-            self._set_playing(False)
-        self._set_time(time if time <= durations.max() else 0.0)
-
-    def _set_time(self, time: float) -> None:
-        self.time, longest = time, self._longest()
-        self.slider.blockSignals(True)
-        self.slider.setValue(round(time / longest * _STEPS) if longest else 0)
-        self.slider.blockSignals(False)
-        factor, unit = units.fitting(TIME, longest)
-        self.clock.setText(f"{time * factor:,.{1 if longest * factor >= 2 else 3}f} {unit}")
-        self.clock.setMinimumWidth(width_of([f"{longest * factor:,.1f} {unit}"]))
-        self.canvas.dimmed = time > 0
+    def _time_moved(self) -> None:
+        self.canvas.dimmed = self.player.time > 0
         self.canvas.update()
 
     def _draw_over(self, painter: QPainter) -> None:
         canvas = self.canvas
-        if canvas.paths and self.time > 0:
-            x, y, owner = canvas.paths.at(self.time)
+        if canvas.paths and self.player.time > 0:
+            x, y, owner = canvas.paths.at(self.player.time)
             (x, y), frame = canvas.frame.pixels(x, y), canvas.frame
             kept = (np.abs(x / frame.width - 0.5) < 1) & (np.abs(y / frame.height - 0.5) < 1)
             kept &= np.isin(owner, canvas.marked) if len(canvas.marked) else True
