@@ -12,6 +12,7 @@ from klgui.core.parameters import Parameter, Settings, Value
 from klgui.ui.widgets.containers import Banner, clear_layout
 from klgui.ui.widgets.controls import Choice, restyle
 from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.wording import VALUE_WORDS
 
 
 class ParameterForm(QWidget):
@@ -58,12 +59,18 @@ class ParameterForm(QWidget):
         else:
             field.setText(_text(value))
 
+    def set_offered(self, key: str, offered: bool) -> None:
+        for column in (0, 1):
+            item = self._grid.itemAtPosition(list(self.fields).index(key), column)
+            if item and (widget := item.widget()):
+                widget.setVisible(offered)
+
     def show_guesses(self, guesses: Settings) -> None:
         """Say what "Automatic" came to."""
         for key, field in self.fields.items():
             if self._parameters[key].default is None:
                 known = key in guesses and not self.texts()[key]
-                caption = f"Auto: {_text(guesses[key])}" if known else "Automatic"
+                caption = f"Auto: {_words(key, _text(guesses[key]))}" if known else "Automatic"
                 if isinstance(field, Choice):
                     field.setItemText(0, caption)
                 else:
@@ -78,7 +85,9 @@ class ParameterForm(QWidget):
         default = "Automatic" if parameter.default is None else _text(parameter.default)
         choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
         if choices:
-            options = {"" if choice == default else choice: choice for choice in choices}
+            options = {
+                "" if choice == default else choice: _words(parameter.key, choice) for choice in choices
+            }
             choice = Choice(options if "" in options else {"": default, **options})
             choice.set_value(_text(value) if _text(value) in options else "")
             choice.changed.connect(self._edited)
@@ -99,6 +108,10 @@ class ParameterForm(QWidget):
         self.problem.say(" ".join(problems))
         if not problems:
             self.changed.emit()
+
+
+def _words(key: str, value: str) -> str:
+    return VALUE_WORDS.get(key, {}).get(value, value)
 
 
 def _text(value: Value | None) -> str:
