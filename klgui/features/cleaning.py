@@ -10,6 +10,7 @@ from msgspec import structs
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import listed
+from klgui.core.units import PLURALS
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, recordings
 from klgui.data.editing import duration_of, edited, fix_at, has_clock, recording_of
@@ -111,5 +112,6 @@ def _require_fixes(sample: Sample, cleaning: Cleaning) -> None:
         if fix_at(recorded, (time, member)) is None:
             times = recorded.members[member].time - recorded.start
             nearest = times[abs(times - time).argmin()]
-            text = f"{sample.name} has no fix {time:g} s after its start. The nearest is at {nearest:.10g} s."
+            unit = PLURALS.get(recorded.timing.unit, "s")
+            text = f"{sample.name} has no fix at {time:g} {unit}. The nearest is at {nearest:.10g} {unit}."
             raise KlguiError(text, "unknown_fix")

@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from klgui.core.palette import class_colour
-from klgui.data.dataset import Dataset, Dimension, Motion, Observations, Picture
+from klgui.data.dataset import Dataset, Motion, Observations, Picture
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import BARE, GREY, Axis, Bitmap, Chart, Dots, Line, Mark, Panel, broken
 from klgui.figures.histograms import MOST_OVERLAID, axis_title, own_units
@@ -46,7 +46,7 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
         if isinstance(content, Motion):
             panels.append(track_panel(content, colour, factor, unit, title))
         elif isinstance(content, Observations) and content.time is not None:
-            panels.append(_signal_panel(content.time, content.values, dataset.measured, title))
+            panels.append(_signal_panel(content.time, content.values, dataset, title))
         elif isinstance(content, Observations):
             means = np.ma.masked_invalid(content.values[:, :_MOST_COLUMNS]).mean(0).filled(0.0)
             names = [dimension.caption for dimension in dataset.measured[:_MOST_COLUMNS]]
@@ -58,13 +58,13 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
     return Chart(panels, caption, footnote=dataset.name, narrowest=8 if dataset.kind == "images" else 14)
 
 
-def _signal_panel(time: np.ndarray, values: np.ndarray, columns: Sequence[Dimension], title: str) -> Panel:
+def _signal_panel(time: np.ndarray, values: np.ndarray, dataset: Dataset, title: str) -> Panel:
     """The first few columns. Their units are in the legend."""
     lines = [
         Line(time - time[0], values[:, place], class_colour(place), axis_title(column, own_units), width=0.6)
-        for place, column in enumerate(columns[:MOST_OVERLAID])
+        for place, column in enumerate(dataset.measured[:MOST_OVERLAID])
     ]
-    return Panel(lines, Axis("Time (s)"), Axis("Value"), remark=title)
+    return Panel(lines, Axis(f"Time ({dataset.base_units.time})"), Axis("Value"), remark=title)
 
 
 def _picture_panel(image: Picture, title: str) -> Panel:

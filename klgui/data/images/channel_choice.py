@@ -69,7 +69,7 @@ def note_channels(images: Sequence[Facts], channels: Sequence[Channel], log: Imp
     log.note("channels", f"Each channel is a dimension, in its own range of counts: {ranges}.", fix)
     names = [channel.name for channel in channels]
     if len({len(image.channels) for image in images}) > 1:
-        log.warn("more_channels", "Some images have further channels, which are not measured.")
+        log.note("more_channels", "Some images have further channels. Only those that all have are measured.")
     if names[0] in numbered(len(images[0].channels)) and len({image.channels for image in images}) > 1:
         log.warn(
             "channel_names",

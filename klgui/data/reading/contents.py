@@ -50,7 +50,8 @@ def motions(
     if not telling:
         return {}, {}
     natural = natural_step(telling)
-    timing = Timing(STEP.read(settings) or natural, natural, SMOOTH.read(settings), GAP.read(settings))
+    unit = next(iter(samples)).source.layout.base_units.time
+    timing = Timing(STEP.read(settings) or natural, natural, SMOOTH.read(settings), GAP.read(settings), unit)
     heights = kind == "pairs" and any(track.height is not None for track in telling)
     made = resample_all(tracks, timing, heights, log, resampling)
     resolved: dict[str, Value] = {STEP.key: timing.step, SMOOTH.key: timing.smooth}

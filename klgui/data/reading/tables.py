@@ -231,7 +231,8 @@ class TableReading(Reading):
         if self.plan.kind == "table":
             contents = observations(pending, self.plan, log, progress)
             if self.recordings.cutting and RATES in self.repairs:
-                contents, step = at_one_rate(contents, STEP.read(self.plan.settings), log)
+                unit = next((one.source.layout.base_units.time for one in pending), "s")
+                contents, step = at_one_rate(contents, STEP.read(self.plan.settings), unit, log)
                 self.decide(resolved=self.plan.resolved | ({STEP.key: step} if step else {}))
         else:
             deciding = [self.samples[entry] for entry in self.deciding()]

@@ -7,6 +7,7 @@ import numpy as np
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.text import counted
+from klgui.core.units import time_text
 from klgui.data.bouts import usual_step
 from klgui.data.import_log import ImportLog
 from klgui.data.samples import Observations
@@ -21,7 +22,7 @@ _EVEN_SHARE = 0.9  # of the steps, for rows to have a rate at all
 
 
 def at_one_rate(
-    recordings: Mapping[T, Observations], step: float | None, log: ImportLog
+    recordings: Mapping[T, Observations], step: float | None, unit: str, log: ImportLog
 ) -> tuple[dict[T, Observations], float | None]:
     """The recordings and their step. Unless that is given, it is the longest of theirs."""
     steps = {key: own for key, content in recordings.items() if (own := _even_step(content))}
@@ -29,7 +30,7 @@ def at_one_rate(
         return dict(recordings), None
     others = [key for key, own in steps.items() if not 1 / _SAME_RATE < own / step < _SAME_RATE]
     if others:
-        text = f"Resampled {counted(len(others), 'recording')} to a row every {step:g} s."
+        text = f"Resampled {counted(len(others), 'recording')} to a row every {time_text(step, unit)}."
         log.note("resampled", text, SetOption(STEP.key, advice=""))
     return {**recordings, **{key: _resampled(recordings[key], steps[key], step) for key in others}}, step
 

@@ -141,7 +141,7 @@ def _merge_repeats(
             )
         log.warn(
             "averaged_positions",
-            "Warning: some tracks have several positions for most times, which were averaged. "
+            "Some tracks have several positions for most times, which were averaged. "
             "The times may have been rounded, or several movers may share an id.",
         )
     log.remove("repeated time", len(time) - len(distinct))

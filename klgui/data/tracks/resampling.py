@@ -14,6 +14,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_RESAMPLED_POINTS
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.core.units import time_text
 from klgui.data.import_log import ImportLog
 from klgui.data.samples import Motion
 from klgui.data.tracks.geography import rolled_out
@@ -30,6 +31,11 @@ class Timing:
     natural_step: float
     smooth: float
     gap: float | None
+    unit: str = "s"  # of all times
+
+    @property
+    def step_text(self) -> str:
+        return time_text(self.step, self.unit)
 
     def longest_gap(self, track: RawTrack) -> float:
         # One or two intervals say nothing of a rate: they may be the gaps.
@@ -107,7 +113,7 @@ def resample_all(
             log.skip(name, str(reason))
     if slower := sum(track.interval > 1.5 * timing.step for members in samples.values() for track in members):
         text = (
-            f"Rows lie further apart than the step of {timing.step:g} s in {counted(slower, 'track')}; "
+            f"Rows lie further apart than the step of {timing.step_text} in {counted(slower, 'track')}; "
             "straight lines fill in between them."
         )
         log.note("interpolated", text, SetOption("step", advice=""))
@@ -154,8 +160,8 @@ def _plan(members: Sequence[RawTrack], timing: Timing, log: ImportLog) -> Grid:
     long_enough = ends - starts >= timing.step * (1 - _SLACK)
     if not long_enough.any():
         if len(members) > 1:
-            raise Unusable(f"its members are never seen together for a whole step of {timing.step:g} s")
-        raise Unusable(f"it never lasts a whole step of {timing.step:g} s without a long gap")
+            raise Unusable(f"its members are never seen together for a whole step of {timing.step_text}")
+        raise Unusable(f"it never lasts a whole step of {timing.step_text} without a long gap")
     rows = sum(len(member.time) for member in members)
     shared = _rows_within(members, starts, ends) if len(members) > 1 else rows
     starts, ends = starts[long_enough], ends[long_enough]
@@ -181,10 +187,10 @@ def check_points(points: float, step: float) -> None:
     fix = SetOption("step", placeholder="SECONDS", advice="Choose a longer step with {flag}.")
     if points > MAX_RESAMPLED_POINTS:
         limit = f"{MAX_RESAMPLED_POINTS:,}"
-        text = f"A step of {step:g} s would give {points:,.0f} points, and the limit is {limit}."
+        text = f"A step of {step:g} would give {points:,.0f} points, and the limit is {limit}."
         raise KlguiError(text, "too_many_points", fix)
     try:
-        memory.require(points * 64, f"Resampling to {step:g} s", "")
+        memory.require(points * 64, f"Resampling to a step of {step:g}", "")
     except KlguiError as error:
         raise KlguiError(error.diagnostic.text.rstrip(), error.diagnostic.code, fix) from None
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.units import PLURALS
 from klgui.ui.widgets.containers import Banner, clear_layout
 from klgui.ui.widgets.controls import Choice, restyle
 from klgui.ui.widgets.labels import Label, plain_tip
@@ -33,9 +34,11 @@ class ParameterForm(QWidget):
         clear_layout(self._grid)
         self._parameters = {parameter.key: parameter for parameter in parameters}
         self.fields: dict[str, Choice | QLineEdit] = {}
+        self._timed: dict[str, Label] = {}
         for row, (key, parameter) in enumerate(self._parameters.items()):
             label = Label(parameter.title + (f" ({parameter.unit})" if parameter.unit else ""), wrap=True)
             label.setToolTip(parameter.help)
+            self._timed |= {key: label} if parameter.unit == "s" else {}
             field = self.fields[key] = self._field(parameter, settings.get(key))
             field.setToolTip(plain_tip(parameter.help))
             field.setAccessibleName(parameter.title)
@@ -43,6 +46,12 @@ class ParameterForm(QWidget):
             self._grid.addWidget(field, row, 1)
         self.problem = Banner(closable=False)
         self._grid.addWidget(self.problem, len(self.fields), 0, 1, 2)
+
+    def set_time_unit(self, unit: str) -> None:
+        """Times count frames, say, where the data's own do."""
+        for key, label in self._timed.items():
+            own = self._parameters[key] = replace(self._parameters[key], unit=PLURALS.get(unit, unit))
+            label.setText(f"{own.title} ({own.unit})")
 
     def values(self) -> dict[str, Value]:
         """What the user set. A value that is not allowed raises a `KlguiError`."""

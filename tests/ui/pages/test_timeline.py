@@ -3,13 +3,16 @@ import csv
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 
+from klgui.core.progress import Progress
+from klgui.models.training import train
 from klgui.ui.pages.data.cut_dialog import CutDialog
 from klgui.ui.pages.results.page import ResultsPage
 from klgui.ui.tools.predict.window import PredictionWindow
-from tests.data.pieces.recordings import people, rows, write
+from tests.data.pieces.recordings import people, read, rows, write
 from tests.storage.examples import finished
+from tests.synthetic import described
 from tests.ui import charts
 
 
@@ -143,3 +146,21 @@ def test_a_model_of_tiles_shows_a_map(with_pieces, image_folder, click, settle, 
     choose_file(tmp_path / "map.png")
     click(pane.save_button)
     assert Image.open(tmp_path / "map.png").height > 24
+
+
+def test_a_model_of_frames_speaks_of_frames_with_no_data_open(window, settle, tmp_path):
+    for name, seed in (("old/a", 0), ("old/b", 1), ("new", 2)):
+        body = [[round(10 * time), *rest] for time, *rest in rows(seed)]
+        write(tmp_path / f"{name}.csv", "frame,activity,sway,bounce", body)
+    data = read(tmp_path / "old", window=20)
+    shown = PredictionWindow(train(described(data, "js"), data, Progress()), None, window.jobs, window, 0)
+    shown.show()
+    shown.open_paths([str(tmp_path / "new.csv")])
+    settle(window.jobs)
+    pane = shown.pieces
+    assert pane.plot.tip(QPointF(at(pane.plot, 0, "predicted", 50))).endswith(" frames")
+    assert next(iter(pane.plot.chart().table()))[-1] == "end (frame)"
+    assert next(iter(pane.times.shares.chart.table())) == ("class", "time (frame)")
+    assert next(shown.found.bouts.rows())[2:5] == ["start (frame)", "end (frame)", "duration (frame)"]
+    assert shown.why.explainer.units.time == (1, "frames")
+    shown.close()

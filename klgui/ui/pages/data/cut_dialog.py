@@ -1,7 +1,5 @@
 """Choosing the length of windows, or the side of tiles."""
 
-import dataclasses
-
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
@@ -9,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWid
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.text import counted
-from klgui.core.units import PLURALS, time_text
+from klgui.core.units import time_text
 from klgui.data.dataset import Dataset
 from klgui.data.piece_settings import HOP, TILE, WINDOW
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
@@ -46,9 +44,8 @@ class CutDialog(QDialog):
         self.setModal(True)
         self.setMinimumWidth(440)
         given = dataset.source.settings if dataset.is_cut else suggested_settings(dataset)
-        unit = PLURALS.get(dataset.base_units.time, "s")
-        lengths = [dataclasses.replace(setting, unit=unit) for setting in (WINDOW, HOP)]
-        self.form = ParameterForm((TILE,) if dataset.kind == "images" else lengths, given)
+        self.form = ParameterForm((TILE,) if dataset.kind == "images" else (WINDOW, HOP), given)
+        self.form.set_time_unit(dataset.base_units.time)
         self.outcome = Label("", wrap=True)
         self.cut_button = button("Cut", lambda: self._read(self.form.values()), "primary")
         self.cut_button.setDefault(True)

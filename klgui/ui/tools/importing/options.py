@@ -155,6 +155,8 @@ class ImportOptions(QWidget):
             self.suit(preview.dataset.plan)
         for form in self.forms.values():
             form.show_guesses(preview.settings)
+            if preview.dataset:
+                form.set_time_unit(preview.dataset.base_units.time)
 
     def suit(self, plan: ImportPlan) -> None:
         """Offers the settings of masks and boxes, and of the kind, where the images call for them."""
