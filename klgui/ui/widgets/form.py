@@ -50,8 +50,11 @@ class ParameterForm(QWidget):
     def set_time_unit(self, unit: str) -> None:
         """Times count frames, say, where the data's own do."""
         for key, label in self._timed.items():
-            own = self._parameters[key] = replace(self._parameters[key], unit=PLURALS.get(unit, unit))
-            label.setText(f"{own.title} ({own.unit})")
+            # With frames, "2 s" is refused, and not taken for two frames.
+            own = self._parameters[key] = replace(
+                self._parameters[key], unit=unit if unit == "frame" else "s"
+            )
+            label.setText(f"{own.title} ({PLURALS.get(unit, unit)})")
 
     def values(self) -> dict[str, Value]:
         """What the user set. A value that is not allowed raises a `KlguiError`."""
