@@ -30,6 +30,7 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
 from klgui.features.cleaning import with_edits
+from klgui.features.formulas import DERIVE, as_setting, named_formulas
 from klgui.features.pretrained import weights
 from klgui.storage.container import kind_of
 from klgui.storage.outputs import check_outputs, files_of
@@ -154,6 +155,7 @@ _OPTIONS = [
     click.option(
         "--where", multiple=True, metavar="FIELD=A,B", help="Keep the samples with one of these values."
     ),
+    click.option("--derive", multiple=True, metavar="NAME=FORMULA", help="Add a dimension from the others."),
     *cleaning_options.OPTIONS,
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
@@ -180,6 +182,8 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         cache.set_enabled(not given.pop("no_cache"))
         typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
         settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
+        if formulas := _pairs(given.pop("derive"), "--derive", "NAME=FORMULA"):
+            settings[DERIVE.key] = as_setting([*named_formulas(settings), *formulas])
         ordered = str(settings.pop(ORDERED.key, "")).strip()
         request = Request(
             {

@@ -14,7 +14,7 @@ from klgui.core.units import PLURALS
 from klgui.data.dataset import Dataset, Sample
 from klgui.data.pieces.stretches import Spans, Stretch
 from klgui.data.pieces.windows import Recording
-from klgui.features.observables import OBSERVABLES
+from klgui.features.observables import OBSERVABLES, formula_settings
 
 if TYPE_CHECKING:
     from klgui.evaluation.results import RunResult
@@ -91,7 +91,7 @@ class Timeline:
         recording = Recording.of(band.recording, None) if band.recording else None
         if recording is None:
             return [], np.empty(0), np.empty((0, 0)), np.empty(0)
-        values = OBSERVABLES.bag(recording.content, {})[: len(recording.time)]
+        values = OBSERVABLES.bag(recording.content, formula_settings(self.dataset))[: len(recording.time)]
         return (
             [d.caption for d in OBSERVABLES.dimensions(self.dataset, {})],
             recording.time,

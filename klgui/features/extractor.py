@@ -16,7 +16,7 @@ from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.dynamics import DYNAMICS
 from klgui.features.measurements import MEASURED
-from klgui.features.observables import OBSERVABLES
+from klgui.features.observables import OBSERVABLES, formula_settings
 from klgui.features.order import CHANGES, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
 from klgui.features.pixels import PIXELS, own_channels
@@ -115,7 +115,7 @@ class Extractor(Struct, frozen=True):
             if key in dataset.resolved_settings
         }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
-        own |= feature.constants
+        own |= {**feature.constants, **formula_settings(dataset)}
         every = feature.dimensions(dataset, own)
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)

@@ -27,9 +27,10 @@ from klgui.data.settings import CHANNELS, LENGTH_UNIT, TIME_UNIT
 from klgui.data.text.words import split_header
 from klgui.features.cleaning import cleaned
 from klgui.features.extractor import Extractor
+from klgui.features.formulas import DERIVE, named_formulas
 from klgui.features.selection import RANGES, outside
 
-PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES)
+PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES, DERIVE)
 
 # The first names a path, and the second shows in the measured columns.
 _NOT_OF_CONTENT = ("label_table", CHANNELS.key)
@@ -49,13 +50,25 @@ def open_data(
 def measurable(dataset: Dataset, progress: Progress) -> Dataset:
     """Data that was just read, within the ranges of its settings, with its digest and what was added."""
     settings = dataset.plan.settings
-    filters = {key: settings[key] for key in (RANGES.key, PRESET.key) if key in settings}
+    filters = {key: settings[key] for key in (RANGES.key, PRESET.key, DERIVE.key) if key in settings}
     dataset = dataset.with_plan(resolved=dataset.plan.resolved | filters)
+    if dataset.kind == "images" and DERIVE.read(settings):
+        text = f"{dataset.name} holds images, and formulas are for tracks, pairs and tables."
+        raise KlguiError(text, "bad_formula")
     extractor = Extractor.of(dataset, {})
+    if dataset.source.labelled:
+        _require_values(dataset, structs.replace(extractor, ranges=()), progress.silent())
     if extractor.ranges:
         dataset = _filtered(dataset, extractor, progress)
     dataset = replace(dataset, source_digest=_source_digest(dataset))
     return _with_added(dataset, progress) if dataset.source.added else dataset
+
+
+def _require_values(dataset: Dataset, extractor: Extractor, progress: Progress) -> None:
+    for place, (name, text) in enumerate(reversed(named_formulas(dataset.resolved_settings)), 1):
+        bags = (extractor.whole_bag(sample.content)[0] for sample in progress.each(dataset.samples))
+        if all(np.isnan(bag[:, -place]).all() for bag in bags):
+            raise KlguiError(f"The formula of {name}, {text}, gives a number for no row.", "bad_formula")
 
 
 def _with_added(dataset: Dataset, progress: Progress) -> Dataset:
@@ -113,7 +126,11 @@ def open_like(
             structs.replace(like, settings=settings | stated), progress, False, known.for_new_data()
         )
     _require_alike(dataset, known.kind, dimensions)
-    return dataset.with_plan(measured=dimensions) if dataset.kind == "table" else dataset
+    return (
+        dataset.with_plan(measured=dimensions[: len(dataset.measured)])
+        if dataset.kind == "table"
+        else dataset
+    )
 
 
 def open_test_data(

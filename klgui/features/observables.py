@@ -1,28 +1,51 @@
 """Tracks, pairs and plain tables as bags of their rows."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 
-from klgui.core.parameters import Settings
+from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset, Dimension, Motion, Observations
 from klgui.features.declaration import Feature
+from klgui.features.formulas import DERIVE, named_formulas, parsed, with_derived
 from klgui.features.joined import each_measured
 from klgui.features.motion import motion_dimensions, observe
 
+_OVER = "derive_over"  # the names of the dimensions that the formulas may use, as JSON
+
+
+def formula_settings(dataset: Dataset) -> dict[str, Value]:
+    """What a bag needs to know of the data's formulas, which this checks."""
+    if not (setting := DERIVE.read(dataset.resolved_settings)):
+        return {}
+    names = tuple(dimension.name for dimension in _given(dataset))
+    parsed(setting, names)
+    return {DERIVE.key: setting, _OVER: json.dumps(names)}
+
+
+def _derived(bag: np.ndarray, settings: Settings) -> np.ndarray:
+    if _OVER not in settings:
+        return bag
+    return with_derived(bag, parsed(DERIVE.read(settings), tuple(json.loads(str(settings[_OVER])))))
+
 
 def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:
-    return observe(content) if isinstance(content, Motion) else content.values
+    return _derived(observe(content) if isinstance(content, Motion) else content.values, settings)
 
 
 def _bags(contents: Sequence[Any], settings: Settings) -> list[np.ndarray]:
     if isinstance(contents[0], Motion):
-        return each_measured(contents, observe)
-    return [content.values for content in contents]
+        return [_derived(bag, settings) for bag in each_measured(contents, observe)]
+    return [_bag(content, settings) for content in contents]
 
 
 def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
+    return *_given(dataset), *(Dimension(name) for name, _ in named_formulas(dataset.resolved_settings))
+
+
+def _given(dataset: Dataset) -> tuple[Dimension, ...]:
     if dataset.kind == "table":
         return dataset.measured
     own = dataset.base_units.applied(motion_dimensions(cast(Motion, dataset.samples[0].content)))

@@ -17,6 +17,7 @@ from klgui.data.dataset import Dataset, DataSource, recordings
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
+from klgui.features.formulas import DERIVE, named_formulas
 from klgui.features.loading import open_data
 from klgui.storage.atomic import replacing
 
@@ -51,7 +52,9 @@ def arguments(run: FinishedRun, progress: Progress) -> list[str]:
         words += ["--level", str(source.level)]
     for option, pairs in (("--column", source.columns), ("--set", source.settings | description.settings)):
         for key, value in pairs.items():
-            words += [option, f"{key}={value}"]
+            words += [option, f"{key}={value}"] * (key != DERIVE.key)
+    for name, text in named_formulas(source.settings):
+        words += ["--derive", f"{name}={text}"]
     return [*words, "--seed", str(description.seed), *labelling]
 
 

@@ -12,6 +12,7 @@ from klgui.evaluation.cautions import leaks, score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import score_text
+from klgui.features.formulas import named_formulas
 from klgui.features.motion import MOTION_DIMENSIONS
 from klgui.features.pixels import own_channels
 from klgui.figures.captions import plan_name
@@ -170,6 +171,8 @@ def _data(dataset: Dataset) -> str:
     if len(set(sizes)) == 1 or len(sizes) > 12:
         each = " to ".join(f"{size:,}" for size in dict.fromkeys((min(sizes), max(sizes)))) + " in each"
     read = f" They were {', '.join(how)}." if how else ""
+    if formulas := [f"{name} = {text}" for name, text in named_formulas(settings)]:
+        read += f" Further dimensions were computed, where finite, as {listed(formulas, 64)}."
     return f"The data set “{dataset.name}” held {dataset.size_in_words} ({each}).{read}"
 
 

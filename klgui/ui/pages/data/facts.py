@@ -41,6 +41,8 @@ class FactCards(QWidget):
         self._notes.setSpacing(2)
         self.skipped_button = button("", self.skipped_requested.emit, "link")
         self.measured.body.addLayout(self._dimensions)
+        self.add_measure = button("Add a measure…", self._add_measure, "link")
+        self.measured.body.addWidget(self.add_measure, 0, Qt.AlignmentFlag.AlignLeft)
         self.left_out.body.addLayout(self._removed)
         self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.body.addLayout(self._notes)
@@ -50,6 +52,7 @@ class FactCards(QWidget):
         column.addStretch(1)
 
     def show_dataset(self, dataset: Dataset) -> None:
+        self.add_measure.setVisible(dataset.kind != "images")
         clear_layout(self._notes)
         notes = [found for found in dataset.diagnostics if found.severity == "note"]
         for place, found in enumerate(notes):
@@ -75,6 +78,11 @@ class FactCards(QWidget):
             self._show_dimensions,
             on_error=lambda failure: self.measured.set_title("What is measured", failure.message),
         )
+
+    def _add_measure(self) -> None:
+        from klgui.ui.pages.data.measure_dialog import MeasureDialog
+
+        MeasureDialog(self._context, self).show()
 
     def _add_note(self, text: str) -> None:
         """A long list of names would push the other notes out of sight."""

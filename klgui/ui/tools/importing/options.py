@@ -15,6 +15,7 @@ from klgui.data.images import settings as images
 from klgui.data.images.channels import CHANNEL_RANGES
 from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, TILE, WINDOW
 from klgui.data.plan import DataSource, ImportPlan
+from klgui.features.formulas import DERIVE
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
 from klgui.ui.widgets.containers import Fold, column_of
@@ -49,6 +50,7 @@ _OTHERS = (
     TILE,
     LABEL_TIMES,
     LABEL_UNIT,
+    DERIVE,
 )
 _REST = tuple(p for p in PARAMETERS if p not in _OTHERS)
 _ROLE_TIPS = {

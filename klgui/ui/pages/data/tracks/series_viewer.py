@@ -16,7 +16,7 @@ from klgui.data.editing import duration_of, edited, fix_at, has_clock, kept_rows
 from klgui.data.tracks.geography import projected
 from klgui.data.tracks.resampling import Recorded
 from klgui.exploration.paths import Paths
-from klgui.features.observables import OBSERVABLES
+from klgui.features.observables import OBSERVABLES, formula_settings
 from klgui.figures.chart import GREY, INK, PALE, Axis, Pointer, Rule, Span
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.tracks.lanes import Signals, lanes_chart
@@ -53,6 +53,7 @@ class SeriesViewer(QDialog):
         if self._recorded:
             self._seconds = self._recorded.end - self._recorded.start
         self._factor, self._unit = units.fitting(TIME, self._seconds) if self._timed else (1.0, "")
+        self._formulas = formula_settings(dataset)
         self._dimensions = OBSERVABLES.dimensions(dataset, {})[:_MOST_LANES]
         self._fixes: list[np.ndarray] = []  # each member's, (rows, 2) on the canvas's plane
         self._gone = False  # other data was opened
@@ -154,7 +155,9 @@ class SeriesViewer(QDialog):
         )
 
     def _signals(self, content: Any) -> Signals:
-        values = OBSERVABLES.bag(content, {})[:, :_MOST_LANES] * list(map(units.factor, self._dimensions))
+        values = OBSERVABLES.bag(content, self._formulas)[:, :_MOST_LANES] * list(
+            map(units.factor, self._dimensions)
+        )
         if not self._timed:
             return Signals(np.arange(len(values), dtype=float), values, np.ones(len(values), bool))
         lead = self._recorded.origin - self._recorded.start if self._recorded else 0.0
