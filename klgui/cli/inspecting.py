@@ -115,8 +115,9 @@ def samples(request: Request, data: str, output: str | None) -> None:
 
 @click.command()
 @click.argument("data")
-@click.argument("a")
-@click.argument("b")
+@click.argument("a", required=False)
+@click.argument("b", required=False)
+@click.option("--output", metavar="CSV", help="With no classes named: write the table to this file.")
 @click.option(
     "--shuffles",
     type=click.IntRange(1, MAX_SHUFFLES),
@@ -126,9 +127,22 @@ def samples(request: Request, data: str, output: str | None) -> None:
 @figure_options("the histograms")
 @data_options
 def compare(
-    request: Request, data: str, a: str, b: str, shuffles: int | None, figure: str | None, width: float | None
+    request: Request,
+    data: str,
+    a: str | None,
+    b: str | None,
+    output: str | None,
+    shuffles: int | None,
+    figure: str | None,
+    width: float | None,
 ) -> None:
-    """Compare A and B, which are classes or their parents, dimension by dimension."""
+    """Compare A and B, which are classes or their parents. With neither, give statistics of all."""
+    if a is None and not figure:
+        return _compare_all(request, data, output, shuffles)
+    if a is None or b is None or output:
+        raise KlguiError(
+            "Name two classes, perhaps with --figure; or none, perhaps with --output.", "bad_usage"
+        )
     wanted = WantedFigure.of(figure, width)
     dataset = request.open(data, outputs=[figure])
     if wanted:
@@ -151,6 +165,36 @@ def compare(
             contrast_chart(dataset, both.summary, both.sides, colours, both.contrasts, both.smoothing),
             request.as_json,
         )
+
+
+def _compare_all(request: Request, data: str, output: str | None, shuffles: int | None) -> None:
+    from klgui.exploration.statistics_table import SHUFFLES, statistics_table
+    from klgui.storage.spreadsheet import write_csv
+
+    dataset = request.open(data, outputs=[output])
+    for note in dataset.notes:
+        warn(note)
+    with progress_bar("Testing") as progress:
+        table = statistics_table(dataset, request.settings, progress, shuffles or SHUFFLES, request.seed)
+    if output:
+        write_csv(output, table.cells())
+    if request.as_json:
+        return print_json(table)
+    names = dataset.classes if len(dataset.classes) <= 8 else []
+    rows = (
+        [
+            row.name,
+            row.unit,
+            *(f"{own.median:.4g} ({own.n})" for own in row.classes[: len(names)]),
+            row.effect,
+            row.p,
+            row.p_adjusted,
+        ]
+        for row in table.rows
+    )
+    say(f"{dataset.name}: each class's median, and its number of {table.tested}s.\n")
+    print_table(["Measure", "Unit", *names, "Effect", "p", "Corrected p"], rows, text_columns=2)
+    say(table.methods)
 
 
 def _print_compared(found: Compared, dataset: Dataset, shuffles: int | None) -> None:

@@ -34,6 +34,7 @@ for command in (
     together.together,
     evaluating.run,
     reviewing.review,
+    reviewing.discover,
     modelling.train,
     modelling.predict,
     listing.methods,

@@ -1,4 +1,4 @@
-"""`review`: labels that look wrong, and a suggestion for each sample that has none."""
+"""`review` and `discover`: labels that look wrong, suggestions for those that lack, and clusters."""
 
 import click
 from msgspec.structs import replace
@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from klgui.cli.options import Request, data_options
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
-from klgui.core.text import counted
+from klgui.core.text import counted, listed
 from klgui.data.relabelling import relabelled, sheet_rows
 
 _LISTED = 30
@@ -61,3 +61,34 @@ def review(request: Request, data: str, output: str | None, accept: float | None
         print_table(["Label these first", "Guess", "Remark", "Confidence"], rows, text_columns=3)
     if len(suggestions) > _LISTED:
         say(f"--json lists the other {len(suggestions) - _LISTED:,}.")
+
+
+@click.command()
+@click.argument("data")
+@click.option("--clusters", type=int, metavar="N", help="How many. By default, as many as lie clearly apart.")
+@click.option("--output", metavar="CSV", help="Write the clusters to this sheet, as model-made labels.")
+@data_options
+def discover(request: Request, data: str, clusters: int | None, output: str | None) -> None:
+    """Cluster the samples by their divergences, whatever their labels."""
+    from klgui.review.kinds import Kinds, Terrain
+    from klgui.storage.spreadsheet import write_csv
+
+    if clusters is not None and clusters < 2:
+        raise KlguiError(f"--clusters takes 2 or more, not {clusters}.", "bad_usage")
+    dataset = request.open(data, need_classes=False, outputs=[output])
+    with progress_bar("Clustering") as progress:
+        terrain = Terrain.of(dataset, request.settings, request.seed, progress.part(0, 0.8))
+        kinds = Kinds.of(terrain, clusters, request.seed, progress.part(0.8, 1))
+    if output:
+        write_csv(output, sheet_rows(dataset.with_labelling(kinds.labelling(dataset))))
+    record = kinds.record(dataset)
+    if request.as_json:
+        return print_json(record)
+    say(
+        "The samples fall into clusters."
+        if kinds.clear
+        else "There are no clear clusters. This is only one way to cut the data."
+    )
+    rows = ((one["name"], ", ".join(one["marks"]), len(one["samples"])) for one in record["clusters"])
+    print_table(["Cluster", "What marks it", "Samples"], rows, text_columns=2)
+    say(f"The most unusual: {listed(record['unusual'], 5)}.")

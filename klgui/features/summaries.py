@@ -90,3 +90,19 @@ class SampleTable:
         ):
             if not sample.excluded:
                 yield sample, classes.get(sample.label, ""), origin, values
+
+
+def sample_numbers(
+    dataset: Dataset, settings: Settings, progress: Progress
+) -> tuple[list[Dimension], np.ndarray]:
+    """The columns of `SampleTable` with each mean under its dimension's own name, and then the spreads."""
+    table, extractor = SampleTable.of(dataset, settings, progress), Extractor.of(dataset, settings)
+    own = {f"mean_{dimension.name}": dimension for dimension in extractor.dimensions}
+    columns = [own.get(column.name, column) for column in table.columns]
+    counts, _, squares = moments(dataset, extractor, progress.silent()).transpose(1, 0, 2)
+    if counts.max(initial=0) < 2:
+        kept = [place for place, column in enumerate(columns) if column is not _ROWS]
+        return [columns[place] for place in kept], table.values[:, kept]
+    columns += [Dimension(f"sd_{d.name}", d.unit, f"{d.caption}, spread") for d in extractor.dimensions]
+    spreads = np.sqrt(np.where(counts > 1, squares / np.maximum(counts - 1, 1), np.nan))
+    return columns, np.hstack([table.values, spreads])

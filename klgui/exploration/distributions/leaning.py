@@ -81,7 +81,7 @@ def _p_values(
     counts = np.nan_to_num(np.stack([ranks, 1 - ranks], axis=2))
     groups = None if units is None else units[members]
     test = ShuffleTest(counts.reshape(len(ranks), -1), in_a, groups, [2] * count, 0.0, True)
-    if not test.possible or len(np.unique(members)) < len(members):
+    if not test.possible or len(np.unique(members)) < len(members) or summary.model_made(members):
         return np.ones(count)
     gaps = even_terms("emd", *(shares(counts[side].sum(axis=0)) for side in (in_a, ~in_a))).sum(axis=1)
     shuffled = test.shuffled(ROUNDS, np.random.default_rng(0), progress, True)[HEADLINE.index("emd"), :-1]

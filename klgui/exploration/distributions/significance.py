@@ -150,6 +150,9 @@ class ShuffleTest:
                 "A and B share samples. Choose two that do not contain each other.", "overlapping_sides"
             )
         members = np.concatenate([a, b])
+        if summary.model_made(members):
+            text = "A model made labels here from these very measurements, so a test would prove nothing."
+            raise KlguiError(text, "model_labels")
         units = together(summary.dataset, progress.silent())
         groups = None if units is None else units[members]
         counts, bins = summary.histograms(members, edges, progress), [len(e) - 1 for e in edges.values()]
@@ -277,7 +280,7 @@ def classes_within_noise(
     bins = summary.encoder(summary.all_edges(dimensions, DEFAULT_BINS)).sizes
     for a, b in shuffling.each(pairs):
         both = np.concatenate([members[a], members[b]])
-        if not len(members[a]) or not len(members[b]):
+        if not len(members[a]) or not len(members[b]) or summary.model_made(both):
             continue
         in_a = np.arange(len(both)) < len(members[a])
         groups = None if units is None else units[both]

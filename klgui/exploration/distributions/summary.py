@@ -15,6 +15,7 @@ from klgui.core.parameters import Settings
 from klgui.core.presets import with_preset
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension
+from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, WEIGHTING, Histograms, Steps, bin_edges, value_range
 from klgui.exploration.distributions.tally import (
@@ -85,6 +86,10 @@ class Summary:
     @property
     def dimensions(self) -> tuple[Dimension, ...]:
         return self.extractor.dimensions
+
+    def model_made(self, members: np.ndarray) -> bool:
+        """Whether a model labelled any of them. Such classes, as clusters, differ by their making."""
+        return bool((self.dataset.origins[members] == MODEL).any())
 
     def regrouped(self, dataset: Dataset, progress: Progress) -> Summary:
         """For the same samples under another labelling, such as another field as the class.

@@ -151,8 +151,8 @@ class DataPage(Page):
         dataset = self.state.dataset
         if dataset is None:
             return
-        for control in (self.explore_button, self.classify_button):
-            control.setEnabled(len(dataset.classes) > 1)
+        self.explore_button.setText("See how they differ" if len(dataset.classes) > 1 else "Explore")
+        self.classify_button.setEnabled(bool(dataset.classes))
         self.shown.set_options(
             {key: title for key, entry in VIEWS.items() if (title := entry.title(dataset))}
         )
@@ -230,7 +230,6 @@ class DataPage(Page):
     def _warn(self, dataset: Dataset) -> None:
         # The question above asks for the class, and offers the sheet and the cut.
         labelling = self.shown.value() == "label"  # whose heading says the same
-        asked = len(dataset.classes) < 2 and (labelling or bool(self.question.text()))
         told = ("no_class", *(("model_labels", "samples_not_in_sheet") if labelling else ()))
         doubts = [
             d
@@ -240,9 +239,6 @@ class DataPage(Page):
         texts, offered = [found.text for found in doubts], remedies(self.context, doubts)
         if len(dataset.classes) < 2 and dataset.labelling.where:
             texts.insert(0, "The filters at the left leave fewer than two classes, and nothing to compare.")
-        elif len(dataset.classes) < 2 and not asked:
-            texts.insert(0, "There is only one class, so nothing can be compared. Check where it comes from.")
-            offered = offered or [("Import settings…", self.context.commands.import_settings)]
         self.banner.say(" ".join(texts), "warning", *offered)
 
     def _samples_card(self) -> Card:

@@ -29,7 +29,7 @@ MOST_BINS = 200
 
 
 class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
-    view: Literal["distributions", "joint", "map", "measures"] = "distributions"
+    view: Literal["distributions", "joint", "map", "statistics", "kinds", "measures"] = "distributions"
     measure: Literal["kl", "js", "emd"] = "js"
     bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = DEFAULT_BINS
     smoothing: Annotated[float, msgspec.Meta(ge=0, le=SMOOTHING.maximum)] = SMOOTHING.default

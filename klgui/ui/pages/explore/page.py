@@ -17,7 +17,7 @@ from klgui.ui.pages.explore.distributions import DistributionsView
 from klgui.ui.pages.explore.joint import JointView
 from klgui.ui.pages.explore.map import MapView
 from klgui.ui.pages.explore.model import ExploreModel
-from klgui.ui.pages.explore.view import ExploreView, Notice
+from klgui.ui.pages.explore.view import DataPane, ExploreView, Notice
 from klgui.ui.pages.explore.wording import CAPTIONS
 from klgui.ui.theme import theme
 from klgui.ui.widgets.controls import Segmented, button
@@ -29,9 +29,13 @@ if TYPE_CHECKING:
 VIEWS = {
     "distributions": "Distributions",
     "joint": "Two dimensions",
-    "map": "Map",
+    "map": "Similar samples",
+    "statistics": "Statistics",
+    "kinds": "Find kinds",
     "measures": "Compare measures",
 }
+
+_WITHOUT_CLASSES = ("distributions", "kinds", "measures")
 
 
 class ExplorePage(Page):
@@ -44,7 +48,9 @@ class ExplorePage(Page):
         self.measure = Segmented(CAPTIONS, "Measure")
         self.distributions = DistributionsView(self.model)
         self.tabs: dict[str, QPushButton] = {}
-        self._views: dict[str, ExploreView | CompareMeasuresView] = {"distributions": self.distributions}
+        self._views: dict[str, ExploreView | DataPane | CompareMeasuresView] = {
+            "distributions": self.distributions
+        }
         self._stack = QStackedWidget()
         self._lay_out()
         for name, segment in self.measure.buttons.items():
@@ -58,7 +64,7 @@ class ExplorePage(Page):
         theme.changed.connect(self._style_tabs)
         self._style_tabs()
 
-    def view(self, name: str) -> ExploreView | CompareMeasuresView:
+    def view(self, name: str) -> ExploreView | DataPane | CompareMeasuresView:
         """Built on first use."""
         if name not in self._views:
             if name == "measures":
@@ -66,43 +72,52 @@ class ExplorePage(Page):
 
                 view = self._views[name] = CompareMeasuresView(self.context)
                 view.switched.connect(self.invalidate)
+            elif name in ("statistics", "kinds", "overall"):
+                from klgui.ui.pages.explore.kinds import KindsView, OverallView
+                from klgui.ui.pages.explore.statistics import StatisticsView
+
+                panes = {"statistics": StatisticsView, "kinds": KindsView, "overall": OverallView}
+                self._views[name] = panes[name](self.model)
             else:
                 self._views[name] = (JointView if name == "joint" else MapView)(self.model)
             self._stack.addWidget(self._views[name])
         return self._views[name]
 
     def refresh(self) -> None:
-        model, name = self.model, self.model.options.view
+        model, name = self.model, str(self.model.options.view)
+        classless = self.state.dataset is not None and (self.state.a is None or self.state.b is None)
+        for key, tab in self.tabs.items():
+            tab.setVisible(not classless or key in _WITHOUT_CLASSES)
+        name = "distributions" if classless and name not in _WITHOUT_CLASSES else name
         model.prepare()
         self.controls.sync()
         self.measure.set_value(model.options.measure)
         self.tabs[name].setChecked(True)
+        name = "overall" if classless and name == "distributions" else name
         # The playground needs no data, so the comparison of measures never waits for any.
-        obstacle = "" if name == "measures" else self._obstacle()
+        obstacle = self._obstacle() if name in ("distributions", "joint", "map") else ""
         if obstacle:
             self.controls.show()
             self.notice.say(obstacle, model.reading.problem or model.choosing.problem)
             self._stack.setCurrentWidget(self.notice)
             return
         view = self.view(name)
-        self.controls.setVisible(isinstance(view, ExploreView) or view.pane is view.side_by_side)
+        self.controls.setVisible(isinstance(view, ExploreView))
         if isinstance(view, ExploreView):
             if self.measure.parent() is not view.heading:
                 view.heading.row.addWidget(self.measure, 0, Qt.AlignmentFlag.AlignTop)
-        else:
+        elif not isinstance(view, DataPane):
+            self.controls.setVisible(view.pane is view.side_by_side)
             self._share_histograms()
         self._stack.setCurrentWidget(view)
 
     def export_actions(self) -> list[QAction]:
-        view = self._views.get(self.model.options.view)
-        return view.export_actions() if view and view.isVisible() else []
+        return [
+            action for view in self._views.values() if view.isVisible() for action in view.export_actions()
+        ]
 
     def _obstacle(self) -> str:
         model = self.model
-        if self.state.a is None or self.state.b is None:
-            if self.state.dataset and not self.state.dataset.fields:
-                return "Exploring needs two classes. Label some samples of each on the Data page."
-            return "Exploring needs two classes. Choose the class at the left, or widen the filters."
         if model.subject is None:
             return "Measuring the samples…"
         if not model.ticked:
@@ -119,12 +134,12 @@ class ExplorePage(Page):
     def _follow_model(self) -> None:
         self.invalidate()
         for view in self._views.values():
-            if isinstance(view, ExploreView):
+            if isinstance(view, ExploreView | DataPane):
                 view.invalidate()
 
     def _share_histograms(self) -> None:
         view, options = self._views.get("measures"), self.model.options
-        if view is not None and not isinstance(view, ExploreView):
+        if view is not None and not isinstance(view, ExploreView | DataPane):
             view.set_histograms(self.model.summary, options.bins, options.smoothing, self.model.ticked)
             view.side_by_side.set_alike(self.model.sides_alike, self.model.classes_alike)
 

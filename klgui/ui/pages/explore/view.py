@@ -1,12 +1,14 @@
 """The base of the Explore page's views, and the message that stands in for one that has nothing to show."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from klgui.core.progress import Progress
 from klgui.ui.context.page import Pane
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.task import Task
@@ -102,3 +104,39 @@ class ExploreView(Pane):
     def _restyle(self) -> None:
         self.share_width()
         self.invalidate()
+
+
+class DataPane(Pane):
+    """One piece of work on all the data. Call `ask` in `refresh`, and fill `content` in `show_found`."""
+
+    def __init__(self, model: ExploreModel, message: str) -> None:
+        super().__init__(model.context)
+        self.model, self._message, self.content, self.notice = model, message, QWidget(), Notice(self.forget)
+        self._work = Task(self.jobs, self._arrived, self, message, on_stop=partial(self.notice.say, ""))
+        self.body.addWidget(self.content, 1)
+        self.body.addWidget(self.notice, 1)
+        self.state.data_replaced.connect(self.forget)
+
+    def ask(self, key: object, work: Callable[[Progress], object]) -> None:
+        if self._work.request(key, work):
+            self._arrived(None)
+
+    def show_found(self, found: Any) -> None:
+        """None while there is nothing to show."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        self._work.forget()
+        self._arrived(None)
+        self.invalidate()
+
+    def hidden(self) -> None:
+        self._work.suspend()
+        self.invalidate()
+
+    def _arrived(self, found: object) -> None:
+        self.notice.say(f"{self._message}…")
+        self.notice.setVisible(found is None)
+        for widget in (self.content, self.heading):
+            widget.setVisible(found is not None)
+        self.show_found(found)
