@@ -138,6 +138,9 @@ def statistics_table(
     measuring, shuffling, redrawing, pairing = progress.parts(3, 2, 1, 2)
     columns, values = sample_numbers(dataset, settings, measuring)
     grouped = together(dataset, measuring.silent())
+    if grouped is not None and dataset.groups is None and dataset.kind == "table":
+        # A few rounded rows are equal by chance.
+        grouped = None if len(np.unique(grouped[used])) > 0.8 * len(used) else grouped
     keys, owner = np.unique(
         (used if grouped is None else grouped[used]) * count + dataset.truth[used], return_inverse=True
     )

@@ -15,7 +15,7 @@ from tests.synthetic import table
 
 
 def kinds_of(bags, count=None, labels=None):
-    dataset = table(bags, labels or [""] * len(bags))
+    dataset = table(bags, labels or ["all"] * len(bags))
     return dataset, Kinds.of(Terrain.of(dataset, {}, 0, Progress()), count, 0, Progress())
 
 
