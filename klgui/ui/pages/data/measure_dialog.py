@@ -55,7 +55,7 @@ class MeasureDialog(SettingDialog):
 
     def _try(self) -> None:
         self.apply_button.setEnabled(False)
-        tried = self.dataset.with_plan(resolved=self.dataset.resolved_settings | self.settings())
+        tried = self.dataset.with_plan(resolved={**self.dataset.resolved_settings, **self.settings()})
         self._trying.request(object(), partial(_preview, tried), False)
 
     def _tried(self, outcome: tuple[str, str]) -> None:
