@@ -24,7 +24,7 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.field_choice import all_good, require_classes, with_filters
 from klgui.data.grades import ORDERED
-from klgui.data.labelling import Labelling
+from klgui.data.labelling import Labelling, Zone
 from klgui.data.settings import split_names
 from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
@@ -32,6 +32,7 @@ from klgui.features import loading
 from klgui.features.cleaning import with_edits
 from klgui.features.formulas import DERIVE, as_setting, named_formulas
 from klgui.features.pretrained import weights
+from klgui.features.zones import with_zone
 from klgui.storage.container import kind_of
 from klgui.storage.outputs import check_outputs, files_of
 
@@ -54,6 +55,7 @@ class Request:
     cleaning: Cleaning
     ordered: str
     added: dict[str, DataSource]
+    zones: list[tuple[str, Zone]]
 
     def source(self, location: str, labelled: bool = True) -> DataSource:
         return DataSource(location, self.columns, self.import_settings, self.level, labelled, self.added)
@@ -76,6 +78,8 @@ class Request:
         if self.excluded or self.cleaning or dataset.labelling.cleaning:
             with progress_bar("Cleaning") as progress:
                 dataset = with_edits(dataset, self.cleaning, self.excluded, progress)
+        for name, zone in self.zones:
+            dataset = with_zone(dataset, name, zone)
         if self.filters:
             dataset = with_filters(dataset, self.filters)
         if need_classes:
@@ -106,7 +110,7 @@ class Request:
     @property
     def relabels(self) -> bool:
         """Whether it arranges, filters, cleans or relabels the samples after they are read."""
-        arranged = self.parents or self.classes or self.ordered
+        arranged = self.parents or self.classes or self.ordered or self.zones
         return bool(arranged or self.filters or self.labelling or self.excluded or self.cleaning)
 
 
@@ -123,6 +127,13 @@ def _added(text: str) -> dict[str, DataSource]:
         return msgspec.json.decode(text, type=dict[str, DataSource])
     except (msgspec.DecodeError, RecursionError) as error:
         raise KlguiError(f"--added cannot be read: {error}.", "bad_usage") from None
+
+
+def _zone(corners: Sequence[str]) -> Zone:
+    try:
+        return tuple(map(float, corners))
+    except ValueError:
+        return tuple(corners)
 
 
 def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
@@ -156,6 +167,7 @@ _OPTIONS = [
         "--where", multiple=True, metavar="FIELD=A,B", help="Keep the samples with one of these values."
     ),
     click.option("--derive", multiple=True, metavar="NAME=FORMULA", help="Add a dimension from the others."),
+    click.option("--zone", multiple=True, metavar="NAME=X,Y,X,Y,...", help="A polygon, or its fixed points."),
     *cleaning_options.OPTIONS,
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
@@ -199,6 +211,9 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             cleaning=cleaning_options.take_cleaning(given),
             ordered=ordered,
             added=_added(given.pop("added") or "{}"),
+            zones=[
+                (name, _zone(own)) for name, own in _lists(given.pop("zone"), "--zone", "NAME=X,Y,X,Y,...")
+            ],
         )
         return command(*arguments, request=request, **given)
 

@@ -48,6 +48,14 @@ def bouts_of(
     )
 
 
+def with_unscored(labels: Sequence[str], name: str) -> tuple[list[str], int]:
+    """The labels, and the place among them of the one for unscored time: that of "" where it has no name."""
+    known = [label.casefold() for label in labels]
+    if name.strip().casefold() in known:
+        return list(labels), known.index(name.strip().casefold())
+    return [*labels, name.strip()], len(labels)
+
+
 def suggested_window(bouts: Iterable[Bout], step: float) -> float | None:
     """A round length in seconds that fits five times into the mean bout of the class with the shortest."""
     lengths: dict[str, list[float]] = {}

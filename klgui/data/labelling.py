@@ -22,6 +22,9 @@ ORIGIN = "label_origin"
 FILE, USER, MODEL = "file", "user", "model"
 REMOVED = "removed"  # in that column: the data's own files give a label, and the user took it away
 
+# A polygon's corners: x, y, x, y and so on in the files' own coordinates, or the names of fixed points.
+Zone = tuple[float | str, ...]
+
 
 class Labelling(Struct, frozen=True, omit_defaults=True):
     """Immutable, so undo is keeping the old one. `Dataset.with_labelling` applies it."""
@@ -35,6 +38,7 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
     cleaning: Cleaning = Cleaning()
     model_made: tuple[str, ...] = ()  # names of the samples whose correction is a model's guess
     kept: tuple[str, ...] = ()  # names of those whose label looked wrong, and which the user stands by
+    zones: dict[str, Zone] = {}  # by name. They give summary numbers, and change no run.
 
     @classmethod
     def from_json(cls, text: str) -> Labelling:
@@ -67,6 +71,11 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         """None lifts the field's filter."""
         others = {name: kept for name, kept in self.where.items() if name != field}
         return replace(self, where=others if values is None else {**others, field: values})
+
+    def with_zone(self, name: str, zone: Zone | None) -> Labelling:
+        """None takes it away."""
+        others = {own: corners for own, corners in self.zones.items() if own != name}
+        return replace(self, zones=others if zone is None else {**others, name: zone})
 
     def with_excluded(self, names: Iterable[str], excluded: bool = True) -> Labelling:
         """Exclude these samples, or take them back in."""
@@ -108,6 +117,6 @@ class Labelling(Struct, frozen=True, omit_defaults=True):
         return (*classes, *(GROUP_CODES if self.group_field != earlier.group_field else ()))
 
     def gives_same_results(self, other: Labelling) -> bool:
-        """Whether the two differ at most in the names and colours of classes, and in what is `kept`."""
-        first, second = (replace(one, tree=one.tree.unnamed(), kept=()) for one in (self, other))
+        """Whether the two differ at most in the names and colours of classes, in zones and in `kept`."""
+        first, second = (replace(one, tree=one.tree.unnamed(), kept=(), zones={}) for one in (self, other))
         return first == second

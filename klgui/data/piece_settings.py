@@ -53,8 +53,23 @@ LABEL_UNIT: Parameter[str | None] = Parameter(
     None,
     (*SECONDS, "frames"),
 )
+ALL_RATERS = "all"
+RATER: Parameter[str | None] = Parameter(
+    "rater",
+    "Whose bouts",
+    "Where a sheet has several raters. With all, time that they label differently has no label.",
+    str,
+    None,
+)
+UNSCORED = Parameter(
+    "unscored",
+    "Call unscored time",
+    "A class for the time between the bouts of a scored recording. By default it has no label.",
+    str,
+    "",
+)
 
-PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES, LABEL_UNIT)
+PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED)
 
 
 def check(settings: Settings) -> None:

@@ -24,9 +24,10 @@ BRANCHES, STATED = "branches", "units and clocks in comments and further columns
 NO_VALUE, FIXED_POINTS = "a code for no value", "points that never move"
 CLOCK_STEPS, SLOW_STRETCHES, RATES = "clocks that step back", "slow stretches", "recordings at other rates"
 POSITIONS, COMPANIONS = "positions under other headers", "masks, boxes, lists and sheets that lie near"
+RATERS = "several raters of one recording"
 REPAIRS = (
     *(NO_FIX, LONE_JUMP, END_JUMP, BRANCHES, STATED),
-    *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS, COMPANIONS),
+    *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS, COMPANIONS, RATERS),
 )
 
 FOLDER, FILE_NAME = "folder", "file name"  # the usual names of those fields

@@ -85,6 +85,16 @@ class Picture(Protocol):
         """
 
 
+class Skeleton(Struct, frozen=True, eq=False):
+    """The points of a pose, by name. `Motion.pose` holds the spine, the followed points and the partner."""
+
+    spine: tuple[str, ...] = ()  # head, perhaps middle, and tail
+    followed: tuple[str, ...] = ()  # those whose speed is measured
+    partner: bool = False  # whether the last is the position of the one other animal
+    figure: Mapping[str, tuple[float, float]] = {}  # every moving point, at one typical moment
+    fixed: Mapping[str, tuple[float, float]] = {}  # where this recording has the points that never move
+
+
 class Motion(Struct, frozen=True, eq=False, dict=True, weakref=True):
     """One mover, or several on their shared time, resampled to an even step.
 
@@ -100,19 +110,21 @@ class Motion(Struct, frozen=True, eq=False, dict=True, weakref=True):
     globe: np.ndarray | None = None  # (rows, members, 3) from the Earth's centre, for longitude and latitude
     recorded: Any = None  # the fixes that it was resampled from, for `Recorded.of`; never stored
     offset: float = 0.0  # seconds from its recording's first row to its own
+    pose: np.ndarray | None = None  # (rows, members, points, 2 or 3) metres; NaN where one is lost
+    skeleton: Skeleton = Skeleton()
 
     def rows(self, rows: slice) -> Motion:
         """A stretch of it, whose time counts from 0 again."""
         time, piece = self.time[rows], self.piece[rows]
-        height, channels, globe = (
-            a if a is None else a[rows] for a in (self.height, self.channels, self.globe)
+        height, channels, globe, pose = (
+            a if a is None else a[rows] for a in (self.height, self.channels, self.globe, self.pose)
         )
         whole = (self.step, time - time[0], self.position[rows], piece - piece[0], height, channels, globe)
-        return Motion(*whole, offset=self.offset + float(time[0]))
+        return Motion(*whole, offset=self.offset + float(time[0]), pose=pose, skeleton=self.skeleton)
 
     @cached_property
     def digest(self) -> str:
-        further = () if self.channels is None else (self.channels,)
+        further = (own for own in (self.channels, self.pose) if own is not None)
         return digest(self.step, self.position, self.piece, self.height, *further)
 
 

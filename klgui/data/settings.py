@@ -163,6 +163,21 @@ BODY_POINT: Parameter[str | None] = Parameter(
     str,
     None,
 )
+NO_POSTURE = "none"
+POSTURE: Parameter[str | None] = Parameter(
+    "posture",
+    "Points with a speed",
+    "Points of a pose, with commas. By default all that move. none measures no posture at all.",
+    str,
+    None,
+)
+SPINE: Parameter[str | None] = Parameter(
+    "spine",
+    "Head, middle and tail",
+    "The points that give body length, bend and head direction. The middle may be left out.",
+    str,
+    None,
+)
 MIN_CONFIDENCE = Parameter(
     "min_confidence",
     "Lowest confidence",
@@ -188,6 +203,8 @@ PARAMETERS: tuple[Parameter[Any], ...] = (
     KIND,
     SAMPLES,
     BODY_POINT,
+    SPINE,
+    POSTURE,
     MIN_CONFIDENCE,
     BAD_FIXES,
     ZIP_ENCODING,

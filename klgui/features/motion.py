@@ -51,12 +51,17 @@ def observe(motion: Motion, lengths: np.ndarray | None = None) -> np.ndarray:
     return np.column_stack([movement, motion.channels.mean(axis=1)])
 
 
-def _movement(motion: Motion, still: np.ndarray) -> np.ndarray:
-    moves = np.diff(motion.position, axis=0) / motion.step
+def velocity_of(position: np.ndarray, motion: Motion) -> np.ndarray:
+    """Of any positions along the motion's rows: the mean of the steps before and after, or the one known."""
+    moves = np.diff(position, axis=0) / motion.step
     moves[np.diff(motion.piece) != 0] = np.nan
     edge = np.full((1, *moves.shape[1:]), np.nan)
     before, after = np.concatenate([edge, moves]), np.concatenate([moves, edge])
-    velocity = np.where(np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2))
+    return np.where(np.isnan(before), after, np.where(np.isnan(after), before, (before + after) / 2))
+
+
+def _movement(motion: Motion, still: np.ndarray) -> np.ndarray:
+    velocity = velocity_of(motion.position, motion)
     if motion.position.shape[1] == 1:
         speeding = acceleration(*moves_around(motion, ACCELERATION_LAG))
         return np.column_stack(

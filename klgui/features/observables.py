@@ -12,6 +12,7 @@ from klgui.features.declaration import Feature
 from klgui.features.formulas import DERIVE, named_formulas, parsed, with_derived
 from klgui.features.joined import each_measured
 from klgui.features.motion import motion_dimensions, observe
+from klgui.features.posture import posture, posture_dimensions
 
 _OVER = "derive_over"  # the names of the dimensions that the formulas may use, as JSON
 
@@ -25,19 +26,23 @@ def formula_settings(dataset: Dataset) -> dict[str, Value]:
     return {DERIVE.key: setting, _OVER: json.dumps(names)}
 
 
-def _derived(bag: np.ndarray, settings: Settings) -> np.ndarray:
+def _completed(bag: np.ndarray, content: Motion | Observations, settings: Settings) -> np.ndarray:
+    """With the posture, and then the formulas."""
+    if isinstance(content, Motion) and content.pose is not None:
+        bag = np.hstack([bag, posture(content)])
     if _OVER not in settings:
         return bag
     return with_derived(bag, parsed(DERIVE.read(settings), tuple(json.loads(str(settings[_OVER])))))
 
 
 def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:
-    return _derived(observe(content) if isinstance(content, Motion) else content.values, settings)
+    return _completed(observe(content) if isinstance(content, Motion) else content.values, content, settings)
 
 
 def _bags(contents: Sequence[Any], settings: Settings) -> list[np.ndarray]:
     if isinstance(contents[0], Motion):
-        return [_derived(bag, settings) for bag in each_measured(contents, observe)]
+        bags = zip(each_measured(contents, observe), contents, strict=True)
+        return [_completed(bag, content, settings) for bag, content in bags]
     return [_bag(content, settings) for content in contents]
 
 
@@ -48,13 +53,14 @@ def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
 def _given(dataset: Dataset) -> tuple[Dimension, ...]:
     if dataset.kind == "table":
         return dataset.measured
-    own = dataset.base_units.applied(motion_dimensions(cast(Motion, dataset.samples[0].content)))
-    taken = {dimension.name for dimension in own}
+    first = cast(Motion, dataset.samples[0].content)
+    own, posed = (dataset.base_units.applied(of(first)) for of in (motion_dimensions, posture_dimensions))
+    taken = {dimension.name.casefold() for dimension in (*own, *posed)}
     further = (
         Dimension(f"{one.name} (column)", one.unit) if one.name.casefold() in taken else one
         for one in dataset.measured
     )
-    return *own, *further
+    return *own, *further, *posed
 
 
 OBSERVABLES = Feature(

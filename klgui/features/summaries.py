@@ -13,6 +13,7 @@ from klgui.data.labelling import FILE, ORIGIN
 from klgui.features.describe import moments
 from klgui.features.extractor import Extractor
 from klgui.features.track_numbers import NUMBERS, TrackNumbers
+from klgui.features.zones import visits, zone_numbers
 
 _ROWS = Dimension("rows", "", "Rows")
 
@@ -38,7 +39,10 @@ class SampleTable:
                 dataset, (_ROWS, *columns), np.column_stack([[len(c.values) for c in contents], values])
             )
         numbers = TrackNumbers.of(contents, progress.silent()).values
-        return cls(dataset, (*dataset.base_units.applied(NUMBERS), *columns), np.hstack([numbers, values]))
+        own = dataset.base_units.applied([*NUMBERS, *dict(zone_numbers(dataset))])
+        return cls(
+            dataset, (*own, *columns), np.hstack([numbers, visits(dataset, progress.silent()), values])
+        )
 
     def records(self) -> list[dict[str, Any]]:
         """As the command line's JSON gives them, without the samples that are excluded."""

@@ -60,6 +60,7 @@ class DisplayUnits:
             "s": 1 / seconds,
             "m/s": per * seconds,
             "m/s²": per * seconds**2,
+            "rad": math.degrees(1) if wish.degrees else 1.0,
             "rad/s": math.degrees(seconds) if wish.degrees else seconds,
         }
         declared = [Dimension("", unit) for unit in factors]

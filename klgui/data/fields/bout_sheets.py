@@ -1,30 +1,38 @@
 """Sheets of bouts: a row for each stretch of a recording, with its start, its end and its label."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
+from klgui.core.errors import AmbiguousInputError
+from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
-from klgui.data.bouts import bouts_of, usual_step
+from klgui.data.bouts import bouts_of, usual_step, with_unscored
 from klgui.data.fields.bout_times import on_clock
 from klgui.data.fields.entries import Entry, spellings
 from klgui.data.fields.matching import rows_about
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
+from klgui.data.piece_settings import ALL_RATERS, RATER, UNSCORED
 from klgui.data.plan import BoutColumns
 from klgui.data.samples import Bout
+from klgui.data.settings import GAP
 from klgui.data.tables.files import encoding_note
-from klgui.data.text.words import names_files
+from klgui.data.text.words import names_files, word
+
+_RATERS = re.compile("(rater|observer|annotator|scorer|coder|experimenter|labell?er)(id|name)?")
 
 
 @dataclass(frozen=True, eq=False)
 class BoutSheet:
     sheet: Sheet
     rows: dict[Entry, list[int]]  # of the recordings that it has rows for
+    passed_over: frozenset[int] = frozenset()  # the rows of other raters
 
     @classmethod
     def of(cls, sheet: Sheet, entries: Sequence[Entry], root: Path) -> "BoutSheet":
@@ -43,15 +51,38 @@ class BoutSheet:
     def field(self) -> str:
         return self.sheet.headers[self.columns.label]
 
+    def of_rater(self, settings: Settings, asks: bool, log: ImportLog) -> "BoutSheet":
+        """With the chosen rater's rows. It `asks` only where several have scored one recording."""
+        sheet, wanted = self.sheet, (RATER.read(settings) or "").strip()
+        found = (c for c, header in enumerate(sheet.headers) if _RATERS.fullmatch(word(header)))
+        if (column := next((c for c in found if c != self.columns.label), None)) is None:
+            return self
+        usual = spellings(sheet.columns[column])[0]
+        raters = [usual[cell] for cell in sheet.columns[column]]
+        each = [{raters[row] for row in rows} - {""} for rows in self.rows.values()]
+        names = sorted(set().union(*each))
+        if chosen := next((name for name in names if name.casefold() == wanted.casefold()), ""):
+            others = frozenset(row for row, name in enumerate(raters) if name not in (chosen, ""))
+            kept = {entry: [row for row in rows if row not in others] for entry, rows in self.rows.items()}
+            log.note("rater", f"Only the bouts of {chosen} are taken from {sheet.name}.")
+            return replace(self, rows={e: rows for e, rows in kept.items() if rows}, passed_over=others)
+        if asks and wanted.casefold() != ALL_RATERS and (wanted or any(len(own) > 1 for own in each)):
+            text = f"{sheet.name} has the bouts of {listed(names, 12)}" + f", and none of {wanted}" * bool(
+                wanted
+            )
+            text += ". Whose are the labels? With all, time that they label differently has none."
+            raise AmbiguousInputError(text, RATER.key, (*names[:12], ALL_RATERS), sheet.name)
+        return self
+
     def bouts(
-        self, clocks: Mapping[Entry, np.ndarray], seconds: np.ndarray, gap: float | None, log: ImportLog
+        self, clocks: Mapping[Entry, np.ndarray], seconds: np.ndarray, settings: Settings, log: ImportLog
     ) -> dict[Entry, tuple[Bout, ...]]:
         """`clocks` holds the distinct rising times of each recording's rows, and `seconds` the sheet's."""
         cells = self.sheet.columns[self.columns.label]
         usual, notes = spellings(cells)
-        labels = ["", *sorted(set(usual.values()) - {""})]
+        labels, unscored = with_unscored(["", *sorted(set(usual.values()) - {""})], UNSCORED.read(settings))
         codes = [labels.index(usual[cell]) for cell in cells]
-        faults = dict.fromkeys(range(len(codes)), "it names no recording")
+        faults = {row: "it names no recording" for row in range(len(codes)) if row not in self.passed_over}
         found, overlaps = {}, []
         for entry, rows in self.rows.items():
             time = clocks[entry]
@@ -75,7 +106,8 @@ class BoutSheet:
                 clash[later] |= (own[later] != 0) & (own[later] != codes[row])
                 own[first:beyond] = codes[row]
             overlaps += [entry.name] * bool(clash.any())
-            found[entry] = bouts_of(time, np.where(clash, 0, own), labels, gap)
+            own[own == 0] = unscored if own.any() else 0
+            found[entry] = bouts_of(time, np.where(clash, 0, own), labels, GAP.read(settings))
         for said in (*notes, *filter(None, [encoding_note(self.sheet.table)])):
             log.add(said)
         self._report({row: fault for row, fault in faults.items() if fault}, overlaps, log)

@@ -14,8 +14,9 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, ImportPlan
 from klgui.data.reading.gathering import LayoutGroup, PendingSample
 from klgui.data.reading.movers import AS_TABLE, may_be_sensor
-from klgui.data.samples import Kind, Motion, Observations
-from klgui.data.settings import BAD_FIXES, GAP, SMOOTH, STEP
+from klgui.data.reading.skeletons import choose_skeleton, with_pose
+from klgui.data.samples import Kind, Motion, Observations, Skeleton
+from klgui.data.settings import BAD_FIXES, GAP, NO_POSTURE, POSTURE, SMOOTH, SPINE, STEP, join_names
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
 from klgui.data.tracks.regular import MOST_ROWS, already_clean
 from klgui.data.tracks.resampling import Recorded, Timing, natural_step, resample_all
@@ -26,17 +27,19 @@ def motions(
     deciding: Sequence[PendingSample],
     plan: ImportPlan,
     repairs: Container[str],
+    posed: bool,
     log: ImportLog,
     progress: Progress,
 ) -> tuple[dict[PendingSample, Motion], dict[str, Value]]:
     """Tracks or pairs, and their timing. Where the plan has no step yet, the `deciding` give it."""
     kind, settings, places = plan.kind, plan.settings, _places(samples, plan)
     cleaning, resampling = progress.parts(1, 2)
-    clean = _clean_as_they_are(samples) if kind == "tracks" and not plan.measured else {}
+    skeleton = choose_skeleton(deciding, plan, log) if posed else None
+    clean = _clean_as_they_are(samples) if kind == "tracks" and not (plan.measured or skeleton) else {}
     tracks = dict(clean)
     for sample in cleaning.each([sample for sample in samples if sample.name not in tracks]):
         try:
-            tracks[sample.name] = _tracks(sample, kind, places[sample.source], repairs, log)
+            tracks[sample.name] = _tracks(sample, kind, places[sample.source], skeleton, repairs, log)
         except Unusable as reason:
             fix = reason.fix
             if fix and may_be_sensor(sample.source.layout):
@@ -57,6 +60,9 @@ def motions(
     resolved: dict[str, Value] = {STEP.key: timing.step, SMOOTH.key: timing.smooth}
     if timing.gap:
         resolved[GAP.key] = timing.gap
+    if skeleton:
+        resolved[POSTURE.key] = join_names(skeleton.followed) or NO_POSTURE
+        resolved |= {SPINE.key: join_names(skeleton.spine)} if skeleton.spine else {}
     contents = {}
     for one in samples:
         if motion := made.get(one.name):
@@ -86,6 +92,7 @@ def _tracks(
     sample: PendingSample,
     kind: Kind | None,
     channels: Sequence[int | None],
+    skeleton: Skeleton | None,
     repairs: Container[str],
     log: ImportLog,
 ) -> list[RawTrack]:
@@ -110,7 +117,7 @@ def _tracks(
         if channels:
             own = (None if place is None else clean_channel(values[0], values[place]) for place in channels)
             track = structs.replace(track, channels=tuple(own))
-        tracks.append(track)
+        tracks.append(with_pose(track, values, sample.source.layout, skeleton) if skeleton else track)
     return tracks
 
 

@@ -1,6 +1,6 @@
 """Series with several positions in a row, as a series with one position for each mover."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,15 +11,25 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import Layout, Point
+from klgui.data.plan import LONE_JUMP, NO_VALUE, Layout, Point
 from klgui.data.reading.scan import Series
 from klgui.data.settings import BODY_POINT, CENTRE, KIND, MIN_CONFIDENCE
+from klgui.data.tracks.fixes import leaps, stray_points, usual_distances
 
 
 def one_position_each(
-    layout: Layout, series: Sequence[Series], settings: Settings, zero_is_lost: bool, log: ImportLog
+    layout: Layout,
+    series: Sequence[Series],
+    settings: Settings,
+    repairs: Container[str],
+    posed: bool,
+    log: ImportLog,
 ) -> tuple[Layout, list[Series]]:
-    """The layout and the series of ordinary tracks. Without a time column, each row is a frame."""
+    """The layout and the series of ordinary tracks. Without a time column, each row is a frame.
+
+    If `posed`, the layout's numbers are followed by the axes of its `point_names`, and of any partner.
+    """
+    zero_is_lost, posed = NO_VALUE in repairs, posed and bool(point_names(layout))
     points, limit = _chosen(layout, series[0].table.name, settings, log), MIN_CONFIDENCE.read(settings)
     movers: dict[str, list[Point]] = {}
     for point in points:
@@ -29,16 +39,29 @@ def one_position_each(
     for one in series:
         values = one.values
         time = values[0] if "time" in layout.roles else np.arange(values.shape[1], dtype=float)
+        if posed:
+            order = np.argsort(time, kind="stable")
+            time, values = time[order], values[:, order]
+        centres, poses, breaks = {}, {}, one.breaks
         for mover, own in movers.items():
             positions, low = positions_of(layout, own, values, limit, zero_is_lost)
-            doubtful += low
+            doubtful, size = doubtful + low, 0.0
+            if posed:
+                poses[mover], size = _pose(layout, mover, values, limit, repairs, log)
+                positions = poses[mover][[point_names(layout).index(point.name) for point in own]]
+            centres[mover] = _centre(time, positions)
+            if size:
+                breaks += tuple(time[leaps(centres[mover], size)].mean(axis=0) * layout.scales[0])
+        for mover, centre in centres.items():
             key = one.key
             if together:
                 key = key._replace(member=mover)
             elif mover:
                 key = key._replace(sample="/".join(filter(None, (key.sample, mover))))
             channels = values[len(values) - len(layout.channels) :]
-            result.append(replace(one, key=key, values=np.vstack([time, _centre(time, positions), channels])))
+            partner = [centres[other] for other in centres if other != mover and len(centres) == 2]
+            rows = np.vstack([time, centre, channels, *([*poses[mover], *partner] if posed else [])])
+            result.append(replace(one, key=key, values=rows, breaks=breaks))
     if doubtful:
         log.remove("a point of low confidence", doubtful)
         fix = SetOption(MIN_CONFIDENCE.key, placeholder="NUMBER", advice="Set the limit with {flag}.")
@@ -50,6 +73,31 @@ def one_position_each(
         roles.pop("sample", None)
     numeric = (roles["time"], *points[0].axes, *layout.channels)
     return structs.replace(layout.with_roles(roles), numeric=numeric), result
+
+
+def point_names(layout: Layout) -> list[str]:
+    """Of a pose's points, fixed or not. Empty where the rows hold no pose."""
+    names = list(dict.fromkeys(point.name for point in layout.points))
+    return names if len(names) > 1 and all(names) and layout.length_unit != "deg" else []
+
+
+def _pose(
+    layout: Layout, mover: str, values: np.ndarray, limit: float, repairs: Container[str], log: ImportLog
+) -> tuple[np.ndarray, float]:
+    """Shape (point_names, axes, rows), and the body's size if its stray points were taken out."""
+    names, fixed = point_names(layout), layout.fixed_points
+    own = [point for point in layout.points if point in fixed or point.mover == mover]
+    own.sort(key=lambda point: point.mover == mover)  # the last of one name counts
+    positions = positions_of(layout, own, values, limit, NO_VALUE in repairs)[0]
+    body = [place for place, point in enumerate(own) if point not in fixed]
+    usual = usual_distances(positions[body])
+    if size := float(usual.max()) * (LONE_JUMP in repairs):
+        wrong = stray_points(positions[body], usual)
+        positions[body] = np.where(wrong[:, None], np.nan, positions[body])
+        log.remove("a point that jumps", int(wrong.sum()))
+    pose = np.full((len(names), *positions.shape[1:]), np.nan)
+    pose[[names.index(point.name) for point in own]] = positions
+    return pose, size
 
 
 def positions_of(

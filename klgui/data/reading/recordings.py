@@ -8,9 +8,9 @@ import numpy as np
 from klgui.core.diagnostics import Diagnostic, SetOption
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
-from klgui.data.bouts import bouts_of, suggested_window, usual_step
+from klgui.data.bouts import bouts_of, suggested_window, usual_step, with_unscored
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import WINDOW, window_fix
+from klgui.data.piece_settings import UNSCORED, WINDOW, window_fix
 from klgui.data.reading.gathering import PendingSample, as_recordings
 from klgui.data.samples import Bout
 from klgui.data.settings import GAP
@@ -37,6 +37,7 @@ class Recordings:
 
     def __init__(self, settings: Settings, log: ImportLog) -> None:
         self.log, self.gap, self.cutting = log, GAP.read(settings), bool(WINDOW.read(settings))
+        self.unscored = UNSCORED.read(settings)
 
     def clock(self, sample: PendingSample) -> Clock | None:
         clock = (
@@ -92,13 +93,16 @@ class Recordings:
             return ()
         labels = ["", *sorted({label for label, _ in sample.labelled_times} - {""})]
         codes, blank = np.zeros(len(clock.time), np.intp), np.zeros(len(clock.time), bool)
+        bare = blank.copy()
         for label, times in sample.labelled_times:
             rows = clock.time.searchsorted(times[np.isfinite(times)] * (sample.source.seconds or 1.0))
             if label:
                 blank[rows] |= (codes[rows] != 0) & (codes[rows] != labels.index(label))
                 codes[rows] = labels.index(label)
             elif len(sample.parts) == 1:  # of a pair, one member's rows may carry the label
-                blank[rows] = True
+                bare[rows] = True
+        labels, unscored = with_unscored(labels, self.unscored)
+        codes = np.where(codes == 0, unscored, np.where(bare, 0, codes))
         return bouts_of(clock.time, np.where(blank, 0, codes), labels, self.gap)
 
     def _offer_where_parted(self, samples: Sequence[PendingSample]) -> None:

@@ -25,6 +25,7 @@ from klgui.data.plan import (
     LONE_JUMP,
     NO_FIX,
     NO_VALUE,
+    RATERS,
     RATES,
     Layout,
     PlannedFile,
@@ -37,7 +38,7 @@ from klgui.data.reading.recordings import Recordings
 from klgui.data.reading.scan import Scan, Series, check_size, scan
 from klgui.data.reading.state import Reading
 from klgui.data.samples import Bout, Motion, Observations, Sample
-from klgui.data.settings import BAD_FIXES, GAP, KIND, LABEL_TABLE, NULL, STEP
+from klgui.data.settings import BAD_FIXES, KIND, LABEL_TABLE, NULL, STEP
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, open_table
 from klgui.data.text.cells import is_null
@@ -55,6 +56,7 @@ class TableReading(Reading):
     groups: list[LayoutGroup] = field(default_factory=list)
     samples: dict[Entry, PendingSample] = field(default_factory=dict)
     rows: int = 0
+    posed: bool = True  # False for a stored plan from before poses gave a posture
 
     def run(self, progress: Progress) -> None:
         opening, scanning = progress.parts(20 if self.listing.in_folder else 1, 50)
@@ -120,7 +122,7 @@ class TableReading(Reading):
         usable = quantities.report_bad_cells(layout, scanned, log)
         clocks.straighten(layout, series, CLOCK_STEPS in self.repairs, log)
         if layout.points:
-            layout, series = poses.one_position_each(layout, series, settings, NO_VALUE in self.repairs, log)
+            layout, series = poses.one_position_each(layout, series, settings, self.repairs, self.posed, log)
             usable = list(range(len(layout.numeric)))
         if layout.moving:
             if BRANCHES in self.plan.repairs:
@@ -188,7 +190,7 @@ class TableReading(Reading):
         self, found: BoutSheet, clocks: Mapping[Entry, np.ndarray], log: ImportLog
     ) -> dict[Entry, tuple[Bout, ...]]:
         seconds = bout_seconds(found.sheet, found.columns, Scale.of(self.groups[0].layout), self.database)
-        return found.bouts(clocks, seconds, GAP.read(self.plan.settings), log)
+        return found.bouts(clocks, seconds, self.plan.settings, log)
 
     def join_bouts(self, sheets: Sequence[Sheet]) -> None:
         if not sheets:
@@ -196,6 +198,9 @@ class TableReading(Reading):
         clocks, found = self.clocks(), dict[Entry, tuple[Bout, ...]]()
         for sheet in sheets:
             own = BoutSheet.of(sheet, list(clocks), self.listing.root)
+            own = own.of_rater(
+                self.plan.settings, RATERS in self.repairs and self.plan.source.labelled, self.log
+            )
             bouts = self.bouts_in(own, clocks, self.log)
             if twice := [entry.name for entry in bouts if entry in found]:
                 text = f"Several sheets give the bouts of {twice[0]}, among them {sheet.name}."
@@ -236,7 +241,7 @@ class TableReading(Reading):
                 self.decide(resolved=self.plan.resolved | ({STEP.key: step} if step else {}))
         else:
             deciding = [self.samples[entry] for entry in self.deciding()]
-            contents, timing = motions(pending, deciding, self.plan, self.repairs, log, progress)
+            contents, timing = motions(pending, deciding, self.plan, self.repairs, self.posed, log, progress)
             self.decide(resolved=timing | self.plan.resolved)
         if not contents:
             raise self._nothing_usable()

@@ -83,3 +83,42 @@ def end_jumps(time: np.ndarray, position: np.ndarray) -> np.ndarray | None:
     wrong = np.zeros(len(time), bool)
     wrong[[0, -1]] = leaps[[0, -1]] & (longest > 0)
     return wrong if wrong.any() else None
+
+
+def usual_distances(points: np.ndarray) -> np.ndarray:
+    """Between every two points of a pose, of shape (points, axes, rows). The largest is the body's size."""
+    some = points[..., :: points.shape[2] // 200 + 1]
+    apart = np.linalg.norm(some[:, None] - some, axis=2)
+    return np.ma.median(np.ma.masked_invalid(apart), axis=2).filled(0.0)
+
+
+def leaps(position: np.ndarray, size: float) -> np.ndarray:
+    """Shape (2, leaps): the rows before and after each step that no body makes. `position` is (axes, rows).
+
+    Such a step is over half the body's size, and five times as fast as most steps around it.
+    """
+    rows = np.flatnonzero(np.isfinite(position).all(axis=0))
+    lengths = np.linalg.norm(np.diff(position[:, rows]), axis=0)
+    speeds, long = lengths / np.diff(rows), np.flatnonzero(lengths > size / 2)
+    if len(long):
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(speeds, 4, "symmetric"), 9)[long]
+        long = long[speeds[long] > 5 * np.median(around, axis=1)]
+    return np.stack([rows[long], rows[long + 1]])
+
+
+def stray_points(points: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Shape (points, rows): those too far from most others, and those at either end of a leap.
+
+    Where a third of the points are astray, the tracker has found no body, and none counts.
+    """
+    seen, size = np.isfinite(points).all(axis=1), float(usual.max())
+    votes = np.zeros(seen.shape, int)
+    for other in range(0, len(points), len(points) // 16 + 1):
+        far = np.linalg.norm(points - points[other], axis=1) > usual[other, :, None] + size / 2
+        votes += np.where(far, 1, -1) * seen[other] * (np.arange(len(points)) != other)[:, None]
+    wrong = seen & (votes > 0)
+    wrong |= seen & (3 * wrong.sum(axis=0) > seen.sum(axis=0))
+    for point, own in zip(points, wrong, strict=True):
+        ends = leaps(np.where(own, np.nan, point), size)
+        own[ends[:, ends[1] - ends[0] == 1]] = True
+    return wrong

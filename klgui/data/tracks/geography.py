@@ -15,6 +15,12 @@ def on_globe(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
+def degrees_of(points: np.ndarray) -> np.ndarray:
+    """(points, 3) on the globe as longitudes and latitudes, shape (2, points)."""
+    x, y, z = points.T
+    return np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+
+
 def rolled_out(points: np.ndarray) -> np.ndarray:
     """(rows, members, 3) on the globe as (rows, members, 2) in metres, starting at 0 with north up."""
     points = _unit(points)
@@ -41,6 +47,13 @@ def projected(points: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """
     plane = _towards(middle, _unit(points))
     return np.column_stack([plane.real, plane.imag])
+
+
+def unprojected(plane: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """The reverse of `projected`."""
+    lon, arc = np.arctan2(middle[1], middle[0]), np.linalg.norm(plane, axis=1, keepdims=True) / EARTH_RADIUS
+    east = np.array([-np.sin(lon), np.cos(lon), 0.0])
+    return np.cos(arc) * middle + np.sin(arc) * (_unit(plane) @ np.stack([east, np.cross(middle, east)]))
 
 
 def _unit(points: np.ndarray) -> np.ndarray:

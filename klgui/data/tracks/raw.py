@@ -9,6 +9,7 @@ from msgspec import Struct
 from klgui.core.diagnostics import ChooseColumn, Fix
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, SLOW_STRETCHES
+from klgui.data.samples import Skeleton
 from klgui.data.tracks.fixes import end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
@@ -43,6 +44,8 @@ class RawTrack(Struct, frozen=True, eq=False):
     channels: tuple[Channel | None, ...] = ()  # None where this track has no values
     breaks: tuple[float, ...] = ()  # times at which recording took up again
     slow: float = 0.0  # the longest time between rows that is no gap, since the mover was only slow
+    pose: tuple[tuple[Channel | None, ...], ...] = ()  # each axis of each point, as in `Motion.pose`
+    skeleton: Skeleton = Skeleton()
 
 
 def clean_track(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import Struct
@@ -131,6 +131,7 @@ def _unchanged(samples: Mapping[str, Sequence[RawTrack]], timing: Timing) -> dic
         name: track
         for name, (track, *others) in samples.items()
         if not (others or track.geographic or track.breaks or track.channels or timing.smooth)
+        and not track.skeleton.figure
         and len(track.position) == 2
         and len(track.time) <= MOST_ROWS
         and track.longest <= timing.longest_gap(track)
@@ -236,7 +237,18 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
         channels,
         globe,
         Recorded(members, timing, *grid.span, float(origin)),
+        pose=_pose(members, origin, time, window, timing) if members[0].pose else None,
+        skeleton=members[0].skeleton,
     )
+
+
+def _pose(
+    members: Sequence[RawTrack], origin: float, at: np.ndarray, window: np.ndarray | None, timing: Timing
+) -> np.ndarray:
+    """No gap in a point is bridged, since a jump may have made it."""
+    strict = replace(timing, gap=1.5 * max(member.interval for member in members))
+    axes = [[[along(a, origin, at, window, strict) for a in point] for point in one.pose] for one in members]
+    return np.array(axes).transpose(3, 0, 1, 2).copy()
 
 
 def along(

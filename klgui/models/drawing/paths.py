@@ -82,7 +82,9 @@ class PathForm:
             height = np.tile([drawing.taller, 0.0][: len(members)], (len(time), 1))
         if like.channels is not None:
             channels = np.full((len(time), len(members), like.channels.shape[2]), np.nan)
-        return Motion(like.step, time, position, np.zeros(len(time), int), height, channels)
+        pose = None if like.pose is None else np.full((*position.shape[:2], *like.pose.shape[2:]), np.nan)
+        piece = np.zeros(len(time), int)
+        return Motion(like.step, time, position, piece, height, channels, pose=pose, skeleton=like.skeleton)
 
 
 def _steadied(values: np.ndarray) -> np.ndarray:

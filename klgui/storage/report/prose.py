@@ -8,6 +8,7 @@ from klgui.core.units import time_text
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, USER
+from klgui.data.piece_settings import ALL_RATERS, RATER, UNSCORED
 from klgui.evaluation.cautions import leaks, score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
@@ -64,6 +65,10 @@ def labelling_of(dataset: Dataset) -> str:
             sentences.append(f"Each {dataset.source_noun} was a group.")
     if dataset.is_cut and chosen.class_field == dataset.bout_field != "":
         sentences.append("A window was used only if all its rows had one label.")
+    if rater := RATER.read(dataset.plan.settings):
+        sentences.append(f"The bouts were those of {'all raters' if rater == ALL_RATERS else rater}.")
+    if unscored := UNSCORED.read(dataset.plan.settings):
+        sentences.append(f"Unscored time in a scored recording was labelled '{unscored}'.")
     for field, values in chosen.where.items():
         sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
     if chosen.excluded:
@@ -159,6 +164,8 @@ def _data(dataset: Dataset) -> str:
         how.append(f"resampled to steps of {time_text(float(settings['step']), clock)}")
     if settings.get("smooth"):
         how.append(f"averaged over {time_text(float(settings['smooth']), clock)}")
+    if "spine" in settings:
+        how.append(f"measured for posture along the points {str(settings['spine']).replace(',', ', ')}")
     if channels := own_channels(settings):
         how.append(f"read in the channels {listed(channel.name for channel in channels)}")
     elif "colour" in settings:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data.dataset import Dataset, Dimension
+from klgui.data.dataset import Dataset, Dimension, Motion
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
 from klgui.ui.units import units
@@ -43,6 +43,8 @@ class FactCards(QWidget):
         self.measured.body.addLayout(self._dimensions)
         self.add_measure = button("Add a measure…", self._add_measure, "link")
         self.measured.body.addWidget(self.add_measure, 0, Qt.AlignmentFlag.AlignLeft)
+        self.body_points = button("Choose body points…", self._choose_points, "link")
+        self.measured.body.addWidget(self.body_points, 0, Qt.AlignmentFlag.AlignLeft)
         self.left_out.body.addLayout(self._removed)
         self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.body.addLayout(self._notes)
@@ -53,6 +55,8 @@ class FactCards(QWidget):
 
     def show_dataset(self, dataset: Dataset) -> None:
         self.add_measure.setVisible(dataset.kind != "images")
+        first = dataset.samples[0].content
+        self.body_points.setVisible(isinstance(first, Motion) and len(first.skeleton.figure) > 1)
         clear_layout(self._notes)
         notes = [found for found in dataset.diagnostics if found.severity == "note"]
         for place, found in enumerate(notes):
@@ -83,6 +87,11 @@ class FactCards(QWidget):
         from klgui.ui.pages.data.measure_dialog import MeasureDialog
 
         MeasureDialog(self._context, self).show()
+
+    def _choose_points(self) -> None:
+        from klgui.ui.pages.data.skeleton_dialog import SkeletonDialog
+
+        SkeletonDialog(self._context, self).show()
 
     def _add_note(self, text: str) -> None:
         """A long list of names would push the other notes out of sight."""

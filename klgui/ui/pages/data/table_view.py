@@ -31,7 +31,9 @@ class TableView(DataView):
     def refresh(self) -> None:
         dataset = self.state.dataset
         assert dataset
-        if self._summarising.request(dataset.labelling.cleaning, partial(summarise, dataset)):
+        if self._summarising.request(
+            (dataset.labelling.cleaning, dataset.labelling.zones), partial(summarise, dataset)
+        ):
             self._summaries = None
         self.table.set_samples(dataset, self.state.shown(), self._summaries)
 

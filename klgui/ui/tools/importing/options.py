@@ -13,7 +13,7 @@ from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
 from klgui.data.images import settings as images
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, TILE, WINDOW
+from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, RATER, TILE, UNSCORED, WINDOW
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.features.formulas import DERIVE
 from klgui.features.loading import PARAMETERS
@@ -28,7 +28,15 @@ if TYPE_CHECKING:
     from klgui.data.preview import Preview
 
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY, tables.NULL)
-_ROWS = (tables.KIND, tables.SAMPLES, tables.BODY_POINT, tables.MIN_CONFIDENCE, tables.CHANNELS)
+_ROWS = (
+    tables.KIND,
+    tables.SAMPLES,
+    tables.BODY_POINT,
+    tables.SPINE,
+    tables.POSTURE,
+    tables.MIN_CONFIDENCE,
+    tables.CHANNELS,
+)
 _FILE = (
     tables.SHEET,
     tables.HEADER_ROW,
@@ -50,6 +58,8 @@ _OTHERS = (
     TILE,
     LABEL_TIMES,
     LABEL_UNIT,
+    RATER,
+    UNSCORED,
     DERIVE,
 )
 _REST = tuple(p for p in PARAMETERS if p not in _OTHERS)
@@ -65,7 +75,7 @@ TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
     "What the rows are, and what is measured": _ROWS,
     "Layout of the file": _FILE,
-    "Classes and sheets": (*_CLASSES, LABEL_TIMES, LABEL_UNIT),
+    "Classes and sheets": (*_CLASSES, LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED),
     "Windows of recordings": (WINDOW, HOP),
     "Resampling and filters": _FILTERS,
 }

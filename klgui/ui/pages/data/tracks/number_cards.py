@@ -1,13 +1,17 @@
 """The numbers of whole tracks by class: a dot for each track, and the mean squared displacement."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from klgui.data.dataset import Dimension
+from klgui.core.progress import Progress
+from klgui.data.dataset import Dataset, Dimension
 from klgui.features.track_numbers import NUMBERS, TrackNumbers
+from klgui.features.zones import visits, zone_numbers
 from klgui.figures.chart import GREY, Axis, Chart, Line, Panel, Pointer, Table
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
@@ -30,6 +34,7 @@ class NumberCards(QWidget):
         self._state, self._measuring = context.state, Task(context.jobs, self._arrived, self)
         self.choice = Choice({number.name: number.title for number in NUMBERS}, "Number for each track")
         self.choice.set_value("straightness")
+        self._about = NUMBERS
         self.dots = ChartView("Numbers for each track", printed=lambda: self._dots(np.empty(0)))
         self.msd = ChartView("Mean squared displacement")
         self.sentence = ""
@@ -52,9 +57,13 @@ class NumberCards(QWidget):
         self._state.data_replaced.connect(self._forget)
 
     def refresh(self) -> None:
-        assert self._state.dataset
-        contents = [sample.content for sample in self._state.dataset.samples]
-        if self._measuring.request(contents, partial(TrackNumbers.of, contents)):  # type: ignore[arg-type]
+        dataset = self._state.dataset
+        assert dataset
+        key = [sample.content for sample in dataset.samples], list(dataset.labelling.zones.items())
+        if self._measuring.request(key, partial(_measure, dataset)):
+            self._about, chosen = NUMBERS | dict(zone_numbers(dataset)), self.choice.value()
+            self.choice.set_options({number.name: number.title for number in self._about})
+            self.choice.set_value(chosen)
             self._numbers = None
             self._dot_card.set_title("", "Measuring…")
         self._show()
@@ -89,12 +98,12 @@ class NumberCards(QWidget):
             (classes.names[place], classes.ink.palette[place], shown[places == place])
             for place in np.unique(places).tolist()
         ]
-        number = list(NUMBERS)[self.choice.currentIndex()]
+        number = list(self._about)[self.choice.currentIndex()]
         values = numbers.values[:, self.choice.currentIndex()]
         known = values[shown][np.isfinite(values[shown])]
         factor, unit = units.fitting(number, float(np.median(known)) if len(known) else 0.0)
         rows = [DotRow.of(*group, values * factor) for group in groups]
-        said = f"{NUMBERS[number]}. Bar: median."
+        said = f"{self._about[number]}. Bar: median."
         said += f" Not defined for {len(shown) - len(known):,}." if len(known) < len(shown) else ""
         said += f" The first {_MOST_CLASSES} classes." if len(rows) > _MOST_CLASSES else ""
         self._dot_card.set_title("", said)
@@ -104,6 +113,13 @@ class NumberCards(QWidget):
         self._msd_card.setVisible(self.msd.chart is not None)
         self.sentence = _sentence(number, unit, [row for row in rows if row.name in dataset.classes])
         self.reworded.emit()
+
+
+def _measure(dataset: Dataset, progress: Progress) -> TrackNumbers:
+    """With the numbers of the zones after the track's own."""
+    motions: list[Any] = [sample.content for sample in dataset.samples]
+    numbers = TrackNumbers.of(motions, progress)
+    return replace(numbers, values=np.hstack([numbers.values, visits(dataset, progress.silent())]))
 
 
 def _msd_chart(numbers: TrackNumbers, groups: list[tuple[str, str, np.ndarray]]) -> Chart | None:

@@ -5,18 +5,20 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, Qt
+from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.exploration.paths import Paths
+from klgui.exploration.places import dates
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
+from klgui.ui.pages.data.tracks.zone_card import ZoneCard
 from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
@@ -24,8 +26,10 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.painting import write
 
 _MOST_MOVERS = 3000
+_TIME_SPENT = " time spent"  # no field's name begins with a space
 _Keys = Qt.KeyboardModifier
 
 
@@ -36,7 +40,9 @@ class OverviewView(DataView):
         self.colour_by = Choice({}, "Colour by")
         self.colour_by.setCursor(Qt.CursorShape.ArrowCursor)
         self.colour_by.setToolTip(plain_tip("What the colours show"))
-        self.tool = Segmented({"select": "Select", "move": "Move", "scale": "Scale"}, "What a drag does")
+        tools = {"select": "Select", "move": "Move", "zone": "Zone", "scale": "Scale"}
+        self.tool, self.zones = Segmented(tools, "What a drag does"), ZoneCard(context, self.canvas)
+        self._dates = ""
         self._first: tuple[float, float] | None = None  # of the two points that give a scale
         self.one_start = QCheckBox("Same start")
         self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
@@ -54,6 +60,7 @@ class OverviewView(DataView):
         column_of(self.canvas).addWidget(
             self.colour_by, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
         )
+        self.cards.addWidget(self.zones)
         self.cards.addWidget(self.numbers)
         self.canvas.overlay = self._draw_over
         self.canvas.installEventFilter(self)
@@ -74,8 +81,11 @@ class OverviewView(DataView):
             for n, values in dataset.fields.items()
             if len(values) > 1 and n != dataset.labelling.class_field
         ]
-        self.colour_by.set_options({"": "By class", **{name: f"By {name}" for name in fields}})
-        self._colouring = Colouring.of(dataset, self.colour_by.value())
+        by_field = {name: f"By {name}" for name in fields}
+        self.colour_by.set_options({"": "By class", **by_field, _TIME_SPENT: "By time spent"})
+        self.canvas.heat = self.colour_by.value() == _TIME_SPENT
+        self._colouring = Colouring.of(dataset, "" if self.canvas.heat else self.colour_by.value())
+        self.tool.buttons["zone"].setEnabled(not self.one_start.isChecked())
         self._used = np.unique(self._colouring.ink.places[shown]).tolist()
         self.tool.buttons["scale"].setVisible(dataset.base_units.length != "m")
         self.numbers.refresh()
@@ -90,7 +100,7 @@ class OverviewView(DataView):
 
     def reset(self) -> None:
         self._laying_out.forget()
-        self._tool_changed("select" if self.tool.value() == "scale" else self.tool.value())
+        self._tool_changed("move" if self.tool.value() == "move" else "select")
         self._used = []
         self.canvas.set_paths(None)
         self.player.set_span(0.0)
@@ -101,6 +111,7 @@ class OverviewView(DataView):
     def show_selection(self, selection: np.ndarray) -> None:
         self.canvas.mark(selection)
         self.numbers.mark(selection)
+        self.zones.refresh(not self.one_start.isChecked())
         self._fit_player()
 
     def finding(self, dataset: Dataset) -> tuple[str, str] | None:
@@ -109,6 +120,8 @@ class OverviewView(DataView):
     def hint(self, dataset: Dataset) -> str:
         if self.tool.value() == "scale":
             return "Click two points whose true distance you know."
+        if self.tool.value() == "zone":
+            return "Click each corner of a zone, and then the first again."
         paths = self.canvas.paths
         far = paths is not None and paths.middle is not None and np.abs(paths.bounds).max() > 2e6
         return "Click or draw around tracks; Ctrl adds, Shift takes only whole ones. Scroll to zoom." + (
@@ -117,7 +130,9 @@ class OverviewView(DataView):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonDblClick:
-            if (index := self._sample_at(event.position())) is not None:
+            if self.tool.value() == "zone":
+                self.zones.finish()
+            elif (index := self._sample_at(event.position())) is not None:
                 self.opened.emit(index)
             return True
         return False
@@ -129,6 +144,7 @@ class OverviewView(DataView):
         if paths.middle is not None and (was is None or not np.array_equal(was, paths.middle)):
             self.canvas.set_paths(None)  # another map, on which the old view means nothing
         self.canvas.set_paths(paths, self._colouring.ink)
+        self.zones.refresh(not self.one_start.isChecked())
         self._fit_player()
         self.reworded.emit()
 
@@ -141,8 +157,9 @@ class OverviewView(DataView):
         return paths.nearest(self.canvas.frame, point.x(), point.y(), REACH) if paths else None
 
     def _tool_changed(self, tool: str) -> None:
-        self._first = None
+        self._first, self.zones.corners = None, []
         self.tool.set_value(tool)
+        self.canvas.include(list(self.zones.fixed.values()) if tool == "zone" else [])
         self.canvas.set_pans(tool == "move")
         self.canvas.update()
         if self.isVisible():
@@ -158,6 +175,8 @@ class OverviewView(DataView):
     def _clicked(self, point: QPointF, keys: _Keys) -> None:
         if self.tool.value() == "scale":
             return self._measure(point)
+        if self.tool.value() == "zone":
+            return self.zones.add_corner(point)
         found = np.array([] if (index := self._sample_at(point)) is None else [index], np.intp)
         self.state.select(np.setxor1d(self.state.selection, found) if keys & _Keys.ControlModifier else found)
 
@@ -173,9 +192,18 @@ class OverviewView(DataView):
             self.player.set_span(
                 float(paths.durations.max()), float(np.median(durations)), float(durations.max())
             )
+            self._show_dates()
+
+    def _show_dates(self) -> None:
+        assert self.state.dataset
+        chosen = self.state.selection if len(self.state.selection) else self.state.shown()
+        if len(chosen) == 1 or not self.player.time:
+            self._dates = dates(self.state.dataset, chosen.tolist(), self.player.time)
 
     def _time_moved(self) -> None:
         self.canvas.dimmed = self.player.time > 0
+        if self.canvas.paths:
+            self._show_dates()
         self.canvas.update()
 
     def _draw_over(self, painter: QPainter) -> None:
@@ -196,7 +224,14 @@ class OverviewView(DataView):
             dots(
                 painter, *canvas.frame.pixels(*np.transpose([self._first])), theme.colours.accent, theme.px(9)
             )
-        if self._colouring and len(self._used) > 1:
+        if self.tool.value() == "zone":
+            self.zones.draw(painter)
+        corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+        said = ". ".join(filter(None, (self._dates, canvas.heat_key)))
+        write(
+            painter, QRectF(canvas.rect()).adjusted(0, 0, -4, -2), said, corner, theme.colours.muted, "small"
+        )
+        if self._colouring and len(self._used) > 1 and not canvas.heat:
             self._colouring.draw_key(painter, canvas.width(), self._used)
 
 

@@ -26,13 +26,30 @@ from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.progress import Progress
 from klgui.exploration.paths import Frame, Paths
-from klgui.figures.chart import Axis, Chart, Line, Panel, Table, broken
+from klgui.exploration.places import Outline, map_outlines, occupancy
+from klgui.figures.chart import (
+    ACCENT,
+    GREY,
+    INK,
+    Axis,
+    Bitmap,
+    Chart,
+    Line,
+    Mark,
+    Panel,
+    Table,
+    Text,
+    broken,
+    tinted,
+)
 from klgui.figures.scales import round_step
 from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
 from klgui.ui.widgets.painting import CENTRE, PaintedPlot, lasso, scale_bar, write
+from klgui.ui.widgets.thumbnails import image_of
+from klgui.ui.wording import duration
 
 REACH = 8  # pixels from the pointer to what it points at
 _REST_MS = 60  # after a move, before the lines are drawn again
@@ -43,6 +60,12 @@ _FINE = 3  # points that a figure keeps for each pixel
 _MOST_ZOOM = 1e6
 _LAYERS = ("all", "marked")
 _Key = Qt.Key
+_SQUARE = 12  # pixels, of the occupancy map
+_OUTLINES = {
+    "coast": (GREY, 1.2, 1.0),
+    "graticule": (GREY, 1.0, 0.3),
+    "zone": (INK, 1.5, 0.9),
+}  # colour, width, opacity
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +126,24 @@ def _picture(
     return image, frame
 
 
+def _heat(paths: Paths, frame: Frame, only: np.ndarray | None, colour: str) -> tuple[np.ndarray, str]:
+    """The occupancy map's pixels, one for each square, and its key."""
+    seconds = occupancy(paths, frame, _SQUARE, only)
+    factor, unit = units.fitting(LENGTH, side := _SQUARE / frame.scale)
+    key = f"Deepest colour: {duration(seconds.max())} in a square of {side * factor:.3g} {unit}"
+    # A nest or a corner would leave all else blank on a plain scale.
+    return tinted(np.where(seconds > 0, 0.1 + 0.9 * np.sqrt(seconds / (seconds.max() or 1)), 0), colour), key
+
+
+def _heat_picture(
+    paths: Paths, frame: Frame, only: np.ndarray | None, progress: Progress
+) -> tuple[QImage, Frame]:
+    pixels, key = _heat(paths, frame, only, theme.colour(ACCENT).name())
+    image = image_of(pixels.repeat(_SQUARE, 0).repeat(_SQUARE, 1)[: frame.height, : frame.width])
+    image.setText("key", key)
+    return image, frame
+
+
 class PathCanvas(PaintedPlot):
     """A drag draws a lasso or, if it `pans` or with the middle button, moves the view."""
 
@@ -121,6 +162,9 @@ class PathCanvas(PaintedPlot):
         self.dimmed = False  # whether the lines step back, as behind moving dots
         self.message = ""  # in place of paths
         self.overlay: Callable[[QPainter], None] = lambda painter: None
+        self.zones: Sequence[Outline] = ()
+        self.heat = False  # whether it shows where time is spent, in place of lines
+        self._also: list[tuple[float, float]] = []
         self._fitted = True
         self._layers: dict[str, tuple[QImage, Frame]] = {}
         self._drag: list[QPointF] = []
@@ -145,6 +189,12 @@ class PathCanvas(PaintedPlot):
         for layer in _LAYERS:
             self._start(layer)
         self.update()
+
+    def include(self, places: list[tuple[float, float]]) -> None:
+        """Places that belong to the whole view, besides the paths."""
+        before, self._also = self._also, places
+        if self._fitted and places != before:
+            self.show_all()
 
     def mark(self, indices: np.ndarray) -> None:
         if not np.array_equal(indices, self.marked):
@@ -189,10 +239,33 @@ class PathCanvas(PaintedPlot):
                 painter.drawImage(QRectF(QPointF(left, top), QPointF(right, bottom)), image)
         painter.setOpacity(1.0)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._draw_outlines(painter)
         self.overlay(painter)
         scale_bar(painter, QRectF(self.rect()).bottomLeft(), *self.scale_bar(), theme.colours.card)
         if len(self._drag) > 2 and not self._panning:
             lasso(painter, self._drag)
+
+    @property
+    def heat_key(self) -> str:
+        shown = self._layers.get("marked" if len(self.marked) else "all")
+        return shown[0].text("key") if shown else ""
+
+    def outlines(self) -> list[Outline]:
+        middle = self.paths.middle if self.paths else None
+        return [*(() if middle is None else map_outlines(middle, self.frame)), *self.zones]
+
+    def _draw_outlines(self, painter: QPainter) -> None:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for outline in self.outlines():
+            colour, width, opacity = _OUTLINES[outline.kind]
+            painter.setPen(
+                QPen(theme.colour(colour, opacity), width if len(outline.x) < _MOST_THICK_POINTS else 0)
+            )
+            painter.drawPath(pg.arrayToQPath(*self.frame.pixels(outline.x, outline.y), "finite"))
+            x, y = self.frame.pixels(*np.array(outline.named_at))
+            write(
+                painter, QRectF(x - 80, y - 12, 160, 24), outline.name, CENTRE, theme.colour(colour), "small"
+            )
 
     def scale_bar(self) -> tuple[float, str]:
         """Its length in pixels, and its caption."""
@@ -248,7 +321,8 @@ class PathCanvas(PaintedPlot):
 
     def _whole(self) -> Frame:
         assert self.paths
-        return Frame.around(*self.paths.bounds, self.width(), self.height())
+        places = np.array([*self.paths.bounds, *self._also])
+        return Frame.around(places.min(axis=0), places.max(axis=0), self.width(), self.height())
 
     def _move_to(self, frame: Frame, fitted: bool = False) -> None:
         self.frame, self._fitted = frame, fitted
@@ -262,7 +336,8 @@ class PathCanvas(PaintedPlot):
             self._drawing[layer].forget()
         else:
             work = partial(_picture, self.paths, self.frame, self.ink, only, self.devicePixelRatioF())
-            self._drawing[layer].request(object(), work, at_once)
+            heat = partial(_heat_picture, self.paths, self.frame, only)
+            self._drawing[layer].request(object(), heat if self.heat else work, at_once)
 
     def _drawn(self, layer: str, picture: tuple[QImage, Frame]) -> None:
         self._layers[layer] = picture
@@ -277,7 +352,7 @@ class PathCanvas(PaintedPlot):
         across, down, joined, owner = self.paths.in_view(fine)
         factor, unit = units.fitting(LENGTH, frame.width / frame.scale / 2.5)
         x, y = factor * np.array(fine.place(across, down))  # type: ignore[arg-type]
-        places, lines = self.ink.places[owner], []
+        places, lines = self.ink.places[owner], list[Mark]()
         chosen = np.isin(owner, self.marked) | (not len(self.marked))
         opacity = _opacity(len(np.unique(owner[chosen])))
         for place in np.unique(places).tolist():
@@ -292,9 +367,24 @@ class PathCanvas(PaintedPlot):
         (left, top), (right, bottom) = factor * np.array(
             [frame.place(0, 0), frame.place(frame.width, frame.height)]
         )
-        ends = (None, None) if self._fitted else ((left, right), (bottom, top))
+        caption, outlines = "Tracks from above, to scale.", self.outlines()
+        if self.heat:
+            pixels, key = _heat(self.paths, frame, self.marked if len(self.marked) else None, ACCENT)
+            high, wide = np.array(pixels.shape[:2]) * _SQUARE * factor / frame.scale
+            lines = [
+                Bitmap(pixels.repeat(_SQUARE, 0).repeat(_SQUARE, 1), (left, left + wide, top - high, top))
+            ]
+            caption = f"Where time was spent, shaded by its square root. {key}."
+        for own in outlines:
+            colour, width, opacity = _OUTLINES[own.kind]
+            lines.append(Line(factor * own.x, factor * own.y, colour, width=width / 2, opacity=opacity))
+            lines += [Text(factor * own.named_at[0], factor * own.named_at[1], own.name, colour)] * bool(
+                own.name
+            )
+        whole = self._fitted and not (outlines or self.heat)
+        ends = (None, None) if whole else ((left, right), (bottom, top))
         panel = Panel(lines, Axis(f"x ({unit})", ends[0]), Axis(f"y ({unit})", ends[1]), to_scale=True)
-        return Chart([panel], "Tracks from above, to scale.", wide=True, table=self._table)
+        return Chart([panel], caption, wide=True, table=self._table)
 
     def _table(self) -> Table:
         yield "line", units.header("time", "s"), units.header("x", "m"), units.header("y", "m")
