@@ -6,6 +6,7 @@ It builds in an environment of its own, so that nothing but klgui's dependencies
 """
 
 import argparse
+import json
 import platform
 import shutil
 import subprocess
@@ -15,6 +16,16 @@ from pathlib import Path
 from launch import ROOT, provide_system_libraries, say, succeeds
 
 SOURCES = ("klgui", "resources", "pyproject.toml", "README.md", "LICENSE")
+C_COMPILER = shutil.which("cc") or shutil.which("gcc")
+# Photos that need the decoders which the build has cut down.
+TRIAL_PHOTOS = """
+import pathlib, sys, numpy, pillow_heif, tifffile
+for shade in range(40, 200, 20):
+    (folder := pathlib.Path(sys.argv[1], str(shade > 100))).mkdir(parents=True, exist_ok=True)
+    pixels = numpy.random.default_rng(shade).integers(0, shade, (64, 64, 3), "u1")
+    pillow_heif.from_bytes("RGB", (64, 64), pixels.tobytes()).save(folder / f"{shade}.heic")
+    tifffile.imwrite(folder / f"{shade}.tif", pixels[::-1].astype("u2"), compression="lzw")
+"""
 
 
 def run(*command: object) -> None:
@@ -34,7 +45,7 @@ def environment(work: Path) -> Path:
     for name in SOURCES:
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
     pip = (python, "-m", "pip", "install", "--disable-pip-version-check", "-q")
-    run(*pip, "-c", ROOT / "constraints.txt", source, "pyinstaller>=6.11")
+    run(*pip, "-c", ROOT / "constraints.txt", f"{source}[pretrained]", "pyinstaller>=6.11")
     return python
 
 
@@ -46,6 +57,8 @@ def main() -> None:
     app = folder / ("klgui.app" if sys.platform == "darwin" else "klgui")
     if (folder / "klgui").exists() and not (folder / "klgui" / "_internal").exists():
         sys.exit(f"{folder / 'klgui'} is not an earlier build, and would be replaced. Choose another folder.")
+    if not C_COMPILER:
+        sys.exit("The build needs a C compiler, named cc or gcc.")
     work.mkdir(parents=True, exist_ok=True)
     if sys.platform == "linux":
         provide_system_libraries()  # the app takes Qt's X11 libraries from this system
@@ -58,6 +71,10 @@ def main() -> None:
     program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
     # A build that lacks a module fails only when it is used.
     run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", "--figure", work / "trial.pdf")
+    run(python, "-c", TRIAL_PHOTOS, work / "photos")
+    read = subprocess.check_output([program, "describe", work / "photos", "--json", "--no-cache"])
+    if json.loads(read)["samples"] != 16:
+        sys.exit(f"The app cannot read all the photos in {work / 'photos'}.")
     version = subprocess.check_output([program, "--version"], text=True).split()[-1]
     name = f"klgui-{version}-{platform.system()}-{platform.machine()}".lower()
     kind = "zip" if sys.platform == "win32" else "gztar"

@@ -1,6 +1,8 @@
 # What goes into the stand-alone app. build.py runs this, with klgui installed.
 
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,17 +15,26 @@ from klgui.storage.container import SUFFIXES
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
 ICON = HERE.parent / "resources" / "icons" / "klgui.svg"
-sys.path.append(str(HERE))
+sys.path.insert(0, str(HERE))
+from build import C_COMPILER
 from notices import notices
 
 UNUSED_MODULES = [
     *(f"PySide6.Qt{part}" for part in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
+    *("hf_xet", "imageio", "networkx", "onnx.reference", "pygments", "rich"),
+    *(f"skimage.{part}" for part in ("data", "feature", "filters.rank", "future", "graph", "io", "metrics")),
+    *(f"skimage.{part}" for part in ("registration", "restoration", "segmentation")),
 ]
+# Those that a TIFF or a PNG can call for.
+CODECS = (
+    *("ccitt", "deflate", "imcd", "jpeg2k", "jpeg8", "jpegsof3", "jpegxl", "jpegxr", "lerc", "ljpeg"),
+    *("lzma", "png", "shared", "shared_cython", "webp", "zlib", "zstd"),
+)
 # Imported by name or on first use; the first three by DuckDB's compiled part.
 IMPORTED_LATE = [
     *("decimal", "numpy.ma", "uuid", "fitdecode", "h5py", "yaml"),
-    *collect_submodules("imagecodecs"),
+    *(f"imagecodecs._{codec}" for codec in CODECS),
     *collect_submodules("pydicom.pixels"),
     *collect_submodules("skimage.measure", lambda name: ".tests" not in name),
 ]
@@ -36,8 +47,26 @@ def is_used(name):
     if path.parts[:2] == ("sklearn", "datasets"):
         return path.name == "digits.csv.gz" or path.suffix in (".so", ".pyd")
     if path.parts[:2] == ("matplotlib", "mpl-data"):
-        return not {"images", "sample_data"} & set(path.parts)
+        spare = path.name.startswith(("STIX", "cm", "DejaVuSerif", "DejaVuSansMono"))
+        return not spare and not {"images", "sample_data"} & set(path.parts)
+    if path.name.startswith(("libonnxruntime.", "onnxruntime.dll")):  # for C; Python's module has it all
+        return False
     return "translations" not in path.parts and name not in SYSTEM_LIBRARIES
+
+
+def lightened(name, source, kind):
+    """A file as it goes into the app: without x265, and on Linux without its symbols for debuggers."""
+    made = WORK / "light" / name
+    made.parent.mkdir(parents=True, exist_ok=True)
+    if kind == "BINARY" and made.name.startswith("libx265"):
+        build = re.search(r"(?:\.so\.|5[.-])(\d{3})\b", made.name)[1]
+        subprocess.check_call([C_COMPILER, "-shared", f"-DBUILD={build}", "-o", made, HERE / "no_x265.c"])
+    # Stripping breaks a library that its wheel has relinked, and Qt's are to stay as they are.
+    elif sys.platform == "linux" and kind in ("BINARY", "EXTENSION") and not re.search(r"\.libs|Side6", name):
+        subprocess.check_call(["strip", "-o", made, source])
+    else:
+        return name, source, kind
+    return name, str(made), kind
 
 
 def icon_picture():
@@ -83,7 +112,7 @@ programs = [
     )
     for name, console in consoles.items()
 ]
-folder = COLLECT(*programs, files, name="klgui", upx=False)
+folder = COLLECT(*programs, [lightened(*file) for file in files], name="klgui", upx=False)
 
 for file in papers + ([ICON, *(HERE / "linux").iterdir()] if sys.platform == "linux" else []):
     shutil.copy(file, folder.name)

@@ -17,6 +17,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+PYTHONS = "Python 3.11 to 3.14"
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 INSTALLERS = {
@@ -74,10 +75,18 @@ def environment(root: Path, with_tools: bool) -> Path:
             "  sudo apt-get install -y python3-venv"
         )
     stamp.unlink(missing_ok=True)
-    project = str(root) + "[dev]" * with_tools
-    pip = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "-q"]
-    if not succeeds([*pip, "-c", str(constraints), "-e", project]):
-        sys.exit("klgui could not be installed; the cause is above. Check the network, then try again.")
+    pip = [str(python), "-m", "pip", "install", "--disable-pip-version-check", "-q", "--only-binary=:all:"]
+
+    def installs(extras: str) -> bool:
+        if succeeds([*pip, "-c", str(constraints), "-e", f"{root}{extras}"]):
+            return True
+        say("The tested versions could not be installed on this system. Trying others.")
+        return succeeds([*pip, "-e", f"{root}{extras}"])
+
+    if not installs("[dev]" * with_tools):
+        sys.exit(f"klgui could not be installed; the cause is above. It needs the internet, and {PYTHONS}.")
+    if not installs("[pretrained]"):
+        say("Going on without the pretrained network, which is optional.")
     stamp.write_text(wanted)
     return python
 
@@ -119,7 +128,7 @@ def provide_system_libraries() -> None:
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036  This runs before anything has checked the version.
-        sys.exit(f"klgui needs Python 3.11 or later, and this is Python {sys.version.split()[0]}.")
+        sys.exit(f"klgui needs {PYTHONS}, and this is Python {sys.version.split()[0]}.")
     testing = arguments[:1] == ["test"]
     python = str(environment(ROOT, testing))
     if sys.platform == "linux" and (testing or any(map(os.environ.get, DISPLAYS))):

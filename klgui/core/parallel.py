@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
@@ -119,10 +119,18 @@ def parallel_map(function: Callable[[T], R], items: Sequence[T], progress: Progr
         pool = ThreadPoolExecutor(job_count(), initializer=lambda: setattr(_thread, "pool", pool))
         with pool:
             try:
-                return list(pool.map(work, items))
+                return [_awaited(future) for future in [pool.submit(work, item) for item in items]]
             except KeyboardInterrupt:
                 progress.cancel()  # or leaving the pool would wait for whole items
                 raise
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+
+def _awaited(future: Future[R]) -> R:
+    while not future.done():
+        wait([future], 0.1)  # on Windows, Ctrl+C does not end a wait that has no limit
+    return future.result()
 
 
 def _with_idle_threads(pool: ThreadPoolExecutor, work: Callable[[T], R], items: Sequence[T]) -> list[R]:

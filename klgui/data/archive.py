@@ -14,7 +14,7 @@ from klgui.core.diagnostics import Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_FILES, MAX_PACKING_RATIO, MAX_UNPACKED_BYTES
 from klgui.core.progress import Progress
-from klgui.data.folders import is_hidden
+from klgui.data.folders import is_hidden, storable
 from klgui.data.settings import ZIP_ENCODING
 
 KEPT_BYTES = 4 * 2**30
@@ -124,7 +124,7 @@ def _entries(archive: ZipFile, path: Path) -> _Entries:
     for info in archive.infolist():
         name = info.filename.replace("\\", "/")
         parts = [part for part in name.split("/") if part not in ("", ".")]
-        if ".." in parts or PureWindowsPath(name).anchor or any(Path(part).anchor for part in parts):
+        if ".." in parts or PureWindowsPath(name).anchor:
             if name == "/":
                 continue
             raise KlguiError(
@@ -136,7 +136,7 @@ def _entries(archive: ZipFile, path: Path) -> _Entries:
             raise KlguiError(
                 f"{path} is locked by a password. Unpack it first, and open the folder.", "bad_archive"
             )
-        entries.append((info, Path(*parts)))
+        entries.append((info, storable("/".join(parts))))
     size = sum(info.file_size for info, _ in entries)
     limit = min(MAX_UNPACKED_BYTES, max(2**30, MAX_PACKING_RATIO * path.stat().st_size))
     if size > limit:

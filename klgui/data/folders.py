@@ -1,6 +1,8 @@
 """Which files a folder holds, and what their places say about them."""
 
 import os
+import re
+import sys
 import unicodedata
 from collections import deque
 from collections.abc import Sequence
@@ -30,6 +32,10 @@ _HIDDEN = {
     "system volume information",
     "lost+found",
 }
+# Characters, an ending, and the first letter of a device's name, such as that of "con.csv".
+_NOT_ON_WINDOWS = re.compile(r'[\x01-\x1f:<>|"?*]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$)).', re.I)
+_STAND_INS = 0xF000  # Cygwin and WSL keep such characters in this private range too
+_STOOD_FOR = {_STAND_INS + code: code for code in range(1, 128) if chr(code) not in "/\\"}
 _TRAIN = {"train", "training"}
 _TEST = {"test", "testing"}
 _VALIDATION = {"val", "valid", "validation"}
@@ -41,7 +47,19 @@ def is_hidden(name: str) -> bool:
 
 def readable(name: str) -> str:
     """A file's name as text that can be printed, with accents composed as macOS does not."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", _as_named(name).encode(errors="replace").decode())
+
+
+def storable(name: str) -> Path:
+    """A name within a zip as a path that this system can hold. `readable` gives the name back."""
+    if sys.platform != "win32":
+        return Path(name)
+    parts = name.split("/")
+    return Path(*(_NOT_ON_WINDOWS.sub(lambda found: chr(_STAND_INS + ord(found[0])), part) for part in parts))
+
+
+def _as_named(name: str) -> str:
+    return name if name.isascii() else name.translate(_STOOD_FOR)
 
 
 def shown_name(path: Path, root: Path) -> str:
@@ -70,7 +88,7 @@ def files_in(root: Path, progress: Progress) -> list[Path]:
         for entry in entries:
             if is_hidden(entry.name):
                 continue
-            item = ([*order, natural_key(entry.name)], folder / entry.name)
+            item = ([*order, natural_key(_as_named(entry.name))], folder / entry.name)
             if entry.is_symlink():
                 # Links wait until last, so that a folder is known by its own name.
                 (waiting if os.path.isdir(entry.path) else found).append(item)  # noqa: PTH112

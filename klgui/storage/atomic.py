@@ -22,9 +22,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
         _flush_folder(path.parent)
     except OSError as error:
-        raise KlguiError(
-            f"Could not write {path}: {error.strerror or error}. Choose another place.", "cannot_write"
-        ) from error
+        # Windows will not replace a file that is open in Excel, say.
+        locked = isinstance(error, PermissionError) and error.filename2
+        advice = "If another program has it open, close it there" if locked else "Choose another place"
+        text = f"Could not write {path}: {error.strerror or error}. {advice}."
+        raise KlguiError(text, "cannot_write") from error
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -26,15 +25,21 @@ _LONGEST_ARGUMENT = 4000  # bytes; Windows takes 8,191 characters in all, and it
 def command_line(run: FinishedRun, progress: Progress) -> str:
     """Quoted for this system's shell."""
     words = ["klgui", *arguments(run, progress)]
-    return for_cmd(words) if sys.platform == "win32" else shlex.join(words)
+    return for_windows(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def for_cmd(words: Sequence[str]) -> str:
-    """For Windows' cmd.exe, which obeys some characters outside quotes and loses track at an inner one."""
-    line = subprocess.list2cmdline(words)
-    if any('"' in word or "%" in word for word in words):
-        return re.sub(r'[&|<>^()%"]', r"^\g<0>", line)
-    return re.sub(r'"[^"]*"|([&|<>^()])', lambda found: f"^{found[1]}" if found[1] else found[0], line)
+def for_windows(words: Sequence[str]) -> str:
+    """For cmd.exe and PowerShell alike. The second passes on what follows --% as it is; klgui skips that."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w=:/\\][\w=:/\\.+-]*|--[\w-]+", word):
+            return word
+        # A doubled quote keeps both shells within the quotes. Quotes in the name of a %variable% hide it.
+        word = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word)
+        return '"' + re.sub(r"%(\w)", r'%"\1"', word) + '"'
+
+    stop = ["--%"] * any(re.search(r'["$`%“”„]|\\\Z|\A\Z', word) for word in words)
+    return " ".join([words[0], *stop, *map(quoted, words[1:])])
 
 
 def arguments(run: FinishedRun, progress: Progress) -> list[str]:

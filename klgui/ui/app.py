@@ -19,13 +19,14 @@ from PySide6.QtWidgets import QApplication
 
 from klgui import __version__
 from klgui.core.diagnostics import Diagnostic
+from klgui.core.starting import starting as starting_up
 from klgui.data.dataset import DataSource
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.pretrained.weights import set_downloads_allowed
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
 from klgui.ui.jobs import GarbageCollector
-from klgui.ui.log import diagnose
+from klgui.ui.log import cannot_start, diagnose
 from klgui.ui.pages.data.page import DataPage
 from klgui.ui.pages.welcome.page import WelcomePage
 from klgui.ui.services.data_opener import DataOpener
@@ -139,18 +140,13 @@ def _build_page(step: str, context: AppContext) -> Page:
 
 def _leave_if_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
     """Qt aborts where it cannot reach the display."""
-    if kind != QtMsgType.QtFatalMsg:
-        print(message, file=sys.stderr)
-        return
-    print(
-        "klgui cannot open its window on this display. The command line works without one: klgui --help",
-        file=sys.stderr,
-        flush=True,
-    )
-    os._exit(2)
+    if kind == QtMsgType.QtFatalMsg:
+        os._exit(cannot_start(RuntimeError("Qt cannot use this display.")))
+    print(message, file=sys.stderr)
 
 
-def launch(source: DataSource | None) -> int:
+@starting_up()
+def _start() -> tuple[QApplication, MainWindow]:
     qInstallMessageHandler(_leave_if_fatal)
     app = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
@@ -169,6 +165,11 @@ def launch(source: DataSource | None) -> int:
 
     sys.excepthook = report
     window.show()
+    return app, window
+
+
+def launch(source: DataSource | None) -> int:
+    app, window = _start()
     if source is not None:
         window.commands.open(source)
     status = app.exec()

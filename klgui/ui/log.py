@@ -1,7 +1,9 @@
 """Where errors go: the user's own to a message, unexpected ones to a file that the message names."""
 
+import ctypes
 import logging
 import os
+import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -35,6 +37,19 @@ def diagnose(error: BaseException) -> Diagnostic:
     return Diagnostic(
         "unexpected", "error", f"{cause}. Your work is still open. The details are in {log_path()}"
     )
+
+
+def cannot_start(error: Exception, advice: str = "") -> int:
+    """Tell of it without Qt, and give the exit status."""
+    _write(error)
+    text = (
+        f"klgui cannot open its window: {error}\n{advice}The details are in {log_path()}\n"
+        "The command line works without the window: klgui --help"
+    )
+    print(text, file=sys.stderr, flush=True)
+    if sys.platform == "win32" and sys.__stderr__ is None:
+        ctypes.windll.user32.MessageBoxW(None, text, "klgui", 0x10)  # with the sign for an error
+    return 2
 
 
 def _write(error: BaseException) -> None:

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 
-import huggingface_hub
 import numpy as np
 import pytest
 
@@ -17,6 +16,9 @@ from klgui.features.pretrained import weights
 from klgui.features.pretrained.network import SIDE, Network, load_network, prepared
 from tests.storage.examples import opened, write_images
 from tests.synthetic import evaluated
+
+huggingface_hub = pytest.importorskip("huggingface_hub")
+pytest.importorskip("onnxruntime")
 
 # The first values of the class token and of the mean patch token that transformers' Dinov2Model gives.
 REFERENCE = [[-3.005, 1.71, 0.958, 0.851, 2.236, 0.414], [-2.866, 1.679, -0.043, -2.565, 2.208, -0.156]]
@@ -116,3 +118,15 @@ def test_a_download_reports_progress_and_can_be_cancelled(file, tmp_path, monkey
         assert not weights.is_downloaded()
     else:
         pytest.fail("The download ran to its end.")
+
+
+def test_a_damaged_download_is_fetched_again(file, nothing_downloaded, tmp_path, monkeypatch):
+    (damaged := tmp_path / weights.FILE).write_bytes(b"something else")
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: str(damaged))
+    monkeypatch.setattr(
+        huggingface_hub,
+        "hf_hub_download",
+        lambda *_, force_download=False, **__: file if force_download else damaged,
+    )
+    assert not weights.is_downloaded()
+    assert weights.locate(weights.NAME, Progress()) == file

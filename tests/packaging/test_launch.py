@@ -30,7 +30,7 @@ def test_installs_again_only_when_needed(launch, tmp_path):
         python = launch.environment(tmp_path, with_tools)
         python.parent.mkdir(exist_ok=True)
         python.touch()
-        return [command[-1] for command in launch.commands if "pip" in command]
+        return [command[-1] for command in launch.commands if "pip" in command][:1]
 
     (tmp_path / ".venv").mkdir()
     (tmp_path / "pyproject.toml").write_text("one")
@@ -42,6 +42,26 @@ def test_installs_again_only_when_needed(launch, tmp_path):
     (tmp_path / "constraints.txt").write_text("numpy==2")
     assert installs(False) == [str(tmp_path)]
     assert str(tmp_path / "constraints.txt") in launch.commands[-1]
+
+
+@pytest.mark.parametrize("refused", ["nothing", "constraints.txt", "[pretrained]", "pip"])
+def test_the_network_and_the_tested_versions_are_taken_where_they_exist(launch, tmp_path, refused):
+    def succeeds(command):
+        if accepted := not any(word.endswith(refused) for word in command):
+            installed.append(("-c" in command, command[-1].removeprefix(str(tmp_path))))
+        return accepted
+
+    installed, launch.succeeds = [], succeeds
+    (tmp_path / ".venv").mkdir()
+    for name in ("pyproject.toml", "constraints.txt"):
+        (tmp_path / name).touch()
+    if refused == "pip":
+        with pytest.raises(SystemExit, match=r"Python 3\.11 to 3\.14"):
+            launch.environment(tmp_path, False)
+        return
+    launch.environment(tmp_path, False)
+    tested = refused != "constraints.txt"
+    assert installed[1:] == [(tested, ""), (tested, "[pretrained]")][: 2 - (refused == "[pretrained]")]
 
 
 def test_every_dependency_has_its_tested_version():

@@ -14,7 +14,7 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.record import run_record
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.storage import result_tables
-from klgui.storage.command import command_line, for_cmd
+from klgui.storage.command import command_line, for_windows
 from klgui.storage.project.manifest import DatasetManifest
 from klgui.storage.report.page import report_html
 from klgui.storage.spreadsheet import write_csv
@@ -147,5 +147,7 @@ def test_fused_divergences_put_a_sample_nearer_to_its_own_class(walks, tmp_path)
 
 
 def test_a_command_for_windows_keeps_special_characters_as_text():
-    assert for_cmd(["klgui", "R&D^1", "a & b"]) == 'klgui R^&D^^1 "a & b"'
-    assert for_cmd(["--classes", '{"name":"a&b"}']) == r'--classes {\^"name\^":\^"a^&b\^"}'
+    plain = ["klgui", "run", r"C:\data", "--set", "a=b,c", "R&D^1", "a & b"]
+    assert for_windows(plain) == r'klgui run C:\data --set "a=b,c" "R&D^1" "a & b"'
+    odd = ["klgui", '{"name":"a&b"}', "$x", "%PATH%", "a b\\", ""]
+    assert for_windows(odd) == r'klgui --% "{""name"":""a&b""}" "$x" "%"P"ATH%" "a b\\" ""'

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from functools import cache
+import sys
+from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ REPOSITORY, FILE = "facebook/dinov2-small", "model.safetensors"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 MEGABYTES = 88
+PACKAGES = ("huggingface_hub", "onnx", "onnxruntime", "safetensors")  # the extra `pretrained`
 TERMS = (
     "DINOv2-small is a network that Meta trained on many photos and offers under the Apache 2.0 licence. "
     f"It is not part of klgui. The download from huggingface.co is {MEGABYTES} MB, and is needed once. "
@@ -54,6 +57,7 @@ def is_downloaded() -> bool:
 
 def locate(source: str, progress: Progress) -> Path:
     """The checked file of weights for a value of the setting `pretrained`."""
+    _require_packages()
     if not is_named(source):
         return _checked(_in_folder(source))
     known = next((path for path in _verified if path.is_file()), None) or _downloaded()
@@ -77,17 +81,32 @@ def download(progress: Progress) -> Path:
             self.n: float = self.n + n
             progress.update(self.n / (MEGABYTES * 10**6))
 
+    fetch = partial(hub.hf_hub_download, REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=Bar)
     try:
-        path = hub.hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=Bar)
+        if not _is_original(path := Path(fetch())):  # or the damaged file would stay in the hub's cache
+            path = Path(fetch(force_download=True))
     except Exception as error:  # the client and its HTTP library have no common base
         progress.check()
         cause = getattr(error, "strerror", None) or "there is no connection, or the server refused"
         text = f"{NAME} could not be downloaded from huggingface.co: {cause}. Try again later."
         raise KlguiError(text, "download_failed", _FOLDER_FIX) from error
-    return _checked(Path(path))
+    return _checked(path)
+
+
+def _require_packages() -> None:
+    if missing := [name for name in PACKAGES if not find_spec(name)]:
+        python = sys.executable.replace("pythonw.exe", "python.exe")
+        python = f'"{python}"' if " " in python else python
+        raise KlguiError(
+            "The pretrained network needs packages that are not installed, and that some systems cannot "
+            "have. All else works without them. To add them, run this in a terminal:\n"
+            f"{python} -m pip install {' '.join(missing)}",
+            "needs_packages",
+        )
 
 
 def _hub() -> Any:
+    _require_packages()
     # Its other way of downloading can be neither followed nor cancelled from here.
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     import huggingface_hub.utils
@@ -97,7 +116,7 @@ def _hub() -> Any:
 
 def _downloaded() -> Path | None:
     found = _hub().try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
-    return Path(found) if isinstance(found, str) else None
+    return Path(found) if isinstance(found, str) and _is_original(Path(found)) else None
 
 
 def _in_folder(source: str) -> Path:
@@ -111,9 +130,13 @@ def _in_folder(source: str) -> Path:
     return path
 
 
-def _checked(path: Path) -> Path:
+def _is_original(path: Path) -> bool:
     status = path.stat()
-    if _sha256(path, status.st_mtime_ns, status.st_size) != SHA256:
+    return _sha256(path, status.st_mtime_ns, status.st_size) == SHA256
+
+
+def _checked(path: Path) -> Path:
+    if not _is_original(path):
         text = (
             f"{path} holds other weights than those of {NAME}, or is damaged. Replace it with the original."
         )

@@ -17,6 +17,7 @@ from klgui.core.progress import Progress
 from klgui.data import archive
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
+from klgui.data.folders import storable
 from klgui.data.labelling import SAVED_CLASS, Labelling
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.settings import LABEL_TABLE
@@ -128,9 +129,11 @@ def _candidates(
 ) -> list[DataSource]:
     if unpacked and place.included:
         sheet = place.sheets.get(LABEL_TABLE.read(source.settings) or "", (None, None))[1]
-        table = {LABEL_TABLE.key: str(unpacked / sheet)} if sheet else {}
+        table = {LABEL_TABLE.key: str(unpacked / storable(sheet))} if sheet else {}
         return [
-            structs.replace(source, location=str(unpacked / place.included), settings=source.settings | table)
+            structs.replace(
+                source, location=str(unpacked / storable(place.included)), settings=source.settings | table
+            )
         ]
     beside = [os.path.normpath(project.absolute().parent / place.relative)] if place.relative else []
     return [
