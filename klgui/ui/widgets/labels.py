@@ -1,6 +1,7 @@
 """Text that is always shown as it was typed, never read as markup."""
 
 import html
+import sys
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
@@ -10,6 +11,8 @@ from klgui.core.text import levels
 from klgui.ui.theme import Role
 from klgui.ui.widgets.glossary import marks
 from klgui.ui.widgets.glossary.dialog import show_glossary
+
+CTRL = "Cmd" if sys.platform == "darwin" else "Ctrl"  # Qt maps the one to the other
 
 
 def plain_tip(text: str) -> str:

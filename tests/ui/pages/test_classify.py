@@ -303,3 +303,13 @@ def test_the_network_is_downloaded_only_after_one_yes(
     assert len(fetched) == 1 and box.isChecked()
     [run] = window.state.experiment.runs(window.state.dataset)
     assert run.description.settings == {"pretrained": "dinov2-small"}
+
+
+def test_the_tick_says_how_to_add_the_networks_packages(
+    window, classify, image_folder, click, settle, monkeypatch
+):
+    monkeypatch.setattr(weights, "PACKAGES", ("not_installed",))
+    box = classify(image_folder).network.box
+    click(box, QPoint(8, 8))
+    settle(window.jobs)
+    assert "-m pip install not_installed" in window.banner.text() and not box.isChecked()

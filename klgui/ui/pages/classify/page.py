@@ -39,7 +39,7 @@ from klgui.ui.pages.classify.plan_card import PlanCard
 from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.form import ParameterForm
-from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.labels import CTRL, Heading, Label
 from klgui.ui.wording import rough_time
 
 _MODE_SENTENCES = {
@@ -65,7 +65,7 @@ class ClassifyPage(Page):
         self._published: Experiment | None = None
         self._ready = self._inspects = False
         self.heading, self.banner = Heading(), Banner(closable=False)
-        self.run_button = button("Run", self._run, "primary", "Ctrl+R")
+        self.run_button = button("Run", self._run, "primary", f"{CTRL}+R")
         QShortcut(QKeySequence("Ctrl+R"), self, self.run_button.click)
         self.run_button.setMinimumWidth(120)
         self.heading.row.addWidget(self.run_button)

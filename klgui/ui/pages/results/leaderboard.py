@@ -26,6 +26,7 @@ from klgui.figures.scores import leaderboard_chart
 from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.labels import CTRL
 
 ROW = 26  # pixels
 _HEADER = (
@@ -122,7 +123,7 @@ class Leaderboard(ChartView):
             return (
                 "The score is balanced accuracy: the mean of the classes' recalls. Lines are 95% intervals."
             )
-        hint = "\nCtrl+click compares it with the selected run." if place != self.current else ""
+        hint = f"\n{CTRL}+click compares it with the selected run." if place != self.current else ""
         return self._summary(self.board[place]) + hint
 
     def _mode(self, row: LeaderboardRow) -> str:

@@ -12,7 +12,7 @@ from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.widgets.chart.view import ZOOM_STEP
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button
-from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.labels import CTRL, ElidedLabel
 from klgui.ui.widgets.painting import CENTRE
 
 _MOST_SEGMENTS = 4
@@ -34,7 +34,7 @@ class MatrixCard(Card):
         self.first = MatrixView("Confusion matrix")
         self.second = MatrixView("Other run's confusion matrix")
         self.zoom_out = button("−", lambda: self.first.zoom_in(1 / ZOOM_STEP), tip="Zoom out")
-        self.zoom_in = button("+", self.first.zoom_in, tip="Zoom in (or double-click, or Ctrl+wheel)")
+        self.zoom_in = button("+", self.first.zoom_in, tip=f"Zoom in (or double-click, or {CTRL}+wheel)")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
         self._options: dict[str, str] = {}

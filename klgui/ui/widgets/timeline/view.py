@@ -13,10 +13,11 @@ from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import CTRL
 from klgui.ui.widgets.timeline.plot import ZOOM_STEP, TimelinePlot
 from klgui.ui.wording import duration
 
-HINT = "Click a stretch or drag over a time. Ctrl+wheel zooms."
+HINT = f"Click a stretch or drag over a time. {CTRL}+wheel zooms."
 _STEPS = 1_000_000  # of the scroll bar, over the longest recording
 _ROW = 20
 
@@ -27,7 +28,7 @@ class ZoomableTimeline(QWidget):
         self.plot = TimelinePlot()
         self._across, self._down = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)
         self.zoom_out = button("−", lambda: self.plot.zoom(1 / ZOOM_STEP), tip="Zoom out")
-        self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip="Zoom in (or Ctrl+wheel)")
+        self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip=f"Zoom in (or {CTRL}+wheel)")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
         foot = self.foot = QHBoxLayout()

@@ -26,6 +26,7 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import CTRL
 from klgui.ui.widgets.painting import width_of
 
 if TYPE_CHECKING:
@@ -176,7 +177,9 @@ class LabelView(DataView):
         return heading + (f", {made:,} of them from the model" if made else ""), advice
 
     def hint(self, dataset: Dataset) -> str:
-        return "A hollow mark is a guess. N makes a class, Backspace takes a label away, and Ctrl+Z undoes."
+        return (
+            f"A hollow mark is a guess. N makes a class, Backspace takes a label away, and {CTRL}+Z undoes."
+        )
 
     @staticmethod
     def _modes(suspects: int) -> dict[str, str]:
