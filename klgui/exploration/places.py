@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from klgui.data.dataset import Dataset, recordings
+from klgui.data.dataset import Dataset
 from klgui.data.text.cells import DATES
 from klgui.data.tracks.geography import EARTH_RADIUS, degrees_of, on_globe, projected, unprojected
 from klgui.data.tracks.resampling import Recorded
@@ -105,10 +105,10 @@ def dates(dataset: Dataset, indices: Sequence[int], elapsed: float = 0.0) -> str
     """When these tracks were recorded, or the moment `elapsed` into a single one. Empty if unknown."""
     if not any(layout.time_format in DATES for layout in dataset.plan.layouts) or not len(indices):
         return ""
-    whole, spans = recordings(dataset), []
+    spans = []
     for sample in (dataset.samples[index] for index in indices):
         motion: Any = sample.content
-        source: Any = whole[sample.piece.source].as_read if sample.piece else motion
+        source: Any = dataset.sources.get(sample.piece.source, sample).as_read if sample.piece else motion
         start = Recorded.of(source).origin + motion.offset - source.offset
         spans.append((start, start + motion.time[-1]))
     first, last = np.min(spans), np.max(spans)

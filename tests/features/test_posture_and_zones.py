@@ -9,6 +9,9 @@ from klgui.features.extractor import Extractor
 from klgui.features.loading import open_data, open_like
 from klgui.features.summaries import SampleTable
 from klgui.features.zones import with_zone
+from klgui.storage.project.file import read_project
+from klgui.storage.project.restoring import restore
+from klgui.storage.project.saving import save_project
 from tests.features.poses import walking, write_poses
 
 
@@ -109,3 +112,15 @@ def test_a_zone_of_fixed_points_follows_each_recording(tmp_path):
     for bad in (("c1", "c2", "nose"), (0.0, 0.0, 1.0, 1.0, 2.0, 2.0), (1.0, 2.0, 3.0), (np.nan,) * 6):
         with pytest.raises(KlguiError, match="three or more corners"):
             with_zone(dataset, "z", bad)
+
+
+def test_a_project_keeps_zones_formulas_and_posture(tmp_path):
+    dataset = opened(write_poses(tmp_path / "a.csv", {"": walking(turned=0.5)}), derive="b=2*bend")
+    dataset = with_zone(
+        with_zone(dataset, "z", (0.0, 0.0, 151.0, 0.0, 151.0, 900.0)), "arm", ("c1", "c2", "c3")
+    )
+    save_project(path := tmp_path / "a.klgui", dataset, [], {}, False, Progress())
+    again = restore(read_project(path), path, Progress())
+    assert not again.changes
+    (found,) = summaries(again.dataset)
+    assert (found["time_in_z"], found["entries_arm"], found["mean_b"]) == pytest.approx((25.5, 1, 1))

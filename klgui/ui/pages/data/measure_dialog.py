@@ -63,6 +63,7 @@ class MeasureDialog(SettingDialog):
         self.preview.setText(gives)
         self.problem.say(problem if self.formula.text().strip() else "")
         self.apply_button.setEnabled(not problem)
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
 
 def _preview(dataset: Dataset, progress: Progress) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from klgui.data.settings import BODY_POINT, NO_POSTURE, POSTURE, SPINE, join_names
-from klgui.figures.chart import ACCENT, GREY, INK, Axis, Chart, Dots, Line, Panel, Text
+from klgui.figures.chart import ACCENT, GREY, INK, Axis, Chart, Dots, Line, Panel, Pointer, Text
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.setting_dialog import SettingDialog
 from klgui.ui.theme import theme
@@ -30,14 +30,18 @@ class SkeletonDialog(SettingDialog):
         super().__init__(context, parent, "Body points", "Apply")
         motions: list[Any] = [sample.content for sample in self.dataset.samples]
         skeleton = max((motion.skeleton for motion in motions), key=lambda own: len(own.figure))
-        self.names, self.places = list(skeleton.figure), np.array(list(skeleton.figure.values()))
+        self.names, places = list(skeleton.figure), np.array(list(skeleton.figure.values()))
+        # Lying across, it has the most room.
+        z = (places - places.mean(axis=0)) @ np.array([1, 1j])
+        z *= np.exp(-0.5j * np.angle((z * z).sum()))
+        self.places = np.column_stack([z.real, z.imag])
         spine = skeleton.spine or ("", "")
         self.roles = {"head": spine[0], "middle": "".join(spine[1:-1]), "tail": spine[-1]}
         self.roles["position"] = BODY_POINT.read(self.dataset.source.settings) or ""
         self.followed = list(skeleton.followed)
         self.role = Segmented({role: role.capitalize() for role in _HINTS}, "What a click chooses")
         self.hint, self.view = Label("", "muted"), ChartView("Skeleton")
-        self.view.setMinimumSize(theme.px(560), theme.px(400))
+        self.view.setMinimumSize(theme.px(860), theme.px(380))
         for widget in (self.role, self.hint, self.view):
             self.body.addWidget(widget, int(widget is self.view))
         self.role.changed.connect(self._show)
@@ -72,12 +76,16 @@ class SkeletonDialog(SettingDialog):
         bones = np.transpose(minimum_spanning_tree(np.hypot(x - x[:, None], y - y[:, None])).nonzero())
         marks: list[Any] = [*(Line(x[ends], y[ends], GREY, opacity=0.5) for ends in bones)]
         marks.append(Line(x[spine], y[spine], ACCENT, width=3, opacity=0.5))
+        room = 0.07 * np.ptp(x)
         for name, at in places.items():
             roles = ", ".join(role for role, own in self.roles.items() if own == name)
             colour = ACCENT if name in self.followed else GREY
             marks.append(Dots(x[[at]], y[[at]], colour, size=8, keys=np.array([at])))
-            marks.append(Text(x[at], y[at], f"{name} ({roles})" if roles else name, INK if roles else GREY))
-        room = 0.12 * np.ptp(self.places, axis=0).max()
+            marks.append(Text(x[at], y[at] + room / 8, name, GREY))
+            marks += [Text(x[at], y[at] - room / 2.2, roles, INK)] * bool(roles)
         axes = (Axis(limits=(own.min() - room, own.max() + room), ticks=()) for own in (x, y))
         panel = Panel(marks, next(axes), next(axes), to_scale=True)
-        self.view.show_chart(Chart([panel], "The body points at one moment."))
+        self.view.show_chart(Chart([panel], "The body points at one moment.", tip=self._name_at))
+
+    def _name_at(self, pointer: Pointer) -> str:
+        return "" if pointer.target is None else self.names[pointer.target]

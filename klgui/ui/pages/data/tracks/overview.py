@@ -22,11 +22,11 @@ from klgui.ui.pages.data.tracks.zone_card import ZoneCard
 from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
-from klgui.ui.theme import theme
+from klgui.ui.theme import faded, theme
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.painting import write
+from klgui.ui.widgets.painting import CENTRE, block, width_of, write
 
 _MOST_MOVERS = 3000
 _TIME_SPENT = " time spent"  # no field's name begins with a space
@@ -226,11 +226,11 @@ class OverviewView(DataView):
             )
         if self.tool.value() == "zone":
             self.zones.draw(painter)
-        corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-        said = ". ".join(filter(None, (self._dates, canvas.heat_key)))
-        write(
-            painter, QRectF(canvas.rect()).adjusted(0, 0, -4, -2), said, corner, theme.colours.muted, "small"
-        )
+        if said := ". ".join(filter(None, (self._dates, canvas.heat_key))):
+            wide, high = width_of([said], "small") + 12, theme.px(18)
+            box = QRectF(canvas.width() - wide, canvas.height() - high, wide, high)
+            block(painter, box, faded(theme.colours.card, 0.85))
+            write(painter, box, said, CENTRE, theme.colours.muted, "small")
         if self._colouring and len(self._used) > 1 and not canvas.heat:
             self._colouring.draw_key(painter, canvas.width(), self._used)
 
