@@ -9,8 +9,8 @@ from klgui.features.motion import DISTANCE, length, velocity_of
 
 BODY_LENGTH = Dimension("body_length", "m", "Body length")
 BEND = Dimension("bend", "rad", "Bend")
-HEAD_DIRECTION = Dimension("head_direction", "rad", "Head against travel")
-FACING = Dimension("facing", "rad", "Facing away from the other")
+HEAD_DIRECTION = Dimension("head_direction", "rad", "Head direction")
+FACING = Dimension("facing", "rad", "Facing angle")
 
 
 def posture_dimensions(motion: Motion) -> tuple[Dimension, ...]:
@@ -18,7 +18,7 @@ def posture_dimensions(motion: Motion) -> tuple[Dimension, ...]:
         return ()
     skeleton = motion.skeleton
     other = (DISTANCE, FACING) if skeleton.partner else (FACING,) * (motion.position.shape[1] > 1)
-    speeds = (Dimension(f"speed_{name}", "m/s", f"Speed of {name}") for name in skeleton.followed)
+    speeds = (Dimension(f"speed_{name}", "m/s", f"{name} speed") for name in skeleton.followed)
     return BODY_LENGTH, *[BEND] * (len(skeleton.spine) == 3), HEAD_DIRECTION, *other, *speeds
 
 

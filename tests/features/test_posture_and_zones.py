@@ -76,10 +76,10 @@ def test_new_data_gets_the_dimensions_of_a_stored_plan(tmp_path):
     chosen = opened(path, posture="ear", window=20)
     again = open_like(DataSource(str(path)), chosen.plan, Extractor.of(chosen, {}).dimensions, Progress())
     assert list(measured(again))[-2:] == ["head_direction", "speed_ear"]
-    # A plan from before poses had a posture: its position stays the plain mean, jumps and all.
+    # A plan from before poses had a posture: its position stays the mean of all points, jumps and all.
     older = opened(path).with_plan(resolved={"step": 1.0, "smooth": 0.0}).plan
     again = open_like(DataSource(str(path)), older, Extractor.of(chosen, {}).dimensions[:3], Progress())
-    mean = np.mean([points[name] for name in ("nose", "ear", "centre", "tailbase")], axis=0)
+    mean = np.mean(list(points.values()), axis=0)
     np.testing.assert_allclose(again.samples[0].content.position[:, 0], mean)
 
 

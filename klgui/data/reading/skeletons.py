@@ -74,7 +74,7 @@ def _points(layout: Layout, values: np.ndarray) -> np.ndarray:
 
 
 def _figure(layout: Layout, points: np.ndarray) -> dict[str, tuple[float, float]]:
-    """The moving points, in a row that has most of them and is fairly stretched."""
+    """The moving points, in a row that has most of them and is of middling size."""
     names, moving = point_names(layout), {p.name for p in layout.points if p not in layout.fixed_points}
     body = points[[place for place, name in enumerate(names) if name in moving], :2]
     counts = np.isfinite(body).all(axis=1).sum(axis=0)
@@ -82,7 +82,7 @@ def _figure(layout: Layout, points: np.ndarray) -> dict[str, tuple[float, float]
         return {}
     whole = body[..., counts == counts.max()]
     sizes = np.hypot(*(np.nanmax(whole, axis=0) - np.nanmin(whole, axis=0)))
-    row = whole[..., np.argsort(sizes)[len(sizes) * 3 // 4]].tolist()
+    row = whole[..., np.argsort(sizes)[len(sizes) // 2]].tolist()
     found = zip((name for name in names if name in moving), row, strict=True)
     return {name: (x, y) for name, (x, y) in found if np.isfinite(x + y)}
 

@@ -170,7 +170,7 @@ def _plan_layout(
         if NO_VALUE in reading.repairs:
             layout = with_missing(layout, scanned, log)
             quantities.drop_codes(layout, scanned.series)
-        if FIXED_POINTS in plan.repairs:
+        if FIXED_POINTS in plan.repairs and reading.posed:  # an older model learned a centre that had them
             layout = with_fixed_points(layout, scanned.series, plan.settings, log)
         settings = for_unstated(plan.layouts, layout, plan.settings)
         _change(reading, number, layout := with_units(layout, scanned.series, settings, log))
