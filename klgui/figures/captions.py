@@ -49,13 +49,6 @@ def plan_name(result: RunResult) -> str:
     }[plan.kind]
 
 
-def footnote(*results: RunResult) -> str:
-    """The data, the plan, and whatever has to be said wherever the scores are."""
-    tested = (f"{data_name(one.description.source)}; {plan_name(one)}." for one in results)
-    cautions = (f"⚠ {found.text}" for one in results for found in score_cautions(one))
-    return " ".join(dict.fromkeys([*tested, *cautions]))
-
-
 def matrix_caption(matrix: Matrix, view: str, subject: str = "Confusion matrix") -> str:
     result = matrix.result
     stage = "" if stage_of(matrix.key) is None else f" ({matrices_of(result)[matrix.key]})"
@@ -89,5 +82,7 @@ def board_caption(board: Sequence[LeaderboardRow]) -> str:
     ]
     if tests := dict.fromkeys(row.test.name for row in board if row.test):
         sentences.append(f"Tests against the best ({', '.join(tests)}) are not adjusted for their number.")
-    sentences += [f"“{row.name}”: {row.outdated}" for row in board if row.outdated]
-    return " ".join(dict.fromkeys([*sentences, *(found.text for row in board for found in row.cautions)]))
+    sentences += [f"⚠ “{row.name}”: {row.outdated}" for row in board if row.outdated]
+    return " ".join(
+        dict.fromkeys([*sentences, *(f"⚠ {found.text}" for row in board for found in row.cautions)])
+    )

@@ -19,7 +19,7 @@ Numbers = Sequence[float] | np.ndarray
 Limits = tuple[float, float]
 Ticks = Sequence[tuple[float, str]]
 Table = Iterable[Sequence[Any]]  # the header comes first
-Scale = Literal["linear", "log", "root"]
+Scale = Literal["linear", "log", "signed log", "root"]
 Cell = tuple[int, int]  # a row and a column
 
 
@@ -162,6 +162,7 @@ class Axis:
     names: Sequence[str] = ()  # for the places 0, 1, ...; rows run downwards
     ticks: Ticks | None = None  # by default, round numbers
     scale: Scale = "linear"
+    linear_within: float = 1.0  # so near to 0, a signed log scale is linear
     suffix: str = ""  # of each number
     brief: Axis | None = None  # the window's, where a card says the rest; by default with the same limits
     # The window alone shows these.
@@ -239,11 +240,9 @@ class Span:
 @dataclass(frozen=True, eq=False)
 class Chart:
     panels: Sequence[Panel]
-    caption: str = ""  # goes below the figure in a paper, and so is not drawn
-    title: str = ""
+    caption: str = ""  # goes below the figure in a paper, and so is not drawn. It names the data.
     _: KW_ONLY
     keys: Sequence[Panel] = ()  # scales of colour
-    footnote: str = ""  # drawn, since it must go wherever the figure goes
     narrowest: float = 17.0  # of a panel, in letter heights: it decides how many share a row
     wide: bool = False  # whether even a single panel needs two columns of a page
     table: Callable[[], Table] | None = None  # the numbers behind it
@@ -253,6 +252,11 @@ class Chart:
     tip: Callable[[Pointer], str] | None = None
     drag: Literal["", "point", "box", "lasso"] | Span = ""  # by default, it moves a zoomed view
     zoom: Literal["", "wheel", "ctrl"] = ""  # by the wheel alone, or with Ctrl
+
+    @property
+    def simulated(self) -> bool:
+        """Simulated data says so in its name, and that alone is drawn: it must go where the figure goes."""
+        return "(simulated)" in self.caption
 
     def labelled(self) -> list[Labelled]:
         """The marks for a legend, each once."""

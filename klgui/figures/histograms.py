@@ -96,9 +96,8 @@ def contrast_chart(
         f"KL is from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
         f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
     )
-    scales = "KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
-    footnote = f"Data: {dataset.name}. {scales}"
-    return Chart(panels, caption, footnote=footnote, narrowest=_narrowest(panels))
+    caption += " KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
+    return Chart(panels, caption, narrowest=_narrowest(panels))
 
 
 def classes_chart(
@@ -116,16 +115,14 @@ def classes_chart(
     )
     if len(leaves) <= MOST_OVERLAID:
         panels = [overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
-        return Chart(
-            panels, (caption + _overflow(panels)).strip(), footnote=dataset.name, narrowest=_narrowest(panels)
-        )
+        return Chart(panels, (caption + _overflow(panels)).strip(), narrowest=_narrowest(panels))
     names = [f"{side.name} (n = {len(side.members):,})" for side in sides]
     top = max(float(one.shares.max()) for one in seen) or 1.0
     panels = [_in_rows(*each, names, top, units) for each in zip(dimensions, seen, strict=True)]
     ticks = [(place, f"{100 * top * place**2:.3g}") for place in (0, 0.5, 1)]
     key = colour_key("Observations in a bin (%)", (0, 1), ticks)
     caption += "Each row is a class. A column that stands apart holds the values beyond the range."
-    return Chart(panels, caption, keys=[key], footnote=dataset.name, narrowest=19, wide=True)
+    return Chart(panels, caption, keys=[key], narrowest=19, wide=True)
 
 
 def overlaid(

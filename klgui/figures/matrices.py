@@ -12,9 +12,9 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation.cautions import SCORE_CAUTIONS, score_cautions
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
-from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, mistake_shade, stage_of
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, mistake_shade, stage_of
 from klgui.exploration.explanations.matrices import Axis as MatrixAxis
-from klgui.figures.captions import footnote, matrix_caption, run_name
+from klgui.figures.captions import matrix_caption, plan_name, run_name
 from klgui.figures.chart import GREY, Axis, Cells, Chart, Column, Group, Panel, Pointer, Styled, colour_key
 from klgui.measures.declaration import Measure
 
@@ -25,19 +25,20 @@ _UNITS = {"rows": "% of the row", "columns": "% of the column", "counts": "count
 
 def confusion_chart(matrix: Matrix, view: str = "rows", other: Matrix | None = None) -> Chart:
     """`view` is one of `VIEWS`. With `other`, the cells show `matrix` less that."""
-    result, wide = matrix.result, len(matrix.columns.names) > _MOST_IN_A_COLUMN
+    wide = len(matrix.columns.names) > _MOST_IN_A_COLUMN
     panel = confusion_panel(matrix, view, other, matrix.rows.names, matrix.columns.names)
-    stage = "" if stage_of(matrix.key) is None else f", s{matrices_of(result)[matrix.key][1:]}"
+    caption = matrix_caption(matrix, view)
     if other:
-        title = f"{run_name(result)} minus {run_name(other.result)}{stage}"
         unit = "tests" if view == "counts" else "percentage points"
         said = f"Cells are in {unit}: blue where the first does better, orange where the second does."
-        caption = f"{matrix_caption(matrix, view)} Subtracted from it: {run_name(other.result)}. {said}"
-        return Chart([panel], caption, title, footnote=f"{said} {footnote(result, other.result)}", wide=wide)
-    score = matrix.confusion.balanced_accuracy if stage or matrix.rows.folded else result.balanced_accuracy
-    title = f"{run_name(result)}{stage}: {score_text(score)} balanced accuracy"
-    caption = matrix_caption(matrix, view)
-    return Chart([panel], caption, title, keys=_keys(view), footnote=footnote(result), wide=wide)
+        cautions = (found.text for found in score_cautions(other.result) if found.text not in caption)
+        second = f"“{run_name(other.result)}”, tested by {plan_name(other.result)}"
+        return Chart(
+            [panel], " ".join([caption, f"Subtracted from it: {second}.", said, *cautions]), wide=wide
+        )
+    if stage_of(matrix.key) is not None or matrix.rows.folded:
+        caption += f" This matrix alone scores {score_text(matrix.confusion.balanced_accuracy)}."
+    return Chart([panel], caption, keys=_keys(view), wide=wide)
 
 
 def stages_chart(result: RunResult, view: str = "rows") -> Chart:
@@ -55,9 +56,8 @@ def stages_chart(result: RunResult, view: str = "rows") -> Chart:
         matrix_caption(Matrix.of(result, END_TO_END), view, "Confusion matrices of the stages")
         + " Each stage is scored, by balanced accuracy, on the samples that truly belong under it."
     )
-    title = f"{run_name(result)}: {score_text(result.balanced_accuracy)} balanced accuracy, end to end"
     narrowest = 11 + 2.2 * max(len(fork.choices) for fork in forks)
-    return Chart(panels, caption, title, keys=_keys(view), footnote=footnote(result), narrowest=narrowest)
+    return Chart(panels, caption, keys=_keys(view), narrowest=narrowest)
 
 
 def values_chart(
@@ -92,7 +92,6 @@ def values_chart(
     return Chart(
         [Panel([cells], across, down, to_scale=True)],
         caption,
-        title,
         keys=keys,
         wide=len(names) > _MOST_IN_A_COLUMN,
         table=lambda: [

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from klgui.figures.chart import GREY, Axis, Cells, Limits, Panel, Ticks
 from klgui.figures.lettering import Lettering, plain
 from klgui.figures.marks import draw_mark, write_cells
-from klgui.figures.scales import SCALES, limits_of, ticks_of
+from klgui.figures.scales import limits_of, scale_of, ticks_of
 
 _TICK, _PAD = 2.5, 2.0
 _TALLEST = 540.0  # of a panel's rows, so that it fits on a page
@@ -28,10 +28,10 @@ class DrawnPanel:
             draw_mark(self.axes, mark, letters)
         self._cells = next((mark for mark in panel.marks if isinstance(mark, Cells)), None)
         for axis, set_scale in ((panel.x, self.axes.set_xscale), (panel.y, self.axes.set_yscale)):
-            if axis.scale == "root":
-                set_scale("function", functions=SCALES["root"])
-            else:
+            if axis.scale in ("linear", "log"):
                 set_scale(axis.scale)
+            else:
+                set_scale("function", functions=scale_of(axis))
         self.axes.autoscale_view()
         self._x = limits_of(panel.x, self.axes.get_xlim, False)
         self._y = limits_of(panel.y, self.axes.get_ylim, True)

@@ -65,7 +65,7 @@ def render(chart: Chart, page: Page, kind: str, progress: Progress) -> Rendered:
         file, caption = io.BytesIO(), plain(chart.caption)
         about = {
             "pdf": {"Subject": caption, "Creator": "klgui", "CreationDate": None},
-            "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+            "svg": {"Description": caption, **dict.fromkeys(("Creator", "Date", "Format", "Type"))},
             "png": {"Description": caption, "Software": "klgui"},
         }
         _CANVASES[kind](sheet.figure).print_figure(file, page.dpi, format=kind, metadata=about[kind])
@@ -85,11 +85,10 @@ class _Sheet:
         self._placed: list[tuple[DrawnPanel, float, float]] = []  # with the corner of its room
 
     def lay_out(self, chart: Chart, progress: Progress) -> None:
-        self._write(chart.title, bold=True)
         self._add_legend(chart)
         self._add_panels(chart.panels, chart.narrowest, progress)
         self._add_panels(chart.keys, 12, progress.silent(), 22 * self._letters.size)
-        self._write(chart.footnote)
+        self._write("Simulated data" * chart.simulated)
         self.height += _MARGIN
         self.figure.set_size_inches(self.width / 72, self.height / 72)
         self._from_top.scale(1, -1).translate(0, self.height).scale(1 / 72)
@@ -107,9 +106,9 @@ class _Sheet:
             notes.append("It is taller than a page.")
         return tuple(notes)
 
-    def _write(self, text: str, bold: bool = False) -> None:
-        if text := self._letters.fitted(text, self._room, bold=bold):
-            font = self._letters.font(bold)
+    def _write(self, text: str) -> None:
+        if text:
+            font = self._letters.font()
             self.figure.text(_MARGIN, self.height + 1, text, font=font, va="top", transform=self._place)
             self.height += self._letters.height(text) + self._letters.size / 3
 

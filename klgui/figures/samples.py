@@ -55,7 +55,7 @@ def gallery_chart(dataset: Dataset, indices: Sequence[int], factor: float = 1.0,
         else:
             panels.append(_picture_panel(content, title))
     caption = f"{len(panels)} of {len(indices):,} {dataset.noun}s in {dataset.name}, each with its class."
-    return Chart(panels, caption, footnote=dataset.name, narrowest=8 if dataset.kind == "images" else 14)
+    return Chart(panels, caption, narrowest=8 if dataset.kind == "images" else 14)
 
 
 def _signal_panel(time: np.ndarray, values: np.ndarray, dataset: Dataset, title: str) -> Panel:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, score_text
-from klgui.figures.captions import board_caption, footnote
+from klgui.figures.captions import board_caption
 from klgui.figures.chart import ACCENT, GREY, WARNING, Axis, Chart, Dots, Line, Mark, Panel
 
 
@@ -33,6 +33,5 @@ def leaderboard_chart(board: Sequence[LeaderboardRow]) -> Chart:
     ]
     across = Axis("Balanced accuracy (%)", (max(min(ends) - 5, 0), 102))
     texts = [score_text(row.result.balanced_accuracy) for row in board]
-    said = [footnote(*(row.result for row in board)), *(f"⚠ {row.outdated}" for row in board if row.outdated)]
     panel = Panel(marks, across, Axis(names=names), values=texts)
-    return Chart([panel], board_caption(board), footnote=" ".join(dict.fromkeys(said)), wide=True)
+    return Chart([panel], board_caption(board), wide=True)

@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,12 +10,14 @@ from PIL import Image
 from klgui.core.errors import KlguiError
 from klgui.core.palette import shaded
 from klgui.core.progress import Progress
+from klgui.data.demos import DEMOS
 from klgui.exploration.distributions.colours import side_colours
 from klgui.exploration.distributions.contrast import contrast
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, mistake_shade
-from klgui.figures.chart import Axis, Boxes, Chart, Line, Panel
+from klgui.figures.chart import Axis, Boxes, Chart, Dots, Line, Panel
 from klgui.figures.histograms import classes_chart, contrast_chart
+from klgui.figures.look import AxisLook, Look, restyled
 from klgui.figures.matrices import confusion_chart, stages_chart
 from klgui.figures.page import Page
 from klgui.figures.rendering import render
@@ -129,3 +132,25 @@ def test_a_class_keeps_its_colour_against_a_sample_of_its_own():
     sample, kept = side_colours(tree, own, own, (True, False))
     assert kept == own.colour and sample not in taken
     assert side_colours(tree, own, own, (False, True)) == (kept, sample)
+
+
+def test_the_method_and_the_data_are_in_the_caption_alone_but_simulated_data_says_so(odd):
+    chart = confusion_chart(Matrix.of(evaluated(odd, "js", "kfold:2"), END_TO_END))
+    for words in ("Nearest class", "cross-validation", "accuracy"):
+        assert words in chart.caption and words not in " ".join(texts(chart))
+    assert "Simulated data" not in texts(chart)
+    assert "Simulated data" in texts(replace(chart, caption=f"On {DEMOS['pairs'].title}."))
+
+
+@pytest.mark.parametrize(
+    ("values", "ticks"), [([1, 30, 1000], ["1", "10", "100"]), ([-1000, 0, 1000, 1], ["−100", "0", "100"])]
+)
+def test_a_logarithmic_axis_has_even_decades_and_loses_no_point(values, ticks):
+    panel = Panel(
+        [Dots(np.zeros(len(values)), values)], Axis("x", ticks=()), Axis("y", (min(*values, 0), 1001))
+    )
+    chart = restyled(Chart([panel]), Look({(1, "y"): AxisLook(log=True)}))
+    low, high = chart.panels[0].y.limits
+    assert low <= min(values) and high >= max(values)
+    first, second, third = map(texts(chart).get, ticks)
+    assert first - second == pytest.approx(second - third) and first > second

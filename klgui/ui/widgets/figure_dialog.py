@@ -1,4 +1,4 @@
-"""A figure's size, font and format, with a preview."""
+"""A figure's size, font, format and look, with a preview."""
 
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from klgui.core.progress import Progress
 from klgui.figures.chart import Chart
+from klgui.figures.look import Look, restyled
 from klgui.figures.page import DPIS, FONT_SIZES, FORMATS, ONE_COLUMN, TWO_COLUMNS, WIDTHS, Page, Rendered
 from klgui.ui.jobs import Failure, Jobs
 from klgui.ui.task import Task
@@ -26,6 +27,7 @@ from klgui.ui.widgets.containers import Banner
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.look_editor import LookEditor
 from klgui.ui.widgets.thumbnails import paint_image
 
 _COLUMNS = {"one": ONE_COLUMN, "two": TWO_COLUMNS}
@@ -53,7 +55,7 @@ class FigureDialog(QDialog):
     # A paper's figures should match, so each dialog starts from the last one's font, resolution and format.
     _last, _last_format = Page(), FORMATS[0]
 
-    def __init__(self, parent: QWidget, name: str, chart: Chart) -> None:
+    def __init__(self, parent: QWidget, name: str, chart: Chart, look: Look) -> None:
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Save figure – klgui")
@@ -66,6 +68,8 @@ class FigureDialog(QDialog):
         self.dpi.setSingleStep(50)
         self.format = Segmented({kind: kind.upper() for kind in FORMATS}, "Format")
         self.format.set_value(self._last_format)
+        self.editor = LookEditor(chart, look)
+        self.editor.changed.connect(self._changed)
         self.size_line, self.caption = Label("", "muted", wrap=True), QPlainTextEdit(chart.caption)
         self.caption.setAccessibleName("Caption")
         self.caption.setReadOnly(True)
@@ -90,6 +94,9 @@ class FigureDialog(QDialog):
     def page(self) -> Page:
         return Page(self.millimetres.value(), self.font_size.value(), round(self.dpi.value()))
 
+    def chart(self) -> Chart:
+        return restyled(self._chart, self.editor.look)
+
     def _lay_out(self) -> None:
         form, side, words, ends = QFormLayout(), QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
         form.addRow(self.columns)
@@ -100,6 +107,7 @@ class FigureDialog(QDialog):
         for each in (self.copy_button, button("Close", self.reject), self.save_button):
             ends.addWidget(each)
         side.addLayout(form)
+        side.addWidget(self.editor)
         side.addWidget(self.size_line)
         side.addWidget(self.banner)
         side.addLayout(words)
@@ -126,7 +134,9 @@ class FigureDialog(QDialog):
         self.columns.set_value(next((key for key, own in _COLUMNS.items() if own == width), "own"))
         self.size_line.setText("Drawing…")
         page = replace(self.page(), dpi=round(25.4 * _PREVIEW_PIXELS / width))
-        self._drawing.request(object(), partial(_png, self._chart, page), at_once=self.preview.image.isNull())
+        self._drawing.request(
+            object(), partial(_png, self.chart(), page), at_once=self.preview.image.isNull()
+        )
 
     def _drawn(self, picture: Rendered) -> None:
         self.preview.image = QImage.fromData(picture.data)
@@ -156,7 +166,9 @@ class FigureDialog(QDialog):
             QGuiApplication.clipboard().setImage(QImage.fromData(picture.data))
             self.size_line.setText("The picture is copied.")
 
-        self.jobs.start("copy", partial(_png, self._chart, self._remembered()), copied, on_error=self._failed)
+        self.jobs.start(
+            "copy", partial(_png, self.chart(), self._remembered()), copied, on_error=self._failed
+        )
 
     def _save(self) -> None:
         from klgui.storage.figure_file import write_figure
@@ -164,7 +176,7 @@ class FigureDialog(QDialog):
         def start(path: Path) -> None:
             self.save_button.setEnabled(False)
             self.size_line.setText("Saving…")
-            work = partial(write_figure, path, self._chart, self._remembered())
+            work = partial(write_figure, path, self.chart(), self._remembered())
             self.jobs.start("save", work, lambda _: self.accept(), on_error=self._failed)
 
         save_as(self, self._name, self.format.value(), start)

@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, QObject, QPoint, Qt
+from PySide6.QtCore import QMimeData, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.figures.chart import Chart
+from klgui.figures.look import Look, restyled
 from klgui.ui.widgets.dialogs import save_as, tell
 from klgui.ui.widgets.figure_dialog import FigureDialog
 
@@ -29,12 +30,14 @@ class PlotExporter(QObject):
     Set `paper_table` where rounding the chart's table is not enough. The widget may be a plot's card.
     """
 
+    opening = Signal()  # the context menu
+
     def __init__(self, widget: QWidget, name: str, chart: Charting, has_table: bool = True) -> None:
         super().__init__(widget)
-        self._widget, self._chart = widget, chart
+        self._widget, self._chart, self.look = widget, chart, Look()
         self.paper_table: Callable[[], PaperTable | None] = self._rounded
         self.menu = QMenu(widget)
-        self.menu.addAction("Save figure…", lambda: show_figure(widget, self._name, self.chart()))
+        self.menu.addAction("Save figure…", lambda: show_figure(widget, self._name, self.chart(), self.look))
         self.menu.addAction("Copy picture", lambda: self._told(self.copy))
         if has_table:
             self.menu.addAction("Copy table", lambda: self._told(self.copy_table))
@@ -57,16 +60,15 @@ class PlotExporter(QObject):
         chart = self._chart()
         if chart is None or not chart.panels:
             return None
-        caption = chart.caption or f"{self._name}."
-        if chart.footnote or not (data := _data_name(self._widget)):
-            return replace(chart, caption=caption)
-        return replace(chart, caption=f"{caption} Data: {data}.", footnote=data)
+        caption, data = chart.caption or f"{self._name}.", _data_name(self._widget)
+        named = chart.simulated or not data or f" {data}" in caption
+        return replace(chart, caption=caption if named else f"{caption} Data: {data}.")
 
     def copy(self) -> None:
         from klgui.figures.rendering import render
 
         if chart := self.chart():
-            picture = render(chart, FigureDialog.last_page(), "png", Progress())
+            picture = render(restyled(chart, self.look), FigureDialog.last_page(), "png", Progress())
             QGuiApplication.clipboard().setImage(QImage.fromData(picture.data))
 
     def copy_table(self) -> None:
@@ -97,6 +99,7 @@ class PlotExporter(QObject):
             tell(self._widget, "Not copied", error.diagnostic.text)
 
     def _pop_up(self, place: QPoint) -> None:
+        self.opening.emit()
         menu = QMenu(self._widget)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addActions(self.menu.actions())
@@ -105,11 +108,11 @@ class PlotExporter(QObject):
         menu.popup(self._widget.mapToGlobal(place))
 
 
-def show_figure(widget: QWidget, name: str, chart: Chart | None) -> None:
+def show_figure(widget: QWidget, name: str, chart: Chart | None, look: Look | None = None) -> None:
     if chart is None:
         tell(widget, "No figure", "There is nothing to draw here yet.")
     else:
-        FigureDialog(widget.window(), name, chart).open()
+        FigureDialog(widget.window(), name, chart, look or Look()).open()
 
 
 def figure_action(widget: QWidget, name: str, chart: Charting) -> QAction:

@@ -34,6 +34,7 @@ from klgui.figures.scales import ticks_of
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.figure_dialog import FigureDialog
 from tests.ui import charts
 
 LEFT, KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier
@@ -234,3 +235,34 @@ def test_a_rest_gives_the_tip_and_a_right_click_the_export_menu(qtbot, in_card):
     menu = QApplication.activePopupWidget()
     assert menu.actions()[0].text() == "Save figure…"
     menu.close()
+
+
+def test_a_right_click_makes_an_axis_logarithmic_for_this_chart_the_next_and_the_figure(shown, qtbot):
+    def stack(values):
+        above = Panel([Dots(values, [1, 2, 3])], Axis("Size", (0, 2000)), Axis("Count"))
+        return Chart(
+            [above, Panel([Line(values, [1, 1, 1])], Axis(limits=(0, 2000), ticks=()))], stacked=True
+        )
+
+    def choose(caption):
+        view.customContextMenuRequested.emit(view.rect().center())
+        menu = QApplication.activePopupWidget()
+        (action,) = (action for action in menu.actions() if action.text() == caption and action.isVisible())
+        qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+
+    def gaps(panel):
+        return np.diff([view.to_pixels(x, 1, panel).x() for x in (10, 100, 1000)])
+
+    view = shown(stack([10, 100, 1000]))
+    choose("Logarithmic x axis")
+    view.show_chart(stack([1, 100, 1000]))
+    assert [*gaps(0), *gaps(1)] == pytest.approx([gaps(0)[0]] * 4)
+    view.exporter.menu.actions()[0].trigger()
+    dialog = view.findChild(FigureDialog)
+    assert dialog.editor.log.isChecked() and dialog.chart().panels[0].x.title == "Size, log scale"
+    dialog.reject()
+    choose("Logarithmic x axis")
+    assert gaps(0)[1] == pytest.approx(10 * gaps(0)[0])
+    view.show_chart(values_chart(np.eye(2), np.eye(2), ["a", "b"], "", ""))
+    view.exporter.opening.emit()
+    assert not any(action.isVisible() for action in view.log_actions)

@@ -82,9 +82,7 @@ class RankingCard(Card):
         caption = f"How far each dimension separates {between}."
         caption += " A tick marks the mean after shuffling. Grey bars lie within chance." * bool(tests)
         table = partial(_table, subject, found, order, tests)
-        self.bars.show_chart(
-            Chart([panel], caption, f"What separates {between}", table=table, tip=bar_tips(bars))
-        )
+        self.bars.show_chart(Chart([panel], caption, table=table, tip=bar_tips(bars)))
         self.subline.setVisible(not subject.sides[0].single and not subject.sides[1].single)
         self.total.text = wording.amount(sum(values), measure)
         self.total.update()

@@ -31,4 +31,4 @@ class ShareRanking(ChartView):
         longest = 100 * max(share for _, share, _ in self._shares) or 100
         panel = bar_list(bars, f"{self._headers[1].capitalize()} (%)", Listing("over", (29, 29)), longest)
         table = [self._headers, *(one[:2] for one in self._shares)]
-        return Chart([panel], title=self.accessibleName(), table=lambda: table, tip=bar_tips(bars))
+        return Chart([panel], f"{self.accessibleName()}.", table=lambda: table, tip=bar_tips(bars))

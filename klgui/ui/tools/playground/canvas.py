@@ -14,7 +14,7 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 
 LETTERS = "ABC"
-MADE_UP = "Made-up distributions, not data."
+MADE_UP = "The distributions are made up (simulated)."
 _HEADROOM = 1.22
 _REACH = 11  # pixels around a handle
 _DIAMOND = 3  # among the symbols
@@ -122,9 +122,7 @@ class ShapeCanvas(ChartView):
         aids += [] if self._drawing else handle(*self.width_handles(), class_colour(self._chosen), _DIAMOND)
         axes = Axis("Value", (EDGES[0], EDGES[-1])), Axis("Share in each bin (%)", (0, 100 * self._top))
         panel = Panel(marks, *axes, aids=aids)
-        self.show_chart(
-            Chart([panel], "Made-up distributions.", footnote=MADE_UP, table=self._table, drag="point")
-        )
+        self.show_chart(Chart([panel], MADE_UP, table=self._table, drag="point"))
 
     def _table(self) -> Table:
         yield "Bin from", "Bin to", *LETTERS[: len(self._shapes)]

@@ -93,8 +93,8 @@ class Readout(Card):
         self._jobs.cancel(self._channel)
 
     def _show(self, chart: Chart) -> None:
-        caption = f"{self.title.text().rstrip('?')}: each measure's value."
-        self.view.show_chart(replace(chart, caption=caption, footnote=MADE_UP))
+        caption = f"{self.title.text().rstrip('?')}: each measure's value. {MADE_UP}"
+        self.view.show_chart(replace(chart, caption=caption))
 
     def _dragged(self, pointer: Pointer) -> None:
         self.shift_chosen.emit(np.clip(pointer.x, *self.responses[pointer.panel].shifts[[0, -1]]))

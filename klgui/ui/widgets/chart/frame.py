@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
-from klgui.figures.chart import Area, Axis, Bitmap, Boxes, Dots, Limits, Line, Mark, Panel, Styled, Ticks
-from klgui.figures.scales import SCALES, limits_of, round_step, ticks_of
+from klgui.figures.chart import Axis, Boxes, Dots, Limits, Panel, Styled, Ticks
+from klgui.figures.scales import extent, limits_of, round_step, scale_of, ticks_of
 from klgui.ui.theme import faded, theme
 from klgui.ui.widgets.chart.marks import paint_marks
 from klgui.ui.widgets.painting import CENTRE, LEFT, RIGHT, block, scale_bar, width_of, write, write_upright
@@ -44,7 +44,7 @@ class Frame:
         self.panel, self.room = panel, room
         self.x, self.y = on_screen(panel.x), on_screen(panel.y)
         self.shown = 1 / zoom.factors[0], 1 / zoom.factors[1]  # the shares of the whole that are in view
-        self._scales = [SCALES[axis.scale] for axis in (self.x, self.y)]
+        self._scales = [scale_of(axis) for axis in (self.x, self.y)]
         # Along their scales: left and right, and top and bottom.
         self._ends = [self._whole(panel.x, 0), self._whole(panel.y, 1)[::-1]]
         self.area = self.lay_out()
@@ -56,7 +56,7 @@ class Frame:
 
     def _whole(self, axis: Axis, side: int) -> Limits:
         own, forwards = on_screen(axis), self._scales[side][0]
-        low, high = limits_of(own, lambda: axis.limits or _extent(self.panel.marks, axis, side), bool(side))
+        low, high = limits_of(own, lambda: axis.limits or extent(self.panel.marks, axis, side), bool(side))
         return float(forwards(low)), float(forwards(high))
 
     @staticmethod
@@ -229,25 +229,3 @@ class Frame:
             write(painter, box, figure, RIGHT, theme.colours.accent, bold=True)
             box.setWidth(box.width() - width_of([figure], bold=True) - 6)
         write(painter, box, title, LEFT, role="small" if muted else "muted")
-
-
-def _extent(marks: Sequence[Mark], axis: Axis, side: int) -> Limits:
-    """That of a picture; or else around the marks, with a margin."""
-    values: list[Any] = [np.empty(0)]
-    for mark in marks:
-        if isinstance(mark, Bitmap):
-            extent = mark.read()[1]
-            return extent[2 * side], extent[2 * side + 1]
-        if isinstance(mark, Line | Dots):
-            values.append((mark.x, mark.y)[side])
-        elif isinstance(mark, Area):
-            values += [mark.low, mark.high] if side else [mark.x]
-        elif isinstance(mark, Boxes):
-            values.append(np.asarray(mark.corners).ravel()[side::2])
-    forwards, back = SCALES[axis.scale]
-    places = forwards(np.concatenate(values))
-    places = places[np.isfinite(places)] if np.isfinite(places).any() else np.zeros(1)
-    low, high = places.min(), places.max()
-    # Values that differ by rounding alone must not be spread out.
-    margin = 0.04 * (high - low) if high - low > 1e-6 * abs(high) else 0.1 * abs(high) or 1.0
-    return back(low - margin), back(high + margin)

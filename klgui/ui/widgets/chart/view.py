@@ -1,14 +1,16 @@
 """The widget for any chart: it draws it, answers the mouse and the keys as the chart says, and exports it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
+from PySide6.QtGui import QAction, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.figures.chart import Chart, Limits, Pointer, Span
+from klgui.figures.look import AxisLook, Look, axis_of, may_be_log, restyled
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.canvas import ChartCanvas
 from klgui.ui.widgets.chart.frame import Zoom
@@ -63,9 +65,16 @@ class ChartView(ChartCanvas):
         self._outline: list[tuple[float, float]] = []  # of a lasso, in the panel's units
         self._panel, self._moved = 0, False
         self._held: int | None = None  # an end of the span
+        self._described: Chart | None = None  # before the user's choice of scales
+        self.log_actions = [QAction(f"Logarithmic {name} axis", self, checkable=True) for name in "xy"]
+        for side, action in enumerate(self.log_actions):
+            action.triggered.connect(partial(self._switch_scale, side))
+        self.exporter.own_actions += self.log_actions
+        self.exporter.opening.connect(self._offer_scales)
 
     def show_chart(self, chart: Chart | None) -> None:
-        super().show_chart(chart if chart and chart.panels else None)
+        self._described = chart if chart and chart.panels else None
+        super().show_chart(self._described and restyled(self._described, self.exporter.look))
         panels, self._pointed = chart.panels if chart else (), None
         said = [f"{name}: {text}" for p in panels for name, text in zip(p.y.names, p.values, strict=False)]
         self.setAccessibleDescription("; ".join(said + [f"{p.title} {p.figure}" for p in panels if p.figure]))
@@ -229,6 +238,20 @@ class ChartView(ChartCanvas):
         else:
             event.ignore()
 
+    def _offer_scales(self) -> None:
+        for side, action in enumerate(self.log_actions):
+            axes = [
+                axis_of(p, side) for p in (self.chart.panels if self.chart else ()) if may_be_log(p, side)
+            ]
+            action.setVisible(bool(axes))
+            action.setChecked(any("log" in axis.scale for axis in axes))
+
+    def _switch_scale(self, side: int, *unused: object) -> None:
+        chosen = AxisLook(log=self.log_actions[side].isChecked())
+        self.exporter.look = Look({**self.exporter.look.axes, (side, None): chosen})
+        if self.chart and self._described:
+            ChartView.show_chart(self, replace(self._described, drag=self.chart.drag))
+
     def _drag_to(self, pixel: QPointF) -> None:
         assert self.chart
         frame, drag, start, last = self.frames[self._panel], self.chart.drag, self._path[0], self._path[-1]
@@ -270,9 +293,8 @@ class ChartView(ChartCanvas):
 
     def _as_shown(self) -> Chart | None:
         """A stack is printed over the stretch that is in view."""
-        if not (self.chart and self.chart.stacked and self.zoom.factors[0] > 1):
-            return self.chart
+        chart = self._described
+        if not (chart and chart.stacked and self.zoom.factors[0] > 1):
+            return chart
         ends = self.frames[0].limits()
-        return replace(
-            self.chart, panels=[replace(p, x=replace(p.x, limits=ends)) for p in self.chart.panels]
-        )
+        return replace(chart, panels=[replace(p, x=replace(p.x, limits=ends)) for p in chart.panels])

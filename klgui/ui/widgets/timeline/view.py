@@ -76,7 +76,7 @@ def shares_chart(title: str, unit: str, amounts: Mapping[str, float], colours: M
         text = share if unit == "tiles" else f"{duration(amount, unit)} · {share}"
         bars.append(Bar(name, amount, text, class_colour(colours[name])))
     panels = [bar_list(bars, header.capitalize(), Listing(heights=(_ROW, _ROW)))] if bars else []
-    return Chart(panels, title=title, table=lambda: [("class", header), *amounts.items()], tip=bar_tips(bars))
+    return Chart(panels, f"{title}.", table=lambda: [("class", header), *amounts.items()], tip=bar_tips(bars))
 
 
 class TimeCard(Card):

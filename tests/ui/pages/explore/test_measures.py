@@ -90,7 +90,7 @@ def test_on_the_page_a_sample_leaves_its_class_its_colour_and_figures_give_the_c
     sample, kept = page.model.subject.colours
     assert kept == state.dataset.tree.find("slow").colour and sample not in [leaf.colour for leaf in leaves]
     figure = page.distributions.ranking.findChild(PlotExporter).chart()
-    assert "quick/jog 8, quick/sprint 8, slow 8" in figure.footnote
+    assert "quick/jog 8, quick/sprint 8, slow 8" in figure.caption
 
 
 def test_a_long_comparison_waits_for_a_click(view_of, track_file, jobs, click, settle, monkeypatch):

@@ -1,8 +1,8 @@
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtWidgets import QApplication, QColorDialog
 
 from klgui.evaluation.experiment import Experiment
 from klgui.figures.page import Page
@@ -69,3 +69,25 @@ def test_run_again_runs_the_outdated_runs_whatever_classify_has_ticked(page, win
     )
     click(page.banner.buttons[0])
     assert "already has that run" in window.banner.text() and len(state.runs) == 4
+
+
+def test_labels_range_and_colours_that_are_set_reach_the_saved_figure(
+    page, window, pick, click, qtbot, choose_file, tmp_path, monkeypatch
+):
+    for name, value in (("_last", Page()), ("_last_format", "svg")):
+        monkeypatch.setattr(FigureDialog, name, value)
+    monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor("#12ab34"))
+    pick("Save figure…", page.leaderboard.exporter.menu)
+    dialog = window.findChild(FigureDialog)
+    editor = dialog.editor
+    for box, typed in zip((editor.label, *editor.ends), ("Hits & misses", "0", "500"), strict=True):
+        box.selectAll()
+        qtbot.keyClicks(box, typed)
+    qtbot.keyClick(editor.part, Qt.Key.Key_End)
+    click(editor.colour)
+    choose_file(tmp_path / "scores.svg")
+    with qtbot.waitSignal(dialog.accepted, timeout=60_000):
+        click(dialog.save_button)
+    saved = (tmp_path / "scores.svg").read_text()
+    assert all(part in saved for part in (">Hits &amp; misses<", ">400<", "#12ab34"))
+    assert "Balanced accuracy" not in saved

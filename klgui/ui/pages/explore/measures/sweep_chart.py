@@ -24,7 +24,7 @@ from klgui.figures.chart import (
     Table,
     Text,
 )
-from klgui.figures.scales import SCALES
+from klgui.figures.scales import scale_of
 from klgui.ui.context.sweeps import SweepRecord
 
 
@@ -42,7 +42,7 @@ def sweep_chart(axis: SweepAxis, record: SweepRecord, chance: float, note: str) 
             ]
             marks += [] if constant else [Dots(x, score, colour, symbol=place, size=4)]
     scale: Scale = "log" if axis.doubling and record.values else "linear"
-    forwards, back = SCALES[scale]
+    forwards, back = scale_of(Axis(scale=scale))
     places = forwards(np.array(record.values or (0.0, 1.0)))
 
     def tip(pointer: Pointer) -> str:

@@ -102,8 +102,7 @@ class Sweeps(Pane):
         if not (self.plot.chart and self.state.sweeps.get(self.axis.value(), SweepRecord()).points):
             return None
         caption = f"{self.card.title.text()}. {self.card.subline.text()} {self.banner.text()}".strip()
-        said = self.banner.text() and f"{self.data_name}. ⚠ {self.banner.text()}"
-        return dataclasses.replace(self.plot.chart, caption=caption, footnote=said)
+        return dataclasses.replace(self.plot.chart, caption=caption)
 
     def _lay_out(self) -> None:
         column = column_of(ticks := QWidget(), 6)
