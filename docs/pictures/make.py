@@ -24,7 +24,6 @@ from klgui.ui.jobs import GarbageCollector
 from klgui.ui.log import diagnose, home_folder, log_path
 from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import theme
-from klgui.ui.tools.playground.pane import PlaygroundWindow
 
 SIZE = (1360, 840)
 MOST_BYTES = 200_000
@@ -151,7 +150,7 @@ def draw(window: MainWindow, folder: Path) -> None:
 
     theme.set_mode("dark")
     window.commands.playground()
-    take("playground", window.findChild(PlaygroundWindow))
+    take("playground")
 
 
 def main() -> None:

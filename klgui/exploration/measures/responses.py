@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.densities.histogram import probabilities
-from klgui.exploration.measures.shapes import EDGES, LIMITS, Shape
+from klgui.exploration.measures.shapes import CENTRES, EDGES, LIMITS, Shape
 from klgui.measures.catalogue import measures_for
 from klgui.measures.declaration import Context, Measure
 
@@ -51,6 +51,20 @@ def divergences(measure: Measure, p: np.ndarray, q: np.ndarray, smoothing: float
 
 def value_of(name: str, a: Shape, b: Shape, smoothing: float) -> float:
     return float(divergences(MEASURES[name], a.histogram()[None], b.histogram()[None], smoothing)[0, 0])
+
+
+def terms_of(name: str, a: Shape, b: Shape, smoothing: float) -> np.ndarray:
+    """Each bin's part of `value_of`."""
+    measure, both = MEASURES[name], np.array([a.histogram(), b.histogram()])
+    p, q = probabilities(both * OBSERVATIONS, smoothing) if measure.needs_smoothing else both
+    assert measure.terms
+    return measure.terms(p, q, Context({}, EDGES))
+
+
+def moves(a: Shape, b: Shape, count: int) -> np.ndarray:
+    """Shape (count, 2): from where in A and to where in B each of so many equal loads of earth is carried."""
+    middles = (np.arange(count) + 0.5) / count
+    return np.transpose([CENTRES[np.cumsum(shape.histogram()).searchsorted(middles)] for shape in (a, b)])
 
 
 def responses(names: Sequence[str], a: Shape, b: Shape, smoothing: float) -> list[Response]:

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
+from scipy.spatial.distance import jensenshannon
+from scipy.stats import entropy, wasserstein_distance
 
 from klgui.exploration.measures.responses import MEASURES
 from klgui.exploration.measures.scenes import SCENES
@@ -92,3 +94,17 @@ def test_each_scene_has_a_finding_and_saves_three_ways(
         assert "not data" in "".join(as_svg(exporter).itertext())
         _, *rows = csv.reader((tmp_path / "plot.csv").read_text(encoding="utf-8-sig").splitlines())
         assert len(rows) > 5 and np.isfinite([float(row[-1]) for row in rows[1:]]).all()
+
+
+def test_the_bars_add_up_to_each_measure_and_the_moves_to_earth_movers(playground, qtbot):
+    qtbot.mouseClick(playground.readout.which.buttons["working"], LEFT)
+    qtbot.waitUntil(lambda: playground.readout.view.chart.stacked)
+    kl, js, earth = playground.readout.view.chart.panels
+    p, q = (shape.histogram() for shape in playground.shapes)
+    for panel, wanted in ((kl, entropy(p, q)), (js, jensenshannon(p, q, 2) ** 2)):
+        assert sum(bars.corners[:, 3].sum() for bars in panel.marks[1:]) == pytest.approx(wanted, rel=1e-3)
+        assert f"{wanted:.3g}" in panel.title
+    _, a, b = earth.marks
+    assert np.abs(a.x - b.x).mean() == pytest.approx(
+        wasserstein_distance(range(100), range(100), p, q), rel=0.02
+    )

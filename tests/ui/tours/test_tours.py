@@ -8,7 +8,7 @@ from klgui.data.demos import DEMOS
 from klgui.ui.services import data_opener as opener
 from klgui.ui.shell.presentation import scale_for
 from klgui.ui.theme import theme
-from klgui.ui.tools.playground.pane import PlaygroundWindow
+from klgui.ui.tools.playground.pane import Playground
 from klgui.ui.tours import tour as tour_module
 from klgui.ui.tours.figures import filled
 from klgui.ui.tours.script import tours
@@ -103,10 +103,12 @@ def test_other_data_ends_a_tour(qtbot, window, open_in_window, track_file):
 def test_the_playground_opens_with_nothing_loaded_and_in_large_type(qtbot, window, click):
     click(window.page("welcome").playground_button)
     action(window, "Playground").trigger()
-    (opened,) = window.findChildren(PlaygroundWindow)
-    assert window.state.dataset is None and opened.playground.readout.responses
-    usual = opened.playground.heading.finding.fontMetrics().height()
+    (opened,) = (one for one in window.findChildren(Playground) if one.isVisible())
+    assert window.state.dataset is None and opened.readout.responses
+    usual = opened.heading.finding.fontMetrics().height()
     theme.set_scale(scale_for(QSize(1280, 720)))
     qtbot.wait(30)
-    assert opened.playground.heading.finding.fontMetrics().height() > 1.1 * usual
+    assert opened.heading.finding.fontMetrics().height() > 1.1 * usual
     assert opened.width() <= 1280 and opened.height() <= 720
+    window.presentation.action.trigger()
+    assert window.isFullScreen() and opened.isVisible() and opened.window() is window

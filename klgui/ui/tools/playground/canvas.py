@@ -14,7 +14,7 @@ from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 
 LETTERS = "ABC"
-MADE_UP = "The distributions are made up (simulated)."
+MADE_UP = "Made-up distributions (simulated), not data."
 _HEADROOM = 1.22
 _REACH = 11  # pixels around a handle
 _DIAMOND = 3  # among the symbols

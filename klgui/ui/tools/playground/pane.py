@@ -3,8 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout
 
 from klgui.densities.histogram import SMOOTHING
 from klgui.exploration.measures.responses import OBSERVATIONS
@@ -120,29 +119,13 @@ class Playground(Pane):
         self._slid("centre", self.shapes[0].centre + shift)
 
 
-class PlaygroundWindow(QDialog):
-    """The playground by itself, for when nothing is open."""
-
-    def __init__(self, context: AppContext) -> None:
-        parent = context.dialog_parent
-        super().__init__(parent, Qt.WindowType.Window)
-        self.setWindowTitle("Playground – klgui")
-        self.playground = Playground(context)
-        self.playground.heading.row.addWidget(button("Close", self.close), 0, Qt.AlignmentFlag.AlignTop)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(20, 14, 20, 16)
-        column.addWidget(self.playground)
-        # The glossary and presentation mode, from the main window's menus.
-        self.addActions([a for a in parent.findChildren(QAction) if a.shortcut().toString() in ("F1", "F5")])
-        self.resize(parent.size() * 0.92)
-
-
 def show_playground(context: AppContext) -> None:
-    window = context.dialog_parent.findChild(PlaygroundWindow) or PlaygroundWindow(context)
-    window.setWindowState(context.dialog_parent.windowState() & Qt.WindowState.WindowFullScreen)
-    window.show()
-    window.raise_()
-    window.activateWindow()
+    """In place of the current step, where presentation mode cannot hide it."""
+    page = Playground(context)
+    page.body.setContentsMargins(20, 14, 20, 16)
+    close = button("Close", lambda: context.navigator.go(context.navigator.step))
+    page.heading.row.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
+    context.navigator.cover(page)
 
 
 def _smoothing_caption(place: float) -> str:

@@ -30,6 +30,7 @@ from klgui.figures.chart import (
 )
 from klgui.ui.jobs import Jobs
 from klgui.ui.tools.playground.canvas import MADE_UP
+from klgui.ui.tools.playground.working import LOADS, working_chart
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Segmented
@@ -37,6 +38,10 @@ from klgui.ui.widgets.controls import Segmented
 _ROOMY = 4  # up to this many curves have axes
 _TITLES = {
     "curves": ("As B slides along", "Each measure against the shift of B from A. The dot is where B is now."),
+    "working": (
+        "How each gets its number",
+        f"A bar has the colour of the one with more in that bin. A line carries {1 / LOADS:.0%} of A.",
+    ),
     "triangles": (
         "Straight, or by way of B?",
         "Upper bar: A to C. Lower bars: A to B, then B to C. ◆ marks a short cut.",
@@ -61,7 +66,9 @@ class Readout(Card):
         self.responses: Sequence[Response] = ()
         self._estimates: Estimates | None = None
         self._costs: dict[str, float] = {}
-        self.which = Segmented({"few": "A few", "all": f"All {len(MEASURES)}"}, "Measures shown")
+        self.which = Segmented(
+            {"few": "A few", "all": f"All {len(MEASURES)}", "working": "How"}, "Measures shown"
+        )
         self.view = ChartView("The measures' responses", card=self)
         self.header.addWidget(self.which)
         self.body.addWidget(scrolled(self.view), 1)
@@ -70,7 +77,9 @@ class Readout(Card):
     def show_scene(self, scene: Scene) -> None:
         self.stop()
         self._scene, self._estimates = scene, None
-        self.set_title(*_TITLES[scene.shows])
+        self.which.buttons["working"].setVisible(scene.shows == "curves")
+        if scene.shows != "curves" and self.which.value() == "working":
+            self.which.set_value("few")
         self.which.setVisible(scene.shows != "approximations")
         self.view.setAccessibleName(
             "Each measure against the shift" if scene.shows == "curves" else "Each measure"
@@ -80,7 +89,11 @@ class Readout(Card):
     def show_shapes(self, shapes: Sequence[Shape], smoothing: float) -> None:
         assert self._scene
         names = list(MEASURES) if self.which.value() == "all" else self._scene.measures
-        if self._scene.shows == "curves":
+        working = self.which.value() == "working"
+        self.set_title(*_TITLES["working" if working else self._scene.shows])
+        if working:
+            self._show(working_chart(shapes[0], shapes[1], smoothing))
+        elif self._scene.shows == "curves":
             self.responses = responses(names, shapes[0], shapes[1], smoothing)
             self._show(_responses_chart(self.responses))
         elif self._scene.shows == "triangles":
