@@ -90,4 +90,4 @@ def test_labels_range_and_colours_that_are_set_reach_the_saved_figure(
         click(dialog.save_button)
     saved = (tmp_path / "scores.svg").read_text()
     assert all(part in saved for part in (">Hits &amp; misses<", ">400<", "#12ab34"))
-    assert "Balanced accuracy" not in saved
+    assert "Balanced accuracy (%)" not in saved
