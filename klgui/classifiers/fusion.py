@@ -170,7 +170,7 @@ class FusionLearner:
         problem, first_parts = rare_apart(problem)
         inner = replace(problem, rows=np.arange(len(problem.rows)))
         known = without_singles(inner)
-        part = tuning_part(known)
+        part = tuning_part(known, _tuned(known.count))
 
         def at_hand(rows: np.ndarray) -> tuple[FusedTransformer, np.ndarray]:
             """A transformer that holds the densities of those rows, and their places in it."""
@@ -276,6 +276,11 @@ class FusionLearner:
         return [view for view in self.method.views if view.title in transformer.titles]
 
 
+def _tuned(classes: int) -> int:
+    """The samples to tune on. The work grows with their cube, and a few classes gain nothing from more."""
+    return int(np.clip(30 * classes, 300, MOST_SAMPLES))
+
+
 def _scaled(
     transformer: FusedTransformer, rows: np.ndarray, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -303,7 +308,7 @@ def _shares(transformer: FusedTransformer, rates: np.ndarray) -> dict[str, float
 
 def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
     train, classes, views = size.train, size.classes, len(method.views)
-    tuned, landmarks = min(train, MOST_SAMPLES), FOR_FUSION.count(train, classes, method.settings)
+    tuned, landmarks = min(train, _tuned(classes)), FOR_FUSION.count(train, classes, method.settings)
     weighings = 1 + any(view.density.needs_time for view in method.views)
     milliseconds = weighings * (25 + tuned**2 * (5e-4 + 2e-5 * views))
     milliseconds += 0.2 * classes**2 * bool(method.settings["pairwise"])

@@ -12,6 +12,7 @@ from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.likelihood import LikelihoodHead
 from klgui.classifiers.nearest_class import NearestClassHead
 from klgui.classifiers.neighbours import NeighboursHead
+from klgui.classifiers.one_class import OneClassHead
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.classifiers.svm import KernelMachine
 from klgui.classifiers.vote import VoteHead
@@ -129,6 +130,8 @@ def _head(head: Any, choices: int, count: int, encoders: list[Encoder]) -> Check
             yield "the prior", _shaped(head.log_prior, choices)
         case LikelihoodHead():
             yield "a mixture", _shaped(head.mixtures, choices, *head.encoder.shape)
+        case OneClassHead():
+            yield "a head's classes", choices == 2
         case VoteHead():
             yield "the windows", _shaped(head.centres, choices, None, len(head.encoder.extractor.dimensions))
 

@@ -199,5 +199,6 @@ def _has_gap(line: np.ndarray, is_first: np.ndarray) -> bool:
     # Tight clusters show in narrow windows, and a gap need not lie halfway.
     middle = min(np.sum(np.abs(line - at) < _WIDTHS[0]) for at in (0.35, 0.5, 0.65))
     ends = np.minimum(*((np.abs(line - at)[:, None] < _WIDTHS).sum(0) for at in (0, 1)))
-    luck = bdtr(middle, middle + ends, _WIDTHS[0] / (_WIDTHS[0] + _WIDTHS))
+    # The centres were put where samples lie, so luck is given two of those.
+    luck = bdtr(middle, middle + np.maximum(ends - 2, 0), _WIDTHS[0] / (_WIDTHS[0] + _WIDTHS))
     return bool(((luck < _DIP_LEVEL) & (middle * _WIDTHS < _DEEPEST * ends * _WIDTHS[0])).any())

@@ -27,7 +27,7 @@ def test_it_agrees_with_scipy():
     assert [(own.median, own.n) for own in row.classes] == [
         (pytest.approx(np.median(part)), 20) for part in parts
     ]
-    assert row.p == pytest.approx(kruskal.pvalue, abs=0.005) and row.p <= row.p_adjusted <= 2.3 * row.p
+    assert [row.p, row.p_adjusted] == pytest.approx([kruskal.pvalue, 2 * kruskal.pvalue], abs=0.0015)
     assert (
         row.effect == pytest.approx((kruskal.statistic - 2) / 57)
         and row.interval[0] < row.effect < row.interval[1]

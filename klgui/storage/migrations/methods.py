@@ -52,6 +52,7 @@ def _upgrade_model(trained: Record, arrays: list[np.ndarray]) -> None:
     trained["row_steps"] = _row_steps(trained.pop("probes", None), arrays)
     trained["diagnostics"] = [] if trained.get("unknown") else [dict(_OLDER_UNKNOWN)]
     trained["unknown"] = trained.get("unknown") or _unknown_where_far(trained["familiar"], arrays)
+    trained["model"]["alarm"] = None
     for name, value in (("fingerprints", None), ("model_labels", 0), ("mean_bout", 0.0)):
         trained.setdefault(name, value)
     for reader in tagged(trained, "window-transformer"):
