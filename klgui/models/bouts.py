@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.bayes import next_prior
-from klgui.classifiers.known_classes import FALSE_ALARMS
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.pieces.stretches import Spans, Stretch, seconds_by_label
@@ -16,14 +15,17 @@ from klgui.models.unknown import with_none
 
 _LEAST_SCORE = 1e-3  # no single window rules a class out
 _WINDOWS_A_BOUT = 5  # assumed where the model has seen no bouts
-# Assumed shares: of the time that is spent in untaught activities, and of their windows that are doubted.
-_UNTAUGHT, _NOTICED = 0.1, 0.8
+_UNTAUGHT = 0.05  # the assumed share of time in untaught activities
+# The assumed shares of doubted windows in a taught bout and in an untaught one. The first is well above
+# the rate of false alarms, since these come in runs: a person who walks oddly does so throughout.
+_DOUBTED = np.array([0.2, 0.9])
 
 
 @dataclass(frozen=True, eq=False)
 class Bouts:
     classes: Sequence[str]  # the model's, and last "none of these"
     labels: np.ndarray  # (windows,) after smoothing
+    nearest: np.ndarray  # the same among the taught classes alone
     stretches: list[Stretch]
     alpha: float
     clock: Dimension  # its unit is that of all times here
@@ -49,17 +51,15 @@ class Bouts:
         evidence[np.arange(len(labels)), labels] = evidence.max(1) + 1e-9
         # Doubt is smoothed by itself: a lone false alarm breaks no bout, and a stretch that is doubted
         # often is no bout of the class that it is nearest to.
-        chances = np.array([FALSE_ALARMS, _NOTICED])
-        doubt = np.log(np.where(doubted[:, None], chances, 1 - chances))
+        doubt = np.log(np.where(doubted[:, None], _DOUBTED, 1 - _DOUBTED))
         # Overlapping windows see the same rows, which must count only once.
         weight = min(spans.hop / spans.window, 1.0)
         nearest = smoothed(evidence * weight, spans.follows, alpha).argmax(1)
         usual = np.log([1 - _UNTAUGHT, _UNTAUGHT])
-        # Unsmoothed, every doubted window must stay so.
-        none = smoothed(doubt * (weight if alpha else 1), spans.follows, alpha, usual).argmax(1)
+        none = smoothed(doubt * weight, spans.follows, alpha, usual).argmax(1) if alpha else doubted
         smooth = np.where(none, len(classes), nearest)
         names, clock = with_none(classes), Dimension("time", dataset.base_units.time)
-        return cls(names, smooth, spans.stretches([names[label] for label in smooth]), alpha, clock)
+        return cls(names, smooth, nearest, spans.stretches([names[label] for label in smooth]), alpha, clock)
 
     def records(self) -> list[dict[str, Any]]:
         none = self.classes[-1]

@@ -216,7 +216,7 @@ class Predictions:
         """Where a piece lies, and a window's label after smoothing."""
         piece = self.dataset.samples[index].piece
         if piece and self.bouts:
-            smoothed = self.bouts.classes[self.bouts.labels[index]]
+            smoothed = self.classes[self.bouts.nearest[index]]
             return {"source": piece.source, "start": piece.start, "end": piece.end, "smoothed": smoothed}
         return {"source": piece.source, "box": list(piece.box or ())} if piece else {}
 

@@ -81,7 +81,7 @@ def test_no_bout_spans_a_gap_and_alpha_0_keeps_each_windows_label(klgui, tmp_pat
     assert {10, 30} <= {b["end"] for b in found["bouts"]} and 20 in {b["start"] for b in found["bouts"]}
     assert not any(b["start"] < 20 and b["end"] > 10 for b in found["bouts"])
     for one in found["predictions"]:
-        assert one["smoothed"] == ("none of these" if one["far"] or one["unknown"] else one["label"])
+        assert one["smoothed"] == one["label"]
 
 
 def test_an_activity_never_taught_is_no_bout_of_a_taught_one(klgui, tmp_path):
