@@ -62,7 +62,7 @@ def test_ranks_match_scipy_with_ties(seed):
 
 
 def test_the_manual_lists_every_measure_as_it_is_declared():
-    text = (Path(__file__).parents[3] / "docs" / "choosing-a-measure.md").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[3] / "docs" / "methods.md").read_text(encoding="utf-8")
     table = text.split("## All measures")[1].split("\n#")[0]
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in re.findall(r"^\| `.*", table, re.M)]
     yes = {True: "yes", False: "no"}
@@ -75,8 +75,7 @@ def test_the_manual_lists_every_measure_as_it_is_declared():
             yes[m.symmetric],
             yes[m.metric],
             f"{m.bound:.3g}" if m.bound else "none",
-            m.sentence,
         ]
         for m in catalogue.MEASURES
     ]
-    assert all(f"| `{name}` |" in text for name in APPROXIMATIONS)
+    assert all(f"`{name}`" in table for name in APPROXIMATIONS)
