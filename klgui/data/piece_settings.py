@@ -56,7 +56,7 @@ LABEL_UNIT: Parameter[str | None] = Parameter(
 ALL_RATERS = "all"
 RATER: Parameter[str | None] = Parameter(
     "rater",
-    "Whose bouts",
+    "Rater",
     "Where a sheet has several raters. With all, time that they label differently has no label.",
     str,
     None,

@@ -9,6 +9,7 @@ from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
+from klgui.features.formulas import named_formulas
 
 DIMENSIONS = Parameter(
     "dimensions", "Dimensions", "The dimensions to use, as a,b,c. By default all.", str, ""
@@ -57,7 +58,11 @@ def per_dimension(
 
 
 def chosen_columns(settings: Settings, dimensions: tuple[Dimension, ...]) -> tuple[int, ...]:
-    return tuple(sorted(per_dimension(DIMENSIONS, settings, dimensions, 0)) or range(len(dimensions)))
+    places, preset = set(per_dimension(DIMENSIONS, settings, dimensions, 0)), PRESET.read(settings)
+    if places and preset and PRESETS[preset].settings.get(DIMENSIONS.key) == DIMENSIONS.read(settings):
+        own = dict(named_formulas(settings))  # a paper's list cannot know of these
+        places |= {place for place, dimension in enumerate(dimensions) if dimension.name in own}
+    return tuple(sorted(places) or range(len(dimensions)))
 
 
 def chosen_ranges(settings: Settings, dimensions: tuple[Dimension, ...]) -> tuple[Range, ...]:

@@ -85,3 +85,8 @@ def test_a_formula_is_a_dimension_of_every_command_and_of_a_model(klgui, tmp_pat
     ]
     assert "trained with derive" in klgui("predict m.klmodel new.csv --derive uv=u", 2)
     assert "for no row" in klgui("describe new.csv --derive w=log(-abs(u))", 2)
+
+
+def test_a_preset_keeps_a_formula(klgui):
+    found = klgui("describe demo:pairs --set preset=yucel2019 --derive side=abreast/distance")["dimensions"]
+    assert found[-1]["name"] == "side" and 0.5 < found[-1]["mean"] < 1

@@ -76,6 +76,10 @@ def test_new_data_gets_the_dimensions_of_a_stored_plan(tmp_path):
     chosen = opened(path, posture="ear", window=20)
     again = open_like(DataSource(str(path)), chosen.plan, Extractor.of(chosen, {}).dimensions, Progress())
     assert list(measured(again))[-2:] == ["head_direction", "speed_ear"]
+    two = write_poses(tmp_path / "b.csv", {"m1": walking(fixed=False), "m2": walking(ahead=90, fixed=False)})
+    for known, new in ((chosen, two), (opened(two), path)):
+        own = Extractor.of(known, {}).dimensions
+        assert len(measured(open_like(DataSource(str(new)), known.plan, own, Progress()))) == len(own)
     # A plan from before poses had a posture: its position stays the mean of all points, jumps and all.
     older = opened(path).with_plan(resolved={"step": 1.0, "smooth": 0.0}).plan
     again = open_like(DataSource(str(path)), older, Extractor.of(chosen, {}).dimensions[:3], Progress())

@@ -14,7 +14,7 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, ImportPlan
 from klgui.data.reading.gathering import LayoutGroup, PendingSample
 from klgui.data.reading.movers import AS_TABLE, may_be_sensor
-from klgui.data.reading.skeletons import choose_skeleton, with_pose
+from klgui.data.reading.skeletons import PARTNER, choose_skeleton, with_pose
 from klgui.data.samples import Kind, Motion, Observations, Skeleton
 from klgui.data.settings import BAD_FIXES, GAP, NO_POSTURE, POSTURE, SMOOTH, SPINE, STEP, join_names
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
@@ -62,7 +62,9 @@ def motions(
         resolved[GAP.key] = timing.gap
     if skeleton:
         resolved[POSTURE.key] = join_names(skeleton.followed) or NO_POSTURE
-        resolved |= {SPINE.key: join_names(skeleton.spine)} if skeleton.spine else {}
+        resolved |= (
+            {SPINE.key: join_names(skeleton.spine), PARTNER: skeleton.partner} if skeleton.spine else {}
+        )
     contents = {}
     for one in samples:
         if motion := made.get(one.name):

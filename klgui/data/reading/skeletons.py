@@ -20,6 +20,7 @@ from klgui.data.samples import Skeleton
 from klgui.data.settings import NO_POSTURE, POSTURE, SPINE, split_names
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel
 
+PARTNER = "partner"  # among the resolved settings, so that a model's new data may hold more or fewer animals
 # The best first.
 _HEADS = ("nose|snout|beak|mouth", "head(cent(re|er))?", "head.*")
 _TAILS = ("tail(base|root|start|0|1)|(base|root)(of)?tail|tti", "tail", "abdomen|rump", "tail.*")
@@ -38,14 +39,15 @@ def choose_skeleton(samples: Sequence[PendingSample], plan: ImportPlan, log: Imp
     shared = [name for name in point_names(first) if all(any(p.name == name for p in own) for own in moving)]
     followed, spine = (_named(setting, settings, samples[0]) for setting in (POSTURE, SPINE))
     if not spine:
-        figure = _figure(first, _points(first, next(iter(samples[0].members().values()))))
+        some = (rows for one in samples[:20] if one.source.layout == first for rows in one.members().values())
+        figure = max((_figure(first, _points(first, rows)) for rows in some), key=len)
         if not (spine := _guessed_spine({name: figure[name] for name in shared if name in figure})):
             return Skeleton()
     log.note("spine", f"Posture goes by these points, from head to tail: {listed(spine)}.")
     if len(spine) not in (2, 3):
         raise KlguiError("The setting spine names a head, perhaps a middle, and a tail.", "bad_setting")
     partner = plan.kind == "tracks" and all(len({p.mover for p in own}) == 2 for own in moving)
-    return Skeleton(spine, followed or tuple(shared), partner)
+    return Skeleton(spine, followed or tuple(shared), bool(settings.get(PARTNER, partner)))
 
 
 def with_pose(track: RawTrack, values: np.ndarray, layout: Layout, skeleton: Skeleton) -> RawTrack:
@@ -56,6 +58,8 @@ def with_pose(track: RawTrack, values: np.ndarray, layout: Layout, skeleton: Ske
     if not names:
         return track
     points = _points(layout, values)
+    if skeleton.partner and len(points) == len(names):
+        points = np.concatenate([points, points[:1] * np.nan])
     places = [*map(names.index, wanted), *[-1] * skeleton.partner]
     pose = tuple(tuple(clean_channel(values[0], axis) for axis in points[place]) for place in places)
     still = {point.name: points[names.index(point.name), :2] for point in layout.fixed_points}

@@ -52,14 +52,18 @@ class OverviewView(DataView):
         self._used: list[int] = []
         self._laying_out = Task(self.jobs, self._arrived, self)
         row = QHBoxLayout()
-        for control in (self.player, self.one_start, self.tool, self.fit_button):
+        for control in (self.player, self.tool, self.fit_button):
             row.addWidget(control, int(control is self.player))
         self.body.addWidget(self.canvas, 1)
         self.body.addLayout(row)
         # Opposite the legend: the rows above and below are full in large type.
-        column_of(self.canvas).addWidget(
-            self.colour_by, 0, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
-        )
+        corner = QHBoxLayout()
+        corner.addWidget(self.colour_by)
+        corner.addWidget(self.one_start)
+        corner.addStretch(1)
+        (over := column_of(self.canvas)).addLayout(corner)
+        over.addStretch(1)
+        self.one_start.setCursor(Qt.CursorShape.ArrowCursor)
         self.cards.addWidget(self.zones)
         self.cards.addWidget(self.numbers)
         self.canvas.overlay = self._draw_over
