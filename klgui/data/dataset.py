@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.core.cache import digest
-from klgui.core.diagnostics import Diagnostic, SetOption, note, sentences, warning
+from klgui.core.diagnostics import Diagnostic, note, sentences, warning
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed, natural_key
@@ -21,7 +21,7 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.confounding import confounded
 from klgui.data.editing import edited_contents
 from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
-from klgui.data.piece_settings import UNSCORED
+from klgui.data.piece_settings import UNSCORED, UNSCORED_FIX
 from klgui.data.plan import DataSource, ImportPlan, Units
 from klgui.data.samples import NOUNS, Dimension, Kind, Motion, Observations, Picture, Sample, Skipped
 from klgui.data.tree import ClassTree
@@ -199,12 +199,7 @@ class Dataset:
             text = f"{subject} no label, and no part in training or testing: {listed(names, 3)}."
             fix = None
             if self.is_cut and now.class_field == self.bout_field:
-                advice = "Make unscored time a class with {flag}."
-                fix = (
-                    None
-                    if UNSCORED.read(self.plan.settings)
-                    else SetOption(UNSCORED.key, ("other",), advice=advice)
-                )
+                fix = None if UNSCORED.read(self.plan.settings) else UNSCORED_FIX
                 subject = counted(self.unlabelled, "window is", "windows are")
                 text = (
                     f"{subject} neither trained on nor tested, because the label changes or is missing there."

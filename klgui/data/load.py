@@ -71,12 +71,9 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
         plan = ImportPlan(source, repairs=earlier.repairs, resolved=resolved)
     piece_settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
-        posed = settings.STEP.key not in earlier.resolved or settings.POSTURE.key in earlier.resolved
-        reading = (
-            TableReading(plan, listing, database=database, posed=posed)
-            if database
-            else ImageReading(plan, listing)
-        )
+        reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
+        if isinstance(reading, TableReading) and settings.STEP.key in earlier.resolved:
+            reading.posed = settings.POSTURE.key in earlier.resolved
         with np.errstate(invalid="ignore"):  # a bad cell is infinite until it is reported
             if holds:
                 reading.run(rest.part(0.0, 1.0, "Reading tables"))

@@ -68,6 +68,7 @@ UNSCORED = Parameter(
     str,
     "",
 )
+UNSCORED_FIX = SetOption(UNSCORED.key, ("other",), advice="Make unscored time a class with {flag}.")
 
 PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED)
 

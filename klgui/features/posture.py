@@ -30,11 +30,8 @@ def posture(motion: Motion) -> np.ndarray:
     bones = pose[:, :, : joints - 1] - pose[:, :, 1:joints]  # each points forwards
     head, travel = bones[:, :, 0], velocity_of(position, motion)
     travel[length(travel) * motion.step < 1e-9 * length(head)] = np.nan  # only rounding
-    columns = [
-        length(bones).sum(axis=2),
-        *[_angle(head, bones[:, :, -1])] * (joints == 3),
-        _angle(head, travel),
-    ]
+    bend = [_angle(head, bones[:, :, -1])] * (joints == 3)
+    columns = [length(bones).sum(axis=2), *bend, _angle(head, travel)]
     if skeleton.partner:
         columns += [length(pose[:, :, -1] - position), _angle(head, pose[:, :, -1] - position)]
     elif position.shape[1] > 1:

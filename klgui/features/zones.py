@@ -21,9 +21,8 @@ def with_zone(dataset: Dataset, name: str, zone: Zone) -> Dataset:
         raise KlguiError(f"There is a zone called '{name}' already.", "bad_zone")
     motions: list[Any] = [sample.content for sample in dataset.samples]
     fixed = dict.fromkeys(point for motion in motions for point in motion.skeleton.fixed)
-    found = next(
-        (own for one in motions if (own := corners(zone, one, file_scale(dataset))) is not None), None
-    )
+    each = (corners(zone, motion, file_scale(dataset)) for motion in motions)
+    found = next((own for own in each if own is not None), None)
     if found is None or len(found) < 3 or np.linalg.matrix_rank(found - found[0]) < 2:
         named = f", or as names among {listed(fixed, 30)}" if fixed else ""
         text = f"The zone {name} needs three or more corners that are not in line, as X,Y,X,Y,X,Y{named}."
@@ -67,13 +66,12 @@ def visits(dataset: Dataset, progress: Progress) -> np.ndarray:
     found = np.full((len(dataset.samples), len(zones), 3), np.nan)
     for sample, row in zip(progress.each(dataset.samples), found, strict=True) if zones else ():
         motion: Any = sample.content
-        x, y = (
-            motion.position.mean(axis=1).T[:2] if motion.globe is None else degrees_of(motion.globe.mean(1))
-        )
+        flat = motion.globe is None
+        x, y = motion.position.mean(axis=1).T[:2] if flat else degrees_of(motion.globe.mean(axis=1))
         for place, zone in enumerate(zones):
             if (polygon := corners(zone, motion, scale)) is not None:
                 west = polygon[:, 0].min()
-                inside = _inside(polygon, x if motion.globe is None else (x - west) % 360 + west, y)
+                inside = _inside(polygon, x if flat else (x - west) % 360 + west, y)
                 # A step across the edge counts half.
                 steps = (inside[1:] / 2 + inside[:-1] / 2)[np.diff(motion.piece) == 0]
                 entered = motion.time[inside & ~np.append(False, inside[:-1])] - motion.time[0]

@@ -62,9 +62,8 @@ def motions(
         resolved[GAP.key] = timing.gap
     if skeleton:
         resolved[POSTURE.key] = join_names(skeleton.followed) or NO_POSTURE
-        resolved |= (
-            {SPINE.key: join_names(skeleton.spine), PARTNER: skeleton.partner} if skeleton.spine else {}
-        )
+    if skeleton and skeleton.spine:
+        resolved |= {SPINE.key: join_names(skeleton.spine), PARTNER: skeleton.partner}
     contents = {}
     for one in samples:
         if motion := made.get(one.name):

@@ -63,11 +63,8 @@ def with_pose(track: RawTrack, values: np.ndarray, layout: Layout, skeleton: Ske
     places = [*map(names.index, wanted), *[-1] * skeleton.partner]
     pose = tuple(tuple(clean_channel(values[0], axis) for axis in points[place]) for place in places)
     still = {point.name: points[names.index(point.name), :2] for point in layout.fixed_points}
-    fixed = {
-        name: tuple(np.nanmedian(own, axis=1).tolist())
-        for name, own in still.items()
-        if np.isfinite(own).any()
-    }
+    seen = {name: own for name, own in still.items() if np.isfinite(own).any()}
+    fixed = {name: tuple(np.nanmedian(own, axis=1).tolist()) for name, own in seen.items()}
     return replace(track, pose=pose, skeleton=replace(skeleton, figure=_figure(layout, points), fixed=fixed))
 
 
@@ -94,9 +91,8 @@ def _figure(layout: Layout, points: np.ndarray) -> dict[str, tuple[float, float]
 def _named(setting: Parameter[str | None], settings: Settings, sample: PendingSample) -> tuple[str, ...]:
     names = point_names(sample.source.layout)
     spelling = {name.casefold(): name for name in names} | {name: name for name in names}
-    given = [
-        spelling.get(n) or spelling.get(n.casefold(), n) for n in split_names(setting.read(settings) or "")
-    ]
+    typed = split_names(setting.read(settings) or "")
+    given = [spelling.get(name) or spelling.get(name.casefold(), name) for name in typed]
     if unknown := [name for name in given if name not in names]:
         file = sample.table.name
         text = f"{file} has no body point '{unknown[0]}'. Its points are {listed(names, 30)}."
@@ -118,14 +114,7 @@ def _guessed_spine(figure: Mapping[str, tuple[float, float]]) -> tuple[str, ...]
         return ()
     head, tail = max(ends, key=lambda pair: dist(figure[pair[0]], figure[pair[1]]))
     halfway = np.mean([figure[head], figure[tail]], axis=0)
-    between = sorted(
-        (name for name in figure if name not in (head, tail)),
-        key=lambda name: (name != called(_MIDDLES), dist(figure[name], halfway)),
-    )
-    # An ear is no middle.
-    near = [
-        name
-        for name in between
-        if dist(figure[name], halfway) < 0.3 * dist(figure[head], figure[tail]) or name == called(_MIDDLES)
-    ]
-    return head, *near[:1], tail
+    away = {name: dist(place, halfway) for name, place in figure.items() if name not in (head, tail)}
+    near = [name for name in away if away[name] < 0.3 * dist(figure[head], figure[tail])]  # an ear is not
+    middle = called(_MIDDLES) or min(near, key=away.__getitem__, default="")
+    return (head, middle, tail) if middle else (head, tail)

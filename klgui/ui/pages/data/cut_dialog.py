@@ -1,17 +1,15 @@
 """Choosing the length of windows, or the side of tiles."""
 
-from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Value
 from klgui.core.text import counted
 from klgui.core.units import time_text
 from klgui.data.dataset import Dataset
 from klgui.data.piece_settings import HOP, TILE, WINDOW
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.setting_dialog import SettingDialog
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Label
@@ -33,30 +31,18 @@ def cut_caption(dataset: Dataset) -> str:
     )
 
 
-class CutDialog(QDialog):
+class CutDialog(SettingDialog):
     def __init__(self, context: AppContext, parent: QWidget) -> None:
-        super().__init__(parent)
-        assert context.state.dataset
-        self._context, self._dataset = context, context.state.dataset
-        dataset = self._dataset
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(context, parent, "", "Cut")
+        dataset, column = self.dataset, self.body
         self.setWindowTitle("Cut into tiles" if dataset.kind == "images" else "Cut into windows")
-        self.setModal(True)
-        self.setMinimumWidth(440)
         given = dataset.source.settings if dataset.is_cut else suggested_settings(dataset)
         self.form = ParameterForm((TILE,) if dataset.kind == "images" else (WINDOW, HOP), given)
         self.form.set_time_unit(dataset.base_units.time)
         self.outcome = Label("", wrap=True)
-        self.cut_button = button("Cut", lambda: self._read(self.form.values()), "primary")
-        self.cut_button.setDefault(True)
-        self.whole_button = button(f"Keep {dataset.source_noun}s whole", lambda: self._read({}))
-        row = QHBoxLayout()
-        row.addWidget(self.whole_button)
-        row.addStretch(1)
-        row.addWidget(button("Cancel", self.reject))
-        row.addWidget(self.cut_button)
-        column = QVBoxLayout(self)
-        column.setSpacing(10)
+        self.cut_button, self._uncut = self.apply_button, dict.fromkeys((WINDOW.key, HOP.key, TILE.key), "")
+        self.whole_button = button(f"Keep {dataset.source_noun}s whole", lambda: self.read_with(self._uncut))
+        self.row.insertWidget(0, self.whole_button)
         kept = f" The pieces of one {dataset.source_noun} stay on one side of every test."
         column.addWidget(Label(_ABOUT[dataset.source_noun] + kept, "muted", wrap=True))
         column.addWidget(self.form)
@@ -66,7 +52,6 @@ class CutDialog(QDialog):
             text = f"Your labels and exclusions for {counted(own, dataset.noun)} hold only at this size."
             column.addWidget(Label(text, "muted", wrap=True))
         column.addStretch(1)
-        column.addLayout(row)
         self.whole_button.setVisible(dataset.is_cut)
         for key, field in self.form.fields.items():
             if isinstance(field, QLineEdit):
@@ -76,18 +61,13 @@ class CutDialog(QDialog):
 
     def _count(self) -> None:
         try:
-            count = count_pieces(self._dataset, self.form.values())
-            noun = "tile" if self._dataset.kind == "images" else "window"
+            count = count_pieces(self.dataset, self.form.values())
+            noun = "tile" if self.dataset.kind == "images" else "window"
             text = f"This gives {counted(count, noun)}." if count else "Type a length."
         except KlguiError as error:
             count, text = 0, error.diagnostic.text
         self.outcome.setText(text)
         self.cut_button.setEnabled(count > 0)
 
-    def _read(self, chosen: dict[str, Value]) -> None:
-        source = self._dataset.source
-        others = {
-            key: value for key, value in source.settings.items() if key not in (WINDOW.key, HOP.key, TILE.key)
-        }
-        self.accept()
-        self._context.commands.open(replace(source, settings=others | chosen))
+    def apply(self) -> None:
+        self.read_with({**self._uncut, **self.form.values()})

@@ -50,6 +50,9 @@ class MeasureDialog(SettingDialog):
         self.apply_button.setEnabled(False)
         self.formula.setFocus()
 
+    def apply(self) -> None:
+        self.read_with(self.settings())
+
     def settings(self) -> dict[str, str]:
         return {DERIVE.key: as_setting([*self._formulas, (self.name.text().strip(), self.formula.text())])}
 

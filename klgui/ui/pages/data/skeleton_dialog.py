@@ -48,12 +48,10 @@ class SkeletonDialog(SettingDialog):
         self.view.chosen.connect(self._choose)
         self._show()
 
-    def settings(self) -> dict[str, str]:
-        return {
-            SPINE.key: join_names(filter(None, map(self.roles.get, _JOINTS))),
-            POSTURE.key: join_names(self.followed) or NO_POSTURE,
-            BODY_POINT.key: self.roles["position"],
-        }
+    def apply(self) -> None:
+        spine = join_names(filter(None, map(self.roles.get, _JOINTS)))
+        followed = join_names(self.followed) or NO_POSTURE
+        self.read_with({SPINE.key: spine, POSTURE.key: followed, BODY_POINT.key: self.roles["position"]})
 
     def _choose(self, place: int) -> None:
         name, role = self.names[place], self.role.value()

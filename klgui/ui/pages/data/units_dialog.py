@@ -1,29 +1,24 @@
 """The scale of data that states none, and the units that values show in."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.units import METRES, SECONDS
 from klgui.data.rescaling import rescaled
 from klgui.data.settings import FRAME_RATE, PIXEL_SIZE
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.setting_dialog import SettingDialog
 from klgui.ui.units import SYMBOLS, ChosenUnits, units
-from klgui.ui.widgets.containers import Banner
-from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label
 
 
-class UnitsDialog(QDialog):
+class UnitsDialog(SettingDialog):
     def __init__(self, context: AppContext, parent: QWidget, apart: float | None = None) -> None:
         """`apart` is the distance of two points that were clicked, in the files' units."""
-        super().__init__(parent, modal=True)
-        self.setWindowTitle("Units")
-        self.setMinimumWidth(440)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        assert context.state.dataset
-        self._context, self._dataset, self._apart = context, context.state.dataset, apart or 1.0
-        held, given, moving = units.held, self._dataset.source.settings, self._dataset.kind != "table"
+        super().__init__(context, parent, "Units", "Apply")
+        self._apart = apart or 1.0
+        held, given, moving = units.held, self.dataset.source.settings, self.dataset.kind != "table"
         size, rate = PIXEL_SIZE.read(given), FRAME_RATE.read(given)
         self.length = QLineEdit(self, placeholderText=f"{size:g} m" if size else "such as 0.5 cm")
         self.time = QLineEdit(self, placeholderText=f"{rate:g} fps" if rate else "such as 25 fps, or 1 s")
@@ -60,26 +55,16 @@ class UnitsDialog(QDialog):
             form.setRowVisible(field, bool(shown))
         said = "Speeds follow: km and h give km/h." * (moving and all(known))
         said += "Or click two points with Scale, on the Overview." * (not known[0] and not apart)
-        self.problem, self.apply_button = Banner(closable=False), button("Apply", self._apply, "primary")
-        self.apply_button.setDefault(True)
-        row = QHBoxLayout()
-        row.addStretch(1)
-        row.addWidget(button("Cancel", self.reject))
-        row.addWidget(self.apply_button)
-        column = QVBoxLayout(self)
-        column.setSpacing(10)
-        column.addLayout(form)
-        column.addWidget(Label(said, "muted", wrap=True))
-        column.addWidget(self.problem)
-        column.addLayout(row)
+        self.body.addLayout(form)
+        self.body.addWidget(Label(said, "muted", wrap=True))
 
-    def _apply(self) -> None:
+    def apply(self) -> None:
         try:
-            source = rescaled(self._dataset, self.length.text(), self.time.text(), self._apart)
+            source = rescaled(self.dataset, self.length.text(), self.time.text(), self._apart)
         except KlguiError as error:
             return self.problem.say(error.diagnostic.text)
         self.accept()
         chosen = ChosenUnits(self.lengths.value(), self.times.value(), bool(self.angles.value()))
         self._context.state.set_units(chosen)
-        if source != self._dataset.source:
+        if source != self.dataset.source:
             self._context.commands.open(source)

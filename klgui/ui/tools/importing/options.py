@@ -28,15 +28,9 @@ if TYPE_CHECKING:
     from klgui.data.preview import Preview
 
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY, tables.NULL)
-_ROWS = (
-    tables.KIND,
-    tables.SAMPLES,
-    tables.BODY_POINT,
-    tables.SPINE,
-    tables.POSTURE,
-    tables.MIN_CONFIDENCE,
-    tables.CHANNELS,
-)
+_POSE = (tables.BODY_POINT, tables.SPINE, tables.POSTURE, tables.MIN_CONFIDENCE)
+_ROWS = (tables.KIND, tables.SAMPLES, *_POSE, tables.CHANNELS)
+_BOUTS = (LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED)
 _FILE = (
     tables.SHEET,
     tables.HEADER_ROW,
@@ -47,21 +41,7 @@ _FILE = (
 )
 _COMPANIONS = (images.MASKS, images.PARTS, images.BOXES)
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
-_OTHERS = (
-    *_ROWS,
-    *_CLASSES,
-    *_FILE,
-    *_FILTERS,
-    *images.PARAMETERS,
-    WINDOW,
-    HOP,
-    TILE,
-    LABEL_TIMES,
-    LABEL_UNIT,
-    RATER,
-    UNSCORED,
-    DERIVE,
-)
+_OTHERS = (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS, WINDOW, HOP, TILE, *_BOUTS, DERIVE)
 _REST = tuple(p for p in PARAMETERS if p not in _OTHERS)
 _ROLE_TIPS = {
     "sample": "Rows with the same value here form one track, pair or sample.",
@@ -75,7 +55,7 @@ TABLE_SECTIONS: Sections = {
     "Units and time": _REST,
     "What the rows are, and what is measured": _ROWS,
     "Layout of the file": _FILE,
-    "Classes and sheets": (*_CLASSES, LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED),
+    "Classes and sheets": (*_CLASSES, *_BOUTS),
     "Windows of recordings": (WINDOW, HOP),
     "Resampling and filters": _FILTERS,
 }
