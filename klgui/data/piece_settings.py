@@ -56,7 +56,7 @@ LABEL_UNIT: Parameter[str | None] = Parameter(
 ALL_RATERS = "all"
 RATER: Parameter[str | None] = Parameter(
     "rater",
-    "Whose bouts",
+    "Rater",
     "Where a sheet has several raters. With all, time that they label differently has no label.",
     str,
     None,
@@ -68,6 +68,7 @@ UNSCORED = Parameter(
     str,
     "",
 )
+UNSCORED_FIX = SetOption(UNSCORED.key, ("other",), advice="Make unscored time a class with {flag}.")
 
 PARAMETERS: tuple[Parameter[Any], ...] = (WINDOW, HOP, TILE, LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED)
 
