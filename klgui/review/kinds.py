@@ -191,10 +191,8 @@ def _has_gap(line: np.ndarray, is_first: np.ndarray) -> bool:
     start, end = np.median(line[is_first]), np.median(line[~is_first])
     line = (line - start) / max(end - start, 1e-30)
     empty = max(line[~is_first].min() - line[is_first].max(), 0) / (np.ptp(line) or 1)
-    if (
-        min(is_first.sum(), (~is_first).sum()) >= _LEAST_SIZE
-        and len(line) * (1 - empty) ** (len(line) / 2) < 0.2
-    ):
+    least = min(is_first.sum(), (~is_first).sum())  # the thinner side says how wide a stretch luck leaves
+    if least >= _LEAST_SIZE and 2 * least * (1 - empty) ** least < 0.2:
         return True  # too few to count in windows, but with a wide, empty stretch between them
     # Tight clusters show in narrow windows, and a gap need not lie halfway.
     middle = min(np.sum(np.abs(line - at) < _WIDTHS[0]) for at in (0.35, 0.5, 0.65))
