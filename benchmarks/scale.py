@@ -1,6 +1,6 @@
 """Large data sets: time and memory, landmarks against all pairs, and estimates against the real wait.
 
-python benchmarks/scale.py growth tracks|images [--method NAME ...] [--samples N]
+python benchmarks/scale.py growth tracks|images|classes [--method NAME ...] [--samples N]
     Whole `klgui run` processes on simulated data, at a tenth of the samples and at all of them.
 python benchmarks/scale.py exact DATA [--method NAME ...] [--samples N] [--set KEY=VALUE ...] [--split PLAN]
     Landmarks against all pairs. DATA may be `tracks` or `images`, for 8,000 simulated ones.
@@ -20,7 +20,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from simulated import write_images, write_tracks
+from simulated import write_classes, write_images, write_tracks
 from whole_runs import measured
 
 from klgui.core.parallel import set_jobs
@@ -29,12 +29,14 @@ from klgui.data.dataset import DataSource
 from klgui.evaluation.experiment import Experiment, FailedRun, estimate, run_all
 from klgui.features.loading import open_data
 
-LARGE = {"tracks": 100_000, "images": 30_000}
+LARGE = {"tracks": 100_000, "images": 30_000, "classes": 1000}
 
 
 def simulated(kind: str, count: int, scratch: Path) -> Path:
     if kind == "tracks":
         return write_tracks(scratch / f"{count}.csv", count)
+    if kind == "classes":
+        return write_classes(scratch / f"{count}.csv", count)
     return write_images(scratch / str(count), count)
 
 

@@ -32,6 +32,17 @@ def write_tracks(path: Path, count: int) -> Path:
     return path
 
 
+def write_classes(path: Path, count: int) -> Path:
+    """One table with five samples of each class, each of 20 rows in three dimensions."""
+    random = np.random.default_rng(count)
+    with path.open("w") as file:
+        file.write("sample,label,a,b,c\n")
+        for number, centre in enumerate(random.normal(0, 2, (count, 3)).repeat(5, axis=0)):
+            rows = centre + random.normal(0, 1, (20, 3))
+            file.writelines(f"s{number},c{number // 5},{a:.3f},{b:.3f},{c:.3f}\n" for a, b, c in rows)
+    return path
+
+
 def write_images(folder: Path, count: int) -> Path:
     """Noisy colour stripes of 32 x 32 pixels, in ten classes by their direction and width."""
     random, (down, across) = np.random.default_rng(count), np.indices((_SIDE, _SIDE))

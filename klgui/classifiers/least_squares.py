@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations_with_replacement
 
 import numpy as np
 from msgspec import Struct
@@ -12,10 +12,11 @@ from klgui.classifiers.leave_one_out import inner_folds
 from klgui.classifiers.nystrom import LandmarkKernel, least_squares
 from klgui.classifiers.svm import KernelMachine, kernel_of, landmark_machine
 from klgui.classifiers.view_weights import centred_answers
-from klgui.core.parallel import importing
+from klgui.core.parallel import blocks, importing
 from klgui.core.progress import Progress
 
 _FOLDS = 5
+_MANY_CHOICES, _RIVALS = 128, 24
 _SMALL = 200  # samples; with fewer, Cholesky's factor saves less than its further calls cost
 
 
@@ -55,6 +56,16 @@ def _solved(fused: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.nda
     return solve(system(), wanted, overwrite_a=True, assume_a="gen")
 
 
+def _each_solved(fused: np.ndarray, rows: np.ndarray, ridges: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`_solved` among each line of `rows`. Long lines come one at a time."""
+    if len(wanted) > _SMALL:
+        return _solved(fused[np.ix_(rows[0], rows[0])], ridges[0], wanted)[None]
+    systems = kernel_of(fused.take(rows[:, :, None] * len(fused) + rows[:, None]), 1.0, False)
+    systems += 1
+    systems.reshape(len(rows), -1)[:, :: len(wanted) + 1] += ridges
+    return np.linalg.solve(systems, wanted)
+
+
 def against_rest(fused: np.ndarray, problem: NodeProblem, ridge: float) -> LeastSquaresMachine:
     """`problem` holds every row of `fused`."""
     coefficients = _solved(fused, ridge / problem.weights, centred_answers(problem))
@@ -66,15 +77,25 @@ def in_pairs(fused: np.ndarray, problem: NodeProblem, ridge: float) -> KernelMac
     targets, count = problem.targets, problem.count
     members = [np.flatnonzero(targets == choice) for choice in range(count)]
     coefficients, intercepts = np.zeros((len(fused), count)), np.zeros((count, count))
-    for first, second in combinations(range(count), 2):
-        rows = np.concatenate([members[first], members[second]])
-        signs = np.where(targets[rows] == first, 1.0, -1.0)
-        solved = _solved(fused[np.ix_(rows, rows)], ridge / problem.weights[rows], signs)
-        coefficients[rows, np.where(signs > 0, second, first)] = signs * solved
-        intercepts[first, second] = solved.sum()
-    rows, dropped = np.arange(len(fused)), np.empty((len(fused), 0))
+    sizes = np.bincount(targets, minlength=count)
+    # Choices of equal size share each array operation, as a thousand small ones have half a million pairs.
+    alike = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+    stacks = [np.array([members[choice] for choice in choices]) for choices in alike]
+    for a, b in combinations_with_replacement(range(len(alike)), 2):
+        every = np.ones((len(alike[a]), len(alike[b])), bool)
+        pairs = np.argwhere(np.triu(every, 1) if a == b else every)
+        signs = np.repeat([1.0, -1.0], [stacks[a].shape[1], stacks[b].shape[1]])
+        for part in blocks(len(pairs), 1 if len(signs) > _SMALL else 2**17 // len(signs) ** 2):
+            left, right = pairs[part].T
+            rows = np.hstack([stacks[a][left], stacks[b][right]])
+            solved = _each_solved(fused, rows, ridge / problem.weights[rows], signs)
+            first, second = alike[a][left], alike[b][right]
+            coefficients[rows, np.where(signs > 0, second[:, None], first[:, None])] = signs * solved
+            intercepts[first, second] = solved.sum(1)
+    rows, dropped, intercepts = np.arange(len(fused)), np.empty((len(fused), 0)), intercepts - intercepts.T
+    rivals = _RIVALS if count > _MANY_CHOICES else None
     return KernelMachine(
-        rows, targets, 1.0, 1.0, 1 / ridge, False, dropped, coefficients, intercepts - intercepts.T, 1.0
+        rows, targets, 1.0, 1.0, 1 / ridge, False, dropped, coefficients, intercepts, 1.0, rivals
     )
 
 

@@ -99,6 +99,7 @@ class KernelMachine(PairwiseHead, frozen=True, eq=False):
     coefficients: np.ndarray  # (rows, choices): each sample's pull for its own choice against that one
     intercepts: np.ndarray  # (choices, choices)
     sharpness: float
+    rivals: int | None = None  # among very many choices, only so many nearest to a sample count as others
 
     def kernel(self, divergences: np.ndarray) -> np.ndarray:
         """Against this head's training samples, repaired as theirs was."""
@@ -113,11 +114,29 @@ class KernelMachine(PairwiseHead, frozen=True, eq=False):
         return pulls - pulls.transpose(0, 2, 1) + self.intercepts
 
     def outputs(self, divergences: np.ndarray) -> np.ndarray:
+        if self.rivals:
+            return self._against_nearest(divergences, self.rivals)
         own = np.diag(np.full(len(self.intercepts), np.inf))
         parts = blocks(len(divergences), min(2**21 // own.size, 256))
         return np.concatenate(
             parallel_map(lambda part: (self.pair_margins(divergences[part]) + own).min(2), parts, Progress())
         )
+
+    def _against_nearest(self, divergences: np.ndarray, rivals: int) -> np.ndarray:
+        """The work grows with the number of choices, where that of all margins grows with its square."""
+        order = np.argsort(self.targets, kind="stable")
+        targets, coefficients = self.targets[order], self.coefficients[order]
+        starts, against = np.searchsorted(targets, np.arange(len(self.intercepts))), coefficients.T.copy()
+        outputs = np.empty((len(divergences), len(starts)))
+        for out, row in zip(outputs, divergences, strict=True):
+            kernel = self.kernel(row[None])[0, order]
+            near = np.sort(np.argsort(-np.maximum.reduceat(kernel, starts), kind="stable")[:rivals])
+            theirs = np.flatnonzero(np.isin(targets, near))
+            margins = np.add.reduceat(against[near] * kernel, starts, axis=1) - self.intercepts[near]
+            margins -= ((targets[theirs] == near[:, None]) * kernel[theirs]) @ coefficients[theirs]
+            margins[np.arange(len(near)), near] = np.inf
+            out[:] = margins.min(0)
+        return outputs
 
     def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
         return softmax(self.sharpness * self.outputs(evidence))

@@ -14,6 +14,7 @@ from klgui.features.extractor import Extractor
 
 SHARED_ROWS = 40_000
 TOP_ROWS = 256
+_MANY, _MANY_A_CLASS = 500, 40
 
 
 def fisher_scores(mixture: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -77,7 +78,9 @@ def fit_fisher(
     """Fit the shared mixture to an even share of all the training rows."""
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())
     rows = scaling.rows(thinned(training.batch.pooled(extractor, progress, SHARED_ROWS), SHARED_ROWS))
-    components = COMPONENTS.read(settings) or 4 * usual_components(extractor)
+    # With many examples of each class, half the components save a third of the time for 0.3 points.
+    plenty = len(training.batch) >= max(_MANY, _MANY_A_CLASS * len(np.unique(training.targets)))
+    components = COMPONENTS.read(settings) or (2 if plenty else 4) * usual_components(extractor)
     mixture = fit_mixture(rows, components, scaling.floor, training.seed)
     return FisherVectors(extractor, scaling, mixture[mixture[:, 0] > 0])
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -173,8 +172,7 @@ class Plan:
         return folds[units[tested]]
 
     def _stratified(self, groups: np.ndarray, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        from sklearn.model_selection import StratifiedGroupKFold
-
+        """Each group goes to the fold that has least of its classes so far, the most one-sided first."""
         if groups.max() + 1 < self.count:
             raise KlguiError(
                 f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}.",
@@ -184,15 +182,20 @@ class Plan:
             raise KlguiError(
                 f"The split {self} needs a class with at least {self.count} samples.", "bad_split"
             )
-        shuffled, folds = random.permutation(groups.max() + 1)[groups], np.empty(len(groups), np.intp)
-        with warnings.catch_warnings():
-            # A class with fewer samples than folds is simply not tested in each.
-            warnings.filterwarnings("ignore", "The least populated class")
-            for fold, (_, test) in enumerate(
-                StratifiedGroupKFold(self.count).split(groups, targets, shuffled)
-            ):
-                folds[test] = fold
-        return folds
+        shuffled = random.permutation(groups.max() + 1)[groups]
+        targets = np.unique(targets, return_inverse=True)[1]
+        counts = np.zeros((groups.max() + 1, targets.max() + 1))
+        np.add.at(counts, (shuffled, targets), 1)
+        held, folds = np.zeros((self.count, counts.shape[1])), np.empty(len(counts), np.intp)
+        totals = counts.sum(0)
+        for group in np.argsort(-counts.std(1), kind="stable"):
+            own = counts[group]
+            # For each fold that might take it: how unevenly each class would then be spread.
+            squares = (held**2).sum(0) + 2 * held * own + own**2
+            spread = (np.sqrt(self.count * squares - (held.sum(0) + own) ** 2) / totals).sum(1)
+            folds[group] = np.where(np.isclose(spread, spread.min()), held.sum(1), np.inf).argmin()
+            held[folds[group]] += own
+        return folds[shuffled]
 
 
 def default_plan(dataset: Dataset, seed: int = 0, progress: Progress | None = None) -> Plan:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
@@ -156,6 +157,23 @@ def test_pairwise_least_squares_agree_with_scikit_learn():
     kernel = np.exp(-distances[:, rows]) + 1
     peer = KernelRidge(0.3, kernel="precomputed").fit(kernel[rows], 1 - targets[rows], problem.weights[rows])
     np.testing.assert_allclose(margins[:, 0, 2], peer.predict(kernel), atol=1e-9)
+
+
+def test_among_many_classes_the_nearest_rivals_give_the_answers_of_all():
+    random = np.random.default_rng(0)
+    targets = random.permutation(np.arange(500) % 140)
+    centres = random.normal(0, 2, (140, 3))
+    points, new = (
+        centres[targets] + random.normal(0, 0.2, (500, 3)),
+        centres + random.normal(0, 0.2, (140, 3)),
+    )
+    machine = in_pairs(cdist(points, points), NodeProblem(np.arange(500), targets, balancing(targets)), 0.3)
+    near, every, whole = (
+        structs.replace(machine, rivals=rivals).outputs(cdist(new, points))
+        for rivals in (machine.rivals, 140, None)
+    )
+    np.testing.assert_allclose(every, whole, atol=1e-9)
+    assert machine.rivals < 140 and (near.argmax(1) == whole.argmax(1)).all()
 
 
 @pytest.mark.parametrize("method", ["gmm-ml", "gauss-svm", "emd", "auto"])

@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.model_selection import StratifiedGroupKFold
 
 from klgui.core.errors import KlguiError
 from klgui.evaluation.splits import Plan
@@ -39,6 +40,17 @@ def test_grouped_folds_keep_groups_whole():
     groups = np.arange(36) // 3
     for split in Plan.parse("grouped:3").split(sized(18, 18, groups=list(map(str, groups))), 0):
         assert set(groups[split.train]).isdisjoint(groups[split.test]) and len(split.test) == 12
+
+
+def test_grouped_folds_share_out_the_classes_as_evenly_as_scikit_learn():
+    ours, theirs, targets = [], [], np.repeat([0, 1, 2], [90, 60, 30])
+    for seed in range(20):
+        groups = np.random.default_rng(seed).integers(0, 17, 180)
+        splits = Plan.parse("grouped:5").split(sized(90, 60, 30, groups=list(map(str, groups))), seed)
+        peer = StratifiedGroupKFold(5).split(groups, targets, groups)
+        for found, tests in ((ours, [split.test for split in splits]), (theirs, [test for _, test in peer])):
+            found.append(np.std([np.bincount(targets[test], minlength=3) for test in tests], axis=0).mean())
+    assert np.mean(ours) <= 1.05 * np.mean(theirs)
 
 
 @pytest.mark.parametrize(
