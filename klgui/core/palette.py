@@ -4,14 +4,15 @@ import colorsys
 
 import numpy as np
 
-_OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#7f7f7f")
+# Okabe-Ito, with crimson and lime for its vermilion and yellow, which pass for its orange.
+_FIRST = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#a3243b", "#94c436", "#7f7f7f")
 _RAMP, _RAMP_PLACES = ("#e3b505", "#4daf62", "#23809b", "#663399"), 300  # ever darker, also in grey
 NO_CLASS = -1000  # the place of what is like none of the classes
 _GOLDEN_TURN = 0.381966
-# From slight to grave, by whether the ground is dark. Hue and lightness both move, so near rates differ.
+# From slight to grave, by whether the ground is dark. They start as quietly as the blue of a hit does.
 _MISTAKES = {
-    False: ("#fde2ae", "#f5a04a", "#d4561c", "#85200f"),
-    True: ("#5c3a25", "#a8552a", "#ea9440", "#ffdfa3"),
+    False: ("#f6dfcc", "#edb58a", "#dd7f3e", "#b04510"),
+    True: ("#42322b", "#704b33", "#a86a3a", "#eb9d50"),
 }
 
 
@@ -28,9 +29,9 @@ def class_colour(place: int) -> str:
         stops = np.array([list(bytes.fromhex(name[1:])) for name in _RAMP])
         at = np.linspace(0, _RAMP_PLACES, len(stops))
         return "#" + bytes(round(np.interp(-1 - place, at, channel)) for channel in stops.T).hex()
-    if place < len(_OKABE_ITO):
-        return _OKABE_ITO[place]
-    hue = (0.72 + (place - len(_OKABE_ITO)) * _GOLDEN_TURN) % 1.0
+    if place < len(_FIRST):
+        return _FIRST[place]
+    hue = (0.72 + (place - len(_FIRST)) * _GOLDEN_TURN) % 1.0
     channels = colorsys.hls_to_rgb(hue, (0.36, 0.58, 0.46)[place % 3], (0.55, 0.7)[place % 2])
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 

@@ -18,6 +18,13 @@ def levels(label: str) -> list[str]:
     return re.split(r"(?<!<)/", label)
 
 
+def called(name: str, kind: str = "class") -> str:
+    """A name within a sentence, where a bare 3 or B would not read as one."""
+    if len(name) == 1 or re.fullmatch(r"[-\d.,/]{1,9}", name):
+        return f"{kind} {name}"
+    return f"“{name}”" if name[:1].isdigit() else name
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from klgui.core.text import counted, listed
+from klgui.core.text import called, counted, listed
 from klgui.core.units import PLURALS
 from klgui.data.dataset import Dataset, Sample
 from klgui.data.pieces.stretches import Spans, Stretch
@@ -153,7 +153,7 @@ class Answers:
         rows = rows[rows >= 0]
         if not len(rows):
             return "No window here was tested."
-        truth = listed(dict.fromkeys(classes[place] for place in made.truth[rows]), 3)
+        truth = listed(dict.fromkeys(called(classes[place]) for place in made.truth[rows]), 3)
         wrong = Counter(
             classes[made.predicted[row]] for row in rows if made.predicted[row] != made.truth[row]
         )
@@ -161,7 +161,7 @@ class Answers:
             return (
                 f"{truth}: {'its window was' if len(rows) == 1 else f'all {len(rows):,} windows were'} right."
             )
-        others = listed((name for name, _ in wrong.most_common()), 3)
+        others = listed((called(name) for name, _ in wrong.most_common()), 3)
         return f"{truth}: {wrong.total():,} of {counted(len(rows), 'window')} taken for {others}."
 
 

@@ -36,7 +36,7 @@ def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
 
 OBSERVABLES = Feature(
     "observables",
-    "Observables",
+    "Measured values",
     "What is measured at each moment or row.",
     ("tracks", "pairs", "table"),
     _bag,

@@ -79,7 +79,7 @@ CHANGES = Feature(
 )
 PHASES = Feature(
     "phases",
-    "Phases",
+    "Quarter by quarter",
     "The values in each quarter of a series, from its start to its end.",
     OBSERVABLES.kinds,
     _phases,

@@ -136,7 +136,6 @@ class Cells:
     _: KW_ONLY
     diagonal: bool = True  # whether its cells can be chosen
     margins: tuple[Column, Column] | None = None  # the window's figure for each row, and for each column
-    warning: str = ""  # within the window's picture, so that a screenshot carries it too
 
 
 Labelled = Line | Rule | Area | Dots | Boxes

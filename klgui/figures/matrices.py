@@ -9,10 +9,9 @@ import numpy as np
 
 from klgui.core.palette import class_colour
 from klgui.data.tree import ClassTree
-from klgui.evaluation.cautions import SCORE_CAUTIONS, score_cautions
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
-from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, mistake_shade, stage_of
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, shade_of, stage_of
 from klgui.exploration.explanations.matrices import Axis as MatrixAxis
 from klgui.figures.captions import footnote, matrix_caption, run_name
 from klgui.figures.chart import GREY, Axis, Cells, Chart, Column, Group, Panel, Pointer, Styled, colour_key
@@ -167,9 +166,7 @@ def confusion_panel(
         Column("Recall", list(map(worded, rates(matrix, other, True)))),
         Column("Precision", list(map(worded, rates(matrix, other, False)))),
     )
-    cautions = (found for each in (matrix, other) if each for found in score_cautions(each.result))
-    warning = next((f"⚠ {SCORE_CAUTIONS[found.code]}" for found in cautions), "")
-    cells = Cells(matrix.shades(view, other), text, brief, matrix.is_right, margins=margins, warning=warning)
+    cells = Cells(matrix.shades(view, other), text, brief, matrix.is_right, margins=margins)
     named = [f"{name} (n = {size:,})" for name, size in zip(rows, matrix.row_sizes(), strict=True)]
     unit = "" if other else f" ({_UNITS[view]})"
     across = Axis("Predicted class" + unit, names=columns, brief=_tree_axis("PREDICTED", matrix.columns))
@@ -186,7 +183,7 @@ def _tree_axis(title: str, axis: MatrixAxis) -> Axis:
 
 def _keys(view: str) -> list[Panel]:
     """One scale, from the worst mistakes through none to all right."""
-    ticks = [(0.5 - float(mistake_shade(share)) / 2, f"{100 * share:g}") for share in (1, 0.25, 0.05)]
-    ticks += [(0.5 + share / 2, f"{100 * share:g}") for share in (0, 0.5, 1)]
+    shares = (-1, -0.5, 0, 0.5, 1)
+    ticks = [(0.5 + math.copysign(shade_of(abs(one)), one) / 2, f"{100 * abs(one):g}") for one in shares]
     title = f"← wrong, right → ({_UNITS['rows' if view == 'counts' else view]})"
     return [colour_key(title, (-1, 1), ticks)]

@@ -1,6 +1,6 @@
 """How the window speaks of data sets and of time."""
 
-from klgui.core.text import counted
+from klgui.core.text import called, counted
 from klgui.core.units import time_text
 from klgui.data.dataset import Dataset
 from klgui.ui.units import units
@@ -40,20 +40,17 @@ def balance_sentences(dataset: Dataset) -> str:
         if sizes[least] == sizes[most]:
             sentences.append(f"Every class has {sizes[most]:,}.")
         else:
-            sentences.append(f"Classes range from {sizes[least]:,} ({least}) to {sizes[most]:,} ({most}).")
+            ends = (f"{sizes[name]:,} ({called(name)})" for name in (least, most))
+            sentences.append("Classes range from {} to {}.".format(*ends))
     if off := len(per_class) - len(sizes):
         sentences.append(f"{counted(off, 'class is', 'classes are')} switched off.")
-    if dataset.unlabelled and dataset.labelling.class_field:
-        sentences.append(f"{counted(dataset.unlabelled, 'more has', 'more have')} no label.")
     out = [dataset.labelling.passes(sample.fields) for sample in dataset.samples if sample.excluded]
     if filtered := out.count(False):
         sentences.append(f"{counted(filtered, 'is', 'are')} filtered out.")
     if excluded := out.count(True):
         sentences.append(f"{counted(excluded, 'is', 'are')} excluded.")
-    skipped = len(dataset.skipped)
-    sentences.append(
-        f"{counted(skipped, 'item was', 'items were')} skipped." if skipped else "Nothing was skipped."
-    )
+    if dataset.skipped:
+        sentences.append(f"{counted(len(dataset.skipped), 'item was', 'items were')} skipped.")
     return " ".join(sentences)
 
 

@@ -1,18 +1,20 @@
 import io
 import re
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.color import deltaE_ciede2000, rgb2lab
 
 from klgui.core.errors import KlguiError
-from klgui.core.palette import shaded
+from klgui.core.palette import class_colour, shaded
 from klgui.core.progress import Progress
 from klgui.exploration.distributions.colours import side_colours
 from klgui.exploration.distributions.contrast import contrast
 from klgui.exploration.distributions.summary import summarise
-from klgui.exploration.explanations.matrices import END_TO_END, Matrix, mistake_shade
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix, shade_of
 from klgui.figures.chart import Axis, Boxes, Chart, Line, Panel
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.figures.matrices import confusion_chart, stages_chart
@@ -118,9 +120,20 @@ def test_a_stage_hangs_under_the_stage_that_leads_to_it():
 
 
 @pytest.mark.parametrize("ground", ["#ffffff", "#1f2430"])
-def test_a_mistake_rate_that_doubles_gets_another_colour(ground):
-    colours = shaded(-mistake_shade(np.array([0.035, 0.07, 0.14, 0.28, 0.56])), ground).astype(int)
-    assert np.linalg.norm(np.diff(colours, axis=0), axis=1).min() > 35
+def test_a_small_mistake_shows_and_is_far_quieter_than_a_hit(ground):
+    shares = np.array([0, 0.035, 0.07, 0.14, 0.28, 0.56])
+    wrong, right = (rgb2lab(shaded(way * shade_of(shares), ground)) for way in (-1, 1))
+    assert np.linalg.norm(np.diff(wrong, axis=0), axis=1).min() > 3  # a little above what can just be seen
+    loudness = [np.linalg.norm(colours - colours[0], axis=1) for colours in (wrong, right)]
+    assert loudness[0][2] < loudness[1][-1] / 4 and (loudness[0] <= 1.1 * loudness[1]).all()
+
+
+def test_neighbouring_classes_and_any_two_of_the_first_nine_differ_in_colour():
+    colours = rgb2lab(np.array([list(bytes.fromhex(class_colour(n)[1:])) for n in range(100)], np.uint8))
+    assert deltaE_ciede2000(colours[:-1], colours[1:]).min() > 20
+    assert min(deltaE_ciede2000(a, b) for a, b in combinations(colours[:9], 2)) > 20
+    hues = np.degrees(np.arctan2(colours[:9, 2], colours[:9, 1]))
+    assert np.count_nonzero(np.abs(hues - hues[1]) < 35) == 1  # one orange
 
 
 def test_a_class_keeps_its_colour_against_a_sample_of_its_own():

@@ -83,7 +83,8 @@ class Reading:
     def finish_fields(self) -> str:
         """One spelling for each value. Returns the class field, a new one where several hold classes."""
         names = self.plan.class_fields
-        class_field = free_name("class", field_names(self.entries)) if len(names) > 1 else "".join(names)
+        merged = "merged class" if "class" in map(str.casefold, names) else "class"
+        class_field = free_name(merged, field_names(self.entries)) if len(names) > 1 else "".join(names)
         for entry in self.entries if len(names) > 1 else ():
             entry.set(class_field, entry.first_of(names))
         kept = class_field if NULL.read(self.plan.settings) == "class" else None

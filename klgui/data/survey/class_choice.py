@@ -109,9 +109,9 @@ def _class_fields(
         if header := _class_column(sheet, entries, tuple(chosen.values()) or own, plan):
             chosen = (chosen if sheet.is_sidecar else {}) | {sheet.name: header}
     if chosen:
-        log.note("label_origin", f"The labels come from {listed(sorted(chosen))}.")
+        columns = listed(f"'{header}'" for header in sorted(set(chosen.values())))
         fix = ChooseColumn("label", advice="For another field, {flag}.")
-        log.note("label_origin", f"The class is its column '{listed(sorted(set(chosen.values())))}'.", fix)
+        log.note("label_origin", f"The labels come from {listed(sorted(chosen))}, under {columns}.", fix)
         return tuple(dict.fromkeys(chosen.values()))
     _note_origin(entries, own, plan, clues, log)
     return own

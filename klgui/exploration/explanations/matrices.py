@@ -13,7 +13,6 @@ from klgui.evaluation.statistics import Tally
 
 END_TO_END = "all"
 VIEWS = {"rows": "Row %", "columns": "Column %", "counts": "Counts"}
-_SLIGHT = 0.03  # the share of mistakes above which their shade grows with its logarithm
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ class Matrix:
         return counts / np.where(totals > 0, totals, np.nan)
 
     def shades(self, view: str, other: Matrix | None = None) -> np.ndarray:
-        """From -1 to 1. Right answers are positive; mistakes are negative, by `mistake_shade`.
+        """From -1 to 1. Right answers are positive and mistakes negative, both by `shade_of`.
 
         Against `other`, what this run does better is positive.
         """
@@ -124,7 +123,7 @@ class Matrix:
         values = np.nan_to_num(self.values(view) - (other.values(view) if other else 0))
         if other:
             return signs * values / max(np.abs(values).max(), 0.05)
-        return np.where(self.is_right, values, -mistake_shade(values))
+        return signs * shade_of(values)
 
     def row_sizes(self) -> list[int]:
         """How many distinct samples each row holds."""
@@ -146,9 +145,9 @@ class Matrix:
         return [divmod(int(cell), shares.shape[1]) for cell in cells]
 
 
-def mistake_shade(share: np.ndarray | float) -> np.ndarray:
-    """From 0 to 1, the same in every matrix. A rate that doubles always gets a visibly deeper shade."""
-    return np.log1p(share / _SLIGHT) / np.log1p(1 / _SLIGHT)
+def shade_of(share: np.ndarray | float) -> np.ndarray:
+    """From 0 to 1, the same in every matrix and for hits and mistakes. Small shares are lifted, to show."""
+    return np.power(share, 0.75)
 
 
 def matrices_of(result: RunResult) -> dict[str, str]:

@@ -9,6 +9,7 @@ import numpy as np
 from klgui.classifiers.contributions import Contributions
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
+from klgui.core.text import called
 from klgui.data.dataset import Picture
 from klgui.exploration.explanations.attributions import dimension_contributions
 from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
@@ -41,16 +42,17 @@ class Explanation:
     def sentence(self, per_second: float = 1.0, unit: str = "s") -> str:
         """Times are given in the `unit`."""
         trace, case = self.trace, self.trace.case
-        answer, score = case.model.classes[trace.predicted], percent(trace.scores[trace.predicted])
+        answer, score = called(case.model.classes[trace.predicted]), percent(trace.scores[trace.predicted])
         if case.truth is None:
             words = [f"Classified as {answer}, {score} sure."]
         elif case.truth == trace.predicted:
             words = [f"Rightly classified as {answer}, {score} sure."]
         else:
-            words = [f"It is {case.model.classes[case.truth]}, but was classified as {answer}, {score} sure."]
+            truth = called(case.model.classes[case.truth])
+            words = [f"It is {truth}, but was classified as {answer}, {score} sure."]
         if trace.departs:
             words.insert(0, "The rebuilt model answers otherwise than the run did, so run it again.")
-        (winner, rival), step = trace.pair.names, trace.step
+        (winner, rival), step = map(called, trace.pair.names), trace.step
         if len(case.model.stages) > 1:
             on_path = any(step is passed for passed in trace.path)
             verb = "chose" if on_path else "was not reached, but would choose"

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from klgui.core.palette import class_colour
+from klgui.core.text import called
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.exploration.explanations.why import Explanation, explain
@@ -71,7 +72,8 @@ class Explainer(QObject):
         if not self.explanation:
             return "Why this sample?"
         trace = self.explanation.trace
-        return f"Why {trace.case.sample.name} looked like {trace.pair.names[0]}"
+        name = trace.case.sample.name
+        return f"Why {'sample ' * name.isdigit()}{name} looked like {called(trace.pair.names[0])}"
 
     def _arrived(self, explanation: Explanation) -> None:
         if self.explanation is None:

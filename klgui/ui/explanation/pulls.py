@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from klgui.classifiers.contributions import Contributions
-from klgui.core.text import levels
+from klgui.core.text import called, levels
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.saliency import PullMap
 from klgui.figures.bars import Bar, bar_list
@@ -47,17 +47,18 @@ def pulls_chart(shares: Contributions | None, parties: tuple[Party, Party]) -> C
         if pointer.target is None:
             return ""
         title, value = pulls[pointer.target]
-        return f"{title}: {abs(value):.3g} towards {parties[value <= 0].label}"
+        return f"{title}: {abs(value):.3g} towards {called(parties[value <= 0].label)}"
 
     bars = [Bar(title, value, colour=parties[value <= 0].colour) for title, value in pulls[:_MOST_BARS]]
-    legend = [Boxes([], party.colour, f"towards {party.label}") for party in (left, right)]
+    legend = [Boxes([], party.colour, f"towards {called(party.label)}") for party in (left, right)]
     listing = Listing(heights=(17, 26), columns=(), cut=True)
     panel, longest = bar_list(bars, "Pull", listing, further=legend), float(np.abs(shares.values).max()) or 1
-    ends = Styled(f"← {left.label}", left.colour), Styled(f"{right.label} →", right.colour)
+    ends = Styled(f"← {called(left.label)}", left.colour), Styled(f"{called(right.label)} →", right.colour)
     across = replace(panel.x, brief=Axis(limits=(-longest, longest), ticks=(), ends=ends))
     return Chart(
         [replace(panel, x=across, aids=[Rule(0)])],
-        f"What pulled one sample towards {right.label} (positive) or {left.label} (negative).",
+        f"What pulled one sample towards {called(right.label)} (positive) "
+        f"or {called(left.label)} (negative).",
         table=lambda: [("part", _heading(parties)), *pulls],
         tip=tip,
     )
@@ -81,7 +82,8 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
             marks.append(Boxes([], parties[not found.trace.pair.winner].colour, "unlike the good ones"))
         else:
             marks += [
-                Boxes([], own.colour, f"towards {own.label}", hatched=own is parties[1]) for own in parties
+                Boxes([], own.colour, f"towards {called(own.label)}", hatched=own is parties[1])
+                for own in parties
             ]
     elif pulls and pulls.voted is not None:
         # The last colour is for -1, and clear.

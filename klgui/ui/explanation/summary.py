@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from klgui.core.text import levels
+from klgui.core.text import called, levels
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.widgets.chart.view import ChartView
@@ -50,7 +50,7 @@ class ExplanationSummary(QWidget):
         title = explainer.title if found or message else ""
         for name in (explainer.parties[0].label, levels(explainer.parties[0].label)[-1]) if found else ():
             if width_of([title], "title") > self.width():
-                title = f"Why it looked like {name}"
+                title = f"Why it looked like {called(name)}"
         if found and found.trace.departs:
             body, note, message = self.message, "", found.sentence(*explainer.units.time)
         self.title.setText(title)

@@ -131,7 +131,7 @@ def test_new_recordings_get_bouts_that_can_be_saved(with_pieces, click, settle, 
 
 def test_a_model_of_tiles_shows_a_map(with_pieces, image_folder, click, settle, drop, choose_file, tmp_path):
     window = with_pieces(image_folder, tile=12)
-    assert not window.findChild(ResultsPage).form.isVisible()
+    assert not window.findChild(ResultsPage).form.buttons["timeline"].isVisible()
     click(window.findChild(ResultsPage).exports.use_button)
     settle(window.jobs)
     pixels = np.random.default_rng(1).integers(40, 90, (24, 48, 3), np.uint8)

@@ -1,11 +1,10 @@
 """The Explore page's figures and findings, in words."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from klgui.core.text import listed
+from klgui.core import text
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.leaning import Leaning, leading_rank
@@ -80,10 +79,7 @@ def figure(one: Contrast, measure: str, value: float) -> str:
 
 def called(name: str) -> str:
     """A name as the subject of a sentence."""
-    name = name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
-    if len(name) == 1 or re.fullmatch(r"[-\d.,/]{1,9}", name):
-        return f"class {name}"
-    return f"“{name}”" if name[:1].isdigit() else name
+    return text.called(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
 
 
 def both(subject: ComparedSides) -> str:
@@ -198,4 +194,6 @@ def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], mea
 
 def class_census(names: Sequence[str]) -> str:
     found, counts = np.unique(list(names), return_counts=True)
-    return listed((f"{found[place]} {counts[place]:,}" for place in np.argsort(-counts, kind="stable")), 4)
+    return text.listed(
+        (f"{found[place]} {counts[place]:,}" for place in np.argsort(-counts, kind="stable")), 4
+    )

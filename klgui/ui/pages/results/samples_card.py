@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from klgui.core.text import counted, levels
+from klgui.core.text import called, counted, levels
 from klgui.data.dataset import Dataset
 from klgui.evaluation.coverage import calibration_error, coverage_curve, with_learned_limit
 from klgui.evaluation.finished import FinishedRun
@@ -186,7 +186,7 @@ class SamplesCard(Card):
         assert self.picks
         place = int(np.flatnonzero(self.picks.samples == sample)[0])
         if self._compared:
-            first, second = (self._compared[0].columns.names[column] for column in self._answers(place))
+            first, second = (called(self._compared[0].columns.names[at]) for at in self._answers(place))
             self.cell_line.setText(f"{place + 1} of {len(self.picks.samples):,}: {first} against {second}")
         self.picked.emit(int(self.picks.decisions[place]))
 
@@ -225,5 +225,5 @@ def _names(matrix: Matrix, row: int, column: int) -> tuple[str, str]:
 def _taken(matrix: Matrix, row: int, column: int) -> str:
     true, predicted = matrix.rows.names[row], matrix.columns.names[column]
     if matrix.confusion.right[row] != column:
-        return sentence_case(" taken for ".join(_names(matrix, row, column)))
-    return sentence_case(f"{true} recognised" + ("" if true == predicted else f" as {predicted}"))
+        return sentence_case(" taken for ".join(map(called, _names(matrix, row, column))))
+    return sentence_case(f"{called(true)} recognised" + f" as {called(predicted)}" * (true != predicted))

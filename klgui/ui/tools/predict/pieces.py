@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.palette import NO_CLASS, class_colour
-from klgui.core.text import counted
+from klgui.core.text import called, counted
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.timeline import Timeline
@@ -90,7 +90,7 @@ class BoutsPane(PiecesPane):
         label = int(np.bincount(smooth).argmax())
         agreeing = int(np.sum(found.answers[samples] == label))
         share = f"{agreeing:,} of {counted(len(samples), 'window')}"
-        sentence = f"Before smoothing, {share} looked like {found.answer_names[label]}."
+        sentence = f"Before smoothing, {share} looked like {called(found.answer_names[label])}."
         self.stretch.say(title_of(self.plot.timeline, samples), sentence, True)
         telling = found.scores[samples, label] if label < len(found.classes) else found.doubted[samples]
         self.chosen.emit(int(samples[telling.argmax()]))

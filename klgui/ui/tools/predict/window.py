@@ -22,7 +22,7 @@ from shiboken6 import isValid
 
 from klgui.core.diagnostics import Diagnostic, SetOption
 from klgui.core.progress import Progress
-from klgui.core.text import counted, listed
+from klgui.core.text import called, counted, listed
 from klgui.data.dataset import Dataset
 from klgui.data.piece_settings import TILE, WINDOW
 from klgui.data.plan import DataSource
@@ -200,7 +200,7 @@ class PredictionWindow(QDialog):
         counts = np.bincount(found.answers, minlength=len(found.answer_names))
         unsure = int(np.sum((found.confidence < self.listing.threshold.value()) & ~found.doubted))
         best = counts.argmax()
-        name = found.answer_names[best]
+        name = called(found.answer_names[best])
         lead = f" as {name}" if counts.max() == counts.sum() else f", {counts.max():,} of them as {name}"
         doubt = f"; {unsure:,} not sure" if unsure else ""
         doubt += f"; {counts[-1]:,} as none of these" if counts[-1] and best < len(found.classes) else ""

@@ -177,8 +177,6 @@ class MatrixFrame(Frame):
         beside = QRectF(self.room.left(), area.top() - high - 2, area.left() - self.room.left() - 6, high)
         write(painter, QRectF(area.left(), top, area.width(), high), self.x.title, CENTRE, muted, "section")
         write(painter, beside, self.y.title, RIGHT, muted, "section")
-        corner = QRectF(self.room.left(), top, area.center().x() - theme.px(38), high)
-        write(painter, corner, self.cells.warning, LEFT, theme.colours.warning, "small")
         if (margins := self.cells.margins) and self.cell[1] >= theme.px(_LEAST_TILE):
             write(
                 painter,
