@@ -145,12 +145,13 @@ def test_a_plan_that_splits_groups_says_so_wherever_its_score_shows(prepared, mo
     results = window.page("results")
     board = results.leaderboard
     assert "too high" in results.heading.finding.text() and "both sides" in results.banner.text()
-    assert "groups are split" in board._note(board.board[0])
+    assert not board._note(board.board[0])  # the banner says it
     for table in map(charts.table, (board, results.matrices.first)):
         assert "both sides" in table[-1][-1]
     mouse.answer(results.banner, "Run with whole groups")
     assert results.result.description.split == "grouped:5" and not results.banner.isVisible()
     assert "too high" not in results.heading.finding.text()
+    assert ["groups are split" in board._note(row) for row in board.board] == [False, True]
 
 
 def test_a_sweep_on_split_groups_says_so(prepared, mouse):
@@ -222,7 +223,7 @@ def test_the_table_sorts_by_any_column_and_lists_the_unlabelled(prepared, mouse)
     assert sorted_by("treatment")[-1] == sorted_by("treatment")[-1] == "–"
     reds = list(map(float, sorted_by(titles[5])))
     assert reds == sorted(reds)
-    assert "1 more has no label" in page.heading.subline.text()
+    assert prepared.side_bar.classes.unlabelled.text() == "1 with no label"
     mouse(prepared.side_bar.classes.unlabelled)
     assert [model.index(row, 0).data() for row in range(model.rowCount())] == ["0099.png"]
 

@@ -232,7 +232,11 @@ def comparison_sentence(first: LeaderboardRow, second: LeaderboardRow) -> str:
 
 
 def words_for(test: PairedTest) -> str:
-    return f"{test.name}, " + ("p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}")
+    return f"{test.name}, {p_text(test)}"
+
+
+def p_text(test: PairedTest) -> str:
+    return "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
 
 
 def plan_sentence(result: RunResult) -> str:

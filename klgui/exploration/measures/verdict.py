@@ -1,9 +1,11 @@
-"""A contest of measures in sentences: which is best, whether its lead is real, and why."""
+"""A contest of measures in sentences: where they disagree, and why."""
 
 from collections import Counter
 
+import numpy as np
+
 from klgui.core.text import counted
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, doubt, score_text
+from klgui.exploration.explanations.leaderboard import LeaderboardRow
 from klgui.exploration.measures.causes import Kind
 from klgui.exploration.measures.contest import Contest, Disputed, Duel, measure_title
 
@@ -29,44 +31,22 @@ _NAMES: dict[Kind, str] = {
 }
 
 
-def headline(contest: Contest) -> tuple[str, str]:
-    """The finding, and the line below it."""
-    leader, second, third = contest.board
-    name, score = measure_title(leader), score_text(leader.fair_score)
-    scores = (
-        f"Allowing for the choice of the best, balanced accuracy is {score}{doubt(leader.cautions)}. "
-        f"Guessing would give {score_text(leader.result.chance)}."
-    )
-    if leader.interval[0] - leader.optimism <= leader.result.chance:
-        return "No measure classifies this data clearly better than guessing", scores
-    if not any(duel.wins or duel.losses for duel in contest.duels):
-        return "The three measures classify this data equally well", scores
-    beaten = [inline(measure_title(row)) for row in (second, third) if row.test and row.test.clear]
-    close = [inline(measure_title(row)) for row in (second, third) if row.test and not row.test.clear]
-    if not close:
-        finding = f"{name} classifies this data best, and its lead is real"
-    elif beaten:
-        finding = f"{name} clearly beats {beaten[0]}, but not {close[0]}"
-    elif second.test and second.test.too_few:
-        finding = "There are too few groups to tell which measure classifies this data best"
-    else:
-        finding = "No measure classifies this data clearly better than another"
-    return finding, scores
+def headline(contest: Contest) -> str:
+    made = [row.result.decisions for row in contest.board]
+    right = np.array([own.predicted == own.truth for own in made])
+    if not (parted := len(np.unique(made[0].sample[right.any(0) & ~right.all(0)]))):
+        return "The three measures get the same samples right"
+    return f"The measures disagree on {parted:,} of {counted(len(np.unique(made[0].sample)), 'sample')}"
 
 
 def lead_sentence(leader: LeaderboardRow, duel: Duel) -> str:
-    name, rival, test = measure_title(leader), measure_title(duel.rival), duel.rival.test
+    name, rival = measure_title(leader), inline(measure_title(duel.rival))
     if not duel.wins + duel.losses:
-        return f"{name} and {inline(rival)} get the same samples right."
-    assert test  # they ran on the same splits
-    p = "p\xa0<\xa00.001" if test.p_value < 0.001 else f"p\xa0=\xa0{test.p_value:.3f}"
-    luck = "is more than luck" if test.clear else "could be luck"
-    where = "Where they disagree" + " in any repeat" * (
-        leader.result.repeated and len(leader.result.splits) > 1
-    )
+        return f"{name} and {rival} get the same samples right."
+    repeats = " in any repeat" * (leader.result.repeated and len(leader.result.splits) > 1)
     return (
-        f"{name} leads by {100 * test.difference:.1f} points, which {luck} ({p}). {where}, "
-        f"it is right {counted(duel.wins, 'time')}, and {inline(rival)} {counted(duel.losses, 'time')}."
+        f"Where they disagree{repeats}, {inline(name)} is right {counted(duel.wins, 'time')}, "
+        f"and {rival} {counted(duel.losses, 'time')}."
     )
 
 

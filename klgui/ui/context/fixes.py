@@ -13,7 +13,7 @@ from klgui.data.dataset import DataSource
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.network import download_remedy
-from klgui.ui.widgets.containers import Remedy
+from klgui.ui.widgets.containers import Message, Remedy
 from klgui.ui.wording import ROLE_TITLES, field_caption
 
 MOST_CHOICES = 6
@@ -51,12 +51,15 @@ _ANSWERS = {
 }
 
 
-def remedies(context: AppContext, diagnostics: Iterable[Diagnostic]) -> list[Remedy]:
-    """For diagnostics about the open data or a run on it."""
-    found: dict[str, Callable[[], object]] = {}
-    for diagnostic in diagnostics:
-        found |= dict(_remedies(context, diagnostic))
-    return list(found.items())[:MOST_CHOICES]
+def remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
+    """For a diagnostic about the open data or a run on it."""
+    return _remedies(context, diagnostic)[:MOST_CHOICES]
+
+
+def messages(context: AppContext, diagnostics: Iterable[Diagnostic]) -> list[Message]:
+    """For a banner: each with its own remedies, and the notes last."""
+    ordered = sorted(diagnostics, key=lambda found: found.severity == "note")
+    return [(found.text, remedies(context, found)) for found in ordered]
 
 
 def reading_remedies(

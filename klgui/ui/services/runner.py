@@ -105,7 +105,7 @@ def _start(context: AppContext, plan: Callable[[Progress], list[PlannedRun]]) ->
         if isinstance(outcome, FailedRun):
             problem = diagnose(outcome.error)
             failures.append(outcome.headline)
-            context.notifier.show(" ".join([*failures, problem.text]), "error", *remedies(context, [problem]))
+            context.notifier.show("\n".join([*failures, problem.text]), "error", *remedies(context, problem))
         else:
             others = [run for run in state.runs if run.result.description != outcome.result.description]
             state.set_runs([*others, outcome])

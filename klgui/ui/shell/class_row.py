@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewIt
 
 from klgui.data.tree import ClassTree
 from klgui.ui.theme import ink_on, theme
+from klgui.ui.widgets.painting import outline, write
 
 Index = QModelIndex | QPersistentModelIndex
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -91,9 +92,12 @@ def paint_row(
     painter.setFont(theme.font("muted"))
     painter.setPen(QColor(colours.muted))
     words = QRect(QPoint(mark.right() + 5, box.top()), QPoint(right, box.bottom()))
-    if key:
-        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, key)
-        words.setLeft(words.left() + theme.px(14))
+    if key:  # drawn as a key, or it would read as part of a name such as 3
+        cap = QRectF(words.left(), words.center().y() - theme.px(7), theme.px(15), theme.px(16))
+        outline(painter, cap, colours.border, 1)
+        write(painter, cap, key, _CENTRE, colours.muted, "small")
+        painter.setFont(theme.font("muted"))
+        words.setLeft(words.left() + theme.px(20))
     if not offering and (row.node.is_leaf or not item.isExpanded()):
         size = f"{row.samples:,}" if row.enabled else "off"
         painter.drawText(words, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, size)

@@ -64,6 +64,7 @@ class ClassView(QTreeWidget):
         self.itemClicked.connect(self._clicked)
         state.dataset_changed.connect(self._rebuild)
         state.sides_changed.connect(self._follow_sides)
+        state.selection_changed.connect(self.viewport().update)
         theme.changed.connect(self.doItemsLayout)
 
     def show_sides(self, shown: bool) -> None:
@@ -96,7 +97,7 @@ class ClassView(QTreeWidget):
             sides = zip("ab", (self._state.a, self._state.b), self._side_colours, strict=True)
             badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
         box, hovered = self.visualItemRect(item), name == self._hovered
-        key = self._keys.get(name, "") if self.keys_shown else ""
+        key = self._keys.get(name, "") if self.keys_shown and len(self._state.selection) else ""
         paint_row(painter, box, self._rows[name], item, hovered, badges if self.sides_shown else None, key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

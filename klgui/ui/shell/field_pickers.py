@@ -23,11 +23,11 @@ class FieldPickers(QWidget):
         self.class_field, self.group_field = Choice({}, "Class"), Choice({}, "Keep together")
         column = column_of(self, 3)
         column.setContentsMargins(8, 0, 8, 0)
-        for picker, tip in ((self.class_field, _CLASS_TIP), (self.group_field, _GROUP_TIP)):
-            picker.setToolTip(plain_tip(tip))
-            column.addSpacing(0 if picker is self.class_field else 4)
-            column.addWidget(Label(picker.accessibleName(), "section"))
-            column.addWidget(picker)
+        self.class_field.setToolTip(plain_tip(_CLASS_TIP))
+        self._group_title = Label("Keep together in tests", "section")
+        self._group_title.setContentsMargins(0, 4, 0, 0)
+        for widget in (Label("Class", "section"), self.class_field, self._group_title, self.group_field):
+            column.addWidget(widget)
         self.class_field.changed.connect(self._choose_class)
         self.group_field.changed.connect(self._state.set_group_field)
         self._state.dataset_changed.connect(self._update)
@@ -53,9 +53,11 @@ class FieldPickers(QWidget):
                 self.group_field,
                 group_fields(dataset),
                 chosen.group_field,
-                {"": f"Each {dataset.source_noun}" if dataset.is_cut else "Nothing"},
+                {"": f"Each {dataset.source_noun}" if dataset.is_cut else f"Each {dataset.noun} by itself"},
             ),
         ):
             names = [*fields, *([field] if field else [])]
             picker.set_options(none | {name: field_caption(dataset, name) for name in names})
             picker.set_value(field)
+        for widget in (self._group_title, self.group_field):
+            widget.setVisible(self.group_field.count() > 1)

@@ -1,6 +1,6 @@
 """Cards, folds, scrolling and the message banner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from PySide6.QtCore import Qt, QTimer
@@ -11,7 +11,8 @@ from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption
 
 Level = Literal["info", "warning", "error"]
 Remedy = tuple[str, Callable[[], object]]  # a caption, and what a click on it does
-_LONGEST_CAPTION = 36
+Message = tuple[str, Sequence[Remedy]]
+_LONGEST_CAPTION, _MOST_MESSAGES = 36, 3
 
 
 class Card(QFrame):
@@ -39,45 +40,57 @@ class Card(QFrame):
 
 
 class Banner(QFrame):
-    """A message where something happened. It takes no room until it has one."""
+    """Messages where something happened, each on its own line. It takes no room until it has one."""
 
     def __init__(self, closable: bool = True) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.label = Label(wrap=True)
-        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons: list[QPushButton] = []  # one for each remedy
-        self._beside, self._below = QHBoxLayout(), QHBoxLayout()
-        row = QHBoxLayout()
-        row.addWidget(self.label, 1)
-        row.addLayout(self._beside)
+        self._text, self._lines, row = "", QVBoxLayout(), row_of(self, 6)
+        self._lines.setSpacing(6)
+        row.setContentsMargins(12, 8, 10, 8)
+        row.addLayout(self._lines, 1)
         if closable:
-            row.addWidget(button("Dismiss", self.clear, "link"))
-        column = column_of(self, 6)
-        column.setContentsMargins(12, 8, 10, 8)
-        column.addLayout(row)
-        column.addLayout(self._below)
+            row.addWidget(button("Dismiss", self.clear, "link"), 0, Qt.AlignmentFlag.AlignTop)
         self.hide()
 
     def say(self, message: str, level: Level = "error", *remedies: Remedy) -> None:
         """Show the message, with a button for each way to mend its cause. An empty message hides."""
-        self.label.setText(message)
-        clear_layout(self._beside)
-        clear_layout(self._below)
-        self.buttons = [remedy_button(*remedy) for remedy in remedies] if message else []
-        for each in self.buttons:
-            (self._beside if len(self.buttons) == 1 else self._below).addWidget(each)
-        if len(self.buttons) > 1:
-            self._below.addStretch(1)
+        self.say_each([(message, remedies)], level)
+
+    def say_each(self, messages: Sequence[Message], level: Level, most: int = _MOST_MESSAGES) -> None:
+        """Each text once. Beyond `most` lines, the rest waits behind a link."""
+        said = {text: remedies for text, remedies in messages if text}
+        self._text, self.buttons = "\n".join(said), []
+        clear_layout(self._lines)
         restyle(self, "level", level)
-        restyle(self.label, "level", level)
-        self.setVisible(bool(message))
+        shown = list(said)[: most - (len(said) > most)]
+        for text in shown:
+            self._add(text, [remedy_button(*remedy) for remedy in said[text]])
+        if rest := len(said) - len(shown):
+            more = button(f"{rest} more…", lambda: self.say_each(messages, level, len(said)), "link")
+            self._lines.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
+        self.setVisible(bool(said))
 
     def clear(self) -> None:
         self.say("")
 
     def text(self) -> str:
-        return self.label.text()
+        return self._text
+
+    def _add(self, text: str, buttons: list[QPushButton]) -> None:
+        label, row = Label(text, wrap=True), QHBoxLayout()
+        label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._lines.addLayout(row)
+        row.addWidget(label, 1)
+        label.show()
+        if len(buttons) > 1:
+            self._lines.addLayout(row := QHBoxLayout())
+            row.addStretch(1)
+        for place, each in enumerate(buttons):
+            row.insertWidget(place + (len(buttons) == 1), each)
+            each.show()
+        self.buttons += buttons
 
 
 def remedy_button(

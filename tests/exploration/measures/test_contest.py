@@ -41,7 +41,7 @@ def outliers(random, way, number):
 
 def test_a_shift_wins_for_earth_movers_where_samples_miss_their_classes_bins():
     found = planted(narrow, values={"bins": 500})
-    assert headline(found)[0] == "Earth mover's classifies this data best, and its lead is real"
+    assert found.board[0].result.description.method == "emd" and found.board[0].verdict == "best"
     for rival in ("kl", "js"):
         why = why_sentence(*against(found, rival))
         assert why.startswith("A shift decides") and "“d1”" in why and "Only earth mover's sees" in why
@@ -81,11 +81,9 @@ def test_the_counts_and_the_test_are_those_of_the_runs(monkeypatch):
     assert "6 wins looked at" in why_sentence(leader, duel)
 
 
-def test_no_winner_is_named_on_a_tie_or_on_noise():
+def test_no_cause_is_named_on_a_tie():
     tie = contest_on(blobs(6, {"a": (0, 0), "b": (9, 9)}))
-    assert "equally well" in headline(tie)[0] and why_sentence(tie.board[0], tie.duels[0]) == ""
-    noise = planted(lambda random, way, number: random.normal(0, 1, 30))
-    assert headline(noise)[0] == "No measure classifies this data clearly better than guessing"
+    assert "the same samples right" in headline(tie) and why_sentence(tie.board[0], tie.duels[0]) == ""
 
 
 def test_a_sample_is_shown_against_its_own_class_whatever_the_trees_order():

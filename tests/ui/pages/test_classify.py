@@ -29,10 +29,11 @@ def classify(window, drop, click, settle):
 
 
 @pytest.fixture
-def tick(click):
+def tick(click, qtbot):
     def tick(page, name):
         if not page.methods.isVisible():
             click(page.more.toggle)
+        qtbot.waitUntil(lambda: page.methods.boxes[name].height() > 8)  # until it is laid out
         click(page.methods.boxes[name], QPoint(8, 8))
 
     return tick
@@ -303,3 +304,24 @@ def test_the_network_is_downloaded_only_after_one_yes(
     assert len(fetched) == 1 and box.isChecked()
     [run] = window.state.experiment.runs(window.state.dataset)
     assert run.description.settings == {"pretrained": "dinov2-small"}
+
+
+def test_the_preview_shows_the_stages_and_the_rounds_that_the_run_then_has(
+    window, classify, track_file, click, tick, choose, settle
+):
+    page = classify(track_file)
+    assert not page.preview.tree.chart.panels[0].aids[1:]
+    tick(page, "auto")
+    tick(page, "js")
+    click(page.mode.buttons["hierarchical"])
+    choose(page.plan.kind, "holdout")
+    settle(window.jobs)
+    (tree,), (rounds,) = page.preview.tree.chart.panels, page.preview.rounds.chart.panels
+    assert list(tree.y.names) == ["jog", "sprint", "slow"]
+    assert [(tag.text, tag.y) for tag in tree.aids] == [("Stage 2", 0.5), ("Stage 1", 1.25)]
+    assert "first 5 of 20" in page.preview.rounds_card.subline.text()
+    click(page.run_button)
+    settle(window.jobs)
+    drawn = [sum(right - left for left, _, right, _ in mark.corners) for mark in rounds.marks]
+    splits = window.state.runs[0].result.splits[:5]
+    assert drawn == [len(part) for split in splits for part in (split.train, split.test)]

@@ -82,6 +82,7 @@ def test_changing_labels_are_offered_a_cut_and_a_stretch_is_selected(
 
 def test_images_are_cut_from_the_side_bar(open_in_window, image_folder, click, settle):
     window = open_in_window(image_folder)
+    click(window.page("data").changes.toggle)
     click(window.page("data").tile_button)
     click(window.findChild(CutDialog).cut_button)
     settle(window.jobs)

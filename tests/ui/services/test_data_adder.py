@@ -44,6 +44,7 @@ def study(open_in_window, tmp_path):
 def test_the_button_adds_a_folder_and_keeps_the_work(study, tmp_path, click, answer, choose_file):
     before = study.state.dataset.labelling
     choose_file(write_images(tmp_path / "march", seed=1))
+    click(study.page("data").changes.toggle)
     click(study.page("data").add_button)
     answer(study, "A folder…")
     assert study.banner.text() == "Added 12 images. Earlier runs are of the data as it was."

@@ -15,6 +15,7 @@ def dialog_of(window):
 @pytest.fixture
 def adjust(window, click, settle):
     def adjust():
+        window.page("data").changes.toggle.setChecked(True)
         click(window.page("data").import_button)
         settle(window.jobs)
         return dialog_of(window)

@@ -7,6 +7,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from klgui.ui.pages.results.run_exports import RunExports
+from klgui.ui.services.question_card import QuestionCard
 from klgui.ui.tools.predict.window import PredictionWindow
 from tests.storage.examples import write_images, write_tracks
 
@@ -60,8 +61,11 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     drop(write_images(tmp_path / "photos"), onto=labeller)
     assert "holds images, but the training data held tracks" in labeller.banner.text()
     drop(write_tracks(tmp_path / "new.csv", 1, 2, "id,t,x,y", 1000), onto=labeller)
-    assert "Which unit is meant?" in labeller.banner.text() and "--set" not in labeller.banner.text()
-    click(next(button for button in labeller.banner.buttons if button.text() == "Millimetres"))
+    card = labeller.findChild(QuestionCard)
+    assert "Which unit is meant?" in card.question.text() and "--set" not in card.question.text()
+    assert card.tables and not labeller.banner.isVisible()
+    click(next(button for button in card.buttons if button.text() == "Millimetres"))
+    assert not labeller.findChild(QuestionCard) or not card.isVisible()
     settle(window.jobs)
     assert not labeller.found.far.any() and not labeller.banner.text()
     assert labeller.why.explainer.explanation.complete

@@ -1,14 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QImage, QPainter, QTextDocument
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import Chart
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Banner, Card
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Label, sentence_case, shortened
@@ -130,3 +133,21 @@ def test_a_timed_table_shows_its_signals_on_shared_scales_with_gaps_and_spikes(j
 def test_a_table_without_time_shows_its_means(jobs):
     dataset = table([[[0, 9], [2, 9]], [[5, 1], [5, 3]]], "ab")
     assert ink_of(jobs, dataset, 0).sum(0)[[25, 75]].tolist() == [6, 100]
+
+
+def test_each_warning_has_a_line_and_its_own_button_and_many_fold_away(qtbot, click):
+    qtbot.addWidget(banner := Banner(closable=False))
+    pressed = []
+    said = [(f"Warning {n}.", [(f"Mend {n}", partial(pressed.append, n))]) for n in range(4)]
+    banner.say_each([*said, said[0]], "warning")
+    assert len(banner.buttons) == 2
+    click(next(each for each in banner.findChildren(QPushButton) if each.text() == "2 more…"))
+    qtbot.waitUntil(lambda: len({each.y() for each in banner.buttons}) == 4)
+    lines = [line for line in banner.findChildren(QLabel) if line.isVisible()]
+    for line, each in zip(lines, banner.buttons, strict=True):
+        assert (
+            line.text()[-2] == each.text()[-1]
+            and line.y() <= each.geometry().center().y() < line.y() + line.height()
+        )
+    click(banner.buttons[3])
+    assert pressed == [3]

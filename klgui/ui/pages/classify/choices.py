@@ -7,7 +7,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
 
-from klgui.core.presets import PRESETS
 from klgui.evaluation.experiment import Experiment, preset_for
 from klgui.ui.pages.classify.network_tick import INDENT
 from klgui.ui.widgets.containers import column_of
@@ -19,7 +18,7 @@ _TITLES = {
     BEST: "The best result",
     GOOD: "Whatever is unlike the good ones",
     MEASURES: "The three measures side by side",
-    PAPER: "The paper's method",
+    PAPER: "The KL kernel of Vasconcelos et al. (2004)",
 }
 
 
@@ -27,19 +26,19 @@ _TITLES = {
 class Offer:
     sentence: str
     methods: tuple[str, ...] = ()  # none where it is a published protocol, which brings its own
+    title: str = ""  # in place of the choice's usual one
 
 
 _PROTOCOLS = {
-    "yucel2019": "How Yücel and colleagues (2019) told who walks with whom: their four methods, "
-    "with their settings and their test plan.",
-    "vasconcelos2004": "How Vasconcelos and colleagues (2004) recognised objects from a few photos: their "
-    "method and four that they compared it with, with their settings and their test plan.",
+    "yucel2019": Offer(
+        "How they told who walks with whom: their four methods, settings and test plan.",
+        title="The method of Yücel et al. (2019)",
+    ),
+    "vasconcelos2004": Offer(
+        "How they recognised objects from a few photos: their method, four rivals and their test plan."
+    ),
 }
-_KL_KERNEL = Offer(
-    "Sums up each sample as a few bell curves, and learns boundaries from how much those differ: "
-    "the KL kernel of Vasconcelos and colleagues (2004).",
-    ("kl-svm",),
-)
+_KL_KERNEL = Offer("Sums up each sample as a few bell curves, and learns from how those differ.", ("kl-svm",))
 
 
 def offers(kind: str) -> dict[str, Offer]:
@@ -54,11 +53,10 @@ def offers(kind: str) -> dict[str, Offer]:
             ("one-class",),
         ),
         MEASURES: Offer(
-            "Gives each sample the class that it differs from least, once each by KL, Jensen-Shannon "
-            "and earth mover's distance. Shows which suits your data.",
+            "Each sample gets its nearest class by KL, Jensen-Shannon and earth mover's distance.",
             ("kl", "js", "emd"),
         ),
-        PAPER: Offer(_PROTOCOLS.get(preset, PRESETS[preset].title)) if preset else _KL_KERNEL,
+        PAPER: _PROTOCOLS[preset] if preset else _KL_KERNEL,
     }
 
 
@@ -69,7 +67,7 @@ class _Tile(QFrame):
         self.radio, self.sentence = QRadioButton(title), Label("", "muted", wrap=True)
         self.sentence.setContentsMargins(INDENT, 0, 0, 0)
         self.column = column_of(self, 3)
-        self.column.setContentsMargins(12, 10, 12, 10)
+        self.column.setContentsMargins(12, 7, 12, 7)
         self.column.addWidget(self.radio)
         self.column.addWidget(self.sentence)
         self.radio.toggled.connect(lambda chosen: restyle(self, "chosen", chosen))
@@ -104,6 +102,7 @@ class Choices(QWidget):
         self._tiles[GOOD].setVisible(has_good_class)
         self.offers = offers(kind)
         for key, tile in self._tiles.items():
+            tile.radio.setText(self.offers[key].title or _TITLES[key])
             tile.sentence.setText(self.offers[key].sentence)
             tile.radio.setAccessibleDescription(self.offers[key].sentence)
 

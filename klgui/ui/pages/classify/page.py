@@ -20,35 +20,36 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import all_good, require_classes
-from klgui.evaluation.cautions import SCORE_CAUTIONS, cautions
+from klgui.evaluation.cautions import cautions
 from klgui.evaluation.detection import likely_good
 from klgui.evaluation.experiment import Experiment, Mode, PlannedRun, estimate, preset_for
 from klgui.evaluation.methods import METHODS
-from klgui.evaluation.splits import Plan
+from klgui.evaluation.splits import Plan, Split
 from klgui.features.extractor import FEATURE, features_of
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import default_split, following_data, knows_default_split, resolved
-from klgui.ui.context.fixes import remedies
+from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.pages.classify.choices import BEST, PAPER, Choices
 from klgui.ui.pages.classify.method_list import MethodList
 from klgui.ui.pages.classify.network_tick import NetworkTick
 from klgui.ui.pages.classify.plan_card import PlanCard
+from klgui.ui.pages.classify.preview import Preview
 from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Heading, Label
 from klgui.ui.wording import rough_time
 
-_MODE_SENTENCES = {
+_MODES = {
     "flat": "One decision among all the classes.",
     "hierarchical": "First the group, then the class within it, down the tree.",
     "both": "Each method runs both ways, so that you can compare them.",
 }
 _MORE = "Choose the methods yourself"
-_NO_TREE = "One decision among all the classes. To decide in stages, drag classes together at the left."
+_NO_TREE = "To decide in stages, drag classes together at the left."
 
 
 class ClassifySettings(msgspec.Struct, frozen=True):
@@ -71,13 +72,14 @@ class ClassifyPage(Page):
         self.heading.row.addWidget(self.run_button)
         self.network, self.methods, self.plan = NetworkTick(context), MethodList(), PlanCard()
         self.choices, self.more = Choices(self.network), Fold(_MORE, self.methods)
-        column = column_of(holder := QWidget(), 10)
-        column.addWidget(self.choices)
-        column.addWidget(self.more)
+        self._methods_card, self.preview = Card("What do you want to see?"), Preview()
+        self._methods_card.body.addWidget(self.choices)
+        self._methods_card.body.addWidget(self.more)
+        column = column_of(holder := QWidget(), 12)
+        column.addWidget(self._methods_card)
+        column.addWidget(self.preview, 1000)
         column.addStretch(1)
-        methods = self._methods_card = Card("What do you want to see?")
         area = scrolled(holder)
-        methods.body.addWidget(area, 1)
         self.more.toggle.clicked.connect(lambda: _scroll_to_top_of(area, self.more))
         self.methods.unfolded.connect(partial(reveal, area))
         options = self._options_area = scrolled(self._options())
@@ -85,7 +87,7 @@ class ClassifyPage(Page):
         self.fold.toggle.clicked.connect(lambda: reveal(options, self._parameters))
         columns = QHBoxLayout()
         columns.setSpacing(12)
-        columns.addWidget(methods, 2)
+        columns.addWidget(area, 2)
         columns.addWidget(options, 1)
         self.body.addWidget(self.heading)
         self.body.addWidget(self.banner)
@@ -97,6 +99,7 @@ class ClassifyPage(Page):
         self.choices.chosen.connect(self._choose)
         self.network.changed.connect(self._network_changed)
         context.state.dataset_changed.connect(self.invalidate)
+        context.state.dataset_changed.connect(self.preview.hide)
         context.state.settings_replaced.connect(self.invalidate)
         context.state.experiment_changed.connect(self._follow_state)
         context.jobs.changed.connect(self._show_activity)
@@ -152,16 +155,16 @@ class ClassifyPage(Page):
         self._edited()
 
     def _options(self) -> QWidget:
-        self.mode = Segmented({mode: mode.capitalize() for mode in _MODE_SENTENCES}, "How to decide")
+        self.mode = Segmented({mode: mode.capitalize() for mode in _MODES}, "How to decide")
         self._mode_sentence = Label("", "small", wrap=True)
         self._mode_card = Card("How to decide")
         self._mode_card.body.addWidget(self.mode)
         self._mode_card.body.addWidget(self._mode_sentence)
         self.normal, self._normal_card = Choice({}, NORMAL.title), Card(NORMAL.title)
         self._normal_card.body.addWidget(self.normal)
-        words = "All other classes are then to be caught, with at most about 5% false alarms."
+        words = "For inspection: all other classes are to be caught, with about 5% false alarms at most."
         self._normal_card.body.addWidget(Label(words, "small", wrap=True))
-        self.protocol_card = Card("The paper's test plan")
+        self.protocol_card = Card()
         self.form = ParameterForm()
         self.fold = Fold("Parameters", self.form)
         self._parameters = Card()
@@ -200,8 +203,6 @@ class ClassifyPage(Page):
         self.jobs.cancel("estimate")
         self.protocol_card.setVisible(bool(protocol))
         self.plan.setVisible(not protocol)
-        self._mode_card.setVisible(not protocol and len(dataset.classes) > 2)
-        self._normal_card.hide()
         try:
             runs = self._protocol_runs(dataset, protocol) if protocol else self._own_runs(dataset)
         except KlguiError as error:
@@ -215,10 +216,11 @@ class ClassifyPage(Page):
     def _protocol_runs(self, dataset: Dataset, name: str) -> list[PlannedRun]:
         preset = PRESETS[name]
         self._mark(PAPER)
-        self._parameters.hide()
+        for card in (self._parameters, self._mode_card, self._normal_card):
+            card.hide()
         staged = preset.hierarchical and dataset.tree.has_stages()
         modes = " Each method runs flat and hierarchically." if staged else ""
-        self.protocol_card.set_title("The paper's test plan", Plan.parse(preset.split).sentence + modes)
+        self.protocol_card.set_title("Their test plan", Plan.parse(preset.split).sentence + modes)
         self._announce(dataset, preset.methods)
         _require_two_classes(dataset)
         return Experiment.of_preset(name).runs(dataset)
@@ -230,9 +232,8 @@ class ClassifyPage(Page):
         self._mark(self.choices.key_of(experiment.methods))
         self.plan.write_to(experiment)
         experiment.mode = cast(Mode, self.mode.value())
-        self._mode_sentence.setText(
-            _MODE_SENTENCES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE
-        )
+        self._mode_card.setVisible(len(dataset.classes) > 2 and experiment.methods != [ONE_CLASS.name])
+        self._mode_sentence.setText(_MODES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE)
         self._announce(dataset, experiment.methods)
         self._take_normal(dataset, experiment)
         if experiment.methods != [ONE_CLASS.name] or not dataset.classes:
@@ -267,15 +268,23 @@ class ClassifyPage(Page):
         self.heading.set(f"Test {count} on {dataset.size_in_words}", _method_titles(methods))
 
     def _foresee(self, runs: Sequence[PlannedRun], dataset: Dataset) -> None:
-        """Add the time that they take, and what is to be said against their scores."""
+        """Show what they will do, the time that they take, and what is to be said against their scores."""
         titles = self.heading.subline.text()
 
-        def foresee(progress: Progress) -> tuple[float, list[Diagnostic]]:
-            return estimate(runs, dataset, progress), _foreseen(runs, dataset, progress.silent())
+        last = runs[-1].description  # which is hierarchical if any is
 
-        def show(found: tuple[float, list[Diagnostic]]) -> None:
-            self.heading.subline.setText(f"{titles} {_duration(found[0])}")
-            self._set_ready(True, *found[1])
+        def foresee(progress: Progress) -> tuple[float, list[Split], list[Diagnostic]]:
+            splits = [] if last.test else Plan.parse(last.split).split(dataset, last.seed)
+            said = cautions(last, dataset, dataset, splits, progress.silent()) if splits else ()
+            # The Data page has told what concerns the data, and the plan's own sentence tells of blocks.
+            new = [found for found in said if found not in dataset.diagnostics and found.code != "blocks"]
+            return estimate(runs, dataset, progress), splits, new
+
+        def show(found: tuple[float, list[Split], list[Diagnostic]]) -> None:
+            seconds, splits, said = found
+            self.heading.subline.setText(f"{titles} {_duration(seconds)}")
+            self.preview.show_run(last, dataset, splits, [one for one in said if one.severity == "note"])
+            self._set_ready(True, *(one for one in said if one.severity != "note"))
 
         self.jobs.start(
             "estimate", foresee, show, on_error=lambda failure: self._set_ready(False, failure.diagnostic)
@@ -297,17 +306,14 @@ class ClassifyPage(Page):
     def _set_ready(self, ready: bool, *said: Diagnostic) -> None:
         self._ready = ready
         self._show_activity()
-        text = " ".join(found.text for found in said)
-        is_grave = any(found.severity != "note" for found in said)
-        offered, dataset = remedies(self.context, said), self.state.dataset
+        lines, dataset = messages(self.context, said), self.state.dataset
         if dataset and not dataset.tree.leaves() and not ready and said:
-            offered.append(
-                (
-                    "They are all good: learn from them",
-                    lambda: self.state.set_labelling(all_good(dataset).labelling),
-                )
-            )
-        self.banner.say(text, ("warning" if is_grave else "info") if ready else "error", *offered)
+            caption = "They are all good: learn from them"
+            learn = caption, lambda: self.state.set_labelling(all_good(dataset).labelling)
+            lines[0] = lines[0][0], [*lines[0][1], learn]
+        self.banner.say_each(lines, "warning" if ready else "error")
+        if not ready:
+            self.preview.hide()
 
     def _show_activity(self) -> None:
         """A second click must not throw away a long run; Cancel does that."""
@@ -341,16 +347,6 @@ def _require_two_classes(dataset: Dataset) -> None:
         if found.code == "no_class":
             raise KlguiError.of(found)
     require_classes(dataset)
-
-
-def _foreseen(runs: Sequence[PlannedRun], dataset: Dataset, progress: Progress) -> list[Diagnostic]:
-    """What would stand beside the scores, as far as it can be told before they are made."""
-    last = runs[-1].description  # which is hierarchical if any is
-    if last.test:
-        return [found for found in dataset.diagnostics if found.code in SCORE_CAUTIONS]
-    splits = Plan.parse(last.split).split(dataset, last.seed)
-    said = cautions(last, dataset, dataset, splits, progress)
-    return [found for found in said if found.code != "blocks"]  # the plan's own sentence says that
 
 
 def _duration(seconds: float) -> str:

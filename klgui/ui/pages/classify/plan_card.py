@@ -11,7 +11,7 @@ from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.splits import KEEPING_UNITS, Plan, has_own_split
 from klgui.features.occlusion import OCCLUSION
 from klgui.ui.context.experiment import default_split
-from klgui.ui.widgets.containers import Card, row_of
+from klgui.ui.widgets.containers import Card, Fold, row_of
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
 from klgui.ui.widgets.labels import Label, plain_tip
 
@@ -40,7 +40,7 @@ class PlanCard(Card):
         self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5)
         self.seed = QSpinBox(maximum=2**31 - 1)
         self.seed.setToolTip(
-            plain_tip("The same seed gives the same random experiment, and so the same result.")
+            plain_tip("The random seed. The same number deals the samples alike, and gives the same result.")
         )
         self.occlusion = LabelledSlider("Hide part of each test image", 0, 0.9, 0, 0.05, "{:.0%}".format)
         self.occlusion.setToolTip(plain_tip(OCCLUSION.help))
@@ -54,11 +54,15 @@ class PlanCard(Card):
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Training share", self.share)
         self._form.addRow(self._count_title, self.count)
-        self._form.addRow("Random seed", self.seed)
+        rare = QFormLayout(holder := QWidget())
+        rare.setContentsMargins(0, 0, 0, 0)
+        rare.addRow("Shuffle number", self.seed)
+        rare.addRow(self.occlusion)
+        self.more = Fold("Vary the test", holder)
         for widget in (self.kind, self.sentence, self._pickers):
             self.body.addWidget(widget)
         self.body.addLayout(self._form)
-        self.body.addWidget(self.occlusion)
+        self.body.addWidget(self.more)
         self.kind.changed.connect(self._kind_changed)
         for box in (self.count, self.share, self.seed):
             box.valueChanged.connect(self._edited)
@@ -85,6 +89,8 @@ class PlanCard(Card):
             self.seed.setValue(experiment.seed)
         self.occlusion.set_value(experiment.occlusion)
         self.occlusion.setVisible(dataset.kind == "images")
+        if experiment.seed or experiment.occlusion:
+            self.more.toggle.setChecked(True)
         self._show_plan(plan)
 
     def write_to(self, experiment: Experiment) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
+from klgui.core.diagnostics import ChooseColumn
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension
@@ -45,7 +46,7 @@ class FactCards(QWidget):
         self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.body.addLayout(self._notes)
         column = column_of(self, 12)
-        for card in (self.measured, self.notes, self.left_out):
+        for card in (self.notes, self.left_out, self.measured):
             column.addWidget(card)
         column.addStretch(1)
 
@@ -55,7 +56,13 @@ class FactCards(QWidget):
         for place, found in enumerate(notes):
             self._notes.addSpacing(8 if place else 0)
             self._add_note(found.text)
-            for caption, act in remedies(self._context, [found])[:_MOST_LINKS]:
+            if (
+                isinstance(found.fix, ChooseColumn)
+                and found.fix.role in ("label", "group")
+                and dataset.classes
+            ):
+                continue  # the pickers at the left change these
+            for caption, act in remedies(self._context, found)[:_MOST_LINKS]:
                 self._notes.addWidget(remedy_button(caption, act, "link"), 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.setVisible(bool(notes))
         removed = {cause: rows for cause, rows in dataset.removed.items() if rows}

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QWidget
 from klgui.data.dataset import Dataset, Motion
 from klgui.data.plan import Units
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.fixes import remedies
+from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import EXCLUDED, NO_LABEL
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
@@ -25,7 +25,7 @@ from klgui.ui.pages.data.table_view import summarise
 from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.pages.data.views import VIEWS, first_view
-from klgui.ui.widgets.containers import Banner, Card, clear_layout, column_of, scrolled
+from klgui.ui.widgets.containers import Banner, Card, Fold, clear_layout, column_of, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.labels import ElidedLabel, Heading, Label, plain_tip
@@ -81,20 +81,20 @@ class DataPage(Page):
         self._import_summary.setSpacing(5)
         self._import_summary.setColumnStretch(1, 1)
         self.import_button = button("Import settings…", context.commands.import_settings)
-        self.side.addWidget(self.cleaning)
-        self.side.addWidget(Label("How it was read", "section"))
-        self.side.addLayout(self._import_summary)
         self.lighting = Choice(_LIGHTING, "Lighting")
         self.lighting.setToolTip(plain_tip(_ABOUT_LIGHTING))
         self.lighting.changed.connect(self._even_out)
-        self.side.addWidget(self.lighting)
-        self.side.addWidget(self.import_button)
         self.units_button = button("", lambda: UnitsDialog(context, self).show())
-        self.side.addWidget(self.units_button)
         self.add_button = button("Add data…", context.commands.choose_added)
-        self.side.addWidget(self.add_button)
         self.tile_button = button("", lambda: CutDialog(context, self).show())
-        self.side.addWidget(self.tile_button)
+        column = column_of(changes := QWidget(), 6)
+        for each in (self.import_button, self.lighting, self.units_button, self.tile_button, self.add_button):
+            column.addWidget(each)
+        self.changes = Fold("Change or add data", changes)
+        self.side.addWidget(self.cleaning)
+        self.side.addWidget(Label("How it was read", "section"))
+        self.side.addLayout(self._import_summary)
+        self.side.addWidget(self.changes)
 
         self._table_action = QAction("Save the table of samples as CSV…", self)
         self._table_action.triggered.connect(lambda: save_as(self, "samples", "csv", self._write_table))
@@ -236,10 +236,10 @@ class DataPage(Page):
             for d in dataset.diagnostics
             if d.severity != "note" and not (offers_sheet(d) or offers_cut(d)) and d.code not in told
         ]
-        texts, offered = [found.text for found in doubts], remedies(self.context, doubts)
+        said = messages(self.context, doubts)
         if len(dataset.classes) < 2 and dataset.labelling.where:
-            texts.insert(0, "The filters at the left leave fewer than two classes, and nothing to compare.")
-        self.banner.say(" ".join(texts), "warning", *offered)
+            said.insert(0, ("The filters at the left leave fewer than two classes to compare.", ()))
+        self.banner.say_each(said, "warning")
 
     def _samples_card(self) -> Card:
         card = Card()
@@ -290,6 +290,8 @@ def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
         facts.append(("Channels", str(len(channels))))
     elif dataset.kind == "images":
         facts.append(("Colour", "yes" if dataset.resolved_settings.get("colour") == "colour" else "no"))
+    if evened := dataset.resolved_settings.get("even_out"):
+        facts.append(("Evened out", str(evened)))
     if size := dataset.resolved_settings.get("size"):
         facts.append(("Resized to", f"{size} pixels"))
     if isinstance(content := dataset.samples[0].content, Motion):

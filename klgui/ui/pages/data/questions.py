@@ -34,14 +34,14 @@ class Question(Banner):
         offers = [found for found in dataset.diagnostics if offers_sheet(found)]
         if offers and "sheet" not in declined:
             no = ("No", partial(self._decline, "sheet"))
-            self.say(offers[0].text, "info", *remedies(self._context, offers[:1]), no)
+            self.say(offers[0].text, "info", *remedies(self._context, offers[0]), no)
         elif not dataset.classes and (cut := list(filter(offers_cut, dataset.diagnostics))):
             text = (
                 f"“{dataset.bout_field}” changes along the rows, so a whole recording has no class. "
                 "Cut the recordings into windows, each with one label?"
             )
             other = ("Another length…", lambda: CutDialog(self._context, self).show())
-            self.say(text, "info", *remedies(self._context, cut), other)
+            self.say(text, "info", *remedies(self._context, cut[0]), other)
         elif labelling and len(dataset.classes) < 2:
             self.clear()
         elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):

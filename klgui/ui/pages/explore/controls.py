@@ -7,6 +7,7 @@ from PySide6.QtGui import QIcon, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QListWidget, QListWidgetItem, QWidget
 
 from klgui.densities.histogram import SMOOTHING
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.distributions.summary import Summary
 from klgui.features.declaration import Feature
 from klgui.ui.pages.explore.model import MOST_BINS, ExploreModel
@@ -89,7 +90,11 @@ class Controls(QWidget):
         self._feature_title = Label("What to look at", "section")
         self.bins = LabelledSlider("Bins", 2, MOST_BINS, model.options.bins)
         self.smoothing = LabelledSlider(
-            "Smoothing", 0, len(SMOOTHINGS) - 1, 0, caption=lambda stop: f"{SMOOTHINGS[int(stop)]:g} per bin"
+            "Smoothing",
+            0,
+            len(SMOOTHINGS) - 1,
+            0,
+            caption=lambda stop: f"adds {SMOOTHINGS[int(stop)]:g} a bin",
         )
         self.smoothing.setToolTip(plain_tip(SMOOTHING.help))
         self.dimensions = DimensionList(model)
@@ -133,6 +138,8 @@ class Controls(QWidget):
         self.feature.set_value(self._model.feature)
         self.bins.set_value(options.bins)
         self.smoothing.set_value(SMOOTHINGS.index(min(SMOOTHINGS, key=lambda s: abs(s - options.smoothing))))
+        # Only KL needs it.
+        self.smoothing.setVisible(MEASURES[options.measure].needs_smoothing or options.view == "measures")
         self.fit.set_value(options.fit)
         for box, on in ((self.all_classes, options.all_classes), (self.magnified, options.magnified)):
             with QSignalBlocker(box):
@@ -156,7 +163,6 @@ class Controls(QWidget):
         for widget in (
             self._feature_title,
             self.feature,
-            Label("Histograms", "section"),
             self.bins,
             self.smoothing,
             more,

@@ -1,6 +1,6 @@
-"""One dimension's card: its name and divergences, the plot, and the strip below it."""
+"""One dimension's card: its name and divergence, the plot, and the strip below it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -32,22 +32,21 @@ class Figures(QWidget):
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.title = self.chosen = self.others = ""
+        self.title = self.chosen = ""
         self.pattern: QImage | None = None
         theme.changed.connect(self.updateGeometry)
 
     def sizeHint(self) -> QSize:
-        return QSize(100, theme.px(36))
+        return QSize(100, theme.px(24))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, line, left = theme.colours, theme.px(19), 0 if self.pattern is None else theme.px(40)
-        box = QRectF(left, 0, self.width() - left, line - 2)
+        colours, line, left = theme.colours, theme.px(22), 0 if self.pattern is None else theme.px(30)
+        box = QRectF(left, 0, self.width() - left, line)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(colours.card))
             if self.pattern is not None:
-                paint_image(painter, QRectF(0, 1, theme.px(32), theme.px(32)), self.pattern)
+                paint_image(painter, QRectF(0, 0, line, line), self.pattern)
             write(painter, box, self.chosen, RIGHT, colours.accent, "body", True)
-            write(painter, box.translated(0, line - 1), self.others, RIGHT, colours.muted, "small")
             box.setWidth(box.width() - width_of([self.chosen], "body", True) - 8)
             fits = width_of([self.title], "title") <= box.width()
             write(painter, box, self.title, role="title" if fits else "small", bold=True)
@@ -102,9 +101,7 @@ class DimensionCard(Card):
         )
         self.plot.show_chart(Chart(panels, table=table, stacked=True, tip=tip, drag=span))
 
-    def show_figures(
-        self, subject: ComparedSides, one: Contrast, values: Mapping[str, float], measure: str
-    ) -> None:
+    def show_figures(self, subject: ComparedSides, one: Contrast, value: float, measure: str) -> None:
         figures = self.figures
         if self._caption != (caption := (one.dimension, subject.summary.extractor.feature)):
             self._caption, figures.title = caption, one.dimension.caption
@@ -113,9 +110,7 @@ class DimensionCard(Card):
             figures.setToolTip(plain_tip(f"{figures.title}\nDrag across the plot to see the samples there."))
             self.setAccessibleName(figures.title)
             self.plot.exporter.set_name(figures.title)
-        texts = {name: wording.figure(one, name, value) for name, value in values.items()}
-        figures.chosen = texts.pop(measure)
-        figures.others = "    ".join(texts.values()) if one.observed else "Not observed on one side"
+        figures.chosen = wording.figure(one, measure, value) if one.observed else "Not observed on one side"
         figures.update()
 
     def _figure(self) -> Chart | None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from klgui.core.palette import class_colour
 from klgui.core.text import counted
-from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast, Contrasts
+from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
 from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.leaning import leading_rank
 from klgui.exploration.distributions.observed import Observed
@@ -91,6 +91,11 @@ class DistributionsView(ExploreView):
     def _enlarged(self) -> bool:
         return self.pairs.enlarge.isChecked() and self.samples.isHidden()
 
+    @property
+    def _has_pairs(self) -> bool:
+        """Two classes are one pair, which is on show already."""
+        return self.pairs.enlarge.isChecked() or bool(self.state.dataset and self.state.dataset.classes[2:])
+
     def show_from(self, rank: int, pictured: int | None = None) -> None:
         self._first, self._pictured = rank, rank if pictured is None and rank > 0 else pictured
         self.invalidate()
@@ -164,14 +169,14 @@ class DistributionsView(ExploreView):
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
         for card, rank in zip(self.cards, shown, strict=False):
             yield True
-            one, own = contrasts[rank], {name: values[name][rank] for name in HEADLINE}
-            card.show_figures(subject, one, own, measure)
+            card.show_figures(subject, one := contrasts[rank], values[measure][rank], measure)
             layers = self._layers(subject, one)
             parts = None if ordered else terms[rank, : len(one.edges) - 1]
             card.show_histograms(subject, one, measure, layers, parts, limits)
             card.show()
         yield True
         if self.samples.isHidden():
+            self.pairs.setVisible(self._has_pairs)
             self.pairs.draw(subject)
         elif self._span:
             self._find(subject, self._span)
@@ -318,7 +323,7 @@ class DistributionsView(ExploreView):
 
     def _arrange_aside(self) -> None:
         self.ranking.setVisible(self.samples.isHidden() and not self._enlarged)
-        self.pairs.setVisible(self.samples.isHidden())
+        self.pairs.setVisible(self.samples.isHidden() and self._has_pairs)
         self.aside_share = _ENLARGED_SHARE if self._enlarged else ExploreView.aside_share
         self.share_width()
         self.invalidate()

@@ -68,13 +68,14 @@ def histogram_panel(one: Contrast, seen: Observed, colours: Sequence[str], layer
         _MARGIN * (edges[-1] - edges[0]),
         max(tallest, beyond.max()) * _HEADROOM ** (1 + layers.magnified),
     )
+    # In steps, so that the axis is seldom painted again while a slider moves.
+    top = 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
+    up = Axis("Share", (0, top), scale="root" if layers.magnified else "linear", suffix="%")
     return replace(
         panel,
         marks=[*marks, *panel.marks],
         x=replace(panel.x, brief=Axis(axis_unit(one.dimension), (edges[0] - margin, edges[-1] + margin))),
-        y=replace(
-            panel.y, brief=Axis(limits=(0, top), ticks=(), scale="root" if layers.magnified else "linear")
-        ),
+        y=replace(panel.y, brief=up),
         aids=[*letters, *overflow_signs(slots, beyond)],
         lines=4,
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QMenu, QPushButton, QStackedWidget
 
 from klgui.exploration.distributions.contrast import MEASURES
 from klgui.ui.context.app_context import AppContext
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 
 VIEWS = {
     "distributions": "Distributions",
-    "joint": "Two dimensions",
     "map": "Similar samples",
-    "statistics": "Statistics",
-    "kinds": "Find kinds",
     "measures": "Compare measures",
+    "statistics": "Statistics",
+    "joint": "Two dimensions",
+    "kinds": "Find kinds",
 }
-
+_IN_MENU = ("statistics", "joint", "kinds")  # each has a tab only while it shows
 _WITHOUT_CLASSES = ("distributions", "kinds", "measures")
 
 
@@ -48,6 +48,7 @@ class ExplorePage(Page):
         self.measure = Segmented(CAPTIONS, "Measure")
         self.distributions = DistributionsView(self.model)
         self.tabs: dict[str, QPushButton] = {}
+        self.more = button("More ▾", role="link")
         self._views: dict[str, ExploreView | DataPane | CompareMeasuresView] = {
             "distributions": self.distributions
         }
@@ -86,9 +87,10 @@ class ExplorePage(Page):
     def refresh(self) -> None:
         model, name = self.model, str(self.model.options.view)
         classless = self.state.dataset is not None and (self.state.a is None or self.state.b is None)
-        for key, tab in self.tabs.items():
-            tab.setVisible(not classless or key in _WITHOUT_CLASSES)
         name = "distributions" if classless and name not in _WITHOUT_CLASSES else name
+        for key, tab in self.tabs.items():
+            tab.setVisible(key in _WITHOUT_CLASSES if classless else key == name or key not in _IN_MENU)
+        self.more.setVisible(not classless)
         model.prepare()
         self.controls.sync()
         self.measure.set_value(model.options.measure)
@@ -151,6 +153,10 @@ class ExplorePage(Page):
             tab.setCheckable(True)
             group.addButton(tab)
             row.addWidget(tab)
+        self.more.setMenu(menu := QMenu(self))
+        for name in _IN_MENU:
+            menu.addAction(VIEWS[name], self.tabs[name].click)
+        row.addWidget(self.more)
         row.addStretch(1)
         row.addWidget(self.distributions.pager)
         self._stack.addWidget(self.notice)
@@ -163,7 +169,7 @@ class ExplorePage(Page):
 
     def _style_tabs(self) -> None:
         colours = theme.colours
-        for tab in self.tabs.values():
+        for tab in (*self.tabs.values(), self.more):
             tab.setStyleSheet(
                 f"QPushButton {{ color: {colours.muted}; padding: 3px 10px; }} QPushButton:checked "
                 f"{{ color: {colours.accent}; background: {colours.card}; border-color: {colours.border}; }}"

@@ -91,7 +91,7 @@ class PairsCard(Card):
         )
         if self.subline.text() != (text := self._task.problem or hint):
             self.set_title(self.title.text(), text)
-        self.explanation.setText(f"{measure.title}: {measure.sentence}")
+        self.explanation.setText(f"Cells add up all dimensions. In each, {measure.title}: {measure.sentence}")
 
     def clear(self) -> None:
         self._legend = None

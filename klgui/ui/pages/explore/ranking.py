@@ -34,7 +34,7 @@ class _Total(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), 1, QColor(theme.colours.border))
             box = QRectF(self.rect()).adjusted(0, 6, 0, 0)
-            write(painter, box, "Total", bold=True)
+            write(painter, box, "Added up", bold=True)
             write(painter, box, self.text, RIGHT, bold=True)
 
 
@@ -76,7 +76,7 @@ class RankingCard(Card):
             else []
         )
         panel = bar_list(
-            bars, f"{declared.title} ({declared.unit})", Listing("above", (16, 50)), None, chance
+            bars, f"{declared.title} ({declared.unit})", Listing("above", (24, 50)), None, chance
         )
         between = wording.both(subject)
         caption = f"How far each dimension separates {between}."
@@ -86,7 +86,10 @@ class RankingCard(Card):
             Chart([panel], caption, f"What separates {between}", table=table, tip=bar_tips(bars))
         )
         self.subline.setVisible(not subject.sides[0].single and not subject.sides[1].single)
-        self.total.text = wording.amount(sum(values), measure)
+        # Or 14 bits would stand beside the words that 1 bit is the most.
+        most = f" of {len(values)}" * (declared.bound == 1 and not declared.ordered and len(values) > 1)
+        self.total.text = f"{wording.number(sum(values))}{most} {declared.unit}"
+        self.total.setVisible(len(values) > 1)
         self.total.update()
 
 

@@ -25,7 +25,7 @@ _LEVEL, _MOST_COLUMNS = 0.05, 12
 
 class StatisticsView(DataPane):
     def __init__(self, model: ExploreModel) -> None:
-        super().__init__(model, "Testing every measure")
+        super().__init__(model, "Testing every measurement")
         self.found: StatisticsTable | None = None
         self._rows: list[Row] = []
         self.table, self.pairs = TextTable("Statistics"), TextTable("Pairs of classes")
@@ -50,9 +50,11 @@ class StatisticsView(DataPane):
         if not found:
             return
         real = sum(row.p_adjusted < _LEVEL for row in rows)
-        finding = f"The classes differ in {real} of {counted(len(rows), 'measure')}, most in {rows[0].title}"
+        finding = (
+            f"The classes differ in {real} of {counted(len(rows), 'measurement')}, most in {rows[0].title}"
+        )
         self.heading.set(
-            finding if real else "No measure differs by more than chance",
+            finding if real else "No measurement differs by more than chance",
             f"Corrected p allows for testing them all. Each {found.tested} counts once.",
         )
         names = [own.name for own in rows[0].classes][:_MOST_COLUMNS]
@@ -60,7 +62,7 @@ class StatisticsView(DataPane):
         words = f"Each class's median, and its number of {found.tested}s. The effect runs from 0 to 1.{more}"
         self._all.set_title("All classes", words)
         self.table.set_rows(
-            ["Measure", "Effect (95% interval)", "p", "Corrected p", *names],
+            ["Measurement", "Effect (95% interval)", "p", "Corrected p", *names],
             [
                 [units.title(row.dimension), _effect(row.effect, row.interval), _p(row.p), _p(row.p_adjusted)]
                 + [

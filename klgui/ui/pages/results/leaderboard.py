@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QMouseEvent, QResizeEvent
 
 from klgui.evaluation.cautions import SCORE_CAUTIONS
-from klgui.exploration.explanations.leaderboard import LeaderboardRow, percent, score_text, words_for
+from klgui.exploration.explanations.leaderboard import LeaderboardRow, p_text, percent, score_text, words_for
 from klgui.figures.chart import (
     GREY,
     INK,
@@ -62,10 +62,17 @@ class Leaderboard(ChartView):
                 Styled(text, GREY if board[n].outdated else INK, n == current) for n, text in enumerate(texts)
             ]
 
+        staged = any(row.result.description.hierarchical for row in board)
         columns = (
-            Column("MODE", list(map(self._mode, board)), leading=True),
+            *[Column("MODE", list(map(self._mode, board)), leading=True)] * staged,
             Column("SCORE", styled(panel.values), leading=True),
-            Column("", [Styled(self._note(row), WARNING if row.flag else GREY) for row in board]),
+            Column(
+                "",
+                [
+                    Styled(self._note(row), WARNING if row.outdated or self._caution(row) else GREY)
+                    for row in board
+                ],
+            ),
         )
         bands = {other: WELL, current: SELECTED} if other >= 0 else {current: SELECTED}
         ends = [100 * end for row in board for end in (*row.interval, row.result.chance)]
@@ -131,10 +138,17 @@ class Leaderboard(ChartView):
         most = 4 if self.width() > theme.px(900) else 2
         return f"stages: {', '.join(scores[:most])}{'…' * (len(scores) > most)}" if scores else row.mode
 
+    def _caution(self, row: LeaderboardRow) -> str:
+        """What holds for every run is said once, in the banner above."""
+        shared = set.intersection(*({found.code for found in each.cautions} for each in self.board))
+        return next(
+            (f"⚠ {SCORE_CAUTIONS[found.code]}" for found in row.cautions if found.code not in shared), ""
+        )
+
     def _note(self, row: LeaderboardRow) -> str:
         note = row.verdict if len(self.board) > 1 else ""
-        cautions = [f"⚠ {SCORE_CAUTIONS[found.code]}" for found in row.cautions[:1]]
-        note = " · ".join(filter(None, [*cautions, row.flag if row.outdated else note]))
+        note += f" ({p_text(row.test)})" if row.test and not row.test.too_few else ""
+        note = " · ".join(filter(None, [self._caution(row), row.flag if row.outdated else note]))
         if self.other >= 0 and row in (self.board[self.current], self.board[self.other]):
             return f"{note} · shown {'1st' if row is self.board[self.current] else '2nd'}"
         return note

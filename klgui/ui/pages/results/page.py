@@ -21,7 +21,7 @@ from klgui.features.occlusion import as_tested
 from klgui.figures.chart import Cell
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.fixes import remedies
+from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.panel import ExplanationPanel
@@ -34,7 +34,7 @@ from klgui.ui.pages.results.partial import PartialPane
 from klgui.ui.pages.results.run_exports import RunExports
 from klgui.ui.pages.results.samples_card import SamplesCard
 from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
-from klgui.ui.pages.results.side_panel import SidePanel
+from klgui.ui.pages.results.side_panel import BESIDE_THE_PLAN, SidePanel
 from klgui.ui.pages.results.timeline_pane import TimelinePane
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, Card, column_of, row_of, scrolled
@@ -262,14 +262,14 @@ class ResultsPage(Page):
         )
 
     def _warn(self, row: LeaderboardRow, other: LeaderboardRow | None) -> None:
-        said = [*row.result.diagnostics, *(other.cautions if other else ())]
-        texts = dict.fromkeys(filter(None, [row.outdated, *(found.text for found in said)]))
-        # An outdated run's fixes are about settings that are no longer in force.
-        offered = [] if row.outdated else remedies(self.context, said)
-        if row.outdated and self.state.has_data:
-            offered = [("Run again", self._run_again)]
+        said = [found for found in row.result.diagnostics if found.code not in BESIDE_THE_PLAN]
+        said += other.cautions if other else ()
+        lines = messages(self.context, said)
+        if row.outdated:  # its fixes are about settings that are no longer in force
+            again = [("Run again", self._run_again)] * self.state.has_data
+            lines = [(row.outdated, again), *((text, ()) for text, _ in lines)]
         serious = row.outdated or any(found.severity != "note" for found in said)
-        self.banner.say(" ".join(texts), "warning" if serious else "info", *offered)
+        self.banner.say_each(lines, "warning" if serious else "info")
 
     def _run_again(self) -> None:
         """With the runs that are outdated for the same reason, so that they can still be compared."""

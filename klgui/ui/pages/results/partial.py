@@ -39,7 +39,7 @@ class PartialPane(QWidget):
             f"Partial result: {len(result.splits):,} of {run.splits:,} splits",
             f"{run_name(result)} is still running, so these numbers will change. You can explore meanwhile.",
         )
-        self.banner.say(" ".join(found.text for found in score_cautions(result)), "warning")
+        self.banner.say_each([(found.text, ()) for found in score_cautions(result)], "warning")
         tests = counted(int(matrix.confusion.counts.sum()), "test")
         self.card.set_title("Partial confusion matrix", f"Counts of the {tests} so far.")
         self.view.set_matrix(matrix, "counts")

@@ -1,4 +1,4 @@
-"""Below the class tree: the test plan, how the matrix is arranged, and what the run chose."""
+"""Below the class tree: the test plan, how the matrix is arranged, and what the run relied on."""
 
 from collections.abc import Mapping
 
@@ -11,10 +11,11 @@ from klgui.features.occlusion import OCCLUSION
 from klgui.figures.captions import data_name
 from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.pages.results.shares import ShareRanking
-from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.containers import Fold, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label
+
+BESIDE_THE_PLAN = ("kept_together",)  # notes that ask nothing of the user, and so need no banner
 
 
 class SidePanel(QWidget):
@@ -22,28 +23,22 @@ class SidePanel(QWidget):
         super().__init__()
         self.data_name = ""  # for its figure: it lies outside the page
         self.plan, self.tuned = Label("", "muted", wrap=True), Label("", "muted", wrap=True)
-        self.order = Choice({"tree": "In class order", "confusion": "Ordered by confusion"}, "Order")
+        self.order = Choice({"tree": "Matrix in class order", "confusion": "Matrix by confusion"}, "Order")
         self.other = Choice({}, "Compare with")
         self.views = ShareRanking("How much each view counted", ("view", "share"))
         self.arranging = QWidget()
         controls = column_of(self.arranging, 6)
-        self._against = Label("Compare with", "small")
-        for control in (Label("Matrix", "section"), self.order, self._against, self.other):
+        self._against = Label("Compare with", "section")
+        for control in (self.order, self._against, self.other):
             controls.addWidget(control)
-        controls.addSpacing(theme.px(8))
-        column = column_of(self, 6)
-        column.addWidget(Label("Test plan", "section"))
-        column.addWidget(self.plan)
-        column.addSpacing(theme.px(8))
         self._chose = Label("", "muted", wrap=True)
-        for widget in (
-            self.arranging,
-            Label("What it chose", "section"),
-            self._chose,
-            self.views,
-            self.tuned,
-        ):
-            column.addWidget(widget)
+        learned = column_of(holder := QWidget(), 6)
+        for widget in (self._chose, self.views, self.tuned):
+            learned.addWidget(widget)
+        self.relied = Fold("What it relied on", holder)
+        column = column_of(self, 8)
+        for part in (Label("Test plan", "section"), self.plan, self.arranging, self.relied):
+            column.addWidget(part)
 
     def show_run(self, matrix: Matrix, others: Mapping[str, str], shown: ResultsSettings) -> None:
         """`others` are the names of the runs that it can be compared with, by their keys."""
@@ -54,7 +49,9 @@ class SidePanel(QWidget):
         whole = made.split.startswith("grouped") and not made.test and made.labelling.group_field
         kept = f" Each “{made.labelling.group_field}” is a group." if whole else ""
         hidden = f" {share:.0%} of each test image is hidden." if share else ""
-        self.plan.setText(plan_sentence(result) + kept + hidden)
+        notes = (found.text for found in result.diagnostics if found.code in BESIDE_THE_PLAN)
+        self.plan.setText(" ".join([plan_sentence(result) + kept + hidden, *notes]))
+        self.order.setVisible(len(result.classes) > 2)
         self.order.set_value(shown.order)
         self.other.set_options({"": "No other run", **others})
         self.other.set_value(shown.other)
@@ -65,14 +62,9 @@ class SidePanel(QWidget):
         self.views.set_shares([(title, share, "") for title, share in used.items()])
         self.views.setVisible(bool(used))
         where = "" if stage is None else f" at stage {stage + 1}"
-        if shares:
-            self._chose.setText(
-                f"How much each view of the data counted{where}, judged on the training part:"
-            )
-        else:
-            self._chose.setText(
-                f"Tuned on the training part{where}:" if sentences else "It has nothing to tune."
-            )
+        what = "How much each way of looking at the data counted" if shares else "Tuned on the training part"
+        self._chose.setText(f"{what}{where}:")
+        self.relied.setVisible(bool(shares or sentences))
         if unused := [title for title in shares if title not in used]:
             sentences.insert(0, f"Tried and left out: {'; '.join(unused)}.")
         self.tuned.setText("\n".join(sentences))

@@ -74,7 +74,7 @@ class ImportPreview(QWidget):
             return
         skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in dataset.skipped[:1]]
         title = f"{'The file gives' if self.file.count() == 1 else 'The files give'} {dataset.size_in_words}"
-        self.samples_card.set_title(title, " ".join([*(d.text for d in dataset.diagnostics[:3]), *skipped]))
+        self.samples_card.set_title(title, "\n".join([*(d.text for d in dataset.diagnostics[:3]), *skipped]))
         self.gallery.set_samples(dataset, range(len(dataset.samples)))
 
     def _next_fault(self) -> None:

@@ -37,10 +37,11 @@ from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.services.question_card import QuestionCard
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
 from klgui.ui.units import DisplayUnits, units
-from klgui.ui.widgets.containers import Banner, Level, Remedy, column_of, row_of
+from klgui.ui.widgets.containers import Banner, Level, Message, clear_layout, column_of, row_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.input_files import InputFiles
@@ -121,6 +122,7 @@ class PredictionWindow(QDialog):
             return predict_samples(trained, open_several(trained, sources, reading), labelling)
 
         self.banner.clear()
+        clear_layout(self._question)
         self._jobs.start(
             self._channel,
             work,
@@ -172,8 +174,12 @@ class PredictionWindow(QDialog):
         self._stack.setCurrentIndex(2 if form == "whole" else 1)
 
     def _refused(self, paths: Sequence[str], given: DataSource, failure: Failure) -> None:
-        level: Level = "info" if failure.diagnostic.code == "ambiguous_input" else "error"
-        self._say([failure.diagnostic], level, paths, given)
+        fault = failure.diagnostic
+        answers = reading_remedies(fault, given, partial(self.open_paths, paths))
+        if fault.code != "ambiguous_input" or not answers:
+            return self._say([fault], "error", paths, given)
+        about = next((path for path in paths if Path(path).name == Path(fault.file or "").name), paths[0])
+        self._question.addWidget(QuestionCard(self._jobs, fault, replace(given, location=about), answers))
 
     def _say(
         self,
@@ -184,15 +190,16 @@ class PredictionWindow(QDialog):
         more: str = "",
     ) -> None:
         """Each fix that names its choices reads the same files again."""
-        read = partial(self.open_paths, paths)
-        offered: list[Remedy] = []
+        said: list[Message] = []
         for found in diagnostics:
+            offered = []
             if found.code != "other_lighting":
-                offered += reading_remedies(found, given, read)
+                offered = reading_remedies(found, given, partial(self.open_paths, paths))
             elif self._training and isinstance(found.fix, SetOption):
                 again = partial(self.evening_out.emit, found.fix.choices[0], paths, given)
-                offered.append(("Even it out, and train again", again))
-        self.banner.say(" ".join([*(found.text for found in diagnostics), more]).strip(), level, *offered)
+                offered = [("Even it out, and train again", again)]
+            said.append((found.text, offered))
+        self.banner.say_each([*said, (more, ())], level)
 
     def _sum_up(self) -> None:
         found = self.found
@@ -270,6 +277,8 @@ class PredictionWindow(QDialog):
         body.setSpacing(12)
         body.addWidget(self.heading)
         body.addWidget(self.banner)
+        self._question = QVBoxLayout()
+        body.addLayout(self._question)
         summary = QHBoxLayout()
         summary.setSpacing(12)
         for widget in (self.form, self.counts, self.add_button):

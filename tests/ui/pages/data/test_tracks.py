@@ -297,6 +297,7 @@ def test_chosen_units_show_on_every_page_and_are_kept_with_the_project(page, win
     window.navigator.go("explore")
     assert "mm/s" in shown(window.page("explore"))
     window.navigator.go("data")
+    click(page.changes.toggle)
     click(page.units_button)
     asking = dialog(window)
     assert not asking.length.isVisible()

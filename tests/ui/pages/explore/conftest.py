@@ -27,6 +27,24 @@ def press(window, click, settle):
 
 
 @pytest.fixture
+def open_tab(window, press, settle):
+    """By its tab, or else from the menu beside the tabs."""
+
+    def open_tab(name):
+        page = window.page("explore")
+        if page.tabs[name].isVisible():
+            return press(page.tabs[name])
+        assert page.more.isVisible()
+        next(
+            entry for entry in page.more.menu().actions() if entry.text() == page.tabs[name].text()
+        ).trigger()
+        settle(window.jobs)
+        assert page.tabs[name].isVisible() and page.tabs[name].isChecked()
+
+    return open_tab
+
+
+@pytest.fixture
 def drag(qtbot, window, settle):
     """drag(plot, (x, y), ...) through points in data units."""
 

@@ -21,7 +21,8 @@ LEFT = Qt.MouseButton.LeftButton
 def expected_total(page, measure, **settings):
     state = page.state
     total = compare(state.dataset, state.a.name, state.b.name, settings, Progress()).total
-    return amount(getattr(total, measure), measure)
+    text, count = amount(getattr(total, measure), measure), len(page.model.ticked)
+    return text.replace(" bits", f" of {count} bits") if count > 1 else text
 
 
 def titles(view):
@@ -41,7 +42,7 @@ def test_the_page_leads_with_the_dimension_that_differs(explore, table_file, pre
     assert titles(view) == charts.names(view.ranking.bars)[1:]
 
 
-def test_figures_follow_a_slider_before_it_is_released(explore, track_file, qtbot):
+def test_figures_follow_a_slider_before_it_is_released(explore, track_file, qtbot, press):
     page = explore(track_file)
     slider, middle = page.controls.bins.slider, page.controls.bins.slider.height() // 2
     start = QPoint(9 + (slider.width() - 18) * slider.value() // slider.maximum(), middle)
@@ -51,10 +52,13 @@ def test_figures_follow_a_slider_before_it_is_released(explore, track_file, qtbo
     assert bins > 80 and slider.isSliderDown()
     qtbot.waitUntil(lambda: page.distributions.ranking.total.text == expected_total(page, "js", bins=bins))
     qtbot.mouseRelease(slider, LEFT, pos=start + QPoint(60, 0))
+    assert not page.controls.smoothing.isVisible()  # Jensen-Shannon needs none
+    press(page.measure.buttons["kl"])
+    assert page.controls.smoothing.isVisible()
     qtbot.keyClick(page.controls.smoothing.slider, Qt.Key.Key_Right)
-    expected = expected_total(page, "js", bins=bins, smoothing=1)
+    expected = expected_total(page, "kl", bins=bins, smoothing=1)
     qtbot.waitUntil(lambda: page.distributions.ranking.total.text == expected)
-    assert page.state.settings.stored()["explore"] == {"bins": bins, "smoothing": 1.0}
+    assert page.state.settings.stored()["explore"] == {"bins": bins, "smoothing": 1.0, "measure": "kl"}
 
 
 def test_unticked_dimensions_leave_the_plots_and_the_total(explore, table_file, press):
@@ -191,9 +195,9 @@ def test_other_data_replaces_everything(explore, image_folder, track_file, windo
 
 
 @pytest.mark.parametrize(("view", "count"), [("distributions", 6), ("joint", 3), ("map", 2)])
-def test_every_plot_copies_and_saves(explore, table_file, press, tmp_path, view, count, as_svg):
+def test_every_plot_copies_and_saves(explore, table_file, open_tab, tmp_path, view, count, as_svg):
     page = explore(table_file)
-    press(page.tabs[view])
+    open_tab(view)
     exporters = [each for each in page.findChildren(PlotExporter) if each.action in page.export_actions()]
     assert len(exporters) == count
     for exporter in exporters:

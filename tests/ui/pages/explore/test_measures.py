@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
@@ -54,16 +55,21 @@ def outlier_file(tmp_path):
     return tmp_path / "outliers.csv"
 
 
-def test_which_is_best_gives_its_reasons_and_the_samples(view_of, outlier_file, state, jobs, click, settle):
+def test_a_disagreement_has_its_reasons_and_samples_and_leaves_the_verdict_to_results(
+    view_of, outlier_file, state, jobs, click, settle
+):
     view = view_of(outlier_file, "best")
     pane, table = view.pane, view.pane.disputes.table
-    assert "clearly beats earth mover's" in pane.heading.finding.text()
-    assert "more than luck" in pane.duels[1].lead.text() and "A tail decides" in pane.duels[1].why.text()
+    assert f"disagree on {len(table.content.rows)} of 60 samples" in pane.heading.finding.text()
+    assert not any("p =" in " ".join(label.text().split()) for label in pane.findChildren(QLabel))
+    assert (
+        "against earth mover's" in pane.duels[1].title.text() and "A tail decides" in pane.duels[1].why.text()
+    )
     names = [row[0] for row in table.content.rows]
     assert len(names) > 8 and all(int(name[1:]) % 3 == 0 for name in names)
     click(table.viewport(), table.visualRect(table.model().index(2, 0)).center())
     assert pane.disputes.reason.text().startswith(f"{names[2]}: A few extreme values pull earth mover's")
-    assert len(view.export_actions()) == 2 and pane.disputes.plot.exporter.chart()
+    assert len(view.export_actions()) == 1 and pane.disputes.plot.exporter.chart()
 
     found = pane.contest
     state.set_experiment(Experiment(["bayes"]))
@@ -99,7 +105,7 @@ def test_a_long_comparison_waits_for_a_click(view_of, track_file, jobs, click, s
     assert pane.contest is None and "It takes roughly" in pane.heading.subline.text()
     click(pane.start_button)
     settle(jobs)
-    assert "equally well" in pane.heading.finding.text() and not pane.disputes.table.isVisible()
+    assert "the same samples right" in pane.heading.finding.text() and not pane.disputes.table.isVisible()
 
 
 def test_a_cell_chooses_the_sides_and_a_column_its_measure(

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from tests.ui import charts
 
 
-def test_the_joint_view_tells_copies_from_independent_dimensions(explore, table_file, press):
+def test_the_joint_view_tells_copies_from_independent_dimensions(open_tab, explore, table_file, press):
     page = explore(table_file)
-    press(page.tabs["joint"])
+    open_tab("joint")
     view = page.view("joint")
     press(view.heat_map.viewport(), charts.middle(view.heat_map, (2, 0)))
     assert view.heading.finding.text() == "Size and twin go together"
@@ -16,9 +16,9 @@ def test_the_joint_view_tells_copies_from_independent_dimensions(explore, table_
     assert [choice.value() for choice in view.choices] == ["size", "weight"]
 
 
-def test_the_joint_view_says_when_it_lacks_a_dimension(explore, track_file, press):
+def test_the_joint_view_says_when_it_lacks_a_dimension(open_tab, explore, track_file, press):
     page = explore(track_file)
-    press(page.tabs["joint"])
+    open_tab("joint")
     names = page.controls.dimensions
     for row in (0, 1):
         press(names.viewport(), names.visualItemRect(names.item(row)).center())
@@ -77,9 +77,9 @@ def test_classify_and_results_derive_a_learned_tree_anew_even_once_renamed(
     page.state.set_tree(page.state.dataset.tree.renamed("Learned 1", "big"))
     press(window.top_bar.steps["classify"])
     classify = window.page("classify")
-    assert not classify.banner.text()
+    assert "derived" not in classify.preview.tree_card.subline.text()
     press(classify.mode.buttons["hierarchical"])
-    assert "derived anew" in classify.banner.text()
+    assert "derived anew" in classify.preview.tree_card.subline.text()
     press(classify.run_button)
     assert "derived anew" in window.page("results").banner.text()
 

@@ -12,7 +12,9 @@ def written(path, labelled):
     return path
 
 
-def test_kinds_become_model_labelled_classes_that_are_not_tested(window, drop, click, settle, tmp_path):
+def test_kinds_become_model_labelled_classes_that_are_not_tested(
+    open_tab, window, drop, click, settle, tmp_path
+):
     drop(written(tmp_path / "a.csv", False))
     click(window.page("data").explore_button)
     settle(window.jobs)
@@ -27,16 +29,16 @@ def test_kinds_become_model_labelled_classes_that_are_not_tested(window, drop, c
     click(view.use_button)
     settle(window.jobs)
     assert window.state.dataset.classes == ["kind 1", "kind 2", "kind 3"]
-    click(page.tabs["statistics"])
+    open_tab("statistics")
     settle(window.jobs)
     assert "never tested" in page.view("statistics").notice.label.text()
 
 
-def test_the_table_of_statistics_exports_with_units(window, drop, click, settle, tmp_path):
+def test_the_table_of_statistics_exports_with_units(open_tab, window, drop, click, settle, tmp_path):
     drop(written(tmp_path / "a.csv", True))
     click(window.page("data").explore_button)
     page = window.page("explore")
-    click(page.tabs["statistics"])
+    open_tab("statistics")
     settle(window.jobs)
     view = page.view("statistics")
     assert "differ in 2 of 5 measures" in view.heading.finding.text() and view.pairs.model().rowCount() == 3

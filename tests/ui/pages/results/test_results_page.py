@@ -114,7 +114,7 @@ def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
     assert page.banner.text() == "Twins."
     page.state.set_experiment(Experiment(seed=1))
     settle(page.jobs)
-    assert page.banner.isVisible() and page.banner.text() == "Made under older settings. Twins."
+    assert page.banner.isVisible() and page.banner.text() == "Made under older settings.\nTwins."
 
 
 def test_results_stand_without_their_data(show_runs, pair_runs, click_cell):

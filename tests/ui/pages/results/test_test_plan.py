@@ -9,7 +9,7 @@ def run_defaults(window, drop, click, settle, path):
     click(window.page("data").classify_button)
     settle(window.jobs)
     classify = window.page("classify")
-    plan, said = classify.plan.kind.value(), classify.banner.text()
+    plan, said = classify.plan.kind.value(), classify.preview.rounds_card.subline.text()
     click(classify.run_button)
     settle(window.jobs)
     return plan, said, window.page("results")
@@ -22,6 +22,8 @@ def test_copies_stay_together_and_a_class_of_one_stops_nothing(window, drop, cli
     (tmp_path / "twice.csv").write_text("\n".join(["sample,label,u", *rows]))
     plan, said, results = run_defaults(window, drop, click, settle, tmp_path / "twice.csv")
     assert plan == "grouped" and "40 copies" in said and "not tested" in said
+    assert "40 copies" in results.controls.plan.text() and "40 copies" not in results.banner.text()
+    assert "not tested" in results.banner.text()
     assert "reaches 100.0%" in results.heading.finding.text() and "50%" in results.heading.subline.text()
 
 

@@ -1,7 +1,6 @@
-"""Which measure classifies the open data best, whether its lead is real, and why."""
+"""Why the measures classify some samples differently. Which of them is best is for Results to say."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
@@ -11,26 +10,21 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.evaluation.experiment import PlannedRun, estimate
-from klgui.exploration.explanations.leaderboard import plan_sentence, score_text
 from klgui.exploration.measures import verdict
 from klgui.exploration.measures.contest import Contest, contest, contest_runs, measure_title
-from klgui.figures.bars import Bar, bar_list, bar_tips
-from klgui.figures.chart import Chart, Listing, Rule, Table
-from klgui.figures.scores import leaderboard_chart
-from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.jobs import Failure
 from klgui.ui.pages.explore.measures.disputes import DisputesCard
-from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import rough_time
 
 _CHANNEL = "best-measure"
-_QUESTION = "Which measure classifies this data best?"
+_QUESTION = "Why do the measures disagree?"
+_HOW = "KL, Jensen-Shannon and earth mover's each give every sample its nearest class."
 UNASKED_SECONDS = 10.0  # a longer comparison waits for a click
 
 
@@ -51,14 +45,9 @@ class BestMeasure(Pane):
         self._dataset: Dataset | None = None
         self.banner, self.disputes = Banner(closable=False), DisputesCard()
         self.start_button = button("Compare them", self._start, "primary")
-        self.results_button = button("Open in Results", self._open_results, "link")
-        self.scores, self._scores_card = (
-            ChartView("Scores of the measures", printed=self._with_intervals),
-            Card(),
-        )
+        self.results_button = button("Which is best? See Results", self._open_results, "link")
         self.duels = [_DuelCard(), _DuelCard()]
         self._cards = scrolled(QWidget())
-        self.scores.exporter.paper_table = self._paper_table
         self._lay_out()
         for signal in (self.state.dataset_changed, self.state.experiment_changed):
             signal.connect(self.invalidate)
@@ -96,8 +85,7 @@ class BestMeasure(Pane):
             self._offer(f"It takes roughly {rough_time(seconds)}.")
 
     def _offer(self, remark: str) -> None:
-        said = "KL, Jensen-Shannon and earth mover's each give every sample its nearest class."
-        self.heading.set(_QUESTION, f"{said} {remark}")
+        self.heading.set(_QUESTION, f"{_HOW} {remark}")
         self.start_button.show()
 
     def _start(self) -> None:
@@ -128,24 +116,9 @@ class BestMeasure(Pane):
 
     def _show(self, found: Contest) -> None:
         self.contest, leader = found, found.board[0]
-        self.heading.set(*verdict.headline(found))
-        self.banner.say(" ".join(caution.text for caution in leader.cautions), "warning")
-        self._scores_card.set_title("Scores", f"{plan_sentence(leader.result)} A tick marks guessing.")
-        bars = [
-            Bar(
-                measure_title(row),
-                row.result.balanced_accuracy,
-                score_text(row.result.balanced_accuracy),
-                tip="The 95% interval runs from {} to {}.".format(*map(score_text, row.interval)),
-            )
-            for row in found.board
-        ]
-        panel = bar_list(
-            bars, "Balanced accuracy", Listing("above", (26, 50)), 1.0, [Rule(leader.result.chance)]
-        )
-        self.scores.show_chart(Chart([panel], tip=bar_tips(bars)))
+        self.heading.set(verdict.headline(found), _HOW)
         for duel, card in zip(found.duels, self.duels, strict=True):
-            card.set_title(f"Against {verdict.inline(measure_title(duel.rival))}")
+            card.set_title(f"{measure_title(leader)} against {verdict.inline(measure_title(duel.rival))}")
             card.lead.setText(verdict.lead_sentence(leader, duel))
             card.why.setText(verdict.why_sentence(leader, duel))
         self.disputes.show_contest(found)
@@ -158,36 +131,12 @@ class BestMeasure(Pane):
         self.state.set_runs([*others, *self.contest.runs])
         self.context.navigator.go("results")
 
-    def _with_intervals(self) -> Chart | None:
-        return replace(leaderboard_chart(self.contest.board), table=self._rows) if self.contest else None
-
-    def _paper_table(self) -> PaperTable | None:
-        return leaderboard_table(self.contest.board) if self.contest else None
-
-    def _rows(self) -> Table:
-        board = self.contest.board if self.contest else ()
-        return [
-            ("measure", "balanced accuracy", "low", "high", "p against the best", "classes"),
-            *(
-                (
-                    measure_title(row),
-                    row.result.balanced_accuracy,
-                    *row.interval,
-                    row.test and row.test.p_value,
-                    "; ".join(row.result.classes),
-                )
-                for row in board
-            ),
-            *(("warning", caution.text) for row in board[:1] for caution in row.cautions),
-        ]
-
     def _lay_out(self) -> None:
-        self._scores_card.header.addWidget(self.results_button)
-        self._scores_card.body.addWidget(self.scores, 1)
+        self.disputes.header.addWidget(self.results_button)
         cards = self._cards.widget()
         assert cards
         column, row, start = column_of(cards, 12), QHBoxLayout(), QHBoxLayout()
-        for card in (self._scores_card, *self.duels):
+        for card in self.duels:
             row.addWidget(card, 1)
         column.addLayout(row)
         column.addWidget(self.disputes, 1)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QVBoxLayout
 
-from klgui.core.text import counted
 from klgui.exploration.measures.contest import Contest, Disputed, Duel
 from klgui.exploration.measures.verdict import reason
 from klgui.figures.histograms import Party, node_colours
@@ -51,10 +50,8 @@ class DisputesCard(Card):
             ["Sample", "Cause", "True class", *CAPTIONS.values()], [self._row(one) for _, one in self._listed]
         )
         every = not contest or all(len(duel.disputed) == duel.wins + duel.losses for duel in contest.duels)
-        said = f"{counted(len(first), 'sample')}{'' if every else ' among more'} that only some get right."
-        self.set_title(
-            _TITLE, f"{said} Click one." if first else "None: all three get the same samples right."
-        )
+        said = f"{'' if every else 'These are some of them. '}Click one to see why."
+        self.set_title(_TITLE, said if first else "")
         for widget in (self.table, self.reason, self.plot):
             widget.setVisible(bool(first))
         self.table.selectRow(0)

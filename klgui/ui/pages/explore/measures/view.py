@@ -19,7 +19,7 @@ from klgui.ui.widgets.controls import Segmented
 
 _PANE = SettingsKey("measures", "best")
 _CAPTIONS = {
-    "best": "Which is best?",
+    "best": "Disagreements",
     "side-by-side": "Side by side",
     "playground": "Playground",
     "sweeps": "Sweeps",
