@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 
@@ -17,6 +16,7 @@ from klgui.data.dataset import Dataset, DataSource, recordings
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
+from klgui.features.formulas import DERIVE, named_formulas
 from klgui.features.loading import open_data
 from klgui.storage.atomic import replacing
 
@@ -26,15 +26,21 @@ _LONGEST_ARGUMENT = 4000  # bytes; Windows takes 8,191 characters in all, and it
 def command_line(run: FinishedRun, progress: Progress) -> str:
     """Quoted for this system's shell."""
     words = ["klgui", *arguments(run, progress)]
-    return for_cmd(words) if sys.platform == "win32" else shlex.join(words)
+    return for_windows(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def for_cmd(words: Sequence[str]) -> str:
-    """For Windows' cmd.exe, which obeys some characters outside quotes and loses track at an inner one."""
-    line = subprocess.list2cmdline(words)
-    if any('"' in word or "%" in word for word in words):
-        return re.sub(r'[&|<>^()%"]', r"^\g<0>", line)
-    return re.sub(r'"[^"]*"|([&|<>^()])', lambda found: f"^{found[1]}" if found[1] else found[0], line)
+def for_windows(words: Sequence[str]) -> str:
+    """For cmd.exe and PowerShell alike. The second passes on what follows --% as it is; klgui skips that."""
+
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[\w=:/\\][\w=:/\\.+-]*|--[\w-]+", word):
+            return word
+        # A doubled quote keeps both shells within the quotes. Quotes in the name of a %variable% hide it.
+        word = re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word)
+        return '"' + re.sub(r"%(\w)", r'%"\1"', word) + '"'
+
+    stop = ["--%"] * any(re.search(r'["$`%“”„]|\\\Z|\A\Z', word) for word in words)
+    return " ".join([words[0], *stop, *map(quoted, words[1:])])
 
 
 def arguments(run: FinishedRun, progress: Progress) -> list[str]:
@@ -51,7 +57,9 @@ def arguments(run: FinishedRun, progress: Progress) -> list[str]:
         words += ["--level", str(source.level)]
     for option, pairs in (("--column", source.columns), ("--set", source.settings | description.settings)):
         for key, value in pairs.items():
-            words += [option, f"{key}={value}"]
+            words += [option, f"{key}={value}"] * (key != DERIVE.key)
+    for name, text in named_formulas(source.settings):
+        words += ["--derive", f"{name}={text}"]
     return [*words, "--seed", str(description.seed), *labelling]
 
 

@@ -8,10 +8,12 @@ from klgui.core.units import time_text
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, USER
+from klgui.data.piece_settings import ALL_RATERS, RATER, UNSCORED
 from klgui.evaluation.cautions import leaks, score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import score_text
+from klgui.features.formulas import named_formulas
 from klgui.features.motion import MOTION_DIMENSIONS
 from klgui.features.pixels import own_channels
 from klgui.figures.captions import plan_name
@@ -63,6 +65,10 @@ def labelling_of(dataset: Dataset) -> str:
             sentences.append(f"Each {dataset.source_noun} was a group.")
     if dataset.is_cut and chosen.class_field == dataset.bout_field != "":
         sentences.append("A window was used only if all its rows had one label.")
+    if rater := RATER.read(dataset.plan.settings):
+        sentences.append(f"The bouts were those of {'all raters' if rater == ALL_RATERS else rater}.")
+    if unscored := UNSCORED.read(dataset.plan.settings):
+        sentences.append(f"Unscored time in a scored recording was labelled '{unscored}'.")
     for field, values in chosen.where.items():
         sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
     if chosen.excluded:
@@ -158,6 +164,8 @@ def _data(dataset: Dataset) -> str:
         how.append(f"resampled to steps of {time_text(float(settings['step']), clock)}")
     if settings.get("smooth"):
         how.append(f"averaged over {time_text(float(settings['smooth']), clock)}")
+    if "spine" in settings:
+        how.append(f"measured for posture along the points {str(settings['spine']).replace(',', ', ')}")
     if channels := own_channels(settings):
         how.append(f"read in the channels {listed(channel.name for channel in channels)}")
     elif "colour" in settings:
@@ -170,6 +178,8 @@ def _data(dataset: Dataset) -> str:
     if len(set(sizes)) == 1 or len(sizes) > 12:
         each = " to ".join(f"{size:,}" for size in dict.fromkeys((min(sizes), max(sizes)))) + " in each"
     read = f" They were {', '.join(how)}." if how else ""
+    if formulas := [f"{name} = {text}" for name, text in named_formulas(settings)]:
+        read += f" Further dimensions were computed, where finite, as {listed(formulas, 64)}."
     return f"The data set “{dataset.name}” held {dataset.size_in_words} ({each}).{read}"
 
 

@@ -325,3 +325,13 @@ def test_the_preview_shows_the_stages_and_the_rounds_that_the_run_then_has(
     drawn = [sum(right - left for left, _, right, _ in mark.corners) for mark in rounds.marks]
     splits = window.state.runs[0].result.splits[:5]
     assert drawn == [len(part) for split in splits for part in (split.train, split.test)]
+
+
+def test_the_tick_says_how_to_add_the_networks_packages(
+    window, classify, image_folder, click, settle, monkeypatch
+):
+    monkeypatch.setattr(weights, "PACKAGES", ("not_installed",))
+    box = classify(image_folder).network.box
+    click(box, QPoint(8, 8))
+    settle(window.jobs)
+    assert "-m pip install not_installed" in window.banner.text() and not box.isChecked()

@@ -13,10 +13,11 @@ from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.labels import CTRL
 from klgui.ui.widgets.timeline.plot import ZOOM_STEP, TimelinePlot
 from klgui.ui.wording import duration
 
-HINT = "Click a stretch or drag over a time. Ctrl+wheel zooms."
+HINT = f"Click a stretch or drag over a time. {CTRL}+wheel zooms."
 _STEPS = 1_000_000  # of the scroll bar, over the longest recording
 _ROW = 20
 
@@ -27,7 +28,7 @@ class ZoomableTimeline(QWidget):
         self.plot = TimelinePlot()
         self._across, self._down = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)
         self.zoom_out = button("−", lambda: self.plot.zoom(1 / ZOOM_STEP), tip="Zoom out")
-        self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip="Zoom in (or Ctrl+wheel)")
+        self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip=f"Zoom in (or {CTRL}+wheel)")
         self.zoom_out.setAccessibleName("Zoom out")
         self.zoom_in.setAccessibleName("Zoom in")
         foot = self.foot = QHBoxLayout()
@@ -75,7 +76,7 @@ def shares_chart(title: str, unit: str, amounts: Mapping[str, float], colours: M
         text = share if unit == "tiles" else f"{duration(amount, unit)} · {share}"
         bars.append(Bar(name, amount, text, class_colour(colours[name])))
     panels = [bar_list(bars, header.capitalize(), Listing(heights=(_ROW, _ROW)))] if bars else []
-    return Chart(panels, title=title, table=lambda: [("class", header), *amounts.items()], tip=bar_tips(bars))
+    return Chart(panels, f"{title}.", table=lambda: [("class", header), *amounts.items()], tip=bar_tips(bars))
 
 
 class TimeCard(Card):
