@@ -9,6 +9,7 @@ import numpy as np
 
 from klgui.core.palette import class_colour
 from klgui.data.tree import ClassTree
+from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, shade_of, stage_of

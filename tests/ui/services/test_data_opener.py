@@ -100,7 +100,10 @@ def test_values_show_in_the_units_of_the_file(window, drop, track_file, settle):
     speed = next(card for card in view.cards if card.figures.title == "Speed")
     axis = speed.plot.frames[0].x
     assert axis.title == "µm/min" and 5 < axis.limits[1] < 6
-    assert speed.figures.others.endswith("4.48 µm/min")  # 5 less 0.5, to within a bin
+    window.page("explore").measure.buttons["emd"].click()
+    settle(window.jobs)
+    speed = next(card for card in view.cards if card.figures.title == "Speed")
+    assert speed.figures.chosen.endswith("4.48 µm/min")  # 5 less 0.5, to within a bin
 
 
 def test_an_image_with_five_channels_opens_full_size_and_every_page_shows_it(

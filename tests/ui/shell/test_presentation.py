@@ -42,7 +42,11 @@ def test_no_page_widens_the_window_or_clips_a_control_in_large_type(
     steps = open_in_window(track_file).top_bar.steps
     window.state.set_experiment(Experiment(["js"], mode="hierarchical"))
     check(*window.page("data").shown.buttons.values(), steps["explore"])
-    check(*window.page("explore").tabs.values(), steps["classify"])
+    for tab in window.page("explore").tabs.values():
+        tab.click()  # as the menu does, for those that have no tab until then
+        settle(window.jobs)
+        check(tab)
+    check(steps["classify"])
     check(window.page("classify").run_button)
     assert window.page("results").matrices.stage_list.count() > 1
 

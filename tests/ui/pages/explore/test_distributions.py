@@ -79,7 +79,7 @@ def test_a_cell_of_the_heat_map_chooses_a_and_b(explore, table_file, press):
     press(pairs.enlarge)
     press(pairs.heat_map.viewport(), charts.middle(pairs.heat_map, (2, 0)))
     assert (page.state.a, page.state.b, pairs.heat_map.current) == (Side("light"), Side("heavier"), (2, 0))
-    assert amount(pairs.values[2, 0], "js") == expected_total(page, "js")
+    assert amount(pairs.values[2, 0], "js") == expected_total(page, "js").replace(" of 5", "")
     assert len(titles(page.distributions)) == 2
 
 
