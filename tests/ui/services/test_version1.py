@@ -52,7 +52,7 @@ def check_pages(page_of):
         3,
         7,
     )
-    assert "derived anew" in classify.banner.text()
+    assert "derived anew" in classify.preview.tree_card.subline.text()
     assert not any(map(results.state.outdated, results.state.runs))
 
     explore = page_of("explore")

@@ -41,7 +41,9 @@ def test_the_table_of_statistics_exports_with_units(open_tab, window, drop, clic
     open_tab("statistics")
     settle(window.jobs)
     view = page.view("statistics")
-    assert "differ in 2 of 5 measurements" in view.heading.finding.text() and view.pairs.model().rowCount() == 3
+    assert (
+        "differ in 2 of 5 measurements" in view.heading.finding.text() and view.pairs.model().rowCount() == 3
+    )
     view.exporter.write_csv(tmp_path / "table.csv")
     assert "v,mm,c0 against c2" in (tmp_path / "table.csv").read_text("utf-8-sig")
     click(view.copy_button)
