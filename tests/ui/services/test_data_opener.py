@@ -34,7 +34,7 @@ def test_a_damaged_image_is_listed_with_its_reason(window, drop, image_folder, c
     drop(image_folder)
     page = window.page("data")
     assert "1 item was skipped" in page.heading.subline.text()
-    click(page.facts.skipped_button)
+    click(page.shown.buttons["skipped"])
     [(source, reason)] = page.view("skipped").table.content.rows
     assert page.view("skipped").table.isVisible() and source == "dark/torn.png" and reason
 

@@ -65,7 +65,7 @@ def test_a_saved_model_opens_by_a_drop_and_needs_no_training_data(
     assert "Which unit is meant?" in card.question.text() and "--set" not in card.question.text()
     assert card.tables and not labeller.banner.isVisible()
     click(next(button for button in card.buttons if button.text() == "Millimetres"))
-    assert not labeller.findChild(QuestionCard) or not card.isVisible()
+    assert not any(each.isVisible() for each in labeller.findChildren(QuestionCard))
     settle(window.jobs)
     assert not labeller.found.far.any() and not labeller.banner.text()
     assert labeller.why.explainer.explanation.complete

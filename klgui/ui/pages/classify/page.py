@@ -100,6 +100,7 @@ class ClassifyPage(Page):
         self.network.changed.connect(self._network_changed)
         context.state.dataset_changed.connect(self.invalidate)
         context.state.dataset_changed.connect(self.preview.hide)
+        context.state.data_replaced.connect(lambda: self.more.toggle.setChecked(False))
         context.state.settings_replaced.connect(self.invalidate)
         context.state.experiment_changed.connect(self._follow_state)
         context.jobs.changed.connect(self._show_activity)
@@ -170,7 +171,7 @@ class ClassifyPage(Page):
         self._parameters = Card()
         self._parameters.body.addWidget(self.fold)
         column = column_of(holder := QWidget(), 10)
-        for card in (self._normal_card, self.plan, self._mode_card, self._parameters, self.protocol_card):
+        for card in (self.plan, self._mode_card, self._normal_card, self._parameters, self.protocol_card):
             column.addWidget(card)
         column.addStretch(1)
         return holder

@@ -16,7 +16,7 @@ from klgui.evaluation.splits import Split
 from klgui.figures.chart import ACCENT, GREY, PALE, Axis, Boxes, Chart, Line, Listing, Mark, Panel, Text
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, row_of
+from klgui.ui.widgets.containers import Card, row_of, scrolled
 
 _MOST_ROWS, _MOST_ROUNDS, _MOST_COLOURS = 8, 5, 12
 _ROWS = Listing(heights=(16, 44))
@@ -28,9 +28,10 @@ class Preview(QWidget):
         self.tree, self.rounds = (ChartView(name, has_table=False) for name in ("Decisions", "Rounds"))
         self.tree_card, self.rounds_card, row = Card(), Card(), row_of(self)
         for card, view, stretch in ((self.tree_card, self.tree, 2), (self.rounds_card, self.rounds, 3)):
-            view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            view.setMinimumHeight(theme.px(_MOST_ROWS * _ROWS.heights[0]))
-            card.body.addWidget(view, 1)
+            area = scrolled(view)
+            area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            area.setMinimumHeight(theme.px(_MOST_ROWS * _ROWS.heights[0]))
+            card.body.addWidget(area, 1)
             row.addWidget(card, stretch)
 
     def show_run(
@@ -41,7 +42,7 @@ class Preview(QWidget):
         tree = tree if run.hierarchical else ClassTree(children=tuple(tree.leaves()))
         stages = len(branchings(tree))
         of_tree = [f"{stages:,} decisions, in stages." if stages > 1 else "One decision."]
-        of_rounds = ["Faint samples train, and the others test."]
+        of_rounds = ["Faint samples train, and solid ones test."]
         of_rounds += [f"The first {_MOST_ROUNDS} of {len(splits):,} rounds."] * (len(splits) > _MOST_ROUNDS)
         for note in notes:
             (of_tree if note.code in ("derived_tree", "no_tree") else of_rounds).append(note.text)

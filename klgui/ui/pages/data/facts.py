@@ -7,7 +7,7 @@ import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from klgui.core.diagnostics import ChooseColumn
@@ -31,8 +31,6 @@ _LONGEST_NOTE = 360
 
 
 class FactCards(QWidget):
-    skipped_requested = Signal()
-
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self._context, self._jobs = context, context.jobs
@@ -40,14 +38,12 @@ class FactCards(QWidget):
         self._dimensions, self._removed = QGridLayout(), QGridLayout()
         self._notes = QVBoxLayout()
         self._notes.setSpacing(2)
-        self.skipped_button = button("", self.skipped_requested.emit, "link")
         self.measured.body.addLayout(self._dimensions)
         self.add_measure = button("Add a measure…", self._add_measure, "link")
         self.measured.body.addWidget(self.add_measure, 0, Qt.AlignmentFlag.AlignLeft)
         self.body_points = button("Choose body points…", self._choose_points, "link")
         self.measured.body.addWidget(self.body_points, 0, Qt.AlignmentFlag.AlignLeft)
         self.left_out.body.addLayout(self._removed)
-        self.left_out.body.addWidget(self.skipped_button, 0, Qt.AlignmentFlag.AlignLeft)
         self.notes.body.addLayout(self._notes)
         column = column_of(self, 12)
         for card in (self.notes, self.left_out, self.measured):
@@ -63,11 +59,7 @@ class FactCards(QWidget):
         for place, found in enumerate(notes):
             self._notes.addSpacing(8 if place else 0)
             self._add_note(found.text)
-            if (
-                isinstance(found.fix, ChooseColumn)
-                and found.fix.role in ("label", "group")
-                and dataset.classes
-            ):
+            if isinstance(found.fix, ChooseColumn) and found.fix.role in ("label", "group"):
                 continue  # the pickers at the left change these
             for caption, act in remedies(self._context, found)[:_MOST_LINKS]:
                 self._notes.addWidget(remedy_button(caption, act, "link"), 0, Qt.AlignmentFlag.AlignLeft)
@@ -78,9 +70,7 @@ class FactCards(QWidget):
             self._removed.addWidget(Label(sentence_case(cause), "muted", wrap=True), row, 0)
             self._removed.addWidget(Label(counted(rows, "row")), row, 1, Qt.AlignmentFlag.AlignRight)
         self._removed.setColumnStretch(0, 1)
-        self.skipped_button.setText(f"See the {counted(len(dataset.skipped), 'skipped item')}")
-        self.skipped_button.setVisible(bool(dataset.skipped))
-        self.left_out.setVisible(bool(removed or dataset.skipped))
+        self.left_out.setVisible(bool(removed))
         clear_layout(self._dimensions)
         self.measured.set_title("What is measured", "Measuring…")
         self._jobs.start(

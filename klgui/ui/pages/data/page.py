@@ -57,7 +57,6 @@ class DataPage(Page):
         self.selection, self.facts = SelectionCard(context, self._cleaner), FactCards(context)
         self.selection.trim_requested.connect(self.cleaning.ask_trim)
         self.selection.opened.connect(self.open_sample)
-        self.facts.skipped_requested.connect(partial(self.show_view, "skipped"))
         beside = QWidget()
         self._cards = column_of(beside, 12)
         self._selection_holder = QWidget()

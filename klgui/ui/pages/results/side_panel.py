@@ -50,7 +50,9 @@ class SidePanel(QWidget):
         kept = f" Each “{made.labelling.group_field}” is a group." if whole else ""
         hidden = f" {share:.0%} of each test image is hidden." if share else ""
         notes = (found.text for found in result.diagnostics if found.code in BESIDE_THE_PLAN)
-        self.plan.setText(" ".join([plan_sentence(result) + kept + hidden, *notes]))
+        told = any(found.code == "blocks" for found in result.diagnostics)  # in full, above the scores
+        plan = "Contiguous blocks take turns." if told else plan_sentence(result)
+        self.plan.setText(" ".join([plan + kept + hidden, *notes]))
         self.order.setVisible(len(result.classes) > 2)
         self.order.set_value(shown.order)
         self.other.set_options({"": "No other run", **others})
@@ -58,7 +60,7 @@ class SidePanel(QWidget):
         self.other.setVisible(bool(others))
         self._against.setVisible(bool(others))
         shares, sentences = result.view_shares(stage), tuned_sentences(result, stage)
-        used = {title: share for title, share in shares.items() if share > 0}
+        used = {title: share for title, share in shares.items() if share >= 0.005}
         self.views.set_shares([(title, share, "") for title, share in used.items()])
         self.views.setVisible(bool(used))
         where = "" if stage is None else f" at stage {stage + 1}"
@@ -66,6 +68,6 @@ class SidePanel(QWidget):
         self._chose.setText(f"{what}{where}:")
         self.relied.setVisible(bool(shares or sentences))
         if unused := [title for title in shares if title not in used]:
-            sentences.insert(0, f"Tried and left out: {'; '.join(unused)}.")
+            sentences.insert(0, f"Of little or no use: {'; '.join(unused)}.")
         self.tuned.setText("\n".join(sentences))
         self.tuned.setVisible(bool(sentences))

@@ -122,7 +122,7 @@ class PredictionWindow(QDialog):
             return predict_samples(trained, open_several(trained, sources, reading), labelling)
 
         self.banner.clear()
-        clear_layout(self._question)
+        self._drop_question()
         self._jobs.start(
             self._channel,
             work,
@@ -179,7 +179,15 @@ class PredictionWindow(QDialog):
         if fault.code != "ambiguous_input" or not answers:
             return self._say([fault], "error", paths, given)
         about = next((path for path in paths if Path(path).name == Path(fault.file or "").name), paths[0])
-        self._question.addWidget(QuestionCard(self._jobs, fault, replace(given, location=about), answers))
+        card = QuestionCard(self._jobs, fault, replace(given, location=about), answers)
+        card.row.addWidget(button("Cancel", self._drop_question, "link"))
+        self._stack.hide()
+        self._question.addWidget(card)
+        self._question.addStretch(1)
+
+    def _drop_question(self) -> None:
+        clear_layout(self._question)
+        self._stack.show()
 
     def _say(
         self,
