@@ -25,12 +25,12 @@ _ROWS = Listing(heights=(16, 44))
 class Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.setMinimumHeight(theme.px(_MOST_ROWS * _ROWS.heights[0] + 68))
         self.tree, self.rounds = (ChartView(name, has_table=False) for name in ("Decisions", "Rounds"))
         self.tree_card, self.rounds_card, row = Card(), Card(), row_of(self)
         for card, view, stretch in ((self.tree_card, self.tree, 2), (self.rounds_card, self.rounds, 3)):
             area = scrolled(view)
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            area.setMinimumHeight(theme.px(_MOST_ROWS * _ROWS.heights[0]))
             card.body.addWidget(area, 1)
             row.addWidget(card, stretch)
 
