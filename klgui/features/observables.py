@@ -65,7 +65,7 @@ def _given(dataset: Dataset) -> tuple[Dimension, ...]:
 
 OBSERVABLES = Feature(
     "observables",
-    "Observables",
+    "Measured values",
     "What is measured at each moment or row.",
     ("tracks", "pairs", "table"),
     _bag,

@@ -82,6 +82,7 @@ def test_changing_labels_are_offered_a_cut_and_a_stretch_is_selected(
 
 def test_images_are_cut_from_the_side_bar(open_in_window, image_folder, click, settle):
     window = open_in_window(image_folder)
+    click(window.page("data").changes.toggle)
     click(window.page("data").tile_button)
     click(window.findChild(CutDialog).cut_button)
     settle(window.jobs)
@@ -131,7 +132,7 @@ def test_new_recordings_get_bouts_that_can_be_saved(with_pieces, click, settle, 
 
 def test_a_model_of_tiles_shows_a_map(with_pieces, image_folder, click, settle, drop, choose_file, tmp_path):
     window = with_pieces(image_folder, tile=12)
-    assert not window.findChild(ResultsPage).form.isVisible()
+    assert not window.findChild(ResultsPage).form.buttons["timeline"].isVisible()
     click(window.findChild(ResultsPage).exports.use_button)
     settle(window.jobs)
     pixels = np.random.default_rng(1).integers(40, 90, (24, 48, 3), np.uint8)
