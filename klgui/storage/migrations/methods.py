@@ -63,6 +63,8 @@ def _upgrade_model(trained: Record, arrays: list[np.ndarray]) -> None:
         head.setdefault("first_parts", None)
         head["calibration"] = head.get("calibration") or _sharpness_alone(head["machine"], arrays)
         head["calibration"].setdefault("abruptness", 4.0)
+    for machine in tagged(trained, "kernel-machine"):
+        machine["rivals"] = None
     for machine in tagged(trained, "least-squares-machine"):
         machine.setdefault("intercepts", None)
         del machine["sharpness"]
