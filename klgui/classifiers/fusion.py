@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,14 @@ from klgui.classifiers.landmarks import FOR_FUSION, landmark_bytes, landmark_mil
 from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs, on_landmarks
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, balancing, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel
-from klgui.classifiers.pairwise import DivergenceTransformer, fit_transformer
+from klgui.classifiers.pairwise import STREAMED, DivergenceTransformer, fit_transformer
 from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.classifiers.svm import (
     median_positive,
 )
 from klgui.classifiers.view_weights import Weighing, weigh
-from klgui.core.parallel import parallel_map
+from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Encoder, Training
 from klgui.features.batch import Batch
@@ -85,8 +86,10 @@ class FusedTransformer(Transformer, frozen=True, eq=False):
         assert self.landmarks is not None
         columns, used = np.flatnonzero(np.isin(self.landmarks, rows)), np.flatnonzero(weights)
         total = np.zeros((len(rows), len(columns)), np.float32)
-        for view, step in zip(used, progress.parts(*[1] * len(used)), strict=True):
-            self.views[view].add_divergences(total, weights[view], batch.take(rows), columns, step)
+        # All views take a block in turn, while its bags are at hand.
+        for part, view in progress.each(list(product(blocks(len(rows), STREAMED), used))):
+            some = batch.take(rows[part])
+            self.views[view].add_divergences(total[part], weights[view], some, columns, progress.silent())
         return LandmarkKernel(total, np.searchsorted(rows, self.landmarks[columns])), columns
 
 

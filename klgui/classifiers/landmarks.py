@@ -9,6 +9,8 @@ from klgui.core.parallel import job_count
 from klgui.core.parameters import Parameter, Settings, Value
 
 USUAL_COUNT, _GREATEST_COUNT, _LEAST_PER_CLASS = 2000, 4000, 2
+# Very many samples get fewer, so that their divergences fit in memory.
+_CELLS, _FEWEST = 64_000_000, 800
 
 KERNEL = Parameter(
     "kernel",
@@ -22,7 +24,8 @@ KERNEL = Parameter(
 LANDMARKS: Parameter[int | None] = Parameter(
     "landmarks",
     "Landmarks",
-    f"How many training samples serve as landmarks: by default {USUAL_COUNT:,}, and in an SVM on many "
+    f"How many training samples serve as landmarks: by default {USUAL_COUNT:,}, fewer for very many "
+    "samples, and in an SVM on many "
     f"classes up to {_GREATEST_COUNT:,}. More are slower, and nearer to the exact result.",
     int,
     None,
@@ -44,7 +47,8 @@ class Switch:
         kernel = KERNEL.read(settings)
         if kernel == "exact" or (kernel == "auto" and train <= self.most_exact):
             return None
-        usual = min(max(self.per_class * classes, USUAL_COUNT), _GREATEST_COUNT)
+        fitting = min(max(_CELLS // train, _FEWEST), USUAL_COUNT)
+        usual = min(max(self.per_class * classes, fitting), _GREATEST_COUNT)
         count = max(LANDMARKS.read(settings) or usual, _LEAST_PER_CLASS * classes)
         return count if count < train else None
 

@@ -18,6 +18,7 @@ from klgui.features.extractor import Extractor
 R = TypeVar("R")
 
 _MADE_TOGETHER = 256  # bags
+_MOST_KEPT = 20_000  # small bags of one recipe; more would take as much memory as the data itself
 _JOINED_ROWS = 2**15  # few enough for the processor's cache
 
 
@@ -110,6 +111,8 @@ class Batch:
     def _whole_bags(self, extractor: Extractor, progress: Progress) -> list[np.ndarray]:
         known = self._kept.small.setdefault(_recipe(extractor), {}) if self.key else {}
         indices = self.indices.tolist()
+        if len(known) > _MOST_KEPT:  # replaced and not emptied, since another thread may be reading it
+            known = self._kept.small[_recipe(extractor)] = {}
         missing = [index for index in indices if index not in known]
         for block in progress.each(blocks(len(missing), _MADE_TOGETHER)):
             bags = extractor.whole_bags([self.contents[index] for index in missing[block]])
@@ -151,7 +154,8 @@ class Batch:
             batch = self.spread(400)
             share = max(most // len(batch), 1)
             return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True))
-        return thinned(np.concatenate(self.map_joined(extractor, lambda rows, _: rows, progress)), 5 * most)
+        parts = self.spread(_MOST_KEPT // 2).map_joined(extractor, lambda rows, _: rows, progress)
+        return thinned(np.concatenate(parts), 5 * most)
 
     def balanced(self, extractor: Extractor, progress: Progress, most: int) -> np.ndarray:
         """Up to about `most` rows, equally many of each bag. Those of a short one repeat."""
