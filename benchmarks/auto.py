@@ -39,7 +39,8 @@ def forest(trial: Trial) -> float:
         )
 
     with warnings.catch_warnings(action="ignore"):  # a dimension may be missing throughout a sample
-        rows = np.array(trial.batch.map_bags(Extractor.of(trial.dataset, {}), summary, Progress()))
+        every = trial.batch.at(np.arange(len(trial.dataset.samples)))
+        rows = np.array(every.map_bags(Extractor.of(trial.dataset, {}), summary, Progress()))
     rows, targets = rows.reshape(len(rows), -1), trial.dataset.targets
     scores = []
     for split in trial.splits:

@@ -76,11 +76,10 @@ def draw(window: MainWindow, folder: Path) -> None:
     window.navigator.go("classify")
     settle(window)
     classify = window.page("classify")
+    take("classify")
     classify.more.toggle.click()
     for method in ("js", "emd-svm"):
         classify.methods.boxes[method].click()
-    take("classify")
-
     classify.run_button.click()
     settle(window)
     results = window.page("results")

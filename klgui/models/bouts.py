@@ -18,7 +18,7 @@ _WINDOWS_A_BOUT = 5  # assumed where the model has seen no bouts
 _UNTAUGHT = 0.05  # the assumed share of time in untaught activities
 # The assumed shares of doubted windows in a taught bout and in an untaught one. The first is well above
 # the rate of false alarms, since these come in runs: a person who walks oddly does so throughout.
-_DOUBTED = np.array([0.2, 0.9])
+_DOUBTED = np.array([0.4, 0.9])
 
 
 @dataclass(frozen=True, eq=False)
