@@ -284,8 +284,11 @@ class Dataset:
 
     def counts(self) -> dict[str, int]:
         """Samples per class, also for classes that are switched off."""
-        per_label = Counter(sample.label for sample in self.samples)
-        return {leaf.name: sum(per_label[label] for label in leaf.labels) for leaf in self.tree.leaves()}
+        return {leaf.name: sum(self._per_label[x] for x in leaf.labels) for leaf in self.tree.leaves()}
+
+    @cached_property
+    def _per_label(self) -> Counter[str]:
+        return Counter(sample.label for sample in self.samples)
 
     def members(self, name: str) -> np.ndarray:
         """Indices of the samples of a class, or of a group's classes that are switched on."""

@@ -198,10 +198,10 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         """This node and all below it, parents first."""
         yield self
         for child in self.children:
-            yield from child.walk()
+            yield from child.walk() if child.children else (child,)
 
     def leaves(self) -> list[ClassTree]:
-        return [node for node in self.walk() if node.is_leaf]
+        return [node for node in self.walk() if node.labels]
 
     def classes(self) -> list[str]:
         """The classes that are switched on, in the order used everywhere."""
@@ -225,9 +225,10 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     def find(self, name: str) -> ClassTree:
         """The class or group of that name; other letter case or a last part alone will do if unique."""
         nodes = list(self.walk())
+        if exact := [node for node in nodes if node.name == name]:
+            return exact[0]
         wanted = name.strip().casefold()
         for matches in (
-            [node for node in nodes if node.name == name],
             [node for node in nodes if node.name.casefold() == wanted],
             [node for node in nodes if node.name.casefold().endswith("/" + wanted)],
             [node for node in nodes if node.labels == (name,) and self.grades],  # before it was shortened

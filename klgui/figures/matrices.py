@@ -111,7 +111,10 @@ def divergence_chart(
     real = np.where(blank, 0.0, values)
     caption = f"{title} from each row's class to each column's, summed over the dimensions."
     caption += " Unshaded pairs differ by no more than chance." * bool(blank.sum() > blank.trace())
-    shades, colours = real / max(real.max(), _LEAST_DARKEST), [class_colour(leaf.colour) for leaf in leaves]
+    shades, colours = (
+        real / max(real.max(), _LEAST_DARKEST),
+        [class_colour(leaf.colour) for leaf in leaves[:_FEW]],
+    )
     chart = values_chart(values, shades, names, title, caption, colours)
     return replace(chart, tip=partial(pair_tip, values, names, measure.unit, blank))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,15 @@ def ticks_of(axis: Axis, limits: Limits, most: float) -> Ticks:
     counts = range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)
     if len(counts) < 2 and most < 5:
         return ticks_of(axis, limits, max(most, 1) * 1.5)
+    return _round_ticks(counts, step, axis.suffix)
+
+
+@lru_cache(maxsize=256)
+def _round_ticks(counts: range, step: float, suffix: str) -> Ticks:
     digits = max(-math.floor(math.log10(step) + 1e-6), 0)
     style = f"z,.{digits}f" if digits < 6 and step < 1e7 else "z.10g"
     places = (round(count * step, digits) for count in counts)
-    return [(place, format(place, style).replace("-", "−") + axis.suffix) for place in places]
+    return tuple((place, format(place, style).replace("-", "−") + suffix) for place in places)
 
 
 def limits_of(axis: Axis, automatic: Callable[[], Limits], upright: bool) -> Limits:

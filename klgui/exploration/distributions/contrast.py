@@ -115,7 +115,7 @@ class Contrasts:
         terms = {name: np.zeros((len(dimensions), bins)) for name in HEADLINE}
         for rows in by_size([len(own) for own in edges.values()]):
             places = [dimensions[row] for row in rows]
-            counts = np.array([[side.counts(place, edges[place]) for side in sides] for place in places])
+            counts = np.stack([side.stacked_counts(places, edges) for side in sides], 1)
             raw, smooth = shares(counts), smoothed(counts, sides, smoothing)
             for place, *own in zip(places, counts, raw, smooth, strict=True):
                 each[place] = Contrast(place, summary.dimensions[place], edges[place], *own)

@@ -1,11 +1,11 @@
 """Which side has the higher values, and the samples that show it, where a sample has one value."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from klgui.core.parallel import importing
 from klgui.core.progress import Progress
 from klgui.densities.histogram import shares
 from klgui.evaluation.statistics import LEVEL
@@ -35,15 +35,12 @@ class Leaning:
 
 def leanings(summary: Summary, sides: Sides, places: Sequence[int], progress: Progress) -> dict[int, Leaning]:
     """For those of the dimensions in which both sides have a value."""
-    with importing():
-        from scipy.stats import rankdata
-
     members = np.concatenate([side.members for side in sides])
     in_a = np.arange(len(members)) < len(sides[0].members)
     bags = summary.batch.at(members).map_bags(summary.extractor, lambda bag: bag[0], progress.part(0, 0.2))
     values = np.array(bags, float)[:, places]
     known = ~np.isnan(values)
-    ranks = (rankdata(values, axis=0, nan_policy="omit") - 0.5) / np.maximum(known.sum(axis=0), 1)
+    ranks = np.where(known, np.apply_along_axis(_ranks, 0, values), np.nan) / np.maximum(known.sum(axis=0), 1)
     p_values, found = _p_values(summary, members, in_a, ranks, progress.part(0.2, 1)), {}
     for column, place in enumerate(places):
         own, rows = values[:, column], np.flatnonzero(known[:, column])
@@ -63,6 +60,12 @@ def leading_rank(places: Sequence[int], found: Mapping[int, Leaning]) -> int | N
     return next((rank for rank, own in enumerate(places[:2]) if own in found and found[own].clear), None)
 
 
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """How many lie below each, with ties as halves. Importing SciPy's would stall the window."""
+    rising = np.sort(values)
+    return (rising.searchsorted(values) + rising.searchsorted(values, "right")) / 2
+
+
 def _nearest(values: np.ndarray, rows: np.ndarray, to: float) -> np.ndarray:
     return rows[np.argsort(np.abs(values[rows] - to), kind="stable")[:_EXAMPLES]]
 
@@ -74,9 +77,6 @@ def _p_values(
 
     A rank r is the histogram (r, 1 - r). Earth mover's between two of those is the difference in mean rank.
     """
-    with importing():
-        from scipy.stats import norm
-
     count, units = ranks.shape[1], together(summary.dataset, progress.silent())
     counts = np.nan_to_num(np.stack([ranks, 1 - ranks], axis=2))
     groups = None if units is None else units[members]
@@ -86,4 +86,4 @@ def _p_values(
     gaps = even_terms("emd", *(shares(counts[side].sum(axis=0)) for side in (in_a, ~in_a))).sum(axis=1)
     shuffled = test.shuffled(ROUNDS, np.random.default_rng(0), progress, True)[HEADLINE.index("emd"), :-1]
     spreads = np.sqrt((shuffled**2).mean(axis=1))
-    return np.minimum(2 * count * norm.sf(gaps / (spreads + 1e-9)), 1)
+    return np.minimum([count * math.erfc(z / math.sqrt(2)) for z in gaps / (spreads + 1e-9)], 1)

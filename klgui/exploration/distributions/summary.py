@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -50,14 +51,21 @@ class Selection:
 
     def counts(self, dimension: int, edges: np.ndarray) -> np.ndarray:
         """Weighted, and adding up to the number of values."""
-        tally = self.tallies[dimension]
-        return _as_counts(tally.counts(self.labels, edges).sum(0), tally.totals[self.labels].sum(0))
+        return self.stacked_counts([dimension], {dimension: edges})[0]
+
+    def stacked_counts(self, places: list[int], edges: dict[int, np.ndarray]) -> np.ndarray:
+        """`counts`, with a row for each of those dimensions. They have equally many bins."""
+        weights = np.array([self.tallies[place].counts(self.labels, edges[place]) for place in places])
+        return _as_counts(weights.sum(1), self._totals[places])
+
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        return np.array([tally.totals[self.labels].sum(0) for tally in self.tallies])
 
     def beyond(self, dimension: int, edges: np.ndarray) -> np.ndarray:
         """How many values lie below the edges and above them. `counts` has these in its end bins."""
-        tally = self.tallies[dimension]
-        found = tally.beyond(self.labels, edges[0], edges[-1])
-        return _as_counts(found.sum(0), tally.totals[self.labels].sum(0))
+        found = self.tallies[dimension].beyond(self.labels, edges[0], edges[-1])
+        return _as_counts(found.sum(0), self._totals[dimension])
 
     def smoothing(self, count: float, bins: int) -> float:
         """For each bin. A single sample gets `count` just once: a short one would be mostly smoothing."""

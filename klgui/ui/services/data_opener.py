@@ -25,7 +25,7 @@ def read(source: DataSource, progress: Progress, earlier: ImportPlan | None = No
     from klgui.features.loading import open_data
 
     dataset = open_data(source, progress, False, earlier)
-    _ = dataset.diagnostics, dataset.targets  # cached now, off the window's thread
+    _ = dataset.diagnostics, dataset.counts(), dataset.set_aside  # cached now, off the window's thread
     return dataset
 
 

@@ -59,7 +59,7 @@ class DimensionCard(Card):
         """`printed` gives the figure of a dimension, with its caption."""
         super().__init__()
         self.contrast: Contrast | None = None
-        self._printed = printed
+        self._printed, self._top = printed, 0.0
         self._caption: tuple[object, ...] = ()
         self.figures = Figures()
         self.plot = ChartView("Histograms of A and B", card=self, printed=self._figure, eager_tips=True)
@@ -76,8 +76,9 @@ class DimensionCard(Card):
         layers: Layers,
         terms: np.ndarray | None,
         limits: Limits,
+        dragging: bool,
     ) -> None:
-        """The last two are for `source_panel`."""
+        """`terms` and `limits` are for `source_panel`."""
         # The chart must not hold `subject`, which would keep closed data in memory.
         self.contrast, factor, names = one, units.factor(one.dimension), subject.names
         seen, colours = (
@@ -89,7 +90,9 @@ class DimensionCard(Card):
             place = int(np.searchsorted(one.edges[1:-1], pointer.x / factor, "right"))
             return wording.bin_tip(one, seen, place, names, measure)
 
-        panel = histogram_panel(one, seen, colours, layers)
+        panel = histogram_panel(one, seen, colours, layers, self._top if dragging else 0)
+        assert panel.y.brief and panel.y.brief.limits
+        self._top = panel.y.brief.limits[1]
         span = Span(
             layers.span and (layers.span[0] * factor, layers.span[1] * factor),
             sweeps=True,

@@ -108,9 +108,9 @@ class DistributionsView(ExploreView):
             )
 
     def draw(self, subject: ComparedSides) -> None:
-        """The first time, a card in each turn of the event loop: painting them all at once would stall it."""
+        """News takes a turn of the event loop for each card: painting them all at once would stall it."""
         self._steps = self._drawing(subject)
-        if self.model.unseen:
+        if self.model.unseen and not self.model.dragging:
             self._step()
         else:
             self._stepping.forget()
@@ -121,9 +121,10 @@ class DistributionsView(ExploreView):
         """The plots stay as they are, unless the tests rank them otherwise."""
         subject = self._subject
         drawn = subject and subject is self.model.subject and self.model.ticked and self.isVisible()
-        if subject and drawn and self._rank(subject, self.model.contrasts()) == self._order:
-            self.pairs.show_alike()
-            self._show_examples(subject)
+        finished, self.model.unseen = not self.model.unseen, True
+        if subject and drawn and finished:
+            self._steps = self._drawing(subject, tests_only=True)
+            self._step()
         else:
             self.invalidate()
 
@@ -132,17 +133,16 @@ class DistributionsView(ExploreView):
         model, measure = self.model, self.model.options.measure
         alike = None if model.leaning.pending else model.sides_alike
         finding, subline = wording.finding(subject, found, model.tests, measure, alike, model.leanings)
-        note = wording.smoothing_note(subject, found.each, model.options.smoothing) * (measure == "kl")
+        note = wording.smoothing_note(subject, found.each, model.options.smoothing) if measure == "kl" else ""
         self.heading.set(finding, f"{subline} {note}".strip())
         order = ranks(found.values, model.tests, measure)
-        tests = None if model.dragging or model.testing.pending else model.tests
+        tests = model.current_tests
         self.ranking.draw(subject, found, order, tests, measure)
         waiting = model.testing.problem or "Shuffling…"
         self.ranking.verdict.setText(wording.verdict(tests[measure][-1], measure) if tests else waiting)
         return order
 
     def _show_examples(self, subject: ComparedSides) -> None:
-        self.examples.setVisible(self.model.is_measured)
         if not (found := self.model.leanings):
             return self.examples.show_examples()
         places = np.take(self.model.ticked, self._order).tolist()
@@ -155,25 +155,28 @@ class DistributionsView(ExploreView):
             # As a job, so that the window counts as busy, and leaving the page stops it.
             self._stepping.request(object(), lambda _: None, at_once=True)
 
-    def _drawing(self, subject: ComparedSides) -> Iterator[bool]:
+    def _drawing(self, subject: ComparedSides, tests_only: bool = False) -> Iterator[bool]:
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
         contrasts, values, order = found.each, found.values, self._rank(subject, found)
+        cards = [] if tests_only and order == self._order else self.cards
         # Cards that swapped places in mid-drag could not be followed.
         if not self.model.dragging or len(self._order) != len(order):
             self._order = order
         shown = self._turn_page()
-        self._show_examples(subject)
+        self.examples.setVisible(self.model.is_measured)
         terms, ordered = found.terms[measure], MEASURES[measure].ordered
         limits = terms[shown].min(initial=0), terms[shown].max(initial=0)
-        for card, rank in zip(self.cards, shown, strict=False):
+        for card, rank in zip(cards, shown, strict=False):
             yield True
             card.show_figures(subject, one := contrasts[rank], values[measure][rank], measure)
             layers = self._layers(subject, one)
             parts = None if ordered else terms[rank, : len(one.edges) - 1]
-            card.show_histograms(subject, one, measure, layers, parts, limits)
+            card.show_histograms(subject, one, measure, layers, parts, limits, self.model.dragging)
             card.show()
+        yield True
+        self._show_examples(subject)
         yield True
         if self.samples.isHidden():
             self.pairs.setVisible(self._has_pairs)

@@ -40,8 +40,13 @@ class Layers:
     span: Limits | None = None
 
 
-def histogram_panel(one: Contrast, seen: Observed, colours: Sequence[str], layers: Layers) -> Panel:
-    """It shows what was `seen`: smoothing would lay a plateau under a few observations."""
+def histogram_panel(
+    one: Contrast, seen: Observed, colours: Sequence[str], layers: Layers, held: float = 0
+) -> Panel:
+    """It shows what was `seen`: smoothing would lay a plateau under a few observations.
+
+    The y axis keeps its `held` end while the bins fill half of it, so that it rests while a slider moves.
+    """
     factor, marks = units.factor(one.dimension), list[Mark]()
     edges, slots = one.edges * factor, seen.slots * factor
     heights, beyond = percentages(seen.shares, edges), 100 * seen.beyond.max(0)
@@ -68,8 +73,7 @@ def histogram_panel(one: Contrast, seen: Observed, colours: Sequence[str], layer
         _MARGIN * (edges[-1] - edges[0]),
         max(tallest, beyond.max()) * _HEADROOM ** (1 + layers.magnified),
     )
-    # In steps, so that the axis is seldom painted again while a slider moves.
-    top = 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
+    top = held if held / 2 < top <= held else 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
     up = Axis("Share", (0, top), scale="root" if layers.magnified else "linear", suffix="%")
     return replace(
         panel,

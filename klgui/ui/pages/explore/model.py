@@ -87,7 +87,7 @@ class ExploreModel(QObject):
         self.tests: Tests | None = None  # of A and B; while `testing` is pending, under earlier bins
         self.leanings: dict[int, Leaning] = {}  # of A and B in the measurements of images, by dimension
         self.dragging = False
-        self.unseen = False  # the summary is new, and its distributions have not all been drawn
+        self.unseen = False  # the distributions have news that is not all drawn yet
         # It can take seconds on every core. A timer fires only after the page's first paint.
         self.reading = Task(self.jobs, self._summarised, self, "Measuring", delay=1, on_stop=self._stopped)
         self.choosing = Task(self.jobs, self._chosen, self, on_stop=self._stopped)
@@ -99,6 +99,8 @@ class ExploreModel(QObject):
         self._grouping: Labelling | None = None  # that `summary` is for
         self._every: tuple[Summary, ClassTree, list[int]] | None = None  # what `classes_alike` is for
         self._tested: tuple[object, ...] = ()  # and `tests`
+        self._tested_bins = (0, 0.0)  # with the smoothing
+        self._contrasts: tuple[object, Contrasts] | None = None  # after what they are for
         self._feature = ""
         self._subject_key: tuple[object, ...] = ()
         context.state.data_replaced.connect(self._data_replaced)
@@ -125,6 +127,17 @@ class ExploreModel(QObject):
             p for p, d in enumerate(self.summary.dimensions if self.summary else ()) if d.name not in unticked
         ]
 
+    @property
+    def current_tests(self) -> Tests | None:
+        """Those under the present bins."""
+        same = self._tested_bins == (self.options.bins, self.options.smoothing)
+        return self.tests if same and not (self.dragging or self.testing.pending) else None
+
+    @property
+    def _tests_wait(self) -> bool:
+        """They would compete with a drawing, or with a drag, for the interpreter."""
+        return self.dragging or (self.unseen and self.options.view == "distributions")
+
     def set(self, **changes: Any) -> None:
         options = msgspec.structs.replace(self.options, **changes)
         if options != self.options:
@@ -135,6 +148,7 @@ class ExploreModel(QObject):
     def set_dragging(self, dragging: bool) -> None:
         self.dragging = dragging
         if not dragging:
+            self.unseen = True
             self.changed.emit()
 
     def prepare(self) -> None:
@@ -171,12 +185,11 @@ class ExploreModel(QObject):
             self.testing.forget()
             self.leanings = {}
             self.leaning.forget()
-        if self.subject and ticked and self.is_measured:
-            self.leaning.request(pair, partial(leanings, self.summary, self.subject.sides, ticked))
-        # The tests would compete with the first drawing, or with a drag, for the interpreter.
-        waiting = self.dragging or (self.unseen and self.options.view == "distributions")
-        if self.subject and ticked and not waiting:
-            asked = (self.summary, self.subject.sides, self.options.bins, self.options.smoothing, ticked)
+        if self.subject and ticked and not self._tests_wait:
+            if self.is_measured:
+                self.leaning.request(pair, partial(leanings, self.summary, self.subject.sides, ticked))
+            self._tested_bins = self.options.bins, self.options.smoothing
+            asked = (self.summary, self.subject.sides, *self._tested_bins, ticked)
             self.testing.request(asked, partial(significance, *asked))
             every = (self.summary, dataset.tree, ticked)
             if every != self._every:
@@ -192,8 +205,10 @@ class ExploreModel(QObject):
     def contrasts(self) -> Contrasts:
         """A against B in each dimension in use."""
         assert self.subject
-        subject, options = self.subject, self.options
-        return Contrasts.of(subject.summary, subject.sides, self.ticked, options.bins, options.smoothing)
+        key = self.subject.summary, self.subject.sides, self.ticked, self.options.bins, self.options.smoothing
+        if not self._contrasts or self._contrasts[0] != key:
+            self._contrasts = key, Contrasts.of(*key)
+        return self._contrasts[1]
 
     def retry(self) -> None:
         (self.choosing if self.summary else self.reading).forget()
@@ -218,6 +233,7 @@ class ExploreModel(QObject):
     def _leaned(self, found: dict[int, Leaning]) -> None:
         self.leanings = found
         self.tested.emit()
+        self._test_classes()
 
     def _stopped(self, problem: str) -> None:
         self.changed.emit()
@@ -233,12 +249,12 @@ class ExploreModel(QObject):
     def _sides_tested(self, tests: Tests | None) -> None:
         total = tests["js"][-1] if tests else None
         self.tests, self.sides_alike = tests, bool(total and not total.stands_out)
-        self._test_classes()
         self.tested.emit()
+        self._test_classes()
 
     def _test_classes(self) -> None:
         """Only after A and B, which the heading waits for."""
-        if self._every and self.sides_alike is not None:
+        if self._every and self.sides_alike is not None and not (self.leaning.pending or self._tests_wait):
             self._testing_classes.request(self._every, partial(classes_within_noise, *self._every))
 
     def _classes_tested(self, alike: np.ndarray) -> None:
@@ -263,7 +279,7 @@ class ExploreModel(QObject):
     def _empty(self) -> None:
         self.summary, self.subject, self._feature, self._subject_key = None, None, "", ()
         self._earlier = self._grouping = self._every = self.sides_alike = self.classes_alike = None
-        self.tests, self._tested, self.leanings = None, (), {}
+        self.tests, self._tested, self.leanings, self._contrasts = None, (), {}, None
         tasks = self.reading, self.choosing, self.testing, self._testing_classes, self.leaning, self._opening
         for task in tasks:
             task.forget()

@@ -13,6 +13,7 @@ from klgui.evaluation.results import Confusion, RunResult
 from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,
     comparison_sentence,
+    doubt,
     headline,
     leaderboard,
 )
@@ -186,6 +187,8 @@ class ResultsPage(Page):
         self._other = self.matrix.for_run(other.result) if other else None
 
         finding, subline = headline(board)
+        if board[0] in (row, other):  # the banner has its cautions, with their remedies
+            finding = finding.removesuffix(doubt(board[0].cautions))
         self.heading.set(finding, comparison_sentence(row, other) if other else subline)
         self._warn(row, other)
         self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)

@@ -20,9 +20,9 @@ _LETTER = 11
 
 
 def frame_type(panel: Panel) -> type[Frame]:
-    if any(isinstance(mark, Cells) for mark in panel.marks):
-        return MatrixFrame
-    return RowsFrame if panel.y.names else Frame
+    if not panel.y.names:
+        return Frame
+    return MatrixFrame if any(isinstance(mark, Cells) for mark in panel.marks) else RowsFrame
 
 
 def frames_of(chart: Chart, whole: QRectF, zoom: Zoom) -> list[Frame]:

@@ -209,13 +209,13 @@ class MatrixFrame(Frame):
         every, (first, last) = math.ceil(theme.px(_LEAST_TILE) / size), self.limits(of_rows)
         own = marked[not of_rows] if marked else -every
         for place in range(math.ceil(first), math.floor(last) + 1):
+            if place != own and (place % every or abs(place - own) < every):
+                continue
             box = self.name_box(place, of_rows)
             if axis.colours:
                 middle = QPointF(box.right() - theme.px(3), box.center().y()) if of_rows else box.center()
                 swatch(painter, middle, theme.colour(axis.colours[place]))
                 box.adjust(0, 0, -theme.px(12), 0)
-            if place != own and (place % every or abs(place - own) < every):
-                continue
             colour = theme.colours.accent if place == own and every > 1 else ""
             if of_rows or self._level:
                 role = "muted" if size > theme.px(18) and not self.panel.to_scale else "small"

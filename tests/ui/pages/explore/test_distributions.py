@@ -2,7 +2,7 @@ import csv
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolTip
 
@@ -214,23 +214,21 @@ def test_every_plot_copies_and_saves(explore, table_file, open_tab, tmp_path, vi
 
 
 def test_a_first_drawing_that_is_left_half_way_is_finished_on_return(
-    explore, open_in_window, window, track_file, table_file, settle
+    explore, open_in_window, window, track_file, table_file, settle, monkeypatch
 ):
     page, half = explore(track_file), []
     view = page.distributions
 
-    def leave():
-        if not half and len(titles(view)) == 1:
+    def step_and_leave(step=view._step):
+        step()
+        if not half and view.isVisible() and len(titles(view)) == 1:
             half.extend([titles(view), page.model.sides_alike])
             window.navigator.go("data")
 
     open_in_window(table_file)
-    timer = QTimer(page, interval=0)
-    timer.timeout.connect(leave)
-    timer.start()
+    monkeypatch.setattr(view, "_step", step_and_leave)  # a timer can miss the moment between two cards
     window.navigator.go("explore")
     settle(window.jobs)
-    timer.stop()
     assert half == [["weight"], None]  # no plot of the earlier data, and no test yet
     window.navigator.go("explore")
     settle(window.jobs)
