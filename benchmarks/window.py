@@ -255,7 +255,9 @@ def overview(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
 
 def load(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     explore(window, "demo:pairs")
-    _, redraw = Slider(window).medians(30)
+    dragged = Slider(window)  # kept, or collecting its plots would count as a stall
+    _, redraw = dragged.medians(30)
+    settle(window)  # what the slider's release starts is no part of loading
     jobs, source = window.jobs, DataSource(arguments.folder)
     loading = longest_stall(lambda: window.commands.open(source), lambda: not jobs.busy())
     model = window.page("explore").model

@@ -168,7 +168,10 @@ class Summary:
         rows = self.batch.at(members).map_bags(
             self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress
         )
-        return np.array(rows, np.float32).reshape(len(members), *encoder.shape)
+        found = np.empty((len(members), *encoder.shape), np.float32)
+        for place, row in enumerate(rows):  # `np.array` would hold the interpreter throughout
+            found[place] = row
+        return found
 
     def default_counts(self, dimensions: Sequence[int], progress: Progress) -> np.ndarray:
         """`histograms` of all samples at `DEFAULT_BINS`, empty for those with no label. It is cached."""

@@ -179,8 +179,9 @@ class State(QObject):
         if name == EXCLUDED:
             return dataset.set_aside
         labelled = np.empty(0, np.intp) if name == NO_LABEL else dataset.members(name)
-        unlabelled = [not (s.label or s.excluded) for s in dataset.samples] if name in ("", NO_LABEL) else []
-        return np.union1d(labelled, np.flatnonzero(unlabelled))
+        if name not in ("", NO_LABEL) or not dataset.unlabelled:
+            return labelled
+        return np.union1d(labelled, np.flatnonzero([not (s.label or s.excluded) for s in dataset.samples]))
 
     def set_sides(self, a: Side | None = None, b: Side | None = None) -> None:
         """Choose A, B or both. Giving one side the other's value swaps them."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -41,6 +42,7 @@ _CELLS = {
     4: [(0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 1), (1, 1, 1, 1)],
 }
 _ENLARGED_SHARE = 0.6
+_FOLLOW_MS = 120
 _ROOMY_WIDTH, _ROOMY_HEIGHT, _EXAMPLES_HEIGHT = 860, 460, 260
 _SIDE_BY_SIDE = [(0, 0, 2, 1), (0, 1, 2, 1)]  # two cards below the examples
 
@@ -63,6 +65,8 @@ class DistributionsView(ExploreView):
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
         self._steps: Iterator[bool] = iter(())
         self._stepping = self.task(lambda _: self._step())
+        self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._catch_up.timeout.connect(self._follow_drag)
         self._finding = self.task(self._show_samples, "Finding samples")
         self._figures = [
             figure_action(self, "A against B in all dimensions", self._sides_chart),
@@ -150,6 +154,15 @@ class DistributionsView(ExploreView):
         place = places[min(rank or 0, len(places) - 1)]
         self.examples.show_examples(subject.summary.dimensions[place], found.get(place))
 
+    def _follow_drag(self) -> None:
+        """All but the plots follows a few times a second, which leaves those free to follow every move."""
+        if self.model.dragging and (subject := self.model.subject) and self.model.ticked:
+            self._rank(subject, self.model.contrasts())
+            if self.pairs.pending:
+                self._catch_up.start()
+            elif self.pairs.isVisible():
+                self.pairs.draw(subject)
+
     def _step(self) -> None:
         if next(self._steps, False):
             # As a job, so that the window counts as busy, and leaving the page stops it.
@@ -159,11 +172,13 @@ class DistributionsView(ExploreView):
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
-        contrasts, values, order = found.each, found.values, self._rank(subject, found)
-        cards = [] if tests_only and order == self._order else self.cards
+        contrasts, values, earlier = found.each, found.values, self._order
         # Cards that swapped places in mid-drag could not be followed.
-        if not self.model.dragging or len(self._order) != len(order):
-            self._order = order
+        if not self.model.dragging or len(earlier) != len(contrasts):
+            self._order = self._rank(subject, found)
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
+        cards = [] if tests_only and earlier == self._order else self.cards
         shown = self._turn_page()
         self.examples.setVisible(self.model.is_measured)
         terms, ordered = found.terms[measure], MEASURES[measure].ordered
@@ -178,7 +193,7 @@ class DistributionsView(ExploreView):
         yield True
         self._show_examples(subject)
         yield True
-        if self.samples.isHidden():
+        if self.samples.isHidden() and not self.model.dragging:
             self.pairs.setVisible(self._has_pairs)
             self.pairs.draw(subject)
         elif self._span:

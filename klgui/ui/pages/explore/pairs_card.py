@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from klgui.core.progress import Progress
@@ -23,7 +22,6 @@ from klgui.ui.widgets.labels import Label
 
 _QUICK = 80  # classes x dimensions that are done at once; more go to the background
 _ZOOM_HINT_FROM = 13
-_FOLLOW_MS = 150
 
 
 class PairsCard(Card):
@@ -33,8 +31,6 @@ class PairsCard(Card):
         self._task = view.task(self._show)
         self.values: np.ndarray | None = None
         self._legend: tuple[list[ClassTree], Measure] | None = None  # the classes and the measure
-        self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
-        self._catch_up.timeout.connect(self._follow_drag)
         self.heat_map = ChartView("Every pair of classes", card=self, clickable=True)
         self.enlarge = button("Enlarge", role="link")
         self.enlarge.setCheckable(True)
@@ -48,24 +44,11 @@ class PairsCard(Card):
         self.body.addWidget(self.explanation)
         self.heat_map.chosen.connect(self._choose)
 
+    @property
+    def pending(self) -> bool:
+        return self._task.pending
+
     def draw(self, subject: ComparedSides) -> None:
-        """In mid-drag it follows a few times a second, which leaves the plots free to follow every move."""
-        if not self._model.dragging:
-            self._catch_up.stop()
-            self._draw(subject)
-        elif not self._catch_up.isActive():
-            self._catch_up.start()
-
-    def show_alike(self) -> None:
-        self._show(self.values)
-
-    def _follow_drag(self) -> None:
-        if self._task.pending:
-            self._catch_up.start()
-        elif self._model.subject:
-            self._draw(self._model.subject)
-
-    def _draw(self, subject: ComparedSides) -> None:
         options, ticked, state = self._model.options, self._model.ticked, self._model.state
         measure, leaves = MEASURES[options.measure], [leaf for leaf in subject.tree.leaves() if leaf.enabled]
         names = [leaf.name for leaf in leaves]
@@ -80,7 +63,7 @@ class PairsCard(Card):
         else:
             self._task.request(key, work, at_once=True)
             if not self._model.dragging:
-                self.show_alike()
+                self._show(self.values)  # with the newest tests
         places = [
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]
