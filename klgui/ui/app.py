@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from types import TracebackType
+from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
@@ -70,20 +70,11 @@ def create_window() -> MainWindow:
 
         starting.use_run(context, run, threshold)
 
-    def run() -> None:
+    def runner() -> ModuleType:
         from klgui.ui.services import runner
 
-        runner.run_experiment(context)
-
-    def run_again(runs: Sequence[FinishedRun]) -> None:
-        from klgui.ui.services import runner
-
-        runner.run_again(context, runs)
-
-    def run_preset(name: str) -> None:
-        from klgui.ui.services import runner
-
-        runner.run_preset(context, name)
+        window.page("results")  # once the run fills the cores, building it takes four times as long
+        return runner
 
     def playground() -> None:
         from klgui.ui.tools.playground.pane import show_playground
@@ -106,9 +97,9 @@ def create_window() -> MainWindow:
     commands.import_settings.bind(opener.adjust)
     commands.import_dialog.bind(import_dialog)
     commands.mend_import.bind(opener.mend)
-    commands.run.bind(run)
-    commands.run_again.bind(run_again)
-    commands.run_preset.bind(run_preset)
+    commands.run.bind(lambda: runner().run_experiment(context))
+    commands.run_again.bind(lambda runs: runner().run_again(context, runs))
+    commands.run_preset.bind(lambda name: runner().run_preset(context, name))
     commands.save.bind(project.save)
     commands.save_as.bind(project.save_as)
     commands.open_project.bind(lambda path: projects().open(path))

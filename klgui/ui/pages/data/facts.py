@@ -16,6 +16,7 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension, Motion
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
+from klgui.ui.task import Task
 from klgui.ui.units import units
 from klgui.ui.widgets.containers import Card, clear_layout, column_of, remedy_button
 from klgui.ui.widgets.controls import button
@@ -24,7 +25,6 @@ from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 if TYPE_CHECKING:
     from klgui.features.describe import Description, DimensionSummary
 
-MEASURING = "describe"
 _MOST_DIMENSIONS = 64
 _MOST_LINKS = 3
 _LONGEST_NOTE = 360
@@ -33,7 +33,7 @@ _LONGEST_NOTE = 360
 class FactCards(QWidget):
     def __init__(self, context: AppContext) -> None:
         super().__init__()
-        self._context, self._jobs = context, context.jobs
+        self._context = context
         self.measured, self.left_out, self.notes = Card(), Card("Left out"), Card("Worth knowing")
         self._dimensions, self._removed = QGridLayout(), QGridLayout()
         self._notes = QVBoxLayout()
@@ -49,6 +49,9 @@ class FactCards(QWidget):
         for card in (self.notes, self.left_out, self.measured):
             column.addWidget(card)
         column.addStretch(1)
+        # It fills every core, so it starts only after the page's first paint.
+        failed = partial(self.measured.set_title, "What is measured")
+        self.measuring = Task(context.jobs, self._show_dimensions, self, delay=1, on_stop=failed)
 
     def show_dataset(self, dataset: Dataset) -> None:
         self.add_measure.setVisible(dataset.kind != "images")
@@ -73,12 +76,7 @@ class FactCards(QWidget):
         self.left_out.setVisible(bool(removed))
         clear_layout(self._dimensions)
         self.measured.set_title("What is measured", "Measuring…")
-        self._jobs.start(
-            MEASURING,
-            partial(_describe, dataset),
-            self._show_dimensions,
-            on_error=lambda failure: self.measured.set_title("What is measured", failure.message),
-        )
+        self.measuring.start(partial(_describe, dataset))
 
     def _add_measure(self) -> None:
         from klgui.ui.pages.data.measure_dialog import MeasureDialog

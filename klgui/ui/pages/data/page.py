@@ -17,7 +17,7 @@ from klgui.ui.context.state import EXCLUDED, NO_LABEL
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.cleaning.panel import CleaningPanel
 from klgui.ui.pages.data.cut_dialog import CutDialog, cut_caption
-from klgui.ui.pages.data.facts import MEASURING, FactCards
+from klgui.ui.pages.data.facts import FactCards
 from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.selection_card import SelectionCard
@@ -184,8 +184,8 @@ class DataPage(Page):
         self.show_view(first_view(dataset) if self._fresh else self.shown.value())
 
     def hidden(self) -> None:
-        if self.jobs.busy(MEASURING):
-            self.jobs.cancel(MEASURING)
+        if self.facts.measuring.pending:
+            self.facts.measuring.forget()
             self.invalidate()
 
     def class_clicked(self, name: str) -> None:

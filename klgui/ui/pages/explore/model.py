@@ -86,6 +86,7 @@ class ExploreModel(QObject):
         self.classes_alike: np.ndarray | None = None
         self.tests: Tests | None = None  # of A and B; while `testing` is pending, under earlier bins
         self.leanings: dict[int, Leaning] = {}  # of A and B in the measurements of images, by dimension
+        self.opened_on: tuple[Side, ...] = ()  # the most different pair, allowing for chance
         self.dragging = False
         self.unseen = False  # the distributions have news that is not all drawn yet
         # It can take seconds on every core. A timer fires only after the page's first paint.
@@ -227,7 +228,8 @@ class ExploreModel(QObject):
     def _open_on(self, names: tuple[str, ...]) -> None:
         if self.state.sides_open:
             self.state.sides_open = False
-            self.state.set_sides(*map(Side, names))
+            self.opened_on = tuple(map(Side, names))
+            self.state.set_sides(*self.opened_on)
             self.changed.emit()
 
     def _leaned(self, found: dict[int, Leaning]) -> None:
@@ -274,6 +276,7 @@ class ExploreModel(QObject):
 
     def _data_replaced(self) -> None:
         self.features = features_of(self.state.dataset) if self.state.dataset else []
+        self.opened_on = ()
         self._empty()
 
     def _empty(self) -> None:

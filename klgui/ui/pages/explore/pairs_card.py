@@ -68,12 +68,7 @@ class PairsCard(Card):
             names.index(s.name) for s in (state.a, state.b) if s and s.sample is None and s.name in names
         ]
         self.heat_map.set_current((places[0], places[1]) if len(places) == 2 else None)
-        hint = "Click a cell to compare; scroll to zoom" if len(names) >= _ZOOM_HINT_FROM else ""
-        hint = hint or (
-            "Click a cell to compare those two" if measure.symmetric else "Rows are A; click to compare"
-        )
-        if self.subline.text() != (text := self._task.problem or hint):
-            self.set_title(self.title.text(), text)
+        self._hint()
         self.explanation.setText(f"Cells add up all dimensions. In each, {measure.title}: {measure.sentence}")
 
     def clear(self) -> None:
@@ -88,6 +83,29 @@ class PairsCard(Card):
         self.heat_map.show_chart(
             divergence_chart(values, *legend, alike) if legend and values is not None else None
         )
+        self._hint()
+
+    def _hint(self) -> None:
+        values, cell, measure = self.values, self.heat_map.current, self._model.options.measure
+        hint = (
+            "Click a cell to compare those two"
+            if MEASURES[measure].symmetric
+            else "Rows are A; click to compare"
+        )
+        if self._legend and len(self._legend[0]) >= _ZOOM_HINT_FROM:
+            hint = "Click a cell to compare; scroll to zoom"
+        sides = self._model.state.a, self._model.state.b
+        opened = measure == "js" and sides == self._model.opened_on
+        if (
+            opened
+            and cell
+            and values is not None
+            and max(cell) < len(values)
+            and values[cell] < values.max() - 1e-9
+        ):
+            hint = "The clearest pair is outlined. Small classes score high by chance."
+        if self.subline.text() != (text := self._task.problem or hint):
+            self.set_title(self.title.text(), text)
 
     def _choose(self, cell: Cell) -> None:
         assert self._legend

@@ -397,31 +397,28 @@ class ResultsPage(Page):
         self.samples.coverage.moved.connect(lambda least: self._keep(changed(self.shown, threshold=least)))
 
     def _lay_out(self) -> None:
-        empty, overview, ranks = QWidget(), QWidget(), Card()
-        column_of(empty).addWidget(
-            self.start_button, 0, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
-        )
-        self._ranks = scrolled(self.leaderboard)
-        ranks.body.setContentsMargins(6, 4, 6, 6)
-        ranks.body.addWidget(self._ranks)
-        self._forms = QStackedWidget()
-        self._forms.addWidget(matrix := QWidget())
-        self._forms.addWidget(self.timeline)
-        self._forms.addWidget(self.curves)
-        self._lower = row_of(matrix)
-        self._lower.addWidget(self.matrices, 4)
-        self._lower.addWidget(self.samples, 2)
-        column = column_of(overview, 12)
-        column.addWidget(ranks)
-        column.addWidget(self._forms, 1)
-        self._stack = QStackedWidget()
-        self._empty, self._overview, self._ranks_card = empty, overview, ranks
-        for layer in (empty, overview, self.why, self.partial):
-            self._stack.addWidget(layer)
-        self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
+        """From the outside in, since Qt styles a widget and all within it anew for each new parent."""
+        self._stack, self._forms = QStackedWidget(), QStackedWidget()
+        self._empty, self._overview, self._ranks_card, matrix = QWidget(), QWidget(), Card(), QWidget()
         self.body.addWidget(self.heading)
         self.body.addWidget(self.banner)
         self.body.addWidget(self._stack, 1)
+        for layer in (self._empty, self._overview, self.why, self.partial):
+            self._stack.addWidget(layer)
+        corner = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
+        column_of(self._empty).addWidget(self.start_button, 0, corner)
+        column = column_of(self._overview, 12)
+        column.addWidget(self._ranks_card)
+        column.addWidget(self._forms, 1)
+        self._ranks = scrolled(self.leaderboard)
+        self._ranks_card.body.setContentsMargins(6, 4, 6, 6)
+        self._ranks_card.body.addWidget(self._ranks)
+        for form in (matrix, self.timeline, self.curves):
+            self._forms.addWidget(form)
+        self._lower = row_of(matrix)
+        self._lower.addWidget(self.matrices, 4)
+        self._lower.addWidget(self.samples, 2)
+        self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
         self.side.addWidget(self.controls)
         self.controls.hide()
 

@@ -1,6 +1,7 @@
 """A run under way: its confusion matrix so far, marked as partial. Nothing of it can be exported."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.text import counted
@@ -30,7 +31,7 @@ class PartialPane(QWidget):
 
     def show_run(self, run: PartialRun | None) -> None:
         self._run = run
-        if run is None:
+        if run is None or not self.isVisible():
             self.view.set_matrix(None)
             return
         result = run.so_far
@@ -43,6 +44,9 @@ class PartialPane(QWidget):
         tests = counted(int(matrix.confusion.counts.sum()), "test")
         self.card.set_title("Partial confusion matrix", f"Counts of the {tests} so far.")
         self.view.set_matrix(matrix, "counts")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.show_run(self._run)
 
     def _fold(self, group: str) -> None:
         self._folded ^= {group}

@@ -234,3 +234,17 @@ def test_a_first_drawing_that_is_left_half_way_is_finished_on_return(
     settle(window.jobs)
     assert titles(view) == charts.names(view.ranking.bars)[:4]
     assert page.model.sides_alike is False and len(charts.names(view.pairs.heat_map)) == 3
+
+
+def test_the_ranking_follows_a_drag_and_is_tested_after_it(explore, track_file, settle, window, qtbot):
+    page = explore(track_file)
+    ranking, slider = page.distributions.ranking, page.controls.bins.slider
+    total, tests = ranking.total.text, page.model.tests
+    slider.setSliderDown(True)
+    slider.setValue(3)
+    qtbot.waitUntil(lambda: ranking.total.text != total)
+    assert ranking.verdict.text() == "Shuffling…"
+    slider.setSliderDown(False)
+    assert page.model.current_tests is None
+    settle(window.jobs)
+    assert page.model.current_tests not in (None, tests) and ranking.verdict.text() != "Shuffling…"

@@ -97,3 +97,15 @@ def test_every_measurement_has_four_sentences():
     leanings = [Leaning(higher, 0, (1, 2), ()) for higher in (0.1, 0.4, 0.6, 0.9)]
     claims = {comparison("ab", Dimension(name), own)[0] for name in MEASUREMENTS for own in leanings}
     assert len(claims) == 4 * len(MEASUREMENTS)
+
+
+def test_it_says_why_it_did_not_open_on_the_largest_cell(tmp_path, explore, settle, window):
+    folder = textures(tmp_path / "t", {"1": (120, 0.1), "2": (120, 0.1), "3": (60, 0.1), "4": (200, 0.01)})
+    for path in sorted((folder / "4").iterdir())[2:]:
+        path.unlink()
+    pairs = explore(folder).distributions.pairs
+    assert window.state.b == Side("3") and pairs.values[:, 3].max() == pairs.values.max()
+    assert "by chance" in pairs.subline.text()
+    window.state.set_sides(b=Side("4"))
+    settle(window.jobs)
+    assert "by chance" not in pairs.subline.text()

@@ -111,7 +111,7 @@ def test_older_settings_and_warnings_are_said(show_runs, pair_runs, settle):
             )
         ]
     )
-    assert page.banner.text() == "Twins."
+    assert page.banner.text() == "Twins." and "too high" not in page.heading.finding.text()
     page.state.set_experiment(Experiment(seed=1))
     settle(page.jobs)
     assert page.banner.isVisible() and page.banner.text() == "Made under older settings.\nTwins."
