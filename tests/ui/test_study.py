@@ -144,7 +144,8 @@ def test_a_plan_that_splits_groups_says_so_wherever_its_score_shows(prepared, mo
     mouse(classify.run_button)
     results = window.page("results")
     board = results.leaderboard
-    assert "too high" in results.heading.finding.text() and "both sides" in results.banner.text()
+    assert "too high" not in results.heading.finding.text() and results.banner.isVisible()
+    assert "too high" in results.banner.text() and "both sides" in results.banner.text()
     assert not board._note(board.board[0])  # the banner says it
     for table in map(charts.table, (board, results.matrices.first)):
         assert "both sides" in table[-1][-1]
