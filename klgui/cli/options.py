@@ -30,7 +30,9 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation import methods
 from klgui.features import loading
 from klgui.features.cleaning import with_edits
+from klgui.features.extractor import FEATURE
 from klgui.features.formulas import DERIVE, as_setting, named_formulas
+from klgui.features.measurements import MEASURED
 from klgui.features.pretrained import weights
 from klgui.features.zones import with_zone
 from klgui.storage.container import kind_of
@@ -69,6 +71,13 @@ class Request:
         with progress_bar("Reading") as progress:
             dataset = loading.open_data(self.source(location), progress, need_classes=False)
         check_outputs(outputs, self.inputs(dataset))
+        if (
+            dataset.kind == "images"
+            and DERIVE.read(self.import_settings)
+            and FEATURE.read(self.settings) != MEASURED.name
+        ):
+            text = "On images, a formula is over their measurements. Add --set features=measurements."
+            raise KlguiError(text, "bad_formula")
         if dataset.skipped:
             first = dataset.skipped[0]
             count = counted(len(dataset.skipped), "item")

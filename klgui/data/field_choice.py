@@ -76,7 +76,10 @@ def require_classes(dataset: Dataset) -> None:
 def all_good(dataset: Dataset, name: str = "") -> Dataset:
     """Every sample in use under one label."""
     corrections = {sample.name: name or "good" for sample in dataset.samples if not sample.excluded}
-    return dataset.with_labelling(structs.replace(dataset.labelling, corrections=corrections))
+    said = tuple(one for one in dataset.import_diagnostics if one.code != "no_class")
+    return replace(dataset, import_diagnostics=said).with_labelling(
+        structs.replace(dataset.labelling, corrections=corrections)
+    )
 
 
 def _repeats(dataset: Dataset, name: str) -> bool:

@@ -15,6 +15,7 @@ from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.dynamics import DYNAMICS
+from klgui.features.formulas import DERIVE, settings_over
 from klgui.features.measurements import MEASURED
 from klgui.features.observables import OBSERVABLES, formula_settings
 from klgui.features.order import CHANGES, PATH, PHASES
@@ -115,7 +116,11 @@ class Extractor(Struct, frozen=True):
             if key in dataset.resolved_settings
         }
         own |= {p.key: p.read(settings) for p in feature.parameters if p.read(settings) is not None}
-        own |= {**feature.constants, **formula_settings(dataset)}
+        own |= feature.constants
+        if dataset.kind != "images":
+            own |= formula_settings(dataset)
+        elif feature is MEASURED and (formulas := DERIVE.read(dataset.resolved_settings)):
+            own |= settings_over(formulas, feature.dimensions(dataset, own))
         every = feature.dimensions(dataset, own)
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import json
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -11,9 +12,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.text import listed
 from klgui.data.reading.scan import LARGEST
+from klgui.data.samples import Dimension
+
+_OVER = "derive_over"  # the names of the dimensions that the formulas may use, as JSON
 
 DERIVE = Parameter(
     "derive",
@@ -71,6 +75,19 @@ def with_derived(bag: np.ndarray, formulas: Sequence[Formula]) -> np.ndarray:
             values = np.broadcast_to(formula(bag), len(bag))
         bag = np.column_stack([bag, np.where(np.abs(values) < LARGEST, values, np.nan)])
     return bag
+
+
+def settings_over(setting: str, dimensions: Sequence[Dimension]) -> dict[str, Value]:
+    """What `with_formulas` needs for bags of these dimensions. It checks the formulas."""
+    names = tuple(dimension.name for dimension in dimensions)
+    parsed(setting, names)
+    return {DERIVE.key: setting, _OVER: json.dumps(names)}
+
+
+def with_formulas(bag: np.ndarray, settings: Settings) -> np.ndarray:
+    if _OVER not in settings:
+        return bag
+    return with_derived(bag, parsed(DERIVE.read(settings), tuple(json.loads(str(settings[_OVER])))))
 
 
 def spelled(name: str) -> str:

@@ -26,8 +26,9 @@ from klgui.data.samples import Dimension, Skipped
 from klgui.data.settings import CHANNELS, LENGTH_UNIT, TIME_UNIT
 from klgui.data.text.words import split_header
 from klgui.features.cleaning import cleaned
-from klgui.features.extractor import Extractor
+from klgui.features.extractor import FEATURE, Extractor
 from klgui.features.formulas import DERIVE, named_formulas
+from klgui.features.measurements import MEASURED
 from klgui.features.selection import RANGES, outside
 
 PARAMETERS: tuple[Parameter[Any], ...] = (*load.PARAMETERS, RANGES, DERIVE)
@@ -52,10 +53,9 @@ def measurable(dataset: Dataset, progress: Progress) -> Dataset:
     settings = dataset.plan.settings
     filters = {key: settings[key] for key in (RANGES.key, PRESET.key, DERIVE.key) if key in settings}
     dataset = dataset.with_plan(resolved=dataset.plan.resolved | filters)
-    if dataset.kind == "images" and DERIVE.read(settings):
-        text = f"{dataset.name} holds images, and formulas are for tracks, pairs and tables."
-        raise KlguiError(text, "bad_formula")
-    extractor = Extractor.of(dataset, {})
+    extractor = Extractor.of(
+        dataset, {FEATURE.key: MEASURED.name} if dataset.kind == "images" and DERIVE.read(settings) else {}
+    )
     if dataset.source.labelled:
         _require_values(dataset, structs.replace(extractor, ranges=()), progress.silent())
     if extractor.ranges:
@@ -167,7 +167,7 @@ def open_test_data(
         raise KlguiError(
             text, "no_normal_class", SetOption("normal", tuple(found), advice="Say so with {flag}.")
         )
-    if unknown := sorted({sample.label for sample in tested.samples} - training.tree.all_labels() - {""}):
+    if unknown := sorted({sample.label for sample in tested.samples} - tested.tree.all_labels() - {""}):
         text = f"{tested.name} has classes that {training.name} cannot teach: {listed(unknown)}."
         raise KlguiError(text, "unsuited_test_data")
     if not (tested.targets >= 0).any():
@@ -182,13 +182,19 @@ def as_classes_of(training: Dataset, tested: Dataset, otherwise: str = "") -> Da
     corrections = {
         sample.name: label
         for sample in tested.samples
-        if sample.label
-        and sample.label not in known
-        and (label := spelling.get(sample.label.casefold(), otherwise))
+        if sample.label not in known and (label := spelling.get(sample.label.casefold()))
     }
+    tree = training.tree
+    if otherwise:  # in the tree, since a correction would count as the user's
+        others = sorted({s.label for s in tested.samples if s.label and s.label.casefold() not in spelling})
+        leaves = (
+            structs.replace(leaf, labels=(*leaf.labels, *others)) if leaf.name == otherwise else leaf
+            for leaf in tree.children
+        )
+        tree = structs.replace(tree, children=tuple(leaves))
     labelling = tested.labelling
     spelled = msgspec.structs.replace(labelling, corrections=labelling.corrections | corrections)
-    return tested.with_labelling(spelled).with_tree(training.tree)
+    return tested.with_labelling(spelled).with_tree(tree)
 
 
 def lost_order(dataset: Dataset) -> Diagnostic:

@@ -14,6 +14,7 @@ from klgui.data.images.settings import MASKS, PARTS
 from klgui.data.samples import Dimension
 from klgui.data.settings import split_names
 from klgui.features.declaration import CachePolicy, Feature
+from klgui.features.formulas import named_formulas, with_formulas
 from klgui.features.pixels import decoded, in_colour, own_channels
 
 _WIDTHS = (3, 9, 27)  # in pixels, of the squares whose means part fine, medium and coarse detail
@@ -64,7 +65,10 @@ MEASUREMENTS = _LIGHT | _COLOUR | _SIZE | _OUTLINE | _SHARE
 def measurement_of(dimension: Dimension) -> tuple[Measurement, str]:
     """What a dimension of this feature measures, and on which part or channel."""
     name, _, part = dimension.name.partition("_of_")
-    return MEASUREMENTS[name], part
+    derived = Measurement(
+        "", dimension.name, f"has a higher {dimension.name}", f"has a lower {dimension.name}"
+    )
+    return (MEASUREMENTS[name], part) if dimension.title else (derived, "")
 
 
 def _parts(settings: Settings) -> list[str]:
@@ -93,7 +97,7 @@ def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     found = looks("") + (of(_SIZE | _OUTLINE) if is_outlined(settings) else of(_SIZE) * ("boxes" in settings))
     for part in _parts(settings):
         found += looks(part) + of(_SIZE | _OUTLINE | _SHARE, part)
-    return tuple(found)
+    return *found, *(Dimension(name) for name, _ in named_formulas(settings))
 
 
 def _maps(pixels: np.ndarray, settings: Settings) -> np.ndarray:
@@ -159,7 +163,7 @@ def _bag(picture: Any, settings: Settings) -> np.ndarray:
     sides = box[2] - box[0], box[3] - box[1]
     if not is_outlined(settings):
         size = [sides[0] * sides[1], max(sides) / min(sides)] * ("boxes" in settings)
-        return np.array([[*_looks(maps, whole, is_rgb), *size]])
+        return with_formulas(np.array([[*_looks(maps, whole, is_rgb), *size]]), settings)
     mask, pixel_area = getattr(picture, "mask", None), sides[0] * sides[1] / (width * height)
     parts = mask.parts(picture.box, (width, height)) if mask else np.zeros((height, width), int)
     whole = parts > 0 if parts.any() else whole
@@ -171,7 +175,7 @@ def _bag(picture: Any, settings: Settings) -> np.ndarray:
             *_shape(inside, pixel_area),
             100 * inside.sum() / whole.sum(),
         ]
-    return np.array([found])
+    return with_formulas(np.array([found]), settings)
 
 
 def _bags(pictures: Sequence[Any], settings: Settings) -> list[np.ndarray]:

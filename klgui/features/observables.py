@@ -1,6 +1,5 @@
 """Tracks, pairs and plain tables as bags of their rows."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -9,30 +8,23 @@ import numpy as np
 from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset, Dimension, Motion, Observations
 from klgui.features.declaration import Feature
-from klgui.features.formulas import DERIVE, named_formulas, parsed, with_derived
+from klgui.features.formulas import DERIVE, named_formulas, settings_over, with_formulas
 from klgui.features.joined import each_measured
 from klgui.features.motion import motion_dimensions, observe
 from klgui.features.posture import posture, posture_dimensions
 
-_OVER = "derive_over"  # the names of the dimensions that the formulas may use, as JSON
-
 
 def formula_settings(dataset: Dataset) -> dict[str, Value]:
     """What a bag needs to know of the data's formulas, which this checks."""
-    if not (setting := DERIVE.read(dataset.resolved_settings)):
-        return {}
-    names = tuple(dimension.name for dimension in _given(dataset))
-    parsed(setting, names)
-    return {DERIVE.key: setting, _OVER: json.dumps(names)}
+    setting = DERIVE.read(dataset.resolved_settings)
+    return settings_over(setting, _given(dataset)) if setting else {}
 
 
 def _completed(bag: np.ndarray, content: Motion | Observations, settings: Settings) -> np.ndarray:
     """With the posture, and then the formulas."""
     if isinstance(content, Motion) and content.pose is not None:
         bag = np.hstack([bag, posture(content)])
-    if _OVER not in settings:
-        return bag
-    return with_derived(bag, parsed(DERIVE.read(settings), tuple(json.loads(str(settings[_OVER])))))
+    return with_formulas(bag, settings)
 
 
 def _bag(content: Motion | Observations, settings: Settings) -> np.ndarray:

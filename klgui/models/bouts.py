@@ -19,6 +19,8 @@ _UNTAUGHT = 0.05  # the assumed share of time in untaught activities
 # The assumed shares of doubted windows in a taught bout and in an untaught one. The first is well above
 # the rate of false alarms, since these come in runs: a person who walks oddly does so throughout.
 _DOUBTED = np.array([0.4, 0.9])
+# Few taught windows lie beyond twice the limit for far, so that even a short bout of such is marked.
+_VERY_FAR, _TAUGHT_VERY_FAR = 2.0, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +40,11 @@ class Bouts:
         labels: np.ndarray,
         scores: np.ndarray,
         doubted: np.ndarray,
+        novelty: np.ndarray,
         mean_bout: float,
         alpha: float | None,
     ) -> "Bouts":
-        """`labels`, `scores` and `doubted` are the windows' own. By default `alpha` is the chance that a bout
+        """The arrays are the windows' own. By default `alpha` is the chance that a bout
         which lasts `mean_bout` seconds on average goes on for another hop."""
         spans = Spans.of(dataset)
         if alpha is None:
@@ -52,6 +55,7 @@ class Bouts:
         # Doubt is smoothed by itself: a lone false alarm breaks no bout, and a stretch that is doubted
         # often is no bout of the class that it is nearest to.
         doubt = np.log(np.where(doubted[:, None], _DOUBTED, 1 - _DOUBTED))
+        doubt[doubted & (novelty > _VERY_FAR), 0] = np.log(_TAUGHT_VERY_FAR)
         # Overlapping windows see the same rows, which must count only once.
         weight = min(spans.hop / spans.window, 1.0)
         nearest = smoothed(evidence * weight, spans.follows, alpha).argmax(1)

@@ -51,7 +51,9 @@ def own_labels(trained: ModelBundle, dataset: Dataset) -> list[str]:
     for field in (trained.description.labelling.class_field, *dataset.plan.class_fields):
         values = ["" if s.fields.get(ORIGIN) == MODEL else s.fields.get(field, "") for s in dataset.samples]
         if any(value.casefold() in names for value in values):
-            return [names.get(value.casefold(), value) for value in values]
+            # To a model of good ones, every other class is what it is to catch.
+            other = leaves[-1].name * trained.description.is_one_class
+            return [names.get(value.casefold(), value and (other or value)) for value in values]
     return [""] * len(dataset.samples)
 
 

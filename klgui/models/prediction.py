@@ -316,7 +316,7 @@ def predict_samples(
     found = _predicted(trained, dataset, progress)
     if not has_windows(dataset):
         return found
-    own = found.classes, found.labels, found.scores, found.doubted
+    own = found.classes, found.labels, found.scores, found.doubted, found.novelty_score
     return replace(found, bouts=Bouts.of(dataset, *own, trained.mean_bout, alpha))
 
 

@@ -11,6 +11,7 @@ from klgui.core.palette import NO_CLASS, class_colour
 from klgui.models.bouts import smoothed
 from klgui.models.class_map import OPACITY
 from tests.data.pieces.recordings import people, rows, write
+from tests.storage.examples import write_images
 
 
 @pytest.fixture
@@ -71,6 +72,36 @@ def test_a_model_remembers_its_window_and_gives_bouts(klgui, tmp_path):
     assert "--map needs tiles" in klgui("predict m new.csv --map m.png", 2)
     write(tmp_path / "slow.csv", "time,sway,bounce", [[t, a, b] for t, _, a, b in rows(9)[::2]])
     assert "resampled" in [said["code"] for said in klgui("predict m slow.csv")["diagnostics"]]
+
+
+def test_a_short_bout_that_is_very_far_is_none_of_these(klgui, tmp_path):
+    klgui("train people --set window=2 --method gauss-svm --output m")
+    body = [[t, a + 50 * (14 <= t < 20), b] for t, _, a, b in rows(8, [("walk", 0, 40)])]
+    write(tmp_path / "new.csv", "time,sway,bounce", body)
+    assert [(b["start"], b["end"]) for b in klgui("predict m new.csv")["bouts"] if b["unknown"]] == [(14, 20)]
+
+
+def test_images_take_a_formula_over_their_measurements(klgui, tmp_path):
+    write_images(tmp_path / "photos")
+    given = "photos --derive twice=2*brightness"
+    assert "features=measurements" in klgui(f"samples {given}", 2)
+    given += " --set features=measurements"
+    summary = klgui(f"samples {given}")["samples"][0]["summary"]
+    assert summary["mean_twice"] == pytest.approx(2 * summary["mean_brightness"])
+    klgui(f"train {given} --set dimensions=twice --method emd --output m")
+    assert klgui("predict m photos")["predictions"]
+
+
+def test_a_model_of_good_ones_is_scored_on_classes_that_it_never_saw(klgui, tmp_path):
+    header = "time,label,sway,bounce"
+    write(tmp_path / "good.csv", header, rows(7, [("rest", 0, 80)]))
+    write(tmp_path / "new.csv", header, rows(8, [("rest", 0, 20), ("run", 20, 30)]))
+    given = "good.csv --set window=2 --method one-class"
+    klgui(f"train {given} --output m")
+    assert klgui("predict m new.csv")["score"]["confusion"][1] == [0, 5]
+    (run,) = klgui(f"run {given} --test new.csv")["runs"]
+    assert run["confusion"][1] == [0, 5]
+    assert "chosen_labels" not in [said["code"] for said in run["diagnostics"]]
 
 
 def test_no_bout_spans_a_gap_and_alpha_0_keeps_each_windows_label(klgui, tmp_path):

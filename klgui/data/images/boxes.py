@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_ANNOTATION_BYTES
 from klgui.data.formats.base import first_bytes, reading_as, xml_root
 from klgui.data.samples import Box
+
+CLASS_LISTS = re.compile(r".*\.(names|labels|ya?ml)|(classes|labels)\.txt", re.IGNORECASE)
 
 
 class Annotated(NamedTuple):

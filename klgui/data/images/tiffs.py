@@ -19,6 +19,8 @@ MAX_BYTES = 8 * MAX_PIXELS  # of a file's values, unpacked
 _SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE = 0, 1, 2, 3
 _NO_VALUE_TAG = 42113  # as GDAL writes it
+# Compressions: JPEG 2000 under four numbers, LERC, PNG, WebP under two, and JPEG XL under two.
+_BEYOND_PILLOW = (33003, 33004, 33005, 34712, 34887, 34933, 34927, 50001, 50002, 52546)
 _ALPHA = (1, 2)  # kinds of extra sample
 # For each value of the orientation tag: whether to transpose, and then the steps down and across.
 _UPRIGHT = {
@@ -78,7 +80,7 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
         stacked = any(sizes.get(axis, 1) > 1 for axis in "CZT")
         lut, no_value = _has_lut(file, page), page.nodata if _NO_VALUE_TAG in page.tags else None
         plain = page.bitspersample in range(9) and series.dtype.kind != "i" and (samples == 1 or is_rgb)
-        plain = plain and not lut and no_value is None
+        plain = plain and not lut and no_value is None and page.compression not in _BEYOND_PILLOW
         other_colours = (
             page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut
         )  # such as CMYK

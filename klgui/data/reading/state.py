@@ -13,6 +13,7 @@ from klgui.data.fields.entries import Entry, field_names, free_name, unify_spell
 from klgui.data.fields.joining import Joined, join_sheet
 from klgui.data.fields.sheets import Sheet, read_sheet
 from klgui.data.folders import Listing
+from klgui.data.images.boxes import CLASS_LISTS
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import ImportPlan, PlannedFile, SheetPlan
 from klgui.data.samples import Sample, Skipped
@@ -121,9 +122,14 @@ def side_files(plan: ImportPlan, listing: Listing) -> list[Path]:
     names = (
         n for f in plan.files for n in (*f.linked, *f.masks, *(own for own, _ in f.boxes), f.listed_in) if n
     )
+    lists = (f.name for f in plan.files if plan.box_classes and CLASS_LISTS.fullmatch(Path(f.name).name))
     sheets = (sheet_path(sheet.file, plan, listing) for sheet in plan.sheets)
     return list(
         dict.fromkeys(
-            [*groups, *(listing.paths.get(name) or listing.folder / name for name in names), *sheets]
+            [
+                *groups,
+                *(listing.paths.get(name) or listing.folder / name for name in (*names, *lists)),
+                *sheets,
+            ]
         )
     )

@@ -183,9 +183,9 @@ def _unit(found: BoutSheet, clocks: Mapping[Entry, np.ndarray], scale: Scale, se
             span = np.ptp([float(cell.replace(",", ".")) for cell in own if cell])
             shares.append(span * scale.seconds / (np.ptp(clocks[entry]) or 1))
     share, fractions = max(shares, default=1.0), any(re.search(r"[.,]\d*[1-9]", cell) for cell in texts)
-    # At an unknown rate, a second is taken to have at least five frames.
-    in_seconds = share / (scale.seconds if scale.frame or not scale.counts_frames else 0.2)
-    if in_seconds > 1.05 and not (fractions and scale.counts_frames and share <= 1.05 and not scale.frame):
+    # At an unknown rate, a second is taken to have at least two frames.
+    in_seconds = share / (scale.seconds if scale.frame or not scale.counts_frames else 0.5)
+    if in_seconds > 1.05 and not (fractions and scale.counts_frames and not scale.frame):
         return ""
     if share > 1.05 or (fractions and scale.counts_frames):
         return "s"

@@ -16,7 +16,6 @@ from klgui.data.survey.sheet_layout import as_sheet_about, is_named_after
 from klgui.data.survey.sidecars import is_label_file
 from klgui.data.tables.files import is_table, open_table
 
-_CLASS_LISTS = re.compile(r".*\.(names|labels|ya?ml)|(classes|labels)\.txt", re.IGNORECASE)
 _SPLIT_LIST = re.compile(
     r"(train|test|val|valid|validation)(?:ing)?(?:[ _-]?(?:list|files|set|split))?\.(?:txt|lst)"
 )
@@ -46,7 +45,7 @@ def find_annotations(images: Sequence[Path], others: Sequence[Path]) -> dict[Pat
 
 
 def find_class_names(others: Sequence[Path]) -> tuple[str, ...]:
-    lists = (boxes.class_names(path) for path in others if _CLASS_LISTS.fullmatch(path.name))
+    lists = (boxes.class_names(path) for path in others if boxes.CLASS_LISTS.fullmatch(path.name))
     return next(filter(None, lists), ())
 
 

@@ -45,10 +45,10 @@ def _resampled(content: Observations, own_step: float, step: float) -> Observati
     time = cast(np.ndarray, content.time)
     check_points(np.nanmax(time) / step * content.values.shape[1], step)
     grid = np.arange(int(np.nanmax(time) / step + 1e-6) + 1) * step
-    window = np.full(len(grid), step) if step > own_step else None
+    # Averaging would narrow the distributions, so that they were unlike those recorded at this rate.
     timing = Timing(own_step, own_step, 0.0, None)
     values = np.column_stack(
-        [along(clean_channel(time, own), 0.0, grid, window, timing) for own in content.values.T]
+        [along(clean_channel(time, own), 0.0, grid, None, timing) for own in content.values.T]
     )
     filled = ~np.isnan(values).all(axis=1)
     return Observations(values[filled], grid[filled], content.offset)

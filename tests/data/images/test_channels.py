@@ -48,6 +48,8 @@ def bag(dataset, index=0):
         (GREY.astype(np.int16), {"byteorder": ">", "compression": "deflate"}),
         (GREY.astype(np.uint16), {"compression": "lzw", "predictor": True, "tile": (16, 16)}),
         (GREY.astype(np.uint16), {"byteorder": ">", "bigtiff": True}),
+        ((COLOUR // 16).astype(np.uint8), {"compression": "webp", "compressionargs": {"lossless": True}}),
+        ((GREY // 16).astype(np.uint8), {"compression": "jpeg2000"}),
         (GREY.astype(np.float64), {}),
         (GREY.astype(np.float16), {}),
         ((GREY // 16 - 128).astype(np.int8), {}),

@@ -55,6 +55,12 @@ def test_each_box_is_a_sample_whose_group_is_its_image(form, zipped, lay_out, tm
     assert len(loaded_twice(DataSource(str(place), settings={"boxes": "ignore"})).samples) == 1
 
 
+def test_yolos_list_of_classes_is_an_input(lay_out, read, tmp_path):
+    lay_out(annotated("yolo"))
+    assert not read().skipped
+    assert main(["samples", str(tmp_path / "data"), "--output", str(tmp_path / "data/data.yaml")]) == 2
+
+
 def test_boxes_follow_a_resized_image_and_bad_ones_are_named(lay_out, save, read):
     files = annotated("voc")
     lay_out(files)

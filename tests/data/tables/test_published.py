@@ -195,6 +195,23 @@ def test_recordings_at_two_rates_get_one(tmp_path, write, read):
     assert dataset.resolved_settings["step"] == 0.1
 
 
+def test_a_quicker_recording_keeps_its_spread(tmp_path, write, read):
+    noise = np.random.default_rng(0).normal(size=2000)
+    dataset = read(
+        write("r.csv", [("time (s)", "v"), *((n / 50, v) for n, v in enumerate(noise))]), step=0.1, window=2
+    )
+    assert dataset.sources["r.csv"].content.values.std() == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("end", "key"), [(60, "label_unit"), (250.5, "frame_rate")])
+def test_bouts_that_may_be_seconds_are_not_taken_as_frames(end, key, write, read):
+    track = write("t.csv", lines("id,frame,x,y", walks(0, 1, 200), lambda *row: row))
+    sheet = write("bouts.csv", [("id", "start", "end", "label"), (1, 0, 30, "a"), (1, 30, end, "b")])
+    with pytest.raises(KlguiError) as raised:
+        read(track, label_table=str(sheet), window=5)
+    assert raised.value.diagnostic.fix.key == key
+
+
 @pytest.mark.parametrize(
     ("ends", "settings"), [((7.5, 15.5), {}), ((200, 399), {}), ((8, 15), {"label_unit": "s"})]
 )
