@@ -61,7 +61,9 @@ class Bouts:
         nearest = smoothed(evidence * weight, spans.follows, alpha).argmax(1)
         usual = np.log([1 - _UNTAUGHT, _UNTAUGHT])
         none = smoothed(doubt * weight, spans.follows, alpha, usual).argmax(1) if alpha else doubted
-        smooth = np.where(none, len(classes), nearest)
+        # A bout of none of these takes in the doubted windows at its ends, which smoothing would wear away.
+        runs = np.cumsum(~(spans.follows & doubted & np.roll(doubted, 1)))
+        smooth = np.where(np.isin(runs, runs[none > 0]), len(classes), nearest)
         names, clock = with_none(classes), Dimension("time", dataset.base_units.time)
         return cls(names, smooth, nearest, spans.stretches([names[label] for label in smooth]), alpha, clock)
 
