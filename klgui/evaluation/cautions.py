@@ -58,7 +58,7 @@ def cautions(
         for split, known in zip(splits, taught, strict=True)
         for k in tested.targets[split.test[~known]]
     }
-    if untaught:
+    if untaught and not description.is_one_class:
         names = listed((dataset.classes[place] for place in sorted(untaught)), 5)
         yield warning(
             "untaught_classes", f"Some splits test a class that they do not train, and miss it: {names}."

@@ -131,6 +131,7 @@ def test_good_images_alone_train_and_unseen_defects_test(tmp_path, call):
     second = call("run", tmp_path / "train", "--method", "one-class", "--test", tmp_path / "test")["runs"][0]
     given = call("run", tmp_path, "--method", "one-class", "--normal", "good")["runs"][0]
     assert second["detection"] == given["detection"] and second["detection"]["auc"] > 0.95
+    assert not second["warnings"] and not given["warnings"]
     assert given["split"] == "given" and np.sum(given["confusion"], 1).tolist() == [12, 12]
     alone = call("run", tmp_path / "train", "--method", "one-class", "--split", "kfold:2")["runs"][0]
     assert alone["detection"]["auc"] is None and alone["detection"]["false_alarms"] < 0.25
