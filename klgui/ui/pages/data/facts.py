@@ -49,7 +49,7 @@ class FactCards(QWidget):
         for card in (self.notes, self.left_out, self.measured):
             column.addWidget(card)
         column.addStretch(1)
-        # It fills every core, so it starts only after the page's first paint.
+        # It fills every core, so it waits until the page is filled.
         failed = partial(self.measured.set_title, "What is measured")
         self.measuring = Task(context.jobs, self._show_dimensions, self, delay=1, on_stop=failed)
 
