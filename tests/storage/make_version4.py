@@ -1,7 +1,7 @@
 """Writes tests/storage/version4, as make_version2.py does for its version.
 
 Run from the project's root: python -m tests.storage.make_version4
-Until the format is released only its list of names is kept: python -m tests.storage.make_version4 names
+With the argument `names`, only the list of stored names is written.
 """
 
 import sys
