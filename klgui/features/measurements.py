@@ -65,10 +65,10 @@ MEASUREMENTS = _LIGHT | _COLOUR | _SIZE | _OUTLINE | _SHARE
 def measurement_of(dimension: Dimension) -> tuple[Measurement, str]:
     """What a dimension of this feature measures, and on which part or channel."""
     name, _, part = dimension.name.partition("_of_")
-    derived = Measurement(
-        "", dimension.name, f"has a higher {dimension.name}", f"has a lower {dimension.name}"
-    )
-    return (MEASUREMENTS[name], part) if dimension.title else (derived, "")
+    if name in MEASUREMENTS:
+        return MEASUREMENTS[name], part
+    own = dimension.name  # of a user's formula
+    return Measurement("", own, f"has a higher {own}", f"has a lower {own}"), ""
 
 
 def _parts(settings: Settings) -> list[str]:
