@@ -1,8 +1,10 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 
+from klgui.__main__ import main
 from klgui.core import memory
 from klgui.data.images import kept
 
@@ -23,3 +25,13 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("The real data sets are not part of the project, and ../shared/data is absent.")
     return REAL_DATA
+
+
+@pytest.fixture
+def call(capsys):
+    def call(*arguments, status=0):
+        assert main([*map(str, arguments), "--json"]) == status
+        said = capsys.readouterr()
+        return said.err if status else json.loads(said.out, parse_constant=pytest.fail)
+
+    return call

@@ -1,6 +1,5 @@
 """A class marked as normal, and learning from it alone."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,6 @@ from PIL import Image
 from scipy.stats import norm
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
-from klgui.__main__ import main
 from klgui.classifiers.alarm import limit_for
 from klgui.core.progress import Progress
 from klgui.data.demos.parts import plate
@@ -36,16 +34,6 @@ def write_plates(folder, counts, seed=0, masks=False):
                     folder / f"{name[:-3]}png"
                 )
     return centres
-
-
-@pytest.fixture
-def call(capsys):
-    def call(*arguments, status=0):
-        assert main([*map(str, arguments), "--json"]) == status
-        said = capsys.readouterr()
-        return said.err if status else json.loads(said.out, parse_constant=pytest.fail)
-
-    return call
 
 
 def detection(anomaly, is_bad, units=None):

@@ -1,12 +1,9 @@
 """Who moves with whom, on simulated crowds and on the ETH and UCY scenes."""
 
-import json
 from itertools import combinations
 
 import numpy as np
 import pytest
-
-from klgui.__main__ import main
 
 
 def crowd(seed=0, sizes=(1,) * 40 + (2,) * 15 + (3,) * 3, frames=400):
@@ -29,16 +26,6 @@ def written(path, rows, header="id,frame,x,y"):
     path.parent.mkdir(exist_ok=True)
     np.savetxt(path, rows, "%.12g", ",", header=header, comments="")
     return path
-
-
-@pytest.fixture
-def call(capsys):
-    def call(*arguments, status=0):
-        assert main([*map(str, arguments), "--json"]) == status
-        said = capsys.readouterr()
-        return said.err if status else json.loads(said.out, parse_constant=pytest.fail)
-
-    return call
 
 
 def pairs_of(found):
