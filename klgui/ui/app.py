@@ -28,7 +28,7 @@ from klgui.ui.context.page import Page
 from klgui.ui.jobs import GarbageCollector
 from klgui.ui.log import cannot_start, diagnose
 from klgui.ui.pages.data.page import DataPage
-from klgui.ui.pages.welcome.page import WelcomePage
+from klgui.ui.pages.welcome import WelcomePage
 from klgui.ui.services.data_opener import DataOpener
 from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import resource
@@ -82,7 +82,7 @@ def create_window() -> MainWindow:
         show_playground(context)
 
     def draw(demo: str) -> None:
-        from klgui.ui.tools.drawing.page import show_drawing
+        from klgui.ui.tools.drawing import show_drawing
 
         show_drawing(context, demo)
 

@@ -32,15 +32,6 @@ class Status:
         self.fraction, self.message = fraction, message or self.message
 
 
-@dataclass(frozen=True)
-class Failure:
-    diagnostic: Diagnostic
-
-    @property
-    def message(self) -> str:
-        return self.diagnostic.text
-
-
 @dataclass(eq=False)
 class Job:
     channel: str
@@ -54,7 +45,7 @@ class Job:
 
 class Jobs(QObject):
     changed = Signal()  # a job that shows in the status bar began, advanced or ended
-    failed = Signal(object)  # the `Failure` of a job that has no `on_error`
+    failed = Signal(object)  # the `Diagnostic` of a job that has no `on_error`
     _arrived = Signal(int, str, object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -78,7 +69,7 @@ class Jobs(QObject):
         *,
         message: str = "",
         on_partial: Callable[[Any], object] | None = None,
-        on_error: Callable[[Failure], object] | None = None,
+        on_error: Callable[[Diagnostic], object] | None = None,
         on_cancel: Callable[[], object] | None = None,
         lasting: bool = False,
     ) -> None:
@@ -164,7 +155,7 @@ class Jobs(QObject):
         except Cancelled:
             return "cancel", []
         except Exception as error:
-            return "error", [Failure(diagnose(error))]
+            return "error", [diagnose(error)]
 
     def _deliver(self, number: int, event: str, arguments: list[Any]) -> None:
         job = self._running.get(number) if event == "partial" else self._running.pop(number, None)

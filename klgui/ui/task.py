@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
-from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.jobs import Jobs
 
 Work = Callable[[Progress], Any]
 
@@ -54,9 +55,9 @@ class Task(QObject):
             self._pause.start()
         return True
 
-    def start(self, work: Work) -> None:
+    def start(self, work: Work, at_once: bool = False) -> None:
         """In place of whatever is under way."""
-        self.request(object(), work)
+        self.request(object(), work, at_once)
 
     def keep_up(self, work: Work) -> None:
         """After what is under way, so that results keep coming during a drag. Only the newest waits."""
@@ -92,10 +93,10 @@ class Task(QObject):
             self.start(self._next)
         self._on_done(result)
 
-    def _failed(self, failure: Failure) -> None:
-        self._stop(failure.message)
+    def _failed(self, fault: Diagnostic) -> None:
+        self._stop(fault.text)
         if not self._on_stop:
-            self._jobs.failed.emit(failure)
+            self._jobs.failed.emit(fault)
 
     def _stop(self, problem: str) -> None:
         self._work, self._next, self.problem = None, None, problem

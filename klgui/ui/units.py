@@ -38,18 +38,12 @@ class DisplayUnits:
         stated, base = (dataset.units, dataset.base_units) if dataset else ({}, Units())
         self._own = {one.name for one in dataset.measured} if dataset else set()
         self._of_tracks = "length_unit" in stated
-        length, time, wish = (
-            stated.get("length_unit", ""),
-            stated.get("time_unit", ""),
-            chosen or ChosenUnits(),
-        )
-        self.held, self.chosen = (
-            base,
-            ChosenUnits(
-                wish.length if wish.length in METRES and base.length == "m" else "",
-                wish.time if wish.time in SECONDS and base.time == "s" else "",
-                wish.degrees,
-            ),
+        length, time = stated.get("length_unit", ""), stated.get("time_unit", "")
+        self.held, wish = base, chosen or ChosenUnits()
+        self.chosen = ChosenUnits(
+            wish.length if wish.length in METRES and base.length == "m" else "",
+            wish.time if wish.time in SECONDS and base.time == "s" else "",
+            wish.degrees,
         )
         # Nobody reads a speed per millisecond, whatever the clock counted.
         length = self.chosen.length or (length if length in METRES else base.length)
@@ -82,11 +76,8 @@ class DisplayUnits:
     def fitting(self, dimension: Dimension, size: float) -> tuple[float, str]:
         """The factor and the unit for values of about this size: kilometres or hours where they suit."""
         factor, name = self.of(dimension)
-        larger = (
-            _LARGER.get(name, ())
-            if dimension.title and name not in (self.chosen.length, self.chosen.time)
-            else ()
-        )
+        free = dimension.title and name not in (self.chosen.length, self.chosen.time)
+        larger = _LARGER.get(name, ()) if free else ()
         return next(((1 / own, unit) for unit, own, least in larger if size >= least), (factor, name))
 
     def factor(self, dimension: Dimension) -> float:

@@ -47,7 +47,7 @@ def test_the_users_error_is_its_own_message_and_any_other_is_logged(jobs, settle
         raise KlguiError("No such column.")
 
     messages = []
-    jobs.failed.connect(lambda failure: messages.append(failure.message))
+    jobs.failed.connect(lambda fault: messages.append(fault.text))
     jobs.start("a", refuse)
     settle(jobs)
     assert messages == ["No such column."] and not log_path().exists()

@@ -97,7 +97,7 @@ def test_a_few_clicks_lead_from_a_folder_with_a_sheet_to_a_report_on_two_fields(
         assert f"each “{group}” kept together" in page.question.text()
         mouse.answer(page.question, "Run now")
     results = window.page("results")
-    assert results.isVisible() and results.confusion.counts.tolist() == np.diag([16] * 3).tolist()
+    assert results.isVisible() and results.matrix.confusion.counts.tolist() == np.diag([16] * 3).tolist()
     mouse.pick(window.side_bar.pickers.class_field, second)
     assert first in results.banner.text()
     mouse.answer(results.banner, "Run again")
@@ -111,7 +111,7 @@ def test_a_few_clicks_lead_from_a_folder_with_a_sheet_to_a_report_on_two_fields(
     ]
     assert made == [(first, group, "grouped:5"), (second, group, "grouped:5")]
     score = score_text(state.runs[1].result.balanced_accuracy)
-    assert results.result.classes == ("dry", "wet") and score in results.heading.finding.text()
+    assert results.run.result.classes == ("dry", "wet") and score in results.heading.finding.text()
     assert results.heading.finding.text() in (tmp_path / "report.html").read_text()
 
 
@@ -150,7 +150,7 @@ def test_a_plan_that_splits_groups_says_so_wherever_its_score_shows(prepared, mo
     for table in map(charts.table, (board, results.matrices.first)):
         assert "both sides" in table[-1][-1]
     mouse.answer(results.banner, "Run with whole groups")
-    assert results.result.description.split == "grouped:5" and not results.banner.isVisible()
+    assert results.run.result.description.split == "grouped:5" and not results.banner.isVisible()
     assert "too high" not in results.heading.finding.text()
     assert ["groups are split" in board._note(row) for row in board.board] == [False, True]
 

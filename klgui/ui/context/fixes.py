@@ -7,12 +7,11 @@ from typing import cast
 from msgspec.structs import replace
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, UseSplit
-from klgui.core.errors import KlguiError
 from klgui.core.units import PLURALS
 from klgui.data.dataset import DataSource
 from klgui.data.field_choice import class_fields, group_fields
+from klgui.features.pretrained import weights
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.network import download_remedy
 from klgui.ui.widgets.containers import Message, Remedy
 from klgui.ui.wording import ROLE_TITLES, field_caption
 
@@ -49,6 +48,7 @@ _ANSWERS = {
     "label_times": {"clock": "On the recordings' clock", "elapsed": "From each one's first row"},
     "null": {"class": "Yes, null is a class", "missing": "No, they have no label"},
 }
+DOWNLOAD = "network"  # the channel of the job
 
 
 def remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
@@ -82,14 +82,6 @@ def reading_remedies(
     return [(caption, partial(read, way)) for caption, way in list(ways.items())[:MOST_CHOICES]]
 
 
-def relabel(context: AppContext, change: Callable[[], object]) -> None:
-    """Make a change of the labelling that the engine may refuse."""
-    try:
-        change()
-    except KlguiError as error:
-        context.notifier.show(error.diagnostic.text)
-
-
 def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
     state, fix, dataset = context.state, diagnostic.fix, context.state.dataset
     if diagnostic.code == "needs_download":
@@ -111,20 +103,18 @@ def _remedies(context: AppContext, diagnostic: Diagnostic) -> list[Remedy]:
     return direct or [(f"{title}…", partial(context.commands.mend_import, dataset.source, diagnostic))]
 
 
+def class_remedies(context: AppContext, names: Iterable[str]) -> list[Remedy]:
+    """Each makes a field the class at once, with no new reading."""
+    dataset, choose = context.state.data, partial(context.relabel, context.state.set_class_field)
+    others = (name for name in names if name in dataset.fields and name != dataset.labelling.class_field)
+    return [(field_caption(dataset, name), partial(choose, name)) for name in others]
+
+
 def _field_remedies(context: AppContext, fix: ChooseColumn) -> list[Remedy]:
-    """A field becomes the class or the group at once, with no new reading."""
-    state, dataset = context.state, context.state.dataset
-    assert dataset
+    state, dataset = context.state, context.state.data
     if fix.role == "label":
-        names = [name for name in fix.choices or class_fields(dataset) if name in dataset.fields]
-        return [
-            (
-                f"{field_caption(dataset, name)} as the class",
-                partial(relabel, context, partial(state.set_class_field, name)),
-            )
-            for name in names
-            if name != dataset.labelling.class_field
-        ]
+        offered = class_remedies(context, fix.choices or class_fields(dataset))
+        return [(f"{field} as the class", act) for field, act in offered]
     return [
         (f"Keep {name or 'nothing'} together", partial(state.set_group_field, name))
         for name in fix.choices or group_fields(dataset)
@@ -143,3 +133,21 @@ def _import_titles() -> dict[str, str]:
     from klgui.features.loading import PARAMETERS
 
     return {parameter.key: parameter.title for parameter in PARAMETERS}
+
+
+def download_remedy(context: AppContext, then: Callable[[], object]) -> Remedy:
+    """The pretrained network is only downloaded after a yes, to a message that has given `weights.TERMS`."""
+
+    def arrived(_: object) -> None:
+        context.notifier.clear()
+        then()
+
+    def failed(fault: Diagnostic) -> None:
+        context.notifier.show(fault.text, "error", ("Try again", start))
+
+    def start() -> None:
+        context.notifier.clear()
+        work = weights.download
+        context.jobs.start(DOWNLOAD, work, arrived, message="Downloading", on_error=failed, lasting=True)
+
+    return f"Download {weights.MEGABYTES} MB", start

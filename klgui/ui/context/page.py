@@ -1,17 +1,18 @@
 """The base of every step of the window, and of the views that share a step."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QAction, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
+from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
 
 
 class Page(QWidget):
-    """Fill `body` and `side`, connect the signals that matter to `invalidate`, and draw in `refresh`."""
+    """Fill `body` and `side`, `follow` the signals that matter, and draw in `refresh`."""
 
     uses_sides = False  # whether the class tree shows and sets A and B
     edits_fields = False  # whether the side bar offers pickers and filters even where they seem not needed
@@ -20,14 +21,10 @@ class Page(QWidget):
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self.context, self.state, self.jobs = context, context.state, context.jobs
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(20, 14, 16, 14)
-        self.body.setSpacing(12)
+        self.body = column_of(self, spacing=12, margins=(20, 14, 16, 14))
         # The window puts this below the class tree, in a column about 190 pixels wide that scrolls.
         self.side_panel = QWidget()
-        self.side = QVBoxLayout(self.side_panel)
-        self.side.setContentsMargins(0, 0, 0, 0)
-        self.side.setSpacing(8)
+        self.side = column_of(self.side_panel)
         self._stale = True
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_if_stale)
@@ -42,6 +39,10 @@ class Page(QWidget):
         counts = dataset.counts()
         sizes = ", ".join(f"{name} {counts[name]:,}" for name in dataset.classes)
         return f"{dataset.name}; {dataset.size_in_words}" + f" ({sizes})" * (0 < len(sizes) < 120)
+
+    def follow(self, *signals: SignalInstance) -> None:
+        for signal in signals:
+            signal.connect(self.invalidate)
 
     def invalidate(self) -> None:
         """Ask for one `refresh`: shortly if the page shows, otherwise when it next does."""

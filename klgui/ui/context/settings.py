@@ -31,13 +31,10 @@ class PageSettings:
     """Entries stay as they were stored until their page asks, so that saving loses none of them."""
 
     def __init__(self, stored: dict[str, Any] | None = None) -> None:
-        self._stored = dict(stored or {})
+        self.stored = dict(stored or {})
 
     def get(self, key: SettingsKey[T]) -> T:
-        return decoded(self._stored.get(key.name), type(key.default), key.default)
+        return decoded(self.stored.get(key.name), type(key.default), key.default)
 
     def put(self, key: SettingsKey[T], value: T) -> None:
-        self._stored[key.name] = msgspec.json.decode(msgspec.json.encode(value))
-
-    def stored(self) -> dict[str, Any]:
-        return dict(self._stored)
+        self.stored[key.name] = msgspec.json.decode(msgspec.json.encode(value))

@@ -59,16 +59,14 @@ class State(QObject):
         self.b: Side | None = None
         self.sides_open = True  # nobody has chosen A and B, which are just the first two classes
         self.selection = np.empty(0, np.intp)  # indices of samples, ascending
-        self.shown_class = (
-            ""  # what the views of the data list: a name in the tree, one of the two above, or all
-        )
+        self.shown_class = ""  # what the views of the data list: a class, `NO_LABEL`, `EXCLUDED`, or all
         self.runs: tuple[FinishedRun, ...] = ()
         self.partial_run: PartialRun | None = None  # of the run under way
         self.settings = PageSettings()
         self.experiment: Experiment | None = None  # None until the user has seen the Classify page
         self.sweeps: Mapping[str, SweepRecord] = {}  # by the key of their axis
-        self._undo: list[Labelling] = []
-        self._redo: list[Labelling] = []
+        self.undoable: list[Labelling] = []
+        self.redoable: list[Labelling] = []
 
     def set_dataset(self, dataset: Dataset | None) -> None:
         if dataset is self.dataset:
@@ -79,7 +77,7 @@ class State(QObject):
         chosen = self.settings.get(_UNITS) if again else _UNITS.default
         self.dataset, self.runs = dataset, ()
         self.settings, self.experiment, self.sweeps = PageSettings(), None, {}
-        self._undo, self._redo = [], []
+        self.undoable, self.redoable = [], []
         if chosen != _UNITS.default:
             self.settings.put(_UNITS, chosen)
         units.follow(dataset, chosen)
@@ -98,6 +96,12 @@ class State(QObject):
     def has_data(self) -> bool:
         """False also for a project whose data is gone, of which `dataset` is only the outline."""
         return self.dataset is not None and not isinstance(self.dataset.samples[0].content, MissingContent)
+
+    @property
+    def data(self) -> Dataset:
+        """`dataset`, for code that only runs while one is open."""
+        assert self.dataset
+        return self.dataset
 
     def restore(
         self, settings: PageSettings, experiment: Experiment | None, sweeps: Mapping[str, SweepRecord]
@@ -121,43 +125,32 @@ class State(QObject):
         """An edit that can be undone. It reads no file, and every run stays."""
         if self.dataset and labelling != self.dataset.labelling:
             labelled = self._labelled(labelling)
-            self._redo.clear()
-            self._move_to(labelled, self._undo)
+            self.redoable.clear()
+            self._move_to(labelled, self.undoable)
 
     def set_tree(self, tree: ClassTree) -> None:
-        assert self.dataset
-        self.set_labelling(self.dataset.labelling.with_tree(tree))
+        self.set_labelling(self.data.labelling.with_tree(tree))
 
     def set_class_field(self, field: str) -> None:
         """A field that was the class before gets its tree back, so that its runs are current again."""
-        assert self.dataset
-        now = self.dataset.labelling
-        labelling = choose_class(self.dataset, now, field)
-        old = next((old for old in reversed(self._undo) if old.class_field == field), None)
+        now = self.data.labelling
+        labelling = choose_class(self.data, now, field)
+        old = next((old for old in reversed(self.undoable) if old.class_field == field), None)
         if old and field != now.class_field:
             group = labelling.group_field or (old.group_field if old.group_field == now.class_field else "")
             labelling = labelling.with_edits_of(old).with_group(group)
         self.set_labelling(labelling)
 
     def set_group_field(self, field: str) -> None:
-        assert self.dataset
-        self.set_labelling(self.dataset.labelling.with_group(field))
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._undo)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._redo)
+        self.set_labelling(self.data.labelling.with_group(field))
 
     def undo(self) -> None:
-        if self._undo:
-            self._move_to(self._labelled(self._undo.pop()), self._redo)
+        if self.undoable:
+            self._move_to(self._labelled(self.undoable.pop()), self.redoable)
 
     def redo(self) -> None:
-        if self._redo:
-            self._move_to(self._labelled(self._redo.pop()), self._undo)
+        if self.redoable:
+            self._move_to(self._labelled(self.redoable.pop()), self.undoable)
 
     def select(self, indices: Iterable[int]) -> None:
         chosen = np.unique(np.fromiter(indices, np.intp))
@@ -174,8 +167,7 @@ class State(QObject):
 
     def shown(self) -> np.ndarray:
         """The indices of the samples that the views of the data list, ascending."""
-        dataset, name = self.dataset, self.shown_class
-        assert dataset
+        dataset, name = self.data, self.shown_class
         if name == EXCLUDED:
             return dataset.set_aside
         labelled = np.empty(0, np.intp) if name == NO_LABEL else dataset.members(name)
@@ -196,22 +188,25 @@ class State(QObject):
 
     def members(self, side: Side) -> np.ndarray:
         """The indices of a side's samples."""
-        assert self.dataset
-        return self.dataset.members(side.name) if side.sample is None else np.array([side.sample])
+        return self.data.members(side.name) if side.sample is None else np.array([side.sample])
 
     def side_colours(self) -> tuple[int, int]:
         """Places in the palette for A and B."""
         if self.dataset is None or self.a is None or self.b is None:
             return 0, 1
         samples = self.a.sample is not None, self.b.sample is not None
-        return side_colours(
-            self.dataset.tree, _node(self.dataset, self.a), _node(self.dataset, self.b), samples
-        )
+        nodes = _node(self.dataset, self.a), _node(self.dataset, self.b)
+        return side_colours(self.dataset.tree, *nodes, samples)
 
     def set_runs(self, runs: Sequence[FinishedRun]) -> None:
         if (named := self._under_present_names(runs)) != self.runs:
             self.runs = named
             self.runs_changed.emit()
+
+    def add_runs(self, runs: Sequence[FinishedRun]) -> None:
+        """Each in place of an earlier one of the same description."""
+        made = [run.result.description for run in runs]
+        self.set_runs([*(run for run in self.runs if run.result.description not in made), *runs])
 
     def set_partial_run(self, run: PartialRun | None) -> None:
         if run is not self.partial_run:
@@ -237,8 +232,7 @@ class State(QObject):
 
     def outdated(self, run: FinishedRun) -> Diagnostic | None:
         """Why a run no longer matches what is set."""
-        assert self.dataset
-        return run.outdated(self.dataset.labelling, self.plan())
+        return run.outdated(self.data.labelling, self.plan())
 
     def _outdated_runs(self) -> list[Diagnostic | None]:
         return [self.outdated(run) for run in self.runs]
@@ -247,14 +241,12 @@ class State(QObject):
         return tuple(run.renamed(self.dataset.labelling) if self.dataset else run for run in runs)
 
     def _labelled(self, labelling: Labelling) -> Dataset:
-        assert self.dataset
-        if labelling == self.dataset.labelling.with_tree(labelling.tree):
-            return self.dataset.with_tree(labelling.tree)  # which touches no sample
-        return with_edits(self.dataset, labelling)
+        if labelling == self.data.labelling.with_tree(labelling.tree):
+            return self.data.with_tree(labelling.tree)  # which touches no sample
+        return with_edits(self.data, labelling)
 
     def _move_to(self, new: Dataset, history: list[Labelling]) -> None:
-        old = self.dataset
-        assert old
+        old = self.data
         before, sides = (self.runs, self._outdated_runs()), (self.a, self.b)
         history.append(old.labelling)
         if self.experiment and new.labelling.group_field != old.labelling.group_field:
@@ -265,10 +257,8 @@ class State(QObject):
         self.sides_open |= new.labelling.class_field != old.labelling.class_field
         self.runs = self._under_present_names(self.runs)
         self.a, self.b = self._valid_sides(*(_followed(side, old, new) for side in sides))
-        special = {NO_LABEL: lambda: new.unlabelled, EXCLUDED: lambda: len(new.set_aside)}.get(
-            self.shown_class
-        )
-        if not (special() if special else new.tree.path(self.shown_class)):
+        special = {NO_LABEL: lambda: new.unlabelled, EXCLUDED: lambda: len(new.set_aside)}
+        if not (special[name]() if (name := self.shown_class) in special else new.tree.path(name)):
             self.shown_class = ""
         if len(self.selection):
             self.select(np.intersect1d(self.selection, self.shown()))

@@ -61,9 +61,8 @@ def _labelling_of(run: dict[str, Any], dataset: Dataset) -> object:
         return replace(node, learned=False, children=tuple(map(unlearned, node.children)))
 
     tree = decoded(run.get("tree"), ClassTree, ClassTree())
-    return msgspec.to_builtins(
-        dataset.labelling.with_tree(dataset.tree if tree == unlearned(dataset.tree) else tree)
-    )
+    tree = dataset.tree if tree == unlearned(dataset.tree) else tree
+    return msgspec.to_builtins(dataset.labelling.with_tree(tree))
 
 
 def _with_leaks(record: SweepRecord, dataset: Dataset) -> SweepRecord:

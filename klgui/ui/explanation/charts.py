@@ -54,14 +54,12 @@ def profiles_chart(
             rows = np.column_stack([p.edges[:-1], p.edges[1:], *_shares(p)])
             yield from ((p.dimension.caption, p.dimension.unit, *row) for row in rows.tolist())
 
-    panels = [
-        _profile_panel(*each, parties, units) for each in zip(profiles, whole or profiles, strict=False)
-    ]
+    pairs = zip(profiles, whole or profiles, strict=False)
+    panels = [_profile_panel(*pair, parties, units) for pair in pairs]
     caption = "One sample's distributions against those of two classes' training samples."
     caption += " Hatched bars also count what lies further out." * any(map(_has_overflow, profiles))
-    return Chart(
-        panels, caption, table=table, legend="above", tip=partial(_profile_tip, profiles, parties, units)
-    )
+    tip = partial(_profile_tip, profiles, parties, units)
+    return Chart(panels, caption, table=table, legend="above", tip=tip)
 
 
 def scores_chart(
@@ -105,9 +103,8 @@ def track_chart(
     factor, unit = units.fitting(LENGTH, (high - low).max() / 5)
     x, y = factor * ((low + high)[:, None] / 2 + np.maximum(high - low, least)[:, None] * [-0.58, 0.58])
     panel = track_panel(drawn, party.colour, factor, unit)
-    panel = replace(
-        panel, x=replace(panel.x, limits=tuple(x)), y=replace(panel.y, limits=tuple(y)), well=True
-    )
+    across, up = replace(panel.x, limits=tuple(x)), replace(panel.y, limits=tuple(y))
+    panel = replace(panel, x=across, y=up, well=True)
     if moment is None:
         return Chart([panel], f"One sample of {party.label}, from above. A dot marks the start.", table=table)
     now = int(np.searchsorted(rows, moment))
@@ -133,33 +130,18 @@ def _profile_panel(profile: Profile, whole: Profile, parties: Sequence[Party], u
     edges, apart = profile.edges * units.factor(profile.dimension), int(_has_overflow(profile))
     heights, inner = percentages(_shares(profile), edges), slice(apart, len(profile.own) - apart)
     slots, beyond = np.array([edges[:2], edges[-2:]]), apart * heights[:, [0, -1]]
-    marks: list[Mark] = [
-        Boxes(
-            columns_of(edges[apart : len(edges) - apart], heights[0, inner]), GREY, "this sample", opacity=0.4
-        ),
-        overflow_bars(slots, beyond[0], GREY),
-    ]
+    bars = columns_of(edges[apart : len(edges) - apart], heights[0, inner])
+    marks: list[Mark] = [Boxes(bars, GREY, "this sample", opacity=0.4), overflow_bars(slots, beyond[0], GREY)]
+    centres = (edges[:-1] + edges[1:])[inner] / 2
     for order, (party, own, outside) in enumerate(zip(parties, heights[1:], beyond[1:], strict=False)):
-        marks.append(
-            Line(
-                (edges[:-1] + edges[1:])[inner] / 2,
-                own[inner],
-                party.colour,
-                party.label,
-                dashes=order,
-                width=0.9,
-            )
-        )
+        marks.append(Line(centres, own[inner], party.colour, party.label, dashes=order, width=0.9))
         levels = broken(slots.ravel(), outside.repeat(2), np.array([True, False] * 2))
         marks += [Line(*levels, party.colour, width=0.9)] * apart
     # One narrow sample would flatten the classes, so the window may cut its tallest bars off.
     own_peak, peak = percentages(whole.own, edges).max(), heights[1:].max(initial=0)
     top = max(peak, min(own_peak, 3 * peak)) or own_peak
-    across = Axis(
-        axis_title(profile.dimension, units.of),
-        (edges[0], edges[-1]),
-        brief=Axis(units.title(profile.dimension), titled_above=True),
-    )
+    brief = Axis(units.title(profile.dimension), titled_above=True)
+    across = Axis(axis_title(profile.dimension, units.of), (edges[0], edges[-1]), brief=brief)
     up = Axis("Observations (%)", (0, 1.05 * heights.max()), brief=Axis(limits=(0, top), ticks=()))
     return Panel(marks, across, up, aids=overflow_signs(slots, np.minimum(beyond.max(0), top)))
 

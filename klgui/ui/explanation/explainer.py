@@ -7,14 +7,18 @@ from PySide6.QtCore import QObject, Signal
 from klgui.core.palette import class_colour
 from klgui.core.text import called
 from klgui.data.tree import ClassTree
+from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.case import ExplanationInput
+from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.figures.histograms import Party, node_colours
 from klgui.ui.jobs import Jobs
+from klgui.ui.task import Task
 from klgui.ui.units import units
 from klgui.ui.widgets.thumbnails import least_span
 
 TRY_AGAIN = "Click the sample to try again."
+_QUICK_SECONDS = 8.0  # for a split of the run itself; a refit finds most of its work cached
 
 
 class Explainer(QObject):
@@ -39,7 +43,7 @@ class Explainer(QObject):
             self._channel,
             partial(explain, case),
             on_partial=self._arrived,
-            on_error=lambda failure: self._stopped(failure.message),
+            on_error=lambda fault: self._stopped(fault.text),
             on_cancel=lambda: self._stopped(f"Cancelled. {TRY_AGAIN}"),
         )
         self.changed.emit()
@@ -90,3 +94,52 @@ class Explainer(QObject):
     def _stopped(self, message: str) -> None:
         self.message = message
         self.changed.emit()
+
+
+class Refitter:
+    """From a run's decision to an explanation: its model is fitted again, and the last one is kept."""
+
+    def __init__(self, explainer: Explainer) -> None:
+        self._explainer = explainer
+        self._fitting = Task(explainer.jobs, self._fitted, explainer, on_stop=self._stopped)
+        self._kept: Refit | None = None
+        self._wanted: tuple[FinishedRun, int, int | None] | None = None
+
+    def is_quick(self, run: FinishedRun) -> bool:
+        """Whether a sample may be explained unasked."""
+        splits = len(run.result.train_sizes)
+        at_hand = self._kept is not None and self._kept.result is run.result and splits == 1
+        return at_hand or run.result.seconds / splits < _QUICK_SECONDS
+
+    def explain(self, run: FinishedRun, decision: int, stage: int | None) -> None:
+        result, kept, wanted = run.result, self._kept, (run, decision, stage)
+        if wanted == self._wanted and (shown := self._explainer.explanation) and shown.complete:
+            return
+        self._wanted, split = wanted, int(result.decisions.split[decision])
+        if kept and kept.serves(result, decision):
+            self._fitting.forget()
+            self._explainer.set_case(kept.case(decision, stage))
+            return
+        self._explainer.say("Rebuilding the model that made this decision…")
+        trial = kept.trial if kept and kept.result is result else None
+        if not self._fitting.pending:
+            self._fitting.forget()
+        self._fitting.message, self._kept = "" if self.is_quick(run) else "Rebuilding the model", None
+        self._fitting.request((run, split), partial(Refit.of, result, split, run.dataset, trial=trial))
+
+    def wait(self, message: str) -> None:
+        self._fitting.forget()
+        self._wanted = None
+        self._explainer.say(message)
+
+    def clear(self) -> None:
+        self.wait("")
+        self._kept = None
+
+    def _fitted(self, refit: Refit) -> None:
+        self._kept = refit
+        if self._wanted:
+            self._explainer.set_case(refit.case(*self._wanted[1:]))
+
+    def _stopped(self, problem: str) -> None:
+        self._explainer.say(f"{problem} {TRY_AGAIN}")

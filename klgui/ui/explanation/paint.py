@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
@@ -22,7 +22,7 @@ from klgui.ui.explanation.charts import scores_chart
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.task import Task
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, row_of
+from klgui.ui.widgets.containers import STRETCH, Card, hbox, row_of, vbox
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
 from klgui.ui.widgets.labels import ElidedLabel
 
@@ -42,9 +42,6 @@ class PaintCanvas(ChartView):
         self.covered = np.zeros((1, 1), bool)
         self._last = 0.0, 0.0
         self.dragged.connect(self._paint)
-
-    def set_brush(self, width: float) -> None:
-        self.brush = width
 
     def set_patch(self, share: float | None) -> None:
         self.patch = share
@@ -83,28 +80,28 @@ class PaintView(QWidget):
     def __init__(self, explainer: Explainer) -> None:
         super().__init__()
         self._explainer = explainer
-        self._training = Task(
-            explainer.jobs, self._trained, self, "Training other classifiers", on_stop=self._training_stopped
-        )
+        message = "Training other classifiers"
+        self._training = Task(explainer.jobs, self._trained, self, message, on_stop=self._training_stopped)
         self._asking = Task(explainer.jobs, self._answered, self, on_stop=self._say)
         self._case: ExplanationInput | None = None
         self._picture: DecodedPicture | None = None
         self._viewers: Sequence[Viewer] = ()
-        self.canvas, self.easel = PaintCanvas(), Card()
-        self.cards = [Card() for _ in _SCORES]
+        self.canvas = PaintCanvas()
         self.verdicts = [ElidedLabel("", "title") for _ in _SCORES]
         self.scores = [ChartView(title) for title in _SCORES]
-        self.tool = Segmented({"patch": "Patch", "brush": "Brush"}, "Tool")
-        self.patch = LabelledSlider("Patch size", 0.05, 0.6, 0.2, 0.05, "{:.0%}".format)
-        self.ink = Segmented({key: key.capitalize() for key in _INKS}, "Ink")
-        self.brush = LabelledSlider("Brush width", 0.04, 0.4, self.canvas.brush, 0.02, "{:.0%}".format)
+        pairs = zip(self.verdicts, self.scores, strict=True)
+        self.cards = [Card(header=[verdict], body=[scores, STRETCH]) for verdict, scores in pairs]
+        self.tool = Segmented({"patch": "Patch", "brush": "Brush"}, "Tool", self._take_tool)
+        self.patch = LabelledSlider("Patch size", 0.05, 0.6, 0.2, 0.05, percent, self._take_tool)
+        self.ink = Segmented({key: key.capitalize() for key in _INKS}, "Ink", self._change_ink)
+        self.brush = LabelledSlider(
+            "Brush width", 0.04, 0.4, self.canvas.brush, 0.02, percent, self._take_tool
+        )
         self.wipe = button("Wipe clean", lambda: self.canvas.set_pixels(self.canvas.pixels))
-        self._lay_out()
+        tools = hbox(self.ink, (self.patch, 1), (self.brush, 1), self.wipe, spacing=14)
+        self.easel = Card(header=[self.tool], body=[(self.canvas, 1), tools])
+        row_of(self, (self.easel, 5), (vbox(*((card, 1) for card in self.cards)), 4))
         self._take_tool()
-        self.tool.changed.connect(self._take_tool)
-        self.patch.changed.connect(self.canvas.set_patch)
-        self.ink.changed.connect(self._change_ink)
-        self.brush.changed.connect(self.canvas.set_brush)
         self.canvas.painted.connect(self._ask)
         explainer.changed.connect(self._follow)
 
@@ -120,9 +117,9 @@ class PaintView(QWidget):
             self._asking.forget()
             self._training.forget()
             self._case = case
-            self._picture = (
-                DecodedPicture(cast(Picture, case.sample.content)) if case and pixels is not None else None
-            )
+            self._picture = None
+            if case and pixels is not None:
+                self._picture = DecodedPicture(cast(Picture, case.sample.content))
             for label, scores in zip(self.verdicts, self.scores, strict=True):
                 label.setText("")
                 scores.show_chart(None)
@@ -150,10 +147,8 @@ class PaintView(QWidget):
         words = f"{percent(mask.mean())} is covered." if mask.any() else "Press on it, and drag."
         self.easel.set_title("Hide a part of the image", words)
         if self._picture and self._viewers and self.isVisible():
-            picture, models = (
-                MaskedPicture(self._picture, mask, self.canvas.ink),
-                [v.model for v in self._viewers],
-            )
+            picture = MaskedPicture(self._picture, mask, self.canvas.ink)
+            models = [v.model for v in self._viewers]
 
             def work(progress: Progress) -> list[Answer]:
                 return [answer(model, picture, progress) if model else None for model in models]
@@ -165,9 +160,8 @@ class PaintView(QWidget):
         classes, truth = self._case.model.classes, self._case.truth
         for found, label, plot in zip(answers, self.verdicts, self.scores, strict=False):
             if found:
-                label.setText(
-                    classes[found[0]] + ("" if truth is None else " ✓" if found[0] == truth else " ✗")
-                )
+                mark = "" if truth is None else " ✓" if found[0] == truth else " ✗"
+                label.setText(classes[found[0]] + mark)
                 step = StageAnswer(0, "", classes, found[1], truth)
                 plot.show_chart(scores_chart([step], self._explainer.party, False, 6 // len(answers)))
 
@@ -182,27 +176,9 @@ class PaintView(QWidget):
         patch = self.tool.value() == "patch"
         self.patch.setVisible(patch)
         self.brush.setVisible(not patch)
+        self.canvas.brush = self.brush.value()
         self.canvas.set_patch(self.patch.value() if patch else None)
 
     def _change_ink(self, key: str) -> None:
         self.canvas.ink = _INKS[key]
         self.canvas.cover(self.canvas.covered)
-
-    def _lay_out(self) -> None:
-        tools, right = QHBoxLayout(), QVBoxLayout()
-        tools.setSpacing(14)
-        tools.addWidget(self.ink)
-        tools.addWidget(self.patch, 1)
-        tools.addWidget(self.brush, 1)
-        tools.addWidget(self.wipe)
-        self.easel.header.addWidget(self.tool)
-        self.easel.body.addWidget(self.canvas, 1)
-        self.easel.body.addLayout(tools)
-        for card, label, scores in zip(self.cards, self.verdicts, self.scores, strict=True):
-            card.header.addWidget(label)
-            card.body.addWidget(scores)
-            card.body.addStretch()
-            right.addWidget(card, 1)
-        row = row_of(self)
-        row.addWidget(self.easel, 5)
-        row.addLayout(right, 4)

@@ -1,50 +1,141 @@
 """Why this sample? Its reasons, and a replay or a canvas where the sample has one."""
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
+from klgui.core.text import levels
 from klgui.data.dataset import Motion, Observations
-from klgui.data.tree import ClassTree
-from klgui.exploration.explanations.case import ExplanationInput
+from klgui.exploration.explanations.neighbours import Nearest
+from klgui.exploration.explanations.why import Explanation
+from klgui.ui.explanation.charts import PROFILES, profiles_chart, scores_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.paint import PaintView
-from klgui.ui.explanation.reasons import Reasons
+from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.explanation.replay import ReplayView
 from klgui.ui.jobs import Jobs
-from klgui.ui.widgets.containers import column_of
-from klgui.ui.widgets.controls import Segmented
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card, column_of, hbox, scrolled, stack_of
+from klgui.ui.widgets.controls import Segmented, button
+from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Heading
+
+_PER_PAGE = 6
+_TABS = {"reasons": "Reasons", "replay": "Replay", "paint": "Hide a part"}
+
+
+class Reasons(QWidget):
+    """The sample, the shares, the path, the distributions and the neighbours."""
+
+    def __init__(self, explainer: Explainer) -> None:
+        super().__init__()
+        self._explainer, self._page = explainer, 0
+        self._nearest: Nearest | None = None
+        self.picture, self.track = ChartView(PICTURE), ChartView("Track")
+        self.pulls = ChartView("Shares of the decision")
+        self.by = Segmented({"dimensions": "Dimensions", "views": "Views"}, "Shares of", self._show)
+        self.path = ChartView("Scores")
+        self.profiles = ChartView(PROFILES)
+        self.neighbours = Gallery(explainer.jobs, 92, "")
+        self.earlier = button("‹ Previous", lambda: self._turn(-1), "link")
+        self.later = button("More ›", lambda: self._turn(1), "link")
+        self.sample_card = Card(body=[(self.track, 1), (self.picture, 1)])
+        self.shares_card = Card(header=[self.by], body=[(self.pulls, 1)])
+        self.path_card, self.nearest_card = (
+            Card(body=[(scrolled(self.path), 1)]),
+            Card(body=[(self.neighbours, 1)]),
+        )
+        self.profile_card = Card(header=[self.earlier, self.later], body=[(self.profiles, 1)])
+        above = hbox((self.sample_card, 1), (self.shares_card, 1), (self.path_card, 1))
+        column_of(self, (above, 5), (hbox((self.profile_card, 2), (self.nearest_card, 1)), 6), spacing=12)
+        for card in self.findChildren(Card):
+            card.setMinimumWidth(120)
+        explainer.changed.connect(self._show)
+
+    def _show(self) -> None:
+        explainer, found = self._explainer, self._explainer.explanation
+        if found is None:
+            self._page, self._nearest = 0, None
+            self.neighbours.set_samples(None)
+            return
+        trace = found.trace
+        self._show_sample(found)
+        both = bool(found.views and found.shares and found.shares.titles)
+        shares = found.views if found.views and (not both or self.by.value() == "views") else found.shares
+        self.by.setVisible(both)
+        self.pulls.show_chart(pulls_chart(shares, explainer.parties))
+        title = "Pulls" if both else "What pulled each way"
+        self.shares_card.set_title(title, shares.note if shares else explainer.message)
+        # An image with no shares has its map, which takes the room.
+        self.shares_card.setVisible(found.pixels is None or shares is None or bool(shares.titles))
+        staged = len(trace.case.model.stages) > 1
+        off_path = [] if any(step is trace.step for step in trace.path) else [trace.step]
+        steps = [*trace.path, *off_path]
+        self.path.show_chart(scores_chart(steps, explainer.party, staged, 3 if staged else 6))
+        self.path_card.set_title("Its path down the tree" if staged else "Scores")
+        self._show_profiles(found)
+        self._show_neighbours(found)
+
+    def _show_sample(self, found: Explanation) -> None:
+        explainer, content = self._explainer, found.trace.case.sample.content
+        if found.pixels is not None:
+            self.picture.show_chart(pulled_parts_chart(explainer))
+            votes = found.pulls is not None and found.pulls.voted is not None
+            title = "What each part voted for" if votes else "Where in the image"
+            self.sample_card.set_title(title, found.pulls.note if found.pulls else explainer.message)
+        elif isinstance(content, Motion):
+            party = explainer.parties[found.trace.mistaken]
+            self.track.show_chart(track_chart(content, party, explainer.least_span, explainer.units))
+            self.sample_card.set_title("From above", "A dot marks the start.")
+        self.picture.setVisible(found.pixels is not None)
+        self.track.setVisible(isinstance(content, Motion))
+        self.sample_card.setVisible(found.pixels is not None or isinstance(content, Motion))
+
+    def _show_profiles(self, found: Explanation) -> None:
+        ranked, first = found.ranked_profiles, self._page * _PER_PAGE
+        page, explainer = ranked[first : first + _PER_PAGE], self._explainer
+        self.profiles.show_chart(profiles_chart(page, explainer.parties, (), explainer.units))
+        note = "" if ranked else self._explainer.message
+        if ranked and ranked[0].classes is None:
+            note = "The classes' distributions need the training samples."
+        self.profile_card.set_title("Its distributions against the two", note)
+        for control, possible in ((self.earlier, first > 0), (self.later, first + _PER_PAGE < len(ranked))):
+            control.setVisible(len(ranked) > _PER_PAGE)
+            control.setEnabled(possible)
+
+    def _show_neighbours(self, found: Explanation) -> None:
+        absent = "The training samples are not at hand." if found.complete else self._explainer.message
+        note = found.nearest.note if found.nearest else absent
+        self.nearest_card.set_title("Nearest training samples", note)
+        if found.nearest and found.nearest is not self._nearest:
+            training = found.trace.case.training
+            assert training
+            # The swatch and the tooltip say the rest of a nested class's name.
+            names, nearest = [levels(name)[-1] or name for name in training.classes], found.nearest.samples
+            self.neighbours.set_samples(training, nearest, lambda index: names[training.targets[index]])
+        self._nearest = found.nearest
+
+    def _turn(self, step: int) -> None:
+        self._page += step
+        self._show()
 
 
 class ExplanationPanel(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.explainer, self.heading = Explainer(jobs, self), Heading()
-        self.tabs = Segmented(
-            {"reasons": "Reasons", "replay": "Replay", "paint": "Hide a part"}, "Explanation"
-        )
+        self.tabs = Segmented(_TABS, "Explanation", self._show)
         self.explainer.changed.connect(self._show)
         self.reasons, self.replay = Reasons(self.explainer), ReplayView(self.explainer)
         self.paint = PaintView(self.explainer)
         self._views = {"reasons": self.reasons, "replay": self.replay, "paint": self.paint, "": QWidget()}
-        self._stack = QStackedWidget()
-        for view in self._views.values():
-            self._stack.addWidget(view)
-        self.heading.row.addWidget(self.tabs)
-        column = column_of(self, 12)
-        column.addWidget(self.heading)
-        column.addWidget(self._stack, 1)
-        self.tabs.changed.connect(self._show)
+        self._stack = stack_of(*self._views.values())
+        self.heading.add(self.tabs)
+        column_of(self, self.heading, (self._stack, 1), spacing=12)
         self._show()
-
-    def show_case(self, case: ExplanationInput, tree: ClassTree | None = None) -> None:
-        """`tree` gives the classes their colours where the case has no training data."""
-        self.explainer.set_case(case, tree)
 
     def _show(self) -> None:
         explainer, found = self.explainer, self.explainer.explanation
-        self.heading.set(
-            explainer.title, found.sentence(*explainer.units.time) if found else explainer.message
-        )
+        sentence = found.sentence(*explainer.units.time) if found else explainer.message
+        self.heading.set(explainer.title, sentence)
         if explainer.case:
             content = explainer.case.sample.content
             extra = (

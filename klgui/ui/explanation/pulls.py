@@ -50,7 +50,7 @@ def pulls_chart(shares: Contributions | None, parties: tuple[Party, Party]) -> C
         return f"{title}: {abs(value):.3g} towards {called(parties[value <= 0].label)}"
 
     bars = [Bar(title, value, colour=parties[value <= 0].colour) for title, value in pulls[:_MOST_BARS]]
-    legend = [Boxes([], party.colour, f"towards {called(party.label)}") for party in (left, right)]
+    legend = [Boxes([], party.colour, _towards(party)) for party in (left, right)]
     listing = Listing(heights=(17, 26), columns=(), cut=True)
     panel, longest = bar_list(bars, "Pull", listing, further=legend), float(np.abs(shares.values).max()) or 1
     ends = Styled(f"← {called(left.label)}", left.colour), Styled(f"{called(right.label)} →", right.colour)
@@ -81,22 +81,17 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
         if pulls.full:
             marks.append(Boxes([], parties[not found.trace.pair.winner].colour, "unlike the good ones"))
         else:
-            marks += [
-                Boxes([], own.colour, f"towards {called(own.label)}", hatched=own is parties[1])
-                for own in parties
-            ]
+            marks += [Boxes([], own.colour, _towards(own), hatched=own is parties[1]) for own in parties]
     elif pulls and pulls.voted is not None:
         # The last colour is for -1, and clear.
-        palette = np.array(
-            [*(tinted(np.array(0.8), choice.colour) for choice in choices), (0, 0, 0, 0)], np.uint8
-        )
+        tints = [tinted(np.array(0.8), choice.colour) for choice in choices]
+        palette = np.array([*tints, (0, 0, 0, 0)], np.uint8)
         marks.append(Bitmap(palette[pulls.voted], beside))
         marks += _leading_votes(pulls.voted, choices)
     if pulls:
         ring = 0.09 * max(width, height) * np.exp(2j * np.pi * np.linspace(0, 1, 33))
-        marks.append(
-            Line(beside[0] + pulls.peak[0] * width + ring.real, pulls.peak[1] * height + ring.imag, INK)
-        )
+        x, y = beside[0] + pulls.peak[0] * width, pulls.peak[1] * height
+        marks.append(Line(x + ring.real, y + ring.imag, INK))
     names = [*(choice.label for choice in choices), ""]
 
     def tip(pointer: Pointer) -> str:
@@ -104,9 +99,8 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
         if not pulls or pulls.voted is None or not (np.abs(shares - 0.5) < 0.5).all():
             return pulls.note if pulls else ""
         name = names[pulls.voted[tuple((shares * pulls.voted.shape).astype(int))]]
-        return (
-            f"The windows here voted for {name}." if name else "The windows here are flat, and have no vote."
-        )
+        said = f"voted for {name}" if name else "are flat, and have no vote"
+        return f"The windows here {said}."
 
     def table() -> Table:
         voted = pulls.voted if pulls else None
@@ -114,14 +108,9 @@ def pulled_parts_chart(explainer: Explainer) -> Chart:
         for place, value in np.ndenumerate(pulls.values) if pulls else ():
             yield *place, float(value), *(() if voted is None else (names[voted[place]],))
 
-    panel = Panel(
-        marks, Axis(limits=(0, beside[1]), ticks=()), Axis(limits=(height, 0), ticks=()), to_scale=True
-    )
-    caption = (
-        f"An image, and the parts that decided its class. A ring marks the peak. {pulls.note}"
-        if pulls
-        else ""
-    )
+    axes = Axis(limits=(0, beside[1]), ticks=()), Axis(limits=(height, 0), ticks=())
+    panel, about = Panel(marks, *axes, to_scale=True), "An image, and the parts that decided its class."
+    caption = f"{about} A ring marks the peak. {pulls.note}" if pulls else ""
     return Chart([panel], caption, wide=True, table=table, legend="below", tip=tip)
 
 
@@ -129,27 +118,24 @@ def _heading(parties: Sequence[Party]) -> str:
     return f"pull to {parties[0].label} (+) or {parties[1].label} (-)"
 
 
+def _towards(party: Party) -> str:
+    return f"towards {called(party.label)}"
+
+
 def _leading_votes(voted: np.ndarray, choices: Sequence[Party]) -> list[Mark]:
     """For the legend: the classes that most of the image voted for, with their shares of the votes."""
     counts = np.bincount(voted[voted >= 0])
-    leading = [(choices[place], counts[place]) for place in np.argsort(-counts, kind="stable")[:_MOST_NAMED]]
-    return [
-        Boxes(
-            [], choice.colour, f"{levels(choice.label)[-1] or choice.label} {percent(count / counts.sum())}"
-        )
-        for choice, count in leading
-        if count
-    ]
+    leading = (place for place in np.argsort(-counts, kind="stable")[:_MOST_NAMED] if counts[place])
+    shares = ((choices[place], percent(counts[place] / counts.sum())) for place in leading)
+    return [Boxes([], own.colour, f"{levels(own.label)[-1] or own.label} {share}") for own, share in shares]
 
 
 def _tint(found: PullMap, parties: Sequence[Party], shape: float) -> np.ndarray:
     size = max(round(_TINT_SIDE * min(shape, 1)), 1), max(round(_TINT_SIDE / max(shape, 1)), 1)
-    pulls = np.asarray(
-        Image.fromarray(found.values.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
-    )
+    coarse = Image.fromarray(found.values.astype(np.float32))
+    pulls = np.asarray(coarse.resize(size, Image.Resampling.BILINEAR))
     # In proportion, so that the answer has the more ink, as it has the more pull.
     strength = np.abs(pulls) / (found.full or np.abs(pulls).max() or 1)
     strength *= np.where((pulls < 0) & (not found.full) & (np.indices(pulls.shape).sum(0) % 9 < 3), 0.4, 1.0)
-    return np.where(
-        pulls[..., None] < 0, tinted(strength, parties[1].colour), tinted(strength, parties[0].colour)
-    )
+    towards, away = (tinted(strength, party.colour) for party in parties)
+    return np.where(pulls[..., None] < 0, away, towards)

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.replay import Replay, replay
 from klgui.features.batch import evenly
-from klgui.figures.chart import Axis, Chart, Line, Panel, Rule, Styled
+from klgui.figures.chart import Axis, Chart, Line, Panel, Rule, Styled, Table
 from klgui.figures.histograms import Party
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
@@ -19,9 +19,9 @@ from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, DisplayUnits
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, column_of
+from klgui.ui.widgets.containers import Card, column_of, hbox
 from klgui.ui.widgets.controls import Segmented, button
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.labels import Label, named
 from klgui.ui.widgets.painting import width_of
 
 _PLAY_MS, _FRAME_MS = 8000, 40
@@ -38,28 +38,19 @@ def _belief_chart(
     factor, unit = units.fitting(TIME, shown.motion.time[-1])
     time, beliefs = shown.motion.time * factor, shown.smoothed if smoothed else shown.posteriors
     moments, leader = np.append(evenly(moment, 500), moment), beliefs[moment].argmax()
-    lines = [
-        Line(
-            time[moments],
-            100 * own[moments],
-            party.colour,
-            Styled(party.label, bold=n == leader),
-            dashes=n,
-        )
-        for n, (party, own) in enumerate(zip(parties, beliefs.T, strict=True))
-    ]
+    names = [Styled(party.label, bold=n == leader) for n, party in enumerate(parties)]
+    shares = 100 * beliefs[moments].T
+    lines = [Line(time[moments], own, parties[n].colour, names[n], dashes=n) for n, own in enumerate(shares)]
     figures = [Styled(percent(share), bold=n == leader) for n, share in enumerate(beliefs[moment])]
     what = "Smoothed belief" if smoothed else "Posterior"
     up = Axis(f"{what} (%)", (-2, 102), brief=Axis(ticks=[(n, f"{n}%") for n in (0, 50, 100)], grid=True))
-    return Chart(
-        [Panel(lines, Axis(f"Time ({unit})", (0, time[-1])), up, values=figures, aids=[Rule(time[moment])])],
-        f"{what} in each class, as one sample unfolds.",
-        table=lambda: [
-            (units.header("time", "s"), *shown.classes),
-            *np.column_stack([shown.motion.time, beliefs]).tolist(),
-        ],
-        legend="right",
-    )
+    panel = Panel(lines, Axis(f"Time ({unit})", (0, time[-1])), up, values=figures, aids=[Rule(time[moment])])
+
+    def table() -> Table:
+        yield units.header("time", "s"), *shown.classes
+        yield from np.column_stack([shown.motion.time, beliefs]).tolist()
+
+    return Chart([panel], f"{what} in each class, as one sample unfolds.", table=table, legend="right")
 
 
 class ReplayView(QWidget):
@@ -74,12 +65,15 @@ class ReplayView(QWidget):
         self.posterior = ChartView("Posterior over time", printed=self._beliefs)
         self.clock, self._least = Label("", "muted"), 1.0
         self.play = button("Play", lambda: self.set_playing(not self._timer.isActive()), "primary")
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName("Moment")
-        self.belief = Segmented({"smoothed": "Smoothed", "raw": "Raw"}, "Belief")
-        self.belief.changed.connect(self._show_belief)
-        self._belief, self._timer = Card(), QTimer(self)
-        self._lay_out()
+        self.play.setMinimumWidth(theme.px(96))
+        self.slider, self._timer = named(QSlider(Qt.Orientation.Horizontal), "Moment"), QTimer(self)
+        self.belief = Segmented({"smoothed": "Smoothed", "raw": "Raw"}, "Belief", self._show_belief)
+        self._belief = Card(header=[self.belief], body=[(self.posterior, 1)])
+        above = Card("From above", body=[(self.track, 1)])
+        top = hbox((above, 1), (Card("Histograms so far", body=[(self.profiles, 1)]), 2))
+        column_of(
+            self, hbox(self.play, (self.slider, 1), self.clock), (top, 1), (self._belief, 1), spacing=12
+        )
         self._timer.timeout.connect(self._advance)
         self.slider.valueChanged.connect(self._show_moment)
         self.slider.actionTriggered.connect(lambda: self.set_playing(False))
@@ -145,9 +139,8 @@ class ReplayView(QWidget):
             parties, mistaken = explainer.parties, explainer.explanation.trace.mistaken
             units = explainer.units
             self.track.show_chart(track_chart(shown.motion, parties[mistaken], self._least, units, moment))
-            self.profiles.show_chart(
-                profiles_chart(shown.profiles_at(moment, _MOST_PROFILES), parties, shown.profiles, units)
-            )
+            so_far = shown.profiles_at(moment, _MOST_PROFILES)
+            self.profiles.show_chart(profiles_chart(so_far, parties, shown.profiles, units))
             self.posterior.show_chart(self._beliefs(moment))
             factor, unit = units.fitting(TIME, shown.motion.time[-1])
             now, end = shown.motion.time[[moment, -1]] * factor
@@ -161,22 +154,3 @@ class ReplayView(QWidget):
         parties, smoothed = list(map(self._explainer.party, shown.classes)), self.belief.value() == "smoothed"
         moment = self.slider.maximum() if moment is None else moment
         return _belief_chart(shown, parties, smoothed, moment, self._explainer.units)
-
-    def _lay_out(self) -> None:
-        above, filling = Card("From above"), Card("Histograms so far")
-        above.body.addWidget(self.track, 1)
-        filling.body.addWidget(self.profiles, 1)
-        self._belief.header.addWidget(self.belief)
-        self._belief.body.addWidget(self.posterior, 1)
-        top = QHBoxLayout()
-        self.play.setMinimumWidth(theme.px(96))
-        controls = QHBoxLayout()
-        controls.addWidget(self.play)
-        controls.addWidget(self.slider, 1)
-        controls.addWidget(self.clock)
-        top.addWidget(above, 1)
-        top.addWidget(filling, 2)
-        column = column_of(self, 12)
-        column.addLayout(controls)
-        column.addLayout(top, 1)
-        column.addWidget(self._belief, 1)

@@ -1,15 +1,20 @@
-"""The short form of an explanation, under the samples of a cell."""
+"""The short form of an explanation: under the samples of a cell, or beside a timeline or a class map."""
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.text import called, levels
-from klgui.ui.explanation.explainer import Explainer
+from klgui.evaluation.finished import FinishedRun
+from klgui.exploration.timeline import Answers, Timeline
+from klgui.ui.explanation.explainer import Explainer, Refitter
 from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
+from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.containers import Card, column_of, hbox
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import ElidedLabel, Label
-from klgui.ui.widgets.painting import CENTRE, width_of
+from klgui.ui.widgets.labels import CENTRE, ElidedLabel, Label
+from klgui.ui.widgets.painting import width_of
+from klgui.ui.widgets.timeline.plot import span_text
 
 
 class ExplanationSummary(QWidget):
@@ -17,22 +22,11 @@ class ExplanationSummary(QWidget):
         super().__init__()
         self._explainer = explainer
         self.title, self.note = ElidedLabel("", "title"), ElidedLabel("", "small")
-        self.message = Label("", "muted", wrap=True)
-        self.message.setAlignment(CENTRE)
-        self.pulls, self.picture = (
-            ChartView("Shares of the decision"),
-            ChartView(PICTURE),
-        )
+        self.message = Label("", "muted", wrap=True, align=CENTRE)
+        self.pulls, self.picture = ChartView("Shares of the decision"), ChartView(PICTURE)
         self.more = button("Explain in full…", role="link")
-        foot = QHBoxLayout()
-        foot.addWidget(self.note, 1)
-        foot.addWidget(self.more)
-        column = column_of(self, 2)
-        column.addSpacing(6)
-        column.addWidget(self.title)
-        for widget in (self.message, self.pulls, self.picture):
-            column.addWidget(widget, 1)
-        column.addLayout(foot)
+        bodies = (self.message, 1), (self.pulls, 1), (self.picture, 1)
+        column_of(self, self.title, *bodies, hbox((self.note, 1), self.more), spacing=2, margins=(0, 6, 0, 0))
         explainer.changed.connect(self._show)
         self._show()
 
@@ -60,3 +54,39 @@ class ExplanationSummary(QWidget):
         self.more.setVisible(found is not None)
         for widget in (self.message, self.pulls, self.picture):
             widget.setVisible(widget is body)
+
+
+class StretchCard(Card):
+    """The part that was clicked, and why it got its label."""
+
+    def __init__(self, explainer: Explainer) -> None:
+        super().__init__()
+        self.sentence, self.summary = Label("", "muted", wrap=True), ExplanationSummary(explainer)
+        self.summary.setFixedHeight(theme.px(190))
+        self.body.add(self.sentence, self.summary)
+
+    def say(self, title: str, sentence: str, explained: bool = False) -> None:
+        self.set_title(title)
+        self.sentence.setText(sentence)
+        self.summary.setVisible(explained)
+
+    def explain(
+        self, timeline: Timeline, samples: np.ndarray, run: FinishedRun, answers: Answers, refitter: Refitter
+    ) -> None:
+        """What a run made of these windows, with the reasons for the most telling one."""
+        decision = answers.telling(samples)
+        if not len(samples):
+            self.say("Why?", "Click a stretch to see what the run made of it, and why.")
+        else:
+            self.say(title_of(timeline, samples), answers.sentence(samples), decision is not None)
+        if decision is None:
+            refitter.wait("")
+        else:
+            refitter.explain(run, decision, None)
+
+
+def title_of(timeline: Timeline, samples: np.ndarray) -> str:
+    first, last = (timeline.dataset.samples[place].piece for place in samples[[0, -1]])
+    if not (first and last) or first.source != last.source:
+        return f"{len(samples):,} windows"
+    return span_text(first.source, timeline.starts[samples[0]], timeline.ends[samples[-1]], timeline.unit)

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QFileDialog
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource
@@ -16,7 +17,6 @@ from klgui.features.adding import with_added, without_added
 from klgui.storage.project.manifest import DatasetManifest
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
-from klgui.ui.jobs import Failure
 from klgui.ui.services.project_controller import ProjectController
 from klgui.ui.services.question_card import ask_question
 from klgui.ui.services.session import Session
@@ -39,7 +39,6 @@ class DataAdder:
             "They are read as the open data was. Your labels and runs stay.",
             ("A folder…", lambda: self.add(QFileDialog.getExistingDirectory(parent, "Add a folder"))),
             ("Files…", lambda: self.add(QFileDialog.getOpenFileNames(parent, "Add files")[0])),
-            ("Cancel", lambda: None),
         )
 
     def add(
@@ -58,8 +57,7 @@ class DataAdder:
         paths = filter(None, [location] if isinstance(location, str) else location)
         sources = [replace(given, location=str(Path(p).absolute()), labelled=labels is None) for p in paths]
 
-        def refused(failure: Failure) -> None:
-            fault = failure.diagnostic
+        def refused(fault: Diagnostic) -> None:
             offered = reading_remedies(fault, given, partial(self.add, location, labels, guessed=guessed))
             if fault.code == "ambiguous_input":
                 source = next((one for one in sources if Path(one.location).name == fault.file), sources[0])
@@ -67,16 +65,17 @@ class DataAdder:
             else:
                 self._notifier.show(f"Nothing was added. {fault.text}", "error", *offered)
 
+        def change(old: Dataset, progress: Progress) -> Dataset:
+            return with_added(old, sources, labels or {}, progress, set(guessed))
+
         if sources:
-            self._change(
-                lambda old, progress: with_added(old, sources, labels or {}, progress, set(guessed)), refused
-            )
+            self._change(change, refused)
 
     def remove(self, *names: str) -> None:
         """Those of `DataSource.added`."""
         self._change(lambda old, progress: without_added(old, names, progress), None)
 
-    def _change(self, change: _Change, refused: Callable[[Failure], None] | None) -> None:
+    def _change(self, change: _Change, refused: Callable[[Diagnostic], None] | None) -> None:
         state, jobs = self._state, self._context.jobs
         old, runs = state.dataset, state.runs
         if old is None or not state.has_data:

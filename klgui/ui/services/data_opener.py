@@ -16,7 +16,6 @@ from klgui.data.transfer_labels import labelled_as
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
-from klgui.ui.jobs import Failure
 from klgui.ui.services.project_controller import ProjectController
 
 
@@ -35,15 +34,13 @@ class DataOpener:
         self._state, self._jobs, self._notifier = context.state, context.jobs, context.notifier
 
     def choose_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(
-            self._context.dialog_parent, "Open a folder of images or tables"
-        ):
+        title = "Open a folder of images or tables"
+        if path := QFileDialog.getExistingDirectory(self._context.dialog_parent, title):
             self.open(DataSource(path))
 
     def choose_file(self) -> None:
-        if path := QFileDialog.getOpenFileName(
-            self._context.dialog_parent, "Open a table, a zip, a project or a model"
-        )[0]:
+        title = "Open a table, a zip, a project or a model"
+        if path := QFileDialog.getOpenFileName(self._context.dialog_parent, title)[0]:
             self.open(DataSource(path))
 
     def open(self, source: DataSource) -> None:
@@ -75,21 +72,15 @@ class DataOpener:
 
     def _read(self, source: DataSource) -> None:
         self._notifier.clear()
-        self._jobs.start(
-            "open",
-            partial(read, source),
-            self.adopt,
-            message=f"Opening {Path(source.location).name}",
-            on_error=partial(self._refused, source),
-        )
+        message, refused = f"Opening {Path(source.location).name}", partial(self._refused, source)
+        self._jobs.start("open", partial(read, source), self.adopt, message=message, on_error=refused)
 
     def adjust(self) -> None:
         """Show the import settings of the open data."""
         if dataset := self._state.dataset:
-            show = self._context.commands.import_dialog
-            self._find_tables(dataset.source, lambda files: show(dataset.source, files, None))
+            self.mend(dataset.source, None)
 
-    def mend(self, source: DataSource, fault: Diagnostic) -> None:
+    def mend(self, source: DataSource, fault: Diagnostic | None) -> None:
         """Show the import settings at the place of a fault."""
         self._find_tables(source, lambda files: self._context.commands.import_dialog(source, files, fault))
 
@@ -115,8 +106,8 @@ class DataOpener:
 
             return carried_over(old, new, progress)
 
-        def without(failure: Failure) -> None:
-            show(new, f"The cleaning was not kept. {failure.message}")
+        def without(fault: Diagnostic) -> None:
+            show(new, f"The cleaning was not kept. {fault.text}")
 
         self._jobs.start("open", clean, show, message="Cleaning", on_error=without)
 
@@ -131,9 +122,7 @@ class DataOpener:
     def _is_open(self, source: DataSource) -> bool:
         return self._state.dataset is not None and self._state.dataset.source.location == source.location
 
-    def _refused(self, source: DataSource, failure: Failure) -> None:
-        fault = failure.diagnostic
-
+    def _refused(self, source: DataSource, fault: Diagnostic) -> None:
         def offer_settings(files: list[Path]) -> None:
             show = partial(self._context.commands.import_dialog, source, files, fault)
             if fault.code == "ambiguous_input":

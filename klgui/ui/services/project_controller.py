@@ -1,26 +1,73 @@
 """Knows whether the open work is saved, and sees that none is lost."""
 
+import re
+import secrets
+import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.text import counted
+from klgui.data import archive
 from klgui.data.dataset import DataSource
 from klgui.storage.outputs import files_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.preferences import remember
-from klgui.ui.jobs import Failure
-from klgui.ui.services.autosave import AutosaveStore, file_stem
+from klgui.ui.log import home_folder
 from klgui.ui.services.session import Session
-from klgui.ui.widgets.dialogs import ask, choose_save_path
-from klgui.ui.widgets.input_files import InputFiles
+from klgui.ui.widgets.dialogs import InputFiles, ask, choose_save_path
 
 AUTOSAVE_MS = 2000
+
+
+class AutosaveStore:
+    """Where unsaved work is kept in case of a crash: a folder for each window, locked while that lives."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or home_folder() / "recovery" / secrets.token_hex(6)
+        self._lock = QLockFile(str(self._folder.with_suffix(".lock")))
+        self._lock.setStaleLockTime(0)  # only the death of its process frees it
+
+    @classmethod
+    def abandoned(cls) -> "AutosaveStore | None":
+        """The newest with work in it whose window is gone, now locked by this one."""
+        with suppress(OSError):
+            folders = (path for path in (home_folder() / "recovery").iterdir() if path.is_dir())
+            for folder in sorted(folders, key=lambda folder: -folder.stat().st_mtime):
+                store = cls(folder)
+                if store._lock.tryLock(0):
+                    if store.file:
+                        return store
+                    store.clear()
+        return None
+
+    @property
+    def file(self) -> Path | None:
+        return next(self._folder.glob("*.klgui"), None)
+
+    def place_for(self, name: str) -> Path:
+        """The file is named after the data, so that it can be offered without being read."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
+        return self.file or self._folder / f"{file_stem(name)}.klgui"
+
+    def release(self) -> None:
+        self._lock.unlock()
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self.release()
+
+
+def file_stem(name: str) -> str:
+    return re.sub(r"[^\w ()-]+", "-", name)[:60].strip(" -") or "analysis"
 
 
 class ProjectController(QObject):
@@ -39,9 +86,8 @@ class ProjectController(QObject):
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self._save_for_recovery)
         self._state.data_replaced.connect(self._start_afresh)
-        self._state.dataset_changed.connect(self._review)
-        self._state.runs_changed.connect(self._review)
-        self._state.sweeps_changed.connect(self._review)
+        for signal in (self._state.dataset_changed, self._state.runs_changed, self._state.sweeps_changed):
+            signal.connect(self._review)
         InputFiles(self, self._input_files)
 
     @property
@@ -66,15 +112,12 @@ class ProjectController(QObject):
             self._write(self.path, self.included, then)
 
     def save_as(self, include_data: bool = False, then: Callable[[], object] | None = None) -> None:
-        from klgui.data import archive
-
-        assert self._state.dataset
         # Data that came inside a project has no other lasting place.
-        source = self._state.dataset.source
+        source = self._state.data.source
         places = (Path(one.location) for one in (source, *source.added.values()))
         include_data |= any(place.is_relative_to(archive.folder()) for place in places)
         title = "Save the project with its data" if include_data else "Save the project"
-        name = str(self.path or f"{file_stem(self._state.dataset.name)}.klgui")
+        name = str(self.path or f"{file_stem(self._state.data.name)}.klgui")
         parent = self._context.dialog_parent
         if path := choose_save_path(parent, title, "klgui project", "klgui", name, own=self.path):
             self._write(path, include_data, then)
@@ -92,7 +135,6 @@ class ProjectController(QObject):
             f"{loss}What is not saved will be lost.",
             ("Save", partial(self.save, leave)),
             ("Don't save", leave),
-            ("Cancel", lambda: None),
         )
 
     def offer_recovery(self, recover: Callable[[AutosaveStore], object]) -> None:
@@ -151,16 +193,14 @@ class ProjectController(QObject):
             remember(DataSource(str(path)))
             if opening == self._opening:
                 self.path, self.included, self._saved = path, include_data, work
-                self._context.notifier.status.emit(
-                    f"Saved {path}" + (" with its data" if include_data else "")
-                )
+                self._context.notifier.status.emit(f"Saved {path}" + " with its data" * include_data)
             self._review()
             if then:
                 self._waiting.append(partial(self.confirm_discard, then))
             self._go_on()
 
-        def failed(failure: Failure) -> None:
-            self._jobs.failed.emit(failure)
+        def failed(fault: Diagnostic) -> None:
+            self._jobs.failed.emit(fault)
             self._go_on()
 
         def start() -> None:
@@ -181,18 +221,16 @@ class ProjectController(QObject):
             self._saving_to = None
 
     def _save_for_recovery(self) -> None:
-        assert self._state.dataset
         session = Session.of(self._state, self._context.navigator.step)
         session.origin, session.included = str(self.path) if self.path else None, self.included
 
-        def failed(failure: Failure) -> None:
-            self._context.notifier.show(
-                f"Autosave failed, so save your work soon. {failure.message}", "warning"
-            )
+        def failed(reason: str) -> None:
+            self._context.notifier.show(f"Autosave failed, so save your work soon. {reason}", "warning")
 
         try:
-            path = self.autosave.place_for(self._state.dataset.name)
+            path = self.autosave.place_for(self._state.data.name)
         except OSError as error:
-            failed(Failure(Diagnostic("no_autosave", "error", f"{error.strerror}: {error.filename}")))
+            failed(f"{error.strerror}: {error.filename}")
         else:
-            self._jobs.start("autosave", session.writer(self._state, path, False), on_error=failed)
+            write = session.writer(self._state, path, False)
+            self._jobs.start("autosave", write, on_error=lambda fault: failed(fault.text))

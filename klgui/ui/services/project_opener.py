@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.storage.project.file import read_project
@@ -12,16 +13,18 @@ from klgui.storage.project.restoring import Restored, restore
 from klgui.storage.project.saving import project_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.preferences import remember
-from klgui.ui.services.autosave import AutosaveStore
-from klgui.ui.services.project_controller import ProjectController
+from klgui.ui.services.project_controller import AutosaveStore, ProjectController
 from klgui.ui.services.session import Session
 
 
 class ProjectOpener:
     def __init__(self, context: AppContext, project: ProjectController) -> None:
         self._state, self._jobs, self._project = context.state, context.jobs, project
-        self._notifier, self._navigator = context.notifier, context.navigator
-        self._dialog_parent = context.dialog_parent
+        self._notifier, self._navigator, self._window = (
+            context.notifier,
+            context.navigator,
+            context.dialog_parent,
+        )
 
     def open(self, path: Path) -> None:
         def opened(restored: Restored) -> None:
@@ -76,9 +79,9 @@ class ProjectOpener:
         old = Path(location)
         title = f"Where is {old.name} now?"
         if old.suffix[1:2].isalpha() and len(old.suffix) <= 8:
-            new = QFileDialog.getOpenFileName(self._dialog_parent, title)[0]
+            new = QFileDialog.getOpenFileName(self._window, title)[0]
         else:
-            new = QFileDialog.getExistingDirectory(self._dialog_parent, title)
+            new = QFileDialog.getExistingDirectory(self._window, title)
         if not new:
             return
         # From the state and not the file, so that nothing done since is lost.
@@ -87,16 +90,11 @@ class ProjectOpener:
         def relink(progress: Progress) -> Restored:
             return restore(project_of(dataset, runs, view), Path(), progress, {location: new})
 
-        def failed(message: str) -> None:
-            self._notifier.show(message, "error", ("Locate the data…", partial(self.locate, location)))
+        def failed(fault: Diagnostic) -> None:
+            self._notifier.show(fault.text, "error", ("Locate the data…", partial(self.locate, location)))
 
-        self._jobs.start(
-            "open",
-            relink,
-            partial(self._adopt, path=self._project.path, included=self._project.included, saved=False),
-            message=f"Opening {Path(new).name}",
-            on_error=lambda failure: failed(failure.message),
-        )
+        adopt = partial(self._adopt, path=self._project.path, included=self._project.included, saved=False)
+        self._jobs.start("open", relink, adopt, message=f"Opening {Path(new).name}", on_error=failed)
 
 
 def _read(path: Path, progress: Progress) -> Restored:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.palette import class_colour
@@ -19,7 +18,7 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, Remedy, remedy_button
+from klgui.ui.widgets.containers import STRETCH, Card, Remedy, hbox, remedy_button, vbox
 from klgui.ui.widgets.controls import button, restyle
 from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
 from klgui.ui.widgets.table import TextTable
@@ -37,15 +36,8 @@ class QuestionCard(Card):
         self.plot: ChartView | None = None
         self.buttons = [remedy_button(*answer) for answer in answers]
         restyle(self.buttons[0], "role", "primary")
-        self._evidence, self.row = QHBoxLayout(), QHBoxLayout()
-        self._evidence.setSpacing(14)
-        for each in self.buttons:
-            self.row.addWidget(each)
-        self.row.addStretch(1)
-        self.body.setSpacing(12)
-        self.body.addWidget(self.question)
-        self.body.addLayout(self._evidence)
-        self.body.addLayout(self.row)
+        self._evidence, self.row = hbox(spacing=14), hbox(*self.buttons, STRETCH)
+        self.body.add(self.question, self._evidence, self.row).setSpacing(12)
         Task(jobs, self._show, self).start(partial(evidence_for, question, source))
 
     def _show(self, evidence: Evidence) -> None:
@@ -53,12 +45,7 @@ class QuestionCard(Card):
             self.tables.append(table := TextTable(title))
             table.set_rows(headers, rows)
             table.setFixedHeight(theme.px(24 * len(rows) + 50))
-            column = QVBoxLayout()
-            column.setSpacing(4)
-            column.addWidget(ElidedLabel(title, "muted"))
-            column.addWidget(table)
-            column.addStretch(1)
-            self._evidence.addLayout(column, 1)
+            self._evidence.add((vbox(ElidedLabel(title, "muted"), table, STRETCH, spacing=4), 1))
         if chart := _chart(evidence):
             self.plot = ChartView("What the data looks like", has_table=False)
             self.plot.setFixedHeight(theme.px(220))
@@ -80,16 +67,14 @@ def ask_question(
         if then:
             then()
 
-    page = Page(context)
-    card = QuestionCard(
-        context.jobs, question, source, [(text, partial(leave, act)) for text, act in answers]
-    )
+    answers = [(text, partial(leave, act)) for text, act in answers]
+    page, card = Page(context), QuestionCard(context.jobs, question, source, answers)
     if settings:
-        card.row.addWidget(button("Import settings…", partial(leave, settings), "link"))
-    card.row.addWidget(button("Cancel", leave, "link"))
-    page.body.addWidget(Heading("One question about your data", "Your answer is kept with the study."))
-    page.body.addWidget(card)
-    page.body.addStretch(1)
+        card.row.add(button("Import settings…", partial(leave, settings), "link"))
+    card.row.add(button("Cancel", leave, "link"))
+    page.body.add(
+        Heading("One question about your data", "Your answer is kept with the study."), card, STRETCH
+    )
     context.notifier.clear()
     context.navigator.cover(page)
 

@@ -1,6 +1,7 @@
 """Runs an experiment in the background, and adds each run to the state as it ends."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -20,27 +21,22 @@ _WORTH_WATCHING = 1.5  # seconds that a run will take; the partial results of a 
 
 def run_experiment(context: AppContext) -> None:
     """What is set on the Classify page, without the runs that would only give the same again."""
-    dataset, experiment = context.state.dataset, context.state.experiment
-    assert dataset
+    dataset, experiment = context.state.data, context.state.experiment
     if experiment and (not experiment.methods or experiment.test == ""):
         context.navigator.go("classify")
         return
     done = _done(context)
 
     def plan(progress: Progress) -> list[PlannedRun]:
-        return [
-            run
-            for run in resolved(experiment, dataset, progress).runs(dataset)
-            if run.description not in done
-        ]
+        runs = resolved(experiment, dataset, progress).runs(dataset)
+        return [run for run in runs if run.description not in done]
 
     _start(context, plan)
 
 
 def run_again(context: AppContext, runs: Sequence[FinishedRun]) -> None:
     """Those runs' own methods, with the classes, the test plan and the parameters that are set now."""
-    dataset, planned, done = context.state.dataset, list[PlannedRun](), _done(context)
-    assert dataset
+    dataset, planned, done = context.state.data, list[PlannedRun](), _done(context)
     now = resolved(context.state.experiment, dataset)
     for made in (run.result.description for run in runs):
         preset = PRESET.read(made.settings)
@@ -59,24 +55,17 @@ def run_again(context: AppContext, runs: Sequence[FinishedRun]) -> None:
 
 def _done(context: AppContext) -> list[RunDescription]:
     """The runs that would only give the same again. A second data set may have changed on disk."""
-    dataset = context.state.dataset
-    assert dataset
-    return [
-        run.result.description
-        for run in context.state.runs
-        if run.test is None and not run.outdated(dataset.labelling, {})
-    ]
+    runs, labelling = context.state.runs, context.state.data.labelling
+    return [run.result.description for run in runs if run.test is None and not run.outdated(labelling, {})]
 
 
 def run_preset(context: AppContext, name: str) -> None:
-    dataset = context.state.dataset
-    assert dataset
+    dataset = context.state.data
     _start(context, lambda _: Experiment.of_preset(name).runs(dataset))
 
 
 def _start(context: AppContext, plan: Callable[[Progress], list[PlannedRun]]) -> None:
-    state, navigator, dataset = context.state, context.navigator, context.state.dataset
-    assert dataset
+    state, navigator, dataset = context.state, context.navigator, context.state.data
     if context.jobs.busy("run"):
         # A second click must not throw away a long run; Cancel does that.
         context.notifier.show("A run is under way. Wait for it, or cancel it in the status bar.", "info")
@@ -107,8 +96,7 @@ def _start(context: AppContext, plan: Callable[[Progress], list[PlannedRun]]) ->
             failures.append(outcome.headline)
             context.notifier.show("\n".join([*failures, problem.text]), "error", *remedies(context, problem))
         else:
-            others = [run for run in state.runs if run.result.description != outcome.result.description]
-            state.set_runs([*others, outcome])
+            state.add_runs([outcome])
             show_results()
         state.set_partial_run(None)
 
@@ -117,11 +105,5 @@ def _start(context: AppContext, plan: Callable[[Progress], list[PlannedRun]]) ->
             show_results()
 
     context.notifier.clear()
-    context.jobs.start(
-        "run",
-        work,
-        ended,
-        message="Getting ready",
-        on_partial=arrived,
-        on_cancel=lambda: state.set_partial_run(None),
-    )
+    stopped = partial(state.set_partial_run, None)
+    context.jobs.start("run", work, ended, message="Getting ready", on_partial=arrived, on_cancel=stopped)

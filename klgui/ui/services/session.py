@@ -1,7 +1,6 @@
 """The window's state as a project's view, and back."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +32,7 @@ class Session(msgspec.Struct):
 
     @classmethod
     def of(cls, state: State, step: str) -> "Session":
-        pages = {**state.settings.stored(), _EXPERIMENT: state.experiment, _SWEEPS: state.sweeps}
+        pages = {**state.settings.stored, _EXPERIMENT: state.experiment, _SWEEPS: state.sweeps}
         return cls(step, pages=pages) if state.sides_open else cls(step, state.a, state.b, pages)
 
     def as_view(self) -> dict[str, Any]:
@@ -41,8 +40,14 @@ class Session(msgspec.Struct):
 
     def writer(self, state: State, path: Path, include_data: bool) -> Callable[[Progress], None]:
         """For a worker, with the state as it is now."""
-        assert state.dataset
-        return partial(_write, path, state.dataset, state.runs, self.as_view(), include_data)
+        dataset, runs, view = state.data, state.runs, self.as_view()
+
+        def write(progress: Progress) -> None:
+            from klgui.storage.project.saving import save_project
+
+            save_project(path, dataset, runs, view, include_data, progress)
+
+        return write
 
     def apply(self, dataset: Dataset, runs: Sequence[FinishedRun], state: State) -> str:
         """Returns the step to show."""
@@ -61,21 +66,7 @@ class Session(msgspec.Struct):
         from klgui.ui.context.experiment import read_experiment
         from klgui.ui.context.sweeps import read_sweeps
 
-        assert state.dataset
         pages = dict(self.pages)
         experiment = read_experiment(pages.pop(_EXPERIMENT, None))
-        sweeps = read_sweeps(pages.pop(_SWEEPS, None), state.dataset)
+        sweeps = read_sweeps(pages.pop(_SWEEPS, None), state.data)
         state.restore(PageSettings(pages), experiment, sweeps)
-
-
-def _write(
-    path: Path,
-    dataset: Dataset,
-    runs: tuple[FinishedRun, ...],
-    view: dict[str, Any],
-    include_data: bool,
-    progress: Progress,
-) -> None:
-    from klgui.storage.project.saving import save_project
-
-    save_project(path, dataset, runs, view, include_data, progress)

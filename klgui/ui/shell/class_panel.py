@@ -6,7 +6,7 @@ from itertools import count
 
 from PySide6.QtCore import QPoint, QSize, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
@@ -14,11 +14,9 @@ from klgui.data.grades import FEWEST_GRADES
 from klgui.data.tree import ClassTree
 from klgui.ui.context.state import Side, State
 from klgui.ui.shell.class_view import ClassView
-from klgui.ui.widgets.containers import column_of
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.containers import column_of, hbox
+from klgui.ui.widgets.controls import SEARCH_FROM, button, menu_action, search_field
 from klgui.ui.widgets.labels import Label
-
-_SEARCH_FROM = 13
 
 
 class ClassPanel(QWidget):
@@ -29,32 +27,31 @@ class ClassPanel(QWidget):
         super().__init__()
         self._state, self._height = state, 0
         self.tree = ClassView(state)
-        self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a class")
-        self.undo_action = self._action("&Undo", state.undo, QKeySequence.StandardKey.Undo)
-        self.redo_action = self._action("&Redo", state.redo, QKeySequence.StandardKey.Redo)
+        self.search = search_field("Find a class", self.tree.filter)
+        action = partial(menu_action, self)
+        self.undo_action = action("&Undo", state.undo, QKeySequence.StandardKey.Undo)
+        self.redo_action = action("&Redo", state.redo, QKeySequence.StandardKey.Redo)
         self.edits = {
-            "group": self._action("Put in a new &group", self._group, "Ctrl+G"),
-            "ungroup": self._action("Ungroup", self._ungroup, "Ctrl+Shift+G"),
-            "rename": self._action("Re&name", lambda: self.tree.begin_rename(self.tree.chosen()[0]), "F2"),
-            "merge": self._action("&Merge into one class", self._merge),
-            "off": self._action("Switch o&ff", partial(self._switch, False)),
-            "on": self._action("Switch on", partial(self._switch, True)),
-            "only": self._action("Use &only these", self._keep_only),
-            "all": self._action("Use &all classes", partial(self._edit, ClassTree.switched, "", True)),
-            "ordered": self._action("Classes are gra&des, in order", self._switch_order),
-            "lower": self._action("One grade &lower", partial(self._shift, -1)),
-            "higher": self._action("One grade &higher", partial(self._shift, 1)),
+            "group": action("Put in a new &group", self._group, "Ctrl+G"),
+            "ungroup": action("Ungroup", self._ungroup, "Ctrl+Shift+G"),
+            "rename": action("Re&name", lambda: self.tree.begin_rename(self.tree.chosen()[0]), "F2"),
+            "merge": action("&Merge into one class", self._merge),
+            "off": action("Switch o&ff", partial(self._switch, False)),
+            "on": action("Switch on", partial(self._switch, True)),
+            "only": action("Use &only these", self._keep_only),
+            "all": action("Use &all classes", partial(self._edit, ClassTree.switched, "", True)),
+            "ordered": action("Classes are gra&des, in order", self._switch_order),
+            "lower": action("One grade &lower", partial(self._shift, -1)),
+            "higher": action("One grade &higher", partial(self._shift, 1)),
         }
         self.edits["ordered"].setCheckable(True)
-        self.edit_actions = list(self.edits.values())
         self._side_actions = [
-            self._action(f"Compare as {s.upper()}", partial(self._compare, s)) for s in "ab"
+            action(f"Compare as {side.upper()}", partial(self._compare, side)) for side in "ab"
         ]
         self.menu = QMenu(self)
         self._hint = self.menu.addAction("Select classes first; Ctrl-click for several")
         self._hint.setEnabled(False)
-        self.menu.addActions([*self._side_actions, *self.edit_actions])
+        self.menu.addActions([*self._side_actions, *self.edits.values()])
         self.menu.addSeparator()
         self.menu.addActions([self.undo_action, self.redo_action])
         self.menu.aboutToShow.connect(self._update)
@@ -63,24 +60,12 @@ class ClassPanel(QWidget):
             "", role="link", tip="They take no part in training or testing. Click to see them."
         )
         self.unlabelled.setStyleSheet("margin-left: 5px;")
-        self.edit_button = button(
-            "Edit", role="link", tip="Group, rename, merge, order or switch off classes"
+        edit = button(
+            "Edit", role="link", tip="Group, rename, merge, order or switch off classes", menu=self.menu
         )
-        self.edit_button.setMenu(self.menu)
-
-        self._header = QHBoxLayout()
-        self._header.setContentsMargins(8, 0, 4, 0)
-        self._header.addWidget(Label("Classes", "section"), 1)
-        self._header.addWidget(self.undo_button)
-        self._header.addWidget(self.edit_button)
-        column = column_of(self, 4)
-        column.addLayout(self._header)
-        column.addWidget(self.search)
-        column.addWidget(self.tree, 1)
-        column.addWidget(self.unlabelled)
+        self._header = hbox((Label("Classes", "section"), 1), self.undo_button, edit, margins=(8, 0, 4, 0))
+        column_of(self, self._header, self.search, (self.tree, 1), self.unlabelled, spacing=4)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-
-        self.search.textChanged.connect(self.tree.filter)
         self.tree.rows_changed.connect(self.resized)
         self.tree.itemSelectionChanged.connect(self._update)
         self.tree.customContextMenuRequested.connect(self._pop_up)
@@ -93,7 +78,7 @@ class ClassPanel(QWidget):
 
     def menu_actions(self) -> list[list[QAction]]:
         """For the Edit menu, in sections."""
-        return [[self.undo_action, self.redo_action], self.edit_actions]
+        return [[self.undo_action, self.redo_action], [*self.edits.values()]]
 
     def full_height(self) -> int:
         search = 0 if self.search.isHidden() else self.search.sizeHint().height() + 4
@@ -107,14 +92,6 @@ class ClassPanel(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(100, self._height)
-
-    def _action(
-        self, title: str, act: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
-    ) -> QAction:
-        action = QAction(title, self)
-        action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(lambda: act())
-        return action
 
     def _update(self) -> None:
         tree = self._state.dataset.tree if self._state.dataset else ClassTree()
@@ -136,13 +113,13 @@ class ClassPanel(QWidget):
         for action in self._side_actions:
             action.setVisible(self.tree.sides_shown and len(nodes) == 1 and any(leaves.values()))
         self._hint.setVisible(not nodes)
-        self.undo_action.setEnabled(self._state.can_undo)
-        self.redo_action.setEnabled(self._state.can_redo)
-        self.undo_button.setVisible(self._state.can_undo)
+        self.undo_action.setEnabled(bool(self._state.undoable))
+        self.redo_action.setEnabled(bool(self._state.redoable))
+        self.undo_button.setVisible(bool(self._state.undoable))
         unlabelled = self._state.dataset.unlabelled if self._state.dataset else 0
         self.unlabelled.setText(f"{unlabelled:,} with no label")
         self.unlabelled.setVisible(unlabelled > 0)
-        self.search.setVisible(len(tree.leaves()) >= _SEARCH_FROM or bool(self.search.text()))
+        self.search.setVisible(len(tree.leaves()) >= SEARCH_FROM or bool(self.search.text()))
         self.resized.emit()
 
     def _offer_order(self, tree: ClassTree, nodes: list[ClassTree]) -> None:
@@ -164,10 +141,9 @@ class ClassPanel(QWidget):
         self.menu.popup(self.tree.viewport().mapToGlobal(place))
 
     def _edit(self, change: Callable[..., ClassTree], *arguments: object) -> bool:
-        assert self._state.dataset
         try:
-            tree = change(self._state.dataset.tree, *arguments)
-            if len(tree.classes()) < min(2, len(self._state.dataset.classes)):
+            tree = change(self._state.data.tree, *arguments)
+            if len(tree.classes()) < min(2, len(self._state.data.classes)):
                 raise KlguiError("That would leave fewer than two classes, and nothing to compare.")
         except KlguiError as error:
             self.refused.emit(error.diagnostic.text)
@@ -177,8 +153,7 @@ class ClassPanel(QWidget):
         return True
 
     def _free_name(self, stem: str) -> str:
-        assert self._state.dataset
-        taken = {node.name for node in self._state.dataset.tree.walk()}
+        taken = {node.name for node in self._state.data.tree.walk()}
         return next(name for n in count(1) if (name := stem if n == 1 else f"{stem} {n}") not in taken)
 
     def _group(self, names: list[str] | None = None) -> None:
@@ -188,8 +163,7 @@ class ClassPanel(QWidget):
 
     def _drop(self, target: str, names: list[str]) -> None:
         """Onto a group or the empty space moves there. Onto a class joins its group, or starts one."""
-        assert self._state.dataset
-        *above, node = self._state.dataset.tree.path(target)
+        *above, node = self._state.data.tree.path(target)
         if not node.is_leaf:
             self._edit(ClassTree.grouped, target, names)
         elif above[-1].name and not any(above[-1].path(name) for name in names):

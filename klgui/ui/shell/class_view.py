@@ -1,27 +1,150 @@
-"""The class tree as the mouse meets it. It asks for edits; the panel makes them."""
+"""The class tree as the eye and the mouse meet it. It asks for edits; the panel makes them."""
 
-from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QSignalBlocker, Qt, Signal
+from dataclasses import dataclass
+
+from PySide6.QtCore import (
+    QAbstractItemModel,
+    QEvent,
+    QPoint,
+    QRect,
+    QRectF,
+    QSignalBlocker,
+    QSize,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import (
+    QColor,
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
+    QFontMetrics,
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPen,
 )
-from PySide6.QtWidgets import QAbstractItemView, QStyleOptionViewItem, QToolTip, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from klgui.data.tree import ClassTree
 from klgui.ui.context.labels import class_keys
 from klgui.ui.context.state import Side, State
-from klgui.ui.shell.class_row import Row, RowEditor, paint_row, part_at, row_height
-from klgui.ui.theme import theme
-from klgui.ui.widgets.dragging import SELECTION
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.theme import ink_on, theme
+from klgui.ui.widgets.gallery import SELECTION
+from klgui.ui.widgets.labels import CENTRE, LEFT, RIGHT, plain_tip
+from klgui.ui.widgets.painting import annotate, block, outline, width_of, write
+from klgui.ui.widgets.table import Index
 
 _NAME = Qt.ItemDataRole.UserRole
 _TIPS = {"switch": "Switch this class on or off", "a": "Compare as A", "b": "Compare as B"}
+
+
+@dataclass(frozen=True)
+class Row:
+    node: ClassTree
+    title: str
+    depth: int
+    samples: int
+    enabled: bool
+
+
+def row_height() -> int:
+    return theme.px(26)
+
+
+def parts(box: QRect, row: Row) -> dict[str, QRect]:
+    side = theme.px(20)
+    top = box.center().y() - side // 2 + 1
+    mark = QRect(box.left() + 4 + theme.px(12) * min(row.depth, 6), top, side, side)
+    b = QRect(box.right() - side - 3, top, side, side)
+    return {"switch" if row.node.is_leaf else "fold": mark, "a": b.translated(-side - 3, 0), "b": b}
+
+
+def part_at(point: QPoint, box: QRect, row: Row, with_sides: bool) -> str:
+    for name, area in parts(box, row).items():
+        if area.contains(point) and (name not in ("a", "b") or (with_sides and row.enabled)):
+            return name
+    return "name"
+
+
+def paint_row(
+    painter: QPainter,
+    box: QRect,
+    row: Row,
+    item: QTreeWidgetItem,
+    hovered: bool,
+    sides: dict[str, int] | None,
+    key: str = "",
+) -> None:
+    """`sides` maps the letters that this row holds to their colours; None where sides are not in use.
+
+    `key` is the digit that labels samples with its class.
+    """
+    colours, areas = theme.colours, parts(box, row)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if item.isSelected() or hovered:
+        fill = colours.selection if item.isSelected() else colours.window
+        block(painter, QRectF(box).adjusted(0, 1, 0, -1), fill, 5)
+    mark = areas["switch" if row.node.is_leaf else "fold"]
+    if row.node.is_leaf:
+        colour, inset = theme.class_colour(row.node.colour), theme.px(4) + 0.5
+        painter.setPen(QPen(colour, 1.2))
+        painter.setBrush(colour if row.enabled else Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(QRectF(mark).adjusted(inset, inset, -inset, -inset), 2.5, 2.5)
+    else:
+        write(painter, QRectF(mark), "▾" if item.isExpanded() else "▸", CENTRE, role="body")
+
+    right = box.right() - 6
+    offering = sides is not None and hovered and row.enabled
+    for letter in ("a", "b") if offering else sides or ():
+        _paint_badge(painter, areas[letter if offering else "b"], letter, (sides or {}).get(letter))
+    if sides is not None:
+        right = areas["a" if offering else "b"].left() - 6
+    words = QRectF(QRect(QPoint(mark.right() + 5, box.top()), QPoint(right, box.bottom())))
+    if key:  # drawn as a key, or it would read as part of a name such as 3
+        cap = QRectF(words.left(), words.center().y() - 1 - theme.px(7), theme.px(15), theme.px(16))
+        outline(painter, cap, colours.border, 1)
+        annotate(painter, cap, key)
+        words.setLeft(words.left() + theme.px(20))
+    if not offering and (row.node.is_leaf or not item.isExpanded()):
+        size = f"{row.samples:,}" if row.enabled else "off"
+        write(painter, words, size, RIGHT, colours.muted)
+        words.setRight(right - width_of([size]) - 3)
+    metrics = QFontMetrics(theme.font(bold=not row.node.is_leaf))
+    title = metrics.elidedText(row.title, Qt.TextElideMode.ElideMiddle, int(words.width()))
+    write(painter, words, title, LEFT, "" if row.enabled else colours.muted, "body", not row.node.is_leaf)
+    painter.restore()
+
+
+def _paint_badge(painter: QPainter, area: QRect, letter: str, colour: int | None) -> None:
+    fill = QColor(theme.colours.card) if colour is None else theme.class_colour(colour)
+    painter.setPen(QColor(theme.colours.border) if colour is None else fill)
+    painter.setBrush(fill)
+    painter.drawRoundedRect(QRectF(area).adjusted(0.5, 1.5, -0.5, -1.5), 4, 4)
+    ink = theme.colours.muted if colour is None else ink_on(fill)
+    write(painter, QRectF(area), letter.upper(), CENTRE, ink, "small", True)
+
+
+class RowEditor(QStyledItemDelegate):
+    edited = Signal(str, str)  # the node's name, and the text typed
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(50, row_height())
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        assert isinstance(editor, QLineEdit)
+        self.edited.emit(index.data(Qt.ItemDataRole.UserRole), editor.text())
 
 
 class ClassView(QTreeWidget):
@@ -88,9 +211,7 @@ class ClassView(QTreeWidget):
         # The space below the last row is where a class is dropped to leave its group.
         return self._shown_rows * row_height() + 10
 
-    def drawRow(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
+    def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         name = index.data(_NAME)
         item, badges = self.class_items[name], {}
         if self.sides_shown and Side(name) in (self._state.a, self._state.b):
@@ -204,9 +325,8 @@ class ClassView(QTreeWidget):
 
     def _rebuild(self) -> None:
         dataset, chosen, scroll = self._state.dataset, self.chosen(), self.verticalScrollBar().value()
-        folded = {
-            name for name, item in self.class_items.items() if item.childCount() and not item.isExpanded()
-        }
+        items = self.class_items.items()
+        folded = {name for name, item in items if item.childCount() and not item.isExpanded()}
         self.class_items, self._rows = {}, {}
         self.clear()
         counts = dataset.counts() if dataset else {}

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from klgui.data.dataset import DataSource
 from klgui.ui.context.app_context import AppContext
@@ -14,12 +14,12 @@ from klgui.ui.context.page import Page
 from klgui.ui.context.preferences import preferences
 from klgui.ui.services.project_controller import ProjectController
 from klgui.ui.shell.menus import add_menus
-from klgui.ui.shell.presentation import Presentation
 from klgui.ui.shell.side_bar import SideBar
-from klgui.ui.shell.top_bar import TopBar
+from klgui.ui.shell.top_bar import Presentation, TopBar
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Banner, column_of
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.containers import Banner, column_of, hbox, vbox
+from klgui.ui.widgets.dialogs import dropped_paths
+from klgui.ui.widgets.labels import CENTRE, Label
 from klgui.ui.widgets.status_bar import StatusBar
 
 _USUAL_SIZE = QSize(1360, 840)
@@ -50,7 +50,7 @@ class MainWindow(QMainWindow):
         context.notifier.status.connect(self.status_bar.summary.setText)
         self.navigator.moved.connect(self._show_step)
         self.navigator.covered.connect(self._show_cover)
-        self.jobs.failed.connect(lambda failure: self.banner.say(failure.message))
+        self.jobs.failed.connect(lambda fault: self.banner.say(fault.text))
         self.side_bar.classes.refused.connect(self.banner.say)
         self.top_bar.step_chosen.connect(self.navigator.go)
         self.top_bar.export_menu.aboutToShow.connect(lambda: self.fill_export_menu(self.top_bar.export_menu))
@@ -103,7 +103,7 @@ class MainWindow(QMainWindow):
         menu.addActions(actions or [self.top_bar.nothing_to_export])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_paths(event.mimeData()):
+        if dropped_paths(event):
             event.acceptProposedAction()
             self._veil.setGeometry(self._central.geometry().adjusted(12, 12, -12, -12))
             self._veil.show()
@@ -114,7 +114,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._veil.hide()
-        paths = _dropped_paths(event.mimeData())
+        paths = dropped_paths(event)
         if len(paths) == 1:
             self.commands.open(DataSource(paths[0]))
         elif paths:
@@ -143,22 +143,14 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.banner.setStyleSheet("#banner { margin: 12px 16px 0 20px; }")
-        content = QVBoxLayout()
-        content.addWidget(self.banner)
-        content.addWidget(self._stack, 1)
-        middle = QHBoxLayout()
-        middle.addWidget(self.side_bar)
-        middle.addLayout(content, 1)
         self._central = QWidget()
         self.setCentralWidget(self._central)
-        self.column = column_of(self._central, 0)
-        self.column.addWidget(self.top_bar)
-        self.column.addLayout(middle, 1)
+        middle = hbox(self.side_bar, (vbox(self.banner, (self._stack, 1)), 1))
+        self.column = column_of(self._central, self.top_bar, (middle, 1), spacing=0)
         self.setStatusBar(self.status_bar)
         self.setAcceptDrops(True)
-        self._veil = Label("Drop to open", "heading")
+        self._veil = Label("Drop to open", "heading", align=CENTRE)
         self._veil.setObjectName("dropVeil")
-        self._veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._veil.setParent(self)
         self._veil.hide()
 
@@ -173,7 +165,3 @@ class MainWindow(QMainWindow):
         name = path.name if path else dataset.name if dataset else ""
         mark = " (not saved)" if self.project.unsaved else ""
         self.setWindowTitle(f"{name}{mark} – klgui" if name else "klgui")
-
-
-def _dropped_paths(data: QMimeData) -> list[str]:
-    return [url.toLocalFile() for url in data.urls() if url.isLocalFile()]

@@ -12,7 +12,7 @@ from klgui.data.demos import DEMOS
 from klgui.ui.context.app_context import STEPS, AppContext
 from klgui.ui.context.preferences import preferences, recent_sources
 from klgui.ui.theme import Mode, theme
-from klgui.ui.widgets.glossary.dialog import explain_what_is_pointed_at
+from klgui.ui.widgets.glossary import explain_what_is_pointed_at
 from klgui.ui.widgets.labels import plain_caption
 
 _MODES: dict[Mode, str] = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
@@ -27,9 +27,8 @@ def add_menus(
     present: QAction,
 ) -> None:
     """`edits` are the sections of the Edit menu."""
-    file, edit, view, help_ = menus = [
-        QMenu(title, context.dialog_parent) for title in ("&File", "&Edit", "&View", "&Help")
-    ]
+    menus = [QMenu(title, context.dialog_parent) for title in ("&File", "&Edit", "&View", "&Help")]
+    file, edit, view, help_ = menus
     for menu in menus:
         bar.addMenu(menu)
     _file(file, context, fill_export)
@@ -105,9 +104,8 @@ def _view(menu: QMenu, context: AppContext) -> None:
     menu.addAction("Welcome", QKeySequence("Ctrl+0"), partial(context.navigator.go, "welcome"))
     steps = QActionGroup(menu, enabled=False)
     for number, (step, title) in enumerate(STEPS.items(), 1):
-        steps.addAction(
-            menu.addAction(title, QKeySequence(f"Ctrl+{number}"), partial(context.navigator.go, step))
-        )
+        go = partial(context.navigator.go, step)
+        steps.addAction(menu.addAction(title, QKeySequence(f"Ctrl+{number}"), go))
     context.state.data_replaced.connect(lambda: steps.setEnabled(context.state.dataset is not None))
     menu.addAction("Play&ground", QKeySequence("Ctrl+5"), lambda: context.commands.playground())
     menu.addAction("&Draw your own", QKeySequence("Ctrl+6"), lambda: context.commands.draw(""))

@@ -1,21 +1,65 @@
 """The field pickers, the class tree and the filters, with the current page's own controls below them."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
+from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.labels import label_selection
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import NO_LABEL
 from klgui.ui.shell.class_panel import ClassPanel
-from klgui.ui.shell.field_pickers import FieldPickers
 from klgui.ui.shell.filter_panel import FilterPanel
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import scrolled
+from klgui.ui.widgets.containers import STRETCH, column_of, scrolled
+from klgui.ui.widgets.controls import Choice
+from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.wording import field_caption
 
+_CLASS_TIP = "The field whose values are compared and told apart. In brackets: how many it has."
+_GROUP_TIP = "Samples with the same value in this field, such as one subject, stay on one side of every test."
 _GAP = 12
 _LEAST_SHARE_FOR_CLASSES = 0.42
+
+
+class FieldPickers(QWidget):
+    """Which field is the class, and which is kept together."""
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__()
+        self._context, self._state = context, context.state
+        self.class_field = Choice({}, "Class", self._choose_class, _CLASS_TIP)
+        self.group_field = Choice({}, "Keep together", self._state.set_group_field)
+        self._group_title = Label("Keep together in tests", "section")
+        self._group_title.setContentsMargins(0, 4, 0, 0)
+        parts = Label("Class", "section"), self.class_field, self._group_title, self.group_field
+        column_of(self, *parts, spacing=3, margins=(8, 0, 8, 0))
+        self._state.dataset_changed.connect(self._update)
+
+    def _choose_class(self, field: str) -> None:
+        self._context.relabel(self._state.set_class_field, field)
+        self._update()  # a refused choice goes back
+
+    def _update(self) -> None:
+        if (dataset := self._state.dataset) is None:
+            return
+        chosen = dataset.labelling
+        pieces = f" The {dataset.noun}s of one {dataset.source_noun} do so if they have no value."
+        self.group_field.setToolTip(plain_tip(_GROUP_TIP + pieces * dataset.is_cut))
+
+        def offer(picker: Choice, fields: Iterable[str], field: str, none: dict[str, str]) -> None:
+            captions = {name: field_caption(dataset, name) for name in (*fields, field) if name}
+            picker.set_options(none | captions, field)
+
+        unchosen = {} if chosen.class_field else {"": "Choose…"}
+        alone = f"Each {dataset.source_noun}" if dataset.is_cut else f"Each {dataset.noun} by itself"
+        offer(self.class_field, class_fields(dataset), chosen.class_field, unchosen)
+        offer(self.group_field, group_fields(dataset), chosen.group_field, {"": alone})
+        for widget in (self._group_title, self.group_field):
+            widget.setVisible(self.group_field.count() > 1)
 
 
 class SideBar(QFrame):
@@ -27,18 +71,13 @@ class SideBar(QFrame):
         self.filters = FilterPanel(context)
         self._page: Page | None = None
         self._controls = QWidget()
-        self._column = QVBoxLayout(self._controls)
-        self._column.setContentsMargins(8, 0, 8, 0)
-        self._column.addStretch(1)
+        self._column = column_of(self._controls, STRETCH, spacing=6, margins=(8, 0, 8, 0))
         self._controls.installEventFilter(self)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 12, 8, 8)
-        layout.setSpacing(_GAP)
-        for panel in (self.pickers, self.classes, self.filters):
-            layout.addWidget(panel)
         area = scrolled(self._controls)
         area.setMinimumHeight(1)
-        layout.addWidget(area, 1)
+        column_of(
+            self, self.pickers, self.classes, self.filters, (area, 1), spacing=_GAP, margins=(8, 12, 8, 8)
+        )
         self.classes.resized.connect(self._share_height)
         self.classes.tree.class_clicked.connect(self._class_clicked)
         self.classes.tree.label_requested.connect(lambda name: label_selection(context, name))

@@ -5,7 +5,7 @@ Controls are found by their accessible names, as a screen reader would find them
 
 import tomllib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
@@ -13,12 +13,15 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QCheckBox, QScrollArea, QSlider, QWidget
 
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.state import Side
+from klgui.ui.context.state import Side, State
 from klgui.ui.theme import resource
 from klgui.ui.widgets.controls import Choice, LabelledSlider, Segmented
 from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import W
 
-W = TypeVar("W", bound=QWidget)
+_MISSING = (
+    "This step speaks of results that are not there. To run the methods again, press Back and then Next."
+)
 
 
 class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,7 +62,7 @@ class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class TourStep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
-    text: str  # with figures in braces: see `figures.py`
+    text: str  # with figures in braces: see `filled`
     moves: tuple[Move, ...]
     point: str  # the control to draw a ring around
 
@@ -126,14 +129,39 @@ def _slide(slider: QSlider | None, value: float) -> bool:
 
 def _tick(window: QWidget, wanted: tuple[str, ...]) -> bool:
     every = (box for box in window.findChildren(QCheckBox) if not box.isHidden())
-    boxes = {
-        box.objectName().removeprefix("method-"): box
-        for box in every
-        if box.objectName().startswith("method-")
-    }
+    methods = (box for box in every if box.objectName().startswith("method-"))
+    boxes = {box.objectName().removeprefix("method-"): box for box in methods}
     if not all(name in boxes and boxes[name].isEnabled() for name in wanted):
         return False
     for name, box in boxes.items():
         if box.isChecked() != (name in wanted):
             box.click()
     return True
+
+
+def filled(text: str, state: State) -> str:
+    """With the figures that it names in braces, from the runs that are at hand."""
+    if "{" not in text:
+        return text
+    try:
+        return text.format_map(_figures(state))
+    except KeyError:
+        return _MISSING
+
+
+def _figures(state: State) -> dict[str, str]:
+    """`chance`, and by method its balanced accuracy: `js` flat, `js-staged`, and `js-first` for stage 1."""
+    from klgui.exploration.explanations.leaderboard import score_text  # slow to import
+
+    found = {}
+    for run in state.runs:  # the newest comes last
+        result, method = run.result, run.result.description.method
+        if state.outdated(run):
+            continue
+        found["chance"] = f"{round(100 * result.chance, 1):g}%"
+        if result.description.hierarchical:
+            found[f"{method}-staged"] = score_text(result.balanced_accuracy)
+            found[f"{method}-first"] = score_text(result.stage(0).balanced_accuracy)
+        else:
+            found[method] = score_text(result.balanced_accuracy)
+    return found

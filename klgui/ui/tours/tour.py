@@ -1,34 +1,26 @@
 """A guided tour: a bar below the window's content, and a ring around what it speaks of."""
 
 from PySide6.QtCore import QRect, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QPen, QRegion, QShortcut
-from PySide6.QtWidgets import (
-    QAbstractScrollArea,
-    QApplication,
-    QFrame,
-    QHBoxLayout,
-    QLayout,
-    QSlider,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QKeySequence, QPainter, QRegion, QShortcut
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QLayout, QSlider, QWidget
 from shiboken6 import isValid
 
 from klgui.data.dataset import DataSource
 from klgui.data.demos import DEMOS, PREFIX
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.theme import theme
-from klgui.ui.tours.figures import filled
-from klgui.ui.tours.script import Move, find, scroll_to, tours
+from klgui.ui.tours.script import Move, filled, find, scroll_to, tours
+from klgui.ui.widgets.containers import row_of, vbox
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.painting import Painted, outline
 
 _BEAT_MS = 90
 _PATIENCE = 40  # idle beats after which a control counts as absent, as when the user has gone elsewhere
 _RING = 4
 
 
-class Ring(QWidget):
+class Ring(Painted):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -49,11 +41,8 @@ class Ring(QWidget):
                 self.setMask(QRegion(self.rect()).subtracted(QRegion(inside)))
                 self.raise_()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.colours.accent), 2.5))
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), 10, 10)
+    def draw(self, painter: QPainter) -> None:
+        outline(painter, QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5), theme.colours.accent, 2.5, 10)
 
 
 class Tour(QFrame):
@@ -75,7 +64,10 @@ class Tour(QFrame):
         self.leave_button = button("Leave the tour", self.leave, "link", "Esc")
         self.back_button = button("Back", lambda: self._turn_to(self.place - 1))
         self.next_button = button("Next", lambda: self._turn_to(self.place + 1), "primary")
-        self._lay_out()
+        words = vbox(self.title, self.text, spacing=2)
+        buttons = self.leave_button, self.back_button, self.next_button
+        row_of(self, (words, 1), *buttons, spacing=10, margins=(18, 8, 16, 8))
+        self.hide()
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.leave)
         self._beat = QTimer(self, interval=_BEAT_MS)
         self._beat.timeout.connect(self._advance)
@@ -89,19 +81,6 @@ class Tour(QFrame):
         for widget in (self.ring, self):
             widget.hide()
             widget.deleteLater()
-
-    def _lay_out(self) -> None:
-        words = QVBoxLayout()
-        words.setSpacing(2)
-        words.addWidget(self.title)
-        words.addWidget(self.text)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(18, 8, 16, 8)
-        row.setSpacing(10)
-        row.addLayout(words, 1)
-        for control in (self.leave_button, self.back_button, self.next_button):
-            row.addWidget(control)
-        self.hide()
 
     def _demo_is_open(self) -> bool:
         dataset = self._context.state.dataset

@@ -1,41 +1,136 @@
-"""Cards, folds, scrolling and the message banner."""
+"""Rows and columns, cards, folds, scrolling and the message banner."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Final, Literal, Self
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
 
+from klgui.ui.theme import theme
 from klgui.ui.widgets.controls import button, restyle
-from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption
+from klgui.ui.widgets.labels import CENTRE, ElidedLabel, Label, named, plain_caption, plain_tip
 
 Level = Literal["info", "warning", "error"]
 Remedy = tuple[str, Callable[[], object]]  # a caption, and what a click on it does
 Message = tuple[str, Sequence[Remedy]]
 _LONGEST_CAPTION, _MOST_MESSAGES = 36, 3
+STRETCH: Final = "stretch"
+AT_LEFT, AT_TOP = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignTop
+# What a `Box` holds. A number is the part's share of the spare room, and `STRETCH` is empty room.
+Part = (
+    QWidget | QLayout | tuple[QWidget | QLayout, int] | tuple[QWidget, Qt.AlignmentFlag] | Literal["stretch"]
+)
+Margins = tuple[int, int, int, int]  # left, top, right, bottom
+_NO_MARGINS = (0, 0, 0, 0)
+
+
+class Box(QBoxLayout):
+    """A row or a column."""
+
+    def add(self, *parts: Part) -> Self:
+        for part in parts:
+            item, how = part if isinstance(part, tuple) else (part, 0)
+            if isinstance(item, str):
+                self.addStretch(1)
+            elif isinstance(item, QLayout):
+                self.addLayout(item, how)
+            elif isinstance(how, Qt.AlignmentFlag):
+                self.addWidget(item, 0, how)
+            else:
+                self.addWidget(item, how)
+        return self
+
+    def refill(self, *parts: Part) -> None:
+        clear_layout(self)
+        self.add(*parts)
+
+
+def hbox(*parts: Part, spacing: int = -1, margins: Margins = _NO_MARGINS) -> Box:
+    """A row within another layout, whose spacing it has by default."""
+    return _box(Box(Box.Direction.LeftToRight), spacing, margins).add(*parts)
+
+
+def vbox(*parts: Part, spacing: int = -1) -> Box:
+    return _box(Box(Box.Direction.TopToBottom), spacing, _NO_MARGINS).add(*parts)
+
+
+def row_of(widget: QWidget, *parts: Part, spacing: int = 12, margins: Margins | None = _NO_MARGINS) -> Box:
+    """The widget's own layout. `margins` of None are the style's."""
+    return _box(Box(Box.Direction.LeftToRight, widget), spacing, margins).add(*parts)
+
+
+def column_of(widget: QWidget, *parts: Part, spacing: int = 8, margins: Margins | None = _NO_MARGINS) -> Box:
+    return _box(Box(Box.Direction.TopToBottom, widget), spacing, margins).add(*parts)
+
+
+def _box(box: Box, spacing: int, margins: Margins | None) -> Box:
+    box.setSpacing(spacing)
+    if margins:
+        box.setContentsMargins(*margins)
+    return box
+
+
+def holder(*parts: Part, spacing: int = 8) -> QWidget:
+    """A column that can be shown, hidden and scrolled as one."""
+    column_of(widget := QWidget(), *parts, spacing=spacing)
+    return widget
+
+
+def stack_of(*widgets: QWidget) -> QStackedWidget:
+    stack = QStackedWidget()
+    for widget in widgets:
+        stack.addWidget(widget)
+    return stack
+
+
+class PairGrid(QGridLayout):
+    """Rows of a name and its value or control. `shares` are those of the two columns in the spare room."""
+
+    def __init__(self, shares: tuple[int, int] = (1, 0), spacing: int = -1) -> None:
+        super().__init__()
+        self.setSpacing(spacing)
+        for column, share in enumerate(shares):
+            self.setColumnStretch(column, share)
+
+    def set_rows(self, rows: Iterable[tuple[QWidget, QWidget]] = ()) -> None:
+        clear_layout(self)
+        self._rows = list(rows)
+        for place, (name, value) in enumerate(self._rows):
+            self.addWidget(name, place, 0)
+            self.addWidget(value, place, 1)
+
+    def show_row(self, value: QWidget, shown: bool) -> None:
+        for widget in next(row for row in self._rows if value in row):
+            widget.setVisible(shown)
 
 
 class Card(QFrame):
-    """Content goes in `body`; controls added to `header` sit right of the title."""
+    """Content goes in `body`; controls in `header` sit right of the title."""
 
-    def __init__(self, title: str = "", subline: str = "") -> None:
+    def __init__(
+        self, title: str = "", subline: str = "", *, body: Sequence[Part] = (), header: Sequence[Part] = ()
+    ) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.title = ElidedLabel("", "title")
-        self.subline = Label("", "small", wrap=True)
-        self.header = QHBoxLayout()
-        self.header.addWidget(self.title, 1)
-        self.body = QVBoxLayout(self)
-        self.body.setContentsMargins(14, 11, 14, 12)
-        self.body.setSpacing(6)
-        self.body.addLayout(self.header)
-        self.body.addWidget(self.subline)
+        self.title, self.subline = ElidedLabel("", "title"), Label("", "small", wrap=True)
+        self.header = hbox((self.title, 1), *header)
+        self.body = column_of(self, self.header, self.subline, *body, spacing=6, margins=(14, 11, 14, 12))
         self.set_title(title, subline)
 
     def set_title(self, title: str, subline: str = "") -> None:
-        for label, text in ((self.title, title), (self.subline, subline)):
-            label.setText(text)
-            label.setVisible(bool(text))
+        self.title.say(title)
+        self.subline.say(subline)
         self.setAccessibleName(title)
 
 
@@ -46,12 +141,10 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.buttons: list[QPushButton] = []  # one for each remedy
-        self._text, self._lines, row = "", QVBoxLayout(), row_of(self, 6)
-        self._lines.setSpacing(6)
-        row.setContentsMargins(12, 8, 10, 8)
-        row.addLayout(self._lines, 1)
+        self._text, self._lines = "", vbox(spacing=6)
+        row = row_of(self, (self._lines, 1), spacing=6, margins=(12, 8, 10, 8))
         if closable:
-            row.addWidget(button("Dismiss", self.clear, "link"), 0, Qt.AlignmentFlag.AlignTop)
+            row.add((button("Dismiss", self.clear, "link"), AT_TOP))
         self.hide()
 
     def say(self, message: str, level: Level = "error", *remedies: Remedy) -> None:
@@ -69,7 +162,7 @@ class Banner(QFrame):
             self._add(text, [remedy_button(*remedy) for remedy in said[text]])
         if rest := len(said) - len(shown):
             more = button(f"{rest} more…", lambda: self.say_each(messages, level, len(said)), "link")
-            self._lines.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
+            self._lines.add((more, AT_LEFT))
         self.setVisible(bool(said))
 
     def clear(self) -> None:
@@ -79,16 +172,13 @@ class Banner(QFrame):
         return self._text
 
     def _add(self, text: str, buttons: list[QPushButton]) -> None:
-        label, row = Label(text, wrap=True), QHBoxLayout()
+        label = Label(text, wrap=True)
         label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._lines.addLayout(row)
-        row.addWidget(label, 1)
-        label.show()
         if len(buttons) > 1:
-            self._lines.addLayout(row := QHBoxLayout())
-            row.addStretch(1)
-        for place, each in enumerate(buttons):
-            row.insertWidget(place + (len(buttons) == 1), each)
+            self._lines.add(hbox((label, 1)), hbox(*buttons, STRETCH))
+        else:
+            self._lines.add(hbox((label, 1), *buttons))
+        for each in (label, *buttons):
             each.show()
         self.buttons += buttons
 
@@ -112,9 +202,7 @@ class Fold(QWidget):
         self.toggle = button("", role="link")
         self.toggle.setCheckable(True)
         self.toggle.toggled.connect(self._update)
-        column = column_of(self, 6)
-        column.addWidget(self.toggle, 0, Qt.AlignmentFlag.AlignLeft)
-        column.addWidget(content)
+        column_of(self, (self.toggle, AT_LEFT), content, spacing=6)
         self.set_title(title)
 
     def set_title(self, title: str) -> None:
@@ -126,25 +214,43 @@ class Fold(QWidget):
         self._content.setVisible(self.toggle.isChecked())
 
 
-def column_of(widget: QWidget, spacing: int = 8) -> QVBoxLayout:
-    """A vertical layout with no margins."""
-    column = QVBoxLayout(widget)
-    column.setContentsMargins(0, 0, 0, 0)
-    column.setSpacing(spacing)
-    return column
+class RuleList(QWidget):
+    """For the side bar: links that each edit a rule, a cross to take it back, and a `menu` of new ones."""
+
+    def __init__(self, title: str, adding: str, margins: Margins = _NO_MARGINS) -> None:
+        super().__init__()
+        self.menu, self._rows = QMenu(self), vbox()
+        self.add_button = button(adding, role="link", menu=self.menu)
+        heading, link = Label(title, "section"), (self.add_button, AT_LEFT)
+        column_of(self, heading, self._rows, link, spacing=2, margins=margins)
+        self.clear()
+
+    def clear(self) -> None:
+        self._rows.refill()
+        self.edit_buttons: dict[str, QPushButton] = {}
+        self.remove_buttons: dict[str, QPushButton] = {}
+
+    def add(self, key: str, caption: str, edit: Callable[[], object], remove: Callable[[], object]) -> None:
+        link = self.edit_buttons[key] = remedy_button(caption, edit, "link")
+        link.setToolTip(plain_tip(caption))
+        cross = self.remove_buttons[key] = named(button("×", remove, "link"), f"Take back: {caption}")
+        cross.setFixedWidth(theme.px(18))
+        self._rows.add(hbox((link, 1), cross))
 
 
-def row_of(widget: QWidget, spacing: int = 12) -> QHBoxLayout:
-    """A horizontal layout with no margins."""
-    row = QHBoxLayout(widget)
-    row.setContentsMargins(0, 0, 0, 0)
-    row.setSpacing(spacing)
-    return row
+def drop_zone(title: str, lines: Sequence[str], *below: Part) -> QFrame:
+    zone = QFrame()
+    zone.setObjectName("dropZone")
+    words = (Label(line, "muted", wrap=True, align=CENTRE) for line in lines)
+    column_of(zone, STRETCH, Label(title, "title", align=CENTRE), *words, *below, STRETCH, margins=None)
+    return zone
 
 
-def scrolled(content: QWidget) -> QScrollArea:
-    """`content` in a see-through area that scrolls up and down."""
+def scrolled(content: QWidget, yielding: bool = False) -> QScrollArea:
+    """`content` in a see-through area that scrolls up and down. A `yielding` one asks for no room."""
     area = QScrollArea(widgetResizable=True)
+    if yielding:
+        area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     content.setObjectName("scrolled")

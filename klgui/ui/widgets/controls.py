@@ -1,19 +1,22 @@
-"""Buttons, the segmented control, the drop-down and the labelled slider.
+"""Buttons, actions, the segmented control, the drop-down and the labelled slider.
 
-Their `changed` signals report what the user did; setting a value from code is silent.
+Their `changed` signals, and `on_change`, report what the user did; setting a value from code is silent.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt, Signal, SignalInstance
+from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
+    QCheckBox,
     QComboBox,
     QFrame,
     QGridLayout,
     QHBoxLayout,
+    QLineEdit,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -24,7 +27,11 @@ from PySide6.QtWidgets import (
 )
 
 from klgui.ui.theme import theme
-from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+from klgui.ui.widgets.labels import Label, named, plain_caption, plain_tip
+
+ZOOM_STEP = 1.6
+SEARCH_FROM = 13  # entries, from which a list gets a search field
+OnChange = Callable[..., object] | SignalInstance | None  # it may take the new value
 
 
 def button(
@@ -32,6 +39,7 @@ def button(
     on_click: Callable[[], object] | None = None,
     role: Literal["plain", "primary", "link", "step", "brand"] = "plain",
     tip: str = "",
+    menu: QMenu | None = None,
 ) -> QPushButton:
     made = QPushButton(plain_caption(text), autoDefault=False)
     made.setProperty("role", role)
@@ -39,9 +47,39 @@ def button(
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if role != "plain":
         made.setCursor(Qt.CursorShape.PointingHandCursor)
+    if menu:
+        made.setMenu(menu)
     if on_click:
         made.clicked.connect(lambda: on_click())
     return made
+
+
+def zoom_buttons(zoom: Callable[[float], object], how: str) -> tuple[QPushButton, QPushButton]:
+    """Out and in. `how` names other ways to zoom in."""
+    out = named(button("−", lambda: zoom(1 / ZOOM_STEP)), "Zoom out", "Zoom out")
+    return out, named(button("+", lambda: zoom(ZOOM_STEP)), "Zoom in", f"Zoom in (or {how})")
+
+
+def menu_action(
+    parent: QObject, title: str, act: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
+) -> QAction:
+    made = QAction(title, parent)
+    made.setShortcut(QKeySequence(keys))
+    made.triggered.connect(lambda: act())
+    return made
+
+
+def tick_box(text: str, on_toggle: Callable[..., object], tip: str = "") -> QCheckBox:
+    box = QCheckBox(plain_caption(text))
+    box.setToolTip(plain_tip(tip))
+    box.toggled.connect(on_toggle)
+    return box
+
+
+def search_field(name: str, on_change: Callable[..., object]) -> QLineEdit:
+    field = named(QLineEdit(placeholderText=name, clearButtonEnabled=True), name)
+    field.textChanged.connect(on_change)
+    return field
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:
@@ -67,7 +105,7 @@ class Segmented(QFrame):
 
     changed = Signal(str)
 
-    def __init__(self, options: Mapping[str, str], name: str = "") -> None:
+    def __init__(self, options: Mapping[str, str], name: str, on_change: OnChange = None) -> None:
         super().__init__()
         self.setObjectName("segmented")
         self.setAccessibleName(name)
@@ -79,10 +117,12 @@ class Segmented(QFrame):
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(2, 2, 2, 2)
         self._row.setSpacing(0)
+        if on_change:
+            self.changed.connect(on_change)
         self.set_options(options)
 
-    def set_options(self, options: Mapping[str, str]) -> None:
-        """The value stays if it is still among them."""
+    def set_options(self, options: Mapping[str, str], value: str | None = None) -> None:
+        """Without a new `value`, the old one stays if it is still among them."""
         for old in self.buttons.values():
             self._group.removeButton(old)
             old.hide()
@@ -94,7 +134,7 @@ class Segmented(QFrame):
             segment.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._group.addButton(segment, place)
             self._row.addWidget(segment)
-        self.set_value(self._value)
+        self.set_value(self._value if value is None else value)
 
     def value(self) -> str:
         return self._value
@@ -116,23 +156,38 @@ class Choice(QComboBox):
 
     changed = Signal(str)
 
-    def __init__(self, options: Mapping[str, str], name: str = "") -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+    def __init__(
+        self,
+        options: Mapping[str, str],
+        name: str,
+        on_change: OnChange = None,
+        tip: str = "",
+        letters: int = 8,
+    ) -> None:
+        """It is wide enough for that many `letters`."""
+        super().__init__(maxVisibleItems=16, minimumContentsLength=letters)
+        named(self, name, tip)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(8)
-        self.setMaxVisibleItems(16)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._options: list[tuple[str, str]] = []
         self.set_options(options)
         self.currentIndexChanged.connect(self._chosen)
+        if on_change:
+            self.changed.connect(on_change)
 
-    def set_options(self, options: Mapping[str, str]) -> None:
-        """The value stays if it is still among them."""
-        value = self.value()
-        with QSignalBlocker(self):
-            self.clear()
-            for key, caption in options.items():
-                self.addItem(caption, key)
+    def set_options(
+        self, options: Mapping[str, str], value: str | None = None, tips: Iterable[str] = ()
+    ) -> None:
+        """Without a new `value`, the old one stays if it is still among them."""
+        value = self.value() if value is None else value
+        if self._options != list(options.items()):
+            self._options = list(options.items())
+            with QSignalBlocker(self):
+                self.clear()
+                for key, caption in self._options:
+                    self.addItem(caption, key)
+            for place, tip in enumerate(tips):
+                self.setItemData(place, plain_tip(tip), Qt.ItemDataRole.ToolTipRole)
         self.set_value(value)
 
     def value(self) -> str:
@@ -150,8 +205,7 @@ class Choice(QComboBox):
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideMiddle, room
         )
-        painter = QStylePainter(self)
-        with painter:
+        with (painter := QStylePainter(self)):
             painter.drawComplexControl(box, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
@@ -180,12 +234,12 @@ class LabelledSlider(QWidget):
         value: float,
         step: float = 1,
         caption: Callable[[float], str] = "{:g}".format,
+        on_change: OnChange = None,
     ) -> None:
         super().__init__()
         self._minimum, self._step, self._caption = minimum, step, caption
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), title)
         self.slider.setMaximum(round((maximum - minimum) / step))
-        self.slider.setAccessibleName(title)
         self._shown = Label("", "muted")
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
@@ -195,6 +249,8 @@ class LabelledSlider(QWidget):
         grid.addWidget(self.slider, 1, 0, 1, 2)
         self.set_value(value)
         self.slider.valueChanged.connect(self._moved)
+        if on_change:
+            self.changed.connect(on_change)
 
     def value(self) -> float:
         return round(self._minimum + self.slider.value() * self._step, 9)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.units import PLURALS
-from klgui.ui.widgets.containers import Banner, clear_layout
+from klgui.ui.widgets.containers import Banner, PairGrid, column_of
 from klgui.ui.widgets.controls import Choice, restyle
-from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.widgets.labels import Label, named
 from klgui.ui.wording import VALUE_WORDS
 
 
@@ -23,38 +23,32 @@ class ParameterForm(QWidget):
 
     def __init__(self, parameters: Iterable[Parameter[Any]] = (), settings: Settings | None = None) -> None:
         super().__init__()
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(6)
-        self._grid.setColumnStretch(0, 1)
-        self._grid.setColumnStretch(1, 1)
+        self.grid, self.problem = PairGrid((1, 1)), Banner(closable=False)
+        column_of(self, self.grid, self.problem, spacing=6)
         self.set_parameters(parameters, settings or {})
 
     def set_parameters(self, parameters: Iterable[Parameter[Any]], settings: Settings) -> None:
-        clear_layout(self._grid)
         self._parameters = {parameter.key: parameter for parameter in parameters}
         self.fields: dict[str, Choice | QLineEdit] = {}
-        self._timed: dict[str, Label] = {}
-        for row, (key, parameter) in enumerate(self._parameters.items()):
-            label = Label(parameter.title + (f" ({parameter.unit})" if parameter.unit else ""), wrap=True)
-            label.setToolTip(parameter.help)
-            self._timed |= {key: label} if parameter.unit == "s" else {}
-            field = self.fields[key] = self._field(parameter, settings.get(key))
-            field.setToolTip(plain_tip(parameter.help))
-            field.setAccessibleName(parameter.title)
-            self._grid.addWidget(label, row, 0)
-            self._grid.addWidget(field, row, 1)
-        self.problem = Banner(closable=False)
-        self._grid.addWidget(self.problem, len(self.fields), 0, 1, 2)
+        self._labels: dict[str, Label] = {}
+        for key, parameter in self._parameters.items():
+            self._labels[key] = Label(
+                parameter.title + (f" ({parameter.unit})" if parameter.unit else ""), wrap=True
+            )
+            self._labels[key].setToolTip(parameter.help)
+            self.fields[key] = named(
+                self._field(parameter, settings.get(key)), parameter.title, parameter.help
+            )
+        self._timed = [key for key, parameter in self._parameters.items() if parameter.unit == "s"]
+        self.grid.set_rows((self._labels[key], field) for key, field in self.fields.items())
+        self.problem.clear()
 
     def set_time_unit(self, unit: str) -> None:
         """Times count frames, say, where the data's own do."""
-        for key, label in self._timed.items():
+        for key in self._timed:
             # With frames, "2 s" is refused, and not taken for two frames.
-            own = self._parameters[key] = replace(
-                self._parameters[key], unit=unit if unit == "frame" else "s"
-            )
-            label.setText(f"{own.title} ({PLURALS.get(unit, unit)})")
+            self._parameters[key] = replace(self._parameters[key], unit=unit if unit == "frame" else "s")
+            self._labels[key].setText(f"{self._parameters[key].title} ({PLURALS.get(unit, unit)})")
 
     def values(self) -> dict[str, Value]:
         """What the user set. A value that is not allowed raises a `KlguiError`."""
@@ -70,12 +64,6 @@ class ParameterForm(QWidget):
             field.set_value(_text(value))
         else:
             field.setText(_text(value))
-
-    def set_offered(self, key: str, offered: bool) -> None:
-        for column in (0, 1):
-            item = self._grid.itemAtPosition(list(self.fields).index(key), column)
-            if item and (widget := item.widget()):
-                widget.setVisible(offered)
 
     def show_guesses(self, guesses: Settings) -> None:
         """Say what "Automatic" came to."""
@@ -97,12 +85,9 @@ class ParameterForm(QWidget):
         default = "Automatic" if parameter.default is None else _text(parameter.default)
         choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
         if choices:
-            options = {
-                "" if choice == default else choice: _words(parameter.key, choice) for choice in choices
-            }
-            choice = Choice(options if "" in options else {"": default, **options})
+            options = {"" if own == default else own: _words(parameter.key, own) for own in choices}
+            choice = Choice(options if "" in options else {"": default, **options}, "", self._edited)
             choice.set_value(_text(value) if _text(value) in options else "")
-            choice.changed.connect(self._edited)
             return choice
         line = QLineEdit(_text(value), placeholderText=default)
         line.editingFinished.connect(self._edited)

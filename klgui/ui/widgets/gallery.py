@@ -1,12 +1,13 @@
-"""A scrolling grid of samples that draws only what is in view."""
+"""A scrolling grid of samples that draws only what is in view, and dragging the selection onto a class."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QDrag,
     QHelpEvent,
     QKeyEvent,
     QKeySequence,
@@ -14,10 +15,12 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QPixmap,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip, QWidget
 
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
@@ -25,12 +28,13 @@ from klgui.figures.chart import Chart, Table
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
-from klgui.ui.widgets.dragging import drag_selection, is_dragged
-from klgui.ui.widgets.labels import plain_tip, shortened
+from klgui.ui.widgets.labels import CENTRE, LEFT, plain_tip, shortened
+from klgui.ui.widgets.painting import annotate, write
 from klgui.ui.widgets.thumbnails import Thumbnails
 
 _GAP = 6
 _Keys = Qt.KeyboardModifier
+SELECTION = "application/x-klgui-selection"  # it carries nothing: the state knows what is selected
 
 
 class Gallery(QAbstractScrollArea):
@@ -179,10 +183,10 @@ class Gallery(QAbstractScrollArea):
         moves = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: -columns, Qt.Key.Key_Down: columns}
         if key in moves and len(self.indices):
             self._choose(min(max(self._place + moves[key], 0), len(self.indices) - 1), event.modifiers())
-        elif self._several and (
-            event.matches(QKeySequence.StandardKey.SelectAll) or key == Qt.Key.Key_Escape
-        ):
-            self._set_marked(set() if key == Qt.Key.Key_Escape else set(self.indices.tolist()))
+        elif self._several and event.matches(QKeySequence.StandardKey.SelectAll):
+            self._set_marked(set(self.indices.tolist()))
+        elif self._several and key == Qt.Key.Key_Escape:
+            self._set_marked(set())
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._place >= 0:
             self.activated.emit(self.current())
         else:
@@ -260,6 +264,34 @@ class Gallery(QAbstractScrollArea):
         painter.setBrush(colour if filled else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
-        painter.setPen(QColor(colours.muted))
-        text = shortened(self._caption_of(index), painter.fontMetrics(), int(words.width()))
-        painter.drawText(words, Qt.AlignmentFlag.AlignVCenter, text)
+        annotate(
+            painter,
+            words,
+            shortened(self._caption_of(index), painter.fontMetrics(), int(words.width())),
+            LEFT,
+        )
+
+
+def is_dragged(event: QMouseEvent, pressed: QPoint) -> bool:
+    far = (event.position().toPoint() - pressed).manhattanLength() >= QApplication.startDragDistance()
+    return far and bool(event.buttons() & Qt.MouseButton.LeftButton)
+
+
+def drag_selection(source: QWidget, count: int) -> None:
+    tag = QPixmap(theme.px(96), theme.px(22))
+    tag.fill(QColor(theme.colours.accent))
+    with QPainter(tag) as painter:
+        write(
+            painter,
+            QRectF(tag.rect()),
+            counted(count, "sample"),
+            CENTRE,
+            theme.colours.on_accent,
+            "small",
+            True,
+        )
+    data, drag = QMimeData(), QDrag(source)
+    data.setData(SELECTION, b"")
+    drag.setMimeData(data)
+    drag.setPixmap(tag)
+    drag.exec(Qt.DropAction.CopyAction)

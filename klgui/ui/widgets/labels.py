@@ -2,22 +2,33 @@
 
 import html
 import sys
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolTip, QVBoxLayout, QWidget
 
 from klgui.core.text import levels
 from klgui.ui.theme import Role
-from klgui.ui.widgets.glossary import marks
-from klgui.ui.widgets.glossary.dialog import show_glossary
+from klgui.ui.widgets.glossary import paint_marks, show_glossary, term_at
 
 CTRL = "Cmd" if sys.platform == "darwin" else "Ctrl"  # Qt maps the one to the other
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+W = TypeVar("W", bound=QWidget)
 
 
 def plain_tip(text: str) -> str:
     """For `setToolTip` and `QToolTip.showText`, which would otherwise interpret tags."""
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+
+
+def named(widget: W, name: str, tip: str = "") -> W:
+    """`name` is for screen readers and tours."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(plain_tip(tip))
+    return widget
 
 
 def plain_caption(text: str) -> str:
@@ -45,8 +56,10 @@ def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
 class Label(QLabel):
     """In running text, a glossary term has a dotted line, its meaning on hover and its entry on a click."""
 
-    def __init__(self, text: str = "", role: Role = "body", wrap: bool = False) -> None:
-        super().__init__()
+    def __init__(
+        self, text: str = "", role: Role = "body", wrap: bool = False, align: Qt.AlignmentFlag = LEFT
+    ) -> None:
+        super().__init__(alignment=align)
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.setWordWrap(wrap)
@@ -60,13 +73,18 @@ class Label(QLabel):
     def setToolTip(self, text: str) -> None:
         super().setToolTip(plain_tip(text))
 
+    def say(self, text: str) -> None:
+        """Without a text, it takes no room."""
+        self.setText(text)
+        self.setVisible(bool(text))
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self._marks_terms:
-            marks.paint_marks(self)
+            paint_marks(self)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._marks_terms and (term := marks.term_at(self, event.position())):
+        if self._marks_terms and (term := term_at(self, event.position())):
             self.setCursor(Qt.CursorShape.WhatsThisCursor)
             QToolTip.showText(event.globalPosition().toPoint(), plain_tip(f"{term.title}\n{term.text}"), self)
         elif self.cursor().shape() == Qt.CursorShape.WhatsThisCursor:
@@ -75,7 +93,7 @@ class Label(QLabel):
         super().mouseMoveEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        term = marks.term_at(self, event.position()) if self._marks_terms else None
+        term = term_at(self, event.position()) if self._marks_terms else None
         if term and event.button() == Qt.MouseButton.LeftButton:
             show_glossary(self, term)
         else:
@@ -99,7 +117,7 @@ class ElidedLabel(Label):
 
 
 class Heading(QWidget):
-    """A page's finding and a line below it. Controls added to `row` sit at its right."""
+    """A page's finding and a line below it. Controls that are added sit at its right."""
 
     def __init__(self, finding: str = "", subline: str = "") -> None:
         super().__init__()
@@ -113,8 +131,11 @@ class Heading(QWidget):
         self.row.setContentsMargins(0, 0, 0, 0)
         self.row.setSpacing(12)
         self.row.addLayout(lines, 1)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
 
     def set(self, finding: str, subline: str = "") -> None:
         self.finding.setText(finding)
         self.subline.setText(subline)
+
+    def add(self, *controls: QWidget) -> None:
+        for control in controls:
+            self.row.addWidget(control)

@@ -1,50 +1,29 @@
-"""Strokes and lettering for all that paints itself, and the base of the plots that are no `ChartView`."""
+"""Strokes and lettering for all that paints itself."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
-from klgui.figures.chart import Chart, Styled
+from klgui.figures.chart import Styled
 from klgui.ui.theme import Role, faded, theme
-from klgui.ui.widgets.labels import plain_tip, shortened
-from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.widgets.labels import CENTRE, LEFT, shortened
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
 _UNCLIPPED, _NO_PEN = Qt.TextFlag.TextDontClip.value, Qt.PenStyle.NoPen
 
 
-class PaintedPlot(QWidget):
-    """Draws itself in `draw`, explains itself in `tip`, and exports its `chart`."""
-
-    def __init__(self, title: str) -> None:
-        super().__init__()
-        self.setAccessibleName(title)
-        self.exporter = PlotExporter(self, title, self.chart)
+class Painted(QWidget):
+    """Draws itself in `draw`, with smooth edges."""
 
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError
-
-    def chart(self) -> Chart | None:
-        raise NotImplementedError
-
-    def tip(self, point: QPointF) -> str:
-        return ""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.draw(painter)
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            QToolTip.showText(event.globalPos(), plain_tip(self.tip(QPointF(event.pos()))), self)
-            return True
-        return super().event(event)
 
 
 def write(
@@ -65,6 +44,11 @@ def write(
         fits = _advance(text, role, bold, theme.scale) <= box.width() + 1
         shown = text if fits else _elided(text, _metrics(role, bold, theme.scale), int(box.width()) + 1)
         painter.drawText(box, align.value | _UNCLIPPED, shown)
+
+
+def annotate(painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = CENTRE) -> None:
+    """In the small grey type of axes and keys."""
+    write(painter, box, text, align, theme.colours.muted, "small")
 
 
 def _elided(text: str, metrics: QFontMetrics, width: int) -> str:

@@ -115,13 +115,6 @@ def show_figure(widget: QWidget, name: str, chart: Chart | None, look: Look | No
         FigureDialog(widget.window(), name, chart, look or Look()).open()
 
 
-def figure_action(widget: QWidget, name: str, chart: Charting) -> QAction:
-    """For the Export menu: a figure that no single plot shows."""
-    action = QAction(f"{name}…", widget)
-    action.triggered.connect(lambda: show_figure(widget, name, chart()))
-    return action
-
-
 def visible_exports(parent: QWidget) -> list[QAction]:
     """The copy-and-save menus of the plots that show within a widget."""
     plots = [(exporter, exporter.parent()) for exporter in parent.findChildren(PlotExporter)]
@@ -132,8 +125,6 @@ def _data_name(widget: QWidget | None) -> str:
     """The `data_name` of the outermost widget that has one, as a page does."""
     name = ""
     while widget is not None:
-        name, widget = (
-            getattr(widget, "data_name", name),
-            None if widget.isWindow() else widget.parentWidget(),
-        )
+        name = getattr(widget, "data_name", name)
+        widget = None if widget.isWindow() else widget.parentWidget()
     return name

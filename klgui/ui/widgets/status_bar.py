@@ -1,11 +1,10 @@
 """The newest job, with its progress, the time left and Cancel."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.labels import RIGHT, ElidedLabel, named
 from klgui.ui.wording import rough_time
 
 _TICKS = 1000
@@ -15,11 +14,9 @@ class StatusBar(QStatusBar):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(sizeGripEnabled=False)
         self._jobs = jobs
-        self.summary, self.message = ElidedLabel("", "small"), ElidedLabel("", "small")
-        self.message.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.bar = QProgressBar(maximum=_TICKS, textVisible=False)
+        self.summary, self.message = ElidedLabel("", "small"), ElidedLabel("", "small", align=RIGHT)
+        self.bar = named(QProgressBar(maximum=_TICKS, textVisible=False), "Progress")
         self.bar.setFixedWidth(170)
-        self.bar.setAccessibleName("Progress")
         self.cancel_button = button("Cancel", jobs.cancel_newest, "link")
         self.setContentsMargins(14, 0, 14, 0)
         self.setMinimumHeight(30)

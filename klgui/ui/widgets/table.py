@@ -1,6 +1,6 @@
 """A read-only table of text that copes with any number of rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
 from klgui.ui.theme import blend, theme
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.labels import LEFT, plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -52,7 +52,7 @@ class PlainTable(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         header = self.horizontalHeader()
         header.setStretchLastSection(True)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setDefaultAlignment(LEFT)
         header.setHighlightSections(False)
         header.setResizeContentsPrecision(20)
         header.setMaximumSectionSize(420)
@@ -63,10 +63,17 @@ class PlainTable(QTableView):
 
 
 class TextTable(PlainTable):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, on_row: Callable[[int], object] | None = None) -> None:
+        """With `on_row`, one whole row is chosen at a time, and its place is reported."""
         super().__init__(name)
         self.content = _Model(self)
         self.setModel(self.content)
+        if on_row:
+            self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+            self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+            self.selectionModel().currentRowChanged.connect(
+                lambda cell: cell.isValid() and on_row(cell.row())
+            )
 
     def set_rows(
         self,

@@ -2,26 +2,32 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
+from klgui.data.images.pictures import preview
+from klgui.features.pixels import evened_out
 from klgui.figures.pictures import to_rgba
 from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
-from klgui.ui.theme import theme
-from klgui.ui.widgets.table_thumbnails import TableThumbnails
+from klgui.ui.widgets.painting import annotate
 
-_CACHED = 400
 _BATCH = 24
 _SIDE = 128  # pixels
 _MOST_POINTS = 80
 _LEAST_SPAN_METRES = 2.0
+MOST_SIGNALS = 6
+_MOST_BARS = 32
+_PARTS = 64  # of a long signal, each drawn from its least value to its greatest
+_CACHED = 400
+_GAP_STEPS = 10  # a pause of this many usual steps breaks a line
+_STRAY = 0.002  # the share of values at each end that may leave their lane's range
 
 
 def to_image(pixels: np.ndarray) -> QImage:
@@ -36,14 +42,9 @@ def image_of(pixels: np.ndarray) -> QImage:
     return QImage(pixels.data, pixels.shape[1], len(pixels), pixels.strides[0], form).copy()
 
 
-def fitted(image: QImage, box: QRectF) -> QRectF:
+def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
     target = QRectF(QPointF(), image.size().toSizeF().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
     target.moveCenter(box.center())
-    return target
-
-
-def paint_image(painter: QPainter, box: QRectF, image: QImage) -> None:
-    target = fitted(image, box)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, target.width() < 3 * image.width())
     painter.drawImage(target, image)
 
@@ -73,12 +74,15 @@ def paint_motion(
     painter.setBrush(colour)
     for path in points.swapaxes(0, 1):
         for stretch in np.split(path, np.flatnonzero(np.diff(piece)) + 1):
-            line = [QPointF(x, y) for x, y in stretch.tolist()]
-            if len(line) > 1:
-                painter.drawPolyline(line)
-            else:
-                painter.drawPoint(line[0])
+            _paint_line(painter, QPolygonF([QPointF(x, y) for x, y in stretch.tolist()]))
         painter.drawEllipse(QPointF(*path[0].tolist()), 1.8, 1.8)
+
+
+def _paint_line(painter: QPainter, line: QPolygonF) -> None:
+    if line.size() > 1:
+        painter.drawPolyline(line)
+    else:
+        painter.drawPoints(line)
 
 
 class Thumbnails(QObject):
@@ -116,8 +120,7 @@ class Thumbnails(QObject):
             self._wanted[index] = sample.content
             self._soon.start()
         elif image.isNull():
-            painter.setPen(QColor(theme.colours.muted))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "Unreadable")
+            annotate(painter, box, "Unreadable")
         else:
             self._images.move_to_end(index)
             paint_image(painter, box, image)
@@ -147,9 +150,6 @@ class Thumbnails(QObject):
 
 
 def _decode(batch: list[tuple[int, Picture]], even_out: str, progress: Progress) -> dict[int, QImage]:
-    from klgui.data.images.pictures import preview
-    from klgui.features.pixels import evened_out
-
     images = {}
     for index, picture in progress.each(batch):
         try:
@@ -175,3 +175,84 @@ def _outlined(image: QImage, picture: Picture) -> QImage:
             for loop in np.split(points, np.flatnonzero(np.isnan(line.x)) + 1):
                 painter.drawPolyline([QPointF(x, y) for x, y in loop[:-1].tolist()])
     return image
+
+
+class TableThumbnails:
+    """All samples share each column's scale, so that a still one looks still."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        some = (sample.content for sample in samples[:: len(samples) // 200 + 1])
+        self._some = [content for content in some if isinstance(content, Observations)]
+        self._lines = lru_cache(_CACHED)(self._signal_lines)
+
+    def paint(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+        if has_signals(content):
+            self._paint_signals(painter, box, content, colour)
+        else:
+            self._paint_means(painter, box, content, colour)
+
+    def _paint_signals(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+        pen = QPen(colour, 1)
+        pen.setCosmetic(True)
+        painter.setPen(pen)
+        painter.translate(box.topLeft())
+        painter.scale(box.width(), box.height())
+        for line in self._lines(content):
+            _paint_line(painter, line)
+
+    def _signal_lines(self, content: Observations) -> list[QPolygonF]:
+        """Within the unit square, in a lane for each column."""
+        from klgui.exploration.timeline import envelope
+
+        assert content.time is not None
+        time, values = envelope(content.time, content.values[:, :MOST_SIGNALS], 0, np.inf, _PARTS)
+        steps, lanes = np.diff(time), values.shape[1]
+        pauses = steps > _GAP_STEPS * (np.median(steps[steps > 0]) if steps.any() else 0)
+        across = (time - time[0]) / (np.ptp(time) or 1)
+        down = (np.arange(lanes) + 0.95 - 0.9 * _shares(values, self._signal_ranges)) / lanes
+        lines = []
+        for signal in down.T:
+            rows = np.flatnonzero(np.isfinite(signal))
+            breaks = np.flatnonzero((np.diff(rows) > 1) | pauses[rows[:-1]]) + 1
+            for own in np.split(rows, breaks) if len(rows) else ():
+                lines.append(QPolygonF(list(map(QPointF, across[own].tolist(), signal[own].tolist()))))
+        return lines
+
+    def _paint_means(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+        shares = _shares(_means(content), self._mean_ranges)
+        width = box.width() / len(shares)
+        for place, share in enumerate(shares.tolist()):
+            if not np.isnan(share):
+                height = box.height() * (0.06 + 0.94 * share)
+                left = box.left() + (place + 0.15) * width
+                painter.fillRect(QRectF(left, box.bottom() - height, 0.7 * width, height), colour)
+
+    @cached_property
+    def _signal_ranges(self) -> np.ndarray:
+        rows = np.concatenate([_thinned(content, 100)[:, :MOST_SIGNALS] for content in self._some])
+        known = (column[np.isfinite(column)] for column in rows.T)
+        return np.array([np.quantile(c, (_STRAY, 1 - _STRAY)) if len(c) else (0, 0) for c in known]).T
+
+    @cached_property
+    def _mean_ranges(self) -> np.ndarray:
+        means = np.array([_means(content) for content in self._some])
+        return np.array([np.fmin.reduce(means), np.fmax.reduce(means)])
+
+
+def has_signals(content: object) -> bool:
+    return isinstance(content, Observations) and content.time is not None and len(content.time) > 1
+
+
+def _shares(values: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    low, high = ranges
+    return ((values - low) / np.where(high > low, high - low, 1)).clip(0, 1)
+
+
+def _thinned(content: Observations, most: int) -> np.ndarray:
+    return content.values[:: len(content.values) // most + 1]
+
+
+def _means(content: Observations) -> np.ndarray:
+    values = _thinned(content, 500)[:, :_MOST_BARS]
+    counts = np.isfinite(values).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)

@@ -73,7 +73,7 @@ def test_two_clicks_lead_from_dropped_data_to_a_confusion_matrix(
     settle(window.jobs)
     results = window.page("results")
     assert results.matrices.first.isVisible()
-    assert np.array_equal(results.confusion.counts, np.diag(each))
+    assert np.array_equal(results.matrix.confusion.counts, np.diag(each))
 
 
 def test_both_ways_a_grouped_plan_and_a_parameter_reach_the_engine(
@@ -131,7 +131,7 @@ def test_a_tiny_class_does_not_keep_the_usual_test_from_running(
     settle(window.jobs)
     page = window.page("results")
     said = " ".join(label.text() for label in page.findChildren(QLabel) if label.isVisible())
-    assert page.confusion.counts.sum(axis=1).tolist() == [6, 6, size * (size > 1)]
+    assert page.matrix.confusion.counts.sum(axis=1).tolist() == [6, 6, size * (size > 1)]
     assert ("not tested: 'rare'" in said) == (size == 1)
 
 

@@ -13,7 +13,7 @@ from klgui.densities.encoder import Encoder
 from klgui.models.training import train
 from klgui.ui.tools.predict.window import PredictionWindow
 from klgui.ui.widgets import gallery as gallery_module
-from klgui.ui.widgets.dragging import SELECTION
+from klgui.ui.widgets.gallery import SELECTION
 from tests.synthetic import described
 
 Key = Qt.Key

@@ -62,7 +62,7 @@ def test_the_matrix_fills_in_and_is_marked_until_the_run_ends(window, start, gat
     gate.release()
     settle(window.jobs)
     assert page.matrices.isVisible() and not page.partial.isVisible() and not page.watch_button.isVisible()
-    assert page.confusion.counts.sum() == 24 and (page.confusion.counts >= earlier).all()
+    assert page.matrix.confusion.counts.sum() == 24 and (page.matrix.confusion.counts >= earlier).all()
 
 
 @pytest.mark.parametrize("end", ["cancel", "error"])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 from klgui.core.progress import Progress
 from klgui.models.training import train
-from klgui.ui.pages.data.cut_dialog import CutDialog
+from klgui.ui.pages.data.dialogs import CutDialog
 from klgui.ui.pages.results.page import ResultsPage
 from klgui.ui.tools.predict.window import PredictionWindow
 from tests.data.pieces.recordings import people, read, rows, write
@@ -54,8 +54,8 @@ def test_changing_labels_are_offered_a_cut_and_a_stretch_is_selected(
     for text, outcome in (("50", "longer than every recording"), ("2", "This gives 80 windows.")):
         dialog.form.fields["window"].selectAll()
         qtbot.keyClicks(dialog.form.fields["window"], text)
-        assert outcome in dialog.outcome.text() and dialog.cut_button.isEnabled() == (text == "2")
-    click(dialog.cut_button)
+        assert outcome in dialog.outcome.text() and dialog.apply_button.isEnabled() == (text == "2")
+    click(dialog.apply_button)
     settle(window.jobs)
 
     def selected():
@@ -84,7 +84,7 @@ def test_images_are_cut_from_the_side_bar(open_in_window, image_folder, click, s
     window = open_in_window(image_folder)
     click(window.page("data").changes.toggle)
     click(window.page("data").tile_button)
-    click(window.findChild(CutDialog).cut_button)
+    click(window.findChild(CutDialog).apply_button)
     settle(window.jobs)
     assert window.state.dataset.size_in_words == "48 tiles in 2 classes"
 

@@ -47,7 +47,7 @@ def test_a_dropped_project_shows_its_view_and_results_without_running(project, w
     page = window.page("results")
     assert (window.navigator.step, page.shown.view) == ("results", "counts")
     assert (window.state.a, window.state.b) == (Side("slow"), Side("quick"))
-    assert page.confusion.counts.sum() == 24 and not window.state.outdated(page.run)
+    assert page.matrix.confusion.counts.sum() == 24 and not window.state.outdated(page.run)
     assert not window.project.unsaved and recent_sources()[0].location == str(project)
 
 
@@ -57,7 +57,7 @@ def test_results_show_without_the_data_and_it_can_be_relinked(
     moved = track_file.rename(track_file.with_name("moved.csv"))
     drop(project)
     assert "could not be read" in window.banner.text()
-    assert window.page("results").confusion.counts.sum() == 24
+    assert window.page("results").matrix.confusion.counts.sum() == 24
     assert [step for step, button in window.top_bar.steps.items() if button.isEnabled()] == ["results"]
     choose_file(image_folder / "dark" / "0.png")
     click(window.banner.buttons[0])

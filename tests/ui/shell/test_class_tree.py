@@ -8,7 +8,7 @@ from klgui.data.dataset import DataSource, Dimension, Observations
 from klgui.data.tree import ClassTree
 from klgui.evaluation.experiment import Experiment
 from klgui.ui.context.state import FinishedRun, Side
-from klgui.ui.shell.class_row import Row, parts
+from klgui.ui.shell.class_view import Row, parts
 from tests.synthetic import graded_table, made
 
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -75,7 +75,7 @@ def test_a_taken_name_is_refused(window, panel, click, qtbot):
     select(click, panel, "ant")
     panel.edits["rename"].trigger()
     type_name(qtbot, panel, "bee")
-    assert "taken" in window.banner.text() and not window.state.can_undo
+    assert "taken" in window.banner.text() and not window.state.undoable
 
 
 def test_the_swatch_switches_a_class_off_but_two_must_stay(window, panel, click):

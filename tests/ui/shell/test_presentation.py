@@ -2,7 +2,7 @@ from PySide6.QtCore import QSize, Qt
 
 from klgui.evaluation.experiment import Experiment
 from klgui.ui.app import create_window
-from klgui.ui.shell.presentation import scale_for
+from klgui.ui.shell.top_bar import scale_for
 from klgui.ui.theme import theme
 from tests.ui.clipping import clipped
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QMenu
 
 from klgui.ui.services import data_opener as opener
-from klgui.ui.tools.drawing.page import DrawingPage
+from klgui.ui.tools.drawing import DrawingPage
 from tests.models.hands import digit, line
 
 

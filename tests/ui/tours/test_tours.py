@@ -6,12 +6,11 @@ from PySide6.QtGui import QAction
 
 from klgui.data.demos import DEMOS
 from klgui.ui.services import data_opener as opener
-from klgui.ui.shell.presentation import scale_for
+from klgui.ui.shell.top_bar import scale_for
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import Playground
 from klgui.ui.tours import tour as tour_module
-from klgui.ui.tours.figures import filled
-from klgui.ui.tours.script import tours
+from klgui.ui.tours.script import filled, tours
 from klgui.ui.tours.tour import Tour
 from tests.ui.clipping import clipped
 

@@ -5,9 +5,7 @@ from PySide6.QtWidgets import QToolTip
 
 from klgui.measures.histogram import HISTOGRAM_MEASURES
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.glossary.dialog import Glossary, explain_what_is_pointed_at
-from klgui.ui.widgets.glossary.marks import term_areas
-from klgui.ui.widgets.glossary.terms import glossary, mentions
+from klgui.ui.widgets.glossary import Glossary, explain_what_is_pointed_at, glossary, mentions, term_areas
 from klgui.ui.widgets.labels import Label
 
 

@@ -2,16 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame, QRadioButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QFileDialog, QFrame, QRadioButton, QWidget
 
 from klgui.evaluation.experiment import Experiment, preset_for
-from klgui.ui.pages.classify.network_tick import INDENT
-from klgui.ui.widgets.containers import column_of
+from klgui.features.pretrained import weights
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import DOWNLOAD, download_remedy
+from klgui.ui.theme import Role
+from klgui.ui.widgets.containers import STRETCH, column_of
 from klgui.ui.widgets.controls import restyle
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.dialogs import ask
+from klgui.ui.widgets.labels import Label, named
 
 BEST, GOOD, MEASURES, PAPER = "best", "good", "measures", "paper"
 _TITLES = {
@@ -20,6 +25,7 @@ _TITLES = {
     MEASURES: "The three measures side by side",
     PAPER: "The KL kernel of Vasconcelos et al. (2004)",
 }
+INDENT = 23  # of the text beside a tick box
 
 
 @dataclass(frozen=True)
@@ -64,12 +70,8 @@ class _Tile(QFrame):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.setObjectName("choice")
-        self.radio, self.sentence = QRadioButton(title), Label("", "muted", wrap=True)
-        self.sentence.setContentsMargins(INDENT, 0, 0, 0)
-        self.column = column_of(self, 3)
-        self.column.setContentsMargins(12, 7, 12, 7)
-        self.column.addWidget(self.radio)
-        self.column.addWidget(self.sentence)
+        self.radio, self.sentence = QRadioButton(title), indented("", "muted")
+        self.column = column_of(self, self.radio, self.sentence, spacing=3, margins=(12, 7, 12, 7))
         self.radio.toggled.connect(lambda chosen: restyle(self, "chosen", chosen))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -89,14 +91,13 @@ class Choices(QWidget):
         self._tiles = {key: _Tile(title) for key, title in _TITLES.items()}
         self.buttons = {key: tile.radio for key, tile in self._tiles.items()}
         self._group = QButtonGroup(self)
-        column = column_of(self, 8)
-        for place, tile in enumerate(self._tiles.values()):
-            self._group.addButton(tile.radio, place)
-            column.addWidget(tile)
+        column_of(self, *self._tiles.values())
+        for key, radio in self.buttons.items():
+            self._group.addButton(radio)
+            radio.clicked.connect(lambda _, key=key: self.chosen.emit(key))
         extra.setContentsMargins(INDENT, 5, 0, 0)
         self._extra = extra
         self._tiles[BEST].column.addWidget(extra)
-        self._group.idClicked.connect(lambda place: self.chosen.emit(list(_TITLES)[place]))
 
     def offer(self, kind: str, has_good_class: bool) -> None:
         self._tiles[GOOD].setVisible(has_good_class)
@@ -117,3 +118,57 @@ class Choices(QWidget):
         self._group.setExclusive(True)
         if self._extra.parent() is not (tile := self._tiles[GOOD if key == GOOD else BEST]):
             tile.column.addWidget(self._extra)
+
+
+class NetworkTick(QWidget):
+    """Adds a pretrained network's view to a method. It shows as ticked only once that is at hand."""
+
+    changed = Signal()
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__()
+        self._context = context
+        self.source = ""  # the value of the setting `pretrained`
+        title = "Add a pretrained network"
+        self.box = named(QCheckBox(title), title, weights.TERMS)
+        words = f"It also asks DINOv2, which knows photos. It is one download of {weights.MEGABYTES} MB."
+        column_of(self, self.box, indented(words), STRETCH, spacing=0)
+        self.box.clicked.connect(self._clicked)
+
+    def set_source(self, source: str) -> None:
+        self.source = source
+        self.box.setChecked(bool(source))
+
+    def _clicked(self, ticked: bool) -> None:
+        self.box.setChecked(False)
+        if not ticked:
+            self._take("")
+        elif not self._context.jobs.busy(DOWNLOAD):
+            self._context.jobs.start(DOWNLOAD, lambda _: weights.is_downloaded(), self._looked)
+
+    def _looked(self, at_hand: bool) -> None:
+        if at_hand:
+            self._take(weights.NAME)
+            return
+        ask(
+            self._context.dialog_parent,
+            "Download the pretrained network?",
+            weights.TERMS,
+            download_remedy(self._context, lambda: self._take(weights.NAME)),
+            ("I have it in a folder…", self._choose_folder),
+        )
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, f"Choose the folder with {weights.FILE}"):
+            self._context.jobs.start(DOWNLOAD, partial(weights.locate, folder), lambda _: self._take(folder))
+
+    def _take(self, source: str) -> None:
+        self.set_source(source)
+        self.changed.emit()
+
+
+def indented(sentence: str, role: Role = "small") -> Label:
+    """For below a tick box."""
+    label = Label(sentence, role, wrap=True)
+    label.setContentsMargins(INDENT, 0, 0, 0)
+    return label

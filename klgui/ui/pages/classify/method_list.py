@@ -14,8 +14,8 @@ from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import Method, methods_for
 from klgui.features.extractor import FEATURE, features_of
-from klgui.ui.pages.classify.network_tick import INDENT
-from klgui.ui.widgets.containers import clear_layout, column_of
+from klgui.ui.pages.classify.choices import INDENT, indented
+from klgui.ui.widgets.containers import STRETCH, PairGrid, clear_layout, column_of
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, plain_tip
 
@@ -33,9 +33,7 @@ class MethodList(QWidget):
         self._grid.setVerticalSpacing(5)
         self._grid.setColumnStretch(0, 1)
         self._grid.setColumnStretch(1, 1)
-        column = column_of(self)
-        column.addLayout(self._grid)
-        column.addStretch(1)
+        column_of(self, self._grid, STRETCH)
 
     def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
         clear_layout(self._grid)
@@ -51,9 +49,8 @@ class MethodList(QWidget):
             title.setContentsMargins(0, 7 if row else 0, 0, 0)
             self._grid.addWidget(title, row, 0, 1, 2)
             for place, method in enumerate(groups[group]):
-                self._grid.addWidget(
-                    self._entry(method, dataset, experiment), row + 1 + place // 2, place % 2
-                )
+                entry = self._entry(method, dataset, experiment)
+                self._grid.addWidget(entry, row + 1 + place // 2, place % 2)
             row += 1 + (len(groups[group]) + 1) // 2
 
     def write_to(self, experiment: Experiment) -> None:
@@ -73,12 +70,7 @@ class MethodList(QWidget):
         box.setToolTip(plain_tip(f"On the command line: {method.name}"))
         box.setAccessibleDescription(method.sentence)
         box.toggled.connect(self.changed)
-        sentence = Label(method.sentence, "small", wrap=True)
-        sentence.setContentsMargins(INDENT, 0, 0, 0)
-        entry = QWidget()
-        column = column_of(entry, 0)
-        column.addWidget(box)
-        column.addWidget(sentence)
+        column = column_of(entry := QWidget(), box, indented(method.sentence), spacing=0)
         if DENSITY in method.parameters(dataset, {}):
             chooser = RecipeChooser(method, dataset, experiment.recipes.get(method.name, {}))
             self.recipes[method.name] = chooser
@@ -99,18 +91,10 @@ class RecipeChooser(QWidget):
     def __init__(self, method: Method, dataset: Dataset, chosen: Mapping[str, Value]) -> None:
         super().__init__()
         self._method, self._dataset = method, dataset
-        self.fields: dict[str, Choice] = {}
-        self._labels: dict[str, Label] = {}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(INDENT, 6, 0, 0)
-        grid.setSpacing(5)
-        grid.setColumnStretch(1, 1)
-        for row, parameter in enumerate((FEATURE, DENSITY, CLASSIFIER, MEASURE)):
-            label = self._labels[parameter.key] = Label(parameter.title, "muted")
-            field = self.fields[parameter.key] = Choice({}, parameter.title)
-            field.changed.connect(self._edited)
-            grid.addWidget(label, row, 0)
-            grid.addWidget(field, row, 1)
+        parameters, self._grid = (FEATURE, DENSITY, CLASSIFIER, MEASURE), PairGrid((0, 1), 5)
+        self.fields = {each.key: Choice({}, each.title, self._edited) for each in parameters}
+        column_of(self, self._grid, margins=(INDENT, 6, 0, 0))
+        self._grid.set_rows((Label(each.title, "muted"), self.fields[each.key]) for each in parameters)
         self._offer(chosen)
 
     def values(self) -> dict[str, Value]:
@@ -123,20 +107,17 @@ class RecipeChooser(QWidget):
     def _offer(self, chosen: Mapping[str, Value]) -> None:
         def offer(key: str, declarations: Iterable[Any], usual: str = "") -> str:
             field, options = self.fields[key], {each.name: each for each in declarations}
-            field.set_options({name: each.title for name, each in options.items()})
-            field.set_value(str(chosen[key]) if chosen.get(key) in options else usual)
-            for place, each in enumerate(options.values()):
-                field.setItemData(place, plain_tip(each.sentence), Qt.ItemDataRole.ToolTipRole)
+            value = str(chosen[key]) if chosen.get(key) in options else usual
+            tips = (each.sentence for each in options.values())
+            field.set_options({name: each.title for name, each in options.items()}, value, tips)
             field.setToolTip(field.currentData(Qt.ItemDataRole.ToolTipRole) or "")
-            field.setVisible(len(options) > 1)
-            self._labels[key].setVisible(len(options) > 1)
+            self._grid.show_row(field, len(options) > 1)
             return field.value()
 
         feature = offer(FEATURE.key, features_of(self._dataset))
         density = DENSITIES[offer(DENSITY.key, custom.densities_for(self._dataset, feature))]
-        suited = {
-            c.name: c for c in custom.classifiers_on(density) if self._method.classifier in (None, c.name)
-        }
+        possible = custom.classifiers_on(density)
+        suited = {each.name: each for each in possible if self._method.classifier in (None, each.name)}
         classifier = suited[offer(CLASSIFIER.key, suited.values())]
         usual = custom.checked_measure(density, classifier, {})
         offer(MEASURE.key, custom.measures_on(density) if usual else (), usual.name if usual else "")

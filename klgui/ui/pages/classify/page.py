@@ -9,7 +9,7 @@ from typing import cast
 import msgspec
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
@@ -32,12 +32,11 @@ from klgui.ui.context.experiment import default_split, following_data, knows_def
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.settings import SettingsKey
-from klgui.ui.pages.classify.choices import BEST, PAPER, Choices
+from klgui.ui.pages.classify.choices import BEST, PAPER, Choices, NetworkTick
 from klgui.ui.pages.classify.method_list import MethodList
-from klgui.ui.pages.classify.network_tick import NetworkTick
 from klgui.ui.pages.classify.plan_card import PlanCard
 from klgui.ui.pages.classify.preview import Preview
-from klgui.ui.widgets.containers import Banner, Card, Fold, column_of, reveal, scrolled
+from klgui.ui.widgets.containers import STRETCH, Banner, Card, Fold, hbox, holder, reveal, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import CTRL, Heading, Label
@@ -72,36 +71,24 @@ class ClassifyPage(Page):
         self.heading.row.addWidget(self.run_button)
         self.network, self.methods, self.plan = NetworkTick(context), MethodList(), PlanCard()
         self.choices, self.more = Choices(self.network), Fold(_MORE, self.methods)
-        self._methods_card, self.preview = Card("What do you want to see?"), Preview()
-        self._methods_card.body.addWidget(self.choices)
-        self._methods_card.body.addWidget(self.more)
-        column = column_of(holder := QWidget(), 12)
-        column.addWidget(self._methods_card)
-        column.addWidget(self.preview, 1000)
-        column.addStretch(1)
-        area = scrolled(holder)
+        self._methods_card = Card("What do you want to see?", body=[self.choices, self.more])
+        self.preview = Preview()
+        area = scrolled(holder(self._methods_card, (self.preview, 1000), STRETCH, spacing=12))
         self.more.toggle.clicked.connect(lambda: _scroll_to_top_of(area, self.more))
         self.methods.unfolded.connect(partial(reveal, area))
         options = self._options_area = scrolled(self._options())
         options.setMinimumWidth(320)
         self.fold.toggle.clicked.connect(lambda: reveal(options, self._parameters))
-        columns = QHBoxLayout()
-        columns.setSpacing(12)
-        columns.addWidget(area, 2)
-        columns.addWidget(options, 1)
-        self.body.addWidget(self.heading)
-        self.body.addWidget(self.banner)
-        self.body.addLayout(columns, 1)
+        self.body.add(self.heading, self.banner, (hbox((area, 2), (options, 1)), 1))
 
         for signal in (self.plan.changed, self.mode.changed, self.normal.changed, self.form.changed):
             signal.connect(self._edited)
         self.methods.changed.connect(lambda: self._follow_protocol(False))
         self.choices.chosen.connect(self._choose)
         self.network.changed.connect(self._network_changed)
-        context.state.dataset_changed.connect(self.invalidate)
+        self.follow(context.state.dataset_changed, context.state.settings_replaced)
         context.state.dataset_changed.connect(self.preview.hide)
         context.state.data_replaced.connect(lambda: self.more.toggle.setChecked(False))
-        context.state.settings_replaced.connect(self.invalidate)
         context.state.experiment_changed.connect(self._follow_state)
         context.jobs.changed.connect(self._show_activity)
 
@@ -136,11 +123,8 @@ class ClassifyPage(Page):
         self.choices.offer(dataset.kind, good is not None)
         self._inspects = good is not None or len(dataset.classes) == 2
         # By a label, which outlasts a renaming.
-        self.normal.set_options(
-            {"": "None: all classes count alike"}
-            | {leaf.labels[0]: leaf.name for leaf in dataset.tree.active().leaves()}
-        )
-        self.normal.set_value(NORMAL.read(chosen.settings))
+        classes = {leaf.labels[0]: leaf.name for leaf in dataset.tree.active().leaves()}
+        self.normal.set_options({"": "None: all classes count alike"} | classes, NORMAL.read(chosen.settings))
         if len(dataset.classes) == 1:
             self.methods.tick_only([ONE_CLASS.name])
         self.network.set_source(str(chosen.values.get(PRETRAINED.key, "")))
@@ -158,23 +142,14 @@ class ClassifyPage(Page):
     def _options(self) -> QWidget:
         self.mode = Segmented({mode: mode.capitalize() for mode in _MODES}, "How to decide")
         self._mode_sentence = Label("", "small", wrap=True)
-        self._mode_card = Card("How to decide")
-        self._mode_card.body.addWidget(self.mode)
-        self._mode_card.body.addWidget(self._mode_sentence)
-        self.normal, self._normal_card = Choice({}, NORMAL.title), Card(NORMAL.title)
-        self._normal_card.body.addWidget(self.normal)
+        self._mode_card = Card("How to decide", body=[self.mode, self._mode_sentence])
+        self.normal, self.form, self.protocol_card = Choice({}, NORMAL.title), ParameterForm(), Card()
         words = "For inspection: all other classes are to be caught, with about 5% false alarms at most."
-        self._normal_card.body.addWidget(Label(words, "small", wrap=True))
-        self.protocol_card = Card()
-        self.form = ParameterForm()
+        self._normal_card = Card(NORMAL.title, body=[self.normal, Label(words, "small", wrap=True)])
         self.fold = Fold("Parameters", self.form)
-        self._parameters = Card()
-        self._parameters.body.addWidget(self.fold)
-        column = column_of(holder := QWidget(), 10)
-        for card in (self.plan, self._mode_card, self._normal_card, self._parameters, self.protocol_card):
-            column.addWidget(card)
-        column.addStretch(1)
-        return holder
+        self._parameters = Card(body=[self.fold])
+        cards = self.plan, self._mode_card, self._normal_card, self._parameters, self.protocol_card
+        return holder(*cards, STRETCH, spacing=10)
 
     def _protocol(self) -> str | None:
         """The preset that Run follows, if any."""
@@ -271,7 +246,6 @@ class ClassifyPage(Page):
     def _foresee(self, runs: Sequence[PlannedRun], dataset: Dataset) -> None:
         """Show what they will do, the time that they take, and what is to be said against their scores."""
         titles = self.heading.subline.text()
-
         last = runs[-1].description  # which is hierarchical if any is
 
         def foresee(progress: Progress) -> tuple[float, list[Split], list[Diagnostic]]:
@@ -283,13 +257,12 @@ class ClassifyPage(Page):
 
         def show(found: tuple[float, list[Split], list[Diagnostic]]) -> None:
             seconds, splits, said = found
-            self.heading.subline.setText(f"{titles} {_duration(seconds)}")
+            takes = "a few seconds" if seconds < 4 else f"roughly {rough_time(seconds)}"
+            self.heading.subline.setText(f"{titles} It takes {takes}.")
             self.preview.show_run(last, dataset, splits, [one for one in said if one.severity == "note"])
             self._set_ready(True, *(one for one in said if one.severity != "note"))
 
-        self.jobs.start(
-            "estimate", foresee, show, on_error=lambda failure: self._set_ready(False, failure.diagnostic)
-        )
+        self.jobs.start("estimate", foresee, show, on_error=partial(self._set_ready, False))
 
     def _show_parameters(self, dataset: Dataset) -> None:
         suited = dataclasses.replace(FEATURE, choices=tuple(f.name for f in features_of(dataset)))
@@ -348,7 +321,3 @@ def _require_two_classes(dataset: Dataset) -> None:
         if found.code == "no_class":
             raise KlguiError.of(found)
     require_classes(dataset)
-
-
-def _duration(seconds: float) -> str:
-    return "It takes a few seconds." if seconds < 4 else f"It takes roughly {rough_time(seconds)}."

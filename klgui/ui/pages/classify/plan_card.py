@@ -11,9 +11,9 @@ from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.splits import KEEPING_UNITS, Plan, has_own_split
 from klgui.features.occlusion import OCCLUSION
 from klgui.ui.context.experiment import default_split
-from klgui.ui.widgets.containers import Card, Fold, row_of
+from klgui.ui.widgets.containers import Card, Fold, holder, row_of
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
-from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.widgets.labels import Label, named, plain_tip
 
 # Kind -> its caption, what its count means, and the plan that it starts from.
 _KINDS = {
@@ -26,6 +26,7 @@ _KINDS = {
     "given": ("Its own train and test folders", "", Plan("given")),
 }
 _SECOND = "second"
+_ASK = "Choose the test data"
 
 
 class PlanCard(Card):
@@ -34,39 +35,34 @@ class PlanCard(Card):
     def __init__(self) -> None:
         super().__init__("Test plan")
         self._test = self._group_field = ""
-        self.kind = Choice({}, "Test plan")
+        self.kind = Choice({}, "Test plan", self._kind_changed)
         self.sentence = Label("", "small", wrap=True)
         self.count = QSpinBox(maximum=MAX_SPLITS)
         self.share = QSpinBox(minimum=1, maximum=99, suffix="%", singleStep=5)
-        self.seed = QSpinBox(maximum=2**31 - 1)
-        self.seed.setToolTip(
-            plain_tip("The random seed. The same number deals the samples alike, and gives the same result.")
-        )
+        tip = "The random seed. The same number deals the samples alike, and gives the same result."
+        self.seed = named(QSpinBox(maximum=2**31 - 1), "Shuffle number", tip)
         self.occlusion = LabelledSlider("Hide part of each test image", 0, 0.9, 0, 0.05, "{:.0%}".format)
         self.occlusion.setToolTip(plain_tip(OCCLUSION.help))
         self._count_title = Label()
         self._count_title.setBuddy(self.count)
         self._pickers = QWidget()
-        pickers = row_of(self._pickers, 6)
-        pickers.addWidget(button("Test folder…", self._choose_folder))
-        pickers.addWidget(button("Test file…", self._choose_file))
+        folder = button("Test folder…", lambda: self.set_test(QFileDialog.getExistingDirectory(self, _ASK)))
+        file = button("Test file…", lambda: self.set_test(QFileDialog.getOpenFileName(self, _ASK)[0]))
+        row_of(self._pickers, folder, file, spacing=6)
         self._form = QFormLayout()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Training share", self.share)
         self._form.addRow(self._count_title, self.count)
-        rare = QFormLayout(holder := QWidget())
-        rare.setContentsMargins(0, 0, 0, 0)
+        rare = QFormLayout()
         rare.addRow("Shuffle number", self.seed)
         rare.addRow(self.occlusion)
-        self.more = Fold("Vary the test", holder)
-        for widget in (self.kind, self.sentence, self._pickers):
-            self.body.addWidget(widget)
-        self.body.addLayout(self._form)
-        self.body.addWidget(self.more)
-        self.kind.changed.connect(self._kind_changed)
-        for box in (self.count, self.share, self.seed):
-            box.valueChanged.connect(self._edited)
-        self.occlusion.changed.connect(self._edited)
+        self.more = Fold("Vary the test", holder(rare, spacing=6))
+        self.body.add(self.kind, self.sentence, self._pickers, self._form, self.more)
+        for signal in (
+            *(box.valueChanged for box in (self.count, self.share, self.seed)),
+            self.occlusion.changed,
+        ):
+            signal.connect(self._edited)
 
     def show_experiment(self, dataset: Dataset, experiment: Experiment) -> None:
         usual = Plan.parse(default_split(dataset, experiment.seed)).kind
@@ -79,11 +75,9 @@ class PlanCard(Card):
         }
         plan = experiment.test_plan(dataset)
         self._group_field = dataset.labelling.group_field
-        kinds = {
-            kind: entry[0] for kind, entry in _KINDS.items() if kind == plan.kind or not unsuited.get(kind)
-        }
-        self.kind.set_options({**kinds, _SECOND: "Test on a second data set"})
-        self.kind.set_value(plan.kind if experiment.test is None else _SECOND)
+        kinds = {kind: own[0] for kind, own in _KINDS.items() if kind == plan.kind or not unsuited.get(kind)}
+        chosen = plan.kind if experiment.test is None else _SECOND
+        self.kind.set_options({**kinds, _SECOND: "Test on a second data set"}, chosen)
         self._test = experiment.test or ""
         with QSignalBlocker(self.seed):
             self.seed.setValue(experiment.seed)
@@ -121,10 +115,8 @@ class PlanCard(Card):
 
     def _describe(self) -> None:
         if self.kind.value() == _SECOND:
-            tests = (
-                f"“{Path(self._test).name}” tests." if self._test else "the data that you choose here tests."
-            )
-            self.sentence.setText(f"All of the open data trains, and {tests}")
+            tests = f"“{Path(self._test).name}”" if self._test else "the data that you choose here"
+            self.sentence.setText(f"All of the open data trains, and {tests} tests.")
         elif self.kind.value() == "grouped" and self._group_field:
             self.sentence.setText(f"Each “{self._group_field}” stays on one side. {self._plan().sentence}")
         else:
@@ -137,9 +129,3 @@ class PlanCard(Card):
     def _edited(self) -> None:
         self._describe()
         self.changed.emit()
-
-    def _choose_folder(self) -> None:
-        self.set_test(QFileDialog.getExistingDirectory(self, "Choose the test data"))
-
-    def _choose_file(self) -> None:
-        self.set_test(QFileDialog.getOpenFileName(self, "Choose the test data")[0])

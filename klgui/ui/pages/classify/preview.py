@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.classifiers.model import branchings
 from klgui.core.diagnostics import Diagnostic
@@ -27,12 +27,10 @@ class Preview(QWidget):
         super().__init__()
         self.setMinimumHeight(theme.px(_MOST_ROWS * _ROWS.heights[0] + 68))
         self.tree, self.rounds = (ChartView(name, has_table=False) for name in ("Decisions", "Rounds"))
-        self.tree_card, self.rounds_card, row = Card(), Card(), row_of(self)
-        for card, view, stretch in ((self.tree_card, self.tree, 2), (self.rounds_card, self.rounds, 3)):
-            area = scrolled(view)
-            area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            card.body.addWidget(area, 1)
-            row.addWidget(card, stretch)
+        self.tree_card, self.rounds_card = (
+            Card(body=[(scrolled(view, True), 1)]) for view in (self.tree, self.rounds)
+        )
+        row_of(self, (self.tree_card, 2), (self.rounds_card, 3))
 
     def show_run(
         self, run: RunDescription, dataset: Dataset, splits: Sequence[Split], notes: Sequence[Diagnostic]
@@ -85,9 +83,8 @@ def _tree_chart(tree: ClassTree) -> Chart:
         middle = (ends[0][1] + ends[-1][1]) / 2
         lines.extend(Line([start, x, x], [y, y, middle], GREY, width=0.5, square=True) for start, y in ends)
         if node.name in stages:
-            tags.append(
-                Text(x, middle, f"Stage {stages[node.name]}" if len(stages) > 1 else "Which?", ACCENT, "tag")
-            )
+            tag = f"Stage {stages[node.name]}" if len(stages) > 1 else "Which?"
+            tags.append(Text(x, middle, tag, ACCENT, "tag"))
         return x, middle
 
     place(tree, depth)
@@ -100,9 +97,9 @@ def _rounds_chart(dataset: Dataset, splits: Sequence[Split]) -> Chart:
     used = np.flatnonzero(dataset.truth >= 0)
     roles = np.array([2 * np.isin(used, split.test) + np.isin(used, split.train) for split in splits])
     colours = [class_colour(leaf.colour) for leaf in dataset.tree.active().leaves()]
-    colours, classes = (
-        (colours, dataset.truth[used]) if len(colours) <= _MOST_COLOURS else ([ACCENT], 0 * used)
-    )
+    classes = dataset.truth[used]
+    if len(colours) > _MOST_COLOURS:
+        colours, classes = [ACCENT], 0 * used
     order, marks = np.lexsort([*-roles[::-1], classes]), []
     for row, own in enumerate(roles):
         runs = (3 * classes + own)[order]

@@ -15,19 +15,15 @@ class CountsView(DataView):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
-        self.chart, self.table = ChartView("Counts by image", card=self, clickable=True), TextTable("Counts")
-        self.table.setSelectionBehavior(TextTable.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
-        self.body.addWidget(self.chart, 1)
-        self.body.addWidget(self.table, 1)
+        self.chart = ChartView("Counts by image", card=self, clickable=True)
+        self.table = TextTable("Counts", self._choose)
+        self.body.add((self.chart, 1), (self.table, 1))
         self.chart.chosen.connect(self.table.selectRow)
-        self.table.selectionModel().currentRowChanged.connect(lambda cell: self._choose(cell.row()))
 
     def refresh(self) -> None:
-        assert self.state.dataset
-        counts = Counts.of(self.state.dataset)
+        counts = Counts.of(self.state.data)
         header, *rows = counts.table()
-        self.chart.show_chart(counts_chart(self.state.dataset, counts))
+        self.chart.show_chart(counts_chart(self.state.data, counts))
         self.table.set_rows(header, [list(map(str, row)) for row in rows], range(1, len(rows) + 1))
 
     def finding(self, dataset: Dataset) -> tuple[str, str]:
@@ -41,6 +37,6 @@ class CountsView(DataView):
         return "Click a column or a row to see that image. Export saves the table."
 
     def _choose(self, row: int) -> None:
-        if row >= 0 and self.state.dataset:
+        if self.state.dataset:
             self.state.show_class("")
             self.state.select(objects_in(self.state.dataset, self.table.content.rows[row][0]))

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.diagnostics import ChooseColumn
 from klgui.core.progress import Progress
@@ -18,9 +18,9 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import remedies
 from klgui.ui.task import Task
 from klgui.ui.units import units
-from klgui.ui.widgets.containers import Card, clear_layout, column_of, remedy_button
+from klgui.ui.widgets.containers import AT_LEFT, STRETCH, Card, PairGrid, column_of, remedy_button, vbox
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
+from klgui.ui.widgets.labels import RIGHT, ElidedLabel, Label, sentence_case
 
 if TYPE_CHECKING:
     from klgui.features.describe import Description, DimensionSummary
@@ -34,21 +34,17 @@ class FactCards(QWidget):
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self._context = context
-        self.measured, self.left_out, self.notes = Card(), Card("Left out"), Card("Worth knowing")
-        self._dimensions, self._removed = QGridLayout(), QGridLayout()
-        self._notes = QVBoxLayout()
-        self._notes.setSpacing(2)
-        self.measured.body.addLayout(self._dimensions)
+        self._dimensions, self._removed, self._notes = PairGrid(), PairGrid(), vbox(spacing=2)
         self.add_measure = button("Add a measure…", self._add_measure, "link")
-        self.measured.body.addWidget(self.add_measure, 0, Qt.AlignmentFlag.AlignLeft)
         self.body_points = button("Choose body points…", self._choose_points, "link")
-        self.measured.body.addWidget(self.body_points, 0, Qt.AlignmentFlag.AlignLeft)
-        self.left_out.body.addLayout(self._removed)
-        self.notes.body.addLayout(self._notes)
-        column = column_of(self, 12)
-        for card in (self.notes, self.left_out, self.measured):
-            column.addWidget(card)
-        column.addStretch(1)
+        self.measured = Card(
+            body=[self._dimensions, (self.add_measure, AT_LEFT), (self.body_points, AT_LEFT)]
+        )
+        self.left_out, self.notes = (
+            Card("Left out", body=[self._removed]),
+            Card("Worth knowing", body=[self._notes]),
+        )
+        column_of(self, self.notes, self.left_out, self.measured, STRETCH, spacing=12)
         # It fills every core, so it waits until the page is filled.
         failed = partial(self.measured.set_title, "What is measured")
         self.measuring = Task(context.jobs, self._show_dimensions, self, delay=1, on_stop=failed)
@@ -57,7 +53,7 @@ class FactCards(QWidget):
         self.add_measure.setVisible(dataset.kind != "images")
         first = dataset.samples[0].content
         self.body_points.setVisible(isinstance(first, Motion) and len(first.skeleton.figure) > 1)
-        clear_layout(self._notes)
+        self._notes.refill()
         notes = [found for found in dataset.diagnostics if found.severity == "note"]
         for place, found in enumerate(notes):
             self._notes.addSpacing(8 if place else 0)
@@ -65,16 +61,16 @@ class FactCards(QWidget):
             if isinstance(found.fix, ChooseColumn) and found.fix.role in ("label", "group"):
                 continue  # the pickers at the left change these
             for caption, act in remedies(self._context, found)[:_MOST_LINKS]:
-                self._notes.addWidget(remedy_button(caption, act, "link"), 0, Qt.AlignmentFlag.AlignLeft)
+                self._notes.add((remedy_button(caption, act, "link"), AT_LEFT))
         self.notes.setVisible(bool(notes))
-        removed = {cause: rows for cause, rows in dataset.removed.items() if rows}
-        clear_layout(self._removed)
-        for row, (cause, rows) in enumerate(removed.items()):
-            self._removed.addWidget(Label(sentence_case(cause), "muted", wrap=True), row, 0)
-            self._removed.addWidget(Label(counted(rows, "row")), row, 1, Qt.AlignmentFlag.AlignRight)
-        self._removed.setColumnStretch(0, 1)
+        removed = {
+            sentence_case(cause): counted(rows, "row") for cause, rows in dataset.removed.items() if rows
+        }
+        self._removed.set_rows(
+            (Label(cause, "muted", wrap=True), Label(rows, align=RIGHT)) for cause, rows in removed.items()
+        )
         self.left_out.setVisible(bool(removed))
-        clear_layout(self._dimensions)
+        self._dimensions.set_rows()
         self.measured.set_title("What is measured", "Measuring…")
         self.measuring.start(partial(_describe, dataset))
 
@@ -106,12 +102,10 @@ class FactCards(QWidget):
         some = f", for the first {_MOST_DIMENSIONS} of {len(dimensions):,}" if cut else ""
         over = "all pixels" if description.kind == "images" else "all rows"
         self.measured.set_title("What is measured", f"Mean ± standard deviation over {over}{some}")
-        for row, dimension in enumerate(dimensions[:_MOST_DIMENSIONS]):
-            self._dimensions.addWidget(ElidedLabel(dimension.title), row, 0)
-            self._dimensions.addWidget(
-                Label(_spread(dimension), "muted"), row, 1, Qt.AlignmentFlag.AlignRight
-            )
-        self._dimensions.setColumnStretch(0, 1)
+        self._dimensions.set_rows(
+            (ElidedLabel(own.title), Label(_spread(own), "muted", align=RIGHT))
+            for own in dimensions[:_MOST_DIMENSIONS]
+        )
 
 
 def _describe(dataset: Dataset, progress: Progress) -> Description:
@@ -125,9 +119,8 @@ def _spread(dimension: DimensionSummary) -> str:
     if dimension.mean is None or dimension.std is None:
         return "never observed"
     # A column of the user's has its own name as its title.
-    own = Dimension(
-        dimension.name, dimension.unit, "" if dimension.title == dimension.name else dimension.title
-    )
+    title = "" if dimension.title == dimension.name else dimension.title
+    own = Dimension(dimension.name, dimension.unit, title)
     mean, std, unit = dimension.mean * units.factor(own), dimension.std * units.factor(own), units.name(own)
     decimals = max(1 - math.floor(math.log10(std)), 0) if std else 2
     form = f",.{decimals}f" if decimals <= 4 and max(abs(mean), std) < 1e6 else ".3g"

@@ -12,7 +12,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.plot_export import PlotExporter
-from klgui.ui.widgets.table_thumbnails import MOST_SIGNALS, has_signals
+from klgui.ui.widgets.thumbnails import MOST_SIGNALS, has_signals
 
 _HINTS = {
     "images": "",
@@ -37,8 +37,7 @@ class GalleryView(DataView):
         self.gallery.activated.connect(self.opened)
 
     def refresh(self) -> None:
-        dataset, name = self.state.dataset, self.state.shown_class
-        assert dataset
+        dataset, name = self.state.data, self.state.shown_class
         one_class = bool(name and dataset.tree.path(name)) and dataset.tree.find(name).is_leaf
         indices = interleaved(dataset, self.state.shown())
         self.gallery.set_samples(dataset, indices, partial(_short_name, dataset) if one_class else None)
@@ -59,12 +58,9 @@ class GalleryView(DataView):
         return outlined + _HINTS[dataset.kind] + "Click to select, with Ctrl or Shift for several."
 
     def _rows(self) -> list[tuple[str, ...]]:
-        assert self.state.dataset
-        samples, origins = self.state.dataset.samples, self.state.dataset.origins
-        rows = (
-            (samples[i].name, samples[i].label, samples[i].group or "", origins[i])
-            for i in sorted(self.gallery.indices)
-        )
+        samples, origins = self.state.data.samples, self.state.data.origins
+        shown = sorted(self.gallery.indices)
+        rows = ((samples[i].name, samples[i].label, samples[i].group or "", origins[i]) for i in shown)
         return [("sample", "label", "group", ORIGIN), *rows]
 
 

@@ -14,15 +14,15 @@ from klgui.features.extractor import Extractor
 from klgui.features.formulas import DERIVE, FUNCTIONS, as_setting, named_formulas, spelled
 from klgui.features.observables import OBSERVABLES
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.data.setting_dialog import SettingDialog
+from klgui.ui.pages.data.dialogs import DataDialog
 from klgui.ui.task import Task
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.labels import Label, named
 
 _MOST_SAMPLES = 200
 
 
-class MeasureDialog(SettingDialog):
+class MeasureDialog(DataDialog):
     def __init__(self, context: AppContext, parent: QWidget) -> None:
         super().__init__(context, parent, "Add a measure", "Add")
         dataset = self.dataset
@@ -34,19 +34,15 @@ class MeasureDialog(SettingDialog):
         self._trying = Task(context.jobs, self._tried, self, delay=150)
         form = QFormLayout()
         for title, field in (("Name", self.name), ("Formula", self.formula)):
-            field.setAccessibleName(title)
             field.textChanged.connect(self._try)
-            form.addRow(Label(title), field)
+            form.addRow(Label(title), named(field, title))
         for name, text in self._formulas:
             others = as_setting([one for one in self._formulas if one[0] != name])
             remove = button("Remove", partial(self.read_with, {DERIVE.key: others}), "link")
-            remove.setAutoDefault(False)
             form.addRow(remove, Label(f"{name} = {text}", wrap=True))
         names = listed((one.header(spelled(one.name)) for one in dimensions), 24)
         about = f"Dimensions: {names}.\n\nAlso numbers, + - * / ^ < > and {listed(FUNCTIONS, 30)}."
-        self.body.addLayout(form)
-        self.body.addWidget(self.preview)
-        self.body.addWidget(Label(about, "muted", wrap=True))
+        self.body.add(form, self.preview, Label(about, "muted", wrap=True))
         self.apply_button.setEnabled(False)
         self.formula.setFocus()
 
@@ -59,7 +55,7 @@ class MeasureDialog(SettingDialog):
     def _try(self) -> None:
         self.apply_button.setEnabled(False)
         tried = self.dataset.with_plan(resolved={**self.dataset.resolved_settings, **self.settings()})
-        self._trying.request(object(), partial(_preview, tried), False)
+        self._trying.start(partial(_preview, tried))
 
     def _tried(self, outcome: tuple[str, str]) -> None:
         gives, problem = outcome

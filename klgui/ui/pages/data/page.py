@@ -1,34 +1,40 @@
 """Step 1: what was read, what was assumed, and what was left out."""
 
 from functools import partial
-from pathlib import Path
 
-from msgspec.structs import replace
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset, Motion
 from klgui.data.plan import Units
+from klgui.features.pixels import own_channels
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import EXCLUDED, NO_LABEL
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.cleaning.panel import CleaningPanel
-from klgui.ui.pages.data.cut_dialog import CutDialog, cut_caption
+from klgui.ui.pages.data.dialogs import CutDialog, UnitsDialog, cut_caption, read_with
 from klgui.ui.pages.data.facts import FactCards
 from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
-from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
-from klgui.ui.pages.data.views import VIEWS, first_view
-from klgui.ui.widgets.containers import Banner, Card, Fold, clear_layout, column_of, scrolled
-from klgui.ui.widgets.controls import Choice, Segmented, button
-from klgui.ui.widgets.dialogs import save_as
-from klgui.ui.widgets.labels import ElidedLabel, Heading, Label, plain_tip
+from klgui.ui.pages.data.views import first_view, view_titles, view_type
+from klgui.ui.widgets.containers import (
+    STRETCH,
+    Banner,
+    Card,
+    Fold,
+    PairGrid,
+    column_of,
+    hbox,
+    holder,
+    scrolled,
+)
+from klgui.ui.widgets.controls import Choice, Segmented, button, menu_action
+from klgui.ui.widgets.labels import RIGHT, ElidedLabel, Heading, Label
 from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration
 
 _LIGHTING = {"": "Lighting as it is", "exposure": "Even out exposure", "stain": "Even out the stain"}
@@ -50,68 +56,46 @@ class DataPage(Page):
         self._fresh = True  # the data has not been shown yet
         self.explore_button = button("See how they differ", partial(self.context.navigator.go, "explore"))
         self.classify_button = button("Classify", partial(self.context.navigator.go, "classify"), "primary")
-        self.heading.row.addWidget(self.explore_button)
-        self.heading.row.addWidget(self.classify_button)
+        self.heading.add(self.explore_button, self.classify_button)
         self._cleaner = Cleaner(context, self)
         self.cleaning = CleaningPanel(self._cleaner)
         self.selection, self.facts = SelectionCard(context, self._cleaner), FactCards(context)
         self.selection.trim_requested.connect(self.cleaning.ask_trim)
         self.selection.opened.connect(self.open_sample)
-        beside = QWidget()
-        self._cards = column_of(beside, 12)
-        self._selection_holder = QWidget()
-        self._selected = column_of(self._selection_holder, 12)
-        self._selected.addWidget(self.selection)
-        self._cards.addWidget(self._selection_holder)
-        self._cards.addWidget(self.facts)
-        self._cards.addStretch(1)
+        self._selection_holder, beside = QWidget(), QWidget()
+        self._selected = column_of(self._selection_holder, self.selection, spacing=12)
+        self._cards = column_of(beside, self._selection_holder, self.facts, STRETCH, spacing=12)
         facts = scrolled(beside)
         facts.setMinimumWidth(300)
-        columns = QHBoxLayout()
-        columns.setSpacing(12)
-        columns.addWidget(self._samples_card(), 5)
-        columns.addWidget(facts, 2)
-        self.body.addWidget(self.heading)
-        self.body.addWidget(self.question)
-        self.body.addWidget(self.banner)
-        self.body.addLayout(columns, 1)
+        self.body.add(
+            self.heading, self.question, self.banner, (hbox((self._samples_card(), 5), (facts, 2)), 1)
+        )
 
-        self._import_summary = QGridLayout()
-        self._import_summary.setSpacing(5)
-        self._import_summary.setColumnStretch(1, 1)
+        self._import_summary = PairGrid((0, 1), 5)
         self.import_button = button("Import settings…", context.commands.import_settings)
-        self.lighting = Choice(_LIGHTING, "Lighting")
-        self.lighting.setToolTip(plain_tip(_ABOUT_LIGHTING))
-        self.lighting.changed.connect(self._even_out)
+        self.lighting = Choice(_LIGHTING, "Lighting", self._even_out, _ABOUT_LIGHTING)
         self.units_button = button("", lambda: UnitsDialog(context, self).show())
         self.add_button = button("Add data…", context.commands.choose_added)
         self.tile_button = button("", lambda: CutDialog(context, self).show())
-        column = column_of(changes := QWidget(), 6)
-        for each in (self.import_button, self.lighting, self.units_button, self.tile_button, self.add_button):
-            column.addWidget(each)
-        self.changes = Fold("Change or add data", changes)
-        self.side.addWidget(self.cleaning)
-        self.side.addWidget(Label("How it was read", "section"))
-        self.side.addLayout(self._import_summary)
-        self.side.addWidget(self.changes)
+        changes = self.import_button, self.lighting, self.units_button, self.tile_button, self.add_button
+        self.changes = Fold("Change or add data", holder(*changes, spacing=6))
+        self.side.add(self.cleaning, Label("How it was read", "section"), self._import_summary, self.changes)
 
-        self._table_action = QAction("Save the table of samples as CSV…", self)
-        self._table_action.triggered.connect(lambda: save_as(self, "samples", "csv", self._write_table))
-        self._skipped_action = QAction("Save the skipped list as CSV…", self)
-        self._skipped_action.triggered.connect(lambda: save_as(self, "skipped", "csv", self._write_skipped))
-        self._labels_action = QAction("Save the labels as CSV…", self)
-        self._labels_action.triggered.connect(lambda: save_sheet(self, context))
+        self._exports = [
+            menu_action(self, "Save the table of samples as CSV…", self._save_table),
+            menu_action(self, "Save the labels as CSV…", partial(save_sheet, context)),
+            menu_action(self, "Save the skipped list as CSV…", self._save_skipped),
+        ]
         add_label_keys(self, context)
         context.state.selection_changed.connect(self._show_selection_card)
-        context.state.dataset_changed.connect(self.invalidate)
-        context.state.runs_changed.connect(self.invalidate)
+        self.follow(context.state.dataset_changed, context.state.runs_changed)
         context.state.shown_changed.connect(lambda: self.class_choice.set_value(self.state.shown_class))
         context.state.data_replaced.connect(self._start_afresh)
 
     def view(self, key: str) -> DataView:
         """Made on first use."""
         if key not in self._views:
-            view = self._views[key] = VIEWS[key].create(self.context)
+            view = self._views[key] = view_type(key)(self.context)
             self._stack.addWidget(view)
             self._cards.insertWidget(1, view.card_column)
             view.card_column.hide()
@@ -120,8 +104,7 @@ class DataPage(Page):
         return self._views[key]
 
     def show_view(self, key: str) -> None:
-        dataset = self.state.dataset
-        assert dataset
+        dataset = self.state.data
         self.shown.set_value(key)
         self._fresh = False
         view = self.view(self.shown.value())
@@ -136,11 +119,10 @@ class DataPage(Page):
         self._reword()
 
     def open_sample(self, index: int) -> None:
-        assert self.state.dataset
-        if self.state.dataset.kind == "images":
+        if self.state.data.kind == "images":
             from klgui.ui.pages.data.sample_viewer import SampleViewer
 
-            SampleViewer(self.state.dataset, index, self.jobs, self).show()
+            SampleViewer(self.state.data, index, self.jobs, self).show()
         else:
             from klgui.ui.pages.data.tracks.series_viewer import SeriesViewer
 
@@ -152,23 +134,17 @@ class DataPage(Page):
             return
         self.explore_button.setText("See how they differ" if len(dataset.classes) > 1 else "Explore")
         self.classify_button.setEnabled(bool(dataset.classes))
-        self.shown.set_options(
-            {key: title for key, entry in VIEWS.items() if (title := entry.title(dataset))}
-        )
+        self.shown.set_options(view_titles(dataset))
         classes = {node.name: node.name or "Show all" for node in dataset.tree.walk()}
         if dataset.unlabelled and dataset.classes:
             classes[NO_LABEL] = f"No label ({dataset.unlabelled:,})"
         if len(dataset.set_aside):
             classes[EXCLUDED] = f"Excluded ({len(dataset.set_aside):,})"
         self.cleaning.show_dataset(dataset)
-        self.class_choice.set_options(classes)
-        self.class_choice.set_value(self.state.shown_class)
-        clear_layout(self._import_summary)
-        for row, (title, text) in enumerate(_import_facts(dataset)):
-            value = ElidedLabel(text)
-            value.setAlignment(Qt.AlignmentFlag.AlignRight)
-            self._import_summary.addWidget(Label(title, "muted"), row, 0)
-            self._import_summary.addWidget(value, row, 1)
+        self.class_choice.set_options(classes, self.state.shown_class)
+        self._import_summary.set_rows(
+            (Label(title, "muted"), ElidedLabel(text, align=RIGHT)) for title, text in _import_facts(dataset)
+        )
         self.lighting.set_value(str(dataset.resolved_settings.get("even_out", "")))
         self.lighting.setVisible(dataset.kind == "images")
         self.units_button.setText("Units…" if dataset.base_units == Units() else "Give a scale…")
@@ -194,20 +170,13 @@ class DataPage(Page):
             self.show_view("gallery")
 
     def export_actions(self) -> list[QAction]:
-        skipped = [self._skipped_action] if self.state.dataset and self.state.dataset.skipped else []
-        return [
-            *self.view(self.shown.value() or "gallery").export_actions(),
-            self._table_action,
-            self._labels_action,
-            *skipped,
-        ]
+        own = self._exports if self.state.dataset and self.state.dataset.skipped else self._exports[:-1]
+        return [*self.view(self.shown.value() or "gallery").export_actions(), *own]
 
     def _even_out(self, how: str) -> None:
-        assert self.state.dataset
-        source = self.state.dataset.source
-        others = {key: value for key, value in source.settings.items() if key != "even_out"}
-        self.lighting.set_value(str(source.settings.get("even_out", "")))  # until it has been read so
-        self.context.commands.open(replace(source, settings=others | ({"even_out": how} if how else {})))
+        now = self.state.data.source.settings.get("even_out", "")
+        self.lighting.set_value(str(now))  # until it has been read so
+        read_with(self.context, {"even_out": how})
 
     def _start_afresh(self) -> None:
         """At once, so that no other view starts its work on the new data."""
@@ -223,61 +192,36 @@ class DataPage(Page):
         if dataset := self.state.dataset:
             view = self.view(self.shown.value())
             self.heading.set(*view.finding(dataset) or (dataset.size_in_words, balance_sentences(dataset)))
-            self._hint.setText(view.hint(dataset))
-            self._hint.setVisible(bool(self._hint.text()))
+            self._hint.say(view.hint(dataset))
 
     def _warn(self, dataset: Dataset) -> None:
         # The question above asks for the class, and offers the sheet and the cut.
         labelling = self.shown.value() == "label"  # whose heading says the same
         told = ("no_class", *(("model_labels", "samples_not_in_sheet") if labelling else ()))
-        doubts = [
-            d
-            for d in dataset.diagnostics
-            if d.severity != "note" and not (offers_sheet(d) or offers_cut(d)) and d.code not in told
-        ]
+        serious = (found for found in dataset.diagnostics if found.severity != "note")
+        doubts = [d for d in serious if not (offers_sheet(d) or offers_cut(d)) and d.code not in told]
         said = messages(self.context, doubts)
         if len(dataset.classes) < 2 and dataset.labelling.where:
             said.insert(0, ("The filters at the left leave fewer than two classes to compare.", ()))
         self.banner.say_each(said, "warning")
 
     def _samples_card(self) -> Card:
-        card = Card()
-        self.shown, self.class_choice = Segmented({}, "Show"), Choice({}, "Class shown")
-        self.class_choice.setMinimumContentsLength(12)
+        self.shown = Segmented({}, "Show", self.show_view)
+        self.class_choice = Choice({}, "Class shown", self.state.show_class, letters=12)
         self.class_choice.setMinimumWidth(90)
         self._stack, self._hint = QStackedWidget(), ElidedLabel("", "small")
-        card.header.insertWidget(0, self.shown)
-        card.header.addStretch(1)
-        card.header.addWidget(self.class_choice)
-        card.body.addWidget(self._stack, 1)
-        card.body.addWidget(self._hint)
-        self.shown.changed.connect(self.show_view)
-        self.class_choice.changed.connect(self.state.show_class)
-        return card
+        return Card(header=[self.shown, STRETCH, self.class_choice], body=[(self._stack, 1), self._hint])
 
-    def _write_table(self, path: Path) -> None:
-        from klgui.storage.spreadsheet import write_csv
+    def _save_table(self) -> None:
+        dataset = self.state.data
+        self.context.export_csv("samples", lambda progress: summarise(dataset, progress).rows())
 
-        dataset, notifier = self.state.dataset, self.context.notifier
-        assert dataset
-        self.jobs.start(
-            f"export {path}",
-            lambda progress: write_csv(path, summarise(dataset, progress).rows()),
-            lambda _: notifier.show(f"Saved {path}", "info"),
-            message=f"Writing {path.name}",
-            lasting=True,
-        )
-
-    def _write_skipped(self, path: Path) -> None:
-        from klgui.storage.spreadsheet import write_csv
-
-        assert self.state.dataset
-        write_csv(path, [("source", "reason"), *((e.source, e.reason) for e in self.state.dataset.skipped)])
+    def _save_skipped(self) -> None:
+        rows = [("source", "reason"), *((entry.source, entry.reason) for entry in self.state.data.skipped)]
+        self.context.export_csv("skipped", lambda _: rows)
 
 
 def _import_facts(dataset: Dataset) -> list[tuple[str, str]]:
-    from klgui.features.pixels import own_channels
-
     # The pickers above say which fields are the class and the group.
     roles = dataset.roles.keys() - {"label", "group"}
     facts = [(title, dataset.roles[role]) for role, title in ROLE_TITLES.items() if role in roles]

@@ -7,9 +7,9 @@ from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.fixes import MOST_CHOICES, relabel, remedies
+from klgui.ui.context.fixes import MOST_CHOICES, class_remedies, remedies
 from klgui.ui.context.settings import SettingsKey
-from klgui.ui.pages.data.cut_dialog import CutDialog
+from klgui.ui.pages.data.dialogs import CutDialog
 from klgui.ui.widgets.containers import Banner
 from klgui.ui.wording import field_caption
 
@@ -28,8 +28,7 @@ class Question(Banner):
 
     def ask(self, labelling: bool = False) -> None:
         """While the user is `labelling`, data without classes is no question."""
-        dataset, declined = self._state.dataset, self._state.settings.get(_DECLINED)
-        assert dataset
+        dataset, declined = self._state.data, self._state.settings.get(_DECLINED)
         noun, group = dataset.noun, dataset.labelling.group_field
         offers = [found for found in dataset.diagnostics if offers_sheet(found)]
         if offers and "sheet" not in declined:
@@ -46,34 +45,24 @@ class Question(Banner):
             self.clear()
         elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):
             self._asked = True
-            answers = (
-                (
-                    field_caption(dataset, name),
-                    partial(relabel, self._context, partial(self._state.set_class_field, name)),
-                )
-                for name in fields[:MOST_CHOICES]
-            )
+            answers = class_remedies(self._context, fields[:MOST_CHOICES])
             self.say("Which field is the class, the thing to tell apart?", "info", *answers, self._label_here)
         elif len(dataset.classes) < 2 and dataset.unlabelled and not dataset.labelling.where:
             text = f"Label some {noun}s of each class, or say in the import settings where the labels are."
-            self.say(
-                text, "info", self._label_here, ("Import settings…", self._context.commands.import_settings)
-            )
+            settings = ("Import settings…", self._context.commands.import_settings)
+            self.say(text, "info", self._label_here, settings)
         elif not group and any(map(_names_group, dataset.diagnostics)):
             self._asked = True
             self.clear()  # the warning below asks the same, and has the answer
         elif not group and "group" not in declined and (fields := _possible_groups(dataset)):
             self._asked = True
-            self.say(
+            text = (
                 f"If several {noun}s come from one subject or object, scores run too high. "
-                "Which field should tests keep together?",
-                "info",
-                *(
-                    (field_caption(dataset, name), partial(self._state.set_group_field, name))
-                    for name in fields
-                ),
-                ("None of these", partial(self._decline, "group")),
+                "Which field should tests keep together?"
             )
+            keep = self._state.set_group_field
+            answers = [(field_caption(dataset, name), partial(keep, name)) for name in fields]
+            self.say(text, "info", *answers, ("None of these", partial(self._decline, "group")))
         elif self._asked and not self._state.runs and len(dataset.classes) > 1:
             kept = f", with each “{group}” kept together" if group else ""
             text = f"Ready to tell “{dataset.labelling.class_field or 'the classes'}” apart{kept}."
@@ -98,13 +87,8 @@ def offers_cut(found: Diagnostic) -> bool:
 
 
 def _names_group(found: Diagnostic) -> bool:
-    fix = found.fix
-    return (
-        found.severity != "note"
-        and isinstance(fix, ChooseColumn)
-        and fix.role == "group"
-        and any(fix.choices)
-    )
+    fix, serious = found.fix, found.severity != "note"
+    return serious and isinstance(fix, ChooseColumn) and fix.role == "group" and any(fix.choices)
 
 
 def _other_classes(dataset: Dataset) -> list[str]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
@@ -14,9 +14,11 @@ from klgui.figures.chart import Chart
 from klgui.figures.objects import marked_chart, part_lines, scene_chart, shapes_in
 from klgui.figures.pictures import to_rgba
 from klgui.ui.jobs import Jobs
+from klgui.ui.task import Task
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.controls import Choice, Segmented, button
-from klgui.ui.widgets.labels import Heading
+from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box
+from klgui.ui.widgets.labels import CENTRE, Heading
 
 
 class SampleViewer(QDialog):
@@ -26,33 +28,20 @@ class SampleViewer(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"{sample.name} – klgui")
         self._charts: dict[str, Chart] = {}
-        self.outlines = QCheckBox("Outlines")
+        self.heading, self.view = Heading(sample.name, "Reading…"), ChartView(sample.name, has_table=False)
+        self.channel = Choice({}, "Channel", self._show, letters=14)
+        self.zoom = Segmented({"fit": "Fit", "own": "100%"}, "Size", self._show)
+        self.outlines = tick_box("Outlines", self._show)
         self.outlines.setChecked(True)
         self.outlines.hide()
-        self.heading, self.view = Heading(sample.name, "Reading…"), ChartView(sample.name, has_table=False)
-        self.channel, self.zoom = Choice({}, "Channel"), Segmented({"fit": "Fit", "own": "100%"}, "Size")
-        self.channel.setMinimumContentsLength(14)
         self.channel.hide()
-        for control in (self.outlines, self.channel, self.zoom, button("Close", self.close)):
-            self.heading.row.addWidget(control)
-        area = QScrollArea(widgetResizable=True, alignment=Qt.AlignmentFlag.AlignCenter)
+        self.heading.add(self.outlines, self.channel, self.zoom, button("Close", self.close))
+        area = QScrollArea(widgetResizable=True, alignment=CENTRE)
         area.setWidget(self.view)
-        column = QVBoxLayout(self)
-        column.addWidget(self.heading)
-        column.addWidget(area, 1)
+        column_of(self, self.heading, (area, 1), spacing=6, margins=None)
         self.resize(QSize(860, 760).boundedTo(parent.window().size() * 0.92))
-        self.channel.changed.connect(self._show)
-        self.zoom.changed.connect(self._show)
-        self.outlines.toggled.connect(self._show)
-        name = f"sample-viewer-{id(self)}"
-        self.finished.connect(lambda: jobs.cancel(name))
-        jobs.start(
-            name,
-            partial(_read, dataset, index),
-            self._arrived,
-            on_error=lambda failure: self.heading.subline.setText(failure.message),
-            lasting=True,
-        )
+        reading = Task(jobs, self._arrived, self, on_stop=self.heading.subline.setText)
+        reading.start(partial(_read, dataset, index))
 
     def _arrived(self, charts: dict[str, Chart]) -> None:
         self._charts = charts

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout
 
 from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset, Motion, Observations, Sample
@@ -13,15 +12,17 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.label.controls import label_button
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import AT_LEFT, Card, hbox
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.dragging import drag_selection, is_dragged
+from klgui.ui.widgets.gallery import drag_selection, is_dragged
 from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import duration
 
+_EXCLUDE_TIP = "Leave out of everything"
+
 
 class SelectionCard(Card):
-    """It takes no room while nothing is selected. `edits` is the row of buttons that act on the selection."""
+    """It takes no room while nothing is selected."""
 
     opened = Signal(int)
     trim_requested = Signal(object)  # the names of recordings
@@ -33,22 +34,14 @@ class SelectionCard(Card):
         self.view_button = button("Open it large", lambda: self.opened.emit(self._first()), "link")
         self.compare_button = button("Compare it with a class", self._compare, "link")
         self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
-        self.edits, self._pressed = QHBoxLayout(), QPoint()
-        self.label_button = label_button(context)
-        self.exclude_button = button(
-            "Exclude", lambda: cleaner.exclude(self._names()), tip="Leave out of everything"
-        )
-        self.include_button = button(
-            "Include", lambda: cleaner.exclude(self._names(with_sources=True), False)
-        )
+        self._pressed, self.label_button = QPoint(), label_button(context)
+        self.exclude_button = button("Exclude", lambda: cleaner.exclude(self._names()), tip=_EXCLUDE_TIP)
+        self.include_button = button("Include", lambda: cleaner.exclude(self._with_sources(), False))
         self.trim_button = button("Trim…", lambda: self.trim_requested.emit(self._recordings()))
-        for edit in (self.exclude_button, self.include_button, self.trim_button, self.label_button):
+        edits = self.exclude_button, self.include_button, self.trim_button, self.label_button
+        for edit in edits:
             edit.setStyleSheet("padding-left: 2px; padding-right: 2px;")
-            self.edits.addWidget(edit)
-        self.body.addWidget(self.details)
-        self.body.addLayout(self.edits)
-        for link in (self.view_button, self.compare_button):
-            self.body.addWidget(link, 0, Qt.AlignmentFlag.AlignLeft)
+        self.body.add(self.details, hbox(*edits), (self.view_button, AT_LEFT), (self.compare_button, AT_LEFT))
         self.hide()
         self._state.selection_changed.connect(self.refresh)
         self._state.dataset_changed.connect(self.refresh)
@@ -58,12 +51,12 @@ class SelectionCard(Card):
         self.setVisible(bool(len(selection)))
         if dataset is None or not len(selection):
             return
-        samples = [dataset.samples[index] for index in selection.tolist()]
+        samples = self._samples()
         one = len(samples) == 1
         self.set_title(samples[0].name if one else f"{len(samples):,} selected")
         self.details.setText(_details(dataset, samples[0]) if one else _tally(dataset, samples))
         in_use = not samples[0].excluded  # the views list either kind, and never both
-        by_name = not set(dataset.labelling.excluded).isdisjoint(self._names(with_sources=True))
+        by_name = not set(dataset.labelling.excluded).isdisjoint(self._with_sources())
         self.exclude_button.setVisible(in_use)
         self.include_button.setVisible(by_name)
         self.trim_button.setVisible(has_clock(samples[0].content))
@@ -80,21 +73,22 @@ class SelectionCard(Card):
             drag_selection(self, len(self._state.selection))
 
     def _samples(self) -> list[Sample]:
-        assert self._state.dataset
-        return [self._state.dataset.samples[index] for index in self._state.selection.tolist()]
+        return [self._state.data.samples[index] for index in self._state.selection.tolist()]
 
     def _recordings(self) -> list[str]:
         return list(dict.fromkeys(map(recording_of, self._samples())))
 
-    def _names(self, with_sources: bool = False) -> list[str]:
-        return [*(sample.name for sample in self._samples()), *(self._recordings() if with_sources else ())]
+    def _names(self) -> list[str]:
+        return [sample.name for sample in self._samples()]
+
+    def _with_sources(self) -> list[str]:
+        return [*self._names(), *self._recordings()]
 
     def _first(self) -> int:
         return int(self._state.selection[0])
 
     def _compare(self) -> None:
-        assert self._state.dataset
-        self._state.set_sides(a=Side(self._state.dataset.samples[self._first()].name, self._first()))
+        self._state.set_sides(a=Side(self._state.data.samples[self._first()].name, self._first()))
         self._context.navigator.go("explore")
 
 
@@ -114,7 +108,5 @@ def _details(dataset: Dataset, sample: Sample) -> str:
 
 def _tally(dataset: Dataset, samples: list[Sample]) -> str:
     names = {label: leaf.name for leaf in dataset.tree.leaves() for label in leaf.labels}
-    counts = Counter(
-        names.get(sample.label, "excluded" if sample.excluded else "with no label") for sample in samples
-    )
+    counts = Counter(names.get(s.label, "excluded" if s.excluded else "with no label") for s in samples)
     return listed((f"{count:,} {name}" for name, count in counts.most_common()), 4)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from klgui.data.settings import BODY_POINT, NO_POSTURE, POSTURE, SPINE, join_names
 from klgui.figures.chart import ACCENT, GREY, INK, Axis, Chart, Dots, Line, Panel, Pointer, Text
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.data.setting_dialog import SettingDialog
+from klgui.ui.pages.data.dialogs import DataDialog
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.controls import Segmented
@@ -25,9 +25,9 @@ _HINTS = {
 }
 
 
-class SkeletonDialog(SettingDialog):
+class SkeletonDialog(DataDialog):
     def __init__(self, context: AppContext, parent: QWidget) -> None:
-        super().__init__(context, parent, "Body points", "Apply")
+        super().__init__(context, parent, "Body points")
         motions: list[Any] = [sample.content for sample in self.dataset.samples]
         skeleton = max((motion.skeleton for motion in motions), key=lambda own: len(own.figure))
         self.names, places = list(skeleton.figure), np.array(list(skeleton.figure.values()))
@@ -39,12 +39,12 @@ class SkeletonDialog(SettingDialog):
         self.roles = {"head": spine[0], "middle": "".join(spine[1:-1]), "tail": spine[-1]}
         self.roles["position"] = BODY_POINT.read(self.dataset.source.settings) or ""
         self.followed = list(skeleton.followed)
-        self.role = Segmented({role: role.capitalize() for role in _HINTS}, "What a click chooses")
+        self.role = Segmented(
+            {role: role.capitalize() for role in _HINTS}, "What a click chooses", self._show
+        )
         self.hint, self.view = Label("", "muted"), ChartView("Skeleton")
         self.view.setMinimumSize(theme.px(860), theme.px(380))
-        for widget in (self.role, self.hint, self.view):
-            self.body.addWidget(widget, int(widget is self.view))
-        self.role.changed.connect(self._show)
+        self.body.add(self.role, self.hint, (self.view, 1))
         self.view.chosen.connect(self._choose)
         self._show()
 

@@ -11,10 +11,10 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.timeline import Answers, Timeline
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.explanation.explainer import Refitter
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.explanation.refitter import Refitter
-from klgui.ui.explanation.stretch_card import StretchCard
-from klgui.ui.pages.data.cut_dialog import CutDialog, cut_caption
+from klgui.ui.explanation.summary import StretchCard
+from klgui.ui.pages.data.dialogs import CutDialog, cut_caption
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.timeline.view import HINT, TimeCard, ZoomableTimeline
@@ -28,7 +28,7 @@ class TimelineView(DataView):
         self.timeline, self.why = ZoomableTimeline(), ExplanationPanel(self.jobs)
         self.plot = self.timeline.plot
         self.stretch, self.times = StretchCard(self.why.explainer), TimeCard()
-        self._refitter = Refitter(self.jobs, self.why.explainer)
+        self._refitter = Refitter(self.why.explainer)
         self._run: tuple[FinishedRun, Answers] | None = None
         self.why_window = QDialog(self, Qt.WindowType.Window)
         self.why_window.setWindowTitle("Why this window? – klgui")
@@ -37,16 +37,14 @@ class TimelineView(DataView):
         self.cut_button = button("", lambda: CutDialog(context, self).show())
         self.timeline.foot.addWidget(self.cut_button)
         self.body.addWidget(self.timeline)
-        self.cards.addWidget(self.stretch)
-        self.cards.addWidget(self.times)
+        self.cards.add(self.stretch, self.times)
         self.plot.chosen.connect(self._choose)
         self.plot.opened.connect(self._open)
         self.stretch.summary.more.clicked.connect(self._open)
         self.state.runs_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
-        dataset = self.state.dataset
-        assert dataset
+        dataset = self.state.data
         self.cut_button.setText(cut_caption(dataset))
         run = self._best_run(dataset)
         self._run = (run, Answers.of(run.result)) if run else None
@@ -77,10 +75,9 @@ class TimelineView(DataView):
 
     def finding(self, dataset: Dataset) -> tuple[str, str] | None:
         if not dataset.is_cut:
-            changes = (
-                f"Their “{dataset.bout_field}” changes along the rows. Cut them into windows to classify it."
-            )
-            return (dataset.size_in_words, changes) if dataset.bout_field and not dataset.classes else None
+            changes = f"Their “{dataset.bout_field}” changes along the rows."
+            advice = f"{changes} Cut them into windows to classify it."
+            return (dataset.size_in_words, advice) if dataset.bout_field and not dataset.classes else None
         group = dataset.labelling.group_field
         used = sum(not sample.excluded for sample in dataset.samples)
         return (
@@ -104,9 +101,5 @@ class TimelineView(DataView):
     def _best_run(self, dataset: Dataset) -> FinishedRun | None:
         """Among those that tested these very windows under the present labels."""
         runs = (run for run in self.state.runs if not (run.test or run.outdated(dataset.labelling, {})))
-        same = [
-            run
-            for run in runs
-            if dataset.is_cut and run.dataset.resolved_settings == dataset.resolved_settings
-        ]
-        return max(same, key=lambda run: run.result.balanced_accuracy, default=None)
+        same = [run for run in runs if run.dataset.resolved_settings == dataset.resolved_settings]
+        return max(same, key=lambda run: run.result.balanced_accuracy) if same and dataset.is_cut else None

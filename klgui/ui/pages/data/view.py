@@ -30,7 +30,7 @@ class DataView(Page):
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(6)
         self.card_column = QWidget()  # the page puts it beside the view
-        self.cards = column_of(self.card_column, 12)
+        self.cards = column_of(self.card_column, spacing=12)
         self.state.dataset_changed.connect(self.invalidate)
         self.state.shown_changed.connect(self._follow_filter)
         self.state.selection_changed.connect(self._follow_selection)

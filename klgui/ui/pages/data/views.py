@@ -1,77 +1,74 @@
-"""The views of the Data page, in the order of their switch."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""The views of the Data page: which suit the data, and what shows them."""
 
 from klgui.data.dataset import Dataset
 from klgui.data.editing import has_clock
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.gallery_view import GalleryView
-from klgui.ui.pages.data.skipped_view import SkippedView
 from klgui.ui.pages.data.table_view import TableView
 from klgui.ui.pages.data.view import DataView
+from klgui.ui.widgets.table import TextTable
 
 
-@dataclass(frozen=True)
-class ViewEntry:
-    title: Callable[[Dataset], str]  # empty for data that the view does not suit
-    create: Callable[[AppContext], DataView]  # called on first use: import plots within it
+class SkippedView(DataView):
+    """What could not be read, and why."""
+
+    filtered = False
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.table = TextTable("Skipped")
+        self.body.addWidget(self.table)
+
+    def refresh(self) -> None:
+        self.table.set_rows(("What", "Why"), [(e.source, e.reason) for e in self.state.data.skipped])
 
 
-def _overview(context: AppContext) -> DataView:
-    from klgui.ui.pages.data.tracks.overview import OverviewView
-
-    return OverviewView(context)
-
-
-def _together(context: AppContext) -> DataView:
-    from klgui.ui.pages.data.tracks.together_view import TogetherView
-
-    return TogetherView(context)
-
-
-def _together_title(data: Dataset) -> str:
+def view_titles(data: Dataset) -> dict[str, str]:
+    """Of those that suit the data, in the order of their switch."""
     from klgui.exploration.together.scenes import holds_crowd
 
-    return "Find pairs" if holds_crowd(data) else ""
+    views = {
+        "gallery": ("Gallery", True),
+        "table": ("Table", True),
+        "overview": ("Overview", data.kind in ("tracks", "pairs")),
+        "together": ("Find pairs", holds_crowd(data)),
+        "counts": ("Counts", data.noun == "object"),
+        "timeline": ("Timeline", _has_timeline(data)),
+        "label": ("Label", True),
+        "skipped": (f"Skipped ({len(data.skipped):,})", bool(data.skipped)),
+    }
+    return {key: title for key, (title, suits) in views.items() if suits}
 
 
-def _timeline(context: AppContext) -> DataView:
-    from klgui.ui.pages.data.timeline_view import TimelineView
-
-    return TimelineView(context)
-
-
-def _counts(context: AppContext) -> DataView:
-    from klgui.ui.pages.data.counts_view import CountsView
-
-    return CountsView(context)
-
-
-def _label(context: AppContext) -> DataView:
-    from klgui.ui.pages.data.label.view import LabelView
-
-    return LabelView(context)
-
-
-def _timeline_title(data: Dataset) -> str:
-    return "Timeline" if data.kind != "images" and any(has_clock(s.content) for s in data.samples) else ""
-
-
-def first_view(data: Dataset | None) -> str:
+def first_view(data: Dataset) -> str:
     """Labels over time are best seen over time."""
-    return "timeline" if data and (data.bout_field or data.is_cut) and _timeline_title(data) else "gallery"
+    return "timeline" if (data.bout_field or data.is_cut) and _has_timeline(data) else "gallery"
 
 
-VIEWS = {
-    "gallery": ViewEntry(lambda data: "Gallery", GalleryView),
-    "table": ViewEntry(lambda data: "Table", TableView),
-    "overview": ViewEntry(lambda data: "Overview" if data.kind in ("tracks", "pairs") else "", _overview),
-    "together": ViewEntry(_together_title, _together),
-    "counts": ViewEntry(lambda data: "Counts" if data.noun == "object" else "", _counts),
-    "timeline": ViewEntry(_timeline_title, _timeline),
-    "label": ViewEntry(lambda data: "Label", _label),
-    "skipped": ViewEntry(
-        lambda data: f"Skipped ({len(data.skipped):,})" if data.skipped else "", SkippedView
-    ),
-}
+def view_type(key: str) -> type[DataView]:
+    """Those with plots are imported on first use."""
+    if key == "overview":
+        from klgui.ui.pages.data.tracks.overview import OverviewView
+
+        return OverviewView
+    if key == "together":
+        from klgui.ui.pages.data.tracks.together_view import TogetherView
+
+        return TogetherView
+    if key == "timeline":
+        from klgui.ui.pages.data.timeline_view import TimelineView
+
+        return TimelineView
+    if key == "counts":
+        from klgui.ui.pages.data.counts_view import CountsView
+
+        return CountsView
+    if key == "label":
+        from klgui.ui.pages.data.label.view import LabelView
+
+        return LabelView
+    return {"gallery": GalleryView, "table": TableView, "skipped": SkippedView}[key]
+
+
+def _has_timeline(data: Dataset) -> bool:
+    return data.kind != "images" and any(has_clock(sample.content) for sample in data.samples)

@@ -1,31 +1,134 @@
-"""One dimension's card: its name and divergence, the plot, and the strip below it."""
+"""One dimension's card: its name and divergence, A and B overlaid, and where their divergence comes from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.palette import class_colour
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
 from klgui.exploration.distributions.observed import Observed
-from klgui.figures.chart import Chart, Limits, Pointer, Span, Table
+from klgui.figures.chart import (
+    FAINT,
+    GREY,
+    Area,
+    Axis,
+    Chart,
+    Limits,
+    Line,
+    Mark,
+    Panel,
+    Pointer,
+    Rule,
+    Span,
+    Styled,
+    Table,
+    Text,
+    steps,
+)
+from klgui.figures.histograms import Party, overflow_bars, overflow_signs, overlaid, percentages
 from klgui.ui.pages.explore import wording
-from klgui.ui.pages.explore.histogram_chart import Layers, histogram_panel, source_panel
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.theme import theme
 from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.painting import RIGHT, width_of, write
+from klgui.ui.widgets.labels import RIGHT, plain_tip
+from klgui.ui.widgets.painting import Painted, width_of, write
 from klgui.ui.widgets.thumbnails import paint_image, to_image
 
+_MARGIN = 0.055  # of the range, at each end: room for the overflow
+_HEADROOM = 1.18  # for the letters above the peaks
 
-class Figures(QWidget):
+
+@dataclass(frozen=True, eq=False)
+class Layers:
+    """What is drawn besides A and B."""
+
+    classes: Observed | None = None
+    class_colours: Sequence[str] = ()
+    fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and shares, for A and B
+    magnified: bool = False
+    span: Limits | None = None
+
+
+def histogram_panel(
+    one: Contrast, seen: Observed, colours: Sequence[str], layers: Layers, held: float = 0
+) -> Panel:
+    """It shows what was `seen`: smoothing would lay a plateau under a few observations.
+
+    The y axis keeps its `held` end while the bins fill half of it, so that it rests while a slider moves.
+    """
+    factor, marks = units.factor(one.dimension), list[Mark]()
+    edges, slots = one.edges * factor, seen.slots * factor
+    heights, beyond = percentages(seen.shares, edges), 100 * seen.beyond.max(0)
+    tallest = heights.max()
+    if classes := layers.classes:
+        opacity, others = 0.9 if len(layers.class_colours) <= 12 else 0.4, percentages(classes.shares, edges)
+        for colour, own, outside in zip(layers.class_colours, others, 100 * classes.beyond, strict=True):
+            marks.append(Line(*steps(edges, own), colour, width=0.5, opacity=opacity, square=True))
+            marks.append(overflow_bars(slots, outside, colour))
+        tallest, beyond = max(tallest, others.max()), np.maximum(beyond, 100 * classes.beyond.max(0))
+    fits = [
+        Line(x * factor, 100 * y, colour, dashes=1, width=0.8)
+        for (x, y), colour in zip(layers.fits, colours, strict=False)
+    ]
+    panel = overlaid(one.dimension, seen, [Party("", colour) for colour in colours], units.of, further=fits)
+    # The letters tell A from B without their colours.
+    letters = [
+        Text((edges[peak] + edges[peak + 1]) / 2, own[peak], letter, colour)
+        for letter, own, peak, colour in zip("AB", heights, heights.argmax(1).tolist(), colours, strict=True)
+    ]
+    margin = _MARGIN * (edges[-1] - edges[0])
+    top = max(tallest, beyond.max()) * _HEADROOM ** (1 + layers.magnified)
+    top = held if held / 2 < top <= held else 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
+    up = Axis("Share", (0, top), scale="root" if layers.magnified else "linear", suffix="%")
+    return replace(
+        panel,
+        marks=[*marks, *panel.marks],
+        x=replace(
+            panel.x, brief=Axis(wording.axis_unit(one.dimension), (edges[0] - margin, edges[-1] + margin))
+        ),
+        y=replace(panel.y, brief=up),
+        aids=[*letters, *overflow_signs(slots, beyond)],
+        lines=4,
+    )
+
+
+def source_panel(
+    one: Contrast, above: Panel, terms: np.ndarray | None, colours: Sequence[str], limits: Limits
+) -> Panel:
+    """Each bin's term, in the colour of the side that has more there; or else the two cumulative curves.
+
+    `limits` are those of the terms on all cards, which share a scale.
+    """
+    assert above.x.brief
+    edges, marks = one.edges * units.factor(one.dimension), list[Mark]()
+    if terms is None:
+        # A bin's share sits at its centre, so that is where its running total steps up.
+        x = np.concatenate([edges[:1], np.repeat((edges[:-1] + edges[1:]) / 2, 2), edges[-1:]])
+        a, b = (np.repeat(np.append(0, side), 2) for side in one.cumulative())
+        marks.append(Area(x, a, b, opacity=0.3, square=True))
+        marks += [Line(x, own, colours[side], width=0.5, square=True) for side, own in enumerate((a, b))]
+        title, limits = "The area between the running totals", (0, 1)
+    else:
+        title, ahead = "Where the divergence comes from", one.raw[0] >= one.raw[1]
+        x = (edges[:-1, None] + (edges[1] - edges[0]) * np.array([0, 0, 0.88, 0.88])).ravel()
+        marks.append(Rule(0, FAINT, upright=False))
+        for colour, own in zip(colours, (ahead, ~ahead), strict=True):
+            tops = np.outer(terms * own, [0, 1, 1, 0]).ravel()
+            marks.append(Area(x, 0 * x, tops, colour, opacity=1, square=True))
+    # A little room below, for the baseline.
+    across = Axis(limits=above.x.brief.limits, ticks=())
+    up = Axis(limits=(1.06 * limits[0] - 0.06 * limits[1], limits[1]), ticks=())
+    return Panel(marks, across, up, Styled(title, GREY), lines=1)
+
+
+class Figures(Painted):
     """Painted, since labels that change with every move of a slider would lay the page out again."""
 
     def __init__(self) -> None:
@@ -39,17 +142,16 @@ class Figures(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(100, theme.px(24))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, painter: QPainter) -> None:
         colours, line, left = theme.colours, theme.px(22), 0 if self.pattern is None else theme.px(30)
         box = QRectF(left, 0, self.width() - left, line)
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(colours.card))
-            if self.pattern is not None:
-                paint_image(painter, QRectF(0, 0, line, line), self.pattern)
-            write(painter, box, self.chosen, RIGHT, colours.accent, "body", True)
-            box.setWidth(box.width() - width_of([self.chosen], "body", True) - 8)
-            fits = width_of([self.title], "title") <= box.width()
-            write(painter, box, self.title, role="title" if fits else "small", bold=True)
+        painter.fillRect(self.rect(), colours.card)
+        if self.pattern is not None:
+            paint_image(painter, QRectF(0, 0, line, line), self.pattern)
+        write(painter, box, self.chosen, RIGHT, colours.accent, "body", True)
+        box.setWidth(box.width() - width_of([self.chosen], "body", True) - 8)
+        fits = width_of([self.title], "title") <= box.width()
+        write(painter, box, self.title, role="title" if fits else "small", bold=True)
 
 
 class DimensionCard(Card):
@@ -63,9 +165,7 @@ class DimensionCard(Card):
         self._caption: tuple[object, ...] = ()
         self.figures = Figures()
         self.plot = ChartView("Histograms of A and B", card=self, printed=self._figure, eager_tips=True)
-        self.body.setSpacing(0)
-        self.body.addWidget(self.figures)
-        self.body.addWidget(self.plot, 1)
+        self.body.add(self.figures, (self.plot, 1)).setSpacing(0)
         self.plot.released.connect(self._span_dragged)
 
     def show_histograms(
@@ -81,10 +181,8 @@ class DimensionCard(Card):
         """`terms` and `limits` are for `source_panel`."""
         # The chart must not hold `subject`, which would keep closed data in memory.
         self.contrast, factor, names = one, units.factor(one.dimension), subject.names
-        seen, colours = (
-            Observed.of(subject.sides, one),
-            list(map(class_colour, subject.colours)),
-        )
+        seen = Observed.of(subject.sides, one)
+        colours = list(map(class_colour, subject.colours))
 
         def tip(pointer: Pointer) -> str:
             place = int(np.searchsorted(one.edges[1:-1], pointer.x / factor, "right"))
@@ -93,15 +191,9 @@ class DimensionCard(Card):
         panel = histogram_panel(one, seen, colours, layers, self._top if dragging else 0)
         assert panel.y.brief and panel.y.brief.limits
         self._top = panel.y.brief.limits[1]
-        span = Span(
-            layers.span and (layers.span[0] * factor, layers.span[1] * factor),
-            sweeps=True,
-            edges=one.edges * factor,
-        )
-        panels, table = (
-            [panel, source_panel(one, panel, terms, colours, limits)],
-            partial(_table, one, names),
-        )
+        ends = layers.span and (layers.span[0] * factor, layers.span[1] * factor)
+        span, table = Span(ends, sweeps=True, edges=one.edges * factor), partial(_table, one, names)
+        panels = [panel, source_panel(one, panel, terms, colours, limits)]
         self.plot.show_chart(Chart(panels, table=table, stacked=True, tip=tip, drag=span))
 
     def show_figures(self, subject: ComparedSides, one: Contrast, value: float, measure: str) -> None:

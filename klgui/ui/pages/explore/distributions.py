@@ -19,20 +19,18 @@ from klgui.exploration.distributions.significance import ranks
 from klgui.figures.chart import Chart
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
-from klgui.ui.pages.explore.dimension_card import DimensionCard
+from klgui.ui.pages.explore.dimension_card import DimensionCard, Layers
 from klgui.ui.pages.explore.examples import ExamplesCard
-from klgui.ui.pages.explore.histogram_chart import Layers
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
-from klgui.ui.pages.explore.pairs_card import PairsCard
-from klgui.ui.pages.explore.ranking import RankingCard
+from klgui.ui.pages.explore.ranking import PairsCard, RankingCard
 from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
 from klgui.ui.units import units
-from klgui.ui.widgets.containers import column_of, row_of
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.containers import row_of
+from klgui.ui.widgets.controls import button, menu_action
 from klgui.ui.widgets.labels import Label
-from klgui.ui.widgets.plot_export import figure_action
+from klgui.ui.widgets.plot_export import Charting, show_figure
 
 # Row, column, and how many of each, for one to four cards.
 _CELLS = {
@@ -69,10 +67,8 @@ class DistributionsView(ExploreView):
         self._catch_up.timeout.connect(self._follow_drag)
         self._finding = self.task(self._show_samples, "Finding samples")
         self._figures = [
-            figure_action(self, "A against B in all dimensions", self._sides_chart),
-            figure_action(
-                self, "All classes by all dimensions", lambda: self._classes_chart(self.model.ticked)
-            ),
+            self._figure_action("A against B in all dimensions", self._sides_chart),
+            self._figure_action("All classes by all dimensions", lambda: self._classes_chart(model.ticked)),
         ]
         self._lay_out()
         for card in self.cards:
@@ -107,9 +103,8 @@ class DistributionsView(ExploreView):
     def offer_samples(self) -> None:
         if dataset := self.state.dataset:
             self.samples.dismiss()
-            self._open_samples(
-                "Samples", "Pick one, then use it as A or B.", np.flatnonzero(dataset.targets >= 0)
-            )
+            labelled = np.flatnonzero(dataset.targets >= 0)
+            self._open_samples("Samples", "Pick one, then use it as A or B.", labelled)
 
     def draw(self, subject: ComparedSides) -> None:
         """News takes a turn of the event loop for each card: painting them all at once would stall it."""
@@ -166,7 +161,7 @@ class DistributionsView(ExploreView):
     def _step(self) -> None:
         if next(self._steps, False):
             # As a job, so that the window counts as busy, and leaving the page stops it.
-            self._stepping.request(object(), lambda _: None, at_once=True)
+            self._stepping.start(lambda _: None, at_once=True)
 
     def _drawing(self, subject: ComparedSides, tests_only: bool = False) -> Iterator[bool]:
         if subject is not self._subject:
@@ -204,16 +199,16 @@ class DistributionsView(ExploreView):
     def export_actions(self) -> list[QAction]:
         return [*self._figures, *super().export_actions()]
 
+    def _figure_action(self, name: str, chart: Charting) -> QAction:
+        return menu_action(self, f"{name}…", lambda: show_figure(self, name, chart()))
+
     def _sides_chart(self, one: Contrast | None = None) -> Chart | None:
         dataset, subject, smoothing = self.state.dataset, self.model.subject, self.model.options.smoothing
         if dataset is None or subject is None:
             return None
-        contrasts, fits = (
-            ([one], self._layers(subject, one).fits) if one else (self.model.contrasts().each, ())
-        )
-        return contrast_chart(
-            dataset, subject.summary, subject.sides, subject.colours, contrasts, smoothing, units.of, fits
-        )
+        contrasts = [one] if one else self.model.contrasts().each
+        fits, compared = self._layers(subject, one).fits if one else (), (subject.sides, subject.colours)
+        return contrast_chart(dataset, subject.summary, *compared, contrasts, smoothing, units.of, fits)
 
     def _classes_chart(self, places: list[int]) -> Chart | None:
         dataset, summary = self.state.dataset, self.model.summary
@@ -245,27 +240,21 @@ class DistributionsView(ExploreView):
         self.ranking.test.toggle.setChecked(False)
 
     def _lay_out(self) -> None:
-        column, self._grid = column_of(self.main, GAP), QGridLayout()
-        column.addWidget(self.examples)
-        column.addLayout(self._grid, 1)
-        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid = QGridLayout()
+        self.main.add(self.examples, (self._grid, 1))
         self._grid.setSpacing(GAP)
         for line in range(2):
             self._grid.setRowStretch(line, 1)
             self._grid.setColumnStretch(line, 1)
         for card in self.cards:
-            card.setParent(self.main)
+            card.setParent(self.examples.parentWidget())
             card.hide()
             policy = card.sizePolicy()
             policy.setRetainSizeWhenHidden(True)
             card.setSizePolicy(policy)
         self.pager.hide()
-        row = row_of(self.pager, 6)
-        for widget in (self.previous, self.position, self.next):
-            row.addWidget(widget)
-        self.aside.addWidget(self.ranking, 11)
-        self.aside.addWidget(self.pairs, 10)
-        self.aside.addWidget(self.samples, 1)
+        row_of(self.pager, self.previous, self.position, self.next, spacing=6)
+        self.aside.add((self.ranking, 11), (self.pairs, 10), (self.samples, 1))
 
     def _turn_page(self) -> list[int]:
         count = len(self._order)
@@ -273,8 +262,7 @@ class DistributionsView(ExploreView):
         shown = self._order[self._first : self._first + self.per_page]
         last = f"–{self._first + len(shown)}" if len(shown) > 1 else ""
         self.position.setText(f"{self._first + 1}{last} of {count} dimensions")
-        if self.pager.isHidden() == (paged := count > self.per_page):
-            self.pager.setVisible(paged)
+        self.pager.setVisible(count > self.per_page)
         self.aside.setStretch(0, min(count, 6) + 5 + 2 * self.ranking.test.toggle.isChecked())
         self.previous.setEnabled(self._first > 0)
         self.next.setEnabled(self._first + self.per_page < count)
@@ -322,10 +310,8 @@ class DistributionsView(ExploreView):
         span, dimension = self._span, self._subject.summary.dimensions[self._span.dimension]
         values = wording.stretch(span.low, span.high, dimension)
         subline = f"{dimension.caption} from {values}. Under each is the share of it that lies there."
-        notes = {
-            i: f"{share:.0%}" if share >= 0.01 else "<1%"
-            for i, share in zip(members.tolist(), shares, strict=True)
-        }
+        said = (f"{share:.0%}" if share >= 0.01 else "<1%" for share in shares)
+        notes = dict(zip(members.tolist(), said, strict=True))
         if self.model.is_measured:  # a sample has one value, so all of it lies there
             subline, notes = f"{dimension.caption} from {values}.", {}
         self.samples.show_samples(counted(len(members), "sample"), subline, members, span, notes)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout
 
 from klgui.data.dataset import Dimension
 from klgui.exploration.distributions.leaning import Leaning
@@ -14,7 +13,7 @@ from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.theme import theme
 from klgui.ui.units import units
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Card, hbox, vbox
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.plot_export import PlotExporter
@@ -31,15 +30,10 @@ class ExamplesCard(Card):
         self._shown: Leaning | None = None
         self.titles = [ElidedLabel("", "muted") for _ in range(4)]
         self.galleries = [Gallery(model.jobs, _TILE, "") for _ in self.titles]
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(12)
-        grid.setVerticalSpacing(3)
-        for column, (title, gallery) in enumerate(zip(self.titles, self.galleries, strict=True)):
+        self.body.add(row := hbox(spacing=12))
+        for title, gallery in zip(self.titles, self.galleries, strict=True):
             gallery.selected.connect(partial(self._open, title, gallery))
-            grid.addWidget(title, 0, column)
-            grid.addWidget(gallery, 1, column)
-            grid.setColumnStretch(column, 1)
-        self.body.addLayout(grid)
+            row.add((vbox(title, gallery, spacing=3), 1))
         PlotExporter(self, "Typical and extreme pictures", self._chart, has_table=False)
         self.hide()
 
@@ -60,10 +54,10 @@ class ExamplesCard(Card):
             return
         self.set_title(units.title(dimension))
         typical = (s.name if s.single else f"Typical {wording.called(s.name)}" for s in subject.sides)
-        sets = zip(
-            self.titles, self.galleries, (*typical, "Lowest", "Highest"), leaning.examples, strict=True
-        )
-        for title, gallery, text, values in sets:
+        texts = (*typical, "Lowest", "Highest")
+        for title, gallery, text, values in zip(
+            self.titles, self.galleries, texts, leaning.examples, strict=True
+        ):
             title.setText(text)
             captions = {index: wording.plain(value) for index, value in values.items()}
             gallery.set_samples(self._model.state.dataset, values, captions.__getitem__)

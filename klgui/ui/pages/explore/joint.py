@@ -38,11 +38,12 @@ from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, column_of
+from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, sentence_case
 
 _SHADE_POWER = 0.4  # lifts the thinly filled cells, which would otherwise vanish beside the peak
+_DISTANCE = "Entropy distance: 1 if independent, 0 if one gives the other away."
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,8 @@ class _Observed:
 
 def _observe(subject: ComparedSides, dimensions: list[int], progress: Progress) -> _Observed:
     first, second, last = progress.parts(1, 1, 1)
-    rows = [
-        subject.summary.rows(s.members, step, 50_000)
-        for s, step in zip(subject.sides, (first, second), strict=True)
-    ]
+    steps = zip(subject.sides, (first, second), strict=True)
+    rows = [subject.summary.rows(side.members, step, 50_000) for side, step in steps]
     return _Observed(rows, dimensions, entropy_distances(subject.summary, rows, dimensions, last))
 
 
@@ -65,9 +64,8 @@ def _joint_chart(dataset: Dataset, subject: ComparedSides, joint: Joint) -> Char
     """Each side's joint histogram."""
     shares = joint.counts / np.maximum(joint.counts.sum(axis=(1, 2), keepdims=True), 1)
     top, dimensions = max(shares.max(), 1e-12), [subject.summary.dimensions[p] for p in joint.dimensions]
-    (left, right), (low, high) = (
-        e[[0, -1]] * units.factor(d) for e, d in zip(joint.edges, dimensions, strict=True)
-    )
+    ends = (e[[0, -1]] * units.factor(d) for e, d in zip(joint.edges, dimensions, strict=True))
+    (left, right), (low, high) = ends
     across, up = (Axis(units.title(dimension)) for dimension in dimensions)
     ticks = [(place, f"{100 * top * place ** (1 / _SHADE_POWER):.2g}") for place in (0, 0.5, 1)]
     panels, keys = [], []
@@ -97,23 +95,18 @@ def _joint_chart(dataset: Dataset, subject: ComparedSides, joint: Joint) -> Char
 
 def _sums_chart(subject: ComparedSides, joint: Joint, measure: str) -> Chart:
     added, declared = sum(joint.separate), MEASURES[measure]
+    alone = zip(
+        (subject.summary.dimensions[place] for place in joint.dimensions), joint.separate, strict=True
+    )
     bars = [
         Bar("Together", joint.together, wording.amount(joint.together, measure)),
         Bar("Added up", added, wording.amount(added, measure)),
-        *(
-            Bar(f"{subject.summary.dimensions[place].caption} alone", value, wording.number(value))
-            for place, value in zip(joint.dimensions, joint.separate, strict=True)
-        ),
+        *(Bar(f"{dimension.caption} alone", value, wording.number(value)) for dimension, value in alone),
     ]
-    return Chart(
-        [bar_list(bars, f"{declared.title} ({declared.unit})", Listing("above", (26, 26)))],
-        f"The divergence of {wording.both(subject)} in two dimensions, jointly and one by one.",
-        table=lambda: [
-            ("a", "b", "dimensions", declared.header),
-            *((*subject.names, bar.name, bar.value) for bar in bars),
-        ],
-        tip=bar_tips(bars),
-    )
+    panel = bar_list(bars, f"{declared.title} ({declared.unit})", Listing("above", (26, 26)))
+    caption = f"The divergence of {wording.both(subject)} in two dimensions, jointly and one by one."
+    table = [("a", "b", "dimensions", declared.header), *((*subject.names, b.name, b.value) for b in bars)]
+    return Chart([panel], caption, table=lambda: table, tip=bar_tips(bars))
 
 
 class JointView(ExploreView):
@@ -123,23 +116,24 @@ class JointView(ExploreView):
         super().__init__(model)
         self.joint: Joint | None = None
         self.card, self.notice = Card(), Notice(self.retry)
-        self.choices = [Choice({}, "Dimension across"), Choice({}, "Dimension upwards")]
+        self.choices = [Choice({}, f"Dimension {way}", self._choose) for way in ("across", "upwards")]
         self.plot = ChartView("Joint histogram", card=self.card, eager_tips=True)
         self.plot.exporter.set_name("Two dimensions")
         self.sums = Card("Together, or added up")
         self.bars = ChartView("Joint and summed divergence", card=self.sums)
         self.bars.exporter.set_name("Together, or added up")
-        self.independence = Card(
-            "Are they independent?", "Entropy distance: 1 if independent, 0 if one gives the other away."
-        )
+        self.independence = Card("Are they independent?", _DISTANCE)
         self.heat_map = ChartView("Entropy distances", card=self.independence, clickable=True)
         self._observed: _Observed | None = None
-        self._offered: dict[str, str] = {}
         self._reading = self.task(self._arrived, "Measuring dependence")
         self._joining = self.task(self._joined)
-        self._lay_out()
-        for choice in self.choices:
-            choice.changed.connect(self._choose)
+        for caption, choice in zip(("Across", "Upwards"), self.choices, strict=True):
+            self.card.header.add(Label(caption, "muted"), (choice, 1))
+        self.card.body.add((self.plot, 1))
+        self.sums.body.add(self.bars)
+        self.independence.body.add((self.heat_map, 1))
+        self.main.add(self.card, self.notice)
+        self.aside.add(self.sums, (self.independence, 1))
         self.heat_map.chosen.connect(self._cell_clicked)
 
     def draw(self, subject: ComparedSides) -> None:
@@ -147,9 +141,8 @@ class JointView(ExploreView):
             return
         options, summary = self.model.options, subject.summary
         contrasts = self.model.contrasts()
-        ranked = [
-            contrasts.each[rank].place for rank in ranks(contrasts.values, self.model.tests, options.measure)
-        ]
+        order = ranks(contrasts.values, self.model.tests, options.measure)
+        ranked = [contrasts.each[rank].place for rank in order]
         places = {summary.dimensions[place].name: place for place in self.model.ticked}
         chosen = [places[name] for name in dict.fromkeys(options.pair) if name in places]
         first, second = chosen if len(chosen) == 2 else ranked[:2]
@@ -161,13 +154,11 @@ class JointView(ExploreView):
             key = ((first, second), joint_bins(options.bins), options.smoothing, options.measure)
             # Earth mover's over a grid is a slow search that cannot be interrupted.
             at_once = not (self.model.dragging and MEASURES[options.measure].ordered)
-            self._joining.request(key, partial(_join, subject, self._observed, key), at_once)
-        if (offered := {name: summary.dimensions[p].caption for name, p in places.items()}) != self._offered:
-            self._offered = offered
-            for choice in self.choices:
-                choice.set_options(offered)
+            rows = self._observed.rows
+            self._joining.request(key, lambda _: joint_contrast(summary, rows, *key, subject.sides), at_once)
+        offered = {name: summary.dimensions[place].caption for name, place in places.items()}
         for choice, place in zip(self.choices, (first, second), strict=True):
-            choice.set_value(summary.dimensions[place].name)
+            choice.set_options(offered, summary.dimensions[place].name)
         problem = self._reading.problem or self._joining.problem
         ready = self.joint is not None and not problem
         self.notice.say("Counting…", problem)
@@ -184,35 +175,19 @@ class JointView(ExploreView):
         self.plot.show_chart(None)
         self._observed = self.joint = None
 
-    def _lay_out(self) -> None:
-        for caption, choice in zip(("Across", "Upwards"), self.choices, strict=True):
-            self.card.header.addWidget(Label(caption, "muted"))
-            self.card.header.addWidget(choice, 1)
-        self.card.body.addWidget(self.plot, 1)
-        main = column_of(self.main)
-        main.addWidget(self.card)
-        main.addWidget(self.notice)
-        self.sums.body.addWidget(self.bars)
-        self.independence.body.addWidget(self.heat_map, 1)
-        self.aside.addWidget(self.sums)
-        self.aside.addWidget(self.independence, 1)
-
     def _show(self, subject: ComparedSides, joint: Joint, observed: _Observed) -> None:
         measure, every = self.model.options.measure, subject.summary.dimensions
         dimensions = [every[place] for place in joint.dimensions]
-        assert self.state.dataset
-        self.plot.show_chart(_joint_chart(self.state.dataset, subject, joint))
+        self.plot.show_chart(_joint_chart(self.state.data, subject, joint))
         self.bars.show_chart(_sums_chart(subject, joint, measure))
         cells = "{} × {} cells".format(*joint.counts.shape[1:])
         self.sums.set_title(self.sums.title.text(), f"{MEASURES[measure].title}, on {cells}")
         distances = observed.distances
         names = [every[place].caption for place in observed.dimensions]
         shades = (1 - distances) * (1 - np.eye(len(names)))
-        words = "Entropy distance", self.independence.subline.text()
-        chart = values_chart(distances, shades / max(shades.max(), 0.3), names, *words)
-        self.heat_map.show_chart(
-            replace(chart, tip=partial(pair_tip, distances, names, "entropy distance", None))
-        )
+        chart = values_chart(distances, shades / max(shades.max(), 0.3), names, "Entropy distance", _DISTANCE)
+        tip = partial(pair_tip, distances, names, "entropy distance", None)
+        self.heat_map.show_chart(replace(chart, tip=tip))
         column, row = map(observed.dimensions.index, joint.dimensions)
         self.heat_map.set_current((row, column))
         fair = distances[row, column] >= FAIRLY_INDEPENDENT
@@ -243,12 +218,3 @@ class JointView(ExploreView):
         assert self._observed and self.model.summary
         places = (self._observed.dimensions[place] for place in reversed(cell))
         self.model.set(pair=tuple(self.model.summary.dimensions[place].name for place in places))
-
-
-def _join(
-    subject: ComparedSides,
-    observed: _Observed,
-    key: tuple[tuple[int, int], int, float, str],
-    progress: Progress,
-) -> Joint:
-    return joint_contrast(subject.summary, observed.rows, *key, subject.sides)

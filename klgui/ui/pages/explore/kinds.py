@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QSpinBox, QTableView, QWidget
+from PySide6.QtWidgets import QSpinBox
 
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
@@ -14,16 +14,16 @@ from klgui.exploration.distributions.summary import Summary, summarise
 from klgui.features.extractor import FEATURE
 from klgui.figures.histograms import classes_chart
 from klgui.review.kinds import MOST_CLUSTERS, Kinds, Terrain
-from klgui.ui.context.fixes import relabel
 from klgui.ui.pages.explore.map_plot import MapPlot
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.pages.explore.view import DataPane
 from klgui.ui.theme import theme
 from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, column_of, row_of
+from klgui.ui.widgets.containers import Card, column_of, holder, row_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import Gallery
+from klgui.ui.widgets.labels import named
 from klgui.ui.widgets.table import TextTable
 
 _MOST_PANELS, _UNUSUAL = 12, 12
@@ -34,9 +34,8 @@ class OverallView(DataPane):
 
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model, "Measuring")
-        self.plot, card = ChartView("Distributions of all samples"), Card()
-        card.body.addWidget(self.plot, 1)
-        column_of(self.content).addWidget(card)
+        self.plot = ChartView("Distributions of all samples")
+        column_of(self.content, Card(body=[(self.plot, 1)]))
 
     def refresh(self) -> None:
         if dataset := self.state.dataset:
@@ -59,36 +58,22 @@ class KindsView(DataPane):
         self.kinds: Kinds | None = None
         self._named: Dataset | None = None  # with the kinds as its classes
         self._of: object = None  # the samples that `kinds` is of
-        left, self._list, self._samples = Card("Every sample"), Card("Kinds"), Card()
-        self.plot, self.table, self.gallery = (
-            MapPlot(self.jobs, left),
-            TextTable("Kinds"),
-            Gallery(self.jobs, 72),
-        )
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.number = QSpinBox(minimum=1, maximum=MOST_CLUSTERS)
+        left = Card("Every sample")
+        self.plot, self.gallery = MapPlot(self.jobs, left), Gallery(self.jobs, 72)
+        self.table = TextTable("Kinds", self._show_kind)
+        self.number = named(QSpinBox(minimum=1, maximum=MOST_CLUSTERS), "Number of kinds")
         self.number.setSpecialValueText("As found")
         self.number.setKeyboardTracking(False)
-        self.number.setAccessibleName("Number of kinds")
-        self.use_button = button(
-            "Use as classes", self._use, tip="They count as model-labelled. Rename them at the left."
-        )
+        tip = "They count as model-labelled. Rename them at the left."
+        self.use_button = button("Use as classes", self._use, tip=tip)
         self.unusual_button = button("Most unusual", self._show_unusual, "link")
-        left.body.addWidget(self.plot, 1)
-        self._list.header.addWidget(self.number)
-        self._list.header.addWidget(self.use_button)
-        self._list.body.addWidget(self.table, 1)
-        self._samples.header.addWidget(self.unusual_button)
-        self._samples.body.addWidget(self.gallery, 1)
-        row = row_of(self.content)
-        row.addWidget(left, 1)
-        aside = column_of(holder := QWidget(), 12)
-        aside.addWidget(self._list, 1)
-        aside.addWidget(self._samples, 1)
-        holder.setFixedWidth(theme.px(430))
-        row.addWidget(holder)
+        left.body.add((self.plot, 1))
+        kinds = Card("Kinds", header=[self.number, self.use_button], body=[(self.table, 1)])
+        self._samples = Card(header=[self.unusual_button], body=[(self.gallery, 1)])
+        aside = holder((kinds, 1), (self._samples, 1), spacing=12)
+        aside.setFixedWidth(theme.px(430))
+        row_of(self.content, (left, 1), aside)
         self.number.valueChanged.connect(self.invalidate)
-        self.table.selectionModel().currentRowChanged.connect(lambda index: self._show_kind(index.row()))
         self.plot.enclosed.connect(partial(self._show_samples, "Chosen on the map"))
         self.plot.chosen.connect(lambda index: self._show_samples("Chosen on the map", np.array([index])))
 
@@ -107,32 +92,27 @@ class KindsView(DataPane):
             self.plot.forget()
             self.gallery.set_samples(None)
             return
-        kinds, named = self.kinds, self._named = found
-        noun = f"{named.noun}s"
+        kinds, dataset = self.kinds, self._named = found
         if self.number.value() > 1:
-            self.heading.set(
-                f"The {noun}, cut into {kinds.count} kinds", "Any data can be cut so. Near points are alike."
+            finding, reason = (
+                f", cut into {kinds.count} kinds",
+                "Any data can be cut so. Near points are alike.",
             )
         elif kinds.clear:
-            self.heading.set(
-                f"The {noun} fall into {kinds.count} kinds",
-                "There are gaps between them. Near points are alike.",
-            )
+            finding = f" fall into {kinds.count} kinds"
+            reason = "There are gaps between them. Near points are alike."
         else:
-            self.heading.set(
-                f"The {noun} form no clear kinds",
-                "They shade into each other. This is only one way to cut them.",
-            )
+            finding = " form no clear kinds"
+            reason = "They shade into each other. This is only one way to cut them."
+        self.heading.set(f"The {dataset.noun}s{finding}", reason)
         self.number.setMaximum(min(MOST_CLUSTERS, len(kinds.terrain.anchors)))
         placed, sizes = kinds.terrain.placed, np.bincount(kinds.places)
         points = [
-            (named.samples[i].name, named.samples[i].label, *at)
+            (dataset.samples[i].name, dataset.samples[i].label, *at)
             for i, at in zip(placed.members, placed.points.tolist(), strict=True)
         ]
-        self.plot.show_map(placed, named, lambda: [("sample", "model-made kind", "x", "y"), *points])
-        rows = [
-            (str(place + 1), f"{size:,}", ", ".join(kinds.marks(place))) for place, size in enumerate(sizes)
-        ]
+        self.plot.show_map(placed, dataset, lambda: [("sample", "model-made kind", "x", "y"), *points])
+        rows = [(str(at + 1), f"{size:,}", ", ".join(kinds.marks(at))) for at, size in enumerate(sizes)]
         self.table.set_rows(("Kind", "Size", "What marks it"), rows)
         self._show_unusual()
 
@@ -141,7 +121,7 @@ class KindsView(DataPane):
         self.kinds = self._named = self._of = None
 
     def _show_kind(self, place: int) -> None:
-        if self.kinds and place >= 0:
+        if self.kinds:
             self._show_samples(f"Kind {place + 1}", self.kinds.terrain.members[self.kinds.places == place])
 
     def _show_unusual(self) -> None:
@@ -151,14 +131,13 @@ class KindsView(DataPane):
 
     def _show_samples(self, title: str, members: np.ndarray) -> None:
         self._samples.set_title(title)
-        named = self._named
-        assert named
-        self.gallery.set_samples(named, members, lambda index: named.samples[index].label)
+        samples = self._named.samples if self._named else ()
+        self.gallery.set_samples(self._named, members, lambda index: samples[index].label)
         self.unusual_button.show()
 
     def _use(self) -> None:
         assert self.kinds and self.state.dataset
-        relabel(self.context, partial(self.state.set_labelling, self.kinds.labelling(self.state.dataset)))
+        self.context.relabel(self.state.set_labelling, self.kinds.labelling(self.state.dataset))
         self.context.notifier.show("The kinds are now the classes.", "info", ("Undo", self.state.undo))
 
 

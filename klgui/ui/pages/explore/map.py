@@ -23,7 +23,7 @@ from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.sample_panel import SamplePanel
 from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.widgets.containers import Banner, Card, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.labels import Label, sentence_case
 
@@ -36,29 +36,30 @@ class MapView(ExploreView):
         self.placed: SampleMap | None = None
         self.card, self.notice = Card("Every sample"), Notice(self.retry)
         self.plot = MapPlot(model.jobs, self.card)
-        self.tree_card, self.dendrogram = (
-            Card("Which classes are alike"),
-            ChartView("Classes joined by likeness"),
-        )
+        self.dendrogram = ChartView("Classes joined by likeness")
         self.dendrogram.exporter.set_name("Which classes are alike")
         self.use_button = button("Use as hierarchy", self._use_as_hierarchy)
         self.samples, self.banner = SamplePanel(model), Banner()
-        self.colour_by, self._colour_title = Choice({}, "Colour by"), Label("Colour by", "muted")
+        self.colour_by = Choice({}, "Colour by", lambda field: model.set(colour_by=field), letters=14)
+        self._colour_title = Label("Colour by", "muted")
         self._coloured: tuple[Dataset, str, Dataset] | None = None  # the data, a field, and that as its class
         self._adopted: ClassTree | None = None
         self._placing = self.task(self._placed, "Placing samples")
         self._joining = self.task(self._joined)
         self._tree: Dendrogram | None = None
-        self._lay_out()
-        self.colour_by.changed.connect(lambda field: model.set(colour_by=field))
+        self.card.header.add(self._colour_title, self.colour_by)
+        self.card.body.add((self.plot, 1), (self.notice, 1))
+        below = Label(_DERIVED, "small", wrap=True), self.use_button
+        self.tree_card = Card("Which classes are alike", body=[(scrolled(self.dendrogram), 1), *below])
+        self.main.add(self.banner, (self.card, 1))
+        self.aside.add(self.tree_card, self.samples)
         self.plot.enclosed.connect(self._show_samples)
         self.plot.chosen.connect(lambda index: self._show_samples(np.array([index])))
         self.samples.closed.connect(self._samples_closed)
         self.state.dataset_changed.connect(self._tree_edited)
 
     def draw(self, subject: ComparedSides) -> None:
-        dataset, options = self.state.dataset, self.model.options
-        assert dataset
+        dataset, options = self.state.data, self.model.options
         members, at_once = np.flatnonzero(dataset.targets >= 0), not self.model.dragging
         settings = (options.measure, options.bins, options.smoothing, self.model.ticked)
         key = (subject.summary, members.tobytes(), settings)
@@ -75,25 +76,9 @@ class MapView(ExploreView):
         self.plot.forget()
         self.banner.clear()
 
-    def _lay_out(self) -> None:
-        self.colour_by.setMinimumContentsLength(14)
-        self.card.header.addWidget(self._colour_title)
-        self.card.header.addWidget(self.colour_by)
-        self.card.body.addWidget(self.plot, 1)
-        self.card.body.addWidget(self.notice, 1)
-        main = column_of(self.main)
-        main.addWidget(self.banner)
-        main.addWidget(self.card, 1)
-        self.tree_card.body.addWidget(scrolled(self.dendrogram), 1)
-        self.tree_card.body.addWidget(Label(_DERIVED, "small", wrap=True))
-        self.tree_card.body.addWidget(self.use_button)
-        self.aside.addWidget(self.tree_card)
-        self.aside.addWidget(self.samples)
-
     def _offer_fields(self, dataset: Dataset) -> None:
         others = {name: name for name in class_fields(dataset) if name != dataset.labelling.class_field}
-        self.colour_by.set_options({"": "The class", **others})
-        self.colour_by.set_value(self.model.options.colour_by)
+        self.colour_by.set_options({"": "The class", **others}, self.model.options.colour_by)
         for widget in (self._colour_title, self.colour_by):
             widget.setVisible(bool(others))
 
@@ -113,12 +98,9 @@ class MapView(ExploreView):
         if placed is None:
             self.card.set_title("Every sample")
         elif self._placing.pending:
-            self.card.set_title(
-                self.card.title.text(), "Made under older settings. Placing the samples again…"
-            )
+            self.card.subline.say("Made under older settings. Placing the samples again…")
         else:
-            assert self.state.dataset
-            self.plot.show_map(placed, self._as_coloured(self.state.dataset), self._points)
+            self.plot.show_map(placed, self._as_coloured(self.state.data), self._points)
             whole = len(placed.members) == count
             self.card.set_title(
                 "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
@@ -136,26 +118,8 @@ class MapView(ExploreView):
             declared = MEASURES[measure]
             self.dendrogram.show_chart(_tree_chart(tree, subject.tree, measure))
             both_ways = "" if declared.symmetric else ", the mean of both ways"
-            self.tree_card.set_title(
-                self.tree_card.title.text(), f"{declared.title} ({declared.unit}){both_ways}"
-            )
-            names = sentence_case(
-                " and ".join(wording.called(tree.classes[place]) for place in tree.joins[0])
-            )
-            apart = wording.amount(tree.heights[0], measure)
-            if self.model.classes_alike is not None and self.model.classes_alike.all():
-                self.heading.set(
-                    "The classes do not differ by more than chance",
-                    "The tree at the right is then chance too.",
-                )
-            elif len(tree.joins) == 1:
-                self.heading.set(f"{names} are {apart} apart", "The map shows how far their samples overlap.")
-            else:
-                widest = wording.amount(tree.heights[-1], measure)
-                self.heading.set(
-                    f"{names} are the most alike",
-                    f"They are {apart} apart; the two main branches are {widest} apart.",
-                )
+            self.tree_card.subline.say(f"{declared.title} ({declared.unit}){both_ways}")
+            self.heading.set(*_finding(tree, measure, self.model.classes_alike))
 
     def _placed(self, placed: SampleMap) -> None:
         self.placed = placed
@@ -184,8 +148,7 @@ class MapView(ExploreView):
         self.banner.say("The classes are regrouped.", "info", ("Undo", self.state.undo))
 
     def _show_samples(self, members: np.ndarray) -> None:
-        assert self.state.dataset
-        classes = [self.state.dataset.classes[target] for target in self.state.dataset.targets[members]]
+        classes = [self.state.data.classes[target] for target in self.state.data.targets[members]]
         self.tree_card.hide()
         self.samples.show_samples(counted(len(members), "sample"), wording.class_census(classes), members)
 
@@ -206,6 +169,16 @@ class MapView(ExploreView):
                 yield [sample.name, dataset.classes[dataset.targets[index]], *point, *value]
 
 
+def _finding(tree: Dendrogram, measure: str, alike: np.ndarray | None) -> tuple[str, str]:
+    if alike is not None and alike.all():
+        return "The classes do not differ by more than chance", "The tree at the right is then chance too."
+    names = sentence_case(" and ".join(wording.called(tree.classes[place]) for place in tree.joins[0]))
+    apart, widest = (wording.amount(tree.heights[join], measure) for join in (0, -1))
+    if len(tree.joins) == 1:
+        return f"{names} are {apart} apart", "The map shows how far their samples overlap."
+    return f"{names} are the most alike", f"They are {apart} apart; the two main branches are {widest} apart."
+
+
 def _tree_chart(tree: Dendrogram, classes: ClassTree, measure: str) -> Chart:
     def table() -> Table:
         yield ["classes", "joined with", measure]
@@ -216,10 +189,8 @@ def _tree_chart(tree: Dendrogram, classes: ClassTree, measure: str) -> Chart:
     declared, tallest, leaves = MEASURES[measure], max(tree.heights), classes.active().leaves()
     ends = Axis(ticks=[(0, "0"), (tallest, wording.number(tallest))])
     across = Axis(f"{declared.title} ({declared.unit})", (0, 1.04 * tallest), brief=ends)
-    names, colours = (
-        [tree.classes[p] for p in tree.order],
-        [class_colour(leaves[p].colour) for p in tree.order],
-    )
+    names = [tree.classes[p] for p in tree.order]
+    colours = [class_colour(leaves[p].colour) for p in tree.order]
     lines = [Line(heights, rows, GREY, width=0.5, square=True) for heights, rows in tree.branches()]
     listing = Listing(heights=(16, 44), scale_on_top=True)
     panel = Panel(lines, across, Axis(names=names, colours=colours), listing=listing)

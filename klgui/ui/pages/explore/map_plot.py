@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.palette import class_colour
@@ -15,14 +15,15 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.frame import Zoom
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.painting import CENTRE, block, outline, write
+from klgui.ui.widgets.labels import CENTRE
+from klgui.ui.widgets.painting import Painted, block, outline, write
 from klgui.ui.widgets.thumbnails import Thumbnails
 
 _MOST_NAMES = 24
 _CROSS = 6  # among the symbols
 
 
-class SamplePreview(QWidget):
+class SamplePreview(Painted):
     """The thumbnail and name of one sample."""
 
     def __init__(self, jobs: Jobs, parent: QWidget) -> None:
@@ -33,23 +34,21 @@ class SamplePreview(QWidget):
         self.thumbnails.ready.connect(self.update)
         self.hide()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, painter: QPainter) -> None:
         if self.sample is None:
             return
         (dataset, index), line = self.sample, theme.px(15)
         target = dataset.targets[index]
         leaf = dataset.tree.find(dataset.classes[target]) if target >= 0 else None
         colour = theme.class_colour(leaf.colour) if leaf else QColor(theme.colours.muted)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            whole = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
-            block(painter, whole, theme.colours.card, 6)
-            outline(painter, whole, theme.colours.muted, 1, 6)
-            box = whole.adjusted(6, 6, -6, -2 * line - 8)
-            self.thumbnails.paint(painter, box, dataset, index, colour)
-            for row, text in enumerate((leaf.name if leaf else "no value", dataset.samples[index].name)):
-                words = QRectF(box.left(), box.bottom() + 3 + row * line, box.width(), line)
-                write(painter, words, text, CENTRE, role="small", bold=not row)
+        whole = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        block(painter, whole, theme.colours.card, 6)
+        outline(painter, whole, theme.colours.muted, 1, 6)
+        box = whole.adjusted(6, 6, -6, -2 * line - 8)
+        self.thumbnails.paint(painter, box, dataset, index, colour)
+        for row, text in enumerate((leaf.name if leaf else "no value", dataset.samples[index].name)):
+            words = QRectF(box.left(), box.bottom() + 3 + row * line, box.width(), line)
+            write(painter, words, text, CENTRE, role="small", bold=not row)
 
 
 class MapPlot(ChartView):
@@ -72,9 +71,8 @@ class MapPlot(ChartView):
             own, leaf = targets == place, leaves[place] if place >= 0 else None
             (x, y), label = placed.points[own].T, f"{leaf.name if leaf else 'no value'} (n = {own.sum():,})"
             colour, symbol = (class_colour(leaf.colour), leaf.colour) if leaf else (GREY, _CROSS)
-            marks.append(
-                Dots(x, y, colour, label, symbol=symbol, size=size, opacity=0.75, keys=placed.members[own])
-            )
+            keys = placed.members[own]
+            marks.append(Dots(x, y, colour, label, symbol=symbol, size=size, opacity=0.75, keys=keys))
             if leaf and len(leaves) <= _MOST_NAMES:
                 names.append(Text(float(np.median(x)), float(np.median(y)), leaf.name, colour, "tag"))
         axes = Axis("First scaling axis (no unit)", brief=BARE), Axis("Second axis", brief=BARE)
@@ -82,10 +80,8 @@ class MapPlot(ChartView):
             "Samples placed by classical scaling of their divergences, so that near points are alike. "
             f"The plane keeps {placed.kept:.0%} of the differences."
         )
-        panel = Panel(marks, *axes, to_scale=True, aids=names)
-        self.show_chart(
-            Chart([panel], caption, wide=len(leaves) > 8, table=table, drag="lasso", zoom="wheel")
-        )
+        panel, wide = Panel(marks, *axes, to_scale=True, aids=names), len(leaves) > 8
+        self.show_chart(Chart([panel], caption, wide=wide, table=table, drag="lasso", zoom="wheel"))
 
     def forget(self) -> None:
         self._shown = self.peek.sample = None

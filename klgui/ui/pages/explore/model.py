@@ -63,9 +63,8 @@ class ComparedSides:
         """Shape (2 sides, 3)."""
         if dimension not in self._quartiles:
             shares = np.array([0.25, 0.5, 0.75])
-            self._quartiles[dimension] = np.array(
-                [self.summary.quantiles(s, dimension, shares) for s in self.sides]
-            )
+            found = [self.summary.quantiles(side, dimension, shares) for side in self.sides]
+            self._quartiles[dimension] = np.array(found)
         return self._quartiles[dimension]
 
 
@@ -123,10 +122,8 @@ class ExploreModel(QObject):
     @property
     def ticked(self) -> list[int]:
         """Places of the dimensions in use."""
-        unticked = set(self.options.unticked)
-        return [
-            p for p, d in enumerate(self.summary.dimensions if self.summary else ()) if d.name not in unticked
-        ]
+        unticked, dimensions = set(self.options.unticked), self.summary.dimensions if self.summary else ()
+        return [place for place, dimension in enumerate(dimensions) if dimension.name not in unticked]
 
     @property
     def current_tests(self) -> Tests | None:
@@ -162,12 +159,8 @@ class ExploreModel(QObject):
             self._feature = self.feature
         if dataset.tree.leaves():
             self._grouping, settings = _grouping(dataset), {FEATURE.key: self.feature}
-            summing = (
-                partial(self._earlier.regrouped, dataset)
-                if self._earlier
-                else partial(summarise, dataset, settings)
-            )
-            self.reading.request(self.feature, summing)
+            regrouping = self._earlier and partial(self._earlier.regrouped, dataset)
+            self.reading.request(self.feature, regrouping or partial(summarise, dataset, settings))
         if self.summary is None or a is None or b is None or self._seeks_sides(self.summary, dataset.tree):
             self.subject, self._subject_key = None, ()
             return
@@ -301,8 +294,9 @@ def _grouping(dataset: Dataset) -> Labelling:
 def _subject(
     summary: Summary, tree: ClassTree, a: Side, b: Side, colours: tuple[int, int], progress: Progress
 ) -> ComparedSides:
-    first, second = (
-        summary.select(tree, side.name) if side.sample is None else summary.select_sample(side.sample)
-        for side in progress.each((a, b))
-    )
+    first, second = (select(summary, tree, side) for side in progress.each((a, b)))
     return ComparedSides(summary, tree, (first, second), colours)
+
+
+def select(summary: Summary, tree: ClassTree, side: Side) -> Selection:
+    return summary.select(tree, side.name) if side.sample is None else summary.select_sample(side.sample)

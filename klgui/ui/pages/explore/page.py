@@ -1,13 +1,9 @@
 """The Explore page: a quiet row of views over the same A, B, bins and dimensions."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QMenu, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QButtonGroup, QMenu
 
 from klgui.exploration.distributions.contrast import MEASURES
 from klgui.ui.context.app_context import AppContext
@@ -17,14 +13,12 @@ from klgui.ui.pages.explore.distributions import DistributionsView
 from klgui.ui.pages.explore.joint import JointView
 from klgui.ui.pages.explore.map import MapView
 from klgui.ui.pages.explore.model import ExploreModel
-from klgui.ui.pages.explore.view import DataPane, ExploreView, Notice
+from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.pages.explore.wording import CAPTIONS
 from klgui.ui.theme import theme
+from klgui.ui.widgets.containers import AT_TOP, STRETCH, hbox, stack_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import plain_tip
-
-if TYPE_CHECKING:
-    from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 
 VIEWS = {
     "distributions": "Distributions",
@@ -44,34 +38,37 @@ class ExplorePage(Page):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.model = ExploreModel(context, self)
-        self.controls, self.notice = Controls(self.model), Notice(self.model.retry)
-        self.measure = Segmented(CAPTIONS, "Measure")
-        self.distributions = DistributionsView(self.model)
-        self.tabs: dict[str, QPushButton] = {}
-        self.more = button("More ▾", role="link")
-        self._views: dict[str, ExploreView | DataPane | CompareMeasuresView] = {
-            "distributions": self.distributions
-        }
-        self._stack = QStackedWidget()
-        self._lay_out()
+        self.distributions, self.notice = DistributionsView(self.model), Notice(self.model.retry)
+        self.controls = Controls(self.model, self.distributions.offer_samples)
+        self.measure = Segmented(CAPTIONS, "Measure", lambda name: self.model.set(measure=name))
+        self.tabs = {name: button(VIEWS[name], partial(self.model.set, view=name), "link") for name in VIEWS}
+        menu, group = QMenu(self), QButtonGroup(self)
+        self.more = button("More ▾", role="link", menu=menu)
+        for name, tab in self.tabs.items():
+            tab.setCheckable(True)
+            group.addButton(tab)
+            if name in _IN_MENU:
+                menu.addAction(VIEWS[name], tab.click)
+        self._views: dict[str, Page] = {"distributions": self.distributions}
+        self._stack = stack_of(self.notice, self.distributions)
+        row = hbox(*self.tabs.values(), self.more, STRETCH, self.distributions.pager, spacing=2)
+        self.body.setContentsMargins(20, 8, 16, 12)
+        self.body.add(row, (self._stack, 1)).setSpacing(6)
+        self.side.add(self.controls)
         for name, segment in self.measure.buttons.items():
             declared = MEASURES[name]
             segment.setToolTip(plain_tip(f"{declared.title}: {declared.sentence}\n{declared.formula}"))
-        self.measure.changed.connect(lambda name: self.model.set(measure=name))
-        self.controls.sample_wanted.connect(self.distributions.offer_samples)
         self.model.changed.connect(self._follow_model)
-        self.model.tested.connect(self._share_histograms)
-        self.model.emptied.connect(self._share_histograms)
         theme.changed.connect(self._style_tabs)
         self._style_tabs()
 
-    def view(self, name: str) -> ExploreView | DataPane | CompareMeasuresView:
+    def view(self, name: str) -> Page:
         """Built on first use."""
         if name not in self._views:
             if name == "measures":
                 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 
-                view = self._views[name] = CompareMeasuresView(self.context)
+                view = self._views[name] = CompareMeasuresView(self.model)
                 view.switched.connect(self.invalidate)
             elif name in ("statistics", "kinds", "overall"):
                 from klgui.ui.pages.explore.kinds import KindsView, OverallView
@@ -104,19 +101,14 @@ class ExplorePage(Page):
             self._stack.setCurrentWidget(self.notice)
             return
         view = self.view(name)
-        self.controls.setVisible(isinstance(view, ExploreView))
-        if isinstance(view, ExploreView):
-            if self.measure.parent() is not view.heading:
-                view.heading.row.addWidget(self.measure, 0, Qt.AlignmentFlag.AlignTop)
-        elif not isinstance(view, DataPane):
-            self.controls.setVisible(view.pane is view.side_by_side)
-            self._share_histograms()
+        self.controls.setVisible(isinstance(view, ExploreView) or getattr(view, "uses_bins", False))
+        if isinstance(view, ExploreView) and self.measure.parent() is not view.heading:
+            view.heading.row.addWidget(self.measure, 0, AT_TOP)
         self._stack.setCurrentWidget(view)
 
     def export_actions(self) -> list[QAction]:
-        return [
-            action for view in self._views.values() if view.isVisible() for action in view.export_actions()
-        ]
+        view = self._stack.currentWidget()
+        return view.export_actions() if isinstance(view, Page) else []
 
     def _obstacle(self) -> str:
         model = self.model
@@ -127,45 +119,13 @@ class ExplorePage(Page):
         if model.options.view == "joint" and len(model.ticked) < 2:
             if len(model.subject.summary.dimensions) > 1:
                 return "This view needs two dimensions. Tick another at the left."
-            advice = (
-                " Change “What to look at”, at the left." if model.subject.summary.extractor.on_images else ""
-            )
+            advice = " Change “What to look at”, at the left." * model.subject.summary.extractor.on_images
             return "This view needs two dimensions, and here there is only one." + advice
         return ""
 
     def _follow_model(self) -> None:
-        self.invalidate()
-        for view in self._views.values():
-            if isinstance(view, ExploreView | DataPane):
-                view.invalidate()
-
-    def _share_histograms(self) -> None:
-        view, options = self._views.get("measures"), self.model.options
-        if view is not None and not isinstance(view, ExploreView | DataPane):
-            view.set_histograms(self.model.summary, options.bins, options.smoothing, self.model.ticked)
-            view.side_by_side.set_alike(self.model.sides_alike, self.model.classes_alike)
-
-    def _lay_out(self) -> None:
-        row, group = QHBoxLayout(), QButtonGroup(self)
-        row.setSpacing(2)
-        for name, caption in VIEWS.items():
-            tab = self.tabs[name] = button(caption, partial(self.model.set, view=name), "link")
-            tab.setCheckable(True)
-            group.addButton(tab)
-            row.addWidget(tab)
-        self.more.setMenu(menu := QMenu(self))
-        for name in _IN_MENU:
-            menu.addAction(VIEWS[name], self.tabs[name].click)
-        row.addWidget(self.more)
-        row.addStretch(1)
-        row.addWidget(self.distributions.pager)
-        self._stack.addWidget(self.notice)
-        self._stack.addWidget(self.distributions)
-        self.body.setContentsMargins(20, 8, 16, 12)
-        self.body.setSpacing(6)
-        self.body.addLayout(row)
-        self.body.addWidget(self._stack, 1)
-        self.side.addWidget(self.controls)
+        for page in (self, *self._views.values()):
+            page.invalidate()
 
     def _style_tabs(self) -> None:
         colours = theme.colours

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Motion
@@ -18,13 +17,12 @@ from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.task import Task
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.containers import Card, hbox
+from klgui.ui.widgets.controls import SEARCH_FROM, button, search_field
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.plot_export import PlotExporter
 
-_SEARCH_FROM = 13
 _MOST_POINTS = 2000
 
 
@@ -40,23 +38,13 @@ class SamplePanel(Card):
         self.close_button = button("Close", self.dismiss, "link")
         self.close_up, self.name = ChartView("The chosen sample", has_table=False), ElidedLabel("", "muted")
         self.use = {side: button(f"Use as {side.upper()}", partial(self._use, side), "link") for side in "ab"}
-        self.search = QLineEdit(placeholderText="Find a sample", clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a sample")
-        self.gallery = Gallery(model.jobs, 78)
+        self.search, self.gallery = search_field("Find a sample", self._filter), Gallery(model.jobs, 78)
         self._looking = Task(model.jobs, self.close_up.show_chart, self, on_stop=self.name.setText)
-        row = QHBoxLayout()
-        row.setSpacing(2)
-        row.addWidget(self.name, 1)
-        for link in self.use.values():
-            row.addWidget(link)
-        self.header.addWidget(self.close_button)
-        self.body.addWidget(self.close_up, 2)
-        self.body.addLayout(row)
-        self.body.addWidget(self.search)
-        self.body.addWidget(self.gallery, 3)
+        self.header.add(self.close_button)
+        row = hbox((self.name, 1), *self.use.values(), spacing=2)
+        self.body.add((self.close_up, 2), row, self.search, (self.gallery, 3))
         self.exporter = PlotExporter(self, "Chosen samples", lambda: self.gallery.chart(self.rows))
         self.gallery.selected.connect(self._look_at)
-        self.search.textChanged.connect(self._filter)
         model.emptied.connect(self.dismiss)
         model.state.dataset_changed.connect(self.dismiss)
         self.hide()
@@ -73,7 +61,7 @@ class SamplePanel(Card):
         self._members, self._span, self._notes = members, span, notes or {}
         self.set_title(title, subline)
         self.search.clear()
-        self.search.setVisible(len(members) >= _SEARCH_FROM)
+        self.search.setVisible(len(members) >= SEARCH_FROM)
         self.show()
         self._filter()
 
@@ -86,8 +74,7 @@ class SamplePanel(Card):
         self.closed.emit()
 
     def rows(self) -> list[list[str]]:
-        dataset = self._model.state.dataset
-        assert dataset
+        dataset = self._model.state.data
         samples = [dataset.samples[index] for index in self.gallery.indices]
         return [["sample", "label"], *([sample.name, sample.label] for sample in samples)]
 
@@ -95,9 +82,7 @@ class SamplePanel(Card):
         dataset, wanted = self._model.state.dataset, self.search.text().strip().casefold()
         if dataset is None:
             return
-        shown = [
-            index for index in self._members.tolist() if wanted in dataset.samples[index].name.casefold()
-        ]
+        shown = [at for at in self._members.tolist() if wanted in dataset.samples[at].name.casefold()]
         self.gallery.set_samples(dataset, shown, self._notes.__getitem__ if self._notes else None)
         self.close_up.setVisible(bool(shown) and dataset.kind != "table")
         self.name.setText("")

@@ -3,9 +3,7 @@
 import math
 from functools import partial
 
-from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QTableView
 
 from klgui.core.text import counted
 from klgui.exploration.statistics_table import MOST_PAIRED, Row, StatisticsTable, statistics_table
@@ -28,16 +26,12 @@ class StatisticsView(DataPane):
         super().__init__(model, "Testing every measurement")
         self.found: StatisticsTable | None = None
         self._rows: list[Row] = []
-        self.table, self.pairs = TextTable("Statistics"), TextTable("Pairs of classes")
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.table, self.pairs = TextTable("Statistics", self._row_chosen), TextTable("Pairs of classes")
         self.copy_button = button("Copy methods paragraph", self._copy, "link")
-        self._all, self._chosen, column = Card(), Card(), column_of(self.content, 12)
-        self._all.header.addWidget(self.copy_button)
-        for card, table, stretch in ((self._all, self.table, 3), (self._chosen, self.pairs, 2)):
-            card.body.addWidget(table, 1)
-            column.addWidget(card, stretch)
+        self._all = Card(header=[self.copy_button], body=[(self.table, 1)])
+        self._chosen = Card(body=[(self.pairs, 1)])
+        column_of(self.content, (self._all, 3), (self._chosen, 2), spacing=12)
         self.exporter = PlotExporter(self._all, "Table of statistics", self._chart)
-        self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
 
     def refresh(self) -> None:
         if dataset := self.state.dataset:
@@ -50,9 +44,8 @@ class StatisticsView(DataPane):
         if not found:
             return
         real = sum(row.p_adjusted < _LEVEL for row in rows)
-        finding = (
-            f"The classes differ in {real} of {counted(len(rows), 'measurement')}, most in {rows[0].title}"
-        )
+        measured = counted(len(rows), "measurement")
+        finding = f"The classes differ in {real} of {measured}, most in {rows[0].title}"
         self.heading.set(
             finding if real else "No measurement differs by more than chance",
             f"Corrected p allows for testing them all. Each {found.tested} counts once.",
@@ -61,30 +54,18 @@ class StatisticsView(DataPane):
         more = " The export has all classes." * (len(rows[0].classes) > _MOST_COLUMNS)
         words = f"Each class's median, and its number of {found.tested}s. The effect runs from 0 to 1.{more}"
         self._all.set_title("All classes", words)
-        self.table.set_rows(
-            ["Measurement", "Effect (95% interval)", "p", "Corrected p", *names],
-            [
-                [units.title(row.dimension), _effect(row.effect, row.interval), _p(row.p), _p(row.p_adjusted)]
-                + [
-                    f"{own.median * units.factor(row.dimension):.3g} ({own.n:,})"
-                    for own in row.classes[: len(names)]
-                ]
-                for row in rows
-            ],
-        )
+        headers = ["Measurement", "Effect (95% interval)", "p", "Corrected p", *names]
+        self.table.set_rows(headers, list(map(_cells, rows)))
         self.table.selectRow(0)
 
-    def _row_chosen(self, index: QModelIndex) -> None:
-        if index.isValid():
-            row = self._rows[index.row()]
-            words = "1 means that the first is always higher, and −1 that it is always lower."
-            self._chosen.set_title(
-                f"{row.title}: each two classes",
-                words if row.pairs else f"Given for up to {MOST_PAIRED} classes.",
-            )
-            pairs = sorted(row.pairs, key=lambda pair: (pair.p_adjusted, -abs(pair.effect)))
-            cells = [[one.a, one.b, _effect(one.effect, one.interval), _p(one.p_adjusted)] for one in pairs]
-            self.pairs.set_rows(["First", "Second", "Effect (95% interval)", "Corrected p"], cells)
+    def _row_chosen(self, place: int) -> None:
+        row = self._rows[place]
+        words = "1 means that the first is always higher, and −1 that it is always lower."
+        words = words if row.pairs else f"Given for up to {MOST_PAIRED} classes."
+        self._chosen.set_title(f"{row.title}: each two classes", words)
+        pairs = sorted(row.pairs, key=lambda pair: (pair.p_adjusted, -abs(pair.effect)))
+        cells = [[one.a, one.b, _effect(one.effect, one.interval), _p(one.p_adjusted)] for one in pairs]
+        self.pairs.set_rows(["First", "Second", "Effect (95% interval)", "Corrected p"], cells)
 
     def _chart(self) -> Chart | None:
         if not self.found:
@@ -102,6 +83,13 @@ class StatisticsView(DataPane):
         assert self.found
         QGuiApplication.clipboard().setText(self.found.methods)
         self.context.notifier.show("Copied the methods paragraph of this table.", "info")
+
+
+def _cells(row: Row) -> list[str]:
+    tested = _effect(row.effect, row.interval), _p(row.p), _p(row.p_adjusted)
+    factor = units.factor(row.dimension)
+    medians = (f"{own.median * factor:.3g} ({own.n:,})" for own in row.classes[:_MOST_COLUMNS])
+    return [units.title(row.dimension), *tested, *medians]
 
 
 def _effect(effect: float, interval: tuple[float, float]) -> str:

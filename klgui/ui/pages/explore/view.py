@@ -6,16 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.progress import Progress
 from klgui.ui.context.page import Pane
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.containers import STRETCH, column_of, hbox
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.labels import CENTRE, Label
 
 GAP = 12
 _PAUSE_MS = 120
@@ -24,14 +24,9 @@ _PAUSE_MS = 120
 class Notice(QWidget):
     def __init__(self, retry: Callable[[], object]) -> None:
         super().__init__()
-        self.label = Label("", "muted", wrap=True)
-        self.label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.label = Label("", "muted", wrap=True, align=CENTRE)
         self.retry_button = button("Try again", retry, "link")
-        column = column_of(self)
-        column.addStretch(1)
-        column.addWidget(self.label)
-        column.addWidget(self.retry_button, 0, Qt.AlignmentFlag.AlignHCenter)
-        column.addStretch(1)
+        column_of(self, STRETCH, self.label, (self.retry_button, Qt.AlignmentFlag.AlignHCenter), STRETCH)
 
     def say(self, text: str, problem: str = "") -> None:
         """A `problem` takes the place of the text, with the offer to try again."""
@@ -47,13 +42,9 @@ class ExploreView(Pane):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model.context)
         self.model = model
-        self.main, self._aside = QWidget(), QWidget()
-        self.aside = column_of(self._aside, GAP)
-        row = QHBoxLayout()
-        row.setSpacing(GAP)
-        row.addWidget(self.main, 1)
-        row.addWidget(self._aside)
-        self.body.addLayout(row, 1)
+        main, self._aside = QWidget(), QWidget()
+        self.main, self.aside = column_of(main, spacing=GAP), column_of(self._aside, spacing=GAP)
+        self.body.add((hbox((main, 1), self._aside, spacing=GAP), 1))
         self._tasks: list[Task] = []
         model.emptied.connect(self.clear)
         model.tested.connect(self.show_tests)
@@ -97,9 +88,8 @@ class ExploreView(Pane):
         self.share_width()
 
     def share_width(self) -> None:
-        self._aside.setFixedWidth(
-            max(min(theme.px(290), self.width() // 3), round(self.aside_share * self.width()))
-        )
+        least = min(theme.px(290), self.width() // 3)
+        self._aside.setFixedWidth(max(least, round(self.aside_share * self.width())))
 
     def _restyle(self) -> None:
         self.share_width()
@@ -113,8 +103,7 @@ class DataPane(Pane):
         super().__init__(model.context)
         self.model, self._message, self.content, self.notice = model, message, QWidget(), Notice(self.forget)
         self._work = Task(self.jobs, self._arrived, self, message, on_stop=partial(self.notice.say, ""))
-        self.body.addWidget(self.content, 1)
-        self.body.addWidget(self.notice, 1)
+        self.body.add((self.content, 1), (self.notice, 1))
         self.state.data_replaced.connect(self.forget)
 
     def ask(self, key: object, work: Callable[[Progress], object]) -> None:

@@ -1,5 +1,6 @@
 """The Explore page's figures and findings, in words."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -182,9 +183,8 @@ def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], mea
     last = len(one.edges) - 2
     beyond = " and below" if place == 0 else " and above" if place == last else ""
     lines = [stretch(one.edges[place], one.edges[place + 1], one.dimension) + beyond]
-    for letter, name, counts, outside in zip(
-        "AB", names, one.counts, seen.beyond[:, int(place > 0)], strict=True
-    ):
+    ends = seen.beyond[:, int(place > 0)]
+    for letter, name, counts, outside in zip("AB", names, one.counts, ends, strict=True):
         apart = f", of which {outside:.2%} beyond the range" if beyond and outside else ""
         share = counts[place] / max(counts.sum(), 1)
         lines.append(f"{letter}, {name}: {share:.2%}{apart}")
@@ -193,7 +193,4 @@ def bin_tip(one: Contrast, seen: Observed, place: int, names: Sequence[str], mea
 
 
 def class_census(names: Sequence[str]) -> str:
-    found, counts = np.unique(list(names), return_counts=True)
-    return text.listed(
-        (f"{found[place]} {counts[place]:,}" for place in np.argsort(-counts, kind="stable")), 4
-    )
+    return text.listed((f"{name} {count:,}" for name, count in Counter(sorted(names)).most_common()), 4)

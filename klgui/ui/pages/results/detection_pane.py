@@ -1,6 +1,7 @@
 """Good against bad: the curves of a run, with its threshold as a handle to drag."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -23,15 +24,12 @@ class DetectionPane(Card):
         self.threshold = 0.0
         self.plot = ChartView("ROC and precision-recall curves", clickable=True)
         self.reset = button("Back to the model's threshold", lambda: self._show(0.0), "link")
-        self.header.addWidget(self.reset)
-        self.body.addWidget(self.plot, 1)
+        self.header.add(self.reset)
+        self.body.add((self.plot, 1))
         self.plot.dragged.connect(self._dragged)
         for key, step in ((Qt.Key.Key_Left, -0.01), (Qt.Key.Key_Right, 0.01)):
             QShortcut(
-                QKeySequence(key),
-                self.plot,
-                lambda step=step: self._step(step),
-                Qt.ShortcutContext.WidgetShortcut,
+                QKeySequence(key), self.plot, partial(self._step, step), Qt.ShortcutContext.WidgetShortcut
             )
 
     @property
@@ -49,11 +47,8 @@ class DetectionPane(Card):
         self.reset.setVisible(bool(threshold))
         if not found:
             return self.plot.show_chart(None)
-        advice = (
-            "“Use this model” aims for these false alarms."
-            if threshold
-            else "Drag the ring to move the threshold."
-        )
+        aimed = "“Use this model” aims for these false alarms."
+        advice = aimed if threshold else "Drag the ring to move the threshold."
         self.set_title(sentence_case(catch_words(found, threshold)), f"{area_sentence(found)} {advice}")
         self.plot.show_chart(replace(detection_chart(found, threshold), drag="point"))
 
@@ -66,7 +61,6 @@ class DetectionPane(Card):
     def _step(self, share: float) -> None:
         if self.detection:
             thresholds = self.detection.curve[0]
-            place = np.count_nonzero(thresholds > self.threshold) + np.sign(share) * np.ceil(
-                abs(share) * len(thresholds)
-            )
+            step = np.sign(share) * np.ceil(abs(share) * len(thresholds))
+            place = np.count_nonzero(thresholds > self.threshold) + step
             self._show(float(thresholds[int(np.clip(place, 0, len(thresholds) - 1))]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 
 from klgui.evaluation.cautions import SCORE_CAUTIONS
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, p_text, percent, score_text, words_for
@@ -26,9 +26,11 @@ from klgui.figures.scores import leaderboard_chart
 from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.controls import menu_action
 from klgui.ui.widgets.labels import CTRL
 
 ROW = 26  # pixels
+_SCORE_TIP = "The score is balanced accuracy: the mean of the classes' recalls. Lines are 95% intervals."
 _HEADER = (
     *("method", "mode", "balanced accuracy", "low", "high", "accuracy", "accuracy low", "accuracy high"),
     *("chance", "against the best", "test", "p", "seconds", "stages", "classes", "note"),
@@ -46,8 +48,7 @@ class Leaderboard(ChartView):
         self.board: Sequence[LeaderboardRow] = ()
         self.other = -1
         self.exporter.paper_table = self._paper_table
-        remove = QAction("Remove the selected run", self)
-        remove.triggered.connect(lambda: self.removed.emit(self.current))
+        remove = menu_action(self, "Remove the selected run", lambda: self.removed.emit(self.current))
         self.exporter.own_actions.append(remove)
 
     def set_board(self, board: Sequence[LeaderboardRow], current: int, other: int) -> None:
@@ -64,17 +65,11 @@ class Leaderboard(ChartView):
             ]
 
         staged = any(row.result.description.hierarchical for row in board)
-        columns = (
-            *[Column("MODE", list(map(self._mode, board)), leading=True)] * staged,
-            Column("SCORE", styled(panel.values), leading=True),
-            Column(
-                "",
-                [
-                    Styled(self._note(row), WARNING if row.outdated or self._caution(row) else GREY)
-                    for row in board
-                ],
-            ),
-        )
+        notes = [
+            Styled(self._note(row), WARNING if row.outdated or self._caution(row) else GREY) for row in board
+        ]
+        columns = [Column("MODE", list(map(self._mode, board)), leading=True)] * staged
+        columns += [Column("SCORE", styled(panel.values), leading=True), Column("", notes)]
         bands = {other: WELL, current: SELECTED} if other >= 0 else {current: SELECTED}
         ends = [100 * end for row in board for end in (*row.interval, row.result.chance)]
         across = Axis(limits=(max(min(ends) - 5, 0), min(max(ends) + 5, 100)), suffix="%", grid=True)
@@ -112,24 +107,12 @@ class Leaderboard(ChartView):
         for s in self.board:
             result, test = s.result, (s.test.name, s.test.p_value) if s.test else ("", "")
             scores = (result.balanced_accuracy, *s.interval, result.accuracy, *s.accuracy_interval)
-            yield (
-                s.title,
-                s.mode,
-                *scores,
-                result.chance,
-                s.verdict,
-                *test,
-                result.seconds,
-                s.stage_scores(len(s.stages)),
-                "; ".join(result.classes),
-                " ".join(_doubts(s)),
-            )
+            ranked = s.title, s.mode, *scores, result.chance, s.verdict, *test, result.seconds
+            yield *ranked, s.stage_scores(len(s.stages)), "; ".join(result.classes), " ".join(_doubts(s))
 
     def _row_tip(self, pointer: Pointer) -> str:
         if (place := pointer.target) is None:
-            return (
-                "The score is balanced accuracy: the mean of the classes' recalls. Lines are 95% intervals."
-            )
+            return _SCORE_TIP
         hint = f"\n{CTRL}+click compares it with the selected run." if place != self.current else ""
         return self._summary(self.board[place]) + hint
 
@@ -142,9 +125,8 @@ class Leaderboard(ChartView):
     def _caution(self, row: LeaderboardRow) -> str:
         """What holds for every run is said once, in the banner above."""
         shared = set.intersection(*({found.code for found in each.cautions} for each in self.board))
-        return next(
-            (f"⚠ {SCORE_CAUTIONS[found.code]}" for found in row.cautions if found.code not in shared), ""
-        )
+        own = (found.code for found in row.cautions if found.code not in shared)
+        return next((f"⚠ {SCORE_CAUTIONS[code]}" for code in own), "")
 
     def _note(self, row: LeaderboardRow) -> str:
         note = row.verdict if len(self.board) > 1 else ""
@@ -158,10 +140,8 @@ class Leaderboard(ChartView):
         result = row.result
         lines = [
             row.name,
-            "Balanced accuracy {} ({} to {})".format(
-                *map(score_text, (result.balanced_accuracy, *row.interval))
-            ),
-            "Accuracy {} ({} to {})".format(*map(score_text, (result.accuracy, *row.accuracy_interval))),
+            f"Balanced accuracy {_with_interval(result.balanced_accuracy, row.interval)}",
+            f"Accuracy {_with_interval(result.accuracy, row.accuracy_interval)}",
             f"Balanced accuracy of {row.stage_scores(30)}" if row.stages else "",
             f"Against the best: {row.verdict} ({words_for(row.test)})" if row.test else "",
             f"Took {result.seconds:.1f} s",
@@ -172,3 +152,7 @@ class Leaderboard(ChartView):
 
 def _doubts(row: LeaderboardRow) -> list[str]:
     return [found.text for found in (row.why_outdated, *row.cautions) if found]
+
+
+def _with_interval(score: float, interval: Sequence[float]) -> str:
+    return f"{score_text(score)} ({' to '.join(map(score_text, interval))})"

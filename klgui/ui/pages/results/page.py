@@ -1,15 +1,13 @@
 """The Results page: a leaderboard, the chosen run's matrices, and the samples behind them."""
 
-from dataclasses import replace
-
-from msgspec.structs import replace as changed
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from klgui.data.dataset import Dataset
 from klgui.data.pieces.stretches import has_windows
-from klgui.evaluation.results import Confusion, RunResult
+from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,
     comparison_sentence,
@@ -18,32 +16,32 @@ from klgui.exploration.explanations.leaderboard import (
     leaderboard,
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
-from klgui.features.occlusion import as_tested
 from klgui.figures.chart import Cell
-from klgui.storage.project.manifest import is_whole
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import FinishedRun
+from klgui.ui.explanation.explainer import Refitter
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.explanation.refitter import Refitter
 from klgui.ui.explanation.summary import ExplanationSummary
 from klgui.ui.pages.results.detection_pane import DetectionPane
 from klgui.ui.pages.results.leaderboard import ROW, Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
 from klgui.ui.pages.results.partial import PartialPane
 from klgui.ui.pages.results.run_exports import RunExports
-from klgui.ui.pages.results.samples_card import SamplesCard
+from klgui.ui.pages.results.samples_card import SamplesCard, tested_data
 from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
 from klgui.ui.pages.results.side_panel import BESIDE_THE_PLAN, SidePanel
 from klgui.ui.pages.results.timeline_pane import TimelinePane
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Banner, Card, column_of, row_of, scrolled
+from klgui.ui.widgets.containers import AT_LEFT, AT_TOP, Banner, Card, column_of, row_of, scrolled
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
 
 _FORMS = {"matrix": "Matrix", "timeline": "Timeline", "curves": "Threshold"}
+_RUNNING = "Running…", "Each method appears here as it finishes. You can explore meanwhile."
+_NO_RESULTS = "No results yet", "Run a method, and its scores and confusion matrices appear here."
 
 
 class ResultsPage(Page):
@@ -59,25 +57,19 @@ class ResultsPage(Page):
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
         self.why = ExplanationPanel(context.jobs)
-        self.summary, self._refitter = (
-            ExplanationSummary(self.why.explainer),
-            Refitter(context.jobs, self.why.explainer),
-        )
+        self.summary, self._refitter = ExplanationSummary(self.why.explainer), Refitter(self.why.explainer)
         self.samples = SamplesCard(context.jobs, self.summary)
         self.timeline = TimelinePane(self.why.explainer, self._refitter)
         self.curves = DetectionPane()
-        self.form = Segmented(_FORMS, "Show the run as")
+        self.form = Segmented(_FORMS, "Show the run as", self._show_run)
         self.form.hide()
         self.partial = PartialPane()
         self._watching = True  # whether a run under way shows in place of the finished ones
         self.watch_button = button("Watch the run", lambda: self._watch(True), "link")
         self.finished_button = button("Show the finished runs", lambda: self._watch(False), "link")
-        self.partial.heading.row.addWidget(self.finished_button)
-        self.heading.row.addWidget(self.watch_button)
-        self.heading.row.addWidget(self.form)
+        self.partial.heading.add(self.finished_button)
         self.exports = RunExports(context, self, self.curves)
-        self.heading.row.addWidget(self.exports.report_button)
-        self.heading.row.addWidget(self.exports.use_button)
+        self.heading.add(self.watch_button, self.form, self.exports.report_button, self.exports.use_button)
         self.back_button = button("← Back to the matrix", self.close_why, "link")
         self.start_button = button("Go to Classify", lambda: self.context.navigator.go("classify"), "primary")
         self._lay_out()
@@ -89,15 +81,6 @@ class ResultsPage(Page):
         return self.state.settings.get(SETTINGS)
 
     @property
-    def result(self) -> RunResult | None:
-        return self.run.result if self.run else None
-
-    @property
-    def confusion(self) -> Confusion | None:
-        """As shown: the chosen stage, folded and ordered."""
-        return self.matrix.confusion if self.matrix else None
-
-    @property
     def _in_time(self) -> bool:
         return self._forms.currentWidget() is self.timeline
 
@@ -106,17 +89,11 @@ class ResultsPage(Page):
         if not runs:
             self._clear()
             return
-        assert self.state.dataset
-        labelling, plan = self.state.dataset.labelling, self.state.plan()
+        asked = runs, self.state.data.labelling, self.state.plan()
         if not self._board:
             self.heading.set("Ranking the runs…")
             self.start_button.hide()
-        self.jobs.start(
-            "leaderboard",
-            lambda progress: leaderboard(runs, labelling, plan),
-            self._ranked,
-            on_cancel=self.invalidate,
-        )
+        self.jobs.start("leaderboard", lambda _: leaderboard(*asked), self._ranked, on_cancel=self.invalidate)
 
     def hidden(self) -> None:
         if self._stack.currentWidget() is self.why:
@@ -127,14 +104,14 @@ class ResultsPage(Page):
             return []
         return self.exports.actions + visible_exports(self) + visible_exports(self.controls)
 
-    def show_with(self, settings: ResultsSettings) -> None:
-        self._keep(settings)
+    def show_with(self, **changes: object) -> None:
+        self._keep(**changes)
         self._show_run()
 
     def choose_cell(self, row: int, column: int) -> None:
         assert self.matrix
         cell = self.matrix.rows.names[row], self.matrix.columns.names[column]
-        self._keep(changed(self.shown, run=self._keys[self.matrix.result], tab="samples", cell=cell))
+        self._keep(run=self._keys[self.matrix.result], tab="samples", cell=cell)
         self._show_cell()
 
     def open_why(self) -> None:
@@ -162,7 +139,7 @@ class ResultsPage(Page):
         known = {row.result for row in self._board}
         fresh = known and any(row.result not in known for row in board)
         if fresh and any(s.outdated and self._keys[s.result] == self.shown.run for s in board):
-            self._keep(changed(self.shown, run=""))
+            self._keep(run="")
         self._board = board
         self._show_run()
 
@@ -225,27 +202,25 @@ class ResultsPage(Page):
         self.matrices.set_chosen(cell)
         self.samples.set_tab(self.shown.tab)
         self._show_fields()
-        gallery, listed = (
-            self.samples.gallery,
-            (self.run, self.matrix.key, cell, self._other and self._other.result),
-        )
+        gallery = self.samples.gallery
+        listed = self.run, self.matrix.key, cell, self._other and self._other.result
         picked = gallery.current() if listed == self._listed else None
         self._listed = listed
         self.samples.show_cell(self.matrix, self._other, cell, self._tested)
         if picked is not None and picked in gallery.indices:
             gallery.select(picked)
-        elif len(gallery.indices) and self._refitter.is_quick(self.run):
-            self.close_why()
+            return
+        self.close_why()
+        if not len(gallery.indices):
+            self._refitter.wait("")
+        elif self._refitter.is_quick(self.run):
             gallery.select(int(gallery.indices[0]))
         else:
-            self.close_why()
-            self._refitter.wait(
-                "Click a sample to see why it was classified so." if len(gallery.indices) else ""
-            )
+            self._refitter.wait("Click a sample to see why it was classified so.")
 
     def _show_fields(self, **choices: str) -> None:
         if choices:
-            self._keep(changed(self.shown, **choices))
+            self._keep(**choices)
         if self.run and self.shown.tab == "by":
             self.samples.show_fields(self.run, self.shown.by)
 
@@ -258,11 +233,9 @@ class ResultsPage(Page):
         rows, columns, names = self.matrix.rows.names, self.matrix.columns.names, self.shown.cell
         if len(names) == 2 and names[0] in rows and names[1] in columns:
             return rows.index(names[0]), columns.index(names[1])
-        return (
-            None
-            if self._other
-            else next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
-        )
+        if self._other:
+            return None
+        return next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
 
     def _warn(self, row: LeaderboardRow, other: LeaderboardRow | None) -> None:
         said = [found for found in row.result.diagnostics if found.code not in BESIDE_THE_PLAN]
@@ -276,7 +249,7 @@ class ResultsPage(Page):
 
     def _run_again(self) -> None:
         """With the runs that are outdated for the same reason, so that they can still be compared."""
-        reason = next(row.outdated for row in self._board if row.result is self.result)
+        reason = next(row.outdated for row in self._board if self.run and row.result is self.run.result)
         alike = {row.result for row in self._board if row.outdated == reason}
         self.context.commands.run_again([run for run in self.state.runs if run.result in alike])
 
@@ -302,14 +275,7 @@ class ResultsPage(Page):
         if self.state.runs:
             return
         self.start_button.setVisible(not running)
-        if running:
-            self.heading.set(
-                "Running…", "Each method appears here as it finishes. You can explore meanwhile."
-            )
-        else:
-            self.heading.set(
-                "No results yet", "Run a method, and its scores and confusion matrices appear here."
-            )
+        self.heading.set(*_RUNNING if running else _NO_RESULTS)
 
     def _watch(self, watching: bool) -> None:
         self._watching = watching
@@ -343,20 +309,14 @@ class ResultsPage(Page):
         self.invalidate()
 
     def _fold(self, group: str) -> None:
-        self.show_with(changed(self.shown, folded=tuple(sorted(set(self.shown.folded) ^ {group}))))
-
-    def _choose_run(self, place: int) -> None:
-        self.show_with(changed(self.shown, run=self._keys[self._board[place].result]))
+        self.show_with(folded=tuple(sorted(set(self.shown.folded) ^ {group})))
 
     def _compare(self, place: int) -> None:
         key = self._keys[self._board[place].result]
-        self._compare_with("" if key == self.shown.other else key)
+        self.show_with(other="" if key == self.shown.other else key, cell=())
 
-    def _compare_with(self, key: str) -> None:
-        self.show_with(changed(self.shown, other=key, cell=()))
-
-    def _keep(self, settings: ResultsSettings) -> None:
-        self.state.settings.put(SETTINGS, settings)
+    def _keep(self, **changes: object) -> None:
+        self.state.settings.put(SETTINGS, settings := replace(self.shown, **changes))
         self.samples.set_tab(settings.tab)
 
     def _remove(self, place: int) -> None:
@@ -371,71 +331,40 @@ class ResultsPage(Page):
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
         self.state.partial_run_changed.connect(self._follow_partial_run)
-        self.state.settings_replaced.connect(self.invalidate)
+        self.follow(self.state.settings_replaced, theme.changed)
         self.jobs.changed.connect(self._word_emptiness)
-        theme.changed.connect(self.invalidate)
-        self.leaderboard.chosen.connect(self._choose_run)
+        self.leaderboard.chosen.connect(lambda at: self.show_with(run=self._keys[self._board[at].result]))
         self.leaderboard.compared.connect(self._compare)
         self.leaderboard.removed.connect(self._remove)
-        self.matrices.stage_chosen.connect(
-            lambda key: self.show_with(changed(self.shown, matrix=key, cell=()))
-        )
-        self.matrices.views.changed.connect(lambda key: self.show_with(changed(self.shown, view=key)))
-        self.matrices.pairing.changed.connect(lambda key: self.show_with(changed(self.shown, pairing=key)))
-        self.controls.order.changed.connect(lambda key: self.show_with(changed(self.shown, order=key)))
-        self.controls.other.changed.connect(self._compare_with)
+        self.matrices.stage_chosen.connect(lambda key: self.show_with(matrix=key, cell=()))
+        self.matrices.views.changed.connect(lambda key: self.show_with(view=key))
+        self.matrices.pairing.changed.connect(lambda key: self.show_with(pairing=key))
+        self.controls.order.changed.connect(lambda key: self.show_with(order=key))
+        self.controls.other.changed.connect(lambda key: self.show_with(other=key, cell=()))
         self.matrices.group_toggled.connect(self._fold)
         self.matrices.cell_chosen.connect(self.choose_cell)
         self.samples.cell_chosen.connect(self.choose_cell)
         self.samples.picked.connect(self._explain)
-        self.samples.opened.connect(self.open_why)
-        self.form.changed.connect(self._show_run)
-        self.timeline.opened.connect(self.open_why)
-        self.summary.more.clicked.connect(self.open_why)
+        for signal in (self.samples.opened, self.timeline.opened, self.summary.more.clicked):
+            signal.connect(self.open_why)
         self.samples.tabs.changed.connect(lambda tab: self._show_fields(tab=tab))
         self.samples.field.changed.connect(lambda field: self._show_fields(by=field))
-        self.samples.coverage.moved.connect(lambda least: self._keep(changed(self.shown, threshold=least)))
+        self.samples.coverage.moved.connect(lambda least: self._keep(threshold=least))
 
     def _lay_out(self) -> None:
         """From the outside in, since Qt styles a widget and all within it anew for each new parent."""
         self._stack, self._forms = QStackedWidget(), QStackedWidget()
         self._empty, self._overview, self._ranks_card, matrix = QWidget(), QWidget(), Card(), QWidget()
-        self.body.addWidget(self.heading)
-        self.body.addWidget(self.banner)
-        self.body.addWidget(self._stack, 1)
+        self.body.add(self.heading, self.banner, (self._stack, 1))
         for layer in (self._empty, self._overview, self.why, self.partial):
             self._stack.addWidget(layer)
-        corner = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
-        column_of(self._empty).addWidget(self.start_button, 0, corner)
-        column = column_of(self._overview, 12)
-        column.addWidget(self._ranks_card)
-        column.addWidget(self._forms, 1)
+        column_of(self._empty, (self.start_button, AT_LEFT | AT_TOP))
+        column_of(self._overview, self._ranks_card, (self._forms, 1), spacing=12)
         self._ranks = scrolled(self.leaderboard)
-        self._ranks_card.body.setContentsMargins(6, 4, 6, 6)
-        self._ranks_card.body.addWidget(self._ranks)
+        self._ranks_card.body.add(self._ranks).setContentsMargins(6, 4, 6, 6)
         for form in (matrix, self.timeline, self.curves):
             self._forms.addWidget(form)
-        self._lower = row_of(matrix)
-        self._lower.addWidget(self.matrices, 4)
-        self._lower.addWidget(self.samples, 2)
+        self._lower = row_of(matrix, (self.matrices, 4), (self.samples, 2))
         self.why.heading.row.insertWidget(1, self.back_button, 0, Qt.AlignmentFlag.AlignVCenter)
         self.side.addWidget(self.controls)
         self.controls.hide()
-
-
-def tested_data(run: FinishedRun) -> Dataset | None:
-    """The data set of the run's test samples as the method saw them, unless it is gone or has changed."""
-    dataset = run.test if run.result.description.test else run.dataset
-    if dataset is None or tuple(sample.name for sample in dataset.samples) != run.result.samples:
-        return None
-    if not is_whole(dataset):
-        return None
-    made = run.result.description
-    contents = [sample.content for sample in dataset.samples]
-    tested = as_tested(contents, made.settings, made.seed)
-    if tested is contents:
-        return dataset
-    samples = (
-        changed(sample, content=content) for sample, content in zip(dataset.samples, tested, strict=True)
-    )
-    return replace(dataset, samples=tuple(samples))

@@ -9,7 +9,7 @@ from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.results import PartialRun
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.figures.captions import run_name
-from klgui.ui.pages.results.matrix_view import MatrixView
+from klgui.ui.pages.results.matrix_card import MatrixView
 from klgui.ui.widgets.containers import Banner, Card, column_of
 from klgui.ui.widgets.labels import Heading
 
@@ -23,11 +23,8 @@ class PartialPane(QWidget):
         self.view.group_toggled.connect(self._fold)
         self._run: PartialRun | None = None
         self._folded: set[str] = set()
-        self.card.body.addWidget(self.view, 1)
-        column = column_of(self, 12)
-        column.addWidget(self.heading)
-        column.addWidget(self.banner)
-        column.addWidget(self.card, 1)
+        self.card.body.add((self.view, 1))
+        column_of(self, self.heading, self.banner, (self.card, 1), spacing=12)
 
     def show_run(self, run: PartialRun | None) -> None:
         self._run = run

@@ -44,11 +44,8 @@ def write_pdf(
 
     def picture(png: bytes) -> str:
         names.append(f"picture-{len(names)}")
-        document.addResource(
-            QTextDocument.ResourceType.ImageResource,
-            QUrl(names[-1]),
-            QImage.fromData(png).convertToFormat(QImage.Format.Format_RGB32),
-        )
+        image = QImage.fromData(png).convertToFormat(QImage.Format.Format_RGB32)
+        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(names[-1]), image)
         return names[-1]
 
     document.setHtml(report_html(runs, progress.part(0, 0.8), picture, labelling, plan, chosen))
@@ -73,9 +70,8 @@ def write_pdf(
             painter.restore()
             painter.setPen(QColor("#636e86"))
             corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(
-                QRectF(0, height, width, _FOOTER), corner, f"{page + 1} of {document.pageCount()}"
-            )
+            number = f"{page + 1} of {document.pageCount()}"
+            painter.drawText(QRectF(0, height, width, _FOOTER), corner, number)
     with replacing(path) as file:
         file.write(buffer.data().data())
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import structs
-from PySide6.QtCore import QObject, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
@@ -19,13 +19,11 @@ from klgui.storage import result_tables
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
-from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.results.detection_pane import DetectionPane
-from klgui.ui.pages.results.matrix_view import caution_rows
+from klgui.ui.pages.results.matrix_card import caution_rows
 from klgui.ui.pages.results.settings import SETTINGS
-from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.dialogs import save_as
+from klgui.ui.widgets.controls import button, menu_action
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.plot_export import show_figure
 
@@ -51,9 +49,7 @@ class RunExports(QObject):
         self._add("Confusion matrix as LaTeX…", self._matrix_latex)
         self._add("Predictions as CSV…", self._predictions)
         self._divergences_action = self._add("Divergences between samples as CSV…", self._divergences)
-        copy = self._add("Copy as command", self._copy_command)
-        copy.setShortcut(QKeySequence("Ctrl+Shift+C"))
-        page.addAction(copy)
+        page.addAction(self._add("Copy as command", self._copy_command, "Ctrl+Shift+C"))
         self._add("")
         self.follow(None, None)
 
@@ -62,12 +58,11 @@ class RunExports(QObject):
         assert self._selected
         return self._selected
 
-    def _add(self, caption: str, act: Callable[[], None] | None = None) -> QAction:
-        action = QAction(caption, self)
+    def _add(self, caption: str, act: Callable[[], None] | None = None, keys: str = "") -> QAction:
+        self.actions.append(
+            action := menu_action(self, caption, lambda: self._selected and act and act(), keys)
+        )
         action.setSeparator(act is None)
-        if act:
-            action.triggered.connect(lambda: self._selected and act())
-        self.actions.append(action)
         return action
 
     def follow(self, run: FinishedRun | None, matrix: Matrix | None) -> None:
@@ -77,29 +72,17 @@ class RunExports(QObject):
         self.report_button.setVisible(run is not None)
         self.use_button.setVisible(run is not None)
         self.use_button.setEnabled(whole)
-        self.use_button.setToolTip(
-            plain_tip(_USE_TIP if whole else "This run's data is gone or has changed.")
-        )
+        tip = _USE_TIP if whole else "This run's data is gone or has changed."
+        self.use_button.setToolTip(plain_tip(tip))
         self._stages_action.setVisible(run is not None and len(run.result.branchings) > 1)
         self._divergences_action.setEnabled(whole and result_tables.has_divergences(self._run.result))
 
-    def _export(self, what: str, suffix: str, write: Callable[[Path, Progress], None]) -> None:
-        def start(path: Path) -> None:
-            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
-            self._context.jobs.start(
-                f"export {path}",
-                partial(write, path),
-                lambda _: self._context.notifier.show(f"Saved {path}", "info", ("Open it", show)),
-                message=f"Writing {path.name}",
-                lasting=True,
-            )
-
-        save_as(self._page, f"{self._run.dataset.name} {what}", suffix, start)
+    def _name(self, what: str) -> str:
+        return f"{self._run.dataset.name} {what}"
 
     def _report(self, suffix: str) -> None:
         state = self._context.state
-        assert state.dataset
-        runs, labelling, plan, chosen = state.runs, state.dataset.labelling, state.plan(), self._run
+        runs, labelling, plan, chosen = state.runs, state.data.labelling, state.plan(), self._run
 
         def write(path: Path, progress: Progress) -> None:
             from klgui.storage.report.page import write_report
@@ -107,7 +90,7 @@ class RunExports(QObject):
 
             (write_pdf if suffix == "pdf" else write_report)(path, runs, progress, labelling, plan, chosen)
 
-        self._export("report", suffix, write)
+        self._context.export(self._name("report"), suffix, write)
 
     def _copy_methods(self) -> None:
         from klgui.storage.report.prose import methods_paragraph, references_in
@@ -124,7 +107,7 @@ class RunExports(QObject):
     def _matrix_csv(self) -> None:
         assert self._matrix
         rows = [*result_tables.confusion_rows(self._matrix.confusion), *caution_rows(self._run.result)]
-        self._export("confusion", "csv", lambda path, _: write_csv(path, rows))
+        self._context.export_csv(self._name("confusion"), lambda _: rows)
 
     def _matrix_latex(self) -> None:
         assert self._matrix
@@ -134,15 +117,14 @@ class RunExports(QObject):
             with replacing(path) as file:
                 file.write(table.encode())
 
-        self._export("confusion", "tex", write)
+        self._context.export(self._name("confusion"), "tex", write)
 
     def _predictions(self) -> None:
         rows = result_tables.prediction_rows(self._run)
-        self._export("predictions", "csv", lambda path, _: write_csv(path, rows))
+        self._context.export_csv(self._name("predictions"), lambda _: rows)
 
     def _divergences(self) -> None:
-        rows = partial(result_tables.divergence_rows, self._run)
-        self._export("divergences", "csv", lambda path, progress: write_csv(path, rows(progress)))
+        self._context.export_csv(self._name("divergences"), partial(result_tables.divergence_rows, self._run))
 
     def _copy_command(self) -> None:
         changed = self._run.data_changed

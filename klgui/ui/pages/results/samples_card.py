@@ -1,31 +1,106 @@
 """The card beside the matrix: the samples behind a cell, the worst confusions, "not sure" and fields."""
 
+from dataclasses import replace
+
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from msgspec import structs
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.text import called, counted, levels
 from klgui.data.dataset import Dataset
-from klgui.evaluation.coverage import calibration_error, coverage_curve, with_learned_limit
+from klgui.evaluation.coverage import CoverageCurve, calibration_error, coverage_curve, with_learned_limit
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.exploration.explanations.picks import Picks, behind, disagreements
-from klgui.figures.chart import Cell
+from klgui.features.batch import evenly
+from klgui.features.occlusion import as_tested
+from klgui.figures.chart import (
+    WARNING_FILL,
+    Area,
+    Axis,
+    Cell,
+    Chart,
+    Dots,
+    Line,
+    Panel,
+    Pointer,
+    Rule,
+    handle,
+)
+from klgui.storage.project.manifest import is_whole
 from klgui.ui.jobs import Jobs
-from klgui.ui.pages.results.coverage import CoveragePlot
 from klgui.ui.pages.results.shares import ShareRanking
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Card, column_of, scrolled
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card, holder, scrolled, stack_of
 from klgui.ui.widgets.controls import Choice, Segmented
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Label, sentence_case
 from klgui.ui.widgets.table import TextTable
 
+_LEAST_COVERAGE = 0.02  # below it, a few decisions make the curve jump about
 TABS = {"samples": "Samples", "worst": "Confusions", "unsure": "Not sure", "by": "By field"}
 _MOST_VALUES = 100
 ABSENT = "The data is not at hand, so there are no pictures and no explanations. Open it again to see them."
+
+
+class CoveragePlot(ChartView):
+    """Accuracy against coverage, with the "not sure" threshold as a handle to drag."""
+
+    moved = Signal(float)  # the threshold; 0 answers everything
+
+    def __init__(self) -> None:
+        super().__init__("Accuracy against coverage", clickable=True)
+        self.curve: CoverageCurve | None = None
+        self.threshold = 0.0
+        self.dragged.connect(self._dragged)
+
+    def set_curve(self, curve: CoverageCurve, threshold: float) -> None:
+        self.curve, self.threshold = curve, threshold
+        steady = np.flatnonzero(curve.coverage >= _LEAST_COVERAGE)
+        steady = np.append(steady[evenly(len(steady), 400)], steady[-1])
+        low, (coverage, accuracy) = max(100 * curve.accuracy[steady].min() - 3, 0), curve.at(threshold)
+        x, y = 100 * coverage, max(100 * accuracy, low) if coverage else 100
+        marks = (
+            Area((x, 100), (low, low), (100, 100), WARNING_FILL, opacity=1),
+            Rule(x),
+            Line(100 * curve.coverage[steady], 100 * curve.accuracy[steady]),
+            Dots([x], [y], label=f"at a threshold of {threshold:.2f}", size=5),
+        )
+        ticks = [(share, f"{share}%") for share in range(0, 101, 25)]
+        quarters = Axis("Share answered (coverage)", (0, 100), ticks=ticks)
+        ruled = Axis("Accuracy of the answers given", (low, 100), suffix="%", grid=True)
+        across = Axis("Share answered (%)", (0, 102), brief=quarters)
+        up = Axis("Accuracy of the answers (%)", (low, 101), brief=ruled)
+        numbers = np.column_stack([curve.thresholds, curve.coverage, curve.accuracy])
+        chart = Chart(
+            [Panel(marks, across, up, aids=handle([x], [y]))],
+            "Accuracy when the least confident answers are withheld.",
+            table=lambda: [("threshold", "coverage", "accuracy"), *numbers.tolist()],
+            tip=lambda _: "Drag to the left to answer “not sure” more often.",
+            drag="point",
+        )
+        self.show_chart(chart)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Left: -0.05, Qt.Key.Key_Right: 0.05}.get(Qt.Key(event.key()))
+        if step and self.curve:
+            self._answer(self.curve.at(self.threshold)[0] + step, down=step < 0)
+        else:
+            super().keyPressEvent(event)
+
+    def _dragged(self, pointer: Pointer) -> None:
+        self._answer(pointer.x / 100)
+
+    def _answer(self, share: float, down: bool = False) -> None:
+        if curve := self.curve:
+            place = max(int(np.searchsorted(curve.coverage, share)) - down, 0)
+            self.set_curve(curve, float(curve.thresholds[place]) if place < len(curve.coverage) - 1 else 0.0)
+            self.moved.emit(self.threshold)
 
 
 class SamplesCard(Card):
@@ -37,8 +112,7 @@ class SamplesCard(Card):
         super().__init__()
         self.setAccessibleName("Behind the matrix")
         self.tabs = Segmented(TABS, "Behind the matrix")
-        self.header.addWidget(self.tabs)
-        self.header.addStretch()
+        self.header.add(self.tabs).addStretch()
         self.cell_title, self.cell_line = Label("", "title", wrap=True), ElidedLabel("", "small")
         self.gallery, self.names = Gallery(jobs, 88), TextTable("Samples")
         self.absent = Label(ABSENT, "muted", wrap=True)
@@ -51,7 +125,14 @@ class SamplesCard(Card):
         self.picks: Picks | None = None
         self._compared: tuple[Matrix, Matrix] | None = None
         self._why, self._cells, self._calibration = why, list[Cell](), Label("", "small", wrap=True)
-        self._lay_out()
+        cell = self.cell_title, self.cell_line, (self.gallery, 1), (self.names, 1), self.absent, (why, 1)
+        self._stack = stack_of(
+            holder(*cell, spacing=4),
+            holder(self._worst_line, (scrolled(self.worst), 1), spacing=4),
+            holder(self.coverage_line, (self.coverage, 1), self._calibration, spacing=4),
+            holder(self.field, self.by_line, (scrolled(self.by), 1), spacing=4),
+        )
+        self.body.add((self._stack, 1))
         self.worst.chosen.connect(lambda place: self.cell_chosen.emit(*self._cells[place]))
         self.gallery.selected.connect(self._picked)
         self.gallery.activated.connect(self.opened)
@@ -84,12 +165,13 @@ class SamplesCard(Card):
         chosen = tested.labelling
         options = {"": chosen.group_field or tested.source_noun} if tested.groups is not None else {}
         sizes = {name: len(values) for name, values in tested.fields.items()}
-        fields = sorted(
-            sizes, key=lambda name: (not 1 < sizes[name] <= _MOST_VALUES, name == chosen.class_field)
-        )
-        options |= {name: name for name in fields if name != chosen.group_field}
-        self.field.set_options(options)
-        self.field.set_value(field if field in options else next(iter(options), ""))
+        unsuited = {
+            name: (not 1 < size <= _MOST_VALUES, name == chosen.class_field) for name, size in sizes.items()
+        }
+        options |= {
+            name: name for name in sorted(sizes, key=unsuited.__getitem__) if name != chosen.group_field
+        }
+        self.field.set_options(options, field)
         scores = run.scores_by(self.field.value())
         line = "The share of each value's test samples that were recognised."
         if len(scores) > _MOST_VALUES:
@@ -138,13 +220,13 @@ class SamplesCard(Card):
     def _word_cell(self, matrix: Matrix, picks: Picks, cell: Cell) -> None:
         right = matrix.confusion.right[cell[0]] == cell[1]
         self.cell_title.setText(_taken(matrix, *cell))
-        order = "most confident first" if right else "most confident mistakes first"
-        self.cell_line.setText(
-            f"{counted(len(picks.samples), 'sample')}, {order}" if len(picks.samples) else ""
+        count, order = (
+            len(picks.samples),
+            "most confident first" if right else "most confident mistakes first",
         )
-        self.cell_line.setToolTip(
-            "Under each is the classifier's confidence. 3× means that it was so in three splits."
-        )
+        self.cell_line.setText(f"{counted(count, 'sample')}, {order}" if count else "")
+        tip = "Under each is the classifier's confidence. 3× means that it was so in three splits."
+        self.cell_line.setToolTip(tip)
         self.gallery.empty_text = "This never happened."
 
     def _word_disagreements(self, matrix: Matrix, picks: Picks | None, cell: Cell | None) -> None:
@@ -190,30 +272,6 @@ class SamplesCard(Card):
             self.cell_line.setText(f"{place + 1} of {len(self.picks.samples):,}: {first} against {second}")
         self.picked.emit(int(self.picks.decisions[place]))
 
-    def _lay_out(self) -> None:
-        self._stack = QStackedWidget()
-        samples: list[QWidget] = [
-            self.cell_title,
-            self.cell_line,
-            self.gallery,
-            self.names,
-            self.absent,
-            self._why,
-        ]
-        unsure: list[QWidget] = [self.coverage_line, self.coverage, self._calibration]
-        for widgets, stretches in (
-            (samples, (0, 0, 1, 1, 0, 1)),
-            ([self._worst_line, scrolled(self.worst)], (0, 1)),
-            (unsure, (0, 1, 0)),
-            ([self.field, self.by_line, scrolled(self.by)], (0, 0, 1)),
-        ):
-            tab = QWidget()
-            column = column_of(tab, 4)
-            for widget, stretch in zip(widgets, stretches, strict=True):
-                column.addWidget(widget, stretch)
-            self._stack.addWidget(tab)
-        self.body.addWidget(self._stack, 1)
-
 
 def _names(matrix: Matrix, row: int, column: int) -> tuple[str, str]:
     """A parent folder that both share is said only once."""
@@ -227,3 +285,16 @@ def _taken(matrix: Matrix, row: int, column: int) -> str:
     if matrix.confusion.right[row] != column:
         return sentence_case(" taken for ".join(map(called, _names(matrix, row, column))))
     return sentence_case(f"{called(true)} recognised" + f" as {called(predicted)}" * (true != predicted))
+
+
+def tested_data(run: FinishedRun) -> Dataset | None:
+    """The data set of the run's test samples as the method saw them, unless it is gone or has changed."""
+    made = run.result.description
+    dataset = run.test if made.test else run.dataset
+    if not (dataset and tuple(s.name for s in dataset.samples) == run.result.samples and is_whole(dataset)):
+        return None
+    contents = [sample.content for sample in dataset.samples]
+    if (tested := as_tested(contents, made.settings, made.seed)) is contents:
+        return dataset
+    pairs = zip(dataset.samples, tested, strict=True)
+    return replace(dataset, samples=tuple(structs.replace(sample, content=own) for sample, own in pairs))

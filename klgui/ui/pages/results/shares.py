@@ -24,10 +24,8 @@ class ShareRanking(ChartView):
     def _chart(self, most: int) -> Chart | None:
         if not self._shares:
             return None
-        bars = [
-            Bar(name, 100 * share, Styled(percent(share), INK), tip=tip)
-            for name, share, tip in self._shares[:most]
-        ]
+        shown = self._shares[:most]
+        bars = [Bar(name, 100 * share, Styled(percent(share), INK), tip=tip) for name, share, tip in shown]
         longest = 100 * max(share for _, share, _ in self._shares) or 100
         panel = bar_list(bars, f"{self._headers[1].capitalize()} (%)", Listing("over", (29, 29)), longest)
         table = [self._headers, *(one[:2] for one in self._shares)]

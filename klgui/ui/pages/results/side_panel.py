@@ -11,7 +11,7 @@ from klgui.features.occlusion import OCCLUSION
 from klgui.figures.captions import data_name
 from klgui.ui.pages.results.settings import ResultsSettings
 from klgui.ui.pages.results.shares import ShareRanking
-from klgui.ui.widgets.containers import Fold, column_of
+from klgui.ui.widgets.containers import Fold, column_of, holder
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label
 
@@ -26,19 +26,10 @@ class SidePanel(QWidget):
         self.order = Choice({"tree": "Matrix in class order", "confusion": "Matrix by confusion"}, "Order")
         self.other = Choice({}, "Compare with")
         self.views = ShareRanking("How much each view counted", ("view", "share"))
-        self.arranging = QWidget()
-        controls = column_of(self.arranging, 6)
-        self._against = Label("Compare with", "section")
-        for control in (self.order, self._against, self.other):
-            controls.addWidget(control)
-        self._chose = Label("", "muted", wrap=True)
-        learned = column_of(holder := QWidget(), 6)
-        for widget in (self._chose, self.views, self.tuned):
-            learned.addWidget(widget)
-        self.relied = Fold("What it relied on", holder)
-        column = column_of(self, 8)
-        for part in (Label("Test plan", "section"), self.plan, self.arranging, self.relied):
-            column.addWidget(part)
+        self._against, self._chose = Label("Compare with", "section"), Label("", "muted", wrap=True)
+        self.arranging = holder(self.order, self._against, self.other, spacing=6)
+        self.relied = Fold("What it relied on", holder(self._chose, self.views, self.tuned, spacing=6))
+        column_of(self, Label("Test plan", "section"), self.plan, self.arranging, self.relied)
 
     def show_run(self, matrix: Matrix, others: Mapping[str, str], shown: ResultsSettings) -> None:
         """`others` are the names of the runs that it can be compared with, by their keys."""
@@ -55,8 +46,7 @@ class SidePanel(QWidget):
         self.plan.setText(" ".join([plan + kept + hidden, *notes]))
         self.order.setVisible(len(result.classes) > 2)
         self.order.set_value(shown.order)
-        self.other.set_options({"": "No other run", **others})
-        self.other.set_value(shown.other)
+        self.other.set_options({"": "No other run", **others}, shown.other)
         self.other.setVisible(bool(others))
         self._against.setVisible(bool(others))
         shares, sentences = result.view_shares(stage), tuned_sentences(result, stage)
@@ -69,5 +59,4 @@ class SidePanel(QWidget):
         self.relied.setVisible(bool(shares or sentences))
         if unused := [title for title in shares if title not in used]:
             sentences.insert(0, f"Of little or no use: {'; '.join(unused)}.")
-        self.tuned.setText("\n".join(sentences))
-        self.tuned.setVisible(bool(sentences))
+        self.tuned.say("\n".join(sentences))

@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.timeline import Answers, Timeline
-from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.refitter import Refitter
-from klgui.ui.explanation.stretch_card import StretchCard
-from klgui.ui.widgets.containers import Card, column_of, row_of, scrolled
+from klgui.ui.explanation.explainer import Explainer, Refitter
+from klgui.ui.explanation.summary import StretchCard
+from klgui.ui.widgets.containers import STRETCH, Card, holder, row_of, scrolled
 from klgui.ui.widgets.timeline.view import TimeCard, ZoomableTimeline
 
 
@@ -23,15 +22,8 @@ class TimelinePane(QWidget):
         self._chosen = np.empty(0, np.intp)
         self.timeline, self.stretch, self.times = ZoomableTimeline(), StretchCard(explainer), TimeCard()
         self.plot = self.timeline.plot
-        card, beside = Card(), QWidget()
-        card.body.addWidget(self.timeline, 1)
-        column = column_of(beside, 12)
-        column.addWidget(self.stretch)
-        column.addWidget(self.times)
-        column.addStretch(1)
-        row = row_of(self)
-        row.addWidget(card, 4)
-        row.addWidget(scrolled(beside), 2)
+        beside = scrolled(holder(self.stretch, self.times, STRETCH, spacing=12))
+        row_of(self, (Card(body=[(self.timeline, 1)]), 4), (beside, 2))
         self.plot.chosen.connect(self._choose)
         self.plot.opened.connect(self._open)
         self.stretch.summary.more.clicked.connect(self._open)

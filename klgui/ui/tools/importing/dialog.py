@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.plan import DataSource, ImportPlan
@@ -20,8 +21,9 @@ from klgui.features.cleaning import carried_over
 from klgui.features.loading import measurable
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
-from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.jobs import Jobs
 from klgui.ui.services.data_opener import read
+from klgui.ui.theme import theme
 from klgui.ui.tools.importing.options import (
     DEMO_SECTIONS,
     IMAGE_SECTIONS,
@@ -29,17 +31,71 @@ from klgui.ui.tools.importing.options import (
     ImportOptions,
     Sections,
 )
-from klgui.ui.tools.importing.preview import ImportPreview
-from klgui.ui.widgets.containers import Banner, Card, Level, scrolled
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.containers import Banner, Card, column_of, hbox, scrolled
+from klgui.ui.widgets.controls import Choice, button
+from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.table import TextTable
 from klgui.ui.wording import ROLE_TITLES
 
+_MOST_FILES = 200
 _PREVIEW, _OPEN = "import-preview", "import"
 _ROWS_AS_SAMPLES = (
     " The Sample column says which rows belong together. "
     "If each row stands alone, add a column that numbers the rows."
 )
+
+
+class ImportPreview(QWidget):
+    """The first rows of a table, with bad cells marked, and the samples that they give."""
+
+    def __init__(self, jobs: Jobs, files: Sequence[Path]) -> None:
+        super().__init__()
+        self._faulty: list[tuple[int, int]] = []
+        names = {str(path): "/".join(path.parts[-2:]) for path in files[:_MOST_FILES]}
+        self.file, self.table = Choice(names, "File shown", letters=24), TextTable("The first rows")
+        self.fault_button, self.gallery = (
+            button("", self._next_fault, "link"),
+            Gallery(jobs, 88, "Nothing yet"),
+        )
+        self.rows_card = Card("The first rows", header=[self.fault_button, self.file], body=[(self.table, 1)])
+        self.samples_card = Card("What they give", body=[(self.gallery, 1)])
+        column_of(self, (self.rows_card, 1), self.samples_card, spacing=10)
+        self.file.setVisible(len(files) > 1)
+        self.fault_button.hide()
+        self.rows_card.setVisible(bool(files))  # images have none
+        if files:
+            self.gallery.setFixedHeight(theme.px(98))
+
+    def show_preview(self, preview: Preview) -> None:
+        roles = {header: f"→ {ROLE_TITLES[role]}" for role, header in preview.roles.items()}
+        headers = [f"{header}\n{roles.get(header, '')}" for header in preview.headers]
+        places = {number: place for place, number in enumerate(preview.row_numbers)}
+        faults = {
+            (places[cell.row], cell.column): f"Row {cell.row:,}: {cell.reason}"
+            for cell in preview.bad_cells
+            if cell.row in places
+        }
+        self.table.set_rows(headers, preview.cells, preview.row_numbers, faults)
+        self._faulty = list(faults)
+        self.rows_card.subline.say(next(iter(faults.values()), ""))
+        self.fault_button.setText(f"Go to {counted(len(faults), 'bad cell')}")
+        self.fault_button.setVisible(bool(faults))
+
+        if (dataset := preview.dataset) is None:
+            self.samples_card.set_title("What they give")
+            self.gallery.set_samples(None)
+            return
+        skipped = [f"Skipped {entry.source}: {entry.reason}." for entry in dataset.skipped[:1]]
+        title = f"{'The file gives' if self.file.count() == 1 else 'The files give'} {dataset.size_in_words}"
+        self.samples_card.set_title(title, "\n".join([*(d.text for d in dataset.diagnostics[:3]), *skipped]))
+        self.gallery.set_samples(dataset, range(len(dataset.samples)))
+
+    def _next_fault(self) -> None:
+        row, column = self._faulty[0]
+        self._faulty.append(self._faulty.pop(0))
+        self.table.scrollTo(self.table.content.index(row, column), TextTable.ScrollHint.PositionAtCenter)
+        self.rows_card.subline.say(self.table.content.faults[row, column])
 
 
 class ImportDialog(QDialog):
@@ -84,22 +140,10 @@ class ImportDialog(QDialog):
         super().done(result)
 
     def _lay_out(self, name: str) -> None:
-        options = Card()
-        options.body.addWidget(scrolled(self.options) if self.preview else self.options)
-        middle = QHBoxLayout()
-        middle.setSpacing(10)
-        middle.addWidget(options, 1)
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.footnote, 1)
-        buttons.addWidget(self.cancel_button)
-        buttons.addWidget(self.open_button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(16, 14, 16, 14)
-        column.setSpacing(10)
-        column.addWidget(Heading(f"How to read {name}", "What you leave alone is worked out from the data."))
-        column.addWidget(self.banner)
-        column.addLayout(middle, 1)
-        column.addLayout(buttons)
+        options = Card(body=[scrolled(self.options) if self.preview else self.options])
+        middle, buttons = hbox((options, 1)), hbox((self.footnote, 1), self.cancel_button, self.open_button)
+        heading = Heading(f"How to read {name}", "What you leave alone is worked out from the data.")
+        column_of(self, heading, self.banner, (middle, 1), buttons, spacing=10, margins=(16, 14, 16, 14))
         self.options.setMinimumWidth(320 if self.preview else 460)
         if self.preview:
             self.options.setContentsMargins(0, 0, 6, 0)
@@ -122,7 +166,7 @@ class ImportDialog(QDialog):
             return
         file = Path(name) if (name := self.preview.file.value()) else None
         work = partial(_preview, file, source, self._earlier(source), self._dataset)
-        self.preview.show_busy()
+        self.preview.samples_card.set_title("Reading…")
         self._jobs.start(_PREVIEW, work, partial(self._previewed, source), on_error=self._failed)
 
     def _earlier(self, source: DataSource) -> ImportPlan | None:
@@ -136,22 +180,18 @@ class ImportDialog(QDialog):
         assert self.preview
         self.options.show_guesses(found, self.preview.file.count() > 1)
         self.preview.show_preview(found)
-        self._show_problem(
-            self._known_fault(source)
-            or _ignored_role(found, source)
-            or (found.problem.diagnostic if found.problem else None)
-        )
+        unread = found.problem.diagnostic if found.problem else None
+        self._show_problem(self._known_fault(source) or _ignored_role(found, source) or unread)
 
     def _show_problem(self, problem: Diagnostic | None) -> None:
         if problem is None:
             self.banner.clear()
             return
-        level: Level = (
-            "info" if problem.code == "ambiguous_input" or problem.severity == "note" else "warning"
-        )
+        mild = problem.code == "ambiguous_input" or problem.severity == "note"
         about_samples = isinstance(problem.fix, ChooseColumn) and problem.fix.role == "sample"
         text = problem.text + (_ROWS_AS_SAMPLES if about_samples and problem.severity == "error" else "")
-        self.banner.say(text, level, *reading_remedies(problem, DataSource(""), self.options.take))
+        offered = reading_remedies(problem, DataSource(""), self.options.take)
+        self.banner.say(text, "info" if mild else "warning", *offered)
 
     def _open(self) -> None:
         if (source := self._source()) is None:
@@ -174,13 +214,13 @@ class ImportDialog(QDialog):
         self.accept()
         self.opened.emit(dataset)
 
-    def _refused(self, source: DataSource, failure: Failure) -> None:
+    def _refused(self, source: DataSource, fault: Diagnostic) -> None:
         self._set_busy(False)
-        self._refusal = (source, failure.diagnostic)
-        self._show_problem(failure.diagnostic)
+        self._refusal = (source, fault)
+        self._show_problem(fault)
 
-    def _failed(self, failure: Failure) -> None:
-        self.banner.say(failure.message)
+    def _failed(self, fault: Diagnostic) -> None:
+        self.banner.say(fault.text)
 
 
 def show_import_dialog(

@@ -1,13 +1,12 @@
 """The controls of the Import dialog: the columns' roles and every import setting."""
 
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
@@ -15,30 +14,23 @@ from klgui.data.images import settings as images
 from klgui.data.images.channels import CHANNEL_RANGES
 from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, RATER, TILE, UNSCORED, WINDOW
 from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.preview import Preview
 from klgui.features.formulas import DERIVE
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES
-from klgui.ui.widgets.containers import Fold, column_of
+from klgui.ui.widgets.containers import Fold, PairGrid, column_of
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import ROLE_TITLES
 
-if TYPE_CHECKING:
-    from klgui.data.preview import Preview
-
 _CLASSES = (tables.LABELS, tables.LABEL_PATTERN, tables.LABEL_TABLE, tables.LABEL_KEY, tables.NULL)
 _POSE = (tables.BODY_POINT, tables.SPINE, tables.POSTURE, tables.MIN_CONFIDENCE)
 _ROWS = (tables.KIND, tables.SAMPLES, *_POSE, tables.CHANNELS)
 _BOUTS = (LABEL_TIMES, LABEL_UNIT, RATER, UNSCORED)
-_FILE = (
-    tables.SHEET,
-    tables.HEADER_ROW,
-    tables.DECIMAL,
-    tables.SEPARATOR,
-    tables.ENCODING,
-    tables.ZIP_ENCODING,
-)
+_ENCODINGS = (tables.ENCODING, tables.ZIP_ENCODING)
+_FILE = (tables.SHEET, tables.HEADER_ROW, tables.DECIMAL, tables.SEPARATOR, *_ENCODINGS)
+_DEPTH = (images.INTEGER_RANGE, images.FLOAT_RANGE, CHANNEL_RANGES, images.PROJECTION)
 _COMPANIONS = (images.MASKS, images.PARTS, images.BOXES)
 _FILTERS = (tables.STEP, tables.SMOOTH, tables.GAP, tables.BAD_FIXES, RANGES)
 _OTHERS = (*_ROWS, *_CLASSES, *_FILE, *_FILTERS, *images.PARAMETERS, WINDOW, HOP, TILE, *_BOUTS, DERIVE)
@@ -61,13 +53,7 @@ TABLE_SECTIONS: Sections = {
 }
 IMAGE_SECTIONS: Sections = {
     "Images": (tables.KIND, *_COMPANIONS, images.COLOUR, images.SIZE, images.EVEN_OUT, TILE),
-    "Channels and depth": (
-        tables.CHANNELS,
-        images.INTEGER_RANGE,
-        images.FLOAT_RANGE,
-        CHANNEL_RANGES,
-        images.PROJECTION,
-    ),
+    "Channels and depth": (tables.CHANNELS, *_DEPTH),
     "Classes and sheets": (*_CLASSES, tables.ZIP_ENCODING),
 }
 DEMO_SECTIONS: dict[str, Sections] = {
@@ -89,14 +75,17 @@ class ImportOptions(QWidget):
         self.folds: dict[str, Fold] = {}
         column = column_of(self)
         if sections is TABLE_SECTIONS:
-            column.addWidget(Label("Which column holds what", "section"))
-            column.addLayout(self._role_grid())
+            for role, title in ROLE_TITLES.items():
+                self.roles[role] = Choice(
+                    {"": "–"}, title, partial(self._assign, role), _ROLE_TIPS.get(role, "")
+                )
+            column.add(Label("Which column holds what", "section"), grid := PairGrid((1, 1), 5))
+            grid.set_rows((Label(ROLE_TITLES[role]), choice) for role, choice in self.roles.items())
         given = source.settings
         for title, parameters in sections.items():
             form = self.forms[title] = ParameterForm(parameters, given)
             form.changed.connect(self.changed)
-            inside = column_of(content := QWidget(), 2)
-            inside.addWidget(form)
+            inside = column_of(content := QWidget(), form, spacing=2)
             if tables.LABEL_TABLE in parameters:
                 choose = button("Choose a sheet about the samples…", self._choose_labels, "link")
                 inside.addWidget(choose, 0, Qt.AlignmentFlag.AlignRight)
@@ -156,7 +145,7 @@ class ImportOptions(QWidget):
             form = self.forms["Images"]
             used = {*plan.settings, *(key for key, text in form.texts().items() if text)}
             for parameter in (tables.KIND, *_COMPANIONS):
-                form.set_offered(parameter.key, parameter.key in used)
+                form.grid.show_row(form.fields[parameter.key], parameter.key in used)
 
     def _offer_sheets(self, sheets: tuple[str, ...]) -> None:
         """A workbook has sheets, and no separator or encoding."""
@@ -165,19 +154,6 @@ class ImportOptions(QWidget):
         sheet = dataclasses.replace(tables.SHEET, choices=sheets)
         parameters = (sheet, tables.HEADER_ROW, tables.DECIMAL) if sheets else _FILE[1:]
         form.set_parameters(parameters, form.texts())
-
-    def _role_grid(self) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setSpacing(5)
-        grid.setColumnStretch(0, 1)
-        grid.setColumnStretch(1, 1)
-        for row, (role, title) in enumerate(ROLE_TITLES.items()):
-            choice = self.roles[role] = Choice({"": "–"}, title)
-            choice.changed.connect(lambda header, role=role: self._assign(role, header))
-            choice.setToolTip(_ROLE_TIPS.get(role, ""))
-            grid.addWidget(Label(title), row, 0)
-            grid.addWidget(choice, row, 1)
-        return grid
 
     def _assign(self, role: str, header: str) -> None:
         # A column has one role: the one that held it goes back to being guessed.

@@ -114,10 +114,8 @@ class ShapeCanvas(ChartView):
         marks, aids = list[Mark](), list[Mark]()
         for place, heights in enumerate(self._heights):
             (x, y), colour = steps(EDGES, 100 * heights), class_colour(place)
-            marks += [
-                Area(x, 0 * y, y, colour, square=True),
-                Line(x, y, colour, LETTERS[place], print_dashes=place, square=True),
-            ]
+            marks.append(Area(x, 0 * y, y, colour, square=True))
+            marks.append(Line(x, y, colour, LETTERS[place], print_dashes=place, square=True))
             aids.append(Text(*self._peak(place), LETTERS[place], colour, "badge"))
         aids += [] if self._drawing else handle(*self.width_handles(), class_colour(self._chosen), _DIAMOND)
         axes = Axis("Value", (EDGES[0], EDGES[-1])), Axis("Share in each bin (%)", (0, 100 * self._top))
@@ -126,6 +124,5 @@ class ShapeCanvas(ChartView):
 
     def _table(self) -> Table:
         yield "Bin from", "Bin to", *LETTERS[: len(self._shapes)]
-        yield from np.column_stack(
-            [EDGES[:-1], EDGES[1:], *(shape.histogram() for shape in self._shapes)]
-        ).tolist()
+        heights = (shape.histogram() for shape in self._shapes)
+        yield from np.column_stack([EDGES[:-1], EDGES[1:], *heights]).tolist()

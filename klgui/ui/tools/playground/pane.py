@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout
+from PySide6.QtWidgets import QGridLayout
 
 from klgui.densities.histogram import SMOOTHING
 from klgui.exploration.measures.responses import OBSERVATIONS
@@ -13,7 +12,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
 from klgui.ui.tools.playground.canvas import LETTERS, ShapeCanvas
 from klgui.ui.tools.playground.readout import Readout
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import AT_TOP, Card, hbox
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button
 from klgui.ui.widgets.labels import plain_tip
 
@@ -29,7 +28,7 @@ class Playground(Pane):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.shapes: list[Shape] = []
-        self.scene = Segmented({key: scene.title for key, scene in SCENES.items()}, "Scene")
+        self.scene = Segmented({key: scene.title for key, scene in SCENES.items()}, "Scene", self._load_scene)
         self.canvas, self.readout = ShapeCanvas(), Readout(context.jobs)
         self.side_choice = Segmented({}, "Distribution to change")
         self.tool = Segmented({"move": "Move", "draw": "Redraw"}, "Tool")
@@ -38,21 +37,26 @@ class Playground(Pane):
             key: LabelledSlider(title, *LIMITS[key], LIMITS[key][0], 0.5) for key, title in _SLIDERS.items()
         }
         self.smoothing = LabelledSlider(SMOOTHING.title, 0, len(_SMOOTHINGS) - 1, 0, 1, _smoothing_caption)
-        self.smoothing.setToolTip(
-            plain_tip(f"{SMOOTHING.help} Each shape stands for {OBSERVATIONS:,} observations.")
-        )
-        self._card = Card("Shapes")
-        self._lay_out()
+        tip = f"{SMOOTHING.help} Each shape stands for {OBSERVATIONS:,} observations."
+        self.smoothing.setToolTip(plain_tip(tip))
+        sliders = QGridLayout()
+        sliders.setHorizontalSpacing(20)
+        for place, slider in enumerate([*self.sliders.values(), self.smoothing]):
+            sliders.addWidget(slider, place // 2, place % 2)
+            sliders.setColumnStretch(place % 2, 1)
+        tools = [self.side_choice, self.tool, self.reset_button]
+        self._card = Card("Shapes", header=tools, body=[(self.canvas, 1), sliders])
+        self.body.add(self.scene, (hbox((self._card, 1), (self.readout, 1), spacing=12), 1))
 
-        self.scene.changed.connect(self._load_scene)
         self.canvas.edited.connect(self._set_shape)
         self.canvas.picked.connect(self._pick)
         self.readout.shift_chosen.connect(self._shift)
         self.readout.estimated.connect(self.heading.finding.setText)
         for key, slider in self.sliders.items():
             slider.changed.connect(partial(self._slid, key))
-        for control in (self.side_choice, self.tool, self.smoothing, self.readout.which):
-            control.changed.connect(self.invalidate)
+        self.follow(
+            self.side_choice.changed, self.tool.changed, self.smoothing.changed, self.readout.which.changed
+        )
         self._load_scene()
 
     def refresh(self) -> None:
@@ -70,28 +74,10 @@ class Playground(Pane):
         self.readout.stop()
         self.invalidate()
 
-    def _lay_out(self) -> None:
-        for control in (self.side_choice, self.tool, self.reset_button):
-            self._card.header.addWidget(control)
-        sliders = QGridLayout()
-        sliders.setHorizontalSpacing(20)
-        for place, slider in enumerate([*self.sliders.values(), self.smoothing]):
-            sliders.addWidget(slider, place // 2, place % 2)
-            sliders.setColumnStretch(place % 2, 1)
-        self._card.body.addWidget(self.canvas, 1)
-        self._card.body.addLayout(sliders)
-        halves = QHBoxLayout()
-        halves.setSpacing(12)
-        halves.addWidget(self._card, 1)
-        halves.addWidget(self.readout, 1)
-        self.body.addWidget(self.scene)
-        self.body.addLayout(halves, 1)
-
     def _load_scene(self) -> None:
         scene = SCENES[self.scene.value()]
         self.shapes = list(scene.shapes)
-        self.side_choice.set_options({letter: letter for letter in LETTERS[: len(self.shapes)]})
-        self.side_choice.set_value("B")
+        self.side_choice.set_options({letter: letter for letter in LETTERS[: len(self.shapes)]}, "B")
         self.tool.set_value("move")
         self.smoothing.set_value(0)
         # Approximations compare bell curves themselves, with no bins to draw on or to smooth.
@@ -124,7 +110,7 @@ def show_playground(context: AppContext) -> None:
     page = Playground(context)
     page.body.setContentsMargins(20, 14, 20, 16)
     close = button("Close", lambda: context.navigator.go(context.navigator.step))
-    page.heading.row.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
+    page.heading.row.addWidget(close, 0, AT_TOP)
     context.navigator.cover(page)
 
 

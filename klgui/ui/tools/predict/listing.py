@@ -4,26 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
-from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTableView
+from PySide6.QtCore import Signal
 
 from klgui.core.text import levels
 from klgui.data.tree import ClassTree
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.models.prediction import Predictions
 from klgui.ui.jobs import Jobs
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Card, hbox, stack_of
 from klgui.ui.widgets.controls import Choice, LabelledSlider, Segmented
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.table import TextTable
 
 _DOUBTED = "Like none of the classes. The one in brackets is only the nearest."
+_UNSURE = "Not sure."
 
 
 class PredictionList(Card):
     chosen = Signal(int)  # a sample's index
-    threshold_moved = Signal()
     corrected = Signal(int, int)  # a sample's index, and its class or -1 for the model's answer
 
     def __init__(self, jobs: Jobs, tree: ClassTree, threshold: float) -> None:
@@ -31,46 +30,33 @@ class PredictionList(Card):
         self._tree = tree
         self._found: Predictions | None = None
         self._order, self._current = np.empty(0, np.intp), 0
-        self.gallery, self.table = Gallery(jobs, 118), TextTable("Labels")
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.form = Segmented({"table": "Table", "pictures": "Pictures"}, "Show as")
+        self.gallery, self.table = Gallery(jobs, 118), TextTable("Labels", self._row_chosen)
+        self.form = Segmented({"table": "Table", "pictures": "Pictures"}, "Show as", self._show_form)
         self.threshold = LabelledSlider(
-            "Mark as not sure below", 0, 0.99, threshold, 0.01, lambda rate: percent(rate) if rate else "off"
+            "Mark as not sure below", 0, 0.99, threshold, 0.01, _limit, self._mark
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.table)
-        self._stack.addWidget(self.gallery)
-        self.group = Segmented({}, "Samples listed")
-        self.header.addWidget(self.form)
-        self.body.addWidget(self.group)
-        self.body.addWidget(self._stack, 1)
-        self.correction = Choice({}, "Correct the label")
-        row = QHBoxLayout()
-        row.addWidget(Label("This one is", "muted"))
-        row.addWidget(self.correction, 1)
-        self.body.addLayout(row)
-        self.body.addWidget(self.threshold)
-        self.correction.changed.connect(lambda place: self.corrected.emit(self._current, int(place)))
-        self.group.changed.connect(self._list)
-        self.form.changed.connect(self._show_form)
+        self.group, self._stack = (
+            Segmented({}, "Samples listed", self._list),
+            stack_of(self.table, self.gallery),
+        )
+        self.correction = Choice(
+            {}, "Correct the label", lambda at: self.corrected.emit(self._current, int(at))
+        )
+        correcting = hbox(Label("This one is", "muted"), (self.correction, 1))
+        self.header.add(self.form)
+        self.body.add(self.group, (self._stack, 1), correcting, self.threshold)
         self.gallery.selected.connect(self.choose)
-        self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
-        self.threshold.changed.connect(self._threshold_moved)
 
     def show_labels(self, found: Predictions) -> None:
         if self._found is None and found.dataset.kind == "images":
             self.form.set_value("pictures")
         self._found, unknown = found, int(found.doubted.sum())
         known = len(found.labels) - unknown
-        self.group.set_options(
-            {"all": "All", "known": f"In a class ({known:,})", "unknown": f"None of these ({unknown:,})"}
-        )
-        self.group.set_value("all")
+        groups = {"all": "All", "known": f"In a class ({known:,})", "unknown": f"None of these ({unknown:,})"}
+        self.group.set_options(groups, "all")
         self.group.setVisible(bool(unknown and known))
-        self.correction.set_options(
-            {"-1": "as the model says", **{str(n): c for n, c in enumerate(found.classes)}}
-        )
+        classes = {str(place): name for place, name in enumerate(found.classes)}
+        self.correction.set_options({"-1": "as the model says", **classes})
         self._list()
 
     def show_corrections(self, found: Predictions) -> None:
@@ -95,9 +81,8 @@ class PredictionList(Card):
         labels = [*(leaf.labels[0] for leaf in self._tree.active().leaves()), ""]
         pairs = zip(found.dataset.samples, found.answers, strict=True)
         samples = tuple(structs.replace(sample, label=labels[place]) for sample, place in pairs)
-        self.gallery.set_samples(
-            replace(found.dataset, samples=samples).with_tree(self._tree), self._order, self._caption
-        )
+        labelled = replace(found.dataset, samples=samples).with_tree(self._tree)
+        self.gallery.set_samples(labelled, self._order, self._caption)
         rows, shares, names = [], found.confidence.tolist(), found.answer_names
         for index in self._order.tolist():
             name, mine = names[found.answers[index]], index in found.corrections
@@ -120,21 +105,14 @@ class PredictionList(Card):
     def _mark(self) -> None:
         found = self._found
         assert found
-        unsure = found.confidence[self._order] < self.threshold.value()
-        self.table.content.faults = {
-            **{
-                (row, 1): _DOUBTED
-                for row in np.flatnonzero(found.answers[self._order] == len(found.classes)).tolist()
-            },
-            **{(row, 2): "Not sure." for row in np.flatnonzero(unsure).tolist()},
+        unsure = np.flatnonzero(found.confidence[self._order] < self.threshold.value()).tolist()
+        doubted = np.flatnonzero(found.answers[self._order] == len(found.classes)).tolist()
+        self.table.content.faults = {(row, 1): _DOUBTED for row in doubted} | {
+            (row, 2): _UNSURE for row in unsure
         }
         self.table.resizeColumnToContents(0)
         self.table.viewport().update()
         self.gallery.viewport().update()
-
-    def _threshold_moved(self) -> None:
-        self._mark()
-        self.threshold_moved.emit()
 
     def _show_form(self) -> None:
         self._stack.setCurrentWidget(self.table if self.form.value() == "table" else self.gallery)
@@ -145,10 +123,13 @@ class PredictionList(Card):
             self._list()
         self.table.selectRow(int(np.flatnonzero(self._order == index)[0]))
 
-    def _row_chosen(self, row: QModelIndex) -> None:
-        if row.isValid():
-            index = self._current = int(self._order[row.row()])
-            self.correction.set_value(str(self._found.corrections.get(index, -1) if self._found else -1))
-            if self.gallery.current() != index:
-                self.gallery.select(index)
-            self.chosen.emit(index)
+    def _row_chosen(self, row: int) -> None:
+        index = self._current = int(self._order[row])
+        self.correction.set_value(str(self._found.corrections.get(index, -1) if self._found else -1))
+        if self.gallery.current() != index:
+            self.gallery.select(index)
+        self.chosen.emit(index)
+
+
+def _limit(rate: float) -> str:
+    return percent(rate) if rate else "off"

@@ -1,6 +1,7 @@
 """The labels of pieces in their places: bouts along each recording, or a class map over each image."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,17 +19,18 @@ from klgui.models.class_map import OPACITY, ClassMap
 from klgui.models.prediction import Predictions
 from klgui.models.unknown import with_none
 from klgui.storage.atomic import replacing
-from klgui.storage.spreadsheet import write_csv
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.explanation.stretch_card import StretchCard, title_of
+from klgui.ui.explanation.summary import StretchCard, title_of
 from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, column_of, row_of, scrolled
+from klgui.ui.widgets.containers import STRETCH, Card, column_of, row_of, scrolled
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button
-from klgui.ui.widgets.dialogs import save_as
+from klgui.ui.widgets.dialogs import save_as, save_csv
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.timeline.view import HINT, TimeCard, ZoomableTimeline, shares_chart
+
+_BOUTS_TIP, _TIMES_TIP = "As CSV: each one's start and end", "As CSV: the time in each class"
 
 
 class PiecesPane(QWidget):
@@ -41,12 +43,8 @@ class PiecesPane(QWidget):
         self.colours = {leaf.name: leaf.colour for leaf in tree.active().leaves()}
         self.colours[with_none(list(self.colours))[-1]] = NO_CLASS
         self.card, self.stretch, beside = Card(title), StretchCard(explainer), QWidget()
-        self.beside = column_of(beside, 12)
-        self.beside.addWidget(self.stretch)
-        self.beside.addStretch(1)
-        row = row_of(self)
-        row.addWidget(self.card, 5)
-        row.addWidget(scrolled(beside), 2)
+        self.beside = column_of(beside, self.stretch, STRETCH, spacing=12)
+        row_of(self, (self.card, 5), (scrolled(beside), 2))
 
     def show_labels(self, found: Predictions) -> None:
         raise NotImplementedError
@@ -57,18 +55,11 @@ class BoutsPane(PiecesPane):
         super().__init__(explainer, tree, "Bouts")
         self.timeline, self.times = ZoomableTimeline(), TimeCard()
         self.plot = self.timeline.plot
-        self.bouts_button = button(
-            "Save bouts…", lambda: self._save(False), tip="As CSV: each one's start and end"
-        )
-        self.times_button = button(
-            "Save times…", lambda: self._save(True), tip="As CSV: the time in each class"
-        )
-        self.card.header.addWidget(self.bouts_button)
-        self.card.header.addWidget(self.times_button)
-        self.card.body.addWidget(self.timeline, 1)
-        self.card.body.addWidget(
-            ElidedLabel(f"{HINT} Each window's label is weighed with its neighbours'.", "small")
-        )
+        self.bouts_button = button("Save bouts…", partial(self._save, False), tip=_BOUTS_TIP)
+        self.times_button = button("Save times…", partial(self._save, True), tip=_TIMES_TIP)
+        hint = ElidedLabel(f"{HINT} Each window's label is weighed with its neighbours'.", "small")
+        self.card.header.add(self.bouts_button, self.times_button)
+        self.card.body.add((self.timeline, 1), hint)
         self.beside.insertWidget(1, self.times)
         self.plot.chosen.connect(self._choose)
 
@@ -98,7 +89,7 @@ class BoutsPane(PiecesPane):
     def _save(self, times: bool) -> None:
         rows = self._bouts.time_rows if times else self._bouts.rows
         name = f"{self._found.dataset.name} {'times' if times else 'bouts'}"
-        save_as(self, name, "csv", lambda path: write_csv(path, rows()))
+        save_csv(self, name, rows)
 
 
 def _map_chart(
@@ -110,29 +101,22 @@ def _map_chart(
     for label in np.unique(shown.labels).tolist():
         own, name = shown.labels == label, names[label]
         colour, caption = class_colour(colours[name]), f"{name} (n = {own.sum():,} tiles)"
-        marks.append(
-            Boxes(shown.boxes[own], colour, caption, opacity=opacity, text=name, keys=shown.samples[own])
-        )
+        keys = shown.samples[own]
+        marks.append(Boxes(shown.boxes[own], colour, caption, opacity=opacity, text=name, keys=keys))
 
     def tip(pointer: Pointer) -> str:
         return "".join(names[label] for label in shown.labels[shown.samples == pointer.target])
 
     def table() -> Table:
         yield "left (px)", "top (px)", "right (px)", "bottom (px)", "label"
-        yield from (
-            (*box, names[label]) for box, label in zip(shown.boxes.tolist(), shown.labels, strict=True)
-        )
+        tiles = zip(shown.boxes.tolist(), shown.labels, strict=True)
+        yield from ((*box, names[label]) for box, label in tiles)
 
-    outlines = [
-        Line(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], INK) for box in shown.boxes[shown.samples == marked]
-    ]
+    chosen = shown.boxes[shown.samples == marked]
+    outlines = [Line(box[[0, 2, 2, 0, 0]], box[[1, 1, 3, 3, 1]], INK) for box in chosen]
     axes = Axis(limits=(0, width), ticks=()), Axis(limits=(height, 0), ticks=())
-    return Chart(
-        [Panel(marks, *axes, to_scale=True, aids=outlines)],
-        "The predicted class of each tile.",
-        table=table,
-        tip=tip,
-    )
+    panel = Panel(marks, *axes, to_scale=True, aids=outlines)
+    return Chart([panel], "The predicted class of each tile.", table=table, tip=tip)
 
 
 class MapPane(PiecesPane):
@@ -141,28 +125,20 @@ class MapPane(PiecesPane):
         self._reading, self._maps = Task(jobs, self._show_image, self), dict[str, ClassMap]()
         self._image: Bitmap | None = None
         self._marked = -1
-        self.plot, self.images = ChartView("Class map", clickable=True), Choice({}, "Image")
-        self.images.setMinimumContentsLength(20)
-        self.shares, legend = ChartView("Tiles in each class"), Card("Tiles in each class")
-        self.opacity = LabelledSlider("Strength of the colours", 0, 1, OPACITY, 0.05, percent)
+        self.plot, self.shares = ChartView("Class map", clickable=True), ChartView("Tiles in each class")
+        self.images = Choice({}, "Image", self._show_map, letters=20)
+        self.opacity = LabelledSlider("Strength of the colours", 0, 1, OPACITY, 0.05, percent, self._draw)
         self.save_button = button(
             "Save map…", lambda: save_as(self, f"{self.images.value()} map", "png", self._save)
         )
-        self.card.header.addWidget(self.images)
-        self.card.header.addWidget(self.save_button)
-        self.card.body.addWidget(self.plot, 1)
-        legend.body.addWidget(self.shares)
-        legend.body.addWidget(self.opacity)
-        self.beside.insertWidget(1, legend)
-        self.images.changed.connect(self._show_map)
-        self.opacity.changed.connect(self._draw)
+        self.card.header.add(self.images, self.save_button)
+        self.card.body.add((self.plot, 1))
+        self.beside.insertWidget(1, Card("Tiles in each class", body=[self.shares, self.opacity]))
         self.plot.chosen.connect(self._choose)
 
     def show_labels(self, found: Predictions) -> None:
-        self._found, self._maps = (
-            found,
-            {one.source: one for one in ClassMap.all_of(found.dataset, found.answers)},
-        )
+        self._found = found
+        self._maps = {one.source: one for one in ClassMap.all_of(found.dataset, found.answers)}
         self.images.set_options({name: name for name in self._maps})
         self._show_map(self.images.value())
 
@@ -194,8 +170,7 @@ class MapPane(PiecesPane):
         self.chosen.emit(index)
 
     def _save(self, path: Path) -> None:
-        page = self._maps[self.images.value()].painted(
-            self._found.answer_names, list(map(class_colour, self.colours.values()))
-        )
+        colours = list(map(class_colour, self.colours.values()))
+        page = self._maps[self.images.value()].painted(self._found.answer_names, colours)
         with replacing(path) as file:
             page.save(file, "PNG")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.images.settings import EVEN_OUT
@@ -15,23 +16,18 @@ from klgui.models.prediction import Predictions
 from klgui.models.training import ModelBundle, train
 from klgui.storage.model_file import load_model, training_data
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.network import download_remedy
+from klgui.ui.context.fixes import download_remedy
 from klgui.ui.context.preferences import remember
-from klgui.ui.jobs import Failure
 from klgui.ui.tools.predict.window import PredictionWindow
-from klgui.ui.widgets.input_files import InputFiles
+from klgui.ui.widgets.dialogs import InputFiles
 
 
 def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
     """Labels under the `threshold` of confidence are marked as not sure."""
     work = partial(train, run.result.description, run.dataset)
-    context.jobs.start(
-        "model",
-        work,
-        partial(_show, context, run.dataset, threshold=threshold),
-        message="Training on all the data",
-        on_error=partial(_failed, context, partial(use_run, context, run, threshold)),
-    )
+    show = partial(_show, context, run.dataset, threshold=threshold)
+    failed = partial(_failed, context, partial(use_run, context, run, threshold))
+    context.jobs.start("model", work, show, message="Training on all the data", on_error=failed)
 
 
 def open_model(context: AppContext, path: Path, data: Sequence[str] = ()) -> None:
@@ -51,11 +47,11 @@ def open_model(context: AppContext, path: Path, data: Sequence[str] = ()) -> Non
     context.jobs.start("model", read, opened, message=f"Opening {path.name}", on_error=failed, lasting=True)
 
 
-def _failed(context: AppContext, retry: Callable[[], object], failure: Failure) -> None:
-    if failure.diagnostic.code == "needs_download":
-        context.notifier.show(failure.message, "info", download_remedy(context, retry))
+def _failed(context: AppContext, retry: Callable[[], object], fault: Diagnostic) -> None:
+    if fault.code == "needs_download":
+        context.notifier.show(fault.text, "info", download_remedy(context, retry))
     else:
-        context.notifier.show(failure.message)
+        context.notifier.show(fault.text)
 
 
 def _show(

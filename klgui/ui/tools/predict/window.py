@@ -9,15 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QFrame,
-    QHBoxLayout,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QWidget
 from shiboken6 import isValid
 
 from klgui.core.diagnostics import Diagnostic, SetOption
@@ -32,20 +24,29 @@ from klgui.models.prediction import Predictions, open_several, predict_samples
 from klgui.models.training import ModelBundle
 from klgui.storage.model_file import save_model
 from klgui.storage.outputs import files_of
-from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.context.preferences import remember
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.jobs import Failure, Jobs
+from klgui.ui.jobs import Jobs
 from klgui.ui.services.question_card import QuestionCard
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
 from klgui.ui.units import DisplayUnits, units
-from klgui.ui.widgets.containers import Banner, Level, Message, clear_layout, column_of, row_of
+from klgui.ui.widgets.containers import (
+    STRETCH,
+    Banner,
+    Level,
+    Message,
+    column_of,
+    drop_zone,
+    hbox,
+    row_of,
+    stack_of,
+    vbox,
+)
 from klgui.ui.widgets.controls import Segmented, button
-from klgui.ui.widgets.dialogs import save_as
-from klgui.ui.widgets.input_files import InputFiles
-from klgui.ui.widgets.labels import ElidedLabel, Heading, Label
+from klgui.ui.widgets.dialogs import InputFiles, dropped_paths, save_as, save_csv
+from klgui.ui.widgets.labels import ElidedLabel, Heading
 from klgui.ui.widgets.status_bar import StatusBar
 
 _THINGS = {"images": "images", "tracks": "tracks", "pairs": "tracks of pairs", "table": "samples"}
@@ -54,9 +55,7 @@ _AS_IN_TRAINING = DataSource("")
 
 class PredictionWindow(QDialog):
     adding = Signal(object, object, object)  # the paths, how they are read, and their `Predictions`
-    evening_out = Signal(
-        str, object, object
-    )  # the setting's value to train with, the paths, and how they are read
+    evening_out = Signal(str, object, object)  # the value to train with, the paths, and how they are read
 
     def __init__(
         self, trained: ModelBundle, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
@@ -72,25 +71,19 @@ class PredictionWindow(QDialog):
         self.found: Predictions | None = None
         InputFiles(self, lambda: files_of(training, self.found.dataset if self.found else None))
         self.heading, self.banner = Heading("Label new data", trained.sentence), Banner()
-        self.listing, self.why = (
-            PredictionList(jobs, trained.description.tree, threshold),
-            ExplanationPanel(jobs),
-        )
+        self.listing = PredictionList(jobs, trained.description.tree, threshold)
+        self.why = ExplanationPanel(jobs)
         self.why.explainer.units = DisplayUnits()
         self.folder_button = button("Open folder…", self._choose_folder)
         self.files_button = button("Open files…", self._choose_files)
         self.save_button = button("Save model…", self._save_model)
         self.export_button = button("Export CSV…", self._export, "primary")
-        self.export_button.hide()
         self._read: tuple[Sequence[str], DataSource] = (), _AS_IN_TRAINING
+        tip = "With your corrections. The other answers count as model-labelled."
         self.add_button = button(
-            "Add to the study",
-            lambda: self.adding.emit(*self._read, self.found),
-            tip="With your corrections. The other answers count as model-labelled.",
+            "Add to the study", lambda: self.adding.emit(*self._read, self.found), tip=tip
         )
-        self.add_button.hide()
         self.counts = ElidedLabel("", "muted")
-        self.counts.hide()
         self.pieces: PiecesPane | None = None
         forms = {}
         if WINDOW.read(trained.plan.resolved):
@@ -99,17 +92,17 @@ class PredictionWindow(QDialog):
         elif TILE.read(trained.plan.resolved):
             self.pieces = MapPane(self.why.explainer, trained.description.tree, jobs)
             forms = {"whole": "Class map", "each": "Each tile"}
-        self.form = Segmented(forms, "Show the labels as")
-        self.form.hide()
+        self.form = Segmented(forms, "Show the labels as", self._show_form)
         self._lay_out()
-        self.form.changed.connect(self._show_form)
+        for widget in (self.export_button, self.add_button, self.counts, self.form):
+            widget.hide()
         if self.pieces:
             self._stack.addWidget(self.pieces)
             self.pieces.chosen.connect(self.listing.choose)
             self.pieces.stretch.summary.more.clicked.connect(partial(self._show_form, "each"))
         self.listing.chosen.connect(self._explain)
         self.listing.corrected.connect(self._correct)
-        self.listing.threshold_moved.connect(self._sum_up)
+        self.listing.threshold.changed.connect(self._sum_up)
         self.finished.connect(lambda: jobs.cancel(self._channel))
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 740)))
 
@@ -133,11 +126,11 @@ class PredictionWindow(QDialog):
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
+        if dropped_paths(event):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_paths([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        self.open_paths(dropped_paths(event))
 
     def _choose_folder(self) -> None:
         if path := QFileDialog.getExistingDirectory(self, "Open a folder to label"):
@@ -161,11 +154,8 @@ class PredictionWindow(QDialog):
         self._sum_up()
         skipped = listed((f"{item.source} ({item.reason})" for item in dataset.skipped), 2)
         # What was assumed in reading is in the tooltip; the banner keeps to what needs attention.
-        urgent = [
-            d
-            for d in found.diagnostics
-            if d.severity != "note" or d.code in ("unused_columns", "older_unknown")
-        ]
+        notable = ("unused_columns", "older_unknown")
+        urgent = [d for d in found.diagnostics if d.severity != "note" or d.code in notable]
         self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
         self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
 
@@ -173,8 +163,7 @@ class PredictionWindow(QDialog):
         self.form.set_value(form)
         self._stack.setCurrentIndex(2 if form == "whole" else 1)
 
-    def _refused(self, paths: Sequence[str], given: DataSource, failure: Failure) -> None:
-        fault = failure.diagnostic
+    def _refused(self, paths: Sequence[str], given: DataSource, fault: Diagnostic) -> None:
         answers = reading_remedies(fault, given, partial(self.open_paths, paths))
         if fault.code != "ambiguous_input" or not answers:
             return self._say([fault], "error", paths, given)
@@ -182,11 +171,10 @@ class PredictionWindow(QDialog):
         card = QuestionCard(self._jobs, fault, replace(given, location=about), answers)
         card.row.addWidget(button("Cancel", self._drop_question, "link"))
         self._stack.hide()
-        self._question.addWidget(card)
-        self._question.addStretch(1)
+        self._question.add(card, STRETCH)
 
     def _drop_question(self) -> None:
-        clear_layout(self._question)
+        self._question.refill()
         self._stack.show()
 
     def _say(
@@ -239,15 +227,14 @@ class PredictionWindow(QDialog):
         if self._training and self._taught is None:
             used = np.flatnonzero(self._training.targets >= 0)
             self._taught = Batch.of_dataset(self._training).limited_to(used)
-        case = ExplanationInput(
-            self._trained.model, self._training, self._taught, self.found.dataset.samples[index]
-        )
-        self.why.show_case(case, self._trained.description.tree)
+        sample = self.found.dataset.samples[index]
+        case = ExplanationInput(self._trained.model, self._training, self._taught, sample)
+        self.why.explainer.set_case(case, self._trained.description.tree)
 
     def _export(self) -> None:
         assert self.found
-        rows = self.found.rows(self.listing.threshold.value())
-        save_as(self, f"{self.found.dataset.name} labels", "csv", lambda path: write_csv(path, rows))
+        rows = partial(self.found.rows, self.listing.threshold.value())
+        save_csv(self, f"{self.found.dataset.name} labels", rows)
 
     def _save_model(self) -> None:
         def start(path: Path) -> None:
@@ -256,66 +243,33 @@ class PredictionWindow(QDialog):
                 if isValid(self):
                     self.status.summary.setText(f"Saved {path}")
 
-            def failed(failure: Failure) -> None:
+            def failed(fault: Diagnostic) -> None:
                 if isValid(self):
-                    self.banner.say(failure.message)
+                    self.banner.say(fault.text)
                 else:
-                    jobs.failed.emit(failure)
+                    jobs.failed.emit(fault)
 
-            work = partial(save_model, self._trained, path)
-            jobs.start(
-                f"save {path}", work, saved, message=f"Saving {path.name}", on_error=failed, lasting=True
-            )
+            work, message = partial(save_model, self._trained, path), f"Saving {path.name}"
+            jobs.start(f"save {path}", work, saved, message=message, on_error=failed, lasting=True)
 
         jobs = self._jobs  # the save goes on if this window is closed
         save_as(self, f"{self._trained.data_name} {self._trained.description.method}", "klmodel", start)
 
     def _lay_out(self) -> None:
-        for each in (self.folder_button, self.files_button, self.save_button, self.export_button):
-            self.heading.row.addWidget(each)
+        self.heading.add(self.folder_button, self.files_button, self.save_button, self.export_button)
         self.listing.setFixedWidth(400)
-        row = row_of(filled := QWidget(), 16)
-        row.addWidget(self.listing)
-        row.addWidget(self.why, 1)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._drop_zone())
-        self._stack.addWidget(filled)
-        body = QVBoxLayout()
+        row_of(filled := QWidget(), self.listing, (self.why, 1), spacing=16)
+        self._stack, self._question = stack_of(self._drop_zone(), filled), vbox()
+        summary = hbox(self.form, (self.counts, 1), self.add_button)
+        body = vbox(self.heading, self.banner, self._question, summary, (self._stack, 1), spacing=12)
         body.setContentsMargins(20, 14, 16, 10)
-        body.setSpacing(12)
-        body.addWidget(self.heading)
-        body.addWidget(self.banner)
-        self._question = QVBoxLayout()
-        body.addLayout(self._question)
-        summary = QHBoxLayout()
-        summary.setSpacing(12)
-        for widget in (self.form, self.counts, self.add_button):
-            summary.addWidget(widget, int(widget is self.counts))
-        body.addLayout(summary)
-        body.addWidget(self._stack, 1)
         self.status = StatusBar(self._jobs)
-        column = column_of(self, 0)
-        column.addLayout(body, 1)
-        column.addWidget(self.status)
+        column_of(self, (body, 1), self.status, spacing=0)
 
     def _drop_zone(self) -> QFrame:
-        trained, zone = self._trained, QFrame()
-        zone.setObjectName("dropZone")
+        trained = self._trained
         headers = [header for role, header in trained.plan.roles.items() if role not in ("label", "group")]
         headers += [dimension.name for dimension in trained.dimensions if trained.kind == "table"]
-        column = QVBoxLayout(zone)
-        column.setSpacing(8)
-        column.addStretch(1)
-        for line in (
-            Label(f"Drop new {_THINGS[trained.kind]} here", "title"),
-            Label("Files, a folder or a zip. They need no labels.", "muted", wrap=True),
-            Label(
-                f"The training data had the columns {listed(headers, 12)}." if headers else "",
-                "muted",
-                wrap=True,
-            ),
-        ):
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            column.addWidget(line)
-        column.addStretch(1)
-        return zone
+        columns = f"The training data had the columns {listed(headers, 12)}." if headers else ""
+        title = f"Drop new {_THINGS[trained.kind]} here"
+        return drop_zone(title, ["Files, a folder or a zip. They need no labels.", columns])

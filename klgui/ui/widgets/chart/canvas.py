@@ -1,5 +1,6 @@
-"""The scene of a chart: an item for each panel, kept from one chart to the next, and the zoom."""
+"""The scene of a chart: an item for each panel, kept from one chart to the next, the zoom, and a span."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,12 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollBar, QSizePolicy
 
-from klgui.figures.chart import Chart, Span
-from klgui.ui.theme import theme
-from klgui.ui.widgets.chart.frame import Frame, Zoom
+from klgui.figures.chart import Chart, Limits, Span
+from klgui.ui.theme import faded, theme
+from klgui.ui.widgets.chart.frame import REACH, Frame, Zoom
 from klgui.ui.widgets.chart.layout import frame_type, frames_of, paint_legend
 from klgui.ui.widgets.chart.rows import RowsFrame
-from klgui.ui.widgets.chart.spans import paint_span
+from klgui.ui.widgets.painting import block, line
 
 _BAR = 10  # the thickness of a scroll bar
 _STEPS = 10**7  # of a scroll bar, over the whole
@@ -53,9 +54,10 @@ class ChartCanvas(pg.GraphicsView):
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self._behind: object = None  # what pyqtgraph's cached background shows
         self.zoom, self._items = Zoom(), list[PanelItem]()
-        self.scroll_bars = [
-            QScrollBar(way, self) for way in (Qt.Orientation.Horizontal, Qt.Orientation.Vertical)
-        ]
+        self.scroll_bars = (
+            QScrollBar(Qt.Orientation.Horizontal, self),
+            QScrollBar(Qt.Orientation.Vertical, self),
+        )
         for bar in self.scroll_bars:
             bar.hide()
             bar.setCursor(Qt.CursorShape.ArrowCursor)
@@ -84,7 +86,7 @@ class ChartCanvas(pg.GraphicsView):
         return self._frames
 
     def to_pixels(self, x: float, y: float, panel: int = 0) -> QPointF:
-        return QPointF(self.frames[panel].across(x), self.frames[panel].down(y))
+        return self.frames[panel].pixel(x, y)
 
     def set_zoom(self, zoom: Zoom) -> None:
         """With no signal."""
@@ -181,13 +183,9 @@ class ChartCanvas(pg.GraphicsView):
         for way, (bar, place) in enumerate(zip(self.scroll_bars, places, strict=True)):
             bar.setVisible(self.zoom.factors[way] > 1)
             if self.chart and self.zoom.factors[way] > 1:
+                bar.setGeometry(*place)
                 page = round(self.frames[0].shown[way] * _STEPS)
-                with QSignalBlocker(bar):
-                    bar.setGeometry(*place)
-                    bar.setRange(0, _STEPS - page)
-                    bar.setPageStep(page)
-                    bar.setSingleStep(page // 10)
-                    bar.setValue(round(self.frames[0].corner[way] * _STEPS))
+                set_scrolling(bar, _STEPS - page, page, round(self.frames[0].corner[way] * _STEPS))
 
     def _move_to(self, corner: np.ndarray) -> None:
         across, down = np.clip(corner, 0, np.subtract(1, self.frames[0].shown)).tolist()
@@ -196,3 +194,54 @@ class ChartCanvas(pg.GraphicsView):
 
     def _scrolled(self) -> None:
         self._move_to(np.array([bar.value() / _STEPS for bar in self.scroll_bars]))
+
+
+def set_scrolling(bar: QScrollBar, most: int, page: int, value: int) -> None:
+    """With no signal."""
+    with QSignalBlocker(bar):
+        bar.setRange(0, most)
+        bar.setPageStep(page)
+        bar.setSingleStep(max(page // 10, 1))
+        bar.setValue(value)
+
+
+def grip_at(span: Span, frame: Frame, pixel: float) -> int | None:
+    """The end that a press there takes hold of."""
+    gaps = {end: abs(_pixels(span, frame)[end] - pixel) for end in span.movable if span.ends}
+    return min((end for end in gaps if gaps[end] <= REACH), key=gaps.__getitem__, default=None)
+
+
+def dragged_ends(span: Span, frame: Frame, held: int | None, start: float, now: float) -> Limits:
+    """After a drag from one value to another, with one end `held` or none."""
+    start, now = np.clip([start, now], *frame.limits()).tolist()
+    if span.ends and held is not None:
+        other = span.ends[1 - held]
+        return (other, max(now, other)) if held else (min(now, other), other)
+    low, high = sorted((start, now))
+    if span.edges is None:
+        return low, high
+    first, last = np.searchsorted(span.edges[1:-1], (low, high), "right")
+    return float(span.edges[first]), float(span.edges[last + 1])
+
+
+def paint_span(painter: QPainter, span: Span, frames: Sequence[Frame]) -> None:
+    if span.ends is None:
+        return
+    colours, frame, ends = theme.colours, frames[0], _pixels(span, frames[0])
+    top, bottom = frame.area.top(), frames[-1 if span.movable else 0].area.bottom()
+    if not span.movable:
+        painter.fillRect(QRectF(ends[0], top, ends[1] - ends[0], bottom - top), faded(colours.accent, 0.13))
+        for x in ends:
+            painter.fillRect(QRectF(round(x), top, 1, bottom - top), colours.accent)
+    for end in span.movable:
+        x, edge = ends[end], (frame.area.left(), frame.area.right())[end]
+        for area in (each.area for each in frames):
+            cut_off = QRectF(edge, area.top() - 2, x - edge, area.height() + 2)
+            block(painter, cut_off, faded(colours.card, 0.68), 0)
+        if span.sweeps or abs(x - frame.across(span.ends[end])) < 1:
+            line(painter, (x, top, x, bottom), colours.accent, 2)
+            block(painter, QRectF(x - 4, (top + bottom) / 2 - 13, 8, 26), colours.accent)
+
+
+def _pixels(span: Span, frame: Frame) -> list[float]:
+    return np.clip(frame.across(np.array(span.ends)), frame.area.left(), frame.area.right()).tolist()

@@ -12,7 +12,8 @@ from klgui.figures.chart import Axis, Boxes, Dots, Limits, Panel, Styled, Ticks
 from klgui.figures.scales import extent, limits_of, round_step, scale_of, ticks_of
 from klgui.ui.theme import faded, theme
 from klgui.ui.widgets.chart.marks import paint_marks
-from klgui.ui.widgets.painting import CENTRE, LEFT, RIGHT, block, scale_bar, width_of, write, write_upright
+from klgui.ui.widgets.labels import CENTRE, LEFT, RIGHT
+from klgui.ui.widgets.painting import annotate, block, scale_bar, width_of, write, write_upright
 
 REACH = 10  # pixels from the pointer to what it points at
 _LEAST = QSizeF(1, 1)
@@ -65,9 +66,8 @@ class Frame:
         x, y, pad = on_screen(panel.x), on_screen(panel.y), 5 * panel.well
         above = theme.px(LINE + 2) * bool(panel.title or x.titled_above) + theme.px(7) * (y.ticks != ())
         above += theme.px(LINE + 4) * bool(panel.figure and y.ticks != ())
-        return above + pad, (theme.px(LINE) + 3) * (x.ticks != ()) + theme.px(LINE) * bool(
-            x.title and not x.titled_above
-        ) + pad
+        below = (theme.px(LINE) + 3) * (x.ticks != ()) + theme.px(LINE) * bool(x.title and not x.titled_above)
+        return above + pad, below + pad
 
     def lay_out(self) -> QRectF:
         above, below = self.lettering(self.panel)
@@ -89,6 +89,9 @@ class Frame:
     def down(self, values: Any) -> Any:
         (top, bottom), area = self._ends[1], self.area
         return area.top() + (self._scales[1][0](values) - top) * (area.height() / (bottom - top))
+
+    def pixel(self, x: float, y: float) -> QPointF:
+        return QPointF(self.across(x), self.down(y))
 
     def shares_at(self, pixel: QPointF) -> np.ndarray:
         """How far across and down the area it lies."""
@@ -137,10 +140,8 @@ class Frame:
         painter.setClipping(False)
         if panel.ruler:
             length = round_step(abs(np.diff(self._ends[0])[0]) / 9)
-            pixels, ground = (
-                self.across(length) - self.across(0),
-                colours.window if panel.well else colours.card,
-            )
+            pixels = self.across(length) - self.across(0)
+            ground = colours.window if panel.well else colours.card
             scale_bar(painter, self.room.bottomLeft(), pixels, f"{length:,.10g} {panel.ruler}", ground)
 
     def paint_behind(self, painter: QPainter) -> None:
@@ -152,17 +153,8 @@ class Frame:
         self.paint_x_axis(painter, self.area.bottom())
 
     def behind(self) -> object:
-        y = self.y.ticks != () and (self.y, self._ends[1])
-        return (
-            self.room,
-            self.area,
-            self.x,
-            self._ends[0],
-            y,
-            self.panel.title,
-            self.panel.figure,
-            self.panel.well,
-        )
+        y, panel = self.y.ticks != () and (self.y, self._ends[1]), self.panel
+        return self.room, self.area, self.x, self._ends[0], y, panel.title, panel.figure, panel.well
 
     def paint_x_axis(self, painter: QPainter, level: float, on_top: bool = False, first: Ticks = ()) -> None:
         """A number that would run into an earlier one is left out. Those of `first` come before all."""
@@ -181,17 +173,10 @@ class Frame:
                 painter.fillRect(QRectF(x, round(level), 1, 4), faded(muted, 0.6))
             if not any(map(box.adjusted(-6, 0, 6, 0).intersects, taken)):
                 taken.append(box)
-                write(painter, box, text, CENTRE, muted, "small")
+                annotate(painter, box, text)
         if self.x.title and not (on_top or self.x.titled_above):
             reach = max(area.width(), min(width_of([self.x.title], "small"), self.room.width()))
-            write(
-                painter,
-                QRectF(area.right() - reach, level + 3 + high, reach, high),
-                self.x.title,
-                CENTRE,
-                muted,
-                "small",
-            )
+            annotate(painter, QRectF(area.right() - reach, level + 3 + high, reach, high), self.x.title)
 
     def _y_ticks(self) -> Ticks:
         return ticks_of(self.y, self.limits(True), min(self.area.height() / theme.px(32), 10))
@@ -201,16 +186,15 @@ class Frame:
             return
         area, colours = self.area, theme.colours
         if not self.y.grid:
-            painter.fillRect(
-                QRectF(round(area.left()) - 1, area.top(), 1, area.height()), faded(colours.muted, 0.6)
-            )
+            spine = QRectF(round(area.left()) - 1, area.top(), 1, area.height())
+            painter.fillRect(spine, faded(colours.muted, 0.6))
         for value, text in self._y_ticks():
             y = round(self.down(value))
             if self.y.grid:
                 painter.fillRect(QRectF(area.left(), y, area.width(), 1), colours.border)
             else:
                 painter.fillRect(QRectF(round(area.left()) - 4, y, 3, 1), faded(colours.muted, 0.6))
-            write(painter, QRectF(area.left() - 206, y - 10, 200, 20), text, RIGHT, colours.muted, "small")
+            annotate(painter, QRectF(area.left() - 206, y - 10, 200, 20), text, RIGHT)
         beside = QRectF(self.room.left(), self.room.top(), theme.px(LINE), area.bottom() - self.room.top())
         write_upright(painter, beside, self.y.title, CENTRE, colours.muted)
 
@@ -218,9 +202,8 @@ class Frame:
         if not (title := self.x.title if self.x.titled_above else self.panel.title):
             return
         pad, muted = 9 * self.panel.well, isinstance(title, Styled) and bool(title.colour)
-        box = QRectF(
-            self.room.left() + pad, self.room.top() + pad / 3, self.room.width() - 2 * pad, theme.px(LINE + 1)
-        )
+        box = self.room.adjusted(pad, pad / 3, -pad, 0)
+        box.setHeight(theme.px(LINE + 1))
         if self.panel.lines:  # one of a stack
             box.setLeft(self.area.left() + 8)
         if (figure := self.panel.figure) and self.y.ticks != ():  # a roomy panel gives it a line

@@ -13,7 +13,8 @@ from klgui.ui.widgets.chart.frame import Frame, Zoom
 from klgui.ui.widgets.chart.marks import brush_of, pen_of
 from klgui.ui.widgets.chart.matrix import MatrixFrame
 from klgui.ui.widgets.chart.rows import RowsFrame
-from klgui.ui.widgets.painting import RIGHT, line, width_of, write
+from klgui.ui.widgets.labels import RIGHT
+from klgui.ui.widgets.painting import line, width_of, write
 
 _ROW = 20  # of a legend
 _LETTER = 11
@@ -28,9 +29,8 @@ def frame_type(panel: Panel) -> type[Frame]:
 def frames_of(chart: Chart, whole: QRectF, zoom: Zoom) -> list[Frame]:
     room, panels = QRectF(whole), chart.panels
     if chart.legend in ("above", "below"):
-        room.adjust(
-            0, theme.px(_ROW) * (chart.legend == "above"), 0, -theme.px(_ROW) * (chart.legend == "below")
-        )
+        high = theme.px(_ROW)
+        room.adjust(0, high * (chart.legend == "above"), 0, -high * (chart.legend == "below"))
     elif chart.legend:
         beside = theme.px(92) if chart.legend == "right" else 20
         labels = width_of((mark.label for mark in chart.labelled()), bold=chart.legend == "right")
@@ -69,14 +69,10 @@ def _stack(chart: Chart, room: QRectF) -> list[QRectF]:
 def _grid(chart: Chart, room: QRectF) -> list[QRectF]:
     count, wells = len(chart.panels), chart.panels[0].well
     roomy = count != 4 and room.width() >= min(3 * chart.narrowest * theme.px(_LETTER), 1.6 * room.height())
-    columns, gaps = (
-        min(count, 3 if roomy else 2),
-        QPointF(6, 6 if count <= 4 else 4) if wells else QPointF(14, 3),
-    )
-    width, height = (
-        (room.width() + gaps.x()) / columns,
-        (room.height() + gaps.y()) / math.ceil(count / columns),
-    )
+    columns = min(count, 3 if roomy else 2)
+    gaps = QPointF(6, 6 if count <= 4 else 4) if wells else QPointF(14, 3)
+    width = (room.width() + gaps.x()) / columns
+    height = (room.height() + gaps.y()) / math.ceil(count / columns)
     first = QRectF(room.left(), room.top(), width - gaps.x(), height - gaps.y())
     return [first.translated(place % columns * width, place // columns * height) for place in range(count)]
 
@@ -118,8 +114,5 @@ def _paint_at_ends(painter: QPainter, chart: Chart, whole: QRectF, frame: Frame)
     for place, middle in zip(order, np.minimum(pushed, area.bottom() - offsets[-1:]) + offsets, strict=True):
         ends = area.right() + 2, levels[place], area.right() + 14, middle
         line(painter, ends, theme.colour(lines[place].colour), 2)
-        write(
-            painter,
-            QRectF(area.right() + 18, middle - 10, whole.right() - area.right() - 18, 20),
-            lines[place].label,
-        )
+        box = QRectF(area.right() + 18, middle - 10, whole.right() - area.right() - 18, 20)
+        write(painter, box, lines[place].label)

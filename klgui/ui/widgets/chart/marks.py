@@ -15,7 +15,8 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPixmap
 from klgui.features.batch import evenly
 from klgui.figures.chart import Area, Bitmap, Boxes, Dots, Line, Mark, Rule, Text
 from klgui.ui.theme import faded, ink_on, theme
-from klgui.ui.widgets.painting import CENTRE, block, outline, width_of, write
+from klgui.ui.widgets.labels import CENTRE
+from klgui.ui.widgets.painting import block, outline, width_of, write
 from klgui.ui.widgets.thumbnails import image_of
 
 _Style, _SMOOTH = Qt.PenStyle, QPainter.RenderHint.Antialiasing
@@ -34,6 +35,7 @@ class Placing(Protocol):
 
     def across(self, values: Any) -> Any: ...
     def down(self, values: Any) -> Any: ...
+    def pixel(self, x: float, y: float) -> QPointF: ...
 
 
 def paint_marks(painter: QPainter, marks: Sequence[Mark], frame: Placing) -> None:
@@ -100,9 +102,7 @@ def _thinned(x: np.ndarray, y: np.ndarray, area: QRectF) -> tuple[np.ndarray, np
     if len(x) <= 4 * area.width():
         return x, y
     first = np.flatnonzero(np.append(True, np.diff(np.floor(x)) != 0))
-    ends = np.column_stack(
-        [np.fmin.reduceat(y, first), np.fmax.reduceat(y, first), np.maximum.reduceat(y, first)]
-    )
+    ends = np.column_stack([extreme.reduceat(y, first) for extreme in (np.fmin, np.fmax, np.maximum)])
     # The third is NaN where the line breaks within that column, and otherwise repeats the second.
     return x[first].repeat(3), ends.ravel()
 
@@ -123,9 +123,8 @@ def _paint_dots(painter: QPainter, mark: Dots, frame: Placing) -> None:
     colour, size = theme.colour(mark.colour, mark.opacity).rgba(), 2 * theme.px(_PIXELS * mark.size / 2)
     symbol = _symbol(_SYMBOLS[mark.symbol % len(_SYMBOLS)], size, colour, ratio)
     seen = (abs(x - area.center().x()) < area.width()) & (abs(y - area.center().y()) < area.height())
-    for left, top in (
-        (np.column_stack([x, y])[seen] - symbol.width() / ratio / 2).round().astype(int).tolist()
-    ):
+    corners = np.column_stack([x, y])[seen] - symbol.width() / ratio / 2
+    for left, top in corners.round().astype(int).tolist():
         painter.drawPixmap(left, top, symbol)
 
 
@@ -167,22 +166,14 @@ def _paint_text(painter: QPainter, mark: Text, frame: Placing, taken: list[QRect
     if not (left - 1 <= x <= right + 1 and top - 1 <= y <= bottom + 1):
         return
     width, high = min(width_of([mark.text], "small", True), theme.px(150)) + pad, theme.px(high)
-    first = QRectF(
-        min(max(x - width / 2, left), right - width), max(y - theme.px(lift) - high / 2, top), width, high
-    )
+    start = min(max(x - width / 2, left), right - width)
+    first = QRectF(start, max(y - theme.px(lift) - high / 2, top), width, high)
     step = QPointF(0, high + 2) if mark.style == "tag" else QPointF(width * 0.6, 0)
     for box in (first.translated(step * count) for count in (0, 1, -1, 2, -2, 3)):
         if not any(map(box.intersects, taken)):
             taken.append(box)
-            write(
-                painter,
-                box,
-                mark.text,
-                CENTRE,
-                _paint_ground(painter, box, mark.style, colour),
-                "small",
-                True,
-            )
+            ink = _paint_ground(painter, box, mark.style, colour)
+            write(painter, box, mark.text, CENTRE, ink, "small", True)
             return
 
 
@@ -204,9 +195,7 @@ def _paint_bitmap(painter: QPainter, mark: Bitmap, frame: Placing) -> None:
         pixels, extent = mark.read()
         _images[mark] = image_of(pixels), extent
     image, (left, right, bottom, top) = _images[mark]
-    box = QRectF(
-        QPointF(frame.across(left), frame.down(top)), QPointF(frame.across(right), frame.down(bottom))
-    )
+    box = QRectF(frame.pixel(left, top), frame.pixel(right, bottom))
     # Much enlarged, it shows its pixels as they are.
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, box.width() < 3 * image.width())
     painter.drawImage(box, image)

@@ -1,6 +1,7 @@
 """A panel that holds a matrix, readable with two classes and with a hundred."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,8 @@ from klgui.core.palette import shaded
 from klgui.figures.chart import Axis, Cell, Cells, Group
 from klgui.ui.theme import ink_on, theme
 from klgui.ui.widgets.chart.frame import Frame
-from klgui.ui.widgets.painting import (
-    CENTRE,
-    LEFT,
-    RIGHT,
-    block,
-    line,
-    outline,
-    swatch,
-    width_of,
-    write,
-    write_upright,
-)
+from klgui.ui.widgets.labels import CENTRE, LEFT, RIGHT
+from klgui.ui.widgets.painting import annotate, block, line, outline, swatch, width_of, write, write_upright
 from klgui.ui.widgets.thumbnails import image_of
 
 READABLE = 22  # pixels of height at which a cell has room for its number
@@ -43,9 +34,8 @@ class MatrixFrame(Frame):
         roomy, square = room.width() > theme.px(420), self.panel.to_scale
         wanted = width_of(y.names, "small" if square else "muted") + 10 + theme.px(12) * bool(y.colours)
         # Names of a square take what its cells can spare.
-        spare = max(
-            0.38 * room.width(), room.width() - min(theme.px(29) * counts[0], room.height() - self._line)
-        )
+        needed_for_cells = min(theme.px(29) * counts[0], room.height() - self._line)
+        spare = max(0.38 * room.width(), room.width() - needed_for_cells)
         names = min(wanted, spare if square else max(0.26 * room.width(), theme.px(52)))
         widest = width_of((group.caption for group in y.groups), "small", True) + 12
         self._group = min(widest if roomy else 10, room.width() * 0.2 / max(_levels(y), 1))
@@ -103,14 +93,10 @@ class MatrixFrame(Frame):
         if min(row, column) < 0:
             return None
         across, down = (int(5 / side) for side in self.cell)
-        corner = max(row - down, 0), max(column - across, 0)
-        near = (
-            np.argwhere(self.cells.shades[corner[0] : row + down + 1, corner[1] : column + across + 1])
-            + corner
-        )
-        row, column = min(
-            near.tolist(), key=lambda cell: math.dist(cell, (row, column)), default=(row, column)
-        )
+        top, left = max(row - down, 0), max(column - across, 0)
+        near = np.argwhere(self.cells.shades[top : row + down + 1, left : column + across + 1])
+        near += top, left
+        row, column = min(near.tolist(), key=partial(math.dist, (row, column)), default=(row, column))
         return (row, column) if row != column or self.cells.diagonal else None
 
     def next_to(self, cell: Cell, step: Cell) -> Cell:
@@ -127,14 +113,10 @@ class MatrixFrame(Frame):
             self._paint_names(painter, of_rows, hovered or current)
         tiles = min(self.cell) >= _LEAST_TILE
         painter.setClipRect(self.area.adjusted(-1, -1, 1, 1))
-        (self._paint_tiles if tiles else self._paint_picture)(
-            painter, self._visible(True), self._visible(False)
-        )
-        inset = 1 if tiles else -2
-        for cell, colour, width in (
-            (hovered, theme.colours.muted, 1),
-            (current, theme.colours.text, 2 + self.focused),
-        ):
+        paint_cells, inset = (self._paint_tiles, 1) if tiles else (self._paint_picture, -2)
+        paint_cells(painter, self._visible(True), self._visible(False))
+        rings = (hovered, theme.colours.muted, 1), (current, theme.colours.text, 2 + self.focused)
+        for cell, colour, width in rings:
             if cell:
                 outline(painter, self.box_of(cell).adjusted(inset, inset, -inset, -inset), colour, width)
 
@@ -150,10 +132,8 @@ class MatrixFrame(Frame):
         first = self.box_of((rows[0], columns[0])).adjusted(gap, gap, -gap, -gap)
         for row, colours in zip(rows, fills, strict=True):
             for column, colour in zip(columns, colours, strict=True):
-                box, fill = (
-                    first.translated((column - columns[0]) * width, (row - rows[0]) * height),
-                    QColor(*colour),
-                )
+                box = first.translated((column - columns[0]) * width, (row - rows[0]) * height)
+                fill = QColor(*colour)
                 block(painter, box, fill, 4 if large else 3)
                 if numbered and ((text := cells.brief(row, column)).rstrip("%") != "0" or large):
                     text = text if width > theme.px(38) else text.rstrip("%")
@@ -178,17 +158,10 @@ class MatrixFrame(Frame):
         write(painter, QRectF(area.left(), top, area.width(), high), self.x.title, CENTRE, muted, "section")
         write(painter, beside, self.y.title, RIGHT, muted, "section")
         if (margins := self.cells.margins) and self.cell[1] >= theme.px(_LEAST_TILE):
-            write(
-                painter,
-                QRectF(area.right(), beside.top(), self._right, high),
-                margins[0].title,
-                CENTRE,
-                muted,
-                "small",
-            )
+            annotate(painter, QRectF(area.right(), beside.top(), self._right, high), margins[0].title)
         if margins and self.cell[0] >= theme.px(_LEAST_RATE):
             beside.moveTop(area.bottom() + 3)
-            write(painter, beside, margins[1].title, RIGHT, muted, "small")
+            annotate(painter, beside, margins[1].title, RIGHT)
 
     def _paint_groups(self, painter: QPainter, of_rows: bool) -> None:
         for group in (self.y if of_rows else self.x).groups:
@@ -223,13 +196,10 @@ class MatrixFrame(Frame):
             else:
                 write_upright(painter, box, axis.names[place], LEFT, colour)
             if self.cells.margins and size >= theme.px(_LEAST_TILE if of_rows else _LEAST_RATE):
-                text, beside = (
-                    self.cells.margins[not of_rows].texts[place],
-                    QRectF(area.right(), box.top(), self._right, size),
-                )
+                text = self.cells.margins[not of_rows].texts[place]
+                beside = QRectF(area.right(), box.top(), self._right, size)
                 box = beside if of_rows else QRectF(box.left(), area.bottom() + 3, size, self._line)
-                text = text if box.width() > theme.px(34) else text.rstrip("%")
-                write(painter, box, text, CENTRE, theme.colours.muted, "small")
+                annotate(painter, box, text if box.width() > theme.px(34) else text.rstrip("%"))
 
 
 def _levels(axis: Axis) -> int:

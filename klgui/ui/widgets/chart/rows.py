@@ -12,7 +12,8 @@ from klgui.figures.chart import INK, WELL, Boxes, Column, Dots, Line, Mark, Pane
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.frame import Frame, on_screen
 from klgui.ui.widgets.chart.marks import paint_marks
-from klgui.ui.widgets.painting import LEFT, RIGHT, block, swatch, width_of, write, write_caption
+from klgui.ui.widgets.labels import LEFT, RIGHT
+from klgui.ui.widgets.painting import block, swatch, width_of, write, write_caption
 
 _NAME, _BAND = 15, 13  # heights, where a name stands above its marks
 _TWO_LINES = 26
@@ -41,9 +42,8 @@ class RowsFrame(Frame):
     def lay_out(self) -> QRectF:
         panel, listing, room, gap = self.panel, self.panel.listing, self.room, theme.px(8)
         self._inside = room.adjusted(10, 0, -10, 0) if listing.bands else room
-        self._columns = (
-            [Column("", panel.values)] * any(panel.values) if listing.columns is None else listing.columns
-        )
+        figures = [Column("", panel.values)] * any(panel.values)
+        self._columns = figures if listing.columns is None else listing.columns
         # A row without a figure is a heading, and has the whole width.
         self._headings = {row for row, text in enumerate(panel.values) if not text}
         # Only where the words stand beside the marks must they all be measured.
@@ -144,10 +144,8 @@ class RowsFrame(Frame):
         return cells
 
     def _paint_heads(self, painter: QPainter) -> None:
-        box, muted = (
-            QRectF(self._inside.topLeft(), QPointF(self._inside.right(), self.area.top())),
-            theme.colours.muted,
-        )
+        box = QRectF(self._inside.topLeft(), QPointF(self._inside.right(), self.area.top()))
+        muted = theme.colours.muted
         write(painter, box, self.y.title, LEFT, muted, "section")
         for column, cell in zip(self._columns, self._cells(box), strict=True):
             role = "section" if column.title.isupper() else "small"
@@ -155,10 +153,8 @@ class RowsFrame(Frame):
         if self.x.ends:
             needed = [width_of([end], "small", True) + 6 for end in self.x.ends]
             split, half = min(max(self.across(0), needed[0]), box.width() - needed[1]), box.height() / 2
-            boxes = [
-                QRectF(start, box.top(), width, 2 * half)
-                for start, width in zip((split - needed[0], split), needed, strict=True)
-            ]
+            starts = zip((split - needed[0], split), needed, strict=True)
+            boxes = [QRectF(start, box.top(), width, 2 * half) for start, width in starts]
             if self._ends_stacked:
                 boxes = [box.adjusted(0, 0, 0, -half), box.adjusted(0, half, 0, 0)]
             for own, end, align in zip(boxes, self.x.ends, (LEFT, RIGHT), strict=True):
@@ -176,11 +172,8 @@ class RowsFrame(Frame):
         elif row not in self._headings:
             box.setWidth(self._names - theme.px(6))
         if self.y.colours:
-            swatch(
-                painter,
-                QPointF(box.right() - theme.px(4), box.center().y()),
-                theme.colour(self.y.colours[row]),
-            )
+            middle = QPointF(box.right() - theme.px(4), box.center().y())
+            swatch(painter, middle, theme.colour(self.y.colours[row]))
             write(painter, box.adjusted(0, 0, -theme.px(14), 0), self.y.names[row], RIGHT, role="small")
         else:
             write_caption(painter, box, self.y.names[row], focused)

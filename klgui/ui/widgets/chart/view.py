@@ -12,19 +12,19 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from klgui.figures.chart import Chart, Limits, Pointer, Span
 from klgui.figures.look import AxisLook, Look, axis_of, may_be_log, restyled
 from klgui.ui.theme import theme
-from klgui.ui.widgets.chart.canvas import ChartCanvas
+from klgui.ui.widgets.chart.canvas import ChartCanvas, dragged_ends, grip_at
 from klgui.ui.widgets.chart.frame import Zoom
 from klgui.ui.widgets.chart.matrix import READABLE, MatrixFrame
 from klgui.ui.widgets.chart.rows import RowsFrame
-from klgui.ui.widgets.chart.spans import dragged_ends, grip_at
+from klgui.ui.widgets.controls import ZOOM_STEP
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.painting import lasso
 from klgui.ui.widgets.plot_export import Charting, PlotExporter
 
-ZOOM_STEP = 1.6
 _DRAG_FROM = 4  # pixels
 _Key, _Keys, _Cursor = Qt.Key, Qt.KeyboardModifier, Qt.CursorShape
 _MOVES = {_Key.Key_Up: (-1, 0), _Key.Key_Down: (1, 0), _Key.Key_Left: (0, -1), _Key.Key_Right: (0, 1)}
+_ENTER = _Key.Key_Return, _Key.Key_Space
 
 
 class ChartView(ChartCanvas):
@@ -86,10 +86,10 @@ class ChartView(ChartCanvas):
             self.viewport().update()
         if self.chart and isinstance(current, tuple):
             self.setAccessibleDescription(self._tip(Pointer(0, current[1], current[0], current)))
-            if self.zoom.factors[0] > 1 and not self.frames[0].area.contains(
-                middle := self.box_of(current).center()
-            ):
-                self.move_by(middle - self.frames[0].area.center())
+            if self.zoom.factors[0] > 1:
+                area, middle = self.frames[0].area, self.box_of(current).center()
+                if not area.contains(middle):
+                    self.move_by(middle - area.center())
 
     @property
     def span(self) -> Span | None:
@@ -127,17 +127,13 @@ class ChartView(ChartCanvas):
 
     def cursor_at(self, pixel: QPointF, pointer: Pointer) -> Qt.CursorShape:
         assert self.chart
-        if self.chart.drag == "point" or (
-            self.span and grip_at(self.span, self.frames[0], pixel.x()) is not None
-        ):
+        gripped = self.span and grip_at(self.span, self.frames[0], pixel.x()) is not None
+        if self.chart.drag == "point" or gripped:
             return _Cursor.SizeHorCursor
         if self.chart.drag and not (self.span and not self.span.sweeps):
             return _Cursor.CrossCursor
-        return (
-            _Cursor.PointingHandCursor
-            if self._clickable and pointer.target is not None
-            else _Cursor.ArrowCursor
-        )
+        chooses = self._clickable and pointer.target is not None
+        return _Cursor.PointingHandCursor if chooses else _Cursor.ArrowCursor
 
     def marked(self) -> tuple[Any, Any]:
         rows = isinstance(self.frames[0], RowsFrame) and self.current is None and self.hasFocus()
@@ -178,9 +174,8 @@ class ChartView(ChartCanvas):
             self._path = []
             return
         if self._moved and self.chart.drag in ("box", "lasso"):
-            self.enclosed.emit(
-                self.frames[0].enclosed(self._box() if self.chart.drag == "box" else self._path)
-            )
+            outline = self._box() if self.chart.drag == "box" else self._path
+            self.enclosed.emit(self.frames[0].enclosed(outline))
         self._path = []
         self.viewport().update()
         swept = self._moved and self.span and (self.span.sweeps or self._held is not None)
@@ -221,28 +216,24 @@ class ChartView(ChartCanvas):
         if self.chart and self.chart.zoom and key in (_Key.Key_Plus, _Key.Key_Equal, _Key.Key_Minus):
             self.zoom_in(1 / ZOOM_STEP if key == _Key.Key_Minus else ZOOM_STEP)
         elif isinstance(frame, MatrixFrame) and key in _MOVES:
-            if (cell := frame.next_to(self.current or (0, 0), _MOVES[key]))[0] != cell[
-                1
-            ] or frame.cells.diagonal:
-                self.chosen.emit(cell)
+            row, column = frame.next_to(self.current or (0, 0), _MOVES[key])
+            if row != column or frame.cells.diagonal:
+                self.chosen.emit((row, column))
         elif isinstance(frame, RowsFrame) and key in (_Key.Key_Up, _Key.Key_Down):
             row = self._focused if self.current is None else self.current
             self._focused = int(np.clip(row + _MOVES[key][0], 0, frame.count - 1))
             self.viewport().update()
             if self.current not in (None, self._focused):
                 self.chosen.emit(self._focused)
-        elif (
-            isinstance(frame, RowsFrame) and self.current is None and key in (_Key.Key_Return, _Key.Key_Space)
-        ):
+        elif isinstance(frame, RowsFrame) and self.current is None and key in _ENTER:
             self.chosen.emit(min(self._focused, frame.count - 1))
         else:
             event.ignore()
 
     def _offer_scales(self) -> None:
+        panels = self.chart.panels if self.chart else ()
         for side, action in enumerate(self.log_actions):
-            axes = [
-                axis_of(p, side) for p in (self.chart.panels if self.chart else ()) if may_be_log(p, side)
-            ]
+            axes = [axis_of(p, side) for p in panels if may_be_log(p, side)]
             action.setVisible(bool(axes))
             action.setChecked(any("log" in axis.scale for axis in axes))
 

@@ -4,8 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QToolTip
 
 from klgui.core.palette import class_colour
 from klgui.core.units import time_text
@@ -14,12 +24,14 @@ from klgui.exploration.timeline import Band, Timeline, clock_text, envelope
 from klgui.figures.chart import Axis, Boxes, Chart, Panel, Table
 from klgui.figures.scales import round_step
 from klgui.ui.theme import blend, ink_on, theme
-from klgui.ui.widgets.painting import CENTRE, RIGHT, PaintedPlot, block, line, outline, width_of, write
+from klgui.ui.widgets.controls import ZOOM_STEP
+from klgui.ui.widgets.labels import CENTRE, RIGHT, named, plain_tip
+from klgui.ui.widgets.painting import Painted, annotate, block, line, outline, width_of, write
+from klgui.ui.widgets.plot_export import PlotExporter
 
 _ROW, _SIGNAL, _SPACE, _AXIS = 17, 34, 10, 22  # heights
 _MOST_SIGNALS = 8
 _CLOCK_STEPS = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
-ZOOM_STEP = 1.6
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,7 @@ class _Signals:
     resumed: np.ndarray
 
 
-class TimelinePlot(PaintedPlot):
+class TimelinePlot(Painted):
     """`chosen` gives the samples of a stretch that was clicked, or of a time that was dragged over."""
 
     chosen = Signal(object)
@@ -38,7 +50,8 @@ class TimelinePlot(PaintedPlot):
     moved = Signal()  # what is in view has changed
 
     def __init__(self) -> None:
-        super().__init__("Timeline")
+        super().__init__()
+        self.exporter = PlotExporter(named(self, "Timeline"), "Timeline", self.chart)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(320, 150)
         self.timeline: Timeline | None = None
@@ -123,19 +136,13 @@ class TimelinePlot(PaintedPlot):
                     box = one.start, len(names) - 0.4, one.end, len(names) + 0.4
                     corners.setdefault(one.label, []).append(box)
                 names.append(f"{band.name}, {caption}" if caption else band.name)
-        marks = [
-            Boxes(corners[name], class_colour(own), name)
-            for name, own in self._colours.items()
-            if name in corners
-        ]
-        panel = Panel(
-            marks, Axis(f"Time ({self._unit})", (self.start, self.start + self.span)), Axis(names=names)
-        )
-        return (
-            Chart([panel], "The label at each time of each recording.", wide=True, table=self._table)
-            if names
-            else None
-        )
+        if not names:
+            return None
+        used = {name: class_colour(own) for name, own in self._colours.items() if name in corners}
+        marks = [Boxes(corners[name], colour, name) for name, colour in used.items()]
+        time = Axis(f"Time ({self._unit})", (self.start, self.start + self.span))
+        caption = "The label at each time of each recording."
+        return Chart([Panel(marks, time, Axis(names=names))], caption, wide=True, table=self._table)
 
     def _table(self) -> Table:
         yield "recording", "row", "label", f"start ({self._unit})", f"end ({self._unit})"
@@ -151,6 +158,12 @@ class TimelinePlot(PaintedPlot):
             return self._bands[self._band_at(point.y())].name
         span = span_text(stretch.source, stretch.start, stretch.end, self._unit)
         return f"{stretch.label or 'No label'}\n{span}"
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), plain_tip(self.tip(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._bands and event.button() == Qt.MouseButton.LeftButton:
@@ -196,9 +209,8 @@ class TimelinePlot(PaintedPlot):
         elif key in (keys.Key_Plus, keys.Key_Equal, keys.Key_Minus):
             self.zoom(1 / ZOOM_STEP if key == keys.Key_Minus else ZOOM_STEP)
         elif key in (keys.Key_Up, keys.Key_Down):
-            self._open_band(
-                int(np.clip(self._open + (1 if key == keys.Key_Down else -1), 0, len(self._bands) - 1))
-            )
+            wanted = self._open + (1 if key == keys.Key_Down else -1)
+            self._open_band(int(np.clip(wanted, 0, len(self._bands) - 1)))
             top = self._top_of(self._open)
             self.scroll_to(self.start, min(max(self.top, top - self._room_above()), top))
         elif key in (keys.Key_Left, keys.Key_Right):
@@ -271,9 +283,8 @@ class TimelinePlot(PaintedPlot):
             captions, time, values, resumed = self.timeline.signals(self._bands[place])
             captions, values = captions[:_MOST_SIGNALS], values[:, :_MOST_SIGNALS]
             low, high = (f.reduce(values, initial=np.nan) for f in (np.fmin, np.fmax))
-            shares = np.where(
-                high > low, (values - low) / np.where(high > low, high - low, 1), values * 0 + 0.5
-            )
+            spread = np.where(high > low, high - low, 1)
+            shares = np.where(high > low, (values - low) / spread, values * 0 + 0.5)
             self._signals = _Signals(captions, time, shares, resumed)
         names = min(width_of([band.name for band in self._bands], bold=True), theme.px(130))
         beside = names + width_of(self._rows.values(), "small") + theme.px(8)
@@ -290,21 +301,16 @@ class TimelinePlot(PaintedPlot):
             half = width_of([text], "small") / 2
             line(painter, (x, top + 1, x, top + 4), theme.colours.muted)
             box = QRectF(min(x - half, self.width() - 2 * half), top + 4, 2 * half, theme.px(_AXIS) - 4)
-            write(painter, box, text, CENTRE, theme.colours.muted, "small")
+            annotate(painter, box, text)
 
     def _draw_names(self, painter: QPainter, place: int) -> None:
         top, high, room = self._top_of(place) - self.top, theme.px(_ROW), self._left - theme.px(8)
-        captions = width_of(self._rows.values(), "small")
-        write(
-            painter,
-            QRectF(0, top, room - captions - 4, high - 2),
-            self._bands[place].name,
-            bold=place == self._open,
-        )
+        box = QRectF(0, top, room - width_of(self._rows.values(), "small") - 4, high - 2)
+        write(painter, box, self._bands[place].name, bold=place == self._open)
         if place == self._open:
             heights = [high] * len(self._rows) + [self._signal_height()] * len(self._signals.captions)
             for caption, height in zip([*self._rows.values(), *self._signals.captions], heights, strict=True):
-                write(painter, QRectF(0, top, room, height - 2), caption, RIGHT, theme.colours.muted, "small")
+                annotate(painter, QRectF(0, top, room, height - 2), caption, RIGHT)
                 top += height
 
     def _draw_band(self, painter: QPainter, place: int) -> None:
@@ -317,11 +323,7 @@ class TimelinePlot(PaintedPlot):
                     fill = blend(colours.card, theme.class_colour(self._colours[stretch.label]), strength)
                     box = self.box_of(place, row, stretch.start, stretch.end)
                     block(painter, box, fill, 2 if box.width() > 6 else 0)
-                    if (
-                        strength == 1
-                        and box.width() > 20
-                        and box.width() > width_of([stretch.label], "small") + 6
-                    ):
+                    if strength == 1 and box.width() > max(20, width_of([stretch.label], "small") + 6):
                         write(painter, box, stretch.label, CENTRE, ink_on(fill), "small")
 
     def _has_classes(self) -> bool:
@@ -333,9 +335,8 @@ class TimelinePlot(PaintedPlot):
 
     def _draw_signals(self, painter: QPainter) -> None:
         signals, high = self._signals, self._signal_height()
-        time, values = envelope(
-            signals.time, signals.values, self.start, self.start + self.span, int(self._width)
-        )
+        start, end = self.start, self.start + self.span
+        time, values = envelope(signals.time, signals.values, start, end, int(self._width))
         xs = self._left + (time - self.start) / self.span * self._width
         top = self._top_of(self._open) - self.top + len(self._rows) * theme.px(_ROW)
         painter.setPen(QPen(blend(theme.colours.card, theme.colours.text, 0.75), 0))
@@ -349,9 +350,8 @@ class TimelinePlot(PaintedPlot):
     def _draw_marks(self, painter: QPainter, place: int) -> None:
         assert self.timeline
         band, spans = self._bands[place], []
-        own = self._marked[
-            (self._marked >= band.truth[0].samples[0]) & (self._marked <= band.truth[-1].samples[-1])
-        ]
+        first, last = band.truth[0].samples[0], band.truth[-1].samples[-1]
+        own = self._marked[(self._marked >= first) & (self._marked <= last)]
         if self._dragged and self._press and self._press[1] == place:
             spans.append(self._dragged)
         elif len(own):

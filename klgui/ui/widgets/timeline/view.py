@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QScrollBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from klgui.core.palette import NO_CLASS, class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import Chart, Listing
 from klgui.ui.units import units
+from klgui.ui.widgets.chart.canvas import set_scrolling
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.controls import button
+from klgui.ui.widgets.containers import Card, hbox, row_of, vbox
+from klgui.ui.widgets.controls import zoom_buttons
 from klgui.ui.widgets.labels import CTRL
-from klgui.ui.widgets.timeline.plot import ZOOM_STEP, TimelinePlot
+from klgui.ui.widgets.timeline.plot import TimelinePlot
 from klgui.ui.wording import duration
 
 HINT = f"Click a stretch or drag over a time. {CTRL}+wheel zooms."
@@ -27,44 +28,27 @@ class ZoomableTimeline(QWidget):
         super().__init__()
         self.plot = TimelinePlot()
         self._across, self._down = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)
-        self.zoom_out = button("−", lambda: self.plot.zoom(1 / ZOOM_STEP), tip="Zoom out")
-        self.zoom_in = button("+", lambda: self.plot.zoom(ZOOM_STEP), tip=f"Zoom in (or {CTRL}+wheel)")
-        self.zoom_out.setAccessibleName("Zoom out")
-        self.zoom_in.setAccessibleName("Zoom in")
-        foot = self.foot = QHBoxLayout()
-        foot.addWidget(self.zoom_out)
-        foot.addWidget(self.zoom_in)
-        foot.addWidget(self._across, 1)
-        foot.addStretch(0)
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(4)
-        grid.addWidget(self.plot, 0, 0)
-        grid.addWidget(self._down, 0, 1)
-        grid.addLayout(foot, 1, 0)
-        grid.setRowStretch(0, 1)
+        self.zoom_out, self.zoom_in = zoom_buttons(self.plot.zoom, f"{CTRL}+wheel")
+        self.foot = hbox(self.zoom_out, self.zoom_in, (self._across, 1))
+        self.foot.addStretch(0)
+        row_of(self, vbox((self.plot, 1), self.foot), self._down, spacing=4)
         self.plot.moved.connect(self._follow)
-        self._across.valueChanged.connect(
-            lambda at: self.plot.scroll_to(at / _STEPS * self._end(), self.plot.top)
-        )
+        self._across.valueChanged.connect(self._scrolled_across)
         self._down.valueChanged.connect(lambda top: self.plot.scroll_to(self.plot.start, top))
 
     def _end(self) -> float:
         return self.plot.timeline.end if self.plot.timeline else 1.0
 
+    def _scrolled_across(self, at: int) -> None:
+        self.plot.scroll_to(at / _STEPS * self._end(), self.plot.top)
+
     def _follow(self) -> None:
         plot, scale = self.plot, _STEPS / self._end()
         page = round(plot.span * scale)
-        for bar, most, step, value in (
-            (self._across, _STEPS - page, page, round(plot.start * scale)),
-            (self._down, plot.hidden_height, plot.height(), plot.top),
-        ):
-            with QSignalBlocker(bar):
-                bar.setRange(0, most)
-                bar.setPageStep(step)
-                bar.setSingleStep(max(step // 10, 1))
-                bar.setValue(value)
-            bar.setVisible(most > 0)
+        set_scrolling(self._across, _STEPS - page, page, round(plot.start * scale))
+        set_scrolling(self._down, plot.hidden_height, plot.height(), plot.top)
+        for bar in (self._across, self._down):
+            bar.setVisible(bar.maximum() > 0)
         self.zoom_out.setEnabled(page < _STEPS)
 
 

@@ -58,7 +58,7 @@ def test_figures_follow_a_slider_before_it_is_released(explore, track_file, qtbo
     qtbot.keyClick(page.controls.smoothing.slider, Qt.Key.Key_Right)
     expected = expected_total(page, "kl", bins=bins, smoothing=1)
     qtbot.waitUntil(lambda: page.distributions.ranking.total.text == expected)
-    assert page.state.settings.stored()["explore"] == {"bins": bins, "smoothing": 1.0, "measure": "kl"}
+    assert page.state.settings.stored["explore"] == {"bins": bins, "smoothing": 1.0, "measure": "kl"}
 
 
 def test_unticked_dimensions_leave_the_plots_and_the_total(explore, table_file, press):

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QLabel
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
 from klgui.evaluation.experiment import Experiment
-from klgui.exploration.distributions.summary import summarise
 from klgui.features.loading import open_data
 from klgui.figures.chart import Line
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.measures import best
 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
+from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
 from tests.ui import charts
@@ -21,16 +21,17 @@ from tests.ui import charts
 
 @pytest.fixture
 def view_of(qtbot, context, state, jobs, settle, click):
-    view = CompareMeasuresView(context)
+    model = ExploreModel(context, context.dialog_parent)
+    view = CompareMeasuresView(model)
     qtbot.addWidget(view)
     view.resize(1000, 560)
     view.show()
 
     def view_of(location, pane="side-by-side"):
         state.set_dataset(open_data(DataSource(str(location)), Progress()))
-        summary = summarise(state.dataset, {}, Progress())
+        state.set_sides(state.a, state.b)  # or the model would choose the most different pair
+        model.set(bins=20, smoothing=0.5, feature=model.features[0].name)
         click(view.switch.buttons[pane])
-        view.set_histograms(summary, 20, 0.5, range(len(summary.dimensions)))
         settle(jobs)
         return view
 

@@ -60,12 +60,17 @@ def test_a_class_that_is_switched_off_leaves_the_map(explore, table_file, press,
     assert len(view.placed.members) == 20 and sorted(charts.names(view.dendrogram)) == ["heavier", "light"]
 
 
-def test_the_comparison_of_measures_is_told_of_the_bins(explore, table_file, press, qtbot, monkeypatch):
-    page, told = explore(table_file), []
+def test_the_comparison_of_measures_follows_the_bins(explore, table_file, press, qtbot, settle):
+    page = explore(table_file)
     press(page.tabs["measures"])
-    monkeypatch.setattr(page.view("measures"), "set_histograms", lambda *given: told.append(given))
+    view = page.view("measures")
+    press(view.switch.buttons["side-by-side"])
+    settle(page.jobs)
+    before = charts.table(view.pane.columns[0].ranking)
     qtbot.keyClick(page.controls.bins.slider, Qt.Key.Key_Right)
-    qtbot.waitUntil(lambda: told == [(page.model.summary, 41, 0.5, [0, 1, 2, 3, 4])])
+    settle(page.jobs)
+    after = charts.table(view.pane.columns[0].ranking)
+    assert page.model.options.bins == 41 and len(after) == len(before) and after != before
 
 
 def test_classify_and_results_derive_a_learned_tree_anew_even_once_renamed(

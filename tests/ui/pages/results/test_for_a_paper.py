@@ -60,7 +60,7 @@ def test_run_again_runs_the_outdated_runs_whatever_classify_has_ticked(page, win
     settle(window.jobs)
     fresh = [row.result for row in page.leaderboard.board if not row.outdated]
     assert sorted(result.description.method for result in fresh) == ["emd", "js"]
-    assert page.isVisible() and page.result in fresh and len(page.result.classes) == 2
+    assert page.isVisible() and page.run.result in fresh and len(page.run.result.classes) == 2
 
     click(
         page.leaderboard.viewport(),

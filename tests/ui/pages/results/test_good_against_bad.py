@@ -23,7 +23,7 @@ def test_the_dragged_threshold_goes_into_the_model(window, drop, click, settle, 
     write_plates(tmp_path / "plates", {"good": 20, "pit": 5, "stain": 5})
     drop(tmp_path / "plates")
     results = run(window, click, settle, "good")
-    assert "of defects, at" in results.heading.finding.text() and results.result.classes == (
+    assert "of defects, at" in results.heading.finding.text() and results.run.result.classes == (
         "good",
         "not good",
     )

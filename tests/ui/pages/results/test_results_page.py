@@ -23,7 +23,9 @@ def click_run(page, click, result, modifier=Qt.KeyboardModifier.NoModifier):
 
 
 def shown_values(page):
-    return np.array([row[1:-1] for row in charts.table(page.matrices.first)[: len(page.confusion.rows)]])
+    return np.array(
+        [row[1:-1] for row in charts.table(page.matrices.first)[: len(page.matrix.confusion.rows)]]
+    )
 
 
 def test_with_no_runs_it_points_to_classify(open_in_window, track_file, click):
@@ -36,12 +38,12 @@ def test_with_no_runs_it_points_to_classify(open_in_window, track_file, click):
 def test_the_best_run_leads_and_a_click_shows_another_stage_by_stage(show_runs, pair_runs, click, qtbot):
     page, staged = show_runs(pair_runs), pair_runs[0].result
     best = max((run.result for run in pair_runs), key=lambda result: result.balanced_accuracy)
-    assert page.result is best and page.heading.finding.text().startswith(best.title)
+    assert page.run.result is best and page.heading.finding.text().startswith(best.title)
     assert page.window().width() == 1280
     click_run(page, click, staged)
     for key, expected in (("detail:0", staged.stage_in_detail(0)), ("stage:1", staged.stage(1))):
         click(page.matrices.stages.buttons[key])
-        assert (page.confusion.counts == expected.counts).all()
+        assert (page.matrix.confusion.counts == expected.counts).all()
     click(page.matrices.views.buttons["counts"])
     assert (shown_values(page) == staged.stage(1).counts).all()
 
@@ -49,11 +51,11 @@ def test_the_best_run_leads_and_a_click_shows_another_stage_by_stage(show_runs, 
 def test_a_cell_shows_its_samples_and_explains_the_first(show_runs, pair_runs, click_cell):
     page = show_runs(pair_runs[1:])
     click_cell(page, 2, 1)
-    made = page.result.decisions
+    made = page.run.result.decisions
     assert page.samples.cell_title.text() == "Families taken for couples"
     assert set(page.samples.gallery.indices) == set(made.sample[(made.truth == 2) & (made.predicted == 1)])
     trace = page.why.explainer.explanation.trace
-    assert trace.case.sample.name == page.result.samples[page.samples.gallery.indices[0]]
+    assert trace.case.sample.name == page.run.result.samples[page.samples.gallery.indices[0]]
     assert trace.pair.names == ("couples", "families") and page.summary.pulls.isVisible()
 
 
@@ -61,9 +63,9 @@ def test_groups_fold_and_unfold_by_clicks(show_runs, pair_runs, click):
     page = show_runs(pair_runs)
     view = page.matrices.first
     click(view.viewport(), view.frames[0].group_box(view.frames[0].y.groups[1], True).center().toPoint())
-    assert page.confusion.rows == ("colleagues", "leisure")
+    assert page.matrix.confusion.rows == ("colleagues", "leisure")
     click(view.viewport(), view.frames[0].name_box(1, False).center().toPoint())
-    assert page.confusion.rows == page.result.classes
+    assert page.matrix.confusion.rows == page.run.result.classes
 
 
 def test_a_worst_confusion_leads_to_its_cell(show_runs, pair_runs, click):
@@ -90,10 +92,10 @@ def test_dragging_the_threshold_and_restoring_the_view(show_runs, pair_runs, cli
     click(page.samples.tabs.buttons["unsure"])
     click(page.samples.coverage.viewport(), page.samples.coverage.frames[0].area.center().toPoint())
     threshold = page.shown.threshold
-    assert abs((page.result.decisions.confidence >= threshold).mean() - 0.5) < 0.01
+    assert abs((page.run.result.decisions.confidence >= threshold).mean() - 0.5) < 0.01
     saved = json.loads(json.dumps(Session.of(page.state, "results").as_view()))
     page.state.set_dataset(None)
-    assert page.result is None
+    assert page.run is None
     Session.read(saved).restore_pages(show_runs(pair_runs).state)
     settle(page.jobs)
     assert page.samples.coverage.isVisible() and page.samples.coverage.threshold == threshold
@@ -213,7 +215,7 @@ def test_closing_the_data_in_mid_explanation_leaves_nothing(show_runs, pair_runs
     click_run(page, click, pair_runs[0].result)
     page.state.set_dataset(None)
     settle(page.jobs)
-    assert page.result is None and page.why.explainer.case is None
+    assert page.run is None and page.why.explainer.case is None
 
 
 def test_two_matrices_zoom_and_scroll_together(show_runs, runs_on, tmp_path, click, settle):

@@ -6,12 +6,11 @@ from functools import partial
 from msgspec.structs import replace
 from PySide6.QtCore import QObject
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.fixes import relabel
-from klgui.ui.jobs import Failure
 
 Change = Callable[[Cleaning], Cleaning]
 _CLEANING = "cleaning"
@@ -33,24 +32,19 @@ class Cleaner(QObject):
         self._start()
 
     def exclude(self, names: list[str], excluded: bool = True) -> None:
-        dataset = self.state.dataset
-        assert dataset
+        dataset = self.state.data
         if excluded and {sample.name for sample in dataset.samples if not sample.excluded} <= set(names):
             self.context.notifier.show("That would exclude every sample.")
         else:
-            relabel(
-                self.context,
-                partial(self.state.set_labelling, dataset.labelling.with_excluded(names, excluded)),
-            )
+            self.context.relabel(self.state.set_labelling, dataset.labelling.with_excluded(names, excluded))
 
     def _start(self) -> None:
         wanted = self.cleaning
         for change in self._waiting:
             wanted = change(wanted)
-        assert self.state.dataset
         self.context.jobs.start(
             _CLEANING,
-            partial(_worked_out, self.state.dataset, wanted),
+            partial(_worked_out, self.state.data, wanted),
             partial(self._done, self.cleaning),
             message="Cleaning",
             on_error=self._refused,
@@ -58,16 +52,15 @@ class Cleaner(QObject):
         )
 
     def _done(self, before: Cleaning, after: Cleaning) -> None:
-        assert self.state.dataset
         if before != self.cleaning:  # something was undone meanwhile
             self._start()
             return
         self._waiting.clear()
-        self.state.set_labelling(replace(self.state.dataset.labelling, cleaning=after))
+        self.state.set_labelling(replace(self.state.data.labelling, cleaning=after))
 
-    def _refused(self, failure: Failure) -> None:
+    def _refused(self, fault: Diagnostic) -> None:
         self._waiting.clear()
-        self.context.notifier.show(failure.message)
+        self.context.notifier.show(fault.text)
 
     def _forget(self) -> None:
         self.context.jobs.cancel(_CLEANING)

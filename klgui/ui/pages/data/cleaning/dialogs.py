@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from klgui.core.progress import Progress
 from klgui.core.text import counted
@@ -16,14 +16,15 @@ from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.figures.chart import BARE, Axis, Boxes, Chart, Panel, Span, columns_of
 from klgui.figures.scales import round_step
-from klgui.ui.pages.data.cleaning.cleaner import Cleaner
+from klgui.ui.pages.data.cleaning.cleaner import Change, Cleaner
+from klgui.ui.pages.data.dialogs import DataDialog
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card
-from klgui.ui.widgets.controls import Choice, button
-from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.containers import STRETCH, Card, hbox
+from klgui.ui.widgets.controls import Choice
+from klgui.ui.widgets.labels import Heading, Label, named
 
 _BINS = 80
 _TAIL = 0.002  # of the values at each end, which may lie beyond the axis
@@ -32,8 +33,7 @@ _TAIL = 0.002  # of the values at each end, which may lie beyond the axis
 class NumberBox(QDoubleSpinBox):
     def __init__(self, name: str, least: float = -1e15) -> None:
         super().__init__(minimum=least, maximum=1e15)
-        self.setAccessibleName(name)
-        self.setFixedWidth(theme.px(140))
+        named(self, name).setFixedWidth(theme.px(140))
 
     def suit(self, size: float, unit: str) -> None:
         """With the digits and steps for values of up to about this size."""
@@ -51,9 +51,8 @@ class NumberBox(QDoubleSpinBox):
 def _histogram(values: np.ndarray, ends: tuple[float, float], title: str, span: Span) -> Chart:
     counts, edges = np.histogram(values.clip(*ends), _BINS, ends)
     # A bin of one stray value must show beside one of thousands.
-    least = Boxes(
-        columns_of(edges, (counts > 0) * (counts < counts.max() / 100) * counts.max() / 100), opacity=0.6
-    )
+    raised = (counts > 0) * (counts < counts.max() / 100) * counts.max() / 100
+    least = Boxes(columns_of(edges, raised), opacity=0.6)
     up = Axis("Count", (0, 1.02 * counts.max()), brief=BARE)
     return Chart(
         [Panel([Boxes(columns_of(edges, counts), opacity=0.6)], Axis(title, ends), up, aids=[least])],
@@ -66,44 +65,30 @@ def _histogram(values: np.ndarray, ends: tuple[float, float], title: str, span: 
     )
 
 
-class _Dialog(QDialog):
-    """Fill `column` and `row`, and make the edit in `apply`."""
+class _Dialog(DataDialog):
+    """Give the edit in `change`."""
 
     def __init__(self, cleaner: Cleaner, title: str, subline: str, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"{title} – klgui")
-        assert cleaner.state.dataset
-        self.cleaner, self.dataset = cleaner, cleaner.state.dataset
-        self.heading, self.effect = Heading(title, subline), Label("", "muted", wrap=True)
-        self.apply_button = button("Apply", self.accept, "primary")
-        self.apply_button.setDefault(True)
-        self.column, self.row, ends = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
-        self.column.setContentsMargins(18, 14, 18, 14)
-        self.column.setSpacing(10)
-        ends.addWidget(self.effect, 1)
-        ends.addWidget(button("Cancel", self.reject))
-        ends.addWidget(self.apply_button)
-        self.column.addWidget(self.heading)
-        self.column.addLayout(self.row)
-        self.column.addLayout(ends)
-        self.setMinimumWidth(theme.px(520))
-        self.accepted.connect(self.apply)
-        cleaner.state.data_replaced.connect(self.reject)
+        super().__init__(cleaner.context, parent, f"{title} – klgui")
+        self.cleaner, self.heading = cleaner, Heading(title, subline)
+        self.effect = Label("", "muted", wrap=True)
+        self.body.add(self.heading)
+        self.foot.refill((self.effect, 1))
 
     def apply(self) -> None:
+        self.cleaner.change(self.change())
+        self.accept()
+
+    def change(self) -> Change:
         raise NotImplementedError
 
     def add_plot(self) -> None:
-        self.plot, card = ChartView("Histogram"), Card()
+        self.plot = ChartView("Histogram")
         self.plot.setMinimumSize(theme.px(520), theme.px(230))
-        card.body.addWidget(self.plot)
-        self.column.insertWidget(1, card, 1)
+        self.body.add((Card(body=[self.plot]), 1))
 
-    def fill_row(self, *controls: QWidget | str) -> None:
-        for control in controls:
-            self.row.addWidget(Label(control) if isinstance(control, str) else control)
-        self.row.addStretch(1)
+    def add_row(self, *controls: QWidget | str) -> None:
+        self.body.add(hbox(*(Label(each) if isinstance(each, str) else each for each in controls), STRETCH))
 
     def durations(self, names: list[str] | None = None, trimmed: bool = True) -> np.ndarray:
         """In seconds, of the recordings in use or of those named."""
@@ -128,15 +113,13 @@ class RangeDialog(_Dialog):
         subline = "Drag across the values to keep. Rows outside are not measured, here or in new data."
         super().__init__(cleaner, "Keep a range of values", subline, parent)
         self._extractor = replace(Extractor.of(self.dataset, {}), ranges=())
-        self.choice = Choice({d.name: d.caption for d in self._extractor.dimensions}, "Dimension")
-        self.choice.setMinimumContentsLength(16)
-        self.choice.set_value(name)
+        self.choice = Choice({}, "Dimension", self._measure, letters=16)
+        self.choice.set_options({d.name: d.caption for d in self._extractor.dimensions}, name)
         self.low, self.high = NumberBox("From"), NumberBox("To")
         self._measuring = Task(cleaner.context.jobs, self._measured, self)
         self._values = np.empty(0)  # in the unit shown
         self.add_plot()
-        self.fill_row(self.choice, "from", self.low, "to", self.high)
-        self.choice.changed.connect(self._measure)
+        self.add_row(self.choice, "from", self.low, "to", self.high)
         self.plot.span_moved.connect(self._set)
         for box in (self.low, self.high):
             box.valueChanged.connect(self._follow_boxes)
@@ -146,10 +129,10 @@ class RangeDialog(_Dialog):
     def _dimension(self) -> Dimension:
         return self._extractor.dimensions[self.choice.currentIndex()]
 
-    def apply(self) -> None:
+    def change(self) -> Change:
         name, factor = self._dimension.name, units.factor(self._dimension)
         limits = _in_si(self.low.value(), factor), _in_si(self.high.value(), factor)
-        self.cleaner.change(lambda now: now.with_range(name, limits))
+        return lambda now: now.with_range(name, limits)
 
     def _measure(self) -> None:
         self.effect.setText("Measuring…")
@@ -185,9 +168,8 @@ class RangeDialog(_Dialog):
         self.apply_button.setEnabled(low < high and bool(len(self._values)))
         if len(self._values):
             out = np.count_nonzero((self._values < low) | (self._values > high))
-            said = (
-                f"Leaves out {out:,} of {counted(len(self._values), 'row')} ({out / len(self._values):.1%})."
-            )
+            rows = len(self._values)
+            said = f"Leaves out {out:,} of {counted(rows, 'row')} ({out / rows:.1%})."
             self.effect.setText(said if low < high else "The range must run from low to high.")
 
 
@@ -202,20 +184,19 @@ class DurationDialog(_Dialog):
         self.least = NumberBox("Least duration", 0.0)
         beyond = "; the last bar holds what is longer" if self._values.max() > longest else ""
         self.add_plot()
-        self.plot.show_chart(
-            _histogram(self._values, (0.0, longest), f"Duration ({unit}){beyond}", Span(movable=(0,)))
-        )
+        title = f"Duration ({unit}){beyond}"
+        self.plot.show_chart(_histogram(self._values, (0.0, longest), title, Span(movable=(0,))))
         self.least.suit(longest, unit)
-        self.fill_row("At least", self.least)
+        self.add_row("At least", self.least)
         self.least.show_value(cleaner.cleaning.least_duration * self._factor)
         self.plot.span_moved.connect(lambda low, _: self.least.setValue(low))
         self.plot.clicked.connect(lambda pointer: self.least.setValue(min(pointer.x, longest)))
         self.least.valueChanged.connect(self._follow_box)
         self._follow_box()
 
-    def apply(self) -> None:
+    def change(self) -> Change:
         least = _in_si(self.least.value(), self._factor)
-        self.cleaner.change(lambda now: replace(now, least_duration=least))
+        return lambda now: replace(now, least_duration=least)
 
     def _follow_box(self) -> None:
         self.plot.set_span((self.least.value(), math.inf))
@@ -229,9 +210,8 @@ class TrimDialog(_Dialog):
         """With no `names` it sets the rule for all."""
         super().__init__(cleaner, "Trim the ends", "", parent)
         whom = (names[0] if len(names) == 1 else counted(len(names), self.noun)) if names else ""
-        self.heading.subline.setText(
-            f"Of {whom}." if names else f"Of every {self.noun}, here and in new data."
-        )
+        whom = whom or f"every {self.noun}, here and in new data"
+        self.heading.subline.setText(f"Of {whom}.")
         self._names, self._seconds = names, self.durations(names, trimmed=False)
         self._factor, unit = units.fitting(TIME, float(np.median(self._seconds)))
         self.start, self.end = NumberBox("Off the start", 0.0), NumberBox("Off the end", 0.0)
@@ -240,15 +220,16 @@ class TrimDialog(_Dialog):
             box.suit(float(np.median(self._seconds)) * self._factor, unit)
             box.show_value(seconds * self._factor)
             box.valueChanged.connect(self._follow_boxes)
-        self.fill_row("Off the start", self.start, "and the end", self.end)
+        self.add_row("Off the start", self.start, "and the end", self.end)
         self._follow_boxes()
 
-    def apply(self) -> None:
-        names, trim = (
+    def change(self) -> Change:
+        names, (start, end) = (
             self._names,
-            (_in_si(self.start.value(), self._factor), _in_si(self.end.value(), self._factor)),
+            (_in_si(box.value(), self._factor) for box in (self.start, self.end)),
         )
-        self.cleaner.change(lambda now: now.with_trims(names, trim) if names else replace(now, trim=trim))
+        trim = start, end
+        return lambda now: now.with_trims(names, trim) if names else replace(now, trim=trim)
 
     def _follow_boxes(self) -> None:
         gone = np.count_nonzero(self._seconds * self._factor <= self.start.value() + self.end.value())

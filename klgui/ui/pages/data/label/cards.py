@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
@@ -19,7 +19,7 @@ from klgui.ui.pages.data.label.controls import label_button
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Card, hbox
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel, Label, plain_caption, shortened
@@ -46,13 +46,8 @@ class ReasonCard(Card):
             strip.setAccessibleName("Nearest labelled samples")
             strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-            self.body.addWidget(caption)
-            self.body.addWidget(strip)
-        row = QHBoxLayout()
-        row.addWidget(self.keep_button)
-        row.addWidget(self.label_button)
-        self.body.addWidget(self.accept_button)
-        self.body.addLayout(row)
+            self.body.add(caption, strip)
+        self.body.add(self.accept_button, hbox(self.keep_button, self.label_button))
 
     def offer(self, title: str, remark: str, guess: str | None, suspect: bool) -> None:
         """`guess` is what Enter would give: a class, "" for each sample's own guess, or None."""
@@ -77,18 +72,15 @@ class ReasonCard(Card):
         self._finding.forget()
         rows: dict[str, int | None] = {}
         if found and index is not None and (found.dataset.truth >= 0).any():
-            names, own, other = (
-                found.dataset.classes,
-                int(found.dataset.targets[index]),
-                int(found.guesses[index]),
-            )
+            names = found.dataset.classes
+            own = int(found.dataset.targets[index])
+            other = int(found.guesses[index])
             rows = {"Its nearest labelled samples": None}
             if suspect:
                 rows = {f"Nearest in its class, {names[own]}": own, f"Nearest in {names[other]}": other}
             self._finding.start(lambda _: (found.dataset, [found.nearest(index, t) for t in rows.values()]))
         for caption, strip, text in zip(self._captions, self.strips, [*rows, "", ""], strict=False):
-            caption.setText(text)
-            caption.setVisible(bool(text))
+            caption.say(text)
             strip.setVisible(bool(text))
             strip.setFixedHeight(theme.px(_TILE + 10))
             strip.set_samples(found.dataset if found else None)
@@ -133,9 +125,8 @@ class FinishCard(Card):
         tip = "They are marked as model-made wherever they go, and are never test truth."
         self.accept_button = button("Accept all above 95%", accept, tip=tip)
         self.export_button = button("Save labels…", export, "link", "As a sheet that klgui reads back")
-        self.header.addWidget(self.export_button)
-        self.body.addWidget(self.words)
-        self.body.addWidget(self.accept_button)
+        self.header.add(self.export_button)
+        self.body.add(self.words, self.accept_button)
 
     def show_review(self, found: Review | None, current: bool) -> None:
         sure, left = (len(found.sure()), len(found.suggestions)) if found else (0, 0)

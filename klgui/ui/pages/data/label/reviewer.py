@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.jobs import Failure
 
 if TYPE_CHECKING:
     from klgui.review.findings import Review
@@ -49,9 +49,8 @@ class Reviewer(QObject):
     def update(self) -> None:
         dataset, experiment = self._state.dataset, self._state.experiment
         # The network that was ticked on the Classify page helps here too.
-        settings = {
-            k: v for k, v in (experiment.values if experiment else {}).items() if k == "pretrained" and v
-        }
+        values = experiment.values if experiment else {}
+        settings = {key: value for key, value in values.items() if key == "pretrained" and value}
         if settings != self._settings:
             self.reset()
             self._settings = settings
@@ -89,8 +88,8 @@ class Reviewer(QObject):
             self.latest = found
         self.changed.emit()
 
-    def _failed(self, failure: Failure) -> None:
-        self._stop(failure.message)
+    def _failed(self, fault: Diagnostic) -> None:
+        self._stop(fault.text)
 
     def _stop(self, reason: str) -> None:
         self.stopped = reason

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout
 
 from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
@@ -23,7 +22,7 @@ from klgui.ui.pages.data.label.controls import save_sheet
 from klgui.ui.pages.data.label.reviewer import Reviewer
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Banner
+from klgui.ui.widgets.containers import STRETCH, Banner, hbox
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import CTRL
@@ -35,6 +34,12 @@ if TYPE_CHECKING:
 BATCH = 10
 _TILE = 132
 _EMPTY = {"useful": "Every sample has a label.", "wrong": "No label looks wrong.", "all": "No samples"}
+_ADVICE = {
+    "start": "Start with this varied batch: press N to name a class, and then its digit for more of it.",
+    "useful": "These teach the model most. Press a digit, or Enter to accept the guess.",
+    "wrong": "A label looks wrong if a model that has not seen it clearly chooses another class.",
+    "all": "Similar ones lie side by side. Select some and press a digit, or drag them to a class.",
+}
 
 
 class GuessGallery(Gallery):
@@ -69,22 +74,14 @@ class LabelView(DataView):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.reviewer, self.banner = Reviewer(context, self), Banner(closable=False)
-        self.mode = Segmented(self._modes(0), "List")
+        self.mode = Segmented(self._modes(0), "List", self._start_list)
         self.next_button = button("Next batch", self._skip, "link", "Pass over the rest of these")
         self.gallery = GuessGallery(self.jobs, self._guess)
         self.reason, self.curve = ReasonCard(context, self._accept, self._keep), CurveCard()
-        self.finish = FinishCard(self._accept_sure, lambda: save_sheet(self, context))
-        row = QHBoxLayout()
-        row.addWidget(self.mode)
-        row.addStretch(1)
-        row.addWidget(self.next_button)
-        self.body.addLayout(row)
-        self.body.addWidget(self.banner)
-        self.body.addWidget(self.gallery, 1)
-        for card in (self.reason, self.curve, self.finish):
-            self.cards.addWidget(card)
+        self.finish = FinishCard(self._accept_sure, lambda: save_sheet(context))
+        self.body.add(hbox(self.mode, STRETCH, self.next_button), self.banner, (self.gallery, 1))
+        self.cards.add(self.reason, self.curve, self.finish)
         self.reset()
-        self.mode.changed.connect(self._start_list)
         self.gallery.marked.connect(self.state.select)
         self.gallery.activated.connect(self.opened)
         self.gallery.accepted.connect(self._accept)
@@ -107,8 +104,7 @@ class LabelView(DataView):
         self.gallery.setFocus()
 
     def refresh(self) -> None:
-        dataset, reviewer = self.state.dataset, self.reviewer
-        assert dataset
+        dataset, reviewer = self.state.data, self.reviewer
         if self._drawn is None:
             self.mode.set_value("useful" if dataset.unlabelled else "wrong")
         elif self._drawn.with_edits_of(dataset.labelling) != dataset.labelling:
@@ -126,9 +122,8 @@ class LabelView(DataView):
             self._held, self._listed = current, self._next_list(current, shown)
         elif self._held is None:
             self._listed = shown[:0]
-        self.gallery.empty_text = (
-            _EMPTY[mode] if self._held else "" if reviewer.stopped else "Comparing the samples…"
-        )
+        waiting = "" if reviewer.stopped else "Comparing the samples…"
+        self.gallery.empty_text = _EMPTY[mode] if self._held else waiting
         if self._held and mode == "useful" and dataset.unlabelled:
             self.gallery.empty_text = "The samples without a label are not among those shown."
         self.gallery.set_samples(dataset, self._listed, self._caption)
@@ -142,8 +137,7 @@ class LabelView(DataView):
         self.reworded.emit()
 
     def show_selection(self, selection: np.ndarray) -> None:
-        dataset = self.state.dataset
-        assert dataset
+        dataset = self.state.data
         self.gallery.mark(selection)
         self.reason.setVisible(bool(len(selection)))
         index = int(selection[0]) if len(selection) == 1 else None
@@ -156,24 +150,16 @@ class LabelView(DataView):
                 remark = "It is like none of the classes. N makes a new one."
         elif len(guesses) > BATCH:
             remark = "So many guesses at once count as model-made."
-        self.reason.offer(
-            title, remark, None if not names else min(names) if len(names) == 1 else "", suspect
-        )
+        guess = None if not names else min(names) if len(names) == 1 else ""
+        self.reason.offer(title, remark, guess, suspect)
         self.reason.show_nearest(self._held, index, suspect)
 
     def finding(self, dataset: Dataset) -> tuple[str, str]:
         labelled, made = int((dataset.origins != "").sum()), int((dataset.origins == MODEL).sum())
         whole = counted(labelled + dataset.unlabelled, dataset.noun)
         heading = f"{labelled:,} of {whole} {'has' if labelled == 1 else 'have'} a label"
-        advice = {
-            "useful": "These teach the model most. Press a digit, or Enter to accept the guess.",
-            "wrong": "A label looks wrong if a model that has not seen it clearly chooses another class.",
-            "all": "Similar ones lie side by side. Select some and press a digit, or drag them to a class.",
-        }[self.mode.value()]
-        if len(dataset.classes) < 2 and self.mode.value() != "all":
-            advice = (
-                "Start with this varied batch: press N to name a class, and then its digit for more of it."
-            )
+        starting = len(dataset.classes) < 2 and self.mode.value() != "all"
+        advice = _ADVICE["start" if starting else self.mode.value()]
         return heading + (f", {made:,} of them from the model" if made else ""), advice
 
     def hint(self, dataset: Dataset) -> str:
@@ -183,11 +169,8 @@ class LabelView(DataView):
 
     @staticmethod
     def _modes(suspects: int) -> dict[str, str]:
-        return {
-            "useful": "Most useful",
-            "wrong": "Look wrong" + f" ({suspects:,})" * bool(suspects),
-            "all": "All",
-        }
+        wrong = "Look wrong" + f" ({suspects:,})" * bool(suspects)
+        return {"useful": "Most useful", "wrong": wrong, "all": "All"}
 
     def _next_list(self, found: Review, shown: np.ndarray) -> np.ndarray:
         if self.mode.value() == "wrong":
@@ -219,11 +202,8 @@ class LabelView(DataView):
     def _still_suspect(self, indices: np.ndarray) -> list[int]:
         if self._held is None or self.state.dataset is None:
             return []
-        now, then, kept = (
-            self.state.dataset.samples,
-            self._held.dataset.samples,
-            set(self.state.dataset.labelling.kept),
-        )
+        now, then = self.state.dataset.samples, self._held.dataset.samples
+        kept = set(self.state.dataset.labelling.kept)
         among = indices[np.isin(indices, self._held.suspects)].tolist()
         return [i for i in among if now[i].label == then[i].label and now[i].name not in kept]
 
@@ -260,8 +240,7 @@ class LabelView(DataView):
         return {i: leaf.name for i in indices if (leaf := leaves[found.guesses[i]])}
 
     def _caption(self, index: int) -> str:
-        dataset, held = self.state.dataset, self._held
-        assert dataset
+        dataset, held = self.state.data, self._held
         sample, guess = dataset.samples[index], self._guess(index)
         if own := self._leaves.get(sample.label):
             if guess and self._still_suspect(np.array([index])):

@@ -1,6 +1,5 @@
 """A colour for each sample, by its class or by a field, and the key to them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,8 @@ from klgui.data.dataset import Dataset
 from klgui.figures.chart import GREY
 from klgui.ui.pages.data.tracks.path_canvas import Ink
 from klgui.ui.theme import blend, faded, theme
-from klgui.ui.widgets.painting import block, swatch, width_of, write
+from klgui.ui.widgets.labels import LEFT
+from klgui.ui.widgets.painting import annotate, block, swatch, width_of
 
 _MOST_IN_KEY = 10
 _SHADES = 16
@@ -22,11 +22,6 @@ _SHADES = 16
 class Colouring:
     ink: Ink
     graded: bool = False
-
-    @property
-    def names(self) -> Sequence[str]:
-        """Of the palette's colours; the last is for samples with no value."""
-        return self.ink.names
 
     @classmethod
     def of(cls, dataset: Dataset, field: str) -> "Colouring":
@@ -44,9 +39,8 @@ class Colouring:
             places = {value: rank * shades // len(values) for rank, value in enumerate(values)}
             parts = [[value for value in values if places[value] == shade] for shade in range(shades)]
             values = [part[0] if len(part) == 1 else f"{part[0]} to {part[-1]}" for part in parts]
-            palette = [
-                blend(class_colour(0), class_colour(1), n / (shades - 1)).name() for n in range(shades)
-            ]
+            ends = class_colour(0), class_colour(1)
+            palette = [blend(*ends, shade / (shades - 1)).name() for shade in range(shades)]
         else:
             places = {value: place for place, value in enumerate(values)}
             palette = [class_colour(place) for place in range(len(values))]
@@ -57,21 +51,17 @@ class Colouring:
         """Of the colours that are `used`, in the top right corner."""
         listed = used[:: -(-len(used) // 6)] if self.graded else used[:_MOST_IN_KEY]
         listed += used[-1:] if self.graded and listed[-1] != used[-1] else []
-        more = (
-            [f"and {len(used) - len(listed):,} more"] if len(used) > len(listed) and not self.graded else []
-        )
-        texts, row = [*(self.names[place] for place in listed), *more], theme.px(16)
+        rest = 0 if self.graded else len(used) - len(listed)
+        more = [f"and {rest:,} more"] * bool(rest)
+        texts, row = [*(self.ink.names[place] for place in listed), *more], theme.px(16)
         width = min(width_of(texts, "small"), theme.px(150)) + 24
         block(painter, QRectF(right - width, 0, width, row * len(texts) + 6), faded(theme.colours.card, 0.85))
         for number, text in enumerate(texts):
             box = QRectF(right - width + 19, 3 + number * row, width - 23, row)
-            write(painter, box, text, colour=theme.colours.muted, role="small")
+            annotate(painter, box, text, LEFT)
             if number < len(listed):
-                swatch(
-                    painter,
-                    QPointF(box.left() - 9, box.center().y()),
-                    theme.colour(self.ink.palette[listed[number]]),
-                )
+                colour = theme.colour(self.ink.palette[listed[number]])
+                swatch(painter, QPointF(box.left() - 9, box.center().y()), colour)
 
 
 def _is_number(text: str) -> bool:

@@ -1,7 +1,10 @@
 """The numbers of whole tracks by class: a dot for each track, and the mean squared displacement."""
 
-from dataclasses import replace
-from functools import partial
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +12,25 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, Dimension
+from klgui.data.dataset import Dataset, Dimension, Sample
 from klgui.features.track_numbers import NUMBERS, TrackNumbers
 from klgui.features.zones import visits, zone_numbers
-from klgui.figures.chart import GREY, Axis, Chart, Line, Panel, Pointer, Table
+from klgui.figures.chart import (
+    GREY,
+    INK,
+    Axis,
+    Chart,
+    Column,
+    Dots,
+    Line,
+    Listing,
+    Mark,
+    Panel,
+    Pointer,
+    Table,
+)
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.tracks.colouring import Colouring
-from klgui.ui.pages.data.tracks.dot_chart import DotRow, dots_chart
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, TIME, units
@@ -23,7 +38,69 @@ from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice
 
+_GOLDEN = 0.6180339887  # its multiples spread evenly
+_MOST_DOTS = 600  # drawn in a row; all of them count and can be selected
+_LOG_FROM = 200  # the largest value over the one that a tenth lie below
 _MOST_CLASSES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class DotRow:
+    name: str
+    colour: str
+    members: np.ndarray  # indices of samples
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, name: str, colour: str, members: np.ndarray, values: np.ndarray) -> DotRow:
+        """`values` are those of all samples."""
+        members = members[np.isfinite(values[members])]
+        return cls(name, colour, members, values[members])
+
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.values))
+
+
+def dots_chart(
+    rows: Sequence[DotRow], title: str, samples: Sequence[Sample], marked: np.ndarray
+) -> Chart | None:
+    """A dot for each sample. A click chooses one, and a drag those within a box. Keys are indices."""
+    values = np.concatenate([np.empty(0), *(row.values for row in rows)])
+    if not len(values):
+        return None
+    marks, aids = list[Mark](), list[Mark]()
+    for place, row in enumerate(rows):
+        if len(row.values):
+            # Each keeps its height whatever else shows.
+            y, own = place + 0.7 * (row.members * _GOLDEN % 1 - 0.5), np.isin(row.members, marked)
+            opacity = 0.18 if len(marked) else 0.5 if len(y) > 60 else 0.8
+            median = Line([row.median] * 2, [place - 0.45, place + 0.45], INK, "Median")
+            dots = Dots(row.values, y, row.colour, size=2, opacity=opacity, keys=row.members, most=_MOST_DOTS)
+            rings = Dots(row.values[own], y[own], INK, size=3, most=_MOST_DOTS)
+            marks += [dots, median]
+            aids += [rings, replace(rings, colour=row.colour, size=2), median]
+
+    def tip(pointer: Pointer) -> str:
+        if pointer.target is None:
+            return ""
+        value = values[np.concatenate([row.members for row in rows]) == pointer.target][0]
+        return f"{samples[pointer.target].name}\n{title}: {value:.4g}"
+
+    def table() -> Table:
+        yield "sample", "class", title
+        for row in rows:
+            pairs = zip(row.members.tolist(), row.values.tolist(), strict=True)
+            yield from ((samples[index].name, row.name, value) for index, value in pairs)
+
+    log = bool(values.min() > 0 and values.max() > _LOG_FROM * np.quantile(values, 0.1))
+    across = Axis(title + ", log scale" * log, scale="log" if log else "linear")
+    sized = [f"{row.name} (n = {len(row.values):,})" for row in rows]
+    down = Axis(names=sized, brief=Axis(names=[row.name for row in rows]))
+    height, counts = 40 if len(rows) <= 5 else 35, Column("", [f"{len(row.values):,}" for row in rows])
+    listing = Listing("above", (height, height), columns=[counts])
+    panel = Panel(marks, across, down, lines=min(2.5 * len(rows), 50), aids=aids, listing=listing)
+    return Chart([panel], f"{title} of each sample, by class.", table=table, tip=tip, drag="box")
 
 
 class NumberCards(QWidget):
@@ -32,8 +109,8 @@ class NumberCards(QWidget):
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self._state, self._measuring = context.state, Task(context.jobs, self._arrived, self)
-        self.choice = Choice({number.name: number.title for number in NUMBERS}, "Number for each track")
-        self.choice.set_value("straightness")
+        self.choice = Choice({}, "Number for each track", self._show)
+        self.choice.set_options({number.name: number.title for number in NUMBERS}, "straightness")
         self._about = NUMBERS
         self.dots = ChartView("Numbers for each track", printed=lambda: self._dots(np.empty(0)))
         self.msd = ChartView("Mean squared displacement")
@@ -42,28 +119,21 @@ class NumberCards(QWidget):
         self.rows: list[DotRow] = []
         self._title = ""  # of the dots' axis
         slopes = "Each class's mean. A random walk has the dotted slope, steady travel the dashed."
-        self._dot_card, self._msd_card = Card(), Card("Mean squared displacement", slopes)
-        self._dot_card.header.addWidget(self.choice, 1)
-        self._dot_card.body.addWidget(self.dots)
-        self._msd_card.body.addWidget(self.msd)
+        self._dot_card = Card(header=[(self.choice, 1)], body=[self.dots])
+        self._msd_card = Card("Mean squared displacement", slopes, body=[self.msd])
         self.msd.setFixedHeight(theme.px(190))
-        column = column_of(self, 12)
-        column.addWidget(self._dot_card)
-        column.addWidget(self._msd_card)
+        column_of(self, self._dot_card, self._msd_card, spacing=12)
         self._msd_card.hide()
-        self.choice.changed.connect(self._show)
         self.dots.enclosed.connect(self._state.select)
         self.dots.clicked.connect(self._dot_clicked)
         self._state.data_replaced.connect(self._forget)
 
     def refresh(self) -> None:
-        dataset = self._state.dataset
-        assert dataset
+        dataset = self._state.data
         key = [sample.content for sample in dataset.samples], list(dataset.labelling.zones.items())
         if self._measuring.request(key, partial(_measure, dataset)):
-            self._about, chosen = NUMBERS | dict(zone_numbers(dataset)), self.choice.value()
+            self._about = NUMBERS | dict(zone_numbers(dataset))
             self.choice.set_options({number.name: number.title for number in self._about})
-            self.choice.set_value(chosen)
             self._numbers = None
             self._dot_card.set_title("", "Measuring…")
         self._show()
@@ -92,11 +162,10 @@ class NumberCards(QWidget):
         dataset, numbers = self._state.dataset, self._numbers
         if dataset is None or numbers is None:
             return
-        shown, classes = self._state.shown(), Colouring.of(dataset, "")
-        places = classes.ink.places[shown]
+        shown, ink = self._state.shown(), Colouring.of(dataset, "").ink
+        places = ink.places[shown]
         groups = [
-            (classes.names[place], classes.ink.palette[place], shown[places == place])
-            for place in np.unique(places).tolist()
+            (ink.names[own], ink.palette[own], shown[places == own]) for own in np.unique(places).tolist()
         ]
         number = list(self._about)[self.choice.currentIndex()]
         values = numbers.values[:, self.choice.currentIndex()]

@@ -5,87 +5,141 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
+from klgui.data.labelling import Zone
 from klgui.exploration.paths import Paths
-from klgui.exploration.places import dates
+from klgui.exploration.places import dates, in_file, zone_outlines
+from klgui.features.zones import with_zone
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.pages.data.dialogs import UnitsDialog
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
-from klgui.ui.pages.data.tracks.zone_card import ZoneCard
-from klgui.ui.pages.data.units_dialog import UnitsDialog
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
 from klgui.ui.theme import faded, theme
-from klgui.ui.widgets.containers import column_of
-from klgui.ui.widgets.controls import Choice, Segmented, button
-from klgui.ui.widgets.labels import plain_tip
-from klgui.ui.widgets.painting import CENTRE, block, width_of, write
+from klgui.ui.widgets.containers import STRETCH, Card, PairGrid, column_of, hbox
+from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box
+from klgui.ui.widgets.dialogs import ask_name
+from klgui.ui.widgets.labels import ElidedLabel
+from klgui.ui.widgets.painting import annotate, block, width_of
 
 _MOST_MOVERS = 3000
 _TIME_SPENT = " time spent"  # no field's name begins with a space
 _Keys = Qt.KeyboardModifier
 
 
+class ZoneCard(Card):
+    """It lists the zones, and holds the corners of the one being drawn."""
+
+    def __init__(self, context: AppContext, canvas: PathCanvas) -> None:
+        super().__init__("Zones")
+        self._context, self._state, self._canvas = context, context.state, canvas
+        self.corners: list[tuple[float, float]] = []  # on the canvas's plane
+        self.fixed: dict[str, tuple[float, float]] = {}
+        self._rows = PairGrid()
+        self.body.addLayout(self._rows)
+        self.hide()
+
+    def refresh(self, placed: bool) -> None:
+        """Where tracks are `placed` as recorded, it draws the zones of the first selected or shown."""
+        dataset, paths = self._state.data, self._canvas.paths
+        self._rows.set_rows(
+            (ElidedLabel(name), button("Remove", partial(self._remove, name), "link"))
+            for name in dataset.labelling.zones
+        )
+        self.setVisible(bool(dataset.labelling.zones))
+        self._canvas.zones, self.fixed = (), {}
+        if placed and paths and len(shown := np.append(self._state.selection, self._state.shown())):
+            motion: Any = dataset.samples[shown[0]].content
+            self._canvas.zones = list(zone_outlines(dataset, shown[0], paths.middle))
+            self.fixed = dict(motion.skeleton.fixed)
+        self._canvas.update()
+
+    def add_corner(self, point: QPointF) -> None:
+        """On a fixed point if one is near. A second click on a corner ends the zone."""
+        frame = self._canvas.frame
+        place = frame.place(point.x(), point.y())
+        nearest = min((*self.corners, *self.fixed.values()), key=partial(math.dist, place), default=place)
+        place = nearest if math.dist(place, nearest) * frame.scale <= REACH else place
+        if place not in self.corners:
+            self.corners.append(place)
+        else:
+            self.finish()
+        self._canvas.update()
+
+    def finish(self) -> None:
+        dataset, paths, corners = self._state.dataset, self._canvas.paths, self.corners
+        self.corners = []
+        if dataset and paths and len(corners) > 2:
+            names = {place: name for name, place in self.fixed.items()}
+            named = tuple(names[place] for place in corners if place in names)
+            zone = named if len(named) == len(corners) else in_file(dataset, np.array(corners), paths.middle)
+            name = f"zone_{len(dataset.labelling.zones) + 1}"
+            ask_name(
+                self.window(), "New zone", "Its name", partial(self._context.relabel, self._add, zone), name
+            )
+
+    def draw(self, painter: QPainter) -> None:
+        frame = self._canvas.frame
+        for name, place in self.fixed.items():
+            x, y = frame.pixels(*np.transpose([place]))
+            dots(painter, x, y, theme.colours.muted, theme.px(7))
+            annotate(painter, QRectF(x[0] - 60, y[0] - 24, 120, 20), name)
+        if self.corners:
+            x, y = frame.pixels(*np.transpose(self.corners))
+            painter.setPen(QPen(QColor(theme.colours.accent), 2))
+            painter.drawPath(pg.arrayToQPath(x, y))
+            dots(painter, x, y, theme.colours.accent, theme.px(9))
+
+    def _add(self, zone: Zone, name: str) -> None:
+        self._state.set_labelling(with_zone(self._state.data, name.strip() or "zone", zone).labelling)
+
+    def _remove(self, name: str) -> None:
+        self._state.set_labelling(self._state.data.labelling.with_zone(name, None))
+
+
 class OverviewView(DataView):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.canvas, self.numbers = PathCanvas(self.jobs, "Overview of the tracks"), NumberCards(context)
-        self.colour_by = Choice({}, "Colour by")
-        self.colour_by.setCursor(Qt.CursorShape.ArrowCursor)
-        self.colour_by.setToolTip(plain_tip("What the colours show"))
+        self.colour_by = Choice({}, "Colour by", self.invalidate, "What the colours show")
         tools = {"select": "Select", "move": "Move", "zone": "Zone", "scale": "Scale"}
-        self.tool, self.zones = Segmented(tools, "What a drag does"), ZoneCard(context, self.canvas)
+        self.tool = Segmented(tools, "What a drag does", self._tool_changed)
+        self.zones = ZoneCard(context, self.canvas)
         self._dates = ""
         self._first: tuple[float, float] | None = None  # of the two points that give a scale
-        self.one_start = QCheckBox("Same start")
-        self.one_start.setToolTip(plain_tip("Move every track's start to one point, to compare their shapes"))
+        tip = "Move every track's start to one point, to compare their shapes"
+        self.one_start = tick_box("Same start", self._start_moved, tip)
         self.player = Player("Time since each track's start")
-        self.fit_button = button("Fit", self.canvas.show_all, tip="Show all tracks")
         self._colouring: Colouring | None = None
         self._used: list[int] = []
         self._laying_out = Task(self.jobs, self._arrived, self)
-        row = QHBoxLayout()
-        for control in (self.player, self.tool, self.fit_button):
-            row.addWidget(control, int(control is self.player))
-        self.body.addWidget(self.canvas, 1)
-        self.body.addLayout(row)
+        fit = button("Fit", self.canvas.show_all, tip="Show all tracks")
+        self.body.add((self.canvas, 1), hbox((self.player, 1), self.tool, fit))
         # Opposite the legend: the rows above and below are full in large type.
-        corner = QHBoxLayout()
-        corner.addWidget(self.colour_by)
-        corner.addWidget(self.one_start)
-        corner.addStretch(1)
-        (over := column_of(self.canvas)).addLayout(corner)
-        over.addStretch(1)
-        self.one_start.setCursor(Qt.CursorShape.ArrowCursor)
-        self.cards.addWidget(self.zones)
-        self.cards.addWidget(self.numbers)
+        column_of(self.canvas, hbox(self.colour_by, self.one_start, STRETCH), STRETCH)
+        for control in (self.colour_by, self.one_start):
+            control.setCursor(Qt.CursorShape.ArrowCursor)
+        self.cards.add(self.zones, self.numbers)
         self.canvas.overlay = self._draw_over
         self.canvas.installEventFilter(self)
         self.canvas.clicked.connect(self._clicked)
         self.canvas.encircled.connect(self._encircled)
-        self.tool.changed.connect(self._tool_changed)
         self.player.moved.connect(self._time_moved)
-        self.one_start.toggled.connect(self._start_moved)
         self.numbers.reworded.connect(self.reworded)
-        for signal in (self.colour_by.changed, theme.changed):
-            signal.connect(self.invalidate)
+        self.follow(theme.changed)
 
     def refresh(self) -> None:
-        dataset, shown = self.state.dataset, self.state.shown().tolist()
-        assert dataset
-        fields = [
-            n
-            for n, values in dataset.fields.items()
-            if len(values) > 1 and n != dataset.labelling.class_field
-        ]
-        by_field = {name: f"By {name}" for name in fields}
+        dataset, shown = self.state.data, self.state.shown().tolist()
+        varied = (name for name, values in dataset.fields.items() if len(values) > 1)
+        by_field = {name: f"By {name}" for name in varied if name != dataset.labelling.class_field}
         self.colour_by.set_options({"": "By class", **by_field, _TIME_SPENT: "By time spent"})
         self.canvas.heat = self.colour_by.value() == _TIME_SPENT
         self._colouring = Colouring.of(dataset, "" if self.canvas.heat else self.colour_by.value())
@@ -128,9 +182,8 @@ class OverviewView(DataView):
             return "Click each corner of a zone, and then the first again."
         paths = self.canvas.paths
         far = paths is not None and paths.middle is not None and np.abs(paths.bounds).max() > 2e6
-        return "Click or draw around tracks; Ctrl adds, Shift takes only whole ones. Scroll to zoom." + (
-            " The map stretches far from its middle." if far else ""
-        )
+        hint = "Click or draw around tracks; Ctrl adds, Shift takes only whole ones. Scroll to zoom."
+        return hint + " The map stretches far from its middle." * bool(far)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonDblClick:
@@ -193,16 +246,14 @@ class OverviewView(DataView):
         if paths := self.canvas.paths:
             chosen = np.isin(paths.owner[paths.starts], self.canvas.marked)
             durations = paths.durations[chosen] if chosen.any() else paths.durations
-            self.player.set_span(
-                float(paths.durations.max()), float(np.median(durations)), float(durations.max())
-            )
+            longest, usual = float(paths.durations.max()), float(np.median(durations))
+            self.player.set_span(longest, usual, float(durations.max()))
             self._show_dates()
 
     def _show_dates(self) -> None:
-        assert self.state.dataset
         chosen = self.state.selection if len(self.state.selection) else self.state.shown()
         if len(chosen) == 1 or not self.player.time:
-            self._dates = dates(self.state.dataset, chosen.tolist(), self.player.time)
+            self._dates = dates(self.state.data, chosen.tolist(), self.player.time)
 
     def _time_moved(self) -> None:
         self.canvas.dimmed = self.player.time > 0
@@ -225,16 +276,15 @@ class OverviewView(DataView):
             painter.drawLines([QLineF(*ends) for ends in ties.tolist()])
             draw_dots(painter, x, y, owner, canvas.ink, theme.px(8 if len(x) < 400 else 5))
         if self._first:
-            dots(
-                painter, *canvas.frame.pixels(*np.transpose([self._first])), theme.colours.accent, theme.px(9)
-            )
+            x, y = canvas.frame.pixels(*np.transpose([self._first]))
+            dots(painter, x, y, theme.colours.accent, theme.px(9))
         if self.tool.value() == "zone":
             self.zones.draw(painter)
         if said := ". ".join(filter(None, (self._dates, canvas.heat_key))):
             wide, high = width_of([said], "small") + 12, theme.px(18)
             box = QRectF(canvas.width() - wide, canvas.height() - high, wide, high)
             block(painter, box, faded(theme.colours.card, 0.85))
-            write(painter, box, said, CENTRE, theme.colours.muted, "small")
+            annotate(painter, box, said)
         if self._colouring and len(self._used) > 1 and not canvas.heat:
             self._colouring.draw_key(painter, canvas.width(), self._used)
 

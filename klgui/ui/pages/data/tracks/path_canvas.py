@@ -12,16 +12,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPen,
-    QResizeEvent,
-    QWheelEvent,
-)
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.progress import Progress
@@ -47,7 +38,9 @@ from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
-from klgui.ui.widgets.painting import CENTRE, PaintedPlot, lasso, scale_bar, write
+from klgui.ui.widgets.labels import CENTRE, named
+from klgui.ui.widgets.painting import Painted, lasso, scale_bar, write
+from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.widgets.thumbnails import image_of
 from klgui.ui.wording import duration
 
@@ -61,11 +54,9 @@ _MOST_ZOOM = 1e6
 _LAYERS = ("all", "marked")
 _Key = Qt.Key
 _SQUARE = 12  # pixels, of the occupancy map
-_OUTLINES = {
-    "coast": (GREY, 1.2, 1.0),
-    "graticule": (GREY, 1.0, 0.3),
-    "zone": (INK, 1.5, 0.9),
-}  # colour, width, opacity
+# Each with its colour, width and opacity.
+_OUTLINES = {"coast": (GREY, 1.2, 1.0), "graticule": (GREY, 1.0, 0.3), "zone": (INK, 1.5, 0.9)}
+_MOVES = {_Key.Key_Left: (40, 0), _Key.Key_Right: (-40, 0), _Key.Key_Up: (0, 40), _Key.Key_Down: (0, -40)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,14 +135,15 @@ def _heat_picture(
     return image, frame
 
 
-class PathCanvas(PaintedPlot):
+class PathCanvas(Painted):
     """A drag draws a lasso or, if it `pans` or with the middle button, moves the view."""
 
     clicked = Signal(QPointF, object)  # with the modifier keys
     encircled = Signal(object, object)  # the outline in pixels, and the modifier keys
 
     def __init__(self, jobs: Jobs, name: str, pans: bool = False) -> None:
-        super().__init__(name)
+        super().__init__()
+        self.exporter = PlotExporter(named(self, name), name, self.chart)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(160, 120)
@@ -169,9 +161,7 @@ class PathCanvas(PaintedPlot):
         self._layers: dict[str, tuple[QImage, Frame]] = {}
         self._drag: list[QPointF] = []
         self._panning = False
-        self._drawing = {
-            layer: Task(jobs, partial(self._drawn, layer), self, delay=_REST_MS) for layer in _LAYERS
-        }
+        self._drawing = {own: Task(jobs, partial(self._drawn, own), self, delay=_REST_MS) for own in _LAYERS}
         self.set_pans(pans)
 
     def set_pans(self, pans: bool) -> None:
@@ -258,14 +248,12 @@ class PathCanvas(PaintedPlot):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for outline in self.outlines():
             colour, width, opacity = _OUTLINES[outline.kind]
-            painter.setPen(
-                QPen(theme.colour(colour, opacity), width if len(outline.x) < _MOST_THICK_POINTS else 0)
-            )
+            width = width if len(outline.x) < _MOST_THICK_POINTS else 0
+            painter.setPen(QPen(theme.colour(colour, opacity), width))
             painter.drawPath(pg.arrayToQPath(*self.frame.pixels(outline.x, outline.y), "finite"))
             x, y = self.frame.pixels(*np.array(outline.named_at))
-            write(
-                painter, QRectF(x - 80, y - 12, 160, 24), outline.name, CENTRE, theme.colour(colour), "small"
-            )
+            box = QRectF(x - 80, y - 12, 160, 24)
+            write(painter, box, outline.name, CENTRE, theme.colour(colour), "small")
 
     def scale_bar(self) -> tuple[float, str]:
         """Its length in pixels, and its caption."""
@@ -304,14 +292,8 @@ class PathCanvas(PaintedPlot):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = _Key(event.key())
-        moves = {
-            _Key.Key_Left: (40, 0),
-            _Key.Key_Right: (-40, 0),
-            _Key.Key_Up: (0, 40),
-            _Key.Key_Down: (0, -40),
-        }
-        if key in moves:
-            self.pan(*moves[key])
+        if key in _MOVES:
+            self.pan(*_MOVES[key])
         elif key in (_Key.Key_Plus, _Key.Key_Equal, _Key.Key_Minus):
             self.zoom(1 / 1.5 if key == _Key.Key_Minus else 1.5)
         elif key == _Key.Key_Home:
@@ -337,7 +319,7 @@ class PathCanvas(PaintedPlot):
         else:
             work = partial(_picture, self.paths, self.frame, self.ink, only, self.devicePixelRatioF())
             heat = partial(_heat_picture, self.paths, self.frame, only)
-            self._drawing[layer].request(object(), heat if self.heat else work, at_once)
+            self._drawing[layer].start(heat if self.heat else work, at_once)
 
     def _drawn(self, layer: str, picture: tuple[QImage, Frame]) -> None:
         self._layers[layer] = picture
@@ -360,27 +342,22 @@ class PathCanvas(PaintedPlot):
                 if rows.any():
                     count = f"n = {len(np.unique(owner[rows])):,}{' selected' if len(self.marked) else ''}"
                     label = f"{self.ink.names[place]} ({count})" if strength and self.ink.names else ""
-                    points = broken(x[rows], y[rows], joined[rows])
-                    lines.append(
-                        Line(*points, self.ink.palette[place], label, width=0.5, opacity=strength or 0.1)
-                    )
-        (left, top), (right, bottom) = factor * np.array(
-            [frame.place(0, 0), frame.place(frame.width, frame.height)]
-        )
+                    points, colour = broken(x[rows], y[rows], joined[rows]), self.ink.palette[place]
+                    lines.append(Line(*points, colour, label, width=0.5, opacity=strength or 0.1))
+        corners = np.array([frame.place(0, 0), frame.place(frame.width, frame.height)])
+        (left, top), (right, bottom) = factor * corners
         caption, outlines = "Tracks from above, to scale.", self.outlines()
         if self.heat:
             pixels, key = _heat(self.paths, frame, self.marked if len(self.marked) else None, ACCENT)
             high, wide = np.array(pixels.shape[:2]) * _SQUARE * factor / frame.scale
-            lines = [
-                Bitmap(pixels.repeat(_SQUARE, 0).repeat(_SQUARE, 1), (left, left + wide, top - high, top))
-            ]
+            squares = pixels.repeat(_SQUARE, 0).repeat(_SQUARE, 1)
+            lines = [Bitmap(squares, (left, left + wide, top - high, top))]
             caption = f"Where time was spent, shaded by its square root. {key}."
         for own in outlines:
             colour, width, opacity = _OUTLINES[own.kind]
             lines.append(Line(factor * own.x, factor * own.y, colour, width=width / 2, opacity=opacity))
-            lines += [Text(factor * own.named_at[0], factor * own.named_at[1], own.name, colour)] * bool(
-                own.name
-            )
+            if own.name:
+                lines.append(Text(factor * own.named_at[0], factor * own.named_at[1], own.name, colour))
         whole = self._fitted and not (outlines or self.heat)
         ends = (None, None) if whole else ((left, right), (bottom, top))
         panel = Panel(lines, Axis(f"x ({unit})", ends[0]), Axis(f"y ({unit})", ends[1]), to_scale=True)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.containers import row_of
 from klgui.ui.widgets.controls import button
-from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.labels import Label, named
 from klgui.ui.widgets.painting import width_of
 
 _STEPS = 10_000  # of the slider
@@ -23,16 +23,13 @@ class Player(QWidget):
         super().__init__()
         self.time = self.longest = self.usual = self.end = 0.0  # the last two are of the tracks that play
         self.play_button = button("▶ Play", lambda: self.set_playing(not self._timer.isActive()), tip=name)
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), name)
         self.slider.setMaximum(_STEPS)
         self.slider.setPageStep(_STEPS // 20)
         self.slider.setSingleStep(20)
-        self.slider.setAccessibleName(name)
         self.clock = Label("", "muted")
         self._timer, self._watch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
-        row = row_of(self, 6)
-        for control in (self.play_button, self.slider, self.clock):
-            row.addWidget(control, int(control is self.slider))
+        row_of(self, self.play_button, (self.slider, 1), self.clock, spacing=6)
         self.slider.valueChanged.connect(lambda value: self.set_time(value / _STEPS * self.longest))
         self._timer.timeout.connect(self._advance)
 

@@ -1,12 +1,13 @@
 """One track, pair or recording large: its path and its channels, with its ends to trim and fixes to drop."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QDialog, QWidget
 
 from klgui.core.palette import class_colour
 from klgui.core.text import counted
@@ -17,21 +18,94 @@ from klgui.data.tracks.geography import projected
 from klgui.data.tracks.resampling import Recorded
 from klgui.exploration.paths import Paths
 from klgui.features.observables import OBSERVABLES, formula_settings
-from klgui.figures.chart import GREY, INK, PALE, Axis, Pointer, Rule, Span
+from klgui.figures.chart import (
+    BARE,
+    GREY,
+    INK,
+    PALE,
+    Area,
+    Axis,
+    Chart,
+    Limits,
+    Line,
+    Mark,
+    Panel,
+    Pointer,
+    Rule,
+    Span,
+    Table,
+    broken,
+)
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
-from klgui.ui.pages.data.tracks.lanes import Signals, lanes_chart
 from klgui.ui.pages.data.tracks.path_canvas import REACH, Ink, PathCanvas, dots
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Card, scrolled
+from klgui.ui.widgets.containers import Card, column_of, hbox, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Heading
-from klgui.ui.widgets.painting import line
+from klgui.ui.widgets.painting import line, outline
 from klgui.ui.wording import duration, trimmed_ends
 
 _MOST_LANES = 32
 _MOST_DOTS = 1500  # in view; more would only thicken the line
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """In the units that show."""
+
+    time: np.ndarray  # (rows,)
+    values: np.ndarray  # (rows, channels); NaN where unknown
+    joined: np.ndarray  # (rows,) whether a line leads on to the next row
+
+
+def lanes_chart(
+    titles: Sequence[str],
+    time: Axis,
+    signals: Signals | None,
+    before: Signals | None,
+    colour: str,
+    stretch: Limits | None,
+) -> Chart:
+    """A sample's channels against time, one below the other.
+
+    `before` is as it was read, where that differs. `stretch` is one to point out, such as a window.
+    """
+    kinds, panels = ((before, GREY, "as read", 0.5), (signals, colour, "cleaned" if before else "", 1.0)), []
+    scaled = signals or before
+    assert scaled
+    for place, title in enumerate(titles):
+        low, high = _range(scaled.values[:, place])
+        marks: list[Mark] = [Area(stretch, (low, low), (high, high), opacity=0.14)] if stretch else []
+        marks += [
+            Line(*broken(one.time, one.values[:, place], one.joined), own, label, width=0.75, opacity=opacity)
+            for one, own, label, opacity in kinds
+            if one
+        ]
+        ticks = [(end, _short(end, high - low)) for end in (low, high)]
+        ends = Axis(limits=(low, high), ticks=ticks, grid=True)
+        across = time if place == len(titles) - 1 else replace(time, brief=BARE)
+        panels.append(Panel(marks, across, Axis(brief=ends), title, lines=5))
+
+    def table() -> Table:
+        yield time.title, *titles
+        for row in np.column_stack([signals.time, signals.values]).tolist() if signals else ():
+            yield ["" if np.isnan(value) else value for value in row]
+
+    caption, narrowest = "One sample's channels.", 40 if len(panels) <= 6 else 20
+    return Chart(panels, caption, narrowest=narrowest, wide=True, table=table, stacked=True, zoom="ctrl")
+
+
+def _range(values: np.ndarray) -> Limits:
+    low, high = (np.nanmin(values), np.nanmax(values)) if np.isfinite(values).any() else (0.0, 0.0)
+    if high - low <= 1e-9 * max(abs(low), abs(high)):
+        return low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10
+    return low, high
+
+
+def _short(value: float, span: float) -> str:
+    return f"{float(f'{value:.3g}'):z,g}" if abs(value) > 1e-6 * span else "0"
 
 
 class SeriesViewer(QDialog):
@@ -41,8 +115,7 @@ class SeriesViewer(QDialog):
         super().__init__(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._cleaner, self._state, self._index = cleaner, cleaner.state, index
-        dataset = self._state.dataset
-        assert dataset
+        dataset = self._state.data
         sample = dataset.samples[index]
         self._name = recording_of(sample)
         self._read: Any = recordings(dataset)[self._name].as_read
@@ -61,15 +134,12 @@ class SeriesViewer(QDialog):
         self._chosen: tuple[int, int] | None = None  # a member, and the row of one of its fixes
 
         self.setWindowTitle(f"{sample.name} – klgui")
-        self.heading, self._hint = Heading(sample.name), ElidedLabel("", "small")
-        self.canvas, self.lanes = (
-            PathCanvas(cleaner.context.jobs, "Path", pans=True),
-            ChartView("Channels against time"),
-        )
+        self.heading = Heading(sample.name)
+        self.canvas = PathCanvas(cleaner.context.jobs, "Path", pans=True)
+        self.lanes = ChartView("Channels against time")
         self.drop_button = button("Drop this fix", self._toggle_fix)
         self.undo_button = button("Undo", self._state.undo)
-        for control in (self.drop_button, self.undo_button, button("Close", self.close)):
-            self.heading.row.addWidget(control)
+        self.heading.add(self.drop_button, self.undo_button, button("Close", self.close))
         self.lanes.setMinimumSize(theme.px(300), theme.px(64 * len(self._dimensions) + 40))
         self._colour = GREY
         self._stretch: tuple[float, float] | None = None  # of a window, within its recording
@@ -89,20 +159,15 @@ class SeriesViewer(QDialog):
         self._refresh()
 
     def _lay_out(self) -> None:
-        row, column = QHBoxLayout(), QVBoxLayout(self)
-        for widget, shows in ((self.canvas, bool(self._recorded)), (scrolled(self.lanes), True)):
-            card = Card()
-            card.body.addWidget(widget, 1)
-            row.addWidget(card, 1)
-            card.setVisible(shows)
-        column.setContentsMargins(16, 12, 16, 10)
-        column.addWidget(self.heading)
-        column.addLayout(row, 1)
-        column.addWidget(self._hint)
         hints = ["Drag the ends of the time plot to trim."] * self._timed
         hints += ["Click either plot to choose a fix. Scroll to zoom the path."] * bool(self._recorded)
-        self._hint.setText(" ".join([*hints, "Ctrl and scroll zooms the time plot."]))
-        self.drop_button.setVisible(bool(self._recorded))
+        hint = ElidedLabel(" ".join([*hints, "Ctrl and scroll zooms the time plot."]), "small")
+        path, lanes = Card(body=[(self.canvas, 1)]), Card(body=[(scrolled(self.lanes), 1)])
+        column_of(
+            self, self.heading, (hbox((path, 1), (lanes, 1)), 1), hint, spacing=6, margins=(16, 12, 16, 10)
+        )
+        for widget in (path, self.drop_button):
+            widget.setVisible(bool(self._recorded))
 
     def _leave(self) -> None:
         self._gone = True
@@ -123,24 +188,18 @@ class SeriesViewer(QDialog):
         words += [cleaning.left_out[sample.name]] if sample.name in cleaning.left_out else []
         words += [f"shaded within {self._name}"] if sample.piece else []
         if content:
-            words.append(
-                duration(duration_of(content)) if self._timed else counted(len(content.values), "row")
-            )
+            words += [duration(duration_of(content)) if self._timed else counted(len(content.values), "row")]
         words += [f"{trimmed_ends(trim)} trimmed"] if any(trim) else []
         words += [f"{counted(len(dropped), 'fix', 'fixes')} dropped"] if dropped else []
         self.heading.subline.setText("  ·  ".join(words))
-        self.undo_button.setEnabled(self._state.can_undo)
+        self.undo_button.setEnabled(bool(self._state.undoable))
         if recorded := self._recorded:
             motions = [self._read] if content is self._read or content is None else [self._read, content]
             paths = Paths.of(motions, range(len(motions)))
             self.canvas.set_paths(paths, Ink([PALE, colour], np.array([content is self._read, 1], np.intp)))
             self._kept = kept_rows(recorded, trim, dropped)
-            self._fixes = [
-                track.position[:2].T
-                if paths.middle is None
-                else projected(track.position[:3].T, paths.middle)
-                for track in recorded.members
-            ]
+            positions, middle = (track.position for track in recorded.members), paths.middle
+            self._fixes = [own[:2].T if middle is None else projected(own[:3].T, middle) for own in positions]
             self._choose(self._chosen)
 
     def _show_lanes(self, content: Any, trim: tuple[float, float]) -> None:
@@ -150,14 +209,12 @@ class SeriesViewer(QDialog):
         signals = self._signals(content) if content else None
         before = None if content is self._read else self._signals(self._read)
         span = Span((trim[0] * self._factor, end - trim[1] * self._factor), (0, 1)) if self._timed else Span()
-        self.lanes.show_chart(
-            replace(lanes_chart(titles, time, signals, before, self._colour, self._stretch), drag=span)
-        )
+        chart = lanes_chart(titles, time, signals, before, self._colour, self._stretch)
+        self.lanes.show_chart(replace(chart, drag=span))
 
     def _signals(self, content: Any) -> Signals:
-        values = OBSERVABLES.bag(content, self._formulas)[:, :_MOST_LANES] * list(
-            map(units.factor, self._dimensions)
-        )
+        factors = list(map(units.factor, self._dimensions))
+        values = OBSERVABLES.bag(content, self._formulas)[:, :_MOST_LANES] * factors
         if not self._timed:
             return Signals(np.arange(len(values), dtype=float), values, np.ones(len(values), bool))
         lead = self._recorded.origin - self._recorded.start if self._recorded else 0.0
@@ -212,9 +269,8 @@ class SeriesViewer(QDialog):
         self.drop_button.setText("Keep this fix" if dropped else "Drop this fix")
         self.canvas.update()
         if chart := self.lanes.chart:
-            self.lanes.show_chart(
-                replace(chart, panels=[replace(panel, aids=moments) for panel in chart.panels])
-            )
+            panels = [replace(panel, aids=moments) for panel in chart.panels]
+            self.lanes.show_chart(replace(chart, panels=panels))
 
     def _toggle_fix(self) -> None:
         (fix, already), name = self._fix(), self._name
@@ -237,8 +293,5 @@ class SeriesViewer(QDialog):
                 for side in (-4, 4):
                     line(painter, (across - 4, down - side, across + 4, down + side), colours.error, 2)
         if self._chosen:
-            painter.setPen(QPen(QColor(colours.text), 1.5))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawEllipse(
-                QPointF(*(values[self._chosen[1]] for values in pixels[self._chosen[0]])), 8, 8
-            )
+            across, down = (float(values[self._chosen[1]]) for values in pixels[self._chosen[0]])
+            outline(painter, QRectF(across - 8, down - 8, 16, 16), colours.text, 1.5, 8)

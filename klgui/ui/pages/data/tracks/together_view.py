@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from PySide6.QtCore import QLineF, QModelIndex, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QPainter, QPen
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QTableView
+from PySide6.QtWidgets import QFileDialog
 
 from klgui.core.cache import digest
 from klgui.core.progress import Progress
@@ -20,7 +20,7 @@ from klgui.exploration.paths import Paths
 from klgui.exploration.together.companions import Company, Pair, find_company, pairs_in
 from klgui.exploration.together.scenes import Scene, id_of
 from klgui.exploration.together.table import pair_rows
-from klgui.figures.chart import ACCENT
+from klgui.figures.chart import ACCENT, Table
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
@@ -31,9 +31,8 @@ from klgui.ui.pages.data.tracks.player import Player
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import Card
+from klgui.ui.widgets.containers import Card, hbox
 from klgui.ui.widgets.controls import Choice, button
-from klgui.ui.widgets.dialogs import save_as
 from klgui.ui.widgets.table import TextTable
 
 
@@ -56,47 +55,29 @@ class TogetherView(DataView):
         self.groups: list[list[int]] = []
         self.pairs: list[Pair] = []  # of the scene that shows, the least sure first
         self.canvas, self.player = PathCanvas(self.jobs, "The scene", pans=True), Player("Time in the scene")
-        self.scenes, self.table = Choice({}, "Scene"), TextTable("Pairs")
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.scenes, self.table = (
+            Choice({}, "Scene", self.invalidate, letters=18),
+            TextTable("Pairs", self._row_chosen),
+        )
         self.table.setMinimumHeight(theme.px(170))
         self.confirm_button = button("Confirm", partial(self._judge, True))
         self.reject_button = button("Reject", partial(self._judge, False))
         self.open_button = button("Open as pairs", lambda: self._keep(self._open), "primary")
         self.model_button = button("Give to a saved model…", self._choose_model)
-        self.save_button = button("Save as CSV…", lambda: save_as(self, "pairs", "csv", self._write))
+        self.save_button = button("Save as CSV…", lambda: context.export_csv("pairs", self._rows()))
         self._finding, self._laying_out = (
             Task(self.jobs, self._found, self),
             Task(self.jobs, self._laid, self),
         )
-        self._list, self._further, row, verdicts = (
-            Card(),
-            Card("Take the pairs further"),
-            QHBoxLayout(),
-            QHBoxLayout(),
+        self._list = Card(body=[self.table, hbox(self.confirm_button, self.reject_button)])
+        self._further = Card(
+            "Take the pairs further", body=[self.open_button, self.model_button, self.save_button]
         )
-        row.addWidget(self.player, 1)
-        self.scenes.setMinimumContentsLength(18)
-        row.addWidget(self.scenes)
-        self.body.addWidget(self.canvas, 1)
-        self.body.addLayout(row)
-        for control in (self.confirm_button, self.reject_button):
-            verdicts.addWidget(control)
-        self._list.body.addWidget(self.table)
-        self._list.body.addLayout(verdicts)
-        for control in (self.open_button, self.model_button, self.save_button):
-            self._further.body.addWidget(control)
-        self.cards.addWidget(self._list)
-        self.cards.addWidget(self._further)
+        self.body.add((self.canvas, 1), hbox((self.player, 1), self.scenes))
+        self.cards.add(self._list, self._further)
         self.canvas.overlay, self.canvas.dimmed = self._draw_over, True
         self.canvas.clicked.connect(self._clicked)
         self.player.moved.connect(self.canvas.update)
-        self.scenes.changed.connect(self.invalidate)
-        self.table.selectionModel().currentRowChanged.connect(self._row_chosen)
-
-    @property
-    def _dataset(self) -> Dataset:
-        assert self.state.dataset
-        return self.state.dataset
 
     @property
     def _scene(self) -> Scene:
@@ -104,7 +85,7 @@ class TogetherView(DataView):
         return self.company.scenes[max(self.scenes.currentIndex(), 0)]
 
     def refresh(self) -> None:
-        dataset = self._dataset
+        dataset = self.state.data
         key = [None if sample.excluded else sample.content for sample in dataset.samples]
         if self._finding.request(key, partial(find_company, dataset, 0)):
             self._forget("Finding pairs…")
@@ -121,10 +102,8 @@ class TogetherView(DataView):
     def finding(self, dataset: Dataset) -> tuple[str, str] | None:
         if not self.company:
             return None
-        tracks, larger = (
-            sum(len(s.members) for s in self.company.scenes),
-            sum(len(g) > 2 for g in self.groups),
-        )
+        tracks = sum(len(s.members) for s in self.company.scenes)
+        larger = sum(len(g) > 2 for g in self.groups)
         line = "They stay closer, and move more alike, than strangers in the same scene do."
         line += f" There {'is' if larger == 1 else 'are'} {counted(larger, 'larger group')}." * bool(larger)
         found = f"{counted(len(pairs_in(self.groups)), 'pair')} among {counted(tracks, 'track')}"
@@ -135,9 +114,7 @@ class TogetherView(DataView):
 
     def show_selection(self, selection: np.ndarray) -> None:
         self.canvas.mark(selection)
-        is_two = (
-            self.company is not None and len(selection) == 2 and np.isin(selection, self._scene.members).all()
-        )
+        is_two = self.company and len(selection) == 2 and np.isin(selection, self._scene.members).all()
         listed = tuple(selection.tolist()) in self.pairs
         self.confirm_button.setText("Confirm" if listed or not is_two else "Add this pair")
         self.confirm_button.setEnabled(bool(is_two))
@@ -151,7 +128,7 @@ class TogetherView(DataView):
         self.card_column.setEnabled(False)
 
     def _found(self, company: Company) -> None:
-        self.company, dataset, verdicts = company, self._dataset, self.state.settings.get(SETTINGS)
+        self.company, dataset, verdicts = company, self.state.data, self.state.settings.get(SETTINGS)
         self.scenes.set_options({scene.name: scene.name for scene in company.scenes})
         self.scenes.setVisible(len(company.scenes) > 1)
         index_of = {dataset.samples[i].name: i for scene in company.scenes for i in scene.members.tolist()}
@@ -161,13 +138,10 @@ class TogetherView(DataView):
         )
         self.groups, members = company.groups(confirmed, rejected), self._scene.members.tolist()
         self.pairs = sorted(pairs_in([own for own in self.groups if own[0] in members]), key=company.score)
+        names = (" + ".join(id_of(dataset, index) for index in pair) for pair in self.pairs)
         rows = [
-            (
-                " + ".join(id_of(dataset, i) for i in pair),
-                percent(company.score(pair)),
-                "yes" * (pair in confirmed),
-            )
-            for pair in self.pairs
+            (name, percent(company.score(pair)), "yes" * (pair in confirmed))
+            for name, pair in zip(names, self.pairs, strict=True)
         ]
         self.table.set_rows(("Pair", "Score", "Confirmed"), rows)
         self._list.set_title("Least sure first")
@@ -181,7 +155,7 @@ class TogetherView(DataView):
         self.reworded.emit()
 
     def _laid(self, paths: Paths) -> None:
-        self.canvas.set_paths(paths, Colouring.of(self._dataset, "").ink)
+        self.canvas.set_paths(paths, Colouring.of(self.state.data, "").ink)
         begins = self._scene.begins - self._scene.begins.min()
         self.player.set_span(float((begins + paths.durations).max()), float(np.median(paths.durations)))
         if self.pairs:
@@ -208,10 +182,9 @@ class TogetherView(DataView):
         hit = owner[[gaps.argmin()]] if len(gaps) and gaps.min() <= REACH else owner[:0]
         self.state.select(np.union1d(before, hit) if len(before) == len(hit) == 1 else hit)
 
-    def _row_chosen(self, row: QModelIndex) -> None:
-        if row.isValid():
-            self.state.select(self.pairs[row.row()])
-            self._turn_to(self.pairs[row.row()])
+    def _row_chosen(self, row: int) -> None:
+        self.state.select(self.pairs[row])
+        self._turn_to(self.pairs[row])
 
     def _turn_to(self, pair: Pair) -> None:
         if paths := self.canvas.paths:
@@ -220,7 +193,7 @@ class TogetherView(DataView):
             self.player.set_time(float(begins.max() + (begins + paths.durations[places]).min()) / 2)
 
     def _judge(self, together: bool) -> None:
-        first, second = (self._dataset.samples[index].name for index in self.state.selection)
+        first, second = (self.state.data.samples[index].name for index in self.state.selection)
         now = self.state.settings.get(SETTINGS)
         confirmed, rejected = (
             (*(pair for pair in own if pair != (first, second)), *[(first, second)] * is_this)
@@ -229,22 +202,22 @@ class TogetherView(DataView):
         self.state.settings.put(SETTINGS, Verdicts(confirmed, rejected))
         self.refresh()
 
-    def _write(self, path: Path, then: Callable[[Path], object] | None = None) -> None:
+    def _rows(self) -> Callable[[Progress], Table]:
         assert self.company
-        rows = pair_rows(self._dataset, self.company, self.groups)
-
-        def write(progress: Progress) -> Path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_csv(path, rows)
-            return path
-
-        said = then or (lambda _: self.context.notifier.show(f"Saved {path}", "info"))
-        self.jobs.start(f"export {path}", write, said, message=f"Writing {path.name}", lasting=True)
+        rows = pair_rows(self.state.data, self.company, self.groups)
+        return lambda _: rows
 
     def _keep(self, then: Callable[[Path], object]) -> None:
         """In klgui's own folder, where a project of the pairs finds them again."""
-        folder = home_folder() / "pairs" / digest(self._dataset.digest, self.groups)
-        self._write(folder / f"{self._dataset.name} pairs.csv", then)
+        dataset, rows = self.state.data, self._rows()
+        path = home_folder() / "pairs" / digest(dataset.digest, self.groups) / f"{dataset.name} pairs.csv"
+
+        def write(progress: Progress) -> Path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_csv(path, rows(progress))
+            return path
+
+        self.jobs.start(f"export {path}", write, then, message=f"Writing {path.name}", lasting=True)
 
     def _open(self, path: Path) -> None:
         self.context.commands.open(DataSource(str(path)))

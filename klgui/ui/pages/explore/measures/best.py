@@ -3,38 +3,96 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtCore import Qt
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.evaluation.experiment import PlannedRun, estimate
 from klgui.exploration.measures import verdict
-from klgui.exploration.measures.contest import Contest, contest, contest_runs, measure_title
+from klgui.exploration.measures.contest import Contest, Disputed, Duel, contest, contest_runs, measure_title
+from klgui.exploration.measures.verdict import reason
+from klgui.figures.histograms import Party, node_colours
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
-from klgui.ui.jobs import Failure
-from klgui.ui.pages.explore.measures.disputes import DisputesCard
-from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
+from klgui.ui.explanation.charts import PROFILES, profiles_chart
+from klgui.ui.pages.explore.wording import CAPTIONS
+from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import STRETCH, Banner, Card, hbox, holder, scrolled, vbox
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label
+from klgui.ui.widgets.table import TextTable
 from klgui.ui.wording import rough_time
 
+_TITLE = "Samples on which they disagree"
 _CHANNEL = "best-measure"
 _QUESTION = "Why do the measures disagree?"
 _HOW = "KL, Jensen-Shannon and earth mover's each give every sample its nearest class."
 UNASKED_SECONDS = 10.0  # a longer comparison waits for a click
 
 
+class DisputesCard(Card):
+    """The samples that only some of the measures get right, and the distribution that decides each."""
+
+    def __init__(self) -> None:
+        super().__init__(_TITLE)
+        self._contest: Contest | None = None
+        self._listed: Sequence[tuple[Duel, Disputed]] = ()
+        self.table, self.plot = TextTable(_TITLE, self._show_sample), ChartView(PROFILES)
+        self.reason = Label("", "muted", wrap=True)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.plot.setMinimumHeight(150)
+        self.body.add(
+            (hbox((self.table, 5), (vbox(self.reason, (self.plot, 1)), 3), spacing=14), 1000), STRETCH
+        )
+
+    def show_contest(self, contest: Contest | None) -> None:
+        """Each sample once, as it was first tested. Those of the widest lead come first."""
+        self._contest, first = contest, dict[int, tuple[Duel, Disputed]]()
+        for duel in contest.duels[::-1] if contest else ():
+            for one in sorted(duel.disputed, key=lambda one: (not one.won, not one.cause.measure)):
+                first.setdefault(int(duel.rival.result.decisions.sample[one.decision]), (duel, one))
+        self._listed = list(first.values())
+        rows = [self._row(one) for _, one in self._listed]
+        self.table.set_rows(["Sample", "Cause", "True class", *CAPTIONS.values()], rows)
+        every = not contest or all(len(duel.disputed) == duel.wins + duel.losses for duel in contest.duels)
+        said = f"{'' if every else 'These are some of them. '}Click one to see why."
+        self.set_title(_TITLE, said if first else "")
+        for widget in (self.table, self.reason, self.plot):
+            widget.setVisible(bool(first))
+        self.table.selectRow(0)
+
+    def _row(self, one: Disputed) -> list[str]:
+        assert self._contest
+        results = [run.result for run in self._contest.runs]
+        made, classes = results[0].decisions, results[0].classes
+        truth, answers = made.truth[one.decision], (r.decisions.predicted[one.decision] for r in results)
+        return [
+            results[0].samples[made.sample[one.decision]],
+            one.cause.kind,
+            classes[truth],
+            *("✓" if answer == truth else classes[answer] for answer in answers),
+        ]
+
+    def _show_sample(self, row: int) -> None:
+        assert self._contest
+        (duel, one), leader = self._listed[row], self._contest.board[0]
+        result = leader.result
+        colours = node_colours(result.description.tree)
+        true, other = result.classes[result.decisions.truth[one.decision]], result.classes[one.taken_for]
+        self.reason.setText(f"{self._row(one)[0]}: {reason(leader, duel, one)}")
+        parties = Party(f"{true} (true)", colours[true]), Party(other, colours[other])
+        self.plot.show_chart(profiles_chart([one.profile], parties))
+
+
 class _DuelCard(Card):
     def __init__(self) -> None:
         super().__init__()
         self.lead, self.why = Label(wrap=True), Label("", "muted", wrap=True)
-        self.body.addWidget(self.lead)
-        self.body.addWidget(self.why)
-        self.body.addStretch(1)
+        self.body.add(self.lead, self.why, STRETCH)
 
 
 class BestMeasure(Pane):
@@ -47,16 +105,17 @@ class BestMeasure(Pane):
         self.start_button = button("Compare them", self._start, "primary")
         self.results_button = button("Which is best? See Results", self._open_results, "link")
         self.duels = [_DuelCard(), _DuelCard()]
-        self._cards = scrolled(QWidget())
-        self._lay_out()
-        for signal in (self.state.dataset_changed, self.state.experiment_changed):
-            signal.connect(self.invalidate)
+        self.disputes.header.add(self.results_button)
+        duels = hbox(*((card, 1) for card in self.duels))
+        self._cards = scrolled(holder(duels, (self.disputes, 1), spacing=12))
+        self.body.add(self.banner, hbox(self.start_button, STRETCH), (self._cards, 1000), STRETCH)
+        self._clear()
+        self.follow(self.state.dataset_changed, self.state.experiment_changed)
         self.state.data_replaced.connect(self._clear)
 
     def refresh(self) -> None:
         if (dataset := self.state.dataset) is None:
             return
-
         experiment = self.state.experiment
 
         def prepare(progress: Progress) -> tuple[list[PlannedRun], float]:
@@ -110,9 +169,9 @@ class BestMeasure(Pane):
         self.start_button.hide()
         self._cards.hide()
 
-    def _failed(self, failure: Failure) -> None:
+    def _failed(self, fault: Diagnostic) -> None:
         self._clear()
-        self.banner.say(failure.message)
+        self.banner.say(fault.text)
 
     def _show(self, found: Contest) -> None:
         self.contest, leader = found, found.board[0]
@@ -126,24 +185,5 @@ class BestMeasure(Pane):
 
     def _open_results(self) -> None:
         assert self.contest
-        made = [run.result.description for run in self.contest.runs]
-        others = [run for run in self.state.runs if run.result.description not in made]
-        self.state.set_runs([*others, *self.contest.runs])
+        self.state.add_runs(self.contest.runs)
         self.context.navigator.go("results")
-
-    def _lay_out(self) -> None:
-        self.disputes.header.addWidget(self.results_button)
-        cards = self._cards.widget()
-        assert cards
-        column, row, start = column_of(cards, 12), QHBoxLayout(), QHBoxLayout()
-        for card in self.duels:
-            row.addWidget(card, 1)
-        column.addLayout(row)
-        column.addWidget(self.disputes, 1)
-        start.addWidget(self.start_button)
-        start.addStretch(1)
-        self.body.addWidget(self.banner)
-        self.body.addLayout(start)
-        self.body.addWidget(self._cards, 1000)
-        self.body.addStretch(1)
-        self._clear()

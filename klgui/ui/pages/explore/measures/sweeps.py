@@ -1,32 +1,49 @@
 """Accuracy against one setting, drawn as it arrives."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
+from klgui.core.palette import class_colour
 from klgui.core.progress import Progress
 from klgui.data.field_choice import require_classes
 from klgui.evaluation.experiment import Experiment
 from klgui.evaluation.methods import METHODS, methods_for
 from klgui.evaluation.splits import KEEPING_UNITS, Plan
-from klgui.exploration.explanations.leaderboard import doubt
-from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, axes_for, sweep_finding
-from klgui.figures.chart import Chart
+from klgui.exploration.explanations.leaderboard import doubt, score_text
+from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, SweepAxis, axes_for, sweep_finding
+from klgui.features.occlusion import OCCLUSION
+from klgui.figures.chart import (
+    GREY,
+    Area,
+    Axis,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Panel,
+    Pointer,
+    Rule,
+    Scale,
+    Table,
+    Text,
+)
+from klgui.figures.scales import scale_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import default_split, resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.context.sweeps import SweepRecord
-from klgui.ui.jobs import Failure
-from klgui.ui.pages.explore.measures.sweep_chart import sweep_chart
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Banner, Card, column_of, scrolled
-from klgui.ui.widgets.controls import Choice, button
-from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
+from klgui.ui.widgets.containers import STRETCH, Banner, Card, hbox, holder, scrolled
+from klgui.ui.widgets.controls import Choice, button, tick_box
+from klgui.ui.widgets.labels import Label
 from klgui.ui.wording import rough_time
 
 _CHANNEL = "sweeps"
@@ -38,21 +55,22 @@ class Sweeps(Pane):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self._sweep: Sweep | None = None  # what Run would do
-        self.axis, self.plan = Choice({}, "Setting to vary"), Choice(_PLANS, "Test plan")
-        self.methods = {name: QCheckBox(plain_caption(method.title)) for name, method in METHODS.items()}
+        self.axis = Choice({}, "Setting to vary", self._tick_usual)
+        self.plan = Choice(_PLANS, "Test plan", self.invalidate)
+        self.methods = {
+            name: tick_box(own.title, self.invalidate, own.sentence) for name, own in METHODS.items()
+        }
         self.run_button, self._duration = button("Run", self._run_or_cancel, "primary"), Label("", "small")
         self.banner, self.card = Banner(closable=False), Card()
         self.plot = ChartView("Accuracy against a setting", card=self.card, printed=self._with_caption)
         self._controls = Card()
-        self._lay_out()
-
-        self.axis.changed.connect(self._tick_usual)
-        for signal in (
-            self.plan.changed,
-            context.state.dataset_changed,
-            *(b.clicked for b in self.methods.values()),
-        ):
-            signal.connect(self.invalidate)
+        ticks = scrolled(holder(*self.methods.values(), STRETCH, spacing=6))
+        for title, control in (("Vary", self.axis), ("Test plan", self.plan), ("Methods", ticks)):
+            self._controls.body.add(Label(title, "section"), (control, int(control is ticks))).addSpacing(4)
+        self._controls.body.add(self._duration, self.run_button)
+        self.card.body.add(self.banner, (self.plot, 1))
+        self.body.add((hbox(self._controls, (self.card, 1), spacing=12), 1))
+        self.follow(context.state.dataset_changed)
         context.state.settings_replaced.connect(self._restore)
         theme.changed.connect(self._size_controls)
         self._size_controls()
@@ -81,10 +99,8 @@ class Sweeps(Pane):
         def prepare(progress: Progress) -> tuple[Sweep, float]:
             if is_quick:
                 usual = default_split(dataset, experiment.seed, progress).partition(":")[0]
-                experiment.split, experiment.test = (
-                    f"{usual}:2" if usual in KEEPING_UNITS else _QUICK_SPLIT,
-                    None,
-                )
+                experiment.split = f"{usual}:2" if usual in KEEPING_UNITS else _QUICK_SPLIT
+                experiment.test = None
             runs = resolved(experiment, dataset, progress).runs(dataset)
             sweep = Sweep.of(axis, dataset, [run.description for run in runs])
             return sweep, sweep.seconds()
@@ -104,44 +120,22 @@ class Sweeps(Pane):
         caption = f"{self.card.title.text()}. {self.card.subline.text()} {self.banner.text()}".strip()
         return dataclasses.replace(self.plot.chart, caption=caption)
 
-    def _lay_out(self) -> None:
-        column = column_of(ticks := QWidget(), 6)
-        for name, box in self.methods.items():
-            box.setToolTip(plain_tip(METHODS[name].sentence))
-            column.addWidget(box)
-        column.addStretch(1)
-        controls = self._controls.body
-        for title, control in (("Vary", self.axis), ("Test plan", self.plan), ("Methods", scrolled(ticks))):
-            controls.addWidget(Label(title, "section"))
-            controls.addWidget(control, title == "Methods")
-            controls.addSpacing(4)
-        controls.addWidget(self._duration)
-        controls.addWidget(self.run_button)
-        self.card.body.addWidget(self.banner)
-        self.card.body.addWidget(self.plot, 1)
-        row = QHBoxLayout()
-        row.setSpacing(12)
-        row.addWidget(self._controls)
-        row.addWidget(self.card, 1)
-        self.body.addLayout(row, 1)
-
     def _size_controls(self) -> None:
         self._controls.setFixedWidth(theme.px(260))
 
     def _restore(self) -> None:
         self.jobs.cancel(_CHANNEL)
         if dataset := self.state.dataset:
-            self.axis.set_options({axis.key: axis.title for axis in axes_for(dataset.kind)})
-            self.axis.set_value(next(iter(self.state.sweeps), ""))
+            axes = {axis.key: axis.title for axis in axes_for(dataset.kind)}
+            self.axis.set_options(axes, next(iter(self.state.sweeps), ""))
             suited = {method.name for method in methods_for(dataset.kind)}
             for name, box in self.methods.items():
                 box.setVisible(name in suited)
             self._tick_usual()
 
     def _tick_usual(self) -> None:
-        assert self.state.dataset
         key = self.axis.value()
-        usual = AXES[key].usual_methods(self.state.dataset.kind)
+        usual = AXES[key].usual_methods(self.state.data.kind)
         ticked = [run.method for run in self.state.sweeps[key].runs] if key in self.state.sweeps else usual
         for name, box in self.methods.items():
             box.setChecked(name in ticked)
@@ -151,18 +145,17 @@ class Sweeps(Pane):
         """For those methods or the ticked ones, with what the Classify page has set."""
         chosen = self.state.experiment or Experiment()
         ticked = [name for name, box in self.methods.items() if box.isChecked()]
-        return replace(
-            chosen, methods=list(methods) or ticked, mode="flat" if chosen.mode == "both" else chosen.mode
-        )
+        mode = "flat" if chosen.mode == "both" else chosen.mode
+        return replace(chosen, methods=list(methods) or ticked, mode=mode)
 
     def _prepared(self, found: tuple[Sweep, float]) -> None:
         self._sweep, seconds = found
         self._duration.setText(f"It takes roughly {rough_time(max(seconds, 3))}.")
         self._show_activity()
 
-    def _failed(self, failure: Failure) -> None:
+    def _failed(self, fault: Diagnostic) -> None:
         self._draw()
-        self.banner.say(failure.message)
+        self.banner.say(fault.text)
 
     def _run_or_cancel(self) -> None:
         if self.jobs.busy(_CHANNEL):
@@ -209,9 +202,8 @@ class Sweeps(Pane):
         if finding and not record.complete:
             finding, detail = f"So far: {finding}", "" if busy else "The sweep was stopped before its end."
         finding += doubt(record.cautions) if finding else ""
-        self.heading.set(
-            finding or f"How does accuracy depend on {axis.title.lower()}?", detail or axis.sentence
-        )
+        question = f"How does accuracy depend on {axis.title.lower()}?"
+        self.heading.set(finding or question, detail or axis.sentence)
         notes = ["Made under older settings or classes."] if self._outdated(record) else []
         notes += [found.text for found in record.cautions]
         for gap in record.gaps[:1]:
@@ -243,3 +235,43 @@ def _small_print(record: SweepRecord) -> str:
     plan = "Tested on the second data set." if run.test else Plan.parse(run.split).sentence
     stages = " Hierarchical." if run.hierarchical else ""
     return f"{plan}{stages} Bands are 95% intervals."
+
+
+def sweep_chart(axis: SweepAxis, record: SweepRecord, chance: float, note: str) -> Chart:
+    """Curves of accuracy with their bands. `note` stands in the middle until there is a point."""
+    marks: list[Mark] = [Rule(100 * chance, GREY, "guessing", upright=False, dashes=1)]
+    for place, run in enumerate(record.runs):
+        if line := [point for point in record.points if point.method == run.method]:
+            colour, x, constant = class_colour(place), [point.value for point in line], line[0].constant
+            score, low, high = 100 * np.array([(point.score, point.low, point.high) for point in line]).T
+            name = METHODS[run.method].title + " (unaffected)" * constant
+            marks.append(Area(x, low, high, colour, opacity=0.15))
+            marks.append(Line(x, score, colour, name, dashes=constant, print_dashes=place))
+            marks += [] if constant else [Dots(x, score, colour, symbol=place, size=4)]
+    scale: Scale = "log" if axis.doubling and record.values else "linear"
+    forwards, back = scale_of(Axis(scale=scale))
+    places = forwards(np.array(record.values or (0.0, 1.0)))
+
+    def tip(pointer: Pointer) -> str:
+        """Every method at the value nearest the pointer."""
+        if not record.values:
+            return ""
+        value = record.values[np.abs(places - forwards(pointer.x)).argmin()]
+        points = sorted((p for p in record.points if p.value == value), key=lambda point: -point.score)
+        rows = (
+            f"{METHODS[p.method].title}: {score_text(p.score)} ({p.low:.0%} to {p.high:.0%})" for p in points
+        )
+        return "\n".join([f"With {axis.caption(value)}", *rows])
+
+    def table() -> Table:
+        yield ["Method", axis.label, "Balanced accuracy", "95% low", "95% high"]
+        yield from ([METHODS[p.method].title, p.value, p.score, p.low, p.high] for p in record.points)
+        yield from (["warning", found.text] for found in record.cautions)
+
+    margin, bounds = 0.05 * np.ptp(places) or 0.5, [end for p in record.points for end in (p.low, p.high)]
+    ticks = [(value, format(value, ".0%" if axis.key == OCCLUSION.key else "g")) for value in record.values]
+    across = Axis(axis.label, (back(places[0] - margin), back(places[-1] + margin)), ticks=ticks, scale=scale)
+    low, high = int(10 * min([chance, *bounds]) - 0.2), math.ceil(10 * max(chance, max(bounds, default=1)))
+    up = Axis("Balanced accuracy (%)", (10 * low, 10 * high + 1), grid=True)
+    aids = [] if record.points else [Text(0, 0, note, style="message")]
+    return Chart([Panel(marks, across, up, aids=aids)], table=table, legend="ends", tip=tip)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from klgui.data.dataset import DataSource, Motion
 from klgui.data.demos import PREFIX
@@ -23,18 +23,87 @@ from klgui.ui.context.page import Page
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, score_bar
 from klgui.ui.task import Task
 from klgui.ui.theme import theme
-from klgui.ui.tools.drawing.pad import Pad
 from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import Banner, Card, clear_layout, row_of
+from klgui.ui.widgets.containers import AT_TOP, Banner, Card, hbox, holder, vbox
 from klgui.ui.widgets.controls import LabelledSlider, button
-from klgui.ui.widgets.labels import Heading, Label
+from klgui.ui.widgets.labels import CENTRE, Heading, Label, named
+from klgui.ui.widgets.painting import Painted, block, write
 from klgui.ui.widgets.thumbnails import to_image
 
 _DEMOS = {"digits": "Draw a digit", "pairs": "Draw a walk"}
 _HEADS = {"kl": "KL (nats)", "js": "JS (bits)", "emd": "Earth mover's"}
 _LEAST_ROW = 16
 _FAR = "It is far from all the training samples, so do not trust the scores."
+
+
+class Pad(Painted):
+    """The square that takes the mouse's strokes."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Drawing pad")
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setMinimumSize(140, 140)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.pen_width = 0.05  # of the side
+        self.one_stroke = False  # whether a new stroke replaces the last
+        self._strokes: list[list[tuple[float, float, float]]] = []
+        self._drawing = False
+
+    @property
+    def strokes(self) -> tuple[np.ndarray, ...]:
+        """As `Drawing` takes them."""
+        return tuple(np.array(stroke) for stroke in self._strokes)
+
+    @property
+    def square(self) -> QRectF:
+        side = min(self.width(), self.height())
+        return QRectF((self.width() - side) / 2, (self.height() - side) / 2, side, side)
+
+    def clear(self) -> None:
+        self._strokes, self._drawing = [], False
+        self.update()
+        self.changed.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.RightButton:
+            self.clear()
+        elif event.button() == Qt.MouseButton.LeftButton and self.square.contains(event.position()):
+            self._strokes, self._drawing = [[]] if self.one_stroke else [*self._strokes, []], True
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._drawing:
+            return
+        place, stroke = (event.position() - self.square.topLeft()) / self.square.width(), self._strokes[-1]
+        # Events arrive in bunches while the window is busy, so their own times give the hand's speed.
+        now = event.timestamp() / 1000
+        if len(stroke) == 1:  # a hand rests a while after it presses
+            stroke[0] = (max(stroke[0][0], now - 0.05), *stroke[0][1:])
+        stroke.append((now, min(max(place.x(), 0), 1), min(max(place.y(), 0), 1)))
+        self.update()
+        self.changed.emit()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._drawing = False
+
+    def draw(self, painter: QPainter) -> None:
+        colours, square = theme.colours, self.square
+        block(painter, square, colours.selection, 8)
+        if not self._strokes:
+            write(painter, square, "Press here, and draw", CENTRE, colours.muted, "title")
+        width = self.pen_width * square.width()
+        painter.setPen(
+            QPen(QColor(colours.text), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+        )
+        painter.setClipRect(square)
+        for stroke in self._strokes:
+            points = [square.topLeft() + QPointF(x, y) * square.width() for _, x, y in stroke]
+            painter.drawPoint(points[0])
+            painter.drawPolyline(points)
 
 
 class DrawingPage(Page):
@@ -51,7 +120,8 @@ class DrawingPage(Page):
         self.pad, self.table = Pad(), ChartView("Scores and divergences")
         self.profiles = ChartView(PROFILES)
         self.clear_button = button("Clear", self.pad.clear, tip="Or right-click the pad")
-        self.seen, self.note = QLabel(), Label("", "small", wrap=True)
+        self.seen = named(QLabel(), "The drawing as the model sees it")
+        self.note = Label("", "small", wrap=True)
         self.sliders: dict[str, LabelledSlider] = {}
         self._lay_out()
         self.pad.changed.connect(self._drawn)
@@ -72,7 +142,7 @@ class DrawingPage(Page):
             partial(Judge.of, dataset),
             self._trained,
             message="Training on all the data",
-            on_error=lambda failure: self._refuse(failure.message),
+            on_error=lambda fault: self._refuse(fault.text),
             on_cancel=lambda: self.banner.say("Cancelled.", "info", ("Try again", self.invalidate)),
         )
 
@@ -88,14 +158,12 @@ class DrawingPage(Page):
     def _trained(self, judge: Judge) -> None:
         self.judge, form, colours = judge, judge.form, node_colours(judge.trained.description.tree)
         self._classes = [Party(name, colours[name]) for name in judge.trained.model.classes]
-        clear_layout(self._slider_row)
         self.sliders, is_path = {}, isinstance(form, PathForm)
         if isinstance(form, PathForm):
             for dimension, usual in ((DISTANCE, form.apart), (HEIGHT_DIFFERENCE, form.taller)):
                 if usual:
                     slider = LabelledSlider(dimension.caption, 0, usual[1], usual[0], usual[1] / 100, _metres)
                     slider.changed.connect(self._drawn)
-                    self._slider_row.addWidget(slider)
                     self.sliders[dimension.name] = slider
             self.note.setText(_path_note(form))
         else:
@@ -103,14 +171,10 @@ class DrawingPage(Page):
                 "Your strokes are centred, scaled and thickened like the training images, and cut down to "
                 "{} by {} pixels. Size, place and speed play no part.".format(*form.size)
             )
-        scored = f"Scores are by {judge.trained.title}" + (
-            "." if is_path else ", which sees the whole picture."
-        )
-        self._scores.set_title(
-            "How far from each class", f"{scored} Divergences are those of the plots below."
-        )
+        self._slider_row.refill(*self.sliders.values())
+        scored = f"Scores are by {judge.trained.title}{'' if is_path else ', which sees the whole picture'}."
+        self._scores.subline.say(f"{scored} Divergences are those of the plots below.")
         self.pad.one_stroke, self.pad.pen_width = is_path, 0.012 if is_path else 0.06
-        self.pad.hint = "Press here, and draw"
         self.seen.setVisible(not is_path)
         self._cards.show()
         self._show(None)
@@ -143,41 +207,21 @@ class DrawingPage(Page):
         else:
             picture = QPixmap.fromImage(to_image(content.pixels(None, False)))
             self.seen.setPixmap(picture.scaled(self.seen.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        self.heading.set(
-            f"{'Nearest is' if verdict.far else 'That looks like'} “{first.label}”", " ".join(facts)
-        )
+        lead = "Nearest is" if verdict.far else "That looks like"
+        self.heading.set(f"{lead} “{first.label}”", " ".join(facts))
         self.profiles.show_chart(profiles_chart(verdict.profiles, (first, second)))
 
     def _lay_out(self) -> None:
-        drawing, self._scores, plots = (
-            Card("Your drawing"),
-            Card(),
-            Card("Its distributions, and the two best classes"),
-        )
-        self._slider_row, below = QHBoxLayout(), QHBoxLayout()
-        self._slider_row.setSpacing(16)
         self.seen.setFixedSize(theme.px(56), theme.px(56))
-        self.seen.setAccessibleName("The drawing as the model sees it")
-        below.addWidget(self.seen)
-        below.addWidget(self.note, 1)
-        drawing.header.addWidget(self.clear_button)
-        drawing.body.addWidget(self.pad, 1)
-        drawing.body.addLayout(self._slider_row)
-        drawing.body.addLayout(below)
-        self._scores.body.addWidget(self.table, 1)
-        plots.body.addWidget(self.profiles, 1)
-        right = QVBoxLayout()
-        right.addWidget(self._scores, 3)
-        right.addWidget(plots, 2)
-        self._cards = QWidget()
-        row = row_of(self._cards)
-        row.addWidget(drawing, 2)
-        row.addLayout(right, 3)
-        self.heading.row.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
-        self.body.addWidget(self.heading)
-        self.body.addWidget(self.banner)
-        self.body.addWidget(self._cards, 1)
-        self.body.addStretch(0)
+        self._slider_row, below = hbox(spacing=16), hbox(self.seen, (self.note, 1))
+        drawing = Card(
+            "Your drawing", header=[self.clear_button], body=[(self.pad, 1), self._slider_row, below]
+        )
+        self._scores = Card("How far from each class", body=[(self.table, 1)])
+        plots = Card("Its distributions, and the two best classes", body=[(self.profiles, 1)])
+        self._cards = holder(hbox((drawing, 2), (vbox((self._scores, 3), (plots, 2)), 3)), spacing=12)
+        self.heading.row.addWidget(self.close_button, 0, AT_TOP)
+        self.body.add(self.heading, self.banner, (self._cards, 1)).addStretch(0)
 
 
 def _scores_chart(classes: Sequence[Party], verdict: Verdict | None, most: int) -> Chart:
@@ -186,22 +230,15 @@ def _scores_chart(classes: Sequence[Party], verdict: Verdict | None, most: int) 
     bars = [Bar(classes[place].label, 0, " ") for place in shown]
     figures, table = [[""] * len(shown)] * len(_HEADS), []
     if verdict:
-        bars = [
-            score_bar(classes[p].label, verdict.scores[p], classes[p].colour, p == verdict.ranks[0])
-            for p in shown
-        ]
+        scores, best = verdict.scores, verdict.ranks[0]
+        bars = [score_bar(classes[p].label, scores[p], classes[p].colour, p == best) for p in shown]
         divergences = [verdict.divergences[name] for name in _HEADS]
         figures = [
             [Styled(f"{own[p]:.3f}", *((ACCENT, True) if p == own.argmin() else ())) for p in shown]
             for own in divergences
         ]
-        table = list(
-            zip(
-                (one.label for one in classes),
-                *np.array([verdict.scores, *divergences]).tolist(),
-                strict=True,
-            )
-        )
+        numbers = np.transpose([scores, *divergences]).tolist()
+        table = [(one.label, *own) for one, own in zip(classes, numbers, strict=True)]
     columns = [Column("Score", [bar.text for bar in bars]), *map(Column, _HEADS.values(), figures)]
     panel = bar_list(bars, "Score (%)", Listing(heights=(_LEAST_ROW, 34), columns=columns, cut=True), 100)
     return Chart([panel], table=lambda: [("class", "score", *_HEADS.values()), *table])

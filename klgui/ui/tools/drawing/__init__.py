@@ -1,1 +1,0 @@
-"""Draw a digit or a path, and see it classified."""
