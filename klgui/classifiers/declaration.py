@@ -149,7 +149,7 @@ class Size:
 class ClassifierCost:
     """What a classifier adds to the work on densities and divergences, which a trial measures."""
 
-    milliseconds: float = 0.0  # of one split, on a core whose `pilot.slowness` is 1
+    milliseconds: float = 0.0  # of one split, on a core whose `planning.slowness` is 1
     memory: float = 0.0  # bytes, at the peak of a fit
     pairs_to_test: bool = False  # it compares each test sample with every training sample, or landmark
     pairs_to_fit: bool = False  # and each training sample too

@@ -14,10 +14,9 @@ from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.experiment import Experiment, FailedRun, run_all
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.grade_scores import grade_scores
 from klgui.evaluation.methods import method_named
 from klgui.evaluation.record import comparison_records, run_record
-from klgui.evaluation.results import Confusion
+from klgui.evaluation.results import Confusion, grade_scores
 from klgui.evaluation.splits import FORMS, Plan
 from klgui.exploration.explanations.leaderboard import (
     LeaderboardRow,

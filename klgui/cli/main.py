@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from klgui import __version__
-from klgui.cli import evaluating, inspecting, listing, modelling, reviewing, together
+from klgui.cli import evaluating, inspecting, listing, modelling, reviewing
 from klgui.cli.options import Request, data_options
 from klgui.core.errors import KlguiError
 from klgui.core.headroom import reuse_freed_blocks
@@ -31,7 +31,7 @@ for command in (
     inspecting.describe,
     inspecting.samples,
     inspecting.compare,
-    together.together,
+    inspecting.together,
     evaluating.run,
     reviewing.review,
     reviewing.discover,

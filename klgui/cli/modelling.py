@@ -1,23 +1,34 @@
 """`train` and `predict`: keeping a model, and labelling new data with it."""
 
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from klgui.classifiers.bayes import ALPHA
-from klgui.cli import piece_output
 from klgui.cli.options import Request, data_options, normal_option
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
 from klgui.core.errors import KlguiError
+from klgui.core.palette import NO_CLASS, class_colour
+from klgui.core.parameters import Settings
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
-from klgui.data.piece_settings import WINDOW
+from klgui.data.piece_settings import TILE, WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
 from klgui.storage.outputs import check_outputs
+
+if TYPE_CHECKING:
+    from klgui.data.tree import ClassTree
+    from klgui.models.bouts import Bouts
+    from klgui.models.prediction import Predictions
 
 
 @click.command()
@@ -91,7 +102,7 @@ def predict(
             weights.locate(str(folder), progress)
     trained = load_model(Path(model))
     reading = trained.plan.resolved | request.import_settings
-    piece_output.check_options(reading, (bouts, times), maps)
+    _check_options(reading, (bouts, times), maps)
     alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
@@ -103,7 +114,7 @@ def predict(
             trained, request.source(data), progress.part(0, 0.3), request.cleaning, request.excluded
         )
         dataset = _filtered(dataset, request)
-        map_files = piece_output.map_files(dataset, maps) if maps else {}
+        map_files = _map_files(dataset, maps) if maps else {}
         check_outputs((output, bouts, times, *map_files.values()), (Path(model), *request.inputs(dataset)))
         found = predict_samples(
             trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)
@@ -117,7 +128,7 @@ def predict(
     if found.bouts and times:
         write_csv(times, found.bouts.time_rows())
     if maps:
-        piece_output.write_maps(found, trained.description.tree, map_files)
+        _write_maps(found, trained.description.tree, map_files)
     records = found.records(not_sure)
     if request.as_json:
         return print_json(
@@ -146,7 +157,7 @@ def predict(
     if found.score:
         say(found.score.sentence)
     if found.bouts:
-        piece_output.print_bouts(found.bouts)
+        _print_bouts(found.bouts)
     if dataset.skipped:
         print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)
 
@@ -154,3 +165,54 @@ def predict(
 def _filtered(dataset: Dataset, request: Request) -> Dataset:
     samples = with_filters(dataset, request.filters).samples
     return replace(dataset, samples=tuple(sample for sample in samples if not sample.excluded))
+
+
+def _check_options(settings: Settings, tables: Sequence[str | None], maps: str | None) -> None:
+    """`settings` are those that the new data is read with, and `tables` the files of bouts and of times."""
+    if any(tables) and not WINDOW.read(settings):
+        raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.", "bad_usage")
+    if maps and not TILE.read(settings):
+        raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.", "bad_usage")
+    if maps and not _is_picture(maps) and not Path(maps).is_dir():
+        raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.", "bad_usage")
+
+
+def _map_files(dataset: Dataset, output: str) -> dict[str, Path]:
+    """Where each image's map goes: one to a .png file, or any number into a folder."""
+    images = dict.fromkeys(sample.piece.source for sample in dataset.samples if sample.piece)
+    if _is_picture(output):
+        if len(images) > 1:
+            raise KlguiError(f"There are {len(images):,} images, so --map needs a folder.", "bad_usage")
+        return dict.fromkeys(images, Path(output))
+    files, taken = {}, set[str]()
+    for image in images:
+        name = re.sub(r"[^\w.-]+", "_", image)
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        files[image] = Path(output, f"{name}.map.png")
+    return files
+
+
+def _write_maps(found: Predictions, tree: ClassTree, files: dict[str, Path]) -> None:
+    from klgui.models.class_map import ClassMap
+    from klgui.storage.atomic import replacing
+
+    colours = [class_colour(leaf.colour) for leaf in tree.active().leaves()] + [class_colour(NO_CLASS)]
+    for one in ClassMap.all_of(found.dataset, found.answers):
+        with replacing(files[one.source]) as file:
+            one.painted(found.answer_names, colours).save(file, "PNG")
+
+
+def _print_bouts(bouts: Bouts) -> None:
+    rows = ((s.source, s.label, f"{s.start:.10g}", f"{s.end:.10g}") for s in bouts.stretches)
+    print_table(["Recording", "Bout", *map(bouts.clock.header, ("Start", "End"))], rows, text_columns=2)
+    times = (
+        (r["source"], r["label"], str(r["bouts"]), f"{r['seconds']:.10g}", percent(r["share"]))
+        for r in bouts.time_records()
+    )
+    print_table(["Recording", "Class", "Bouts", bouts.clock.header("Time"), "Share"], times, text_columns=2)
+
+
+def _is_picture(output: str) -> bool:
+    return output.lower().endswith(".png")

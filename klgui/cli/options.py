@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,14 +14,13 @@ import msgspec
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
-from klgui.cli import cleaning as cleaning_options
 from klgui.cli.output import progress_bar, warn
 from klgui.core import cache, parallel
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value, checked
 from klgui.core.presets import PRESET
 from klgui.core.text import counted
-from klgui.data.cleaning import Cleaning
+from klgui.data.cleaning import NO_TRIM, Cleaning
 from klgui.data.dataset import Dataset, DataSource
 from klgui.data.field_choice import all_good, require_classes, with_filters
 from klgui.data.grades import ORDERED
@@ -39,6 +39,7 @@ from klgui.storage.container import kind_of
 from klgui.storage.outputs import check_outputs, files_of
 
 _IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
+_TRIM, _FIX, _RANGE = "[SAMPLE=]START:END", "SAMPLE=SECONDS[:MEMBER]", "DIMENSION:LOW:HIGH"
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,13 @@ _OPTIONS = [
     ),
     click.option("--derive", multiple=True, metavar="NAME=FORMULA", help="Add a dimension from the others."),
     click.option("--zone", multiple=True, metavar="NAME=X,Y,X,Y,...", help="A polygon, or its fixed points."),
-    *cleaning_options.OPTIONS,
+    click.option("--exclude", multiple=True, metavar="SAMPLE", help="Leave this sample out."),
+    click.option("--trim", multiple=True, metavar=_TRIM, help="Seconds to take off the ends of one or all."),
+    click.option("--drop-fix", multiple=True, metavar=_FIX, help="Leave out the position at this time."),
+    click.option("--least-duration", metavar="SECONDS", help="Leave out recordings that are shorter."),
+    click.option(
+        "--range", "ranges", multiple=True, metavar=_RANGE, help="Keep the rows within these values."
+    ),
     click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
     click.option(
@@ -217,7 +224,7 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
             _lists(given.pop("where"), "--where", "FIELD=VALUE,VALUE"),
             **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
             excluded=given.pop("exclude"),
-            cleaning=cleaning_options.take_cleaning(given),
+            cleaning=_take_cleaning(given),
             ordered=ordered,
             added=_added(given.pop("added") or "{}"),
             zones=[
@@ -229,3 +236,45 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS):
         with_request = option(with_request)
     return with_request
+
+
+def _take_cleaning(given: dict[str, Any]) -> Cleaning:
+    """From the options but --exclude, which are taken out of `given`."""
+    rule, least = NO_TRIM, given.pop("least_duration")
+    trims = {}
+    for item in given.pop("trim"):
+        name, named, ends = item.rpartition("=")
+        start, end = _numbers(ends.split(":"), 2, "--trim", _TRIM, item)
+        if named:
+            trims[name] = start, end
+        else:
+            rule = start, end
+    ranges = {}
+    for item in given.pop("ranges"):
+        name, *ends = item.rsplit(":", 2)
+        low, high = _numbers(ends, 2, "--range", _RANGE, item)
+        ranges[name.strip()] = low, high
+    (shortest,) = _numbers([least or "0"], 1, "--least-duration", "SECONDS", least)
+    try:
+        cleaning = Cleaning(rule, shortest, ranges, trims)
+    except ValueError as error:
+        raise KlguiError(f"The cleaning cannot be used: {error}.", "bad_usage") from None
+    for item in given.pop("drop_fix"):
+        name, _, fix = item.rpartition("=")
+        time, member = _numbers((fix if ":" in fix else f"{fix}:1").split(":"), 2, "--drop-fix", _FIX, item)
+        if not name or member < 1 or member % 1:
+            raise KlguiError(
+                f"--drop-fix takes {_FIX}, with members counted from 1, not '{item}'.", "bad_usage"
+            )
+        cleaning = cleaning.with_dropped(name, (*cleaning.dropped.get(name, ()), (time, int(member) - 1)))
+    return cleaning
+
+
+def _numbers(texts: Sequence[str], count: int, option: str, form: str, item: str) -> list[float]:
+    try:
+        numbers = list(map(float, texts))
+    except ValueError:
+        numbers = []
+    if len(numbers) != count or not all(map(math.isfinite, numbers)):
+        raise KlguiError(f"{option} takes {form}, not '{item}'.", "bad_usage")
+    return numbers

@@ -1,36 +1,162 @@
-"""Before a run: the time that it takes, and the memory that it needs."""
+"""Before a run: the time that it takes, and the memory that it needs.
 
-import dataclasses
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+A short trial of a method's views on a few samples tells what each step costs on this data and machine.
+Only times and sizes come of it, so it may look at samples that a run will test.
+"""
+
+from __future__ import annotations
+
+import time
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
-from msgspec.structs import replace
 
 from klgui.classifiers.catalogue import classifier_of
 from klgui.classifiers.declaration import ClassifierCost, Size
+from klgui.classifiers.fusion import suits
 from klgui.classifiers.model import BLOCK, branchings
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core import memory
+from klgui.core.cache import digest
 from klgui.core.diagnostics import UseSplit
 from klgui.core.errors import KlguiError
-from klgui.core.parallel import job_count
+from klgui.core.parallel import in_this_thread, job_count, single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
-from klgui.densities.encoder import MAX_CACHED_BYTES
-from klgui.evaluation import pilot
+from klgui.densities.encoder import MAX_CACHED_BYTES, Training
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named, resolve
-from klgui.evaluation.pilot import Rates
 from klgui.evaluation.splits import Plan, Split
-from klgui.features.batch import Batch
-from klgui.measures.comparison import MAX_CACHED_MATRIX_BYTES
+from klgui.features.batch import Batch, evenly
+from klgui.measures.comparison import MAX_CACHED_MATRIX_BYTES, Comparison
 
+T = TypeVar("T")
+
+_IMAGES = 8
+_LEAST_BAGS, _MOST_BAGS, _ROWS = 8, 400, 20_000  # of other data, as many samples as have about these rows
+_ENOUGH = 0.03  # seconds; some systems count a thread's time in steps of half that
+_MOST_REMEMBERED = 64
+_KERNEL_SECONDS = 0.00026  # of `slowness`'s job, on the core that classifiers state their times for
 _ALWAYS_TRIED = 3000  # samples; with as many, a trial adds little to a run and tells what memory it needs
 # n cores are n to these powers as fast as one: on images and pairs, and on the rest.
 _SHARED_OUT, _SIDE_BY_SIDE = 0.75, 0.35
 _LIBRARY_BYTES, _THREAD_BYTES = 128 * 2**20, 48 * 2**20  # for libraries yet to load, and a thread's blocks
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Of one view, in seconds on one core. The defaults only serve to share out a progress bar."""
+
+    once: float = 0.0  # on a sample, for all splits
+    each: float = 2e-4  # on a sample, in each split
+    pair: float = 2e-7
+    fit: float = 0.0  # of the encoder, on `samples`
+    samples: int = 1
+    rows: float = 100.0  # of a bag
+    row_bytes: int = 4096  # of a density
+    comparison: Comparison | None = None  # where its densities and divergences serve every split
+
+    @classmethod
+    def usual(cls, view: Recipe) -> Rates:
+        if not view.extractor.on_images:
+            return cls()
+        return cls(each=1e-3) if view.density.learned_on_images else cls(2e-3, 0.0, 1e-6)
+
+
+_remembered: OrderedDict[str, tuple[Rates | None, ...]] = OrderedDict()
+
+
+def known_rates(views: tuple[Recipe, ...], dataset: Dataset, seed: int) -> tuple[Rates | None, ...] | None:
+    return _remembered.get(digest(dataset.digest, views, seed))
+
+
+def measured_rates(
+    views: tuple[Recipe, ...], dataset: Dataset, seed: int, progress: Progress
+) -> tuple[Rates | None, ...]:
+    """None for a view that the bags are too short for."""
+    if (known := known_rates(views, dataset, seed)) is not None:
+        return known
+    quiet, used = progress.silent(), np.flatnonzero(dataset.targets >= 0)
+    if len(used) < _LEAST_BAGS:  # in a review, hardly any may have a label
+        used = np.flatnonzero([not sample.excluded for sample in dataset.samples])
+    contents = [sample.content for sample in dataset.samples]
+    # Nothing is known under a new key. Images get none, which keeps the trial out of the disk's cache.
+    key = None if dataset.kind == "images" else digest("trial", time.time_ns())
+    batch = Batch(contents, used, used, key)
+    with in_this_thread():
+        rows = np.mean(replace(batch, key=None).spread(_IMAGES).map_bags(views[0].extractor, len, quiet))
+        count = np.clip(min(_ROWS // max(int(rows), 1), len(used) // 4), _LEAST_BAGS, _MOST_BAGS)
+        some = Training.of(dataset, batch.spread(_IMAGES if key is None else int(count)), seed)
+        found = tuple(
+            _measured(view, some, quiet) if suits(view, replace(batch, key=None), quiet) else None
+            for view in progress.each(views)
+        )
+    _remembered[digest(dataset.digest, views, seed)] = found
+    if len(_remembered) > _MOST_REMEMBERED:
+        _remembered.popitem(last=False)
+    return found
+
+
+def _measured(view: Recipe, some: Training, progress: Progress) -> Rates:
+    batch, count = some.batch, len(some.batch)
+    first, lengths = _timed(batch.map_bags, view.extractor, len, progress)
+    rows = max(float(np.mean(lengths)), 1.0)
+    if view.measure is None:  # its classifier reads the bags themselves
+        return Rates(*((first / count, 0.0) if batch.key else (0.0, first / count)), rows=rows, row_bytes=0)
+    # Two samples bear what only a first call costs, such as imports.
+    two = Training(replace(batch.spread(2), key=None), np.arange(2), some.seed)
+    view.fit_encoder(two, progress).densities(two.batch, progress)
+    once = 0.0
+    if batch.key:  # what a second split finds kept
+        once = first + _timed(lambda: view.fit_encoder(some, progress).densities(batch, progress))[0]
+    fit, encoder = _timed(view.fit_encoder, some, progress)
+    each, stack = _timed(encoder.densities, batch, progress)
+    once = max(once - fit - each, 0.0)
+    comparison = Comparison.of(encoder, view.measure, "symmetric", view.settings, some.seed)
+    rates = Rates(
+        once / count,
+        each / count,
+        _pair_seconds(comparison, stack, progress),
+        fit,
+        count,
+        rows,
+        stack[0].nbytes,
+    )
+    return replace(rates, fit=0.0, comparison=comparison) if encoder.shared else rates
+
+
+def _pair_seconds(comparison: Comparison, stack: np.ndarray, progress: Progress) -> float:
+    """On ever larger tiles, since small ones are mostly overhead."""
+    for side in (8, 32, 128, 400):
+        tile = stack[np.resize(evenly(len(stack), side), side)]
+        seconds = _timed(comparison.between, tile, tile[:], progress)[0]
+        if seconds > _ENOUGH:
+            break
+    return seconds / side**2
+
+
+def _timed(function: Callable[..., T], *arguments: Any) -> tuple[float, T]:
+    """In this thread's own time, to which the window's other work adds nothing."""
+    started = time.thread_time()
+    result = function(*arguments)
+    return time.thread_time() - started, result
+
+
+@cache
+def slowness() -> float:
+    """How many times as long as stated a classifier's own fit takes here, by making and solving a kernel."""
+    points, times = np.linspace(0, 9, 100), []
+    with single_threaded_blas():
+        for _ in range(100):  # each is so short that other programs leave some alone
+            started = time.perf_counter()
+            kernel = np.exp(-np.abs(points[:, None] - points))
+            np.linalg.solve(kernel, kernel)
+            times.append(time.perf_counter() - started)
+    return min(times) / _KERNEL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -52,7 +178,7 @@ class Cost:
             memory.require(size, f"{title} on {self.train:,} training samples", advice)
         except KlguiError as error:
             fix = UseSplit("holdout:0.1x3", advice="For a tenth of the samples, use {flag}.")
-            raise KlguiError.of(replace(error.diagnostic, fix=fix)) from None
+            raise KlguiError(error.diagnostic.text, error.diagnostic.code, fix) from None
 
 
 def cost(
@@ -66,9 +192,9 @@ def cost(
     method, used = resolve(description.method, dataset, description.settings), dataset.targets >= 0
     train, test = max(len(s.train) for s in splits), max(len(s.test) for s in splits)
     views = method.views
-    found = pilot.known_rates(views, dataset, description.seed)
+    found = known_rates(views, dataset, description.seed)
     if tried or used.sum() >= _ALWAYS_TRIED:
-        found = pilot.measured_rates(views, dataset, description.seed, progress)
+        found = measured_rates(views, dataset, description.seed, progress)
     rated = [(view, r) for view, r in zip(views, found or map(Rates.usual, views), strict=True) if r]
     size = Size(train, test, len(dataset.classes), rated[0][1].rows)
     own, passes = _own_cost(method, size, dataset if description.hierarchical else None)
@@ -77,9 +203,7 @@ def cost(
         train, test, min(int(used.sum()), sum(len(s.test) for s in splits) + train), len(splits), passes
     )
     once, fitting, testing, kept = sum(_view_cost(*item, own, counts, scope) for item in rated) + np.zeros(4)
-    fitting += (
-        (0.01 + own.milliseconds / 1000) * (pilot.slowness() if found else 1) / job_count() ** _SIDE_BY_SIDE
-    )
+    fitting += (0.01 + own.milliseconds / 1000) * (slowness() if found else 1) / job_count() ** _SIDE_BY_SIDE
     sizes, reference = [rates.row_bytes for _, rates in rated], own.landmarks or train
     block = min(test, BLOCK) * (3 * max(sizes) + reference * (4 * len(rated) + 16) * own.pairs_to_test)
     peak = reference * (sum(sizes) + max(sizes)) + max(own.memory, block)  # a fit ends before its test
@@ -93,7 +217,7 @@ def require_densities(
 ) -> None:
     """Refuse to hold those of so many samples in all views, where they cannot fit."""
     if count >= _ALWAYS_TRIED:
-        found = pilot.measured_rates(method.views, dataset, seed, progress)
+        found = measured_rates(method.views, dataset, seed, progress)
         rated = [(view, rates) for view, rates in zip(method.views, found, strict=True) if rates]
         sizes = [rates.row_bytes for _, rates in rated]
         size = count * (sum(sizes) + max(sizes) + _bag_bytes(rated))
@@ -121,7 +245,7 @@ def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tup
         passes += (share := counts[np.array(fork.choice_of) >= 0].sum() / counts.sum())
         own = Size(int(share * size.train), size.test, len(fork.choices), size.rows)
         milliseconds += declared(own, method).milliseconds
-    return dataclasses.replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
+    return replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from typing import Any
 
 from klgui.evaluation.detection import Detection
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.grade_scores import grade_scores
-from klgui.evaluation.results import VIEWS, Confusion, RunResult
+from klgui.evaluation.results import VIEWS, Confusion, RunResult, grade_scores
 from klgui.evaluation.statistics import interval, paired_test
 from klgui.features.dynamics import HEADING_KEPT
 

@@ -21,9 +21,8 @@ from klgui.core.progress import Progress
 from klgui.core.text import listed
 from klgui.figures.chart import GREY, INK, Chart, Panel
 from klgui.figures.lettering import Lettering, plain
-from klgui.figures.marks import legend_entry
 from klgui.figures.page import POINTS_PER_MM, Page, Rendered
-from klgui.figures.panels import DrawnPanel
+from klgui.figures.panels import DrawnPanel, legend_entry
 
 # Named here, and not left to matplotlib to import, so that the stand-alone build finds them.
 _CANVASES = {"pdf": FigureCanvasPdf, "svg": FigureCanvasSVG, "png": FigureCanvasAgg}

@@ -31,7 +31,7 @@ from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_like
 from klgui.features.measurements import is_outlined
 from klgui.models.bouts import Bouts
-from klgui.models.lighting import lighting_advice
+from klgui.models.novelty import lighting_advice
 from klgui.models.own_labels import Score, own_labels, with_sheet
 from klgui.models.training import ModelBundle, fingerprints
 from klgui.models.unknown import with_none

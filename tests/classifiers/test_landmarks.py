@@ -21,8 +21,8 @@ from klgui.evaluation import planning
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Split
+from klgui.exploration.explanations.case import Refit
 from klgui.exploration.explanations.painting import viewers
-from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.why import explain
 from klgui.features.batch import Batch
 from klgui.models.prediction import predict_samples

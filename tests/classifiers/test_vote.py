@@ -6,7 +6,7 @@ from klgui.classifiers.vote import MOST_LEAD, MOST_LOSS
 from klgui.core.progress import Progress
 from klgui.data.images.pictures import ArrayPicture
 from klgui.evaluation.run import Trial
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import Refit
 from klgui.exploration.explanations.why import explain
 from klgui.features.occlusion import Occluded
 from tests.synthetic import described, evaluated, made, stripes

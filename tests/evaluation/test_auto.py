@@ -14,7 +14,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Motion
 from klgui.evaluation.run import Trial
 from klgui.evaluation.splits import Split
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import Refit
 from klgui.exploration.explanations.why import explain
 from klgui.features.batch import Batch
 from klgui.features.loading import open_data

@@ -13,7 +13,7 @@ from klgui.core.progress import Progress
 from klgui.data.demos.parts import plate
 from klgui.evaluation.detection import Detection
 from klgui.evaluation.run import Trial
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import Refit
 from klgui.exploration.explanations.why import explain
 from tests.synthetic import described, evaluated, table, timed
 

@@ -8,7 +8,7 @@ import pytest
 from klgui.core import memory
 from klgui.core.parallel import set_jobs
 from klgui.core.progress import Progress
-from klgui.evaluation import pilot
+from klgui.evaluation import planning
 from klgui.evaluation.planning import estimate_seconds
 from klgui.evaluation.run import Trial
 from tests.synthetic import blobs, described, evaluated, stripes
@@ -44,9 +44,9 @@ def test_a_trial_changes_no_result(tmp_path, monkeypatch, kind):
 
 def test_the_estimate_follows_what_the_trial_measured(monkeypatch):
     """Each of five splits reads all 50 samples, at a second a sample."""
-    dataset, real = blobs(10), pilot.measured_rates
+    dataset, real = blobs(10), planning.measured_rates
     monkeypatch.setattr(
-        pilot, "measured_rates", lambda *given: tuple(replace(rates, each=1.0) for rates in real(*given))
+        planning, "measured_rates", lambda *given: tuple(replace(rates, each=1.0) for rates in real(*given))
     )
     seconds = estimate_seconds(described(dataset, "js", split="kfold:5"), dataset, Progress())
     assert seconds == pytest.approx(250, rel=0.05)

@@ -11,10 +11,8 @@ from klgui.data.dataset import DataSource
 from klgui.data.images.pictures import ArrayPicture
 from klgui.features.loading import open_data
 from klgui.features.motion import observe
-from klgui.models.drawing.ink import InkForm
+from klgui.models.drawing.forms import CROSSING_SECONDS, Drawing, InkForm
 from klgui.models.drawing.judge import Judge
-from klgui.models.drawing.paths import CROSSING_SECONDS
-from klgui.models.drawing.strokes import Drawing
 from tests.models.hands import WAYS, digit, line
 
 

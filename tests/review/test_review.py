@@ -6,8 +6,7 @@ from klgui.core.progress import Progress
 from klgui.data.relabelling import relabelled, with_kept
 from klgui.densities.encoder import Encoder
 from klgui.review import likeness as likeness_module
-from klgui.review.choosing import _greedy
-from klgui.review.findings import review
+from klgui.review.findings import _greedy, review
 from klgui.review.likeness import Likeness
 from tests.synthetic import blobs, table
 

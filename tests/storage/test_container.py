@@ -190,6 +190,6 @@ def test_a_fault_in_klgui_is_not_called_damage(place, model, dataset, monkeypatc
 
 
 def test_nor_is_a_fault_in_a_migration(monkeypatch):
-    monkeypatch.setattr("klgui.storage.migrations.methods.upgrade", None)
+    monkeypatch.setattr("klgui.storage.migrations.version3._upgrade_methods", None)
     with pytest.raises(KlguiError, match=r"format 1 .*TypeError.*klgui is at fault"):
         load_model(FOLDER / "pairs-emd.klmodel")

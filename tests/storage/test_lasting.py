@@ -10,8 +10,7 @@ from klgui.core.progress import Progress
 from klgui.data import load
 from klgui.evaluation import auto
 from klgui.evaluation.run import Trial
-from klgui.exploration.explanations.case import trace_prediction
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import Refit, trace_prediction
 from klgui.storage.project.manifest import is_whole
 from tests.release import FOLDER
 from tests.storage.examples import finished, opened, write_tracks

@@ -1,4 +1,4 @@
-"""Histograms as they are drawn: what was counted, with no smoothing and with the overflow set apart."""
+"""Histograms as they are drawn: with no smoothing, the overflow set apart, and perhaps a fitted curve."""
 
 from __future__ import annotations
 
@@ -9,10 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from klgui.data.tree import ClassTree
+from klgui.densities.em import fit_mixture, log_density
 from klgui.exploration.distributions.contrast import Contrast
 from klgui.exploration.distributions.summary import Selection, Summary
 
 _GAP, _SLOT = 0.015, 0.03  # of the range
+COMPONENTS = {"gaussian": 1, "mixture": 3}
+_POINTS = 1000
+_FLOOR = 4e-5  # of the squared range: no component is much narrower than a bin
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +56,18 @@ class Observed:
         """Of the range, with the slots that hold something."""
         low, high = np.where(self.beyond.any(0), self.slots.diagonal(), self.edges[[0, -1]]).tolist()
         return low, high
+
+
+def fitted_density(
+    summary: Summary, selection: Selection, dimension: int, kind: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values across the dimension's range, and the density at each.
+
+    Evenly spaced quantiles stand in for the observations, so the cost does not grow with the data.
+    """
+    low, high = summary.ranges[dimension]
+    values = summary.quantiles(selection, dimension, (np.arange(_POINTS) + 0.5) / _POINTS)
+    scaled = ((values - low) / (high - low)).astype(np.float32)[:, None]
+    mixture = fit_mixture(scaled, COMPONENTS[kind], _FLOOR, seed=0, passes=20)
+    places = np.linspace(0, 1, 200)
+    return low + places * (high - low), np.exp(log_density(mixture, places[:, None])) / (high - low)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 
@@ -19,7 +20,14 @@ from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, shares
 from klgui.evaluation.statistics import LEVEL
 from klgui.evaluation.units import together
-from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, by_size, even_terms, shares_for
+from klgui.exploration.distributions.contrast import (
+    HEADLINE,
+    MEASURES,
+    by_size,
+    class_matrix,
+    even_terms,
+    shares_for,
+)
 from klgui.exploration.distributions.summary import Selection, Summary
 
 ROUNDS = 999
@@ -32,6 +40,9 @@ Sides = tuple[Selection, Selection]
 Draws = Iterable[
     tuple[np.ndarray, np.ndarray]
 ]  # blocks of rounds: how much each sample counts towards A, and B
+_ENOUGH_SAMPLES = 10  # a smaller class differs from any other by its gaps alone
+_MOST_CLASSES = 200
+_MOST_TRIES, _BINS, _ROUNDS = 6, 8, 99
 
 
 @dataclass(frozen=True)
@@ -295,3 +306,29 @@ def _is_noise(test: ShuffleTest, rounds: int, progress: Progress) -> bool:
         return False
     shuffled = test.shuffled(rounds, np.random.default_rng(0), progress)
     return p_value(value, shuffled) >= 1 - LEVEL and not _leads(value, shuffled)
+
+
+def most_different(
+    summary: Summary, tree: ClassTree, places: Sequence[int], progress: Progress
+) -> tuple[str, ...]:
+    """By the total Jensen-Shannon divergence, among the pairs that luck does not explain; or nothing.
+
+    The best of many pairs would pass a test of one pair by luck alone, so it must pass a stricter one.
+    """
+    sizes = {leaf: len(summary.select(leaf, leaf.name).members) for leaf in tree.active().leaves()}
+    largest = sorted(sizes.values(), reverse=True)
+    least = max(min(_ENOUGH_SAMPLES, largest[1] // 2), largest[:_MOST_CLASSES][-1])
+    some = ClassTree(children=tuple(leaf for leaf, size in sizes.items() if size >= least)[:_MOST_CLASSES])
+    matrix = class_matrix(summary, some, MEASURES["js"], DEFAULT_BINS, 0.0, places, progress.part(0, 0.5))
+    pairs, quiet = np.transpose(np.triu_indices(len(matrix), 1)), progress.silent()
+    margin = NormalDist().inv_cdf(1 - (1 - LEVEL) / len(pairs)) + 1  # one more, since divergences are skewed
+    for pair in pairs[np.argsort(-matrix[tuple(pairs.T)], kind="stable")[:_MOST_TRIES]]:
+        a, b = (summary.select(some, some.children[place].name) for place in pair)
+        try:
+            test = ShuffleTest.of(summary, (a, b), summary.all_edges(places, _BINS), 0.0, quiet)
+        except KlguiError:  # nothing can be tested, and so nothing is claimed
+            return a.name, b.name
+        shuffled = test.shuffled(_ROUNDS, np.random.default_rng(0), quiet)
+        if test.total_js > shuffled.mean() + margin * shuffled.std():
+            return a.name, b.name
+    return ()

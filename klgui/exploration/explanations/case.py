@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from klgui.classifiers.bayes import SCORING
 from klgui.classifiers.declaration import DecisionHead, Question
 from klgui.classifiers.fusion import FusedTransformer
 from klgui.classifiers.model import Model, Stage
@@ -16,6 +18,8 @@ from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Sample
 from klgui.densities.encoder import Encoder, Training
+from klgui.evaluation.results import RunResult
+from klgui.evaluation.run import Trial
 from klgui.features.batch import Batch
 
 
@@ -167,3 +171,38 @@ def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress)
     return StageAnswer(
         place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The model behind one of a run's decisions, fitted again."""
+
+    result: RunResult
+    split: int
+    trial: Trial
+    model: Model
+
+    @classmethod
+    def of(
+        cls, result: RunResult, split: int, dataset: Dataset, progress: Progress, trial: Trial | None = None
+    ) -> Refit:
+        """`trial`, from an earlier refit of the same run, saves opening and measuring the data again."""
+        opening, fitting = progress.parts(1, 9)
+        trial = trial or Trial.repeating(result, dataset, opening)
+        return cls(result, split, trial, trial.fit(split, fitting))
+
+    def serves(self, result: RunResult, decision: int) -> bool:
+        return result is self.result and result.decisions.split[decision] == self.split
+
+    def case(self, decision: int, stage: int | None = None) -> ExplanationInput:
+        """With the sample as it was tested, so occluded where the run was."""
+        made, trial = self.result.decisions, self.trial
+        index = int(made.sample[decision])
+        content: Any = trial.test_batch.contents[index]
+        sample = structs.replace(trial.tested.samples[index], content=content)
+        batch = trial.batch.at(trial.splits[self.split].train)
+        by_event = self.result.parameters.get(SCORING.key) == "event"
+        recorded = None if by_event else int(made.predicted[decision])
+        return ExplanationInput(
+            self.model, trial.dataset, batch, sample, int(made.truth[decision]), stage, recorded
+        )

@@ -1,5 +1,6 @@
-"""The leaderboard: runs in order, each with its interval and its test against the best."""
+"""The leaderboard: runs in order, each with its interval and its test against the best, and in words."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,8 @@ from klgui.data.labelling import Labelling
 from klgui.evaluation.cautions import SCORE_CAUTIONS, leaks, score_cautions
 from klgui.evaluation.detection import NEAR, Detection
 from klgui.evaluation.finished import OUTDATED, FinishedRun
-from klgui.evaluation.results import RunResult
+from klgui.evaluation.methods import PARAMETERS
+from klgui.evaluation.results import VIEWS, RunResult
 from klgui.evaluation.splits import Plan
 from klgui.evaluation.statistics import PairedTest, Tally, comparable, interval, optimism, paired_test
 
@@ -266,3 +268,19 @@ def _title(result: RunResult, results: Sequence[RunResult]) -> str:
     namesakes = [facts(other) for other in results if (other.title, other.description.hierarchical) == key]
     own = [f"{k} {v}" for k, v in facts(result).items() if any(other.get(k) != v for other in namesakes)]
     return f"{result.title} · {listed(own, 3)}" if own else result.title
+
+
+def tuned_sentences(result: RunResult, stage: int | None = None) -> list[str]:
+    choices = result.chosen(stage)
+    titles = {parameter.key: parameter.title for parameter in PARAMETERS}
+    sentences = []
+    for key in dict.fromkeys(key for chosen in choices for key in chosen if key != VIEWS):
+        values = [chosen[key] for chosen in choices if key in chosen]
+        counts = Counter(f"{value:.3g}" if isinstance(value, float) else str(value) for value in values)
+        usual, times = counts.most_common(1)[0]
+        if len(counts) > 1 and all(isinstance(value, int | float) for value in values):
+            usual = f"{min(values):.3g} to {max(values):.3g}, most often {usual}"
+        elif len(counts) > 1:
+            usual = f"{usual} in {times} of {len(values)} fits"
+        sentences.append(f"{titles.get(key, key.capitalize())}: {usual}.")
+    return sentences

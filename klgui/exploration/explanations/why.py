@@ -7,16 +7,16 @@ from typing import cast
 import numpy as np
 
 from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.one_class import OneClassHead
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress
 from klgui.core.text import called
 from klgui.data.dataset import Picture
-from klgui.exploration.explanations.attributions import dimension_contributions
 from klgui.exploration.explanations.case import ExplanationInput, PredictionTrace, trace_prediction
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.neighbours import Nearest, Profile, nearest, profiles
 from klgui.exploration.explanations.saliency import DecodedPicture, PullMap, pull_map, shown_pixels
-from klgui.exploration.explanations.timing import Timing, timing
+from klgui.exploration.explanations.swaps import Timing, swap_effects, timing
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,3 +85,22 @@ def explain(case: ExplanationInput, progress: Progress) -> Iterator[Explanation]
             yield found
         yield (found := replace(found, shares=dimension_contributions(trace, quiet)))
         yield replace(found, timing=timing(trace, quiet), nearest=nearest(trace, quiet), complete=True)
+
+
+def dimension_contributions(trace: PredictionTrace, progress: Progress) -> Contributions:
+    """The head's own, or else by changing the bag. In its margin's unit, mostly the winner's log odds."""
+    if own := trace.head.dimension_contributions(trace.question, progress):
+        return own
+    encoders = trace.case.encoders
+    if isinstance(trace.head, OneClassHead):
+        reason = "It goes by the most unusual place, so no dimension has a share."
+    elif not any(encoder.uses_bag for encoder in encoders):
+        reason = "It compares whole images pixel by pixel, so no dimension has a share."
+    elif encoders[0].extractor.on_images and len(encoders) > 1:
+        reason = "Its views measure different things, so the shares are by view."
+    elif trace.case.training_part is None:
+        reason = "For this method, the dimensions' shares need the training samples."
+    else:
+        note = "Approximate: the lead that is lost when a dimension takes training samples' values."
+        return Contributions.of(*swap_effects(trace, progress), False, note)
+    return Contributions.of((), (), False, reason)

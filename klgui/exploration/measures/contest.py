@@ -1,27 +1,129 @@
 """KL, Jensen-Shannon and earth mover's as classifiers on the same splits, and the samples that part them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.nearest_class import NearestClassHead
 from klgui.core.progress import Progress
+from klgui.core.text import counted
 from klgui.data.dataset import Dataset
-from klgui.densities.histogram import Histograms
+from klgui.densities.histogram import Histograms, shares
 from klgui.evaluation.experiment import Experiment, FailedRun, PlannedRun, run_all
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.run import Trial
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, leaderboard_rows
 from klgui.exploration.explanations.neighbours import Profile
-from klgui.exploration.measures.causes import Cause, causes
 from klgui.features.batch import evenly
+from klgui.measures.comparison import Comparison
 
+Kind = Literal["empty bins", "tail", "shift", "no single cause"]
+FENCE = 1.5  # a tail starts this many interquartile ranges beyond a quartile, as in a box plot
 MOST_EXPLAINED = 500  # disagreements of each two measures
+_LEAST_CASES, _LEAST_SHARE = 3, 1 / 3  # of the leader's wins, for a cause to be named
+
+# By the kind of cause, and by whether it sways a measure to the right answer.
+_REASONS: dict[tuple[Kind, bool], str] = {
+    ("empty bins", True): "Some values fall in bins that the wrong class never fills. {measure} all but "
+    "rules that class out for it.",
+    ("empty bins", False): "A few values fall in bins that the true class never fills, and {measure} all "
+    "but rules it out. More smoothing or fewer bins would soften that.",
+    ("tail", True): "The extreme values point to the true class, and {measure} gives them much weight.",
+    ("tail", False): "A few extreme values pull {measure} to the wrong class. Without them it is right.",
+    ("shift", True): "On average the values lie nearer the true class. Only {measure} sees how far apart "
+    "values lie.",
+    ("shift", False): "On average the values lie nearer the wrong class, which sways {measure}. Bin by bin, "
+    "their shape fits the true class.",
+}
+_NAMES: dict[Kind, str] = {
+    "empty bins": "empty bins decide",
+    "tail": "a tail decides",
+    "shift": "a shift decides",
+}
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: Kind
+    measure: str  # the one of the two that it sways; empty where there is no single cause
+    dimension: int  # where it weighs most
+
+
+def causes(own: np.ndarray, classes: np.ndarray, right: Comparison, wrong: Comparison) -> list[Cause]:
+    """Why two measures part on each row of `own`. A cause counts only if it is enough to turn the answer.
+
+    `classes` are the true class's counts, then those of the class that the mistaken measure chose.
+    """
+    encoder, both = cast(Histograms, right.encoder), (right, wrong)
+    names = [each.measure_name for each in both]
+    before = [_leads(each, own, classes) for each in both]
+    found: dict[int, Cause] = {}
+
+    def leave_out(kind: Kind, bins: np.ndarray, pooled: np.ndarray, suspects: Sequence[str]) -> None:
+        rest = _without(own, bins, encoder.parts)
+        after = [_leads(each, rest, pooled) for each in both]
+        if "kl" in names:
+            # KL looks only where the sample has values. Elsewhere it would turn on the classes' totals alone.
+            side, lost = names.index("kl"), np.add.reduceat(own - rest, [p.start for p in encoder.parts], 1)
+            after[side] = np.where(lost > 0, after[side], before[side])
+        # Each measure's answer as a sign: the right one's was positive, and the wrong one's was not.
+        turned = [after[0].sum(1) < 0, after[1].sum(1) > 0]
+        for side, way in enumerate((-1, 1)):
+            if names[side] in suspects:
+                for row in np.flatnonzero(turned[side] & ~turned[1 - side]).tolist():
+                    dimension = int(np.argmax(way * (after[side][row] - before[side][row])))
+                    found.setdefault(row, Cause(kind, names[side], dimension))
+
+    leave_out("empty bins", (classes == 0).any(0), classes, ["kl"])
+    tails = np.concatenate(
+        [_tails(classes[:, part], edges) for part, edges in zip(encoder.parts, encoder.edges, strict=True)]
+    )
+    leave_out("tail", tails, classes * ~tails, ["kl", "emd"])
+    if "emd" in names:
+        way = 1 if names[0] == "emd" else -1
+        whole, shifts = way * before[names.index("emd")].sum(1), way * _leads_of_means(own, classes, encoder)
+        for row in np.flatnonzero((whole > 0) & (shifts.sum(1) >= whole / 2)).tolist():
+            found.setdefault(row, Cause("shift", "emd", int(shifts[row].argmax())))
+    return [
+        found.get(row, Cause("no single cause", "", int(before[0][row].argmax()))) for row in range(len(own))
+    ]
+
+
+def _leads(comparison: Comparison, own: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Shape (samples, dimensions): how much nearer the true class is than the other."""
+    terms = np.array(comparison.terms(own, classes, Progress(), pooled=True))
+    return (terms[..., 1] - terms[..., 0]).T
+
+
+def _leads_of_means(own: np.ndarray, classes: np.ndarray, encoder: Histograms) -> np.ndarray:
+    """As `_leads`, by the distance between means. That is the part of earth mover's which a shift makes."""
+    leads = []
+    for part, edges in zip(encoder.parts, encoder.edges, strict=True):
+        centres = (edges[1:] + edges[:-1]) / (2 * np.ptp(edges))
+        apart = np.abs((shares(own[:, part]) @ centres)[:, None] - shares(classes[:, part]) @ centres)
+        leads.append(apart[:, 1] - apart[:, 0])
+    return np.array(leads).T
+
+
+def _tails(classes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The bins that lie wholly beyond the fences of the two classes together."""
+    first, third = np.cumsum(shares(classes).mean(0)).searchsorted([0.25, 0.75])
+    low, high = edges[first], edges[third + 1]
+    return (edges[1:] <= low - FENCE * (high - low)) | (edges[:-1] >= high + FENCE * (high - low))
+
+
+def _without(own: np.ndarray, bins: np.ndarray, parts: Sequence[slice]) -> np.ndarray:
+    """A dimension that would lose most of its values keeps them: then the whole sample lies elsewhere."""
+    rest = own * ~bins
+    for part in parts:
+        most = 2 * rest[:, part].sum(1) < own[:, part].sum(1)
+        rest[most, part] = own[most, part]
+    return rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,3 +225,59 @@ def _profile(encoder: Histograms, place: int, sample: np.ndarray, classes: np.nd
     counts = np.vstack([sample, classes])[:, part]
     own, *others = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     return Profile(dimension, encoder.edges[place], own, np.array(others))
+
+
+def headline(contest: Contest) -> str:
+    made = [row.result.decisions for row in contest.board]
+    right = np.array([own.predicted == own.truth for own in made])
+    if not (parted := len(np.unique(made[0].sample[right.any(0) & ~right.all(0)]))):
+        return "The three measures get the same samples right"
+    return f"The measures disagree on {parted:,} of {counted(len(np.unique(made[0].sample)), 'sample')}"
+
+
+def lead_sentence(leader: LeaderboardRow, duel: Duel) -> str:
+    name, rival = measure_title(leader), inline(measure_title(duel.rival))
+    if not duel.wins + duel.losses:
+        return f"{name} and {rival} get the same samples right."
+    repeats = " in any repeat" * (leader.result.repeated and len(leader.result.splits) > 1)
+    return (
+        f"Where they disagree{repeats}, {inline(name)} is right {counted(duel.wins, 'time')}, "
+        f"and {rival} {counted(duel.losses, 'time')}."
+    )
+
+
+def why_sentence(leader: LeaderboardRow, duel: Duel) -> str:
+    """The cause that gains the leader most, less what it loses by the same cause."""
+    won = [one for one in duel.disputed if one.won]
+    if not won:
+        return ""
+    if len(won) < _LEAST_CASES:
+        return "That is too few to name a cause."
+    among = f"the {len(won):,} wins looked at" if len(won) < duel.wins else f"its {len(won):,} wins"
+    gains = Counter((one.cause.kind, one.cause.measure) for one in won if one.cause.measure)
+    gains.subtract((one.cause.kind, one.cause.measure) for one in duel.disputed if not one.won)
+    for key, gain in gains.most_common():
+        cases = [one for one in won if (one.cause.kind, one.cause.measure) == key]
+        if gain > 0 and len(cases) >= max(_LEAST_CASES, _LEAST_SHARE * len(won)):
+            dimension, count = Counter(one.profile.dimension for one in cases).most_common(1)[0]
+            place = f", mostly in “{dimension.caption}”" if 2 * count > len(cases) else ""
+            found = f"{_NAMES[key[0]].capitalize()} {len(cases):,} of {among}{place}."
+            return f"{found} {reason(leader, duel, cases[0])}"
+    kinds = Counter(one.cause.kind for one in won if one.cause.measure)
+    if not kinds:
+        return f"No shift, tail or empty bin decides any of {among}."
+    parts = ", ".join(f"{_NAMES[kind]} {count:,}" for kind, count in kinds.most_common())
+    return f"No cause stands out. Of {among}, {parts}."
+
+
+def reason(leader: LeaderboardRow, duel: Duel, one: Disputed) -> str:
+    if not one.cause.measure:
+        return "No shift, tail or empty bin is enough to turn the answer."
+    right, wrong = (leader, duel.rival) if one.won else (duel.rival, leader)
+    helps = one.cause.measure == right.result.description.method
+    return _REASONS[one.cause.kind, helps].format(measure=inline(measure_title(right if helps else wrong)))
+
+
+def inline(title: str) -> str:
+    """A measure's title within a sentence. The others are names, and keep their capitals."""
+    return title.replace("Earth", "earth")

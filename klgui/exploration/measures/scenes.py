@@ -8,8 +8,16 @@ import numpy as np
 
 from klgui.densities.histogram import common_refinement
 from klgui.exploration.measures.approximations import Estimates
-from klgui.exploration.measures.responses import overlap, share_in_empty_bins, triangles, value_of
-from klgui.exploration.measures.shapes import CENTRES, EDGES, Shape, drawn
+from klgui.exploration.measures.shapes import (
+    CENTRES,
+    EDGES,
+    Shape,
+    drawn,
+    overlap,
+    share_in_empty_bins,
+    triangles,
+    value_of,
+)
 
 _USUAL = ("kl", "kl-reverse", "js", "emd")
 _ON_TRIANGLES = ("kl", "kl-symmetric", "js", "js-root", "emd", "hellinger")

@@ -20,10 +20,7 @@ from klgui.exploration.explanations.neighbours import Profile
 from klgui.features.batch import Batch
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.declaration import Context
-from klgui.models.drawing import ink
-from klgui.models.drawing.ink import InkForm
-from klgui.models.drawing.paths import PathForm
-from klgui.models.drawing.strokes import Drawing
+from klgui.models.drawing.forms import INK_DIMENSIONS, LARGEST_SIDE, Drawing, InkForm, PathForm
 from klgui.models.training import ModelBundle, train
 
 NOT_DRAWABLE = "not_drawable"
@@ -63,7 +60,7 @@ class Judge:
         if form is None:
             raise KlguiError(
                 f"{dataset.name} cannot be drawn. Drawing needs tracks or pairs that move, or grey images of "
-                f"marks on a plain ground, all of one size and at most {ink.LARGEST_SIDE} pixels a side.",
+                f"marks on a plain ground, all of one size and at most {LARGEST_SIDE} pixels a side.",
                 NOT_DRAWABLE,
             )
         settings: dict[str, Value] = {}
@@ -79,7 +76,7 @@ class Judge:
         )
         dimensions: tuple[Dimension, ...]
         if isinstance(form, InkForm):
-            dimensions, edges = ink.DIMENSIONS, form.edges
+            dimensions, edges = INK_DIMENSIONS, form.edges
         else:
             dimensions, edges = form.dimensions, cast(Histograms, trained.model.transformer.histograms).edges
         sizes, targets = [len(own) - 1 for own in edges], dataset.targets[used]

@@ -16,19 +16,18 @@ from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.evaluation.finished import FinishedRun
-from klgui.evaluation.grade_scores import grade_scores
+from klgui.evaluation.results import grade_scores
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, headline, leaderboard, score_text
 from klgui.exploration.explanations.matrices import Matrix, matrices_of
 from klgui.features.describe import describe
 from klgui.figures.captions import plan_name
 from klgui.figures.chart import Chart, hex_of, ink_on
-from klgui.figures.detection import detection_chart
 from klgui.figures.histograms import classes_chart
 from klgui.figures.matrices import confusion_chart
 from klgui.figures.page import TWO_COLUMNS, Page
 from klgui.figures.rendering import render
-from klgui.figures.scores import leaderboard_chart
+from klgui.figures.scores import detection_chart, leaderboard_chart
 from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole

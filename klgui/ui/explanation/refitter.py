@@ -1,7 +1,7 @@
 """From a run's decision to an explanation: its model is fitted again, and the last one is kept."""
 
 from klgui.evaluation.finished import FinishedRun
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import Refit
 from klgui.ui.explanation.explainer import TRY_AGAIN, Explainer
 from klgui.ui.jobs import Jobs
 from klgui.ui.task import Task

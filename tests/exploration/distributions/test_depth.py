@@ -9,8 +9,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.tree import ClassTree
 from klgui.evaluation.dendrogram import HIERARCHY_DEPTH, Dendrogram
-from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.joint import entropy_distances, grid_transport, joint_contrast
+from klgui.exploration.distributions.observed import fitted_density
 from klgui.exploration.distributions.ranges import ValueRange, lit_image, samples_within
 from klgui.exploration.distributions.sample_map import landmark_scaling, sample_map
 from klgui.exploration.distributions.significance import significance

@@ -8,8 +8,8 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource, Dimension, Observations
 from klgui.exploration.distributions.joint import entropy_distances
 from klgui.exploration.distributions.leaning import leanings
-from klgui.exploration.distributions.opening import most_different
 from klgui.exploration.distributions.sample_map import sample_map
+from klgui.exploration.distributions.significance import most_different
 from klgui.exploration.distributions.summary import summarise
 from tests.synthetic import made
 

@@ -6,10 +6,14 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from klgui.core.diagnostics import warning
-from klgui.exploration.explanations.leaderboard import headline, leaderboard_rows, percent
-from klgui.exploration.explanations.matrices import Matrix, confusion_order, matrices_of
-from klgui.exploration.explanations.picks import behind, disagreements
-from klgui.exploration.explanations.tuning import tuned_sentences
+from klgui.exploration.explanations.leaderboard import headline, leaderboard_rows, percent, tuned_sentences
+from klgui.exploration.explanations.matrices import (
+    Matrix,
+    behind,
+    confusion_order,
+    disagreements,
+    matrices_of,
+)
 
 
 @pytest.fixture(scope="module")

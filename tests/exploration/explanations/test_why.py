@@ -10,9 +10,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension, Observations
 from klgui.evaluation.methods import methods_for
-from klgui.exploration.explanations.case import trace_prediction
+from klgui.exploration.explanations.case import Refit, trace_prediction
 from klgui.exploration.explanations.painting import answer, stroked, viewers
-from klgui.exploration.explanations.refit import Refit
 from klgui.exploration.explanations.replay import replay
 from klgui.exploration.explanations.saliency import DecodedPicture, MaskedPicture
 from klgui.exploration.explanations.swaps import matched

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from klgui.core.progress import Progress
 from klgui.evaluation.experiment import Experiment
 from klgui.exploration.measures import contest as contests
-from klgui.exploration.measures.verdict import headline, lead_sentence, why_sentence
+from klgui.exploration.measures.contest import headline, lead_sentence, why_sentence
 from tests.synthetic import blobs, table
 
 

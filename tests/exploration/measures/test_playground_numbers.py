@@ -7,9 +7,19 @@ from scipy.spatial.distance import jensenshannon
 
 from klgui.core.progress import Progress
 from klgui.exploration.measures import approximations
-from klgui.exploration.measures.responses import MEASURES, responses, triangles, value_of
 from klgui.exploration.measures.scenes import SCENES, figure
-from klgui.exploration.measures.shapes import CENTRES, EDGES, LIMITS, Shape, drawn, stroked
+from klgui.exploration.measures.shapes import (
+    CENTRES,
+    EDGES,
+    LIMITS,
+    MEASURES,
+    Shape,
+    drawn,
+    responses,
+    stroked,
+    triangles,
+    value_of,
+)
 
 
 def random_shape(random):

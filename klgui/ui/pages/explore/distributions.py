@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from klgui.core.palette import class_colour
 from klgui.core.text import counted
 from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
-from klgui.exploration.distributions.fits import fitted_density
 from klgui.exploration.distributions.leaning import leading_rank
-from klgui.exploration.distributions.observed import Observed
+from klgui.exploration.distributions.observed import Observed, fitted_density
 from klgui.exploration.distributions.ranges import ValueRange, samples_within
 from klgui.exploration.distributions.significance import ranks
 from klgui.figures.chart import Chart

@@ -15,8 +15,12 @@ from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
 from klgui.exploration.distributions.leaning import Leaning, leanings
-from klgui.exploration.distributions.opening import most_different
-from klgui.exploration.distributions.significance import Tests, classes_within_noise, significance
+from klgui.exploration.distributions.significance import (
+    Tests,
+    classes_within_noise,
+    most_different,
+    significance,
+)
 from klgui.exploration.distributions.summary import Selection, Summary, summarise
 from klgui.features.extractor import FEATURE, features_of
 from klgui.features.measurements import MEASURED

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from klgui.evaluation.detection import Detection
 from klgui.exploration.explanations.leaderboard import area_sentence, catch_words
 from klgui.figures.chart import Pointer
-from klgui.figures.detection import detection_chart
+from klgui.figures.scores import detection_chart
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import button

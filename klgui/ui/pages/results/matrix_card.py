@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from klgui.evaluation.grade_scores import grade_scores
+from klgui.evaluation.results import grade_scores
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
 from klgui.figures.chart import Cell
 from klgui.ui.pages.results.matrix_view import MatrixView

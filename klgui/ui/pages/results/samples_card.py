@@ -10,8 +10,7 @@ from klgui.evaluation.coverage import calibration_error, coverage_curve, with_le
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
-from klgui.exploration.explanations.matrices import Matrix
-from klgui.exploration.explanations.picks import Picks, behind, disagreements
+from klgui.exploration.explanations.matrices import Matrix, Picks, behind, disagreements
 from klgui.figures.chart import Cell
 from klgui.ui.jobs import Jobs
 from klgui.ui.pages.results.coverage import CoveragePlot

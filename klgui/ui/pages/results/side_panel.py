@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from klgui.exploration.explanations.leaderboard import plan_sentence
+from klgui.exploration.explanations.leaderboard import plan_sentence, tuned_sentences
 from klgui.exploration.explanations.matrices import Matrix, stage_of
-from klgui.exploration.explanations.tuning import tuned_sentences
 from klgui.features.occlusion import OCCLUSION
 from klgui.figures.captions import data_name
 from klgui.ui.pages.results.settings import ResultsSettings

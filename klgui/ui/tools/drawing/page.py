@@ -15,9 +15,8 @@ from klgui.features.motion import DISTANCE, HEIGHT_DIFFERENCE, SPEED, length
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import ACCENT, Chart, Column, Listing, Styled
 from klgui.figures.histograms import Party, node_colours
+from klgui.models.drawing.forms import CROSSING_SECONDS, Drawing, PathForm
 from klgui.models.drawing.judge import Judge, Verdict
-from klgui.models.drawing.paths import CROSSING_SECONDS, PathForm
-from klgui.models.drawing.strokes import Drawing
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, score_bar

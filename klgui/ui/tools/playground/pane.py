@@ -6,9 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout
 
 from klgui.densities.histogram import SMOOTHING
-from klgui.exploration.measures.responses import OBSERVATIONS
 from klgui.exploration.measures.scenes import SCENES
-from klgui.exploration.measures.shapes import LIMITS, Shape
+from klgui.exploration.measures.shapes import LIMITS, OBSERVATIONS, Shape
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Pane
 from klgui.ui.tools.playground.canvas import LETTERS, ShapeCanvas

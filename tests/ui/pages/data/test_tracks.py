@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QLabel
 
 from klgui.data.cleaning import Cleaning
-from klgui.exploration.explanations.timing import Timing
+from klgui.exploration.explanations.swaps import Timing
 from klgui.features.motion import SPEED
 from klgui.ui.services.session import Session
 from klgui.ui.theme import theme

@@ -17,9 +17,8 @@ from klgui.core.text import counted
 from klgui.data.dataset import Dataset, DataSource
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.paths import Paths
-from klgui.exploration.together.companions import Company, Pair, find_company, pairs_in
+from klgui.exploration.together.companions import Company, Pair, find_company, pair_rows, pairs_in
 from klgui.exploration.together.scenes import Scene, id_of
-from klgui.exploration.together.table import pair_rows
 from klgui.figures.chart import ACCENT
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext

@@ -10,8 +10,16 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
 from klgui.evaluation.experiment import PlannedRun, estimate
-from klgui.exploration.measures import verdict
-from klgui.exploration.measures.contest import Contest, contest, contest_runs, measure_title
+from klgui.exploration.measures.contest import (
+    Contest,
+    contest,
+    contest_runs,
+    headline,
+    inline,
+    lead_sentence,
+    measure_title,
+    why_sentence,
+)
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
@@ -116,11 +124,11 @@ class BestMeasure(Pane):
 
     def _show(self, found: Contest) -> None:
         self.contest, leader = found, found.board[0]
-        self.heading.set(verdict.headline(found), _HOW)
+        self.heading.set(headline(found), _HOW)
         for duel, card in zip(found.duels, self.duels, strict=True):
-            card.set_title(f"{measure_title(leader)} against {verdict.inline(measure_title(duel.rival))}")
-            card.lead.setText(verdict.lead_sentence(leader, duel))
-            card.why.setText(verdict.why_sentence(leader, duel))
+            card.set_title(f"{measure_title(leader)} against {inline(measure_title(duel.rival))}")
+            card.lead.setText(lead_sentence(leader, duel))
+            card.why.setText(why_sentence(leader, duel))
         self.disputes.show_contest(found)
         self._cards.show()
 

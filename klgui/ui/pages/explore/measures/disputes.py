@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHBoxLayout, QVBoxLayout
 
-from klgui.exploration.measures.contest import Contest, Disputed, Duel
-from klgui.exploration.measures.verdict import reason
+from klgui.exploration.measures.contest import Contest, Disputed, Duel, reason
 from klgui.figures.histograms import Party, node_colours
 from klgui.ui.explanation.charts import PROFILES, profiles_chart
 from klgui.ui.pages.explore.wording import CAPTIONS
