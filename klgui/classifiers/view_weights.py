@@ -65,14 +65,17 @@ def left_out_loss(
     scaled = divided(sharpness * by_score)
     # The gradient only steers, so its large products take the divergences' precision.
     rough = inverse.astype(divergences.dtype, copy=False)
-    if groups is None:
-        within = rough * divided(scaled * coefficients).sum(1).astype(rough.dtype)
-    else:
-        within = rough @ (scaled @ errors.T * (groups[:, None] == groups)).astype(rough.dtype)
     by_kernel = (inverse @ scaled.astype(inverse.dtype)).astype(rough.dtype) @ coefficients.T.astype(
         rough.dtype
     )
-    by_kernel -= within @ rough
+    if groups is None:
+        # A matrix times its own transpose takes half the work, so the two signs go apart.
+        factors = divided(scaled * coefficients).sum(1).astype(rough.dtype)
+        rising, falling = (rough[f > 0] * np.sqrt(f[f > 0, None]) for f in (factors, -factors))
+        by_kernel -= rising.T @ rising
+        by_kernel += falling.T @ falling
+    else:
+        by_kernel -= rough @ (scaled @ errors.T * (groups[:, None] == groups)).astype(rough.dtype) @ rough
     by_ridge = by_kernel.diagonal() @ (1 / weights)
     by_kernel *= kernel
     gradient = np.append(-np.tensordot(divergences, by_kernel, 2), [by_ridge, np.sum(by_score * outputs)])

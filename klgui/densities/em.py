@@ -13,7 +13,7 @@ import numpy as np
 from klgui.core.parallel import blocks
 
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
-_STARTING_ROWS = 256  # for each component
+_STARTING_ROWS, _LEAST_ROWS = 256, 50  # for each component: of the start, and of a step on part of a bag
 _STACK_BYTES = 4 * 2**20  # of points fitted together; more would leave the processor's cache
 _MANTISSA, _ONE = np.float32(2**23 / math.log(2)), np.float32(127 * 2**23 - 366_393)
 _LEAST_BITS, _MOST_BITS = np.float32(87 * 2**23), np.float32(2**30)
@@ -65,13 +65,13 @@ def _as_bits(values: np.ndarray) -> np.ndarray:
     return values.clip(_LEAST_BITS, _MOST_BITS, out=values).astype(np.int32).view(np.float32)
 
 
-def expected_sums(mixture: np.ndarray, points: np.ndarray) -> np.ndarray:
+def expected_sums(coefficients: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The lifted points summed with each component's share of them, shape (components, 2d + 1).
 
-    Both may be stacks.
+    `coefficients` are a mixture's `natural` ones. Both may be stacks.
     """
     # `rough_exp` of each score less the best, with its factor and its offset put where they cost no pass.
-    scores = (natural(mixture) * _MANTISSA) @ points
+    scores = (coefficients * _MANTISSA) @ points
     best = scores.max(-2, keepdims=True)
     best -= _ONE
     scores -= best
@@ -96,25 +96,30 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
     The first steps take random halves of a long bag; `passes` steps on all rows finish.
     Components that a short bag cannot support are copies with no weight.
     """
-    return _fit_stack([rows], components, floor, seed, passes)[0]
+    return _fit_stack([rows], components, floor, seed, passes, False)[0]
 
 
-def fit_each(bags: Sequence[np.ndarray], components: int, floor: float, seed: int) -> np.ndarray:
+def fit_each(
+    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, quick: bool = False
+) -> np.ndarray:
     """`fit_mixture` of every bag, to the last bit.
 
     Equally long bags share each array operation, so threads wait less often for the interpreter.
+    `quick` gives a long bag's steps half the rows. An image's windows come out as likely, a third sooner.
     """
     width, lengths = 2 * bags[0].shape[1] + 1, np.array([len(bag) for bag in bags])
     mixtures = np.empty((len(bags), components, width), np.float32)
     for length in np.unique(lengths):
         alike = np.flatnonzero(lengths == length)
         for part in blocks(len(alike), _STACK_BYTES // (4 * width * length)):
-            mixtures[alike[part]] = _fit_stack([bags[i] for i in alike[part]], components, floor, seed)
+            mixtures[alike[part]] = _fit_stack(
+                [bags[i] for i in alike[part]], components, floor, seed, 3, quick
+            )
     return mixtures
 
 
 def _fit_stack(
-    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, passes: int = 3
+    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, passes: int, quick: bool
 ) -> np.ndarray:
     count, width = bags[0].shape
     used = int(np.clip(count // ROWS_PER_COMPONENT, 1, components))
@@ -127,10 +132,13 @@ def _fit_stack(
         np.subtract(columns, centre.T, out=own[width:-1])
     np.square(points[:, width:-1], out=points[:, :width])
     points[:, -1] = 1
-    mixtures = _from_sums(_split_sums(points[..., : _STARTING_ROWS * used], used), floor)
-    halves = np.array_split(points, 2, axis=2) if count >= 100 * used else [points] * 2
-    for part in halves * 2 + [points] * passes if used > 1 else [points]:
-        mixtures = _from_sums(expected_sums(mixtures, part), floor)
+    start, halves = _STARTING_ROWS, np.array_split(points, 2, axis=2)
+    steps = (halves * 2 if count >= 2 * _LEAST_ROWS * used else [points] * 4) + [points] * passes
+    if quick and count >= 4 * _LEAST_ROWS * used:
+        start, steps = start // 4, [*np.array_split(points, 4, axis=2), *halves, points]
+    mixtures = _from_sums(_split_sums(points[..., : start * used], used), floor)
+    for part in steps if used > 1 else [points]:
+        mixtures = _from_sums(expected_sums(natural(mixtures), part), floor)
     unpack(mixtures)[1][:] += centres
     heaviest = mixtures[np.arange(len(bags)), mixtures[..., 0].argmax(1)]
     spare = np.repeat(heaviest[:, None], components - used, axis=1)

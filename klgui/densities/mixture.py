@@ -46,6 +46,7 @@ class Mixtures(Encoder, frozen=True, eq=False):
     scaling: Scaling
     components: int
     seed: int
+    quick: bool = False  # with long bags
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -56,13 +57,12 @@ class Mixtures(Encoder, frozen=True, eq=False):
         return self.scaling.centre is None
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
-        return fit_mixture(self._rows(bag), self.components, self.scaling.floor, self.seed)
+        return self._fitted([self._rows(bag)])[0]
 
     def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
         def fitted(part: slice) -> np.ndarray:
             own = batch.take(part)
-            bags = own.map_bags(self.extractor, self._rows, progress.silent(), again=not self.shared)
-            return fit_each(bags, self.components, self.scaling.floor, self.seed)
+            return self._fitted(own.map_bags(self.extractor, self._rows, progress.silent(), not self.shared))
 
         if not len(batch):
             return np.empty((0, *self.shape), np.float32)
@@ -85,8 +85,10 @@ class Mixtures(Encoder, frozen=True, eq=False):
         return np.concatenate(parallel_map(fitted_anywhere, parts, progress))
 
     def _of_pictures(self, pictures: list[Decoded]) -> np.ndarray:
-        bags = [self._rows(self.extractor.bag(picture)) for picture in pictures]
-        return fit_each(bags, self.components, self.scaling.floor, self.seed)
+        return self._fitted([self._rows(self.extractor.bag(picture)) for picture in pictures])
+
+    def _fitted(self, bags: list[np.ndarray]) -> np.ndarray:
+        return fit_each(bags, self.components, self.scaling.floor, self.seed, self.quick)
 
     def _rows(self, bag: np.ndarray) -> np.ndarray:
         return self.scaling.rows(thinned(bag, MOST_ROWS))
@@ -96,9 +98,8 @@ def fit_mixtures(
     extractor: Extractor, training: Training, settings: Settings, progress: Progress
 ) -> Mixtures:
     scaling = Scaling.fit(extractor, training.batch, settings, progress)
-    return Mixtures(
-        extractor, scaling, COMPONENTS.read(settings) or usual_components(extractor), training.seed
-    )
+    components = COMPONENTS.read(settings) or usual_components(extractor)
+    return Mixtures(extractor, scaling, components, training.seed, extractor.on_images)
 
 
 def class_mixtures(

@@ -226,8 +226,9 @@ class SeriesRanks(Encoder, frozen=True, eq=False):
         found = []
         for numbers, knots, slack in zip(stacks, self.knots, self.slack, strict=True):
             ranks = np.zeros(numbers.shape, np.uint8)
-            for knot in (*(knots - slack), *(knots + slack)):
-                ranks += (numbers > knot).view(np.uint8)
+            limits = np.concatenate([knots - slack, knots + slack])[:, None]
+            for part in blocks(len(numbers), 2**19 // limits.size):  # few enough for the processor's cache
+                (numbers[part] > limits).view(np.uint8).sum(0, np.uint8, ranks[part])
             found.append((ranks - np.float32(_RANKS)) / np.float32(2 * _RANKS * np.sqrt(knots.shape[1])))
         return np.hstack(found)
 

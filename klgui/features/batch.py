@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -183,4 +184,12 @@ def evenly(count: int, most: int) -> np.ndarray:
 
 def thinned(bag: np.ndarray, most: int) -> np.ndarray:
     """Up to `most` rows, evenly spread and in order."""
-    return bag if len(bag) <= most else bag[evenly(len(bag), most)]
+    if len(bag) <= most:
+        return bag
+    # An image's bag lies column by column, where picking whole rows is slow.
+    return (
+        bag.T.take(_places(len(bag), most), -1).T if bag.flags.f_contiguous else bag[_places(len(bag), most)]
+    )
+
+
+_places = lru_cache(64)(evenly)

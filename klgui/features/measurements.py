@@ -1,6 +1,6 @@
 """What people say of an image or an object: how bright, rough or round it is. A bag of one row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from klgui.features.declaration import CachePolicy, Feature
 from klgui.features.formulas import named_formulas, with_formulas
 from klgui.features.pixels import decoded, in_colour, own_channels
 
-_WIDTHS = (3, 9, 27)  # in pixels, of the squares whose means part fine, medium and coarse detail
 _SPOT = 0.15  # a spot is this much darker or brighter than its surroundings
 
 
@@ -100,16 +99,23 @@ def _dimensions(dataset: Dataset, settings: Settings) -> tuple[Dimension, ...]:
     return *found, *(Dimension(name) for name, _ in named_formulas(settings))
 
 
+def _square_means(grey: np.ndarray) -> Iterator[np.ndarray]:
+    """Over 3, 9 and 27 pixels square, which part fine, medium and coarse detail. Each is nine of the last."""
+    sums, margin = np.pad(grey, 13, "symmetric"), 13
+    for gap in (1, 3, 9):
+        sums = sums[: -2 * gap] + sums[gap:-gap] + sums[2 * gap :]
+        sums = sums[:, : -2 * gap] + sums[:, gap:-gap] + sums[:, 2 * gap :]
+        margin -= gap
+        yield sums[margin : margin + grey.shape[0], margin : margin + grey.shape[1]] / (3 * gap) ** 2
+
+
 def _maps(pixels: np.ndarray, settings: Settings) -> np.ndarray:
     """Shape (maps, height, width): those whose means over a region give its looks."""
-    with importing():
-        from scipy.ndimage import uniform_filter
-
-    if (missing := np.isnan(pixels)).any():
-        pixels = np.where(missing, np.nanmean(pixels, axis=(0, 1)), pixels)
+    if np.isnan(pixels.min()):
+        pixels = np.where(np.isnan(pixels), np.nanmean(pixels, axis=(0, 1)), pixels)
     is_rgb = pixels.shape[2] == 3 and not own_channels(settings)
-    grey = pixels @ LUMA if is_rgb else pixels.mean(axis=2)
-    fine, medium, coarse = (uniform_filter(grey, width) for width in _WIDTHS)
+    grey = pixels @ LUMA if is_rgb else pixels.mean(axis=2) if pixels.shape[2] > 1 else pixels[..., 0]
+    fine, medium, coarse = _square_means(grey)
     down, across = np.gradient(fine) if min(grey.shape) > 1 else np.zeros((2, *grey.shape))
     maps = [grey, grey**2, (fine - medium) ** 2, (grey - fine) ** 2, (medium - coarse) ** 2]
     maps += [down**2, across**2, down * across, fine < (1 - _SPOT) * coarse, fine > (1 + _SPOT) * coarse]

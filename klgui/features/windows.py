@@ -4,7 +4,6 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
@@ -65,8 +64,14 @@ def stride_for(shape: tuple[int, ...], wanted: int) -> int:
 
 def transform(plane: np.ndarray, stride: int, count: int) -> np.ndarray:
     """The first coefficients of a plane's windows, shape (count, windows), row by row."""
-    windows = sliding_window_view(plane, (SIDE, SIDE))[::stride, ::stride]
-    return basis()[:count] @ windows.transpose(2, 3, 0, 1).reshape(SIDE * SIDE, -1)
+    rows, columns = ((side - SIDE) // stride + 1 for side in plane.shape)
+    windows = np.empty((SIDE, SIDE, rows, columns), plane.dtype)
+    # With every stride-th column brought together first, the windows are copied in whole runs.
+    for phase in range(min(stride, SIDE)):
+        own, near = windows[:, phase::stride], np.ascontiguousarray(plane[:, phase::stride])
+        down, across = near.strides
+        own[:] = np.ndarray(own.shape, near.dtype, near, 0, (down, across, stride * down, across))
+    return basis()[:count] @ windows.reshape(SIDE * SIDE, -1)
 
 
 def window_corners(shape: tuple[int, ...], stride: int) -> np.ndarray:
