@@ -66,7 +66,16 @@ def main() -> None:
     python = environment(work)
     say("Building the app. This takes a few minutes.")
     options = ("--noconfirm", "--clean", "--log-level=WARN", "--distpath", folder, "--workpath", work)
-    run(python, "-P", "-m", "PyInstaller", *options, ROOT / "packaging" / "klgui.spec")
+    run(
+        python,
+        "-P",
+        "-X",
+        "no_debug_ranges",
+        "-m",
+        "PyInstaller",
+        *options,
+        ROOT / "packaging" / "klgui.spec",
+    )
 
     program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
     # A build that lacks a module fails only when it is used.

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+from types import SimpleNamespace
 
 from klgui.__main__ import main
 
@@ -14,5 +15,9 @@ if sys.platform == "linux":
     del os.environ["LD_LIBRARY_PATH"]
     if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
         os.environ["LD_LIBRARY_PATH"] = original
+
+# pyqtgraph imports Qt's 10 MB for OpenGL, and uses them only when told to.
+sys.modules["PySide6.QtOpenGL"] = SimpleNamespace()
+sys.modules["PySide6.QtOpenGLWidgets"] = SimpleNamespace(QOpenGLWidget=type("QOpenGLWidget", (), {}))
 
 sys.exit(main())

@@ -17,10 +17,13 @@ HERE, WORK = Path(SPECPATH), Path(workpath)
 ICON = HERE.parent / "resources" / "icons" / "klgui.svg"
 sys.path.insert(0, str(HERE))
 from build import C_COMPILER
+from icu import write_library
 from notices import notices
 
 UNUSED_MODULES = [
     *(f"PySide6.Qt{part}" for part in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
+    *("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"),  # see frozen.py
+    *("pydoc_data", "PIL._imagingtk", "scipy.signal", "scipy.io._fast_matrix_market._fmm_core"),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
     *("hf_xet", "imageio", "networkx", "onnx.reference", "pygments", "rich"),
     *(f"skimage.{part}" for part in ("data", "feature", "filters.rank", "future", "graph", "io", "metrics")),
@@ -38,8 +41,12 @@ IMPORTED_LATE = [
     *collect_submodules("pydicom.pixels"),
     *collect_submodules("skimage.measure", lambda name: ".tests" not in name),
 ]
-# Every desktop has these, and they must match its own C library and graphics driver.
-SYSTEM_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1", "libmvec.so.1")
+# Every desktop has these, and they must match its own C library, graphics driver, fonts and message bus.
+SYSTEM_LIBRARIES = {
+    *("libstdc++", "libgcc_s", "libmvec", "libX11", "libX11-xcb", "libglib-2.0", "libgthread-2.0", "libpcre2-8"),
+    *("libfontconfig", "libfreetype", "libpng16", "libbrotlidec", "libbrotlicommon", "libdbus-1"),
+    *("libsystemd", "libcap", "libgcrypt", "libgpg-error", "liblz4", "libzstd"),
+}
 
 
 def is_used(name):
@@ -47,22 +54,26 @@ def is_used(name):
     if path.parts[:2] == ("sklearn", "datasets"):
         return path.name == "digits.csv.gz" or path.suffix in (".so", ".pyd")
     if path.parts[:2] == ("matplotlib", "mpl-data"):
-        spare = path.name.startswith(("STIX", "cm", "DejaVuSerif", "DejaVuSansMono"))
+        spare = path.name.startswith(("STIX", "cm", "DejaVuSerif", "DejaVuSansMono")) or "Oblique.ttf" in name
         return not spare and not {"images", "sample_data"} & set(path.parts)
     if path.name.startswith(("libonnxruntime.", "onnxruntime.dll")):  # for C; Python's module has it all
         return False
-    return "translations" not in path.parts and name not in SYSTEM_LIBRARIES
+    if path.suffix in (".pyx", ".pxd", ".pxi", ".tp", ".cpp", ".h", ".c"):  # what is already compiled
+        return False
+    return not {"translations", "peegee"} & set(path.parts) and name.partition(".so")[0] not in SYSTEM_LIBRARIES
 
 
 def lightened(name, source, kind):
-    """A file as it goes into the app: without x265, and on Linux without its symbols for debuggers."""
+    """A file as it goes into the app: without x265, and on Linux without unused tables and symbols."""
     made = WORK / "light" / name
     made.parent.mkdir(parents=True, exist_ok=True)
     if kind == "BINARY" and made.name.startswith("libx265"):
         build = re.search(r"(?:\.so\.|5[.-])(\d{3})\b", made.name)[1]
         subprocess.check_call([C_COMPILER, "-shared", f"-DBUILD={build}", "-o", made, HERE / "no_x265.c"])
+    elif kind == "BINARY" and made.name.startswith("libicudata.so"):
+        write_library(Path(source), made, C_COMPILER)
     # Stripping breaks a library that its wheel has relinked, and Qt's are to stay as they are.
-    elif sys.platform == "linux" and kind in ("BINARY", "EXTENSION") and not re.search(r"\.libs|Side6", name):
+    elif sys.platform == "linux" and kind in ("BINARY", "EXTENSION") and not re.search(r"\.libs|Side6(?!.*libicu)", name):
         subprocess.check_call(["strip", "-o", made, source])
     else:
         return name, source, kind
@@ -88,13 +99,16 @@ found = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     hookspath=[str(HERE / "hooks")],
     excludes=UNUSED_MODULES,
+    optimize=2,
 )
 files = [entry for entry in found.binaries + found.datas if is_used(entry[0])]
 sources = [Path(source) for _, source, kind in files + found.pure + found.scripts if kind != "SYMLINK"]
 papers = [WORK / "THIRD-PARTY-NOTICES.txt", HERE.parent / "LICENSE"]
 papers[0].write_text(notices(sources), encoding="utf-8")
 
-icon, archive = icon_picture(), PYZ(found.pure)
+# The libraries go without their docstrings. klgui's are the command line's help.
+modules = [(name, file, "PYMODULE" if name.startswith("klgui") else kind) for name, file, kind in found.pure]
+icon, archive = icon_picture(), PYZ(modules)
 # On Windows a program has a console or has none, so the window and the command line are two.
 consoles = (
     {"klgui": True, "klgui-window": False} if sys.platform == "win32" else {"klgui": sys.platform != "darwin"}
@@ -103,6 +117,7 @@ programs = [
     EXE(
         archive,
         found.scripts,
+        [("O", None, "OPTION")] * 2,
         name=name,
         console=console,
         icon=None if sys.platform == "linux" else icon,
@@ -113,6 +128,12 @@ programs = [
     for name, console in consoles.items()
 ]
 folder = COLLECT(*programs, [lightened(*file) for file in files], name="klgui", upx=False)
+
+if sys.platform == "linux":  # NumPy and SciPy each bring the same Fortran libraries
+    for twin in Path(folder.name, "_internal/scipy.libs").iterdir():
+        if (twin.parent / (first := Path("../numpy.libs", twin.name))).is_file():
+            twin.unlink()
+            twin.symlink_to(first)
 
 for file in papers + ([ICON, *(HERE / "linux").iterdir()] if sys.platform == "linux" else []):
     shutil.copy(file, folder.name)

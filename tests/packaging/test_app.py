@@ -88,3 +88,22 @@ def test_another_klgui_command_is_left_alone(install, tmp_path):
 def test_a_path_that_a_menu_entry_would_misread_is_refused(install, tmp_path):
     assert install("100% mine").returncode == 2
     assert not (tmp_path / ".local").exists()
+
+
+@linux
+@pytest.mark.skipif(not shutil.which("cc"), reason="It needs a C compiler.")
+def test_qt_sorts_names_and_changes_case_with_the_trimmed_unicode_data(tmp_path):
+    spec = importlib.util.spec_from_file_location("icu", ROOT / "packaging" / "icu.py")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    (whole,) = Path(PySide6.__file__).parent.glob("Qt/lib/libicudata.so.*")
+    module.write_library(whole, small := tmp_path / whole.name, "cc")
+    assert small.stat().st_size < whole.stat().st_size / 5
+    script = f"""
+from PySide6.QtCore import QCollator, QLocale
+assert {str(whole.resolve())!r} not in open("/proc/self/maps").read()
+order = QCollator(QLocale("de_DE"))
+order.setNumericMode(True)
+assert order.compare("Äpfel 2", "Äpfel 10") < 0 and order.compare("Äpfel", "Birne") < 0
+assert QLocale("tr_TR").toUpper("i") == "İ"
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"LD_PRELOAD": str(small)}, check=True)
