@@ -10,7 +10,7 @@ from msgspec import structs
 
 from klgui.data.fields.references import is_known
 from klgui.data.folders import readable
-from klgui.data.formats.json_lines import as_lines
+from klgui.data.formats.arrays import as_lines
 from klgui.data.labelling import ORIGIN
 from klgui.data.plan import SheetPlan
 from klgui.data.tables.files import Table, open_table, split_rows

@@ -1,21 +1,24 @@
-"""Named arrays as a table: NumPy's files, and what MATLAB's and plain HDF5 files hold."""
+"""Named values as a table: NumPy's, Weka's and JSON Lines files, and what MATLAB's and HDF5 files hold."""
 
+import io
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile, is_zipfile
 
+import msgspec
 import numpy as np
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_COLUMNS
-from klgui.data.formats.base import Format, check_cells, reading_as
+from klgui.data.formats.base import Format, check_cells, check_length, reading_as
 
 LABEL_ARRAYS = ("y", "label", "labels", "target", "targets", "class", "classes")
+_POSITIONS = re.compile(r"(?i)xyz?|pos(itions?)?|coord(inate)?s|centroids?|tra(cks?|j\w*)")
 
 
 class NumPy(Format):
@@ -108,9 +111,7 @@ def _texts(column: np.ndarray) -> list[object]:
 
 
 def _numbered(key: str, count: int) -> list[str]:
-    if count in (2, 3) and re.fullmatch(
-        r"(?i)xyz?|pos(itions?)?|coord(inate)?s|centroids?|tra(cks?|j\w*)", key
-    ):
+    if count in (2, 3) and _POSITIONS.fullmatch(key):
         return list("xyz"[:count])
     return [f"{key} {number}" if key else "" for number in range(1, count + 1)]
 
@@ -120,16 +121,50 @@ def _unfolded(arrays: Mapping[str, np.ndarray], main: str) -> dict[str, np.ndarr
     values = arrays[main]
     facts = {key: array for key, array in arrays.items() if array.ndim == 1 and len(array) == len(values)}
     placed = values.shape[2] in (2, 3) and values.shape[1] > 1
-    if (
-        placed and not facts.keys() & LABEL_ARRAYS and len(values) > values.shape[1]
-    ):  # frames first, then movers
-        values, facts = values.swapaxes(0, 1), {}
+    if placed and not facts.keys() & LABEL_ARRAYS and len(values) > values.shape[1]:
+        values, facts = values.swapaxes(0, 1), {}  # frames first, then movers
     elif not placed and values.shape[2] > values.shape[1]:
         values = values.swapaxes(1, 2)
     samples, times, channels = values.shape
     names = "xyz"[:channels] if placed else [f"channel {number}" for number in range(1, channels + 1)]
     columns = {"sample": np.arange(1, samples + 1).repeat(times), "time": np.tile(np.arange(times), samples)}
-    columns |= {
-        "label" if key.casefold() in LABEL_ARRAYS else key: own.repeat(times) for key, own in facts.items()
-    }
+    for key, own in facts.items():
+        columns["label" if key.casefold() in LABEL_ARRAYS else key] = own.repeat(times)
     return columns | dict(zip(names, values.reshape(-1, channels).T, strict=True))
+
+
+class Arff(Format):
+    suffixes = (".arff",)
+
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
+        from scipy.io import arff
+
+        check_length(file, 4, name)
+        with reading_as("ARFF", name):
+            text = file.read().decode("utf-8-sig")
+            if re.search(r"(?im)^\s*(\{|@attribute\s.*\s(string|relational)\s*$)", text):
+                problem = f"{name} is sparse, or has string or relational attributes."
+                raise KlguiError(f"{problem} In Weka, save it as CSV.", "other_layout", file=name)
+            rows, about = arff.loadarff(io.StringIO(text))
+        return as_table({header: rows[header] for header in about.names()}, name)
+
+
+class JsonLines(Format):
+    """JSON Lines, such as the `metadata.jsonl` beside images: an object on each line is a row."""
+
+    suffixes = (".jsonl", ".ndjson")
+
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
+        """Lists and nested objects are no cells."""
+        check_length(file, 10, name)
+        with reading_as("JSON Lines", name):
+            lines = msgspec.json.Decoder(dict[str, Any]).decode_lines(file.read().decode("utf-8-sig"))
+        keys = (key for line in lines for key, own in line.items() if not isinstance(own, list | dict))
+        headers = list(dict.fromkeys(keys))
+        check_cells(len(headers) * len(lines), name)
+        return iter([headers, *([line.get(key) for key in headers] for line in lines)])
+
+
+def as_lines(path: Path) -> Format | None:
+    """The one format that sheets about the samples come in too."""
+    return JsonLines() if JsonLines().converts(path) else None

@@ -1,10 +1,10 @@
 """What a format does: it recognises its files, turns them into columns, and says what those mean."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, ClassVar, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 from xml.etree import ElementTree
 
 from msgspec.structs import replace
@@ -13,7 +13,6 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CONVERTED_CELLS
 from klgui.data.plan import Layout
 from klgui.data.samples import Part
-from klgui.data.text.points import find_points
 from klgui.data.text.words import word
 
 NO_SAMPLES = "it is not a table of samples"
@@ -34,7 +33,10 @@ class Format:
     title = ""  # empty where its tables are as ordinary as any CSV file
     suffixes: tuple[str, ...] = ()  # of files that are not tables, and that `rows` converts
     columns: tuple[tuple[str, str], ...] = ()  # (header, unit), where the file has no header row
+    words: tuple[str, ...] = ()  # a table with headers of all these words is the tool's
     roles: ClassVar[Mapping[str, tuple[str, ...]]] = {}  # role -> the tool's own words for it, best first
+    units: ClassVar[Mapping[str, str]] = {}  # word -> its unit, where the column states none
+    facts: ClassVar[Mapping[str, Any]] = {}  # the fields of `Layout` that hold for all its files
     ignored: tuple[str, ...] = ()  # headers that are given no role and make no field
 
     def converts(self, path: Path) -> bool:
@@ -50,7 +52,7 @@ class Format:
 
     def matches(self, path: Path, headers: Sequence[str], first_row: Sequence[str]) -> bool:
         """Whether a table is the tool's. `headers` is empty where the file has none."""
-        return False
+        return bool(self.words) and set(map(word, headers)).issuperset(self.words)
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
         """The layout with the tool's part filled in. `rows` are the file's first."""
@@ -58,9 +60,11 @@ class Format:
             headers, units = zip(*self.columns, strict=True)
             layout = replace(layout, headers=headers, units=units)
         places = places_by_word(layout)
+        for name in self.units.keys() & places.keys():
+            layout = layout.with_unit(self.units[name], [places[name]])
         roles = {role: places[w] for role, words in self.roles.items() for w in words[::-1] if w in places}
         ignored = tuple(place for place, header in enumerate(layout.headers) if header in self.ignored)
-        return replace(layout.with_roles(roles), format=self.title, ignored=ignored)
+        return replace(layout.with_roles(roles), format=self.title, ignored=ignored, **self.facts)
 
     def place(self, path: Path) -> Place:
         return Place()
@@ -84,17 +88,6 @@ def places_by_word(layout: Layout) -> dict[str, int]:
     return {word(header): place for place, header in enumerate(layout.headers)}
 
 
-def in_unit(layout: Layout, unit: str, *words: str) -> Layout:
-    """With that unit for the columns of these words, where they state none."""
-    return layout.with_unit(unit, (place for own, place in places_by_word(layout).items() if own in words))
-
-
-def as_poses(layout: Layout) -> Layout:
-    """Every name with an x and a y is a point of a body, in pixels."""
-    points = find_points(layout.headers, layout.units, True)
-    return replace(layout, points=points).with_unit("px", (place for one in points for place in one.axes))
-
-
 @contextmanager
 def reading_as(kind: str, name: str) -> Iterator[None]:
     """A library's complaint about a file, of whatever type, as a refusal that names the file."""
@@ -114,10 +107,9 @@ def check_cells(cells: float, name: str) -> None:
         raise KlguiError(f"{text} Save it as CSV or Parquet, or in parts.", "too_many_rows", file=name)
 
 
-def byte_count(file: IO[bytes]) -> int:
-    size = file.seek(0, os.SEEK_END)
+def check_length(file: IO[bytes], bytes_a_cell: int, name: str) -> None:
+    check_cells(file.seek(0, os.SEEK_END) / bytes_a_cell, name)
     file.seek(0)
-    return size
 
 
 def xml_root(file: IO[bytes], name: str, kind: str) -> ElementTree.Element:
@@ -132,3 +124,9 @@ def first_bytes(path: Path, count: int) -> bytes:
             return file.read(count)
     except OSError:
         return b""
+
+
+def later_twins(paths: Iterable[Path]) -> dict[Path, Path]:
+    """Each file that differs from an earlier one only in its ending, with that one."""
+    first: dict[Path, Path] = {}
+    return {path: own for path in paths if (own := first.setdefault(path.with_suffix(""), path)) != path}

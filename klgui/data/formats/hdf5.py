@@ -1,8 +1,10 @@
-"""HDF5 files: DeepLabCut's and SLEAP's poses, or else plain arrays. Pickled attributes are never run."""
+"""HDF5 and MATLAB files: DeepLabCut's and SLEAP's poses, or else arrays. No pickled attribute is run."""
 
 import json
 import pickletools
-from collections.abc import Iterable, Iterator, Sequence
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, product
 from pathlib import Path
@@ -11,10 +13,12 @@ from typing import IO, Any
 import numpy as np
 
 from klgui.core.errors import KlguiError
+from klgui.data.formats.animals import DeepLabCut, column_name
 from klgui.data.formats.arrays import as_table
-from klgui.data.formats.base import Format, check_cells, reading_as
-from klgui.data.formats.deeplabcut import DeepLabCut, column_name
+from klgui.data.formats.base import Format, check_cells, check_length, reading_as
 from klgui.data.plan import Layout
+
+_MATRIX, _PACKED = 14, 15
 
 
 class Hdf5(Format):
@@ -28,9 +32,8 @@ class Hdf5(Format):
                 headers, frames, values = _pandas(frame, name)
             else:
                 return as_table(datasets(store), name)
-        return chain(
-            [["frame", *headers]], ([at, *row.tolist()] for at, row in zip(frames, values, strict=True))
-        )
+        rows = ([at, *row.tolist()] for at, row in zip(frames, values, strict=True))
+        return chain([["frame", *headers]], rows)
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
         if layout.headers[0] == "frame" and any(header.endswith(".likelihood") for header in layout.headers):
@@ -48,12 +51,10 @@ def opened_hdf5(file: IO[bytes], name: str) -> Iterator[Any]:
         store.visititems_links(links.__setitem__)
         items = (store[place] for place, link in links.items() if isinstance(link, h5py.HardLink))
         arrays = [item for item in items if isinstance(item, h5py.Dataset)]
-        if any(isinstance(link, h5py.ExternalLink) for link in links.values()) or any(
-            one.is_virtual or one.external for one in arrays
-        ):
-            raise KlguiError(
-                f"{name} keeps its values in other files. Save it whole.", "other_layout", file=name
-            )
+        linked = any(isinstance(link, h5py.ExternalLink) for link in links.values())
+        if linked or any(one.is_virtual or one.external for one in arrays):
+            text = f"{name} keeps its values in other files. Save it whole."
+            raise KlguiError(text, "other_layout", file=name)
         check_cells(sum((one.size or 0) * max(one.dtype.itemsize / 8, 1) for one in arrays), name)
         yield store
 
@@ -99,19 +100,12 @@ def _pandas(frame: Any, name: str) -> tuple[list[str], Iterable[int], np.ndarray
         levels = (frame[f"block0_items_level{n}"][()][frame[f"block0_items_label{n}"][()]] for n in depths)
         columns = [tuple(cell.decode() for cell in column) for column in zip(*levels, strict=True)]
         frames, values = frame["axis1"][()], frame["block0_values"][()]
-    if (
-        not columns
-        or len(columns) != values.shape[1]
-        or columns[0][-1] != "x"
-        or frames.dtype.kind not in "iu"
-    ):
+    are_poses = columns and len(columns) == values.shape[1] and columns[0][-1] == "x"
+    if not are_poses or frames.dtype.kind not in "iu":
         text = f"{name} holds a pandas table other than DeepLabCut's poses. Save it as CSV or Parquet."
         raise KlguiError(text, "other_layout", file=name)
-    return (
-        [column_name(own[1] if len(own) > 3 else "", *own[-2:]) for own in columns],
-        frames.tolist(),
-        values,
-    )
+    headers = [column_name(own[1] if len(own) > 3 else "", *own[-2:]) for own in columns]
+    return headers, frames.tolist(), values
 
 
 def _texts_in(pickled: bytes) -> list[tuple[str, ...]]:
@@ -129,4 +123,61 @@ def _texts_in(pickled: bytes) -> list[tuple[str, ...]]:
         elif "TUPLE" in code.name:
             found.append(tuple(texts))
             texts = []
+    return found
+
+
+class Matlab(Format):
+    """MATLAB's files: variables of one length are columns, and each element of a struct array is a sample."""
+
+    suffixes = (".mat",)
+
+    def rows(self, file: IO[bytes], name: str) -> Iterator[Sequence[object]]:
+        from scipy.io import loadmat, matlab, whosmat
+
+        with reading_as("a MATLAB file", name):
+            check_length(file, 8, name)
+            if matlab.matfile_version(file)[0] == 2:  # saved with -v7.3
+                with opened_hdf5(file, name) as store:
+                    return as_table({key: own.T for key, own in datasets(store).items()}, name)
+            check_cells(_unpacked_bytes(file) / 8, name)
+            if any(kind == "opaque" for _, _, kind in whosmat(file)):
+                text = f"{name} holds a MATLAB table or another object. Save it as CSV with writetable."
+                raise KlguiError(text, "other_layout", file=name)
+            variables = {key: own for key, own in loadmat(file, simplify_cells=True).items() if key[0] != "_"}
+            filled = (own for own in variables.values() if isinstance(own, list) and own)
+            if not (lists := [own for own in filled if isinstance(own[0], dict)]):
+                return as_table(_flat(variables), name)
+            tables = [list(as_table(_flat(element), name)) for element in max(lists, key=len)]
+        if any(table[0] != tables[0][0] for table in tables):
+            text = f"The elements of the struct in {name} differ in their fields."
+            raise KlguiError(text, "ragged_rows", file=name)
+        rows = ([number, *row] for number, table in enumerate(tables, 1) for row in table[1:])
+        return chain([["sample", *tables[0][0]]], rows)
+
+
+def _unpacked_bytes(file: IO[bytes]) -> int:
+    """Each packed variable states its size in its first bytes."""
+    file.seek(126)
+    order, total = "<II" if file.read(2) == b"IM" else ">II", 0
+    while len(tag := file.read(8)) == 8:
+        kind, size = struct.unpack(order, tag)
+        following = file.tell() + size
+        if kind == _PACKED:
+            size = struct.unpack(order, zlib.decompressobj().decompress(file.read(1024), 8))[1]
+        total += size * (kind in (_MATRIX, _PACKED))
+        file.seek(following)
+    file.seek(0)
+    return total
+
+
+def _flat(variables: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """With a struct's fields as variables, and without cells that hold anything but texts."""
+    found: dict[str, np.ndarray] = {}
+    for key, value in variables.items():
+        if isinstance(value, dict):
+            found |= _flat(value)
+        elif isinstance(value, str | int | float | np.ndarray):
+            array = np.asarray(value)
+            if array.dtype != object or all(isinstance(cell, str) for cell in array.flat):
+                found[key] = array
     return found

@@ -1,5 +1,6 @@
-"""The UCR and UEA archives of time series: a line is a whole series, with its class."""
+"""Time series: the UCR and UEA archives, where a line is a series with its class, and phones' sensors."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -9,13 +10,14 @@ from typing import IO, ClassVar
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
-from klgui.data.formats.base import Format, Place, first_bytes
+from klgui.data.formats.base import NO_SAMPLES, Format, Place, first_bytes, later_twins
 from klgui.data.plan import Layout
 from klgui.data.text.cells import is_number, whole_number
 
 _PART = re.compile(r".+_(TRAIN|TEST)(\.(tsv|txt|csv))?|(?i:.+_(train|test)\.tsv)")
 _BETWEEN = re.compile(r" *[,\t] *| +")
 _STAMPED = re.compile(r"\(([^()]*),([^(),]*)\)")
+_SENSORS = ("Accelerometer", "Gyroscope", "Gravity", "Magnetometer", "TotalAcceleration", "Location.")
 
 
 class Series(Format):
@@ -32,17 +34,9 @@ class Series(Format):
 
     def companions(self, files: Sequence[Path]) -> dict[Path, str]:
         """The archives hold each part in several formats."""
-        parts = [
-            path
-            for path in files
-            if "_T" in path.name.upper() and (Ts().converts(path) or Ucr().converts(path))
-        ]
-        first = {path.with_suffix(""): path for path in reversed(parts)}
-        return {
-            p: f"{first[p.with_suffix('')].name} holds the same series"
-            for p in parts
-            if p not in first.values()
-        }
+        parts = (path for path in files if "_T" in path.name.upper())
+        twins = later_twins(path for path in parts if Ts().converts(path) or Ucr().converts(path))
+        return {path: f"{first.name} holds the same series" for path, first in twins.items()}
 
 
 class Ucr(Series):
@@ -107,3 +101,16 @@ class Ts(Series):
             else:
                 for step, row in enumerate(zip_longest(*(part.split(",") for part in parts), fillvalue="")):
                     yield str(number), label.strip(), str(step), *row
+
+
+class Phone(Format):
+    """phyphox and Sensor Logger give each recording a folder, with a file about the phone in it."""
+
+    def place(self, path: Path) -> Place:
+        about = ("meta/device.csv", *(["Metadata.csv"] if path.name.startswith(_SENSORS) else []))
+        found = any(os.path.isfile(f"{path.parent}/{name}") for name in about)  # noqa: PTH113  Asked for every table, so kept quick.
+        return Place(1, one_a_folder=True) if found else Place()
+
+    def companions(self, files: Sequence[Path]) -> dict[Path, str]:
+        about = (path for path in files if path.name in ("device.csv", "time.csv"))
+        return {path: NO_SAMPLES for path in about if path.parent.name == "meta"}

@@ -13,7 +13,7 @@ from klgui.core.units import known_unit
 from klgui.data.fields.references import is_known, without_ending
 from klgui.data.fields.sheets import ALL_ROWS, Sheet, filled_rows, sheet_of
 from klgui.data.folders import Listing, is_hidden, readable
-from klgui.data.formats.json_lines import as_lines
+from klgui.data.formats.arrays import as_lines
 from klgui.data.plan import SheetPlan
 from klgui.data.settings import ENCODING, SHEET
 from klgui.data.tables.files import Table, filled_tabs, is_table, is_text, open_table, separator_of
