@@ -13,7 +13,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
-from klgui.data.piece_settings import WINDOW
+from klgui.data.settings import WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights

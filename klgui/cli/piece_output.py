@@ -12,7 +12,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.palette import NO_CLASS, class_colour
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import TILE, WINDOW
+from klgui.data.settings import TILE, WINDOW
 
 if TYPE_CHECKING:
     from klgui.data.tree import ClassTree

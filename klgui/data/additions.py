@@ -9,13 +9,14 @@ from msgspec import structs
 from klgui.core.cache import digest
 from klgui.core.diagnostics import warning
 from klgui.data.dataset import Dataset, recordings
+from klgui.data.editing import recording_of
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES
 from klgui.data.samples import Observations, Sample, Skipped
 
 
 def name_under(file: str, sample: Sample) -> Sample:
     """Named after its file too, unless it is that file or a piece of it."""
-    if (sample.piece.source if sample.piece else sample.name) == file:
+    if recording_of(sample) == file:
         return sample
     piece = sample.piece and structs.replace(sample.piece, source=f"{file}/{sample.piece.source}")
     return structs.replace(sample, name=f"{file}/{sample.name}", piece=piece)
@@ -74,7 +75,7 @@ def _fields(name: str, part: Dataset, dataset: Dataset) -> Iterator[dict[str, st
                 fields.pop(own_class, None)
             fields[class_field] = labels[sample.label]
         if ids in dataset.fields and "sample" in part.roles:  # they recur across files, so they are a field
-            fields.setdefault(ids, (sample.piece.source if sample.piece else sample.name).rpartition("/")[2])
+            fields.setdefault(ids, recording_of(sample).rpartition("/")[2])
         if file:  # which a single file does not state, though its samples belong together
             fields[file] = f"{name}/{fields.get(file, '')}".rstrip("/")
         yield {key: value for key, value in fields.items() if value}

@@ -36,9 +36,8 @@ def unpacked(path: Path, progress: Progress, encoding: str | None = None) -> Pat
     try:
         with _opened(path, encoding) as archive:
             entries = _entries(archive, path)
-            target = folder() / cache.digest(
-                [(info.filename, info.CRC, info.file_size) for info, _ in entries]
-            )
+            members = [(info.filename, info.CRC, info.file_size) for info, _ in entries]
+            target = folder() / cache.digest(members)
             if _complete(target, entries):
                 with suppress(OSError):
                     os.utime(target)
@@ -48,17 +47,11 @@ def unpacked(path: Path, progress: Progress, encoding: str | None = None) -> Pat
             _origins[target] = path.absolute(), entries
             return target
     except (BadZipFile, EOFError, zlib.error, lzma.LZMAError, UnicodeError) as error:
-        raise KlguiError(
-            f"{path} is damaged or is not a zip file ({error}). Make or fetch it again.", "bad_archive"
-        ) from None
+        raise _refusal(f"{path} is damaged or is not a zip file ({error}). Make or fetch it again.") from None
     except NotImplementedError:
-        raise KlguiError(
-            f"{path} is packed in a way that cannot be read here. Unpack it first.", "bad_archive"
-        ) from None
+        raise _refusal(f"{path} is packed in a way that cannot be read here. Unpack it first.") from None
     except OSError as error:
-        raise KlguiError(
-            f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.", "bad_archive"
-        ) from None
+        raise _refusal(f"{path} cannot be unpacked into {folder()}: {error.strerror or error}.") from None
 
 
 def refill(place: Path) -> None:
@@ -78,17 +71,12 @@ def refill(place: Path) -> None:
 def doubtful_names(path: Path) -> Diagnostic | None:
     """A warning where names are in their maker's code page, which a zip does not state."""
     with _opened(path, None) as archive:
-        odd = [
-            one.filename
-            for one in archive.infolist()
-            if not (one.flag_bits & 0x800 or one.filename.isascii())
-        ]
+        unmarked = (one.filename for one in archive.infolist() if not one.flag_bits & 0x800)
+        odd = [name for name in unmarked if not name.isascii()]
         if not odd or archive.metadata_encoding:  # type: ignore[attr-defined]
             return None
-    text = (
-        f"Names in {path.name} do not state their encoding, so they and the classes may be wrong: {odd[0]}."
-    )
-    return warning("zip_names", text, _NAME_ENCODING)
+    text = f"Names in {path.name} do not state their encoding, so they and the classes may be wrong"
+    return warning("zip_names", f"{text}: {odd[0]}.", _NAME_ENCODING)
 
 
 def _check_count(path: Path) -> None:
@@ -96,12 +84,9 @@ def _check_count(path: Path) -> None:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - 2**16 - 128, 0))
         _, large, record = file.read().rpartition(b"PK\x06\x06")  # the form for over 65,535 entries
-    if (
-        large
-        and record[52:56] == b"PK\x06\x07"
-        and (count := int.from_bytes(record[28:36], "little")) > MAX_FILES
-    ):
-        raise KlguiError(f"{path} holds {count:,} entries and the limit is {MAX_FILES:,}.", "bad_archive")
+    count = int.from_bytes(record[28:36], "little") if large and record[52:56] == b"PK\x06\x07" else 0
+    if count > MAX_FILES:
+        raise _refusal(f"{path} holds {count:,} entries and the limit is {MAX_FILES:,}.")
 
 
 def _opened(path: Path, encoding: str | None) -> ZipFile:
@@ -127,28 +112,21 @@ def _entries(archive: ZipFile, path: Path) -> _Entries:
         if ".." in parts or PureWindowsPath(name).anchor:
             if name == "/":
                 continue
-            raise KlguiError(
-                f"{path} is refused: its entry '{name}' would land outside its folder.", "bad_archive"
-            )
+            raise _refusal(f"{path} is refused: its entry '{name}' would land outside its folder.")
         if not parts or name.endswith("/") or any(map(is_hidden, parts)):
             continue
         if info.flag_bits & 1:
-            raise KlguiError(
-                f"{path} is locked by a password. Unpack it first, and open the folder.", "bad_archive"
-            )
+            raise _refusal(f"{path} is locked by a password. Unpack it first, and open the folder.")
         entries.append((info, storable("/".join(parts))))
     size = sum(info.file_size for info, _ in entries)
     limit = min(MAX_UNPACKED_BYTES, max(2**30, MAX_PACKING_RATIO * path.stat().st_size))
     if size > limit:
-        raise KlguiError(
+        raise _refusal(
             f"{path} would unpack to {size / 2**30:,.1f} GB, and the limit for a zip of its size is "
-            f"{limit / 2**30:,.1f} GB. If you trust it, unpack it yourself and open the folder.",
-            "bad_archive",
+            f"{limit / 2**30:,.1f} GB. If you trust it, unpack it yourself and open the folder."
         )
     if len(entries) > MAX_FILES:
-        raise KlguiError(
-            f"{path} holds {len(entries):,} files and the limit is {MAX_FILES:,}.", "bad_archive"
-        )
+        raise _refusal(f"{path} holds {len(entries):,} files and the limit is {MAX_FILES:,}.")
     return entries
 
 
@@ -172,10 +150,9 @@ def _unpack(archive: ZipFile, entries: _Entries, target: Path, progress: Progres
             if (staged / to).exists():
                 if sum(other == to for _, other in entries) > 1:
                     raise BadZipFile(f"it holds {to} twice")
-                raise KlguiError(
+                raise _refusal(
                     f"{archive.filename} holds {to} and a name that differs from it only in letter case, "
-                    "which this disk cannot tell apart. Rename one of them.",
-                    "bad_archive",
+                    "which this disk cannot tell apart. Rename one of them."
                 )
             (staged / to).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(info) as packed, (staged / to).open("wb") as file:
@@ -195,3 +172,7 @@ def _evict() -> None:
             kept += sum(file.stat().st_size for file in old.rglob("*"))
             if age >= ALWAYS_KEPT and kept > KEPT_BYTES:
                 shutil.rmtree(old, ignore_errors=True)
+
+
+def _refusal(text: str) -> KlguiError:
+    return KlguiError(text, "bad_archive")

@@ -14,13 +14,13 @@ _FEWEST_ROWS = 4
 
 def usual_step(time: np.ndarray) -> float:
     """The seconds from one row to the next, for rising times; 0 if all are equal."""
-    steps = np.diff(time)
-    steps = steps[steps > 0]
-    if not len(steps):
+    steps = time[1:] - time[:-1]
+    if not len(steps := steps[steps > 0]):
         return 0.0
     # The mean of the middle ones, so that times rounded to 0.033 and 0.034 give 1/30.
-    middle = np.quantile(steps, 0.5, method="lower")
-    return float(steps[np.abs(steps - middle) <= 0.4 * middle].mean())
+    middle = (len(steps) - 1) // 2
+    median = np.partition(steps, middle)[middle]
+    return float(steps[np.abs(steps - median) <= 0.4 * median].mean())
 
 
 def after_gaps(time: np.ndarray, longest: float | None = None) -> np.ndarray:

@@ -18,12 +18,12 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed, natural_key
 from klgui.data.cleaning import Cleaning
-from klgui.data.confounding import confounded
 from klgui.data.editing import edited_contents
+from klgui.data.grouping import confounded
 from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
-from klgui.data.piece_settings import UNSCORED, UNSCORED_FIX
 from klgui.data.plan import DataSource, ImportPlan, Units
 from klgui.data.samples import NOUNS, Dimension, Kind, Motion, Observations, Picture, Sample, Skipped
+from klgui.data.settings import UNSCORED, UNSCORED_FIX
 from klgui.data.tree import ClassTree
 
 
@@ -77,9 +77,8 @@ class Dataset:
         found: dict[str, str] = {}
         for layout in self.plan.layouts:
             time = "s" if layout.time_unit == "frames" and layout.frame_rate else layout.time_unit
-            found |= {
-                key: unit for key, unit in (("length_unit", layout.length_unit), ("time_unit", time)) if unit
-            }
+            own = {"length_unit": layout.length_unit, "time_unit": time}
+            found |= {key: unit for key, unit in own.items() if unit}
         return found
 
     def with_plan(self, **changes: Any) -> Dataset:
@@ -101,25 +100,14 @@ class Dataset:
             group = group or (old.piece.source if old.piece else None)
             same = same and (label, group, out, content) == (old.label, old.group, old.excluded, old.content)
             unedited = None if content is old.as_read else old.as_read
-            samples.append(
-                Sample(
-                    old.name,
-                    content,
-                    old.fields,
-                    old.part,
-                    bouts=old.bouts,
-                    piece=old.piece,
-                    label=label,
-                    group=group,
-                    excluded=out,
-                    unedited=unedited,
-                )
+            new = structs.replace(
+                old, content=content, label=label, group=group, excluded=out, unedited=unedited
             )
+            samples.append(new)
         used = {sample.label for sample in samples} - {""}
         tree = labelling.tree.fitted_to(used, set(labels) - {""}, labelling.class_field)
-        return replace(
-            self, samples=self.samples if same else tuple(samples), labelling=labelling.with_tree(tree)
-        )
+        kept = self.samples if same else tuple(samples)
+        return replace(self, samples=kept, labelling=labelling.with_tree(tree))
 
     def contents(self, cleaning: Cleaning) -> Iterator[Picture | Motion | Observations | None]:
         """Of each sample under a cleaning's trims and dropped fixes; None where too little is left."""
@@ -200,10 +188,8 @@ class Dataset:
             fix = None
             if self.is_cut and now.class_field == self.bout_field:
                 fix = None if UNSCORED.read(self.plan.settings) else UNSCORED_FIX
-                subject = counted(self.unlabelled, "window is", "windows are")
-                text = (
-                    f"{subject} neither trained on nor tested, because the label changes or is missing there."
-                )
+                text = counted(self.unlabelled, "window is", "windows are")
+                text += " neither trained on nor tested, because the label changes or is missing there."
             found.append(note("unlabelled", text, fix))
         if left_out := now.cleaning.left_out:
             causes = (
@@ -222,13 +208,10 @@ class Dataset:
 
     def _confounded(self) -> Iterator[Diagnostic]:
         used = np.flatnonzero(self.truth >= 0)
-        samples, chosen = (
-            [self.samples[i] for i in used],
-            (self.labelling.class_field, self.labelling.group_field, ORIGIN),
-        )
-        fields = {
-            name: [s.fields.get(name, "") for s in samples] for name in self.fields if name not in chosen
-        }
+        samples = [self.samples[i] for i in used]
+        chosen = self.labelling.class_field, self.labelling.group_field, ORIGIN
+        names = (name for name in self.fields if name not in chosen)
+        fields = {name: [sample.fields.get(name, "") for sample in samples] for name in names}
         units = used if self.groups is None else self.groups[used]
         return confounded(fields, [s.label for s in samples], self.classes, self.targets[used], units)
 
@@ -268,9 +251,8 @@ class Dataset:
         """Changes with the source, with the cleaning, and with a sample's name, label or group."""
         origin = self.source_digest or [sample.content.digest for sample in self.samples]
         cleaning = [self.labelling.cleaning] if self.labelling.cleaning else []
-        return digest(
-            origin, [(sample.name, sample.label, sample.group) for sample in self.samples], *cleaning
-        )
+        labels = [(sample.name, sample.label, sample.group) for sample in self.samples]
+        return digest(origin, labels, *cleaning)
 
     @property
     def size_in_words(self) -> str:

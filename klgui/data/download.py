@@ -37,26 +37,22 @@ def download_coil(
     except KlguiError:
         raise
     except ValueError:
-        raise KlguiError(
-            f"The file from {url} does not have the expected checksum, so it was discarded. "
-            "Try again, or fetch COIL-100 yourself and open the zip.",
-            "download_failed",
-        ) from None
+        text = f"The file from {url} does not have the expected checksum, so it was discarded."
+        raise _failure(f"{text} Try again, or fetch COIL-100 yourself and open the zip.") from None
     except OSError as error:  # among them all that requests raises
         progress.check()
         if error.errno and error.strerror:
-            raise KlguiError(
-                f"COIL-100 cannot be saved in {folder}: {error.strerror}.", "download_failed"
-            ) from None
+            raise _failure(f"COIL-100 cannot be saved in {folder}: {error.strerror}.") from None
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the server answered with error {status}" if status else "the connection failed"
-        raise KlguiError(
-            f"COIL-100 could not be downloaded from {url}: {cause}. "
-            "Try again later, or fetch it yourself and open the zip.",
-            "download_failed",
-        ) from None
+        text = f"COIL-100 could not be downloaded from {url}: {cause}."
+        raise _failure(f"{text} Try again later, or fetch it yourself and open the zip.") from None
     progress.update(1.0)
     return Path(path)
+
+
+def _failure(text: str) -> KlguiError:
+    return KlguiError(text, "download_failed")
 
 
 class _Bar:
@@ -70,7 +66,7 @@ class _Bar:
     def update(self, count: int) -> None:
         self._done += count
         if self._done > _MAX_BYTES:
-            raise KlguiError("The download was stopped: it is far larger than COIL-100.", "download_failed")
+            raise _failure("The download was stopped: it is far larger than COIL-100.")
         self._progress.update(self._done / (self.total or _EXPECTED_BYTES))
 
     def reset(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -39,12 +39,9 @@ def edited(content: Any, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Any:
     """The content itself if it has no times or no edit, and None if too little of it is left."""
     if not (any(trim) or dropped) or not has_clock(content):
         return content
-    make = (
-        partial(_motion, content, trim, dropped)
-        if isinstance(content, Motion)
-        else partial(_rows, content, trim)
-    )
-    return _remembered(content, (trim, dropped), make)
+    if isinstance(content, Motion):
+        return _remembered(content, _motion, trim, dropped)
+    return _remembered(content, _rows, trim)
 
 
 def edited_contents(
@@ -72,26 +69,24 @@ def edited_contents(
             if content.offset < first - slack or content.offset + lasts > last + slack:
                 yield None
             elif dropped and isinstance(content, Motion):
-                source = sources[name].content
-                yield _remembered(content, dropped, partial(_window, content, sample.piece, source, dropped))
+                yield _remembered(content, _window, sample.piece, sources[name].content, dropped)
             else:
                 yield content
 
 
-def _remembered(content: Series, key: object, make: Callable[[], Series | None]) -> Series | None:
+def _remembered(content: Series, make: Callable[..., Series | None], *edit: object) -> Series | None:
     known = _made.get(content, {})
-    if key not in known:
-        known = _made[content] = dict([*known.items(), (key, make())][-_REMEMBERED:])
-    return known[key]
+    if edit not in known:
+        known = _made[content] = dict([*known.items(), (edit, make(content, *edit))][-_REMEMBERED:])
+    return known[edit]
 
 
 def _window(window: Motion, piece: Piece, source: Any, dropped: tuple[DroppedFix, ...]) -> Motion | None:
     """It may be a row short, since a new gap moves the steps after it."""
     if (mended := edited(source, NO_TRIM, dropped)) is None:
         return None
-    first, beyond = mended.time.searchsorted(
-        np.array([piece.start, piece.end]) - mended.offset - 0.05 * window.step
-    )
+    ends = np.array([piece.start, piece.end]) - mended.offset
+    first, beyond = mended.time.searchsorted(ends - 0.05 * window.step)
     whole = beyond - first >= max(len(window.time) - 1, 2) and mended.piece[first] == mended.piece[beyond - 1]
     return mended.rows(slice(first, beyond)) if whole else None
 
@@ -134,9 +129,8 @@ def _motion(motion: Motion, trim: Trim, dropped: tuple[DroppedFix, ...]) -> Moti
 
 def _only(track: RawTrack, kept: np.ndarray) -> RawTrack:
     height = None if track.height is None else track.height[kept]
-    return structs.replace(
-        track, time=track.time[kept], position=track.position[:, kept], height=height, longest=np.inf
-    )
+    time, position = track.time[kept], track.position[:, kept]
+    return structs.replace(track, time=time, position=position, height=height, longest=np.inf)
 
 
 def _rows(content: Observations, trim: Trim) -> Observations | None:

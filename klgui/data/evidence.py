@@ -12,14 +12,14 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.folders import Listing
 from klgui.data.images.decoding import UnusableImageError, decoded, is_image
-from klgui.data.listing import list_files, unwrapped
+from klgui.data.listing import list_files, tables_in, unwrapped
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.settings import KIND, LABEL_TABLE, NULL, SHEET
 from klgui.data.survey.header import HeaderInfo, read_header
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.selection import open_as_asked
-from klgui.data.tables.files import Table, is_table, split_rows
+from klgui.data.tables.files import Table, split_rows
 from klgui.data.text.cells import is_null
 
 _READ_ROWS, _SHOWN_ROWS, _SIDE = 2000, 6, 200
@@ -62,8 +62,7 @@ def _tables_about(question: Diagnostic, source: DataSource, listing: Listing) ->
         return [sheet]
     if named := question.file and unwrapped(listing, False).find(question.file):
         return [named]
-    tables = [path for path in listing.paths.values() if path == listing.root or is_table(path)]
-    return [*filter(None, [sheet]), *tables[:20]]
+    return [*filter(None, [sheet]), *tables_in(listing)[:20]]
 
 
 def _rows(table: Table, info: HeaderInfo) -> list[list[str]]:

@@ -43,10 +43,8 @@ def group_fields(dataset: Dataset) -> list[str]:
     chosen = dataset.labelling
     names = [name for name in dataset.fields if name == chosen.group_field or _repeats(dataset, name)]
     merged = dataset.plan.class_fields if chosen.class_field == dataset.default_labelling.class_field else ()
-    return sorted(
-        (name for name in names if name not in (chosen.class_field, *merged)),
-        key=lambda name: not suggests_circumstance(name),
-    )
+    free = (name for name in names if name not in (chosen.class_field, *merged))
+    return sorted(free, key=lambda name: not suggests_circumstance(name))
 
 
 def with_filters(dataset: Dataset, filters: Sequence[tuple[str, Sequence[str]]]) -> Dataset:
@@ -77,9 +75,8 @@ def all_good(dataset: Dataset, name: str = "") -> Dataset:
     """Every sample in use under one label."""
     corrections = {sample.name: name or "good" for sample in dataset.samples if not sample.excluded}
     said = tuple(one for one in dataset.import_diagnostics if one.code != "no_class")
-    return replace(dataset, import_diagnostics=said).with_labelling(
-        structs.replace(dataset.labelling, corrections=corrections)
-    )
+    labelling = structs.replace(dataset.labelling, corrections=corrections)
+    return replace(dataset, import_diagnostics=said).with_labelling(labelling)
 
 
 def _repeats(dataset: Dataset, name: str) -> bool:

@@ -21,24 +21,14 @@ from klgui.data.samples import Part
 # Known as images without importing Pillow and all its plug-ins.
 USUAL_IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".ppm", ".pgm")
 
-_HIDDEN = {
-    "__macosx",
-    "thumbs.db",
-    "ehthumbs.db",
-    "desktop.ini",
-    "icon\r",
-    "@eadir",
-    "$recycle.bin",
-    "system volume information",
-    "lost+found",
-}
+_HIDDEN_FILES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r"}
+_HIDDEN = {*_HIDDEN_FILES, "__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found"}
 # Characters, an ending, and the first letter of a device's name, such as that of "con.csv".
 _NOT_ON_WINDOWS = re.compile(r'[\x01-\x1f:<>|"?*]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$)).', re.I)
 _STAND_INS = 0xF000  # Cygwin and WSL keep such characters in this private range too
 _STOOD_FOR = {_STAND_INS + code: code for code in range(1, 128) if chr(code) not in "/\\"}
-_TRAIN = {"train", "training"}
-_TEST = {"test", "testing"}
-_VALIDATION = {"val", "valid", "validation"}
+_TRAIN, _TEST, _VALIDATION = {"train", "training"}, {"test", "testing"}, {"val", "valid", "validation"}
+_SIDES = _TRAIN | _TEST | _VALIDATION
 
 
 def is_hidden(name: str) -> bool:
@@ -82,9 +72,8 @@ def files_in(root: Path, progress: Progress) -> list[Path]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
-            raise KlguiError(
-                f"The folder {folder} cannot be read: {error.strerror}.", "unreadable_folder"
-            ) from None
+            text = f"The folder {folder} cannot be read: {error.strerror}."
+            raise KlguiError(text, "unreadable_folder") from None
         for entry in entries:
             if is_hidden(entry.name):
                 continue
@@ -97,10 +86,8 @@ def files_in(root: Path, progress: Progress) -> list[Path]:
             elif entry.is_file():
                 found.append(item)
         if len(found) > MAX_FILES:
-            raise KlguiError(
-                f"{root} holds more than the limit of {MAX_FILES:,} files. Open a part of it.",
-                "unreadable_folder",
-            )
+            text = f"{root} holds more than the limit of {MAX_FILES:,} files. Open a part of it."
+            raise KlguiError(text, "unreadable_folder")
     return [path for _, path in sorted(found, key=lambda item: item[0])]
 
 
@@ -125,19 +112,16 @@ def at_level(label: str, level: int | None) -> tuple[str, str | None]:
 def sides_of_split(names: set[str]) -> dict[str, Part]:
     """Of these names in lower case. A split takes both sides: `train` beside `car` and `bus` is a class."""
     held_out = names & _TEST or names & _VALIDATION
-    known = names & (_TRAIN | _TEST | _VALIDATION) if held_out and names & _TRAIN else ()
+    known = names & _SIDES if held_out and names & _TRAIN else ()
     return {name: "test" if name in held_out else "train" for name in known}
 
 
 def _part(name: str, parent: Path) -> Part | None:
-    if name not in _TRAIN and name not in _TEST and name not in _VALIDATION:
-        return None
-    try:
-        return sides_of_split({entry.name.casefold() for entry in os.scandir(parent) if entry.is_dir()}).get(
-            name
-        )
-    except OSError:
-        return None
+    if name in _SIDES:
+        with suppress(OSError):
+            beside = {entry.name.casefold() for entry in os.scandir(parent) if entry.is_dir()}
+            return sides_of_split(beside).get(name)
+    return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,15 +4,13 @@ import re
 from collections.abc import Collection
 from fractions import Fraction
 
-from klgui.core.parameters import Parameter
+from klgui.data.settings import text_setting
 from klgui.data.text.words import tokens
 
-ORDERED: Parameter[str | None] = Parameter(
+ORDERED = text_setting(
     "ordered",
     "Ordered classes",
     "Whether the classes are grades: yes, no, or their names with commas, the lowest first.",
-    str,
-    None,
 )
 FEWEST_GRADES = 3  # two classes are always one step apart
 

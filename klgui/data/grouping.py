@@ -1,10 +1,12 @@
-"""Which field names the subjects, scenes or recordings that a test must keep whole."""
+"""How fields lie among the classes: which one a test must keep whole, and which give the class away."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from klgui.core.diagnostics import ChooseColumn, Diagnostic
+from klgui.core.text import levels, listed
 from klgui.data.labelling import ORIGIN
 from klgui.data.plan import FOLDER
 from klgui.data.text.words import names_individuals
@@ -12,6 +14,10 @@ from klgui.data.text.words import names_individuals
 _NO_GROUPS = (ORIGIN, "members", "number of members")
 _MOST_CHANCE = 0.05
 _LEAST_NESTED = 0.9  # of the samples; a few may be mislabelled
+# Of the way from guessing to certainty. With two classes, each value then lies about 85% in one.
+LEAST_GAIN = 0.5
+# One class by itself is given away if its values are this much its own, and it is large enough to tell.
+LEAST_OWN_SHARE, LEAST_UNITS = 0.9, 5
 
 
 def likely_group(
@@ -30,18 +36,15 @@ def likely_group(
         values = [fields.get(name, "").casefold() for fields in samples]
         pairs = [(value, label) for value, label in zip(values, labels, strict=True) if value]
         # It must bring samples together, and be more than another name for the classes.
-        useful = 1 < len(set(values) - {""}) < len(pairs) and len(set(pairs)) > len(
-            {label for _, label in pairs}
-        )
+        distinct, classes = {value for value, _ in pairs}, {label for _, label in pairs}
+        useful = 1 < len(distinct) < len(pairs) and len(set(pairs)) > len(classes)
         known = name in (stated, file) or names_individuals(name) or name.startswith(FOLDER)
         if useful and _nests([pair for pair in pairs if pair[1]], known):
             nested[name] = values
         elif name == stated or (useful and known and not name.startswith(FOLDER)):
             named[name] = values
     fields = nested | named
-    whole = [
-        name for name, values in fields.items() if all(_keeps_whole(values, own) for own in nested.values())
-    ]
+    whole = [name for name in fields if all(_keeps_whole(fields[name], own) for own in nested.values())]
     # Files across the classes are a last resort. A stated column gives way only to a nest.
     order = {
         name: (name == file and name in named, len(set(own)), name != stated) for name, own in fields.items()
@@ -63,9 +66,8 @@ def _nests(pairs: Sequence[tuple[str, str]], known: bool) -> bool:
         return True
     several = sum(count > 1 for count in Counter(min(classes_of[value]) for value in pure).values())
     shares = np.array(list(sizes.values())) / len(pairs)
-    chance = sum(
-        times * np.log((shares**size).sum() or 1e-300) for size, times in Counter(pure.values()).items()
-    )
+    of_size = Counter(pure.values())
+    chance = sum(times * np.log((shares**size).sum() or 1e-300) for size, times in of_size.items())
     repeats = pure.total() - len(pure)
     mostly = repeats >= _LEAST_NESTED * (len(pairs) - len(classes_of))
     return 2 * several > len(sizes) and mostly and chance < np.log(_MOST_CHANCE)
@@ -74,3 +76,75 @@ def _nests(pairs: Sequence[tuple[str, str]], known: bool) -> bool:
 def _keeps_whole(outer: Sequence[str], inner: Sequence[str]) -> bool:
     pairs = {(own, other) for own, other in zip(inner, outer, strict=True) if own}
     return len(pairs) == len({own for own, _ in pairs})
+
+
+def confounded(
+    fields: Mapping[str, Sequence[str]],
+    labels: Sequence[str],
+    classes: Sequence[str],
+    targets: np.ndarray,
+    units: np.ndarray,
+) -> Iterator[Diagnostic]:
+    """A warning for each field from which the class can be told.
+
+    `fields` and `labels` hold a text for each sample in use, `targets` its place in `classes`, and `units`
+    its group as a number. Fields that part the samples alike are reported once.
+    """
+    sizes = np.bincount(targets, minlength=len(classes))
+    present = np.flatnonzero(sizes)
+    if len(present) < 2:
+        return
+    units_in = np.bincount(np.unique(units * len(classes) + targets) % len(classes), minlength=len(classes))
+    seen = set()
+    for name, values in fields.items():
+        # A level of the label is the class's own name.
+        pairs = set(zip(values, labels, strict=True))
+        if all(value in (label, "") or value in levels(label) for value, label in pairs):
+            continue
+        numbers: dict[str, int] = {}
+        codes = np.array([numbers.setdefault(value, len(numbers)) for value in values])
+        if codes.tobytes() in seen:
+            continue
+        seen.add(codes.tobytes())
+        shares = _own_shares(codes, targets, units, 1 / sizes[targets], 1 / len(present))
+        shares[codes == numbers.get("", -1)] = 1 / len(present)
+        by_class = np.bincount(targets, shares, len(classes))[present] / sizes[present]
+        alone = present[(by_class >= LEAST_OWN_SHARE) & (units_in[present] >= LEAST_UNITS)]
+        if (by_class.mean() * len(present) - 1) / (len(present) - 1) >= LEAST_GAIN:
+            what = "the class"
+        elif len(alone):
+            what = f"the class {listed((classes[place] for place in alone), 3)}"
+        else:
+            continue
+        values_in = np.bincount(np.unique(codes * len(classes) + targets) % len(classes))[present]
+        yield _warning(name, what, values_in.min() > 1)
+
+
+def _own_shares(
+    codes: np.ndarray, targets: np.ndarray, units: np.ndarray, weights: np.ndarray, chance: float
+) -> np.ndarray:
+    """For each sample, its own class's share among the other units' samples with the same value.
+
+    Leaving its unit out keeps a field that only numbers the samples, or the groups, from counting.
+    """
+
+    def total(*keys: np.ndarray) -> np.ndarray:
+        combined = np.zeros(len(codes), np.intp)
+        for key in keys:
+            combined = np.unique(combined * (key.max() + 1) + key, return_inverse=True)[1]
+        return np.bincount(combined, weights)[combined]
+
+    others = total(codes) - total(codes, units)
+    alike = total(codes, targets) - total(codes, targets, units)
+    return np.divide(alike, others, out=np.full(len(codes), chance), where=others > 1e-9)
+
+
+def _warning(field: str, what: str, can_be_kept_together: bool) -> Diagnostic:
+    text = f"The field '{field}' gives {what} away, so a score may reflect '{field}' and not the class."
+    fix = None
+    if can_be_kept_together:
+        advice = "To test on values of it that training has not seen, keep them together with {flag}."
+        fix = ChooseColumn("group", (field,), advice=advice)
+    else:
+        text += " Unless it is another name for the class, no test can tell them apart."
+    return Diagnostic("confounded", "warning", text, fix, field=field)

@@ -81,11 +81,8 @@ def _images(
         own = folders[key] if distinct else _words(key)
         columns = {}
         for other, values in arrays.items():
-            if (
-                values.ndim in (1, 2)
-                and len(values) == len(stack)
-                and (len(stacks) == 1 or {*own} <= {*_words(other)})
-            ):
+            belongs = len(stacks) == 1 or {*own} <= {*_words(other)}
+            if belongs and values.ndim in (1, 2) and len(values) == len(stack):
                 header = " ".join(word for word in _words(other) if word not in (*own, *_GENERAL)) or "label"
                 columns[header] = _column(values)
         stack = np.moveaxis(stack, 1, 3) if stack.ndim == 4 and stack.shape[1] < stack.shape[3] else stack
@@ -97,14 +94,8 @@ def _images(
 def _column(values: np.ndarray) -> list[object]:
     """A row of zeros with a single one stands for the place of that one."""
     values = values.reshape(len(values), -1)
-    if (
-        values.shape[1] > 1
-        and values.dtype.kind in "biuf"
-        and (values.sum(1) == 1).all()
-        and values.max() == 1
-    ):
+    several_numbers = values.shape[1] > 1 and values.dtype.kind in "biuf"
+    if several_numbers and (values.sum(1) == 1).all() and values.max() == 1:
         return values.argmax(1).tolist()
-    return [
-        " ".join(f"{v:g}" if isinstance(v, float) else str(v) for v in row)
-        for row in (values.astype(str) if values.dtype.kind == "S" else values).tolist()
-    ]
+    rows = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
+    return [" ".join(f"{v:g}" if isinstance(v, float) else str(v) for v in row) for row in rows]

@@ -14,7 +14,7 @@ from klgui.core.cache import digest
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
-from klgui.data import archive, piece_settings, settings, unsupported_files
+from klgui.data import archive, settings
 from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX, load_demo
 from klgui.data.field_choice import cut_at_level
@@ -24,7 +24,7 @@ from klgui.data.images import settings as image_settings
 from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
-from klgui.data.listing import is_zip, list_files, unwrapped
+from klgui.data.listing import is_zip, list_files, require_tables, tables_in, unwrapped
 from klgui.data.pieces.cutting import cut
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.reading.images import ImageReading
@@ -39,11 +39,7 @@ from klgui.data.survey.tables import survey_tables
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import is_table, stem
 
-PARAMETERS: tuple[Parameter[Any], ...] = (
-    *image_settings.PARAMETERS,
-    *settings.PARAMETERS,
-    *piece_settings.PARAMETERS,
-)
+PARAMETERS: tuple[Parameter[Any], ...] = (*image_settings.PARAMETERS, *settings.PARAMETERS)
 
 
 def load(source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Dataset:
@@ -64,12 +60,12 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     listing = list_files(source, unpacking)
     images = holds_images(listing, source, earlier)
     listing = unwrapped(listing, images)
-    stamps, began = _stamps(_tables(listing)), time.time_ns()
+    stamps, began = _stamps(tables_in(listing)), time.time_ns()
     plan = structs.replace(earlier, source=source)
     if not (holds := _holds(plan, listing)):
         resolved = {key: value for key, value in earlier.resolved.items() if key not in source.settings}
         plan = ImportPlan(source, repairs=earlier.repairs, resolved=resolved)
-    piece_settings.check_kind(readable(listing.location.name), images, source.settings)
+    settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
         reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
         if isinstance(reading, TableReading) and settings.STEP.key in earlier.resolved:
@@ -94,7 +90,7 @@ def _survey(reading: Reading, earlier: ImportPlan, progress: Progress) -> None:
     listing, log = reading.listing, ImportLog()
     try:
         if isinstance(reading, TableReading):
-            _require_tables(listing, reading.plan.source)
+            require_tables(listing, reading.plan.source)
             survey_tables(reading, earlier, log, progress)
         else:
             survey_images(cast(ImageReading, reading), earlier, log)
@@ -154,14 +150,7 @@ def _labelled(dataset: Dataset) -> Dataset:
 def _check(source: DataSource) -> None:
     if source.level is not None and source.level < 1:
         raise KlguiError(f"The level must be 1 or more, not {source.level}.", "bad_setting")
-    piece_settings.check(source.settings)
-
-
-def _require_tables(listing: Listing, source: DataSource) -> None:
-    """A single file under any ending may be a table, unless it is known to be something else."""
-    files = list(listing.paths.values())
-    if not any(map(is_table, files)) and ((why := unsupported_files.explained(files)) or listing.in_folder):
-        raise KlguiError(f"{source.location} holds no images and no tables. {why}".rstrip(), "no_data")
+    settings.check(source.settings)
 
 
 def _holds(plan: ImportPlan, listing: Listing) -> bool:
@@ -169,11 +158,8 @@ def _holds(plan: ImportPlan, listing: Listing) -> bool:
     known = {file.name for file in plan.files}
     if not known or any(file.name not in listing.paths for file in plan.files if not file.skipped):
         return False
-    if any(
-        is_table(path) or is_image(path) or path.suffix.lower() in (".xml", ".json")
-        for name, path in listing.paths.items()
-        if name not in known
-    ):
+    new = (path for name, path in listing.paths.items() if name not in known)
+    if any(is_table(path) or is_image(path) or path.suffix.lower() in (".xml", ".json") for path in new):
         return False
     try:
         return _tables_digest(plan, listing) == plan.digest
@@ -182,11 +168,7 @@ def _holds(plan: ImportPlan, listing: Listing) -> bool:
 
 
 def _tables_digest(plan: ImportPlan, listing: Listing) -> str:
-    return digest([listing.digest(path) for path in (*_tables(listing), *side_files(plan, listing))])
-
-
-def _tables(listing: Listing) -> Iterator[Path]:
-    return (path for path in listing.paths.values() if path == listing.root or is_table(path))
+    return digest([listing.digest(path) for path in (*tables_in(listing), *side_files(plan, listing))])
 
 
 def _stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int] | None]:

@@ -107,9 +107,7 @@ class Layout(Struct, frozen=True, dict=True):
     # The numbers: the `quantities`, points and `channels` of tracks, or time and measurements.
     numeric: tuple[int, ...] = ()
     marks: tuple[Mark, ...] = ()  # for each of those
-    signs: tuple[
-        tuple[int, str], ...
-    ] = ()  # place and sign, where numbers have one, brackets or a late minus
+    signs: tuple[tuple[int, str], ...] = ()  # place and sign, for numbers with one, brackets or a late minus
     points: tuple[Point, ...] = ()  # in place of x and y
     fixed_points: tuple[Point, ...] = ()  # those of them that never move, and are no part of a mover
     missing: tuple[tuple[int, float], ...] = ()  # place, and a number that stands for no value there

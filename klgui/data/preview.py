@@ -15,7 +15,7 @@ from klgui.data.dataset import Dataset
 from klgui.data.demos import PREFIX
 from klgui.data.folders import shown_name
 from klgui.data.import_log import BadCell
-from klgui.data.listing import list_files, unwrapped
+from klgui.data.listing import list_files, tables_in, unwrapped
 from klgui.data.load import planned, read
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.reading.state import Reading
@@ -25,7 +25,7 @@ from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.selection import open_as_asked
 from klgui.data.survey.sidecars import is_groups_file, is_label_file
-from klgui.data.tables.files import is_table, split_rows
+from klgui.data.tables.files import split_rows
 
 READ_ROWS = 5000
 SHOWN_ROWS = 200
@@ -60,7 +60,7 @@ def table_files(source: DataSource, plan: ImportPlan | None = None) -> list[Path
             return []
     listing = unwrapped(listing, False)
     used = {listing.paths.get(file.name) for file in plan.files if not file.skipped}
-    tables = (path for path in listing.paths.values() if path == listing.root or is_table(path))
+    tables = tables_in(listing)
     return sorted(tables, key=lambda path: (path not in used, is_groups_file(path) or is_label_file(path)))
 
 

@@ -22,9 +22,8 @@ def relabelled(dataset: Dataset, classes: Mapping[int, str], by_model: bool = Fa
     corrections, changed = dict(old.corrections), set()
     for index, name in classes.items():
         sample = dataset.samples[index]
-        if sample.excluded or (
-            sample.label in leaves[name] and (by_model or dataset.origins[index] != MODEL)
-        ):
+        settled = sample.label in leaves[name] and (by_model or dataset.origins[index] != MODEL)
+        if sample.excluded or settled:
             continue
         changed.add(sample.name)
         label, origin = old.label_in_files(sample.fields)

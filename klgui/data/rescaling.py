@@ -6,9 +6,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.units import SECONDS, amount_in
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import HOP, WINDOW
 from klgui.data.plan import DataSource
-from klgui.data.settings import FRAME_RATE, GAP, PIXEL_SIZE, SMOOTH, STEP, TIME_UNIT
+from klgui.data.settings import FRAME_RATE, GAP, HOP, PIXEL_SIZE, SMOOTH, STEP, TIME_UNIT, WINDOW
 
 
 def rescaled(dataset: Dataset, length: str, time: str, apart: float = 1.0) -> DataSource:
@@ -29,10 +28,8 @@ def rescaled(dataset: Dataset, length: str, time: str, apart: float = 1.0) -> Da
         if unit and dataset.base_units.time == "time unit":
             new[TIME_UNIT.key] = unit
         else:
-            new |= {
-                TIME_UNIT.key: "frames",
-                FRAME_RATE.key: FRAME_RATE.parse(amount if is_rate else 1 / tick),
-            }
+            new[TIME_UNIT.key] = "frames"
+            new[FRAME_RATE.key] = FRAME_RATE.parse(amount if is_rate else 1 / tick)
         # A window of 50 frames stays that long.
         factor = tick * (FRAME_RATE.read(old) or 1.0)
         for setting in (WINDOW, HOP, STEP, SMOOTH, GAP):

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from klgui.core.cache import digest
 
@@ -38,9 +39,7 @@ class Dimension(Struct, frozen=True):
 def with_distinct_captions(dimensions: Sequence[Dimension]) -> tuple[Dimension, ...]:
     """`Intensity (red)` and `Intensity (green)` keep their whole names."""
     counts = Counter(dimension.caption.casefold() for dimension in dimensions)
-    return tuple(
-        one if counts[one.caption.casefold()] == 1 else Dimension(one.name, one.unit) for one in dimensions
-    )
+    return tuple(one if counts[one.caption.casefold()] == 1 else replace(one, title="") for one in dimensions)
 
 
 class Skipped(Struct, frozen=True):
@@ -157,7 +156,7 @@ class Sample(Struct, frozen=True, eq=False):
     piece: Piece | None = None  # where it is a window or a tile
     label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
     group: str | None = (
-        None  # subject, object or scene, for grouped splits. A piece with none has its source.
+        None  # subject, object or scene, for grouped splits; for a piece, by default its source
     )
     excluded: bool = False  # by name, by a filter or by cleaning
     unedited: Picture | Motion | Observations | None = None  # where a trim or a dropped fix changed `content`

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from klgui.core.text import counted
 from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
+from klgui.data.editing import recording_of
 from klgui.data.labelling import Labelling
 
 _LEAST_AGREEMENT = 0.8  # of a field with the one that it is taken to have become
@@ -47,25 +48,18 @@ def labelled_as(old: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
     now = replace(with_names(given, names), cleaning=Cleaning())
     # Import settings that bring other classes or groups overrule what the user had chosen.
     was, asked = old.default_labelling, old.source != new.source
-    if proposed.class_field and (
-        not now.class_field or (asked and was.class_field not in ("", proposed.class_field))
-    ):
+    reclassed = asked and was.class_field not in ("", proposed.class_field)
+    if proposed.class_field and (reclassed or not now.class_field):
         now = now.with_class(proposed.class_field)
-    regrouped = was.group_field != proposed.group_field and (
-        proposed.group_field or "group" in new.source.columns
-    )
-    if regrouped and (asked or not now.group_field):
+    regrouped = proposed.group_field or "group" in new.source.columns
+    if regrouped and was.group_field != proposed.group_field and (asked or not now.group_field):
         now = now.with_group(proposed.group_field)
     # A piece has the label that was given to it, or else that of its source.
-    owners = {
-        sample.name: sample.piece.source if sample.piece and not old.is_cut else sample.name
-        for sample in new.samples
-    }
+    owners = {sample.name: sample.name if old.is_cut else recording_of(sample) for sample in new.samples}
     passed = {name: now.corrections[own] for name, own in owners.items() if own in now.corrections}
     guessed = set(now.model_made)
-    now = replace(
-        now, corrections=passed, model_made=tuple(name for name in passed if owners[name] in guessed)
-    )
+    made = tuple(name for name in passed if owners[name] in guessed)
+    now = replace(now, corrections=passed, model_made=made)
     # A sheet that was just joined may hold the labels too.
     found = {(owners[sample.name], now.label_of(sample.name, sample.fields)) for sample in new.samples}
     said = [f"The field '{name}' is gone." for name in gone if not (names[name] or asked)]

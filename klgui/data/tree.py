@@ -32,9 +32,8 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     colour: int = 0
     enabled: bool = True
-    learned: bool = (
-        False  # a group that was derived from the data; a test derives its own from each training part
-    )
+    # A group that was derived from the data; a test derives its own from each training part.
+    learned: bool = False
     grades: tuple[str, ...] = ()  # of the root, where classes are ordered: labels from low to high
 
     @classmethod
@@ -42,16 +41,13 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         """Labels like a/b nest under a; siblings come in natural order."""
         distinct = sorted(set(labels), key=label_order)
         if len(distinct) > MAX_CLASSES:
-            raise KlguiError(
+            raise _refusal(
                 f"There are {len(distinct):,} classes and the limit is {MAX_CLASSES:,}. "
-                "Check that the labels come from the right column or folder level.",
-                "bad_tree",
+                "Check that the labels come from the right column or folder level."
             )
         for label in distinct:
             if len(levels(label)) > MAX_TREE_DEPTH:
-                raise KlguiError(
-                    f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.", "bad_tree"
-                )
+                raise _refusal(f"The class '{label}' is nested deeper than the limit of {MAX_TREE_DEPTH}.")
         colours = {label: place for place, label in enumerate(distinct)}
         taken = set(distinct)
 
@@ -79,7 +75,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         try:
             return msgspec.json.decode(text, type=cls)._checked()
         except (msgspec.DecodeError, RecursionError) as error:
-            raise KlguiError(f"The class tree cannot be read: {error}.", "bad_tree") from None
+            raise _refusal(f"The class tree cannot be read: {error}.") from None
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -94,7 +90,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             cause = (
                 f"only one of them has {listed(odd)}" if odd else "it must hold each label once, in a leaf"
             )
-            raise KlguiError(f"The class tree does not fit the data: {cause}.", "bad_tree")
+            raise _refusal(f"The class tree does not fit the data: {cause}.")
         return other
 
     def fitted_to(self, labels: Iterable[str], possible: Iterable[str] = (), field: str = "") -> ClassTree:
@@ -144,10 +140,9 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         """As grades: the named classes in turn, or else all as their values say, or else as they stand."""
         leaves = [leaf for name in names for leaf in self.find(name).leaves()] or self.active().leaves()
         if sorted(leaf.name for leaf in leaves if leaf.enabled) != sorted(self.classes()):
-            text = f"An order must name each class once: {listed(self.classes())}."
-            raise KlguiError(text, "bad_tree")
+            raise _refusal(f"An order must name each class once: {listed(self.classes())}.")
         if len(leaves) < FEWEST_GRADES:
-            raise KlguiError(f"An order needs {FEWEST_GRADES} classes or more.", "bad_tree")
+            raise _refusal(f"An order needs {FEWEST_GRADES} classes or more.")
         labels = [label for leaf in leaves for label in leaf.labels]
         every = () if names else grades_among(self.all_labels(), sure=True) or grades_among(labels, sure=True)
         return self.graded(every or labels)
@@ -156,9 +151,8 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         if not self.grades:
             return self
         colours = {leaf.name: place for place, leaf in enumerate(self.leaves())}
-        return replace(self, grades=())._rebuilt(
-            lambda node: [replace(node, colour=colours.get(node.name, 0))]
-        )
+        tree = replace(self, grades=())
+        return tree._rebuilt(lambda node: [replace(node, colour=colours.get(node.name, 0))])
 
     def shifted(self, name: str, by: int) -> ClassTree:
         """With a class one grade higher (1) or lower (-1), in exchange for its neighbour."""
@@ -236,9 +230,9 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                raise KlguiError(f"'{name}' could mean {listed(node.name for node in matches)}.", "bad_tree")
+                raise _refusal(f"'{name}' could mean {listed(node.name for node in matches)}.")
         known = listed(leaf.name for leaf in self.leaves())
-        raise KlguiError(f"There is no class called '{name}'. The classes are {known}.", "bad_tree")
+        raise _refusal(f"There is no class called '{name}'. The classes are {known}.")
 
     def path(self, name: str) -> list[ClassTree]:
         """The nodes from this one down to the named one; empty if it is not here."""
@@ -257,7 +251,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         """With the named nodes under `parent`: an existing group, the root (""), or a new group."""
         moved = self._outermost(names)
         if any(node.path(parent) for node in moved if not node.is_leaf):
-            raise KlguiError(f"The group '{parent}' cannot go inside itself.", "bad_tree")
+            raise _refusal(f"The group '{parent}' cannot go inside itself.")
         gone = {node.name for node in moved}
         if any(node.name == parent and not node.is_leaf for node in self.walk()):
 
@@ -267,8 +261,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
                 return [] if node.name in gone else [node]
 
             return self._rebuilt(move)._checked()
-        group = ClassTree(parent, tuple(moved))
-        return self._replaced(moved, group)._checked()
+        return self._replaced(moved, ClassTree(parent, tuple(moved)))._checked()
 
     def with_parents(self, groups: Sequence[tuple[str, Sequence[str]]]) -> ClassTree:
         """As `--tree` asks: each group in turn, siblings in the order given and the unnamed after them."""
@@ -313,7 +306,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
     def _outermost(self, names: Sequence[str]) -> list[ClassTree]:
         nodes = list({node.name: node for node in map(self.find, names)}.values())
         if not nodes or any(not node.name for node in nodes):
-            raise KlguiError("Name at least one class, and no empty name.", "bad_tree")
+            raise _refusal("Name at least one class, and no empty name.")
         inner = {below.name for node in nodes for child in node.children for below in child.walk()}
         return [node for node in nodes if node.name not in inner]
 
@@ -336,13 +329,13 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
         seen: set[str] = set()
         for node in self.walk():
             if node.name in seen:
-                raise KlguiError(
-                    f"The name '{node.name}' is taken." if node.name else "A class or group needs a name.",
-                    "bad_tree",
-                )
+                text = f"The name '{node.name}' is taken." if node.name else "A class or group needs a name."
+                raise _refusal(text)
             seen.add(node.name)
         if self.depth() > MAX_TREE_DEPTH:
-            raise KlguiError(
-                f"The class tree would be deeper than the limit of {MAX_TREE_DEPTH} levels.", "bad_tree"
-            )
+            raise _refusal(f"The class tree would be deeper than the limit of {MAX_TREE_DEPTH} levels.")
         return self
+
+
+def _refusal(text: str) -> KlguiError:
+    return KlguiError(text, "bad_tree")

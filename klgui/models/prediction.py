@@ -20,10 +20,10 @@ from klgui.data.cleaning import Cleaning
 from klgui.data.dataset import Dataset
 from klgui.data.folders import readable
 from klgui.data.labelling import CLASS_CODES, GROUP_CODES, MODEL, ORIGIN, USER, Labelling
-from klgui.data.piece_settings import HOP
 from klgui.data.pieces.stretches import has_windows
 from klgui.data.plan import DataSource
 from klgui.data.samples import Dimension, Sample, Skipped
+from klgui.data.settings import HOP
 from klgui.evaluation.detection import peak_pixel
 from klgui.features.batch import Batch
 from klgui.features.cleaning import only_kept, with_edits

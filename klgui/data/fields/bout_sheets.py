@@ -18,10 +18,9 @@ from klgui.data.fields.matching import rows_about
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import ALL_RATERS, RATER, UNSCORED
 from klgui.data.plan import BoutColumns
 from klgui.data.samples import Bout
-from klgui.data.settings import GAP
+from klgui.data.settings import ALL_RATERS, GAP, RATER, UNSCORED
 from klgui.data.tables.files import encoding_note
 from klgui.data.text.words import names_files, word
 

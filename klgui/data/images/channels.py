@@ -8,15 +8,14 @@ import numpy as np
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Settings
+from klgui.data.settings import text_setting
 
-CHANNEL_RANGES: Parameter[str | None] = Parameter(
+CHANNEL_RANGES = text_setting(
     "channel_ranges",
     "Ranges of the channels",
     "For images with channels of their own: each one's least and greatest count, as DAPI:0:4095,GFP:0:255. "
     "By default, from the data.",
-    str,
-    None,
 )
 
 # Green, magenta, blue, yellow, cyan and red: the first two stay apart for most colour-blind eyes.

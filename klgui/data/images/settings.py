@@ -7,42 +7,34 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.settings import CHANNELS, split_names
+from klgui.data.settings import CHANNELS, number_setting, split_names, text_setting
 
 DEFAULT_SIDE = 256
 RGB = ("red", "green", "blue")
 
-COLOUR: Parameter[str | None] = Parameter(
+COLOUR = text_setting(
     "colour",
     "Colour",
     "Use brightness alone, or colour too. By default, colour if the images have it.",
-    str,
-    None,
     ("grey", "colour"),
 )
-SIZE: Parameter[int | None] = Parameter(
+SIZE = number_setting(
     "size",
     "Image size",
     f"The longest side after resizing. By default, images keep their size up to {DEFAULT_SIDE} pixels.",
     int,
-    None,
-    minimum=1,
-    maximum=MAX_IMAGE_SIDE,
-    unit="px",
+    (1, MAX_IMAGE_SIDE),
+    "px",
 )
-INTEGER_RANGE: Parameter[str | None] = Parameter(
+INTEGER_RANGE = text_setting(
     "integer_range",
     "16-bit black and white",
     "The values of black and white in 16- and 32-bit images, such as 0:4095. By default, from the data.",
-    str,
-    None,
 )
-FLOAT_RANGE: Parameter[str | None] = Parameter(
+FLOAT_RANGE = text_setting(
     "float_range",
     "Floating-point black and white",
     "The values of black and white in floating-point images, such as 0:1. By default, from the data.",
-    str,
-    None,
 )
 
 PROJECTION = Parameter(
@@ -53,47 +45,28 @@ PROJECTION = Parameter(
     "max",
     ("max", "mean", "middle"),
 )
-MASKS: Parameter[str | None] = Parameter(
+MASKS = text_setting(
     "masks",
     "Masks show",
     "parts: an object whose parts are measured. limit: the same, and nothing outside it counts. regions: "
     "objects that are samples. where: the true place of a defect. none: they are images like the others.",
-    str,
-    None,
     ("parts", "limit", "regions", "where", "none"),
 )
-PARTS: Parameter[str | None] = Parameter(
-    "parts", "Names of the parts", "Of a mask, the outermost first, such as cytoplasm,nucleus.", str, None
+PARTS = text_setting(
+    "parts", "Names of the parts", "Of a mask, the outermost first, such as cytoplasm,nucleus."
 )
-EVEN_OUT: Parameter[str | None] = Parameter(
+EVEN_OUT = text_setting(
     "even_out",
     "Even out",
     "exposure gives all images one brightness. stain gives them a white ground and one depth of colour.",
-    str,
-    None,
     ("exposure", "stain"),
 )
-BOXES: Parameter[str | None] = Parameter(
-    "boxes",
-    "Boxes are",
-    "Each annotated box is a sample, or the whole images are.",
-    str,
-    None,
-    ("samples", "ignore"),
+BOXES = text_setting(
+    "boxes", "Boxes are", "Each annotated box is a sample, or the whole images are.", ("samples", "ignore")
 )
 
-PARAMETERS: tuple[Parameter[Any], ...] = (
-    COLOUR,
-    SIZE,
-    INTEGER_RANGE,
-    FLOAT_RANGE,
-    CHANNEL_RANGES,
-    PROJECTION,
-    EVEN_OUT,
-    MASKS,
-    PARTS,
-    BOXES,
-)
+_VALUES = (COLOUR, SIZE, INTEGER_RANGE, FLOAT_RANGE, CHANNEL_RANGES, PROJECTION, EVEN_OUT)
+PARAMETERS: tuple[Parameter[Any], ...] = (*_VALUES, MASKS, PARTS, BOXES)
 
 
 def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:

@@ -10,11 +10,10 @@ from klgui.core.text import listed
 from klgui.data.bouts import suggested_window
 from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import HOP, TILE, WINDOW, check, check_kind
 from klgui.data.pieces.tiles import count_tiles, cut_tiles
 from klgui.data.pieces.windows import Recording, count_windows, cut_windows
 from klgui.data.samples import Bout
-from klgui.data.settings import GAP
+from klgui.data.settings import GAP, HOP, TILE, WINDOW, check, check_kind
 
 
 def cut(dataset: Dataset, progress: Progress) -> Dataset:

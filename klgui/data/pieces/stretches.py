@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import HOP, WINDOW
 from klgui.data.samples import Piece
+from klgui.data.settings import HOP, WINDOW
 
 
 @dataclass(frozen=True)

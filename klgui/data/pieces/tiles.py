@@ -13,8 +13,8 @@ from klgui.core.text import counted, listed
 from klgui.data.dataset import Dataset
 from klgui.data.images.settings import DEFAULT_SIDE, SIZE
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import TILE
 from klgui.data.samples import Piece, Sample
+from klgui.data.settings import TILE
 
 
 def cut_tiles(dataset: Dataset, side: int, log: ImportLog, progress: Progress) -> list[Sample]:

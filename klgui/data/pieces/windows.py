@@ -14,9 +14,8 @@ from klgui.core.units import time_text
 from klgui.data.bouts import after_gaps, suggested_window, usual_step
 from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import HOP, WINDOW
 from klgui.data.samples import Bout, Motion, Observations, Piece, Sample
-from klgui.data.settings import GAP
+from klgui.data.settings import GAP, HOP, WINDOW
 
 _SLACK = 0.05  # of a step: times in files are rounded
 _SHORTER = SetOption(WINDOW.key, placeholder="SECONDS", advice="Choose a shorter one with {flag}.")

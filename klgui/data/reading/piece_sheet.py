@@ -12,7 +12,7 @@ from klgui.data.fields.entries import Entry, unify_spellings
 from klgui.data.fields.joining import join_sheet
 from klgui.data.fields.sheets import Sheet
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import TILE, WINDOW
+from klgui.data.settings import TILE, WINDOW
 
 
 def with_sheet_of_pieces(dataset: Dataset, sheet: Sheet) -> Dataset:

@@ -10,10 +10,9 @@ from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
 from klgui.data.bouts import bouts_of, suggested_window, usual_step, with_unscored
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import UNSCORED, WINDOW, window_fix
 from klgui.data.reading.gathering import PendingSample, as_recordings
 from klgui.data.samples import Bout
-from klgui.data.settings import GAP
+from klgui.data.settings import GAP, UNSCORED, WINDOW, window_fix
 
 CHANGING = "changing_labels"
 

@@ -19,9 +19,8 @@ from klgui.data.fields.entries import Entry
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import LABEL_TIMES, LABEL_UNIT
 from klgui.data.plan import NO_VALUE, BoutColumns, DataSource, ImportPlan, SheetKey
-from klgui.data.settings import LABEL_KEY
+from klgui.data.settings import LABEL_KEY, LABEL_TIMES, LABEL_UNIT
 from klgui.data.survey.sheet_keys import find_keys, known_names
 from klgui.data.survey.sheet_layout import FIRST_ROWS, LARGEST_LOOKED_AT, look_at_sheet, piece_column
 from klgui.data.tables.database import Database

@@ -12,10 +12,9 @@ from klgui.data.bouts import suggested_window
 from klgui.data.fields.bout_sheets import BoutSheet
 from klgui.data.fields.bout_times import Scale
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import window_fix
 from klgui.data.plan import FieldNames
 from klgui.data.reading.tables import TableReading
-from klgui.data.settings import LABEL_TABLE, LABELS
+from klgui.data.settings import LABEL_TABLE, LABELS, window_fix
 from klgui.data.survey.bout_sheets import as_bouts, find_bout_sheets, with_times
 from klgui.data.survey.sheet_layout import tables_near
 from klgui.data.survey.sheets import add_to_plan, named_sheet

@@ -18,9 +18,8 @@ from klgui.data.folders import readable
 from klgui.data.grouping import likely_group
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import CLASS_CODES, ORIGIN
-from klgui.data.piece_settings import TILE, WINDOW
 from klgui.data.plan import NO_VALUE, ImportPlan
-from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS, NULL
+from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS, NULL, TILE, WINDOW
 from klgui.data.tables.files import stem
 from klgui.data.text.cells import is_null, is_number
 from klgui.data.text.words import (

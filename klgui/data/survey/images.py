@@ -10,10 +10,9 @@ from klgui.data.images.decoding import is_image
 from klgui.data.images.settings import BOXES, MASKS, PARAMETERS, PARTS
 from klgui.data.images.tiffs import linked_files
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import TILE
 from klgui.data.plan import COMPANIONS, FILE_NAME, FOLDER, FieldNames, ImportPlan, PlannedFile
 from klgui.data.reading.images import OBJECT_LABEL, ImageReading
-from klgui.data.settings import split_names
+from klgui.data.settings import TILE, split_names
 from klgui.data.survey import companions, masks
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.names import name_images, plain_folders

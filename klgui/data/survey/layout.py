@@ -12,7 +12,6 @@ from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import listed
-from klgui.data.piece_settings import WINDOW
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.settings import (
     CHANNELS,
@@ -20,6 +19,7 @@ from klgui.data.settings import (
     LABEL_TABLE,
     SAMPLES,
     TIME_FORMAT,
+    WINDOW,
     join_names,
     split_names,
 )

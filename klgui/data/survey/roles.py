@@ -12,10 +12,18 @@ from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.units import METRES, is_sensor_unit, known_unit
 from klgui.data import folders
-from klgui.data.piece_settings import WINDOW
 from klgui.data.plan import POSITIONS, DataSource, ImportPlan, Layout, Point
 from klgui.data.samples import Kind
-from klgui.data.settings import BODY_POINT, KIND, LABEL_PATTERN, LABEL_TABLE, LABELS, LENGTH_UNIT, SAMPLES
+from klgui.data.settings import (
+    BODY_POINT,
+    KIND,
+    LABEL_PATTERN,
+    LABEL_TABLE,
+    LABELS,
+    LENGTH_UNIT,
+    SAMPLES,
+    WINDOW,
+)
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.positions import PositionFinder, Positions
 from klgui.data.tables.files import HEAD_ROWS, Table

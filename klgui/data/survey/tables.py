@@ -18,7 +18,6 @@ from klgui.data.fields.entries import field_names, free_name
 from klgui.data.formats import place_in
 from klgui.data.formats.base import NO_SAMPLES, Format, Place
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import WINDOW
 from klgui.data.plan import (
     FILE_NAME,
     FIXED_POINTS,
@@ -43,6 +42,7 @@ from klgui.data.settings import (
     LABELS,
     MIN_CONFIDENCE,
     SAMPLES,
+    WINDOW,
 )
 from klgui.data.survey import columns, identity, sidecars
 from klgui.data.survey.bouts import plan_bouts

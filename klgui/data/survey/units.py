@@ -13,12 +13,20 @@ from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.units import METRES, SECONDS, known_unit
 from klgui.data.import_log import ImportLog
-from klgui.data.piece_settings import WINDOW
 from klgui.data.plan import ImportPlan, Layout, Units
 from klgui.data.reading.clocks import from_hhmmss
 from klgui.data.reading.movers import may_be_sensor
 from klgui.data.reading.scan import Scan, Series
-from klgui.data.settings import FRAME_RATE, HEIGHT_UNIT, KIND, LENGTH_UNIT, PIXEL_SIZE, TIME_FORMAT, TIME_UNIT
+from klgui.data.settings import (
+    FRAME_RATE,
+    HEIGHT_UNIT,
+    KIND,
+    LENGTH_UNIT,
+    PIXEL_SIZE,
+    TIME_FORMAT,
+    TIME_UNIT,
+    WINDOW,
+)
 from klgui.data.text.cells import EITHER_ORDER
 from klgui.data.text.words import counts_frames, word
 

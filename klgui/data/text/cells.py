@@ -11,26 +11,8 @@ from typing import Any
 
 from klgui.core.errors import AmbiguousInputError
 
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "-nan",
-    "inf",
-    "-inf",
-    "nat",
-    "null",
-    "none",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "?",
-)
+_NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
+MISSING = (*_NO_NAME, "-nan", "inf", "-inf", "nat", "none", "-", "--", "–", "—", ".", "?")
 DATES = ("iso", "day-first", "month-first")
 EITHER_ORDER = "day-or-month-first"
 TOTAL = re.compile(r'[ ",;\t|]*(grand )?(totals?|sum):?"? *([,;\t|]|$)', re.IGNORECASE)
@@ -43,34 +25,13 @@ _SIGNED = re.compile(
 # Hours east of Greenwich. CST is America's and IST India's; a track that keeps to one loses nothing by that.
 _ZONES = {
     **{"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2},
-    **{
-        "EET": 2,
-        "EEST": 3,
-        "MSK": 3,
-        "WAT": 1,
-        "CAT": 2,
-        "SAST": 2,
-        "EAT": 3,
-        "IST": 5.5,
-        "SGT": 8,
-        "HKT": 8,
-    },
-    **{
-        "JST": 9,
-        "KST": 9,
-        "AWST": 8,
-        "ACST": 9.5,
-        "ACDT": 10.5,
-        "AEST": 10,
-        "AEDT": 11,
-        "NZST": 12,
-        "NZDT": 13,
-    },
+    **{"EET": 2, "EEST": 3, "MSK": 3, "WAT": 1, "CAT": 2, "SAST": 2, "EAT": 3},
+    **{"IST": 5.5, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9},
+    **{"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
     **{"NST": -3.5, "NDT": -2.5, "BRT": -3, "ART": -3, "AST": -4, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6},
     **{"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
 }
 _ZONE = r" ([A-Z]{3,4})\s*$"
-_NO_NAME = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,'’ \xa0\u202f]*([eE][-+]?\d+)?")
 _ANGLE = re.compile(r"[NSEW]? ?-?[\d.,]+ ?[°º]?( ?[\d.,]+ ?['′’]?)?( ?[\d.,]+ ?(\"|″|'')?)? ?[NSEW]?")
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
@@ -213,9 +174,8 @@ def number_sql(cell: str, mark: str, sign: str | None = None) -> str:
     ungrouped = f"regexp_replace({tidy}, '[{thousands}]', '', 'g')"
     plain = f"if(regexp_full_match({tidy}, '{grouped}'), {ungrouped}, {tidy})"
     if mark == "point":
-        return _checked(
-            cell, f"nullif(TRY_CAST({cell} AS DOUBLE), 'inf'::DOUBLE)", f"TRY_CAST({plain} AS DOUBLE)"
-        )
+        quick = f"nullif(TRY_CAST({cell} AS DOUBLE), 'inf'::DOUBLE)"
+        return _checked(cell, quick, f"TRY_CAST({plain} AS DOUBLE)")
     quick = f"nullif(TRY_CAST(replace({cell}, ',', '.') AS DOUBLE), 'inf'::DOUBLE)"
     if mark == "comma":
         quick = f"if(contains({cell}, '.'), NULL, {quick})"
@@ -232,9 +192,8 @@ def angle_sql(cell: str) -> str:
     numbers = rf"regexp_extract_all(replace({cell}, ',', '.'), '\d+(?:\.\d+)?')"
     degrees, minutes, seconds = (f"TRY_CAST({numbers}[{n}] AS DOUBLE)" for n in (1, 2, 3))
     sign = f"if(regexp_matches({cell}, '(?i)[-sw]'), -1, 1)"
-    return _checked(
-        cell, f"{sign} * ({degrees} + coalesce({minutes}, 0) / 60 + coalesce({seconds}, 0) / 3600)"
-    )
+    size = f"{degrees} + coalesce({minutes}, 0) / 60 + coalesce({seconds}, 0) / 3600"
+    return _checked(cell, f"{sign} * ({size})")
 
 
 def time_sql(cell: str, form: str) -> str:
@@ -248,9 +207,8 @@ def time_sql(cell: str, form: str) -> str:
         first, second, third = (f"TRY_CAST(split_part({text}, ':', {n}) AS DOUBLE)" for n in (1, 2, 3))
         short = f"({first} * 60 + {second}) * {60 if form == 'hours-minutes' else 1}"
         seconds = f"coalesce({first} * 3600 + {second} * 60 + {third}, {short}) + {half_day}"
-        return _checked(
-            cell, rf"if(regexp_full_match({text}, '\d+(:[0-5]?\d){{1,2}}(\.\d+)?'), {seconds}, NULL)"
-        )
+        well_formed = rf"regexp_full_match({text}, '\d+(:[0-5]?\d){{1,2}}(\.\d+)?')"
+        return _checked(cell, f"if({well_formed}, {seconds}, NULL)")
     # DuckDB would take BST for Bangladesh. An abbreviation that is not listed makes the cell unreadable.
     text = f"regexp_replace({text}, '{_ZONE}', '')"
     hours = " ".join(f"WHEN '{zone}' THEN {east}" for zone, east in {"": 0, **_ZONES}.items())

@@ -29,9 +29,8 @@ def find_points(headers: tuple[str, ...], units: tuple[str, ...], pose: bool) ->
         title = split_header(header)[0]
         if match := next(filter(None, (form.fullmatch(title) for form in _FORMS)), None):
             axis = match["axis"].lower()
-            if pose or not (
-                is_sensor_unit(units[place]) or any(map(_NO_POSITION.match, tokens(match["name"])))
-            ):
+            other = is_sensor_unit(units[place]) or any(map(_NO_POSITION.match, tokens(match["name"])))
+            if pose or not other:
                 named.setdefault(match["name"], {}).setdefault(axis if axis in "xyz" else "sure", place)
     whole = {name: own for name, own in named.items() if {"x", "y"} <= own.keys()}
     axes = "xyz" if all("z" in own for own in whole.values()) else "xy"

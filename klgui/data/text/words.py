@@ -36,25 +36,16 @@ _SPECIMENS = {
     *_ids("specimen animal individual person donor volunteer user mouse rat bird fish dog plant object tag"),
     "individuallocalidentifier",
 }
-_CIRCUMSTANCES = set(
-    _ids(
-        "day date week month year session visit run round block batch lot plate well dish slide replicate "
-        "rep repeat experiment site cage tank arena camera device operator observer fold"
-    )
-)
+_CIRCUMSTANCES = {
+    *_ids("day date week month year session visit run round block batch lot plate well dish slide replicate"),
+    *_ids("rep repeat experiment site cage tank arena camera device operator observer fold"),
+}
 _CLASS_WORDS = _words("type class label category species strain breed variety phenotype diagnosis kind")
+_WEAK_LABELS = _words("type activity behaviour behavior condition treatment genotype")
 # Anywhere in a header, these only hint: enough to order the fields, but not to stop measuring a column.
-_CLASS_HINTS = {
-    *_CLASS_WORDS,
-    *_words(
-        "behaviour behavior activity condition treatment genotype material relation gesture action state"
-    ),
-}
-_CIRCUMSTANCE_HINTS = {
-    *_SPECIMENS,
-    *_CIRCUMSTANCES,
-    *_words("id scene recording trial time file filename name comment note unit"),
-}
+_CLASS_HINTS = {*_CLASS_WORDS, *_WEAK_LABELS, *_words("material relation gesture action state")}
+_REMARKS = _words("id scene recording trial time file filename name comment note unit")
+_CIRCUMSTANCE_HINTS = {*_SPECIMENS, *_CIRCUMSTANCES, *_REMARKS}
 _FILE_WORDS = {"file", "files", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"}
 _FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx", "framenum", "fnum"]
 
@@ -90,16 +81,8 @@ _NAMES = {
     "lon": _words("lon longitude long lng locationlong decimallongitude gpslongitude gpslon"),
     "lat": _words("lat latitude locationlat decimallatitude gpslatitude gpslat"),
 }
-_NUMBERED = {
-    noun + ending
-    for noun in (
-        *_NAMES["sample"],
-        *_NAMES["group"],
-        *_CIRCUMSTANCES,
-        *_words("image file roi spot event row"),
-    )
-    for ending in ("no", "nr", "num", "number", "index", "idx")
-}
+_COUNTED = (*_NAMES["sample"], *_NAMES["group"], *_CIRCUMSTANCES, *_words("image file roi spot event row"))
+_NUMBERED = {noun + ending for noun in _COUNTED for ending in ("no", "nr", "num", "number", "index", "idx")}
 _ROLE_OF = {name: role for role, names in reversed(_NAMES.items()) for name in names}
 _RANKS = {role: {name: rank for rank, name in enumerate(names)} for role, names in _NAMES.items()}
 _RANKS["one of a pair"] = {name: rank for rank, name in enumerate([*_MOVERS, *_TRACKS, *_SUBJECTS, "id"])}
@@ -160,7 +143,7 @@ def names_individuals(header: str) -> bool:
 
 def is_weak_label(header: str) -> bool:
     """Whether a header that is known for the label also stands over other facts, and yields to folders."""
-    return word(header) in ("type", "activity", "behaviour", "behavior", "condition", "treatment", "genotype")
+    return word(header) in _WEAK_LABELS
 
 
 def names_classes(header: str) -> bool:

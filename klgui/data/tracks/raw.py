@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.core.diagnostics import ChooseColumn, Fix
+from klgui.data.bouts import usual_step
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, SLOW_STRETCHES
 from klgui.data.samples import Skeleton
@@ -99,7 +100,7 @@ def clean_track(
         height = np.interp(time, values[0, measured], values[-1, measured])
     shortest, longest = float(steps.min()), float(steps.max())
     even = longest < EVEN * shortest
-    interval = float(time[-1] - time[0]) / len(steps) if even else _usual(steps)
+    interval = float(time[-1] - time[0]) / len(steps) if even else usual_step(time)
     slow = (
         _slow_steps(steps, position, interval, geographic) if SLOW_STRETCHES in repairs and not even else 0.0
     )
@@ -121,7 +122,7 @@ def clean_channel(time: np.ndarray, values: np.ndarray) -> Channel | None:
     if not known.any():
         return None
     distinct, inverse, counts = np.unique(time[known], return_inverse=True, return_counts=True)
-    interval = _usual(np.diff(distinct)) if len(distinct) > 1 else 0.0
+    interval = usual_step(distinct)
     return Channel(distinct, np.bincount(inverse, values[known]) / counts, interval)
 
 
@@ -149,10 +150,3 @@ def _merge_repeats(
         )
     log.remove("repeated time", len(time) - len(distinct))
     return distinct, mean
-
-
-def _usual(steps: np.ndarray) -> float:
-    """The mean of the steps near the middle one, so that times rounded to 0.033 and 0.034 give 1/30."""
-    middle = (len(steps) - 1) // 2
-    median = np.partition(steps, middle)[middle]
-    return float(steps[np.abs(steps - median) <= 0.4 * median].mean())

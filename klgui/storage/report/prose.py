@@ -8,7 +8,7 @@ from klgui.core.units import time_text
 from klgui.data.cleaning import Trim
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, USER
-from klgui.data.piece_settings import ALL_RATERS, RATER, UNSCORED
+from klgui.data.settings import ALL_RATERS, RATER, UNSCORED
 from klgui.evaluation.cautions import leaks, score_cautions
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult

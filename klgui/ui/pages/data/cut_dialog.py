@@ -6,8 +6,8 @@ from klgui.core.errors import KlguiError
 from klgui.core.text import counted
 from klgui.core.units import time_text
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import HOP, TILE, WINDOW
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
+from klgui.data.settings import HOP, TILE, WINDOW
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.pages.data.setting_dialog import SettingDialog
 from klgui.ui.widgets.controls import button

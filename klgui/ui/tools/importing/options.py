@@ -13,8 +13,8 @@ from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
 from klgui.data.images import settings as images
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.piece_settings import HOP, LABEL_TIMES, LABEL_UNIT, RATER, TILE, UNSCORED, WINDOW
 from klgui.data.plan import DataSource, ImportPlan
+from klgui.data.settings import HOP, LABEL_TIMES, LABEL_UNIT, RATER, TILE, UNSCORED, WINDOW
 from klgui.features.formulas import DERIVE
 from klgui.features.loading import PARAMETERS
 from klgui.features.selection import RANGES

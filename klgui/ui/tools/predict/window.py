@@ -24,8 +24,8 @@ from klgui.core.diagnostics import Diagnostic, SetOption
 from klgui.core.progress import Progress
 from klgui.core.text import called, counted, listed
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import TILE, WINDOW
 from klgui.data.plan import DataSource
+from klgui.data.settings import TILE, WINDOW
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch
 from klgui.models.prediction import Predictions, open_several, predict_samples
