@@ -19,7 +19,7 @@ from klgui.data.survey.header import HeaderInfo, read_header
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.selection import open_as_asked
-from klgui.data.tables.files import Table, split_rows
+from klgui.data.tables.files import split_rows
 from klgui.data.text.cells import is_null
 
 _READ_ROWS, _SHOWN_ROWS, _SIDE = 2000, 6, 200
@@ -46,11 +46,11 @@ def evidence_for(question: Diagnostic, source: DataSource, progress: Progress) -
                 settings = source.settings | ({SHEET.key: tab} if tab else {})
                 table = open_as_asked(path, path.name, settings, None, _READ_ROWS)
                 info = read_header(table, replace(source, settings=settings))
-                rows = [row for row in _rows(table, info) if fix.key != NULL.key or any(map(is_null, row))]
+                rows = [row for row in _rows(info) if fix.key != NULL.key or any(map(is_null, row))]
                 if rows:
                     found.tables[tab or path.name] = [list(info.headers), *rows[:_SHOWN_ROWS]]
             if {"tracks", "deg"} & set(fix.choices) and not found.pictures:
-                _add_positions(found, table, info, source, fix.choices[0] == "table")
+                _add_positions(found, info, source, fix.choices[0] == "table")
             if found.tables:
                 break
     return found
@@ -65,8 +65,8 @@ def _tables_about(question: Diagnostic, source: DataSource, listing: Listing) ->
     return [*filter(None, [sheet]), *tables_in(listing)[:20]]
 
 
-def _rows(table: Table, info: HeaderInfo) -> list[list[str]]:
-    rows = split_rows(table, table.head[info.data_start :], info.layout.separator)
+def _rows(info: HeaderInfo) -> list[list[str]]:
+    rows = split_rows(info.table, info.table.head[info.data_start :], info.layout.separator)
     return [row for row in rows if "".join(row).strip()]
 
 
@@ -79,11 +79,11 @@ def _add_pictures(found: Evidence, listing: Listing, of_null: bool) -> None:
             found.pictures[name] = np.atleast_3d(np.asarray(raster.values))[::step, ::step].astype(np.float32)
 
 
-def _add_positions(found: Evidence, table: Table, info: HeaderInfo, source: DataSource, swing: bool) -> None:
+def _add_positions(found: Evidence, info: HeaderInfo, source: DataSource, swing: bool) -> None:
     """The columns that would be positions: as a map or, where they are likelier to `swing`, as curves."""
     source = replace(source, settings=source.settings | {KIND.key: "tracks"})
-    layout = guess_roles(table, info, source, table.path, ImportPlan(source), PositionFinder())
-    rows = _rows(table, info)
+    layout = guess_roles(info, source, info.table.path, ImportPlan(source), PositionFinder())
+    rows = _rows(info)
 
     def numbers(place: int) -> np.ndarray:
         values = np.full(len(rows), np.nan)

@@ -43,13 +43,11 @@ class ImportLog:
     def warn(self, code: str, text: str, fix: Fix | None = None, file: str = "") -> None:
         self.add(warning(code, text, fix, file))
 
-    def add(self, diagnostic: Diagnostic) -> None:
-        if diagnostic not in self.diagnostics:
-            self.diagnostics.append(diagnostic)
+    def add(self, *diagnostics: Diagnostic) -> None:
+        self.diagnostics += (one for one in diagnostics if one not in self.diagnostics)
 
     def extend(self, other: "ImportLog") -> None:
         self.skipped += other.skipped
         self.removed += other.removed
         self.bad_cells += other.bad_cells
-        for diagnostic in other.diagnostics:
-            self.add(diagnostic)
+        self.add(*other.diagnostics)

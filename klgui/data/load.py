@@ -25,16 +25,15 @@ from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.labelling import Labelling
 from klgui.data.listing import is_zip, list_files, require_tables, tables_in, unwrapped
-from klgui.data.pieces.cutting import cut
+from klgui.data.pieces.cutting import cut, with_sheet_of_pieces
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.reading.images import ImageReading
-from klgui.data.reading.piece_sheet import with_sheet_of_pieces
 from klgui.data.reading.state import Reading, sheet_path, side_files
 from klgui.data.reading.tables import TableReading
 from klgui.data.samples import Kind
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.images import survey_images
-from klgui.data.survey.kind import holds_images
+from klgui.data.survey.selection import holds_images
 from klgui.data.survey.tables import survey_tables
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import is_table, stem

@@ -20,10 +20,9 @@ from klgui.data.load import planned, read
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.reading.state import Reading
 from klgui.data.survey.header import read_header
-from klgui.data.survey.kind import holds_images
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
-from klgui.data.survey.selection import open_as_asked
+from klgui.data.survey.selection import holds_images, open_as_asked
 from klgui.data.survey.sidecars import is_groups_file, is_label_file
 from klgui.data.tables.files import split_rows
 
@@ -106,7 +105,7 @@ def _show_file(result: Preview, path: Path, reading: Reading) -> None:
     if planned_file:
         result.settings |= _decided(layout)
     else:  # the survey stopped short of it, or passed it over
-        layout = guess_roles(table, info, source, root, ImportPlan(source), PositionFinder())
+        layout = guess_roles(info, source, root, ImportPlan(source), PositionFinder())
     result.roles = layout.role_headers()
 
 

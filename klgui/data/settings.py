@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
@@ -219,6 +219,10 @@ UNSCORED = Parameter(
 UNSCORED_FIX = SetOption(UNSCORED.key, ("other",), advice="Make unscored time a class with {flag}.")
 
 PARAMETERS = tuple(one for one in globals().values() if isinstance(one, Parameter))  # all the above, in order
+
+
+def changed_by(setting: Parameter[Any]) -> SetOption:
+    return SetOption(setting.key, advice=f"The setting {setting.key} changes that.")
 
 
 def split_names(text: str) -> list[str]:

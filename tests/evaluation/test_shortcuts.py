@@ -17,8 +17,7 @@ from klgui.core.progress import Progress
 from klgui.data.images import kept
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import REPAIRS
-from klgui.data.tracks.raw import clean_track
-from klgui.data.tracks.regular import already_clean
+from klgui.data.tracks.raw import already_clean, clean_track
 from klgui.data.tracks.resampling import Timing, resample_all, resampled
 from klgui.densities.histogram import Histograms
 from klgui.densities.parametric import Gaussians

@@ -2,21 +2,14 @@
 
 import numpy as np
 
-from klgui.core.diagnostics import note
 from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset
 from klgui.data.demos.turntable import Solid, render
 from klgui.data.images.pictures import ArrayPicture
-from klgui.data.images.settings import resolved_settings
-from klgui.data.labelling import Labelling
-from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.samples import Sample
 
-TITLE = "Turntable objects (simulated)"
 VIEWS = 24
 
-_NOTE = "These images are simulated: rendered solids under a changing lamp, exposure and framing."
 # Ground, pattern, and the badge that shows from one side only.
 _PALETTES = {
     "coral": ((232, 93, 74), (250, 236, 208), (38, 110, 130)),
@@ -41,7 +34,7 @@ _OBJECTS = {
 }
 
 
-def build(source: DataSource, progress: Progress) -> Dataset:
+def objects(progress: Progress) -> list[Sample]:
     def views(numbered: tuple[int, str]) -> list[Sample]:
         seed, label = numbered
         solid, palette, pattern = _OBJECTS[label]
@@ -51,15 +44,7 @@ def build(source: DataSource, progress: Progress) -> Dataset:
             for view, image in enumerate(images)
         ]
 
-    samples = tuple(s for made in parallel_map(views, list(enumerate(_OBJECTS)), progress) for s in made)
-    return Dataset(
-        name=TITLE,
-        kind="images",
-        samples=samples,
-        plan=ImportPlan(source, "images", resolved=resolved_settings(source.settings, True)),
-        default_labelling=Labelling("object"),
-        import_diagnostics=(note("simulated", _NOTE),),
-    )
+    return [one for made in parallel_map(views, list(enumerate(_OBJECTS)), progress) for one in made]
 
 
 def _texture(palette: str, pattern: str) -> np.ndarray:

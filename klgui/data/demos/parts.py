@@ -1,21 +1,15 @@
 """Simulated brushed metal plates, most of them good and some with one defect."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from klgui.core.diagnostics import note
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset
 from klgui.data.images.pictures import ArrayPicture
-from klgui.data.images.settings import resolved_settings
-from klgui.data.labelling import Labelling
-from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.samples import Sample
 
-TITLE = "Metal plates (simulated)"
 COUNTS = {"good": 90, "pit": 20, "scratch": 20, "stain": 20}
 SIDE = 96
-
-_NOTE = "These images are simulated: brushed plates under a changing lamp, some with a drawn defect."
 
 
 def plate(kind: str, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -25,11 +19,8 @@ def plate(kind: str, random: np.random.Generator) -> tuple[np.ndarray, np.ndarra
     down, across = np.mgrid[:SIDE, :SIDE]
     grain = gaussian_filter(random.normal(size=(SIDE, SIDE)), (0.6, 4)) * random.uniform(0.25, 0.4)
     lamp = np.tensordot(random.normal(0, 0.08, 2), [down, across], 1) / SIDE
-    centre, angle, depth = (
-        random.uniform(16, SIDE - 16, 2),
-        random.uniform(0.5, 2.6),
-        random.uniform(0.15, 0.5),
-    )
+    centre = random.uniform(16, SIDE - 16, 2)
+    angle, depth = random.uniform(0.5, 2.6), random.uniform(0.15, 0.5)
     x, y = across - centre[0], down - centre[1]
     along, aside = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
     defects = {
@@ -41,18 +32,8 @@ def plate(kind: str, random: np.random.Generator) -> tuple[np.ndarray, np.ndarra
     return (light + random.normal(0, 2, light.shape)).clip(0, 255).astype(np.uint8), centre
 
 
-def build(source: DataSource, progress: Progress) -> Dataset:
+def plates(progress: Progress) -> Iterator[Sample]:
     random = np.random.default_rng(0)
-    samples = tuple(
-        Sample(f"{kind} {number + 1}", ArrayPicture(plate(kind, random)[0]), {"condition": kind})
-        for kind, count in progress.each(list(COUNTS.items()))
-        for number in range(count)
-    )
-    return Dataset(
-        name=TITLE,
-        kind="images",
-        samples=samples,
-        plan=ImportPlan(source, "images", resolved=resolved_settings(source.settings, False)),
-        default_labelling=Labelling("condition"),
-        import_diagnostics=(note("simulated", _NOTE),),
-    )
+    for kind, count in progress.each(list(COUNTS.items())):
+        for number in range(1, count + 1):
+            yield Sample(f"{kind} {number}", ArrayPicture(plate(kind, random)[0]), {"condition": kind})

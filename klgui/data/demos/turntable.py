@@ -44,9 +44,8 @@ def render(solid: Solid, texture: np.ndarray, views: int, random: np.random.Gene
     for view in range(views):
         surface = surfaces[view % period]
         row, column = surface.rise * (rows - 1), (surface.turn - view / views) * columns
-        paint = texture.reshape(-1, 3).take(
-            row.astype(int) * columns + np.floor(column).astype(int) % columns, 0
-        )
+        places = row.astype(int) * columns + np.floor(column).astype(int) % columns
+        paint = texture.reshape(-1, 3).take(places, 0)
         lamp = _unit(np.array([random.uniform(-1.2, 1.2), random.uniform(0.5, 1.2), 1.0]))
         matt = (0.32 + 0.75 * np.maximum(surface.normal @ lamp, 0)) * surface.shade
         gloss = np.maximum(surface.normal @ _unit(lamp + _EYE), 0.5) ** 40 * surface.shade

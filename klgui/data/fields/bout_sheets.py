@@ -8,23 +8,28 @@ from typing import cast
 
 import numpy as np
 
-from klgui.core.errors import AmbiguousInputError
+from klgui.core.diagnostics import SetOption
+from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
+from klgui.core.units import SECONDS, known_unit
 from klgui.data.bouts import bouts_of, usual_step, with_unscored
-from klgui.data.fields.bout_times import on_clock
 from klgui.data.fields.entries import Entry, spellings
 from klgui.data.fields.matching import rows_about
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import shown_name
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import BoutColumns
+from klgui.data.plan import BoutColumns, Layout
 from klgui.data.samples import Bout
-from klgui.data.settings import ALL_RATERS, GAP, RATER, UNSCORED
-from klgui.data.tables.files import encoding_note
-from klgui.data.text.words import names_files, word
+from klgui.data.settings import ALL_RATERS, FRAME_RATE, GAP, RATER, UNSCORED
+from klgui.data.tables.database import Database
+from klgui.data.tables.files import note_encoding
+from klgui.data.text.cells import DATES, decimal_marks, number_sql, time_sql
+from klgui.data.text.words import names_files, split_header, tokens, word
 
 _RATERS = re.compile("(rater|observer|annotator|scorer|coder|experimenter|labell?er)(id|name)?")
+_DAY = 86400.0
+_WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]+(?:[eE][-+]?\d+)?) ?(?P<unit>[^\W\d]+)?\.?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +71,8 @@ class BoutSheet:
             log.note("rater", f"Only the bouts of {chosen} are taken from {sheet.name}.")
             return replace(self, rows={e: rows for e, rows in kept.items() if rows}, passed_over=others)
         if asks and wanted.casefold() != ALL_RATERS and (wanted or any(len(own) > 1 for own in each)):
-            text = f"{sheet.name} has the bouts of {listed(names, 12)}" + f", and none of {wanted}" * bool(
-                wanted
-            )
+            lacking = f", and none of {wanted}" if wanted else ""
+            text = f"{sheet.name} has the bouts of {listed(names, 12)}{lacking}"
             text += ". Whose are the labels? With all, time that they label differently has none."
             raise AmbiguousInputError(text, RATER.key, (*names[:12], ALL_RATERS), sheet.name)
         return self
@@ -107,8 +111,8 @@ class BoutSheet:
             overlaps += [entry.name] * bool(clash.any())
             own[own == 0] = unscored if own.any() else 0
             found[entry] = bouts_of(time, np.where(clash, 0, own), labels, GAP.read(settings))
-        for said in (*notes, *filter(None, [encoding_note(self.sheet.table)])):
-            log.add(said)
+        log.add(*notes)
+        note_encoding(self.sheet.table, log)
         self._report({row: fault for row, fault in faults.items() if fault}, overlaps, log)
         return found
 
@@ -116,9 +120,8 @@ class BoutSheet:
         """A further column with one value in all rows of each recording, such as its subject, is a field."""
         for column, (header, cells) in enumerate(zip(self.sheet.headers, self.sheet.columns, strict=True)):
             values = {entry: {cells[row] for row in rows} - {""} for entry, rows in self.rows.items()}
-            taken = column in (self.columns.start, self.columns.end, self.columns.label) or (
-                column in self.sheet.key_columns and names_files(header)
-            )
+            names = column in self.sheet.key_columns and names_files(header)
+            taken = names or column in (self.columns.start, self.columns.end, self.columns.label)
             if not taken and max(map(len, values.values())) == 1:
                 for entry, own in values.items():
                     entry.set(header, entry.fields.get(header) or next(iter(own), ""))
@@ -129,10 +132,8 @@ class BoutSheet:
             log.skip(f"{name}, row {numbers[row]}", fault)
         if faults:
             row, fault = next(iter(faults.items()))
-            text = (
-                f"Left out {counted(len(faults), 'row')} of {name}. The first is row {numbers[row]}: {fault}."
-            )
-            log.warn("rows_without_sample", text, file=name)
+            text = f"Left out {counted(len(faults), 'row')} of {name}. The first is row {numbers[row]}"
+            log.warn("rows_without_sample", f"{text}: {fault}.", file=name)
         if overlaps:
             text = f"Where different labels overlap in {name}, the time has none: {listed(overlaps, 4)}."
             log.warn("sheet_conflict", text, file=name)
@@ -144,3 +145,75 @@ def _fault(start: float, end: float, rows: int, code: int, recording: str) -> st
     if end < start:
         return "it ends before it starts"
     return "it has no label" if not code else "" if rows > 0 else f"no row of {recording} lies in that time"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What numbers mean in the recordings' own time column."""
+
+    seconds: float  # per unit
+    frame: float | None  # seconds per frame, where known
+    counts_frames: bool
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Scale":
+        frame = 1 / layout.frame_rate if layout.frame_rate else None
+        return cls(SECONDS.get(layout.time_unit or "s", frame or 1.0), frame, layout.time_unit == "frames")
+
+
+def bout_seconds(sheet: Sheet, bouts: BoutColumns, scale: Scale, database: Database) -> np.ndarray:
+    """Shape (2, rows): starts, then ends or durations. NaN for an empty cell, infinity for a bad one."""
+    form = bouts.time_format
+    second = "minutes-seconds" if form in DATES and not bouts.has_ends else form
+    starts = _seconds(sheet, bouts.start, form, bouts.unit, scale, database)
+    return np.array([starts, _seconds(sheet, bouts.end, second, bouts.unit, scale, database)])
+
+
+def on_clock(times: np.ndarray, first: float, bouts: BoutColumns) -> np.ndarray:
+    """Some of the `bout_seconds` as starts and ends, for a recording whose first row is at `first`."""
+    if bouts.origin == "elapsed":
+        placed = times + first
+    elif bouts.time_format == "hours-minutes":  # the first such time from an hour before the recording on
+        placed = times + _DAY * np.ceil((first - 3600 - times[0]) / _DAY)
+        placed[1] += _DAY * (times[0] - times[1] > _DAY / 2)  # past midnight
+    else:
+        placed = times.copy()
+    if not bouts.has_ends:
+        placed[1] = placed[0] + times[1]
+    return placed
+
+
+def stated_unit(header: str) -> str:
+    words = (split_header(header)[1], *(token for token in tokens(header) if token != "in"))
+    return next(filter(None, map(known_unit, words)), "")
+
+
+def _seconds(sheet: Sheet, column: int, form: str, unit: str, scale: Scale, database: Database) -> np.ndarray:
+    """Infinity where a cell cannot be read. Among clock times, a bare number is seconds."""
+    header, texts = sheet.headers[column], sheet.columns[column]
+    numbers = [_WITH_UNIT.fullmatch(text) for text in texts]
+    digits = [match["number"] if match else "" for match in numbers]
+    separator = ";" if any(";" in line for line in sheet.table.head) else ","
+    mark = decimal_marks(sheet.name, [digits], separator)[0]
+    others = ["" if match else text for text, match in zip(texts, numbers, strict=True)]
+    sql = f"SELECT {number_sql('a', mark)}, {time_sql('b', 'iso' if form == 'number' else form)}"
+    values, times = database.of_texts(sql, digits, others)
+    stated = stated_unit(header) or unit or (None if form == "number" else "s")
+    for row, match in enumerate(numbers):
+        if match:
+            own = (known_unit(match["unit"]) or match["unit"]) if match["unit"] else stated
+            times[row] = values[row] * _factor(own, sheet, header, scale)
+    return np.where(np.isnan(times) & np.array(list(map(bool, digits)), bool), np.inf, times)
+
+
+def _factor(unit: str | None, sheet: Sheet, header: str, scale: Scale) -> float:
+    if unit is None or (unit == "frames" and scale.counts_frames):
+        return scale.seconds
+    if unit in SECONDS and scale.counts_frames and scale.frame is None:
+        text = f"'{header}' of {sheet.name} is a time, but the recordings count frames at an unknown rate."
+    elif unit == "frames" and scale.frame is None:
+        text = f"'{header}' of {sheet.name} counts frames, but the recordings' frame rate is not known."
+    else:
+        return float(scale.frame or 0) if unit == "frames" else SECONDS.get(unit, np.inf)
+    fix = SetOption(FRAME_RATE.key, placeholder="NUMBER", advice="Give it with {flag}.")
+    raise KlguiError(text, "no_frame_rate", fix, sheet.name)

@@ -53,11 +53,9 @@ def unify_spellings(entries: Sequence[Entry], class_field: str, images: bool, lo
             continue  # names of files, or remarks
         else:
             usual, notes = spellings(values, name)
-        notes += _lookalikes(usual.values(), name)
+        log.add(*notes, *_lookalikes(usual.values(), name))
         for entry in having:
             entry.fields[name] = usual[entry.fields[name]] or entry.fields[name]
-        for said in notes:
-            log.add(said)
 
 
 def spellings(values: Iterable[str], field: str = "") -> tuple[dict[str, str], list[Diagnostic]]:
@@ -96,10 +94,8 @@ def _lookalikes(values: Iterable[str], field: str) -> list[Diagnostic]:
     """A warning where values stay apart that may be one: `walk` and `walk.`, or `2` and `2.0`."""
     alike: dict[str, list[str]] = {}
     for value in sorted(set(values)):
-        plain = re.sub(
-            r"(?<!\d)[\s_]+|(?<=\d)\.0+$|[.,;]$", "", unicodedata.normalize("NFKC", value).casefold()
-        )
-        alike.setdefault(plain, []).append(value)
+        folded = unicodedata.normalize("NFKC", value).casefold()
+        alike.setdefault(re.sub(r"(?<!\d)[\s_]+|(?<=\d)\.0+$|[.,;]$", "", folded), []).append(value)
     sets = [" and ".join(f"'{value}'" for value in same[:3]) for same in alike.values() if len(same) > 1]
     text = f"In the field {field}, these look alike but are kept apart: {listed(sets, 4)}."
     return [warning("similar_values", text)] if sets else []

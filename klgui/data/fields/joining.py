@@ -9,7 +9,7 @@ from klgui.data.fields.entries import Entry, field_names, free_name
 from klgui.data.fields.matching import Rows, rows_about
 from klgui.data.fields.sheets import Sheet
 from klgui.data.import_log import ImportLog
-from klgui.data.tables.files import encoding_note
+from klgui.data.tables.files import note_encoding
 from klgui.data.text.words import names_individuals
 
 _LISTED = 20  # in a sentence
@@ -28,18 +28,15 @@ class Joined:
 
 def field_columns(sheet: Sheet) -> list[int]:
     """All but the keys, empty columns, and the row numbers that pandas and R write."""
-    numbers = {0} if sheet.has_header and sheet.is_unnamed(0) else set()
-    return [
-        c for c, cells in enumerate(sheet.columns) if any(cells) and c not in {*sheet.key_columns, *numbers}
-    ]
+    taken = {*sheet.key_columns, *([0] if sheet.has_header and sheet.is_unnamed(0) else [])}
+    return [column for column, cells in enumerate(sheet.columns) if any(cells) and column not in taken]
 
 
 def join_sheet(sheet: Sheet, entries: Sequence[Entry], root: Path, log: ImportLog) -> Joined:
     """Add each column as a field."""
     matched = rows_about(sheet, entries, root)
     rows_of = _without_shared_rows(sheet, matched, entries, log)
-    if note := encoding_note(sheet.table):
-        log.add(note)
+    note_encoding(sheet.table, log)
     others, taken = field_columns(sheet), field_names(entries)
     joined = Joined(sheet.name, [sheet.headers[column] for column in others], bool(sheet.plan.only))
     conflicting, distinct = dict[str, None](), {rows: sorted(rows) for rows in rows_of}
@@ -81,9 +78,7 @@ def _make_way(
 ) -> str:
     """The new name of the data's field `old`. The sheet's column fills it up, unless the two disagree."""
     pairs = [(entry.fields.get(old, ""), value) for entry, value in zip(entries, values, strict=True)]
-    differing = sum(
-        bool(own and value) and own.strip().casefold() != value.casefold() for own, value in pairs
-    )
+    differing = sum(own.strip().casefold() != value.casefold() for own, value in pairs if own and value)
     new = free_name(f"{old} in the data", field_names(entries)) if differing else name
     if differing:
         text = (
@@ -101,11 +96,8 @@ def _without_shared_rows(
 ) -> list[Rows]:
     """A row is meant for all the ids of its file, or all samples of its subject; not for two files."""
     ways = {key.way for key in sheet.plan.keys}
-    if (
-        ways & {"members"}
-        or sheet.plan.keys[0].way == "field"
-        or ("id" in ways and names_individuals(entries[0].id_header))
-    ):
+    of_subjects = "id" in ways and names_individuals(entries[0].id_header)
+    if of_subjects or "members" in ways or sheet.plan.keys[0].way == "field":
         return rows_of
     takers: dict[int, dict[object, str]] = {}
     for entry, rows in zip(entries, rows_of, strict=True):
@@ -122,9 +114,7 @@ def _without_shared_rows(
     return [rows.difference(shared) for rows in rows_of] if shared else rows_of
 
 
-def _report_unmatched(
-    sheet: Sheet, rows_of: Sequence[Rows], entries: Sequence[Entry], log: ImportLog
-) -> None:
+def _report_unmatched(sheet: Sheet, rows_of: list[Rows], entries: Sequence[Entry], log: ImportLog) -> None:
     if alone := [entry.name for entry, rows in zip(entries, rows_of, strict=True) if not rows]:
         text = f"{sheet.name} has no row for {counted(len(alone), 'sample')}: {listed(alone, _LISTED)}."
         log.warn("samples_not_in_sheet", text, file=sheet.name)
@@ -135,9 +125,8 @@ def _report_unmatched(
         if row not in used
     }
     for number, name in list(names.items())[:_LISTED_ROWS]:
-        log.skip(
-            f"{sheet.name}, row {number}", f"no sample is called '{name}'" if name else "it names no sample"
-        )
+        reason = f"no sample is called '{name}'" if name else "it names no sample"
+        log.skip(f"{sheet.name}, row {number}", reason)
     if names:
         examples = listed((name or f"row {number}" for number, name in names.items()), _LISTED)
         text = f"In {sheet.name}, {counted(len(names), 'row fits', 'rows fit')} no sample: {examples}."

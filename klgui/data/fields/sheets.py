@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec import structs
 
-from klgui.data.fields.references import is_known
 from klgui.data.folders import readable
 from klgui.data.formats.arrays import as_lines
 from klgui.data.labelling import ORIGIN
@@ -45,9 +44,6 @@ class Sheet:
     def is_unnamed(self, column: int) -> bool:
         return self.headers[column] == unnamed(column)
 
-    def known_cells(self, column: int, known: set[str]) -> int:
-        return sum(is_known(cell, known) for cell in set(self.columns[column]))
-
 
 def read_sheet(path: Path, plan: SheetPlan) -> Sheet:
     table = open_table(path, readable(path.name), plan.encoding, plan.tab, as_lines(path), ALL_ROWS)
@@ -64,16 +60,13 @@ def filled_rows(table: Table, separator: str) -> dict[int, list[str]]:
 def sheet_of(table: Table, rows: Mapping[int, list[str]], plan: SheetPlan) -> Sheet:
     header = rows.get(plan.header_row)
     names = [" ".join(name.split()) for name in header or ()]
-    body = {
-        n: row for n, row in rows.items() if n > plan.header_row and row != header and n not in plan.left_out
-    }
-    width = max(map(len, body.values()), default=0)
+    body = {n: row for n, row in rows.items() if n > plan.header_row and row != header}
+    body = {n: row for n, row in body.items() if n not in plan.left_out}
+    width = max([len(names), *map(len, body.values())])
     if header and len(body) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in body.values()):
         names = ["", *names]  # R writes a name before each row, and no header above it
-    columns = [
-        [row[c] if c < len(row) else "" for row in body.values()] for c in range(max(width, len(names)))
-    ]
-    headers = distinct_headers((names + [""] * width)[: len(columns)])
+    columns = [[row[c] if c < len(row) else "" for row in body.values()] for c in range(width)]
+    headers = distinct_headers((names + [""] * width)[:width])
     if ORIGIN in headers:  # klgui wrote it, with an apostrophe before all that looks like a formula
         columns = [[re.sub(r"^'(?=[=+@-])", "", cell) for cell in column] for column in columns]
     return Sheet(table, plan, headers, columns, list(body))

@@ -96,7 +96,7 @@ def reading_as(kind: str, name: str) -> Iterator[None]:
     except (KlguiError, MemoryError, ImportError):
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
+        cause = first_line(error)[:200] or type(error).__name__
         raise KlguiError(f"{name} cannot be read as {kind}: {cause}.", "damaged_file", file=name) from error
 
 
@@ -130,3 +130,7 @@ def later_twins(paths: Iterable[Path]) -> dict[Path, Path]:
     """Each file that differs from an earlier one only in its ending, with that one."""
     first: dict[Path, Path] = {}
     return {path: own for path in paths if (own := first.setdefault(path.with_suffix(""), path)) != path}
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")

@@ -32,11 +32,8 @@ class Annotated(NamedTuple):
             round(min(max(own * scale, 0), size))
             for own, scale, size in zip(self.corners, scales, sizes, strict=True)
         )
-        return (
-            (left, top, right, bottom)
-            if right > left and bottom > top
-            else "its box has no area in the image"
-        )
+        has_area = right > left and bottom > top
+        return (left, top, right, bottom) if has_area else "its box has no area in the image"
 
 
 class _Image(msgspec.Struct):
@@ -80,17 +77,11 @@ def is_coco(path: Path) -> bool:
 
 def is_yolo(path: Path) -> bool:
     """Also an empty file, which is that of an image with nothing in it."""
-    cells = (
-        first_bytes(path, 2**16)
-        .replace(b"\0", b"")
-        .strip(b" \r\n\xef\xbb\xbf\xfe\xff")
-        .partition(b"\n")[0]
-        .split()
-    )
+    start = first_bytes(path, 2**16).replace(b"\0", b"").strip(b" \r\n\xef\xbb\xbf\xfe\xff")
+    if not (cells := start.partition(b"\n")[0].split()):
+        return True
     try:
-        return not cells or (
-            cells[0].isdigit() and len(cells) > 4 and all(abs(float(c)) < 1.5 for c in cells[1:5])
-        )
+        return cells[0].isdigit() and len(cells) > 4 and all(abs(float(cell)) < 1.5 for cell in cells[1:5])
     except ValueError:
         return False
 
@@ -127,10 +118,8 @@ def _text(path: Path) -> str:
 
 def _check_size(path: Path) -> None:
     if path.stat().st_size > MAX_ANNOTATION_BYTES:
-        text = (
-            f"{path.name} is over the limit of {MAX_ANNOTATION_BYTES // 2**20} MB for a file of annotations."
-        )
-        raise KlguiError(text, "over_limit", file=path.name)
+        limit = f"the limit of {MAX_ANNOTATION_BYTES // 2**20} MB for a file of annotations"
+        raise KlguiError(f"{path.name} is over {limit}.", "over_limit", file=path.name)
 
 
 def _voc(path: Path, name: str) -> list[Annotated]:
@@ -140,9 +129,8 @@ def _voc(path: Path, name: str) -> list[Annotated]:
         root, found = xml_root(file, name, "Pascal VOC"), []
         width, height = (float(root.findtext(f"size/{side}") or 0) for side in ("width", "height"))
         for one in root.iterfind("object[bndbox]"):
-            left, top, right, bottom = (
-                float(one.findtext(f"bndbox/{side}", "")) for side in ("xmin", "ymin", "xmax", "ymax")
-            )
+            sides = (one.findtext(f"bndbox/{side}", "") for side in ("xmin", "ymin", "xmax", "ymax"))
+            left, top, right, bottom = map(float, sides)
             corners = (left - (right > left), top - (bottom > top), right, bottom)
             found.append(Annotated(one.findtext("name", "").strip(), corners, (width, height)))
         return found
@@ -152,10 +140,8 @@ def _coco(path: Path, name: str) -> dict[str, list[Annotated]]:
     """A crowd's box holds many objects, and is none."""
     with reading_as("COCO annotations", name):
         coco = msgspec.json.decode(_text(path), type=_Coco, strict=False)
-        images, names = (
-            {str(one.id): one for one in coco.images},
-            {str(one.id): one.name for one in coco.categories},
-        )
+        images = {str(one.id): one for one in coco.images}
+        names = {str(one.id): one.name for one in coco.categories}
         found: dict[str, list[Annotated]] = {image.file_name: [] for image in coco.images}
         for one in coco.annotations:
             if one.bbox and not one.iscrowd:
@@ -163,9 +149,8 @@ def _coco(path: Path, name: str) -> dict[str, list[Annotated]]:
                     raise ValueError(f"a box is of the image {one.image_id}, which it does not list")
                 (left, top, width, height), label = one.bbox, str(one.category_id)
                 corners = left, top, left + width, top + height
-                found[image.file_name].append(
-                    Annotated(names.get(label, label).strip(), corners, (image.width or 0, image.height or 0))
-                )
+                size = image.width or 0, image.height or 0
+                found[image.file_name].append(Annotated(names.get(label, label).strip(), corners, size))
         return found
 
 

@@ -1,7 +1,6 @@
 """Images with channels of their own, such as a microscope's stains: their names, ranges and look."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,10 +39,6 @@ def channels_of(settings: Settings) -> tuple[Channel, ...]:
         problem = f"The setting {CHANNEL_RANGES.key} must be like DAPI:0:4095,GFP:0:255, not '{text}'."
         raise KlguiError(problem, "bad_setting", SetOption(CHANNEL_RANGES.key, advice=""))
     return channels
-
-
-def as_setting(channels: Sequence[Channel]) -> str:
-    return ",".join(f"{name}:{low:.17g}:{high:.17g}" for name, low, high in channels)
 
 
 def round_range(lowest: float, highest: float) -> tuple[float, float]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from PIL import Image
 
 from klgui.core import cache, helpers
@@ -41,8 +42,12 @@ class Facts(msgspec.Struct, frozen=True, array_like=True):
     projected: bool = False
     scientific: bool = False
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.width, self.height
 
-class Surveyed(msgspec.Struct, frozen=True):
+
+class Surveyed(NamedTuple):
     facts: Facts
     digest: str
 
@@ -73,14 +78,11 @@ def survey(root: Path, paths: Sequence[Path], projection: str | None, progress: 
     new = [(d, path) for d, path in dict(zip(digests, paths, strict=True)).items() if d and d not in known]
     if new:
         parts = blocks(len(new), min(len(new) // (16 * job_count()), 64))
-        for found in parallel_map(
-            lambda part: _facts(new[part], large, projection, progress), parts, decoding
-        ):
+        looking = partial(_facts, large=large, projection=projection, progress=progress)
+        for found in parallel_map(looking, [new[part] for part in parts], decoding):
             known.update(found)
-        facts = msgspec.msgpack.encode(
-            {d: known[d] for d in digests if d and not known[d].fault}
-        )  # a fault may pass
-        cache.store(key, {"facts": np.frombuffer(facts, np.uint8)})
+        sound = {d: known[d] for d in digests if d and not known[d].fault}  # a fault may pass
+        cache.store(key, {"facts": np.frombuffer(msgspec.msgpack.encode(sound), np.uint8)})
     return [Surveyed(faults.get(place) or known[digest], digest) for place, digest in enumerate(digests)]
 
 
@@ -112,9 +114,8 @@ def _looked_at(
         except UnusableImageError as error:
             found[digest] = Facts(str(error))
         except MemoryError:
-            raise KlguiError(
-                f"There is not enough free memory to read {path}.", "not_enough_memory"
-            ) from None
+            text = f"There is not enough free memory to read {path}."
+            raise KlguiError(text, "not_enough_memory") from None
     return found, rasters
 
 
@@ -126,24 +127,16 @@ def _described(raster: Raster) -> Facts:
     if raster.visible is not None:
         values = values[raster.visible][:, None]
     facts = Facts("", *raster.original, False, raster.more_pages, raster.visible is not None)
-    facts = msgspec.structs.replace(facts, projected=raster.projected, scientific=raster.scientific)
+    facts = replace(facts, projected=raster.projected, scientific=raster.scientific)
     if raster.channels:
-        spans = zip(
-            values.min((0, 1)).astype(float).tolist(), values.max((0, 1)).astype(float).tolist(), strict=True
-        )
-        return msgspec.structs.replace(facts, channels=raster.channels, spans=tuple(spans))
+        lows, highs = values.min((0, 1)).astype(float).tolist(), values.max((0, 1)).astype(float).tolist()
+        return replace(facts, channels=raster.channels, spans=tuple(zip(lows, highs, strict=True)))
     if not isinstance(raster.values, Image.Image):
         whole = values.dtype.kind != "f"
-        facts = msgspec.structs.replace(
-            facts,
-            depth="integer" if whole else "float",
-            lowest=float(values.min()),
-            highest=float(values.max()),
-            widened=whole and values.itemsize > 1 and not ((values % 257).any() and (values % 256).any()),
-        )
-    return msgspec.structs.replace(
-        facts, colour=_has_colour(values, _TINT * facts.highest), sketch=raster_sketch(raster)
-    )
+        widened = whole and values.itemsize > 1 and not ((values % 257).any() and (values % 256).any())
+        facts = replace(facts, lowest=float(values.min()), highest=float(values.max()))
+        facts = replace(facts, depth="integer" if whole else "float", widened=widened)
+    return replace(facts, colour=_has_colour(values, _TINT * facts.highest), sketch=raster_sketch(raster))
 
 
 def _has_colour(values: np.ndarray, tolerance: float) -> bool:

@@ -32,24 +32,16 @@ def room() -> int:
 def size_of(raster: Raster) -> int:
     """In bytes; more than the budget for one that is never kept."""
     image = raster.values
-    if (
-        not isinstance(image, Image.Image)
-        or image.width * image.height > _MOST_PIXELS
-        or not _is_whole(raster)
-    ):
-        return BUDGET + 1
-    return 1000 + image.width * image.height * (
-        (1 if image.mode == "L" else 4) + (raster.visible is not None)
-    )
+    if isinstance(image, Image.Image) and image.width * image.height <= _MOST_PIXELS and _is_whole(raster):
+        depth = (1 if image.mode == "L" else 4) + (raster.visible is not None)
+        return 1000 + image.width * image.height * depth
+    return BUDGET + 1
 
 
 def detached(raster: Raster) -> Raster:
     """With no file and no decoder behind its image."""
-    return (
-        replace(raster, values=raster.values.copy())
-        if isinstance(raster.values, ImageFile.ImageFile)
-        else raster
-    )
+    image = raster.values
+    return replace(raster, values=image.copy()) if isinstance(image, ImageFile.ImageFile) else raster
 
 
 def keep(key: Key, raster: Raster) -> None:

@@ -41,14 +41,10 @@ class Mask:
         from scipy.ndimage import find_objects
 
         labels, values = _labels(self.files, self.values, True), _values(self.files)
+        found = ((number, at) for number, at in enumerate(find_objects(labels), 1) if at)
         return [
-            (
-                number,
-                (at[1].start, at[0].start, at[1].stop, at[0].stop),
-                int(values[at][labels[at] == number][0]),
-            )
-            for number, at in enumerate(find_objects(labels), 1)
-            if at
+            (number, (x.start, y.start, x.stop, y.stop), int(values[y, x][labels[y, x] == number][0]))
+            for number, (y, x) in found
         ]
 
 

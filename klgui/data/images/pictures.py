@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from PIL import Image
@@ -31,19 +32,23 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # as in Pillow's convert("L"
 
 
 @dataclass(frozen=True, slots=True)
-class FilePicture:
+class _InFile:
     path: Path
     file_digest: str
-    levels: Levels | None = None  # for more than 8 bits
-    hidden: tuple[int, ...] = ()  # of red, green and blue: those that are not measured, and read as 0
-    sketch: bytes = field(default=b"", repr=False)  # from `raster_sketch`; it saves decoding the file again
-    projection: str | None = None  # where it is read as a scientific image
-    extent: tuple[int, int] = (0, 0)  # the file's own width and height
-    box: Box | None = None  # of a tile or an object
-    mask: Mask | None = None
+    projection: str | None  # where it is read as a scientific image
+    extent: tuple[int, int]  # the file's own width and height
+    box: Box | None = field(default=None, kw_only=True)  # of a tile or an object
+    mask: Mask | None = field(default=None, kw_only=True)
 
-    def cropped(self, box: Box) -> "FilePicture":
-        return replace(self, box=box, sketch=b"")
+    def cropped(self, box: Box) -> Self:
+        return replace(self, box=box)
+
+
+@dataclass(frozen=True, slots=True)
+class FilePicture(_InFile):
+    levels: Levels | None  # for more than 8 bits
+    hidden: tuple[int, ...]  # of red, green and blue: those that are not measured, and read as 0
+    sketch: bytes = field(repr=False)  # of the whole file, from `raster_sketch`; it saves decoding it again
 
     @property
     def digest(self) -> str:
@@ -61,20 +66,11 @@ class FilePicture:
 
 
 @dataclass(frozen=True, slots=True)
-class ChannelPicture:
+class ChannelPicture(_InFile):
     """A file with channels of its own. In colour a pixel has a value for each, and in grey their mean."""
 
-    path: Path
-    file_digest: str
     channels: tuple[Channel, ...]
     places: tuple[int, ...]  # of those in the file
-    projection: str
-    extent: tuple[int, int] = (0, 0)  # these three as in `FilePicture`
-    box: Box | None = None
-    mask: Mask | None = None
-
-    def cropped(self, box: Box) -> "ChannelPicture":
-        return replace(self, box=box)
 
     @property
     def digest(self) -> str:
@@ -90,8 +86,11 @@ class ChannelPicture:
         return pixels if colour else pixels.mean(2, keepdims=True)
 
 
+StoredPicture = FilePicture | ChannelPicture
+
+
 @contextmanager
-def _raster(picture: FilePicture | ChannelPicture, size: int | None) -> Iterator[Raster]:
+def _raster(picture: _InFile, size: int | None) -> Iterator[Raster]:
     path = picture.path
     try:
         if picture.box:
@@ -108,18 +107,17 @@ def _raster(picture: FilePicture | ChannelPicture, size: int | None) -> Iterator
         raise KlguiError(f"{path} cannot be used: {error}.", "damaged_file") from None
 
 
-def _limited(raster: Raster, picture: FilePicture | ChannelPicture) -> Raster:
+def _limited(raster: Raster, picture: _InFile) -> Raster:
     """Without what lies outside its mask, where that is asked for and would leave something."""
     if not picture.mask or picture.mask.use not in ("limit", "regions"):
         return raster
     size = raster.values.size if isinstance(raster.values, Image.Image) else raster.original
-    inside = (picture.mask.parts(picture.box, size) > 0) & (
-        True if raster.visible is None else raster.visible
-    )
+    inside = picture.mask.parts(picture.box, size) > 0
+    inside = inside if raster.visible is None else inside & raster.visible
     return replace(raster, visible=inside) if inside.any() else raster
 
 
-def _whole(picture: FilePicture | ChannelPicture) -> Raster:
+def _whole(picture: _InFile) -> Raster:
     """At its own resolution. The latest are kept, so that a file is not decoded again for each tile."""
     key = picture.file_digest, picture.projection
     with _keeping:
@@ -160,7 +158,7 @@ def preview(picture: Picture, size: int | None) -> np.ndarray:
 def full_size(picture: Picture) -> dict[str, np.ndarray]:
     """For showing one sample: all channels together and then each by itself, at the file's own size."""
     size = None
-    if isinstance(picture, FilePicture | ChannelPicture):
+    if isinstance(picture, _InFile):
         with _raster(picture, None) as raster:
             size = min(max(raster.original), MAX_IMAGE_SIDE)
     if not isinstance(picture, ChannelPicture):
@@ -197,7 +195,7 @@ class ArrayPicture:
 
 def grey_sketch(picture: Picture) -> np.ndarray:
     """Float16: the grey levels (0-255) of a 16 x 16 thumbnail, and then the picture's shorter side."""
-    if isinstance(picture, FilePicture) and picture.sketch:
+    if isinstance(picture, FilePicture) and picture.sketch and not picture.box:
         return np.frombuffer(picture.sketch, np.float16)
     return _sketch(picture.pixels(None, False))
 
@@ -253,7 +251,6 @@ def _visible_resized(values: np.ndarray, raster: Raster) -> np.ndarray:
         return np.dstack([resized(plane) for plane in planes])
     sums = np.dstack([resized(np.where(raster.visible, plane, 0)) for plane in planes])
     weights = resized(raster.visible)[..., None]
-    means = np.divide(
-        sums, weights, out=np.full_like(sums, np.nan), where=(weights >= weights.max() / 2) & (weights > 0)
-    )
+    enough = (weights >= weights.max() / 2) & (weights > 0)
+    means = np.divide(sums, weights, out=np.full_like(sums, np.nan), where=enough)
     return means.clip(0.0, 255.0) if values.dtype == np.uint8 else means

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from klgui.core.diagnostics import SetOption
-from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.settings import CHANNELS, number_setting, split_names, text_setting
+from klgui.data.settings import number_setting, text_setting
 
 DEFAULT_SIDE = 256
 RGB = ("red", "green", "blue")
@@ -72,18 +70,3 @@ PARAMETERS: tuple[Parameter[Any], ...] = (*_VALUES, MASKS, PARTS, BOXES)
 def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:
     chosen: dict[str, Value] = {COLOUR.key: COLOUR.read(settings) or ("colour" if has_colour else "grey")}
     return chosen | {one.key: value for one in (SIZE, EVEN_OUT) if (value := one.read(settings))}
-
-
-def choose_channels(settings: Settings, has_colour: bool) -> tuple[dict[str, Value], tuple[int, ...]]:
-    """The settings that follow from `channels`, and the places in `RGB` of those that it leaves out."""
-    wanted = {name.casefold().replace("gray", "grey") for name in split_names(CHANNELS.read(settings) or "")}
-    if not wanted or wanted == {"grey"}:
-        return {COLOUR.key: "grey"} if wanted else {}, ()
-    in_colour = resolved_settings(settings, has_colour)[COLOUR.key] == "colour"
-    if not in_colour or not wanted <= set(RGB):
-        known = "red, green and blue, or else grey" if in_colour else "only grey"
-        text = f"The channels {', '.join(sorted(wanted))} cannot be measured: the images have {known}."
-        raise KlguiError(text, "unknown_channel", SetOption(CHANNELS.key, advice=""))
-    hidden = tuple(place for place, name in enumerate(RGB) if name not in wanted)
-    # Every feature sees the others as 0, and pixel histograms are made of the chosen ones alone.
-    return {"dimensions": ",".join(name for name in RGB if name in wanted)} if hidden else {}, hidden

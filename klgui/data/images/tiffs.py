@@ -81,9 +81,7 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
         lut, no_value = _has_lut(file, page), page.nodata if _NO_VALUE_TAG in page.tags else None
         plain = page.bitspersample in range(9) and series.dtype.kind != "i" and (samples == 1 or is_rgb)
         plain = plain and not lut and no_value is None and page.compression not in _BEYOND_PILLOW
-        other_colours = (
-            page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut
-        )  # such as CMYK
+        other_colours = page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut  # as CMYK
         plain = plain or other_colours or isinstance(page.bitspersample, tuple)
         if (plain and not stacked) or series.dtype.kind not in "buif":
             return None
@@ -94,9 +92,7 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
             raise TooLargeError(f"{MAX_CHANNELS} channels")
         stack = _stack(series, axes) if stacked else _stack(page, page.axes)  # a film is not decoded whole
         names = () if count == 1 or (is_rgb and count == 3) else _names(file, count)
-        more_pages = len(file.series) > 1 or any(
-            size > 1 for axis, size in sizes.items() if axis not in "ZCYXS"
-        )
+        more_pages = len(file.series) > 1 or any(sizes[axis] > 1 for axis in sizes if axis not in "ZCYXS")
         orientation = page.tags.valueof(274, 1)
         inverted = page.photometric == _WHITE_IS_ZERO and stack.dtype.kind == "u" and not lut
         counts = 2**page.bitspersample - 1 - stack[..., :samples] if inverted else stack[..., :samples]
@@ -130,10 +126,8 @@ def linked_files(path: Path) -> list[Path]:
         return []
     import tifffile
 
-    with (
-        suppress(Exception),
-        tifffile.TiffFile(path, is_ome=False) as file,
-    ):  # decoding will say what is wrong
+    # Decoding will say what is wrong.
+    with suppress(Exception), tifffile.TiffFile(path, is_ome=False) as file:
         root = ElementTree.fromstring(file.pages.first.description)
         for image in root.iterfind("{*}Image"):
             names = dict.fromkeys(one.get("FileName", "") for one in image.iterfind(".//{*}UUID"))
@@ -155,9 +149,8 @@ def joined(path: Path) -> bytes:
             raise TooLargeError(f"{MAX_BYTES // 10**6} MB of values")
         channels = _names(file, dict(zip(series.axes, series.shape, strict=True)).get("C", 1))
         about, colours = {"axes": series.axes, "channels": channels}, series.keyframe.photometric
-        tifffile.imwrite(
-            data := io.BytesIO(), series.asarray(maxworkers=1), photometric=colours, metadata=about
-        )
+        values = series.asarray(maxworkers=1)
+        tifffile.imwrite(data := io.BytesIO(), values, photometric=colours, metadata=about)
     return data.getvalue()
 
 
@@ -194,11 +187,8 @@ def _names(file: Any, count: int) -> tuple[str, ...]:
         names = [str(name) for name in file.shaped_metadata[0].get("channels", [])]
     # Commas and colons part the names in settings.
     names = [" ".join(re.sub(r'[,:"]', " ", name.partition("\n")[0]).split())[:60] for name in names]
-    return (
-        tuple(names)
-        if len(names) == len(set(map(str.casefold, filter(None, names)))) == count
-        else numbered(count)
-    )
+    distinct = len(names) == len(set(map(str.casefold, filter(None, names)))) == count
+    return tuple(names) if distinct else numbered(count)
 
 
 def upright(values: np.ndarray, orientation: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,16 +45,10 @@ class Spans:
         window = float(WINDOW.read(dataset.resolved_settings) or 0)
         hop = HOP.read(dataset.resolved_settings) or window
         starts, ends = np.array([(piece.start, piece.end) for piece in pieces]).T
-        sources, used = (
-            np.array([p.source for p in pieces]),
-            np.array([not s.excluded for s in dataset.samples]),
-        )
-        joined = (
-            (sources[1:] == sources[:-1])
-            & (np.abs(np.diff(starts) - hop) < 1e-3 * hop)
-            & used[1:]
-            & used[:-1]
-        )
+        sources = np.array([piece.source for piece in pieces])
+        used = np.array([not sample.excluded for sample in dataset.samples])
+        joined = (sources[1:] == sources[:-1]) & used[1:] & used[:-1]
+        joined &= np.abs(np.diff(starts) - hop) < 1e-3 * hop
         middles = ((ends[:-1] + starts[1:]) / 2).round(9)[joined]
         starts[1:][joined] = ends[:-1][joined] = middles
         return cls(pieces, starts, ends, np.append(False, joined), used, window, hop)
@@ -62,16 +57,12 @@ class Spans:
         """`labels` has an entry for each window; those with None are in no stretch."""
         names = np.array(labels, object)
         firsts = np.flatnonzero(~self.follows | np.append(True, names[1:] != names[:-1])).tolist()
+        starts, ends = self.starts.tolist(), self.ends.tolist()
+        runs = (range(*run) for run in pairwise([*firsts, len(names)]))
         return [
-            Stretch(
-                self.pieces[first].source,
-                label,
-                float(self.starts[first]),
-                float(self.ends[beyond - 1]),
-                range(first, beyond),
-            )
-            for first, beyond in zip(firsts, [*firsts[1:], len(names)], strict=True)
-            if (label := labels[first]) is not None and self.used[first]
+            Stretch(self.pieces[run[0]].source, label, starts[run[0]], ends[run[-1]], run)
+            for run in runs
+            if (label := labels[run[0]]) is not None and self.used[run[0]]
         ]
 
 

@@ -46,9 +46,8 @@ class Recording:
             step, resumed = content.step, np.flatnonzero(np.diff(content.piece)) + 1
         else:
             step, resumed = usual_step(time), after_gaps(time, gap)
-        return cls(
-            sample, content, time, step, time[np.append(0, resumed)], time[np.append(resumed - 1, -1)] + step
-        )
+        starts, ends = time[np.append(0, resumed)], time[np.append(resumed - 1, -1)] + step
+        return cls(sample, content, time, step, starts, ends)
 
     @property
     def longest(self) -> float:
@@ -68,29 +67,21 @@ def cut_windows(
     recordings = [one for one in found if one]
     count_windows(dataset, recordings, window, hop)
     pieces: list[Sample] = []
-    sparse = 0
+    sparse, long = 0, time_text(window, unit)
     for sample, recording in progress.each(list(zip(dataset.samples, found, strict=True))):
         if recording is None:
             log.skip(sample.name, "it has no times, so it cannot be cut into windows")
             continue
-        own, count = (
-            list(_windows(recording, window, hop, dataset.bout_field)),
-            recording.counts(window, hop).sum(),
-        )
-        if not count:
-            log.skip(
-                sample.name,
-                f"it lasts {_length(recording, unit)}, less than a window of {time_text(window, unit)}",
-            )
+        own = list(_windows(recording, window, hop, dataset.bout_field))
+        if not (count := recording.counts(window, hop).sum()):
+            log.skip(sample.name, f"it lasts {_length(recording, unit)}, less than a window of {long}")
         elif not own:
-            log.skip(sample.name, f"no window of {time_text(window, unit)} holds two of its rows")
+            log.skip(sample.name, f"no window of {long} holds two of its rows")
         sparse += int(count) - len(own)
         log.remove("no time", len(np.asarray(recording.content.time)) - len(recording.time))
         pieces += own
     if not pieces:
-        raise KlguiError(
-            f"No window of {time_text(window, unit)} holds two rows of {dataset.name}.", "bad_window", _LONGER
-        )
+        raise KlguiError(f"No window of {long} holds two rows of {dataset.name}.", "bad_window", _LONGER)
     if sparse:
         log.note("sparse_windows", f"Left out {counted(sparse, 'window')} with fewer than two rows.")
     if gaps := sum(len(one.starts) - 1 for one in recordings):
@@ -179,11 +170,8 @@ def _check_labels(
         return
     length, unit = suggested_window(bouts, min(one.step for one in recordings)), dataset.base_units.time
     no_window = f"No window of {time_text(window, unit)}"
-    fix = (
-        SetOption(WINDOW.key, (f"{length:g}",), advice=_SHORTER.advice)
-        if length and length < window
-        else _SHORTER
-    )
+    fitting = length and length < window
+    fix = SetOption(WINDOW.key, (f"{length:g}",), advice=_SHORTER.advice) if fitting else _SHORTER
     if len(lost) == len(labels) and bouts:
         text = (
             f"{no_window} has one label on all its rows: the longest stretch of one label "

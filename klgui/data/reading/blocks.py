@@ -57,11 +57,11 @@ class Block:
         with self.database.query(sql, self.source, **values) as result:
             return list(result.fetchnumpy().values())
 
-    def rows(self, places: np.ndarray) -> Iterator[tuple[Table, int]]:
-        """The file and the row number of each of these places."""
+    def rows(self, places: np.ndarray) -> Iterator[tuple[str, int]]:
+        """The file's name and the row number of each of these places."""
         starts = np.cumsum([0, *(stretch.rows for stretch in self.stretches)])
         for place, file in zip(places, np.searchsorted(starts, places, "right") - 1, strict=True):
-            yield self.stretches[file].table, int(self.stretches[file].first_row + place - starts[file])
+            yield self.stretches[file].table.name, int(self.stretches[file].first_row + place - starts[file])
 
 
 def read_blocks(
@@ -86,9 +86,8 @@ def read_blocks(
             stretches.append(Stretch(table, row, data.count(b"\n")))
             row, size = row + stretches[-1].rows, size + len(data)
             if size >= BLOCK // 2:
-                yield Block(
-                    _csv_sql(layout), b"".join(parts), stretches, (number + share) / len(tables), database
-                )
+                done = (number + share) / len(tables)
+                yield Block(_csv_sql(layout), b"".join(parts), stretches, done, database)
                 parts, stretches, size = [], [], 0
     if size:
         yield Block(_csv_sql(layout), b"".join(parts), stretches, 1.0, database)
@@ -124,9 +123,8 @@ def _sums_up(lines: Sequence[str], separator: str) -> bool:
         return True
     for place, cell in enumerate(last):
         with suppress(ValueError, IndexError):
-            own, *others = (
-                abs(float(text.replace(",", "."))) for text in (cell, *(row[place] for row in above))
-            )
+            cells = (cell, *(row[place] for row in above))
+            own, *others = (abs(float(text.replace(",", "."))) for text in cells)
             if own > min(1.5 * max(others), 0.99 * sum(others)) > 0 and len(others) > 1:
                 return True
     return False

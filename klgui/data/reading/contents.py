@@ -1,6 +1,7 @@
 """What each sample holds: a motion, or rows of measurements."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 from msgspec import structs
@@ -10,16 +11,20 @@ from klgui.core.limits import MAX_GROUP_MEMBERS
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.core.text import counted
+from klgui.core.units import time_text
+from klgui.data.bouts import usual_step
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, ImportPlan
 from klgui.data.reading.gathering import LayoutGroup, PendingSample
 from klgui.data.reading.movers import AS_TABLE, may_be_sensor
-from klgui.data.reading.skeletons import PARTNER, choose_skeleton, with_pose
+from klgui.data.reading.poses import PARTNER, choose_skeleton, with_pose
 from klgui.data.samples import Kind, Motion, Observations, Skeleton
 from klgui.data.settings import BAD_FIXES, GAP, NO_POSTURE, POSTURE, SMOOTH, SPINE, STEP, join_names
-from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel, clean_track
-from klgui.data.tracks.regular import MOST_ROWS, already_clean
-from klgui.data.tracks.resampling import Recorded, Timing, natural_step, resample_all
+from klgui.data.tracks.raw import MOST_ROWS, RawTrack, Unusable, already_clean, clean_channel, clean_track
+from klgui.data.tracks.resampling import Recorded, Timing, along, check_points, natural_step, resample_all
+
+_SAME_RATE = 1.1
+_EVEN_SHARE = 0.9  # of the steps, for rows to have a rate at all
 
 
 def motions(
@@ -107,12 +112,10 @@ def _tracks(
             raise Unusable("it has only one member")
         if len(members) > MAX_GROUP_MEMBERS:
             raise Unusable(f"it has {len(members):,} members and the limit is {MAX_GROUP_MEMBERS}")
-    tracks = []
+    tracks, geographic = [], sample.source.geographic
     for member, values in members.items():
         subject = f"its member {member}" if member else "it"
-        track = clean_track(
-            values[: len(quantities)], quantities, sample.source.geographic, subject, log, repairs
-        )
+        track = clean_track(values[: len(quantities)], quantities, geographic, subject, log, repairs)
         if sample.breaks:
             track = structs.replace(track, breaks=sample.breaks)
         if channels:
@@ -161,7 +164,38 @@ def _places(samples: Sequence[PendingSample], plan: ImportPlan) -> dict[LayoutGr
     places = {}
     for group in {sample.source for sample in samples}:
         quantity = {place: at for at, place in enumerate(group.layout.numeric)}
-        places[group] = [
-            None if own is None else quantity[own] for own in plan.layouts[group.number].measured
-        ]
+        measured = plan.layouts[group.number].measured
+        places[group] = [None if own is None else quantity[own] for own in measured]
     return places
+
+
+def at_one_rate(
+    recordings: Mapping[PendingSample, Observations], step: float | None, unit: str, log: ImportLog
+) -> tuple[dict[PendingSample, Observations], float | None]:
+    """So that windows hold the same changes from row to row. Unless given, the step is their longest."""
+    steps = {key: own for key, content in recordings.items() if (own := _even_step(content))}
+    if not (step := step or (float(f"{max(steps.values()):.5g}") if steps else None)):
+        return dict(recordings), None
+    others = [key for key, own in steps.items() if not 1 / _SAME_RATE < own / step < _SAME_RATE]
+    if others:
+        text = f"Resampled {counted(len(others), 'recording')} to a row every {time_text(step, unit)}."
+        log.note("resampled", text, SetOption(STEP.key, advice=""))
+    return {**recordings, **{key: _resampled(recordings[key], steps[key], step) for key in others}}, step
+
+
+def _even_step(content: Observations) -> float:
+    if content.time is None or not (step := usual_step(time := content.time[np.isfinite(content.time)])):
+        return 0.0
+    return step if (np.abs(np.diff(time) / step - 1) < 0.5).mean() > _EVEN_SHARE else 0.0
+
+
+def _resampled(content: Observations, own_step: float, step: float) -> Observations:
+    time = cast(np.ndarray, content.time)
+    check_points(np.nanmax(time) / step * content.values.shape[1], step)
+    grid = np.arange(int(np.nanmax(time) / step + 1e-6) + 1) * step
+    # Averaging would narrow the distributions, so that they were unlike those recorded at this rate.
+    timing = Timing(own_step, own_step, 0.0, None)
+    channels = (clean_channel(time, own) for own in content.values.T)
+    values = np.column_stack([along(channel, 0.0, grid, None, timing) for channel in channels])
+    filled = ~np.isnan(values).all(axis=1)
+    return Observations(values[filled], grid[filled], content.offset)

@@ -64,6 +64,13 @@ class PendingSample:
         """Of all its rows, used or not."""
         return min(float(np.fmin.reduce(times, initial=np.inf)) for _, times in self.labelled_times)
 
+    def clock(self) -> np.ndarray:
+        """The distinct times of its rows as its file counts them, rising and in seconds. It may have none."""
+        if not (self.source.timed and self.source.seconds):
+            return np.empty(0)
+        time = np.unique(np.concatenate([times for _, times in self.labelled_times])) * self.source.seconds
+        return time[np.isfinite(time)]
+
     def cells(self) -> Iterator[tuple[int, str | None]]:
         """The place and the text of each column that may be a field; None where it changes."""
         for place, found in zip(self.source.layout.fields, zip(*self.texts, strict=True), strict=False):
@@ -85,16 +92,13 @@ def as_groups(series: Sequence[Series], groups: Mapping[Table, Sequence[tuple[st
     result = [one for one in series if one.table not in groups]
     for table, listed_groups in groups.items():
         for members in listed_groups:
-            found = [one for member in members for one in by_id.get((table, member), [])]
-            absent = [member for member in members if (table, member) not in by_id] if found else []
-            result += [
-                Series(table, Key("+".join(members), "", "", one.key.sample), one.values, one.texts)
-                for one in found
-            ]
-            nothing = found[0].values[:, :0] if found else np.empty(0)
-            result += [
-                Series(table, Key("+".join(members), "", "", member), nothing, []) for member in absent
-            ]
+            name = "+".join(members)
+            if found := [one for member in members for one in by_id.get((table, member), [])]:
+                result += [Series(table, Key(name, "", "", s.key.sample), s.values, s.texts) for s in found]
+                absent = (member for member in members if (table, member) not in by_id)
+                result += [
+                    Series(table, Key(name, "", "", one), found[0].values[:, :0], []) for one in absent
+                ]
     return result
 
 
@@ -121,10 +125,7 @@ def gather(
     for table in tables:
         if table in per_file:
             group, by_id = per_file[table]
-            split = {
-                name: _by_label(group, [(one, usual[one.key.label]) for one in found])
-                for name, found in by_id.items()
-            }
+            split = {name: _by_label(group, found, usual) for name, found in by_id.items()}
             split = {name: as_recordings(own) for name, own in split.items()} if cutting else split
             samples += _named(table, split, in_folder, log)
         elif in_folder:
@@ -137,8 +138,9 @@ def gather(
     return samples
 
 
-def _by_label(source: LayoutGroup, labelled: list[tuple[Series, str]]) -> list[PendingSample]:
+def _by_label(source: LayoutGroup, found: list[Series], usual: Mapping[str, str]) -> list[PendingSample]:
     """One id's rows, by label and group. Either may be written on only some of the rows."""
+    labelled = [(series, usual[series.key.label]) for series in found]
     only_group, labels = "", dict[str, set[str]]()
     if len(labelled) > 1:
         groups = {series.key.group for series, _ in labelled if series.key.group}
@@ -192,9 +194,8 @@ def _named(
     table: Table, by_id: dict[str, list[PendingSample]], in_folder: bool, log: ImportLog
 ) -> list[PendingSample]:
     ids = Counter(label for samples in by_id.values() for label in {sample.label for sample in samples})
-    shared = Counter(
-        label for samples in by_id.values() if _clash(samples) for label in {d.label for d in samples}
-    )
+    clashing = filter(_clash, by_id.values())
+    shared = Counter(label for samples in clashing for label in {sample.label for sample in samples})
     # Where most ids of a class are also used by another, the numbering starts again in each class.
     renumbered = {label for label, count in shared.items() if count > max(ids[label] / 2, 1)}
     kept, repeated = [], []
@@ -220,12 +221,9 @@ def _named(
             sample.name = "/".join(filter(None, [*prefix, *label, *group, *own]))
         kept += samples
     if repeated:
-        log.note(
-            "repeated_ids",
-            f"In {table.name}, {counted(len(repeated), 'id')} came with more than one label or group "
-            f"({listed(sorted(repeated, key=natural_key), 4)}). They are separate samples under each.",
-            file=table.name,
-        )
+        text = f"In {table.name}, {counted(len(repeated), 'id')} came with more than one label or group "
+        text += f"({listed(sorted(repeated, key=natural_key), 4)}). They are separate samples under each."
+        log.note("repeated_ids", text, file=table.name)
     return sorted(kept, key=lambda sample: natural_key(sample.name))
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_PIECES
 from klgui.core.parameters import Settings, Value
@@ -15,25 +14,26 @@ from klgui.core.text import counted, listed
 from klgui.data.fields.entries import Entry
 from klgui.data.folders import at_level, readable
 from klgui.data.images.boxes import Annotated, read_boxes
-from klgui.data.images.channel_choice import common_channels, mismatch, note_channels, places_in
-from klgui.data.images.channels import CHANNEL_RANGES, Channel, as_setting
+from klgui.data.images.channels import CHANNEL_RANGES, Channel
 from klgui.data.images.dicom import is_dicom, patient_of
 from klgui.data.images.facts import Facts, Surveyed, survey
-from klgui.data.images.levels import choose_levels
 from klgui.data.images.masks import Mask
-from klgui.data.images.pictures import ChannelPicture, FilePicture
-from klgui.data.images.settings import (
-    DEFAULT_SIDE,
-    MASKS,
-    PROJECTION,
-    SIZE,
+from klgui.data.images.pictures import ChannelPicture, FilePicture, StoredPicture
+from klgui.data.images.scales import (
+    as_setting,
     choose_channels,
-    resolved_settings,
+    choose_levels,
+    common_channels,
+    mismatch,
+    note_channels,
+    places_in,
 )
+from klgui.data.images.settings import DEFAULT_SIDE, MASKS, PROJECTION, SIZE, resolved_settings
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import PlannedFile
 from klgui.data.reading.state import Reading
 from klgui.data.samples import Piece, Sample, Skipped
+from klgui.data.settings import changed_by
 
 OBJECT_LABEL = "label"  # the field that annotations give
 NO_OBJECT = "no object is marked in it"
@@ -73,9 +73,8 @@ class ImageReading(Reading):
             if not found:
                 self.log.skip(file.name, NO_OBJECT)
             if len(self.objects) > MAX_PIECES:
-                raise KlguiError(
-                    f"The images hold more than the limit of {MAX_PIECES:,} objects.", "too_many_pieces"
-                )
+                text = f"The images hold more than the limit of {MAX_PIECES:,} objects."
+                raise KlguiError(text, "too_many_pieces")
         if self.objects:  # an image without a mask is no object
             for entry in (entry for entry in self.entries if entry not in self.objects):
                 self.log.skip(entry.name, "it has no mask")
@@ -86,9 +85,8 @@ class ImageReading(Reading):
     def _mask(self, file: PlannedFile) -> Mask | None:
         paths = [self.listing.paths[name] for name in file.masks]
         files = tuple((path, self.listing.digest(path)) for path in paths)
-        return (
-            Mask(files, self.plan.mask_values, MASKS.read(self.plan.settings) or "where") if files else None
-        )
+        use = MASKS.read(self.plan.settings) or "where"
+        return Mask(files, self.plan.mask_values, use) if files else None
 
     def measure(self, progress: Progress) -> list[Sample]:
         """Colour and the ranges of deep images, where the plan has none yet, follow from the images."""
@@ -96,9 +94,7 @@ class ImageReading(Reading):
         projection, paths = PROJECTION.read(settings), list(dict.fromkeys(e.path for e in self.entries))
         progress = progress.part(0, 1, f"Reading {counted(len(paths), 'image')}")
         files = dict(zip(paths, survey(self.listing.folder, paths, projection, progress), strict=True))
-        self.listing.digests.update(
-            {path: file.digest for path, file in files.items() if not planned[path].linked}
-        )
+        self.listing.digests.update({p: file.digest for p, file in files.items() if not planned[p].linked})
         sound = self._deciding({path: file for path, file in files.items() if not file.facts.fault})
         channels = common_channels(sound, settings) if sound else ()
         faults = {path: file.facts.fault or mismatch(file.facts, channels) for path, file in files.items()}
@@ -116,22 +112,18 @@ class ImageReading(Reading):
         if stacks := sum(image.projected for image in facts):
             resolved[PROJECTION.key] = projection
             text = f"The slices of {counted(stacks, 'z-stack')} become one image, {_PROJECTIONS[projection]}."
-            log.note(
-                "projected", text, SetOption(PROJECTION.key, advice="The setting projection changes that.")
-            )
+            log.note("projected", text, changed_by(PROJECTION))
         self.decide(resolved=self.plan.resolved | resolved)
         samples = self._samples(dict(zip(kept, pictures, strict=True)))
         names, level = self.plan.class_fields, self.plan.source.level
-        classes, left = (
-            {at_level(entry.first_of(names), level)[0] for entry in some} for some in (self.entries, samples)
-        )
-        if lost := sorted(classes - left - {""}):
+        classes = {entry: at_level(entry.first_of(names), level)[0] for entry in self.entries}
+        if lost := sorted({*classes.values()} - {"", *map(classes.get, samples)}):
             log.warn("empty_classes", f"These classes have no usable image and are left out: {listed(lost)}.")
         _note_images(facts, SIZE.read(settings) or bool(self.objects), log)
         _note_copies(list(samples.values()), "".join(names[:1]), log)
         return list(samples.values())
 
-    def _samples(self, pictures: Mapping[Path, FilePicture | ChannelPicture]) -> dict[Entry, Sample]:
+    def _samples(self, pictures: Mapping[Path, StoredPicture]) -> dict[Entry, Sample]:
         planned, samples = self.used, {}
         for entry in (entry for entry in self.entries if entry.path in pictures):
             whole, file, piece = pictures[entry.path], planned[entry.path], None
@@ -141,17 +133,14 @@ class ImageReading(Reading):
                 if isinstance(box := marked.within(*whole.extent), str):
                     self.log.skip(entry.name, box)
                     continue
-                picture = replace(
-                    picture.cropped(box), mask=picture.mask and replace(picture.mask, region=region)
-                )
+                mask = picture.mask and replace(picture.mask, region=region)
+                picture = replace(picture.cropped(box), mask=mask)
                 self.sources.setdefault(file.name, Sample(file.name, whole, part=entry.part))
                 piece = Piece(file.name, box=box)
             samples[entry] = Sample(entry.name, picture, entry.fields, entry.part, piece=piece)
         if not samples:
-            raise KlguiError(
-                f"No box can be used. {self.log.skipped[-1].source}: {self.log.skipped[-1].reason}.",
-                "no_samples",
-            )
+            last = self.log.skipped[-1]
+            raise KlguiError(f"No box can be used. {last.source}: {last.reason}.", "no_samples")
         return samples
 
     def _deciding(self, files: Mapping[Path, Surveyed]) -> list[Facts]:
@@ -161,40 +150,26 @@ class ImageReading(Reading):
 
 def _plain_pictures(
     files: Mapping[Path, Surveyed], deciding: Sequence[Facts], settings: Settings, log: ImportLog
-) -> tuple[list[FilePicture | ChannelPicture], dict[str, Value]]:
+) -> tuple[Sequence[StoredPicture], dict[str, Value]]:
     levels, ranges = choose_levels([file.facts for file in files.values()], deciding, settings, log)
     has_colour = any(image.colour for image in deciding)
     chosen, hidden = choose_channels(settings, has_colour)
     projection = PROJECTION.read(settings)
-    pictures: list[FilePicture | ChannelPicture] = [
-        FilePicture(
-            path,
-            file.digest,
-            levels.get(file.facts.depth),
-            hidden,
-            file.facts.sketch,
-            projection if file.facts.scientific else None,
-            (file.facts.width, file.facts.height),
-        )
-        for path, file in files.items()
-    ]
+    pictures = []
+    for path, (facts, digest) in files.items():
+        way = projection if facts.scientific else None
+        own = levels.get(facts.depth)
+        pictures.append(FilePicture(path, digest, way, facts.extent, own, hidden, facts.sketch))
     return pictures, {**resolved_settings(settings, has_colour), **ranges, **chosen}
 
 
 def _channel_pictures(
     files: Mapping[Path, Surveyed], channels: tuple[Channel, ...], settings: Settings
-) -> tuple[list[FilePicture | ChannelPicture], dict[str, Value]]:
+) -> tuple[Sequence[StoredPicture], dict[str, Value]]:
     names, projection = [channel.name for channel in channels], PROJECTION.read(settings)
-    pictures: list[FilePicture | ChannelPicture] = [
-        ChannelPicture(
-            path,
-            file.digest,
-            channels,
-            places_in(file.facts, names),
-            projection,
-            (file.facts.width, file.facts.height),
-        )
-        for path, file in files.items()
+    pictures = [
+        ChannelPicture(path, digest, projection, facts.extent, channels, places_in(facts, names))
+        for path, (facts, digest) in files.items()
     ]
     return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: as_setting(channels)}
 
@@ -205,7 +180,7 @@ def _note_images(images: Sequence[Facts], size: int | None, log: ImportLog) -> N
         log.note("some_grey", text)
     if not size and (large := sum(max(image.width, image.height) > DEFAULT_SIDE for image in images)):
         text = f"The longest side of {counted(large, 'image')} is reduced to {DEFAULT_SIDE} pixels."
-        log.note("reduced", text, SetOption(SIZE.key, advice="The setting size changes that."))
+        log.note("reduced", text, changed_by(SIZE))
     if not size and (small := sum(min(image.width, image.height) < _WINDOW for image in images)):
         text = f"The edges of {counted(small, 'small image')} are repeated to fill a window of 8 by 8 pixels."
         log.note("padded", text)
@@ -220,11 +195,7 @@ def _note_copies(samples: Sequence[Sample], class_field: str, log: ImportLog) ->
     by_content = defaultdict(list)
     for sample in samples:
         by_content[sample.content.digest].append(sample)
-    in_classes = [
-        same
-        for same in by_content.values()
-        if len({copy.fields.get(class_field) for copy in same} - {None}) > 1
-    ]
-    if in_classes:
+    copies = (same for same in by_content.values() if len(same) > 1)
+    if in_classes := [same for same in copies if len({s.fields.get(class_field) for s in same} - {None}) > 1]:
         examples = (" = ".join(copy.name for copy in same[:3]) for same in in_classes)
         log.warn("copies_across_classes", f"Identical files are in different classes: {listed(examples, 3)}.")

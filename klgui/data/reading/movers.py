@@ -11,9 +11,9 @@ from klgui.data.plan import Layout
 from klgui.data.reading.scan import Series
 from klgui.data.settings import KIND
 from klgui.data.text.words import word
-from klgui.data.tracks.branches import branches, forks
 
 AS_TABLE = SetOption(KIND.key, ("table",), advice="If they are a sensor's axes, measure them with {flag}.")
+_MISSED_FRAMES = 3  # that a branch may skip
 
 
 def as_kind(layout: Layout, series: list[Series], kind: str | None) -> tuple[Layout, list[Series]]:
@@ -42,10 +42,10 @@ def as_branches(layout: Layout, series: list[Series], log: ImportLog) -> tuple[L
         if not one.key.sample:
             continue
         rows = np.flatnonzero(np.isfinite(one.values[:3]).all(axis=0))
-        if len(np.unique(time[rows])) == len(rows) or not (layout.divides or forks(time[rows])):
+        if len(np.unique(time[rows])) == len(rows) or not (layout.divides or _forks(time[rows])):
             continue
         spots, first = np.unique(np.nan_to_num(one.values[:axes, rows].T), axis=0, return_index=True)
-        if len(found := branches(spots[:, 0], spots[:, 1:])) > 1:
+        if len(found := _branches(spots[:, 0], spots[:, 1:])) > 1:
             split[place] = [rows[first[branch]] for branch in found]
             log.remove("no position", len(time) - len(rows))
             log.remove("repeated time", len(rows) - len(spots))
@@ -85,3 +85,41 @@ def may_be_sensor(layout: Layout) -> bool:
     """Whether the positions are a bare x, y and z."""
     places = [layout.roles.get(axis) for axis in "xyz"]
     return all(p is not None and not layout.units[p] and len(word(layout.headers[p])) == 1 for p in places)
+
+
+def _forks(time: np.ndarray) -> bool:
+    """Whether one row at each time gives way to several for good."""
+    several = np.unique(time, return_counts=True)[1] > 1
+    first = int(several.argmax())
+    return first >= 3 and len(several) - first >= 3 and bool(several[first:].all())
+
+
+def _branches(time: np.ndarray, position: np.ndarray) -> list[list[int]]:
+    """The rows of each branch. `position` is (rows, axes).
+
+    Spots are linked from frame to frame by the least total squared distance. Where one is left over, the
+    nearest branch has divided: it ends, and each daughter starts a new one.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    order = np.argsort(time, kind="stable")
+    found: list[list[int]] = []
+    seen: dict[int, int] = {}  # living branch -> the last frame that it was in
+    for frame, rows in enumerate(np.split(order, np.flatnonzero(np.diff(time[order])) + 1)):
+        living = [branch for branch, last in seen.items() if frame - last <= _MISSED_FRAMES + 1]
+        seen = {branch: seen[branch] for branch in living}
+        ends = position[[found[branch][-1] for branch in living]]
+        cost = ((position[rows][:, None] - ends[None]) ** 2).sum(axis=2)
+        links = dict(zip(*linear_sum_assignment(cost), strict=True))
+        divided = {cost[spot].argmin() for spot in range(len(rows)) if spot not in links and living}
+        for place in divided:
+            del seen[living[place]]
+        for spot, row in enumerate(rows):
+            if spot in links and links[spot] not in divided:
+                branch = living[links[spot]]
+            else:
+                branch = len(found)
+                found.append([])
+            found[branch].append(int(row))
+            seen[branch] = frame
+    return found

@@ -1,11 +1,11 @@
 """Recordings whose label changes along the rows: their bouts, and what to say where they are not cut."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from klgui.core.diagnostics import Diagnostic, SetOption
+from klgui.core.diagnostics import Diagnostic, SetOption, Severity
 from klgui.core.parameters import Settings
 from klgui.core.text import counted, listed
 from klgui.data.bouts import bouts_of, suggested_window, usual_step, with_unscored
@@ -17,32 +17,12 @@ from klgui.data.settings import GAP, UNSCORED, WINDOW, window_fix
 CHANGING = "changing_labels"
 
 
-@dataclass(frozen=True, eq=False)
-class Clock:
-    """The times of a recording's rows, as its file counts them."""
-
-    time: np.ndarray  # distinct and rising, in seconds
-    step: float
-
-    @classmethod
-    def of(cls, sample: PendingSample, factor: float) -> "Clock":
-        time = np.unique(np.concatenate([times for _, times in sample.labelled_times])) * factor
-        time = time[np.isfinite(time)]
-        return cls(time, usual_step(time))
-
-
 class Recordings:
     """Gives the samples of one reading their bouts."""
 
     def __init__(self, settings: Settings, log: ImportLog) -> None:
         self.log, self.gap, self.cutting = log, GAP.read(settings), bool(WINDOW.read(settings))
         self.unscored = UNSCORED.read(settings)
-
-    def clock(self, sample: PendingSample) -> Clock | None:
-        clock = (
-            Clock.of(sample, factor) if sample.source.timed and (factor := sample.source.seconds) else None
-        )
-        return clock if clock and len(clock.time) else None
 
     def with_bouts(self, samples: Sequence[PendingSample], labelled: bool) -> list[PendingSample]:
         """Uncut, a few samples with several labels among many with one are taken as faults, and skipped."""
@@ -58,9 +38,8 @@ class Recordings:
                 f"In {counted(len(partly), 'sample')}, only some rows have the label, and it stands for all "
                 f"of them: {listed((sample.name for sample in partly), 3)}."
             )
-            self.log.warn(
-                "partly_labelled", text, self.offer([replace(s, bouts=self._bouts(s)) for s in partly])
-            )
+            fix = self.offer([replace(sample, bouts=self._bouts(sample)) for sample in partly])
+            self.log.warn("partly_labelled", text, fix)
         if not labelled or 2 * len(changing) > len(samples):
             return list(samples)
         fix = self.offer(changing)
@@ -71,8 +50,7 @@ class Recordings:
 
     def offer(self, samples: Sequence[PendingSample]) -> SetOption:
         """To cut, with a length that suits the samples' bouts."""
-        clocks = filter(None, map(self.clock, samples[:50]))
-        step = max((clock.step for clock in clocks), default=0.0)
+        step = max((usual_step(sample.clock()) for sample in samples[:50]), default=0.0)
         return window_fix(suggested_window((bout for sample in samples for bout in sample.bouts), step))
 
     def uncut(self, samples: Sequence[PendingSample], has_classes: bool, labelled: bool) -> Diagnostic:
@@ -83,18 +61,17 @@ class Recordings:
             f"{samples[0].name} has more than one label or rows with none. The labels are {listed(labels)}. "
         )
         text += "Uncut, such a recording has no class." if labelled else "Uncut, each gets only one answer."
-        return Diagnostic(
-            CHANGING, "warning" if has_classes or not labelled else "error", text, self.offer(samples)
-        )
+        severity: Severity = "warning" if has_classes or not labelled else "error"
+        return Diagnostic(CHANGING, severity, text, self.offer(samples))
 
     def _bouts(self, sample: PendingSample) -> tuple[Bout, ...]:
-        if not (clock := self.clock(sample)):
+        if not len(time := sample.clock()):
             return ()
         labels = ["", *sorted({label for label, _ in sample.labelled_times} - {""})]
-        codes, blank = np.zeros(len(clock.time), np.intp), np.zeros(len(clock.time), bool)
+        codes, blank = np.zeros(len(time), np.intp), np.zeros(len(time), bool)
         bare = blank.copy()
         for label, times in sample.labelled_times:
-            rows = clock.time.searchsorted(times[np.isfinite(times)] * (sample.source.seconds or 1.0))
+            rows = time.searchsorted(times[np.isfinite(times)] * (sample.source.seconds or 1.0))
             if label:
                 blank[rows] |= (codes[rows] != 0) & (codes[rows] != labels.index(label))
                 codes[rows] = labels.index(label)
@@ -102,7 +79,7 @@ class Recordings:
                 bare[rows] = True
         labels, unscored = with_unscored(labels, self.unscored)
         codes = np.where(codes == 0, unscored, np.where(bare, 0, codes))
-        return bouts_of(clock.time, np.where(blank, 0, codes), labels, self.gap)
+        return bouts_of(time, np.where(blank, 0, codes), labels, self.gap)
 
     def _offer_where_parted(self, samples: Sequence[PendingSample]) -> None:
         """An id that was taken as a sample for each label may be one recording in which they take turns."""
@@ -112,24 +89,13 @@ class Recordings:
         for sample in samples:
             by_id.setdefault((sample.table, sample.id), []).append(sample)
         parted = [own for own in by_id.values() if len(own) > 1][:50]
-        wholes = [
-            replace(s, bouts=self._bouts(s)) for own in parted for s in as_recordings(own) if s.changing
-        ]
-        if wholes := [whole for whole in wholes if self._runs_on(whole)]:
+        joined = (sample for own in parted for sample in as_recordings(own) if sample.changing)
+        if wholes := list(filter(_runs_on, (replace(one, bouts=self._bouts(one)) for one in joined))):
             text = (
                 f"The label changes within a recording, such as {wholes[0].id or wholes[0].table.name}. "
                 "Until you cut it, all its rows with one label are one sample."
             )
             self.log.warn(CHANGING, text, self.offer(wholes))
-
-    def _runs_on(self, sample: PendingSample) -> bool:
-        """Whether the recording goes on without a gap where some bout ends."""
-        clock = self.clock(sample)
-        if clock is None or len(sample.bouts) < 2:
-            return False
-        ends = np.array([bout.end for bout in sample.bouts[:-1]]) + clock.time[0]
-        rows = clock.time.searchsorted(ends - clock.step / 2).clip(max=len(clock.time) - 1)
-        return bool((clock.time[rows] - ends < clock.step / 2).any())
 
 
 def _partly_labelled(sample: PendingSample) -> bool:
@@ -143,3 +109,13 @@ def _partly_labelled(sample: PendingSample) -> bool:
         for wanted in (True, False)
     )
     return len(with_label) > len(sample.parts) and bool(np.isfinite(np.setdiff1d(without, with_label)).any())
+
+
+def _runs_on(sample: PendingSample) -> bool:
+    """Whether the recording goes on without a gap where some bout ends."""
+    if len(sample.bouts) < 2:
+        return False
+    step = usual_step(time := sample.clock())
+    ends = np.array([bout.end for bout in sample.bouts[:-1]]) + time[0]
+    rows = time.searchsorted(ends - step / 2).clip(max=len(time) - 1)
+    return bool((time[rows] - ends < step / 2).any())

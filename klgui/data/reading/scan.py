@@ -5,6 +5,7 @@ import unicodedata
 from collections import deque
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,11 +17,11 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_ROWS, MAX_TABLE_SAMPLES
 from klgui.core.parallel import job_count
 from klgui.core.progress import Progress
+from klgui.data.formats.base import first_line
 from klgui.data.import_log import BadCell, ImportLog
 from klgui.data.plan import Layout
 from klgui.data.reading.blocks import Block
 from klgui.data.settings import SEPARATOR
-from klgui.data.tables.database import first_line
 from klgui.data.tables.files import Table
 from klgui.data.text.cells import (
     angle_sql,
@@ -51,7 +52,7 @@ class Key(NamedTuple):
 
 
 class Fault(NamedTuple):
-    table: Table
+    file: str
     row: int
     text: str
 
@@ -73,14 +74,13 @@ class Scan:
     good: np.ndarray
     bad: np.ndarray
     faults: list[list[Fault]]
-    extremes: np.ndarray  # (quantities, 2): the lowest and the highest number
+    lowest: np.ndarray
+    highest: np.ndarray
     series: list[Series] = field(default_factory=list)
     rows: int = 0
 
     def widen(self, lowest: np.ndarray, highest: np.ndarray) -> None:
-        self.extremes = np.column_stack(
-            [np.fmin(self.extremes[:, 0], lowest), np.fmax(self.extremes[:, 1], highest)]
-        )
+        self.lowest, self.highest = np.fmin(self.lowest, lowest), np.fmax(self.highest, highest)
 
 
 class _Grouped(NamedTuple):
@@ -102,12 +102,10 @@ def scan(
 ) -> Scan:
     """Read all rows. Of a table in `kept_ids`, rows with other ids are dropped as they come."""
     count = len(_cells(layout))
-    result = Scan(
-        np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)], np.full((count, 2), np.nan)
-    )
+    counts, ends = np.zeros((2, count), int), np.full(count, np.nan)
+    result = Scan(counts[0], counts[1], [[] for _ in range(count)], ends, ends)
     pieces: dict[tuple[Table, Key], list[tuple[np.ndarray, Sequence[str | None]]]] = {}
-    converted = _converted(layout, blocks)
-    try:
+    with closing(_converted(layout, blocks)) as converted:
         for block, conversion in converted:
             grouped = conversion.result()
             _count_faults(layout, block, grouped, result, log)
@@ -130,8 +128,6 @@ def scan(
                 result.rows += values.shape[1]
             check_size(block.name, result.rows, len(pieces))
             progress.update(block.done)
-    finally:
-        converted.close()
     for (table, key), parts in pieces.items():
         values = parts[0][0] if len(parts) == 1 else np.hstack([values for values, _ in parts])
         result.series.append(Series(table, key, values, [texts for _, texts in parts]))
@@ -148,9 +144,7 @@ def check_size(name: str, rows: int, ids: int) -> None:
         raise KlguiError(text, "too_many_ids", ChooseColumn("sample", advice=advice), name)
 
 
-def _converted(
-    layout: Layout, blocks: Iterable[Block]
-) -> Generator[tuple[Block, Future[_Grouped]], None, None]:
+def _converted(layout: Layout, blocks: Iterable[Block]) -> Generator[tuple[Block, Future[_Grouped]]]:
     """DuckDB converts the next blocks while this thread cuts the text and collects the rows."""
     waiting: deque[tuple[Block, Future[_Grouped]]] = deque()
     workers = min(job_count(), _MOST_WORKERS)
@@ -259,9 +253,8 @@ def _holds(place: int, values: Sequence[str]) -> str:
     """SQL that is true where the column has one of the values. Numbers count in any spelling."""
     texts = ", ".join(map(text_sql, values))
     numbers = ", ".join(f"TRY_CAST({text_sql(value)} AS DOUBLE)" for value in values)
-    return (
-        f"coalesce(lower(trim(c{place})) IN ({texts}) OR TRY_CAST(c{place} AS DOUBLE) IN ({numbers}), false)"
-    )
+    found = f"lower(trim(c{place})) IN ({texts}) OR TRY_CAST(c{place} AS DOUBLE) IN ({numbers})"
+    return f"coalesce({found}, false)"
 
 
 def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan, log: ImportLog) -> None:
@@ -291,25 +284,22 @@ def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan,
         clause = "WHERE place IN (SELECT unnest($places)) ORDER BY place"
         texts = block.select([cells[quantity] for quantity in examples], clause, places=wanted.tolist())
         for (quantity, places), column in zip(examples.items(), texts, strict=True):
-            for (table, row), text in zip(
+            for (file, row), text in zip(
                 block.rows(places), column[wanted.searchsorted(places)], strict=True
             ):
-                result.faults[quantity].append(Fault(table, row, text.strip()[:60]))
+                result.faults[quantity].append(Fault(file, row, text.strip()[:60]))
 
 
 def _report_misfits(width: int, block: Block, misfits: np.ndarray, total: int, log: ImportLog) -> None:
     reason = f"its cells do not match the {width} headers"
     rows = list(block.rows(misfits[:_EXAMPLES]))
-    log.bad_cells += [BadCell(table.name, row, width - 1, reason) for table, row in rows]
+    log.bad_cells += [BadCell(file, row, width - 1, reason) for file, row in rows]
     if len(misfits) > max(total / 5, 2):
-        table, row = rows[0]
-        raise KlguiError(
-            f"Row {row:,} of {table.name} and many others do not have the {width} cells of the header. "
-            "A cell that holds the separator, such as a decimal comma, needs quotation marks.",
-            "ragged_rows",
-            SetOption(SEPARATOR.key, placeholder="NAME", advice="Or name the separator with {flag}."),
-            table.name,
-        )
+        file, row = rows[0]
+        text = f"Row {row:,} of {file} and many others do not have the {width} cells of the header. "
+        text += "A cell that holds the separator, such as a decimal comma, needs quotation marks."
+        fix = SetOption(SEPARATOR.key, placeholder="NAME", advice="Or name the separator with {flag}.")
+        raise KlguiError(text, "ragged_rows", fix, file)
     log.remove("too many or too few cells", len(misfits))
-    for table, row in rows:
-        log.skip(f"{table.name}, row {row}", reason)
+    for file, row in rows:
+        log.skip(f"{file}, row {row}", reason)

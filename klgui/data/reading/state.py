@@ -119,17 +119,8 @@ def sheet_path(name: str, plan: ImportPlan, listing: Listing) -> Path:
 def side_files(plan: ImportPlan, listing: Listing) -> list[Path]:
     """The lists, masks, annotations and sheets that the plan uses."""
     groups = (listing.paths[file.name].with_name(file.groups_file) for file in plan.files if file.groups_file)
-    names = (
-        n for f in plan.files for n in (*f.linked, *f.masks, *(own for own, _ in f.boxes), f.listed_in) if n
-    )
-    lists = (f.name for f in plan.files if plan.box_classes and CLASS_LISTS.fullmatch(Path(f.name).name))
+    names = [n for f in plan.files for n in (*f.linked, *f.masks, *dict(f.boxes), f.listed_in) if n]
+    names += (f.name for f in plan.files if plan.box_classes and CLASS_LISTS.fullmatch(Path(f.name).name))
+    named = (listing.paths.get(name) or listing.folder / name for name in names)
     sheets = (sheet_path(sheet.file, plan, listing) for sheet in plan.sheets)
-    return list(
-        dict.fromkeys(
-            [
-                *groups,
-                *(listing.paths.get(name) or listing.folder / name for name in (*names, *lists)),
-                *sheets,
-            ]
-        )
-    )
+    return list(dict.fromkeys([*groups, *named, *sheets]))

@@ -11,28 +11,16 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
-from klgui.data.fields.bout_sheets import BoutSheet
-from klgui.data.fields.bout_times import Scale, bout_seconds
+from klgui.data.fields.bout_sheets import BoutSheet, Scale, bout_seconds
 from klgui.data.fields.entries import Entry
 from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import readable
 from klgui.data.formats import CONVERTERS
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import (
-    BRANCHES,
-    CLOCK_STEPS,
-    END_JUMP,
-    LONE_JUMP,
-    NO_FIX,
-    NO_VALUE,
-    RATERS,
-    RATES,
-    Layout,
-    PlannedFile,
-)
-from klgui.data.reading import clocks, movers, poses, quantities
+from klgui.data.plan import BRANCHES, CLOCK_STEPS, NO_VALUE, OF_BAD_FIXES, RATERS, RATES, Layout, PlannedFile
+from klgui.data.reading import movers, poses, quantities
 from klgui.data.reading.blocks import read_blocks
-from klgui.data.reading.contents import motions, observations
+from klgui.data.reading.contents import at_one_rate, motions, observations
 from klgui.data.reading.gathering import LayoutGroup, PendingSample, as_groups, gather
 from klgui.data.reading.recordings import Recordings
 from klgui.data.reading.scan import Scan, Series, check_size, scan
@@ -43,7 +31,6 @@ from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, open_table
 from klgui.data.text.cells import is_null
 from klgui.data.text.words import names_subjects
-from klgui.data.tracks.rates import at_one_rate
 
 _NEARLY_ALL = 0.9
 Tables = Sequence[tuple[Table, PlannedFile]]
@@ -62,9 +49,8 @@ class TableReading(Reading):
         opening, scanning = progress.parts(20 if self.listing.in_folder else 1, 50)
         for path, file in opening.each(list(self.used.items())):
             form = CONVERTERS.get(file.converter)
-            self.tables[path] = open_table(
-                path, file.name, file.encoding, file.tab, form, None, self.database
-            )
+            table = open_table(path, file.name, file.encoding, file.tab, form, None, self.database)
+            self.tables[path] = table
         by_layout = self.by_layout()
         for number, part in zip(by_layout, scanning.parts(*map(len, by_layout.values())), strict=True):
             self.add(number, self.scan(self.plan.layouts[number], by_layout[number], self.log, part))
@@ -89,7 +75,7 @@ class TableReading(Reading):
 
     @property
     def repairs(self) -> tuple[str, ...]:
-        kept = (NO_FIX, LONE_JUMP, END_JUMP, NO_VALUE) if BAD_FIXES.read(self.plan.settings) == "keep" else ()
+        kept = OF_BAD_FIXES if BAD_FIXES.read(self.plan.settings) == "keep" else ()
         return tuple(repair for repair in self.plan.repairs if repair not in kept)
 
     def by_layout(self) -> dict[int, list[tuple[Table, PlannedFile]]]:
@@ -104,23 +90,19 @@ class TableReading(Reading):
         blocks = read_blocks(layout, [(table, file.rows_above) for table, file in tables], self.database, log)
         scanned = scan(layout, blocks, members, log, progress)
         quantities.drop_codes(layout, scanned.series)
-        clocks.apply_helper(layout, scanned, log)
+        quantities.apply_helper(layout, scanned, log)
         return scanned
 
     def add(self, number: int, scanned: Scan) -> None:
         """Leaves a series for each mover, with one position a row, in seconds and metres or degrees."""
-        layout, series, settings, log = (
-            self.plan.layouts[number],
-            scanned.series,
-            self.plan.settings,
-            self.log,
-        )
+        layout, series = self.plan.layouts[number], scanned.series
+        settings, log = self.plan.settings, self.log
         if not series:
             return
         self.rows += scanned.rows
         check_size(series[0].table.name, self.rows, 0)
         usable = quantities.report_bad_cells(layout, scanned, log)
-        clocks.straighten(layout, series, CLOCK_STEPS in self.repairs, log)
+        quantities.straighten(layout, series, CLOCK_STEPS in self.repairs, log)
         if layout.points:
             layout, series = poses.one_position_each(layout, series, settings, self.repairs, self.posed, log)
             usable = list(range(len(layout.numeric)))
@@ -131,16 +113,14 @@ class TableReading(Reading):
             quantities.to_si(layout, series, log)
         own = (file for file in self.plan.files if file.groups_file and file.layout == number)
         groups = {self.tables[self.listing.paths[file.name]]: file.groups for file in own}
-        self.groups.append(
-            LayoutGroup(number, layout, as_groups(series, groups) if groups else series, usable)
-        )
+        series = as_groups(series, groups) if groups else series
+        self.groups.append(LayoutGroup(number, layout, series, usable))
 
     def gather(self) -> None:
         recordings, tables = self.recordings, list(self.tables.values())
+        everywhere = NULL.read(self.plan.settings) == "missing" or NO_VALUE not in self.plan.repairs
         for group in self.groups:
-            _blank_nulls(
-                group.series, NULL.read(self.plan.settings) == "missing" or NO_VALUE not in self.plan.repairs
-            )
+            _blank_nulls(group.series, everywhere)
         samples = gather(self.groups, tables, self.listing.in_folder, recordings.cutting, self.log)
         self.samples = {
             Entry(one.name, one.table.path, one.id, members=tuple(filter(None, one.parts))): one
@@ -153,9 +133,7 @@ class TableReading(Reading):
     def headers(self) -> dict[LayoutGroup, list[str]]:
         """Headers that differ only in case are one column, under its first spelling."""
         first: dict[str, str] = {}
-        return {
-            g: [first.setdefault(name.casefold(), name) for name in g.layout.headers] for g in self.groups
-        }
+        return {g: [first.setdefault(h.casefold(), h) for h in g.layout.headers] for g in self.groups}
 
     def role_fields(self, role: str) -> dict[LayoutGroup, str]:
         """The column with the role in each layout; empty where none has it."""
@@ -164,10 +142,8 @@ class TableReading(Reading):
 
     def add_columns(self) -> None:
         """The label and the group column are fields too, and so is the id where samples share it."""
-        headers, shared = (
-            self.headers(),
-            any(n > 1 for id_, n in Counter(e.id for e in self.entries).items() if id_),
-        )
+        headers, counts = self.headers(), Counter(entry.id for entry in self.entries if entry.id)
+        shared = max(counts.values(), default=0) > 1
         ids, labels, groups = map(self.role_fields, ("sample", "label", "group"))
         for entry, sample in self.samples.items():
             source, layout = sample.source, self.plan.layouts[sample.source.number]
@@ -183,8 +159,7 @@ class TableReading(Reading):
                 entry.set("number of members" if taken else "members", str(len(entry.members)))
 
     def clocks(self) -> dict[Entry, np.ndarray]:
-        found = ((entry, self.recordings.clock(sample)) for entry, sample in self.samples.items())
-        return {entry: clock.time for entry, clock in found if clock}
+        return {entry: time for entry, sample in self.samples.items() if len(time := sample.clock())}
 
     def bouts_in(
         self, found: BoutSheet, clocks: Mapping[Entry, np.ndarray], log: ImportLog
@@ -196,11 +171,9 @@ class TableReading(Reading):
         if not sheets:
             return
         clocks, found = self.clocks(), dict[Entry, tuple[Bout, ...]]()
+        settings, asks = self.plan.settings, RATERS in self.repairs and self.plan.source.labelled
         for sheet in sheets:
-            own = BoutSheet.of(sheet, list(clocks), self.listing.root)
-            own = own.of_rater(
-                self.plan.settings, RATERS in self.repairs and self.plan.source.labelled, self.log
-            )
+            own = BoutSheet.of(sheet, list(clocks), self.listing.root).of_rater(settings, asks, self.log)
             bouts = self.bouts_in(own, clocks, self.log)
             if twice := [entry.name for entry in bouts if entry in found]:
                 text = f"Several sheets give the bouts of {twice[0]}, among them {sheet.name}."
@@ -247,8 +220,8 @@ class TableReading(Reading):
             raise self._nothing_usable()
         kept = [(entry, one) for entry, one in self.samples.items() if one in contents]
         for _, one in kept if not self.recordings.cutting else ():
-            clock = self.recordings.clock(one) if len({bout.label for bout in one.bouts}) == 1 else None
-            if clock and sum(bout.seconds for bout in one.bouts) > _NEARLY_ALL * np.ptp(clock.time):
+            single = len({bout.label for bout in one.bouts}) == 1
+            if single and sum(bout.seconds for bout in one.bouts) > _NEARLY_ALL * np.ptp(one.clock()):
                 one.bouts = ()  # its one label stands for all of it
         if with_bouts := [(entry, one) for entry, one in kept if one.bouts]:
             for entry, _ in with_bouts:
@@ -257,9 +230,7 @@ class TableReading(Reading):
                 classed = any(entry.first_of(self.plan.class_fields) for entry, _ in kept)
                 whole = [one for _, one in with_bouts]
                 log.diagnostics.insert(0, self.recordings.uncut(whole, classed, self.plan.source.labelled))
-        return [
-            Sample(one.name, contents[one], entry.fields, entry.part, bouts=one.bouts) for entry, one in kept
-        ]
+        return [Sample(one.name, contents[one], entry.fields, entry.part, one.bouts) for entry, one in kept]
 
     def _nothing_usable(self) -> KlguiError:
         causes = [f"{skipped.source}: {skipped.reason}" for skipped in self.skipped()[-3:]]
@@ -271,9 +242,7 @@ class TableReading(Reading):
 def _blank_nulls(series: Sequence[Series], everywhere: bool) -> None:
     """The label null is no label on some rows of an id that has another."""
     nulls = [one for one in series if one.key.label and is_null(one.key.label)]
-    others = (
-        {(s.table, s.key.sample) for s in series if s.key.label and not is_null(s.key.label)} if nulls else ()
-    )
+    others = {(s.table, s.key.sample) for s in series if nulls and s.key.label and not is_null(s.key.label)}
     for one in nulls:
         if everywhere or (one.table, one.key.sample) in others:
             one.key = one.key._replace(label="")

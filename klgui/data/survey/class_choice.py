@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -51,9 +52,8 @@ def choose_class_and_group(
 ) -> ImportPlan:
     """As the user asks, or else by the order of preference in the manual."""
     source = plan.source
-    names = list(
-        dict.fromkeys([*field_names(entries), *(name for one in clues.sheets for name in one.fields)])
-    )
+    joined = (name for sheet in clues.sheets for name in sheet.fields)
+    names = list(dict.fromkeys([*field_names(entries), *joined]))
     if source.columns.get("label"):
         classes = tuple(filter(None, [_asked("label", names, entries, plan)]))
     else:
@@ -62,19 +62,14 @@ def choose_class_and_group(
     open_choice = source.labelled and not (source.columns.get("label") or plan.field_names.bouts)
     if open_choice and _count(entries, classes) < 2 and not any(sheet.about_pieces for sheet in plan.sheets):
         classes = _among_other_fields(entries, classes, asked_group or clues.group_column, plan, clues, log)
-    if (
-        source.labelled
-        and NO_VALUE in plan.repairs
-        and not NULL.read(plan.settings)
-        and (nulls := sum(is_null(e.first_of(classes)) for e in entries))
-    ):
+    open_nulls = source.labelled and NO_VALUE in plan.repairs and not NULL.read(plan.settings)
+    if open_nulls and (nulls := sum(is_null(entry.first_of(classes)) for entry in entries)):
         question = f"{counted(nulls, 'sample has', 'samples have')} the label null. Is that a class?"
         raise AmbiguousInputError(question, NULL.key, NULL.choices)
     group = _group_field(entries, classes, plan, clues, log) if asked_group is None else asked_group
     plan = replace(plan, class_fields=classes, group_field=group)
-    return (
-        _without_single_name(entries, plan) if classes and plan.field_names.file_name not in classes else plan
-    )
+    by_other = classes and plan.field_names.file_name not in classes
+    return _without_single_name(entries, plan) if by_other else plan
 
 
 def has_classes(entries: Sequence[Entry], plan: ImportPlan, clues: Clues) -> bool:
@@ -164,10 +159,8 @@ def _note_origin(
     entries: Sequence[Entry], classes: tuple[str, ...], plan: ImportPlan, clues: Clues, log: ImportLog
 ) -> None:
     """Where it may come as a surprise."""
-    names = plan.field_names
-    if len(classes) != 1 or not (
-        first := next((entry for entry in entries if entry.first_of(classes)), None)
-    ):
+    names, first = plan.field_names, next((entry for entry in entries if entry.first_of(classes)), None)
+    if len(classes) != 1 or not first:
         return
     file, label = readable(first.path.name), first.first_of(classes)
     if classes[0] in clues.label_columns and names.folder in first.fields:
@@ -181,17 +174,10 @@ def _group_field(
     entries: Sequence[Entry], classes: Sequence[str], plan: ImportPlan, clues: Clues, log: ImportLog
 ) -> str:
     # A tracker numbers its objects anew in each file.
-    numbered = [entries[0].id_header] * word(entries[0].id_header).startswith(
-        ("object", "person", "cell", "particle")
-    )
+    ids, stated = entries[0].id_header, clues.group_column
+    numbered = [ids] * word(ids).startswith(("object", "person", "cell", "particle"))
     fields, labels = [entry.fields for entry in entries], [entry.first_of(classes) for entry in entries]
-    name = likely_group(
-        fields,
-        labels,
-        {*classes, *numbered} - {clues.group_column},
-        clues.group_column,
-        plan.field_names.file,
-    )
+    name = likely_group(fields, labels, {*classes, *numbered} - {stated}, stated, plan.field_names.file)
     if name and plan.source.labelled:
         count = counted(len({own[name].casefold() for own in fields if name in own}), "group")
         text = f"Samples with the same {name} are kept together in tests: {count}."
@@ -211,22 +197,14 @@ def _among_other_fields(
     cut, values = WINDOW.read(plan.settings) or TILE.read(plan.settings), {}
     for name in sorted(field_names(entries), key=unlike_class):
         own = [entry.fields[name].casefold() for entry in entries if name in entry.fields]
-        if (
-            name not in (group, ORIGIN, entries[0].id_header, plan.field_names.file)
-            and 1 < len(set(own)) <= MAX_CLASSES
-            and (cut or len(set(own)) < len(own))
-        ):
+        free = name not in (group, ORIGIN, entries[0].id_header, plan.field_names.file)
+        if free and 1 < len(set(own)) <= MAX_CLASSES and (cut or len(set(own)) < len(own)):
             values[name] = own
     # A day, a specimen or an age is never the class unasked.
     worded = (name for name, own in values.items() if not all(map(is_number, own)))
-    likely = list(filter(suggests_class, values)) or [
-        name for name in worded if not suggests_circumstance(name)
-    ]
-    if (
-        len(likely) == 1
-        and "label" not in plan.source.columns
-        and not any(one.asks_class for one in plan.layouts)
-    ):
+    likely = list(filter(suggests_class, values)) or list(filterfalse(suggests_circumstance, worded))
+    asks = "label" in plan.source.columns or any(one.asks_class for one in plan.layouts)
+    if len(likely) == 1 and not asks:
         fix = ChooseColumn("label", advice="For another field, {flag}.") if len(values) > 1 else None
         log.diagnostics = [said for said in log.diagnostics if said.code not in CLASS_CODES]
         log.note("label_origin", f"The classes come from the field '{likely[0]}'.", fix)
@@ -246,9 +224,8 @@ def _among_other_fields(
 def _no_labels(entries: Sequence[Entry], plan: ImportPlan) -> Diagnostic:
     if header := plan.roles.get("label"):
         text = f"The column '{header}' is empty, so no sample has a label."
-        return Diagnostic(
-            "no_class", "error", text, ChooseColumn("label", advice="For another column, {flag}.")
-        )
+        fix = ChooseColumn("label", advice="For another column, {flag}.")
+        return Diagnostic("no_class", "error", text, fix)
     if plan.layouts:
         others = ", put each class's files in a folder, or name a table with --set label_table=FILE"
         return missing_role(entries[0].path.name, "label", plan.layouts[0].headers, others).diagnostic

@@ -41,9 +41,8 @@ def possible_fields(layout: Layout, first_rows: Sequence[Sequence[str]]) -> tupl
         pairs = {(key, cell) for key, cell in zip(ids, cells, strict=True) if cell}
         # Where each row is a sample, every measurement is constant too.
         measured = single_rows and place in layout.numeric and pairs and all(is_number(c) for _, c in pairs)
-        if len(pairs) == len({key for key, _ in pairs}) and (
-            not measured or names_things(layout.headers[place]) or place in layout.naming
-        ):
+        naming = not measured or names_things(layout.headers[place]) or place in layout.naming
+        if naming and len(pairs) == len({key for key, _ in pairs}):
             found.append(place)
     return tuple(found)
 
@@ -73,13 +72,9 @@ def find_fields(samples: Sequence[PendingSample]) -> set[str]:
     return constant
 
 
-def _constant(
-    samples: Sequence[PendingSample], keys: Mapping[LayoutGroup, list[str]]
-) -> dict[str, list[str]]:
+def _constant(samples: Sequence[PendingSample], keys: dict[LayoutGroup, list[str]]) -> dict[str, list[str]]:
     """The values of each column that changes within no sample."""
-    changing = {
-        own[p] for group, own in keys.items() for p in group.layout.spare if p not in group.layout.fields
-    }
+    changing = {own[p] for one, own in keys.items() for p in one.layout.spare if p not in one.layout.fields}
     values: dict[str, list[str]] = {}
     for sample in samples:
         for place, text in sample.cells() if sample.source.layout.fields else ():
@@ -90,9 +85,7 @@ def _constant(
     return {key: own for key, own in values.items() if key not in changing}
 
 
-def _are_no_measurements(
-    places: Sequence[tuple[LayoutGroup, int]], distinct: int | None, samples: int
-) -> bool:
+def _are_no_measurements(places: list[tuple[LayoutGroup, int]], distinct: int | None, samples: int) -> bool:
     """Of one column, in each layout that has it. `distinct` is None where it changes within a sample."""
     first, layout = places[0][0], places[0][0].layout
     place = layout.numeric[places[0][1]]
@@ -138,9 +131,7 @@ def choose_measured(
 def _measurable(group: LayoutGroup) -> dict[tuple[str, str], tuple[int, Dimension]]:
     """By name and unit: the place and the dimension of each column that could be measured."""
     layout, columns = group.layout, {}
-    for place in (
-        layout.numeric[quantity] for quantity in group.usable if quantity >= len(layout.quantities)
-    ):
+    for place in (layout.numeric[at] for at in group.usable if at >= len(layout.quantities)):
         header, unit = layout.headers[place], layout.units[place]
         title = split_header(header)[0]
         key = title.casefold(), unit
@@ -158,10 +149,7 @@ def report_positions(layout: Layout, measured: Sequence[Dimension], log: ImportL
 
 
 def report_unused(
-    first_rows: Mapping[LayoutGroup, list[list[str]]],
-    fields: set[str],
-    measured: Sequence[str],
-    log: ImportLog,
+    first_rows: Mapping[LayoutGroup, list[list[str]]], fields: set[str], measured: list[str], log: ImportLog
 ) -> None:
     """Name each column that is neither measured nor a field, with the way to use it."""
     used = fields | {split_header(name)[0].casefold() for name in measured}
@@ -201,13 +189,12 @@ def report_unused(
 
 def _runs_on(group: LayoutGroup, quantity: int) -> bool:
     """Whether the column counts the rows one by one, or is a second clock."""
-    layout = group.layout
-    if not _CLOCKS.isdisjoint(tokens(layout.headers[layout.numeric[quantity]])) and "time" in layout.roles:
-        columns = [one.values[quantity] for one in group.series]
-        if all(len(own) > 3 and (own[1:] >= own[:-1]).all() and own[-1] > own[0] for own in columns):
-            return True
-    columns = [one.values[quantity] for one in group.series]
-    if rank("sample", layout.headers[layout.numeric[quantity]]) is not None:  # as `cell` in each image
+    layout, columns = group.layout, [one.values[quantity] for one in group.series]
+    header = layout.headers[layout.numeric[quantity]]
+    timed = not _CLOCKS.isdisjoint(tokens(header)) and "time" in layout.roles
+    if timed and all(len(own) > 3 and (own[1:] >= own[:-1]).all() and own[-1] > own[0] for own in columns):
+        return True
+    if rank("sample", header) is not None:  # as `cell` in each image
         rising = all((own % 1 == 0).all() and (own[1:] > own[:-1]).all() for own in columns)
         if rising and max(map(len, columns)) > 2:
             return True

@@ -26,6 +26,7 @@ _LATE_MINUS = re.compile(r"-(?<=\d-)(?!\w)")
 
 @dataclass(frozen=True)
 class HeaderInfo:
+    table: Table
     format: Format
     layout: Layout  # as far as the header and the format tell
     header_row: int  # from 1; 0 where there is none
@@ -45,16 +46,15 @@ def read_header(table: Table, source: DataSource) -> HeaderInfo:
             count, separator, names = own
             rows = _as_wide(split_rows(table, table.head[count:], separator), len(names))
             layout = Layout(separator, distinct_headers(names), ("",) * len(names))
-            return HeaderInfo(form, form.plan(layout, table.path, rows), count, count, rows)
+            return HeaderInfo(table, form, form.plan(layout, table.path, rows), count, count, rows)
     start = 0
     if header_row is None:
         header_row, start = _find_header(table.head, list(source.columns.values()))
     if header_row > len(table.head):
         text = f"{table.name} ends before row {header_row}, which is set as its header row."
         raise KlguiError(text, "bad_header_row", SetOption(HEADER_ROW.key, advice=""), table.name)
-    return _under(
-        table, header_row, header_row or start, _separator(table, header_row, start, source.settings)
-    )
+    separator = _separator(table, header_row, start, source.settings)
+    return _under(table, header_row, header_row or start, separator)
 
 
 def _separator(table: Table, header_row: int, start: int, settings: Settings) -> str:
@@ -95,13 +95,12 @@ def _under(table: Table, header_row: int, start: int, separator: str) -> HeaderI
     layout = Layout(
         separator, distinct_headers(names), tuple(units), closed=closed, signs=tuple(signs.items())
     )
-    return HeaderInfo(form, form.plan(layout, table.path, rows), header_row, start + below, rows)
+    return HeaderInfo(table, form, form.plan(layout, table.path, rows), header_row, start + below, rows)
 
 
 def _as_wide(rows: Sequence[list[str]], width: int) -> list[list[str]]:
-    return [
-        row if len(row) == width else (row + [""] * width)[:width] for row in rows if "".join(row).strip()
-    ]
+    filled = (row for row in rows if "".join(row).strip())
+    return [row if len(row) == width else (row + [""] * width)[:width] for row in filled]
 
 
 def _units(names: Sequence[str], under: Sequence[Sequence[str]]) -> list[str]:
@@ -155,12 +154,9 @@ def _find_header(head: Sequence[str], named: Sequence[str]) -> tuple[int, int]:
     if above := _above_numbers(lines, best):
         return above, 0
     # A few words above wide rows of numbers are a title, and words below them a footer.
-    if (
-        first_data
-        and not best_score[0]
-        and (best > first_data[0] > 0 or best_score[1] == 1 < first_data[1] - 2)
-    ):
-        return (best, 0) if best and best_score[1] > first_data[1] else (0, first_data[0] - 1)
+    (row, width), (roles, most_words) = first_data or (0, 0), best_score
+    if not roles and (best > row > 0 or most_words == 1 < width - 2) and not (best and most_words > width):
+        return 0, row - 1
     return best, 0
 
 

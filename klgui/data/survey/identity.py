@@ -17,7 +17,7 @@ from klgui.data.plan import Layout
 from klgui.data.reading.scan import Scan, Series
 from klgui.data.tables.files import Table
 from klgui.data.text.cells import clean_name, is_number
-from klgui.data.text.words import counts_frames, names_ids, names_individuals, rank
+from klgui.data.text.words import counts_frames, like_id
 
 _MOST_COLUMNS = 12
 _MOST_ROWS = 200_000
@@ -60,14 +60,13 @@ def with_ids(
     marks = (*layout.marks[:3], *("name",) * len(places))
     trial = replace(layout, numeric=(*layout.numeric[:3], *places), marks=marks, fields=(), helper=None)
     found = rescan(trial, tables).series
-    rows = np.hstack(
-        [np.vstack([one.values, np.full(one.values.shape[1], n)]) for n, one in enumerate(found)]
-    )
+    numbered = (np.vstack([one.values, np.full(one.values.shape[1], n)]) for n, one in enumerate(found))
+    rows = np.hstack(list(numbered))
     rows = rows[:, np.isfinite(rows[:3]).all(axis=0) & rows[1:3].any(axis=0)]
     if rows.shape[1] < 6:
         return None
     rows = rows[:, np.lexsort((rows[0], rows[-1]))[:_MOST_ROWS]]
-    ids = {place for place in places if _like_id(layout.headers[place])}
+    ids = {place for place in places if like_id(layout.headers[place])}
     fitting = _fitting(rows, dict(zip(places, rows[3:], strict=False)), ids)
     if not fitting:
         return None
@@ -93,17 +92,16 @@ def better_id(layout: Layout, first_rows: list[list[str]], log: ImportLog) -> La
     """With another sample column, where the guessed one numbers spots or leaps from mover to mover."""
     guessed, places = layout.roles["sample"], _candidates(layout, first_rows)[:_MOST_COLUMNS]
     try:
-        numbers = [
-            [float(row[place].replace(",", ".")) for place in layout.numeric[:3]] for row in first_rows
-        ]
+        numbers = np.array(
+            [[float(row[p].replace(",", ".")) for p in layout.numeric[:3]] for row in first_rows]
+        )
     except ValueError:
         return layout
-    order = [
-        at for at in np.argsort([row[0] for row in numbers], kind="stable") if np.isfinite(numbers[at]).all()
-    ]
+    order = np.argsort(numbers[:, 0], kind="stable")
+    order = order[np.isfinite(numbers[order]).all(axis=1)]
     if not places or len(order) < 6:
         return layout
-    rows = np.vstack([np.array(numbers)[order].T, np.zeros(len(order))])
+    rows = np.vstack([numbers[order].T, np.zeros(len(order))])
     codes = {place: np.array([row[place] for row in first_rows])[order] for place in (guessed, *places)}
     own = _split(rows, codes, (guessed,))
     single_rows = own.parts.max() + 1 == len(order)
@@ -134,11 +132,7 @@ def _candidates(layout: Layout, first_rows: list[list[str]]) -> list[int]:
         counter = cells == [str(n) for n in range(len(cells))] and place == 0 and not crowded
         if 2 * len(cells) > len(first_rows) and plain and not (counter or counts_frames(headers[place])):
             found.append(place)
-    return sorted(found, key=lambda place: not _like_id(headers[place]))
-
-
-def _like_id(header: str) -> bool:
-    return names_ids(header) or names_individuals(header) or rank("sample", header) is not None
+    return sorted(found, key=lambda place: not like_id(headers[place]))
 
 
 def _varies(layout: Layout, one: Series, place: int) -> bool:

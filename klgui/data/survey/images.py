@@ -12,8 +12,8 @@ from klgui.data.images.tiffs import linked_files
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import COMPANIONS, FILE_NAME, FOLDER, FieldNames, ImportPlan, PlannedFile
 from klgui.data.reading.images import OBJECT_LABEL, ImageReading
-from klgui.data.settings import TILE, split_names
-from klgui.data.survey import companions, masks
+from klgui.data.settings import TILE, changed_by, split_names
+from klgui.data.survey import masks, sidecars
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.names import name_images, plain_folders
 from klgui.data.survey.sheets import plan_sheets
@@ -47,14 +47,14 @@ def survey_images(reading: ImageReading, earlier: ImportPlan, log: ImportLog) ->
     named, telling = name_images(images, listing.folder, plan.source, reading.plan.plain_folders)
     files |= dict(zip(images, named, strict=True))
     others = [path for path, file in files.items() if file.skipped and served]
-    for image, (part, listed_in) in companions.find_split(list(images), others).items():
+    for image, (part, listed_in) in sidecars.find_split(list(images), others).items():
         files[image] = files[image]._replace(part=files[image].part or part, listed_in=files[listed_in].name)
     reading.decide(kind="images", files=tuple(files.values()), field_names=FieldNames(FOLDER, FILE_NAME))
     reading.list_images()
     reading.add_places()
     boxed = any(file.boxes for file in images.values())
     clues = Clues([OBJECT_LABEL if boxed else ""], names_are_labels=telling and not boxed)
-    sheets = companions.find_sheets_of_folders(list(images), others, listing, plan.settings)
+    sheets = sidecars.find_sheets_of_folders(list(images), others, listing, plan.settings)
     plan_sheets(reading, clues, sheets, log)
     reading.plan = choose_class_and_group(reading.entries, reading.plan, clues, log)
     _settle_masks(reading, images, log)
@@ -73,9 +73,8 @@ def _link(files: Files) -> None:
 def _pair_masks(files: Files, reading: ImageReading, whole: bool) -> None:
     if (asked := MASKS.read(reading.plan.settings)) == "none":
         return
-    found = masks.find_masks(
-        [path for path, file in files.items() if not file.skipped], reading.listing.folder
-    )
+    images = [path for path, file in files.items() if not file.skipped]
+    found = masks.find_masks(images, reading.listing.folder)
     for mask, photo in found.items():
         files[mask] = files[mask]._replace(skipped="it is the mask of no image")
         if photo:
@@ -90,19 +89,16 @@ def _add_boxes(files: Files, reading: ImageReading, whole: bool) -> None:
     asked = BOXES.read(reading.plan.settings) or ("ignore" if whole else "samples")
     others = [path for path, file in files.items() if file.skipped]
     images = [path for path, file in files.items() if not file.skipped]
-    if asked == "ignore" or not (found := companions.find_annotations(images, others)):
+    if asked == "ignore" or not (found := sidecars.find_annotations(images, others)):
         return
     for image in images:
         own = tuple((files[path].name, name) for path, name in found.get(image, ()))
-        files[image] = files[image]._replace(
-            boxes=own, masks=(), skipped="" if own else "it has no annotation"
-        )
+        skipped = "" if own else "it has no annotation"
+        files[image] = files[image]._replace(boxes=own, masks=(), skipped=skipped)
     numbered = next(iter(found.values()))[0][0].suffix.lower() == ".txt"
     resolved = {key: value for key, value in reading.plan.resolved.items() if key != MASKS.key}
-    reading.decide(
-        box_classes=companions.find_class_names(others) if numbered else (),
-        resolved=resolved | {BOXES.key: asked},
-    )
+    classes = sidecars.find_class_names(others) if numbered else ()
+    reading.decide(box_classes=classes, resolved=resolved | {BOXES.key: asked})
 
 
 def _settle_masks(reading: ImageReading, images: Mapping[Path, PlannedFile], log: ImportLog) -> None:
@@ -125,4 +121,4 @@ def _settle_masks(reading: ImageReading, images: Mapping[Path, PlannedFile], log
             raise KlguiError(text, "bad_setting", SetOption(PARTS.key, advice=""))
         reading.decide(resolved=reading.plan.resolved | {PARTS.key: names})
     text = f"{counted(count, 'image has a mask', 'images have masks')}. {_USES[use]}."
-    log.note("masks", text, SetOption(MASKS.key, advice="The setting masks changes that."))
+    log.note("masks", text, changed_by(MASKS))

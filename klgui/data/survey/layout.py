@@ -1,4 +1,4 @@
-"""Which numbers of a table are read, and how they and its times are written."""
+"""Which numbers of a table are read, and how they, its times and its units are written."""
 
 import re
 from collections.abc import Sequence
@@ -6,62 +6,62 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import listed
+from klgui.core.units import METRES, SECONDS, known_unit, stated_rate
 from klgui.data.plan import DataSource, ImportPlan, Layout
+from klgui.data.reading.scan import Series
 from klgui.data.settings import (
     CHANNELS,
     DECIMAL,
+    FRAME_RATE,
     LABEL_TABLE,
     SAMPLES,
     TIME_FORMAT,
+    TIME_UNIT,
     WINDOW,
     join_names,
     split_names,
 )
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.roles import possible_ids
-from klgui.data.tables.files import Table
 from klgui.data.text import cells
 from klgui.data.text.cells import unnamed
 from klgui.data.text.points import find_points
-from klgui.data.text.words import missing_role, place_of, word
+from klgui.data.text.words import counts_frames, missing_role, place_of, word
 
 _INDEX_WORDS = ("", "unnamed0", "indexlevel0", "index", "idx", "row", "rowid", "rownumber", "no", "nr", "id")
+_UNIT = re.compile(r"(?:\bunits?[\s:=,;\"]+|coordinates?\W+in |positions? in )(\w+)", re.IGNORECASE)
+_UNIT_HEADER = re.compile("(space|time)?units?|(length|position)unit")
 
 
 def complete(
-    layout: Layout, table: Table, info: HeaderInfo, source: DataSource, in_folder: bool, earlier: ImportPlan
+    layout: Layout, info: HeaderInfo, source: DataSource, in_folder: bool, earlier: ImportPlan
 ) -> Layout:
     """The layout with how its numbers and times are written. Refuses a table that lacks a column."""
-    roles = layout.roles
+    roles, name = layout.roles, info.table.name
     if not info.rows:
-        raise KlguiError(f"{table.name} has no rows of data under its header.", "empty_file", file=table.name)
+        raise KlguiError(f"{name} has no rows of data under its header.", "empty_file", file=name)
     if source.labelled and not (in_folder or layout.format or "sample" in roles):
-        layout = _without_ids(layout, table, info, source)
+        layout = _without_ids(layout, info, source)
     if not layout.points and not roles.keys().isdisjoint(("x", "y", "lon", "lat", "member")):
         geographic = not {"x", "y"} & roles.keys() and {"lon", "lat"} & roles.keys()
         for role in ("time", *(("lon", "lat") if geographic else ("x", "y"))):
             if role not in roles:
-                raise missing_role(table.name, role, layout.headers)
-    named = (
-        join_names(dimension.name for dimension in earlier.measured) or CHANNELS.read(source.settings) or ""
-    )
+                raise missing_role(name, role, layout.headers)
+    named = join_names(one.name for one in earlier.measured) or CHANNELS.read(source.settings) or ""
     channels = tuple(place for _, place in _channels(layout.headers, named) if place is not None)
-    numeric = [
-        *(roles[role] for role in layout.quantities),
-        *(p for one in layout.points for p in one.places),
-    ]
-    numeric += channels if layout.moving or channels else _measurable(layout, table, info, source.settings)
-    form, date = _time_format(layout, table, info, source) if "time" in roles else ("number", None)
-    marks = _marks(table, info, source, numeric)
-    layout = replace(
-        layout, numeric=tuple(numeric), marks=marks, time_format=form, date=date, channels=channels
-    )
+    numeric = [roles[role] for role in layout.quantities]
+    numeric += [place for point in layout.points for place in point.places]
+    numeric += channels if layout.moving or channels else _measurable(layout, info, source.settings)
+    form, date = _time_format(layout, info, source) if "time" in roles else ("number", None)
+    layout = replace(layout, time_format=form, date=date, marks=_marks(info, source, numeric))
+    layout = replace(layout, numeric=tuple(numeric), channels=channels)
     return _with_angles(layout, info.rows) if "lon" in roles else layout
 
 
@@ -70,9 +70,8 @@ def _with_angles(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
     marks, hemispheres = list(layout.marks), []
     for quantity, letters in ((1, {"E", "W"}), (2, {"N", "S"})):
         place = layout.numeric[quantity]
-        sides = (
-            {row[place + 1].strip().upper() for row in rows} - {""} if place + 1 in layout.spare else set()
-        )
+        following = [row[place + 1] for row in rows] if place + 1 in layout.spare else []
+        sides = {cell.strip().upper() for cell in following} - {""}
         if sides and sides <= letters:
             hemispheres.append((place, place + 1))
         if (sides and sides <= letters) or any(cells.is_angle(row[place]) for row in rows[:20]):
@@ -80,17 +79,17 @@ def _with_angles(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
     return replace(layout, marks=tuple(marks), hemispheres=tuple(hemispheres))
 
 
-def _measurable(layout: Layout, table: Table, info: HeaderInfo, settings: Settings) -> list[int]:
+def _measurable(layout: Layout, info: HeaderInfo, settings: Settings) -> list[int]:
     """Of a plain table in which no column was named for measuring."""
-    check_channels(table.name, [layout], settings)
+    check_channels(info.table.name, [layout], settings)
     places = [place for place in layout.spare if not _is_index(layout, info, place)]
     if not any(cells.is_number(row[place]) for row in info.rows for place in places):
-        text = f"{table.name} has no column of numbers to measure. {_example(info, places)}"
-        raise KlguiError(text, "no_numbers", file=table.name)
+        text = f"{info.table.name} has no column of numbers to measure. {_example(info, places)}"
+        raise KlguiError(text, "no_numbers", file=info.table.name)
     return places
 
 
-def _without_ids(layout: Layout, table: Table, info: HeaderInfo, source: DataSource) -> Layout:
+def _without_ids(layout: Layout, info: HeaderInfo, source: DataSource) -> Layout:
     """A single file with no sample column. Tracks are told apart later; a plain table's rows are samples."""
     if layout.by_row or (layout.moving and "sample" not in source.columns):
         return layout
@@ -105,7 +104,7 @@ def _without_ids(layout: Layout, table: Table, info: HeaderInfo, source: DataSou
         labelled = "label" in layout.roles or LABEL_TABLE.read(source.settings)
         if runs_on and (WINDOW.read(source.settings) or (labelled and not ids)):
             return layout
-    raise no_ids(layout, table.name, ids)
+    raise no_ids(layout, info.table.name, ids)
 
 
 def no_ids(layout: Layout, name: str, ids: Sequence[str]) -> KlguiError:
@@ -124,10 +123,8 @@ def no_ids(layout: Layout, name: str, ids: Sequence[str]) -> KlguiError:
 def check_channels(name: str, layouts: Sequence[Layout], settings: Settings) -> None:
     """Refuse a name among the `channels` that is a column of none of the tables."""
     wanted = CHANNELS.read(settings) or ""
-    missing = [
-        [own for own, place in _channels(headers, wanted) if place is None]
-        for headers in {one.headers for one in layouts}
-    ]
+    each = (_channels(headers, wanted) for headers in {one.headers for one in layouts})
+    missing = [[own for own, place in found if place is None] for found in each]
     if nowhere := [own for own in missing[0] if all(own in others for others in missing)]:
         headers = listed(layouts[0].headers, 20)
         text = f"{name} has no column '{nowhere[0]}' to measure. Its headers are {headers}."
@@ -168,31 +165,73 @@ def _example(info: HeaderInfo, places: list[int]) -> str:
     return f"For instance, '{info.headers[places[-1]][:40]}' holds '{info.rows[0][places[-1]][:40]}'."
 
 
-def _time_format(
-    layout: Layout, table: Table, info: HeaderInfo, source: DataSource
-) -> tuple[str, int | None]:
+def _time_format(layout: Layout, info: HeaderInfo, source: DataSource) -> tuple[str, int | None]:
     place = layout.roles["time"]
     times = [row[place].strip() for row in info.rows[:: len(info.rows) // 12 + 1]]
-    dates = [
-        other for other, header in enumerate(layout.headers) if word(header) == "date" and other != place
-    ]
+    dates = [at for at, header in enumerate(layout.headers) if word(header) == "date" and at != place]
     date = dates[0] if dates and any(re.match(r"\d\d?:\d\d", time) for time in times) else None
     if date is not None:
         times = [row[date].strip() for row in info.rows]
-    form = TIME_FORMAT.read(source.settings) or cells.time_format(table.name, times)
+    form = TIME_FORMAT.read(source.settings) or cells.time_format(info.table.name, times)
     return layout.time_format if form == cells.EITHER_ORDER and layout.time_format != "number" else form, date
 
 
-def _marks(table: Table, info: HeaderInfo, source: DataSource, places: list[int]) -> tuple[Any, ...]:
-    mark = DECIMAL.read(source.settings)
-    text = "".join(table.head[info.data_start :])
-    if (
-        not mark
-        and info.layout.separator != ";"
-        and ('"' if info.layout.separator == "," else ",") not in text
-    ):
-        mark = "point"
-    if mark:
+def _marks(info: HeaderInfo, source: DataSource, places: list[int]) -> tuple[Any, ...]:
+    separator, text = info.layout.separator, "".join(info.table.head[info.data_start :])
+    no_comma = separator != ";" and ('"' if separator == "," else ",") not in text
+    if mark := DECIMAL.read(source.settings) or ("point" if no_comma else None):
         return (mark,) * len(places)
     columns = [[row[place].strip() for row in info.rows] for place in places]
-    return cells.decimal_marks(table.name, columns, info.layout.separator)
+    return cells.decimal_marks(info.table.name, columns, separator)
+
+
+def with_stated(layout: Layout, info: HeaderInfo, settings: Settings) -> Layout:
+    """A complete layout of tracks, with the units, the rate and the helping column that its file offers."""
+    roles, remarks = layout.roles, "".join(info.table.head[: info.data_start])
+    stated = [known_unit(text) for text in _UNIT.findall(remarks)]
+    stated += [known_unit(info.rows[0][place]) for place in unit_columns(layout, info.rows)]
+    length = next((unit for unit in stated if unit and (unit in METRES or unit == "px")), "")
+    axes = [roles[axis] for axis in "xyz" if axis in roles] + [p for one in layout.points for p in one.axes]
+    if not any(layout.units[place] for place in axes):
+        layout = layout.with_unit(length, axes)
+    time, units, helper = roles.get("time"), list(layout.units), layout.helper
+    frames = time is None or counts_frames(layout.headers[time])
+    if time is not None:
+        if not frames and (units[time] == "frames" or not known_unit(units[time])):
+            units[time] = next((unit for unit in stated if unit in SECONDS), units[time])
+        frames = frames or units[time] == "frames"
+        spare = {word(layout.headers[place]): place for place in layout.spare}
+        rate_column = spare.get("fps", spare.get("framerate"))
+        if frames and rate_column is not None and not {FRAME_RATE.key, TIME_UNIT.key} & settings.keys():
+            helper, units[time] = ("rate", rate_column), "s"
+        elif not frames and layout.time_format == "number":
+            counters = (place for place in spare.values() if counts_frames(layout.headers[place]))
+            helper = next((("frame", place) for place in counters if _uneven(info, time, place)), helper)
+    rate = (stated_rate(remarks) or layout.frame_rate) if frames else None
+    return replace(layout, units=tuple(units), frame_rate=rate, helper=helper)
+
+
+def unit_columns(layout: Layout, rows: Sequence[Sequence[str]]) -> list[int]:
+    named = (place for place in layout.spare if _UNIT_HEADER.fullmatch(word(layout.headers[place])))
+    return [place for place in named if known_unit(rows[0][place])]
+
+
+def check_unit_columns(layout: Layout, rows: Sequence[Sequence[str]], series: Sequence[Series]) -> None:
+    """The unit was taken from the first row, so it has to hold for all."""
+    for column in unit_columns(layout, rows):
+        at = layout.fields.index(column) if column in layout.fields else None
+        texts = {None if at is None else block[at] for one in series for block in one.texts} - {""}
+        if None in texts or len({known_unit(text) for text in texts if text}) > 1:
+            name = series[0].table.name
+            text = f"The column '{layout.headers[column]}' of {name} names several units. Keep to one."
+            raise KlguiError(text, "mixed_units", file=name)
+
+
+def _uneven(info: HeaderInfo, time: int, frame: int) -> bool:
+    """False where the first rows show the times to be exact, which saves reading the frames."""
+    try:
+        pairs = {float(row[frame].replace(",", ".")): float(row[time].replace(",", ".")) for row in info.rows}
+    except ValueError:
+        return True
+    frames, times = np.diff(sorted(pairs.items()), axis=0).T
+    return len(frames) < 30 or not times.all() or bool(np.ptp(times / frames) > 1e-6 * abs(times[0]))

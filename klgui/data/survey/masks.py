@@ -17,9 +17,7 @@ T = TypeVar("T")
 
 _WORD = r"(?:cp_|first|gt_?)?(?:masks?|seg(?:mentation)?s?|gt|labels?|labelids|annotations?|anno|trimaps?)"
 _AFFIX = re.compile(rf"[ ._-]{_WORD}(?:[ _-]?\d{{1,2}})?$|^{_WORD}[ _-]|_?mask$", re.IGNORECASE)
-_FOLDER = re.compile(
-    rf"(?<![a-z])(?:{_WORD}|ground[ _-]?truths?)(?![a-z])|segmentation|masks$", re.IGNORECASE
-)
+_FOLDER = re.compile(rf"(?i)(?<![a-z])(?:{_WORD}|ground[ _-]?truths?)(?![a-z])|segmentation|masks$")
 _FLAT = 0.8  # of the pixels are like their neighbours
 _SMALLEST_OBJECT = 0.02  # of its image. Smaller marks are defects.
 
@@ -30,9 +28,7 @@ def spread(items: Sequence[T], most: int) -> Sequence[T]:
 
 def nearest(path: Path, others: Sequence[Path]) -> Path:
     """Of files with the same name, the one that shares most folders with it."""
-    return (
-        others[0] if len(others) == 1 else max(others, key=lambda other: len({*other.parts} & {*path.parts}))
-    )
+    return max(others, key=lambda other: len({*other.parts} & {*path.parts}))
 
 
 def by_stem(paths: Iterable[Path]) -> dict[str, list[Path]]:
@@ -44,17 +40,13 @@ def by_stem(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 def find_masks(images: Sequence[Path], root: Path) -> dict[Path, Path | None]:
     """Each mask with its photo. Names propose them, and the pixels of a few decide for all named alike."""
-    folders = {
-        own: _FOLDER.search("/".join(own[len(root.parts) :])) for own in {p.parts[:-1] for p in images}
-    }
+    parents = {path.parts[:-1] for path in images}
+    folders = {own: _FOLDER.search("/".join(own[len(root.parts) :])) for own in parents}
     marked: dict[tuple[str, str], list[Path]] = {}
     for path in images:
         folder, affix = folders[path.parts[:-1]], _AFFIX.search(path.stem)
-        way = (
-            folder[0].casefold() if folder else "",
-            re.sub(r"[\W\d_]", "", affix[0].casefold()) if affix else "",
-        )
-        marked.setdefault(way, []).append(path)
+        word = re.sub(r"[\W\d_]", "", affix[0].casefold()) if affix else ""
+        marked.setdefault((folder[0].casefold() if folder else "", word), []).append(path)
     photos = by_stem(marked.pop(("", ""), []))
     found: dict[Path, Path | None] = {}
     for (_, affixed), paths in marked.items():
@@ -76,10 +68,8 @@ def _are_masks(pairs: Mapping[Path, Path | None], named_so: bool) -> bool:
     for mask, photo in spread([(mask, photo) for mask, photo in pairs.items() if photo], 8):
         with suppress(UnusableImageError):
             own, other = values_of(mask), values_of(photo)
-            flat = _flatness(own) > _FLAT and (
-                named_so or _flatness(own) > _flatness(other) or own.min() == 0 < other.min()
-            )
-            votes.append(own.shape == other.shape and flat)
+            unlike = named_so or _flatness(own) > _flatness(other) or own.min() == 0 < other.min()
+            votes.append(own.shape == other.shape and _flatness(own) > _FLAT and unlike)
     return 2 * sum(votes) > len(votes) and 2 * sum(map(bool, pairs.values())) >= len(pairs)
 
 

@@ -21,10 +21,8 @@ _CODES = {*(-code for code in _NINES), *_NINES[3:], -32_768, -32_767, 32_767}
 _APART = 5  # times the range of the other values
 _STILL = 0.1  # of the spread of the point that moves most
 _YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
-_FLAGS = {
-    **dict.fromkeys(("lost", "islost", "missing", "ignore", "ignored", "invalid", "outside"), _YES),
-    **dict.fromkeys(("valid", "isvalid", "found", "detected"), _NO),
-}
+_FLAGS = dict.fromkeys(("lost", "islost", "missing", "ignore", "ignored", "invalid", "outside"), _YES)
+_FLAGS |= dict.fromkeys(("valid", "isvalid", "found", "detected"), _NO)
 
 
 def with_flags(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
@@ -35,14 +33,14 @@ def with_flags(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
         for place, values in flags.items()
         if all(whole_number(row[place].strip()).casefold() in (*_YES, *_NO, "") for row in rows)
     )
-    return replace(
-        layout, left_out=layout.left_out + rules, ignored=(*layout.ignored, *(rule.column for rule in rules))
-    )
+    ignored = (*layout.ignored, *(rule.column for rule in rules))
+    return replace(layout, left_out=layout.left_out + rules, ignored=ignored)
 
 
 def with_missing(layout: Layout, scanned: Scan, log: ImportLog) -> Layout:
     """With the codes for no value in each column."""
-    suspect = (q for q, ends in enumerate(scanned.extremes.tolist()) if not _CODES.isdisjoint(ends))
+    ends = zip(scanned.lowest.tolist(), scanned.highest.tolist(), strict=True)
+    suspect = (quantity for quantity, own in enumerate(ends) if not _CODES.isdisjoint(own))
     missing = []
     for quantity in suspect:
         values = np.concatenate([one.values[quantity] for one in scanned.series])
@@ -61,11 +59,9 @@ def _codes_in(values: np.ndarray) -> list[float]:
     is_code = np.isin(distinct, list(_CODES))
     if not len(real := distinct[~is_code]):
         return []
-    gaps = np.maximum(real[0] - distinct[is_code], distinct[is_code] - real[-1])
-    apart = (gaps > _APART * max(np.ptp(real), 1e-3 * abs(real[0]))) | (
-        (distinct[is_code] <= -999) & (real[0] > -99)
-    )
-    return distinct[is_code][apart].tolist()
+    codes = distinct[is_code]
+    far = np.maximum(real[0] - codes, codes - real[-1]) > _APART * max(np.ptp(real), 1e-3 * abs(real[0]))
+    return codes[far | ((codes <= -999) & (real[0] > -99))].tolist()
 
 
 def with_fixed_points(layout: Layout, series: Sequence[Series], settings: Settings, log: ImportLog) -> Layout:
@@ -75,15 +71,9 @@ def with_fixed_points(layout: Layout, series: Sequence[Series], settings: Settin
     still = np.zeros(len(layout.points))
     for one in (some := series[:: len(series) // 20 + 1]):
         positions = positions_of(layout, layout.points, one.values, MIN_CONFIDENCE.read(settings), True)[0]
-        seen = [own[:, np.isfinite(own).all(axis=0)] for own in positions]
-        spreads = np.array(
-            [
-                np.hypot(*np.diff(np.quantile(own[:2], [0.1, 0.9], axis=1), axis=0)[0])
-                if own.size
-                else np.nan
-                for own in seen
-            ]
-        )
+        seen = (own[:2, np.isfinite(own).all(axis=0)] for own in positions)
+        ends = (np.quantile(own, [0.1, 0.9], axis=1) if own.size else np.full((2, 2), np.nan) for own in seen)
+        spreads = np.array([np.hypot(*(high - low)) for low, high in ends])
         still += spreads < _STILL * np.nan_to_num(spreads).max()
     fixed = tuple(point for point, count in zip(layout.points, still, strict=True) if 2 * count > len(some))
     if fixed:

@@ -28,11 +28,13 @@ def name_images(
     """The files with their folders and labels, and whether the names could be the classes."""
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values()) and LABELS.read(source.settings) != "name"
-    numbered = False
+    numbered, stems = False, {path: path.stem for path in files}
     if LABEL_PATTERN.read(source.settings):
-        names = _by_patterns({path: path.stem for path in files}, source)
-    elif not any(names := _from_names(files, _MARKED)) and source.labelled and not in_folders:
-        names, numbered = _telling(_from_names(files, _NUMBERED)), True
+        names = _by_pattern(stems, source)
+    elif (
+        not any(names := _matched(map(_MARKED.match, stems.values()))) and source.labelled and not in_folders
+    ):
+        names, numbered = _telling(_matched(map(_NUMBERED.match, stems.values()))), True
     named = []
     for (path, file), name in zip(files.items(), names, strict=True):
         folder, part = places[path.parts[:-1]]
@@ -45,17 +47,17 @@ def name_tables(
     formats: Mapping[Path, Format],
     unlabelled: Container[Path],
     root: Path,
-    source: DataSource,
-    plain: Container[str],
+    plan: ImportPlan,
 ) -> tuple[list[PlannedFile], bool]:
     """The same for tables. Only those with `unlabelled` rows get a label from a plain name."""
+    source, plain = plan.source, plan.plain_folders
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values())
     stems = {path: stem(path.name) for path in files}
     if {name.casefold() for name in stems.values()} == _SIDES.keys() and not in_folders:
         return [file._replace(part=_SIDES[stems[path].casefold()]) for path, file in files.items()], False
-    marked = _by_patterns(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
+    marked = _by_pattern(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
     by_name = origin == "name" or (origin in (None, "sheet") and not in_folders)
     named, stripped = [], False
     for (path, file), label in zip(files.items(), marked, strict=True):
@@ -67,10 +69,8 @@ def name_tables(
                 folder = folder or readable(path.parent.name)
             elif by_name and (origin == "name" or path != root or formats[path].title):
                 # walk__b and walk_07 are of the class walk.
-                label, stripped = (
-                    label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root),
-                    True,
-                )
+                label = label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root)
+                stripped = True
         named.append(file._replace(folder=folder, part=part or own.part, name_label=readable(label)))
     telling = origin or any(marked) or len(files) == 1 or _differ([file.name_label for file in named])
     return named, bool(pattern or (stripped and telling))
@@ -106,8 +106,7 @@ def _without(label: str, plain: Container[str]) -> str:
     )
 
 
-def _from_names(paths: Iterable[Path], pattern: re.Pattern[str]) -> list[str]:
-    matches = (pattern.match(path.stem) for path in paths)
+def _matched(matches: Iterable[re.Match[str] | None]) -> list[str]:
     return [readable(match[1]).strip() if match else "" for match in matches]
 
 
@@ -116,9 +115,14 @@ def _differ(names: Iterable[str]) -> bool:
     return len(set(map(str.casefold, names))) > 1
 
 
-def _by_patterns(stems: Mapping[Path, str], source: DataSource) -> list[str]:
+def _by_pattern(stems: Mapping[Path, str], source: DataSource) -> list[str]:
     pattern = LABEL_PATTERN.read(source.settings) or ""
-    names = [_by_pattern(pattern, name, path).strip() for path, name in stems.items()]
+    if pattern.count("{label}") != 1 or pattern.count("*") > 4:
+        text = f"The label pattern '{pattern}' needs {{label}} once and at most four *, as in *_{{label}}_*."
+        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
+    sides = (".*?".join(map(re.escape, side.split("*"))) for side in pattern.split("{label}"))
+    matcher = re.compile("(.+?)".join(sides), re.IGNORECASE)
+    names = _matched(matcher.fullmatch(name) or matcher.fullmatch(path.name) for path, name in stems.items())
     if source.labelled and not any(names):
         text = f"No file name fits the label pattern '{pattern}'. One of them is {next(iter(stems)).name}."
         raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
@@ -129,13 +133,3 @@ def _telling(names: list[str]) -> list[str]:
     """The numbered names without those of cameras, and none where nearly all differ."""
     unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
     return ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
-
-
-def _by_pattern(pattern: str, name: str, path: Path) -> str:
-    if pattern.count("{label}") != 1 or pattern.count("*") > 4:
-        text = f"The label pattern '{pattern}' needs {{label}} once and at most four *, as in *_{{label}}_*."
-        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
-    sides = (".*?".join(map(re.escape, side.split("*"))) for side in pattern.split("{label}"))
-    matcher = re.compile("(.+?)".join(sides), re.IGNORECASE)
-    match = matcher.fullmatch(name) or matcher.fullmatch(path.name)
-    return readable(match[1]) if match else ""

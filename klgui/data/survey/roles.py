@@ -26,15 +26,14 @@ from klgui.data.settings import (
 )
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.positions import PositionFinder, Positions
-from klgui.data.tables.files import HEAD_ROWS, Table
+from klgui.data.tables.files import HEAD_ROWS
 from klgui.data.text.cells import clean_name, is_number, is_stamp
 from klgui.data.text.points import as_movers, find_points, is_body, is_pose
 from klgui.data.text.words import (
     ROLES,
     is_weak_label,
+    like_id,
     names_classes,
-    names_ids,
-    names_individuals,
     names_pairs,
     names_subjects,
     place_of,
@@ -49,33 +48,26 @@ _OBJECTS = re.compile(r"(object|cell|particle|nucleus|roi)(id|no|nr|number)?")
 
 
 def guess_roles(
-    table: Table,
-    info: HeaderInfo,
-    source: DataSource,
-    root: Path,
-    earlier: ImportPlan,
-    finder: PositionFinder,
+    info: HeaderInfo, source: DataSource, root: Path, earlier: ImportPlan, finder: PositionFinder
 ) -> Layout:
     """The layout with its roles, which may be too few to read the table."""
     layout, headers, kind = info.layout, info.headers, KIND.read(source.settings)
-    roles = _by_header(table.name, info, _known(info, source.columns, earlier))
-    find = partial(finder.find, table, info, roles, bool(kind or earlier.kind))
+    roles = _by_header(info, _known(info, source.columns, earlier))
+    find = partial(finder.find, info, roles, bool(kind or earlier.kind))
     found = _settle_positions(
-        roles, info, source, table.name, earlier.kind, find if POSITIONS in earlier.repairs else None
+        roles, info, source, earlier.kind, find if POSITIONS in earlier.repairs else None
     )
-    points = found.points
     if found.in_frames:
         layout = layout.with_unit("frames", [roles["time"]])
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
-    _settle_label(roles, guessed, source, table.path, root)
-    _settle_ids(roles, guessed, info, source, table.path != root)
-    layout = replace(
-        layout.with_roles(roles),
-        points=points,
-        by_row=SAMPLES.read(source.settings) == "rows",
-        further_ids=layout.further_ids if "sample" in guessed else (),
+    _settle_label(roles, guessed, source, info.table.path, root)
+    _settle_ids(roles, guessed, info, source, info.table.path != root)
+    by_row, further = (
+        SAMPLES.read(source.settings) == "rows",
+        layout.further_ids if "sample" in guessed else (),
     )
+    layout = replace(layout.with_roles(roles), points=found.points, by_row=by_row, further_ids=further)
     meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
     if not (layout.moving or meant_to_move or kind in ("tracks", "pairs")):
         _drop(roles, (*_POSITIONS, "member", "height"))
@@ -89,23 +81,21 @@ def _known(info: HeaderInfo, given: Mapping[str, str], earlier: ImportPlan) -> d
     taken = {place_of(header, info.headers) for header in given.values() if header}
     free = {header for place, header in enumerate(info.headers) if place not in taken}
     # Whether a subject is the group or the sample depends on how its files are laid out.
-    known = info.layout.role_headers() | {
-        r: h for r, h in earlier.roles.items() if r != "group" and h in free
-    }
+    known = info.layout.role_headers()
+    known |= {role: header for role, header in earlier.roles.items() if role != "group" and header in free}
     return {role: header for role, header in known.items() if header in free} | dict(given)
 
 
-def _by_header(name: str, info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
+def _by_header(info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
     """Role -> place of its column. An empty header in `given` leaves that role without a column.
 
     The label and the group may be given as fields that are no columns. They then get no place.
     """
-    headers, units, roles = info.headers, info.layout.units, {}
+    name, headers, units, roles = info.table.name, info.headers, info.layout.units, {}
     for role, header in given.items():
         if header and role not in ROLES:
-            raise KlguiError(
-                f"There is no role called '{role}'. The roles are {', '.join(ROLES)}.", "unknown_role"
-            )
+            text = f"There is no role called '{role}'. The roles are {', '.join(ROLES)}."
+            raise KlguiError(text, "unknown_role")
         if header and (place := place_of(header, headers)) is not None:
             roles[role] = place
         elif header and role not in ("label", "group"):
@@ -121,12 +111,9 @@ def _by_header(name: str, info: HeaderInfo, given: Mapping[str, str]) -> dict[st
         best, *others = sorted(found, key=order.__getitem__)
         if others and order[others[0]] == order[best]:
             both = headers[best], headers[others[0]]
-            raise KlguiError(
-                f"In {name}, both '{both[0]}' and '{both[1]}' could be the {role} column.",
-                "ambiguous_column",
-                ChooseColumn(role, both, advice=f"Name one with --column {role}=HEADER."),
-                name,
-            )
+            text = f"In {name}, both '{both[0]}' and '{both[1]}' could be the {role} column."
+            fix = ChooseColumn(role, both, advice=f"Name one with --column {role}=HEADER.")
+            raise KlguiError(text, "ambiguous_column", fix, name)
         roles[role] = best
         free.remove(best)
 
@@ -137,8 +124,7 @@ def _by_header(name: str, info: HeaderInfo, given: Mapping[str, str]) -> dict[st
     # With both kinds of position, the one that was asked for wins, and else longitude and latitude.
     planar = given.get("x") or given.get("y") or not {"lon", "lat"} <= roles.keys()
     if {"x", "y"} <= roles.keys() or not planar:
-        for role in ("lon", "lat") if planar else ("x", "y"):
-            roles.pop(role, None)
+        _drop(roles, ("lon", "lat") if planar else ("x", "y"))
     return roles
 
 
@@ -153,12 +139,11 @@ def _settle_positions(
     roles: dict[str, int],
     info: HeaderInfo,
     source: DataSource,
-    name: str,
     earlier_kind: Kind | None,
     find: Callable[[], Positions | None] | None,
 ) -> Positions:
     """Change `roles` to suit the kind and the cells. `find` looks for positions by their numbers."""
-    kind, given = KIND.read(source.settings), source.columns
+    kind, given, name = KIND.read(source.settings), source.columns, info.table.name
     named = any(map(given.get, _POSITIONS))
     chosen = kind or earlier_kind or LENGTH_UNIT.read(source.settings) or named
     sensor = "x" in roles and is_sensor_unit(info.layout.units[roles["x"]]) and not chosen
@@ -206,14 +191,12 @@ def _settle_label(
     origin = LABELS.read(source.settings)
     # For windows, such a column yields only once its rows have shown that it does not change.
     outranked = not (origin or WINDOW.read(source.settings)) and is_weak_label(guessed.get("label", ""))
-    unlabelled = not (
-        path != root or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings)
-    )
+    labelled = path != root or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings)
     if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
         roles.pop("label", None)
     elif outranked and folders.place(path, root)[0]:
         del roles["label"]
-    elif unlabelled and word(guessed.get("group", "")) in ("group", "groupname"):
+    elif not labelled and word(guessed.get("group", "")) in ("group", "groupname"):
         roles["label"] = roles.pop("group")
 
 
@@ -236,15 +219,12 @@ def _settle_ids(
 
 def _numbers_rows(info: HeaderInfo, roles: dict[str, int]) -> bool:
     """Whether the ids of a file in a folder count its rows instead of naming samples."""
-    if "sample" not in roles or len(info.rows) < 2:
-        return False
-    distinct = {
-        role: len({row[roles[role]] for row in info.rows})
-        for role in ("sample", "label", "time")
-        if role in roles
-    }
     count = len(info.rows)
-    return distinct["sample"] == count == distinct.get("time", count) and distinct.get("label", 1) == 1
+    wanted = {"sample": count, "time": count, "label": 1}  # distinct values
+    places = {role: roles[role] for role in wanted if role in roles}
+    return count > 1 and all(
+        len({row[at] for row in info.rows}) == wanted[role] for role, at in places.items()
+    )
 
 
 def _drop(roles: dict[str, int], unwanted: tuple[str, ...]) -> None:
@@ -280,7 +260,7 @@ def possible_ids(roles: Mapping[str, int], info: HeaderInfo) -> list[str]:
         distinct = set(cells)
         if place in roles.values() or names_classes(header) or 2 * len(distinct) > len(cells):
             continue
-        if names_ids(header) or names_individuals(header) or rank("sample", header) is not None:
+        if like_id(header):
             named.append(header)
         elif len(list(groupby(cells))) == len(distinct) >= fewest and all(
             cell.isdecimal() or (cell and not is_number(cell)) for cell in distinct

@@ -1,9 +1,10 @@
-"""Which files of a folder are tables of samples, each opened as far as its layout."""
+"""Which files of a folder hold the samples: its images, or which tables, each opened up to its layout."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -14,27 +15,28 @@ from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.fields.entries import Entry
-from klgui.data.folders import Listing, shown_name
+from klgui.data.folders import Listing, readable, shown_name
 from klgui.data.formats import companions, converter
 from klgui.data.formats.base import Format
+from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import NO_VALUE, STATED, DataSource, ImportPlan, Layout
-from klgui.data.settings import ENCODING, LABEL_TABLE, SHEET
-from klgui.data.survey.bout_sheets import time_columns
+from klgui.data.reading.tables import TableReading
+from klgui.data.settings import ENCODING, KIND, LABEL_TABLE, SHEET
+from klgui.data.survey.bouts import time_columns
 from klgui.data.survey.header import read_header
-from klgui.data.survey.layout import complete
+from klgui.data.survey.layout import complete, with_stated
 from klgui.data.survey.missing import with_flags
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
-from klgui.data.survey.sheet_keys import known_names
-from klgui.data.survey.sheet_layout import as_sheet_about
+from klgui.data.survey.sheet_layout import as_sheet_about, known_names
 from klgui.data.survey.sidecars import is_groups_file, is_label_file
-from klgui.data.survey.stated import with_stated
 from klgui.data.tables.database import Database
-from klgui.data.tables.files import Table, encoding_note, is_table, open_table, split_rows
+from klgui.data.tables.files import HEAD_ROWS, Table, is_table, note_encoding, open_table, split_rows
 from klgui.data.text.words import names_keys, word
 
 _SIDECARS = ("labels", "relations", "classes", "metadata", "annotations", "groups")
+_LOOKED_AT = 8
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,10 @@ class Opened:
 
 
 def open_all(
-    listing: Listing,
-    source: DataSource,
-    earlier: ImportPlan,
-    database: Database,
-    log: ImportLog,
-    progress: Progress,
+    reading: TableReading, source: DataSource, earlier: ImportPlan, log: ImportLog, progress: Progress
 ) -> tuple[list[Opened], dict[Path, str], set[Path]]:
     """The tables of the kind that most files are, the reasons for skipping others, and the unreadable."""
-    files = list(listing.paths.values())
+    listing, files = reading.listing, list(reading.listing.paths.values())
     opened, problems, reasons = [], dict[Path, KlguiError](), companions(files)
     chosen = listing.find(LABEL_TABLE.read(source.settings) or "") if source.labelled else None
     finder = PositionFinder()
@@ -64,8 +61,7 @@ def open_all(
         if listing.in_folder and (path in reasons or is_sheet or not is_table(path)):
             continue
         try:
-            table = open_as_asked(path, name, source.settings, database)
-            opened.append(laid_out(table))
+            opened.append(laid_out(open_as_asked(path, name, source.settings, reading.database)))
         except KlguiError as error:
             if not listing.in_folder:
                 raise
@@ -93,21 +89,20 @@ def open_all(
 def open_as_asked(
     path: Path, name: str, settings: Settings, database: Database | None, most_rows: int | None = None
 ) -> Table:
-    return open_table(
-        path, name, ENCODING.read(settings), SHEET.read(settings), converter(path), most_rows, database
-    )
+    encoding, tab = ENCODING.read(settings), SHEET.read(settings)
+    return open_table(path, name, encoding, tab, converter(path), most_rows, database)
 
 
 def lay_out(
     table: Table, listing: Listing, source: DataSource, earlier: ImportPlan, finder: PositionFinder
 ) -> Opened:
     info = read_header(table, source)
-    layout = guess_roles(table, info, source, listing.root, earlier, finder)
-    layout = complete(layout, table, info, source, listing.in_folder, earlier)
+    layout = guess_roles(info, source, listing.root, earlier, finder)
+    layout = complete(layout, info, source, listing.in_folder, earlier)
     if layout.moving and NO_VALUE in earlier.repairs:
         layout = with_flags(layout, info.rows)
     if layout.moving and STATED in earlier.repairs:
-        layout = with_stated(layout, table, info, source.settings)
+        layout = with_stated(layout, info, source.settings)
     else:
         layout = replace(layout, helper=None)
     return Opened(table, info.format, layout, info.data_start)
@@ -121,17 +116,14 @@ def _raise_unless_passable(
         if isinstance(problem, AmbiguousInputError) and path not in sheets:
             raise problem
     if not others:
-        first = min(
-            problems, key=lambda p: p in sheets or is_groups_file(p) or is_label_file(p), default=None
-        )
-        raise problems[first] if first else KlguiError(f"{root} holds no tables.", "no_data")
+        one = min(problems, key=lambda p: p in sheets or is_groups_file(p) or is_label_file(p), default=None)
+        raise problems[one] if one else KlguiError(f"{root} holds no tables.", "no_data")
 
 
 def _of_one_kind(opened: list[Opened]) -> list[Opened]:
     # A list of groups or labels can pass for a small plain table.
-    proper = [
-        one for one in opened if one.layout.moving or one.table.stem.casefold() not in _SIDECARS
-    ] or opened
+    proper = [one for one in opened if one.layout.moving or one.table.stem.casefold() not in _SIDECARS]
+    proper = proper or opened
     moving = 2 * sum(one.layout.moving for one in proper) >= len(proper)
     # Notes, scales and summaries may outnumber the tracks beside them, but they are short.
     moving = moving or any(one.layout.moving and one.layout.format for one in proper)
@@ -153,8 +145,7 @@ def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
 
 
 def _note_reading(table: Table, log: ImportLog) -> None:
-    if note := encoding_note(table):
-        log.add(note)
+    note_encoding(table, log)
     if len(table.sheets) > 1:
         others = tuple(name for name in table.sheets if name != table.sheet)
         fix = SetOption(SHEET.key, others, advice="For another, --set sheet=NAME.")
@@ -174,9 +165,8 @@ def _sheets_among(
     found = {path for path in suspects if as_sheet_about(path, source.settings, known, len(files))}
     if usual and "sample" in usual.roles:
         measured = {word(usual.headers[place]) for place in usual.numeric}
-        found |= {
-            one.table.path for one in odd if measured.isdisjoint(_words(one.layout)) and _one_row_an_id(one)
-        }
+        unmeasured = (one for one in odd if measured.isdisjoint(_words(one.layout)))
+        found |= {one.table.path for one in unmeasured if _one_row_an_id(one)}
     return found
 
 
@@ -200,3 +190,48 @@ def _one_row_an_id(one: Opened) -> bool:
     places = [place for place, header in enumerate(one.layout.headers) if names_keys(header)]
     columns = ([row[place] for row in rows if len(row) > place and row[place].strip()] for place in places)
     return any(len(set(ids)) == len(ids) > 0 for ids in columns)
+
+
+def holds_images(listing: Listing, source: DataSource, earlier: ImportPlan) -> bool:
+    """Sheets, lists and annotations serve images. Plots, frames and reference pictures serve tables."""
+    files = list(listing.paths.values())
+    tables = list(filter(is_table, files))
+    images = list(filter(is_image, set(files).difference(tables)))
+    if not (images and tables) or (kind := KIND.read(source.settings) or earlier.kind):
+        return bool(images) and (not tables or kind == "images")
+    stems = {path.stem for path in images}
+    tables = [path for path in tables if not (path.suffix.lower() == ".txt" and path.stem in stems)]
+    some = tables[:: len(tables) // _LOOKED_AT + 1]
+    layouts = {path: layout for path in some if (layout := _of_samples(path, listing, source, images))}
+    moving = any(layout.moving for layout in layouts.values())
+    if 2 * len(layouts) <= len(some) and not moving:
+        return True
+    if any(layout.format and layout.moving for layout in layouts.values()):
+        return False
+    pictured, tabled = (Counter(path.parent for path in paths) for paths in (images, tables))
+    # The samples are what fills the class folders.
+    if (len(pictured) > 1) != (len(tabled) > 1):
+        return len(pictured) > 1
+    named = tuple(path.stem for path in tables)
+    if max(pictured.values()) == 1 or all(stem.startswith(named) for stem in islice(stems, 50)):
+        return False
+    if moving == (max(tabled.values()) > 1):  # many tracks, or one table of results for a folder's images
+        return not moving
+    question = f"{readable(listing.location.name)} holds both images and tables. Which are the samples?"
+    raise AmbiguousInputError(question, KIND.key, ("tracks" if moving else "table", "images"))
+
+
+def _of_samples(path: Path, listing: Listing, source: DataSource, images: Sequence[Path]) -> Layout | None:
+    """None for a sheet about the images, and for what is no table of measurements."""
+    if is_label_file(path) and path.suffix.lower() != ".txt":
+        return None
+    try:
+        table = open_as_asked(path, path.name, source.settings, None, HEAD_ROWS)
+        layout = lay_out(table, listing, source, ImportPlan(source), PositionFinder()).layout
+    except KlguiError:
+        return None
+    if layout.moving:
+        return layout
+    known = known_names([Entry("", image) for image in images])
+    is_sheet = len(table.head) < 4 or as_sheet_about(path, source.settings, known, len(images))
+    return None if is_sheet else layout

@@ -18,11 +18,12 @@ from klgui.data.plan import COMPANIONS, SheetKey
 from klgui.data.reading.state import Reading, sheet_path, side_files
 from klgui.data.settings import LABEL_TABLE, LABELS
 from klgui.data.survey.class_choice import Clues, has_classes
-from klgui.data.survey.sheet_keys import find_keys, known_names
 from klgui.data.survey.sheet_layout import (
     FIRST_ROWS,
     as_sheet_about,
-    is_named_after,
+    find_keys,
+    has_words,
+    known_names,
     look_at_sheet,
     piece_column,
     tables_near,
@@ -103,9 +104,7 @@ def _sheets_near(reading: Reading) -> list[Sheet]:
     found = filter(None, (as_sheet_about(path, plan.settings, known, len(entries)) for path in paths))
     # A table with the data's own columns is more data, such as its test set.
     own = set(plan.layouts[0].headers if plan.layouts else ())
-    return [
-        s for s in found if not (own and 3 * len(own & set(s.headers)) > 2 * max(len(own), len(s.headers)))
-    ]
+    return [s for s in found if 3 * len(own & set(s.headers)) <= 2 * max(len(own), len(s.headers))]
 
 
 def _sheet_to_take(found: Sequence[Sheet], reading: Reading, clues: Clues) -> Path | None:
@@ -123,7 +122,7 @@ def _sheet_to_take(found: Sequence[Sheet], reading: Reading, clues: Clues) -> Pa
 def _own_sheet(found: Sequence[Sheet], reading: Reading) -> Path | None:
     """The one that is called after the data, or else the only one. Small ids may fit a stranger's too."""
     listing, paths = reading.listing, [sheet.table.path for sheet in found]
-    named = [path for path in paths if is_named_after(path, listing.location)]
+    named = [path for path in paths if has_words(path.stem, listing.location.stem)]
     near = [path for path in paths if reading.plan.kind == "images" or path in reading.others]
     own = named or (near if len(paths) == 1 else [])
     return own[0] if len(own) == 1 and COMPANIONS in reading.plan.repairs else None

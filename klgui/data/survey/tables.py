@@ -6,7 +6,6 @@ between its decisions, and a first opening does not scan the files again.
 
 from collections.abc import Container, Mapping
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -16,7 +15,7 @@ from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data.fields.entries import field_names, free_name
 from klgui.data.formats import place_in
-from klgui.data.formats.base import NO_SAMPLES, Format, Place
+from klgui.data.formats.base import NO_SAMPLES, Format
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import (
     FILE_NAME,
@@ -48,12 +47,11 @@ from klgui.data.survey import columns, identity, sidecars
 from klgui.data.survey.bouts import plan_bouts
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.header import read_header
-from klgui.data.survey.layout import check_channels, no_ids
+from klgui.data.survey.layout import check_channels, check_unit_columns, no_ids
 from klgui.data.survey.missing import with_fixed_points, with_missing
 from klgui.data.survey.names import name_tables, plain_folders
 from klgui.data.survey.selection import open_all
 from klgui.data.survey.sheets import named_sheet, plan_sheets, sheet_gives_classes
-from klgui.data.survey.stated import check_unit_columns
 from klgui.data.survey.units import ask_of_positions, common_units, for_unstated, with_date_order, with_units
 from klgui.data.tables.files import Table
 from klgui.data.text.words import missing_role, names_subjects, word
@@ -75,9 +73,8 @@ def survey_tables(reading: TableReading, earlier: ImportPlan, log: ImportLog, pr
     reading.gather()
     fields = columns.find_fields(list(reading.samples.values()))
     for number, layout in enumerate(reading.plan.layouts):
-        _change(
-            reading, number, fields=tuple(p for p in layout.fields if layout.headers[p].casefold() in fields)
-        )
+        kept = tuple(place for place in layout.fields if layout.headers[place].casefold() in fields)
+        _change(reading, number, replace(layout, fields=kept))
     reading.add_columns()
     plan_bouts(reading, log)
     reading.add_bout_field()
@@ -97,7 +94,7 @@ def _plan_files(
     reading: TableReading, source: DataSource, earlier: ImportPlan, log: ImportLog, progress: Progress
 ) -> dict[Path, Format]:
     """Which files are read, and their layouts as far as the first rows tell. Returns their formats."""
-    opened, reasons, faulty = open_all(reading.listing, source, earlier, reading.database, log, progress)
+    opened, reasons, faulty = open_all(reading, source, earlier, log, progress)
     reading.log.skip_fix = log.skip_fix
     check_channels(opened[0].table.name, [one.layout for one in opened], source.settings)
     singly = KIND.read(source.settings) == "tracks"
@@ -106,10 +103,11 @@ def _plan_files(
     for one in opened:
         table, (groups_file, own) = one.table, groups.get(one.table, ("", ()))
         reading.tables[table.path] = table
+        folder = table.name.rpartition("/")[0] if place_in(one.format, table.path).one_a_folder else ""
         files[table.path] = PlannedFile(
             table.name,
             layout=layouts.setdefault(one.layout, len(layouts)),
-            recording=_recording(table.name, place_in(one.format, table.path)),
+            recording=folder or table.name,
             rows_above=one.rows_above,
             encoding=table.encoding,
             tab=table.sheet,
@@ -117,17 +115,12 @@ def _plan_files(
             groups_file=groups_file,
             groups=own,
         )
-    listed_files = reading.listing.paths.items()
     planned = (
         files.get(path) or PlannedFile(name, reasons.get(path, NO_SAMPLES), unreadable=path in faulty)
-        for name, path in listed_files
+        for name, path in reading.listing.paths.items()
     )
     reading.decide(files=tuple(planned), layouts=tuple(layouts), roles=opened[0].layout.role_headers())
     return {one.table.path: one.format for one in opened}
-
-
-def _recording(name: str, place: Place) -> str:
-    return (place.one_a_folder and name.rpartition("/")[0]) or name
 
 
 def _plan_layout(
@@ -151,10 +144,8 @@ def _plan_layout(
 
     layout = with_date_order(layout, rows, trial)
     as_pairs, given = KIND.read(plan.settings) == "pairs", "sample" in plan.source.columns
-    settled = (
-        "member" in layout.roles or (given and not as_pairs) or (layout.format and "sample" in layout.roles)
-    )
-    open_ids = layout.moving and not (len(layout.points) > 1 or settled)
+    settled = "member" in layout.roles or (given and not as_pairs) or len(layout.points) > 1
+    open_ids = layout.moving and not (settled or (layout.format and "sample" in layout.roles))
     if open_ids and "sample" in layout.roles and not given and "sample" not in earlier.roles:
         layout = identity.better_id(layout, rows, log)
     layout, scanned, found = scan(layout)
@@ -180,10 +171,9 @@ def _plan_layout(
     return scanned
 
 
-def _change(reading: TableReading, number: int, layout: Layout | None = None, **changes: Any) -> None:
-    layouts = list(reading.plan.layouts)
-    layouts[number] = replace(layout or layouts[number], **changes)
-    reading.decide(layouts=tuple(layouts), roles=layouts[0].role_headers())
+def _change(reading: TableReading, number: int, layout: Layout) -> None:
+    layouts = (*reading.plan.layouts[:number], layout, *reading.plan.layouts[number + 1 :])
+    reading.decide(layouts=layouts, roles=layouts[0].role_headers())
 
 
 def _resolve_rows(reading: TableReading, layout: Layout, log: ImportLog) -> None:
@@ -222,9 +212,7 @@ def _plan_names(reading: TableReading, formats: Mapping[Path, Format]) -> Clues:
     bare = {entry.path for entry, sample in reading.samples.items() if not labels[sample.source]}
     if plan.field_names.bouts or (plan.layouts[0].asks_class and not reading.listing.in_folder):
         bare = set()
-    named, clues.names_are_labels = name_tables(
-        files, formats, bare, reading.listing.root, plan.source, plan.plain_folders
-    )
+    named, clues.names_are_labels = name_tables(files, formats, bare, reading.listing.root, plan)
     by_name, taken = {file.name: file for file in named}, field_names(reading.entries)
     names = FieldNames(free_name(FOLDER, taken), free_name(FILE_NAME, taken), plan.field_names.bouts)
     reading.decide(files=tuple(by_name.get(file.name, file) for file in plan.files), field_names=names)
@@ -264,21 +252,18 @@ def _label_files(reading: TableReading, formats: Mapping[Path, Format]) -> dict[
 
 def _plan_measurements(reading: TableReading, earlier: ImportPlan, log: ImportLog) -> None:
     """The kind of data, and the columns that are measured."""
-    deciding, asked = (
-        [reading.samples[entry] for entry in reading.deciding()],
-        KIND.read(reading.plan.settings),
-    )
+    deciding = [reading.samples[entry] for entry in reading.deciding()]
+    asked = KIND.read(reading.plan.settings)
     measured, places = columns.choose_measured(reading.groups, deciding, earlier.measured, log)
     for group, own in places.items():
-        _change(reading, group.number, measured=own)
+        _change(reading, group.number, replace(reading.plan.layouts[group.number], measured=own))
     first = deciding[0]
     if first.source.layout.moving:
         # With a member column it is pairs, unless that is in a stray file or always names one mover.
         together = any(len(sample.parts) > 1 for sample in deciding)
         named = 2 * sum(any(sample.parts) for sample in deciding) >= len(deciding)
-        reading.decide(
-            kind="pairs" if asked == "pairs" or (together and named) else "tracks", measured=measured
-        )
+        kind = "pairs" if asked == "pairs" or (together and named) else "tracks"
+        reading.decide(kind=kind, measured=measured)
         return
     if not measured:
         name = first.table.name

@@ -14,8 +14,8 @@ from klgui.core.parameters import Parameter, Settings
 from klgui.core.units import METRES, SECONDS, known_unit
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import ImportPlan, Layout, Units
-from klgui.data.reading.clocks import from_hhmmss
 from klgui.data.reading.movers import may_be_sensor
+from klgui.data.reading.quantities import from_hhmmss
 from klgui.data.reading.scan import Scan, Series
 from klgui.data.settings import (
     FRAME_RATE,
@@ -41,10 +41,8 @@ def with_date_order(layout: Layout, rows: Sequence[Sequence[str]], scan: Callabl
     starts = [match for row in rows if (match := re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]", row[place]))]
     day_first, month_first = (any(int(match[side]) > 12 for match in starts) for side in (1, 2))
     if day_first == month_first:
-        only_times = replace(
-            layout, numeric=layout.numeric[:1], marks=layout.marks[:1], fields=(), helper=None
-        )
-        days, months = (scan(replace(only_times, time_format=form)) for form in ("day-first", "month-first"))
+        times = replace(layout, numeric=layout.numeric[:1], marks=layout.marks[:1], fields=(), helper=None)
+        days, months = (scan(replace(times, time_format=form)) for form in ("day-first", "month-first"))
         pairs = zip(days.series, months.series, strict=False)
         swapped = any(not np.array_equal(a.values, b.values, equal_nan=True) for a, b in pairs)
         if swapped and days.bad[0] == months.bad[0]:
@@ -81,9 +79,8 @@ def for_unstated(layouts: Sequence[Layout], layout: Layout, settings: Settings) 
 def common_units(layouts: Mapping[str, Layout], earlier: ImportPlan) -> Units:
     """Of all the layouts, each under a file's name, and of any training data. Asks where they differ."""
     found = {layout.base_units: name for name, layout in layouts.items()}
-    trained = (
-        earlier.units if earlier.kind and not earlier.files else None
-    )  # a plan with files is this data's own
+    # A plan with files is this data's own.
+    trained = earlier.units if earlier.kind and not earlier.files else None
     for place, setting in enumerate((LENGTH_UNIT, TIME_UNIT)):
         names = {units[place]: name for units, name in found.items()}
         if trained and Units()[place] in {*names, trained[place]}:
@@ -97,10 +94,8 @@ def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> K
     """`names` gives a file for each unit."""
     what = "positions" if setting is LENGTH_UNIT else "times"
     words = {known: "in a known unit", "px": "in pixels", "frame": "in frames"}
-    text = ", and ".join(
-        f"the {what} of {name} are {words.get(u, 'in no stated unit')}" for u, name in names.items()
-    )
-    text = f"{text[0].upper()}{text[1:]}."
+    parts = (f"the {what} of {name} are {words.get(u, 'in no stated unit')}" for u, name in names.items())
+    text = f"T{', and '.join(parts)[1:]}."
     if names.get(known, "") and "the training data" in names.values() and names[known] != "the training data":
         question = f"{text} Do both count in the same unit? If not, give the training data its unit first."
         return AmbiguousInputError(question, setting.key, ("units",))
@@ -114,11 +109,11 @@ def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> K
 
 
 def _stated_length(layout: Layout) -> str:
+    if "lon" in layout.roles:
+        return "deg"
     places = layout.points[0].axes if layout.points else [layout.roles[a] for a in "xy" if a in layout.roles]
     stated = (known_unit(layout.units[place]) or "" for place in places)
-    return (
-        "deg" if "lon" in layout.roles else next((unit for unit in stated if unit in LENGTH_UNIT.choices), "")
-    )
+    return next((unit for unit in stated if unit in LENGTH_UNIT.choices), "")
 
 
 def _stated_time(layout: Layout) -> str:
@@ -127,20 +122,16 @@ def _stated_time(layout: Layout) -> str:
     header, unit = layout.headers[layout.roles["time"]], known_unit(layout.units[layout.roles["time"]]) or ""
     if layout.time_format != "number" or (not unit and word(header) in ("seconds", "sec")):
         return "s"
-    return (
-        unit if unit in TIME_UNIT.choices else "frames" if counts_frames(header) or layout.frame_rate else ""
-    )
+    otherwise = "frames" if counts_frames(header) or layout.frame_rate else ""
+    return unit if unit in TIME_UNIT.choices else otherwise
 
 
 def _with_time(layout: Layout, series: list[Series], settings: Settings, log: ImportLog) -> Layout:
     if layout.time_format != "number":
         return replace(layout, scales=(1.0,))
     rate = FRAME_RATE.read(settings) or layout.frame_rate
-    unit = (
-        TIME_UNIT.read(settings)
-        or _stated_time(layout)
-        or ("frames" if rate else _unit_by_size(layout, series, log))
-    )
+    unit = TIME_UNIT.read(settings) or _stated_time(layout)
+    unit = unit or ("frames" if rate else _unit_by_size(layout, series, log))
     scale = 1 / rate if unit == "frames" and rate else SECONDS.get(unit, 1.0)
     return replace(layout, time_unit=unit, frame_rate=rate, scales=(scale,))
 
@@ -154,9 +145,8 @@ def _with_lengths(layout: Layout, series: list[Series], settings: Settings) -> L
     for role, place in places.items():
         own = known_unit(layout.units[place]) or ""
         if role == "height":
-            scales.append(
-                _height_scale(own, unit, pixel, [one.values[len(scales)] for one in series], settings)
-            )
+            heights = np.concatenate([one.values[len(scales)] for one in series])
+            scales.append(_height_scale(own, unit, pixel, heights, settings))
         elif unit == "deg":
             scales.append(METRES.get(own, 1.0) if role == "z" else 180 / np.pi if own == "rad" else 1.0)
         else:
@@ -167,18 +157,14 @@ def _with_lengths(layout: Layout, series: list[Series], settings: Settings) -> L
     return replace(layout, length_unit=unit, scales=tuple(scales), degrees_minutes=in_minutes)
 
 
-def _height_scale(
-    own: str, unit: str, pixel: float | None, heights: list[np.ndarray], settings: Settings
-) -> float:
+def _height_scale(own: str, unit: str, pixel: float | None, values: np.ndarray, settings: Settings) -> float:
     """A height without a unit has that of the positions, unless nobody could be that tall."""
     if (stated := HEIGHT_UNIT.read(settings) or own) in METRES:
         return METRES[stated]
-    scale, values = METRES.get(unit) or (unit != "deg" and pixel) or 1.0, np.concatenate(heights)
+    scale = METRES.get(unit) or (unit != "deg" and pixel) or 1.0
     typical = float(np.median(values[np.isfinite(values)])) if np.isfinite(values).any() else 1 / scale
     if (unit in METRES or unit == "deg") and not 0.02 < typical * scale < 20:
-        fitting = sorted(
-            ("m", "cm", "mm"), key=lambda other: abs(math.log(abs(typical) * METRES[other] / 1.5 or 1))
-        )
+        fitting = sorted(("m", "cm", "mm"), key=lambda u: abs(math.log(abs(typical) * METRES[u] / 1.5 or 1)))
         question = f"The heights are about {typical:.4g}, and state no unit. Which is it?"
         raise AmbiguousInputError(question, HEIGHT_UNIT.key, fitting)
     return scale
@@ -197,15 +183,10 @@ def ask_of_positions(layout: Layout, series: list[Series], settings: Settings) -
     if layout.length_unit != "units" or LENGTH_UNIT.key in settings or "x" not in layout.roles:
         return
     name, some = series[0].table.name, series[:: len(series) // 20 + 1]
-    if (
-        may_be_sensor(layout)
-        and KIND.key not in settings
-        and 3 * sum(swings(one.values[:4]) for one in some) >= len(some)
-    ):
-        question = (
-            f"In {name}, x, y and z swing as a sensor's axes do. Are they a table of readings, or tracks?"
-        )
-        raise AmbiguousInputError(question, KIND.key, ("table", "tracks"), name)
+    unsettled = may_be_sensor(layout) and KIND.key not in settings
+    if unsettled and 3 * sum(swings(one.values[:4]) for one in some) >= len(some):
+        text = f"In {name}, x, y and z swing as a sensor's axes do. Are they a table of readings, or tracks?"
+        raise AmbiguousInputError(text, KIND.key, ("table", "tracks"), name)
     if _look_like_degrees(series, layout.scales[0]):
         question = f"In {name}, x and y look like longitude and latitude. Are they degrees, or lengths?"
         raise AmbiguousInputError(question, LENGTH_UNIT.key, ("deg", "m", "units"), name)
@@ -232,35 +213,24 @@ def _unit_by_size(layout: Layout, series: list[Series], log: ImportLog) -> str:
     if len(times) < 2:
         return "units"
     typical, steps = times[len(times) // 2], np.diff(times)
+    step, fix = np.median(steps), SetOption(TIME_UNIT.key, advice="")
     for unit, noun in (("s", ""), ("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
+        size = SECONDS[unit]
         # From 1990 to 2040. A counter of nanoseconds passes through that range too, in far larger steps.
-        if (
-            times[0] * SECONDS[unit] > 6e8
-            and times[-1] * SECONDS[unit] < 2.2e9
-            and np.median(steps) * SECONDS[unit] < 3e6
-        ):
+        if times[0] * size > 6e8 and times[-1] * size < 2.2e9 and step * size < 3e6:
             if noun:
-                text = f"Times were taken as Unix time in {noun}, from their size."
-                log.note("assumed_unit", text, SetOption(TIME_UNIT.key, advice=""))
+                log.note("assumed_unit", f"Times were taken as Unix time in {noun}, from their size.", fix)
             return unit
     if _are_hhmmss(times, any(word(other) == "date" for other in layout.headers)):
-        log.note(
-            "assumed_unit",
-            f"Times such as {typical:.10g} were taken as hhmmss.",
-            SetOption(TIME_UNIT.key, advice=""),
-        )
+        log.note("assumed_unit", f"Times such as {typical:.10g} were taken as hhmmss.", fix)
         return "hhmmss"
     # Seconds are written to the millisecond; as days, 1982 to 2064 have long fractions.
     odd_steps = (np.abs(steps * 1000 - (steps * 1000).round()) > 1e-3).any()
     if 30_000 < typical < 60_000 and times[0] > 20_000 and ("date" in word(header) or odd_steps):
-        question = (
-            f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
-        )
-        raise AmbiguousInputError(question, TIME_UNIT.key, ("d", "s"), name)
-    if np.median(steps) >= 1e6:
-        question = (
-            f"In {name}, the times in '{header}' rise in steps of {np.median(steps):.3g}. Which unit is that?"
-        )
+        text = f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
+        raise AmbiguousInputError(text, TIME_UNIT.key, ("d", "s"), name)
+    if step >= 1e6:
+        question = f"In {name}, the times in '{header}' rise in steps of {step:.3g}. Which unit is that?"
         raise AmbiguousInputError(question, TIME_UNIT.key, ("ns", "us", "ms"), name)
     return "units"
 
@@ -270,11 +240,10 @@ def _are_hhmmss(times: np.ndarray, dated: bool) -> bool:
     if times[0] < 0 or times[-1] >= 240_000 or (times % 100 >= 60).any() or (times % 10_000 >= 6000).any():
         return False
     written, meant = np.diff(times), np.diff(from_hhmmss(times))
-    leaps = written > meant + 1
-    evens_out = (
-        leaps.any() and np.median(written[leaps]) > 1.4 * written.min() and meant.std() < 0.5 * written.std()
-    )
-    return bool(evens_out or (dated and times[0] >= 10_000 and leaps.any()))
+    if not (leaps := written > meant + 1).any():
+        return False
+    evens_out = np.median(written[leaps]) > 1.4 * written.min() and meant.std() < 0.5 * written.std()
+    return bool(evens_out or (dated and times[0] >= 10_000))
 
 
 def _look_like_degrees(series: list[Series], seconds: float) -> bool:

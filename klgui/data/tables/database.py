@@ -41,10 +41,6 @@ class Database:
             return list(np.array(cursor.execute(sql, {"a": a, "b": b}).fetchall(), float).T)
 
 
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")
-
-
 @contextmanager
 def open_database() -> Iterator[Database]:
     import duckdb
@@ -63,9 +59,8 @@ def open_database() -> Iterator[Database]:
             try:
                 yield Database(connection, Path(folder))
             except (duckdb.OutOfMemoryException, MemoryError) as error:
-                raise KlguiError(
-                    "There is not enough free memory to read this table.", "not_enough_memory"
-                ) from error
+                text = "There is not enough free memory to read this table."
+                raise KlguiError(text, "not_enough_memory") from error
             except OSError as error:
                 text = f"{error.filename or 'A file'} cannot be read: {error.strerror}."
                 raise KlguiError(text, "unreadable_file") from error

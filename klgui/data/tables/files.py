@@ -8,17 +8,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
-from klgui.core.diagnostics import Diagnostic, SetOption, note
-from klgui.core.errors import KlguiError
+from klgui.core.diagnostics import SetOption
+from klgui.core.errors import AmbiguousInputError, KlguiError
+from klgui.core.text import listed
 from klgui.data.formats import CONVERTERS, converter
 from klgui.data.formats.arrays import holds_picture
-from klgui.data.formats.base import Format, first_bytes
+from klgui.data.formats.base import Format, first_bytes, first_line
+from klgui.data.import_log import ImportLog
 from klgui.data.settings import ENCODING
-from klgui.data.tables.database import Database, first_line, open_database
-from klgui.data.tables.workbooks import sheet_rows, tabs_with_cells
+from klgui.data.tables.database import Database, open_database
+from klgui.data.text.words import count_roles
 
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -84,13 +87,10 @@ def _name_encoding(advice: str) -> SetOption:
     return SetOption(ENCODING.key, placeholder="NAME", advice=advice)
 
 
-def encoding_note(table: Table) -> Diagnostic | None:
-    fix = _name_encoding("If names look wrong, name the encoding with {flag}.")
-    return (
-        note("guessed_encoding", "Text was read as Windows-1252.", fix)
-        if table.encoding == "cp1252"
-        else None
-    )
+def note_encoding(table: Table, log: ImportLog) -> None:
+    if table.encoding == "cp1252":
+        fix = _name_encoding("If names look wrong, name the encoding with {flag}.")
+        log.note("guessed_encoding", "Text was read as Windows-1252.", fix)
 
 
 def is_text(path: Path) -> bool:
@@ -134,7 +134,7 @@ def open_table(
     table = Table(path, name)
     if _is_workbook(path):
         with _bytes(table) as (file, _):
-            table.sheets, table.sheet, rows = sheet_rows(file, name, tab, most_rows)
+            table.sheets, table.sheet, rows = _sheet_rows(file, name, tab, most_rows)
         _hold(table, rows)
     elif form:
         table.format = form
@@ -159,8 +159,8 @@ def filled_tabs(path: Path, name: str) -> list[str]:
     """The sheets of a workbook that are not empty; none for any other file."""
     if not _is_workbook(path):
         return []
-    with _bytes(Table(path, name)) as (file, _):
-        return tabs_with_cells(file, name)
+    with _bytes(Table(path, name)) as (file, _), _workbook(file, name) as book:
+        return [title for title in book.sheet_names if _sheet(book, title).width > 1]
 
 
 @contextmanager
@@ -173,9 +173,8 @@ def _bytes(table: Table) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
             yield file, lambda: raw.tell() / size
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or first_line(error)
-        raise KlguiError(
-            f"{table.name} cannot be read: {cause}.", "unreadable_file", file=table.name
-        ) from error
+        text = f"{table.name} cannot be read: {cause}."
+        raise KlguiError(text, "unreadable_file", file=table.name) from error
 
 
 def _encoding(table: Table, whole: bool) -> str:
@@ -277,3 +276,54 @@ def separator_of(table: Table, first_lines: Sequence[str], marks: str = "\t;|,")
 
     best = max(marks, key=agreeing, default=" ")
     return best if 4 * agreeing(best) >= len(lines) else " "
+
+
+def _sheet_rows(
+    file: IO[bytes], name: str, wanted: str | None, most_rows: int | None
+) -> tuple[tuple[str, ...], str, Iterator[list[str]]]:
+    """The names of all sheets, the one that is read, and its rows as text."""
+    with _workbook(file, name) as book:
+        names = tuple(book.sheet_names)
+        candidates = [n for n in names if wanted is None or n.strip().casefold() == wanted.strip().casefold()]
+        if not candidates:
+            text = f"{name} has no sheet '{wanted}'. Its sheets are {listed(names, 20)}."
+            raise KlguiError(text, "unknown_sheet", SetOption("sheet", names, advice=""), name)
+        sheets = {title: _sheet(book, title) for title in candidates}
+        fit = {title: _fit(sheet.to_python(nrows=100)) for title, sheet in sheets.items()}
+        best = [title for title in candidates if fit[title] == max(fit.values())]
+        if len(best) > 1 and any(fit[best[0]]):
+            question = f"{name} has a table on several sheets. Which is it?"
+            raise AmbiguousInputError(question, "sheet", best, name)
+        rows = sheets[best[0]].to_python(skip_empty_area=False, nrows=most_rows)
+    return names, best[0], ([_cell_text(cell) for cell in row] for row in rows)
+
+
+@contextmanager
+def _workbook(file: IO[bytes], name: str) -> Iterator[Any]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        yield CalamineWorkbook.from_filelike(file)
+    except CalamineError as error:
+        text = f"{name} cannot be read as a workbook: {first_line(error)}."
+        raise KlguiError(text, "damaged_file", file=name) from error
+
+
+def _sheet(book: Any, title: str) -> Any:
+    return book.get_sheet_by_name(title, load_merged_cells=False)
+
+
+def _fit(rows: list[list]) -> tuple[bool, int, bool]:
+    """Higher for a sheet with numbers under a row that names more roles."""
+    numbers = any(isinstance(cell, int | float) for row in rows for cell in row)
+    roles = max((count_roles(map(str, row)) for row in rows), default=0)
+    return numbers and roles > 1, roles if roles > 1 else 0, numbers
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return " ".join(str(cell).splitlines())

@@ -204,3 +204,7 @@ def names_files(header: str) -> bool:
 
 def names_keys(header: str) -> bool:
     return names_files(header) or rank("sample", header) is not None or names_ids(header)
+
+
+def like_id(header: str) -> bool:
+    return names_ids(header) or names_individuals(header) or rank("sample", header) is not None

@@ -1,21 +1,24 @@
 """One mover's rows, put in order: a track before it is resampled."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
 
 from klgui.core.diagnostics import ChooseColumn, Fix
+from klgui.core.parallel import blocks
 from klgui.data.bouts import usual_step
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, SLOW_STRETCHES
 from klgui.data.samples import Skeleton
-from klgui.data.tracks.fixes import end_jumps, lone_jumps, no_fix
+from klgui.data.tracks.fixes import TIMES_FASTER, end_jumps, lone_jumps, no_fix
 from klgui.data.tracks.geography import on_globe
 
 EVEN = 1.4  # the longest interval against the shortest, where times are only rounded
 _LONGEST_SLOW = 120  # seconds between rows
+MOST_ROWS = 1000  # longer tracks are quick enough one by one
+TOGETHER = 512  # tracks, whose rows stay in the processor's cache
 
 
 class Unusable(Exception):
@@ -101,9 +104,8 @@ def clean_track(
     shortest, longest = float(steps.min()), float(steps.max())
     even = longest < EVEN * shortest
     interval = float(time[-1] - time[0]) / len(steps) if even else usual_step(time)
-    slow = (
-        _slow_steps(steps, position, interval, geographic) if SLOW_STRETCHES in repairs and not even else 0.0
-    )
+    uneven = SLOW_STRETCHES in repairs and not even
+    slow = _slow_steps(steps, position, interval, geographic) if uneven else 0.0
     return RawTrack(time, position, height, interval, longest, geographic, slow=slow)
 
 
@@ -140,9 +142,8 @@ def _merge_repeats(
                 "If several movers share this id, name the column that tells them apart with {flag} "
                 "or --column sample=HEADER."
             )
-            raise Unusable(
-                f"{subject} is in several places at the same time", ChooseColumn("member", advice=advice)
-            )
+            fix = ChooseColumn("member", advice=advice)
+            raise Unusable(f"{subject} is in several places at the same time", fix)
         log.warn(
             "averaged_positions",
             "Some tracks have several positions for most times, which were averaged. "
@@ -150,3 +151,36 @@ def _merge_repeats(
         )
     log.remove("repeated time", len(time) - len(distinct))
     return distinct, mean
+
+
+def already_clean(tracks: Sequence[np.ndarray]) -> list[RawTrack | None]:
+    """What `clean_track` gives for each track that it would leave as it is, and None for the others.
+
+    Most tracks need no mending, and this finds those for many short tracks in one pass.
+    Each has two or more rows, as shape (time, x, y and perhaps z; rows), in seconds and metres.
+    """
+    return [track for part in blocks(len(tracks), TOGETHER) for track in _already_clean(tracks[part])]
+
+
+def _already_clean(tracks: Sequence[np.ndarray]) -> list[RawTrack | None]:
+    values, counts = np.concatenate(tracks, axis=1), np.array([track.shape[1] for track in tracks])
+    starts, steps = counts.cumsum() - counts, counts - 1
+    x, y = values[1:3]
+    odd = ~np.isfinite(values).all(axis=0) | ((x == y) & ((x == 0) | (x == -1)))
+    with np.errstate(invalid="ignore"):
+        moves = np.diff(values).take(np.delete(np.arange(len(x) - 1), starts[1:] - 1), axis=1)
+    times, squares = moves[0], np.square(moves[1:]).sum(axis=0)
+    firsts = starts - np.arange(len(starts))
+    shortest, longest = np.minimum.reduceat(times, firsts), np.maximum.reduceat(times, firsts)
+    # A jump is far longer than most other steps.
+    dwarfed = squares < np.repeat(np.maximum.reduceat(squares, firsts), steps) / TIMES_FASTER**2
+    clean = (
+        ~np.logical_or.reduceat(odd, starts)
+        & (shortest > 0)
+        & (longest < EVEN * shortest)
+        & (np.add.reduceat(dwarfed, firsts, dtype=np.intp) < steps / 2)
+    )
+    with np.errstate(invalid="ignore"):
+        intervals = (values[0, starts + steps] - values[0, starts]) / steps
+    facts = zip(tracks, clean.tolist(), intervals.tolist(), longest.tolist(), strict=True)
+    return [RawTrack(own[0], own[1:], None, step, most) if fine else None for own, fine, step, most in facts]

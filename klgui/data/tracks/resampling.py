@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -12,14 +13,14 @@ from klgui.core import memory
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_RESAMPLED_POINTS
+from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.core.units import time_text
 from klgui.data.import_log import ImportLog
 from klgui.data.samples import Motion
 from klgui.data.tracks.geography import rolled_out
-from klgui.data.tracks.raw import Channel, RawTrack, Unusable, clean_channel
-from klgui.data.tracks.regular import MOST_ROWS, on_grid
+from klgui.data.tracks.raw import MOST_ROWS, TOGETHER, Channel, RawTrack, Unusable, clean_channel
 
 _GAP_STEPS = 5
 _SLACK = 0.01  # of a step: times in files are rounded
@@ -73,9 +74,8 @@ class Recorded(Struct, frozen=True, eq=False):
             height = None if motion.height is None else motion.height[:, place]
             further = () if motion.channels is None else motion.channels[:, place].T
             channels = tuple(clean_channel(time, values) for values in further)
-            members.append(
-                RawTrack(time, motion.position[:, place].T, height, step, channels=channels, breaks=breaks)
-            )
+            position = motion.position[:, place].T
+            members.append(RawTrack(time, position, height, step, channels=channels, breaks=breaks))
         return cls(members, Timing(step, step, 0.0, None), time[0], time[-1], time[0])
 
 
@@ -118,9 +118,8 @@ def resample_all(
         )
         log.note("interpolated", text, SetOption("step", advice=""))
     if gaps := sum(len(grid.counts) - 1 for grid in grids.values()):
-        log.note(
-            "gaps", f"Nothing is computed across {counted(gaps, 'long gap')}.", SetOption("gap", advice="")
-        )
+        text = f"Nothing is computed across {counted(gaps, 'long gap')}."
+        log.note("gaps", text, SetOption("gap", advice=""))
     return made
 
 
@@ -138,7 +137,9 @@ def _unchanged(samples: Mapping[str, Sequence[RawTrack]], timing: Timing) -> dic
     }
     time, piece, made = np.arange(MOST_ROWS) * step, np.zeros(MOST_ROWS, np.int32), {}
     shared = [(time[:rows], piece[:rows]) for rows in range(MOST_ROWS + 1)]
-    for (name, track), position in zip(plain.items(), on_grid(list(plain.values()), step), strict=True):
+    tracks = list(plain.values())
+    positions = (one for part in blocks(len(tracks), TOGETHER) for one in _on_grid(tracks[part], step))
+    for (name, track), position in zip(plain.items(), positions, strict=True):
         if position is not None:
             (time, piece), start = shared[len(position)], float(track.time[0])
             recorded = Recorded(samples[name], timing, start, float(track.time[-1]), start)
@@ -224,21 +225,12 @@ def _resample(members: Sequence[RawTrack], grid: Grid, timing: Timing, heights: 
         position = position[..., :2].copy()
     channels = None
     if members[0].channels:
-        further = [
-            [along(one, origin, time, window, timing) for one in member.channels] for member in members
-        ]
+        further = [[along(one, origin, time, window, timing) for one in own.channels] for own in members]
         channels = np.array(further).transpose(2, 0, 1).copy()
+    recorded = Recorded(members, timing, *grid.span, float(origin))
+    pose = _pose(members, origin, time, window, timing) if members[0].pose else None
     return Motion(
-        step,
-        time,
-        position,
-        piece,
-        height,
-        channels,
-        globe,
-        Recorded(members, timing, *grid.span, float(origin)),
-        pose=_pose(members, origin, time, window, timing) if members[0].pose else None,
-        skeleton=members[0].skeleton,
+        step, time, position, piece, height, channels, globe, recorded, 0.0, pose, members[0].skeleton
     )
 
 
@@ -308,3 +300,14 @@ def _averaged(time: np.ndarray, values: np.ndarray, at: np.ndarray, window: np.n
     # Where nothing moves, the rounding of the sums must not look like movement.
     averaged = (window > 0) & (changes[row[1] + 1] > changes[row[0]])
     return np.where(averaged, values[0] + (up_to[1] - up_to[0]) / np.where(averaged, window, 1.0), exact)
+
+
+def _on_grid(tracks: Sequence[RawTrack], step: float) -> list[np.ndarray | None]:
+    """The positions, as (rows, 1, 2), of each flat track whose rows lie exactly `step` apart; else None."""
+    counts = [len(track.time) for track in tracks]
+    bounds = list(accumulate(counts, initial=0))
+    time, first = np.concatenate([track.time for track in tracks]), np.repeat(bounds[:-1], counts)
+    off = np.abs(time - time[first] - (np.arange(len(time)) - first) * step)
+    exact = (np.maximum.reduceat(off, bounds[:-1]) < 1e-9 * step).tolist()
+    positions = np.concatenate([track.position for track in tracks], axis=1).T.copy()[:, None]
+    return [positions[a:b] if fine else None for (a, b), fine in zip(pairwise(bounds), exact, strict=True)]

@@ -1,33 +1,29 @@
-"""Simulated pairs of pedestrians. docs/demos.md says what is published and what is assumed."""
+"""Simulated pedestrians, in pairs and as a crowd. docs/demos.md says what is published and what assumed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from klgui.core.diagnostics import note
 from klgui.core.errors import KlguiError
 from klgui.core.presets import with_preset
 from klgui.core.progress import Progress
 from klgui.data import settings
 from klgui.data.dataset import Dataset
 from klgui.data.import_log import ImportLog
-from klgui.data.labelling import Labelling
-from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.samples import Motion, Sample
 from klgui.data.tracks.raw import RawTrack
 from klgui.data.tracks.resampling import Timing, resample_all
 from klgui.data.tree import ClassTree
 
-TITLE = "Walking pairs (simulated)"
 STEP = 0.1
 
-_NOTE = (
-    "These pairs are simulated. Class sizes follow Yücel et al. 2019, and speeds and spacings follow "
-    "Zanlungo et al. 2017; heights and the changes along a walk are assumed."
-)
 _ROWS = (100, 200)
 _STATURES = {"m": (1.71, 0.06), "w": (1.58, 0.055), "c": (1.25, 0.16)}  # man, woman, child
+_CROWD = {"alone": 100, "colleagues": 40, "couples": 40}
+_CROWD_SECONDS = 240
 
 
 @dataclass(frozen=True)
@@ -59,57 +55,34 @@ RELATIONS = {
         322, (1.138, 0.200), (0.662, 0.134), (0.314, 0.268), 0.085, {"ww": 0.55, "mm": 0.35, "mw": 0.1}
     ),
 }
-_TREE = (("work", ("colleagues",)), ("leisure", ("couples", "families", "friends")))
+_PARENTS = (("work", ("colleagues",)), ("leisure", ("couples", "families", "friends")))
+TREE = ClassTree.from_labels(RELATIONS).with_parents(_PARENTS)
 
 
-def build(source: DataSource, progress: Progress) -> Dataset:
+def pairs(progress: Progress) -> Iterator[Sample]:
     random = np.random.default_rng(2019)
-    samples = [
-        Sample(f"{label} {number}", motion, {"relation": label, "members": "2"})
-        for label in progress.part(0.0, 0.5).each(list(RELATIONS))
-        for number, motion in enumerate(walks(RELATIONS[label], random), 1)
-    ]
-    tree = ClassTree.from_labels(RELATIONS).with_parents(_TREE)
-    dataset = Dataset(
-        name=TITLE,
-        kind="pairs",
-        samples=tuple(samples),
-        plan=ImportPlan(source, "pairs", resolved={"step": STEP}),
-        default_labelling=Labelling("relation", tree=tree),
-        import_diagnostics=(note("simulated", _NOTE),),
-    )
-    asked = with_preset(source.settings)
+    for label in progress.part(0.0, 0.5).each(list(RELATIONS)):
+        for number, motion in enumerate(walks(RELATIONS[label], random), 1):
+            yield Sample(f"{label} {number}", motion, {"relation": label, "members": "2"})
+
+
+def at_asked_step(dataset: Dataset, progress: Progress) -> Dataset:
+    """The pairs, as if they had been read from a table."""
+    asked = with_preset(dataset.source.settings)
     step, smooth = settings.STEP.read(asked) or STEP, settings.SMOOTH.read(asked)
     if step == STEP and not smooth:
         return dataset
-    return _resampled(dataset, Timing(step, STEP, smooth, None), progress.part(0.5, 1.0))
-
-
-def _resampled(dataset: Dataset, timing: Timing, progress: Progress) -> Dataset:
-    """As if the walks had been read from a table."""
-    log, tracks = ImportLog(), {}
-    for sample in dataset.samples:
-        walk = sample.content
-        assert isinstance(walk, Motion) and walk.height is not None
-        tracks[sample.name] = [
-            RawTrack(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)
-        ]
-    made = resample_all(tracks, timing, True, log, progress)
-    samples = [
-        structs.replace(sample, content=made[sample.name])
-        for sample in dataset.samples
-        if sample.name in made
-    ]
+    log, tracks = ImportLog(), {sample.name: _members(sample.content) for sample in dataset.samples}
+    made = resample_all(tracks, Timing(step, STEP, smooth, None), True, log, progress)
+    samples = tuple(structs.replace(s, content=made[s.name]) for s in dataset.samples if s.name in made)
     if {sample.fields["relation"] for sample in samples} != RELATIONS.keys():
-        raise KlguiError(
-            f"A step of {timing.step:g} s is too long for these walks of 10 to 20 s.", "bad_setting"
-        )
-    return replace(
-        dataset.with_plan(resolved={"step": timing.step, "smooth": timing.smooth}),
-        samples=tuple(samples),
-        skipped=tuple(log.skipped),
-        removed=dict(log.removed),
-    )
+        raise KlguiError(f"A step of {step:g} s is too long for these walks of 10 to 20 s.", "bad_setting")
+    dataset = dataset.with_plan(resolved={"step": step, "smooth": smooth})
+    return replace(dataset, samples=samples, skipped=tuple(log.skipped), removed=dict(log.removed))
+
+
+def _members(walk: Any) -> list[RawTrack]:
+    return [RawTrack(walk.time, walk.position[:, i].T, walk.height[:, i], STEP) for i in range(2)]
 
 
 def walks(relation: Relation, random: np.random.Generator) -> list[Motion]:
@@ -149,3 +122,19 @@ def walks(relation: Relation, random: np.random.Generator) -> list[Motion]:
         Motion(STEP, np.arange(end) * STEP, positions[pair, :end], np.zeros(end, int), heights[pair, :end])
         for pair, end in enumerate(rows)
     ]
+
+
+def crowd(progress: Progress) -> list[Sample]:
+    """People cross a concourse alone, as colleagues or as couples."""
+    random, people = np.random.default_rng(2009), []
+    for relation, count in _CROWD.items():
+        for walk in walks(RELATIONS.get(relation, RELATIONS["friends"]), random)[:count]:
+            position = walk.position - walk.position.mean((0, 1)) + random.uniform(-5, 5, 2)
+            time = walk.time + STEP * random.integers(round(_CROWD_SECONDS / STEP))
+            members = _members(structs.replace(walk, time=time, position=position))
+            people += [(relation, track) for track in members[: 1 if relation == "alone" else 2]]
+    people.sort(key=lambda person: person[1].time[0])
+    tracks = {str(number): [track] for number, (_, track) in enumerate(people, 1)}
+    made = resample_all(tracks, Timing(STEP, STEP, 0.0, None), True, ImportLog(), progress)
+    fields = ({"relation": relation} if relation != "alone" else {} for relation, _ in people)
+    return [Sample(name, made[name], own) for name, own in zip(tracks, fields, strict=True)]
