@@ -20,6 +20,7 @@ from klgui.core.text import counted, listed, natural_key
 from klgui.data.cleaning import Cleaning
 from klgui.data.editing import edited_contents
 from klgui.data.grouping import confounded
+from klgui.data.import_log import ImportLog
 from klgui.data.labelling import FILE, MODEL, ORIGIN, Labelling
 from klgui.data.plan import DataSource, ImportPlan, Units
 from klgui.data.samples import NOUNS, Dimension, Kind, Motion, Observations, Picture, Sample, Skipped
@@ -83,6 +84,12 @@ class Dataset:
 
     def with_plan(self, **changes: Any) -> Dataset:
         return replace(self, plan=structs.replace(self.plan, **changes))
+
+    def with_account(self, log: ImportLog) -> Dataset:
+        """With what a further step left out, and has to tell."""
+        said = tuple(dict.fromkeys([*self.import_diagnostics, *log.diagnostics]))
+        removed = dict(Counter(self.removed) + log.removed)
+        return replace(self, skipped=(*self.skipped, *log.skipped), removed=removed, import_diagnostics=said)
 
     def with_labelling(self, labelling: Labelling) -> Dataset:
         """The same samples under other labels, groups, exclusions and edits, with the tree fitted to them."""

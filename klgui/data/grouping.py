@@ -117,7 +117,11 @@ def confounded(
         else:
             continue
         values_in = np.bincount(np.unique(codes * len(classes) + targets) % len(classes))[present]
-        yield _warning(name, what, values_in.min() > 1)
+        text = f"The field '{name}' gives {what} away, so a score may reflect '{name}' and not the class."
+        advice = "To test on values of it that training has not seen, keep them together with {flag}."
+        fix = ChooseColumn("group", (name,), advice=advice) if values_in.min() > 1 else None
+        text += "" if fix else " Unless it is another name for the class, no test can tell them apart."
+        yield Diagnostic("confounded", "warning", text, fix, field=name)
 
 
 def _own_shares(
@@ -137,14 +141,3 @@ def _own_shares(
     others = total(codes) - total(codes, units)
     alike = total(codes, targets) - total(codes, targets, units)
     return np.divide(alike, others, out=np.full(len(codes), chance), where=others > 1e-9)
-
-
-def _warning(field: str, what: str, can_be_kept_together: bool) -> Diagnostic:
-    text = f"The field '{field}' gives {what} away, so a score may reflect '{field}' and not the class."
-    fix = None
-    if can_be_kept_together:
-        advice = "To test on values of it that training has not seen, keep them together with {flag}."
-        fix = ChooseColumn("group", (field,), advice=advice)
-    else:
-        text += " Unless it is another name for the class, no test can tell them apart."
-    return Diagnostic("confounded", "warning", text, fix, field=field)

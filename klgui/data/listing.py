@@ -1,14 +1,26 @@
-"""From a location to its files, or to what they seem to be where none can be read."""
+"""From a location to its files: one file, a folder's or a zip's; or else what they seem to be.
 
+NumPy arrays of many images are laid out as image files with a sheet, so that they are read as those are.
+"""
+
+import csv
+import io
 import os
+import re
+import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
 
 from klgui.core.errors import KlguiError
+from klgui.core.limits import MAX_ARRAY_VALUES, MAX_FILES
 from klgui.core.progress import Progress
-from klgui.data import archive, image_arrays
+from klgui.data import archive
 from klgui.data.folders import USUAL_IMAGES, Listing, files_in, readable
+from klgui.data.formats.arrays import LABEL_ARRAYS, is_picture, numpy_arrays, stated_arrays
 from klgui.data.images.boxes import is_coco
 from klgui.data.images.decoding import is_image
 from klgui.data.plan import DataSource
@@ -38,6 +50,7 @@ _KINDS = {
     ".pdf .doc .docx .pptx .html": ("a document", "Copy its table into a spreadsheet, and open that."),
 }
 _BY_SUFFIX = {suffix: kind for suffixes, kind in _KINDS.items() for suffix in suffixes.split()}
+_GENERAL_NAMES = {"x", "images", "image", "imgs", "data", "patches", "arr", "0", "1", *LABEL_ARRAYS}
 
 
 def list_files(source: DataSource, progress: Progress) -> Listing:
@@ -48,8 +61,8 @@ def list_files(source: DataSource, progress: Progress) -> Listing:
         raise KlguiError(f"{path} is empty: it holds no images and no tables.", "no_data")
     few = files if len(files) < 200 else []
     arrays = [file for file in few if is_table(file) or file.suffix.lower() in USUAL_IMAGES]
-    if KIND.read(source.settings) in (None, "images") and image_arrays.hold_images(arrays):
-        root = image_arrays.as_folder(arrays, progress)
+    if KIND.read(source.settings) in (None, "images") and _hold_images(arrays):
+        root = _as_folder(arrays, progress)
         files = files_in(root, progress)
     return Listing.of(path, root, files)
 
@@ -103,3 +116,85 @@ def _explained(files: Sequence[Path]) -> str:
     name = next(path.name for path in files if path.suffix.lower() == suffix)
     kind, advice = _BY_SUFFIX[suffix]
     return f"{readable(name)} seems to be {kind}. {advice}"
+
+
+def _is_stack(shape: Sequence[int], kind: np.dtype) -> bool:
+    channels_first = len(shape) == 4 and shape[1] < shape[3]
+    one = (*shape[2:], shape[1]) if channels_first else shape[1:]
+    return len(shape) > 2 and not is_picture(shape, kind) and is_picture(one, kind)
+
+
+def _hold_images(files: Sequence[Path]) -> bool:
+    """Whether these few files are all NumPy's, and one has an array of images."""
+    if len(files) > 100 or any(path.suffix.lower() not in (".npy", ".npz") for path in files):
+        return False
+    return any(_is_stack(*stated) for path in files for stated in stated_arrays(path))
+
+
+def _as_folder(files: Sequence[Path], progress: Progress) -> Path:
+    import tifffile
+
+    arrays = {}
+    for path in files:
+        with path.open("rb") as file:
+            for key, array in numpy_arrays(file, path.name, _check_values).items():
+                arrays[f"{path.stem if len(files) > 1 else ''} {key}"] = array
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        with ZipFile(packed := Path(scratch) / f"{files[0].stem}.zip", "w") as laid_out:
+            for name, image, facts in _images(arrays, progress.part(0, 0.5)):
+                rgb = image.shape[2:] == (3,)
+                tifffile.imwrite(data := io.BytesIO(), image, photometric="rgb" if rgb else "minisblack")
+                laid_out.writestr(name, data.getvalue())
+                rows += [{"file": name, **facts}] * bool(facts)
+            if rows:
+                sheet = csv.DictWriter(text := io.StringIO(), list({key: 0 for row in rows for key in row}))
+                sheet.writeheader()
+                sheet.writerows(rows)
+                laid_out.writestr("metadata.csv", text.getvalue())
+        return archive.unpacked(packed, progress.part(0.5, 1))
+
+
+def _check_values(values: float, name: str) -> None:
+    if values > MAX_ARRAY_VALUES:
+        text = f"{name} holds {values:,.0f} values, and the limit for arrays of images is"
+        raise KlguiError(f"{text} {MAX_ARRAY_VALUES:,}. Save them as image files.", "over_limit", file=name)
+
+
+def _words(key: str) -> list[str]:
+    return re.findall(r"[^\W_]+", key.casefold())
+
+
+def _images(
+    arrays: Mapping[str, np.ndarray], progress: Progress
+) -> Iterator[tuple[str, np.ndarray, dict[str, object]]]:
+    """`train_images` becomes the folder `train`, and takes its fields from `train_labels` and the like."""
+    stacks = {key: array for key, array in arrays.items() if _is_stack(array.shape, array.dtype)}
+    if sum(map(len, stacks.values())) > MAX_FILES:
+        raise KlguiError(f"The arrays hold more than the limit of {MAX_FILES:,} images.", "over_limit")
+    folders = {key: [word for word in _words(key) if word not in _GENERAL_NAMES] for key in stacks}
+    distinct = len({tuple(words) for words in folders.values()}) == len(stacks)
+    for key, stack in stacks.items():
+        own = folders[key] if distinct else _words(key)
+        columns = {}
+        for other, values in arrays.items():
+            belongs = len(stacks) == 1 or {*own} <= {*_words(other)}
+            if belongs and values.ndim in (1, 2) and len(values) == len(stack):
+                header = (
+                    " ".join(word for word in _words(other) if word not in (*own, *_GENERAL_NAMES)) or "label"
+                )
+                columns[header] = _column(values)
+        stack = np.moveaxis(stack, 1, 3) if stack.ndim == 4 and stack.shape[1] < stack.shape[3] else stack
+        for number, image in enumerate(progress.silent().each(list(stack))):
+            name = "/".join([*own, f"{number:0{len(str(len(stack)))}}.tif"])
+            yield name, np.squeeze(image), {header: cells[number] for header, cells in columns.items()}
+
+
+def _column(values: np.ndarray) -> list[object]:
+    """A row of zeros with a single one stands for the place of that one."""
+    values = values.reshape(len(values), -1)
+    several_numbers = values.shape[1] > 1 and values.dtype.kind in "biuf"
+    if several_numbers and (values.sum(1) == 1).all() and values.max() == 1:
+        return values.argmax(1).tolist()
+    rows = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
+    return [" ".join(f"{v:g}" if isinstance(v, float) else str(v) for v in row) for row in rows]

@@ -28,7 +28,7 @@ from klgui.data.listing import is_zip, list_files, require_tables, tables_in, un
 from klgui.data.pieces.cutting import cut, with_sheet_of_pieces
 from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.reading.images import ImageReading
-from klgui.data.reading.state import Reading, sheet_path, side_files
+from klgui.data.reading.state import sheet_path, side_files
 from klgui.data.reading.tables import TableReading
 from klgui.data.samples import Kind
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
@@ -38,6 +38,7 @@ from klgui.data.survey.tables import survey_tables
 from klgui.data.tables.database import open_database
 from klgui.data.tables.files import is_table, stem
 
+AnyReading = TableReading | ImageReading
 PARAMETERS: tuple[Parameter[Any], ...] = (*image_settings.PARAMETERS, *settings.PARAMETERS)
 
 
@@ -51,7 +52,9 @@ def load(source: DataSource, progress: Progress, earlier: ImportPlan | None = No
 
 
 @contextmanager
-def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None = None) -> Iterator[Reading]:
+def planned(
+    source: DataSource, progress: Progress, earlier: ImportPlan | None = None
+) -> Iterator[AnyReading]:
     """The reading up to the samples' contents. Where its plan has a question, it got no further than that."""
     _check(source)
     unpacking, rest = progress.parts(is_zip(Path(source.location)), 2)
@@ -67,8 +70,7 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
     settings.check_kind(readable(listing.location.name), images, source.settings)
     with nullcontext() if images else open_database() as database:
         reading = TableReading(plan, listing, database=database) if database else ImageReading(plan, listing)
-        if isinstance(reading, TableReading) and settings.STEP.key in earlier.resolved:
-            reading.posed = settings.POSTURE.key in earlier.resolved
+        reading.posed = settings.STEP.key not in earlier.resolved or settings.POSTURE.key in earlier.resolved
         with np.errstate(invalid="ignore"):  # a bad cell is infinite until it is reported
             if holds:
                 reading.run(rest.part(0.0, 1.0, "Reading tables"))
@@ -85,14 +87,14 @@ def planned(source: DataSource, progress: Progress, earlier: ImportPlan | None =
         yield reading
 
 
-def _survey(reading: Reading, earlier: ImportPlan, progress: Progress) -> None:
+def _survey(reading: AnyReading, earlier: ImportPlan, progress: Progress) -> None:
     listing, log = reading.listing, ImportLog()
     try:
         if isinstance(reading, TableReading):
             require_tables(listing, reading.plan.source)
             survey_tables(reading, earlier, log, progress)
         else:
-            survey_images(cast(ImageReading, reading), earlier, log)
+            survey_images(reading, earlier, log)
         reading.decide(digest=_tables_digest(reading.plan, listing))
     except KlguiError as error:
         reading.decide(question=error.diagnostic)
@@ -101,7 +103,7 @@ def _survey(reading: Reading, earlier: ImportPlan, progress: Progress) -> None:
     reading.decide(notes=(*log.diagnostics, *filter(None, [doubt])))
 
 
-def read(reading: Reading, progress: Progress) -> Dataset:
+def read(reading: AnyReading, progress: Progress) -> Dataset:
     """The samples' contents, cut and labelled as the plan says."""
     if reading.plan.question:
         raise KlguiError.of(reading.plan.question)

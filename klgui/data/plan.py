@@ -25,7 +25,6 @@ NO_VALUE, FIXED_POINTS = "a code for no value", "points that never move"
 CLOCK_STEPS, SLOW_STRETCHES, RATES = "clocks that step back", "slow stretches", "recordings at other rates"
 POSITIONS, COMPANIONS = "positions under other headers", "masks, boxes, lists and sheets that lie near"
 RATERS = "several raters of one recording"
-OF_BAD_FIXES = (NO_FIX, LONE_JUMP, END_JUMP, NO_VALUE)  # those that the setting bad_fixes turns off
 REPAIRS = (
     *(NO_FIX, LONE_JUMP, END_JUMP, BRANCHES, STATED),
     *(NO_VALUE, FIXED_POINTS, CLOCK_STEPS, SLOW_STRETCHES, RATES, POSITIONS, COMPANIONS, RATERS),

@@ -155,9 +155,7 @@ class Sample(Struct, frozen=True, eq=False):
     bouts: tuple[Bout, ...] = ()  # where its label changes along the rows
     piece: Piece | None = None  # where it is a window or a tile
     label: str = ""  # the tree maps it to a class. Empty where unlabelled or excluded.
-    group: str | None = (
-        None  # subject, object or scene, for grouped splits; for a piece, by default its source
-    )
+    group: str | None = None  # subject, object or scene, for grouped splits. A piece has at least its source.
     excluded: bool = False  # by name, by a filter or by cleaning
     unedited: Picture | Motion | Observations | None = None  # where a trim or a dropped fix changed `content`
 

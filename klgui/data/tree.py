@@ -82,9 +82,7 @@ class ClassTree(Struct, frozen=True, omit_defaults=True):
 
     def arranged_as(self, other: ClassTree) -> ClassTree:
         """`other`, which must place each of this tree's labels once."""
-        own, given = (
-            sorted(label for leaf in tree.leaves() for label in leaf.labels) for tree in (self, other)
-        )
+        own, given = (sorted(x for leaf in tree.leaves() for x in leaf.labels) for tree in (self, other))
         if own != given or any(leaf.children for leaf in other.leaves()):
             odd = sorted(set(own) ^ set(given))
             cause = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -147,8 +147,7 @@ def _fault(start: float, end: float, rows: int, code: int, recording: str) -> st
     return "it has no label" if not code else "" if rows > 0 else f"no row of {recording} lies in that time"
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """What numbers mean in the recordings' own time column."""
 
     seconds: float  # per unit

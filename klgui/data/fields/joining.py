@@ -28,7 +28,7 @@ class Joined:
 
 def field_columns(sheet: Sheet) -> list[int]:
     """All but the keys, empty columns, and the row numbers that pandas and R write."""
-    taken = {*sheet.key_columns, *([0] if sheet.has_header and sheet.is_unnamed(0) else [])}
+    taken = {*sheet.key_columns, *([0] if sheet.plan.header_row and sheet.is_unnamed(0) else [])}
     return [column for column, cells in enumerate(sheet.columns) if any(cells) and column not in taken]
 
 

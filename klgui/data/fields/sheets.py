@@ -27,10 +27,6 @@ class Sheet:
     numbers: list[int]  # each row's number in the file, from 1
 
     @property
-    def has_header(self) -> bool:
-        return self.plan.header_row > 0
-
-    @property
     def name(self) -> str:
         return self.table.name
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from klgui.core.errors import KlguiError
 from klgui.data.formats.base import NO_SAMPLES, Format, Place
 from klgui.data.plan import Layout
-from klgui.data.text.points import find_points
+from klgui.data.text.words import find_points
 
 
 class DeepLabCut(Format):

@@ -13,7 +13,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CONVERTED_CELLS
 from klgui.data.plan import Layout
 from klgui.data.samples import Part
-from klgui.data.text.words import word
+from klgui.data.text.words import by_word, word
 
 NO_SAMPLES = "it is not a table of samples"
 
@@ -59,7 +59,7 @@ class Format:
         if self.columns:
             headers, units = zip(*self.columns, strict=True)
             layout = replace(layout, headers=headers, units=units)
-        places = places_by_word(layout)
+        places = by_word(layout.headers)
         for name in self.units.keys() & places.keys():
             layout = layout.with_unit(self.units[name], [places[name]])
         roles = {role: places[w] for role, words in self.roles.items() for w in words[::-1] if w in places}
@@ -82,10 +82,6 @@ class GroupedFormat(Format):
     def group_members(self, ids: Sequence[str]) -> set[str] | None:
         """The group on one line; None if the line cannot be one."""
         return set(ids)
-
-
-def places_by_word(layout: Layout) -> dict[str, int]:
-    return {word(header): place for place, header in enumerate(layout.headers)}
 
 
 @contextmanager

@@ -10,19 +10,11 @@ from zipfile import ZipFile
 from msgspec.structs import replace
 
 from klgui.core.errors import KlguiError
-from klgui.data.formats.base import (
-    Format,
-    Place,
-    check_cells,
-    check_length,
-    places_by_word,
-    reading_as,
-    xml_root,
-)
+from klgui.data.formats.base import Format, Place, check_cells, check_length, reading_as, xml_root
 from klgui.data.plan import Layout, RowRule
-from klgui.data.text.words import word
+from klgui.data.text.words import by_word, word
 
-_TCX_CELLS = {
+_WATCH_CELLS = {
     "time": "{*}Time",
     "lon": "{*}Position/{*}LongitudeDegrees",
     "lat": "{*}Position/{*}LatitudeDegrees",
@@ -30,7 +22,6 @@ _TCX_CELLS = {
     "heart rate (bpm)": "{*}HeartRateBpm/{*}Value",
 }
 _SEMICIRCLE = 180 / 2**31  # degrees, in FIT's unit of angles
-_FIT_CELLS = {"ele (m)": ("enhanced_altitude", "altitude"), "heart rate (bpm)": ("heart_rate",)}
 _MARKS = ("manuallymarkedoutlier", "algorithmmarkedoutlier", "importmarkedoutlier")
 _OUTLIER = "marked as an outlier in Movebank"
 
@@ -66,14 +57,14 @@ class Tcx(Gpx):
         if root.find(".//{*}Activity//{*}Trackpoint/{*}Position") is None:
             text = f"{name} has no activity with positions. It may be a planned course, or recorded indoors."
             raise KlguiError(text, "no_times", file=name)
-        yield "track", *_TCX_CELLS, "segment"
+        yield "track", *_WATCH_CELLS, "segment"
         for number, activity in enumerate(root.iterfind(".//{*}Activity"), 1):
             segment = 1
             for lap in activity.iterfind("{*}Lap"):
                 for place, track in enumerate(lap.iterfind("{*}Track")):
                     segment += place > 0  # a lap goes straight on, but a further track follows a pause
                     for point in track.iterfind("{*}Trackpoint"):
-                        cells = (point.findtext(tag, "").strip() for tag in _TCX_CELLS.values())
+                        cells = (point.findtext(tag, "").strip() for tag in _WATCH_CELLS.values())
                         yield str(number), *cells, str(segment)
 
 
@@ -124,25 +115,20 @@ class Fit(Gpx):
         check_length(file, 1, name)
         rows, segment = [], 1
         with reading_as("FIT", name):
-            options = {
-                "check_crc": fitdecode.CrcCheck.RAISE,
-                "error_handling": fitdecode.ErrorHandling.IGNORE,
-            }
-            for message in fitdecode.FitReader(file, **options):
+            checked, lenient = fitdecode.CrcCheck.RAISE, fitdecode.ErrorHandling.IGNORE
+            for message in fitdecode.FitReader(file, check_crc=checked, error_handling=lenient):
                 kind = message.name if isinstance(message, fitdecode.FitDataMessage) else ""
                 own = {one.name: one.value for one in message.fields if one.value is not None} if kind else {}
                 if kind == "event" and own.get("event") == "timer":
                     segment += str(own.get("event_type")).startswith("stop")
                 elif kind == "record" and own.keys() >= {"timestamp", "position_long", "position_lat"}:
-                    further = (
-                        next((own[key] for key in keys if key in own), "") for keys in _FIT_CELLS.values()
-                    )
+                    further = own.get("enhanced_altitude", own.get("altitude", "")), own.get("heart_rate", "")
                     place = own["position_long"] * _SEMICIRCLE, own["position_lat"] * _SEMICIRCLE
                     rows.append((1, own["timestamp"], *place, *further, segment))
         if not rows:
             text = f"{name} has no positions. It may have been recorded indoors."
             raise KlguiError(text, "no_times", file=name)
-        return chain([("track", "time", "lon", "lat", *_FIT_CELLS, "segment")], rows)
+        return chain([("track", *_WATCH_CELLS, "segment")], rows)
 
 
 class GeoLife(Format):
@@ -180,7 +166,7 @@ class Ais(Format):
         return "mmsi" in words and not words.isdisjoint(("lat", "latitude"))
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
-        places = places_by_word(layout)
+        places = by_word(layout.headers)
         naming = tuple(places[name] for name in ("mmsi", "imo") if name in places)
         # The Danish Maritime Authority's files put the day first, and each holds one day.
         dates = "day-first" if "typeofmobile" in places else layout.time_format
@@ -192,11 +178,9 @@ class Movebank(Format):
     words = ("locationlong", "locationlat")
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
-        places = places_by_word(layout)
-        marks = (places[mark] for mark in _MARKS if mark in places)
-        rules = [
-            RowRule(mark, ("true", "t", "1"), _OUTLIER, places.get("manuallymarkedvalid")) for mark in marks
-        ]
+        places = by_word(layout.headers)
+        valid = places.get("manuallymarkedvalid")
+        rules = [RowRule(places[one], ("true", "t", "1"), _OUTLIER, valid) for one in _MARKS if one in places]
         if "visible" in places:  # it sums up the marks
             rules = [RowRule(places["visible"], ("false", "f", "0"), _OUTLIER)]
         return replace(super().plan(layout, path, rows), left_out=tuple(rules))

@@ -17,6 +17,7 @@ from klgui.data.text.words import word
 
 _ETH_STEP = 0.4  # seconds between a person's rows, whatever the frame rate of the scene's video
 _BOX = (("frame", ""), ("id", ""), ("left", "px"), ("top", "px"), ("box width", "px"), ("box height", "px"))
+_CORNER_AND_SIZE = Point("", "", (2, 3), size=(4, 5))
 _CORNERS = tuple((name, "px") for name in ("xmin", "ymin", "xmax", "ymax"))
 _CORNERED, _LOST = Point("", "", (1, 2), corner=(3, 4)), RowRule(6, ("1",), "outside the picture")
 
@@ -88,11 +89,7 @@ class Mot(Format):
     title = "MOT"
     ignored: tuple[str, ...] = ("confidence", "world 1", "world 2", "world 3")
     columns: tuple[tuple[str, str], ...] = (*_BOX, *((header, "") for header in ignored))
-    facts: ClassVar = {
-        "points": (Point("", "", (2, 3), size=(4, 5)),),
-        "whole_ids": True,
-        "untracked": ("-1",),
-    }
+    facts: ClassVar = {"points": (_CORNER_AND_SIZE,), "whole_ids": True, "untracked": ("-1",)}
 
     def matches(self, path: Path, headers: Sequence[str], first_row: Sequence[str]) -> bool:
         if headers or len(first_row) != len(self.columns) or not all(map(is_number, first_row)):
@@ -102,10 +99,8 @@ class Mot(Format):
         except ValueError:
             return False
         boxed = frame.is_integer() and frame >= 0 and mover.is_integer() and min(width, height) > 0
-        return boxed and (path.name.lower().startswith("gt") or rest[-2:] == [-1, -1] or self._ends_so(rest))
-
-    def _ends_so(self, rest: Sequence[float]) -> bool:
-        return False
+        truth = len(rest) == 3 and rest[0] == 1 and rest[1] in range(1, 14) and 0 < rest[2] <= 1
+        return boxed and (path.name.lower().startswith("gt") or rest[-2:] == [-1, -1] or truth)
 
     def plan(self, layout: Layout, path: Path, rows: Sequence[Sequence[str]]) -> Layout:
         folder = path.parent.parent if path.parent.name == "gt" else path.parent
@@ -113,9 +108,8 @@ class Mot(Format):
         flagged = path.name.lower().startswith("gt") or len(self.columns) == 9
         rules = (RowRule(6, ("0",), "marked to be ignored"),) if flagged and len(layout.headers) > 6 else ()
         rate = stated_rate(first_bytes(folder / "seqinfo.ini", 4096).decode("latin-1"))
-        return replace(
-            super().plan(layout, path, rows).with_unit("px", (2, 3)), left_out=rules, frame_rate=rate
-        )
+        layout = super().plan(layout, path, rows).with_unit("px", (2, 3))
+        return replace(layout, left_out=rules, frame_rate=rate)
 
     def place(self, path: Path) -> Place:
         return Place(2 if path.parent.name == "gt" else 0)
@@ -126,9 +120,6 @@ class MotTruth(Mot):
 
     columns = (*_BOX, ("considered", ""), ("object kind", ""), ("visibility", ""))
     ignored = ("considered",)
-
-    def _ends_so(self, rest: Sequence[float]) -> bool:
-        return rest[0] == 1 and rest[1] in range(1, 14) and 0 < rest[2] <= 1
 
 
 class MotNamed(Mot):

@@ -151,7 +151,3 @@ def choose_channels(settings: Settings, has_colour: bool) -> tuple[dict[str, Val
     hidden = tuple(place for place, name in enumerate(RGB) if name not in wanted)
     # Every feature sees the others as 0, and pixel histograms are made of the chosen ones alone.
     return {"dimensions": ",".join(name for name in RGB if name in wanted)} if hidden else {}, hidden
-
-
-def as_setting(channels: Sequence[Channel]) -> str:
-    return ",".join(f"{name}:{low:.17g}:{high:.17g}" for name, low, high in channels)

@@ -22,16 +22,6 @@ _NO_VALUE_TAG = 42113  # as GDAL writes it
 # Compressions: JPEG 2000 under four numbers, LERC, PNG, WebP under two, and JPEG XL under two.
 _BEYOND_PILLOW = (33003, 33004, 33005, 34712, 34887, 34933, 34927, 50001, 50002, 52546)
 _ALPHA = (1, 2)  # kinds of extra sample
-# For each value of the orientation tag: whether to transpose, and then the steps down and across.
-_UPRIGHT = {
-    2: (0, 1, -1),
-    3: (0, -1, -1),
-    4: (0, -1, 1),
-    5: (1, 1, 1),
-    6: (1, 1, -1),
-    7: (1, -1, -1),
-    8: (1, -1, 1),
-}
 
 
 class TooLargeError(Exception):
@@ -192,5 +182,6 @@ def _names(file: Any, count: int) -> tuple[str, ...]:
 
 
 def upright(values: np.ndarray, orientation: int) -> np.ndarray:
-    transpose, down, across = _UPRIGHT.get(orientation, (0, 1, 1))
-    return (values.swapaxes(0, 1) if transpose else values)[::down, ::across]
+    """By the value of the orientation tag."""
+    values = values.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else values
+    return values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

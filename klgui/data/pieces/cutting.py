@@ -1,6 +1,5 @@
 """The step from a data set of whole samples to one of their pieces."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +30,7 @@ def cut(dataset: Dataset, progress: Progress) -> Dataset:
 
     Each piece has its source's fields and part. The result still needs its labelling applied.
     """
-    settings, log = dataset.source.settings, ImportLog(removed=Counter(dataset.removed))
+    settings, log = dataset.source.settings, ImportLog()
     check_kind(dataset.name, dataset.kind == "images", settings)
     window, hop, tile = WINDOW.read(settings), HOP.read(settings), TILE.read(settings)
     progress = progress.part(0.0, 1.0, "Cutting")
@@ -48,15 +47,10 @@ def cut(dataset: Dataset, progress: Progress) -> Dataset:
     resolved: dict[str, Value] = {key: value for key, value in given.items() if value}
     used = {piece.piece.source for piece in pieces if piece.piece}
     # What was said of the size of whole images does not hold for their tiles.
-    said = (found for found in dataset.import_diagnostics if found.code not in ("reduced", "padded"))
-    return replace(
-        dataset.with_plan(resolved=dataset.plan.resolved | resolved),
-        samples=tuple(pieces),
-        sources={sample.name: sample for sample in dataset.samples if sample.name in used},
-        skipped=(*dataset.skipped, *log.skipped),
-        removed=dict(log.removed),
-        import_diagnostics=(*said, *log.diagnostics),
-    )
+    said = tuple(found for found in dataset.import_diagnostics if found.code not in ("reduced", "padded"))
+    sources = {sample.name: sample for sample in dataset.samples if sample.name in used}
+    dataset = replace(dataset, samples=tuple(pieces), sources=sources, import_diagnostics=said)
+    return dataset.with_plan(resolved=dataset.plan.resolved | resolved).with_account(log)
 
 
 def count_pieces(dataset: Dataset, settings: Settings) -> int:
@@ -101,12 +95,8 @@ def with_sheet_of_pieces(dataset: Dataset, sheet: Sheet) -> Dataset:
     join_sheet(sheet, entries, Path(), log)
     unify_spellings(entries, dataset.default_labelling.class_field, False, log)
     pairs = zip(dataset.samples, entries, strict=True)
-    return replace(
-        dataset,
-        samples=tuple(structs.replace(sample, fields=entry.fields) for sample, entry in pairs),
-        skipped=(*dataset.skipped, *log.skipped),
-        import_diagnostics=tuple(dict.fromkeys([*dataset.import_diagnostics, *log.diagnostics])),
-    )
+    samples = tuple(structs.replace(sample, fields=entry.fields) for sample, entry in pairs)
+    return replace(dataset, samples=samples).with_account(log)
 
 
 def _cut_tiles(dataset: Dataset, side: int, log: ImportLog, progress: Progress) -> list[Sample]:

@@ -18,6 +18,7 @@ from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, ImportPlan
 from klgui.data.reading.gathering import LayoutGroup, PendingSample
 from klgui.data.reading.movers import AS_TABLE, may_be_sensor
 from klgui.data.reading.poses import PARTNER, choose_skeleton, with_pose
+from klgui.data.reading.state import Reading
 from klgui.data.samples import Kind, Motion, Observations, Skeleton
 from klgui.data.settings import BAD_FIXES, GAP, NO_POSTURE, POSTURE, SMOOTH, SPINE, STEP, join_names
 from klgui.data.tracks.raw import MOST_ROWS, RawTrack, Unusable, already_clean, clean_channel, clean_track
@@ -28,18 +29,13 @@ _EVEN_SHARE = 0.9  # of the steps, for rows to have a rate at all
 
 
 def motions(
-    samples: Sequence[PendingSample],
-    deciding: Sequence[PendingSample],
-    plan: ImportPlan,
-    repairs: Container[str],
-    posed: bool,
-    log: ImportLog,
-    progress: Progress,
+    samples: Sequence[PendingSample], deciding: Sequence[PendingSample], reading: Reading, progress: Progress
 ) -> tuple[dict[PendingSample, Motion], dict[str, Value]]:
     """Tracks or pairs, and their timing. Where the plan has no step yet, the `deciding` give it."""
+    plan, repairs, log = reading.plan, reading.repairs, reading.log
     kind, settings, places = plan.kind, plan.settings, _places(samples, plan)
     cleaning, resampling = progress.parts(1, 2)
-    skeleton = choose_skeleton(deciding, plan, log) if posed else None
+    skeleton = choose_skeleton(deciding, plan, log) if reading.posed else None
     clean = _clean_as_they_are(samples) if kind == "tracks" and not (plan.measured or skeleton) else {}
     tracks = dict(clean)
     for sample in cleaning.each([sample for sample in samples if sample.name not in tracks]):

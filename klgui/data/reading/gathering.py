@@ -95,10 +95,11 @@ def as_groups(series: Sequence[Series], groups: Mapping[Table, Sequence[tuple[st
             name = "+".join(members)
             if found := [one for member in members for one in by_id.get((table, member), [])]:
                 result += [Series(table, Key(name, "", "", s.key.sample), s.values, s.texts) for s in found]
-                absent = (member for member in members if (table, member) not in by_id)
-                result += [
-                    Series(table, Key(name, "", "", one), found[0].values[:, :0], []) for one in absent
-                ]
+                absent, nothing = (
+                    [one for one in members if (table, one) not in by_id],
+                    found[0].values[:, :0],
+                )
+                result += [Series(table, Key(name, "", "", member), nothing, []) for member in absent]
     return result
 
 

@@ -13,21 +13,13 @@ from klgui.core.progress import Progress
 from klgui.core.text import counted, listed
 from klgui.data.fields.entries import Entry
 from klgui.data.folders import at_level, readable
+from klgui.data.images import scales
 from klgui.data.images.boxes import Annotated, read_boxes
 from klgui.data.images.channels import CHANNEL_RANGES, Channel
 from klgui.data.images.dicom import is_dicom, patient_of
 from klgui.data.images.facts import Facts, Surveyed, survey
 from klgui.data.images.masks import Mask
 from klgui.data.images.pictures import ChannelPicture, FilePicture, StoredPicture
-from klgui.data.images.scales import (
-    as_setting,
-    choose_channels,
-    choose_levels,
-    common_channels,
-    mismatch,
-    note_channels,
-    places_in,
-)
 from klgui.data.images.settings import DEFAULT_SIDE, MASKS, PROJECTION, SIZE, resolved_settings
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import PlannedFile
@@ -96,8 +88,8 @@ class ImageReading(Reading):
         files = dict(zip(paths, survey(self.listing.folder, paths, projection, progress), strict=True))
         self.listing.digests.update({p: file.digest for p, file in files.items() if not planned[p].linked})
         sound = self._deciding({path: file for path, file in files.items() if not file.facts.fault})
-        channels = common_channels(sound, settings) if sound else ()
-        faults = {path: file.facts.fault or mismatch(file.facts, channels) for path, file in files.items()}
+        channels = scales.common_channels(sound, settings) if sound else ()
+        faults = {path: facts.fault or scales.mismatch(facts, channels) for path, (facts, _) in files.items()}
         faulty = [Skipped(planned[path].name, fault) for path, fault in faults.items() if fault]
         if not (kept := {path: file for path, file in files.items() if not faults[path]}):
             reasons = listed((f"{one.source}: {one.reason}" for one in faulty), most=3)
@@ -105,7 +97,7 @@ class ImageReading(Reading):
         log.skipped[:0] = faulty
         facts = [file.facts for file in kept.values()]
         if channels:
-            note_channels(facts, channels, log)
+            scales.note_channels(facts, channels, log)
             pictures, resolved = _channel_pictures(kept, channels, settings)
         else:
             pictures, resolved = _plain_pictures(kept, self._deciding(kept), settings, log)
@@ -151,9 +143,9 @@ class ImageReading(Reading):
 def _plain_pictures(
     files: Mapping[Path, Surveyed], deciding: Sequence[Facts], settings: Settings, log: ImportLog
 ) -> tuple[Sequence[StoredPicture], dict[str, Value]]:
-    levels, ranges = choose_levels([file.facts for file in files.values()], deciding, settings, log)
+    levels, ranges = scales.choose_levels([file.facts for file in files.values()], deciding, settings, log)
     has_colour = any(image.colour for image in deciding)
-    chosen, hidden = choose_channels(settings, has_colour)
+    chosen, hidden = scales.choose_channels(settings, has_colour)
     projection = PROJECTION.read(settings)
     pictures = []
     for path, (facts, digest) in files.items():
@@ -168,10 +160,11 @@ def _channel_pictures(
 ) -> tuple[Sequence[StoredPicture], dict[str, Value]]:
     names, projection = [channel.name for channel in channels], PROJECTION.read(settings)
     pictures = [
-        ChannelPicture(path, digest, projection, facts.extent, channels, places_in(facts, names))
+        ChannelPicture(path, digest, projection, facts.extent, channels, scales.places_in(facts, names))
         for path, (facts, digest) in files.items()
     ]
-    return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: as_setting(channels)}
+    ranges = ",".join(f"{name}:{low:.17g}:{high:.17g}" for name, low, high in channels)
+    return pictures, {**resolved_settings(settings, True), CHANNEL_RANGES.key: ranges}
 
 
 def _note_images(images: Sequence[Facts], size: int | None, log: ImportLog) -> None:

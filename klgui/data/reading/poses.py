@@ -13,21 +13,13 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.text import counted, listed
+from klgui.data import settings as keys
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import LONE_JUMP, NO_VALUE, ImportPlan, Layout, Point
 from klgui.data.reading.gathering import PendingSample
 from klgui.data.reading.scan import Series
+from klgui.data.reading.state import Reading
 from klgui.data.samples import Skeleton
-from klgui.data.settings import (
-    BODY_POINT,
-    CENTRE,
-    KIND,
-    MIN_CONFIDENCE,
-    NO_POSTURE,
-    POSTURE,
-    SPINE,
-    split_names,
-)
 from klgui.data.tracks.fixes import leaps, stray_points, usual_distances
 from klgui.data.tracks.raw import RawTrack, Unusable, clean_channel
 
@@ -38,24 +30,18 @@ _TAILS = ("tail(base|root|start|0|1)|(base|root)(of)?tail|tti", "tail", "abdomen
 _MIDDLES = ("(body|mid)?(cent(re|er)|centroid|body|middle|back|trunk)|thorax",)
 
 
-def one_position_each(
-    layout: Layout,
-    series: Sequence[Series],
-    settings: Settings,
-    repairs: Container[str],
-    posed: bool,
-    log: ImportLog,
-) -> tuple[Layout, list[Series]]:
+def one_position_each(layout: Layout, series: list[Series], reading: Reading) -> tuple[Layout, list[Series]]:
     """The layout and the series of ordinary tracks. Without a time column, each row is a frame.
 
-    If `posed`, the layout's numbers are followed by the axes of its `point_names`, and of any partner.
+    If it is `posed`, the layout's numbers are followed by the axes of its `point_names`, and of any partner.
     """
-    zero_is_lost, posed = NO_VALUE in repairs, posed and bool(point_names(layout))
-    points, limit = _chosen(layout, series[0].table.name, settings, log), MIN_CONFIDENCE.read(settings)
+    settings, repairs, log = reading.plan.settings, reading.repairs, reading.log
+    zero_is_lost, posed = NO_VALUE in repairs, reading.posed and bool(point_names(layout))
+    points, limit = _chosen(layout, series[0].table.name, settings, log), keys.MIN_CONFIDENCE.read(settings)
     movers: dict[str, list[Point]] = {}
     for point in points:
         movers.setdefault(point.mover, []).append(point)
-    together = KIND.read(settings) == "pairs" and len(movers) > 1
+    together = keys.KIND.read(settings) == "pairs" and len(movers) > 1
     result, doubtful = [], 0
     for one in series:
         values = one.values
@@ -85,7 +71,7 @@ def one_position_each(
             result.append(replace(one, key=key, values=rows, breaks=breaks))
     if doubtful:
         log.remove("a point of low confidence", doubtful)
-        fix = SetOption(MIN_CONFIDENCE.key, placeholder="NUMBER", advice="Set the limit with {flag}.")
+        fix = SetOption(keys.MIN_CONFIDENCE.key, placeholder="NUMBER", advice="Set the limit with {flag}.")
         log.note("low_confidence", f"Points with a confidence below {limit:g} were left out.", fix)
     if "time" not in layout.roles:
         layout = layout.with_column("time", "frame")
@@ -146,11 +132,11 @@ def _chosen(layout: Layout, file: str, settings: Settings, log: ImportLog) -> Se
     names = list(dict.fromkeys(point.name for point in points if point.name))
     if not names:
         return points
-    wanted = (BODY_POINT.read(settings) or CENTRE).strip()
-    fix = SetOption(BODY_POINT.key, tuple(names[:6]), advice="To follow one point: {flag}")
+    wanted = (keys.BODY_POINT.read(settings) or keys.CENTRE).strip()
+    fix = SetOption(keys.BODY_POINT.key, tuple(names[:6]), advice="To follow one point: {flag}")
     if chosen := [point for point in points if point.name.casefold() == wanted.casefold()]:
         return chosen
-    if wanted.casefold() in (CENTRE, "centre", "center"):
+    if wanted.casefold() in (keys.CENTRE, "centre", "center"):
         if len(names) > 1:
             text = f"The position is the centre of {counted(len(names), 'body point')}: {listed(names)}."
             log.note("body_point", text, fix)
@@ -190,11 +176,11 @@ def choose_skeleton(samples: Sequence[PendingSample], plan: ImportPlan, log: Imp
     if not samples or samples[0].source.layout not in layouts:
         return None
     first, settings = layouts[0], plan.settings
-    if (POSTURE.read(settings) or "").strip().casefold() == NO_POSTURE:
+    if (keys.POSTURE.read(settings) or "").strip().casefold() == keys.NO_POSTURE:
         return Skeleton()
     moving = [[p for p in layout.points if p not in layout.fixed_points] for layout in layouts]
     shared = [name for name in point_names(first) if all(any(p.name == name for p in own) for own in moving)]
-    followed, spine = (_named(setting, settings, samples[0]) for setting in (POSTURE, SPINE))
+    followed, spine = (_named(setting, settings, samples[0]) for setting in (keys.POSTURE, keys.SPINE))
     if not spine:
         some = (rows for one in samples[:20] if one.source.layout == first for rows in one.members().values())
         figure = max((_figure(first, _points(first, rows)) for rows in some), key=len)
@@ -249,7 +235,7 @@ def _figure(layout: Layout, points: np.ndarray) -> dict[str, tuple[float, float]
 def _named(setting: Parameter[str | None], settings: Settings, sample: PendingSample) -> tuple[str, ...]:
     names = point_names(sample.source.layout)
     spelling = {name.casefold(): name for name in names} | {name: name for name in names}
-    typed = split_names(setting.read(settings) or "")
+    typed = keys.split_names(setting.read(settings) or "")
     given = [spelling.get(name) or spelling.get(name.casefold(), name) for name in typed]
     if unknown := [name for name in given if name not in names]:
         file = sample.table.name

@@ -29,10 +29,8 @@ def report_bad_cells(layout: Layout, scan: Scan, log: ImportLog) -> list[int]:
         many = not named and (bad > max(good / 4, 2) or not good)
         name, row, cell = faults[0] if faults else ("", 0, "")
         if not good and faults and all(_is_too_large(fault.text) for fault in faults):
-            text = f"The column '{header}' of {name} holds numbers such as {cell}"
-            raise KlguiError(
-                f"{text}, and the limit is {LARGEST:g}. Give them in a larger unit.", "too_large"
-            )
+            text = f"The column '{header}' of {name} holds numbers such as {cell}, and the limit is"
+            raise KlguiError(f"{text} {LARGEST:g}. Give them in a larger unit.", "too_large")
         if named and bad and not good:
             text = f"The column '{header}' holds no numbers to measure. For instance, {name}, row {row:,}"
             fix = SetOption(CHANNELS.key, placeholder="NAMES", advice="Name others with {flag}.")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -23,16 +23,7 @@ from klgui.data.plan import Layout
 from klgui.data.reading.blocks import Block
 from klgui.data.settings import SEPARATOR
 from klgui.data.tables.files import Table
-from klgui.data.text.cells import (
-    angle_sql,
-    clean_name,
-    clean_value,
-    name_sql,
-    number_sql,
-    text_sql,
-    time_sql,
-    whole_number,
-)
+from klgui.data.text import cells
 
 KEYS = ("sample", "label", "group", "member")
 
@@ -94,14 +85,10 @@ class _Grouped(NamedTuple):
 
 
 def scan(
-    layout: Layout,
-    blocks: Iterable[Block],
-    kept_ids: Mapping[Table, set[str]],
-    log: ImportLog,
-    progress: Progress,
+    layout: Layout, blocks: Iterable[Block], kept: dict[Table, set[str]], log: ImportLog, progress: Progress
 ) -> Scan:
-    """Read all rows. Of a table in `kept_ids`, rows with other ids are dropped as they come."""
-    count = len(_cells(layout))
+    """Read all rows. Of a table in `kept`, rows with other ids than those are dropped as they come."""
+    count = len(_columns(layout))
     counts, ends = np.zeros((2, count), int), np.full(count, np.nan)
     result = Scan(counts[0], counts[1], [[] for _ in range(count)], ends, ends)
     pieces: dict[tuple[Table, Key], list[tuple[np.ndarray, Sequence[str | None]]]] = {}
@@ -119,8 +106,8 @@ def scan(
                     if not key.label and np.isnan(values).all():
                         continue
                     key = key._replace(sample=f"row {next(block.rows(grouped.places[end - 1 : end]))[1]}")
-                if table in kept_ids:
-                    if key.sample not in kept_ids[table]:
+                if table in kept:
+                    if key.sample not in kept[table]:
                         log.remove("not in a listed group", values.shape[1])
                         continue
                     values = values.copy()  # a view would keep the dropped rows in memory
@@ -168,7 +155,7 @@ def _group(layout: Layout, block: Block) -> _Grouped:
         keys[0] = f"concat_ws('/', {parts_sql})"
     texts = [
         f"if(min(lower({text})) <> max(lower({text})), NULL, coalesce(min({text}), ''))"
-        for text in (name_sql(f"c{place}") for place in layout.fields)
+        for text in (cells.name_sql(f"c{place}") for place in layout.fields)
     ]
     # A group's lists are joined into one, since each costs a NumPy array.
     readings = [f"list({reading})" for reading in ("place::DOUBLE", *_readings(layout, block))]
@@ -200,37 +187,38 @@ def _group(layout: Layout, block: Block) -> _Grouped:
 
 
 def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Key:
-    name = whole_number(clean_name(sample)) if layout.whole_ids else clean_name(sample)
+    name = cells.whole_number(cells.clean_name(sample)) if layout.whole_ids else cells.clean_name(sample)
     return Key("" if name in layout.untracked else name, *_shared_names(label, group, member))
 
 
 @lru_cache(maxsize=1024)
 def _shared_names(label: str, group: str, member: str) -> tuple[str, str, str]:
     # A label keeps its outer spaces for now, so that merging such labels can be noted.
-    return clean_value(label) and unicodedata.normalize("NFC", label), clean_name(group), clean_name(member)
+    label = cells.clean_value(label) and unicodedata.normalize("NFC", label)
+    return label, cells.clean_name(group), cells.clean_name(member)
 
 
-def _cells(layout: Layout) -> list[str]:
-    cells = [f"c{place}" for place in (*layout.numeric, *(layout.helper or ())[1:])]
+def _columns(layout: Layout) -> list[str]:
+    columns = [f"c{place}" for place in (*layout.numeric, *(layout.helper or ())[1:])]
     if layout.date is not None:
-        cells[0] = f"(trim(c{layout.date}) || ' ' || trim({cells[0]}))"
-    return cells
+        columns[0] = f"(trim(c{layout.date}) || ' ' || trim({columns[0]}))"
+    return columns
 
 
 def _readings(layout: Layout, block: Block) -> list[str]:
     signs, sides = dict(layout.signs), dict(layout.hemispheres)
-    columns = list(zip(layout.numeric, layout.marks, strict=True))
-    columns += [(layout.helper[1], "either")] if layout.helper else []
-    readings = [
-        angle_sql(f"concat(c{place}, c{sides[place]})" if place in sides else f"c{place}")
-        if mark == "angle"
-        else f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
-        if block.types and _STORED_NUMBER.fullmatch(block.types[place])
-        else number_sql(f"c{place}", mark, signs.get(place))
-        for place, mark in columns
-    ]
+
+    def reading(place: int, mark: str) -> str:
+        if mark == "angle":
+            return cells.angle_sql(f"concat(c{place}, c{sides[place]})" if place in sides else f"c{place}")
+        if block.types and _STORED_NUMBER.fullmatch(block.types[place]):
+            return f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
+        return cells.number_sql(f"c{place}", mark, signs.get(place))
+
+    readings = [reading(place, mark) for place, mark in zip(layout.numeric, layout.marks, strict=True)]
+    readings += [reading(layout.helper[1], "either")] if layout.helper else []
     if layout.time_format != "number":
-        readings[0] = time_sql(_cells(layout)[0], layout.time_format)
+        readings[0] = cells.time_sql(_columns(layout)[0], layout.time_format)
     return readings
 
 
@@ -251,8 +239,8 @@ def _state(layout: Layout, block: Block) -> str:
 
 def _holds(place: int, values: Sequence[str]) -> str:
     """SQL that is true where the column has one of the values. Numbers count in any spelling."""
-    texts = ", ".join(map(text_sql, values))
-    numbers = ", ".join(f"TRY_CAST({text_sql(value)} AS DOUBLE)" for value in values)
+    texts = ", ".join(map(cells.text_sql, values))
+    numbers = ", ".join(f"TRY_CAST({cells.text_sql(value)} AS DOUBLE)" for value in values)
     found = f"lower(trim(c{place})) IN ({texts}) OR TRY_CAST(c{place} AS DOUBLE) IN ({numbers})"
     return f"coalesce({found}, false)"
 
@@ -280,14 +268,12 @@ def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan,
         if len(faults) < _EXAMPLES and bad[quantity].any()
     }
     if examples:
-        wanted, cells = np.unique(np.concatenate(list(examples.values()))), _cells(layout)
+        wanted, columns = np.unique(np.concatenate(list(examples.values()))), _columns(layout)
         clause = "WHERE place IN (SELECT unnest($places)) ORDER BY place"
-        texts = block.select([cells[quantity] for quantity in examples], clause, places=wanted.tolist())
+        texts = block.select([columns[quantity] for quantity in examples], clause, places=wanted.tolist())
         for (quantity, places), column in zip(examples.items(), texts, strict=True):
-            for (file, row), text in zip(
-                block.rows(places), column[wanted.searchsorted(places)], strict=True
-            ):
-                result.faults[quantity].append(Fault(file, row, text.strip()[:60]))
+            own = zip(block.rows(places), column[wanted.searchsorted(places)], strict=True)
+            result.faults[quantity] += [Fault(file, row, text.strip()[:60]) for (file, row), text in own]
 
 
 def _report_misfits(width: int, block: Block, misfits: np.ndarray, total: int, log: ImportLog) -> None:

@@ -8,16 +8,15 @@ from msgspec.structs import replace
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
-from klgui.core.progress import Progress
 from klgui.data.fields.entries import Entry, field_names, free_name, unify_spellings
 from klgui.data.fields.joining import Joined, join_sheet
 from klgui.data.fields.sheets import Sheet, read_sheet
 from klgui.data.folders import Listing
 from klgui.data.images.boxes import CLASS_LISTS
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import ImportPlan, PlannedFile, SheetPlan
+from klgui.data.plan import END_JUMP, LONE_JUMP, NO_FIX, NO_VALUE, ImportPlan, PlannedFile, SheetPlan
 from klgui.data.samples import Sample, Skipped
-from klgui.data.settings import LABEL_TABLE, NULL
+from klgui.data.settings import BAD_FIXES, LABEL_TABLE, NULL
 from klgui.data.text.cells import is_null
 
 
@@ -30,13 +29,7 @@ class Reading:
     log: ImportLog = field(default_factory=ImportLog)
     entries: list[Entry] = field(default_factory=list)
     sources: dict[str, Sample] = field(default_factory=dict)  # the images that objects lie in
-
-    def run(self, progress: Progress) -> None:
-        """All the steps up to the samples' contents."""
-        raise NotImplementedError
-
-    def measure(self, progress: Progress) -> list[Sample]:
-        raise NotImplementedError
+    posed: bool = True  # False for a stored plan from before poses gave a posture
 
     def file_digests(self) -> dict[Path, str]:
         read = (*self.used, *side_files(self.plan, self.listing))
@@ -51,6 +44,11 @@ class Reading:
     def used(self) -> dict[Path, PlannedFile]:
         """The files that hold samples."""
         return {self.listing.paths[file.name]: file for file in self.plan.files if not file.skipped}
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        kept = (NO_FIX, LONE_JUMP, END_JUMP, NO_VALUE) if BAD_FIXES.read(self.plan.settings) == "keep" else ()
+        return tuple(repair for repair in self.plan.repairs if repair not in kept)
 
     @property
     def others(self) -> list[Path]:

@@ -17,7 +17,7 @@ from klgui.data.fields.sheets import Sheet
 from klgui.data.folders import readable
 from klgui.data.formats import CONVERTERS
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import BRANCHES, CLOCK_STEPS, NO_VALUE, OF_BAD_FIXES, RATERS, RATES, Layout, PlannedFile
+from klgui.data.plan import BRANCHES, CLOCK_STEPS, NO_VALUE, RATERS, RATES, Layout, PlannedFile
 from klgui.data.reading import movers, poses, quantities
 from klgui.data.reading.blocks import read_blocks
 from klgui.data.reading.contents import at_one_rate, motions, observations
@@ -26,7 +26,7 @@ from klgui.data.reading.recordings import Recordings
 from klgui.data.reading.scan import Scan, Series, check_size, scan
 from klgui.data.reading.state import Reading
 from klgui.data.samples import Bout, Motion, Observations, Sample
-from klgui.data.settings import BAD_FIXES, KIND, LABEL_TABLE, NULL, STEP
+from klgui.data.settings import KIND, LABEL_TABLE, NULL, STEP
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import Table, open_table
 from klgui.data.text.cells import is_null
@@ -43,7 +43,6 @@ class TableReading(Reading):
     groups: list[LayoutGroup] = field(default_factory=list)
     samples: dict[Entry, PendingSample] = field(default_factory=dict)
     rows: int = 0
-    posed: bool = True  # False for a stored plan from before poses gave a posture
 
     def run(self, progress: Progress) -> None:
         opening, scanning = progress.parts(20 if self.listing.in_folder else 1, 50)
@@ -73,11 +72,6 @@ class TableReading(Reading):
         named = all("sample" in self.plan.layouts[file.layout].roles for file in plain)
         return named and len({file.recording or file.name for file in plain}) < len(plain)
 
-    @property
-    def repairs(self) -> tuple[str, ...]:
-        kept = OF_BAD_FIXES if BAD_FIXES.read(self.plan.settings) == "keep" else ()
-        return tuple(repair for repair in self.plan.repairs if repair not in kept)
-
     def by_layout(self) -> dict[int, list[tuple[Table, PlannedFile]]]:
         found: dict[int, list[tuple[Table, PlannedFile]]] = {}
         for path, file in self.used.items():
@@ -95,8 +89,7 @@ class TableReading(Reading):
 
     def add(self, number: int, scanned: Scan) -> None:
         """Leaves a series for each mover, with one position a row, in seconds and metres or degrees."""
-        layout, series = self.plan.layouts[number], scanned.series
-        settings, log = self.plan.settings, self.log
+        layout, series, log = self.plan.layouts[number], scanned.series, self.log
         if not series:
             return
         self.rows += scanned.rows
@@ -104,12 +97,12 @@ class TableReading(Reading):
         usable = quantities.report_bad_cells(layout, scanned, log)
         quantities.straighten(layout, series, CLOCK_STEPS in self.repairs, log)
         if layout.points:
-            layout, series = poses.one_position_each(layout, series, settings, self.repairs, self.posed, log)
+            layout, series = poses.one_position_each(layout, series, self)
             usable = list(range(len(layout.numeric)))
         if layout.moving:
             if BRANCHES in self.plan.repairs:
                 layout, series = movers.as_branches(layout, series, log)
-            layout, series = movers.as_kind(layout, series, KIND.read(settings))
+            layout, series = movers.as_kind(layout, series, KIND.read(self.plan.settings))
             quantities.to_si(layout, series, log)
         own = (file for file in self.plan.files if file.groups_file and file.layout == number)
         groups = {self.tables[self.listing.paths[file.name]]: file.groups for file in own}
@@ -214,7 +207,7 @@ class TableReading(Reading):
                 self.decide(resolved=self.plan.resolved | ({STEP.key: step} if step else {}))
         else:
             deciding = [self.samples[entry] for entry in self.deciding()]
-            contents, timing = motions(pending, deciding, self.plan, self.repairs, self.posed, log, progress)
+            contents, timing = motions(pending, deciding, self, progress)
             self.decide(resolved=timing | self.plan.resolved)
         if not contents:
             raise self._nothing_usable()

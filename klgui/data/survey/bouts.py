@@ -21,16 +21,7 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import NO_VALUE, BoutColumns, DataSource, FieldNames, SheetKey
 from klgui.data.reading.tables import TableReading
 from klgui.data.settings import LABEL_KEY, LABEL_TABLE, LABEL_TIMES, LABEL_UNIT, LABELS, window_fix
-from klgui.data.survey.sheet_layout import (
-    FIRST_ROWS,
-    LARGEST_LOOKED_AT,
-    find_keys,
-    has_words,
-    known_names,
-    look_at_sheet,
-    piece_column,
-    tables_near,
-)
+from klgui.data.survey import sheet_layout
 from klgui.data.survey.sheets import add_to_plan, named_sheet
 from klgui.data.tables.database import Database
 from klgui.data.tables.files import is_table, stem
@@ -74,7 +65,7 @@ def _candidates(reading: TableReading, log: ImportLog) -> list[Path]:
     if has_labels or not plan.source.labelled or LABELS.read(plan.settings) not in (None, "sheet"):
         return []
     if not reading.listing.in_folder and reading.groups[0].timed:
-        for path in find_bout_sheets(tables_near(reading.listing, ()), plan.settings)[:3]:
+        for path in find_bout_sheets(sheet_layout.tables_near(reading.listing, ()), plan.settings)[:3]:
             fix = SetOption(LABEL_TABLE.key, (path.name,), advice="Take them with {flag}.")
             text = f"{path.name} seems to list bouts with their labels, and is not used."
             log.note("sheet_found", text, fix)
@@ -111,16 +102,16 @@ def find_bout_sheets(paths: Sequence[Path], settings: Settings) -> list[Path]:
     found = []
     for path in paths[:_MOST_LOOKED_AT]:
         with suppress(KlguiError, OSError):
-            small = path.stat().st_size < LARGEST_LOOKED_AT
-            sheet = look_at_sheet(path, settings, set(), FIRST_ROWS) if small else None
-            if sheet and time_columns(sheet.headers) and piece_column(sheet) is None:
-                found.append(path)
+            if path.stat().st_size < sheet_layout.LARGEST_LOOKED_AT:
+                sheet = sheet_layout.look_at_sheet(path, settings, set(), sheet_layout.FIRST_ROWS)
+                if time_columns(sheet.headers) and sheet_layout.piece_column(sheet) is None:
+                    found.append(path)
     return found
 
 
 def as_bouts(path: Path, entries: Sequence[Entry], root: Path, source: DataSource) -> Sheet | None:
     """With its keys and columns in its plan. None for any other table, or one about none of the entries."""
-    sheet = look_at_sheet(path, source.settings, known_names(entries))
+    sheet = sheet_layout.look_at_sheet(path, source.settings, sheet_layout.known_names(entries))
     if not (found := time_columns(sheet.headers)) or not sheet.numbers:
         return None
     free = [c for c in range(len(sheet.headers)) if c not in found[:2] and any(sheet.columns[c])]
@@ -290,10 +281,10 @@ def _keys(
         free = [c for c in free if c in titled or not all(map(is_number, sheet.columns[c]))]
     headers, columns = tuple(sheet.headers[c] for c in free), [sheet.columns[c] for c in free]
     part = replace(sheet, headers=headers, columns=columns)
-    if free and (keys := find_keys(part, entries, root, settings)):
+    if free and (keys := sheet_layout.find_keys(part, entries, root, settings)):
         return tuple(key._replace(columns=tuple(free[column] for column in key.columns)) for key in keys), ""
     own = stem(sheet.table.path.name).casefold()
-    named = [entry for entry in entries if has_words(own, stem(entry.path.name).casefold())]
+    named = [entry for entry in entries if sheet_layout.has_words(own, stem(entry.path.name).casefold())]
     beside = [entry for entry in named or entries if entry.path.parent == sheet.table.path.parent]
     about = next((some for some in (named, beside, entries) if len({entry.path for entry in some}) == 1), [])
     keying = (c for c in free if names_keys(sheet.headers[c]) and word(sheet.headers[c]) != "name")

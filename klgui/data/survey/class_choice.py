@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -22,18 +21,8 @@ from klgui.data.labelling import CLASS_CODES, ORIGIN
 from klgui.data.plan import NO_VALUE, ImportPlan
 from klgui.data.settings import LABEL_PATTERN, LABEL_TABLE, LABELS, NULL, TILE, WINDOW
 from klgui.data.tables.files import stem
+from klgui.data.text import words
 from klgui.data.text.cells import is_null, is_number
-from klgui.data.text.words import (
-    is_weak_label,
-    missing_role,
-    names_circumstances,
-    place_of,
-    rank,
-    suggests_circumstance,
-    suggests_class,
-    unknown_column,
-    word,
-)
 
 
 @dataclass
@@ -59,9 +48,10 @@ def choose_class_and_group(
     else:
         classes = _class_fields(entries, plan, clues, log)
     asked_group = _asked("group", names, entries, plan) if "group" in source.columns else None
+    clues.group_column = asked_group or clues.group_column
     open_choice = source.labelled and not (source.columns.get("label") or plan.field_names.bouts)
     if open_choice and _count(entries, classes) < 2 and not any(sheet.about_pieces for sheet in plan.sheets):
-        classes = _among_other_fields(entries, classes, asked_group or clues.group_column, plan, clues, log)
+        classes = _among_other_fields(entries, classes, plan, clues, log)
     open_nulls = source.labelled and NO_VALUE in plan.repairs and not NULL.read(plan.settings)
     if open_nulls and (nulls := sum(is_null(entry.first_of(classes)) for entry in entries)):
         question = f"{counted(nulls, 'sample has', 'samples have')} the label null. Is that a class?"
@@ -83,12 +73,12 @@ def _count(entries: Sequence[Entry], classes: Sequence[str]) -> int:
 def _asked(role: str, names: list[str], entries: Sequence[Entry], plan: ImportPlan) -> str:
     """Empty for none, and for a column that has no values."""
     wanted, headers = plan.source.columns[role], plan.layouts[0].headers if plan.layouts else ()
-    if (place := place_of(wanted, names)) is not None:
+    if (place := words.place_of(wanted, names)) is not None:
         return names[place]
     if not wanted or not plan.source.labelled or role in plan.roles:
         return ""
     if headers and not plan.sheets:
-        raise unknown_column(entries[0].path.name, role, wanted, headers)
+        raise words.unknown_column(entries[0].path.name, role, wanted, headers)
     raise no_field(_name(plan), wanted, names)
 
 
@@ -125,7 +115,7 @@ def _own_fields(entries: Sequence[Entry], plan: ImportPlan, clues: Clues) -> tup
     by_name = by_name and origin in (None, "sheet") and len(labels - {""}) > len(set(folders) - {""})
     placed = names.file_name if by_name or origin == "name" else names.folder
     yielding = any(folders) and not origin and "label" not in plan.source.columns
-    columns = [name for name in clues.label_columns if name and not (yielding and is_weak_label(name))]
+    columns = [name for name in clues.label_columns if name and not (yielding and words.is_weak_label(name))]
     present = field_names(entries)
     return tuple(name for name in (*columns, *[placed] * (columns != clues.label_columns)) if name in present)
 
@@ -133,18 +123,18 @@ def _own_fields(entries: Sequence[Entry], plan: ImportPlan, clues: Clues) -> tup
 def _class_column(sheet: Joined, entries: Sequence[Entry], so_far: Sequence[str], plan: ImportPlan) -> str:
     """The sheet's column that takes over as the class, if any does."""
     origin, columns = LABELS.read(plan.settings), plan.source.columns
-    group = place_of(columns.get("group", ""), sheet.fields)
+    group = words.place_of(columns.get("group", ""), sheet.fields)
     headers = [header for place, header in enumerate(sheet.fields) if place != group]
     if origin not in (None, "sheet") or not headers or "label" in columns:
         return ""
-    likely = list(filter(suggests_class, headers))
+    likely = list(filter(words.suggests_class, headers))
     classed = _count(entries, so_far) > 1 and not sheet.is_sidecar and origin != "sheet"
-    if ranked := {h: at for h in headers if (at := rank("label", h)) is not None}:
+    if ranked := {h: at for h in headers if (at := words.rank("label", h)) is not None}:
         header = min(ranked, key=ranked.__getitem__)
         unasked = not sheet.is_sidecar and not LABEL_TABLE.read(plan.settings)
-        header = "" if unasked and is_weak_label(header) and len(likely) > 1 else header
+        header = "" if unasked and words.is_weak_label(header) and len(likely) > 1 else header
     elif len(sheet.fields) == 1:
-        header = "" if classed and names_circumstances(headers[0]) else headers[0]
+        header = "" if classed and words.names_circumstances(headers[0]) else headers[0]
     else:
         guessed = tuple(so_far) == (plan.field_names.file_name,)
         header = likely[0] if len(likely) == 1 and (guessed or not classed) else ""
@@ -175,7 +165,7 @@ def _group_field(
 ) -> str:
     # A tracker numbers its objects anew in each file.
     ids, stated = entries[0].id_header, clues.group_column
-    numbered = [ids] * word(ids).startswith(("object", "person", "cell", "particle"))
+    numbered = [ids] * words.word(ids).startswith(("object", "person", "cell", "particle"))
     fields, labels = [entry.fields for entry in entries], [entry.first_of(classes) for entry in entries]
     name = likely_group(fields, labels, {*classes, *numbered} - {stated}, stated, plan.field_names.file)
     if name and plan.source.labelled:
@@ -186,23 +176,19 @@ def _group_field(
 
 
 def _among_other_fields(
-    entries: Sequence[Entry],
-    classes: tuple[str, ...],
-    group: str,
-    plan: ImportPlan,
-    clues: Clues,
-    log: ImportLog,
+    entries: Sequence[Entry], classes: tuple[str, ...], plan: ImportPlan, clues: Clues, log: ImportLog
 ) -> tuple[str, ...]:
     """Where nothing so far gives two classes: the one field that names a class, or else a question."""
     cut, values = WINDOW.read(plan.settings) or TILE.read(plan.settings), {}
     for name in sorted(field_names(entries), key=unlike_class):
         own = [entry.fields[name].casefold() for entry in entries if name in entry.fields]
-        free = name not in (group, ORIGIN, entries[0].id_header, plan.field_names.file)
+        free = name not in (clues.group_column, ORIGIN, entries[0].id_header, plan.field_names.file)
         if free and 1 < len(set(own)) <= MAX_CLASSES and (cut or len(set(own)) < len(own)):
             values[name] = own
     # A day, a specimen or an age is never the class unasked.
     worded = (name for name, own in values.items() if not all(map(is_number, own)))
-    likely = list(filter(suggests_class, values)) or list(filterfalse(suggests_circumstance, worded))
+    likely = list(filter(words.suggests_class, values))
+    likely = likely or [name for name in worded if not words.suggests_circumstance(name)]
     asks = "label" in plan.source.columns or any(one.asks_class for one in plan.layouts)
     if len(likely) == 1 and not asks:
         fix = ChooseColumn("label", advice="For another field, {flag}.") if len(values) > 1 else None
@@ -228,7 +214,7 @@ def _no_labels(entries: Sequence[Entry], plan: ImportPlan) -> Diagnostic:
         return Diagnostic("no_class", "error", text, fix)
     if plan.layouts:
         others = ", put each class's files in a folder, or name a table with --set label_table=FILE"
-        return missing_role(entries[0].path.name, "label", plan.layouts[0].headers, others).diagnostic
+        return words.missing_role(entries[0].path.name, "label", plan.layouts[0].headers, others).diagnostic
     text = (
         f"Nothing in {plan.source.location} says which class an image belongs to. Open a folder that "
         "holds a folder for each class, or name the files like cup__1.png."

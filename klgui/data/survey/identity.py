@@ -90,11 +90,10 @@ def with_ids(
 
 def better_id(layout: Layout, first_rows: list[list[str]], log: ImportLog) -> Layout:
     """With another sample column, where the guessed one numbers spots or leaps from mover to mover."""
+    axes = layout.numeric[:3]
     guessed, places = layout.roles["sample"], _candidates(layout, first_rows)[:_MOST_COLUMNS]
     try:
-        numbers = np.array(
-            [[float(row[p].replace(",", ".")) for p in layout.numeric[:3]] for row in first_rows]
-        )
+        numbers = np.array([[float(row[at].replace(",", ".")) for at in axes] for row in first_rows])
     except ValueError:
         return layout
     order = np.argsort(numbers[:, 0], kind="stable")

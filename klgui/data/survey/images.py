@@ -13,7 +13,7 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import COMPANIONS, FILE_NAME, FOLDER, FieldNames, ImportPlan, PlannedFile
 from klgui.data.reading.images import OBJECT_LABEL, ImageReading
 from klgui.data.settings import TILE, changed_by, split_names
-from klgui.data.survey import masks, sidecars
+from klgui.data.survey import sidecars
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
 from klgui.data.survey.names import name_images, plain_folders
 from klgui.data.survey.sheets import plan_sheets
@@ -74,13 +74,13 @@ def _pair_masks(files: Files, reading: ImageReading, whole: bool) -> None:
     if (asked := MASKS.read(reading.plan.settings)) == "none":
         return
     images = [path for path, file in files.items() if not file.skipped]
-    found = masks.find_masks(images, reading.listing.folder)
+    found = sidecars.find_masks(images, reading.listing.folder)
     for mask, photo in found.items():
         files[mask] = files[mask]._replace(skipped="it is the mask of no image")
         if photo:
             files[photo] = files[photo]._replace(masks=(*files[photo].masks, files[mask].name))
     if found:
-        values = masks.mask_values(list(found))
+        values = sidecars.mask_values(list(found))
         use = asked or ("where" if whole else "" if values.parts else "regions")
         reading.decide(mask_values=values, resolved=reading.plan.resolved | ({MASKS.key: use} if use else {}))
 
@@ -111,7 +111,7 @@ def _settle_masks(reading: ImageReading, images: Mapping[Path, PlannedFile], log
         for entry in reading.deciding():
             first = next((paths[name] for name in images[entry.path].masks), None)
             by_class.setdefault(entry.first_of(plan.class_fields), []).append(first)
-        use = masks.likely_use(by_class, plan.mask_values)
+        use = sidecars.likely_use(by_class, plan.mask_values)
         reading.decide(resolved=plan.resolved | {MASKS.key: use})
     if (parts := len(plan.mask_values.parts)) > 1 and use in ("parts", "limit"):
         usual = ["outer part", "inner part"] if parts == 2 else [f"part {n + 1}" for n in range(parts)]

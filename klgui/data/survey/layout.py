@@ -14,26 +14,14 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
 from klgui.core.text import listed
 from klgui.core.units import METRES, SECONDS, known_unit, stated_rate
+from klgui.data import settings as keys
 from klgui.data.plan import DataSource, ImportPlan, Layout
 from klgui.data.reading.scan import Series
-from klgui.data.settings import (
-    CHANNELS,
-    DECIMAL,
-    FRAME_RATE,
-    LABEL_TABLE,
-    SAMPLES,
-    TIME_FORMAT,
-    TIME_UNIT,
-    WINDOW,
-    join_names,
-    split_names,
-)
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.roles import possible_ids
 from klgui.data.text import cells
 from klgui.data.text.cells import unnamed
-from klgui.data.text.points import find_points
-from klgui.data.text.words import counts_frames, missing_role, place_of, word
+from klgui.data.text.words import counts_frames, find_points, missing_role, place_of, word
 
 _INDEX_WORDS = ("", "unnamed0", "indexlevel0", "index", "idx", "row", "rowid", "rownumber", "no", "nr", "id")
 _UNIT = re.compile(r"(?:\bunits?[\s:=,;\"]+|coordinates?\W+in |positions? in )(\w+)", re.IGNORECASE)
@@ -54,7 +42,7 @@ def complete(
         for role in ("time", *(("lon", "lat") if geographic else ("x", "y"))):
             if role not in roles:
                 raise missing_role(name, role, layout.headers)
-    named = join_names(one.name for one in earlier.measured) or CHANNELS.read(source.settings) or ""
+    named = keys.join_names(one.name for one in earlier.measured) or keys.CHANNELS.read(source.settings) or ""
     channels = tuple(place for _, place in _channels(layout.headers, named) if place is not None)
     numeric = [roles[role] for role in layout.quantities]
     numeric += [place for point in layout.points for place in point.places]
@@ -81,11 +69,13 @@ def _with_angles(layout: Layout, rows: Sequence[Sequence[str]]) -> Layout:
 
 def _measurable(layout: Layout, info: HeaderInfo, settings: Settings) -> list[int]:
     """Of a plain table in which no column was named for measuring."""
-    check_channels(info.table.name, [layout], settings)
+    check_channels(name := info.table.name, [layout], settings)
     places = [place for place in layout.spare if not _is_index(layout, info, place)]
     if not any(cells.is_number(row[place]) for row in info.rows for place in places):
-        text = f"{info.table.name} has no column of numbers to measure. {_example(info, places)}"
-        raise KlguiError(text, "no_numbers", file=info.table.name)
+        text = f"Its headers are {', '.join(info.headers[:20])}."
+        if places:
+            text = f"For instance, '{info.headers[places[-1]][:40]}' holds '{info.rows[0][places[-1]][:40]}'."
+        raise KlguiError(f"{name} has no column of numbers to measure. {text}", "no_numbers", file=name)
     return places
 
 
@@ -95,14 +85,14 @@ def _without_ids(layout: Layout, info: HeaderInfo, source: DataSource) -> Layout
         return layout
     ids = possible_ids(layout.roles, info)
     placed = {"x", "y"} <= set(map(word, layout.headers))
-    if not (ids or placed or "time" in layout.roles or SAMPLES.read(source.settings)):
+    if not (ids or placed or "time" in layout.roles or keys.SAMPLES.read(source.settings)):
         return replace(layout, by_row=True)
     if "time" in layout.roles and "sample" not in source.columns:
         times = [row[layout.roles["time"]] for row in info.rows]
         # The file may be one recording. The reader decides once it knows the labels.
         runs_on = sum(1 for _ in groupby(times)) == len(set(times))
-        labelled = "label" in layout.roles or LABEL_TABLE.read(source.settings)
-        if runs_on and (WINDOW.read(source.settings) or (labelled and not ids)):
+        labelled = "label" in layout.roles or keys.LABEL_TABLE.read(source.settings)
+        if runs_on and (keys.WINDOW.read(source.settings) or (labelled and not ids)):
             return layout
     raise no_ids(layout, info.table.name, ids)
 
@@ -122,20 +112,20 @@ def no_ids(layout: Layout, name: str, ids: Sequence[str]) -> KlguiError:
 
 def check_channels(name: str, layouts: Sequence[Layout], settings: Settings) -> None:
     """Refuse a name among the `channels` that is a column of none of the tables."""
-    wanted = CHANNELS.read(settings) or ""
+    wanted = keys.CHANNELS.read(settings) or ""
     each = (_channels(headers, wanted) for headers in {one.headers for one in layouts})
     missing = [[own for own, place in found if place is None] for found in each]
     if nowhere := [own for own in missing[0] if all(own in others for others in missing)]:
         headers = listed(layouts[0].headers, 20)
         text = f"{name} has no column '{nowhere[0]}' to measure. Its headers are {headers}."
-        fix = SetOption(CHANNELS.key, placeholder="NAMES", advice="Name the columns with {flag}.")
+        fix = SetOption(keys.CHANNELS.key, placeholder="NAMES", advice="Name the columns with {flag}.")
         raise KlguiError(text, "unknown_channel", fix, name)
 
 
 @lru_cache(maxsize=64)
 def _channels(headers: tuple[str, ...], wanted: str) -> list[tuple[str, int | None]]:
     """Each name with its place. A header's own commas need no quotation marks where it is plain."""
-    names, found = split_names(wanted), dict[str, int | None]()
+    names, found = keys.split_names(wanted), dict[str, int | None]()
     most = 1 + max((header.count(",") for header in headers), default=0)
     while names:
         for count in range(min(most, len(names)), 0, -1):
@@ -159,12 +149,6 @@ def _is_index(layout: Layout, info: HeaderInfo, place: int) -> bool:
     return all(map(str.isdecimal, column)) and (len(set(column)) == len(column) or column[0] in ("0", "1"))
 
 
-def _example(info: HeaderInfo, places: list[int]) -> str:
-    if not places:
-        return f"Its headers are {', '.join(info.headers[:20])}."
-    return f"For instance, '{info.headers[places[-1]][:40]}' holds '{info.rows[0][places[-1]][:40]}'."
-
-
 def _time_format(layout: Layout, info: HeaderInfo, source: DataSource) -> tuple[str, int | None]:
     place = layout.roles["time"]
     times = [row[place].strip() for row in info.rows[:: len(info.rows) // 12 + 1]]
@@ -172,14 +156,14 @@ def _time_format(layout: Layout, info: HeaderInfo, source: DataSource) -> tuple[
     date = dates[0] if dates and any(re.match(r"\d\d?:\d\d", time) for time in times) else None
     if date is not None:
         times = [row[date].strip() for row in info.rows]
-    form = TIME_FORMAT.read(source.settings) or cells.time_format(info.table.name, times)
+    form = keys.TIME_FORMAT.read(source.settings) or cells.time_format(info.table.name, times)
     return layout.time_format if form == cells.EITHER_ORDER and layout.time_format != "number" else form, date
 
 
 def _marks(info: HeaderInfo, source: DataSource, places: list[int]) -> tuple[Any, ...]:
     separator, text = info.layout.separator, "".join(info.table.head[info.data_start :])
     no_comma = separator != ";" and ('"' if separator == "," else ",") not in text
-    if mark := DECIMAL.read(source.settings) or ("point" if no_comma else None):
+    if mark := keys.DECIMAL.read(source.settings) or ("point" if no_comma else None):
         return (mark,) * len(places)
     columns = [[row[place].strip() for row in info.rows] for place in places]
     return cells.decimal_marks(info.table.name, columns, separator)
@@ -202,7 +186,8 @@ def with_stated(layout: Layout, info: HeaderInfo, settings: Settings) -> Layout:
         frames = frames or units[time] == "frames"
         spare = {word(layout.headers[place]): place for place in layout.spare}
         rate_column = spare.get("fps", spare.get("framerate"))
-        if frames and rate_column is not None and not {FRAME_RATE.key, TIME_UNIT.key} & settings.keys():
+        given = {keys.FRAME_RATE.key, keys.TIME_UNIT.key} & settings.keys()
+        if frames and rate_column is not None and not given:
             helper, units[time] = ("rate", rate_column), "s"
         elif not frames and layout.time_format == "number":
             counters = (place for place in spare.values() if counts_frames(layout.headers[place]))

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
+from klgui.data.fields.entries import field_names, free_name
 from klgui.data.folders import place, readable
 from klgui.data.formats import place_in
 from klgui.data.formats.base import Format
-from klgui.data.plan import DataSource, ImportPlan, PlannedFile
+from klgui.data.plan import FILE_NAME, FOLDER, DataSource, FieldNames, ImportPlan, PlannedFile
+from klgui.data.reading.tables import TableReading
 from klgui.data.samples import Part
 from klgui.data.settings import LABEL_PATTERN, LABELS
 from klgui.data.tables.files import stem
@@ -28,13 +30,14 @@ def name_images(
     """The files with their folders and labels, and whether the names could be the classes."""
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values()) and LABELS.read(source.settings) != "name"
-    numbered, stems = False, {path: path.stem for path in files}
-    if LABEL_PATTERN.read(source.settings):
-        names = _by_pattern(stems, source)
-    elif (
-        not any(names := _matched(map(_MARKED.match, stems.values()))) and source.labelled and not in_folders
-    ):
-        names, numbered = _telling(_matched(map(_NUMBERED.match, stems.values()))), True
+    stems = {path: path.stem for path in files}
+    pattern = LABEL_PATTERN.read(source.settings)
+    names = _by_pattern(stems, source) if pattern else _matched(map(_MARKED.match, stems.values()))
+    if numbered := source.labelled and not (pattern or any(names) or in_folders):
+        names = _matched(map(_NUMBERED.match, stems.values()))
+        # Where nearly all differ, they are no classes.
+        unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
+        names = ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
     named = []
     for (path, file), name in zip(files.items(), names, strict=True):
         folder, part = places[path.parts[:-1]]
@@ -42,15 +45,25 @@ def name_images(
     return named, not numbered or _differ(names)
 
 
-def name_tables(
-    files: Mapping[Path, PlannedFile],
-    formats: Mapping[Path, Format],
-    unlabelled: Container[Path],
-    root: Path,
-    plan: ImportPlan,
+def plan_names(reading: TableReading, formats: Mapping[Path, Format]) -> bool:
+    """Names the tables, and the fields that those give. Returns whether the names could be the classes."""
+    plan, labels, taken = reading.plan, reading.role_fields("label"), field_names(reading.entries)
+    bare = {entry.path for entry, sample in reading.samples.items() if not labels[sample.source]}
+    if plan.field_names.bouts or (plan.layouts[0].asks_class and not reading.listing.in_folder):
+        bare = set()
+    named, telling = _name_tables(reading, formats, bare)
+    by_name = {file.name: file for file in named}
+    names = FieldNames(free_name(FOLDER, taken), free_name(FILE_NAME, taken), plan.field_names.bouts)
+    reading.decide(files=tuple(by_name.get(file.name, file) for file in plan.files), field_names=names)
+    return telling
+
+
+def _name_tables(
+    reading: TableReading, formats: Mapping[Path, Format], unlabelled: Container[Path]
 ) -> tuple[list[PlannedFile], bool]:
-    """The same for tables. Only those with `unlabelled` rows get a label from a plain name."""
-    source, plain = plan.source, plan.plain_folders
+    """As `name_images`. Only those with `unlabelled` rows get a label from a plain name."""
+    files, root = reading.used, reading.listing.root
+    source, plain = reading.plan.source, reading.plan.plain_folders
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values())
@@ -127,9 +140,3 @@ def _by_pattern(stems: Mapping[Path, str], source: DataSource) -> list[str]:
         text = f"No file name fits the label pattern '{pattern}'. One of them is {next(iter(stems)).name}."
         raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
     return names
-
-
-def _telling(names: list[str]) -> list[str]:
-    """The numbered names without those of cameras, and none where nearly all differ."""
-    unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
-    return ["" if unique or _CAMERA.fullmatch(name) else name for name in names]

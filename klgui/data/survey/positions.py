@@ -16,7 +16,7 @@ from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.units import swings
 from klgui.data.tables.files import split_rows
 from klgui.data.text.cells import MISSING, is_number, unnamed
-from klgui.data.text.points import as_movers, find_points, is_body
+from klgui.data.text.words import as_movers, find_points, is_body
 
 _ROWS = 3000
 _MOST_UNNAMED = 10  # columns
@@ -56,9 +56,8 @@ class PositionFinder:
 def _numbers(info: HeaderInfo) -> np.ndarray:
     """The first rows, as (columns, rows). A text stands for its rank, and an empty cell is NaN."""
     lines = next(info.table.blocks(info.data_start))[0].splitlines()[:_ROWS]
-    rows = [
-        row for row in split_rows(info.table, lines, info.layout.separator) if len(row) >= len(info.headers)
-    ]
+    split = split_rows(info.table, lines, info.layout.separator)
+    rows = [row for row in split if len(row) >= len(info.headers)]
     values = np.full((len(info.headers), len(rows)), np.nan)
     for own, cells in zip(values, zip(*rows, strict=False), strict=False):
         try:

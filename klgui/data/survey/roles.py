@@ -1,7 +1,7 @@
 """Which column plays which role: by the user's word, the format, the headers and the first rows."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -12,35 +12,13 @@ from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.units import METRES, is_sensor_unit, known_unit
 from klgui.data import folders
+from klgui.data import settings as keys
 from klgui.data.plan import POSITIONS, DataSource, ImportPlan, Layout, Point
-from klgui.data.samples import Kind
-from klgui.data.settings import (
-    BODY_POINT,
-    KIND,
-    LABEL_PATTERN,
-    LABEL_TABLE,
-    LABELS,
-    LENGTH_UNIT,
-    SAMPLES,
-    WINDOW,
-)
 from klgui.data.survey.header import HeaderInfo
 from klgui.data.survey.positions import PositionFinder, Positions
 from klgui.data.tables.files import HEAD_ROWS
+from klgui.data.text import words
 from klgui.data.text.cells import clean_name, is_number, is_stamp
-from klgui.data.text.points import as_movers, find_points, is_body, is_pose
-from klgui.data.text.words import (
-    ROLES,
-    is_weak_label,
-    like_id,
-    names_classes,
-    names_pairs,
-    names_subjects,
-    place_of,
-    rank,
-    unknown_column,
-    word,
-)
 
 _POSITIONS = ("x", "y", "z", "lon", "lat")
 _IMAGES = re.compile(r"(image|img|slice|fov)(id|no|nr|number|name)?")
@@ -51,23 +29,18 @@ def guess_roles(
     info: HeaderInfo, source: DataSource, root: Path, earlier: ImportPlan, finder: PositionFinder
 ) -> Layout:
     """The layout with its roles, which may be too few to read the table."""
-    layout, headers, kind = info.layout, info.headers, KIND.read(source.settings)
+    layout, headers, kind = info.layout, info.headers, keys.KIND.read(source.settings)
     roles = _by_header(info, _known(info, source.columns, earlier))
-    find = partial(finder.find, info, roles, bool(kind or earlier.kind))
-    found = _settle_positions(
-        roles, info, source, earlier.kind, find if POSITIONS in earlier.repairs else None
-    )
+    by_row = keys.SAMPLES.read(source.settings) == "rows"
+    found = _settle_positions(roles, info, source, earlier, finder)
     if found.in_frames:
         layout = layout.with_unit("frames", [roles["time"]])
     given = {role for role, header in source.columns.items() if header}
     guessed = {role: headers[at] for role, at in roles.items() if role not in given}
     _settle_label(roles, guessed, source, info.table.path, root)
     _settle_ids(roles, guessed, info, source, info.table.path != root)
-    by_row, further = (
-        SAMPLES.read(source.settings) == "rows",
-        layout.further_ids if "sample" in guessed else (),
-    )
-    layout = replace(layout.with_roles(roles), points=found.points, by_row=by_row, further_ids=further)
+    layout = replace(layout.with_roles(roles), points=found.points, by_row=by_row)
+    layout = layout if "sample" in guessed else replace(layout, further_ids=())
     meant_to_move = {"member", "x", "y"} <= roles.keys() or given & {"x", "y", "lon", "lat", "member"}
     if not (layout.moving or meant_to_move or kind in ("tracks", "pairs")):
         _drop(roles, (*_POSITIONS, "member", "height"))
@@ -78,7 +51,7 @@ def guess_roles(
 
 def _known(info: HeaderInfo, given: Mapping[str, str], earlier: ImportPlan) -> dict[str, str]:
     """The roles that the user gave, and for the rest those of an earlier plan or of the format."""
-    taken = {place_of(header, info.headers) for header in given.values() if header}
+    taken = {words.place_of(header, info.headers) for header in given.values() if header}
     free = {header for place, header in enumerate(info.headers) if place not in taken}
     # Whether a subject is the group or the sample depends on how its files are laid out.
     known = info.layout.role_headers()
@@ -93,17 +66,17 @@ def _by_header(info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
     """
     name, headers, units, roles = info.table.name, info.headers, info.layout.units, {}
     for role, header in given.items():
-        if header and role not in ROLES:
-            text = f"There is no role called '{role}'. The roles are {', '.join(ROLES)}."
+        if header and role not in words.ROLES:
+            text = f"There is no role called '{role}'. The roles are {', '.join(words.ROLES)}."
             raise KlguiError(text, "unknown_role")
-        if header and (place := place_of(header, headers)) is not None:
+        if header and (place := words.place_of(header, headers)) is not None:
             roles[role] = place
         elif header and role not in ("label", "group"):
-            raise unknown_column(name, role, header, headers)
+            raise words.unknown_column(name, role, header, headers)
     free = {*range(len(headers))}.difference(roles.values(), info.layout.ignored, _copies(info))
 
     def take(role: str, ranked_as: str) -> None:
-        found = {p: at for p in sorted(free) if (at := rank(ranked_as, headers[p])) is not None}
+        found = {p: at for p in sorted(free) if (at := words.rank(ranked_as, headers[p])) is not None}
         # Ids may start again for each subject, whatever other field is to be the group.
         if role in roles or not found or (role in given and not (role == "group" and given[role])):
             return
@@ -117,9 +90,9 @@ def _by_header(info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
         roles[role] = best
         free.remove(best)
 
-    for role in ROLES:
+    for role in words.ROLES:
         take(role, role)
-        if role == "member" and "sample" in roles and names_pairs(headers[roles["sample"]]):
+        if role == "member" and "sample" in roles and words.names_pairs(headers[roles["sample"]]):
             take(role, "one of a pair")
     # With both kinds of position, the one that was asked for wins, and else longitude and latitude.
     planar = given.get("x") or given.get("y") or not {"lon", "lat"} <= roles.keys()
@@ -131,27 +104,25 @@ def _by_header(info: HeaderInfo, given: Mapping[str, str]) -> dict[str, int]:
 def _copies(info: HeaderInfo) -> list[int]:
     """The columns that repeat an earlier one in name and cells."""
     first: dict[str, int] = {}
-    pairs = ((first.setdefault(word(header), place), place) for place, header in enumerate(info.headers))
+    pairs = ((first.setdefault(name, at), at) for at, name in enumerate(map(words.word, info.headers)))
     return [b for a, b in pairs if a != b and all(row[a] == row[b] for row in info.rows)]
 
 
 def _settle_positions(
-    roles: dict[str, int],
-    info: HeaderInfo,
-    source: DataSource,
-    earlier_kind: Kind | None,
-    find: Callable[[], Positions | None] | None,
+    roles: dict[str, int], info: HeaderInfo, source: DataSource, earlier: ImportPlan, finder: PositionFinder
 ) -> Positions:
-    """Change `roles` to suit the kind and the cells. `find` looks for positions by their numbers."""
-    kind, given, name = KIND.read(source.settings), source.columns, info.table.name
+    """Change `roles` to suit the kind and the cells. The `finder` looks for positions by their numbers."""
+    kind, given, name = keys.KIND.read(source.settings), source.columns, info.table.name
+    find = POSITIONS in earlier.repairs and partial(finder.find, info, roles, bool(kind or earlier.kind))
     named = any(map(given.get, _POSITIONS))
-    chosen = kind or earlier_kind or LENGTH_UNIT.read(source.settings) or named
+    chosen = kind or earlier.kind or keys.LENGTH_UNIT.read(source.settings) or named
     sensor = "x" in roles and is_sensor_unit(info.layout.units[roles["x"]]) and not chosen
-    if (kind or earlier_kind) == "table" or sensor or SAMPLES.read(source.settings) == "rows":
+    if (kind or earlier.kind) == "table" or sensor or keys.SAMPLES.read(source.settings) == "rows":
         _drop(roles, (*_POSITIONS, "member", "height"))
         return Positions({})
     placed = {"x", "y"} <= roles.keys() or {"lon", "lat"} <= roles.keys()
-    if "time" not in {*roles, *given} and (placed or find_points(info.headers, info.layout.units, False)):
+    untimed = "time" not in {*roles, *given}
+    if untimed and (placed or words.find_points(info.headers, info.layout.units, False)):
         spare = (place for place in range(len(info.headers)) if place not in roles.values())
         if len(stamps := [place for place in spare if _holds_times(info, place, roles.get("sample"))]) == 1:
             roles["time"] = stamps[0]
@@ -176,27 +147,28 @@ def _settle_positions(
 
 
 def _points(info: HeaderInfo, source: DataSource, timed: bool) -> tuple[Point, ...]:
-    points, kind = find_points(info.headers, info.layout.units, False), KIND.read(source.settings)
-    if BODY_POINT.read(source.settings):
+    points, kind = words.find_points(info.headers, info.layout.units, False), keys.KIND.read(source.settings)
+    if keys.BODY_POINT.read(source.settings):
         return points
-    if is_body(points) and (kind == "tracks" or (is_pose(points) and (timed or kind))):
+    if words.is_body(points) and (kind == "tracks" or (words.is_pose(points) and (timed or kind))):
         return points
-    return as_movers(points) if kind else ()
+    return words.as_movers(points) if kind else ()
 
 
 def _settle_label(
     roles: dict[str, int], guessed: Mapping[str, str], source: DataSource, path: Path, root: Path
 ) -> None:
     """A column that will not be the class must not part the samples."""
-    origin = LABELS.read(source.settings)
+    origin = keys.LABELS.read(source.settings)
     # For windows, such a column yields only once its rows have shown that it does not change.
-    outranked = not (origin or WINDOW.read(source.settings)) and is_weak_label(guessed.get("label", ""))
-    labelled = path != root or "label" in {*roles, *source.columns} or LABEL_TABLE.read(source.settings)
-    if origin in ("folders", "name") or LABEL_PATTERN.read(source.settings):
+    weak = words.is_weak_label(guessed.get("label", ""))
+    outranked = weak and not (origin or keys.WINDOW.read(source.settings))
+    labelled = path != root or "label" in {*roles, *source.columns} or keys.LABEL_TABLE.read(source.settings)
+    if origin in ("folders", "name") or keys.LABEL_PATTERN.read(source.settings):
         roles.pop("label", None)
     elif outranked and folders.place(path, root)[0]:
         del roles["label"]
-    elif not labelled and word(guessed.get("group", "")) in ("group", "groupname"):
+    elif not labelled and words.word(guessed.get("group", "")) in ("group", "groupname"):
         roles["label"] = roles.pop("group")
 
 
@@ -206,12 +178,13 @@ def _settle_ids(
     if in_folder and not info.layout.format and "sample" in guessed:
         if _numbers_rows(info, roles):
             del roles["sample"]
-        elif names_subjects(guessed["sample"]) and "group" not in roles and "label" not in roles:
+        elif words.names_subjects(guessed["sample"]) and "group" not in roles and "label" not in roles:
             roles["group"] = roles.pop("sample")
     group = info.headers[roles["group"]] if source.columns.get("group") and "group" in roles else ""
-    if rank("sample", group) is not None and not in_folder and "sample" not in {*roles, *source.columns}:
+    lacks_ids = not in_folder and "sample" not in {*roles, *source.columns}
+    if lacks_ids and words.rank("sample", group) is not None:
         roles["sample"] = roles["group"]  # one column is both the recording and the group
-    if SAMPLES.read(source.settings) == "rows" and "sample" in roles:
+    if keys.SAMPLES.read(source.settings) == "rows" and "sample" in roles:
         place = roles.pop("sample")
         if len({row[place] for row in info.rows}) < len(info.rows):
             roles.setdefault("group", place)
@@ -219,12 +192,9 @@ def _settle_ids(
 
 def _numbers_rows(info: HeaderInfo, roles: dict[str, int]) -> bool:
     """Whether the ids of a file in a folder count its rows instead of naming samples."""
-    count = len(info.rows)
-    wanted = {"sample": count, "time": count, "label": 1}  # distinct values
-    places = {role: roles[role] for role in wanted if role in roles}
-    return count > 1 and all(
-        len({row[at] for row in info.rows}) == wanted[role] for role, at in places.items()
-    )
+    own, count = roles.keys() & {"sample", "label", "time"}, len(info.rows)
+    distinct = {role: len({row[roles[role]] for row in info.rows}) for role in own}
+    return 1 < count == distinct["sample"] == distinct.get("time", count) and distinct.get("label", 1) == 1
 
 
 def _drop(roles: dict[str, int], unwanted: tuple[str, ...]) -> None:
@@ -240,27 +210,27 @@ def _holds_times(info: HeaderInfo, place: int, ids: int | None) -> bool:
 
 def _image_as_sample(roles: dict[str, int], info: HeaderInfo) -> None:
     """Objects are numbered anew in each image, so equal numbers are not one sample."""
-    images = [p for p, header in enumerate(info.headers) if _IMAGES.fullmatch(word(header))]
+    images = [p for p, header in enumerate(info.headers) if _IMAGES.fullmatch(words.word(header))]
     if not images or images[0] in roles.values() or "sample" not in roles:
         return
     pairs = [(row[images[0]], row[roles["sample"]]) for row in info.rows]
     once_each = len({image for image, _ in pairs}) < len(set(pairs)) == len(pairs)
-    if once_each and _OBJECTS.fullmatch(word(info.headers[roles["sample"]])):
+    if once_each and _OBJECTS.fullmatch(words.word(info.headers[roles["sample"]])):
         roles["sample"] = images[0]
 
 
 def possible_ids(roles: Mapping[str, int], info: HeaderInfo) -> list[str]:
     """The headers of a plain table's columns that may gather its rows into samples."""
     named, runs = [], {}
-    classed = "label" in roles or any(map(names_classes, info.headers))
+    classed = "label" in roles or any(map(words.names_classes, info.headers))
     # Where the file goes on, its first rows may all be of one sample.
     fewest = 1 if info.data_start + len(info.rows) >= HEAD_ROWS else 2
     for place, header in enumerate(info.headers):
         cells = [clean_name(row[place]) for row in info.rows]
         distinct = set(cells)
-        if place in roles.values() or names_classes(header) or 2 * len(distinct) > len(cells):
+        if place in roles.values() or words.names_classes(header) or 2 * len(distinct) > len(cells):
             continue
-        if like_id(header):
+        if words.like_id(header):
             named.append(header)
         elif len(list(groupby(cells))) == len(distinct) >= fewest and all(
             cell.isdecimal() or (cell and not is_number(cell)) for cell in distinct

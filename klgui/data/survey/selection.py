@@ -1,8 +1,8 @@
 """Which files of a folder hold the samples: its images, or which tables, each opened up to its layout."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,39 +17,30 @@ from klgui.core.progress import Progress
 from klgui.data.fields.entries import Entry
 from klgui.data.folders import Listing, readable, shown_name
 from klgui.data.formats import companions, converter
-from klgui.data.formats.base import Format
 from klgui.data.images.decoding import is_image
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import NO_VALUE, STATED, DataSource, ImportPlan, Layout
 from klgui.data.reading.tables import TableReading
 from klgui.data.settings import ENCODING, KIND, LABEL_TABLE, SHEET
 from klgui.data.survey.bouts import time_columns
-from klgui.data.survey.header import read_header
+from klgui.data.survey.columns import with_flags
+from klgui.data.survey.header import HeaderInfo, read_header
 from klgui.data.survey.layout import complete, with_stated
-from klgui.data.survey.missing import with_flags
 from klgui.data.survey.positions import PositionFinder
 from klgui.data.survey.roles import guess_roles
 from klgui.data.survey.sheet_layout import as_sheet_about, known_names
 from klgui.data.survey.sidecars import is_groups_file, is_label_file
 from klgui.data.tables.database import Database
-from klgui.data.tables.files import HEAD_ROWS, Table, is_table, note_encoding, open_table, split_rows
+from klgui.data.tables.files import HEAD_ROWS, Table, is_table, note_encoding, open_table, split_rows, stem
 from klgui.data.text.words import names_keys, word
 
 _SIDECARS = ("labels", "relations", "classes", "metadata", "annotations", "groups")
 _LOOKED_AT = 8
 
 
-@dataclass(frozen=True)
-class Opened:
-    table: Table
-    format: Format
-    layout: Layout
-    rows_above: int
-
-
 def open_all(
     reading: TableReading, source: DataSource, earlier: ImportPlan, log: ImportLog, progress: Progress
-) -> tuple[list[Opened], dict[Path, str], set[Path]]:
+) -> tuple[list[HeaderInfo], dict[Path, str], set[Path]]:
     """The tables of the kind that most files are, the reasons for skipping others, and the unreadable."""
     listing, files = reading.listing, list(reading.listing.paths.values())
     opened, problems, reasons = [], dict[Path, KlguiError](), companions(files)
@@ -95,7 +86,7 @@ def open_as_asked(
 
 def lay_out(
     table: Table, listing: Listing, source: DataSource, earlier: ImportPlan, finder: PositionFinder
-) -> Opened:
+) -> HeaderInfo:
     info = read_header(table, source)
     layout = guess_roles(info, source, listing.root, earlier, finder)
     layout = complete(layout, info, source, listing.in_folder, earlier)
@@ -105,7 +96,7 @@ def lay_out(
         layout = with_stated(layout, info, source.settings)
     else:
         layout = replace(layout, helper=None)
-    return Opened(table, info.format, layout, info.data_start)
+    return dataclasses.replace(info, layout=layout, rows=[])  # the first rows of all files would be many
 
 
 def _raise_unless_passable(
@@ -120,10 +111,11 @@ def _raise_unless_passable(
         raise problems[one] if one else KlguiError(f"{root} holds no tables.", "no_data")
 
 
-def _of_one_kind(opened: list[Opened]) -> list[Opened]:
+def _of_one_kind(opened: list[HeaderInfo]) -> list[HeaderInfo]:
     # A list of groups or labels can pass for a small plain table.
-    proper = [one for one in opened if one.layout.moving or one.table.stem.casefold() not in _SIDECARS]
-    proper = proper or opened
+    still = (one.table for one in opened if not one.layout.moving)
+    lists = {table for table in still if stem(table.path.name).casefold() in _SIDECARS}
+    proper = [one for one in opened if one.table not in lists] or opened
     moving = 2 * sum(one.layout.moving for one in proper) >= len(proper)
     # Notes, scales and summaries may outnumber the tracks beside them, but they are short.
     moving = moving or any(one.layout.moving and one.layout.format for one in proper)
@@ -137,7 +129,7 @@ def _of_one_kind(opened: list[Opened]) -> list[Opened]:
     return [one for one in kept if not usual.isdisjoint(_words(one.layout))]
 
 
-def _bout_sheets(opened: Sequence[Opened]) -> set[Path]:
+def _bout_sheets(opened: Sequence[HeaderInfo]) -> set[Path]:
     """Among recordings, a table with starts and ends and no time column labels them."""
     untimed = [one for one in opened if "time" not in one.layout.roles]
     found = {one.table.path for one in untimed if time_columns(one.layout.headers)}
@@ -153,7 +145,7 @@ def _note_reading(table: Table, log: ImportLog) -> None:
 
 
 def _sheets_among(
-    opened: Sequence[Opened], refused: Sequence[Path], files: Sequence[Path], source: DataSource
+    opened: Sequence[HeaderInfo], refused: Sequence[Path], files: Sequence[Path], source: DataSource
 ) -> set[Path]:
     """The files that describe samples and are none: their columns are unusual, and they name the others."""
     usual = _usual_layout(opened)
@@ -170,7 +162,7 @@ def _sheets_among(
     return found
 
 
-def _usual_layout(opened: Sequence[Opened]) -> Layout | None:
+def _usual_layout(opened: Sequence[HeaderInfo]) -> Layout | None:
     """That of most files or, among equally many, of the largest with several rows for an id."""
     counts = Counter(one.layout.headers for one in opened)
     most = max(counts.values(), default=0)
@@ -184,9 +176,9 @@ def _words(layout: Layout) -> set[str]:
     return set(map(word, layout.headers))
 
 
-def _one_row_an_id(one: Opened) -> bool:
+def _one_row_an_id(one: HeaderInfo) -> bool:
     """Whether some column of ids or file names has no value twice in the first rows."""
-    rows = split_rows(one.table, one.table.head[one.rows_above :], one.layout.separator)
+    rows = split_rows(one.table, one.table.head[one.data_start :], one.layout.separator)
     places = [place for place, header in enumerate(one.layout.headers) if names_keys(header)]
     columns = ([row[place] for row in rows if len(row) > place and row[place].strip()] for place in places)
     return any(len(set(ids)) == len(ids) > 0 for ids in columns)

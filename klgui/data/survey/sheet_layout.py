@@ -33,17 +33,8 @@ from klgui.data.formats.arrays import as_lines
 from klgui.data.plan import FILE_NAME, FOLDER, SheetKey, SheetPlan
 from klgui.data.settings import ENCODING, LABEL_KEY, SHEET
 from klgui.data.tables.files import Table, filled_tabs, is_table, is_text, open_table, separator_of
+from klgui.data.text import words
 from klgui.data.text.cells import TOTAL, is_number, is_value
-from klgui.data.text.words import (
-    names_circumstances,
-    names_classes,
-    names_files,
-    names_individuals,
-    names_keys,
-    place_of,
-    rank,
-    word,
-)
 
 FIRST_ROWS = 400  # enough to tell whether a table is a sheet about the samples
 LARGEST_LOOKED_AT = 4 * 2**20  # bytes, of a file that must be read whole to see its first rows
@@ -76,11 +67,11 @@ def as_sheet_about(path: Path, settings: Settings, known: set[str], samples: int
     for column, header in enumerate(sheet.headers if len(sheet.headers) > 1 else ()):
         cells = [cell for cell in sheet.columns[column] if cell]
         # Any column of small numbers would match ids like 1, 2, 3.
-        if not cells or (all(map(is_number, cells)) and not names_keys(header)):
+        if not cells or (all(map(is_number, cells)) and not words.names_keys(header)):
             continue
         distinct, matches = len(set(cells)), known_cells(cells, known)
         # Where each folder has its own 1.png, names recur, but there is still a row for each sample.
-        once = 2 * distinct > len(cells) or (names_files(header) and len(cells) <= 1.2 * samples)
+        once = 2 * distinct > len(cells) or (words.names_files(header) and len(cells) <= 1.2 * samples)
         if once and matches and 2 * matches >= min(distinct, samples):
             return sheet
     return None
@@ -96,9 +87,9 @@ def tables_near(listing: Listing, inside: Sequence[Path]) -> list[Path]:
             continue  # a folder that cannot be listed offers nothing
     inside = sorted(filter(is_table, inside), key=lambda path: len(path.parts))
     # Among many, a sheet is most often called like the data, or for what it is.
-    words = (root.stem.casefold(), "sheet", "label", "meta", "sample", "info")
+    usual = (root.stem.casefold(), "sheet", "label", "meta", "sample", "info")
     beside = sorted(filter(is_table, beside), key=lambda path: natural_key(path.name))
-    beside.sort(key=lambda path: not any(word in path.name.casefold() for word in words))
+    beside.sort(key=lambda path: not any(own in path.name.casefold() for own in usual))
     return list(dict.fromkeys([*inside[:_MOST_LOOKED_AT], *beside[:_MOST_LOOKED_AT]]))
 
 
@@ -142,14 +133,14 @@ def _header_place(rows: Sequence[Sequence[str]], known: set[str]) -> int | None:
         cells = list(filter(None, row))
         if len(cells) < max(usual - 1, 2):
             continue  # a title
-        words = sum(map(_is_header_word, cells))
-        if words < 2 and any(is_known(cell, known) for cell in cells):
+        named = sum(map(_is_header_word, cells))
+        if named < 2 and any(is_known(cell, known) for cell in cells):
             break
         # A header's words do not come again further down, as a class does.
         later = (other for other in rows[place + 1 :] if other != row)
         below = (pair for other in later for pair in zip(row, other, strict=False))
-        if words > 1 or not (any(map(is_value, cells)) or any(own and own == cell for own, cell in below)):
-            scores[place] = words, len(cells)
+        if named > 1 or not (any(map(is_value, cells)) or any(own and own == cell for own, cell in below)):
+            scores[place] = named, len(cells)
         if scores and any(without_ending(cell) != cell for cell in cells):
             scores.pop(place, None)
             break
@@ -160,16 +151,16 @@ def _is_header_word(cell: str) -> bool:
     # Names like img_01 are data.
     if len(cell.split()) > 3 or without_ending(cell) != cell or re.search(r"\d", cell):
         return False
-    return names_keys(cell) or names_classes(cell) or names_circumstances(cell)
+    return words.names_keys(cell) or words.names_classes(cell) or words.names_circumstances(cell)
 
 
 def _is_unit(cell: str) -> bool:
     return cell in ("-", "g", "kg", "%") or cell[0] + cell[-1] in ("()", "[]") or known_unit(cell) is not None
 
 
-def has_words(name: str, words: str) -> bool:
+def has_words(name: str, part: str) -> bool:
     """As `Labels of Set 1` has `Set 1`, and not `Set 12`."""
-    return bool(re.search(rf"(?<![^\W_]){re.escape(words)}(?![^\W_])", name, re.IGNORECASE))
+    return bool(re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", name, re.IGNORECASE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +189,7 @@ def find_keys(sheet: Sheet, entries: Sequence[Entry], root: Path, settings: Sett
     # A field joins by itself only where the sheet has one row for each of its values.
     leading = [one for one in found if one.key.way != "field" or max(map(len, one.rows)) == 1]
     if wanted := LABEL_KEY.read(settings):
-        if (column := place_of(wanted, sheet.headers)) is None:
+        if (column := words.place_of(wanted, sheet.headers)) is None:
             text = f"{sheet.name} has no column '{wanted}'. Its headers are {listed(sheet.headers, 20)}."
             raise KlguiError(text, "unknown_column", SetOption(LABEL_KEY.key, sheet.headers, advice=""))
         leading = [one for one in found if column in one.key.columns]
@@ -283,20 +274,20 @@ def _ways(entries: Sequence[Entry]) -> Iterator[SheetKey]:
 def _header_score(sheet: Sheet, column: int, way: str, own_header: str) -> int:
     header, cells = sheet.headers[column], sheet.columns[column]
     if sheet.is_unnamed(column):
-        if sheet.has_header and all(map(is_number, cells)):
+        if sheet.plan.header_row and all(map(is_number, cells)):
             return -1  # the row numbers that pandas and R write
         return int(column == 0 and way != "field")
-    if own_header and word(header) == word(own_header):
+    if own_header and words.word(header) == words.word(own_header):
         return 3
     if way == "file":
         endings = sum(without_ending(cell) != cell for cell in cells)
-        return 2 if names_files(header) or 2 * endings > len(cells) else int(names_keys(header))
-    if way == "id" and rank("sample", header) is not None and not names_individuals(header):
+        return 2 if words.names_files(header) or 2 * endings > len(cells) else int(words.names_keys(header))
+    if way == "id" and words.rank("sample", header) is not None and not words.names_individuals(header):
         return 2
-    return int(way != "field" and names_keys(header))
+    return int(way != "field" and words.names_keys(header))
 
 
 def _member_columns(sheet: Sheet) -> tuple[int, ...]:
-    if not sheet.has_header:
+    if not sheet.plan.header_row:
         return tuple(range(len(sheet.headers) - 1))
-    return tuple(c for c, header in enumerate(sheet.headers) if _MEMBER_HEADER.fullmatch(word(header)))
+    return tuple(c for c, header in enumerate(sheet.headers) if _MEMBER_HEADER.fullmatch(words.word(header)))

@@ -17,17 +17,8 @@ from klgui.data.import_log import ImportLog
 from klgui.data.plan import COMPANIONS, SheetKey
 from klgui.data.reading.state import Reading, sheet_path, side_files
 from klgui.data.settings import LABEL_TABLE, LABELS
+from klgui.data.survey import sheet_layout
 from klgui.data.survey.class_choice import Clues, has_classes
-from klgui.data.survey.sheet_layout import (
-    FIRST_ROWS,
-    as_sheet_about,
-    find_keys,
-    has_words,
-    known_names,
-    look_at_sheet,
-    piece_column,
-    tables_near,
-)
 from klgui.data.text.words import names_circumstances, names_individuals, names_keys, place_of, rank
 
 
@@ -70,8 +61,8 @@ def sheet_gives_classes(reading: Reading) -> bool:
     path, plan = named_sheet(reading), reading.plan
     if not path or "label" in plan.source.columns or LABELS.read(plan.settings) == "column":
         return False
-    sheet = look_at_sheet(path, plan.settings, set(), FIRST_ROWS)
-    if piece_column(sheet) is not None:  # the data must be cut as it was without the sheet
+    sheet = sheet_layout.look_at_sheet(path, plan.settings, set(), sheet_layout.FIRST_ROWS)
+    if sheet_layout.piece_column(sheet) is not None:  # the data must be cut as it was without the sheet
         return False
     sole = len(sheet.headers) == 2 and not names_circumstances(sheet.headers[1])
     return sole or any(rank("label", header) is not None for header in sheet.headers)
@@ -81,11 +72,11 @@ def _take(path: Path, reading: Reading, clues: Clues, log: ImportLog, only: tupl
     settings, paths = reading.plan.settings, {reading.listing.paths[name] for name in only}
     if not (entries := [entry for entry in reading.entries if not only or entry.path in paths]):
         return
-    sheet = look_at_sheet(path, settings, known_names(entries))
-    if (column := piece_column(sheet)) is not None:
+    sheet = sheet_layout.look_at_sheet(path, settings, sheet_layout.known_names(entries))
+    if (column := sheet_layout.piece_column(sheet)) is not None:
         sheet = sheet.planned(keys=(SheetKey((column,), "id"),), about_pieces=True)
         clues.sheets.append(Joined(sheet.name, [sheet.headers[c] for c in field_columns(sheet)]))
-    elif keys := find_keys(sheet, entries, reading.listing.root, settings):
+    elif keys := sheet_layout.find_keys(sheet, entries, reading.listing.root, settings):
         sheet = sheet.planned(keys=keys, only=only)
         clues.sheets.append(reading.join(sheet))
     elif only:
@@ -99,12 +90,12 @@ def _take(path: Path, reading: Reading, clues: Clues, log: ImportLog, only: tupl
 def _sheets_near(reading: Reading) -> list[Sheet]:
     plan, entries = reading.plan, reading.entries
     taken = side_files(plan, reading.listing)
-    paths = [path for path in tables_near(reading.listing, reading.others) if path not in taken]
-    known = known_names(entries) if paths else set()
-    found = filter(None, (as_sheet_about(path, plan.settings, known, len(entries)) for path in paths))
+    paths = [path for path in sheet_layout.tables_near(reading.listing, reading.others) if path not in taken]
+    known = sheet_layout.known_names(entries) if paths else set()
+    found = (sheet_layout.as_sheet_about(path, plan.settings, known, len(entries)) for path in paths)
     # A table with the data's own columns is more data, such as its test set.
     own = set(plan.layouts[0].headers if plan.layouts else ())
-    return [s for s in found if 3 * len(own & set(s.headers)) <= 2 * max(len(own), len(s.headers))]
+    return [s for s in found if s and 3 * len(own & set(s.headers)) <= 2 * max(len(own), len(s.headers))]
 
 
 def _sheet_to_take(found: Sequence[Sheet], reading: Reading, clues: Clues) -> Path | None:
@@ -122,7 +113,7 @@ def _sheet_to_take(found: Sequence[Sheet], reading: Reading, clues: Clues) -> Pa
 def _own_sheet(found: Sequence[Sheet], reading: Reading) -> Path | None:
     """The one that is called after the data, or else the only one. Small ids may fit a stranger's too."""
     listing, paths = reading.listing, [sheet.table.path for sheet in found]
-    named = [path for path in paths if has_words(path.stem, listing.location.stem)]
+    named = [path for path in paths if sheet_layout.has_words(path.stem, listing.location.stem)]
     near = [path for path in paths if reading.plan.kind == "images" or path in reading.others]
     own = named or (near if len(paths) == 1 else [])
     return own[0] if len(own) == 1 and COMPANIONS in reading.plan.repairs else None

@@ -13,43 +13,22 @@ from klgui.core.diagnostics import ChooseColumn, SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
+from klgui.data import settings as keys
 from klgui.data.fields.entries import field_names, free_name
 from klgui.data.formats import place_in
 from klgui.data.formats.base import NO_SAMPLES, Format
 from klgui.data.import_log import ImportLog
-from klgui.data.plan import (
-    FILE_NAME,
-    FIXED_POINTS,
-    FOLDER,
-    NO_VALUE,
-    STATED,
-    DataSource,
-    FieldNames,
-    ImportPlan,
-    Layout,
-    PlannedFile,
-)
+from klgui.data.plan import FIXED_POINTS, NO_VALUE, STATED, DataSource, ImportPlan, Layout, PlannedFile
 from klgui.data.reading import quantities
 from klgui.data.reading.scan import Scan
 from klgui.data.reading.tables import TableReading
-from klgui.data.settings import (
-    BODY_POINT,
-    CENTRE,
-    CHANNELS,
-    KIND,
-    LABEL_PATTERN,
-    LABELS,
-    MIN_CONFIDENCE,
-    SAMPLES,
-    WINDOW,
-)
 from klgui.data.survey import columns, identity, sidecars
 from klgui.data.survey.bouts import plan_bouts
 from klgui.data.survey.class_choice import Clues, choose_class_and_group
+from klgui.data.survey.columns import with_fixed_points, with_missing
 from klgui.data.survey.header import read_header
 from klgui.data.survey.layout import check_channels, check_unit_columns, no_ids
-from klgui.data.survey.missing import with_fixed_points, with_missing
-from klgui.data.survey.names import name_tables, plain_folders
+from klgui.data.survey.names import plain_folders, plan_names
 from klgui.data.survey.selection import open_all
 from klgui.data.survey.sheets import named_sheet, plan_sheets, sheet_gives_classes
 from klgui.data.survey.units import ask_of_positions, common_units, for_unstated, with_date_order, with_units
@@ -80,7 +59,8 @@ def survey_tables(reading: TableReading, earlier: ImportPlan, log: ImportLog, pr
     reading.add_bout_field()
     _require_ids(reading)
     reading.decide(plain_folders=plain_folders(reading.used, reading.listing.root, earlier))
-    clues = _plan_names(reading, formats)
+    labels = list(dict.fromkeys(reading.role_fields("label").values()))
+    clues = Clues(labels, _group_column(reading), plan_names(reading, formats))
     reading.add_places()
     plan_sheets(reading, clues, _label_files(reading, formats), log)
     _plan_file_field(reading)
@@ -97,7 +77,7 @@ def _plan_files(
     opened, reasons, faulty = open_all(reading, source, earlier, log, progress)
     reading.log.skip_fix = log.skip_fix
     check_channels(opened[0].table.name, [one.layout for one in opened], source.settings)
-    singly = KIND.read(source.settings) == "tracks"
+    singly = keys.KIND.read(source.settings) == "tracks"
     groups = sidecars.find_groups((one.table, one.format) for one in opened if not singly)
     layouts, files = dict[Layout, int](), {}
     for one in opened:
@@ -108,7 +88,7 @@ def _plan_files(
             table.name,
             layout=layouts.setdefault(one.layout, len(layouts)),
             recording=folder or table.name,
-            rows_above=one.rows_above,
+            rows_above=one.data_start,
             encoding=table.encoding,
             tab=table.sheet,
             converter=type(table.format).__name__ if table.format else "",
@@ -143,7 +123,7 @@ def _plan_layout(
         return layout, reading.scan(layout, tables, own, progress), own
 
     layout = with_date_order(layout, rows, trial)
-    as_pairs, given = KIND.read(plan.settings) == "pairs", "sample" in plan.source.columns
+    as_pairs, given = keys.KIND.read(plan.settings) == "pairs", "sample" in plan.source.columns
     settled = "member" in layout.roles or (given and not as_pairs) or len(layout.points) > 1
     open_ids = layout.moving and not (settled or (layout.format and "sample" in layout.roles))
     if open_ids and "sample" in layout.roles and not given and "sample" not in earlier.roles:
@@ -180,13 +160,13 @@ def _resolve_rows(reading: TableReading, layout: Layout, log: ImportLog) -> None
     """What a row is, as the settings with which new data is read."""
     settings, resolved = reading.plan.settings, dict[str, Value]()
     if layout.by_row:
-        resolved[SAMPLES.key] = "rows"
+        resolved[keys.SAMPLES.key] = "rows"
         fix = ChooseColumn("sample", advice="If a column gathers rows into samples, name it with {flag}.")
         log.note("row_samples", "Each row is a sample.", fix)
     if any(point.name for point in layout.points):
-        resolved[BODY_POINT.key] = (BODY_POINT.read(settings) or CENTRE).strip()
+        resolved[keys.BODY_POINT.key] = (keys.BODY_POINT.read(settings) or keys.CENTRE).strip()
     if any(point.confidence is not None for point in layout.points):
-        resolved[MIN_CONFIDENCE.key] = MIN_CONFIDENCE.read(settings)
+        resolved[keys.MIN_CONFIDENCE.key] = keys.MIN_CONFIDENCE.read(settings)
     reading.decide(resolved=reading.plan.resolved | resolved)
 
 
@@ -194,9 +174,9 @@ def _lacks_ids(reading: TableReading) -> bool:
     """Whether a single file has nothing that parts it into samples, and is not to be cut."""
     plan, layout = reading.plan, reading.plan.layouts[0]
     keyed = {"sample", "member"} & layout.roles.keys() or layout.by_row or len(layout.points) > 1
-    one_track = KIND.read(plan.settings) == "tracks" and not layout.spare  # no column could part it
+    one_track = keys.KIND.read(plan.settings) == "tracks" and not layout.spare  # no column could part it
     parted = reading.listing.in_folder or keyed or layout.format or one_track
-    return plan.source.labelled and not parted and not WINDOW.read(plan.settings)
+    return plan.source.labelled and not parted and not keys.WINDOW.read(plan.settings)
 
 
 def _require_ids(reading: TableReading) -> None:
@@ -204,19 +184,6 @@ def _require_ids(reading: TableReading) -> None:
     layout, name = reading.plan.layouts[0], next(iter(reading.tables.values())).name
     if _lacks_ids(reading) and not reading.plan.field_names.bouts:
         raise missing_role(name, "sample", layout.headers) if layout.moving else no_ids(layout, name, ())
-
-
-def _plan_names(reading: TableReading, formats: Mapping[Path, Format]) -> Clues:
-    plan, files, labels = reading.plan, reading.used, reading.role_fields("label")
-    clues = Clues(list(dict.fromkeys(labels.values())), _group_column(reading))
-    bare = {entry.path for entry, sample in reading.samples.items() if not labels[sample.source]}
-    if plan.field_names.bouts or (plan.layouts[0].asks_class and not reading.listing.in_folder):
-        bare = set()
-    named, clues.names_are_labels = name_tables(files, formats, bare, reading.listing.root, plan)
-    by_name, taken = {file.name: file for file in named}, field_names(reading.entries)
-    names = FieldNames(free_name(FOLDER, taken), free_name(FILE_NAME, taken), plan.field_names.bouts)
-    reading.decide(files=tuple(by_name.get(file.name, file) for file in plan.files), field_names=names)
-    return clues
 
 
 def _plan_file_field(reading: TableReading) -> None:
@@ -243,7 +210,7 @@ def _group_column(reading: TableReading) -> str:
 
 def _label_files(reading: TableReading, formats: Mapping[Path, Format]) -> dict[Path, Path]:
     plan = reading.plan
-    if LABELS.read(plan.settings) not in (None, "sheet") or LABEL_PATTERN.read(plan.settings):
+    if keys.LABELS.read(plan.settings) not in (None, "sheet") or keys.LABEL_PATTERN.read(plan.settings):
         return {}
     bare = (path for path, file in reading.used.items() if "label" not in plan.layouts[file.layout].roles)
     tables = ((reading.tables[path], formats[path]) for path in bare)
@@ -253,7 +220,7 @@ def _label_files(reading: TableReading, formats: Mapping[Path, Format]) -> dict[
 def _plan_measurements(reading: TableReading, earlier: ImportPlan, log: ImportLog) -> None:
     """The kind of data, and the columns that are measured."""
     deciding = [reading.samples[entry] for entry in reading.deciding()]
-    asked = KIND.read(reading.plan.settings)
+    asked = keys.KIND.read(reading.plan.settings)
     measured, places = columns.choose_measured(reading.groups, deciding, earlier.measured, log)
     for group, own in places.items():
         _change(reading, group.number, replace(reading.plan.layouts[group.number], measured=own))
@@ -268,8 +235,8 @@ def _plan_measurements(reading: TableReading, earlier: ImportPlan, log: ImportLo
     if not measured:
         name = first.table.name
         text = f"{name} has no column to measure: each holds text, or numbers that count or name things."
-        fix = SetOption(CHANNELS.key, placeholder="NAMES", advice="To measure one all the same, use {flag}.")
-        raise KlguiError(text, "no_numbers", fix, name)
+        advice = "To measure one all the same, use {flag}."
+        raise KlguiError(text, "no_numbers", SetOption(keys.CHANNELS.key, (), "NAMES", advice=advice), name)
     if not asked:
         columns.report_positions(first.source.layout, measured, log)
     reading.decide(kind="table", measured=measured)

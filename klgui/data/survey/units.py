@@ -12,21 +12,12 @@ from klgui.core.diagnostics import SetOption
 from klgui.core.errors import AmbiguousInputError, KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.units import METRES, SECONDS, known_unit
+from klgui.data import settings as keys
 from klgui.data.import_log import ImportLog
 from klgui.data.plan import ImportPlan, Layout, Units
 from klgui.data.reading.movers import may_be_sensor
 from klgui.data.reading.quantities import from_hhmmss
 from klgui.data.reading.scan import Scan, Series
-from klgui.data.settings import (
-    FRAME_RATE,
-    HEIGHT_UNIT,
-    KIND,
-    LENGTH_UNIT,
-    PIXEL_SIZE,
-    TIME_FORMAT,
-    TIME_UNIT,
-    WINDOW,
-)
 from klgui.data.text.cells import EITHER_ORDER
 from klgui.data.text.words import counts_frames, word
 
@@ -48,7 +39,7 @@ def with_date_order(layout: Layout, rows: Sequence[Sequence[str]], scan: Callabl
         if swapped and days.bad[0] == months.bad[0]:
             header, name = layout.headers[place], days.series[0].table.name
             question = f"The dates in the column '{header}' of {name} could have the day or the month first."
-            raise AmbiguousInputError(question, TIME_FORMAT.key, ("day-first", "month-first"), name)
+            raise AmbiguousInputError(question, keys.TIME_FORMAT.key, ("day-first", "month-first"), name)
         day_first = days.bad[0] <= months.bad[0]
     return replace(layout, time_format="day-first" if day_first else "month-first")
 
@@ -59,7 +50,7 @@ def with_units(layout: Layout, series: list[Series], settings: Settings, log: Im
         return _with_lengths(_with_time(layout, series, settings, log), series, settings)
     if "time" not in layout.roles:
         return layout
-    if WINDOW.read(settings):
+    if keys.WINDOW.read(settings):
         return _with_time(layout, series, settings, log)
     try:
         return _with_time(layout, series, settings, ImportLog())
@@ -70,7 +61,7 @@ def with_units(layout: Layout, series: list[Series], settings: Settings, log: Im
 def for_unstated(layouts: Sequence[Layout], layout: Layout, settings: Settings) -> Settings:
     """A unit that the user gives is for the files that state none. Where all state one, it overrules them."""
     own = dict(settings)
-    for key, states in ((LENGTH_UNIT.key, _stated_length), (TIME_UNIT.key, _stated_time)):
+    for key, states in ((keys.LENGTH_UNIT.key, _stated_length), (keys.TIME_UNIT.key, _stated_time)):
         if states(layout) and not all(map(states, layouts)):
             own.pop(key, None)
     return own
@@ -81,7 +72,7 @@ def common_units(layouts: Mapping[str, Layout], earlier: ImportPlan) -> Units:
     found = {layout.base_units: name for name, layout in layouts.items()}
     # A plan with files is this data's own.
     trained = earlier.units if earlier.kind and not earlier.files else None
-    for place, setting in enumerate((LENGTH_UNIT, TIME_UNIT)):
+    for place, setting in enumerate((keys.LENGTH_UNIT, keys.TIME_UNIT)):
         names = {units[place]: name for units, name in found.items()}
         if trained and Units()[place] in {*names, trained[place]}:
             names.setdefault(trained[place], "the training data")
@@ -92,7 +83,8 @@ def common_units(layouts: Mapping[str, Layout], earlier: ImportPlan) -> Units:
 
 def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> KlguiError:
     """`names` gives a file for each unit."""
-    what = "positions" if setting is LENGTH_UNIT else "times"
+    of_length = setting is keys.LENGTH_UNIT
+    what = "positions" if of_length else "times"
     words = {known: "in a known unit", "px": "in pixels", "frame": "in frames"}
     parts = (f"the {what} of {name} are {words.get(u, 'in no stated unit')}" for u, name in names.items())
     text = f"T{', and '.join(parts)[1:]}."
@@ -100,10 +92,10 @@ def _mixture(names: Mapping[str, str], setting: Parameter[Any], known: str) -> K
         question = f"{text} Do both count in the same unit? If not, give the training data its unit first."
         return AmbiguousInputError(question, setting.key, ("units",))
     if not names.keys() & {"units", "time unit"}:
-        scale, example = (PIXEL_SIZE, "SIZE") if setting is LENGTH_UNIT else (FRAME_RATE, "NUMBER")
+        scale, example = (keys.PIXEL_SIZE, "SIZE") if of_length else (keys.FRAME_RATE, "NUMBER")
         fix = SetOption(scale.key, placeholder=example, advice="Give it with {flag}.")
         return KlguiError(f"{text} Comparing them takes the {scale.title.lower()}.", "mixed_units", fix)
-    usual = ("m", "cm", "mm", "um", "px") if setting is LENGTH_UNIT else ("s", "ms", "min", "frames")
+    usual = ("m", "cm", "mm", "um", "px") if of_length else ("s", "ms", "min", "frames")
     unstated = names.get("units") or names["time unit"]
     return AmbiguousInputError(f"{text} Which unit is meant?", setting.key, usual, unstated)
 
@@ -113,7 +105,7 @@ def _stated_length(layout: Layout) -> str:
         return "deg"
     places = layout.points[0].axes if layout.points else [layout.roles[a] for a in "xy" if a in layout.roles]
     stated = (known_unit(layout.units[place]) or "" for place in places)
-    return next((unit for unit in stated if unit in LENGTH_UNIT.choices), "")
+    return next((unit for unit in stated if unit in keys.LENGTH_UNIT.choices), "")
 
 
 def _stated_time(layout: Layout) -> str:
@@ -123,14 +115,14 @@ def _stated_time(layout: Layout) -> str:
     if layout.time_format != "number" or (not unit and word(header) in ("seconds", "sec")):
         return "s"
     otherwise = "frames" if counts_frames(header) or layout.frame_rate else ""
-    return unit if unit in TIME_UNIT.choices else otherwise
+    return unit if unit in keys.TIME_UNIT.choices else otherwise
 
 
 def _with_time(layout: Layout, series: list[Series], settings: Settings, log: ImportLog) -> Layout:
     if layout.time_format != "number":
         return replace(layout, scales=(1.0,))
-    rate = FRAME_RATE.read(settings) or layout.frame_rate
-    unit = TIME_UNIT.read(settings) or _stated_time(layout)
+    rate = keys.FRAME_RATE.read(settings) or layout.frame_rate
+    unit = keys.TIME_UNIT.read(settings) or _stated_time(layout)
     unit = unit or ("frames" if rate else _unit_by_size(layout, series, log))
     scale = 1 / rate if unit == "frames" and rate else SECONDS.get(unit, 1.0)
     return replace(layout, time_unit=unit, frame_rate=rate, scales=(scale,))
@@ -139,7 +131,7 @@ def _with_time(layout: Layout, series: list[Series], settings: Settings, log: Im
 def _with_lengths(layout: Layout, series: list[Series], settings: Settings) -> Layout:
     places = {role: layout.roles[role] for role in layout.quantities if role != "time"}
     places = dict(zip("xyz", layout.points[0].axes, strict=False)) if layout.points else places
-    chosen, pixel = LENGTH_UNIT.read(settings), PIXEL_SIZE.read(settings)
+    chosen, pixel = keys.LENGTH_UNIT.read(settings), keys.PIXEL_SIZE.read(settings)
     unit = "deg" if "lon" in places else chosen or _stated_length(layout) or "units"
     scales = list(layout.scales)
     for role, place in places.items():
@@ -159,14 +151,14 @@ def _with_lengths(layout: Layout, series: list[Series], settings: Settings) -> L
 
 def _height_scale(own: str, unit: str, pixel: float | None, values: np.ndarray, settings: Settings) -> float:
     """A height without a unit has that of the positions, unless nobody could be that tall."""
-    if (stated := HEIGHT_UNIT.read(settings) or own) in METRES:
+    if (stated := keys.HEIGHT_UNIT.read(settings) or own) in METRES:
         return METRES[stated]
     scale = METRES.get(unit) or (unit != "deg" and pixel) or 1.0
     typical = float(np.median(values[np.isfinite(values)])) if np.isfinite(values).any() else 1 / scale
     if (unit in METRES or unit == "deg") and not 0.02 < typical * scale < 20:
         fitting = sorted(("m", "cm", "mm"), key=lambda u: abs(math.log(abs(typical) * METRES[u] / 1.5 or 1)))
         question = f"The heights are about {typical:.4g}, and state no unit. Which is it?"
-        raise AmbiguousInputError(question, HEIGHT_UNIT.key, fitting)
+        raise AmbiguousInputError(question, keys.HEIGHT_UNIT.key, fitting)
     return scale
 
 
@@ -180,16 +172,16 @@ def _are_degrees_and_minutes(series: list[Series]) -> bool:
 
 def ask_of_positions(layout: Layout, series: list[Series], settings: Settings) -> None:
     """Where positions without a unit are likely to be something else."""
-    if layout.length_unit != "units" or LENGTH_UNIT.key in settings or "x" not in layout.roles:
+    if layout.length_unit != "units" or keys.LENGTH_UNIT.key in settings or "x" not in layout.roles:
         return
     name, some = series[0].table.name, series[:: len(series) // 20 + 1]
-    unsettled = may_be_sensor(layout) and KIND.key not in settings
+    unsettled = may_be_sensor(layout) and keys.KIND.key not in settings
     if unsettled and 3 * sum(swings(one.values[:4]) for one in some) >= len(some):
         text = f"In {name}, x, y and z swing as a sensor's axes do. Are they a table of readings, or tracks?"
-        raise AmbiguousInputError(text, KIND.key, ("table", "tracks"), name)
+        raise AmbiguousInputError(text, keys.KIND.key, ("table", "tracks"), name)
     if _look_like_degrees(series, layout.scales[0]):
         question = f"In {name}, x and y look like longitude and latitude. Are they degrees, or lengths?"
-        raise AmbiguousInputError(question, LENGTH_UNIT.key, ("deg", "m", "units"), name)
+        raise AmbiguousInputError(question, keys.LENGTH_UNIT.key, ("deg", "m", "units"), name)
 
 
 def swings(values: np.ndarray) -> bool:
@@ -213,7 +205,7 @@ def _unit_by_size(layout: Layout, series: list[Series], log: ImportLog) -> str:
     if len(times) < 2:
         return "units"
     typical, steps = times[len(times) // 2], np.diff(times)
-    step, fix = np.median(steps), SetOption(TIME_UNIT.key, advice="")
+    step, fix = np.median(steps), SetOption(keys.TIME_UNIT.key, advice="")
     for unit, noun in (("s", ""), ("ms", "milliseconds"), ("us", "microseconds"), ("ns", "nanoseconds")):
         size = SECONDS[unit]
         # From 1990 to 2040. A counter of nanoseconds passes through that range too, in far larger steps.
@@ -228,10 +220,10 @@ def _unit_by_size(layout: Layout, series: list[Series], log: ImportLog) -> str:
     odd_steps = (np.abs(steps * 1000 - (steps * 1000).round()) > 1e-3).any()
     if 30_000 < typical < 60_000 and times[0] > 20_000 and ("date" in word(header) or odd_steps):
         text = f"Times like {typical:.10g} in '{header}' could be seconds, or a spreadsheet's count of days."
-        raise AmbiguousInputError(text, TIME_UNIT.key, ("d", "s"), name)
+        raise AmbiguousInputError(text, keys.TIME_UNIT.key, ("d", "s"), name)
     if step >= 1e6:
         question = f"In {name}, the times in '{header}' rise in steps of {step:.3g}. Which unit is that?"
-        raise AmbiguousInputError(question, TIME_UNIT.key, ("ns", "us", "ms"), name)
+        raise AmbiguousInputError(question, keys.TIME_UNIT.key, ("ns", "us", "ms"), name)
     return "units"
 
 

@@ -24,7 +24,10 @@ class Database:
         path = source if isinstance(source, Path) else self._folder / f"{next(self._numbers)}.csv"
         try:
             if isinstance(source, bytes):
-                _write(path, source)
+                try:
+                    path.write_bytes(source)
+                except OSError as error:
+                    raise _no_scratch(error) from error
             with self._connection.cursor() as cursor:
                 cursor.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
                 # DuckDB takes every path as a pattern.
@@ -64,13 +67,6 @@ def open_database() -> Iterator[Database]:
             except OSError as error:
                 text = f"{error.filename or 'A file'} cannot be read: {error.strerror}."
                 raise KlguiError(text, "unreadable_file") from error
-
-
-def _write(path: Path, text: bytes) -> None:
-    try:
-        path.write_bytes(text)
-    except OSError as error:
-        raise _no_scratch(error) from error
 
 
 def _no_scratch(error: OSError) -> KlguiError:

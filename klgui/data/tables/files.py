@@ -50,10 +50,6 @@ class Table:
     types: tuple[str, ...] = ()  # of a Parquet file's columns
     format: Format | None = None  # the one that converted it
 
-    @property
-    def stem(self) -> str:
-        return stem(self.path.name)
-
     def blocks(self, skipped_rows: int) -> Iterator[tuple[str, float]]:
         """The text after the first rows, cut between rows, and the share of the file read so far."""
         skipped = sum(map(len, self.head[:skipped_rows]))

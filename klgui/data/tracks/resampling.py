@@ -88,11 +88,7 @@ def natural_step(tracks: Sequence[RawTrack]) -> float:
 
 
 def resample_all(
-    samples: Mapping[str, Sequence[RawTrack]],
-    timing: Timing,
-    heights: bool,
-    log: ImportLog,
-    progress: Progress,
+    samples: dict[str, list[RawTrack]], timing: Timing, heights: bool, log: ImportLog, progress: Progress
 ) -> dict[str, Motion]:
     """Each sample's members on their shared time, by its name. Those that are too short are skipped."""
     grids, made = {}, _unchanged(samples, timing)

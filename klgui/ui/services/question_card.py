@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.palette import class_colour
-from klgui.data.evidence import Evidence, evidence_for
 from klgui.data.images.channels import with_contrast
 from klgui.data.plan import DataSource
+from klgui.data.preview import Evidence, evidence_for
 from klgui.figures.chart import Axis, Bitmap, Chart, Dots, Line, Panel
 from klgui.figures.pictures import to_rgba
 from klgui.ui.context.app_context import AppContext

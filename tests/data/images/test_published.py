@@ -10,7 +10,7 @@ import tifffile
 from klgui.__main__ import main
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data import image_arrays
+from klgui.data import listing
 from klgui.data.images import boxes
 from klgui.data.load import load
 from klgui.data.plan import DataSource
@@ -271,7 +271,7 @@ def test_arrays_of_images(save, read, monkeypatch):
     assert read("pair").counts() == {"3": 2, "5": 2}
     for sample in (read("all.npz").samples[2], read("pair").samples[0], read("single").samples[0]):
         np.testing.assert_allclose(grey(sample), images[0], atol=1e-3)
-    monkeypatch.setattr(image_arrays, "MAX_ARRAY_VALUES", 1000)
+    monkeypatch.setattr(listing, "MAX_ARRAY_VALUES", 1000)
     with pytest.raises(KlguiError, match="the limit for arrays of images is 1,000"):
         read("all.npz")
 
