@@ -22,16 +22,6 @@ _NO_VALUE_TAG = 42113  # as GDAL writes it
 # Compressions: JPEG 2000 under four numbers, LERC, PNG, WebP under two, and JPEG XL under two.
 _BEYOND_PILLOW = (33003, 33004, 33005, 34712, 34887, 34933, 34927, 50001, 50002, 52546)
 _ALPHA = (1, 2)  # kinds of extra sample
-# For each value of the orientation tag: whether to transpose, and then the steps down and across.
-_UPRIGHT = {
-    2: (0, 1, -1),
-    3: (0, -1, -1),
-    4: (0, -1, 1),
-    5: (1, 1, 1),
-    6: (1, 1, -1),
-    7: (1, -1, -1),
-    8: (1, -1, 1),
-}
 
 
 class TooLargeError(Exception):
@@ -81,9 +71,7 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
         lut, no_value = _has_lut(file, page), page.nodata if _NO_VALUE_TAG in page.tags else None
         plain = page.bitspersample in range(9) and series.dtype.kind != "i" and (samples == 1 or is_rgb)
         plain = plain and not lut and no_value is None and page.compression not in _BEYOND_PILLOW
-        other_colours = (
-            page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut
-        )  # such as CMYK
+        other_colours = page.photometric not in (_WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB) and not lut  # as CMYK
         plain = plain or other_colours or isinstance(page.bitspersample, tuple)
         if (plain and not stacked) or series.dtype.kind not in "buif":
             return None
@@ -94,9 +82,7 @@ def scientific_planes(data: bytes, projection: str) -> Planes | None:
             raise TooLargeError(f"{MAX_CHANNELS} channels")
         stack = _stack(series, axes) if stacked else _stack(page, page.axes)  # a film is not decoded whole
         names = () if count == 1 or (is_rgb and count == 3) else _names(file, count)
-        more_pages = len(file.series) > 1 or any(
-            size > 1 for axis, size in sizes.items() if axis not in "ZCYXS"
-        )
+        more_pages = len(file.series) > 1 or any(sizes[axis] > 1 for axis in sizes if axis not in "ZCYXS")
         orientation = page.tags.valueof(274, 1)
         inverted = page.photometric == _WHITE_IS_ZERO and stack.dtype.kind == "u" and not lut
         counts = 2**page.bitspersample - 1 - stack[..., :samples] if inverted else stack[..., :samples]
@@ -130,10 +116,8 @@ def linked_files(path: Path) -> list[Path]:
         return []
     import tifffile
 
-    with (
-        suppress(Exception),
-        tifffile.TiffFile(path, is_ome=False) as file,
-    ):  # decoding will say what is wrong
+    # Decoding will say what is wrong.
+    with suppress(Exception), tifffile.TiffFile(path, is_ome=False) as file:
         root = ElementTree.fromstring(file.pages.first.description)
         for image in root.iterfind("{*}Image"):
             names = dict.fromkeys(one.get("FileName", "") for one in image.iterfind(".//{*}UUID"))
@@ -155,9 +139,8 @@ def joined(path: Path) -> bytes:
             raise TooLargeError(f"{MAX_BYTES // 10**6} MB of values")
         channels = _names(file, dict(zip(series.axes, series.shape, strict=True)).get("C", 1))
         about, colours = {"axes": series.axes, "channels": channels}, series.keyframe.photometric
-        tifffile.imwrite(
-            data := io.BytesIO(), series.asarray(maxworkers=1), photometric=colours, metadata=about
-        )
+        values = series.asarray(maxworkers=1)
+        tifffile.imwrite(data := io.BytesIO(), values, photometric=colours, metadata=about)
     return data.getvalue()
 
 
@@ -194,13 +177,11 @@ def _names(file: Any, count: int) -> tuple[str, ...]:
         names = [str(name) for name in file.shaped_metadata[0].get("channels", [])]
     # Commas and colons part the names in settings.
     names = [" ".join(re.sub(r'[,:"]', " ", name.partition("\n")[0]).split())[:60] for name in names]
-    return (
-        tuple(names)
-        if len(names) == len(set(map(str.casefold, filter(None, names)))) == count
-        else numbered(count)
-    )
+    distinct = len(names) == len(set(map(str.casefold, filter(None, names)))) == count
+    return tuple(names) if distinct else numbered(count)
 
 
 def upright(values: np.ndarray, orientation: int) -> np.ndarray:
-    transpose, down, across = _UPRIGHT.get(orientation, (0, 1, 1))
-    return (values.swapaxes(0, 1) if transpose else values)[::down, ::across]
+    """By the value of the orientation tag."""
+    values = values.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else values
+    return values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

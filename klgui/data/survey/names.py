@@ -6,10 +6,12 @@ from pathlib import Path
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
+from klgui.data.fields.entries import field_names, free_name
 from klgui.data.folders import place, readable
 from klgui.data.formats import place_in
 from klgui.data.formats.base import Format
-from klgui.data.plan import DataSource, ImportPlan, PlannedFile
+from klgui.data.plan import FILE_NAME, FOLDER, DataSource, FieldNames, ImportPlan, PlannedFile
+from klgui.data.reading.tables import TableReading
 from klgui.data.samples import Part
 from klgui.data.settings import LABEL_PATTERN, LABELS
 from klgui.data.tables.files import stem
@@ -28,11 +30,14 @@ def name_images(
     """The files with their folders and labels, and whether the names could be the classes."""
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values()) and LABELS.read(source.settings) != "name"
-    numbered = False
-    if LABEL_PATTERN.read(source.settings):
-        names = _by_patterns({path: path.stem for path in files}, source)
-    elif not any(names := _from_names(files, _MARKED)) and source.labelled and not in_folders:
-        names, numbered = _telling(_from_names(files, _NUMBERED)), True
+    stems = {path: path.stem for path in files}
+    pattern = LABEL_PATTERN.read(source.settings)
+    names = _by_pattern(stems, source) if pattern else _matched(map(_MARKED.match, stems.values()))
+    if numbered := source.labelled and not (pattern or any(names) or in_folders):
+        names = _matched(map(_NUMBERED.match, stems.values()))
+        # Where nearly all differ, they are no classes.
+        unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
+        names = ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
     named = []
     for (path, file), name in zip(files.items(), names, strict=True):
         folder, part = places[path.parts[:-1]]
@@ -40,22 +45,32 @@ def name_images(
     return named, not numbered or _differ(names)
 
 
-def name_tables(
-    files: Mapping[Path, PlannedFile],
-    formats: Mapping[Path, Format],
-    unlabelled: Container[Path],
-    root: Path,
-    source: DataSource,
-    plain: Container[str],
+def plan_names(reading: TableReading, formats: Mapping[Path, Format]) -> bool:
+    """Names the tables, and the fields that those give. Returns whether the names could be the classes."""
+    plan, labels, taken = reading.plan, reading.role_fields("label"), field_names(reading.entries)
+    bare = {entry.path for entry, sample in reading.samples.items() if not labels[sample.source]}
+    if plan.field_names.bouts or (plan.layouts[0].asks_class and not reading.listing.in_folder):
+        bare = set()
+    named, telling = _name_tables(reading, formats, bare)
+    by_name = {file.name: file for file in named}
+    names = FieldNames(free_name(FOLDER, taken), free_name(FILE_NAME, taken), plan.field_names.bouts)
+    reading.decide(files=tuple(by_name.get(file.name, file) for file in plan.files), field_names=names)
+    return telling
+
+
+def _name_tables(
+    reading: TableReading, formats: Mapping[Path, Format], unlabelled: Container[Path]
 ) -> tuple[list[PlannedFile], bool]:
-    """The same for tables. Only those with `unlabelled` rows get a label from a plain name."""
+    """As `name_images`. Only those with `unlabelled` rows get a label from a plain name."""
+    files, root = reading.used, reading.listing.root
+    source, plain = reading.plan.source, reading.plan.plain_folders
     origin, pattern = LABELS.read(source.settings), LABEL_PATTERN.read(source.settings)
     places = _places(files, root, plain)
     in_folders = any(folder for folder, _ in places.values())
     stems = {path: stem(path.name) for path in files}
     if {name.casefold() for name in stems.values()} == _SIDES.keys() and not in_folders:
         return [file._replace(part=_SIDES[stems[path].casefold()]) for path, file in files.items()], False
-    marked = _by_patterns(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
+    marked = _by_pattern(stems, source) if pattern else [name.rpartition("__")[0] for name in stems.values()]
     by_name = origin == "name" or (origin in (None, "sheet") and not in_folders)
     named, stripped = [], False
     for (path, file), label in zip(files.items(), marked, strict=True):
@@ -67,10 +82,8 @@ def name_tables(
                 folder = folder or readable(path.parent.name)
             elif by_name and (origin == "name" or path != root or formats[path].title):
                 # walk__b and walk_07 are of the class walk.
-                label, stripped = (
-                    label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root),
-                    True,
-                )
+                label = label or stems[path].rstrip("0123456789_-. ()") or stems[path] * (path == root)
+                stripped = True
         named.append(file._replace(folder=folder, part=part or own.part, name_label=readable(label)))
     telling = origin or any(marked) or len(files) == 1 or _differ([file.name_label for file in named])
     return named, bool(pattern or (stripped and telling))
@@ -106,8 +119,7 @@ def _without(label: str, plain: Container[str]) -> str:
     )
 
 
-def _from_names(paths: Iterable[Path], pattern: re.Pattern[str]) -> list[str]:
-    matches = (pattern.match(path.stem) for path in paths)
+def _matched(matches: Iterable[re.Match[str] | None]) -> list[str]:
     return [readable(match[1]).strip() if match else "" for match in matches]
 
 
@@ -116,26 +128,15 @@ def _differ(names: Iterable[str]) -> bool:
     return len(set(map(str.casefold, names))) > 1
 
 
-def _by_patterns(stems: Mapping[Path, str], source: DataSource) -> list[str]:
+def _by_pattern(stems: Mapping[Path, str], source: DataSource) -> list[str]:
     pattern = LABEL_PATTERN.read(source.settings) or ""
-    names = [_by_pattern(pattern, name, path).strip() for path, name in stems.items()]
-    if source.labelled and not any(names):
-        text = f"No file name fits the label pattern '{pattern}'. One of them is {next(iter(stems)).name}."
-        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
-    return names
-
-
-def _telling(names: list[str]) -> list[str]:
-    """The numbered names without those of cameras, and none where nearly all differ."""
-    unique = len(names) > 10 and len(set(names)) > 0.8 * len(names)
-    return ["" if unique or _CAMERA.fullmatch(name) else name for name in names]
-
-
-def _by_pattern(pattern: str, name: str, path: Path) -> str:
     if pattern.count("{label}") != 1 or pattern.count("*") > 4:
         text = f"The label pattern '{pattern}' needs {{label}} once and at most four *, as in *_{{label}}_*."
         raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
     sides = (".*?".join(map(re.escape, side.split("*"))) for side in pattern.split("{label}"))
     matcher = re.compile("(.+?)".join(sides), re.IGNORECASE)
-    match = matcher.fullmatch(name) or matcher.fullmatch(path.name)
-    return readable(match[1]) if match else ""
+    names = _matched(matcher.fullmatch(name) or matcher.fullmatch(path.name) for path, name in stems.items())
+    if source.labelled and not any(names):
+        text = f"No file name fits the label pattern '{pattern}'. One of them is {next(iter(stems)).name}."
+        raise KlguiError(text, "bad_label_pattern", _PATTERN_FIX)
+    return names

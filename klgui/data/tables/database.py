@@ -24,7 +24,10 @@ class Database:
         path = source if isinstance(source, Path) else self._folder / f"{next(self._numbers)}.csv"
         try:
             if isinstance(source, bytes):
-                _write(path, source)
+                try:
+                    path.write_bytes(source)
+                except OSError as error:
+                    raise _no_scratch(error) from error
             with self._connection.cursor() as cursor:
                 cursor.execute("SET enable_progress_bar=false; SET TimeZone='UTC'")
                 # DuckDB takes every path as a pattern.
@@ -39,10 +42,6 @@ class Database:
         with self._connection.cursor() as cursor:
             cursor.execute("SET TimeZone='UTC'")
             return list(np.array(cursor.execute(sql, {"a": a, "b": b}).fetchall(), float).T)
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 @contextmanager
@@ -63,19 +62,11 @@ def open_database() -> Iterator[Database]:
             try:
                 yield Database(connection, Path(folder))
             except (duckdb.OutOfMemoryException, MemoryError) as error:
-                raise KlguiError(
-                    "There is not enough free memory to read this table.", "not_enough_memory"
-                ) from error
+                text = "There is not enough free memory to read this table."
+                raise KlguiError(text, "not_enough_memory") from error
             except OSError as error:
                 text = f"{error.filename or 'A file'} cannot be read: {error.strerror}."
                 raise KlguiError(text, "unreadable_file") from error
-
-
-def _write(path: Path, text: bytes) -> None:
-    try:
-        path.write_bytes(text)
-    except OSError as error:
-        raise _no_scratch(error) from error
 
 
 def _no_scratch(error: OSError) -> KlguiError:
