@@ -79,7 +79,8 @@ def main() -> None:
 
     program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
     # A build that lacks a module fails only when it is used.
-    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", "--figure", work / "trial.pdf")
+    outputs = ("--figure", work / "trial.pdf", "--report", work / "trial.html")
+    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", *outputs)
     run(python, "-c", TRIAL_PHOTOS, work / "photos")
     read = subprocess.check_output([program, "describe", work / "photos", "--json", "--no-cache"])
     if json.loads(read)["samples"] != 16:

@@ -25,7 +25,7 @@ UNUSED_MODULES = [
     *("PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"),  # see frozen.py
     *("pydoc_data", "PIL._imagingtk", "scipy.signal", "scipy.io._fast_matrix_market._fmm_core"),
     *("pyqtgraph.examples", "pyqtgraph.opengl", "readline", "setuptools", "sqlite3", "tkinter"),
-    *("hf_xet", "imageio", "networkx", "onnx.reference", "pygments", "rich"),
+    *("hf_xet", "huggingface_hub.cli", "imageio", "networkx", "onnx.reference", "pygments", "rich"),
     *(f"skimage.{part}" for part in ("data", "feature", "filters.rank", "future", "graph", "io", "metrics")),
     *(f"skimage.{part}" for part in ("registration", "restoration", "segmentation")),
 ]
@@ -60,7 +60,7 @@ def is_used(name):
         return False
     if path.suffix in (".pyx", ".pxd", ".pxi", ".tp", ".cpp", ".h", ".c"):  # what is already compiled
         return False
-    return not {"translations", "peegee"} & set(path.parts) and name.partition(".so")[0] not in SYSTEM_LIBRARIES
+    return not {"translations", "peegee", "maps"} & set(path.parts) and name.partition(".so")[0] not in SYSTEM_LIBRARIES
 
 
 def lightened(name, source, kind):
