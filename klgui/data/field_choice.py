@@ -10,10 +10,11 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_CLASSES
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset, recordings
+from klgui.data.fields.matching import is_known, short_forms
 from klgui.data.folders import at_level
 from klgui.data.grouping import likely_group
 from klgui.data.labelling import ORIGIN, Labelling
-from klgui.data.text.words import suggests_circumstance, suggests_class
+from klgui.data.text.words import names_files, suggests_circumstance, suggests_class
 
 
 def choose_class(dataset: Dataset, labelling: Labelling, field: str) -> Labelling:
@@ -41,7 +42,8 @@ def unlike_class(field: str) -> tuple[bool, bool]:
 def group_fields(dataset: Dataset) -> list[str]:
     """The fields that could be kept together: not the class, and with values that repeat."""
     chosen = dataset.labelling
-    names = [name for name in dataset.fields if name == chosen.group_field or _repeats(dataset, name)]
+    repeating = {name for name in dataset.fields if _repeats(dataset, name) and not _renumbers(dataset, name)}
+    names = [name for name in dataset.fields if name == chosen.group_field or name in repeating]
     merged = dataset.plan.class_fields if chosen.class_field == dataset.default_labelling.class_field else ()
     free = (name for name in names if name not in (chosen.class_field, *merged))
     return sorted(free, key=lambda name: not suggests_circumstance(name))
@@ -84,6 +86,13 @@ def _repeats(dataset: Dataset, name: str) -> bool:
     count = len(dataset.fields[name])
     having = (sample for sample in dataset.samples if name in sample.fields)
     return name != ORIGIN and count > 1 and next(islice(having, count, None), None) is not None
+
+
+def _renumbers(dataset: Dataset, name: str) -> bool:
+    """Whether a field only names each file. It repeats where each folder has its own 1.png and sheet."""
+    if not names_files(name) or sum(bool(sheet.only) for sheet in dataset.plan.sheets) < 2:
+        return False
+    return all(is_known(s.fields[name], short_forms(s.name)) for s in dataset.samples if name in s.fields)
 
 
 def _value_named(dataset: Dataset, field: str, typed: str) -> str:

@@ -11,6 +11,7 @@ from klgui.__main__ import main
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data import listing
+from klgui.data.field_choice import group_fields
 from klgui.data.images import boxes
 from klgui.data.load import load
 from klgui.data.plan import DataSource
@@ -157,6 +158,15 @@ def test_each_folder_takes_its_own_sheet(save, read):
         save(f"Labels of {folder}.csv", f"image ID,class\n1,{labels[0]}\n2,{labels[1]}\n".encode())
     assert [sample.label for sample in read().samples] == list("uvvw")
     assert [sample.label for sample in read("Set 12").samples] == list("vw")
+
+
+def test_numbers_that_each_folder_gives_its_images_are_not_offered_as_groups(save, read):
+    for folder in ("Set 1", "Set 2"):
+        for number in (1, 2, 3):
+            save(f"{folder}/00{number}.png")
+        save(f"Labels of {folder}.csv", b"image ID,class,photo session\n1,u,am\n2,v,am\n3,u,pm\n")
+    assert "image ID" in read().fields
+    assert sorted(group_fields(read())) == ["folder", "photo session"]
 
 
 def test_metadata_in_lines_of_json(save, read):
