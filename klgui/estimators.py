@@ -8,6 +8,7 @@ that was not observed. Bags may differ in length, and the sequence may be lazy: 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -72,11 +73,14 @@ class _Contents(Sequence[Observations]):
         return rows.reshape(len(rows), -1)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _BagClassifier(ClassifierMixin, BaseEstimator):
+    """The fields are the parameters. As any estimator, it prints by scikit-learn and can be hashed."""
+
     _method: ClassVar[str] = "custom"
     _fixed: ClassVar[dict[str, Value]] = {}
-    hierarchical: bool
-    settings: Mapping[str, Value] | None
+    hierarchical: bool = False
+    settings: Mapping[str, Value] | None = None
 
     def fit(self, X: Bags, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` names each bag's subject or source. Tuning and calibration then leave out whole groups."""
@@ -92,15 +96,13 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         tree = ClassTree.from_labels(names)
         columns = np.array([tree.classes().index(name) for name in names])
         dimensions = tuple(Dimension(f"x{place}") for place in range(contents.width))
-        layout = Dataset(
-            name="X", kind="table", samples=(), plan=ImportPlan(DataSource(""), measured=dimensions)
-        )
+        plan = ImportPlan(DataSource(""), measured=dimensions)
+        layout = Dataset(name="X", kind="table", samples=(), plan=plan)
         given = {key: value for key, value in self.get_params().items() if value is not None}
         seed, extra = given.pop("random_state", 0), given.pop("settings", {})
         del given["hierarchical"]
-        learner = METHODS[self._method].learner(
-            layout, checked({**extra, **given, **self._fixed}, PARAMETERS)
-        )
+        settings = checked({**extra, **given, **self._fixed}, PARAMETERS)
+        learner = METHODS[self._method].learner(layout, settings)
         training = Training(Batch.of(contents, remember=False), columns[targets], seed, numbers)
         self._model = Model.fit(learner, tree, training, Progress())
         self._columns, self.classes_, self.n_features_in_ = columns, classes, contents.width
@@ -124,113 +126,71 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         return self._model.predict(Batch.of(_Contents(X, self.n_features_in_), remember=False), Progress())
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class AutoClassifier(_BagClassifier):
     """The method `auto`: an SVM on several views of the bags, whose weights it learns."""
 
     _method = "auto"
 
-    def __init__(
-        self,
-        *,
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+    random_state: int | None = 0
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class NearestClass(_BagClassifier):
     """The class whose pooled histograms are nearest (Yücel et al., 2019)."""
 
     _fixed: ClassVar = {"classifier": "nearest-class"}
 
-    def __init__(
-        self,
-        *,
-        measure: str = "js",
-        bins: int | None = None,
-        smoothing: float = 0.5,
-        direction: str = "sample-class",
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-    ) -> None:
-        self.measure, self.bins, self.smoothing, self.direction = measure, bins, smoothing, direction
-        self.hierarchical, self.settings = hierarchical, settings
+    measure: str = "js"
+    bins: int | None = None
+    smoothing: float = 0.5
+    direction: str = "sample-class"
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class SequentialBayes(_BagClassifier):
     """The class that leads at most rows, as a posterior is updated row by row (Yücel et al., 2019)."""
 
     _fixed: ClassVar = {"classifier": "bayes", "scoring": "trajectory"}
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        prior: str = "uniform",
-        bins: int | None = None,
-        smoothing: float = 0.5,
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-    ) -> None:
-        self.alpha, self.prior, self.bins, self.smoothing = alpha, prior, bins, smoothing
-        self.hierarchical, self.settings = hierarchical, settings
+    alpha: float = 1.0
+    prior: str = "uniform"
+    bins: int | None = None
+    smoothing: float = 0.5
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class DivergenceSVC(_BagClassifier):
     """An SVM with K = exp(-gamma D / median D) (Vasconcelos et al., 2004). None tunes `C` or `gamma`."""
 
     _fixed: ClassVar = {"classifier": "svm"}
 
-    def __init__(
-        self,
-        *,
-        density: str = "histogram",
-        measure: str | None = None,
-        C: float | None = None,
-        gamma: float | None = None,
-        bins: int | None = None,
-        components: int | None = None,
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.density, self.measure, self.C, self.gamma = density, measure, C, gamma
-        self.bins, self.components = bins, components
-        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+    density: str = "histogram"
+    measure: str | None = None
+    C: float | None = None
+    gamma: float | None = None
+    bins: int | None = None
+    components: int | None = None
+    random_state: int | None = 0
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class NearestNeighbours(_BagClassifier):
     """A vote among the training bags of least divergence."""
 
     _fixed: ClassVar = {"classifier": "knn"}
 
-    def __init__(
-        self,
-        *,
-        neighbours: int = 3,
-        density: str = "histogram",
-        measure: str | None = None,
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.neighbours, self.density, self.measure = neighbours, density, measure
-        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+    neighbours: int = 3
+    density: str = "histogram"
+    measure: str | None = None
+    random_state: int | None = 0
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class MixtureLikelihood(_BagClassifier):
     """The class under whose Gaussian mixture the bag is most likely."""
 
     _fixed: ClassVar = {"classifier": "likelihood", "density": "mixture"}
 
-    def __init__(
-        self,
-        *,
-        components: int | None = None,
-        hierarchical: bool = False,
-        settings: Mapping[str, Value] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.components = components
-        self.hierarchical, self.settings, self.random_state = hierarchical, settings, random_state
+    components: int | None = None
+    random_state: int | None = 0

@@ -1,5 +1,7 @@
 """Small generated data sets for the engine's tests."""
 
+import json
+from types import SimpleNamespace
 from unittest import mock
 
 import msgspec
@@ -13,6 +15,7 @@ from klgui.data.load import load
 from klgui.data.plan import REPAIRS, ImportPlan
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
+from klgui.exploration.distributions.compare import CountedSides
 from klgui.features.loading import open_data
 from klgui.storage import codec
 from klgui.storage.records import COMMON
@@ -119,3 +122,9 @@ def graded_table(folder, labels):
         lines += [f"s{number},{labels[step]},{value}" for value in random.normal(random.normal(step), 1, 20)]
     (folder / "parts.csv").write_text("\n".join(lines))
     return folder / "parts.csv"
+
+
+def compare(dataset, a, b, settings, progress, shuffles=0):
+    """The JSON of `klgui compare`, with its keys as attributes."""
+    record = CountedSides.of(dataset, a, b, settings, progress).record(progress, shuffles, 0)
+    return json.loads(json.dumps(record), object_hook=lambda own: SimpleNamespace(**own))

@@ -7,8 +7,8 @@ import click
 import numpy as np
 
 from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_options, normal_option
-from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.cli.options import Request, data_command, normal_option
+from klgui.cli.output import percent, print_json, print_table, progress_bar, say, tell, warn
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset, DataSource
@@ -37,12 +37,10 @@ from klgui.storage.spreadsheet import write_csv
 _WIDEST_MATRIX, _MOST_GROUPS = 12, 30
 
 
-@click.command()
-@click.argument("data")
+@data_command
 @click.option("--method", "names", multiple=True, metavar="NAME", help="A method; see `klgui methods`.")
 @click.option(
-    "--split",
-    help=f"One of {FORMS}. By default the preset's, the data's own, or folds of whole groups.",
+    "--split", help=f"One of {FORMS}. By default the preset's, the data's own, or folds of whole groups."
 )
 @click.option("--test", metavar="DATA2", help="Train on all of DATA and test on DATA2.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
@@ -52,10 +50,8 @@ _WIDEST_MATRIX, _MOST_GROUPS = 12, 30
 @click.option("--predictions", metavar="CSV", help="Also write the first run's decisions to this file.")
 @click.option("--report", metavar="FILE", help="Also write a self-contained HTML report.")
 @figure_options("the best run's confusion matrix")
-@data_options
 def run(
     request: Request,
-    data: str,
     names: Sequence[str],
     split: str | None,
     test: str | None,
@@ -73,27 +69,25 @@ def run(
     experiment = Experiment.of_preset(preset) if preset else Experiment([])
     experiment.methods = [method_named(name).name for name in names] or experiment.methods
     if not experiment.methods:
-        raise KlguiError("Name at least one --method. `klgui methods` lists them.", "bad_usage")
+        raise KlguiError("Name at least one --method. `klgui methods` lists them.")
     if split and test:
-        raise KlguiError("--test trains on all of DATA, so it cannot go with --split.", "bad_usage")
+        raise KlguiError("--test trains on all of DATA, so it cannot go with --split.")
     experiment.mode = ("both" if flat else "hierarchical") if hierarchical else "flat"
     experiment.split = str(Plan.parse(split)) if split else experiment.split
     request = request.with_normal(normal)
     experiment.test, experiment.seed, experiment.settings = test, request.seed, request.settings
     if report and report.lower().endswith(".pdf"):
-        text = "--report writes HTML, so name a file like report.html. The window exports a PDF."
-        raise KlguiError(text, "bad_usage")
+        raise KlguiError("--report writes HTML, so name a file like report.html. The window exports a PDF.")
     wanted = WantedFigure.of(figure, width)
     outputs = (report, figure, predictions)
-    dataset = request.open_for(experiment.methods, data, outputs)
+    dataset = request.open_for(experiment.methods, *outputs)
     if test:
         check_outputs(outputs, _test_files(test, dataset))
     elif by:
         dataset.field_named(by)  # an unknown one is refused before the work
     if wanted:
         wanted.refuse_within(dataset)
-    for note in dataset.notes:
-        warn(note)
+    tell(dataset.diagnostics)
     with progress_bar("Running") as progress:
         planned = experiment.runs(dataset, progress.part(0, 0.05))
         outcomes = list(run_all(planned, dataset, progress.part(0.05, 1)))
@@ -106,14 +100,26 @@ def run(
         warn(warning)
     board, field = leaderboard(runs, dataset.labelling, {}), runs[0].tested.field_named(by) if by else ""
     if request.as_json:
-        _print_record(runs, board, field, failed, dataset, request)
+        with progress_bar("Measuring") as progress:
+            summary = describe(dataset, request.settings, progress)
+        record = {
+            "dataset": summary,
+            "runs": [run_record(run, field) for run in runs],
+            "comparisons": comparison_records(results),
+            "best": {"run": results.index(board[0].result), "balanced_accuracy": board[0].fair_score},
+            "failed": [{"method": one.description.method, **one.diagnostic.record()} for one in failed],
+        }
+        print_json(record)
     else:
         say(f"{dataset.name}. {f'Tested on {test}.' if test else plan_sentence(results[0])}\n")
         _print_results(runs, board, field)
     for failure in failed:
         warn(f"{failure.headline} {failure.diagnostic.sentence}")
     if report:  # last, so that a failure to write it costs no score
-        _write_report(Path(report), runs)
+        from klgui.storage.report.page import write_report
+
+        with progress_bar("Writing the report") as progress:
+            write_report(Path(report), runs, progress)
     if predictions:
         write_csv(predictions, prediction_rows(runs[0]))
     if wanted:
@@ -126,35 +132,6 @@ def _test_files(test: str, training: Dataset) -> Iterator[Path]:
     with progress_bar("Reading") as progress:
         tested = open_like(DataSource(test), training.plan, Extractor.of(training, {}).dimensions, progress)
     yield from files_of(tested)
-
-
-def _print_record(
-    runs: list[FinishedRun],
-    board: list[LeaderboardRow],
-    field: str,
-    failed: list[FailedRun],
-    dataset: Dataset,
-    request: Request,
-) -> None:
-    results, best = [run.result for run in runs], board[0].result
-    with progress_bar("Measuring") as progress:
-        summary = describe(dataset, request.settings, progress)
-    print_json(
-        {
-            "dataset": summary,
-            "runs": [run_record(run, field) for run in runs],
-            "comparisons": comparison_records(results),
-            "best": {"run": results.index(best), "balanced_accuracy": board[0].fair_score},
-            "failed": [{"method": one.description.method, **one.diagnostic.record()} for one in failed],
-        }
-    )
-
-
-def _write_report(path: Path, runs: list[FinishedRun]) -> None:
-    from klgui.storage.report.page import write_report
-
-    with progress_bar("Writing the report") as progress:
-        write_report(path, runs, progress)
 
 
 def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: str) -> None:
@@ -170,13 +147,12 @@ def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: 
             say(f"{share:4.0%}  {name}")
     scores = [run.scores_by(field) for run in runs]
     if field or 0 < len(scores[0]) <= _MOST_GROUPS:
-        print_table(
-            [field or "Group", "Samples", *(f"Accuracy of {run.result.description.method}" for run in runs)],
-            (
-                [own[0].value or "(none)", own[0].samples, *(percent(s.accuracy) for s in own)]
-                for own in zip(*scores, strict=True)
-            ),
+        headers = (f"Accuracy of {run.result.description.method}" for run in runs)
+        values = (
+            [own[0].value or "(none)", own[0].samples, *(percent(s.accuracy) for s in own)]
+            for own in zip(*scores, strict=True)
         )
+        print_table([field or "Group", "Samples", *headers], values)
     both = len({row.mode for row in board}) > 1
     rows = (
         (
@@ -201,23 +177,15 @@ def _print_results(runs: list[FinishedRun], board: list[LeaderboardRow], field: 
 
 
 def _print_confusion(title: str, confusion: Confusion) -> None:
+    names, recall = confusion.rows, list(map(percent, confusion.recall))
     if len(confusion.columns) <= _WIDEST_MATRIX:
         say(title)
-        rows = zip(confusion.rows, confusion.counts.tolist(), confusion.recall, strict=True)
-        lines = [[name, *counts, percent(recall)] for name, counts, recall in rows]
-        return print_table(
-            ["", *confusion.columns, "Recall"],
-            [*lines, ["Precision", *map(percent, confusion.precision), ""]],
-        )
+        rows = [[names[row], *counts, recall[row]] for row, counts in enumerate(confusion.counts.tolist())]
+        rows.append(["Precision", *map(percent, confusion.precision), ""])
+        return print_table(["", *confusion.columns, "Recall"], rows)
     say(f"{title}. The classes most often missed (--json has the whole matrix):")
     mistakes = confusion.counts.copy()
     mistakes[np.arange(len(mistakes)), confusion.right] = 0
     worst = [row for row in np.argsort(confusion.recall, kind="stable")[:10] if mistakes[row].any()]
-    print_table(
-        ["Class", "Most often taken for", "Recall"],
-        (
-            (confusion.rows[row], confusion.columns[mistakes[row].argmax()], percent(confusion.recall[row]))
-            for row in worst
-        ),
-        text_columns=2,
-    )
+    rows = [[names[row], confusion.columns[mistakes[row].argmax()], recall[row]] for row in worst]
+    print_table(["Class", "Most often taken for", "Recall"], rows, text_columns=2)

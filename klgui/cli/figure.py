@@ -32,7 +32,7 @@ class WantedFigure:
         """Refuses before the work what would fail after it."""
         if figure is None:
             if width is not None:
-                raise KlguiError("--width is a figure's width, so it needs --figure FILE.", "bad_usage")
+                raise KlguiError("--width is a figure's width, so it needs --figure FILE.")
             return None
         format_of(Path(figure))
         return cls(Path(figure), Page(width))
@@ -44,7 +44,7 @@ class WantedFigure:
             return
         if folder.is_relative_to(source.resolve()):
             text = f"{self.path} would lie among the images of {dataset.name}. Write it to another folder."
-            raise KlguiError(text, "bad_usage")
+            raise KlguiError(text)
 
     def write(self, chart: Chart, quiet: bool) -> None:
         with progress_bar("Drawing") as progress:

@@ -22,22 +22,18 @@ def methods(as_json: bool) -> None:
     """List methods, measures and their parameters."""
     parameters = (*PARAMETERS, *loading.PARAMETERS, ORDERED)
     if as_json:
-        return print_json(
-            {
-                "methods": [_entry(method, method.declared(), "kinds") for method in METHODS.values()],
-                "features": [_entry(f, f.parameters, "kinds") for f in FEATURES.values()],
-                "densities": [_entry(d, d.parameters, "family") for d in DENSITIES.values()],
-                "measures": [
-                    _entry(m, m.parameters, "family", "unit", "formula", "symmetric", "metric", "bound")
-                    for m in MEASURES
-                ],
-                "classifiers": [_entry(c, c.parameters) for c in CLASSIFIERS.values()],
-                "parameters": [
-                    {"key": p.key, "help": p.help, "default": p.default, "values": _values(p)}
-                    for p in parameters
-                ],
-            }
-        )
+        traits = "family", "unit", "formula", "symmetric", "metric", "bound"
+        record = {
+            "methods": [_entry(method, method.declared(), "kinds") for method in METHODS.values()],
+            "features": [_entry(f, f.parameters, "kinds") for f in FEATURES.values()],
+            "densities": [_entry(d, d.parameters, "family") for d in DENSITIES.values()],
+            "measures": [_entry(m, m.parameters, *traits) for m in MEASURES],
+            "classifiers": [_entry(c, c.parameters) for c in CLASSIFIERS.values()],
+            "parameters": [
+                {"key": p.key, "help": p.help, "default": p.default, "values": _values(p)} for p in parameters
+            ],
+        }
+        return print_json(record)
     for title, entries in (
         ("Method", METHODS),
         ("features=", FEATURES),

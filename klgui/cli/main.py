@@ -8,8 +8,12 @@ from collections.abc import Callable, Sequence
 import click
 
 from klgui import __version__
-from klgui.cli import evaluating, inspecting, listing, modelling, reviewing
-from klgui.cli.options import Request, data_options
+from klgui.cli.evaluating import run
+from klgui.cli.inspecting import compare, describe, samples, together
+from klgui.cli.listing import methods
+from klgui.cli.modelling import predict, train
+from klgui.cli.options import Request, data_command
+from klgui.cli.reviewing import discover, review
 from klgui.core.errors import KlguiError
 from klgui.core.headroom import reuse_freed_blocks
 from klgui.data.dataset import DataSource
@@ -27,30 +31,17 @@ def commands() -> None:
     """
 
 
-for command in (
-    inspecting.describe,
-    inspecting.samples,
-    inspecting.compare,
-    inspecting.together,
-    evaluating.run,
-    reviewing.review,
-    reviewing.discover,
-    modelling.train,
-    modelling.predict,
-    listing.methods,
-):
+for command in (describe, samples, compare, together, run, review, discover, train, predict, methods):
     commands.add_command(command)
 
 
-@click.command()
-@click.argument("data")
-@data_options
+@data_command
 @click.pass_obj
-def window(open_window: OpenWindow, request: Request, data: str) -> int:
+def window(open_window: OpenWindow, request: Request) -> int:
     """Open the window with DATA or a project loaded."""
     if request.relabels:
         raise click.UsageError("In the window, classes are arranged and filtered with the mouse.")
-    return open_window(request.source(data))
+    return open_window(request.source)
 
 
 def run_command(arguments: Sequence[str], open_window: OpenWindow) -> int:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from klgui.classifiers.bayes import ALPHA
-from klgui.cli.options import Request, data_options, normal_option
-from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.cli.options import Request, data_command, normal_option
+from klgui.cli.output import percent, print_json, print_skipped, print_table, progress_bar, say, tell
 from klgui.core.errors import KlguiError
 from klgui.core.palette import NO_CLASS, class_colour
 from klgui.core.parameters import Settings
@@ -24,6 +24,7 @@ from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
 from klgui.storage.outputs import check_outputs
+from klgui.storage.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from klgui.data.tree import ClassTree
@@ -31,24 +32,19 @@ if TYPE_CHECKING:
     from klgui.models.prediction import Predictions
 
 
-@click.command()
-@click.argument("data")
+@data_command
 @click.option("--method", "name", default="auto", metavar="NAME", help="A method; by default auto.")
 @click.option("--output", required=True, metavar="MODEL", help="The file to write, such as cups.klmodel.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @normal_option
-@data_options
-def train(
-    request: Request, data: str, name: str, output: str, hierarchical: bool, normal: str | None
-) -> None:
+def train(request: Request, name: str, output: str, hierarchical: bool, normal: str | None) -> None:
     """Fit a method on all of DATA and save the model."""
     from klgui.models.training import train as fitted
     from klgui.storage.model_file import save_model
 
     method, request = method_named(name), request.with_normal(normal)
-    dataset = request.open_for([method.name], data, [output])
-    for note in dataset.notes:
-        warn(note)
+    dataset = request.open_for([method.name], output)
+    tell(dataset.diagnostics)
     description = RunDescription(
         dataset.source, dataset.labelling, method.name, request.settings, hierarchical, seed=request.seed
     )
@@ -56,18 +52,12 @@ def train(
         trained = fitted(description, dataset, progress.part(0, 0.95))
         save_model(trained, Path(output), progress.part(0.95, 1, "Saving"))
     if request.as_json:
-        return print_json(
-            {
-                "model": output,
-                "method": method.name,
-                "classes": trained.counts,
-                "diagnostics": [said.record() for said in dataset.diagnostics],
-            }
-        )
+        record = {"model": output, "method": method.name, "classes": trained.counts}
+        return print_json(record, dataset.diagnostics)
     say(f"Saved {output}: {trained.sentence}")
 
 
-@click.command()
+@data_command
 @click.argument("model")
 @click.argument("data")
 @click.option(
@@ -77,11 +67,9 @@ def train(
 @click.option("--bouts", metavar="CSV", help="With windows: write the bouts to this file.")
 @click.option("--times", metavar="CSV", help="With windows: write the time in each class to this file.")
 @click.option("--map", "maps", metavar="PNG|FOLDER", help="With tiles: paint each image's class map.")
-@data_options
 def predict(
     request: Request,
     model: str,
-    data: str,
     not_sure: float,
     output: str | None,
     bouts: str | None,
@@ -91,10 +79,9 @@ def predict(
     """Label new samples with a saved model. DATA needs no labels."""
     from klgui.models.prediction import open_new, predict_samples
     from klgui.storage.model_file import load_model
-    from klgui.storage.spreadsheet import write_csv
 
     if not 0 <= not_sure <= 1:
-        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.", "bad_usage")
+        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.")
     check_outputs((output, bouts, times))
     given = dict(request.settings)
     if folder := given.pop(weights.PRETRAINED.key, None):  # only says where the model's network lies
@@ -103,24 +90,20 @@ def predict(
     trained = load_model(Path(model))
     reading = trained.plan.resolved | request.import_settings
     _check_options(reading, (bouts, times), maps)
-    alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
+    alpha = float(ALPHA.parse(given.pop(ALPHA.key))) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
         raise KlguiError(
-            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"
+            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again."
         )
     with progress_bar("Reading") as progress:
-        dataset = open_new(
-            trained, request.source(data), progress.part(0, 0.3), request.cleaning, request.excluded
-        )
-        dataset = _filtered(dataset, request)
+        dataset = open_new(trained, request.source, progress.part(0, 0.3), request.cleaning, request.excluded)
+        kept = (sample for sample in with_filters(dataset, request.filters).samples if not sample.excluded)
+        dataset = replace(dataset, samples=tuple(kept))
         map_files = _map_files(dataset, maps) if maps else {}
         check_outputs((output, bouts, times, *map_files.values()), (Path(model), *request.inputs(dataset)))
-        found = predict_samples(
-            trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)
-        )
-    for said in found.diagnostics:
-        warn(said.sentence)
+        found = predict_samples(trained, dataset, progress.part(0.3, 1), alpha)
+    tell(found.diagnostics)
     if output:
         write_csv(output, found.rows(not_sure))
     if found.bouts and bouts:
@@ -131,17 +114,15 @@ def predict(
         _write_maps(found, trained.description.tree, map_files)
     records = found.records(not_sure)
     if request.as_json:
-        return print_json(
-            {
-                "predictions": records,
-                "counts": found.counts,
-                "score": found.score and found.score.record(),
-                "bouts": found.bouts.records() if found.bouts else [],
-                "time_in_classes": found.bouts.time_records() if found.bouts else [],
-                "skipped": dataset.skipped,
-                "diagnostics": [said.record() for said in found.diagnostics],
-            }
-        )
+        record = {
+            "predictions": records,
+            "counts": found.counts,
+            "score": found.score and found.score.record(),
+            "bouts": found.bouts.records() if found.bouts else [],
+            "time_in_classes": found.bouts.time_records() if found.bouts else [],
+            "skipped": dataset.skipped,
+        }
+        return print_json(record, found.diagnostics)
     remarks = {"not_sure": "not sure", "in_training": "trained on"}
     rows = (
         (
@@ -158,23 +139,17 @@ def predict(
         say(found.score.sentence)
     if found.bouts:
         _print_bouts(found.bouts)
-    if dataset.skipped:
-        print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)
-
-
-def _filtered(dataset: Dataset, request: Request) -> Dataset:
-    samples = with_filters(dataset, request.filters).samples
-    return replace(dataset, samples=tuple(sample for sample in samples if not sample.excluded))
+    print_skipped(dataset.skipped)
 
 
 def _check_options(settings: Settings, tables: Sequence[str | None], maps: str | None) -> None:
     """`settings` are those that the new data is read with, and `tables` the files of bouts and of times."""
     if any(tables) and not WINDOW.read(settings):
-        raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.", "bad_usage")
+        raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.")
     if maps and not TILE.read(settings):
-        raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.", "bad_usage")
+        raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.")
     if maps and not _is_picture(maps) and not Path(maps).is_dir():
-        raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.", "bad_usage")
+        raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.")
 
 
 def _map_files(dataset: Dataset, output: str) -> dict[str, Path]:
@@ -182,7 +157,7 @@ def _map_files(dataset: Dataset, output: str) -> dict[str, Path]:
     images = dict.fromkeys(sample.piece.source for sample in dataset.samples if sample.piece)
     if _is_picture(output):
         if len(images) > 1:
-            raise KlguiError(f"There are {len(images):,} images, so --map needs a folder.", "bad_usage")
+            raise KlguiError(f"There are {len(images):,} images, so --map needs a folder.")
         return dict.fromkeys(images, Path(output))
     files, taken = {}, set[str]()
     for image in images:

@@ -39,11 +39,13 @@ from klgui.storage.container import kind_of
 from klgui.storage.outputs import check_outputs, files_of
 
 _IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
+_COLUMN, _SET, _DERIVE, _ZONE = "ROLE=HEADER", "KEY=VALUE", "NAME=FORMULA", "NAME=X,Y,X,Y,..."
 _TRIM, _FIX, _RANGE = "[SAMPLE=]START:END", "SAMPLE=SECONDS[:MEMBER]", "DIMENSION:LOW:HIGH"
 
 
 @dataclass(frozen=True)
 class Request:
+    data: str
     columns: dict[str, str]
     import_settings: dict[str, Value]
     settings: dict[str, Value]  # of features and methods
@@ -60,23 +62,20 @@ class Request:
     added: dict[str, DataSource]
     zones: list[tuple[str, Zone]]
 
-    def source(self, location: str, labelled: bool = True) -> DataSource:
-        return DataSource(location, self.columns, self.import_settings, self.level, labelled, self.added)
+    @property
+    def source(self) -> DataSource:
+        return DataSource(self.data, self.columns, self.import_settings, self.level, added=self.added)
 
-    def open(self, location: str, need_classes: bool = True, outputs: Sequence[str | None] = ()) -> Dataset:
+    def open(self, *outputs: str | None, need_classes: bool = True) -> Dataset:
         """`outputs` are the files that the command will write."""
         check_outputs(outputs)
-        if kind := kind_of(Path(location)):
-            text = f"{location} is a {kind}, not data. `klgui FILE` opens it in the window."
-            raise KlguiError(text, "bad_usage")
+        if kind := kind_of(Path(self.data)):
+            raise KlguiError(f"{self.data} is a {kind}, not data. `klgui FILE` opens it in the window.")
         with progress_bar("Reading") as progress:
-            dataset = loading.open_data(self.source(location), progress, need_classes=False)
+            dataset = loading.open_data(self.source, progress, need_classes=False)
         check_outputs(outputs, self.inputs(dataset))
-        if (
-            dataset.kind == "images"
-            and DERIVE.read(self.import_settings)
-            and FEATURE.read(self.settings) != MEASURED.name
-        ):
+        on_pixels = dataset.kind == "images" and FEATURE.read(self.settings) != MEASURED.name
+        if on_pixels and DERIVE.read(self.import_settings):
             text = "On images, a formula is over their measurements. Add --set features=measurements."
             raise KlguiError(text, "bad_formula")
         if dataset.skipped:
@@ -84,7 +83,9 @@ class Request:
             count = counted(len(dataset.skipped), "item")
             warn(f"{count} skipped; the first is {first.source}: {first.reason}")
         if self.labelling:
-            dataset = dataset.with_labelling(Labelling.from_json(_text_or_file(self.labelling)))
+            file = self._labelling_file
+            text = file.read_text("utf-8-sig", "replace") if file else self.labelling
+            dataset = dataset.with_labelling(Labelling.from_json(text))
         if self.excluded or self.cleaning or dataset.labelling.cleaning:
             with progress_bar("Cleaning") as progress:
                 dataset = with_edits(dataset, self.cleaning, self.excluded, progress)
@@ -104,16 +105,16 @@ class Request:
     def with_normal(self, name: str | None) -> Request:
         return replace(self, settings={**self.settings, NORMAL.key: name}) if name else self
 
-    def open_for(self, methods: Sequence[str], location: str, outputs: Sequence[str | None]) -> Dataset:
+    def open_for(self, methods: Sequence[str], *outputs: str | None) -> Dataset:
         """For one-class, data without any label is all good."""
-        dataset = self.open(location, list(methods) != [ONE_CLASS.name], outputs)
+        dataset = self.open(*outputs, need_classes=list(methods) != [ONE_CLASS.name])
         return dataset if dataset.tree.leaves() else all_good(dataset, NORMAL.read(self.settings))
 
     def inputs(self, dataset: Dataset) -> Iterator[Path]:
         """The data's files, and those that the options name."""
         yield from files_of(dataset)
-        if self.labelling and _names_file(self.labelling):
-            yield Path(self.labelling)
+        if self._labelling_file:
+            yield self._labelling_file
         if network := weights.PRETRAINED.read(self.settings):
             yield from (Path(network), Path(network, weights.FILE))
 
@@ -123,20 +124,16 @@ class Request:
         arranged = self.parents or self.classes or self.ordered or self.zones
         return bool(arranged or self.filters or self.labelling or self.excluded or self.cleaning)
 
-
-def _names_file(labelling: str) -> bool:
-    return labelling.lower().endswith(".json")
-
-
-def _text_or_file(given: str) -> str:
-    return Path(given).read_text("utf-8-sig", "replace") if _names_file(given) else given
+    @property
+    def _labelling_file(self) -> Path | None:
+        return Path(self.labelling) if self.labelling and self.labelling.lower().endswith(".json") else None
 
 
 def _added(text: str) -> dict[str, DataSource]:
     try:
         return msgspec.json.decode(text, type=dict[str, DataSource])
     except (msgspec.DecodeError, RecursionError) as error:
-        raise KlguiError(f"--added cannot be read: {error}.", "bad_usage") from None
+        raise KlguiError(f"--added cannot be read: {error}.") from None
 
 
 def _zone(corners: Sequence[str]) -> Zone:
@@ -146,46 +143,24 @@ def _zone(corners: Sequence[str]) -> Zone:
         return tuple(corners)
 
 
-def _pairs(items: Sequence[str], option: str, form: str) -> list[tuple[str, str]]:
-    found = []
-    for item in items:
-        key, equals, value = item.partition("=")
-        if not equals or not key.strip():
-            raise KlguiError(f"{option} takes {form}, not '{item}'.", "bad_usage")
-        found.append((key.strip(), value))
-    return found
-
-
-def _lists(items: Sequence[str], option: str, form: str) -> list[tuple[str, list[str]]]:
-    return [(key, [name.strip() for name in names.split(",")]) for key, names in _pairs(items, option, form)]
+def _repeated(flag: str, form: str, text: str) -> Callable[[Any], Any]:
+    return click.option(flag, multiple=True, metavar=form, help=text)
 
 
 normal_option = click.option("--normal", metavar="CLASS", help=NORMAL.help)
 
 _OPTIONS = [
-    click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        metavar="ROLE=HEADER",
-        help="The column or field that has a role.",
-    ),
-    click.option(
-        "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A setting; see `klgui methods`."
-    ),
-    click.option(
-        "--where", multiple=True, metavar="FIELD=A,B", help="Keep the samples with one of these values."
-    ),
-    click.option("--derive", multiple=True, metavar="NAME=FORMULA", help="Add a dimension from the others."),
-    click.option("--zone", multiple=True, metavar="NAME=X,Y,X,Y,...", help="A polygon, or its fixed points."),
-    click.option("--exclude", multiple=True, metavar="SAMPLE", help="Leave this sample out."),
-    click.option("--trim", multiple=True, metavar=_TRIM, help="Seconds to take off the ends of one or all."),
-    click.option("--drop-fix", multiple=True, metavar=_FIX, help="Leave out the position at this time."),
+    _repeated("--column", _COLUMN, "The column or field that has a role."),
+    _repeated("--set", _SET, "A setting; see `klgui methods`."),
+    _repeated("--where", "FIELD=A,B", "Keep the samples with one of these values."),
+    _repeated("--derive", _DERIVE, "Add a dimension from the others."),
+    _repeated("--zone", _ZONE, "A polygon, or its fixed points."),
+    _repeated("--exclude", "SAMPLE", "Leave this sample out."),
+    _repeated("--trim", _TRIM, "Seconds to take off the ends of one or all."),
+    _repeated("--drop-fix", _FIX, "Leave out the position at this time."),
     click.option("--least-duration", metavar="SECONDS", help="Leave out recordings that are shorter."),
-    click.option(
-        "--range", "ranges", multiple=True, metavar=_RANGE, help="Keep the rows within these values."
-    ),
-    click.option("--tree", multiple=True, metavar="PARENT=A,B", help="Put classes under a parent."),
+    _repeated("--range", _RANGE, "Keep the rows within these values."),
+    _repeated("--tree", "PARENT=A,B", "Put classes under a parent."),
     click.option("--classes", metavar="JSON", help="The whole class tree, as Copy as command writes it."),
     click.option(
         "--labelling",
@@ -201,45 +176,58 @@ _OPTIONS = [
 ]
 
 
-def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the shared options, and hands them to the command as `request`."""
+def data_command(function: Callable[..., Any]) -> click.Command:
+    """A command with DATA as its first argument, unless it names its own place, and the shared options.
 
-    @functools.wraps(command)
-    def with_request(*arguments: Any, **given: Any) -> Any:
+    They reach the function as `request`.
+    """
+
+    @functools.wraps(function)
+    def with_request(**given: Any) -> Any:
         parallel.set_jobs(given.pop("jobs"))
         cache.set_enabled(not given.pop("no_cache"))
-        typed = dict(_pairs(given.pop("settings"), "--set", "KEY=VALUE"))
-        settings = checked(typed, (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
-        if formulas := _pairs(given.pop("derive"), "--derive", "NAME=FORMULA"):
-            settings[DERIVE.key] = as_setting([*named_formulas(settings), *formulas])
-        ordered = str(settings.pop(ORDERED.key, "")).strip()
-        request = Request(
-            {
-                role.lower(): header
-                for role, header in _pairs(given.pop("columns"), "--column", "ROLE=HEADER")
-            },
-            {key: value for key, value in settings.items() if key in _IMPORT_KEYS or key == PRESET.key},
-            {key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
-            _lists(given.pop("tree"), "--tree", "PARENT=CLASS,CLASS"),
-            _lists(given.pop("where"), "--where", "FIELD=VALUE,VALUE"),
-            **{name: given.pop(name) for name in ("classes", "labelling", "level", "seed", "as_json")},
-            excluded=given.pop("exclude"),
-            cleaning=_take_cleaning(given),
-            ordered=ordered,
-            added=_added(given.pop("added") or "{}"),
-            zones=[
-                (name, _zone(own)) for name, own in _lists(given.pop("zone"), "--zone", "NAME=X,Y,X,Y,...")
-            ],
-        )
-        return command(*arguments, request=request, **given)
+        return function(_take_request(given), **given)
 
-    for option in reversed(_OPTIONS):
-        with_request = option(with_request)
-    return with_request
+    command = click.command()(with_request)
+    if all(parameter.name != "data" for parameter in command.params):
+        command.params.insert(0, click.Argument(["data"]))
+    for option in _OPTIONS:
+        option(command)
+    return command
+
+
+def _take_request(given: dict[str, Any]) -> Request:
+    """From the shared options, which are taken out of `given`."""
+
+    def pairs(option: str, form: str) -> Iterator[tuple[str, str]]:
+        for item in given.pop(option):
+            key, equals, value = item.partition("=")
+            if not equals or not key.strip():
+                raise KlguiError(f"--{option} takes {form}, not '{item}'.")
+            yield key.strip(), value
+
+    def lists(option: str, form: str) -> list[tuple[str, list[str]]]:
+        return [(key, [name.strip() for name in names.split(",")]) for key, names in pairs(option, form)]
+
+    settings = checked(dict(pairs("set", _SET)), (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
+    if formulas := list(pairs("derive", _DERIVE)):
+        settings[DERIVE.key] = as_setting([*named_formulas(settings), *formulas])
+    return Request(
+        ordered=str(settings.pop(ORDERED.key, "")).strip(),
+        columns={role.lower(): header for role, header in pairs("column", _COLUMN)},
+        import_settings={key: value for key, value in settings.items() if key in (*_IMPORT_KEYS, PRESET.key)},
+        settings={key: value for key, value in settings.items() if key not in _IMPORT_KEYS},
+        parents=lists("tree", "PARENT=CLASS,CLASS"),
+        filters=lists("where", "FIELD=VALUE,VALUE"),
+        excluded=given.pop("exclude"),
+        cleaning=_take_cleaning(given),
+        added=_added(given.pop("added") or "{}"),
+        zones=[(name, _zone(corners)) for name, corners in lists("zone", _ZONE)],
+        **{name: given.pop(name) for name in ("data", "classes", "labelling", "level", "seed", "as_json")},
+    )
 
 
 def _take_cleaning(given: dict[str, Any]) -> Cleaning:
-    """From the options but --exclude, which are taken out of `given`."""
     rule, least = NO_TRIM, given.pop("least_duration")
     trims = {}
     for item in given.pop("trim"):
@@ -250,7 +238,7 @@ def _take_cleaning(given: dict[str, Any]) -> Cleaning:
         else:
             rule = start, end
     ranges = {}
-    for item in given.pop("ranges"):
+    for item in given.pop("range"):
         name, *ends = item.rsplit(":", 2)
         low, high = _numbers(ends, 2, "--range", _RANGE, item)
         ranges[name.strip()] = low, high
@@ -258,14 +246,12 @@ def _take_cleaning(given: dict[str, Any]) -> Cleaning:
     try:
         cleaning = Cleaning(rule, shortest, ranges, trims)
     except ValueError as error:
-        raise KlguiError(f"The cleaning cannot be used: {error}.", "bad_usage") from None
+        raise KlguiError(f"The cleaning cannot be used: {error}.") from None
     for item in given.pop("drop_fix"):
         name, _, fix = item.rpartition("=")
         time, member = _numbers((fix if ":" in fix else f"{fix}:1").split(":"), 2, "--drop-fix", _FIX, item)
         if not name or member < 1 or member % 1:
-            raise KlguiError(
-                f"--drop-fix takes {_FIX}, with members counted from 1, not '{item}'.", "bad_usage"
-            )
+            raise KlguiError(f"--drop-fix takes {_FIX}, with members counted from 1, not '{item}'.")
         cleaning = cleaning.with_dropped(name, (*cleaning.dropped.get(name, ()), (time, int(member) - 1)))
     return cleaning
 
@@ -276,5 +262,5 @@ def _numbers(texts: Sequence[str], count: int, option: str, form: str, item: str
     except ValueError:
         numbers = []
     if len(numbers) != count or not all(map(math.isfinite, numbers)):
-        raise KlguiError(f"{option} takes {form}, not '{item}'.", "bad_usage")
+        raise KlguiError(f"{option} takes {form}, not '{item}'.")
     return numbers

@@ -8,11 +8,14 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import click
 import msgspec
 
+from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Listener, Progress
+from klgui.data.samples import Skipped
 
 _FIRST_LINE, _LONGEST_SILENCE = 5.0, 600.0  # seconds
 
@@ -69,7 +72,14 @@ def say(text: str = "") -> None:
     click.echo("\n".join(map(_printable, text.split("\n"))))
 
 
-def print_json(value: object) -> None:
+def tell(diagnostics: Iterable[Diagnostic]) -> None:
+    for said in diagnostics:
+        warn(said.sentence)
+
+
+def print_json(value: Any, diagnostics: Iterable[Diagnostic] | None = None) -> None:
+    if diagnostics is not None:
+        value = {**value, "diagnostics": [said.record() for said in diagnostics]}
     # msgspec turns NaN into null; the second pass escapes what a console's code page could not print.
     click.echo(json.dumps(msgspec.json.decode(msgspec.json.encode(value))))
 
@@ -85,6 +95,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_co
         )
         click.echo("  ".join(padded).rstrip())
     click.echo()
+
+
+def print_skipped(skipped: Sequence[Skipped]) -> None:
+    if skipped:
+        print_table(["Skipped", "Reason"], ((item.source, item.reason) for item in skipped), text_columns=2)
 
 
 def percent(rate: float) -> str:

@@ -3,17 +3,17 @@
 import click
 from msgspec.structs import replace
 
-from klgui.cli.options import Request, data_options
-from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.cli.options import Request, data_command
+from klgui.cli.output import percent, print_json, print_table, progress_bar, say, tell, warn
 from klgui.core.errors import KlguiError
 from klgui.core.text import counted, listed
 from klgui.data.relabelling import relabelled, sheet_rows
+from klgui.storage.spreadsheet import write_csv
 
 _LISTED = 30
 
 
-@click.command()
-@click.argument("data")
+@data_command
 @click.option("--output", metavar="CSV", help="Write every label and its origin to this sheet.")
 @click.option(
     "--accept",
@@ -21,24 +21,21 @@ _LISTED = 30
     metavar="0..1",
     help="In the sheet, add the guesses above this confidence as model-made.",
 )
-@data_options
-def review(request: Request, data: str, output: str | None, accept: float | None) -> None:
+def review(request: Request, output: str | None, accept: float | None) -> None:
     """List the labels that look wrong, and suggest one for each sample that has none."""
     from klgui.review import findings
     from klgui.review.likeness import Likeness
-    from klgui.storage.spreadsheet import write_csv
 
     if accept is not None and not (0 <= accept <= 1 and output):
-        raise KlguiError("--accept takes a confidence from 0 to 1, and needs --output.", "bad_usage")
-    dataset = request.open(data, need_classes=False, outputs=[output])
+        raise KlguiError("--accept takes a confidence from 0 to 1, and needs --output.")
+    dataset = request.open(output, need_classes=False)
     with progress_bar("Reviewing") as progress:
         likeness = Likeness.of(dataset, request.settings, request.seed, progress.part(0, 0.9))
         found = findings.review(dataset, likeness, progress.part(0.9, 1))
     # Here it is no fault that data has no classes.
     said = [replace(one, severity="note") if one.severity == "error" else one for one in dataset.diagnostics]
     said += found.diagnostics
-    for one in said:
-        warn(one.sentence)
+    tell(said)
     if output:
         sure = [] if accept is None else found.sure(accept).tolist()
         guesses = {index: dataset.classes[found.guesses[index]] for index in sure}
@@ -46,7 +43,7 @@ def review(request: Request, data: str, output: str | None, accept: float | None
         warn(f"Wrote {output}, with {counted(len(sure), 'guess', 'guesses')} accepted as model-made.")
     record = found.record()
     if request.as_json:
-        return print_json({**record, "diagnostics": [one.record() for one in said]})
+        return print_json(record, said)
     suspects, suggestions = record["suspects"], record["suggestions"]
     say(f"{counted(len(suspects), 'label looks', 'labels look')} wrong.")
     if suspects:
@@ -63,19 +60,16 @@ def review(request: Request, data: str, output: str | None, accept: float | None
         say(f"--json lists the other {len(suggestions) - _LISTED:,}.")
 
 
-@click.command()
-@click.argument("data")
+@data_command
 @click.option("--clusters", type=int, metavar="N", help="How many. By default, as many as lie clearly apart.")
 @click.option("--output", metavar="CSV", help="Write the clusters to this sheet, as model-made labels.")
-@data_options
-def discover(request: Request, data: str, clusters: int | None, output: str | None) -> None:
+def discover(request: Request, clusters: int | None, output: str | None) -> None:
     """Cluster the samples by their divergences, whatever their labels."""
     from klgui.review.kinds import Kinds, Terrain
-    from klgui.storage.spreadsheet import write_csv
 
     if clusters is not None and clusters < 2:
-        raise KlguiError(f"--clusters takes 2 or more, not {clusters}.", "bad_usage")
-    dataset = request.open(data, need_classes=False, outputs=[output])
+        raise KlguiError(f"--clusters takes 2 or more, not {clusters}.")
+    dataset = request.open(output, need_classes=False)
     with progress_bar("Clustering") as progress:
         terrain = Terrain.of(dataset, request.settings, request.seed, progress.part(0, 0.8))
         kinds = Kinds.of(terrain, clusters, request.seed, progress.part(0.8, 1))
@@ -84,11 +78,10 @@ def discover(request: Request, data: str, clusters: int | None, output: str | No
     record = kinds.record(dataset)
     if request.as_json:
         return print_json(record)
-    say(
-        "The samples fall into clusters."
-        if kinds.clear
-        else "There are no clear clusters. This is only one way to cut the data."
-    )
+    if kinds.clear:
+        say("The samples fall into clusters.")
+    else:
+        say("There are no clear clusters. This is only one way to cut the data.")
     rows = ((one["name"], ", ".join(one["marks"]), len(one["samples"])) for one in record["clusters"])
     print_table(["Cluster", "What marks it", "Samples"], rows, text_columns=2)
     say(f"The most unusual: {listed(record['unusual'], 5)}.")

@@ -1,6 +1,6 @@
 """What a named method answers, and the usual kind: one density, one measure and one classifier."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from klgui.classifiers.alarm import FALSE_ALARMS
@@ -26,9 +26,10 @@ class Method:
     name: str
     title: str
     sentence: str
-    group: str
+    _: KW_ONLY
+    group: str = "Recommended"
     classifier: str | None = None
-    kinds: tuple[str, ...] = field(default=("images", "tracks", "pairs", "table"), kw_only=True)
+    kinds: tuple[str, ...] = ("images", "tracks", "pairs", "table")
 
     def resolve(self, dataset: Dataset, settings: Settings) -> ResolvedMethod:
         """Its views and its classifier for this data. Raises where the data or the settings do not suit."""
@@ -58,8 +59,8 @@ class Method:
 class SingleMethod(Method):
     """What it leaves as None, the settings `density`, `measure` and `classifier` choose."""
 
-    density: str | None = None
     measure: str | None = None
+    density: str | None = None
     image_density: str | None = None  # where images take another density
 
     def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
@@ -79,11 +80,8 @@ class SingleMethod(Method):
 
     def declared(self) -> list[Parameter[Any]]:
         if self.density is None or self.classifier is None:
-            return [
-                DENSITY,
-                MEASURE,
-                *(CLASSIFIERS[self.classifier].parameters if self.classifier else [CLASSIFIER]),
-            ]
+            own = CLASSIFIERS[self.classifier].parameters if self.classifier else [CLASSIFIER]
+            return [DENSITY, MEASURE, *own]
         density = DENSITIES[self.density]
         measure = measures_for(density.family)[self.measure].parameters if self.measure else ()
         return [*density.parameters, *measure, *CLASSIFIERS[self.classifier].parameters]
@@ -92,20 +90,14 @@ class SingleMethod(Method):
         free = [DENSITY, MEASURE] if self.density is None else []
         free += [CLASSIFIER] if self.classifier is None else []
         fixed = self.density is not None and DENSITIES[self.density].only_feature
-        choosable = len(extractor.features_of(dataset)) > 1 and not fixed
-        return [
-            *([extractor.FEATURE] if choosable else []),
-            *free,
-            *parameters_of(*self.recipe(dataset, settings)),
-        ]
+        features = [extractor.FEATURE] if len(extractor.features_of(dataset)) > 1 and not fixed else []
+        return [*features, *free, *parameters_of(*self.recipe(dataset, settings))]
 
     def resolved(self, dataset: Dataset, settings: Settings) -> dict[str, Value | None]:
         recipe, classifier = self.recipe(dataset, settings)
+        parameters = (*recipe.density.parameters, *parameters_of(recipe, classifier))
         return {
-            **{
-                parameter.key: parameter.read(recipe.settings)
-                for parameter in (*recipe.density.parameters, *parameters_of(recipe, classifier))
-            },
+            **{parameter.key: parameter.read(recipe.settings) for parameter in parameters},
             extractor.FEATURE.key: recipe.extractor.feature,
             DENSITY.key: recipe.density.name,
             MEASURE.key: recipe.measure.name if recipe.measure else None,
@@ -114,11 +106,8 @@ class SingleMethod(Method):
 
     def caption(self, dataset: Dataset, settings: Settings) -> str:
         recipe, classifier = self.recipe(dataset, settings)
-        if self.density:
-            return self.title
-        return ", ".join(
-            [classifier.title, *([recipe.measure.title] if recipe.measure else []), recipe.density.name]
-        )
+        parts = [classifier.title, recipe.measure.title if recipe.measure else "", recipe.density.name]
+        return self.title if self.density else ", ".join(filter(None, parts))
 
 
 @dataclass(frozen=True)

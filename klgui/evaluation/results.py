@@ -40,25 +40,16 @@ class Confusion:
 
     rows: tuple[str, ...]
     columns: tuple[str, ...]
-    counts: np.ndarray
     right: np.ndarray  # for each row, the column that is its right answer
     row_of: np.ndarray  # for each decision, its row here; -1 if it takes no part
     column_of: np.ndarray
+    events: np.ndarray  # that each decision stands for
 
-    @classmethod
-    def of(
-        cls,
-        rows: tuple[str, ...],
-        columns: tuple[str, ...],
-        right: np.ndarray,
-        row_of: np.ndarray,
-        column_of: np.ndarray,
-        count: np.ndarray,
-    ) -> Confusion:
-        counts = np.zeros((len(rows), len(columns)), np.int64)
-        inside = row_of >= 0
-        np.add.at(counts, (row_of[inside], column_of[inside]), count[inside])
-        return cls(rows, columns, counts, right, row_of, column_of)
+    @cached_property
+    def counts(self) -> np.ndarray:
+        counts, inside = np.zeros((len(self.rows), len(self.columns)), np.int64), self.row_of >= 0
+        np.add.at(counts, (self.row_of[inside], self.column_of[inside]), self.events[inside])
+        return counts
 
     @property
     def hits(self) -> np.ndarray:
@@ -130,15 +121,12 @@ class RunResult:
         description = msgspec.structs.replace(self.description, labelling=labelling)
         pairs = zip(self.description.tree.walk(), description.tree.walk(), strict=True)
         names = {old.name: new.name for old, new in pairs}
-        return replace(
-            self,
-            description=description,
-            classes=tuple(names[name] for name in self.classes),
-            branchings=tuple(
-                Branching(names[fork.node], tuple(names[name] for name in fork.choices), fork.choice_of)
-                for fork in self.branchings
-            ),
+        forks = tuple(
+            Branching(names[fork.node], tuple(names[name] for name in fork.choices), fork.choice_of)
+            for fork in self.branchings
         )
+        classes = tuple(names[name] for name in self.classes)
+        return replace(self, description=description, classes=classes, branchings=forks)
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -146,18 +134,16 @@ class RunResult:
         return self.confusion_where(np.ones(len(self.decisions.truth), bool))
 
     def confusion_where(self, chosen: np.ndarray) -> Confusion:
-        made = self.decisions
+        made, names = self.decisions, self.classes
         truth = np.where(chosen, made.truth, -1)
-        return Confusion.of(
-            self.classes, self.classes, np.arange(len(self.classes)), truth, made.predicted, made.count
-        )
+        return Confusion(names, names, np.arange(len(names)), truth, made.predicted, made.count)
 
     def stage(self, place: int) -> Confusion:
         """One stage, on the samples that truly belong under its node."""
         made, fork = self.decisions, self.branchings[place]
         truth = np.array(fork.choice_of)[made.truth]
         right = np.arange(len(fork.choices))
-        return Confusion.of(fork.choices, fork.choices, right, truth, made.choices[:, place], made.count)
+        return Confusion(fork.choices, fork.choices, right, truth, made.choices[:, place], made.count)
 
     def stage_in_detail(self, place: int) -> Confusion:
         """The true classes under a stage's node, against its choices."""
@@ -166,14 +152,12 @@ class RunResult:
         below = choice_of >= 0
         rows = tuple(name for name, inside in zip(self.classes, below, strict=True) if inside)
         row_of = np.where(below, np.cumsum(below) - 1, -1)[made.truth]
-        return Confusion.of(rows, fork.choices, choice_of[below], row_of, made.choices[:, place], made.count)
+        return Confusion(rows, fork.choices, choice_of[below], row_of, made.choices[:, place], made.count)
 
     @cached_property
     def split_scores(self) -> np.ndarray:
         """Accuracy and balanced accuracy in each split, shape (splits, 2)."""
-        parts = (
-            self.confusion_where(self.decisions.split == split) for split in range(len(self.train_sizes))
-        )
+        parts = (self.confusion_where(self.decisions.split == split) for split in range(len(self.splits)))
         return np.array([(part.accuracy, part.balanced_accuracy) for part in parts])
 
     @property

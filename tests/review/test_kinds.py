@@ -8,10 +8,9 @@ import pytest
 from klgui.__main__ import main
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.exploration.distributions.compare import compare
 from klgui.exploration.statistics_table import statistics_table
 from klgui.review.kinds import Kinds, Terrain
-from tests.synthetic import table
+from tests.synthetic import compare, table
 
 
 def kinds_of(bags, count=None, labels=None):

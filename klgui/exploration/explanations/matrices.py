@@ -99,7 +99,7 @@ class Matrix:
         right[rows.place_of] = columns.place_of[plain.right]
         row_of = np.where(plain.row_of >= 0, rows.place_of[plain.row_of], -1)
         column_of = columns.place_of[plain.column_of]
-        confusion = Confusion.of(rows.names, columns.names, right, row_of, column_of, result.decisions.count)
+        confusion = Confusion(rows.names, columns.names, right, row_of, column_of, result.decisions.count)
         return replace(self, result=result, confusion=confusion)
 
     @property

@@ -9,7 +9,6 @@ from scipy.stats import permutation_test
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.images.pictures import ArrayPicture
-from klgui.exploration.distributions.compare import compare
 from klgui.exploration.distributions.significance import (
     ShuffleTest,
     classes_within_noise,
@@ -19,7 +18,7 @@ from klgui.exploration.distributions.significance import (
 from klgui.exploration.distributions.summary import summarise
 from klgui.features.extractor import Extractor
 from tests.release import FOLDER, printed
-from tests.synthetic import blobs, table
+from tests.synthetic import blobs, compare, table
 
 # For each subject: how many samples it has of A and of B.
 DESIGNS = {

@@ -6,7 +6,6 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import wasserstein_distance
 
 from klgui.core.progress import Progress
-from klgui.exploration.distributions.compare import compare
 from klgui.exploration.distributions.contrast import MEASURES, Contrasts, class_matrix
 from klgui.exploration.distributions.joint import joint_contrast
 from klgui.exploration.distributions.significance import significance
@@ -15,7 +14,7 @@ from klgui.exploration.explanations.case import ExplanationInput, trace_predicti
 from klgui.exploration.explanations.neighbours import profiles
 from klgui.features.describe import describe
 from klgui.models.training import train
-from tests.synthetic import described
+from tests.synthetic import compare, described
 
 
 def compared(dataset, **settings):

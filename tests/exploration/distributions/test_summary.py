@@ -1,4 +1,3 @@
-import msgspec
 import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
@@ -6,9 +5,10 @@ from scipy.stats import entropy, wasserstein_distance
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.exploration.distributions.compare import compare
+from klgui.exploration.distributions.compare import CountedSides
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.summary import summarise
+from tests.synthetic import compare
 
 
 def binned(values, edges):
@@ -114,7 +114,7 @@ def test_compare_honours_its_settings_and_the_contract(table, bags):
         "smoothing": 2,
         "weighting": "rows",
     }
-    found = msgspec.to_builtins(compare(table(bags), "A", "c", settings, Progress()))
+    found = CountedSides.of(table(bags), "A", "c", settings, Progress()).record(Progress(), 0, 0)
     (one,) = found["dimensions"]
     values = np.concatenate(bags["a"])[:, 1]
     counts = np.histogram(values[~np.isnan(values)], one["edges"])[0] + 2

@@ -7,12 +7,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QToolTip
 
 from klgui.core.progress import Progress
-from klgui.exploration.distributions.compare import compare
 from klgui.figures.chart import Boxes, Dots, Line
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.wording import amount
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.plot_export import PlotExporter
+from tests.synthetic import compare
 from tests.ui import charts
 
 LEFT = Qt.MouseButton.LeftButton
