@@ -99,7 +99,7 @@ def loaded_twice(source, repairs=REPAIRS):
     """As first opened. Following its plan as a project stores it gives the same, without any survey."""
     first = load(source, Progress(), ImportPlan(source, repairs=repairs))
     content, _ = codec.encode(first.plan, COMMON)
-    plan = codec.decode(msgspec.json.decode(msgspec.json.encode(content)), ImportPlan, COMMON)
+    plan = codec.Decoder(COMMON, ()).decode(msgspec.json.decode(msgspec.json.encode(content)), ImportPlan, "")
     assert plan == first.plan
     with mock.patch("klgui.data.load._survey", side_effect=AssertionError("it guessed again")):
         again = load(source, Progress(), plan)

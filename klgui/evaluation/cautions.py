@@ -52,17 +52,11 @@ def cautions(
     yield from confounded
     yield from chosen_labels(tested)
     yield from _left_out(description, dataset, tested, splits)
-    taught = [np.isin(tested.targets[split.test], dataset.targets[split.train]) for split in splits]
-    untaught = {
-        int(k)
-        for split, known in zip(splits, taught, strict=True)
-        for k in tested.targets[split.test[~known]]
-    }
-    if untaught and not description.is_one_class:
-        names = listed((dataset.classes[place] for place in sorted(untaught)), 5)
-        yield warning(
-            "untaught_classes", f"Some splits test a class that they do not train, and miss it: {names}."
-        )
+    missed = [np.setdiff1d(tested.targets[split.test], dataset.targets[split.train]) for split in splits]
+    if len(untaught := np.unique(np.concatenate(missed))) and not description.is_one_class:
+        names = listed((dataset.classes[place] for place in untaught), 5)
+        text = f"Some splits test a class that they do not train, and miss it: {names}."
+        yield warning("untaught_classes", text)
     if has_time(dataset) and not has_time(tested):
         yield lost_order(tested)
     if tested is not dataset and tested.skipped:
@@ -97,9 +91,8 @@ def _units_kept(plan: Plan, dataset: Dataset, is_confounded: bool) -> Iterator[D
         yield note("kept_together", f"Kept on one side: {twins:,} copies or look-alikes, in {sets}.")
     if plan.kind != "blocks":
         return
-    yield note(
-        "blocks", "Look-alikes chain through whole classes. " * bool(units.chained.any()) + plan.sentence
-    )
+    chained = "Look-alikes chain through whole classes. " * bool(units.chained.any())
+    yield note("blocks", chained + plan.sentence)
     lone = np.isin(dataset.truth, np.flatnonzero(spans(units.whole, dataset) < 2))
     if dataset.groups is not None and lone.any() and np.ptp(dataset.groups[used]) and not is_confounded:
         field = dataset.labelling.group_field or dataset.source_noun
@@ -116,9 +109,8 @@ def _left_out(
         meant = (tested.truth >= 0) & [tested is not dataset or s.part == "test" for s in tested.samples]
         if len(copies := np.setdiff1d(np.flatnonzero(meant), tests)):
             names = listed((tested.samples[index].name for index in copies), 3)
-            yield note(
-                "copies_left_out", f"Not tested, as training has a copy or look-alike of each: {names}."
-            )
+            text = f"Not tested, as training has a copy or look-alike of each: {names}."
+            yield note("copies_left_out", text)
     if len(small := np.setdiff1d(np.arange(len(dataset.classes)), tested.truth[tests])):
         names = listed((f"'{dataset.classes[place]}'" for place in small), 5)
         text = f"A class with too few samples or groups is learned but not tested: {names}."
@@ -158,15 +150,10 @@ def groups_on_both_sides(
     if not shared or (tested is dataset and description.split.startswith(KEEPING_UNITS)):
         return
     field = dataset.labelling.group_field
-    subject = (
-        f"{counted(len(shared), 'group')} of '{field}'"
-        if field
-        else counted(len(shared), dataset.source_noun)
-    )
+    many = counted(len(shared), "group" if field else dataset.source_noun) + f" of '{field}'" * bool(field)
     text = (
-        f"{subject} ({listed(shared, 3)}) "
-        f"{'lies' if len(shared) == 1 else 'lie'} on both sides of the split, so the score may be too high "
-        "for new ones."
+        f"{many} ({listed(shared, 3)}) {'lies' if len(shared) == 1 else 'lie'} on both sides of the split, "
+        "so the score may be too high for new ones."
     )
     yield warning("shared_groups", text, _sound_plan(description, dataset))
 

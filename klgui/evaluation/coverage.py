@@ -6,7 +6,7 @@ import numpy as np
 
 from klgui.evaluation.results import RunResult
 
-_PARTS = 5
+_PARTS, _BINS = 5, 10
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,7 @@ class CoverageCurve:
     def at(self, threshold: float) -> tuple[float, float]:
         """Coverage and accuracy; the accuracy is NaN where nothing is that sure."""
         place = np.count_nonzero(self.thresholds >= threshold) - 1
-        return (
-            (float(self.coverage[place]), float(self.accuracy[place])) if place >= 0 else (0.0, float("nan"))
-        )
+        return (float(self.coverage[place]), float(self.accuracy[place])) if place >= 0 else (0.0, np.nan)
 
 
 def coverage_curve(result: RunResult, rows: np.ndarray | slice = slice(None)) -> CoverageCurve:
@@ -49,10 +47,10 @@ def with_learned_limit(result: RunResult, accuracy: float) -> tuple[float, float
     return made.count[answered].sum() / made.count.sum(), result.confusion_where(answered).accuracy
 
 
-def calibration_error(result: RunResult, bins: int = 10) -> float:
+def calibration_error(result: RunResult) -> float:
     """The mean gap between confidence and accuracy over bins of confidence, with classes weighed equally."""
     made = result.decisions
     weights = made.count / np.bincount(made.truth, made.count)[made.truth]
-    places = np.minimum(made.confidence * bins, bins - 1).astype(int)
+    places = np.minimum(made.confidence * _BINS, _BINS - 1).astype(int)
     gaps = np.bincount(places, weights * (made.confidence - (made.truth == made.predicted)))
     return float(np.abs(gaps).sum() / weights.sum())

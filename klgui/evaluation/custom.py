@@ -63,17 +63,14 @@ def classifiers_on(density: Density) -> list[Classifier]:
 def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
     density, classifier = DENSITIES[DENSITY.read(settings)], CLASSIFIERS[CLASSIFIER.read(settings)]
     if dataset.kind not in density.kinds:
-        raise KlguiError(
-            f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.",
-            "unsuited_method",
-        )
+        raise unsuited(f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.")
     if density.needs_time:
         require_time(dataset, f"density={density.name}")
     usual = {FEATURE.key: density.image_feature} if dataset.kind == "images" else {}
     extractor = Extractor.of(dataset, {**usual, **settings})
     if density.only_feature not in (None, extractor.feature):
         text = f"density={density.name} works on {density.only_feature}, not on features={extractor.feature}."
-        raise KlguiError(text, "unsuited_method")
+        raise unsuited(text)
     measure = checked_measure(density, classifier, settings)
     return Recipe.of(extractor, density, measure, settings, classifier.parameters), classifier
 
@@ -81,19 +78,18 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
 def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:
     if classifier not in classifiers_on(density):
         suited = " or ".join(d.name for d in DENSITIES.values() if classifier in classifiers_on(d))
-        raise KlguiError(
-            f"classifier={classifier.name} needs density={suited}, not {density.name}.", "unsuited_method"
-        )
+        raise unsuited(f"classifier={classifier.name} needs density={suited}, not {density.name}.")
     if not classifier.uses_measure:
         return None
     measures = {measure.name: measure for measure in measures_on(density)}
     name = MEASURE.read(settings) or ("js" if "js" in measures else next(iter(measures)))
     if name not in measures:
-        raise KlguiError(
-            f"measure={name} does not suit density={density.name}. Use {', '.join(measures)}.",
-            "unsuited_method",
-        )
+        raise unsuited(f"measure={name} does not suit density={density.name}. Use {', '.join(measures)}.")
     return measures[name]
+
+
+def unsuited(text: str) -> KlguiError:
+    return KlguiError(text, "unsuited_method")
 
 
 def parameters_of(recipe: Recipe, classifier: Classifier) -> list[Parameter[Any]]:

@@ -35,9 +35,8 @@ class RunDescription(Struct, frozen=True):
         """The good class, by its name or by one of its labels, which outlast a renaming."""
         leaves, given = self.labelling.tree.active().leaves(), NORMAL.read(self.settings)
         if given:
-            found = next((leaf for leaf in leaves if given in leaf.labels), None) or self.labelling.tree.find(
-                given
-            )
+            by_label = next((leaf for leaf in leaves if given in leaf.labels), None)
+            found = by_label or self.labelling.tree.find(given)
             if found in leaves:
                 return found
         elif not self.is_one_class:

@@ -74,12 +74,8 @@ class Detection:
             for own in (~self.is_bad, self.is_bad)
         )
         precision = true[1:] / (true + false)[1:]
-        return (
-            np.append(-values, -np.inf),
-            false / false[-1],
-            true / true[-1],
-            np.append(precision[0], precision),
-        )
+        thresholds = np.append(-values, -np.inf)
+        return thresholds, false / false[-1], true / true[-1], np.append(precision[0], precision)
 
     @property
     def auc(self) -> float:
@@ -127,11 +123,8 @@ def likely_good(dataset: Dataset) -> ClassTree | None:
 def peak_pixel(picture: Any, shares: np.ndarray) -> list[float]:
     """x and y in the pixels of the image's file, from shares of the picture's extent."""
     left, top, right, bottom = getattr(picture, "box", None) or (0, 0, *picture.extent)
-    return (
-        np.minimum(shares * (right - left, bottom - top) + (left, top), (right - 1, bottom - 1))
-        .round(1)
-        .tolist()
-    )
+    place = shares * (right - left, bottom - top) + (left, top)
+    return np.minimum(place, (right - 1, bottom - 1)).round(1).tolist()
 
 
 def on_defects(dataset: Dataset, samples: np.ndarray, peaks: np.ndarray) -> np.ndarray:

@@ -111,18 +111,13 @@ class Experiment(Struct):
             with suppress(KlguiError):  # a method that does not suit the data fails by itself, when it is run
                 values = {p.key: self.values.get(p.key) for p in self.parameters(dataset, [name])}
             settings = self.settings | {key: value for key, value in values.items() if value is not None}
-            settings |= self.recipes.get(name, {}) | (
-                {OCCLUSION.key: self.occlusion} if self.occlusion else {}
-            )
+            settings |= self.recipes.get(name, {})
+            settings |= {OCCLUSION.key: self.occlusion} if self.occlusion else {}
             # A paper's protocol does not depend on the user's other choices.
             plan = {} if preset else values | self._testing(split)
-            planned += [
-                PlannedRun(
-                    RunDescription(source, dataset.labelling, name, settings, mode, split, test, self.seed),
-                    plan,
-                )
-                for mode in ((False,) if name == ONE_CLASS.name else modes)
-            ]
+            for mode in (False,) if name == ONE_CLASS.name else modes:
+                run = RunDescription(source, dataset.labelling, name, settings, mode, split, test, self.seed)
+                planned.append(PlannedRun(run, plan))
         return planned
 
     def _testing(self, split: str) -> dict[str, Any]:
@@ -159,16 +154,11 @@ def run_in_steps(
         try:
             opening, running = part.parts(1 if run.description.test else 0, 10)
             trial = Trial.of(run.description, dataset, opening)
-            tested = trial.tested if run.description.test else None
-            labelled = (
-                trial.dataset.with_tree(trial.description.labelling.tree)
-                if run.description.is_one_class
-                else trial.dataset
-            )
+            own, tested = trial.dataset, trial.tested if run.description.test else None
+            if run.description.is_one_class:
+                own = own.with_tree(trial.description.labelling.tree)
             for step in trial.steps(running):
-                yield (
-                    step if isinstance(step, PartialRun) else FinishedRun(step, labelled, tested, run.plan)
-                )
+                yield step if isinstance(step, PartialRun) else FinishedRun(step, own, tested, run.plan)
         except Cancelled:
             raise
         except Exception as error:

@@ -57,15 +57,13 @@ class FinishedRun:
 
     def scores_by(self, field: str = "") -> list[ValueScore]:
         """For each value of a field that was tested, or else for each group; "" is the lack of one."""
-        made, samples = self.result.decisions, self.tested.samples
-        own = [
-            (samples[i].fields.get(field) if field else samples[i].group) or "" for i in made.sample.tolist()
-        ]
+        made = self.result.decisions
+        samples = (self.tested.samples[index] for index in made.sample.tolist())
+        own = [(sample.fields.get(field) if field else sample.group) or "" for sample in samples]
         values, places = np.unique(own, return_inverse=True)
         sizes = np.bincount(places[np.unique(made.sample, return_index=True)[1]])
-        rates = np.bincount(places, made.count * (made.truth == made.predicted)) / np.bincount(
-            places, made.count
-        )
+        right = made.count * (made.truth == made.predicted)
+        rates = np.bincount(places, right) / np.bincount(places, made.count)
         scores = map(ValueScore, values.tolist(), sizes.tolist(), rates.tolist())
         return sorted(scores, key=lambda score: natural_key(score.value)) if field or any(own) else []
 

@@ -8,13 +8,12 @@ from klgui.classifiers.catalogue import CLASSIFIERS, learner_from
 from klgui.classifiers.declaration import Classifier, Learner
 from klgui.classifiers.one_class import ONE_CLASS
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.local_windows import LOCAL_WINDOWS
-from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for
+from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, parameters_of, recipe_for, unsuited
 from klgui.features import extractor
 from klgui.features.pretrained.weights import PRETRAINED
 from klgui.features.selection import DIMENSIONS
@@ -65,10 +64,8 @@ class SingleMethod(Method):
 
     def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
         if dataset.kind not in self.kinds:
-            raise KlguiError(
-                f"{self.name} is for {' and '.join(self.kinds)}, and {dataset.name} holds {dataset.kind}.",
-                "unsuited_method",
-            )
+            kinds = " and ".join(self.kinds)
+            raise unsuited(f"{self.name} is for {kinds}, and {dataset.name} holds {dataset.kind}.")
         density = (dataset.kind == "images" and self.image_density) or self.density
         own = {DENSITY.key: density, MEASURE.key: self.measure, CLASSIFIER.key: self.classifier}
         given = with_preset({**dataset.resolved_settings, **settings})

@@ -9,14 +9,13 @@ from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
 from klgui.classifiers.catalogue import CLASSIFIERS
 from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.recipe import ResolvedMethod
-from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET
 from klgui.data.dataset import Dataset
 from klgui.densities.catalogue import DENSITIES
 from klgui.densities.histogram import BINS_B
 from klgui.evaluation.auto import ORDER, PATH, AutoMethod
-from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE
+from klgui.evaluation.custom import CLASSIFIER, DENSITY, MEASURE, unsuited
 from klgui.evaluation.method import Method as Method
 from klgui.evaluation.method import OneClassMethod, SingleMethod
 from klgui.features import extractor
@@ -130,9 +129,7 @@ METHODS: dict[str, Method] = {method.name: method for method in _ALL}
 def method_named(name: str) -> Method:
     method = METHODS.get(name.strip().lower())
     if method is None:
-        raise KlguiError(
-            f"There is no method called '{name}'. The methods are {', '.join(METHODS)}.", "unsuited_method"
-        )
+        raise unsuited(f"There is no method called '{name}'. The methods are {', '.join(METHODS)}.")
     return method
 
 

@@ -67,18 +67,12 @@ class Rates:
         return cls(each=1e-3) if view.density.learned_on_images else cls(2e-3, 0.0, 1e-6)
 
 
-_remembered: OrderedDict[str, tuple[Rates | None, ...]] = OrderedDict()
+ViewRates = tuple[Rates | None, ...]  # None for a view that the bags are too short for
+_remembered: OrderedDict[str, ViewRates] = OrderedDict()
 
 
-def known_rates(views: tuple[Recipe, ...], dataset: Dataset, seed: int) -> tuple[Rates | None, ...] | None:
-    return _remembered.get(digest(dataset.digest, views, seed))
-
-
-def measured_rates(
-    views: tuple[Recipe, ...], dataset: Dataset, seed: int, progress: Progress
-) -> tuple[Rates | None, ...]:
-    """None for a view that the bags are too short for."""
-    if (known := known_rates(views, dataset, seed)) is not None:
+def measured_rates(views: tuple[Recipe, ...], dataset: Dataset, seed: int, progress: Progress) -> ViewRates:
+    if (known := _remembered.get(trial := digest(dataset.digest, views, seed))) is not None:
         return known
     quiet, used = progress.silent(), np.flatnonzero(dataset.targets >= 0)
     if len(used) < _LEAST_BAGS:  # in a review, hardly any may have a label
@@ -95,7 +89,7 @@ def measured_rates(
             _measured(view, some, quiet) if suits(view, replace(batch, key=None), quiet) else None
             for view in progress.each(views)
         )
-    _remembered[digest(dataset.digest, views, seed)] = found
+    _remembered[trial] = found
     if len(_remembered) > _MOST_REMEMBERED:
         _remembered.popitem(last=False)
     return found
@@ -117,15 +111,8 @@ def _measured(view: Recipe, some: Training, progress: Progress) -> Rates:
     each, stack = _timed(encoder.densities, batch, progress)
     once = max(once - fit - each, 0.0)
     comparison = Comparison.of(encoder, view.measure, "symmetric", view.settings, some.seed)
-    rates = Rates(
-        once / count,
-        each / count,
-        _pair_seconds(comparison, stack, progress),
-        fit,
-        count,
-        rows,
-        stack[0].nbytes,
-    )
+    pair = _pair_seconds(comparison, stack, progress)
+    rates = Rates(once / count, each / count, pair, fit, count, rows, stack[0].nbytes)
     return replace(rates, fit=0.0, comparison=comparison) if encoder.shared else rates
 
 
@@ -192,22 +179,22 @@ def cost(
     method, used = resolve(description.method, dataset, description.settings), dataset.targets >= 0
     train, test = max(len(s.train) for s in splits), max(len(s.test) for s in splits)
     views = method.views
-    found = known_rates(views, dataset, description.seed)
+    found = _remembered.get(digest(dataset.digest, views, description.seed))
     if tried or used.sum() >= _ALWAYS_TRIED:
         found = measured_rates(views, dataset, description.seed, progress)
     rated = [(view, r) for view, r in zip(views, found or map(Rates.usual, views), strict=True) if r]
     size = Size(train, test, len(dataset.classes), rated[0][1].rows)
     own, passes = _own_cost(method, size, dataset if description.hierarchical else None)
     scope = Batch.of_dataset(dataset).limited_to(np.flatnonzero(used)) if tried else None
-    counts = _Counts(
-        train, test, min(int(used.sum()), sum(len(s.test) for s in splits) + train), len(splits), passes
-    )
-    once, fitting, testing, kept = sum(_view_cost(*item, own, counts, scope) for item in rated) + np.zeros(4)
-    fitting += (0.01 + own.milliseconds / 1000) * (slowness() if found else 1) / job_count() ** _SIDE_BY_SIDE
+    samples = min(int(used.sum()), sum(len(s.test) for s in splits) + train)  # in all splits
+    each_view = (_view_cost(*item, own, size, samples, len(splits), passes, scope) for item in rated)
+    once, fitting, testing, kept = sum(each_view, np.zeros(4))
+    own_seconds = (0.01 + own.milliseconds / 1000) * (slowness() if found else 1)
+    fitting += own_seconds / job_count() ** _SIDE_BY_SIDE
     sizes, reference = [rates.row_bytes for _, rates in rated], own.landmarks or train
     block = min(test, BLOCK) * (3 * max(sizes) + reference * (4 * len(rated) + 16) * own.pairs_to_test)
     peak = reference * (sum(sizes) + max(sizes)) + max(own.memory, block)  # a fit ends before its test
-    kept += counts.samples * _bag_bytes(rated)
+    kept += samples * _bag_bytes(rated)
     share = (once + fitting) / (once + fitting + testing)
     return Cost(once, fitting + testing, share, peak, kept, train, own.landmarks)
 
@@ -248,26 +235,24 @@ def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tup
     return replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
 
 
-@dataclass(frozen=True)
-class _Counts:
-    train: int
-    test: int
-    samples: int  # in all splits
-    splits: int
-    passes: float
-
-
 def _view_cost(
-    view: Recipe, rates: Rates, own: ClassifierCost, counts: _Counts, scope: Batch | None
+    view: Recipe,
+    rates: Rates,
+    own: ClassifierCost,
+    size: Size,
+    samples: int,
+    splits: int,
+    passes: float,
+    scope: Batch | None,
 ) -> np.ndarray:
     """Seconds once, to fit in a split and to test in it, and then the bytes that are kept between splits."""
-    train, test, samples = counts.train, counts.test, counts.samples
+    train, test = size.train, size.test
     images, cores = view.extractor.on_images, job_count() ** _SHARED_OUT
     encoding = cores if images else 1.0
     most = view.density.fitted_rows
     fit = rates.fit * min(train * rates.rows, most) / min(rates.samples * rates.rows, most)
     once, each, pair = rates.once / encoding, rates.each / encoding, rates.pair / cores * own.pairs_to_test
-    reference, passes = own.landmarks or train, counts.passes
+    reference = own.landmarks or train
     among = train * reference * (1 if own.landmarks else 0.55) * passes if own.pairs_to_fit else 0
     across, kept = test * reference, 0.0
     if view.density.needs_time or rates.comparison:
@@ -277,13 +262,10 @@ def _view_cost(
             once, each = once + each, 0.0
             once *= 1 - rates.comparison.encoder.known_share(scope) if scope else 1
     once *= samples
-    if (
-        own.keeps_pairs
-        and (rates.comparison or not rates.each)
-        and 4 * samples * reference <= MAX_CACHED_MATRIX_BYTES
-    ):
+    is_shared = own.keeps_pairs and (rates.comparison or not rates.each)
+    if is_shared and 4 * samples * reference <= MAX_CACHED_MATRIX_BYTES:
         # Together the splits need the columns of all samples, or of somewhat more landmarks than one does.
-        columns = min(reference * (1.25 if own.landmarks and counts.splits > 1 else counts.splits), samples)
+        columns = min(reference * (1.25 if own.landmarks and splits > 1 else splits), samples)
         known = rates.comparison.known_columns(scope) if rates.comparison and scope else 0
         once += pair * max(columns * (samples - columns / 2) - known * (samples - known / 2), 0)
         kept, among, across = kept + 8 * samples * columns, 0, 0
@@ -292,17 +274,19 @@ def _view_cost(
     return np.array([once, fitting, each * test + pair * across, kept])
 
 
+def planned_splits(description: RunDescription, dataset: Dataset) -> list[Split]:
+    """For their sizes. Test data is not opened, so the training data stands in for it."""
+    if description.test:
+        return [Split(used := np.flatnonzero(dataset.targets >= 0), used)]
+    return Plan.parse(description.split).split(dataset, description.seed)
+
+
 def estimate_seconds(
     description: RunDescription, dataset: Dataset, progress: Progress, tried: bool = True
 ) -> float:
     """`tried` is as in `cost`. Raises the error that would stop the run."""
     dataset = dataset.with_labelling(description.labelling)
-    used = np.flatnonzero(dataset.targets >= 0)
-    splits = (
-        [Split(used, used)]
-        if description.test
-        else Plan.parse(description.split).split(dataset, description.seed)
-    )
+    splits = planned_splits(description, dataset)
     found = cost(description, dataset, splits, progress, tried)
     found.require_memory(method_named(description.method).title)
     return found.once + found.each * len(splits)

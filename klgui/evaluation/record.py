@@ -55,21 +55,18 @@ def _by_key(shares: Mapping[str, float]) -> dict[str, float]:
 
 def comparison_records(results: Sequence[RunResult]) -> list[dict[str, Any]]:
     """Every two runs, by method and by place. `p` is None where they were not tested on the same samples."""
-    records = []
-    for (first, a), (second, b) in combinations(enumerate(results), 2):
-        test = paired_test(a, b)
-        records.append(
-            {
-                "a": a.description.method,
-                "b": b.description.method,
-                "runs": [first, second],
-                "difference": a.balanced_accuracy - b.balanced_accuracy,
-                "p": test and test.p_value,
-                "test": test and test.name,
-                "too_few_groups": test and test.too_few,
-            }
-        )
-    return records
+    return [
+        {
+            "a": a.description.method,
+            "b": b.description.method,
+            "runs": [first, second],
+            "difference": a.balanced_accuracy - b.balanced_accuracy,
+            "p": (test := paired_test(a, b)) and test.p_value,
+            "test": test and test.name,
+            "too_few_groups": test and test.too_few,
+        }
+        for (first, a), (second, b) in combinations(enumerate(results), 2)
+    ]
 
 
 def _matrix(confusion: Confusion) -> dict[str, Any]:

@@ -45,6 +45,8 @@ _MOST_PARTIAL = 50  # results, since each is put together from all the splits so
 _MOST_SCORES = 2**24  # of each class for each decision, that a result keeps
 _SIDE_BY_SIDE_BYTES = _KEPT_BAG_BYTES = 384 * 2**20
 
+_Tested = tuple[dict[str, np.ndarray], Any]  # the columns of a split's decisions, and what it tuned
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -95,23 +97,12 @@ class Trial:
             splits = list(splits) or [without_copies(whole, [dataset, tested], progress.silent())]
         if OCCLUSION.read(description.settings):
             if dataset.kind != "images":
-                raise KlguiError(
-                    f"Occlusion hides part of an image, and {dataset.name} holds {dataset.kind}.",
-                    "unsuited_test_data",
-                )
+                text = f"Occlusion hides part of an image, and {dataset.name} holds {dataset.kind}."
+                raise KlguiError(text, "unsuited_test_data")
             test_batch = Batch.of(as_tested(test_batch.contents, description.settings, description.seed))
         method = method or resolve(description.method, dataset, description.settings)
-        return cls(
-            description,
-            dataset,
-            tested,
-            list(splits),
-            batch,
-            test_batch,
-            method,
-            forks_of(description),
-            units,
-        )
+        forks = forks_of(description)
+        return cls(description, dataset, tested, list(splits), batch, test_batch, method, forks, units)
 
     @classmethod
     def repeating(cls, result: RunResult, dataset: Dataset, progress: Progress) -> Trial:
@@ -135,10 +126,6 @@ class Trial:
     def predict(self, model: Model, split: int, progress: Progress) -> Prediction:
         part = self.splits[split]
         return model.predict(self.test_batch.at(part.test), progress, self.batch.at(part.train))
-
-    @property
-    def _is_small(self) -> bool:
-        return max(len(split.train) for split in self.splits) <= _SMALL_SPLIT
 
     def run(self, progress: Progress) -> RunResult:
         return next(step for step in self.steps(progress) if isinstance(step, RunResult))
@@ -165,7 +152,7 @@ class Trial:
             said = tuple(cautions(description, dataset, self.tested, self.splits, step))
             return (*said, landmark_note(cost.landmarks, "training samples")) if cost.landmarks else said
 
-        def tested(split: int, step: Progress) -> tuple[dict[str, np.ndarray], Any]:
+        def tested(split: int, step: Progress) -> _Tested:
             fitting, testing = step.parts(cost.fitting_share, 1 - cost.fitting_share)
             model = trial.fit(split, fitting)
             made, tuned = trial.predict(model, split, testing), model.tuned()
@@ -175,7 +162,8 @@ class Trial:
             return self._decisions(split, made), tuned
 
         # The first split makes what all share. Images keep many cores busy within one split.
-        width = job_count() if self._is_small and cost.memory * job_count() < _SIDE_BY_SIDE_BYTES else 1
+        is_small = cost.train <= _SMALL_SPLIT and cost.memory * job_count() < _SIDE_BY_SIDE_BYTES
+        width = job_count() if is_small else 1
         opening: list[Callable[[], Any]] = [
             partial(checked, checking.silent() if width > 1 else checking.part(0, 1, "Checking the test")),
             partial(tested, 0, running.part(0, first, message(0))),
@@ -194,18 +182,15 @@ class Trial:
         yield self._result(done, title, said, started)
 
     def _result(
-        self,
-        done: list[tuple[dict[str, np.ndarray], Any]],
-        title: str,
-        said: tuple[Diagnostic, ...],
-        started: float,
+        self, done: list[_Tested], title: str, said: tuple[Diagnostic, ...], started: float
     ) -> RunResult:
-        """`done` holds the decisions of the first splits, each with what it tuned."""
+        """Of the first splits, which are `done`."""
         description, dataset, splits = self.description, self.dataset, self.splits[: len(done)]
         method, (tables, tuned) = method_named(description.method), zip(*done, strict=True)
         parameters = {**dataset.resolved_settings, **method.resolved(dataset, description.settings)}
         if dataset.kind == "images":
             parameters |= {p.key: p.read(description.settings) for p in (OCCLUSION, OCCLUDER)}
+        columns = {key: np.concatenate([own[key] for own in tables]) for key in tables[0]}
         return RunResult(
             description=description,
             title=title,
@@ -216,9 +201,7 @@ class Trial:
             samples=tuple(sample.name for sample in self.tested.samples),
             groups=self.units if self.tested is dataset else self.tested.groups,
             splits=tuple(splits),
-            decisions=PredictionTable(
-                **{key: np.concatenate([own[key] for own in tables]) for key in tables[0]}
-            ),
+            decisions=PredictionTable(**columns),
             train_sizes=tuple(len(split.train) for split in splits),
             tuned=tuple(tuned),
             data_digest=dataset.digest,

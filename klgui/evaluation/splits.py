@@ -46,18 +46,14 @@ class Plan:
         if match := re.fullmatch(r"holdout:([0-9]*\.?[0-9]+)(?:x([0-9]{1,12}))?", text):
             plan = cls("holdout", int(match[2] or 1), float(match[1]))
             if not 0 < plan.share < 1:
-                raise KlguiError(
-                    f"In the split {text}, the training share must lie between 0 and 1.", "bad_split"
-                )
+                raise _refusal(f"In the split {text}, the training share must lie between 0 and 1.")
         elif match := re.fullmatch(r"(kfold|grouped|sources|blocks|views):([0-9]{1,12})", text):
             plan = cls(match[1], int(match[2]))
         else:
-            raise KlguiError(f"There is no split '{text}'. Write it like {FORMS}.", "bad_split")
+            raise _refusal(f"There is no split '{text}'. Write it like {FORMS}.")
         least = 2 if plan.kind in ("kfold", *KEEPING_UNITS) else 1
         if plan.count < least or plan.splits > MAX_SPLITS:
-            raise KlguiError(
-                f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.", "bad_split"
-            )
+            raise _refusal(f"In the split {text}, the count must be from {least} to {MAX_SPLITS:,}.")
         return plan
 
     def __str__(self) -> str:
@@ -98,8 +94,11 @@ class Plan:
             folds = self._folds(dataset, units, members, tested, random)
             return [_kept_apart(dataset, used, tested[folds == fold], units) for fold in np.unique(folds)]
         if self.kind == "given":
-            train = _given(dataset, used)
-            return [without_copies(Split(train, np.setdiff1d(used, train)), [dataset], Progress())]
+            if not has_own_split(dataset, 0):
+                where = "in a train or a test folder"
+                raise _refusal(f"The split 'given' needs every sample of {dataset.name} {where}.")
+            trains = _trains(dataset, used)
+            return [without_copies(Split(used[trains], used[~trains]), [dataset], Progress())]
         tests = (np.setdiff1d(tested, train) for train in self._training_parts(members, random))
         return [Split(np.setdiff1d(used, test), test) for test in tests]
 
@@ -109,7 +108,7 @@ class Plan:
             return dataset.groups
         if self.kind == "sources":
             if not dataset.is_cut:
-                raise KlguiError(f"The split {self} needs windows or tiles.", "bad_split")
+                raise _refusal(f"The split {self} needs windows or tiles.")
             return sources(dataset)
         units = units_of(dataset, Progress())
         if self.kind == "blocks" or (self.kind == "given" and units.kind == "blocks"):
@@ -131,10 +130,9 @@ class Plan:
         if np.count_nonzero(sizes >= least) < min(len(sizes), 2):
             small = [f"'{name}' has {n}" for name, n in zip(dataset.classes, sizes, strict=True) if n < least]
             made = " Labels that a model made do not count." * bool((dataset.truth != dataset.targets).any())
-            raise KlguiError(
+            raise _refusal(
                 f"The split {self} needs at least {least} {noun} in two classes of {dataset.name}, but "
-                f"{listed(small, 5)}.{made} Choose another split, or add samples.",
-                "bad_split",
+                f"{listed(small, 5)}.{made} Choose another split, or add samples."
             )
         return sizes >= least
 
@@ -173,18 +171,13 @@ class Plan:
 
     def _stratified(self, groups: np.ndarray, targets: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Each group goes to the fold that has least of its classes so far, the most one-sided first."""
-        if groups.max() + 1 < self.count:
-            raise KlguiError(
-                f"The split {self} needs at least {self.count} groups, but there are {groups.max() + 1}.",
-                "bad_split",
-            )
+        if (count := groups.max() + 1) < self.count:
+            raise _refusal(f"The split {self} needs at least {self.count} groups, but there are {count}.")
         if np.bincount(targets).max() < self.count:
-            raise KlguiError(
-                f"The split {self} needs a class with at least {self.count} samples.", "bad_split"
-            )
-        shuffled = random.permutation(groups.max() + 1)[groups]
+            raise _refusal(f"The split {self} needs a class with at least {self.count} samples.")
+        shuffled = random.permutation(count)[groups]
         targets = np.unique(targets, return_inverse=True)[1]
-        counts = np.zeros((groups.max() + 1, targets.max() + 1))
+        counts = np.zeros((count, targets.max() + 1))
         np.add.at(counts, (shuffled, targets), 1)
         held, folds = np.zeros((self.count, counts.shape[1])), np.empty(len(counts), np.intp)
         totals = counts.sum(0)
@@ -202,7 +195,7 @@ def default_plan(dataset: Dataset, seed: int = 0, progress: Progress | None = No
     """The data's own split, unless it parts a group. Or else up to five folds that part no unit."""
     used = np.flatnonzero(dataset.truth >= 0)
     if own := has_own_split(dataset):
-        trains = np.array([dataset.samples[index].part == "train" for index in used])
+        trains = _trains(dataset, used)
         groups = used if dataset.groups is None else dataset.groups[used]
         if not np.isin(groups[~trains], groups[trains]).any():
             return Plan("given")
@@ -238,21 +231,20 @@ def _kept_apart(dataset: Dataset, used: np.ndarray, test: np.ndarray, units: np.
         starts = np.array([piece.start for piece in pieces])
         starts += sources(dataset) * (starts.max() + 2 * length)  # all recordings on one time line
         tested, reach = np.sort(starts[test]), length * (1 - 1e-4)
-        train = train[
-            tested.searchsorted(starts[train] - reach) == tested.searchsorted(starts[train] + reach)
-        ]
+        before, after = (tested.searchsorted(starts[train] + side) for side in (-reach, reach))
+        train = train[before == after]
     return Split(train, test)
 
 
 def has_own_split(dataset: Dataset, least: int = 2) -> bool:
     """Whether each sample in use lies in a train or a test part, and at least so many classes train."""
-    used = [
-        (s.part, target)
-        for s, target in zip(dataset.samples, dataset.truth.tolist(), strict=True)
-        if target >= 0
-    ]
-    trained = {target for part, target in used if part == "train"}
-    return {part for part, _ in used} == {"train", "test"} and len(trained) >= least
+    used = np.flatnonzero(dataset.truth >= 0)
+    parts = {dataset.samples[index].part for index in used.tolist()}
+    return parts == {"train", "test"} and len(set(dataset.truth[used[_trains(dataset, used)]])) >= least
+
+
+def _trains(dataset: Dataset, used: np.ndarray) -> np.ndarray:
+    return np.array([dataset.samples[index].part == "train" for index in used])
 
 
 def class_members(dataset: Dataset, least: int) -> list[np.ndarray]:
@@ -260,15 +252,9 @@ def class_members(dataset: Dataset, least: int) -> list[np.ndarray]:
     if len(dataset.classes) < least:
         found = f"only one class, '{dataset.classes[0]}'" if dataset.classes else "no class in use"
         advice = " The method one-class learns from one." * len(dataset.classes)
-        raise KlguiError(f"{dataset.name} has {found}. Classifying needs at least two.{advice}", "bad_split")
+        raise _refusal(f"{dataset.name} has {found}. Classifying needs at least two.{advice}")
     return [np.flatnonzero(dataset.targets == place) for place in range(len(dataset.classes))]
 
 
-def _given(dataset: Dataset, used: np.ndarray) -> np.ndarray:
-    parts = np.array([dataset.samples[index].part or "" for index in used])
-    if set(parts) != {"train", "test"}:
-        raise KlguiError(
-            f"The split 'given' needs every sample of {dataset.name} in a train or a test folder.",
-            "bad_split",
-        )
-    return used[parts == "train"]
+def _refusal(text: str) -> KlguiError:
+    return KlguiError(text, "bad_split")

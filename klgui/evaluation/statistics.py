@@ -60,13 +60,8 @@ class Tally:
         units = samples if result.groups is None else result.groups[samples]
         classes = np.unique(made.truth[rows][first] * by_class, return_inverse=True)[1]
         units = np.unique(units, return_inverse=True)[1]
-        return cls(
-            own / own.sum(),
-            np.bincount(owner, (weights * right)[rows]) / own,
-            classes,
-            units,
-            len(result.train_sizes) > 1,
-        )
+        rates = np.bincount(owner, (weights * right)[rows]) / own
+        return cls(own / own.sum(), rates, classes, units, len(result.splits) > 1)
 
     @classmethod
     def balanced(cls, result: RunResult) -> Tally:
@@ -138,9 +133,8 @@ class Tally:
         for pulls in np.geomspace(1e-3, 1e8, 400) * [[1], [-1]]:
             # The likeliest rates among those with a given sum, for each Lagrange multiplier.
             each = pulls[:, None] * weights / counts
-            sums = (
-                (1 + each - np.sqrt(np.maximum((1 + each) ** 2 - 4 * each * rates, 0))) / (2 * each) @ weights
-            )
+            root = np.sqrt(np.maximum((1 + each) ** 2 - 4 * each * rates, 0))
+            sums = (1 + each - root) / (2 * each) @ weights
             ends.append(float(np.interp(limit, pulls * (weights @ rates - sums), sums).clip(0, 1).round(9)))
         return ends[0], ends[1]
 

@@ -149,7 +149,7 @@ def confusion_panel(
     title: str = "",
     parent: int | None = None,
 ) -> Panel:
-    values = matrix.values(view) - (other.values(view) if other else 0)
+    values = matrix.values(view, other)
 
     def worded(value: float, share: bool = True) -> str:
         if math.isnan(value):

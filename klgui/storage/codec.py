@@ -10,7 +10,6 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 import msgspec
 import numpy as np
 
-from klgui.core.progress import Progress
 from klgui.storage import container, migrations
 
 T = TypeVar("T")
@@ -19,34 +18,16 @@ Table = Mapping[str, type]  # tag -> record type; a tag is part of the file form
 _TYPE, _ARRAY = "@type", "@array"
 
 
-def save(
-    path: Path,
-    kind: container.Kind,
-    record: object,
-    table: Table,
-    progress: Progress,
-    files: Mapping[str, Path] | None = None,
-) -> None:
-    content, arrays = encode(record, table)
-    container.write(path, kind, content, arrays, files or {}, progress)
-
-
 def load(path: Path, kind: container.Kind, wanted: type[T], table: Table) -> T:
     version, content, arrays = container.read(path, kind)
-    content = migrations.upgraded(content, arrays, version)
+    migrations.upgrade(content, arrays, version)
     try:
-        return decode(content, wanted, table, arrays, kind)
+        return Decoder(table, arrays).decode(content, wanted, kind)
     except (ValueError, RecursionError) as error:
         raise container.damaged(path, kind, error) from None
 
 
-def decode(
-    content: Any, wanted: type[T], table: Table, arrays: Sequence[np.ndarray] = (), name: str = ""
-) -> T:
-    return _Decoder(table, arrays).decode(content, wanted, name)
-
-
-def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:
+def encode(record: object, table: Table) -> container.Encoded:
     tags: dict[Any, str] = {kind: tag for tag, kind in table.items()}
     arrays: dict[int, tuple[int, np.ndarray]] = {}
 
@@ -64,10 +45,8 @@ def encode(record: object, table: Table) -> tuple[Any, list[np.ndarray]]:
         kind: Any = type(value)
         if kind not in tags:
             raise TypeError(f"{kind.__name__} is not in the table of record types.")
-        return {
-            _TYPE: tags[kind],
-            **{name: plain(getattr(value, own)) for name, (own, _) in stored_fields(kind).items()},
-        }
+        fields = {name: plain(getattr(value, own)) for name, (own, _) in stored_fields(kind).items()}
+        return {_TYPE: tags[kind], **fields}
 
     return plain(record), [array for _, array in arrays.values()]
 
@@ -90,7 +69,7 @@ def _is_plain(hint: Any) -> bool:
 
 
 @dataclasses.dataclass(frozen=True)
-class _Decoder:
+class Decoder:
     """Follows the annotations, so every field ends up holding what its record declares."""
 
     table: Table

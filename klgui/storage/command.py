@@ -3,7 +3,8 @@
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from klgui.features.loading import open_data
 from klgui.storage.atomic import replacing
 
 _LONGEST_ARGUMENT = 4000  # bytes; Windows takes 8,191 characters in all, and its quoting adds many
+_Lists = Iterable[tuple[str, Sequence[str]]]
 
 
 def command_line(run: FinishedRun, progress: Progress) -> str:
@@ -78,12 +80,9 @@ def _whole(labelling: Labelling) -> str:
 def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource, list[str]]:
     """The source to name and the options that give the labelling: plain ones where they can say it."""
     labelling, source = dataset.labelling, dataset.source
-    asked = replace(
-        labelling, cleaning=replace(labelling.cleaning, left_out={})
-    )  # the rest gives those again
-    whole = source, ["--labelling", _whole(asked)]
-    names = [name for field, values in labelling.where.items() for name in (field, *values)]
-    if labelling.corrections or not _names_are_known(dataset) or not all(map(_is_plain, names)):
+    asked = replace(labelling.cleaning, left_out={})  # the rest gives those again
+    whole = source, ["--labelling", _whole(replace(labelling, cleaning=asked))]
+    if labelling.corrections or not _names_are_known(dataset) or not _are_plain(labelling.where.items()):
         return whole
     opened = dataset.with_labelling(dataset.default_labelling)
     fields = labelling.class_field, labelling.group_field
@@ -94,18 +93,11 @@ def _labelling_options(dataset: Dataset, progress: Progress) -> tuple[DataSource
             opened = open_data(source, progress)
         except KlguiError:
             return whole
-    opened = opened.with_labelling(
-        replace(
-            opened.labelling, where=labelling.where, excluded=labelling.excluded, cleaning=labelling.cleaning
-        )
-    )
+    chosen = replace(opened.labelling, where=labelling.where, excluded=labelling.excluded)
+    opened = opened.with_labelling(replace(chosen, cleaning=labelling.cleaning))
     if opened.digest != dataset.digest:
         return whole
-    filters = [
-        word
-        for field, values in labelling.where.items()
-        for word in ("--where", f"{field}={','.join(values)}")
-    ]
+    filters = _listing("--where", labelling.where.items())
     return source, [*filters, *_cleaning_options(labelling), *_tree_options(labelling.tree, opened.tree)]
 
 
@@ -133,26 +125,27 @@ def _cleaning_options(labelling: Labelling) -> list[str]:
     return [word for option in options for word in option]
 
 
-def _is_plain(name: str) -> bool:
-    return "," not in name and "=" not in name and name == name.strip()
+def _listing(option: str, lists: _Lists) -> list[str]:
+    return [word for key, names in lists for word in (option, f"{key}={','.join(names)}")]
+
+
+def _are_plain(lists: _Lists) -> bool:
+    """Whether `_listing` can say them."""
+    names = (name for key, own in lists for name in (key, *own))
+    return all("," not in name and "=" not in name and name == name.strip() for name in names)
 
 
 def _tree_options(tree: ClassTree, as_read: ClassTree) -> list[str]:
-    whole = ["--classes", tree.to_json()]
     if _shape(as_read) == _shape(tree):
         return []
     old = {_shape(node) for node in as_read.walk()}
     changed = [node for node in tree.walk() if node.name and node.children and _shape(node) not in old]
     changed.sort(key=ClassTree.depth)  # a group must exist before another can hold it
     groups = [(node.name, [child.name for child in node.children]) for node in changed]
-    names = [name for parent, children in groups for name in (parent, *children)]
-    try:
-        same = _shape(as_read.with_parents(groups)) == _shape(tree)
-    except KlguiError:
-        return whole
-    if not same or not all(map(_is_plain, names)):
-        return whole
-    return [word for parent, children in groups for word in ("--tree", f"{parent}={','.join(children)}")]
+    with suppress(KlguiError):
+        if _shape(as_read.with_parents(groups)) == _shape(tree) and _are_plain(groups):
+            return _listing("--tree", groups)
+    return ["--classes", tree.to_json()]
 
 
 def _shape(tree: ClassTree) -> ClassTree:

@@ -3,7 +3,7 @@
 import lzma
 import shutil
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -18,9 +18,10 @@ from klgui.core.progress import Progress
 from klgui.storage.atomic import replacing
 
 Kind = Literal["project", "model"]
+Encoded = tuple[Any, list[np.ndarray]]  # plain JSON values, and the arrays that they refer to
 
 VERSION = 4
-DOCUMENT = "klgui.json"
+DOCUMENT, _ARRAY = "klgui.json", "arrays/{}.npy"
 SUFFIXES: dict[Kind, str] = {"project": ".klgui", "model": ".klmodel"}
 
 _MOST_PACKED_BYTES = 16 * 2**20  # larger arrays are densities, which pack slowly and hardly shrink
@@ -53,20 +54,14 @@ def kind_of(path: Path) -> Kind | None:
         return None
 
 
-def write(
-    path: Path,
-    kind: Kind,
-    content: Any,
-    arrays: Sequence[np.ndarray],
-    files: Mapping[str, Path],
-    progress: Progress,
-) -> None:
+def write(path: Path, kind: Kind, encoded: Encoded, files: Mapping[str, Path], progress: Progress) -> None:
+    content, arrays = encoded
     document = {"format": f"klgui {kind}", "version": VERSION, "written_by": __version__, "content": content}
     storing, copying = progress.parts(len(arrays), len(files))
     with replacing(path) as file, ZipFile(file, "w") as archive:
         archive.writestr(_entry(DOCUMENT, True), msgspec.json.encode(document))
         for number, array in enumerate(storing.each(arrays)):
-            entry = _entry(_array_name(number), array.nbytes <= _MOST_PACKED_BYTES)
+            entry = _entry(_ARRAY.format(number), array.nbytes <= _MOST_PACKED_BYTES)
             with archive.open(entry, "w", force_zip64=array.nbytes > 2**30) as member:
                 np.save(member, array, allow_pickle=False)
         for name in copying.each(list(files)):
@@ -83,22 +78,22 @@ def read(path: Path, kind: Kind) -> tuple[int, Any, list[np.ndarray]]:
             entries.pop("arrays/", None)
             size = sum(entry.file_size for entry in entries.values())
             memory.require(size, f"Opening {path.name}", "Close other programs, or use a larger computer.")
-            arrays = [_array(archive, _array_name(number)) for number in range(len(entries))]
+            arrays = [_array(archive, _ARRAY.format(number)) for number in range(len(entries))]
             return document.version, msgspec.json.decode(document.content), arrays
     except KlguiError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise KlguiError(
-            f"The {kind} {path} cannot be opened: {error.strerror}.", "unreadable_file"
-        ) from None
+        raise _unreadable(f"The {kind} {path} cannot be opened: {error.strerror}.") from None
     except (OSError, *_FAULTS) as error:
         raise damaged(path, kind, error) from None
 
 
 def damaged(path: Path, kind: Kind, cause: object) -> KlguiError:
-    return KlguiError(
-        f"{path} is damaged or is not a klgui {kind} ({cause}). Use another copy of it.", "unreadable_file"
-    )
+    return _unreadable(f"{path} is damaged or is not a klgui {kind} ({cause}). Use another copy of it.")
+
+
+def _unreadable(text: str) -> KlguiError:
+    return KlguiError(text, "unreadable_file")
 
 
 def _stated_kind(document: _Document) -> Kind | None:
@@ -110,12 +105,11 @@ def _check(document: _Document, path: Path, kind: Kind) -> None:
     if stated is None or document.version < 1:
         raise ValueError("it names no known format")
     if stated != kind:
-        raise KlguiError(f"{path} is a {stated}, not a {kind}.", "unreadable_file")
+        raise _unreadable(f"{path} is a {stated}, not a {kind}.")
     if document.version > VERSION:
-        raise KlguiError(
+        raise _unreadable(
             f"{path} was saved by a newer klgui, in format version {document.version}. "
-            f"This one, {__version__}, reads up to version {VERSION}. Update klgui to open it.",
-            "unreadable_file",
+            f"This one, {__version__}, reads up to version {VERSION}. Update klgui to open it."
         )
 
 
@@ -141,10 +135,6 @@ def _array(archive: ZipFile, name: str) -> np.ndarray:
     return array
 
 
-def _array_name(number: int) -> str:
-    return f"arrays/{number}.npy"
-
-
 def _entry(name: str, packed: bool) -> ZipInfo:
     """With no date, so that equal content gives equal files."""
     entry = ZipInfo(name)
@@ -157,7 +147,7 @@ def _copy(source: Path, name: str, archive: ZipFile) -> None:
     try:
         file, size = source.open("rb"), source.stat().st_size
     except OSError as error:
-        raise KlguiError(f"{source} cannot be included: {error.strerror}.", "unreadable_file") from None
+        raise _unreadable(f"{source} cannot be included: {error.strerror}.") from None
     entry = _entry(name, source.suffix.lower() in (".csv", ".tsv", ".txt", ".dat", ".gpx", ".bmp"))
     with file, archive.open(entry, "w", force_zip64=size > 2**30) as member:
         shutil.copyfileobj(file, member)

@@ -88,7 +88,7 @@ RECORDS: codec.Table = {
 
 
 def save_model(trained: ModelBundle, path: Path, progress: Progress) -> None:
-    codec.save(path, "model", trained, RECORDS, progress)
+    container.write(path, "model", codec.encode(trained, RECORDS), {}, progress)
 
 
 def load_model(path: Path) -> ModelBundle:

@@ -13,6 +13,7 @@ from klgui.core.errors import KlguiError
 from klgui.exploration.explanations.leaderboard import LeaderboardRow
 from klgui.exploration.explanations.matrices import Matrix
 from klgui.figures.captions import board_caption, matrix_caption, run_name
+from klgui.figures.matrices import rates
 from klgui.storage.spreadsheet import as_text
 
 MOST_ROWS = 2000
@@ -58,31 +59,19 @@ class PaperTable:
 
 
 def confusion_table(matrix: Matrix, view: str = "rows", other: Matrix | None = None) -> PaperTable:
-    values = matrix.values(view) - (other.values(view) if other else 0)
-    caption = matrix_caption(matrix, view)
+    values, caption = matrix.values(view, other), matrix_caption(matrix, view)
     caption += f" Subtracted from each cell: that of “{run_name(other.result)}”." if other else ""
-    recall, precision = (
-        getattr(matrix.confusion, name) - (getattr(other.confusion, name) if other else 0)
-        for name in ("recall", "precision")
-    )
+    recall, precision = rates(matrix, other, True), rates(matrix, other, False)
     rows: list[list[object]] = [["True class", *matrix.columns.names, "n", "Recall (%)"]]
     for name, own, size, rate in zip(matrix.rows.names, values, matrix.row_sizes(), recall, strict=True):
-        rows.append(
-            [name, *(map(int, own) if view == "counts" else map(_percent, own)), size, _percent(rate)]
-        )
+        cells = map(int, own) if view == "counts" else map(_percent, own)
+        rows.append([name, *cells, size, _percent(rate)])
     return PaperTable.of(caption, [*rows, ["Precision (%)", *map(_percent, precision)]])
 
 
 def leaderboard_table(board: Sequence[LeaderboardRow]) -> PaperTable:
-    header = [
-        "Method",
-        "Balanced accuracy (%)",
-        "95% interval",
-        "Accuracy (%)",
-        "Stages",
-        "Against the best",
-        "p",
-    ]
+    scores = ["Balanced accuracy (%)", "95% interval", "Accuracy (%)"]
+    header = ["Method", *scores, "Stages", "Against the best", "p"]
     rows = [
         [
             row.name + (f" ({row.flag})" if row.flag else ""),

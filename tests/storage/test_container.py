@@ -165,7 +165,7 @@ def test_any_array_of_another_shape_is_refused_on_opening_or_is_usable(kind, dat
         for number, array in enumerate(arrays):
             for odd in (array[:-1], array[None]):
                 others = [*arrays[:number], odd, *arrays[number + 1 :]]
-                altered = codec._Decoder(RECORDS, others).decode(content, type(trained), "model")
+                altered = codec.Decoder(RECORDS, others).decode(content, type(trained), "model")
                 if not misfit(altered):
                     assert (
                         odd.ndim == array.ndim
@@ -190,6 +190,6 @@ def test_a_fault_in_klgui_is_not_called_damage(place, model, dataset, monkeypatc
 
 
 def test_nor_is_a_fault_in_a_migration(monkeypatch):
-    monkeypatch.setattr("klgui.storage.migrations.version3._upgrade_methods", None)
+    monkeypatch.setattr("klgui.storage.migrations.version3._upgrade_model", None)
     with pytest.raises(KlguiError, match=r"format 1 .*TypeError.*klgui is at fault"):
         load_model(FOLDER / "pairs-emd.klmodel")

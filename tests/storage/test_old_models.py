@@ -55,7 +55,8 @@ def test_migrations_leave_no_field_of_a_model_to_its_default():
     assert len(paths) > 60
     for path in paths:
         version, content, arrays = container.read(path, "model")
-        for record in tagged(migrations.upgraded(content, arrays, version), *own):
+        migrations.upgrade(content, arrays, version)
+        for record in tagged(content, *own):
             assert record.keys() - {"@type"} == codec.stored_fields(own[record["@type"]]).keys(), path
 
 

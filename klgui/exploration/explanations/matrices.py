@@ -55,10 +55,6 @@ class Axis:
         visit(root, 0)
         return cls(tuple(names), tuple(captions), tuple(spans), frozenset(names) - set(plain), place_of)
 
-    @property
-    def levels(self) -> int:
-        return max((span.level + 1 for span in self.spans), default=0)
-
     def reordered(self, order: np.ndarray) -> Axis:
         """Groups no longer lie together, so entries go by their full names."""
         names = tuple(self.names[place] for place in order)
@@ -106,8 +102,10 @@ class Matrix:
     def is_right(self) -> np.ndarray:
         return self.confusion.right[:, None] == np.arange(len(self.columns.names))
 
-    def values(self, view: str) -> np.ndarray:
-        """One of `VIEWS`; NaN where a share has nothing to be a share of."""
+    def values(self, view: str, other: Matrix | None = None) -> np.ndarray:
+        """One of `VIEWS`, less that of `other`; NaN where a share has nothing to be a share of."""
+        if other:
+            return self.values(view) - other.values(view)
         counts = self.confusion.counts
         if view == "counts":
             return counts.astype(float)
@@ -120,7 +118,7 @@ class Matrix:
         Against `other`, what this run does better is positive.
         """
         view, signs = "rows" if view == "counts" else view, np.where(self.is_right, 1, -1)
-        values = np.nan_to_num(self.values(view) - (other.values(view) if other else 0))
+        values = np.nan_to_num(self.values(view, other))
         if other:
             return signs * values / max(np.abs(values).max(), 0.05)
         return signs * shade_of(values)
@@ -197,9 +195,9 @@ class Picks:
     others: np.ndarray | None = None  # the other run's decisions, where two are compared
 
 
-def most_confident(result: RunResult, decisions: np.ndarray, reverse: bool = False) -> Picks:
+def most_confident(result: RunResult, decisions: np.ndarray) -> Picks:
     made = result.decisions
-    ranked = decisions[np.argsort(made.confidence[decisions] * (1 if reverse else -1), kind="stable")]
+    ranked = decisions[np.argsort(-made.confidence[decisions], kind="stable")]
     samples, first = np.unique(made.sample[ranked], return_index=True)
     tests = np.unique(np.column_stack([made.sample[ranked], made.split[ranked]]), axis=0)
     order = np.argsort(first)
@@ -219,11 +217,8 @@ def disagreements(first: Matrix, second: Matrix, cell: tuple[int, int] | None = 
     if not comparable(first.result, second.result):
         return None
     own, other = _verdicts(first.result), _verdicts(second.result)
-    rows, here, there = (
-        first.confusion.row_of[own],
-        first.confusion.column_of[own],
-        second.confusion.column_of[other],
-    )
+    rows, here = first.confusion.row_of[own], first.confusion.column_of[own]
+    there = second.confusion.column_of[other]
     differ = (rows >= 0) & (here != there)
     if cell:
         differ &= (rows == cell[0]) & ((here == cell[1]) | (there == cell[1]))
@@ -231,9 +226,8 @@ def disagreements(first: Matrix, second: Matrix, cell: tuple[int, int] | None = 
     partner = np.zeros(len(first.confusion.row_of), np.intp)
     partner[own] = other
     order = np.argsort(-picks.times, kind="stable")
-    return Picks(
-        picks.samples[order], picks.decisions[order], picks.times[order], partner[picks.decisions[order]]
-    )
+    decisions = picks.decisions[order]
+    return Picks(picks.samples[order], decisions, picks.times[order], partner[decisions])
 
 
 def _verdicts(result: RunResult) -> np.ndarray:

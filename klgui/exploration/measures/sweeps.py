@@ -19,9 +19,9 @@ from klgui.data.images.settings import SIZE
 from klgui.densities.histogram import BINS
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
-from klgui.evaluation.planning import estimate_seconds
+from klgui.evaluation.planning import estimate_seconds, planned_splits
 from klgui.evaluation.run import Trial
-from klgui.evaluation.splits import Plan, Split
+from klgui.evaluation.splits import Split
 from klgui.evaluation.statistics import Tally, optimism
 from klgui.features.loading import open_data
 from klgui.features.occlusion import OCCLUSION
@@ -220,8 +220,7 @@ def thinned_splits(splits: Sequence[Split], targets: np.ndarray, most: int, seed
 
 def _values(axis: SweepAxis, dataset: Dataset, run: RunDescription) -> tuple[float, ...]:
     if axis.key == TRAINING:
-        used = np.flatnonzero(dataset.targets >= 0)
-        splits = [Split(used, used)] if run.test else Plan.parse(run.split).split(dataset, run.seed)
+        splits = planned_splits(run, dataset)
         return _doubling(1, max(int(np.bincount(dataset.targets[s.train]).max()) for s in splits))
     if axis.key == SIZE.key:
         some = dataset.samples[:: max(len(dataset.samples) // 8, 1)]

@@ -11,11 +11,11 @@ from klgui.storage.migrations import version1, version2, version3
 _STEPS = (version1.upgrade, version2.upgrade, version3.upgrade)
 
 
-def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
-    """`content` in today's format. A step may add to `arrays`."""
+def upgrade(content: Any, arrays: list[np.ndarray], version: int) -> None:
+    """`content` is changed in place. A step may add to `arrays`."""
     try:
         for step in _STEPS[version - 1 :]:
-            content = step(content, arrays)
+            step(content, arrays)
     except (LookupError, TypeError, AttributeError) as error:
         # Its checksums were right, so another copy would fare no better.
         raise KlguiError(
@@ -23,4 +23,3 @@ def upgraded(content: Any, arrays: list[np.ndarray], version: int) -> Any:
             "Unless it was edited by hand, the file is sound and klgui is at fault.",
             "unreadable_file",
         ) from error
-    return content

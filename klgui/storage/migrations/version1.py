@@ -11,11 +11,11 @@ from klgui.storage.migrations.plain import Record, stored
 _READING_1 = {"reading": 1}
 
 
-def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
+def upgrade(content: Record, arrays: list[np.ndarray]) -> None:
     if content["@type"] == "trained":
         _add_labelling(content["description"], [])
         content["settled"] |= _READING_1
-        return content
+        return
     learned = content["view"].get("pages", {}).get("learned-groups", [])
     _add_labelling(content, learned)
     for run in content["runs"]:
@@ -25,7 +25,6 @@ def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
         result["splits"] = list(_splits(result, content["data"][run["data"]]["samples"], arrays))
         result["groups"] = result["method"] = None
     content["data"] = [_manifest(outline) for outline in content["data"]]
-    return content
 
 
 def _add_labelling(owner: Record, learned: list[list[str]]) -> None:
@@ -47,12 +46,8 @@ def _nodes(tree: Record) -> Iterator[Record]:
 def _splits(result: Record, samples: list[list[str]], arrays: list[np.ndarray]) -> Iterator[Record]:
     """Every plan trained on all the samples in use that it did not test."""
     description = result["description"]
-    labels = {
-        label
-        for node in _nodes(description["labelling"]["tree"])
-        if node["enabled"]
-        for label in node["labels"]
-    }
+    nodes = _nodes(description["labelling"]["tree"])
+    labels = {label for node in nodes if node["enabled"] for label in node["labels"]}
     used = np.flatnonzero([label in labels for _, label, _ in samples])
     split, sample = (arrays[result["decisions"][name]["@array"]] for name in ("split", "sample"))
     for number in range(len(result["train_sizes"])):

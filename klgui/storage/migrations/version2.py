@@ -7,9 +7,8 @@ from klgui.storage.migrations.plain import Record
 _READING_2 = {"reading": 2}
 
 
-def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
+def upgrade(content: Record, arrays: list[np.ndarray]) -> None:
     if content["@type"] == "trained":
         content["settled"] = _READING_2 | content["settled"]
     for manifest in content.get("data", []):
         manifest["resolved_settings"] = _READING_2 | manifest["resolved_settings"]
-    return content

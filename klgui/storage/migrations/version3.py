@@ -26,13 +26,7 @@ _SINCE_2 = [*_FIXES, "branches", "units and clocks in comments and further colum
 _REPAIRS = {1: [], 2: _SINCE_2, 3: [*_SINCE_2, "a first or last fix far off its track"]}
 
 
-def upgrade(content: Record, arrays: list[np.ndarray]) -> Record:
-    _upgrade_methods(content, arrays)
-    _upgrade_reading(content)
-    return content
-
-
-def _upgrade_methods(content: Record, arrays: list[np.ndarray]) -> None:
+def upgrade(content: Record, arrays: list[np.ndarray]) -> None:
     if content["@type"] == "trained":
         _upgrade_model(content, arrays)
     for run in content.get("runs", []):
@@ -43,6 +37,7 @@ def _upgrade_methods(content: Record, arrays: list[np.ndarray]) -> None:
             record.pop(name, None)
         if record.get("feature") == "dct":
             record["settings"]["mean_scale"] = 1.0
+    _upgrade_reading(content)
 
 
 def _upgrade_method(method: Record, train: int) -> None:
@@ -144,11 +139,8 @@ def _upgrade_reading(content: Record) -> None:
             ]
         manifest["plan"] = _plan(manifest, manifest.pop("source"), settings, measured)
         manifest["plan"]["field_names"] = ["", "", manifest.pop("bout_field", "")]
-    sheets = {
-        own["location"]: own.get("settings", {}).get("label_table")
-        for own in tagged(content, "source")
-        if own.get("settings", {}).get("label_table")
-    }
+    named = ((own, own.get("settings", {}).get("label_table")) for own in tagged(content, "source"))
+    sheets = {own["location"]: sheet for own, sheet in named if sheet}
     for location, place in content.get("places", {}).items():
         if (member := place.pop("label_table", None)) and location in sheets:
             place["sheets"] = {sheets[location]: [None, member]}

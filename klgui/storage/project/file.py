@@ -69,7 +69,9 @@ class Project(Struct, frozen=True):
             parts += [(split.test, count) for split in result.splits]
             fits = len(result.samples) == count and len(result.splits) == len(result.train_sizes)
             fits = fits and all(part.ndim == 1 and _within(part, end) for part, end in parts)
-            if not fits or (result.groups is not None and not _are_groups(result.groups, count)):
+            if (groups := result.groups) is not None:
+                fits = fits and groups.shape == (count,) and _within(groups, count)
+            if not fits:
                 raise ValueError("a run's samples are not those of its data")
 
 
@@ -90,10 +92,6 @@ RECORDS: codec.Table = {
 
 def read_project(path: Path) -> Project:
     return codec.load(path, "project", Project, RECORDS)
-
-
-def _are_groups(groups: np.ndarray, count: int) -> bool:
-    return groups.shape == (count,) and _within(groups, count)
 
 
 def _within(column: np.ndarray, end: int) -> bool:

@@ -87,15 +87,11 @@ class DatasetManifest(Struct, frozen=True, kw_only=True):
         for place, (name, digest) in enumerate(zip(self.names, self.digests, strict=True)):
             now = by_name.get(name)
             fields = {**(now.fields if now else {}), **{key: own[place] for key, own in self.fields.items()}}
-            rebuilt.append(
-                Sample(
-                    name,
-                    contents.get(digest or name) or MissingContent(digest),
-                    {key: value for key, value in fields.items() if value},
-                    self.parts[place] or (now.part if now else None),
-                    piece=self.pieces[place] if self.pieces else None,
-                )
-            )
+            content = contents.get(digest or name) or MissingContent(digest)
+            given = {key: value for key, value in fields.items() if value}
+            part = self.parts[place] or (now.part if now else None)
+            piece = self.pieces[place] if self.pieces else None
+            rebuilt.append(Sample(name, content, given, part, piece=piece))
         return Dataset(
             name=self.name,
             kind=self.kind,

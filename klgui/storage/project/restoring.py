@@ -70,10 +70,8 @@ class _Found:
         """As it is now, and in what that differs."""
         if self.now is None:
             return self.then(labelling), ""
-        present, said = (
-            self.now.with_labelling(self.adapted(labelling)),
-            [self.changes(labelling), *self.remarks],
-        )
+        present = self.now.with_labelling(self.adapted(labelling))
+        said = [self.changes(labelling), *self.remarks]
         if self.now.source_digest != self.manifest.source_digest:
             try:  # the rules of cleaning hold for added and altered samples too
                 present = cleaned(present, labelling.cleaning, Progress())
@@ -98,23 +96,18 @@ def restore(
         if moved := (relinked or {}).get(source.location):
             found.append(_read(manifest, find_added(_moved(source, moved, place, path)), used, step))
             if not manifest.shares_samples(cast(Dataset, found[-1].now)):
-                raise KlguiError(
-                    f"{moved} is not this project's data: it has none of its samples.", "other_data"
-                )
+                text = f"{moved} is not this project's data: it has none of its samples."
+                raise KlguiError(text, "other_data")
         else:
             sources = list(map(find_added, _candidates(source, place, path, unpacked)))
             found.append(_search(manifest, sources, used, step))
     dataset, changed = found[0].present(project.labelling)
     changes = {one.manifest.name: one.changes(one.manifest.default_labelling) for one in found[:0:-1]}
     changes = {name: words for name, words in changes.items() if words}
-    return Restored(
-        dataset,
-        tuple(_run(run, found) for run in project.runs),
-        project.view,
-        included,
-        {one.manifest.plan.source.location: one.problem for one in reversed(found) if one.problem},
-        changes | ({dataset.name: changed} if changed else {}),
-    )
+    changes |= {dataset.name: changed} if changed else {}
+    missing = {one.manifest.plan.source.location: one.problem for one in reversed(found) if one.problem}
+    runs = tuple(_run(run, found) for run in project.runs)
+    return Restored(dataset, runs, project.view, included, missing, changes)
 
 
 def _fields_in_use(project: Project, number: int) -> list[str]:
@@ -130,11 +123,8 @@ def _candidates(
     if unpacked and place.included:
         sheet = place.sheets.get(LABEL_TABLE.read(source.settings) or "", (None, None))[1]
         table = {LABEL_TABLE.key: str(unpacked / storable(sheet))} if sheet else {}
-        return [
-            structs.replace(
-                source, location=str(unpacked / storable(place.included)), settings=source.settings | table
-            )
-        ]
+        location = str(unpacked / storable(place.included))
+        return [structs.replace(source, location=location, settings=source.settings | table)]
     beside = [os.path.normpath(project.absolute().parent / place.relative)] if place.relative else []
     return [
         _moved(source, location, place, project) for location in dict.fromkeys([source.location, *beside])
@@ -205,22 +195,19 @@ def _read(manifest: DatasetManifest, source: DataSource, used: list[str], progre
     renamed = successors(gone, manifest.dataset(None), now)
     lost = [name for name in gone if name not in renamed]
     saved = {name: dict(zip(manifest.names, manifest.fields[name], strict=True)) for name in lost}
-    kept = ({name: own[s.name] for name, own in saved.items() if own.get(s.name)} for s in now.samples)
-    now = replace(
-        now,
-        samples=tuple(
-            structs.replace(s, fields={**s.fields, **own}) for s, own in zip(now.samples, kept, strict=True)
-        ),
-    )
+    samples = []
+    for sample in now.samples:
+        kept = {name: own[sample.name] for name, own in saved.items() if own.get(sample.name)}
+        samples.append(structs.replace(sample, fields={**sample.fields, **kept}))
+    now = replace(now, samples=tuple(samples))
     default = with_groups(manifest.default_labelling, with_names(manifest.default_labelling, renamed), now)
     fields = {renamed.get(name, name): values for name, values in manifest.fields.items()}
     remarks = [
         f"the field '{old}' is now called '{new}'" for old, new in renamed.items() if old != SAVED_CLASS
     ]
     remarks += [f"the field '{name}' is gone, and keeps its saved values" for name in lost]
-    return _Found(
-        structs.replace(manifest, fields=fields, default_labelling=default), now, "", renamed, tuple(remarks)
-    )
+    manifest = structs.replace(manifest, fields=fields, default_labelling=default)
+    return _Found(manifest, now, "", renamed, tuple(remarks))
 
 
 def _opened(source: DataSource, plan: ImportPlan, progress: Progress) -> Dataset:

@@ -19,7 +19,7 @@ from klgui.data.folders import files_in, readable
 from klgui.data.listing import is_zip
 from klgui.data.settings import LABEL_TABLE
 from klgui.evaluation.finished import FinishedRun
-from klgui.storage import codec
+from klgui.storage import codec, container
 from klgui.storage.container import SUFFIXES
 from klgui.storage.project.file import RECORDS, DataLocation, Project, SavedRun
 from klgui.storage.project.manifest import DatasetManifest
@@ -50,13 +50,13 @@ def save_project(
             places[location] = DataLocation(_relative(location, path), included, sheets)
     for name, source in dataset.source.added.items():  # also what could not be read this time
         if include_data and name not in dataset.added:
-            text = f"The data cannot be included, since {name} could not be read. Locate or remove it."
-            raise KlguiError(text, "cannot_include_data")
+            raise _refusal(
+                f"The data cannot be included, since {name} could not be read. Locate or remove it."
+            )
         places.setdefault(source.location, DataLocation(_relative(source.location, path)))
     _check_size(files)
-    codec.save(
-        path, "project", replace(project_of(dataset, runs, view), places=places), RECORDS, progress, files
-    )
+    project = replace(project_of(dataset, runs, view), places=places)
+    container.write(path, "project", codec.encode(project, RECORDS), files, progress)
 
 
 def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, Any]) -> Project:
@@ -68,18 +68,12 @@ def project_of(dataset: Dataset, runs: Sequence[FinishedRun], view: dict[str, An
         if (manifest := DatasetManifest.of(data)) not in manifests:
             manifests.append(manifest)
         numbers[key] = manifests.index(manifest)
-    saved = tuple(
-        SavedRun(
-            run.result,
-            numbers[id(run.dataset.samples)],
-            numbers[id(run.test.samples)] if run.test else None,
-            run.plan,
-            run.versions,
-            run.test.labelling if run.test else None,
-        )
-        for run in runs
-    )
-    return Project(tuple(manifests), {}, dataset.labelling, saved, view)
+    saved = []
+    for run in runs:
+        test, labelling = (numbers[id(run.test.samples)], run.test.labelling) if run.test else (None, None)
+        own = numbers[id(run.dataset.samples)]
+        saved.append(SavedRun(run.result, own, test, run.plan, run.versions, labelling))
+    return Project(tuple(manifests), {}, dataset.labelling, tuple(saved), view)
 
 
 def _datasets(dataset: Dataset, runs: Sequence[FinishedRun]) -> list[Dataset]:
@@ -110,15 +104,12 @@ def _include(
         base = root.parent.parent  # the folder's name may be the label
         found = [root, *(file for file in dataset.files if file.parent == root.parent and file != root)]
     else:
-        raise KlguiError(
-            f"The data cannot be included, since nothing is at {root} any more.", "cannot_include_data"
-        )
+        raise _refusal(f"The data cannot be included, since nothing is at {root} any more.")
 
     def inside(path: Path) -> str:
         # Hidden folders are never unpacked.
-        return "/".join(
-            [folder, *(readable(part).lstrip(".") or "_" for part in path.relative_to(base).parts)]
-        )
+        parts = (readable(part).lstrip(".") or "_" for part in path.relative_to(base).parts)
+        return "/".join([folder, *parts])
 
     files.update({inside(file): file for file in found})
     table = dataset.sheet
@@ -138,16 +129,17 @@ def _require_unchanged(dataset: Dataset, progress: Progress) -> None:
             if file_digest(path) == dataset.files[path]:
                 continue
         text = f"The data cannot be included: {path} is gone or has changed since it was opened."
-        raise KlguiError(
-            f"{text} Save without the data under another name, or put it back.", "cannot_include_data"
-        )
+        raise _refusal(f"{text} Save without the data under another name, or put it back.")
 
 
 def _check_size(files: dict[str, Path]) -> None:
     size = sum(file.stat().st_size for file in files.values() if file.exists())
     if size > MAX_UNPACKED_BYTES:
-        raise KlguiError(
+        raise _refusal(
             f"The data takes {size / 2**30:,.1f} GB, and a project can include "
-            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the project without it.",
-            "cannot_include_data",
+            f"{MAX_UNPACKED_BYTES / 2**30:g} GB. Save the project without it."
         )
+
+
+def _refusal(text: str) -> KlguiError:
+    return KlguiError(text, "cannot_include_data")

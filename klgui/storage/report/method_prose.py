@@ -33,19 +33,9 @@ _DIRECTIONS = {
 }
 # Settings that the sentences speak of. Any other that was given is listed.
 _TOLD = {
-    *(
-        "preset",
-        "features",
-        "dimensions",
-        "density",
-        "measure",
-        "classifier",
-        "pretrained",
-        "bins",
-        "binning",
-    ),
-    *("dimension_bins", "smoothing", "direction", "alpha", "scoring", "neighbours", "gamma", "C"),
-    *("occlusion", "occluder", "approximation", "order", "path", "kernel", "landmarks"),
+    *("preset", "features", "dimensions", "density", "measure", "classifier", "pretrained", "order", "path"),
+    *("bins", "binning", "dimension_bins", "smoothing", "direction", "approximation", "alpha", "scoring"),
+    *("neighbours", "gamma", "C", "kernel", "landmarks", "occlusion", "occluder"),
 }
 
 
@@ -191,9 +181,8 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
     added, smoothed = chosen.get("smoothing"), ""
     if added and chosen["classifier"] in ("nearest-class", "bayes"):
         own = declared and directed(declared, chosen.get("direction") or "sample-class").divides_by[0]
-        smoothed = (
-            f" A count of {added:g} was added to each bin of {'every' if own else 'a class'} histogram."
-        )
+        whose = "every" if own else "a class"
+        smoothed = f" A count of {added:g} was added to each bin of {whose} histogram."
     elif added and declared and declared.needs_smoothing:
         smoothed = f" A count of {added:g} was added to each bin."
     if weighting := chosen.get("weighting"):
@@ -225,12 +214,10 @@ def _decision(result: RunResult, view: Recipe, noun: str) -> str:
 
 
 def _tuning(result: RunResult) -> str:
-    names = {"C": "the penalty C"}
-    if result.parameters["measure"] not in ("linear", "poly2"):
+    chosen, names = result.parameters, {"C": "the penalty C"}
+    if chosen["measure"] not in ("linear", "poly2"):
         names["gamma"] = "the kernel's scale"
-    fixed = [
-        f"{name} was {result.parameters[key]:g}" for key, name in names.items() if result.parameters[key]
-    ]
-    free = [name for key, name in names.items() if not result.parameters[key]]
+    fixed = [f"{name} was {chosen[key]:g}" for key, name in names.items() if chosen[key]]
+    free = [name for key, name in names.items() if not chosen[key]]
     tuned = f"{' and '.join(free)} {'were' if free[1:] else 'was'} tuned within the training part"
     return " and ".join([*fixed, *[tuned] * bool(free)])

@@ -53,73 +53,64 @@ def references_in(paragraph: str) -> list[str]:
 
 
 def labelling_of(dataset: Dataset) -> str:
+    return " ".join([*_selection(dataset), *_cleaning(dataset), *_origins(dataset)])
+
+
+def _were(count: int, noun: str) -> str:
+    return counted(count, f"{noun} was", f"{noun}s were")
+
+
+def _selection(dataset: Dataset) -> Iterator[str]:
     chosen = dataset.labelling
-    sentences = [f"The classes came from the field '{chosen.class_field}'."] if chosen.class_field else []
-    if dataset.groups is not None:
+    if chosen.class_field:
+        yield f"The classes came from the field '{chosen.class_field}'."
+    if dataset.groups is not None and chosen.group_field:
         count = len({sample.group for sample in dataset.samples if sample.label} - {None})
-        if chosen.group_field:
-            sentences.append(
-                f"Samples with the same '{chosen.group_field}' formed a group ({count:,} in all)."
-            )
-        else:
-            sentences.append(f"Each {dataset.source_noun} was a group.")
+        yield f"Samples with the same '{chosen.group_field}' formed a group ({count:,} in all)."
+    elif dataset.groups is not None:
+        yield f"Each {dataset.source_noun} was a group."
     if dataset.is_cut and chosen.class_field == dataset.bout_field != "":
-        sentences.append("A window was used only if all its rows had one label.")
+        yield "A window was used only if all its rows had one label."
     if rater := RATER.read(dataset.plan.settings):
-        sentences.append(f"The bouts were those of {'all raters' if rater == ALL_RATERS else rater}.")
+        yield f"The bouts were those of {'all raters' if rater == ALL_RATERS else rater}."
     if unscored := UNSCORED.read(dataset.plan.settings):
-        sentences.append(f"Unscored time in a scored recording was labelled '{unscored}'.")
+        yield f"Unscored time in a scored recording was labelled '{unscored}'."
     for field, values in chosen.where.items():
-        sentences.append(f"Only samples with '{field}' among {listed(values)} were used.")
+        yield f"Only samples with '{field}' among {listed(values)} were used."
     if chosen.excluded:
-        sentences.append(
-            counted(len(chosen.excluded), "sample was", "samples were")
-            + f" excluded by name ({listed(chosen.excluded)})."
-        )
-    sentences += _cleaning(dataset)
+        yield f"{_were(len(chosen.excluded), 'sample')} excluded by name ({listed(chosen.excluded)})."
+
+
+def _origins(dataset: Dataset) -> Iterator[str]:
     if given := int((dataset.origins == USER).sum()):
-        sentences.append(f"{counted(given, 'label was', 'labels were')} given or corrected in klgui.")
+        yield f"{_were(given, 'label')} given or corrected in klgui."
     if made := int((dataset.origins == MODEL).sum()):
-        sentences.append(
-            f"{counted(made, 'label was', 'labels were')} made by a model, and never used as test truth."
-        )
-    return " ".join(sentences)
+        yield f"{_were(made, 'label')} made by a model, and never used as test truth."
 
 
-def _cleaning(dataset: Dataset) -> list[str]:
-    cleaning, sentences, clock = dataset.labelling.cleaning, [], dataset.base_units.time
+def _cleaning(dataset: Dataset) -> Iterator[str]:
+    cleaning, clock = dataset.labelling.cleaning, dataset.base_units.time
 
     def ends(trim: Trim) -> str:
-        return " and ".join(
-            f"the {end} {time_text(time, clock)}"
-            for end, time in zip(("first", "last"), trim, strict=True)
-            if time
-        )
+        both = zip(("first", "last"), trim, strict=True)
+        return " and ".join(f"the {end} {time_text(time, clock)}" for end, time in both if time)
 
     if any(cleaning.trim):
-        sentences.append(f"Every recording lost {ends(cleaning.trim)}.")
+        yield f"Every recording lost {ends(cleaning.trim)}."
     if cleaning.trims:
         each = listed(f"{name}: {ends(trim)}" for name, trim in cleaning.trims.items())
-        sentences.append(
-            f"{counted(len(cleaning.trims), 'recording was', 'recordings were')} trimmed singly ({each})."
-        )
-    if fixes := [
-        f"{name} at {time_text(time, clock)}" for name, own in cleaning.dropped.items() for time, _ in own
-    ]:
-        sentences.append(
-            counted(len(fixes), "position was", "positions were")
-            + f" dropped before resampling ({listed(fixes)})."
-        )
-    units = dataset.base_units
-    moving = () if dataset.kind == "table" else units.applied(MOTION_DIMENSIONS)
+        yield f"{_were(len(cleaning.trims), 'recording')} trimmed singly ({each})."
+    fixes = [f"{name} at {time_text(at, clock)}" for name, own in cleaning.dropped.items() for at, _ in own]
+    if fixes:
+        yield f"{_were(len(fixes), 'position')} dropped before resampling ({listed(fixes)})."
+    moving = () if dataset.kind == "table" else dataset.base_units.applied(MOTION_DIMENSIONS)
     if cleaning.least_duration:
-        sentences.append(f"Recordings had to last at least {time_text(cleaning.least_duration, clock)}.")
+        yield f"Recordings had to last at least {time_text(cleaning.least_duration, clock)}."
     for name, (low, high) in cleaning.ranges.items():
         unit = "".join(f" {d.unit}" for d in moving if d.name == name)
-        sentences.append(f"Rows with {name} outside {low:g} to {high:g}{unit} were left out.")
+        yield f"Rows with {name} outside {low:g} to {high:g}{unit} were left out."
     if cleaning.left_out:
-        sentences.append(f"This cleaning left out {counted(len(cleaning.left_out), 'sample')}.")
-    return sentences
+        yield f"This cleaning left out {counted(len(cleaning.left_out), 'sample')}."
 
 
 def _left_out(dataset: Dataset) -> Iterator[str]:
@@ -133,7 +124,7 @@ def _left_out(dataset: Dataset) -> Iterator[str]:
         yield f"{counted(dataset.unlabelled, dataset.noun)} without a label took no part."
     if dataset.skipped:
         reasons = listed(dict.fromkeys(item.reason.rstrip(".") for item in dataset.skipped), 3)
-        yield f"On reading, {counted(len(dataset.skipped), 'item was', 'items were')} skipped ({reasons})."
+        yield f"On reading, {_were(len(dataset.skipped), 'item')} skipped ({reasons})."
     if rows := [f"{cause}: {count:,}" for cause, count in dataset.removed.items() if count]:
         yield f"Rows were left out on reading ({'; '.join(rows)})."
     if ranges := str(dataset.resolved_settings.get("ranges", "")):
@@ -211,9 +202,8 @@ def _alarm(result: RunResult) -> str:
 def _score(result: RunResult) -> str:
     splits = len(result.train_sizes)
     over = "averaged over the splits" if result.repeated else "over the pooled folds"
-    allowed = ["the luck of training"] * (splits > 1) + ["errors shared within groups"] * (
-        result.groups is not None
-    )
+    allowed = ["the luck of training"] * (splits > 1)
+    allowed += ["errors shared within groups"] * (result.groups is not None)
     return (
         f"The score was balanced accuracy, the mean recall of the classes{f', {over}' * (splits > 1)}; "
         f"chance is {score_text(result.chance)}. Its 95% interval was Wilson's score interval for a mean "
