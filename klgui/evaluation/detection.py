@@ -29,8 +29,8 @@ class Detection:
     is_bad: np.ndarray
     weights: np.ndarray  # a sample that was tested in several repeats counts once
     units: np.ndarray
-    luck: float
-    on_defect: float | None  # the share of true defects that the peak lay on
+    luck: float = 1.0
+    on_defect: float | None = None  # the share of true defects that the peak lay on
 
     @classmethod
     def of(cls, result: RunResult) -> Detection | None:

@@ -143,9 +143,8 @@ class Paths:
         seen = self.joined[row] | np.isclose(self.time[row], time, rtol=1e-9, atol=0)
         row, time = row[seen], time[seen]
         following = row + self.joined[row]
-        share = ((time - self.time[row]) / np.maximum(self.time[following] - self.time[row], 1e-300)).clip(
-            0, 1
-        )
+        step = np.maximum(self.time[following] - self.time[row], 1e-300)
+        share = ((time - self.time[row]) / step).clip(0, 1)
         x, y = (values[row] + share * (values[following] - values[row]) for values in (self.x, self.y))
         return x, y, self.owner[row]
 

@@ -46,9 +46,7 @@ def _coasts(middle: tuple[float, ...]) -> np.ndarray:
 
 def _within(plane: np.ndarray, frame: Frame, margin: float) -> np.ndarray:
     across, down = frame.pixels(*plane)
-    return (np.minimum(across, frame.width - across) > margin) & (
-        np.minimum(down, frame.height - down) > margin
-    )
+    return np.minimum.reduce([across, frame.width - across, down, frame.height - down]) > margin
 
 
 def map_outlines(middle: np.ndarray, frame: Frame) -> Iterator[Outline]:
@@ -71,9 +69,8 @@ def map_outlines(middle: np.ndarray, frame: Frame) -> Iterator[Outline]:
             if len(seen := np.flatnonzero(_within(line, frame, 34))):
                 value = round(value if axis else (value + 180) % 360 - 180, 6)
                 side = ("WE", "SN")[axis][int(value > 0)] * bool(value % 180)
-                yield Outline(
-                    "graticule", line[0], line[1], f"{abs(value):.10g}°{side}", tuple(line[:, seen[0]])
-                )
+                name = f"{abs(value):.10g}°{side}"
+                yield Outline("graticule", line[0], line[1], name, tuple(line[:, seen[0]]))
 
 
 def zone_outlines(dataset: Dataset, index: int, middle: np.ndarray | None) -> Iterator[Outline]:

@@ -62,37 +62,15 @@ class StatisticsTable(Struct, frozen=True):
 
     def cells(self, units: Callable[[Dimension], tuple[float, str]] | None = None) -> Iterator[list[object]]:
         """Header first. Below each measure's row stand its pairs of classes."""
-        sizes = [
-            f"{own.name}: {what}"
-            for own in self.rows[0].classes
-            for what in ("median", f"n ({self.tested}s)")
-        ]
-        yield [
-            "measure",
-            "unit",
-            "classes",
-            *sizes,
-            "effect",
-            "effect size",
-            "95% from",
-            "95% to",
-            "p",
-            "corrected p",
-        ]
+        each = "median", f"n ({self.tested}s)"
+        sizes = [f"{own.name}: {what}" for own in self.rows[0].classes for what in each]
+        effect = "effect", "effect size", "95% from", "95% to"
+        yield ["measure", "unit", "classes", *sizes, *effect, "p", "corrected p"]
         for row in self.rows:
             factor, unit = units(row.dimension) if units else (1.0, row.unit)
             values = [value for own in row.classes for value in (own.median * factor, own.n)]
-            yield [
-                row.title,
-                unit,
-                "all",
-                *values,
-                "epsilon squared",
-                row.effect,
-                *row.interval,
-                row.p,
-                row.p_adjusted,
-            ]
+            tested = ["epsilon squared", row.effect, *row.interval, row.p, row.p_adjusted]
+            yield [row.title, unit, "all", *values, *tested]
             for pair in row.pairs:
                 tested = ["Cliff's delta", pair.effect, *pair.interval, "", pair.p_adjusted]
                 yield [row.title, unit, f"{pair.a} against {pair.b}", *[""] * len(values), *tested]
@@ -128,9 +106,8 @@ def statistics_table(
 ) -> StatisticsTable:
     used, count = np.flatnonzero(dataset.truth >= 0), len(dataset.classes)
     if len(np.unique(dataset.truth[used])) < 2:
-        made = " Labels that a model made, such as clusters, are never tested." * bool(
-            (dataset.truth != dataset.targets).any()
-        )
+        has_made = bool((dataset.truth != dataset.targets).any())
+        made = " Labels that a model made, such as clusters, are never tested." * has_made
         raise KlguiError(f"A table of statistics needs two classes or more.{made}", "no_class")
     with importing():
         import scipy.stats  # noqa: F401
@@ -141,9 +118,8 @@ def statistics_table(
     if grouped is not None and dataset.groups is None and dataset.kind == "table":
         # A few rounded rows are equal by chance.
         grouped = None if len(np.unique(grouped[used])) > 0.8 * len(used) else grouped
-    keys, owner = np.unique(
-        (used if grouped is None else grouped[used]) * count + dataset.truth[used], return_inverse=True
-    )
+    units = used if grouped is None else grouped[used]
+    keys, owner = np.unique(units * count + dataset.truth[used], return_inverse=True)
     known, (sums, counts) = np.isfinite(values[used]), np.zeros((2, len(keys), len(columns)))
     np.add.at(sums, owner, np.where(known, values[used], 0))
     np.add.at(counts, owner, known)
@@ -156,35 +132,19 @@ def statistics_table(
         p, adjusted = _tested(cells, count, shuffles, random, shuffling)
         effects, intervals = _effects(cells, count, random, redrawing)
     pairs = list(combinations(range(count), 2)) if count <= MOST_PAIRED else []
-    compared = [
-        _pair(cells.of_classes(*pair), pair[0], len(pairs) * len(columns)) for pair in pairing.each(pairs)
-    ]
-    rows = [
-        Row(
-            column.name,
-            column.caption,
-            column.unit,
-            [
-                _class_value(name, cells.values[cells.classes == own, place])
-                for own, name in enumerate(dataset.classes)
-            ],
-            float(effects[place]),
-            (float(intervals[0, place]), float(intervals[1, place])),
-            float(p[place]),
-            float(adjusted[place]),
-            [
-                # Two classes are all classes, and a pair is never surer than its row.
-                PairRow(
-                    dataset.classes[a],
-                    dataset.classes[b],
-                    *own[place][:2],
-                    float(max(own[place][2] * (count > 2), adjusted[place])),
-                )
-                for (a, b), own in zip(pairs, compared, strict=True)
-            ],
-        )
-        for place, column in enumerate(columns)
-    ]
+    tests, names, rows = len(pairs) * len(columns), dataset.classes, []
+    compared = [_pair(cells.of_classes(*pair), pair[0], tests) for pair in pairing.each(pairs)]
+    for place, column in enumerate(columns):
+        values = cells.values[:, place]
+        classes = [_class_value(name, values[cells.classes == own]) for own, name in enumerate(names)]
+        corrected, paired = float(adjusted[place]), []
+        for (a, b), own in zip(pairs, compared, strict=True):
+            delta, ends, own_p = own[place]
+            # Two classes are all classes, and a pair is never surer than its row.
+            paired.append(PairRow(names[a], names[b], delta, ends, max(own_p * (count > 2), corrected)))
+        low, high = intervals[:, place].tolist()
+        found = float(effects[place]), (low, high), float(p[place]), corrected
+        rows.append(Row(column.name, column.caption, column.unit, classes, *found, paired))
     tested = "sample" if grouped is None else "group"
     return StatisticsTable(rows, tested, _paragraph(dataset, tested, len(rows), shuffles, bool(pairs)))
 
@@ -201,22 +161,15 @@ def _tested(
     from scipy.sparse import csr_array
 
     order = np.argsort(cells.strata, kind="stable")
-    strata, classes, ranks = (
-        cells.strata[order],
-        cells.classes[order],
-        _within(cells.ranks(), cells.strata)[order],
-    )
-    sizes, ones, places = (
-        np.maximum(np.bincount(classes, minlength=count), 1),
-        np.ones(len(order)),
-        np.arange(len(order)),
-    )
+    strata, classes = cells.strata[order], cells.classes[order]
+    ranks = _within(cells.ranks(), cells.strata)[order]
+    sizes = np.maximum(np.bincount(classes, minlength=count), 1)
+    ones, places = np.ones(len(order)), np.arange(len(order))
     spread, found = np.maximum((ranks**2).sum(0), 1e-300), []
     for turn in progress.each(range(shuffles + 1)):
         dealt = classes[np.argsort(strata + random.random(len(order)))] if turn else classes
-        found.append(
-            (1 / sizes) @ (csr_array((ones, (dealt, places)), (count, len(order))) @ ranks) ** 2 / spread
-        )
+        sums = csr_array((ones, (dealt, places)), (count, len(order))) @ ranks
+        found.append((1 / sizes) @ sums**2 / spread)
     real, falling = found[0] * (1 - 1e-9), np.argsort(-found[0], kind="stable")
     highest = np.maximum.accumulate(np.array(found)[:, falling[::-1]], axis=1)[:, ::-1]
     adjusted = np.maximum.accumulate((highest >= real[falling]).mean(0))
@@ -237,11 +190,8 @@ def _effects(
     """Each with an interval from redrawing the units, less the bias that redrawing adds."""
     from scipy.sparse import csr_array
 
-    ranks, known, units = (
-        cells.ranks(),
-        1.0 * np.isfinite(cells.values),
-        np.unique(cells.units, return_inverse=True)[1],
-    )
+    ranks, known = cells.ranks(), 1.0 * np.isfinite(cells.values)
+    units = np.unique(cells.units, return_inverse=True)[1]
 
     def effect(weights: np.ndarray) -> np.ndarray:
         members = csr_array((weights, (cells.classes, np.arange(len(units)))), (count, len(units)))
@@ -250,15 +200,12 @@ def _effects(
         level = sums.sum(0) ** 2 / np.maximum(total, 1)
         between, spread = (sums**2 / np.maximum(sizes, 1)).sum(0) - level, weights @ ranks**2 - level
         unexplained = np.where(spread > 1e-9, 1 - between / np.maximum(spread, 1e-9), 1)
-        return 1 - unexplained * np.where(
-            total > classes, (total - 1) / np.maximum(total - classes, 1), np.nan
-        )
+        freedom = np.where(total > classes, (total - 1) / np.maximum(total - classes, 1), np.nan)
+        return 1 - unexplained * freedom
 
     real, many = effect(np.ones(len(units))), units.max() + 1
-    draws = (
-        np.bincount(random.integers(many, size=many), minlength=many) for _ in progress.each(range(_REDRAWS))
-    )
-    redrawn = np.nan_to_num([effect(1.0 * drawn[units]) for drawn in draws], nan=1.0)
+    draws = (random.integers(many, size=many) for _ in progress.each(range(_REDRAWS)))
+    redrawn = np.nan_to_num([effect(1.0 * np.bincount(own, minlength=many)[units]) for own in draws], nan=1.0)
     return real.clip(0, 1), (np.quantile(redrawn, [0.025, 0.975], axis=0) - redrawn.mean(0) + real).clip(0, 1)
 
 
@@ -273,9 +220,7 @@ def _pair(cells: _Cells, first: int, tests: int) -> list[tuple[float, tuple[floa
     found = []
     for values, p in zip(cells.values.T, np.minimum(2 * tests * ndtr(-z), 1).tolist(), strict=True):
         seen = np.isfinite(values)
-        ranked = Detection(
-            "", "", values[seen], in_a[seen], np.ones(seen.sum()), cells.units[seen], 1.0, None
-        )
+        ranked = Detection("", "", values[seen], in_a[seen], np.ones(seen.sum()), cells.units[seen])
         found.append((2 * ranked.auc - 1, (2 * ranked.interval[0] - 1, 2 * ranked.interval[1] - 1), p))
     return found
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +13,8 @@ from klgui.core.units import PLURALS
 from klgui.data.dataset import Dataset, Sample
 from klgui.data.pieces.stretches import Spans, Stretch
 from klgui.data.pieces.windows import Recording
+from klgui.evaluation.results import RunResult
 from klgui.features.observables import OBSERVABLES, formula_settings
-
-if TYPE_CHECKING:
-    from klgui.evaluation.results import RunResult
 
 
 @dataclass(eq=False)
@@ -40,11 +37,8 @@ class Timeline:
     @classmethod
     def of(cls, dataset: Dataset, predicted: Sequence[str | None] | None = None) -> Timeline:
         """`dataset` has times. `predicted` gives each window a class, or None where it was not tested."""
-        names = {
-            label: leaf.name if leaf.enabled else ""
-            for leaf in dataset.tree.leaves()
-            for label in leaf.labels
-        }
+        leaves = dataset.tree.leaves()
+        names = {label: leaf.name if leaf.enabled else "" for leaf in leaves for label in leaf.labels}
         own = [names.get(sample.label, "") for sample in dataset.samples]
         if not dataset.is_cut:
             return cls._of_whole(dataset, own)
@@ -92,12 +86,8 @@ class Timeline:
         if recording is None:
             return [], np.empty(0), np.empty((0, 0)), np.empty(0)
         values = OBSERVABLES.bag(recording.content, formula_settings(self.dataset))[: len(recording.time)]
-        return (
-            [d.caption for d in OBSERVABLES.dimensions(self.dataset, {})],
-            recording.time,
-            values,
-            recording.starts[1:],
-        )
+        captions = [dimension.caption for dimension in OBSERVABLES.dimensions(self.dataset, {})]
+        return captions, recording.time, values, recording.starts[1:]
 
 
 def envelope(
@@ -118,16 +108,13 @@ class Answers:
     """What a run said of each of its samples: over several tests of one, what it said most often."""
 
     result: RunResult
-    decisions: (
-        np.ndarray
-    )  # (samples,) a row of the run's decisions with that answer; -1 if it was never tested
+    decisions: np.ndarray  # (samples,) a row of the run's decisions with that answer; -1 if never tested
 
     @classmethod
     def of(cls, result: RunResult) -> Answers:
         made = result.decisions
-        answers = np.unique(
-            made.sample.astype(np.intp) * len(result.classes) + made.predicted, return_inverse=True
-        )[1]
+        keys = made.sample.astype(np.intp) * len(result.classes) + made.predicted
+        answers = np.unique(keys, return_inverse=True)[1]
         order = np.lexsort((made.confidence, np.bincount(answers, made.count)[answers]))
         decisions = np.full(len(result.samples), -1)
         samples, last = np.unique(made.sample[order][::-1], return_index=True)
@@ -154,13 +141,11 @@ class Answers:
         if not len(rows):
             return "No window here was tested."
         truth = listed(dict.fromkeys(called(classes[place]) for place in made.truth[rows]), 3)
-        wrong = Counter(
-            classes[made.predicted[row]] for row in rows if made.predicted[row] != made.truth[row]
-        )
+        said = made.predicted[rows]
+        wrong = Counter(classes[place] for place in said[said != made.truth[rows]])
         if not wrong:
-            return (
-                f"{truth}: {'its window was' if len(rows) == 1 else f'all {len(rows):,} windows were'} right."
-            )
+            windows = "its window was" if len(rows) == 1 else f"all {len(rows):,} windows were"
+            return f"{truth}: {windows} right."
         others = listed((called(name) for name, _ in wrong.most_common()), 3)
         return f"{truth}: {wrong.total():,} of {counted(len(rows), 'window')} taken for {others}."
 

@@ -36,6 +36,7 @@ NO_REAL_UNIT = {
     "scaled log": ("units", "arbitrary units, logarithmic"),
 }
 _BEYOND = "beyond the range"
+_HATCHED = "Hatched bars hold the values beyond the range, which a divergence counts in the end bins. "
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,14 @@ def contrast_chart(
         panels.append(overlaid(one.dimension, seen, parties, units, title, fitted))
     caption = (
         f"Distributions of {_what([one.dimension for one in contrasts])} for {parties[0].label} and "
-        f"{parties[1].label} in {dataset.name}. {_weighed(summary)} {_overflow(panels)}"
+        f"{parties[1].label} in {dataset.name}. {_weighed(summary)} "
+    )
+    measures = (
         f"KL is from {sides[0].name} to {sides[1].name}, after smoothing with a count of "
         f"{smoothing:g} per bin{', and per histogram for a single sample' * any(s.single for s in sides)}."
     )
-    caption += " KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
-    return Chart(panels, caption, narrowest=_narrowest(panels))
+    measures += " KL is in nats, JS in bits, and EMD (earth mover's) a fraction of the range."
+    return _overlaid_chart(panels, caption, measures)
 
 
 def classes_chart(
@@ -115,7 +118,7 @@ def classes_chart(
     )
     if len(leaves) <= MOST_OVERLAID:
         panels = [overlaid(*each, parties, units) for each in zip(dimensions, seen, strict=True)]
-        return Chart(panels, (caption + _overflow(panels)).strip(), narrowest=_narrowest(panels))
+        return _overlaid_chart(panels, caption)
     names = [f"{side.name} (n = {len(side.members):,})" for side in sides]
     top = max(float(one.shares.max()) for one in seen) or 1.0
     panels = [_in_rows(*each, names, top, units) for each in zip(dimensions, seen, strict=True)]
@@ -190,16 +193,11 @@ def _weighed(summary: Summary) -> str:
     return f"Each {'observation' if summary.by_rows else 'sample'} weighs the same in its class."
 
 
-def _narrowest(panels: Sequence[Panel]) -> float:
-    return 18 if len(panels) <= 12 else 11
-
-
 def _what(dimensions: Sequence[Dimension]) -> str:
     return listed(d.caption for d in dimensions) if len(dimensions) <= 4 else f"{len(dimensions)} dimensions"
 
 
-def _overflow(panels: Sequence[Panel]) -> str:
-    found = any(isinstance(mark, Boxes) and mark.label for panel in panels for mark in panel.marks)
-    return (
-        "Hatched bars hold the values beyond the range, which a divergence counts in the end bins. " * found
-    )
+def _overlaid_chart(panels: Sequence[Panel], caption: str, further: str = "") -> Chart:
+    if any(isinstance(mark, Boxes) and mark.label for panel in panels for mark in panel.marks):
+        caption += _HATCHED
+    return Chart(panels, (caption + further).strip(), narrowest=18 if len(panels) <= 12 else 11)

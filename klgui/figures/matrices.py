@@ -33,9 +33,8 @@ def confusion_chart(matrix: Matrix, view: str = "rows", other: Matrix | None = N
         said = f"Cells are in {unit}: blue where the first does better, orange where the second does."
         cautions = (found.text for found in score_cautions(other.result) if found.text not in caption)
         second = f"“{run_name(other.result)}”, tested by {plan_name(other.result)}"
-        return Chart(
-            [panel], " ".join([caption, f"Subtracted from it: {second}.", said, *cautions]), wide=wide
-        )
+        caption = " ".join([caption, f"Subtracted from it: {second}.", said, *cautions])
+        return Chart([panel], caption, wide=wide)
     if stage_of(matrix.key) is not None or matrix.rows.folded:
         caption += f" This matrix alone scores {score_text(matrix.confusion.balanced_accuracy)}."
     return Chart([panel], caption, keys=_keys(view), wide=wide)
@@ -89,17 +88,13 @@ def values_chart(
         captions = [f"{name}  {head}".strip() for name, head in zip(names, heads, strict=True)]
         across = replace(across, brief=Axis(names=heads, colours=colours))
         down = replace(down, brief=Axis(names=captions, colours=colours))
-    return Chart(
-        [Panel([cells], across, down, to_scale=True)],
-        caption,
-        keys=keys,
-        wide=len(names) > _MOST_IN_A_COLUMN,
-        table=lambda: [
-            [title, *names],
-            *([name, *row] for name, row in zip(names, values.tolist(), strict=True)),
-        ],
-        zoom="wheel" if len(names) > _MOST_UNZOOMED else "",
-    )
+
+    def table() -> list[list[object]]:
+        return [[title, *names], *([name, *row] for name, row in zip(names, values.tolist(), strict=True))]
+
+    panel, wide = Panel([cells], across, down, to_scale=True), len(names) > _MOST_IN_A_COLUMN
+    chart = Chart([panel], caption, keys=keys, wide=wide, table=table)
+    return replace(chart, zoom="wheel") if len(names) > _MOST_UNZOOMED else chart
 
 
 def divergence_chart(
@@ -111,11 +106,8 @@ def divergence_chart(
     real = np.where(blank, 0.0, values)
     caption = f"{title} from each row's class to each column's, summed over the dimensions."
     caption += " Unshaded pairs differ by no more than chance." * bool(blank.sum() > blank.trace())
-    shades, colours = (
-        real / max(real.max(), _LEAST_DARKEST),
-        [class_colour(leaf.colour) for leaf in leaves[:_FEW]],
-    )
-    chart = values_chart(values, shades, names, title, caption, colours)
+    colours = [class_colour(leaf.colour) for leaf in leaves[:_FEW]]
+    chart = values_chart(values, real / max(real.max(), _LEAST_DARKEST), names, title, caption, colours)
     return replace(chart, tip=partial(pair_tip, values, names, measure.unit, blank))
 
 

@@ -77,13 +77,10 @@ def counts_chart(dataset: Dataset, counts: Counts) -> Chart:
     """A column for each image, with its classes one upon the other. A click gives the image's place."""
     places, tops = np.arange(len(counts.images)), counts.numbers.cumsum(axis=1)
     half = 0.4 if len(places) < 100 else 0.5
+    left, right, bottoms = places + 1 - half, places + 1 + half, tops - counts.numbers
     marks = [
-        Boxes(
-            np.column_stack([places + 1 - half, top - own, places + 1 + half, top]), colour, name, keys=places
-        )
-        for name, colour, own, top in zip(
-            counts.classes, _colours(dataset), counts.numbers.T, tops.T, strict=False
-        )
+        Boxes(np.column_stack([left, low, right, top]), colour, name, keys=places)
+        for name, colour, low, top in zip(counts.classes, _colours(dataset), bottoms.T, tops.T, strict=False)
     ]
 
     def tip(at: Pointer) -> str:

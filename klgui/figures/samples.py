@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -68,6 +68,7 @@ def _signal_panel(time: np.ndarray, values: np.ndarray, dataset: Dataset, title:
 
 
 def _picture_panel(image: Picture, title: str) -> Panel:
+    from klgui.data.images.pictures import preview
     from klgui.exploration.objects import extent_of
     from klgui.figures.objects import part_lines
 
@@ -75,10 +76,5 @@ def _picture_panel(image: Picture, title: str) -> Panel:
     if lines:
         width, height = extent_of(image)
         extent = 0, width, height, 0
-    return Panel([Bitmap(cache(partial(_pixels, image)), extent), *lines], remark=title, to_scale=True)
-
-
-def _pixels(image: Picture) -> np.ndarray:
-    from klgui.data.images.pictures import preview
-
-    return to_rgba(preview(image, _PICTURE_SIDE))
+    pixels = cache(lambda: to_rgba(preview(image, _PICTURE_SIDE)))
+    return Panel([Bitmap(pixels, extent), *lines], remark=title, to_scale=True)

@@ -18,18 +18,10 @@ def leaderboard_chart(board: Sequence[LeaderboardRow]) -> Chart:
     for place, row in enumerate(board):
         colour = GREY if row.outdated else WARNING if row.flag else ACCENT
         score, interval, chance = ("Score", "95% interval", "Chance") if place == 0 else ("", "", "")
-        marks += [
-            Dots([100 * row.result.balanced_accuracy], [place], colour, score, size=5),
-            Line(100 * np.array(row.interval), [place, place], colour, interval),
-            Line(
-                [100 * row.result.chance] * 2,
-                [place - 0.5, place + 0.5],
-                GREY,
-                chance,
-                print_dashes=2,
-                width=0.7,
-            ),
-        ]
+        guessing, around = [100 * row.result.chance] * 2, [place - 0.5, place + 0.5]
+        marks.append(Dots([100 * row.result.balanced_accuracy], [place], colour, score, size=5))
+        marks.append(Line(100 * np.array(row.interval), [place, place], colour, interval))
+        marks.append(Line(guessing, around, GREY, chance, print_dashes=2, width=0.7))
     ends = [100 * end for row in board for end in (*row.interval, row.result.chance)]
     names = [
         f"{row.name}{' ⚠' * bool(row.flag)} (n = {len(np.unique(row.result.decisions.sample)):,})"
@@ -54,23 +46,14 @@ def detection_chart(detection: Detection, threshold: float) -> Chart:
         point = Dots(x[at], y[at], label="the threshold", size=5)
         return Panel([*marks, point], next(axes), next(axes), title, aids=handle(x[at], y[at]))
 
-    catches = f"Share of {detection.bad} caught"
-    return Chart(
-        [
-            panel("ROC curve", "False alarms", catches, false, caught, [0, 100]),
-            panel(
-                "Precision and recall",
-                catches,
-                "Alarms that are right",
-                caught,
-                precision,
-                [precision[-1]] * 2,
-            ),
-        ],
+    catches, level = f"Share of {detection.bad} caught", [precision[-1]] * 2
+    panels = [
+        panel("ROC curve", "False alarms", catches, false, caught, [0, 100]),
+        panel("Precision and recall", catches, "Alarms that are right", caught, precision, level),
+    ]
+    caption = (
         f"Telling {detection.bad} from {detection.good}, at every threshold. The one shown "
-        f"{catch_words(detection, threshold)}. {area_sentence(detection)}",
-        table=lambda: [
-            ("threshold (log odds)", "false alarms", "caught", "precision"),
-            *np.column_stack([thresholds, *rates]).tolist(),
-        ],
+        f"{catch_words(detection, threshold)}. {area_sentence(detection)}"
     )
+    header = "threshold (log odds)", "false alarms", "caught", "precision"
+    return Chart(panels, caption, table=lambda: [header, *np.column_stack([thresholds, *rates]).tolist()])

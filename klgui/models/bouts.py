@@ -29,7 +29,6 @@ class Bouts:
     labels: np.ndarray  # (windows,) after smoothing
     nearest: np.ndarray  # the same among the taught classes alone
     stretches: list[Stretch]
-    alpha: float
     clock: Dimension  # its unit is that of all times here
 
     @classmethod
@@ -65,7 +64,7 @@ class Bouts:
         runs = np.cumsum(~(spans.follows & doubted & np.roll(doubted, 1)))
         smooth = np.where(np.isin(runs, runs[none > 0]), len(classes), nearest)
         names, clock = with_none(classes), Dimension("time", dataset.base_units.time)
-        return cls(names, smooth, nearest, spans.stretches([names[label] for label in smooth]), alpha, clock)
+        return cls(names, smooth, nearest, spans.stretches([names[label] for label in smooth]), clock)
 
     def records(self) -> list[dict[str, Any]]:
         none = self.classes[-1]

@@ -31,16 +31,11 @@ class ClassMap:
         for place, sample in enumerate(dataset.samples):
             if sample.piece:
                 tiles.setdefault(sample.piece.source, {})[place] = sample.piece.box
-        return [
-            cls(
-                name,
-                dataset.sources[name].content,
-                np.array(list(own)),
-                np.array(list(own.values())),
-                labels[list(own)],
-            )
-            for name, own in tiles.items()
-        ]
+        maps = []
+        for name, own in tiles.items():
+            places, boxes = np.array(list(own)), np.array(list(own.values()))
+            maps.append(cls(name, dataset.sources[name].content, places, boxes, labels[places]))
+        return maps
 
     def shares(self, classes: int) -> np.ndarray:
         """Of the tiles, for each class."""
@@ -63,9 +58,8 @@ class ClassMap:
         captions = [f"{classes[place]}  {shares[place]:.0%}" for place in present]
         pitch = round(max(map(font.getlength, captions))) + 2 * _LINE
         columns = max(width // pitch, 1)
-        page = Image.new(
-            "RGB", (max(width, pitch), height + _LINE * -(-len(present) // columns) + 8), "white"
-        )
+        lines = -(-len(present) // columns)
+        page = Image.new("RGB", (max(width, pitch), height + _LINE * lines + 8), "white")
         page.paste(Image.fromarray(pixels.round().astype(np.uint8)))
         pen = ImageDraw.Draw(page)
         for number, (place, caption) in enumerate(zip(present, captions, strict=True)):

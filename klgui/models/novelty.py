@@ -74,9 +74,6 @@ class NoveltyDetector(Struct, frozen=True, eq=False):
         """Which of that many training samples have a profile."""
         return evenly(count, _MOST_PROFILES)
 
-    def profile(self, content: Any) -> np.ndarray:
-        return _profile(self.extractors, content)
-
     def profiles_of(self, batch: Batch, progress: Progress) -> np.ndarray:
         return _profiles(self.extractors, batch, progress)
 
@@ -152,7 +149,8 @@ def lighting_advice(novelty: NoveltyDetector, batch: Batch, profiles: np.ndarray
     left = {}
     for name, change in changes.items():
         changed = [Decoded(change(values).clip(0, 255).astype(np.float32)) for values in images]
-        left[name] = float(np.median(novelty.novelty_score(np.array(list(map(novelty.profile, changed))))))
+        measured = np.array([_profile(novelty.extractors, picture) for picture in changed])
+        left[name] = float(np.median(novelty.novelty_score(measured)))
     how = "exposure" if left["exposure"] <= _NEARLY * left["stain"] else "stain"
     if left[how] ** 2 < min(left[""] ** 2 / 2, 1):
         text = f"These images differ from the training images mainly in {how}, which can be evened out."

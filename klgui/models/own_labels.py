@@ -14,6 +14,7 @@ from klgui.data.dataset import Dataset
 from klgui.data.labelling import MODEL, ORIGIN
 from klgui.data.plan import FILE_NAME, FOLDER, DataSource
 from klgui.data.settings import LABEL_KEY, LABEL_TABLE
+from klgui.evaluation.results import Confusion
 from klgui.features.loading import open_like
 from klgui.models.training import ModelBundle
 
@@ -61,8 +62,7 @@ def own_labels(trained: ModelBundle, dataset: Dataset) -> list[str]:
 class Score:
     """Of the nearest class, as in a run. Samples that trained the model do not count."""
 
-    classes: tuple[str, ...]
-    confusion: np.ndarray  # rows are truth
+    confusion: Confusion
     untaught: int  # samples of other classes
     noticed: int  # those of them that are doubted
 
@@ -73,32 +73,25 @@ class Score:
         """`own` holds class names, or "" for samples that do not count."""
         places = {name: place for place, name in enumerate(classes)}
         truth = np.array([places.get(name, -1) for name in own.tolist()])
-        confusion, other = np.zeros((len(classes),) * 2, int), (truth < 0) & (own != "")
-        np.add.at(confusion, (truth[truth >= 0], labels[truth >= 0]), 1)
-        return (
-            cls(classes, confusion, int(other.sum()), int(doubted[other].sum())) if confusion.any() else None
-        )
+        confusion = Confusion(classes, classes, np.arange(len(classes)), truth, labels, np.ones_like(truth))
+        other = (truth < 0) & (own != "")
+        return cls(confusion, int(other.sum()), int(doubted[other].sum())) if (truth >= 0).any() else None
 
     def record(self) -> dict[str, Any]:
-        right, sizes = self.confusion.diagonal(), self.confusion.sum(1)
         return {
-            "samples": int(sizes.sum()),
-            "accuracy": float(right.sum() / sizes.sum()),
-            "balanced_accuracy": float(np.mean(right[sizes > 0] / sizes[sizes > 0])),
-            "classes": list(self.classes),
-            "confusion": self.confusion.tolist(),
+            "samples": int(self.confusion.counts.sum()),
+            "accuracy": self.confusion.accuracy,
+            "balanced_accuracy": self.confusion.balanced_accuracy,
+            "classes": list(self.confusion.rows),
+            "confusion": self.confusion.counts.tolist(),
             "untaught": self.untaught,
             "untaught_noticed": self.noticed,
         }
 
     @property
     def sentence(self) -> str:
-        found = self.record()
-        said = (
-            f"Against the data's own labels, the nearest class is right for {self.confusion.trace():,} of "
-            f"{found['samples']:,} (balanced accuracy {found['balanced_accuracy']:.0%})."
-        )
-        others = counted(self.untaught, "sample")
-        return said + f" Of {others} in classes never taught, it doubts {self.noticed:,}." * bool(
-            self.untaught
-        )
+        found, others = self.confusion, counted(self.untaught, "sample")
+        return (
+            f"Against the data's own labels, the nearest class is right for {found.hits.sum():,} of "
+            f"{found.counts.sum():,} (balanced accuracy {found.balanced_accuracy:.0%})."
+        ) + f" Of {others} in classes never taught, it doubts {self.noticed:,}." * bool(self.untaught)

@@ -41,18 +41,6 @@ _FREE_SETTINGS = ("integer_range", "float_range", HOP.key)
 
 
 @dataclass(frozen=True, eq=False)
-class Alarms:
-    anomaly: np.ndarray  # above 0 is an alarm
-    peaks: np.ndarray  # as in `Prediction`
-    alone: bool  # it learned from good samples alone, so that being unlike them is its answer, and no doubt
-
-    def record(self, index: int, sample: Sample) -> dict[str, Any]:
-        is_image = hasattr(sample.content, "extent") and not np.isnan(self.peaks[index]).any()
-        peak = peak_pixel(sample.content, self.peaks[index]) if is_image else None
-        return {"anomaly": float(self.anomaly[index]), "peak": peak}
-
-
-@dataclass(frozen=True, eq=False)
 class Predictions:
     """A row for each sample of `dataset`."""
 
@@ -63,10 +51,12 @@ class Predictions:
     novelty_score: np.ndarray
     unknown: np.ndarray  # like none of the classes; `labels` still holds the nearest
     in_training: np.ndarray  # the model was trained on a sample with this very content
+    own: Sequence[str]  # the data's own labels, as from `own_labels`
+    advice: tuple[Diagnostic, ...]  # on why many samples are far
     bouts: Bouts | None = None  # where the samples are windows
-    alarms: Alarms | None = None  # where a class is marked as normal
-    own: Sequence[str] = ()  # the data's own labels, as from `own_labels`
-    advice: tuple[Diagnostic, ...] = ()  # on why many samples are far
+    anomaly: np.ndarray | None = None  # where a class is marked as normal; above 0 is an alarm
+    peaks: np.ndarray | None = None  # then, as in `Prediction`
+    one_class: bool = False  # it learned from good samples alone, so being unlike them is no doubt
     corrections: Mapping[int, int] = field(default_factory=dict)  # the user's classes, by sample
 
     @property
@@ -80,7 +70,7 @@ class Predictions:
     @cached_property
     def doubted(self) -> np.ndarray:
         """Far or unknown. People are told of both as "none of these"."""
-        return (self.far | self.unknown) & (not (self.alarms and self.alarms.alone))
+        return (self.far | self.unknown) & (not self.one_class)
 
     @property
     def answer_names(self) -> tuple[str, ...]:
@@ -100,7 +90,7 @@ class Predictions:
 
     @cached_property
     def score(self) -> Score | None:
-        own = np.where(self.in_training, "", self.own or "")
+        own = np.where(self.in_training, "", self.own)
         return Score.of(self.classes, own, self.labels, self.doubted)
 
     def for_study(self) -> tuple[dict[str, str], list[str]]:
@@ -146,71 +136,52 @@ class Predictions:
             )
 
     def records(self, not_sure: float = 0.0) -> list[dict[str, Any]]:
-        columns = zip(
-            self.labels, self.scores.tolist(), self.confidence.tolist(), self.far.tolist(), strict=True
-        )
+        confidence, far = self.confidence.tolist(), self.far.tolist()
         return [
             {
                 "sample": sample.name,
-                "label": self.classes[label],
-                "scores": dict(zip(self.classes, scores, strict=True)),
-                "confidence": confidence,
-                "not_sure": confidence < not_sure,
-                "far": far,
+                "label": self.classes[self.labels[index]],
+                "scores": dict(zip(self.classes, self.scores[index].tolist(), strict=True)),
+                "confidence": confidence[index],
+                "not_sure": confidence[index] < not_sure,
+                "far": far[index],
                 "unknown": bool(self.unknown[index]),
                 "in_training": bool(self.in_training[index]),
                 **self._place(index),
-                **(self.alarms.record(index, sample) if self.alarms else {}),
+                **self._alarm(index),
             }
-            for index, (sample, (label, scores, confidence, far)) in enumerate(
-                zip(self.dataset.samples, columns, strict=True)
-            )
+            for index, sample in enumerate(self.dataset.samples)
         ]
 
     def rows(self, not_sure: float = 0.0) -> Iterator[list[object]]:
         """For a CSV file, header first."""
-        sides = ["left", "top", "right", "bottom"]
-        places = (
-            ["source", *(["start", "end", "smoothed"] if self.bouts else sides)]
-            if self.dataset.is_cut
-            else []
-        )
-        peaks = ["peak_x", "peak_y"] * (self.dataset.kind == "images")
-        places += ["anomaly", *peaks] if self.alarms else []
-        units = dict.fromkeys(sides + peaks, "px") | dict.fromkeys(
-            ("start", "end"), self.dataset.base_units.time
-        )
-        header = [
-            "sample",
-            "label",
-            "confidence",
-            "not_sure",
-            "far",
-            *(f"score {name}" for name in self.classes),
-            "unknown",
-            "in_training",
-            ORIGIN,
-            *(Dimension(key, units.get(key, "")).header() for key in places),
-        ]
+        dataset, scores = self.dataset, [f"score {name}" for name in self.classes]
+        sides, peaks = ["left", "top", "right", "bottom"], ["peak_x", "peak_y"] * (dataset.kind == "images")
+        keys = ["sample", "label", "confidence", "not_sure", "far", *scores, "unknown", "in_training", ORIGIN]
+        if dataset.is_cut:
+            keys += ["source", *(["start", "end", "smoothed"] if self.bouts else sides)]
+        keys += [] if self.anomaly is None else ["anomaly", *peaks]
+        units = dict.fromkeys(sides + peaks, "px") | dict.fromkeys(("start", "end"), dataset.base_units.time)
+        header = [Dimension(key, units[key]).header() if key in units else key for key in keys]
         # The sheet can be joined to the data again, so no field takes the name of one of its own columns.
-        fields = list(self.dataset.fields)
-        yield [*header, *(f"field {name}" if name.casefold() in header else name for name in fields)]
+        yield [*header, *(f"field {name}" if name.casefold() in header else name for name in dataset.fields)]
         for index, record in enumerate(self.records(not_sure)):
-            sample, corrected = self.dataset.samples[index], index in self.corrections
-            record |= dict(zip(sides, record.get("box", ()), strict=False))
-            record |= dict(zip(peaks, record.get("peak") or ("", ""), strict=False))
-            flags = ("yes" if record[flag] else "no" for flag in ("not_sure", "far"))
-            yield [
-                record["sample"],
-                self.classes[self.corrections[index]] if corrected else record["label"],
-                record["confidence"],
-                *flags,
-                *record["scores"].values(),
-                *("yes" if record[flag] else "no" for flag in ("unknown", "in_training")),
-                USER if corrected else MODEL,
-                *(record[key] for key in places),
-                *(sample.fields.get(name, "") for name in fields),
-            ]
+            record |= zip(scores, record["scores"].values(), strict=True)
+            record |= zip(sides, record.get("box", ()), strict=False)
+            record |= zip(peaks, record.get("peak") or ("", ""), strict=False)
+            record |= {key: "yes" if flag else "no" for key, flag in record.items() if isinstance(flag, bool)}
+            record[ORIGIN] = MODEL
+            if index in self.corrections:
+                record |= {"label": self.classes[self.corrections[index]], ORIGIN: USER}
+            fields = dataset.samples[index].fields
+            yield [*(record[key] for key in keys), *(fields.get(name, "") for name in dataset.fields)]
+
+    def _alarm(self, index: int) -> dict[str, Any]:
+        if self.anomaly is None or self.peaks is None:
+            return {}
+        content, peak = self.dataset.samples[index].content, self.peaks[index]
+        located = hasattr(content, "extent") and not np.isnan(peak).any()
+        return {"anomaly": float(self.anomaly[index]), "peak": peak_pixel(content, peak) if located else None}
 
     def _place(self, index: int) -> dict[str, Any]:
         """Where a piece lies, and a window's label after smoothing."""
@@ -253,11 +224,9 @@ def open_new(
         added.append(lost_order(dataset))
     dataset = replace(dataset, import_diagnostics=(*kept, *added))
     dataset = dataset.with_default_labelling(Labelling())
-    return (
-        only_kept(with_edits(dataset, cleaning, excluded, progress.silent()))
-        if cleaning or excluded
-        else dataset
-    )
+    if not cleaning and not excluded:
+        return dataset
+    return only_kept(with_edits(dataset, cleaning, excluded, progress.silent()))
 
 
 def _outlined_alike(trained: ModelBundle, dataset: Dataset) -> Dataset:
@@ -297,30 +266,16 @@ def open_several(trained: ModelBundle, sources: Sequence[DataSource], progress: 
     if not parts:
         raise KlguiError(skipped[0].reason, "unsuited_data")
     notes = tuple(dict.fromkeys(found for part in parts for found in part.import_diagnostics))
-    return replace(
-        parts[0],
-        name="new",
-        samples=tuple(samples),
-        sources=wholes,
-        skipped=tuple(skipped),
-        import_diagnostics=notes,
-        files={Path(one.location): "" for one in sources}
-        | {p: d for part in parts for p, d in part.files.items()},
-    )
+    files = {Path(one.location): "" for one in sources}
+    files |= {path: own for part in parts for path, own in part.files.items()}
+    joined = replace(parts[0], name="new", samples=tuple(samples), sources=wholes, files=files)
+    return replace(joined, skipped=tuple(skipped), import_diagnostics=notes)
 
 
 def predict_samples(
     trained: ModelBundle, dataset: Dataset, progress: Progress, alpha: float | None = None
 ) -> Predictions:
     """`dataset` comes from `open_new`. Windows also give bouts, which `alpha` smooths as in `Bouts.of`."""
-    found = _predicted(trained, dataset, progress)
-    if not has_windows(dataset):
-        return found
-    own = found.classes, found.labels, found.scores, found.doubted, found.novelty_score
-    return replace(found, bouts=Bouts.of(dataset, *own, trained.mean_bout, alpha))
-
-
-def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Predictions:
     batch, classes = Batch.of_dataset(dataset), trained.model.classes
     predicting, profiling = progress.part(0, 1, "Labelling").parts(3, 1)
     model, novelty, detector = trained.model, trained.novelty, trained.unknown
@@ -330,13 +285,8 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
         if (found := detector.strangeness(model, evidence)) is not None:
             judged.append(found)
 
-    made, alarms = model.predict(batch, predicting, observe=judge), None
+    made = model.predict(batch, predicting, observe=judge)
     labels, scores = _per_sample(made, len(batch))
-    if model.alarm:
-        peaks = made.peaks[np.unique(made.owners, return_index=True)[1]]
-        alarms = Alarms(
-            anomalies(scores, model.alarm.normal, 1e-300), peaks, trained.description.is_one_class
-        )
     profiles = novelty.profiles_of(batch, profiling)
     unknown = detector.unknown(novelty, profiles, np.concatenate(judged) if judged else 0.0)
     known = trained.fingerprints
@@ -345,9 +295,15 @@ def _predicted(trained: ModelBundle, dataset: Dataset, progress: Progress) -> Pr
     odd = dataset.kind == "images" and np.mean(distances > 1) > 0.25
     advice = tuple(lighting_advice(novelty, batch, profiles)) if odd else ()
     own = own_labels(trained, dataset)
-    return Predictions(
-        dataset, classes, labels, scores, distances, unknown & ~seen, seen, None, alarms, own, advice
-    )
+    found = Predictions(dataset, classes, labels, scores, distances, unknown & ~seen, seen, own, advice)
+    if model.alarm:
+        peaks = made.peaks[np.unique(made.owners, return_index=True)[1]]
+        anomaly = anomalies(scores, model.alarm.normal, 1e-300)
+        found = replace(found, anomaly=anomaly, peaks=peaks, one_class=trained.description.is_one_class)
+    if has_windows(dataset):
+        windows = classes, labels, scores, found.doubted, distances
+        found = replace(found, bouts=Bouts.of(dataset, *windows, trained.mean_bout, alpha))
+    return found
 
 
 def _per_sample(made: Prediction, count: int) -> tuple[np.ndarray, np.ndarray]:

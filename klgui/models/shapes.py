@@ -57,19 +57,11 @@ def _checks(trained: ModelBundle) -> Checks:
         yield "the alarm", 0 <= alarm.normal < len(trained.model.classes)
     if windows := trained.model.windows:
         widths, part = windows.encoder.widths, "the good windows"
-        yield (
-            part,
-            _shaped(windows.usual, 2 + bool(windows.encoder.network), 3)
-            and len(windows.banks) == len(widths),
-        )
-        yield part, _shaped(windows.held_out, None)
+        yield part, _shaped(windows.usual, 2 + bool(windows.encoder.network), 3)
+        yield part, len(windows.banks) == len(widths) and _shaped(windows.held_out, None)
         for bank, width in zip(windows.banks, widths, strict=True):
-            yield (
-                part,
-                _shaped(bank.owners, None)
-                and _shaped(bank.rows, len(bank.owners), width)
-                and bank.rows.size > 0,
-            )
+            yield part, _shaped(bank.owners, None) and bank.rows.size > 0
+            yield part, _shaped(bank.rows, len(bank.owners), width)
             yield part, bank.centre.shape == (width,) and bank.scales.shape in ((width,), (width, width))
     shape = sum(len(extractor.dimensions) for extractor in novelty.extractors), len(QUANTILES)
     yield "the profiles", _shaped(novelty.profiles, None, *shape) and _shaped(novelty.centre, *shape)

@@ -89,6 +89,5 @@ def _among(model: Model, rows: np.ndarray, progress: Progress) -> np.ndarray | N
 
 def _weights(model: Model) -> np.ndarray:
     """Of the views: the mean over the stages, each of which weighs them for itself."""
-    return np.mean(
-        [stage.head.weights for stage in model.stages if isinstance(stage.head, FusedMachine)], axis=0
-    )
+    heads = (stage.head for stage in model.stages)
+    return np.mean([head.weights for head in heads if isinstance(head, FusedMachine)], axis=0)

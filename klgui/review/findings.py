@@ -75,9 +75,7 @@ class Review:
     @property
     def more_labels_help(self) -> bool:
         """Whether the last doubling of the labels gained a point or more. Too few to tell count as yes."""
-        if len(self.curve) < 3:
-            return True
-        return self.curve[-1][1] - self.curve[-2][1] >= 0.01
+        return len(self.curve) < 3 or self.curve[-1][1] - self.curve[-2][1] >= 0.01
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -90,36 +88,24 @@ class Review:
     def record(self) -> dict[str, Any]:
         """As the command line's JSON gives it."""
         samples, names = self.dataset.samples, [*self.dataset.classes, None]
+
+        def guess(index: int, **named: int) -> dict[str, Any]:
+            confidence = float(self.confidence[index]) if self.guesses[index] >= 0 else None
+            classes = {key: names[place] for key, place in named.items()}
+            return {"sample": samples[index].name, **classes, "confidence": confidence}
+
+        targets, guesses, unknown = self.dataset.targets, self.guesses, self.unknown.tolist()
         return {
-            "suspects": [
-                {
-                    "sample": samples[index].name,
-                    "label": names[self.dataset.targets[index]],
-                    "suggested": names[self.guesses[index]],
-                    "confidence": float(self.confidence[index]),
-                }
-                for index in self.suspects
-            ],
-            "suggestions": [
-                {
-                    "sample": samples[index].name,
-                    "label": names[self.guesses[index]],
-                    "confidence": float(self.confidence[index]) if self.guesses[index] >= 0 else None,
-                    "unknown": bool(self.unknown[index]),
-                }
-                for index in self.suggestions
-            ],
+            "suspects": [guess(i, label=targets[i], suggested=guesses[i]) for i in self.suspects],
+            "suggestions": [guess(i, label=guesses[i]) | {"unknown": unknown[i]} for i in self.suggestions],
             "curve": [{"labels": count, "balanced_accuracy": score} for count, score in self.curve],
         }
 
 
+@single_threaded_blas()
 def review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
     """`likeness` must cover the data set. Labels that a model made teach nothing here."""
-    with single_threaded_blas():
-        return _review(dataset, likeness, progress.part(0, 1, "Learning from the labels"))
-
-
-def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review:
+    progress = progress.part(0, 1, "Learning from the labels")
     count, labelled = len(dataset.samples), np.flatnonzero(dataset.truth >= 0)
     unlabelled = np.flatnonzero([not (sample.label or sample.excluded) for sample in dataset.samples])
     guesses, confidence, unknown = np.full(count, -1), np.full(count, np.nan), np.zeros(count, bool)
@@ -280,9 +266,8 @@ def _greedy(covariance: np.ndarray, doubt: np.ndarray, ridge: float) -> list[int
         chosen.append(best := int(gains.argmax()))
         column = (covariance[best] - taken[:, best] @ taken) / np.sqrt(noisy[best])
         weighted = doubt * column
-        reach += column**2 * (column @ weighted) - 2 * column * (
-            covariance @ weighted - taken @ weighted @ taken
-        )
+        pulled = covariance @ weighted - taken @ weighted @ taken
+        reach += column**2 * (column @ weighted) - 2 * column * pulled
         variances -= column**2
         taken[step] = column
     return chosen

@@ -66,9 +66,8 @@ class Terrain:
         counts = np.maximum(np.isfinite(values[members]).sum(0), 1)
         ranks = np.nan_to_num((2 * rankdata(values[members], axis=0, nan_policy="omit") - 1) / counts - 1)
         among = (among + among.T).astype(float) / 2
-        return cls(
-            members, among, np.vstack(nearest), anchors, np.concatenate(oddness), placed, columns, ranks
-        )
+        odd = np.concatenate(oddness)
+        return cls(members, among, np.vstack(nearest), anchors, odd, placed, columns, ranks)
 
     def unusual(self, count: int) -> np.ndarray:
         return self.members[np.argsort(-self.oddness, kind="stable")[:count]]
@@ -109,29 +108,22 @@ class Kinds:
         own, ranks = self.places == place, self.terrain.ranks
         leads = ranks[own].mean(0) - ranks[~own].mean(0) if not own.all() else 0 * ranks[0]
         first = np.abs(leads).argmax()  # the second must not say the same again
-        leads = leads * (
-            (np.abs(ranks[:, first] @ ranks) < 0.9 * ranks[:, first] @ ranks[:, first])
-            | (np.arange(len(leads)) == first)
-        )
-        strongest = [
-            at for at in np.argsort(-np.abs(leads), kind="stable")[:2] if abs(leads[at]) > _LEAST_MARK
-        ]
+        is_other = np.abs(ranks[:, first] @ ranks) < 0.9 * ranks[:, first] @ ranks[:, first]
+        leads = leads * (is_other | (np.arange(len(leads)) == first))
         return [
             f"{'high' if leads[at] > 0 else 'low'} {self.terrain.columns[at].caption.lower()}"
-            for at in strongest
+            for at in np.argsort(-np.abs(leads), kind="stable")[:2]
+            if abs(leads[at]) > _LEAST_MARK
         ]
 
     def record(self, dataset: Dataset) -> dict[str, Any]:
         def names(indices: np.ndarray) -> list[str]:
             return [dataset.samples[index].name for index in indices]
 
+        members = self.terrain.members
         clusters = [
-            {
-                "name": str(place + 1),
-                "samples": names(self.terrain.members[self.places == place]),
-                "marks": self.marks(place),
-            }
-            for place in range(self.count)
+            {"name": str(own + 1), "samples": names(members[self.places == own]), "marks": self.marks(own)}
+            for own in range(self.count)
         ]
         return {"clear": self.clear, "clusters": clusters, "unusual": names(self.terrain.unusual(10))}
 
@@ -161,18 +153,16 @@ def _clustered(among: np.ndarray, count: int, seed: int) -> np.ndarray:
     # Equal samples stay together, even where that leaves fewer clusters than asked for.
     first = (among <= 1e-9 * among.mean()).argmax(1)
     count = min(count, len(np.unique(first)))
-    return np.unique(
-        KMeans(count, n_init=5, random_state=seed).fit_predict(points[first]), return_inverse=True
-    )[1]
+    found = KMeans(count, n_init=5, random_state=seed).fit_predict(points[first])
+    return np.unique(found, return_inverse=True)[1]
 
 
 def _apart(among: np.ndarray, places: np.ndarray) -> np.ndarray:
     """With those clusters joined that have no gap between them, the nearest first."""
     while True:
         count = places.max() + 1
-        to_centres = (
-            np.column_stack([np.median(among[:, places == own], axis=1) for own in range(count)]) ** 2
-        )
+        medians = [np.median(among[:, places == own], axis=1) for own in range(count)]
+        to_centres = np.column_stack(medians) ** 2
         between = np.array([np.median(to_centres[places == own], axis=0) for own in range(count)])
         between = between + between.T - np.add.outer(between.diagonal(), between.diagonal())
         for a, b in sorted(combinations(range(count), 2), key=between.__getitem__):

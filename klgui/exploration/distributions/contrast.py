@@ -47,10 +47,8 @@ class Contrast:
 
     def terms(self, measure: str) -> np.ndarray:
         """Each bin's part of `value`."""
-        terms = MEASURES[measure].terms
-        assert terms
         p, q = self.compared_by(measure)
-        return terms(p, q, Context({}, self.edges))
+        return bin_terms(measure, p, q, self.edges)
 
     def cumulative(self) -> np.ndarray:
         return np.cumsum(self.raw, axis=1)
@@ -86,13 +84,8 @@ def contrast(
     raw, smooth = shares(counts), smoothed(counts, (a, b), smoothing)
     if b_edges is not None:
         own = b.counts(place, b_edges)
-        halves = (
-            (raw[0], edges),
-            (shares(own), b_edges),
-            (smooth[0], edges),
-            (probabilities(own, smoothing), b_edges),
-        )
-        cut, edges = common_refinement(*halves)
+        b_raw, b_smooth = (shares(own), b_edges), (probabilities(own, smoothing), b_edges)
+        cut, edges = common_refinement((raw[0], edges), b_raw, (smooth[0], edges), b_smooth)
         raw, smooth, counts = cut[:2], cut[2:], np.array([a.counts(place, edges), b.counts(place, edges)])
     return Contrast(place, summary.dimensions[place], edges, counts, raw, smooth)
 
@@ -102,9 +95,7 @@ class Contrasts:
     """A against B in several dimensions with even bins, stacked so that a slider can drive it."""
 
     each: list[Contrast]
-    terms: dict[
-        str, np.ndarray
-    ]  # for each headline measure, shape (dimensions, bins); 0 past a dimension's own
+    terms: dict[str, np.ndarray]  # by headline measure: (dimensions, bins); 0 past a dimension's own
     values: dict[str, np.ndarray]  # their sums over the bins
 
     @classmethod
@@ -121,16 +112,16 @@ class Contrasts:
                 each[place] = Contrast(place, summary.dimensions[place], edges[place], *own)
             for name, stack in terms.items():
                 p, q = (smooth if MEASURES[name].needs_smoothing else raw).swapaxes(0, 1)
-                stack[rows, : p.shape[1]] = even_terms(name, p, q)
+                stack[rows, : p.shape[1]] = bin_terms(name, p, q)
         values = {name: np.maximum(own.sum(1), 0) for name, own in terms.items()}
         return cls([each[place] for place in dimensions], terms, values)
 
 
-def even_terms(measure: str, p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    """Each bin's part of a measure, for stacks of histograms whose bins have equal widths."""
+def bin_terms(measure: str, p: np.ndarray, q: np.ndarray, edges: np.ndarray | None = None) -> np.ndarray:
+    """Each bin's part of a measure, for stacks of histograms. Without `edges`, the bins have equal widths."""
     terms = MEASURES[measure].terms
     assert terms
-    return terms(p, q, Context({}))
+    return terms(p, q, Context({}, edges))
 
 
 def class_matrix(

@@ -10,7 +10,7 @@ from klgui.core.progress import Progress
 from klgui.densities.histogram import shares
 from klgui.evaluation.statistics import LEVEL
 from klgui.evaluation.units import together
-from klgui.exploration.distributions.contrast import HEADLINE, even_terms
+from klgui.exploration.distributions.contrast import HEADLINE, bin_terms
 from klgui.exploration.distributions.significance import ROUNDS, ShuffleTest, Sides
 from klgui.exploration.distributions.summary import Summary
 
@@ -22,9 +22,7 @@ class Leaning:
     """A against B in one dimension."""
 
     higher: float  # the share of all pairs of an A and a B in which A's value is higher; ties count half
-    p_value: (
-        float  # that it is a half, allowing for the number of dimensions; 1 where nothing can be shuffled
-    )
+    p_value: float  # that it is a half, allowing for the number of dimensions; 1 if nothing can be shuffled
     medians: tuple[float, float]
     examples: tuple[dict[int, float], ...]  # values by sample: typical of A and of B, the lowest, the highest
 
@@ -83,7 +81,7 @@ def _p_values(
     test = ShuffleTest(counts.reshape(len(ranks), -1), in_a, groups, [2] * count, 0.0, True)
     if not test.possible or len(np.unique(members)) < len(members) or summary.model_made(members):
         return np.ones(count)
-    gaps = even_terms("emd", *(shares(counts[side].sum(axis=0)) for side in (in_a, ~in_a))).sum(axis=1)
+    gaps = bin_terms("emd", *(shares(counts[side].sum(axis=0)) for side in (in_a, ~in_a))).sum(axis=1)
     shuffled = test.shuffled(ROUNDS, np.random.default_rng(0), progress, True)[HEADLINE.index("emd"), :-1]
     spreads = np.sqrt((shuffled**2).mean(axis=1))
     return np.minimum([count * math.erfc(z / math.sqrt(2)) for z in gaps / (spreads + 1e-9)], 1)

@@ -23,12 +23,12 @@ from klgui.evaluation.units import together
 from klgui.exploration.distributions.contrast import (
     HEADLINE,
     MEASURES,
+    bin_terms,
     by_size,
     class_matrix,
-    even_terms,
     shares_for,
 )
-from klgui.exploration.distributions.summary import Selection, Summary
+from klgui.exploration.distributions.summary import Edges, Selection, Summary
 
 ROUNDS = 999
 _FEWER_ROUNDS, _MANY_CELLS = 199, 2**21  # with more counts than this, of all samples and bins
@@ -37,9 +37,8 @@ _MOST_ROUNDS = 100_000  # over all pairs of classes
 _BLOCK_ELEMENTS = 2**19
 
 Sides = tuple[Selection, Selection]
-Draws = Iterable[
-    tuple[np.ndarray, np.ndarray]
-]  # blocks of rounds: how much each sample counts towards A, and B
+# Blocks of rounds: how much each sample counts towards A, and B.
+Draws = Iterable[tuple[np.ndarray, np.ndarray]]
 _ENOUGH_SAMPLES = 10  # a smaller class differs from any other by its gaps alone
 _MOST_CLASSES = 200
 _MOST_TRIES, _BINS, _ROUNDS = 6, 8, 99
@@ -126,10 +125,8 @@ class ShuffleTest:
         # A's parts come first, and each side's in the order of their groups.
         keys, part_of = np.unique(np.where(in_a, 0, owners.max() + 1) + owners, return_inverse=True)
         order, starts = part_of.argsort(kind="stable"), np.cumsum(bins) - bins
-        self._part_of, self._rows = (
-            part_of[order],
-            np.add.reduceat(counts, starts, axis=1, dtype=float)[order],
-        )
+        self._part_of = part_of[order]
+        self._rows = np.add.reduceat(counts, starts, axis=1, dtype=float)[order]
         self._counts = counts[order] / np.maximum(self._rows * (not by_rows), 1).repeat(bins, axis=1)
         self._in_a = keys <= owners.max()
         owners = keys % (owners.max() + 1)
@@ -142,24 +139,16 @@ class ShuffleTest:
 
     @classmethod
     def of(
-        cls,
-        summary: Summary,
-        sides: Sides,
-        edges: dict[int, np.ndarray],
-        smoothing: float,
-        progress: Progress,
+        cls, summary: Summary, sides: Sides, edges: Edges, smoothing: float, progress: Progress
     ) -> ShuffleTest:
         """On the given edges for each dimension's place. Raises where there is nothing to shuffle."""
         a, b = (side.members for side in sides)
         if min(len(a), len(b)) < 2:
-            raise KlguiError(
-                "This needs at least two samples on each side. Choose classes or their parents.",
-                "too_few_samples",
-            )
+            text = "This needs at least two samples on each side. Choose classes or their parents."
+            raise KlguiError(text, "too_few_samples")
         if len(np.intersect1d(a, b)):
-            raise KlguiError(
-                "A and B share samples. Choose two that do not contain each other.", "overlapping_sides"
-            )
+            text = "A and B share samples. Choose two that do not contain each other."
+            raise KlguiError(text, "overlapping_sides")
         members = np.concatenate([a, b])
         if summary.model_made(members):
             text = "A model made labels here from these very measurements, so a test would prove nothing."
@@ -169,10 +158,10 @@ class ShuffleTest:
         counts, bins = summary.histograms(members, edges, progress), [len(e) - 1 for e in edges.values()]
         test = cls(counts, np.arange(len(members)) < len(a), groups, bins, smoothing, summary.by_rows)
         if not test.possible:
-            raise KlguiError(
-                "This needs at least two groups on each side: one group cannot show how much groups differ.",
-                "too_few_groups",
+            text = (
+                "This needs at least two groups on each side: one group cannot show how much groups differ."
             )
+            raise KlguiError(text, "too_few_groups")
         return test
 
     @property
@@ -234,9 +223,8 @@ class ShuffleTest:
         for block in progress.each(self._blocks(rounds)):
             drawn = np.zeros((block.stop - block.start, len(self._in_a)))
             for parts in filter(len, strata):
-                drawn[:, parts] = random.multinomial(
-                    len(parts), np.full(len(parts), 1 / len(parts)), len(drawn)
-                )
+                count = len(parts)
+                drawn[:, parts] = random.multinomial(count, np.full(count, 1 / count), len(drawn))
             drawn[:, self._other] = drawn[:, self._own]
             yield (drawn * self._in_a)[:, self._part_of], (drawn * ~self._in_a)[:, self._part_of]
 
@@ -261,7 +249,7 @@ class ShuffleTest:
             counts = [shares(weights[:, columns]) * rows[:, places, None] for weights, rows in pooled]
             for name, own in zip(measures, found, strict=True):
                 p, q = (shares_for(MEASURES[name], side, self._smoothing) for side in counts)
-                own[places] = even_terms(name, p, q).sum(2).T.clip(0)
+                own[places] = bin_terms(name, p, q).sum(2).T.clip(0)
         found[:, -1] = found.sum(1)
         return found
 

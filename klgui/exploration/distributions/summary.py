@@ -34,6 +34,8 @@ _IMAGE_POOL = 20_000
 _FINE_BINS = 840
 _MOST_SUBSET_CELLS = 2**22
 
+Edges = dict[int, np.ndarray]  # of bins, by the place of a dimension
+
 
 def _as_counts(weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return (weights * (totals[..., :1] / np.maximum(totals[..., 1:], 1))).round(9)
@@ -53,7 +55,7 @@ class Selection:
         """Weighted, and adding up to the number of values."""
         return self.stacked_counts([dimension], {dimension: edges})[0]
 
-    def stacked_counts(self, places: list[int], edges: dict[int, np.ndarray]) -> np.ndarray:
+    def stacked_counts(self, places: list[int], edges: Edges) -> np.ndarray:
         """`counts`, with a row for each of those dimensions. They have equally many bins."""
         weights = np.array([self.tallies[place].counts(self.labels, edges[place]) for place in places])
         return _as_counts(weights.sum(1), self._totals[places])
@@ -144,7 +146,7 @@ class Summary:
         members = 1.0 * (np.arange(len(leaves))[:, None] == owners)
         return _as_counts(members @ found, members @ tally.totals[labels])
 
-    def encoder(self, edges: dict[int, np.ndarray]) -> Histograms:
+    def encoder(self, edges: Edges) -> Histograms:
         """Counts a sample's bag in these dimensions, on their edges."""
         extractor = replace(
             self.extractor,
@@ -154,10 +156,10 @@ class Summary:
         even = all(self.extractor.support(d) and np.allclose(np.diff(e, 2), 0) for d, e in edges.items())
         return Histograms(extractor, tuple(edges.values()), False, not even)
 
-    def all_edges(self, dimensions: Iterable[int], bins: int) -> dict[int, np.ndarray]:
+    def all_edges(self, dimensions: Iterable[int], bins: int) -> Edges:
         return {dimension: self.edges(dimension, bins) for dimension in dimensions}
 
-    def histograms(self, members: np.ndarray, edges: dict[int, np.ndarray], progress: Progress) -> np.ndarray:
+    def histograms(self, members: np.ndarray, edges: Edges, progress: Progress) -> np.ndarray:
         """Shape (members, all bins): each sample's counts on these dimensions' edges, end to end.
 
         It reads those samples again, so it belongs in a job.
@@ -165,9 +167,8 @@ class Summary:
         columns, encoder = list(edges), self.encoder(edges)
         size = 2 * len(members) * encoder.row_bytes
         memory.require(size, "A histogram of every sample", "Use fewer bins or fewer dimensions.")
-        rows = self.batch.at(members).map_bags(
-            self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress
-        )
+        batch = self.batch.at(members)
+        rows = batch.map_bags(self.extractor, lambda bag: encoder.encode(bag[:, columns]), progress)
         found = np.empty((len(members), *encoder.shape), np.float32)
         for place, row in enumerate(rows):  # `np.array` would hold the interpreter throughout
             found[place] = row
@@ -206,9 +207,8 @@ def summarise(
     Where only the samples `needed` will be asked about, other images are not read.
     """
     by_rows = WEIGHTING.read(with_preset({**dataset.resolved_settings, **settings})) == "rows"
-    return _summary(
-        dataset, Extractor.of(dataset, settings), Batch.of_dataset(dataset), needed, by_rows, progress
-    )
+    extractor, batch = Extractor.of(dataset, settings), Batch.of_dataset(dataset)
+    return _summary(dataset, extractor, batch, needed, by_rows, progress)
 
 
 def _summary(
@@ -238,7 +238,14 @@ def _summary(
         most = _MOST_SUBSET_CELLS // (size * len(extractor.dimensions)) if needed is None else 0
         subsets = _subsets(dataset, label_of, most)
         needed = used.indices if needed is None else needed
-        grid = _grid(extractor, used, subsets, needed, size, by_rows, progress)
+        key = digest("grid tallies", used.key, subsets, needed, size, by_rows, extractor)
+        if (grid := memory.get(key, True)) is None:
+            surveying, counting = progress.parts(min(len(used), 400), len(needed))
+            ranges = _ranges(extractor, pool := used.pooled(extractor, surveying))
+            levels = grid_levels(ranges, extractor.declaration.support is not None, size)
+            grid = count_on_grid(extractor, used.at(needed), subsets, levels, by_rows, counting)
+            grid |= {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels}
+            memory.put(key, grid, True)
         pool, ranges, parts = grid["pool"], grid["ranges"], [grid[k] for k in ("below", "outside", "totals")]
         sums = [np.zeros((len(labels), *part.shape[1:]), np.int64) for part in parts]
         for subset, first in zip(*np.unique(subsets, return_index=True), strict=True):
@@ -275,25 +282,3 @@ def _subsets(dataset: Dataset, label_of: np.ndarray, most: int) -> np.ndarray:
 
 def _ranges(extractor: Extractor, pool: np.ndarray) -> np.ndarray:
     return np.array([extractor.support(d) or value_range(c.astype(float)) for d, c in enumerate(pool.T)])
-
-
-def _grid(
-    extractor: Extractor,
-    batch: Batch,
-    subsets: np.ndarray,
-    needed: np.ndarray,
-    size: int,
-    by_rows: bool,
-    progress: Progress,
-) -> memory.Arrays:
-    key = digest("grid tallies", batch.key, subsets, needed, size, by_rows, extractor)
-    grid = memory.get(key, True)
-    if grid is None:
-        surveying, counting = progress.parts(min(len(batch), 400), len(needed))
-        pool = batch.pooled(extractor, surveying)
-        ranges = _ranges(extractor, pool)
-        levels = grid_levels(ranges, extractor.declaration.support is not None, size)
-        grid = count_on_grid(extractor, batch.at(needed), subsets, levels, by_rows, counting)
-        grid |= {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels}
-        memory.put(key, grid, True)
-    return grid

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import threading
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -29,18 +28,6 @@ def row_weights(rows: np.ndarray, by_rows: bool) -> np.ndarray:
     return np.ones_like(rows) if by_rows else _SAMPLE_WEIGHT // np.maximum(rows, 1)
 
 
-class Tally(Protocol):
-    @property
-    def totals(self) -> np.ndarray:
-        """Shape (labels, 2): how many values each has, and their weight."""
-
-    def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """Shape (labels, bins), with values beyond the edges in the end bins."""
-
-    def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
-        """Shape (labels, 2): how many values lie below the dimension's range, and how many above."""
-
-
 def _cuts(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
     cuts = levels.searchsorted(edges)
     cuts[0], cuts[-1] = 0, len(levels)
@@ -54,7 +41,7 @@ class SortedTally:
     levels: np.ndarray  # the distinct values, rising
     keys: np.ndarray  # label x number of levels + level, for each value, rising
     below: np.ndarray  # the weight of the values before each key, and of all
-    totals: np.ndarray
+    totals: np.ndarray  # (labels, 2): how many values each has, and their weight
 
     @classmethod
     def of(cls, values: np.ndarray, samples: np.ndarray, label_of: np.ndarray, by_rows: bool) -> SortedTally:
@@ -68,19 +55,20 @@ class SortedTally:
         return cls(levels, keys[order], np.append(0, weights[samples[order]].cumsum()), totals)
 
     def counts(self, labels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        below = self.below[
-            self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
-        ]
+        """Shape (labels, bins), with values beyond the edges in the end bins."""
+        places = self.keys.searchsorted(labels[:, None] * len(self.levels) + _cuts(self.levels, edges))
+        below = self.below[places]
         return below[:, 1:] - below[:, :-1]
 
     def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
+        """Shape (labels, 2): how many values lie below the dimension's range, and how many above."""
         slack = 1e-6 * (high - low)
         return self.counts(labels, np.array([-np.inf, low - slack, high + slack, np.inf]))[:, ::2]
 
 
 @dataclass(frozen=True, eq=False)
 class GridTally:
-    """Values rounded to a fine grid, so its size does not grow with the number of images."""
+    """The same of values rounded to a fine grid, so its size does not grow with the number of images."""
 
     levels: np.ndarray
     below: np.ndarray  # (labels, levels + 1)
@@ -93,6 +81,9 @@ class GridTally:
 
     def beyond(self, labels: np.ndarray, low: float, high: float) -> np.ndarray:
         return self.outside[labels]
+
+
+Tally = SortedTally | GridTally
 
 
 def grid_size(dimensions: int, known: bool, labels: int) -> int:

@@ -54,8 +54,6 @@ class ExplanationInput:
 
 @dataclass(frozen=True)
 class StageAnswer:
-    """A stage's answer."""
-
     stage: int
     node: str
     choices: tuple[str, ...]
@@ -108,9 +106,8 @@ class PredictionTrace:
 
     @property
     def question(self) -> Question:
-        return Question(
-            self.case.model.transformer, self.case.sample.content, self.evidence, self.pair.columns
-        )
+        case = self.case
+        return Question(case.model.transformer, case.sample.content, self.evidence, self.pair.columns)
 
     def margin(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples,): the lead of the winner over its rival, on other evidence."""
@@ -153,9 +150,8 @@ def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTr
             rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
             assert rival is not None
             pair = ClassPair(stage, step.chosen, rival)
-            return PredictionTrace(
-                case, evidence, int(found.labels[0]), found.scores[0], tuple(path), step, pair
-            )
+            answer, scores = int(found.labels[0]), found.scores[0]
+            return PredictionTrace(case, evidence, answer, scores, tuple(path), step, pair)
     raise KlguiError("The model had no choice to make on this sample's path.", "nothing_to_explain")
 
 
@@ -167,10 +163,9 @@ def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress)
     if owners is not None:
         # Scored by event, the sample as a whole goes by the share of its events.
         scores = np.eye(scores.shape[1])[scores.argmax(1)]
-    right = -1 if case.truth is None else stage.branching.choice_of[case.truth]
-    return StageAnswer(
-        place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
-    )
+    fork = stage.branching
+    right = -1 if case.truth is None else fork.choice_of[case.truth]
+    return StageAnswer(place, fork.node, fork.choices, scores.mean(0), right if right >= 0 else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +198,5 @@ class Refit:
         batch = trial.batch.at(trial.splits[self.split].train)
         by_event = self.result.parameters.get(SCORING.key) == "event"
         recorded = None if by_event else int(made.predicted[decision])
-        return ExplanationInput(
-            self.model, trial.dataset, batch, sample, int(made.truth[decision]), stage, recorded
-        )
+        truth = int(made.truth[decision])
+        return ExplanationInput(self.model, trial.dataset, batch, sample, truth, stage, recorded)

@@ -62,12 +62,10 @@ class LeaderboardRow:
     def stages(self) -> dict[str, float]:
         """Each stage's balanced accuracy on the samples that truly belong under it. Empty if there is one."""
         forks = self.result.branchings
-        return {
-            f"stage {place + 1}" + (f" ({fork.node})" if place else ""): self.result.stage(
-                place
-            ).balanced_accuracy
-            for place, fork in enumerate(forks if len(forks) > 1 else ())
-        }
+        names = [f"stage {place + 1}" + f" ({fork.node})" * bool(place) for place, fork in enumerate(forks)]
+        if len(names) < 2:
+            return {}
+        return {name: self.result.stage(place).balanced_accuracy for place, name in enumerate(names)}
 
     def stage_scores(self, most: int = 8) -> str:
         return listed((f"{name} {score_text(score)}" for name, score in self.stages.items()), most)
@@ -120,26 +118,15 @@ def leaderboard_rows(
     for result in reversed(results):
         firsts = {number: other for other, number in questions.items()}
         questions[result] = next((n for n, other in firsts.items() if comparable(result, other)), len(firsts))
-    rank = {
-        result: (why is not None, leaks(result), questions[result])
-        for result, why in zip(results, outdated, strict=True)
-    }
-    ranked = sorted(
-        zip(results, outdated, strict=True), key=lambda pair: (rank[pair[0]], -pair[0].balanced_accuracy)
-    )
-    best = ranked[0][0]
-    first, *others = (
-        LeaderboardRow(
-            result,
-            _title(result, results),
-            why,
-            interval(result),
-            interval(result, balanced=False),
-            result is best,
-            None if result is best else paired_test(best, result),
-        )
-        for result, why in ranked
-    )
+    why = dict(zip(results, outdated, strict=True))
+    rank = {result: (why[result] is not None, leaks(result), questions[result]) for result in results}
+    best, *rest = sorted(results, key=lambda result: (rank[result], -result.balanced_accuracy))
+
+    def row_of(result: RunResult, test: PairedTest | None) -> LeaderboardRow:
+        intervals = interval(result), interval(result, balanced=False)
+        return LeaderboardRow(result, _title(result, results), why[result], *intervals, result is best, test)
+
+    first, others = row_of(best, None), [row_of(result, paired_test(best, result)) for result in rest]
     rivals = [row for row in others if rank[row.result] == rank[best]]
     units = Tally.balanced(best).units
     owed = optimism([replace(Tally.balanced(row.result), units=units) for row in (first, *rivals)])
@@ -228,9 +215,8 @@ def comparison_sentence(first: LeaderboardRow, second: LeaderboardRow) -> str:
     ahead = first if test.difference >= 0 else second
     verdict = "is clearly better" if test.clear else "is not clearly better"
     verdict = "there are too few groups to tell if it is better" if test.too_few else verdict
-    return (
-        f"{ahead.name} leads by {100 * abs(test.difference):.1f} points, and {verdict} ({words_for(test)})."
-    )
+    points = 100 * abs(test.difference)
+    return f"{ahead.name} leads by {points:.1f} points, and {verdict} ({words_for(test)})."
 
 
 def words_for(test: PairedTest) -> str:
@@ -257,12 +243,8 @@ def _title(result: RunResult, results: Sequence[RunResult]) -> str:
         made = run.description
         chosen, split = made.labelling, made.test.location if made.test else made.split
         filters = {field: "/".join(values) for field, values in chosen.where.items()}
-        labelling = {
-            "class": chosen.class_field,
-            "keeping together": chosen.group_field or "nothing",
-            **filters,
-        }
-        return {**labelling, **made.settings, "split": split, "seed": made.seed}
+        fields = {"class": chosen.class_field, "keeping together": chosen.group_field or "nothing"}
+        return {**fields, **filters, **made.settings, "split": split, "seed": made.seed}
 
     key = (result.title, result.description.hierarchical)
     namesakes = [facts(other) for other in results if (other.title, other.description.hierarchical) == key]

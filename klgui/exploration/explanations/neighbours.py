@@ -30,7 +30,6 @@ class Profile:
 @dataclass(frozen=True)
 class Nearest:
     samples: np.ndarray  # indices in the training data set, the nearest first
-    divergences: np.ndarray
     note: str
 
 
@@ -68,7 +67,7 @@ def nearest(trace: PredictionTrace, progress: Progress) -> Nearest | None:
     places += [int(rows[divergences[rows].argmin()]) for rows in members]
     places = [place for place in dict.fromkeys(places) if np.isfinite(divergences[place])]
     places.sort(key=divergences.__getitem__)
-    return Nearest(batch.indices[places], divergences[places], note)
+    return Nearest(batch.indices[places], note)
 
 
 def histogram(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -92,9 +91,8 @@ def _profiles(
             edges = encoder.edges[place]
         else:
             values = np.concatenate([rows[:, place] for rows in (bag, *pools)]).astype(float)
-            edges = bin_edges(
-                values, BINS, extractor.support(place), False, Steps.of(extractor, place, values)
-            )
+            steps = Steps.of(extractor, place, values)
+            edges = bin_edges(values, BINS, extractor.support(place), False, steps)
         classes = np.array([histogram(rows[:, place], edges) for rows in pools]) if pools else None
         if learned is not None:
             counts = learned[:, parts[place]]

@@ -46,11 +46,9 @@ def _trained(case: ExplanationInput, title: str, progress: Progress) -> Viewer:
     each = len(batch) if len(batch) <= MOST_TRAINING else max(MOST_TRAINING // len(members), 2)
     places = np.concatenate([rows[evenly(len(rows), each)] for rows in members])
     some = Batch.of([batch.contents[index] for index in batch.indices[places]], remember=False)
-    tree = case.training.tree.active().flattened()
+    tree, training = case.training.tree.active().flattened(), Training(some, targets[places], 0)
     try:
-        model = Model.fit(
-            method.learner(case.training, {}), tree, Training(some, targets[places], 0), progress
-        )
+        model = Model.fit(method.learner(case.training, {}), tree, training, progress)
     except KlguiError as error:
         return Viewer(title, error.diagnostic.text, None)
     whole = len(case.batch or batch)  # the training part may hold only landmarks

@@ -78,9 +78,8 @@ def _tempered(model: Model, weight: float) -> Model:
     """A copy that forgets nothing, and raises each moment's likelihood to the power `weight`."""
 
     def tempered(head: BayesHead) -> BayesHead:
-        return replace(
-            head, log_likelihood=weight * head.log_likelihood, empty=np.zeros_like(head.empty), alpha=1.0
-        )
+        weighed = weight * head.log_likelihood
+        return replace(head, log_likelihood=weighed, empty=np.zeros_like(head.empty), alpha=1.0)
 
     stages = (replace(s, head=tempered(s.head)) if isinstance(s.head, BayesHead) else s for s in model.stages)
     return replace(model, stages=tuple(stages))
@@ -104,7 +103,4 @@ def _bayes_model(case: ExplanationInput, progress: Progress) -> tuple[Model | No
         return None, "This method keeps no running belief, and a stand-in would need the training samples."
     learner = method_named("bayes").learner(case.training, {})
     model = Model.fit(learner, case.training.tree.active().flattened(), case.training_part, progress)
-    return (
-        model,
-        "From a stand-in (sequential Bayes), which may end on another class.",
-    )
+    return model, "From a stand-in (sequential Bayes), which may end on another class."

@@ -65,11 +65,8 @@ class MaskedPicture:
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         pixels = self.picture.pixels(size, colour)
-        places = (
-            (2 * np.arange(n) + 1) * m // (2 * n)
-            for n, m in zip(pixels.shape, self.covered.shape, strict=False)
-        )
-        pixels[self.covered[np.ix_(*places)]] = self.ink
+        sides = zip(pixels.shape, self.covered.shape, strict=False)
+        pixels[self.covered[np.ix_(*((2 * np.arange(n) + 1) * m // (2 * n) for n, m in sides))]] = self.ink
         return pixels
 
 
@@ -145,11 +142,10 @@ def _by_votes(
 def _mixtures_behind(trace: PredictionTrace, progress: Progress) -> WindowModel | None:
     """KL is the windows' mean log-likelihood ratio, and near the sample the lead is linear in it."""
     transformer, divergences = trace.case.model.transformer, trace.evidence
-    if not isinstance(transformer, DivergenceTransformer) or not isinstance(
-        transformer.encoders[0], Mixtures
-    ):
+    encoder = transformer.encoders[0]
+    if not isinstance(transformer, DivergenceTransformer) or not isinstance(encoder, Mixtures):
         return None
-    encoder, step = transformer.encoders[0], 0.01 * float(np.median(divergences)) + 1e-6
+    step = 0.01 * float(np.median(divergences)) + 1e-6
     nudged = trace.margin(divergences + step * np.eye(divergences.size, dtype=np.float32), progress)
     slopes = (nudged - trace.margin(divergences, progress)) / step
     rows = np.argsort(-np.abs(slopes), kind="stable")[:_WINDOW_IMAGES]
@@ -191,9 +187,8 @@ def _lost(
 
     some = thinned(bag[seen], _MOST_SEEDING)
     seeds = kmeans_plusplus(some, min(_KINDS, len(some)), random_state=0)[0]
-    _, kinds, sizes = np.unique(
-        pairwise_distances_argmin(bag[seen], seeds), return_inverse=True, return_counts=True
-    )
+    nearest = pairwise_distances_argmin(bag[seen], seeds)
+    _, kinds, sizes = np.unique(nearest, return_inverse=True, return_counts=True)
 
     def without(extractor: Extractor, own: np.ndarray, lent: np.ndarray, kind: int) -> np.ndarray:
         changed = own.copy()
@@ -215,9 +210,8 @@ def _by_hiding(
         mask[top : top + 2, left : left + 2] = True
     hidden = Batch.of([MaskedPicture(picture, mask, ink) for mask in masks], remember=False)
     cells = np.tensordot(trace.lost_on(hidden, view, progress) / masks.mean((1, 2)), masks, 1) / masks.sum(0)
-    return np.asarray(
-        Image.fromarray(cells.astype(np.float32)).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
-    )
+    image = Image.fromarray(cells.astype(np.float32))
+    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def shown_pixels(trace: PredictionTrace, picture: DecodedPicture) -> np.ndarray:

@@ -74,11 +74,8 @@ def lost_margins(
 
 def matched(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Values with the distribution of `wanted`, in the rank order of `values`. Gaps stay gaps."""
-    result, seen, wanted = (
-        values.copy(),
-        np.flatnonzero(~np.isnan(values)),
-        np.sort(wanted[~np.isnan(wanted)]),
-    )
+    result, seen = values.copy(), np.flatnonzero(~np.isnan(values))
+    wanted = np.sort(wanted[~np.isnan(wanted)])
     if len(wanted):
         places = (2 * np.arange(len(seen)) + 1) * len(wanted) // max(2 * len(seen), 1)
         result[seen[np.argsort(values[seen], kind="stable")]] = wanted[places]
@@ -97,13 +94,10 @@ def swap_effects(trace: PredictionTrace, progress: Progress) -> tuple[list[Dimen
     dimensions = list(dict.fromkeys(d for encoder in case.encoders for d in encoder.extractor.dimensions))
     members = pair.members(case.training_part)
     each = min(int(np.clip(ASKS // (2 * len(dimensions)), 1, 12)), *map(len, members))
-    donors = case.training_part.batch.take(
-        np.concatenate([rows[evenly(len(rows), each)] for rows in members])
-    )
+    batch = case.training_part.batch
+    donors = batch.take(np.concatenate([rows[evenly(len(rows), each)] for rows in members]))
     if len(dimensions) > MOST_DIMENSIONS:
-        dimensions = _most_informative(
-            case.encoders[0].extractor, case.training_part.batch, members, progress.silent()
-        )
+        dimensions = _most_informative(case.encoders[0].extractor, batch, members, progress.silent())
     # Where order is read, the donor lends its course over time too, and not only its values.
     in_order = any(encoder.reads_order for encoder in case.encoders)
 
@@ -144,9 +138,8 @@ class Timing:
                     first = int(shares.argmax())
                     third = int(3 * (first + length / 2) / len(pulls))
                     when = ("early in", "in the middle of", "late in")[third]
-                    start, end = (
-                        f"{float(f'{self.edges[at] * per_second:.3g}'):,g}" for at in (first, first + length)
-                    )
+                    ends = self.edges[[first, first + length]] * per_second
+                    start, end = (f"{float(f'{time:.3g}'):,g}" for time in ends)
                     return f"Most of the evidence lies {when} the series, from {start} to {end} {unit}."
         return "The evidence is spread over the series, with no one stretch deciding."
 

@@ -79,10 +79,8 @@ def finding(rankings: Sequence[MeasureRanking], dimensions: Sequence[str]) -> st
     if not any(each.dimensions.max() > _TIE for each in rankings):
         return "No measure sees a difference here"
     if len(dimensions) == 1:
-        same = len({tuple(ranks(each.pairs)) for each in rankings}) == 1
-        return f"On {dimensions[0]}, the measures order the pairs of classes " + (
-            "alike" if same else "differently"
-        )
+        how = "alike" if len({tuple(ranks(each.pairs)) for each in rankings}) == 1 else "differently"
+        return f"On {dimensions[0]}, the measures order the pairs of classes {how}"
     shared = np.flatnonzero(np.all([ranks(each.dimensions) == 1 for each in rankings], axis=0))
     if len(shared):
         return f"The measures agree that {dimensions[shared[0]]} separates best"
@@ -111,10 +109,8 @@ def disagreements(
             if (correlation := rank_correlation(one.pairs, other.pairs)) is not None
         ]
         if agreements:
-            least, one_title, other_title = min(agreements)
-            sentence = (
-                f"{one_title} and {other_title} agree least on the pairs: rank correlation {least:.2f}."
-            )
+            least, *both = min(agreements)
+            sentence = f"{' and '.join(both)} agree least on the pairs: rank correlation {least:.2f}."
             found.append(Disagreement(sentence))
     return found
 
@@ -125,7 +121,6 @@ def _widest_gap(values: Sequence[np.ndarray], titles: Sequence[str]) -> tuple[in
         return None
     # Among equal gaps, the one nearest the top matters most.
     place = int(np.lexsort((table.min(0), -np.ptp(table, axis=0)))[0])
-    high, low = int(table[:, place].argmin()), int(table[:, place].argmax())
-    return place, (
-        f"{ordinal(table[high, place])} by {titles[high]}, but {ordinal(table[low, place])} by {titles[low]}"
-    )
+    own = table[:, place]
+    best, worst = (f"{ordinal(own[at])} by {titles[at]}" for at in (int(own.argmin()), int(own.argmax())))
+    return place, f"{best}, but {worst}"

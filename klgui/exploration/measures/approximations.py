@@ -33,17 +33,17 @@ class Estimates:
     values: dict[str, float]
 
 
-def estimates(p: np.ndarray, q: np.ndarray, progress: Progress, seed: int = 0) -> Estimates:
+def estimates(p: np.ndarray, q: np.ndarray, progress: Progress) -> Estimates:
     """KL from mixture `p` to mixture `q`, in every way."""
     weights, means, variances = unpack(p)
-    random, ratios = np.random.default_rng(seed), []
+    random, ratios = np.random.default_rng(0), []
     with single_threaded_blas():
         for _ in progress.each(range(LONG_RUN // _BLOCK)):
             chosen = random.choice(len(weights), _BLOCK, p=weights)
             draws = random.normal(means[chosen], np.sqrt(variances)[chosen])
             ratios.append(log_density(p, draws) - log_density(q, draws))
     values = {
-        name: float(mixture_kl(p[None], q[None], Context({APPROXIMATION.key: name}, seed=seed))[0, 0])
+        name: float(mixture_kl(p[None], q[None], Context({APPROXIMATION.key: name}, seed=0))[0, 0])
         for name in APPROXIMATIONS
     }
     return Estimates(max(float(np.mean(ratios)), 0.0), float(np.std(ratios) / np.sqrt(LONG_RUN)), values)

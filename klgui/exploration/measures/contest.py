@@ -207,16 +207,12 @@ def _explain(
                     replace(head.comparison, measure_name=each.result.description.method)
                     for each in ((leader, rival) if won else (rival, leader))
                 )
-                samples, classes = (
-                    counts[rows.searchsorted(members)],
-                    head.centroids[row_of_class[[truth, mistake]]],
-                )
-                found[rival] += [
-                    Disputed(row, won, mistake, cause, _profile(encoder, cause.dimension, sample, classes))
-                    for row, sample, cause in zip(
-                        members, samples, causes(samples, classes, right, wrong), strict=True
-                    )
-                ]
+                samples = counts[rows.searchsorted(members)]
+                classes = head.centroids[row_of_class[[truth, mistake]]]
+                why = causes(samples, classes, right, wrong)
+                for row, sample, cause in zip(members, samples, why, strict=True):
+                    profile = _profile(encoder, cause.dimension, sample, classes)
+                    found[rival].append(Disputed(row, won, mistake, cause, profile))
     return {rival: sorted(own, key=lambda one: one.decision) for rival, own in found.items()}
 
 

@@ -133,15 +133,13 @@ class Sweep:
     @classmethod
     def of(cls, axis: SweepAxis, dataset: Dataset, runs: Sequence[RunDescription]) -> Sweep:
         if axis not in axes_for(dataset.kind):
-            raise KlguiError(
-                f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}.", "unsuited_sweep"
-            )
+            text = f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}."
+            raise KlguiError(text, "unsuited_sweep")
         sweep = cls(axis, dataset, tuple(runs), _values(axis, dataset, runs[0]))
         if not any(map(sweep.affects, runs)):
             suited = method_named(axis.usual_methods(dataset.kind)[0]).title
-            raise KlguiError(
-                f"{axis.title} has no effect on these methods. Tick one such as {suited}.", "unsuited_sweep"
-            )
+            text = f"{axis.title} has no effect on these methods. Tick one such as {suited}."
+            raise KlguiError(text, "unsuited_sweep")
         return sweep
 
     def affects(self, run: RunDescription) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 from typing import Any, cast
 
@@ -17,6 +18,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, importing, parallel_map
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Dimension, Motion
+from klgui.data.tracks.geography import degrees_of
 from klgui.data.tracks.resampling import Recorded
 from klgui.exploration.together.scenes import Rows, Scene, id_of, scenes_of
 
@@ -40,11 +42,15 @@ class Company:
     scenes: Sequence[Scene]
     scores: dict[Pair, float]  # of all candidates, from 0 to 1; above a half they are companions
 
+    @cached_property
+    def sources(self) -> dict[int, str]:
+        """The name of each track's scene."""
+        return {index: scene.name for scene in self.scenes for index in scene.members.tolist()}
+
     def groups(self, confirmed: Sequence[Pair] = (), rejected: Sequence[Pair] = ()) -> list[list[int]]:
         """Companions of companions are one group, unless they have little in common or are `rejected`."""
-        found = sorted(
-            (pair for pair, score in self.scores.items() if score > 0.5), key=self.score, reverse=True
-        )
+        found = [pair for pair, score in self.scores.items() if score > 0.5]
+        found.sort(key=self.score, reverse=True)
         group_of, barred = dict[int, list[int]](), set(rejected)
         for pair in (*confirmed, *found):
             first, second = (group_of.get(index, [index]) for index in pair)
@@ -68,11 +74,8 @@ def find_company(dataset: Dataset, seed: int, progress: Progress) -> Company:
     if not (scenes := scenes_of(dataset)):
         if dataset.kind != "tracks" or dataset.is_cut:
             fix = SetOption("kind", ("tracks",)) if dataset.kind == "pairs" else None
-            raise KlguiError(
-                f"Finding pairs needs whole, single tracks, and {dataset.name} holds others.",
-                "unsuited_data",
-                fix,
-            )
+            text = f"Finding pairs needs whole, single tracks, and {dataset.name} holds others."
+            raise KlguiError(text, "unsuited_data", fix)
         text = f"No two tracks of {dataset.name} are under way at the same time on one clock."
         raise KlguiError(text, "unsuited_data")
     scores: dict[Pair, float] = {}
@@ -101,10 +104,8 @@ def _judged(rows: Rows, seed: int, progress: Progress) -> tuple[np.ndarray, np.n
         shifted = replace(rows, tick=(rows.tick + shift[rows.owner]) % period)
         return _evidence(shifted, _candidates(shifted)[0], usual)
 
-    own, others = (
-        _evidence(rows, pairs, usual),
-        np.concatenate(parallel_map(strangers, list(shifts), progress)),
-    )
+    own = _evidence(rows, pairs, usual)
+    others = np.concatenate(parallel_map(strangers, list(shifts), progress))
     # The threshold keeps the most pairs beyond those that chance explains.
     limits = np.linspace(max(own.min(), own.max() - 15) - 2, own.max() + 1, 200)
     gains = [
@@ -152,9 +153,7 @@ def _evidence(rows: Rows, pairs: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _moments(
-    rows: Rows, pairs: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+def _moments(rows: Rows, pairs: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """Some of the pairs and, for each moment that one shares, its place among them and the two rows."""
     lengths, period = np.bincount(rows.owner), rows.tick.max() + 1
     keys = rows.owner * period + rows.tick
@@ -171,14 +170,10 @@ def _moments(
 
 
 def records(dataset: Dataset, company: Company, groups: Sequence[Sequence[int]]) -> dict[str, Any]:
-    sources = {index: scene.name for scene in company.scenes for index in scene.members.tolist()}
 
     def record(members: Sequence[int], score: float) -> dict[str, Any]:
-        return {
-            "source": sources[members[0]],
-            "members": [id_of(dataset, i) for i in members],
-            "score": score,
-        }
+        ids = [id_of(dataset, index) for index in members]
+        return {"source": company.sources[members[0]], "members": ids, "score": score}
 
     return {
         "pairs": [record(pair, company.score(pair)) for pair in pairs_in(groups)],
@@ -188,7 +183,6 @@ def records(dataset: Dataset, company: Company, groups: Sequence[Sequence[int]])
 
 def pair_rows(dataset: Dataset, company: Company, groups: Sequence[Sequence[int]]) -> Iterator[Sequence[Any]]:
     """A pair has the label that its members share. The pairs of one larger group are kept together."""
-    sources = {index: scene.name for scene in company.scenes for index in scene.members.tolist()}
     motions, (length, time) = [cast(Motion, sample.content) for sample in dataset.samples], dataset.base_units
     on_globe, width = motions[0].globe is not None, max(motion.position.shape[2] for motion in motions)
     axes = ["lon", "lat", f"z ({length})"] if on_globe else [f"{axis} ({length})" for axis in "xyz"]
@@ -198,7 +192,7 @@ def pair_rows(dataset: Dataset, company: Company, groups: Sequence[Sequence[int]
     further = [*map(Dimension.header, dataset.measured)]
     yield "sample", "label", "group", "source", "score", "member", clock, *measured, *further
     for group in groups:
-        scene = sources[group[0]]
+        scene = company.sources[group[0]]
         above = f"{scene}/" * (len(company.scenes) > 1)
         for pair in pairs_in([group]):
             name, whole = (above + "+".join(id_of(dataset, i) for i in own) for own in (pair, group))
@@ -213,8 +207,7 @@ def _columns(motion: Motion, width: int, with_height: bool) -> np.ndarray:
     place = np.zeros((len(motion.time), width))
     place[:, : motion.position.shape[2]] = motion.position[:, 0]
     if motion.globe is not None:
-        x, y, z = motion.globe[:, 0].T
-        place[:, :2] = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T
+        place[:, :2] = degrees_of(motion.globe[:, 0]).T
     further = (motion.height if with_height else None, motion.channels)
     time = (Recorded.of(motion).origin + motion.time).round(9)
     return np.column_stack([time, place, *(own[:, 0] for own in further if own is not None)])

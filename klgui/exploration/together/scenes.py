@@ -25,10 +25,8 @@ class Scene:
 
     def rows(self, dataset: Dataset, tick: float) -> Rows:
         """At whole multiples of `tick`. Nothing is made up within a track's gap."""
-        parts = []
-        for owner, (index, begin) in enumerate(
-            zip(self.members, self.begins - self.begins.min(), strict=True)
-        ):
+        parts, begins = [], self.begins - self.begins.min()
+        for owner, (index, begin) in enumerate(zip(self.members, begins, strict=True)):
             motion = cast(Motion, dataset.samples[index].content)
             ticks = np.arange(np.ceil(begin / tick - 1e-3), (begin + motion.time[-1]) / tick + 1e-3)
             seen, position = at_times(motion, ticks * tick - begin)
@@ -58,9 +56,8 @@ def at_times(motion: Motion, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     for axis, values in enumerate(own.T):
         position[:, axis] = np.interp(times, motion.time, values)
     piece, slack = np.interp(times, motion.time, motion.piece), 0.01 * motion.step
-    return (abs(piece - piece.round()) < 1e-6) & (times > -slack) & (
-        times < motion.time[-1] + slack
-    ), position
+    under_way = (times > -slack) & (times < motion.time[-1] + slack)
+    return under_way & (abs(piece - piece.round()) < 1e-6), position
 
 
 def id_of(dataset: Dataset, index: int) -> str:

@@ -23,10 +23,6 @@ _LONGEST_SECONDS = 60.0
 _CROSSING_STEPS = (30, 200)
 _FEWEST_ROWS = 5
 _SURVEYED = 200
-INK_DIMENSIONS = (
-    Dimension("across", "pixels", "Ink, left to right"),
-    Dimension("down", "pixels", "Ink, top to bottom"),
-)
 LARGEST_SIDE = 64
 _FINE_SIDE = 64  # strokes are laid on about this many points a side, which are then averaged to pixels
 _NARROW = 0.35  # width over height below which a drawing is a bar, and is not widened in full
@@ -124,6 +120,10 @@ class InkForm:
     centre: np.ndarray  # across, of the ink's mass; down, of the box
     amount: float  # of ink, in whole pixels
     settings: Settings  # by which images are read
+    dimensions = (
+        Dimension("across", "pixels", "Ink, left to right"),
+        Dimension("down", "pixels", "Ink, top to bottom"),
+    )
 
     @classmethod
     def of(cls, dataset: Dataset) -> InkForm | None:

@@ -11,7 +11,7 @@ import numpy as np
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset, Dimension, Motion, Picture
+from klgui.data.dataset import Dataset, Motion, Picture
 from klgui.data.field_choice import require_classes
 from klgui.densities.histogram import SMOOTHING, Histograms, pooled, shares
 from klgui.evaluation.description import RunDescription
@@ -20,7 +20,7 @@ from klgui.exploration.explanations.neighbours import Profile
 from klgui.features.batch import Batch
 from klgui.features.selection import DIMENSIONS
 from klgui.measures.declaration import Context
-from klgui.models.drawing.forms import INK_DIMENSIONS, LARGEST_SIDE, Drawing, InkForm, PathForm
+from klgui.models.drawing.forms import LARGEST_SIDE, Drawing, InkForm, PathForm
 from klgui.models.training import ModelBundle, train
 
 NOT_DRAWABLE = "not_drawable"
@@ -43,7 +43,6 @@ class Verdict:
 class Judge:
     trained: ModelBundle
     form: InkForm | PathForm
-    dimensions: tuple[Dimension, ...]
     edges: tuple[np.ndarray, ...]
     pooled: np.ndarray  # (classes, all bins): the training samples' counts
 
@@ -51,12 +50,9 @@ class Judge:
     def of(cls, dataset: Dataset, progress: Progress) -> Judge:
         """Images get the automatic method. Paths get nearest class by KL, which suits a narrow sample."""
         require_classes(dataset)
-        kinds: dict[str, type[InkForm | PathForm]] = {
-            "images": InkForm,
-            "tracks": PathForm,
-            "pairs": PathForm,
-        }
-        form = kinds[dataset.kind].of(dataset) if dataset.kind in kinds else None
+        form: InkForm | PathForm | None = None
+        if dataset.kind != "table":
+            form = InkForm.of(dataset) if dataset.kind == "images" else PathForm.of(dataset)
         if form is None:
             raise KlguiError(
                 f"{dataset.name} cannot be drawn. Drawing needs tracks or pairs that move, or grey images of "
@@ -67,21 +63,15 @@ class Judge:
         if isinstance(form, PathForm):
             settings[DIMENSIONS.key] = ",".join(dimension.name for dimension in form.dimensions)
         method, (training, counting) = "kl" if settings else "auto", progress.parts(9, 1)
-        trained = train(
-            RunDescription(dataset.source, dataset.labelling, method, settings), dataset, training
-        )
-        used = np.flatnonzero(dataset.targets >= 0).tolist()
-        counts = np.array(
-            [_counts(trained, form, dataset.samples[index].content) for index in counting.each(used)]
-        )
-        dimensions: tuple[Dimension, ...]
-        if isinstance(form, InkForm):
-            dimensions, edges = INK_DIMENSIONS, form.edges
-        else:
-            dimensions, edges = form.dimensions, cast(Histograms, trained.model.transformer.histograms).edges
+        description = RunDescription(dataset.source, dataset.labelling, method, settings)
+        trained, used = train(description, dataset, training), np.flatnonzero(dataset.targets >= 0).tolist()
+        contents = [dataset.samples[index].content for index in used]
+        counts = np.array([_counts(trained, form, content) for content in counting.each(contents)])
+        histograms = cast(Histograms, trained.model.transformer.histograms)
+        edges = form.edges if isinstance(form, InkForm) else histograms.edges
         sizes, targets = [len(own) - 1 for own in edges], dataset.targets[used]
         classes = [pooled(counts[targets == target], sizes) for target in range(len(dataset.classes))]
-        return cls(trained, form, dimensions, edges, np.array(classes))
+        return cls(trained, form, edges, np.array(classes))
 
     def verdict(self, drawing: Drawing, progress: Progress) -> Verdict | None:
         """None while there is too little of it, or nothing within the data's range filters."""
@@ -94,7 +84,7 @@ class Judge:
         best, profiles = np.argsort(-scores, kind="stable")[:2], []
         divergences = {name: np.zeros(len(scores)) for name in HEADLINE}
         parts = pairwise(np.cumsum([0, *(len(edges) - 1 for edges in self.edges)]))
-        for dimension, edges, (first, last) in zip(self.dimensions, self.edges, parts, strict=True):
+        for dimension, edges, (first, last) in zip(self.form.dimensions, self.edges, parts, strict=True):
             own, classes = counts[None, first:last], self.pooled[:, first:last]
             profiles.append(Profile(dimension, edges, shares(own)[0], shares(classes[best])))
             for name, total in divergences.items():
