@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,22 +17,13 @@ from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_TABLE_ROWS, MAX_TABLE_SAMPLES
 from klgui.core.parallel import job_count
 from klgui.core.progress import Progress
+from klgui.data.formats.base import first_line
 from klgui.data.import_log import BadCell, ImportLog
 from klgui.data.plan import Layout
 from klgui.data.reading.blocks import Block
 from klgui.data.settings import SEPARATOR
-from klgui.data.tables.database import first_line
 from klgui.data.tables.files import Table
-from klgui.data.text.cells import (
-    angle_sql,
-    clean_name,
-    clean_value,
-    name_sql,
-    number_sql,
-    text_sql,
-    time_sql,
-    whole_number,
-)
+from klgui.data.text import cells
 
 KEYS = ("sample", "label", "group", "member")
 
@@ -51,7 +43,7 @@ class Key(NamedTuple):
 
 
 class Fault(NamedTuple):
-    table: Table
+    file: str
     row: int
     text: str
 
@@ -73,14 +65,13 @@ class Scan:
     good: np.ndarray
     bad: np.ndarray
     faults: list[list[Fault]]
-    extremes: np.ndarray  # (quantities, 2): the lowest and the highest number
+    lowest: np.ndarray
+    highest: np.ndarray
     series: list[Series] = field(default_factory=list)
     rows: int = 0
 
     def widen(self, lowest: np.ndarray, highest: np.ndarray) -> None:
-        self.extremes = np.column_stack(
-            [np.fmin(self.extremes[:, 0], lowest), np.fmax(self.extremes[:, 1], highest)]
-        )
+        self.lowest, self.highest = np.fmin(self.lowest, lowest), np.fmax(self.highest, highest)
 
 
 class _Grouped(NamedTuple):
@@ -94,20 +85,14 @@ class _Grouped(NamedTuple):
 
 
 def scan(
-    layout: Layout,
-    blocks: Iterable[Block],
-    kept_ids: Mapping[Table, set[str]],
-    log: ImportLog,
-    progress: Progress,
+    layout: Layout, blocks: Iterable[Block], kept: dict[Table, set[str]], log: ImportLog, progress: Progress
 ) -> Scan:
-    """Read all rows. Of a table in `kept_ids`, rows with other ids are dropped as they come."""
-    count = len(_cells(layout))
-    result = Scan(
-        np.zeros(count, int), np.zeros(count, int), [[] for _ in range(count)], np.full((count, 2), np.nan)
-    )
+    """Read all rows. Of a table in `kept`, rows with other ids than those are dropped as they come."""
+    count = len(_columns(layout))
+    counts, ends = np.zeros((2, count), int), np.full(count, np.nan)
+    result = Scan(counts[0], counts[1], [[] for _ in range(count)], ends, ends)
     pieces: dict[tuple[Table, Key], list[tuple[np.ndarray, Sequence[str | None]]]] = {}
-    converted = _converted(layout, blocks)
-    try:
+    with closing(_converted(layout, blocks)) as converted:
         for block, conversion in converted:
             grouped = conversion.result()
             _count_faults(layout, block, grouped, result, log)
@@ -121,8 +106,8 @@ def scan(
                     if not key.label and np.isnan(values).all():
                         continue
                     key = key._replace(sample=f"row {next(block.rows(grouped.places[end - 1 : end]))[1]}")
-                if table in kept_ids:
-                    if key.sample not in kept_ids[table]:
+                if table in kept:
+                    if key.sample not in kept[table]:
                         log.remove("not in a listed group", values.shape[1])
                         continue
                     values = values.copy()  # a view would keep the dropped rows in memory
@@ -130,8 +115,6 @@ def scan(
                 result.rows += values.shape[1]
             check_size(block.name, result.rows, len(pieces))
             progress.update(block.done)
-    finally:
-        converted.close()
     for (table, key), parts in pieces.items():
         values = parts[0][0] if len(parts) == 1 else np.hstack([values for values, _ in parts])
         result.series.append(Series(table, key, values, [texts for _, texts in parts]))
@@ -148,9 +131,7 @@ def check_size(name: str, rows: int, ids: int) -> None:
         raise KlguiError(text, "too_many_ids", ChooseColumn("sample", advice=advice), name)
 
 
-def _converted(
-    layout: Layout, blocks: Iterable[Block]
-) -> Generator[tuple[Block, Future[_Grouped]], None, None]:
+def _converted(layout: Layout, blocks: Iterable[Block]) -> Generator[tuple[Block, Future[_Grouped]]]:
     """DuckDB converts the next blocks while this thread cuts the text and collects the rows."""
     waiting: deque[tuple[Block, Future[_Grouped]]] = deque()
     workers = min(job_count(), _MOST_WORKERS)
@@ -174,7 +155,7 @@ def _group(layout: Layout, block: Block) -> _Grouped:
         keys[0] = f"concat_ws('/', {parts_sql})"
     texts = [
         f"if(min(lower({text})) <> max(lower({text})), NULL, coalesce(min({text}), ''))"
-        for text in (name_sql(f"c{place}") for place in layout.fields)
+        for text in (cells.name_sql(f"c{place}") for place in layout.fields)
     ]
     # A group's lists are joined into one, since each costs a NumPy array.
     readings = [f"list({reading})" for reading in ("place::DOUBLE", *_readings(layout, block))]
@@ -206,37 +187,38 @@ def _group(layout: Layout, block: Block) -> _Grouped:
 
 
 def _key(layout: Layout, sample: str, label: str, group: str, member: str) -> Key:
-    name = whole_number(clean_name(sample)) if layout.whole_ids else clean_name(sample)
+    name = cells.whole_number(cells.clean_name(sample)) if layout.whole_ids else cells.clean_name(sample)
     return Key("" if name in layout.untracked else name, *_shared_names(label, group, member))
 
 
 @lru_cache(maxsize=1024)
 def _shared_names(label: str, group: str, member: str) -> tuple[str, str, str]:
     # A label keeps its outer spaces for now, so that merging such labels can be noted.
-    return clean_value(label) and unicodedata.normalize("NFC", label), clean_name(group), clean_name(member)
+    label = cells.clean_value(label) and unicodedata.normalize("NFC", label)
+    return label, cells.clean_name(group), cells.clean_name(member)
 
 
-def _cells(layout: Layout) -> list[str]:
-    cells = [f"c{place}" for place in (*layout.numeric, *(layout.helper or ())[1:])]
+def _columns(layout: Layout) -> list[str]:
+    columns = [f"c{place}" for place in (*layout.numeric, *(layout.helper or ())[1:])]
     if layout.date is not None:
-        cells[0] = f"(trim(c{layout.date}) || ' ' || trim({cells[0]}))"
-    return cells
+        columns[0] = f"(trim(c{layout.date}) || ' ' || trim({columns[0]}))"
+    return columns
 
 
 def _readings(layout: Layout, block: Block) -> list[str]:
     signs, sides = dict(layout.signs), dict(layout.hemispheres)
-    columns = list(zip(layout.numeric, layout.marks, strict=True))
-    columns += [(layout.helper[1], "either")] if layout.helper else []
-    readings = [
-        angle_sql(f"concat(c{place}, c{sides[place]})" if place in sides else f"c{place}")
-        if mark == "angle"
-        else f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
-        if block.types and _STORED_NUMBER.fullmatch(block.types[place])
-        else number_sql(f"c{place}", mark, signs.get(place))
-        for place, mark in columns
-    ]
+
+    def reading(place: int, mark: str) -> str:
+        if mark == "angle":
+            return cells.angle_sql(f"concat(c{place}, c{sides[place]})" if place in sides else f"c{place}")
+        if block.types and _STORED_NUMBER.fullmatch(block.types[place]):
+            return f"coalesce(stored{place}::DOUBLE, 'nan'::DOUBLE)"
+        return cells.number_sql(f"c{place}", mark, signs.get(place))
+
+    readings = [reading(place, mark) for place, mark in zip(layout.numeric, layout.marks, strict=True)]
+    readings += [reading(layout.helper[1], "either")] if layout.helper else []
     if layout.time_format != "number":
-        readings[0] = time_sql(_cells(layout)[0], layout.time_format)
+        readings[0] = cells.time_sql(_columns(layout)[0], layout.time_format)
     return readings
 
 
@@ -257,11 +239,10 @@ def _state(layout: Layout, block: Block) -> str:
 
 def _holds(place: int, values: Sequence[str]) -> str:
     """SQL that is true where the column has one of the values. Numbers count in any spelling."""
-    texts = ", ".join(map(text_sql, values))
-    numbers = ", ".join(f"TRY_CAST({text_sql(value)} AS DOUBLE)" for value in values)
-    return (
-        f"coalesce(lower(trim(c{place})) IN ({texts}) OR TRY_CAST(c{place} AS DOUBLE) IN ({numbers}), false)"
-    )
+    texts = ", ".join(map(cells.text_sql, values))
+    numbers = ", ".join(f"TRY_CAST({cells.text_sql(value)} AS DOUBLE)" for value in values)
+    found = f"lower(trim(c{place})) IN ({texts}) OR TRY_CAST(c{place} AS DOUBLE) IN ({numbers})"
+    return f"coalesce({found}, false)"
 
 
 def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan, log: ImportLog) -> None:
@@ -287,29 +268,24 @@ def _count_faults(layout: Layout, block: Block, grouped: _Grouped, result: Scan,
         if len(faults) < _EXAMPLES and bad[quantity].any()
     }
     if examples:
-        wanted, cells = np.unique(np.concatenate(list(examples.values()))), _cells(layout)
+        wanted, columns = np.unique(np.concatenate(list(examples.values()))), _columns(layout)
         clause = "WHERE place IN (SELECT unnest($places)) ORDER BY place"
-        texts = block.select([cells[quantity] for quantity in examples], clause, places=wanted.tolist())
+        texts = block.select([columns[quantity] for quantity in examples], clause, places=wanted.tolist())
         for (quantity, places), column in zip(examples.items(), texts, strict=True):
-            for (table, row), text in zip(
-                block.rows(places), column[wanted.searchsorted(places)], strict=True
-            ):
-                result.faults[quantity].append(Fault(table, row, text.strip()[:60]))
+            own = zip(block.rows(places), column[wanted.searchsorted(places)], strict=True)
+            result.faults[quantity] += [Fault(file, row, text.strip()[:60]) for (file, row), text in own]
 
 
 def _report_misfits(width: int, block: Block, misfits: np.ndarray, total: int, log: ImportLog) -> None:
     reason = f"its cells do not match the {width} headers"
     rows = list(block.rows(misfits[:_EXAMPLES]))
-    log.bad_cells += [BadCell(table.name, row, width - 1, reason) for table, row in rows]
+    log.bad_cells += [BadCell(file, row, width - 1, reason) for file, row in rows]
     if len(misfits) > max(total / 5, 2):
-        table, row = rows[0]
-        raise KlguiError(
-            f"Row {row:,} of {table.name} and many others do not have the {width} cells of the header. "
-            "A cell that holds the separator, such as a decimal comma, needs quotation marks.",
-            "ragged_rows",
-            SetOption(SEPARATOR.key, placeholder="NAME", advice="Or name the separator with {flag}."),
-            table.name,
-        )
+        file, row = rows[0]
+        text = f"Row {row:,} of {file} and many others do not have the {width} cells of the header. "
+        text += "A cell that holds the separator, such as a decimal comma, needs quotation marks."
+        fix = SetOption(SEPARATOR.key, placeholder="NAME", advice="Or name the separator with {flag}.")
+        raise KlguiError(text, "ragged_rows", fix, file)
     log.remove("too many or too few cells", len(misfits))
-    for table, row in rows:
-        log.skip(f"{table.name}, row {row}", reason)
+    for file, row in rows:
+        log.skip(f"{file}, row {row}", reason)
