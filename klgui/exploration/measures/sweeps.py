@@ -19,9 +19,9 @@ from klgui.data.images.settings import SIZE
 from klgui.densities.histogram import BINS
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
-from klgui.evaluation.planning import estimate_seconds
+from klgui.evaluation.planning import estimate_seconds, planned_splits
 from klgui.evaluation.run import Trial
-from klgui.evaluation.splits import Plan, Split
+from klgui.evaluation.splits import Split
 from klgui.evaluation.statistics import Tally, optimism
 from klgui.features.loading import open_data
 from klgui.features.occlusion import OCCLUSION
@@ -133,15 +133,13 @@ class Sweep:
     @classmethod
     def of(cls, axis: SweepAxis, dataset: Dataset, runs: Sequence[RunDescription]) -> Sweep:
         if axis not in axes_for(dataset.kind):
-            raise KlguiError(
-                f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}.", "unsuited_sweep"
-            )
+            text = f"{axis.title} is for images, and {dataset.name} holds {dataset.kind}."
+            raise KlguiError(text, "unsuited_sweep")
         sweep = cls(axis, dataset, tuple(runs), _values(axis, dataset, runs[0]))
         if not any(map(sweep.affects, runs)):
             suited = method_named(axis.usual_methods(dataset.kind)[0]).title
-            raise KlguiError(
-                f"{axis.title} has no effect on these methods. Tick one such as {suited}.", "unsuited_sweep"
-            )
+            text = f"{axis.title} has no effect on these methods. Tick one such as {suited}."
+            raise KlguiError(text, "unsuited_sweep")
         return sweep
 
     def affects(self, run: RunDescription) -> bool:
@@ -220,8 +218,7 @@ def thinned_splits(splits: Sequence[Split], targets: np.ndarray, most: int, seed
 
 def _values(axis: SweepAxis, dataset: Dataset, run: RunDescription) -> tuple[float, ...]:
     if axis.key == TRAINING:
-        used = np.flatnonzero(dataset.targets >= 0)
-        splits = [Split(used, used)] if run.test else Plan.parse(run.split).split(dataset, run.seed)
+        splits = planned_splits(run, dataset)
         return _doubling(1, max(int(np.bincount(dataset.targets[s.train]).max()) for s in splits))
     if axis.key == SIZE.key:
         some = dataset.samples[:: max(len(dataset.samples) // 8, 1)]
