@@ -66,11 +66,21 @@ def main() -> None:
     python = environment(work)
     say("Building the app. This takes a few minutes.")
     options = ("--noconfirm", "--clean", "--log-level=WARN", "--distpath", folder, "--workpath", work)
-    run(python, "-P", "-m", "PyInstaller", *options, ROOT / "packaging" / "klgui.spec")
+    run(
+        python,
+        "-P",
+        "-X",
+        "no_debug_ranges",
+        "-m",
+        "PyInstaller",
+        *options,
+        ROOT / "packaging" / "klgui.spec",
+    )
 
     program = app / "Contents/MacOS/klgui" if sys.platform == "darwin" else app / "klgui"
     # A build that lacks a module fails only when it is used.
-    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", "--figure", work / "trial.pdf")
+    outputs = ("--figure", work / "trial.pdf", "--report", work / "trial.html")
+    run(program, "run", "demo:pairs", "--method", "emd-svm", "--no-cache", *outputs)
     run(python, "-c", TRIAL_PHOTOS, work / "photos")
     read = subprocess.check_output([program, "describe", work / "photos", "--json", "--no-cache"])
     if json.loads(read)["samples"] != 16:

@@ -1,5 +1,7 @@
 """Small generated data sets for the engine's tests."""
 
+import json
+from types import SimpleNamespace
 from unittest import mock
 
 import msgspec
@@ -13,6 +15,7 @@ from klgui.data.load import load
 from klgui.data.plan import REPAIRS, ImportPlan
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.run import run
+from klgui.exploration.distributions.compare import CountedSides
 from klgui.features.loading import open_data
 from klgui.storage import codec
 from klgui.storage.records import COMMON
@@ -96,7 +99,7 @@ def loaded_twice(source, repairs=REPAIRS):
     """As first opened. Following its plan as a project stores it gives the same, without any survey."""
     first = load(source, Progress(), ImportPlan(source, repairs=repairs))
     content, _ = codec.encode(first.plan, COMMON)
-    plan = codec.decode(msgspec.json.decode(msgspec.json.encode(content)), ImportPlan, COMMON)
+    plan = codec.Decoder(COMMON, ()).decode(msgspec.json.decode(msgspec.json.encode(content)), ImportPlan, "")
     assert plan == first.plan
     with mock.patch("klgui.data.load._survey", side_effect=AssertionError("it guessed again")):
         again = load(source, Progress(), plan)
@@ -119,3 +122,9 @@ def graded_table(folder, labels):
         lines += [f"s{number},{labels[step]},{value}" for value in random.normal(random.normal(step), 1, 20)]
     (folder / "parts.csv").write_text("\n".join(lines))
     return folder / "parts.csv"
+
+
+def compare(dataset, a, b, settings, progress, shuffles=0):
+    """The JSON of `klgui compare`, with its keys as attributes."""
+    record = CountedSides.of(dataset, a, b, settings, progress).record(progress, shuffles, 0)
+    return json.loads(json.dumps(record), object_hook=lambda own: SimpleNamespace(**own))

@@ -1,43 +1,50 @@
 """`train` and `predict`: keeping a model, and labelling new data with it."""
 
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from klgui.classifiers.bayes import ALPHA
-from klgui.cli import piece_output
-from klgui.cli.options import Request, data_options, normal_option
-from klgui.cli.output import percent, print_json, print_table, progress_bar, say, warn
+from klgui.cli.options import Request, data_command, normal_option
+from klgui.cli.output import percent, print_json, print_skipped, print_table, progress_bar, say, tell
 from klgui.core.errors import KlguiError
+from klgui.core.palette import NO_CLASS, class_colour
+from klgui.core.parameters import Settings
 from klgui.core.text import listed
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import with_filters
-from klgui.data.piece_settings import WINDOW
+from klgui.data.settings import TILE, WINDOW
 from klgui.evaluation.description import RunDescription
 from klgui.evaluation.methods import method_named
 from klgui.features.pretrained import weights
 from klgui.storage.outputs import check_outputs
+from klgui.storage.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from klgui.data.tree import ClassTree
+    from klgui.models.bouts import Bouts
+    from klgui.models.prediction import Predictions
 
 
-@click.command()
-@click.argument("data")
+@data_command
 @click.option("--method", "name", default="auto", metavar="NAME", help="A method; by default auto.")
 @click.option("--output", required=True, metavar="MODEL", help="The file to write, such as cups.klmodel.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @normal_option
-@data_options
-def train(
-    request: Request, data: str, name: str, output: str, hierarchical: bool, normal: str | None
-) -> None:
+def train(request: Request, name: str, output: str, hierarchical: bool, normal: str | None) -> None:
     """Fit a method on all of DATA and save the model."""
     from klgui.models.training import train as fitted
     from klgui.storage.model_file import save_model
 
     method, request = method_named(name), request.with_normal(normal)
-    dataset = request.open_for([method.name], data, [output])
-    for note in dataset.notes:
-        warn(note)
+    dataset = request.open_for([method.name], output)
+    tell(dataset.diagnostics)
     description = RunDescription(
         dataset.source, dataset.labelling, method.name, request.settings, hierarchical, seed=request.seed
     )
@@ -45,18 +52,12 @@ def train(
         trained = fitted(description, dataset, progress.part(0, 0.95))
         save_model(trained, Path(output), progress.part(0.95, 1, "Saving"))
     if request.as_json:
-        return print_json(
-            {
-                "model": output,
-                "method": method.name,
-                "classes": trained.counts,
-                "diagnostics": [said.record() for said in dataset.diagnostics],
-            }
-        )
+        record = {"model": output, "method": method.name, "classes": trained.counts}
+        return print_json(record, dataset.diagnostics)
     say(f"Saved {output}: {trained.sentence}")
 
 
-@click.command()
+@data_command
 @click.argument("model")
 @click.argument("data")
 @click.option(
@@ -66,11 +67,9 @@ def train(
 @click.option("--bouts", metavar="CSV", help="With windows: write the bouts to this file.")
 @click.option("--times", metavar="CSV", help="With windows: write the time in each class to this file.")
 @click.option("--map", "maps", metavar="PNG|FOLDER", help="With tiles: paint each image's class map.")
-@data_options
 def predict(
     request: Request,
     model: str,
-    data: str,
     not_sure: float,
     output: str | None,
     bouts: str | None,
@@ -80,10 +79,9 @@ def predict(
     """Label new samples with a saved model. DATA needs no labels."""
     from klgui.models.prediction import open_new, predict_samples
     from klgui.storage.model_file import load_model
-    from klgui.storage.spreadsheet import write_csv
 
     if not 0 <= not_sure <= 1:
-        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.", "bad_usage")
+        raise KlguiError(f"--not-sure takes a confidence from 0 to 1, not {not_sure:g}.")
     check_outputs((output, bouts, times))
     given = dict(request.settings)
     if folder := given.pop(weights.PRETRAINED.key, None):  # only says where the model's network lies
@@ -91,25 +89,21 @@ def predict(
             weights.locate(str(folder), progress)
     trained = load_model(Path(model))
     reading = trained.plan.resolved | request.import_settings
-    piece_output.check_options(reading, (bouts, times), maps)
-    alpha = ALPHA.parse(given.pop(ALPHA.key)) if ALPHA.key in given and WINDOW.read(reading) else None
+    _check_options(reading, (bouts, times), maps)
+    alpha = float(ALPHA.parse(given.pop(ALPHA.key))) if ALPHA.key in given and WINDOW.read(reading) else None
     fixed = [key for key, value in given.items() if trained.description.settings.get(key) != value]
     if fixed or request.parents or request.classes or request.labelling:
         raise KlguiError(
-            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again.", "bad_usage"
+            f"The model has fixed {listed(fixed) or 'its classes'}. To change that, train again."
         )
     with progress_bar("Reading") as progress:
-        dataset = open_new(
-            trained, request.source(data), progress.part(0, 0.3), request.cleaning, request.excluded
-        )
-        dataset = _filtered(dataset, request)
-        map_files = piece_output.map_files(dataset, maps) if maps else {}
+        dataset = open_new(trained, request.source, progress.part(0, 0.3), request.cleaning, request.excluded)
+        kept = (sample for sample in with_filters(dataset, request.filters).samples if not sample.excluded)
+        dataset = replace(dataset, samples=tuple(kept))
+        map_files = _map_files(dataset, maps) if maps else {}
         check_outputs((output, bouts, times, *map_files.values()), (Path(model), *request.inputs(dataset)))
-        found = predict_samples(
-            trained, dataset, progress.part(0.3, 1), None if alpha is None else float(alpha)
-        )
-    for said in found.diagnostics:
-        warn(said.sentence)
+        found = predict_samples(trained, dataset, progress.part(0.3, 1), alpha)
+    tell(found.diagnostics)
     if output:
         write_csv(output, found.rows(not_sure))
     if found.bouts and bouts:
@@ -117,20 +111,18 @@ def predict(
     if found.bouts and times:
         write_csv(times, found.bouts.time_rows())
     if maps:
-        piece_output.write_maps(found, trained.description.tree, map_files)
+        _write_maps(found, trained.description.tree, map_files)
     records = found.records(not_sure)
     if request.as_json:
-        return print_json(
-            {
-                "predictions": records,
-                "counts": found.counts,
-                "score": found.score and found.score.record(),
-                "bouts": found.bouts.records() if found.bouts else [],
-                "time_in_classes": found.bouts.time_records() if found.bouts else [],
-                "skipped": dataset.skipped,
-                "diagnostics": [said.record() for said in found.diagnostics],
-            }
-        )
+        record = {
+            "predictions": records,
+            "counts": found.counts,
+            "score": found.score and found.score.record(),
+            "bouts": found.bouts.records() if found.bouts else [],
+            "time_in_classes": found.bouts.time_records() if found.bouts else [],
+            "skipped": dataset.skipped,
+        }
+        return print_json(record, found.diagnostics)
     remarks = {"not_sure": "not sure", "in_training": "trained on"}
     rows = (
         (
@@ -146,11 +138,56 @@ def predict(
     if found.score:
         say(found.score.sentence)
     if found.bouts:
-        piece_output.print_bouts(found.bouts)
-    if dataset.skipped:
-        print_table(["Skipped", "Reason"], ((s.source, s.reason) for s in dataset.skipped), text_columns=2)
+        _print_bouts(found.bouts)
+    print_skipped(dataset.skipped)
 
 
-def _filtered(dataset: Dataset, request: Request) -> Dataset:
-    samples = with_filters(dataset, request.filters).samples
-    return replace(dataset, samples=tuple(sample for sample in samples if not sample.excluded))
+def _check_options(settings: Settings, tables: Sequence[str | None], maps: str | None) -> None:
+    """`settings` are those that the new data is read with, and `tables` the files of bouts and of times."""
+    if any(tables) and not WINDOW.read(settings):
+        raise KlguiError("--bouts and --times need windows. Train with --set window=SECONDS.")
+    if maps and not TILE.read(settings):
+        raise KlguiError("--map needs tiles. Train with --set tile=PIXELS.")
+    if maps and not _is_picture(maps) and not Path(maps).is_dir():
+        raise KlguiError(f"--map takes a .png file or a folder that exists, not '{maps}'.")
+
+
+def _map_files(dataset: Dataset, output: str) -> dict[str, Path]:
+    """Where each image's map goes: one to a .png file, or any number into a folder."""
+    images = dict.fromkeys(sample.piece.source for sample in dataset.samples if sample.piece)
+    if _is_picture(output):
+        if len(images) > 1:
+            raise KlguiError(f"There are {len(images):,} images, so --map needs a folder.")
+        return dict.fromkeys(images, Path(output))
+    files, taken = {}, set[str]()
+    for image in images:
+        name = re.sub(r"[^\w.-]+", "_", image)
+        while name.casefold() in taken:
+            name += "_"
+        taken.add(name.casefold())
+        files[image] = Path(output, f"{name}.map.png")
+    return files
+
+
+def _write_maps(found: Predictions, tree: ClassTree, files: dict[str, Path]) -> None:
+    from klgui.models.class_map import ClassMap
+    from klgui.storage.atomic import replacing
+
+    colours = [class_colour(leaf.colour) for leaf in tree.active().leaves()] + [class_colour(NO_CLASS)]
+    for one in ClassMap.all_of(found.dataset, found.answers):
+        with replacing(files[one.source]) as file:
+            one.painted(found.answer_names, colours).save(file, "PNG")
+
+
+def _print_bouts(bouts: Bouts) -> None:
+    rows = ((s.source, s.label, f"{s.start:.10g}", f"{s.end:.10g}") for s in bouts.stretches)
+    print_table(["Recording", "Bout", *map(bouts.clock.header, ("Start", "End"))], rows, text_columns=2)
+    times = (
+        (r["source"], r["label"], str(r["bouts"]), f"{r['seconds']:.10g}", percent(r["share"]))
+        for r in bouts.time_records()
+    )
+    print_table(["Recording", "Class", "Bouts", bouts.clock.header("Time"), "Share"], times, text_columns=2)
+
+
+def _is_picture(output: str) -> bool:
+    return output.lower().endswith(".png")

@@ -1,22 +1,20 @@
 """Images with channels of their own, such as a microscope's stains: their names, ranges and look."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Settings
+from klgui.data.settings import text_setting
 
-CHANNEL_RANGES: Parameter[str | None] = Parameter(
+CHANNEL_RANGES = text_setting(
     "channel_ranges",
     "Ranges of the channels",
     "For images with channels of their own: each one's least and greatest count, as DAPI:0:4095,GFP:0:255. "
     "By default, from the data.",
-    str,
-    None,
 )
 
 # Green, magenta, blue, yellow, cyan and red: the first two stay apart for most colour-blind eyes.
@@ -41,10 +39,6 @@ def channels_of(settings: Settings) -> tuple[Channel, ...]:
         problem = f"The setting {CHANNEL_RANGES.key} must be like DAPI:0:4095,GFP:0:255, not '{text}'."
         raise KlguiError(problem, "bad_setting", SetOption(CHANNEL_RANGES.key, advice=""))
     return channels
-
-
-def as_setting(channels: Sequence[Channel]) -> str:
-    return ",".join(f"{name}:{low:.17g}:{high:.17g}" for name, low, high in channels)
 
 
 def round_range(lowest: float, highest: float) -> tuple[float, float]:

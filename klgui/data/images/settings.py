@@ -2,47 +2,37 @@
 
 from typing import Any
 
-from klgui.core.diagnostics import SetOption
-from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_IMAGE_SIDE
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.data.images.channels import CHANNEL_RANGES
-from klgui.data.settings import CHANNELS, split_names
+from klgui.data.settings import number_setting, text_setting
 
 DEFAULT_SIDE = 256
 RGB = ("red", "green", "blue")
 
-COLOUR: Parameter[str | None] = Parameter(
+COLOUR = text_setting(
     "colour",
     "Colour",
     "Use brightness alone, or colour too. By default, colour if the images have it.",
-    str,
-    None,
     ("grey", "colour"),
 )
-SIZE: Parameter[int | None] = Parameter(
+SIZE = number_setting(
     "size",
     "Image size",
     f"The longest side after resizing. By default, images keep their size up to {DEFAULT_SIDE} pixels.",
     int,
-    None,
-    minimum=1,
-    maximum=MAX_IMAGE_SIDE,
-    unit="px",
+    (1, MAX_IMAGE_SIDE),
+    "px",
 )
-INTEGER_RANGE: Parameter[str | None] = Parameter(
+INTEGER_RANGE = text_setting(
     "integer_range",
     "16-bit black and white",
     "The values of black and white in 16- and 32-bit images, such as 0:4095. By default, from the data.",
-    str,
-    None,
 )
-FLOAT_RANGE: Parameter[str | None] = Parameter(
+FLOAT_RANGE = text_setting(
     "float_range",
     "Floating-point black and white",
     "The values of black and white in floating-point images, such as 0:1. By default, from the data.",
-    str,
-    None,
 )
 
 PROJECTION = Parameter(
@@ -53,64 +43,30 @@ PROJECTION = Parameter(
     "max",
     ("max", "mean", "middle"),
 )
-MASKS: Parameter[str | None] = Parameter(
+MASKS = text_setting(
     "masks",
     "Masks show",
     "parts: an object whose parts are measured. limit: the same, and nothing outside it counts. regions: "
     "objects that are samples. where: the true place of a defect. none: they are images like the others.",
-    str,
-    None,
     ("parts", "limit", "regions", "where", "none"),
 )
-PARTS: Parameter[str | None] = Parameter(
-    "parts", "Names of the parts", "Of a mask, the outermost first, such as cytoplasm,nucleus.", str, None
+PARTS = text_setting(
+    "parts", "Names of the parts", "Of a mask, the outermost first, such as cytoplasm,nucleus."
 )
-EVEN_OUT: Parameter[str | None] = Parameter(
+EVEN_OUT = text_setting(
     "even_out",
     "Even out",
     "exposure gives all images one brightness. stain gives them a white ground and one depth of colour.",
-    str,
-    None,
     ("exposure", "stain"),
 )
-BOXES: Parameter[str | None] = Parameter(
-    "boxes",
-    "Boxes are",
-    "Each annotated box is a sample, or the whole images are.",
-    str,
-    None,
-    ("samples", "ignore"),
+BOXES = text_setting(
+    "boxes", "Boxes are", "Each annotated box is a sample, or the whole images are.", ("samples", "ignore")
 )
 
-PARAMETERS: tuple[Parameter[Any], ...] = (
-    COLOUR,
-    SIZE,
-    INTEGER_RANGE,
-    FLOAT_RANGE,
-    CHANNEL_RANGES,
-    PROJECTION,
-    EVEN_OUT,
-    MASKS,
-    PARTS,
-    BOXES,
-)
+_VALUES = (COLOUR, SIZE, INTEGER_RANGE, FLOAT_RANGE, CHANNEL_RANGES, PROJECTION, EVEN_OUT)
+PARAMETERS: tuple[Parameter[Any], ...] = (*_VALUES, MASKS, PARTS, BOXES)
 
 
 def resolved_settings(settings: Settings, has_colour: bool) -> dict[str, Value]:
     chosen: dict[str, Value] = {COLOUR.key: COLOUR.read(settings) or ("colour" if has_colour else "grey")}
     return chosen | {one.key: value for one in (SIZE, EVEN_OUT) if (value := one.read(settings))}
-
-
-def choose_channels(settings: Settings, has_colour: bool) -> tuple[dict[str, Value], tuple[int, ...]]:
-    """The settings that follow from `channels`, and the places in `RGB` of those that it leaves out."""
-    wanted = {name.casefold().replace("gray", "grey") for name in split_names(CHANNELS.read(settings) or "")}
-    if not wanted or wanted == {"grey"}:
-        return {COLOUR.key: "grey"} if wanted else {}, ()
-    in_colour = resolved_settings(settings, has_colour)[COLOUR.key] == "colour"
-    if not in_colour or not wanted <= set(RGB):
-        known = "red, green and blue, or else grey" if in_colour else "only grey"
-        text = f"The channels {', '.join(sorted(wanted))} cannot be measured: the images have {known}."
-        raise KlguiError(text, "unknown_channel", SetOption(CHANNELS.key, advice=""))
-    hidden = tuple(place for place, name in enumerate(RGB) if name not in wanted)
-    # Every feature sees the others as 0, and pixel histograms are made of the chosen ones alone.
-    return {"dimensions": ",".join(name for name in RGB if name in wanted)} if hidden else {}, hidden

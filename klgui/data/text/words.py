@@ -1,4 +1,4 @@
-"""What the words of a header tell: the role that they name, and what kind of thing the column holds."""
+"""What the words of a header tell: the role or the point that they name, and what its column holds."""
 
 import re
 import unicodedata
@@ -8,9 +8,21 @@ from functools import lru_cache
 from klgui.core.diagnostics import ChooseColumn
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
-from klgui.core.units import known_unit
+from klgui.core.units import is_sensor_unit, known_unit
+from klgui.data.plan import Point
 
 ROLES = ("sample", "label", "member", "group", "time", "x", "y", "z", "height", "lon", "lat")
+_SURE = "likelihood|score|confidence|conf|probid|prob|p"
+_FORMS = (
+    re.compile(rf"(?P<name>.+?)(?:[ _.:-]+|(?<=\d))(?P<axis>[xyz]|{_SURE})", re.IGNORECASE),
+    re.compile(rf"(?P<axis>[xyz]|{_SURE})(?:[ _.:#-]+|(?=\d))(?P<name>.+)", re.IGNORECASE),
+    re.compile(r"(?P<axis>[xy])(?P<name>[A-Z]|min|max|Min|Max)"),
+    re.compile(r"(?P<name>[cp])(?P<axis>[xy])", re.IGNORECASE),
+)
+_NO_POSITION = re.compile(r"acc|gyr|mag|grav|rot|vel|speed|force|orient|ang|quat|size|scale|std|err|^[avgm]$")
+_BODY = re.compile(
+    r"nose|snout|head|neck|ear$|tail|body|back|thorax|abdomen|paw|hip|shoulder|wrist|elbow|knee|ankle|cent(er|re|roid)"
+)
 
 
 def _ids(nouns: str) -> list[str]:
@@ -36,25 +48,16 @@ _SPECIMENS = {
     *_ids("specimen animal individual person donor volunteer user mouse rat bird fish dog plant object tag"),
     "individuallocalidentifier",
 }
-_CIRCUMSTANCES = set(
-    _ids(
-        "day date week month year session visit run round block batch lot plate well dish slide replicate "
-        "rep repeat experiment site cage tank arena camera device operator observer fold"
-    )
-)
+_CIRCUMSTANCES = {
+    *_ids("day date week month year session visit run round block batch lot plate well dish slide replicate"),
+    *_ids("rep repeat experiment site cage tank arena camera device operator observer fold"),
+}
 _CLASS_WORDS = _words("type class label category species strain breed variety phenotype diagnosis kind")
+_WEAK_LABELS = _words("type activity behaviour behavior condition treatment genotype")
 # Anywhere in a header, these only hint: enough to order the fields, but not to stop measuring a column.
-_CLASS_HINTS = {
-    *_CLASS_WORDS,
-    *_words(
-        "behaviour behavior activity condition treatment genotype material relation gesture action state"
-    ),
-}
-_CIRCUMSTANCE_HINTS = {
-    *_SPECIMENS,
-    *_CIRCUMSTANCES,
-    *_words("id scene recording trial time file filename name comment note unit"),
-}
+_CLASS_HINTS = {*_CLASS_WORDS, *_WEAK_LABELS, *_words("material relation gesture action state")}
+_REMARKS = _words("id scene recording trial time file filename name comment note unit")
+_CIRCUMSTANCE_HINTS = {*_SPECIMENS, *_CIRCUMSTANCES, *_REMARKS}
 _FILE_WORDS = {"file", "files", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"}
 _FRAMES = [*_ids("frame"), "frames", "frameindex", "frameidx", "framenum", "fnum"]
 
@@ -90,16 +93,8 @@ _NAMES = {
     "lon": _words("lon longitude long lng locationlong decimallongitude gpslongitude gpslon"),
     "lat": _words("lat latitude locationlat decimallatitude gpslatitude gpslat"),
 }
-_NUMBERED = {
-    noun + ending
-    for noun in (
-        *_NAMES["sample"],
-        *_NAMES["group"],
-        *_CIRCUMSTANCES,
-        *_words("image file roi spot event row"),
-    )
-    for ending in ("no", "nr", "num", "number", "index", "idx")
-}
+_COUNTED = (*_NAMES["sample"], *_NAMES["group"], *_CIRCUMSTANCES, *_words("image file roi spot event row"))
+_NUMBERED = {noun + ending for noun in _COUNTED for ending in ("no", "nr", "num", "number", "index", "idx")}
 _ROLE_OF = {name: role for role, names in reversed(_NAMES.items()) for name in names}
 _RANKS = {role: {name: rank for rank, name in enumerate(names)} for role, names in _NAMES.items()}
 _RANKS["one of a pair"] = {name: rank for rank, name in enumerate([*_MOVERS, *_TRACKS, *_SUBJECTS, "id"])}
@@ -121,6 +116,10 @@ def split_header(header: str) -> tuple[str, str]:
 def word(header: str) -> str:
     """The header without case, spaces, punctuation and unit."""
     return _bare(split_header(header)[0])
+
+
+def by_word(headers: Sequence[str]) -> dict[str, int]:
+    return {word(header): place for place, header in enumerate(headers)}
 
 
 def _bare(name: str) -> str:
@@ -160,7 +159,7 @@ def names_individuals(header: str) -> bool:
 
 def is_weak_label(header: str) -> bool:
     """Whether a header that is known for the label also stands over other facts, and yields to folders."""
-    return word(header) in ("type", "activity", "behaviour", "behavior", "condition", "treatment", "genotype")
+    return word(header) in _WEAK_LABELS
 
 
 def names_classes(header: str) -> bool:
@@ -221,3 +220,39 @@ def names_files(header: str) -> bool:
 
 def names_keys(header: str) -> bool:
     return names_files(header) or rank("sample", header) is not None or names_ids(header)
+
+
+def like_id(header: str) -> bool:
+    return names_ids(header) or names_individuals(header) or rank("sample", header) is not None
+
+
+@lru_cache(maxsize=64)
+def find_points(headers: tuple[str, ...], units: tuple[str, ...], pose: bool) -> tuple[Point, ...]:
+    """From headers such as `x1`, `nose.x` or `mouse1/nose.x`. With `pose`, every such name is a point."""
+    named: dict[str, dict[str, int]] = {}
+    for place, header in enumerate(headers):
+        title = split_header(header)[0]
+        if match := next(filter(None, (form.fullmatch(title) for form in _FORMS)), None):
+            axis = match["axis"].lower()
+            other = is_sensor_unit(units[place]) or any(map(_NO_POSITION.match, tokens(match["name"])))
+            if pose or not other:
+                named.setdefault(match["name"], {}).setdefault(axis if axis in "xyz" else "sure", place)
+    whole = {name: own for name, own in named.items() if {"x", "y"} <= own.keys()}
+    axes = "xyz" if all("z" in own for own in whole.values()) else "xy"
+    return tuple(
+        Point(*name.rpartition("/")[::2], tuple(own[axis] for axis in axes), own.get("sure"))
+        for name, own in whole.items()
+    )
+
+
+def is_pose(points: Sequence[Point]) -> bool:
+    """Whether the points are named, and each has a confidence."""
+    return bool(points) and all(p.confidence is not None and not p.name.isdecimal() for p in points)
+
+
+def is_body(points: Sequence[Point]) -> bool:
+    return is_pose(points) or any(_BODY.match(token) for point in points for token in tokens(point.name))
+
+
+def as_movers(points: Sequence[Point]) -> tuple[Point, ...]:
+    return tuple(point._replace(mover=point.name, name="") for point in points)

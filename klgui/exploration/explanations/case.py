@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from klgui.classifiers.bayes import SCORING
 from klgui.classifiers.declaration import DecisionHead, Question
 from klgui.classifiers.fusion import FusedTransformer
 from klgui.classifiers.model import Model, Stage
@@ -16,6 +18,8 @@ from klgui.core.parallel import blocks
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, Sample
 from klgui.densities.encoder import Encoder, Training
+from klgui.evaluation.results import RunResult
+from klgui.evaluation.run import Trial
 from klgui.features.batch import Batch
 
 
@@ -50,8 +54,6 @@ class ExplanationInput:
 
 @dataclass(frozen=True)
 class StageAnswer:
-    """A stage's answer."""
-
     stage: int
     node: str
     choices: tuple[str, ...]
@@ -104,9 +106,8 @@ class PredictionTrace:
 
     @property
     def question(self) -> Question:
-        return Question(
-            self.case.model.transformer, self.case.sample.content, self.evidence, self.pair.columns
-        )
+        case = self.case
+        return Question(case.model.transformer, case.sample.content, self.evidence, self.pair.columns)
 
     def margin(self, evidence: Any, progress: Progress) -> np.ndarray:
         """Shape (samples,): the lead of the winner over its rival, on other evidence."""
@@ -149,9 +150,8 @@ def trace_prediction(case: ExplanationInput, progress: Progress) -> PredictionTr
             rival = step.right if step.right in others else max(others, key=step.scores.__getitem__)
             assert rival is not None
             pair = ClassPair(stage, step.chosen, rival)
-            return PredictionTrace(
-                case, evidence, int(found.labels[0]), found.scores[0], tuple(path), step, pair
-            )
+            answer, scores = int(found.labels[0]), found.scores[0]
+            return PredictionTrace(case, evidence, answer, scores, tuple(path), step, pair)
     raise KlguiError("The model had no choice to make on this sample's path.", "nothing_to_explain")
 
 
@@ -163,7 +163,40 @@ def _step(case: ExplanationInput, place: int, evidence: Any, progress: Progress)
     if owners is not None:
         # Scored by event, the sample as a whole goes by the share of its events.
         scores = np.eye(scores.shape[1])[scores.argmax(1)]
-    right = -1 if case.truth is None else stage.branching.choice_of[case.truth]
-    return StageAnswer(
-        place, stage.branching.node, stage.branching.choices, scores.mean(0), right if right >= 0 else None
-    )
+    fork = stage.branching
+    right = -1 if case.truth is None else fork.choice_of[case.truth]
+    return StageAnswer(place, fork.node, fork.choices, scores.mean(0), right if right >= 0 else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The model behind one of a run's decisions, fitted again."""
+
+    result: RunResult
+    split: int
+    trial: Trial
+    model: Model
+
+    @classmethod
+    def of(
+        cls, result: RunResult, split: int, dataset: Dataset, progress: Progress, trial: Trial | None = None
+    ) -> Refit:
+        """`trial`, from an earlier refit of the same run, saves opening and measuring the data again."""
+        opening, fitting = progress.parts(1, 9)
+        trial = trial or Trial.repeating(result, dataset, opening)
+        return cls(result, split, trial, trial.fit(split, fitting))
+
+    def serves(self, result: RunResult, decision: int) -> bool:
+        return result is self.result and result.decisions.split[decision] == self.split
+
+    def case(self, decision: int, stage: int | None = None) -> ExplanationInput:
+        """With the sample as it was tested, so occluded where the run was."""
+        made, trial = self.result.decisions, self.trial
+        index = int(made.sample[decision])
+        content: Any = trial.test_batch.contents[index]
+        sample = structs.replace(trial.tested.samples[index], content=content)
+        batch = trial.batch.at(trial.splits[self.split].train)
+        by_event = self.result.parameters.get(SCORING.key) == "event"
+        recorded = None if by_event else int(made.predicted[decision])
+        truth = int(made.truth[decision])
+        return ExplanationInput(self.model, trial.dataset, batch, sample, truth, stage, recorded)

@@ -1,4 +1,4 @@
-"""A confusion matrix as it is shown: the tree on its axes, groups folded, classes reordered."""
+"""A confusion matrix as it is shown, with its tree, folds and order, and the samples behind its cells."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from klgui.data.tree import ClassTree
 from klgui.evaluation.results import Confusion, RunResult
-from klgui.evaluation.statistics import Tally
+from klgui.evaluation.statistics import Tally, comparable
 
 END_TO_END = "all"
 VIEWS = {"rows": "Row %", "columns": "Column %", "counts": "Counts"}
@@ -55,10 +55,6 @@ class Axis:
         visit(root, 0)
         return cls(tuple(names), tuple(captions), tuple(spans), frozenset(names) - set(plain), place_of)
 
-    @property
-    def levels(self) -> int:
-        return max((span.level + 1 for span in self.spans), default=0)
-
     def reordered(self, order: np.ndarray) -> Axis:
         """Groups no longer lie together, so entries go by their full names."""
         names = tuple(self.names[place] for place in order)
@@ -99,15 +95,17 @@ class Matrix:
         right[rows.place_of] = columns.place_of[plain.right]
         row_of = np.where(plain.row_of >= 0, rows.place_of[plain.row_of], -1)
         column_of = columns.place_of[plain.column_of]
-        confusion = Confusion.of(rows.names, columns.names, right, row_of, column_of, result.decisions.count)
+        confusion = Confusion(rows.names, columns.names, right, row_of, column_of, result.decisions.count)
         return replace(self, result=result, confusion=confusion)
 
     @property
     def is_right(self) -> np.ndarray:
         return self.confusion.right[:, None] == np.arange(len(self.columns.names))
 
-    def values(self, view: str) -> np.ndarray:
-        """One of `VIEWS`; NaN where a share has nothing to be a share of."""
+    def values(self, view: str, other: Matrix | None = None) -> np.ndarray:
+        """One of `VIEWS`, less that of `other`; NaN where a share has nothing to be a share of."""
+        if other:
+            return self.values(view) - other.values(view)
         counts = self.confusion.counts
         if view == "counts":
             return counts.astype(float)
@@ -120,7 +118,7 @@ class Matrix:
         Against `other`, what this run does better is positive.
         """
         view, signs = "rows" if view == "counts" else view, np.where(self.is_right, 1, -1)
-        values = np.nan_to_num(self.values(view) - (other.values(view) if other else 0))
+        values = np.nan_to_num(self.values(view, other))
         if other:
             return signs * values / max(np.abs(values).max(), 0.05)
         return signs * shade_of(values)
@@ -185,3 +183,56 @@ def _plain(result: RunResult, key: str) -> Confusion:
     if stage is None:
         return result.confusion
     return result.stage(stage) if key.startswith("stage") else result.stage_in_detail(stage)
+
+
+@dataclass(frozen=True, eq=False)
+class Picks:
+    """Each sample once, however many splits tested it."""
+
+    samples: np.ndarray  # places in `RunResult.samples`
+    decisions: np.ndarray  # the row of `RunResult.decisions` that stands for each
+    times: np.ndarray  # in how many splits it was so
+    others: np.ndarray | None = None  # the other run's decisions, where two are compared
+
+
+def most_confident(result: RunResult, decisions: np.ndarray) -> Picks:
+    made = result.decisions
+    ranked = decisions[np.argsort(-made.confidence[decisions], kind="stable")]
+    samples, first = np.unique(made.sample[ranked], return_index=True)
+    tests = np.unique(np.column_stack([made.sample[ranked], made.split[ranked]]), axis=0)
+    order = np.argsort(first)
+    return Picks(samples[order], ranked[first[order]], np.unique(tests[:, 0], return_counts=True)[1][order])
+
+
+def behind(matrix: Matrix, row: int, column: int) -> Picks:
+    """The samples in one cell of the matrix, the most confident first."""
+    return most_confident(matrix.result, matrix.confusion.cell(row, column))
+
+
+def disagreements(first: Matrix, second: Matrix, cell: tuple[int, int] | None = None) -> Picks | None:
+    """Samples that the two put in different columns in one split, the most often first. None if unpaired.
+
+    With a `cell`, only those that one of the two put there.
+    """
+    if not comparable(first.result, second.result):
+        return None
+    own, other = _verdicts(first.result), _verdicts(second.result)
+    rows, here = first.confusion.row_of[own], first.confusion.column_of[own]
+    there = second.confusion.column_of[other]
+    differ = (rows >= 0) & (here != there)
+    if cell:
+        differ &= (rows == cell[0]) & ((here == cell[1]) | (there == cell[1]))
+    picks = most_confident(first.result, own[differ])
+    partner = np.zeros(len(first.confusion.row_of), np.intp)
+    partner[own] = other
+    order = np.argsort(-picks.times, kind="stable")
+    decisions = picks.decisions[order]
+    return Picks(picks.samples[order], decisions, picks.times[order], partner[decisions])
+
+
+def _verdicts(result: RunResult) -> np.ndarray:
+    """One decision for each split and sample, in that order: the commonest, where events count singly."""
+    made = result.decisions
+    tests = made.split * len(result.samples) + made.sample
+    order = np.lexsort((-made.count, tests))
+    return order[np.unique(tests[order], return_index=True)[1]]

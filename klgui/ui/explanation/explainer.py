@@ -8,8 +8,7 @@ from klgui.core.palette import class_colour
 from klgui.core.text import called
 from klgui.data.tree import ClassTree
 from klgui.evaluation.finished import FinishedRun
-from klgui.exploration.explanations.case import ExplanationInput
-from klgui.exploration.explanations.refit import Refit
+from klgui.exploration.explanations.case import ExplanationInput, Refit
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.figures.histograms import Party, node_colours
 from klgui.ui.jobs import Jobs

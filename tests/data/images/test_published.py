@@ -10,7 +10,8 @@ import tifffile
 from klgui.__main__ import main
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
-from klgui.data import image_arrays
+from klgui.data import listing
+from klgui.data.field_choice import group_fields
 from klgui.data.images import boxes
 from klgui.data.load import load
 from klgui.data.plan import DataSource
@@ -159,6 +160,15 @@ def test_each_folder_takes_its_own_sheet(save, read):
     assert [sample.label for sample in read("Set 12").samples] == list("vw")
 
 
+def test_numbers_that_each_folder_gives_its_images_are_not_offered_as_groups(save, read):
+    for folder in ("Set 1", "Set 2"):
+        for number in (1, 2, 3):
+            save(f"{folder}/00{number}.png")
+        save(f"Labels of {folder}.csv", b"image ID,class,photo session\n1,u,am\n2,v,am\n3,u,pm\n")
+    assert "image ID" in read().fields
+    assert sorted(group_fields(read())) == ["folder", "photo session"]
+
+
 def test_metadata_in_lines_of_json(save, read):
     for part in ("train", "test"):
         save(f"{part}/1.png")
@@ -271,7 +281,7 @@ def test_arrays_of_images(save, read, monkeypatch):
     assert read("pair").counts() == {"3": 2, "5": 2}
     for sample in (read("all.npz").samples[2], read("pair").samples[0], read("single").samples[0]):
         np.testing.assert_allclose(grey(sample), images[0], atol=1e-3)
-    monkeypatch.setattr(image_arrays, "MAX_ARRAY_VALUES", 1000)
+    monkeypatch.setattr(listing, "MAX_ARRAY_VALUES", 1000)
     with pytest.raises(KlguiError, match="the limit for arrays of images is 1,000"):
         read("all.npz")
 

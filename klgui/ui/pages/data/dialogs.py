@@ -11,10 +11,9 @@ from klgui.core.parameters import Settings
 from klgui.core.text import counted
 from klgui.core.units import METRES, SECONDS, time_text
 from klgui.data.dataset import Dataset
-from klgui.data.piece_settings import HOP, TILE, WINDOW
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
 from klgui.data.rescaling import rescaled
-from klgui.data.settings import FRAME_RATE, PIXEL_SIZE
+from klgui.data.settings import FRAME_RATE, HOP, PIXEL_SIZE, TILE, WINDOW
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.theme import theme
 from klgui.ui.units import SYMBOLS, ChosenUnits, units

@@ -9,8 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 
 from klgui.evaluation.cautions import score_cautions
-from klgui.evaluation.grade_scores import grade_scores
-from klgui.evaluation.results import RunResult
+from klgui.evaluation.results import RunResult, grade_scores
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
 from klgui.figures.chart import Cell, Chart, Pointer, Table

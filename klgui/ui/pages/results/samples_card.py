@@ -14,8 +14,7 @@ from klgui.evaluation.coverage import CoverageCurve, calibration_error, coverage
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import percent, score_text
-from klgui.exploration.explanations.matrices import Matrix
-from klgui.exploration.explanations.picks import Picks, behind, disagreements
+from klgui.exploration.explanations.matrices import Matrix, Picks, behind, disagreements
 from klgui.features.batch import evenly
 from klgui.features.occlusion import as_tested
 from klgui.figures.chart import (

@@ -10,9 +10,12 @@ from PySide6.QtCore import Signal
 from klgui.core.palette import class_colour
 from klgui.exploration.measures import approximations
 from klgui.exploration.measures.approximations import TITLES, Estimates
-from klgui.exploration.measures.responses import (
+from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
+from klgui.exploration.measures.shapes import (
+    EDGES,
     MEASURES,
     Response,
+    Shape,
     Triangle,
     moves,
     responses,
@@ -20,8 +23,6 @@ from klgui.exploration.measures.responses import (
     triangles,
     value_of,
 )
-from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
-from klgui.exploration.measures.shapes import EDGES, Shape
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import (
     BARE,
