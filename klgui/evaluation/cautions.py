@@ -70,7 +70,10 @@ def cautions(
 
 def chosen_labels(dataset: Dataset) -> Iterator[Diagnostic]:
     """Labels given beside a model's guesses tend to agree with it, and their samples are no random choice."""
-    given = int(((dataset.origins == USER) & (dataset.truth >= 0)).sum())
+    used = dataset.truth >= 0
+    given = int((dataset.origins[used] == USER).sum())
+    if given == used.sum() and len(np.unique(dataset.truth[used])) == 1:
+        given = 0  # data without labels was taken as all good, which is no choice between classes
     # Taking a label away drops a hard sample from the test.
     given += sum(not label for label in dataset.labelling.corrections.values())
     if REMOVED in dataset.fields.get(ORIGIN, ()):

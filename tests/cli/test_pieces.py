@@ -104,6 +104,14 @@ def test_a_model_of_good_ones_is_scored_on_classes_that_it_never_saw(klgui, tmp_
     assert "chosen_labels" not in [said["code"] for said in run["diagnostics"]]
 
 
+def test_unlabelled_data_taken_as_all_good_has_no_chosen_labels(klgui, tmp_path):
+    body = [[t, a, b] for t, _, a, b in rows(7, [("rest", 0, 80)])]
+    write(tmp_path / "bare.csv", "time,sway,bounce", body)
+    (run,) = klgui("run bare.csv --set window=2 --method one-class")["runs"]
+    assert run["classes"] == ["good", "not good"]
+    assert "chosen_labels" not in [said["code"] for said in run["diagnostics"]]
+
+
 def test_no_bout_spans_a_gap_and_alpha_0_keeps_each_windows_label(klgui, tmp_path):
     klgui("train people --set window=2 --method js --output m")
     body = [[t, a, b] for t, _, a, b in rows(9, [("run", 0, 10), ("run", 20, 30), ("", 30, 60)])]
