@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_command, normal_option
+from klgui.cli.options import Request, WantedFigure, data_command, figure_options, normal_option
 from klgui.cli.output import percent, print_json, print_table, progress_bar, say, tell, warn
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESET
@@ -57,7 +56,6 @@ def run(
     test: str | None,
     hierarchical: bool,
     flat: bool,
-    normal: str | None,
     by: str | None,
     predictions: str | None,
     report: str | None,
@@ -74,7 +72,6 @@ def run(
         raise KlguiError("--test trains on all of DATA, so it cannot go with --split.")
     experiment.mode = ("both" if flat else "hierarchical") if hierarchical else "flat"
     experiment.split = str(Plan.parse(split)) if split else experiment.split
-    request = request.with_normal(normal)
     experiment.test, experiment.seed, experiment.settings = test, request.seed, request.settings
     if report and report.lower().endswith(".pdf"):
         raise KlguiError("--report writes HTML, so name a file like report.html. The window exports a PDF.")

@@ -7,8 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from klgui.cli.figure import WantedFigure, figure_options
-from klgui.cli.options import Request, data_command
+from klgui.cli.options import Request, WantedFigure, data_command, figure_options
 from klgui.cli.output import percent, print_json, print_skipped, print_table, progress_bar, say, tell
 from klgui.core.diagnostics import warning
 from klgui.core.errors import KlguiError

@@ -37,12 +37,12 @@ if TYPE_CHECKING:
 @click.option("--output", required=True, metavar="MODEL", help="The file to write, such as cups.klmodel.")
 @click.option("--hierarchical", is_flag=True, help="Decide level by level down the class tree.")
 @normal_option
-def train(request: Request, name: str, output: str, hierarchical: bool, normal: str | None) -> None:
+def train(request: Request, name: str, output: str, hierarchical: bool) -> None:
     """Fit a method on all of DATA and save the model."""
     from klgui.models.training import train as fitted
     from klgui.storage.model_file import save_model
 
-    method, request = method_named(name), request.with_normal(normal)
+    method = method_named(name)
     dataset = request.open_for([method.name], output)
     tell(dataset.diagnostics)
     description = RunDescription(

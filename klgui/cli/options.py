@@ -1,11 +1,9 @@
-"""The options that all commands on data share, and opening data by them."""
-
-from __future__ import annotations
+"""The options that commands share, and opening data and writing a figure by them."""
 
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,7 @@ import msgspec
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
-from klgui.cli.output import progress_bar, warn
+from klgui.cli.output import progress_bar, say, warn
 from klgui.core import cache, parallel
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value, checked
@@ -35,7 +33,10 @@ from klgui.features.formulas import DERIVE, as_setting, named_formulas
 from klgui.features.measurements import MEASURED
 from klgui.features.pretrained import weights
 from klgui.features.zones import with_zone
+from klgui.figures.chart import Chart
+from klgui.figures.page import ONE_COLUMN, TWO_COLUMNS, Page, format_of
 from klgui.storage.container import kind_of
+from klgui.storage.figure_file import write_figure
 from klgui.storage.outputs import check_outputs, files_of
 
 _IMPORT_KEYS = {parameter.key for parameter in loading.PARAMETERS}
@@ -101,9 +102,6 @@ class Request:
         elif self.ordered:
             tree = tree.ordered(() if self.ordered.casefold() == "yes" else split_names(self.ordered))
         return dataset.with_tree(tree.with_parents(self.parents))
-
-    def with_normal(self, name: str | None) -> Request:
-        return replace(self, settings={**self.settings, NORMAL.key: name}) if name else self
 
     def open_for(self, methods: Sequence[str], *outputs: str | None) -> Dataset:
         """For one-class, data without any label is all good."""
@@ -212,6 +210,8 @@ def _take_request(given: dict[str, Any]) -> Request:
     settings = checked(dict(pairs("set", _SET)), (*loading.PARAMETERS, *methods.PARAMETERS, ORDERED))
     if formulas := list(pairs("derive", _DERIVE)):
         settings[DERIVE.key] = as_setting([*named_formulas(settings), *formulas])
+    if normal := given.pop("normal", None):  # of the commands that have `normal_option`
+        settings[NORMAL.key] = normal
     return Request(
         ordered=str(settings.pop(ORDERED.key, "")).strip(),
         columns={role.lower(): header for role, header in pairs("column", _COLUMN)},
@@ -264,3 +264,44 @@ def _numbers(texts: Sequence[str], count: int, option: str, form: str, item: str
     if len(numbers) != count or not all(map(math.isfinite, numbers)):
         raise KlguiError(f"{option} takes {form}, not '{item}'.")
     return numbers
+
+
+def figure_options(what: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    figure = click.option("--figure", metavar="FILE", help=f"Also draw {what}, as .pdf, .svg or .png.")
+    usual = f"By default {ONE_COLUMN:g}, or {TWO_COLUMNS:g} for a large one."
+    width = click.option("--width", type=float, metavar="MM", help=f"The figure's width. {usual}")
+    return lambda command: figure(width(command))
+
+
+@dataclass(frozen=True)
+class WantedFigure:
+    path: Path
+    page: Page
+
+    @classmethod
+    def of(cls, figure: str | None, width: float | None) -> "WantedFigure | None":
+        """Refuses before the work what would fail after it."""
+        if figure is None:
+            if width is not None:
+                raise KlguiError("--width is a figure's width, so it needs --figure FILE.")
+            return None
+        format_of(Path(figure))
+        return cls(Path(figure), Page(width))
+
+    def refuse_within(self, dataset: Dataset) -> None:
+        """A PNG among the images would be read as a sample the next time."""
+        source, folder = Path(dataset.source.location), self.path.parent.resolve()
+        if dataset.kind != "images" or self.path.suffix.lower() != ".png" or not source.is_dir():
+            return
+        if folder.is_relative_to(source.resolve()):
+            text = f"{self.path} would lie among the images of {dataset.name}. Write it to another folder."
+            raise KlguiError(text)
+
+    def write(self, chart: Chart, quiet: bool) -> None:
+        with progress_bar("Drawing") as progress:
+            rendered = write_figure(self.path, chart, self.page, progress)
+        if rendered.notes:
+            warn(f"{self.path}: {' '.join(rendered.notes)}")
+        if not quiet:
+            say(f"Wrote {self.path}, {rendered.width:g} by {rendered.height:.0f} mm. Its caption:")
+            say(chart.caption)

@@ -1,7 +1,5 @@
 """The named methods: points in the space of densities, measures and classifiers."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -31,10 +31,9 @@ from klgui.features.extractor import has_time
 from klgui.features.loading import lost_order, open_like
 from klgui.features.measurements import is_outlined
 from klgui.models.bouts import Bouts
-from klgui.models.novelty import lighting_advice
 from klgui.models.own_labels import Score, own_labels, with_sheet
 from klgui.models.training import ModelBundle, fingerprints
-from klgui.models.unknown import with_none
+from klgui.models.unknown import lighting_advice, with_none
 
 # New files may store black and white in their own way, and a hop changes no window's content.
 _FREE_SETTINGS = ("integer_range", "float_range", HOP.key)

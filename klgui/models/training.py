@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from klgui.classifiers.model import Model
 from klgui.core.cache import digest
 from klgui.core.diagnostics import Diagnostic
-from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset, Dimension, Kind
@@ -21,8 +20,7 @@ from klgui.evaluation.methods import method_named, resolve
 from klgui.evaluation.splits import Plan, Split, class_members
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
-from klgui.models.novelty import NoveltyDetector
-from klgui.models.unknown import UnknownDetector
+from klgui.models.unknown import NoveltyDetector, UnknownDetector
 
 
 class ModelBundle(Struct, frozen=True, eq=False):
@@ -51,14 +49,6 @@ class ModelBundle(Struct, frozen=True, eq=False):
         if (landmarks := self.model.transformer.landmarks) is not None:
             made += f" It compares new samples with {len(landmarks):,} landmarks among them."
         return f"{title}, trained on {counted(samples, 'sample')} in {classes} from {self.data_name}.{made}"
-
-    def training_data(self, at_hand: Dataset) -> Dataset | None:
-        """`at_hand` under the model's labelling, if it is the data that the model was trained on."""
-        try:
-            labelled = at_hand.with_labelling(self.description.labelling)
-        except KlguiError:
-            return None
-        return labelled if labelled.digest == self.data_digest else None
 
     def __post_init__(self) -> None:
         classes, stages = self.model.classes, self.model.stages

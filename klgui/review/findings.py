@@ -1,7 +1,5 @@
 """A review of a data set's labels: the one call that the window and the command line share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any

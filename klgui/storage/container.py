@@ -32,7 +32,6 @@ _FAULTS = (BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError, Value
 class _Document(msgspec.Struct):
     format: str
     version: int
-    written_by: str = ""
     content: msgspec.Raw = msgspec.Raw(b"null")
 
 

@@ -13,11 +13,10 @@ import pytest
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.models.prediction import predict_samples
-from klgui.models.shapes import misfit
 from klgui.models.training import train
 from klgui.storage import codec
 from klgui.storage.container import DOCUMENT, kind_of
-from klgui.storage.model_file import RECORDS, load_model, save_model
+from klgui.storage.model_file import RECORDS, load_model, misfit, save_model
 from klgui.storage.project.file import read_project
 from klgui.storage.project.saving import save_project
 from tests.release import FOLDER

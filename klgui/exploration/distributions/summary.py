@@ -19,14 +19,7 @@ from klgui.data.dataset import Dataset, Dimension
 from klgui.data.labelling import MODEL
 from klgui.data.tree import ClassTree
 from klgui.densities.histogram import DEFAULT_BINS, WEIGHTING, Histograms, Steps, bin_edges, value_range
-from klgui.exploration.distributions.tally import (
-    GridTally,
-    SortedTally,
-    Tally,
-    count_on_grid,
-    grid_levels,
-    grid_size,
-)
+from klgui.exploration.distributions.tally import GridTally, SortedTally, Tally, count_on_grid, grid_size
 from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 
@@ -242,9 +235,8 @@ def _summary(
         if (grid := memory.get(key, True)) is None:
             surveying, counting = progress.parts(min(len(used), 400), len(needed))
             ranges = _ranges(extractor, pool := used.pooled(extractor, surveying))
-            levels = grid_levels(ranges, extractor.declaration.support is not None, size)
-            grid = count_on_grid(extractor, used.at(needed), subsets, levels, by_rows, counting)
-            grid |= {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges, "levels": levels}
+            grid = count_on_grid(extractor, used.at(needed), subsets, ranges, size, by_rows, counting)
+            grid |= {"pool": thinned(pool, _IMAGE_POOL), "ranges": ranges}
             memory.put(key, grid, True)
         pool, ranges, parts = grid["pool"], grid["ranges"], [grid[k] for k in ("below", "outside", "totals")]
         sums = [np.zeros((len(labels), *part.shape[1:]), np.int64) for part in parts]

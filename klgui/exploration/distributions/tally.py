@@ -91,31 +91,25 @@ def grid_size(dimensions: int, known: bool, labels: int) -> int:
     return fine if labels * dimensions * fine <= _MOST_CELLS else coarse
 
 
-def grid_levels(ranges: np.ndarray, known: bool, size: int) -> np.ndarray:
-    """The grid of each dimension, shape (dimensions, size)."""
-    low, width = ranges[:, :1], ranges[:, 1:] - ranges[:, :1]
-    if known:
-        return low + np.arange(size) * (width / (size - 1))
-    return low + (np.arange(size) + 0.5) * (width / size)
-
-
 def count_on_grid(
     extractor: Extractor,
     batch: Batch,
     label_of: np.ndarray,
-    levels: np.ndarray,
+    ranges: np.ndarray,
+    size: int,
     by_rows: bool,
     progress: Progress,
 ) -> dict[str, np.ndarray]:
-    """`GridTally.below`, `outside` and `totals` for all dimensions, reading each image once."""
-    count, size = levels.shape
+    """The fields of `GridTally` for all dimensions, reading each image once."""
+    count, learned = len(ranges), extractor.declaration.support is None
+    low, width = ranges[:, :1], ranges[:, 1:] - ranges[:, :1]
+    levels = low + (np.arange(size) + 0.5 * learned) * (width / (size if learned else size - 1))
     step = levels[:, 1:2] - levels[:, :1]
     start = levels[:, :1] - step / 2
     # Each dimension's first cell takes what was not observed.
     offsets = np.arange(count)[:, None] * (size + 1) + 1
     below = np.zeros((label_of.max() + 1, count, size + 1), np.int64)
     outside, totals = np.zeros((2, len(below), count, 2), np.int64)
-    learned = extractor.declaration.support is None
     lock, quiet = threading.Lock(), progress.silent()
 
     def add(places: slice) -> None:
@@ -138,4 +132,4 @@ def count_on_grid(
 
     parallel_map(add, blocks(len(batch), min(len(batch) // 16, 32)), progress)
     below[:, :, 0] = 0
-    return {"below": np.cumsum(below, axis=2, out=below), "outside": outside, "totals": totals}
+    return {"levels": levels, "below": below.cumsum(axis=2, out=below), "outside": outside, "totals": totals}

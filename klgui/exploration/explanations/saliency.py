@@ -35,12 +35,8 @@ class DecodedPicture:
     _decoded: dict[tuple[int | None, bool], np.ndarray] = field(default_factory=dict)
 
     def __getattr__(self, name: str) -> Any:
-        """Its outline and its box, which some features measure."""
+        """Its digest, and its outline and its box, which some features measure."""
         return getattr(self.picture, name)
-
-    @property
-    def digest(self) -> str:
-        return self.picture.digest
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
         if (size, colour) not in self._decoded:

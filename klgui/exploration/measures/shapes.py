@@ -11,7 +11,7 @@ import numpy as np
 
 from klgui.densities.em import pack
 from klgui.densities.histogram import probabilities, shares
-from klgui.measures.catalogue import measures_for
+from klgui.exploration.distributions.contrast import MEASURES, bin_terms
 from klgui.measures.declaration import Context, Measure
 
 EDGES = np.arange(101.0)
@@ -23,7 +23,6 @@ Outline = tuple[np.ndarray, np.ndarray]
 
 _STEPS = np.linspace(-8, 8, 3201)
 _BELL = _STEPS, np.array([math.erfc(-step / math.sqrt(2)) / 2 for step in _STEPS])
-MEASURES = measures_for("histogram")
 OBSERVATIONS = 1000  # that a shape stands for, which gives a count of smoothing its weight
 
 _PLACES = np.arange(LIMITS["centre"][0], LIMITS["centre"][1] + 1)
@@ -122,10 +121,9 @@ def value_of(name: str, a: Shape, b: Shape, smoothing: float) -> float:
 
 def terms_of(name: str, a: Shape, b: Shape, smoothing: float) -> np.ndarray:
     """Each bin's part of `value_of`."""
-    measure, both = MEASURES[name], np.array([a.histogram(), b.histogram()])
-    p, q = probabilities(both * OBSERVATIONS, smoothing) if measure.needs_smoothing else both
-    assert measure.terms
-    return measure.terms(p, q, Context({}, EDGES))
+    both = np.array([a.histogram(), b.histogram()])
+    p, q = probabilities(both * OBSERVATIONS, smoothing) if MEASURES[name].needs_smoothing else both
+    return bin_terms(name, p, q, EDGES)
 
 
 def moves(a: Shape, b: Shape, count: int) -> np.ndarray:

@@ -3,8 +3,6 @@
 Strangers are the scene's own tracks, each shifted in time. That keeps paths and density, and ends company.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -35,7 +35,7 @@ def format_1_leaks(
 
 
 def training_data(trained: ModelBundle, at_hand: Dataset) -> Dataset | None:
-    """As `ModelBundle.training_data`. Format 1 knew its data by the labelled samples' contents."""
+    """As `model_file.training_data`. Format 1 knew its data by the labelled samples' contents."""
     known = [(sample.name, sample.label, sample.content.digest) for sample in at_hand.samples if sample.label]
     return at_hand.with_tree(trained.description.tree) if digest(known) == trained.data_digest else None
 

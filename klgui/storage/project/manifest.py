@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -25,15 +24,9 @@ class MissingContent:
 
     digest: str
 
-    def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        self._refuse()
-
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        self._refuse()
-
-    def _refuse(self) -> NoReturn:
         text = "This needs the data that the run was made on, which is gone or has changed."
         raise KlguiError(text, "missing_data")
 

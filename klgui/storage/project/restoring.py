@@ -3,10 +3,11 @@
 import ntpath
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -88,18 +89,17 @@ def restore(
     included = any(place.included for place in project.places.values())
     unpacking, *steps = progress.parts(included, *[1] * len(project.data))
     unpacked = archive.unpacked(path, unpacking) if included else None
-    found = []
+    places = defaultdict(DataLocation, project.places)
+    finder, found = _Finder(places, path.absolute().parent, unpacked, relinked or {}), []
     for number, (manifest, step) in enumerate(zip(project.data, steps, strict=True)):
         source, used = manifest.plan.source, _fields_in_use(project, number)
-        place = project.places.get(source.location, DataLocation())
-        find_added = partial(_with_added, source, project.places, path, unpacked, relinked or {})
-        if moved := (relinked or {}).get(source.location):
-            found.append(_read(manifest, find_added(_moved(source, moved, place, path)), used, step))
+        sources = [finder.with_added(source, new) for new in finder.candidates(source)]
+        if moved := finder.relinked.get(source.location):
+            found.append(_read(manifest, sources[0], used, step))
             if not manifest.shares_samples(cast(Dataset, found[-1].now)):
                 text = f"{moved} is not this project's data: it has none of its samples."
                 raise KlguiError(text, "other_data")
         else:
-            sources = list(map(find_added, _candidates(source, place, path, unpacked)))
             found.append(_search(manifest, sources, used, step))
     dataset, changed = found[0].present(project.labelling)
     changes = {one.manifest.name: one.changes(one.manifest.default_labelling) for one in found[:0:-1]}
@@ -117,57 +117,53 @@ def _fields_in_use(project: Project, number: int) -> list[str]:
     return list(dict.fromkeys(name for labelling in labellings for name in fields_of(labelling)))
 
 
-def _candidates(
-    source: DataSource, place: DataLocation, project: Path, unpacked: Path | None
-) -> list[DataSource]:
-    if unpacked and place.included:
-        sheet = place.sheets.get(LABEL_TABLE.read(source.settings) or "", (None, None))[1]
-        table = {LABEL_TABLE.key: str(unpacked / storable(sheet))} if sheet else {}
-        location = str(unpacked / storable(place.included))
-        return [structs.replace(source, location=location, settings=source.settings | table)]
-    beside = [os.path.normpath(project.absolute().parent / place.relative)] if place.relative else []
-    return [
-        _moved(source, location, place, project) for location in dict.fromkeys([source.location, *beside])
-    ]
+@dataclass(frozen=True)
+class _Finder:
+    """Where a project's data may lie now."""
 
+    places: defaultdict[str, DataLocation]
+    folder: Path  # the project's
+    unpacked: Path | None
+    relinked: Mapping[str, str]
 
-def _with_added(
-    old: DataSource,
-    places: Mapping[str, DataLocation],
-    project: Path,
-    unpacked: Path | None,
-    relinked: Mapping[str, str],
-    new: DataSource,
-) -> DataSource:
-    """`new` is where `old` may be now. What was added has stayed, or moved with it or with the project."""
-    added = {}
-    for name, own in old.added.items():
-        place = places.get(own.location, DataLocation())
-        ways = _candidates(own, place, project, unpacked)
-        if new.location != old.location and not place.included:
-            with suppress(ValueError):  # on another drive
-                along = os.path.normpath(Path(new.location, os.path.relpath(own.location, old.location)))
-                ways.insert(0, _moved(own, along, place, project))
-        if own.location in relinked:
-            ways = [_moved(own, relinked[own.location], place, project)]
-        added[name] = next((way for way in ways if Path(way.location).exists()), own)
-    return structs.replace(new, added=added)
+    def candidates(self, source: DataSource) -> list[DataSource]:
+        place = self.places[source.location]
+        if location := self.relinked.get(source.location):
+            return [self._moved(source, location)]
+        if self.unpacked and place.included:
+            sheet = place.sheets.get(LABEL_TABLE.read(source.settings) or "", (None, None))[1]
+            table = {LABEL_TABLE.key: str(self.unpacked / storable(sheet))} if sheet else {}
+            location = str(self.unpacked / storable(place.included))
+            return [structs.replace(source, location=location, settings=source.settings | table)]
+        beside = [os.path.normpath(self.folder / place.relative)] if place.relative else []
+        return [self._moved(source, location) for location in dict.fromkeys([source.location, *beside])]
 
+    def with_added(self, old: DataSource, new: DataSource) -> DataSource:
+        """`new` is where `old` may be now. What was added has stayed, or moved with it or the project."""
+        added = {}
+        for name, own in old.added.items():
+            ways, is_fixed = self.candidates(own), own.location in self.relinked
+            if new.location != old.location and not is_fixed and not self.places[own.location].included:
+                with suppress(ValueError):  # on another drive
+                    along = os.path.normpath(Path(new.location, os.path.relpath(own.location, old.location)))
+                    ways.insert(0, self._moved(own, along))
+            added[name] = next((way for way in ways if Path(way.location).exists()), own)
+        return structs.replace(new, added=added)
 
-def _moved(source: DataSource, location: str, place: DataLocation, project: Path) -> DataSource:
-    """At another location. A sheet that was named by its path has moved with the data or the project."""
-    name = LABEL_TABLE.read(source.settings) or ""
-    paths = ntpath if ntpath.splitdrive(name)[0] else posixpath  # it may come from another system
-    places = [Path(name)]
-    with suppress(ValueError):  # on another drive
-        if paths.isabs(name) and paths.isabs(source.location):
-            places.insert(0, Path(location, *paths.relpath(name, source.location).split(paths.sep)))
-    if relative := place.sheets.get(name, (None, None))[0]:
-        places.append(project.absolute().parent / relative)
-    sheet = next((own for own in map(os.path.normpath, places) if Path(own).is_file()), None)
-    # A name that is looked for in the data's folder moves with it by itself.
-    table = {LABEL_TABLE.key: sheet} if sheet and (paths.isabs(name) or relative) else {}
-    return structs.replace(source, location=location, settings=source.settings | table)
+    def _moved(self, source: DataSource, location: str) -> DataSource:
+        """At another location. A sheet that was named by its path has moved with the data or the project."""
+        name = LABEL_TABLE.read(source.settings) or ""
+        paths = ntpath if ntpath.splitdrive(name)[0] else posixpath  # it may come from another system
+        places = [Path(name)]
+        with suppress(ValueError):  # on another drive
+            if paths.isabs(name) and paths.isabs(source.location):
+                places.insert(0, Path(location, *paths.relpath(name, source.location).split(paths.sep)))
+        if relative := self.places[source.location].sheets.get(name, (None, None))[0]:
+            places.append(self.folder / relative)
+        sheet = next((own for own in map(os.path.normpath, places) if Path(own).is_file()), None)
+        # A name that is looked for in the data's folder moves with it by itself.
+        table = {LABEL_TABLE.key: sheet} if sheet and (paths.isabs(name) or relative) else {}
+        return structs.replace(source, location=location, settings=source.settings | table)
 
 
 def _search(
