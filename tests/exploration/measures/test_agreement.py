@@ -7,10 +7,10 @@ from scipy import stats
 
 from klgui.core.progress import Progress
 from klgui.data.dataset import DataSource
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.distributions.summary import summarise
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import MeasureRanking
-from klgui.exploration.measures.shapes import MEASURES
 from klgui.features.loading import open_data
 from klgui.measures import catalogue
 from klgui.measures.mixture import APPROXIMATIONS

@@ -7,8 +7,8 @@ from PySide6.QtGui import QGuiApplication
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy, wasserstein_distance
 
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.measures.scenes import SCENES
-from klgui.exploration.measures.shapes import MEASURES
 from klgui.ui.tools.playground.pane import Playground
 
 LEFT = Qt.MouseButton.LeftButton

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Signal
 
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.measures import approximations
 from klgui.exploration.measures.approximations import TITLES, Estimates
 from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
-from klgui.exploration.measures.shapes import MEASURES, Response, Shape, Triangle, responses, triangles
+from klgui.exploration.measures.shapes import Response, Shape, Triangle, responses, triangles
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import (
     BARE,

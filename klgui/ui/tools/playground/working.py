@@ -3,8 +3,9 @@
 import numpy as np
 
 from klgui.core.palette import class_colour
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.measures.scenes import figure
-from klgui.exploration.measures.shapes import EDGES, MEASURES, Shape, moves, terms_of, value_of
+from klgui.exploration.measures.shapes import EDGES, Shape, moves, terms_of, value_of
 from klgui.figures.chart import BARE, FAINT, GREY, Axis, Boxes, Chart, Dots, Line, Panel, Rule, columns_of
 
 LOADS = 25
