@@ -8,12 +8,12 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from klgui.core.palette import class_colour
+from klgui.exploration.distributions.contrast import MEASURES
 from klgui.exploration.measures import approximations
 from klgui.exploration.measures.approximations import TITLES, Estimates
 from klgui.exploration.measures.scenes import Scene, approximation_finding, figure
 from klgui.exploration.measures.shapes import (
     EDGES,
-    MEASURES,
     Response,
     Shape,
     Triangle,
