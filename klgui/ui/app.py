@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 
 from klgui import __version__
 from klgui.core.diagnostics import Diagnostic
-from klgui.core.starting import starting as starting_up
+from klgui.core.starting import starting
 from klgui.data.dataset import DataSource
 from klgui.evaluation.finished import FinishedRun
 from klgui.features.pretrained.weights import set_downloads_allowed
@@ -32,7 +32,7 @@ from klgui.ui.pages.welcome import WelcomePage
 from klgui.ui.services.data_opener import DataOpener
 from klgui.ui.shell.main_window import MainWindow
 from klgui.ui.theme import resource
-from klgui.ui.tours.tour import start_tour
+from klgui.ui.tours import start_tour
 
 if TYPE_CHECKING:
     from klgui.ui.services.data_adder import DataAdder
@@ -56,19 +56,19 @@ def create_window() -> MainWindow:
         return DataAdder(context, project)
 
     def import_dialog(source: DataSource, files: list[Path], fault: Diagnostic | None) -> None:
-        from klgui.ui.tools.importing.dialog import show_import_dialog
+        from klgui.ui.tools.importing.dialog import ImportDialog
 
-        show_import_dialog(context, source, files, fault)
+        ImportDialog(context, source, files, fault).open()
 
     def open_model(path: Path, data: Sequence[str] = ()) -> None:
-        from klgui.ui.tools.predict import starting
+        from klgui.ui.tools.predict import window as predicting
 
-        starting.open_model(context, path, data)
+        predicting.open_model(context, path, data)
 
     def use_run(run: FinishedRun, threshold: float) -> None:
-        from klgui.ui.tools.predict import starting
+        from klgui.ui.tools.predict import window as predicting
 
-        starting.use_run(context, run, threshold)
+        predicting.use_run(context, run, threshold)
 
     def runner() -> ModuleType:
         from klgui.ui.services import runner
@@ -136,7 +136,7 @@ def _leave_if_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) 
     print(message, file=sys.stderr)
 
 
-@starting_up()
+@starting()
 def _start() -> tuple[QApplication, MainWindow]:
     qInstallMessageHandler(_leave_if_fatal)
     app = QApplication(sys.argv[:1])

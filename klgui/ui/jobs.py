@@ -19,6 +19,8 @@ _THREADS = 32
 # macOS gives a thread 512 kB, which linear algebra overruns.
 _STACK_BYTES = 16 * 2**20
 _REPORT_MS = 100
+CANCELLED = "Cancelled."  # the `problem` of a task that the user stopped
+Work = Callable[[Progress], Any]
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Status:
 @dataclass(eq=False)
 class Job:
     channel: str
-    work: Callable[[Progress], Any]
+    work: Work
     handlers: dict[str, Callable[..., object] | None]
     quiet: bool
     lasting: bool
@@ -64,7 +66,7 @@ class Jobs(QObject):
     def start(
         self,
         channel: str,
-        work: Callable[[Progress], Any],
+        work: Work,
         on_done: Callable[[Any], object] | None = None,
         *,
         message: str = "",
@@ -186,3 +188,91 @@ class GarbageCollector(QObject):
         if gc.get_count()[0] > gc.get_threshold()[0]:
             # A full pass stalls the window, so it is rare. The middle generation never gets to pile up.
             gc.collect(2 if next(self._rounds) % 100 == 0 else 1)
+
+
+class Task(QObject):
+    """A result that follows the controls: made once for each setting, at once or when they pause."""
+
+    def __init__(
+        self,
+        jobs: Jobs,
+        on_done: Callable[[Any], object],
+        parent: QObject,
+        message: str = "",
+        *,
+        delay: int = 0,
+        on_stop: Callable[[str], object] | None = None,
+    ) -> None:
+        """`delay` is that pause, in milliseconds. The work ends with `parent`.
+
+        `on_stop` gets the `problem` where the work failed or was cancelled. Without it, `Jobs` tells of a
+        failure, and cancelled work is forgotten.
+        """
+        super().__init__(parent)
+        self.problem, self._on_stop = "", on_stop
+        self._jobs, self._channel, self._on_done, self.message = jobs, f"task-{id(self)}", on_done, message
+        self._key: object = None
+        self._work: Work | None = None
+        self._next: Work | None = None
+        self.destroyed.connect(partial(jobs.drop, self._channel))
+        self._pause = QTimer(self, singleShot=True, interval=delay)
+        self._pause.timeout.connect(self._start)
+
+    @property
+    def pending(self) -> bool:
+        return self._work is not None
+
+    def request(self, key: object, work: Work, at_once: bool = False) -> bool:
+        """Unless the last request had an equal `key`. Says whether this one is new."""
+        if key == self._key:
+            return False
+        self.forget()
+        self._key, self._work = key, work
+        if at_once or not self._pause.interval():
+            self._start()
+        else:
+            self._pause.start()
+        return True
+
+    def start(self, work: Work, at_once: bool = False) -> None:
+        """In place of whatever is under way."""
+        self.request(object(), work, at_once)
+
+    def keep_up(self, work: Work) -> None:
+        """After what is under way, so that results keep coming during a drag. Only the newest waits."""
+        if self.pending:
+            self._next = work
+        else:
+            self.start(work)
+
+    def forget(self) -> None:
+        self._key, self._work, self._next, self.problem = None, None, None, ""
+        self._pause.stop()
+        self._jobs.drop(self._channel)
+
+    def _start(self) -> None:
+        assert self._work
+        self._jobs.start(
+            self._channel,
+            self._work,
+            self._finish,
+            message=self.message,
+            on_error=self._failed,
+            on_cancel=partial(self._stop, CANCELLED) if self._on_stop else self.forget,
+        )
+
+    def _finish(self, result: object) -> None:
+        self._work = None
+        if self._next:
+            self.start(self._next)
+        self._on_done(result)
+
+    def _failed(self, fault: Diagnostic) -> None:
+        self._stop(fault.text)
+        if not self._on_stop:
+            self._jobs.failed.emit(fault)
+
+    def _stop(self, problem: str) -> None:
+        self._work, self._next, self.problem = None, None, problem
+        if self._on_stop:
+            self._on_stop(problem)

@@ -1,8 +1,8 @@
 import threading
 
 from klgui.core.errors import KlguiError
+from klgui.ui.jobs import Task
 from klgui.ui.log import log_path
-from klgui.ui.task import Task
 
 
 def until_cancelled(progress):

@@ -2,7 +2,7 @@ from klgui.core.progress import Progress
 from klgui.features.extractor import Extractor
 from klgui.storage.command import arguments
 from klgui.storage.report.prose import methods_paragraph
-from klgui.ui.pages.data.facts import FactCards
+from klgui.ui.pages.data.cards import FactCards
 from klgui.ui.pages.data.measure_dialog import MeasureDialog
 from tests.storage.examples import finished
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import Side
+from klgui.ui.jobs import Task
 from klgui.ui.widgets.containers import column_of
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
@@ -17,6 +18,7 @@ class Page(QWidget):
     uses_sides = False  # whether the class tree shows and sets A and B
     edits_fields = False  # whether the side bar offers pickers and filters even where they seem not needed
     labels_samples = False  # whether the class tree shows the digit that gives each class
+    needs_data = True  # whether `refresh` waits until some is open
 
     def __init__(self, context: AppContext) -> None:
         super().__init__()
@@ -26,6 +28,7 @@ class Page(QWidget):
         self.side_panel = QWidget()
         self.side = column_of(self.side_panel)
         self._stale = True
+        self.tasks: list[Task] = []  # those whose unfinished work is given up when the user leaves the page
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_if_stale)
 
@@ -54,7 +57,7 @@ class Page(QWidget):
         """Bring the page into line with the state."""
 
     def hidden(self) -> None:
-        """The user left the page. Stop its quiet jobs, and `invalidate` if they are still needed."""
+        """The user left the page. Stop what else is going on, and `invalidate` if it is still needed."""
 
     def class_clicked(self, name: str) -> None:
         """A class or group was clicked in the tree. Where sides are in use, it becomes B."""
@@ -69,11 +72,16 @@ class Page(QWidget):
         self._refresh_if_stale()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            self.hidden()
+        if event.spontaneous():
+            return
+        for task in self.tasks:
+            if task.pending:
+                task.forget()
+                self.invalidate()
+        self.hidden()
 
     def _refresh_if_stale(self) -> None:
-        if self._stale and self.isVisible():
+        if self._stale and self.isVisible() and (self.state.dataset or not self.needs_data):
             self._stale = False
             self.refresh()
 

@@ -1,12 +1,17 @@
-"""How the pages are set: typed values in the window, plain JSON in a project."""
+"""What the window remembers: how the pages are set, as JSON in a project, and the user's preferences."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from PySide6.QtCore import QSettings
+
+from klgui.data.dataset import DataSource
+from klgui.ui.log import home_folder
 
 T = TypeVar("T")
+_MOST_RECENT = 6
 
 
 def decoded(stored: object, kind: type[T], default: T) -> T:
@@ -38,3 +43,20 @@ class PageSettings:
 
     def put(self, key: SettingsKey[T], value: T) -> None:
         self.stored[key.name] = msgspec.json.decode(msgspec.json.encode(value))
+
+
+def preferences() -> QSettings:
+    return QSettings(str(home_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def recent_sources() -> list[DataSource]:
+    """Newest first, each with the import settings that it was opened with."""
+    try:
+        return msgspec.json.decode(str(preferences().value("recent", "[]")), type=list[DataSource])
+    except msgspec.DecodeError:
+        return []
+
+
+def remember(source: DataSource) -> None:
+    sources = [source, *(old for old in recent_sources() if old.location != source.location)]
+    preferences().setValue("recent", msgspec.json.encode(sources[:_MOST_RECENT]).decode())

@@ -11,8 +11,7 @@ from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.case import ExplanationInput, Refit
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.figures.histograms import Party, node_colours
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.units import units
 from klgui.ui.widgets.thumbnails import least_span
 

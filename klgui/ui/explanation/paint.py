@@ -20,7 +20,7 @@ from klgui.figures.chart import Pointer, Table
 from klgui.figures.pictures import picture_chart, to_rgba
 from klgui.ui.explanation.charts import scores_chart
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.task import Task
+from klgui.ui.jobs import Task
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Card, hbox, row_of, vbox
 from klgui.ui.widgets.controls import LabelledSlider, Segmented, button

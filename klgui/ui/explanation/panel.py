@@ -6,10 +6,17 @@ from klgui.core.text import levels
 from klgui.data.dataset import Motion, Observations
 from klgui.exploration.explanations.neighbours import Nearest
 from klgui.exploration.explanations.why import Explanation
-from klgui.ui.explanation.charts import PROFILES, profiles_chart, scores_chart, track_chart
+from klgui.ui.explanation.charts import (
+    PICTURE,
+    PROFILES,
+    profiles_chart,
+    pulled_parts_chart,
+    pulls_chart,
+    scores_chart,
+    track_chart,
+)
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.paint import PaintView
-from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.explanation.replay import ReplayView
 from klgui.ui.jobs import Jobs
 from klgui.ui.widgets.chart.view import ChartView
@@ -39,10 +46,8 @@ class Reasons(QWidget):
         self.later = button("More ›", lambda: self._turn(1), "link")
         self.sample_card = Card(body=[(self.track, 1), (self.picture, 1)])
         self.shares_card = Card(header=[self.by], body=[(self.pulls, 1)])
-        self.path_card, self.nearest_card = (
-            Card(body=[(scrolled(self.path), 1)]),
-            Card(body=[(self.neighbours, 1)]),
-        )
+        self.path_card = Card(body=[(scrolled(self.path), 1)])
+        self.nearest_card = Card(body=[(self.neighbours, 1)])
         self.profile_card = Card(header=[self.earlier, self.later], body=[(self.profiles, 1)])
         above = hbox((self.sample_card, 1), (self.shares_card, 1), (self.path_card, 1))
         column_of(self, (above, 5), (hbox((self.profile_card, 2), (self.nearest_card, 1)), 6), spacing=12)
@@ -138,13 +143,8 @@ class ExplanationPanel(QWidget):
         self.heading.set(explainer.title, sentence)
         if explainer.case:
             content = explainer.case.sample.content
-            extra = (
-                "replay"
-                if isinstance(content, Motion)
-                else ""
-                if isinstance(content, Observations)
-                else "paint"
-            )
+            extra = "replay" if isinstance(content, Motion) else "paint"
+            extra = "" if isinstance(content, Observations) else extra
             for key in ("replay", "paint"):
                 self.tabs.buttons[key].setVisible(key == extra)
             self.tabs.setVisible(bool(extra))

@@ -15,7 +15,7 @@ from klgui.figures.chart import Axis, Chart, Line, Panel, Rule, Styled, Table
 from klgui.figures.histograms import Party
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.task import Task
+from klgui.ui.jobs import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, DisplayUnits
 from klgui.ui.widgets.chart.view import ChartView
@@ -71,9 +71,8 @@ class ReplayView(QWidget):
         self._belief = Card(header=[self.belief], body=[(self.posterior, 1)])
         above = Card("From above", body=[(self.track, 1)])
         top = hbox((above, 1), (Card("Histograms so far", body=[(self.profiles, 1)]), 2))
-        column_of(
-            self, hbox(self.play, (self.slider, 1), self.clock), (top, 1), (self._belief, 1), spacing=12
-        )
+        controls = hbox(self.play, (self.slider, 1), self.clock)
+        column_of(self, controls, (top, 1), (self._belief, 1), spacing=12)
         self._timer.timeout.connect(self._advance)
         self.slider.valueChanged.connect(self._show_moment)
         self.slider.actionTriggered.connect(lambda: self.set_playing(False))

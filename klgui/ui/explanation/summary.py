@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 from klgui.core.text import called, levels
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.timeline import Answers, Timeline
+from klgui.ui.explanation.charts import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.explanation.explainer import Explainer, Refitter
-from klgui.ui.explanation.pulls import PICTURE, pulled_parts_chart, pulls_chart
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of, hbox

@@ -13,7 +13,7 @@ from klgui.data.dataset import DataSource
 from klgui.data.demos import DEMOS, PREFIX, Demo
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
-from klgui.ui.context.preferences import recent_sources
+from klgui.ui.context.settings import recent_sources
 from klgui.ui.log import home_folder
 from klgui.ui.theme import resource, theme
 from klgui.ui.widgets.containers import (
@@ -49,16 +49,16 @@ class DownloadRow(QWidget):
         self.button = button("Download COIL-100…", self._show_terms)
         self.banner = Banner()
         about = Label("The benchmark of 7,200 photographs of 100 objects.", "muted", wrap=True)
-        column_of(
-            self, hbox((self.button, Qt.AlignmentFlag.AlignVCenter), (about, 1), spacing=12), self.banner
-        )
+        row = hbox((self.button, Qt.AlignmentFlag.AlignVCenter), (about, 1), spacing=12)
+        column_of(self, row, self.banner)
 
     def _show_terms(self) -> None:
         self.banner.say(download.TERMS, "info", ("Accept and download", self._start))
 
     def _start(self) -> None:
         self.button.setEnabled(False)
-        self.banner.say("Downloading. The progress is in the status bar.", "info", ("Cancel", self._cancel))
+        cancel = "Cancel", partial(self._jobs.cancel, CHANNEL)
+        self.banner.say("Downloading. The progress is in the status bar.", "info", cancel)
         self._jobs.start(
             CHANNEL,
             lambda progress: download.download_coil(progress, download.URL, download.CHECKSUM, home_folder()),
@@ -68,9 +68,6 @@ class DownloadRow(QWidget):
             on_cancel=self._reset,
             lasting=True,
         )
-
-    def _cancel(self) -> None:
-        self._jobs.cancel(CHANNEL)
 
     def _reset(self) -> None:
         self.button.setEnabled(True)
@@ -93,22 +90,21 @@ class DownloadRow(QWidget):
 
 
 class WelcomePage(Page):
+    needs_data = False
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         commands, self._recent_list = context.commands, vbox(spacing=2)
         self.recent = Card("Recent", body=[self._recent_list, STRETCH])
         self.recent.setFixedWidth(290)
-        self.tours = {
-            name: button("Take the guided tour", partial(commands.tour, name), "link") for name in DEMOS
-        }
+        tour = "Take the guided tour"
+        self.tours = {name: button(tour, partial(commands.tour, name), "link") for name in DEMOS}
         self.demos = {name: DemoTile(name, demo, self.tours[name]) for name, demo in DEMOS.items()}
         for name, tile in self.demos.items():
-            tile.clicked.connect(partial(self._open_demo, name))
+            tile.clicked.connect(lambda _, name=name: commands.open(DataSource(PREFIX + name)))
         play = "Play with two distributions, no data needed"
-        self.playground_button, self.download = (
-            button(play, commands.playground, "link"),
-            DownloadRow(context),
-        )
+        self.playground_button = button(play, commands.playground, "link")
+        self.download = DownloadRow(context)
         sheet = QWidget()
         sheet.setMaximumWidth(1040)
         column_of(
@@ -134,9 +130,6 @@ class WelcomePage(Page):
         links = (button(Path(one.location).name, partial(read, one), "link", one.location) for one in sources)
         self._recent_list.refill(*links)
         self.recent.setVisible(bool(sources))
-
-    def _open_demo(self, name: str) -> None:
-        self.context.commands.open(DataSource(PREFIX + name))
 
     def _drop_zone(self) -> QFrame:
         folder = button("Open folder…", self.context.commands.choose_folder, "primary")

@@ -15,7 +15,7 @@ from klgui.data.plan import DataSource, ImportPlan
 from klgui.data.transfer_labels import labelled_as
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
-from klgui.ui.context.preferences import remember
+from klgui.ui.context.settings import remember
 from klgui.ui.services.project_controller import ProjectController
 
 

@@ -18,7 +18,7 @@ from klgui.data import archive
 from klgui.data.dataset import DataSource
 from klgui.storage.outputs import files_of
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.preferences import remember
+from klgui.ui.context.settings import remember
 from klgui.ui.log import home_folder
 from klgui.ui.services.session import Session
 from klgui.ui.widgets.dialogs import InputFiles, ask, choose_save_path

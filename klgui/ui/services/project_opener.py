@@ -12,7 +12,7 @@ from klgui.storage.project.file import read_project
 from klgui.storage.project.restoring import Restored, restore
 from klgui.storage.project.saving import project_of
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.preferences import remember
+from klgui.ui.context.settings import remember
 from klgui.ui.services.project_controller import AutosaveStore, ProjectController
 from klgui.ui.services.session import Session
 
@@ -20,11 +20,8 @@ from klgui.ui.services.session import Session
 class ProjectOpener:
     def __init__(self, context: AppContext, project: ProjectController) -> None:
         self._state, self._jobs, self._project = context.state, context.jobs, project
-        self._notifier, self._navigator, self._window = (
-            context.notifier,
-            context.navigator,
-            context.dialog_parent,
-        )
+        self._notifier, self._navigator = context.notifier, context.navigator
+        self._window = context.dialog_parent
 
     def open(self, path: Path) -> None:
         def opened(restored: Restored) -> None:

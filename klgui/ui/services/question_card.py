@@ -14,8 +14,7 @@ from klgui.figures.chart import Axis, Bitmap, Chart, Dots, Line, Panel
 from klgui.figures.pictures import to_rgba
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Card, Remedy, hbox, remedy_button, vbox
@@ -72,9 +71,8 @@ def ask_question(
     if settings:
         card.row.add(button("Import settings…", partial(leave, settings), "link"))
     card.row.add(button("Cancel", leave, "link"))
-    page.body.add(
-        Heading("One question about your data", "Your answer is kept with the study."), card, STRETCH
-    )
+    heading = Heading("One question about your data", "Your answer is kept with the study.")
+    page.body.add(heading, card, STRETCH)
     context.notifier.clear()
     context.navigator.cover(page)
 

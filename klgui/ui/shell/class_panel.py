@@ -45,9 +45,7 @@ class ClassPanel(QWidget):
             "higher": action("One grade &higher", partial(self._shift, 1)),
         }
         self.edits["ordered"].setCheckable(True)
-        self._side_actions = [
-            action(f"Compare as {side.upper()}", partial(self._compare, side)) for side in "ab"
-        ]
+        self._side_actions = [action(f"Compare as {s.upper()}", partial(self._compare, s)) for s in "ab"]
         self.menu = QMenu(self)
         self._hint = self.menu.addAction("Select classes first; Ctrl-click for several")
         self._hint.setEnabled(False)
@@ -56,13 +54,11 @@ class ClassPanel(QWidget):
         self.menu.addActions([self.undo_action, self.redo_action])
         self.menu.aboutToShow.connect(self._update)
         self.undo_button = button("Undo", state.undo, "link")
-        self.unlabelled = button(
-            "", role="link", tip="They take no part in training or testing. Click to see them."
-        )
+        tip = "They take no part in training or testing. Click to see them."
+        self.unlabelled = button("", role="link", tip=tip)
         self.unlabelled.setStyleSheet("margin-left: 5px;")
-        edit = button(
-            "Edit", role="link", tip="Group, rename, merge, order or switch off classes", menu=self.menu
-        )
+        tip = "Group, rename, merge, order or switch off classes"
+        edit = button("Edit", role="link", tip=tip, menu=self.menu)
         self._header = hbox((Label("Classes", "section"), 1), self.undo_button, edit, margins=(8, 0, 4, 0))
         column_of(self, self._header, self.search, (self.tree, 1), self.unlabelled, spacing=4)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)

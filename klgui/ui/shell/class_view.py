@@ -1,7 +1,5 @@
 """The class tree as the eye and the mouse meet it. It asks for edits; the panel makes them."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import (
     QAbstractItemModel,
     QEvent,
@@ -49,13 +47,13 @@ _NAME = Qt.ItemDataRole.UserRole
 _TIPS = {"switch": "Switch this class on or off", "a": "Compare as A", "b": "Compare as B"}
 
 
-@dataclass(frozen=True)
-class Row:
-    node: ClassTree
-    title: str
-    depth: int
-    samples: int
-    enabled: bool
+class Row(QTreeWidgetItem):
+    def __init__(self, holder: QTreeWidgetItem, node: ClassTree, title: str, samples: int) -> None:
+        super().__init__(holder, [title])
+        self.node, self.title, self.samples, self.enabled = node, title, samples, bool(node.classes())
+        self.depth: int = holder.depth + 1 if isinstance(holder, Row) else 0
+        self.setData(0, _NAME, node.name)
+        self.setFlags(self.flags() | Qt.ItemFlag.ItemIsEditable)
 
 
 def row_height() -> int:
@@ -70,21 +68,8 @@ def parts(box: QRect, row: Row) -> dict[str, QRect]:
     return {"switch" if row.node.is_leaf else "fold": mark, "a": b.translated(-side - 3, 0), "b": b}
 
 
-def part_at(point: QPoint, box: QRect, row: Row, with_sides: bool) -> str:
-    for name, area in parts(box, row).items():
-        if area.contains(point) and (name not in ("a", "b") or (with_sides and row.enabled)):
-            return name
-    return "name"
-
-
 def paint_row(
-    painter: QPainter,
-    box: QRect,
-    row: Row,
-    item: QTreeWidgetItem,
-    hovered: bool,
-    sides: dict[str, int] | None,
-    key: str = "",
+    painter: QPainter, box: QRect, row: Row, hovered: bool, sides: dict[str, int] | None, key: str
 ) -> None:
     """`sides` maps the letters that this row holds to their colours; None where sides are not in use.
 
@@ -93,8 +78,8 @@ def paint_row(
     colours, areas = theme.colours, parts(box, row)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if item.isSelected() or hovered:
-        fill = colours.selection if item.isSelected() else colours.window
+    if row.isSelected() or hovered:
+        fill = colours.selection if row.isSelected() else colours.window
         block(painter, QRectF(box).adjusted(0, 1, 0, -1), fill, 5)
     mark = areas["switch" if row.node.is_leaf else "fold"]
     if row.node.is_leaf:
@@ -103,7 +88,7 @@ def paint_row(
         painter.setBrush(colour if row.enabled else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(QRectF(mark).adjusted(inset, inset, -inset, -inset), 2.5, 2.5)
     else:
-        write(painter, QRectF(mark), "▾" if item.isExpanded() else "▸", CENTRE, role="body")
+        write(painter, QRectF(mark), "▾" if row.isExpanded() else "▸", CENTRE, role="body")
 
     right = box.right() - 6
     offering = sides is not None and hovered and row.enabled
@@ -117,7 +102,7 @@ def paint_row(
         outline(painter, cap, colours.border, 1)
         annotate(painter, cap, key)
         words.setLeft(words.left() + theme.px(20))
-    if not offering and (row.node.is_leaf or not item.isExpanded()):
+    if not offering and (row.node.is_leaf or not row.isExpanded()):
         size = f"{row.samples:,}" if row.enabled else "off"
         write(painter, words, size, RIGHT, colours.muted)
         words.setRight(right - width_of([size]) - 3)
@@ -161,8 +146,7 @@ class ClassView(QTreeWidget):
         self._hovered: str | None = None
         self.sides_shown = self.keys_shown = False
         self._keys: dict[str, str] = {}
-        self.class_items: dict[str, QTreeWidgetItem] = {}
-        self._rows: dict[str, Row] = {}
+        self.rows: dict[str, Row] = {}
         # Both walk the whole tree, which is too slow for each layout and each painted row.
         self._shown_rows, self._side_colours = 0, state.side_colours()
         self.rows_changed.connect(self._count_rows)
@@ -195,16 +179,16 @@ class ClassView(QTreeWidget):
         self.viewport().update()
 
     def chosen(self) -> list[str]:
-        return [name for name, item in self.class_items.items() if item.isSelected() and not item.isHidden()]
+        return [name for name, item in self.rows.items() if item.isSelected() and not item.isHidden()]
 
     def begin_rename(self, name: str) -> None:
-        self.setCurrentItem(self.class_items[name])
-        self.editItem(self.class_items[name])
+        self.setCurrentItem(self.rows[name])
+        self.editItem(self.rows[name])
 
     def filter(self, query: str) -> None:
         self._query, wanted = query, query.strip().casefold()
-        for name, item in self.class_items.items():
-            item.setHidden(not any(wanted in node.name.casefold() for node in self._rows[name].node.walk()))
+        for name, item in self.rows.items():
+            item.setHidden(not any(wanted in node.name.casefold() for node in self.rows[name].node.walk()))
         self.rows_changed.emit()
 
     def full_height(self) -> int:
@@ -213,22 +197,22 @@ class ClassView(QTreeWidget):
 
     def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         name = index.data(_NAME)
-        item, badges = self.class_items[name], {}
+        item, badges = self.rows[name], {}
         if self.sides_shown and Side(name) in (self._state.a, self._state.b):
             sides = zip("ab", (self._state.a, self._state.b), self._side_colours, strict=True)
             badges = {letter: colour for letter, side, colour in sides if side == Side(name)}
         box, hovered = self.visualItemRect(item), name == self._hovered
         key = self._keys.get(name, "") if self.keys_shown and len(self._state.selection) else ""
-        paint_row(painter, box, self._rows[name], item, hovered, badges if self.sides_shown else None, key)
+        paint_row(painter, box, item, hovered, badges if self.sides_shown else None, key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         name, part = self._part_at(event.position().toPoint())
         if event.button() != Qt.MouseButton.LeftButton or part == "name":
             super().mousePressEvent(event)
         elif part == "fold":
-            self.class_items[name].setExpanded(not self.class_items[name].isExpanded())
+            self.rows[name].setExpanded(not self.rows[name].isExpanded())
         elif part == "switch":
-            self.switch_requested.emit(name, not self._rows[name].enabled)
+            self.switch_requested.emit(name, not self.rows[name].enabled)
         else:
             self._state.set_sides(**{part: Side(name)})
 
@@ -252,7 +236,7 @@ class ClassView(QTreeWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         name = self.currentIndex().data(_NAME)
         if name and event.key() == Qt.Key.Key_Space:
-            self.switch_requested.emit(name, not self._rows[name].enabled)
+            self.switch_requested.emit(name, not self.rows[name].enabled)
         elif name and event.key() == Qt.Key.Key_Return and self.state() != self.State.EditingState:
             self.class_clicked.emit(name)
         else:
@@ -277,7 +261,7 @@ class ClassView(QTreeWidget):
         target = self._part_at(event.position().toPoint())[0]
         self._hover(target)
         if event.mimeData().hasFormat(SELECTION):
-            event.setAccepted(target in self._rows and self._rows[target].node.is_leaf)
+            event.setAccepted(target in self.rows and self.rows[target].node.is_leaf)
         else:
             event.setAccepted(event.source() is self and target not in self.chosen())
 
@@ -288,7 +272,7 @@ class ClassView(QTreeWidget):
         target = self._part_at(event.position().toPoint())[0]
         if not event.mimeData().hasFormat(SELECTION):
             self.drop_requested.emit(target, self.chosen())
-        elif target in self._rows and self._rows[target].node.is_leaf:
+        elif target in self.rows and self.rows[target].node.is_leaf:
             self.label_requested.emit(target)
 
     def _count_rows(self) -> None:
@@ -308,48 +292,45 @@ class ClassView(QTreeWidget):
             self.viewport().update()
 
     def _part_at(self, point: QPoint) -> tuple[str, str]:
-        item = self.itemAt(point)
-        if item is None:
+        if not isinstance(row := self.itemAt(point), Row):
             return "", "name"
-        name = item.data(0, _NAME)
-        return name, part_at(point, self.visualItemRect(item), self._rows[name], self.sides_shown)
+        idle = () if self.sides_shown and row.enabled else ("a", "b")
+        hit = (part for part, area in parts(self.visualItemRect(row), row).items() if area.contains(point))
+        return row.node.name, next((part for part in hit if part not in idle), "name")
 
     def _clicked(self, item: QTreeWidgetItem) -> None:
         if self.chosen() == [item.data(0, _NAME)]:
             self.class_clicked.emit(item.data(0, _NAME))
 
     def _renamed(self, name: str, title: str) -> None:
-        if (row := self._rows.get(name)) and title.strip() != row.title:
+        if (row := self.rows.get(name)) and title.strip() != row.title:
             prefix = name.removesuffix(row.title) if title.strip() else ""
             self.rename_requested.emit(name, prefix + title.strip())
 
     def _rebuild(self) -> None:
         dataset, chosen, scroll = self._state.dataset, self.chosen(), self.verticalScrollBar().value()
-        items = self.class_items.items()
+        items = self.rows.items()
         folded = {name for name, item in items if item.childCount() and not item.isExpanded()}
-        self.class_items, self._rows = {}, {}
+        self.rows = {}
         self.clear()
         counts = dataset.counts() if dataset else {}
         self._keys = class_keys(dataset) if dataset else {}
 
-        def add(parent: ClassTree, holder: QTreeWidgetItem, depth: int) -> None:
+        def add(parent: ClassTree, holder: QTreeWidgetItem) -> None:
             for node in parent.children:
                 # A slash in an only child's name may be just a character, so that name stays whole.
                 title = node.title(parent) if len(parent.children) > 1 else node.name
-                item = self.class_items[node.name] = QTreeWidgetItem(holder, [title])
-                item.setData(0, _NAME, node.name)
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 size = sum(counts[leaf.name] for leaf in node.leaves())
-                self._rows[node.name] = Row(node, title, depth, size, bool(node.classes()))
-                add(node, item, depth + 1)
+                item = self.rows[node.name] = Row(holder, node, title, size)
+                add(node, item)
                 if node.children:
                     item.setExpanded(node.name not in folded)
 
         # Each group that opens would have the whole tree measured again.
         with QSignalBlocker(self):
-            add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem(), 0)
-        for name in self.class_items.keys() & chosen:
-            self.class_items[name].setSelected(True)
+            add(dataset.tree if dataset else ClassTree(), self.invisibleRootItem())
+        for name in self.rows.keys() & chosen:
+            self.rows[name].setSelected(True)
         self._follow_sides()
         self.filter(self._query)
         self.doItemsLayout()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 from klgui.data.dataset import DataSource
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
-from klgui.ui.context.preferences import preferences
+from klgui.ui.context.settings import preferences
 from klgui.ui.services.project_controller import ProjectController
 from klgui.ui.shell.menus import add_menus
 from klgui.ui.shell.side_bar import SideBar

@@ -10,7 +10,7 @@ from klgui import __version__
 from klgui.core import cache
 from klgui.data.demos import DEMOS
 from klgui.ui.context.app_context import STEPS, AppContext
-from klgui.ui.context.preferences import preferences, recent_sources
+from klgui.ui.context.settings import preferences, recent_sources
 from klgui.ui.theme import Mode, theme
 from klgui.ui.widgets.glossary import explain_what_is_pointed_at
 from klgui.ui.widgets.labels import plain_caption

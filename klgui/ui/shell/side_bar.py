@@ -1,28 +1,128 @@
 """The field pickers, the class tree and the filters, with the current page's own controls below them."""
 
+from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
 
+from klgui.core.text import listed, natural_key
 from klgui.data.field_choice import class_fields, group_fields
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.labels import label_selection
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import NO_LABEL
 from klgui.ui.shell.class_panel import ClassPanel
-from klgui.ui.shell.filter_panel import FilterPanel
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import STRETCH, column_of, scrolled
-from klgui.ui.widgets.controls import Choice
-from klgui.ui.widgets.labels import Label, plain_tip
+from klgui.ui.widgets.containers import STRETCH, RuleList, column_of, scrolled
+from klgui.ui.widgets.controls import SEARCH_FROM, Choice, search_field
+from klgui.ui.widgets.labels import Label, named, plain_caption, plain_tip
 from klgui.ui.wording import field_caption
 
+_MOST_LISTED = 300
+_VALUE = Qt.ItemDataRole.UserRole
+_EMPTY = "(empty)"
 _CLASS_TIP = "The field whose values are compared and told apart. In brackets: how many it has."
 _GROUP_TIP = "Samples with the same value in this field, such as one subject, stay on one side of every test."
 _GAP = 12
 _LEAST_SHARE_FOR_CLASSES = 0.42
+
+
+class FilterPanel(RuleList):
+    """Filters by the values of any field. They narrow every page and every run."""
+
+    changed = Signal()  # its rows
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__("Show only", "+ Add a filter", (8, 0, 4, 0))
+        self._context, self._state, self.values = context, context.state, ValuePopup(context, self)
+        self.menu.aboutToShow.connect(self._offer_fields)
+        self._state.dataset_changed.connect(self._update)
+        self._state.data_replaced.connect(self.values.hide)
+
+    def _offer_fields(self) -> None:
+        dataset = self._state.data
+        self.menu.clear()
+        for field in dataset.fields:
+            self.menu.addAction(plain_caption(field_caption(dataset, field)), partial(self._edit, field))
+
+    def _edit(self, field: str) -> None:
+        self.values.pop_up(field, self.mapToGlobal(QPoint(self.width(), 0)))
+
+    def _update(self) -> None:
+        self.clear()
+        for field, values in (self._state.dataset.labelling.where if self._state.dataset else {}).items():
+            caption = f"{field}: {listed((value or _EMPTY for value in values), 8)}"
+            self.add(field, caption, partial(self._edit, field), partial(_filter, self._context, field, ()))
+        self.changed.emit()
+
+
+class ValuePopup(QFrame):
+    """A field's values to tick. With none ticked, the field has no filter."""
+
+    def __init__(self, context: AppContext, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setObjectName("popup")
+        self._context, self._field = context, ""
+        self.title, self._more = Label("", "muted", wrap=True), Label("", "small")
+        self.search = search_field("Find a value", self._fill)
+        self.list = named(QListWidget(), "Values to keep")
+        self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        column_of(self, self.title, self.search, self.list, self._more, spacing=6, margins=None)
+        self.list.itemClicked.connect(self._toggle)
+        focused = Qt.ShortcutContext.WidgetShortcut
+        QShortcut(QKeySequence(Qt.Key.Key_Space), self.list, self._toggle_current, context=focused)
+
+    def pop_up(self, field: str, corner: QPoint) -> None:
+        self._field = field
+        self.title.setText(f"Show only the samples whose “{field}” is:")
+        self.search.clear()
+        self._fill()
+        self.search.setVisible(self.list.count() >= SEARCH_FROM)
+        self.list.setFixedHeight(min(self.list.count(), 10) * theme.px(24) + 4)
+        self.setFixedWidth(theme.px(250))
+        self.adjustSize()
+        self.move(corner.x(), min(corner.y(), self.screen().availableGeometry().bottom() - self.height()))
+        self.show()
+        (self.search if self.search.isVisible() else self.list).setFocus()
+
+    def _kept(self) -> tuple[str, ...]:
+        return self._context.state.data.labelling.where.get(self._field, ())
+
+    def _fill(self) -> None:
+        dataset, wanted = self._context.state.data, self.search.text().strip().casefold()
+        counts = Counter(sample.fields.get(self._field, "") for sample in dataset.samples)
+        values = [v for v in (*dataset.fields[self._field], "") if counts[v] and wanted in v.casefold()]
+        self.list.clear()
+        for value in values[:_MOST_LISTED]:
+            item = QListWidgetItem(f"{value or _EMPTY}  ({counts[value]:,})", self.list)
+            item.setData(_VALUE, value)
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            item.setSizeHint(QSize(40, theme.px(24)))
+            self._tick(item)
+        self._more.setText(f"Search for the other {len(values) - _MOST_LISTED:,}.")
+        self._more.setVisible(len(values) > _MOST_LISTED)
+
+    def _tick(self, item: QListWidgetItem) -> None:
+        kept = item.data(_VALUE) in self._kept()
+        item.setCheckState(Qt.CheckState.Checked if kept else Qt.CheckState.Unchecked)
+
+    def _toggle_current(self) -> None:
+        if item := self.list.currentItem():
+            self._toggle(item)
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        values = sorted({*self._kept()} ^ {item.data(_VALUE)}, key=natural_key)
+        _filter(self._context, self._field, tuple(values))
+        self._tick(item)
+
+
+def _filter(context: AppContext, field: str, values: tuple[str, ...]) -> None:
+    labelling = context.state.data.labelling.with_filter(field, values or None)
+    context.relabel(context.state.set_labelling, labelling)
 
 
 class FieldPickers(QWidget):
@@ -75,9 +175,8 @@ class SideBar(QFrame):
         self._controls.installEventFilter(self)
         area = scrolled(self._controls)
         area.setMinimumHeight(1)
-        column_of(
-            self, self.pickers, self.classes, self.filters, (area, 1), spacing=_GAP, margins=(8, 12, 8, 8)
-        )
+        panels = self.pickers, self.classes, self.filters
+        column_of(self, *panels, (area, 1), spacing=_GAP, margins=(8, 12, 8, 8))
         self.classes.resized.connect(self._share_height)
         self.classes.tree.class_clicked.connect(self._class_clicked)
         self.classes.tree.label_requested.connect(lambda name: label_selection(context, name))

@@ -20,7 +20,7 @@ from klgui.models.drawing.judge import Judge, Verdict
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, score_bar
-from klgui.ui.task import Task
+from klgui.ui.jobs import CANCELLED, Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.chart.view import ChartView
@@ -108,12 +108,17 @@ class Pad(Painted):
 class DrawingPage(Page):
     """It covers the current step, so that it also serves in presentation mode and within a tour."""
 
+    needs_data = False
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
         self._classes: list[Party] = []
-        self._training, self._judging = f"drawing-model-{id(self)}", Task(self.jobs, self._show, self)
+        self._training = Task(
+            self.jobs, self._trained, self, "Training on all the data", on_stop=self._refuse
+        )
+        self._judging = Task(self.jobs, self._show, self)
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.close_button = button("Close", lambda: context.navigator.go(context.navigator.step))
         self.pad, self.table = Pad(), ChartView("Scores and divergences")
@@ -136,20 +141,15 @@ class DrawingPage(Page):
             self._refuse("Drawing needs data to learn from.")
             return
         self.heading.subline.setText(f"Learning from {dataset.size_in_words}…")
-        self.jobs.start(
-            self._training,
-            partial(Judge.of, dataset),
-            self._trained,
-            message="Training on all the data",
-            on_error=lambda fault: self._refuse(fault.text),
-            on_cancel=lambda: self.banner.say("Cancelled.", "info", ("Try again", self.invalidate)),
-        )
+        self._training.start(partial(Judge.of, dataset))
 
     def hidden(self) -> None:
-        self.jobs.cancel(self._training)
+        self._training.forget()
         self._judging.forget()
 
     def _refuse(self, reason: str) -> None:
+        if reason == CANCELLED:
+            return self.banner.say(reason, "info", ("Try again", self.invalidate))
         offers = ((title, partial(self.context.commands.draw, name)) for name, title in _DEMOS.items())
         self.heading.subline.setText("klgui classifies it while you draw.")
         self.banner.say(f"{reason} Try it on a demo:", "info", *offers)

@@ -258,9 +258,12 @@ def scrolled(content: QWidget, yielding: bool = False) -> QScrollArea:
     return area
 
 
-def reveal(area: QScrollArea, widget: QWidget) -> None:
+def reveal(area: QScrollArea, widget: QWidget, at_top: bool = False) -> None:
     """Scroll to a widget that has just been shown, once the layout has made room for it."""
-    QTimer.singleShot(80, widget, lambda: area.ensureWidgetVisible(widget, 0, 8))
+    if at_top:
+        QTimer.singleShot(80, widget, lambda: area.verticalScrollBar().setValue(widget.y()))
+    else:
+        QTimer.singleShot(80, widget, lambda: area.ensureWidgetVisible(widget, 0, 8))
 
 
 def clear_layout(layout: QLayout) -> None:

@@ -31,8 +31,7 @@ from klgui.core.progress import Progress
 from klgui.figures.chart import Chart, Labelled
 from klgui.figures.look import AxisLook, Look, axis_of, is_numeric, may_be_log, restyled
 from klgui.figures.page import DPIS, FONT_SIZES, FORMATS, ONE_COLUMN, TWO_COLUMNS, WIDTHS, Page, Rendered
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, hbox, holder, row_of
 from klgui.ui.widgets.controls import Segmented, button

@@ -32,13 +32,11 @@ class ParameterForm(QWidget):
         self.fields: dict[str, Choice | QLineEdit] = {}
         self._labels: dict[str, Label] = {}
         for key, parameter in self._parameters.items():
-            self._labels[key] = Label(
-                parameter.title + (f" ({parameter.unit})" if parameter.unit else ""), wrap=True
-            )
+            unit = f" ({parameter.unit})" if parameter.unit else ""
+            self._labels[key] = Label(parameter.title + unit, wrap=True)
             self._labels[key].setToolTip(parameter.help)
-            self.fields[key] = named(
-                self._field(parameter, settings.get(key)), parameter.title, parameter.help
-            )
+            field = self._field(parameter, settings.get(key))
+            self.fields[key] = named(field, parameter.title, parameter.help)
         self._timed = [key for key, parameter in self._parameters.items() if parameter.unit == "s"]
         self.grid.set_rows((self._labels[key], field) for key, field in self.fields.items())
         self.problem.clear()

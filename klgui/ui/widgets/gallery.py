@@ -264,12 +264,8 @@ class Gallery(QAbstractScrollArea):
         painter.setBrush(colour if filled else Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(QRectF(box.left() + 6, box.bottom() - line / 2 - 4, 8, 8), 2, 2)
         words = QRectF(box.left() + 18, box.bottom() - line, box.width() - 21, line)
-        annotate(
-            painter,
-            words,
-            shortened(self._caption_of(index), painter.fontMetrics(), int(words.width())),
-            LEFT,
-        )
+        caption = shortened(self._caption_of(index), painter.fontMetrics(), int(words.width()))
+        annotate(painter, words, caption, LEFT)
 
 
 def is_dragged(event: QMouseEvent, pressed: QPoint) -> bool:
@@ -281,15 +277,8 @@ def drag_selection(source: QWidget, count: int) -> None:
     tag = QPixmap(theme.px(96), theme.px(22))
     tag.fill(QColor(theme.colours.accent))
     with QPainter(tag) as painter:
-        write(
-            painter,
-            QRectF(tag.rect()),
-            counted(count, "sample"),
-            CENTRE,
-            theme.colours.on_accent,
-            "small",
-            True,
-        )
+        words = counted(count, "sample")
+        write(painter, QRectF(tag.rect()), words, CENTRE, theme.colours.on_accent, "small", True)
     data, drag = QMimeData(), QDrag(source)
     data.setData(SELECTION, b"")
     drag.setMimeData(data)

@@ -15,17 +15,20 @@ _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
 
-class _Model(QAbstractTableModel):
-    headers: Sequence[str] = ()
-    rows: Sequence[Sequence[str]] = ()
-    numbers: Sequence[int] = ()
-    faults: Mapping[tuple[int, int], str] = {}
+class TableModel(QAbstractTableModel):
+    columns: Sequence[Any] = ()
+    rows: Any = ()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.headers)
+        return 0 if parent.isValid() else len(self.columns)
+
+
+class _Model(TableModel):
+    numbers: Sequence[int] = ()
+    faults: Mapping[tuple[int, int], str] = {}
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         row, fault = self.rows[index.row()], self.faults.get((index.row(), index.column()))
@@ -39,7 +42,7 @@ class _Model(QAbstractTableModel):
         return QColor(theme.colours.error) if fault and role == _Role.ForegroundRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        titles = self.headers if orientation == Qt.Orientation.Horizontal else self.numbers
+        titles = self.columns if orientation == Qt.Orientation.Horizontal else self.numbers
         return str(titles[section]) if role == _Role.DisplayRole and section < len(titles) else None
 
 
@@ -71,9 +74,8 @@ class TextTable(PlainTable):
         if on_row:
             self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
             self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-            self.selectionModel().currentRowChanged.connect(
-                lambda cell: cell.isValid() and on_row(cell.row())
-            )
+            chosen = self.selectionModel().currentRowChanged
+            chosen.connect(lambda cell: cell.isValid() and on_row(cell.row()))
 
     def set_rows(
         self,
@@ -85,7 +87,7 @@ class TextTable(PlainTable):
         """`numbers` head the rows; `faults` marks cells, by (row, column), with a reason."""
         model = self.content
         model.beginResetModel()
-        model.headers, model.rows, model.numbers, model.faults = headers, rows, numbers, faults or {}
+        model.columns, model.rows, model.numbers, model.faults = headers, rows, numbers, faults or {}
         model.endResetModel()
         self.verticalHeader().setVisible(bool(numbers))
         self.fit()

@@ -14,8 +14,7 @@ from klgui.data.dataset import Dataset, Motion, Observations, Picture, Sample
 from klgui.data.images.pictures import preview
 from klgui.features.pixels import evened_out
 from klgui.figures.pictures import to_rgba
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.widgets.painting import annotate
 
 _BATCH = 24

@@ -135,7 +135,7 @@ def test_digits_and_dragging_label_the_selection_of_another_view(
     def drop_on_a(source, count):  # a real drag needs a window system
         data = QMimeData()
         data.setData(SELECTION, b"")
-        place = QPointF(tree.visualItemRect(tree.class_items["a"]).center())
+        place = QPointF(tree.visualItemRect(tree.rows["a"]).center())
         how = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
         for kind in (QDragEnterEvent, QDropEvent):
             QCoreApplication.sendEvent(tree.viewport(), kind(place, *how))

@@ -44,7 +44,7 @@ def test_a_click_in_the_tree_narrows_the_gallery_and_a_sample_can_become_a(
 ):
     drop(image_folder)
     page, tree = window.page("data"), window.side_bar.classes.tree
-    click(tree.viewport(), tree.visualItemRect(tree.class_items["light"]).center())
+    click(tree.viewport(), tree.visualItemRect(tree.rows["light"]).center())
     assert page.view("gallery").gallery.indices.tolist() == [6, 7, 8, 9, 10, 11]
     click(
         page.view("gallery").gallery.viewport(), page.view("gallery").gallery.tile_box(1).center().toPoint()

@@ -12,7 +12,7 @@ from klgui.evaluation.run import Trial
 from klgui.storage.project import saving
 from klgui.storage.project.file import read_project
 from klgui.ui.app import create_window
-from klgui.ui.context.preferences import recent_sources
+from klgui.ui.context.settings import recent_sources
 from klgui.ui.context.state import Side
 from klgui.ui.services import project_controller
 from klgui.ui.tools.predict.window import PredictionWindow

@@ -5,10 +5,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLineEdit
 
 from klgui.data.dataset import DataSource, Dimension, Observations
-from klgui.data.tree import ClassTree
 from klgui.evaluation.experiment import Experiment
 from klgui.ui.context.state import FinishedRun, Side
-from klgui.ui.shell.class_view import Row, parts
+from klgui.ui.shell.class_view import parts
 from tests.synthetic import graded_table, made
 
 CTRL = Qt.KeyboardModifier.ControlModifier
@@ -29,11 +28,11 @@ def panel(window, settle):
 
 
 def row_box(panel, name):
-    return panel.tree.visualItemRect(panel.tree.class_items[name])
+    return panel.tree.visualItemRect(panel.tree.rows[name])
 
 
 def part_centre(panel, name, part):
-    return parts(row_box(panel, name), Row(ClassTree(name, labels=(name,)), name, 0, 0, True))[part].center()
+    return parts(row_box(panel, name), panel.tree.rows[name])[part].center()
 
 
 def type_name(qtbot, panel, text):
@@ -114,7 +113,7 @@ def test_search_appears_with_many_classes_and_filters_them(window, panel, qtbot)
     window.commands.show_data(table([f"obj{n}" for n in range(1, 101)]))
     assert panel.search.isVisible()
     qtbot.keyClicks(panel.search, "OBJ10")
-    assert [name for name, item in panel.tree.class_items.items() if not item.isHidden()] == [
+    assert [name for name, item in panel.tree.rows.items() if not item.isHidden()] == [
         "obj10",
         "obj100",
     ]

@@ -5,13 +5,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 
 from klgui.data.demos import DEMOS
+from klgui.ui import tours as tour_module
 from klgui.ui.services import data_opener as opener
 from klgui.ui.shell.top_bar import scale_for
 from klgui.ui.theme import theme
 from klgui.ui.tools.playground.pane import Playground
-from klgui.ui.tours import tour as tour_module
-from klgui.ui.tours.script import filled, tours
-from klgui.ui.tours.tour import Tour
+from klgui.ui.tours import Tour, filled, tours
 from tests.ui.clipping import clipped
 
 

@@ -7,9 +7,8 @@ from functools import partial
 from typing import cast
 
 import msgspec
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from klgui.classifiers.alarm import NORMAL
 from klgui.classifiers.one_class import ONE_CLASS
@@ -32,10 +31,8 @@ from klgui.ui.context.experiment import default_split, following_data, knows_def
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.settings import SettingsKey
-from klgui.ui.pages.classify.choices import BEST, PAPER, Choices, NetworkTick
-from klgui.ui.pages.classify.method_list import MethodList
-from klgui.ui.pages.classify.plan_card import PlanCard
-from klgui.ui.pages.classify.preview import Preview
+from klgui.ui.pages.classify.choices import BEST, PAPER, Choices, MethodList, NetworkTick
+from klgui.ui.pages.classify.plan import PlanCard, Preview
 from klgui.ui.widgets.containers import STRETCH, Banner, Card, Fold, hbox, holder, reveal, scrolled
 from klgui.ui.widgets.controls import Choice, Segmented, button
 from klgui.ui.widgets.form import ParameterForm
@@ -74,7 +71,7 @@ class ClassifyPage(Page):
         self._methods_card = Card("What do you want to see?", body=[self.choices, self.more])
         self.preview = Preview()
         area = scrolled(holder(self._methods_card, (self.preview, 1000), STRETCH, spacing=12))
-        self.more.toggle.clicked.connect(lambda: _scroll_to_top_of(area, self.more))
+        self.more.toggle.clicked.connect(lambda: reveal(area, self.more, at_top=True))
         self.methods.unfolded.connect(partial(reveal, area))
         options = self._options_area = scrolled(self._options())
         options.setMinimumWidth(320)
@@ -93,9 +90,7 @@ class ClassifyPage(Page):
         context.jobs.changed.connect(self._show_activity)
 
     def refresh(self) -> None:
-        dataset = self.state.dataset
-        if dataset is None:
-            return
+        dataset = self.state.data
         if knows_default_split(dataset):
             self._show(dataset)
             return
@@ -240,8 +235,10 @@ class ClassifyPage(Page):
         self.more.set_title(_MORE if choice else f"{_MORE} ({len(self._experiment.methods)} ticked)")
 
     def _announce(self, dataset: Dataset, methods: Sequence[str]) -> None:
-        count = counted(len(methods), "method")
-        self.heading.set(f"Test {count} on {dataset.size_in_words}", _method_titles(methods))
+        titles = [METHODS[name].title for name in methods]
+        shown = "; ".join(titles[:4]) + (f"; and {len(titles) - 4} more" if len(titles) > 4 else "")
+        subline = f"{shown}." if titles else "Each is tested on samples that it has not seen."
+        self.heading.set(f"Test {counted(len(methods), 'method')} on {dataset.size_in_words}", subline)
 
     def _foresee(self, runs: Sequence[PlannedRun], dataset: Dataset) -> None:
         """Show what they will do, the time that they take, and what is to be said against their scores."""
@@ -302,17 +299,6 @@ class ClassifyPage(Page):
             self.context.commands.run_preset(protocol)
         else:
             self.context.commands.run()
-
-
-def _scroll_to_top_of(area: QScrollArea, widget: QWidget) -> None:
-    """Once the layout has made room for it."""
-    QTimer.singleShot(80, widget, lambda: area.verticalScrollBar().setValue(widget.y()))
-
-
-def _method_titles(methods: Sequence[str]) -> str:
-    titles = [METHODS[name].title for name in methods]
-    shown = "; ".join(titles[:4]) + (f"; and {len(titles) - 4} more" if len(titles) > 4 else "")
-    return f"{shown}." if titles else "Each is tested on samples that it has not seen."
 
 
 def _require_two_classes(dataset: Dataset) -> None:

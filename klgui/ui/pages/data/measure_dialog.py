@@ -14,8 +14,8 @@ from klgui.features.extractor import Extractor
 from klgui.features.formulas import DERIVE, FUNCTIONS, as_setting, named_formulas, spelled
 from klgui.features.observables import OBSERVABLES
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Task
 from klgui.ui.pages.data.dialogs import DataDialog
-from klgui.ui.task import Task
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label, named
 

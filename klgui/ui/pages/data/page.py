@@ -10,15 +10,14 @@ from klgui.data.plan import Units
 from klgui.features.pixels import own_channels
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import messages
+from klgui.ui.context.labels import add_label_keys, save_sheet
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import EXCLUDED, NO_LABEL
+from klgui.ui.pages.data.cards import FactCards, SelectionCard
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.cleaning.panel import CleaningPanel
 from klgui.ui.pages.data.dialogs import CutDialog, UnitsDialog, cut_caption, read_with
-from klgui.ui.pages.data.facts import FactCards
-from klgui.ui.pages.data.label.controls import add_label_keys, save_sheet
 from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
-from klgui.ui.pages.data.selection_card import SelectionCard
 from klgui.ui.pages.data.table_view import summarise
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.pages.data.views import first_view, view_titles, view_type
@@ -62,14 +61,14 @@ class DataPage(Page):
         self.selection, self.facts = SelectionCard(context, self._cleaner), FactCards(context)
         self.selection.trim_requested.connect(self.cleaning.ask_trim)
         self.selection.opened.connect(self.open_sample)
+        self.tasks.append(self.facts.measuring)
         self._selection_holder, beside = QWidget(), QWidget()
         self._selected = column_of(self._selection_holder, self.selection, spacing=12)
         self._cards = column_of(beside, self._selection_holder, self.facts, STRETCH, spacing=12)
         facts = scrolled(beside)
         facts.setMinimumWidth(300)
-        self.body.add(
-            self.heading, self.question, self.banner, (hbox((self._samples_card(), 5), (facts, 2)), 1)
-        )
+        columns = hbox((self._samples_card(), 5), (facts, 2))
+        self.body.add(self.heading, self.question, self.banner, (columns, 1))
 
         self._import_summary = PairGrid((0, 1), 5)
         self.import_button = button("Import settings…", context.commands.import_settings)
@@ -129,9 +128,7 @@ class DataPage(Page):
             SeriesViewer(self._cleaner, index, self).show()
 
     def refresh(self) -> None:
-        dataset = self.state.dataset
-        if dataset is None:
-            return
+        dataset = self.state.data
         self.explore_button.setText("See how they differ" if len(dataset.classes) > 1 else "Explore")
         self.classify_button.setEnabled(bool(dataset.classes))
         self.shown.set_options(view_titles(dataset))
@@ -152,17 +149,12 @@ class DataPage(Page):
         self.tile_button.setText(cut_caption(dataset))
         self.tile_button.setVisible(dataset.kind == "images" and dataset.noun != "object")
         if dataset.noun == "object" and self._selected.count() == 1:
-            from klgui.ui.pages.data.scene_card import SceneCard
+            from klgui.ui.pages.data.sample_viewer import SceneCard
 
             self._selected.insertWidget(0, scene := SceneCard(self.context))
             scene.refresh()
         self.facts.show_dataset(dataset)
         self.show_view(first_view(dataset) if self._fresh else self.shown.value())
-
-    def hidden(self) -> None:
-        if self.facts.measuring.pending:
-            self.facts.measuring.forget()
-            self.invalidate()
 
     def class_clicked(self, name: str) -> None:
         self.state.show_class(name)

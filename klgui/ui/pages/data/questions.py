@@ -10,7 +10,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import MOST_CHOICES, class_remedies, remedies
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.pages.data.dialogs import CutDialog
-from klgui.ui.widgets.containers import Banner
+from klgui.ui.widgets.containers import Banner, Remedy
 from klgui.ui.wording import field_caption
 
 _DECLINED = SettingsKey("declined", list[str]())  # the questions that were answered with no
@@ -43,9 +43,8 @@ class Question(Banner):
             self.say(text, "info", *remedies(self._context, cut[0]), other)
         elif labelling and len(dataset.classes) < 2:
             self.clear()
-        elif len(dataset.classes) < 2 and not dataset.labelling.where and (fields := _other_classes(dataset)):
+        elif len(dataset.classes) < 2 and not dataset.labelling.where and (answers := self._classes()):
             self._asked = True
-            answers = class_remedies(self._context, fields[:MOST_CHOICES])
             self.say("Which field is the class, the thing to tell apart?", "info", *answers, self._label_here)
         elif len(dataset.classes) < 2 and dataset.unlabelled and not dataset.labelling.where:
             text = f"Label some {noun}s of each class, or say in the import settings where the labels are."
@@ -70,6 +69,9 @@ class Question(Banner):
         else:
             self.clear()
 
+    def _classes(self) -> list[Remedy]:
+        return class_remedies(self._context, class_fields(self._state.data))[:MOST_CHOICES]
+
     def _decline(self, question: str) -> None:
         self._state.settings.put(_DECLINED, [*self._state.settings.get(_DECLINED), question])
         self.ask()
@@ -89,10 +91,6 @@ def offers_cut(found: Diagnostic) -> bool:
 def _names_group(found: Diagnostic) -> bool:
     fix, serious = found.fix, found.severity != "note"
     return serious and isinstance(fix, ChooseColumn) and fix.role == "group" and any(fix.choices)
-
-
-def _other_classes(dataset: Dataset) -> list[str]:
-    return [name for name in class_fields(dataset) if name != dataset.labelling.class_field]
 
 
 def _possible_groups(dataset: Dataset) -> list[str]:

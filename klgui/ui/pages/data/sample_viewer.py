@@ -1,24 +1,28 @@
-"""One image at its own size, with each of its channels and its outlines; an object also in its image."""
+"""An image large, with each of its channels and its outlines, and objects in their image."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
 from klgui.core.progress import Progress
+from klgui.core.text import levels
 from klgui.data.dataset import Dataset
-from klgui.data.images.pictures import full_size
+from klgui.data.images.pictures import full_size, preview
 from klgui.figures.chart import Chart
-from klgui.figures.objects import marked_chart, part_lines, scene_chart, shapes_in
+from klgui.figures.objects import Shapes, marked_chart, part_lines, scene_chart, shapes_in
 from klgui.figures.pictures import to_rgba
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.widgets.chart.view import ChartView
-from klgui.ui.widgets.containers import column_of
+from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box
 from klgui.ui.widgets.labels import CENTRE, Heading
+
+_SIDE = 768  # pixels
 
 
 class SampleViewer(QDialog):
@@ -74,3 +78,41 @@ def _read(dataset: Dataset, index: int, progress: Progress) -> dict[str, Chart]:
     pixels = to_rgba(next(iter(full_size(whole).values())))
     scene = scene_chart(dataset, image, pixels, shapes_in(dataset, image), {index})
     return {"In its image": scene, "By itself": charts.pop(next(iter(charts))), **charts}
+
+
+class SceneCard(Card):
+    """The selected objects in their image, while they lie in one. A click on another object selects that."""
+
+    def __init__(self, context: AppContext) -> None:
+        super().__init__()
+        self._state = context.state
+        self._scene: tuple[str, np.ndarray, Shapes] | None = None
+        self._reading = Task(context.jobs, self._arrived, self, on_stop=partial(self.set_title, "Not shown"))
+        self.view = ChartView("Objects in their image", card=self, clickable=True, has_table=False)
+        self.view.setFixedHeight(240)
+        self.body.addWidget(self.view)
+        self.view.chosen.connect(lambda index: self._state.select({index} & set(self._state.shown())))
+        self._state.selection_changed.connect(self.refresh)
+        self._state.dataset_changed.connect(self._reading.forget)
+        self._state.dataset_changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        dataset, selection = self._state.dataset, self._state.selection.tolist()
+        pieces = [dataset.samples[i].piece for i in selection] if dataset and dataset.noun == "object" else []
+        images = {piece.source for piece in pieces if piece}
+        self.setVisible(len(images) == 1)
+        if not dataset or len(images) != 1 or not self._state.has_data:
+            return
+        if self._reading.request(image := images.pop(), partial(_read_scene, dataset, image)):
+            self._scene = None
+            self.set_title(levels(image)[-1])
+        self.view.show_chart(self._scene and scene_chart(dataset, *self._scene, set(selection)))
+
+    def _arrived(self, scene: tuple[str, np.ndarray, Shapes]) -> None:
+        self._scene = scene
+        self.refresh()
+
+
+def _read_scene(dataset: Dataset, image: str, progress: Progress) -> tuple[str, np.ndarray, Shapes]:
+    picture: Any = dataset.sources[image].content
+    return image, to_rgba(preview(picture, min(max(picture.extent), _SIDE))), shapes_in(dataset, image)

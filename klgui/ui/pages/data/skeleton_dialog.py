@@ -39,9 +39,8 @@ class SkeletonDialog(DataDialog):
         self.roles = {"head": spine[0], "middle": "".join(spine[1:-1]), "tail": spine[-1]}
         self.roles["position"] = BODY_POINT.read(self.dataset.source.settings) or ""
         self.followed = list(skeleton.followed)
-        self.role = Segmented(
-            {role: role.capitalize() for role in _HINTS}, "What a click chooses", self._show
-        )
+        roles = {role: role.capitalize() for role in _HINTS}
+        self.role = Segmented(roles, "What a click chooses", self._show)
         self.hint, self.view = Label("", "muted"), ChartView("Skeleton")
         self.view.setMinimumSize(theme.px(860), theme.px(380))
         self.body.add(self.role, self.hint, (self.view, 1))

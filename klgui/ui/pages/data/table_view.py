@@ -10,9 +10,10 @@ import numpy as np
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Task
 from klgui.ui.pages.data.view import DataView
-from klgui.ui.task import Task
 from klgui.ui.widgets.labels import RIGHT
+from klgui.ui.widgets.table import TableModel
 
 if TYPE_CHECKING:
     from klgui.features.summaries import SampleTable
@@ -22,15 +23,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QItemSelection,
-    QItemSelectionModel,
-    QModelIndex,
-    QSize,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
@@ -44,7 +37,6 @@ from klgui.ui.widgets.table import Index, PlainTable
 if TYPE_CHECKING:
     from klgui.features.summaries import SampleTable
 
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _DIGITS = re.compile("[0-9]+")
 _CLASS = 1  # its column
@@ -69,19 +61,13 @@ class Column:
         return np.array([keys.get(text, np.nan) for text in texts])
 
 
-class SampleModel(QAbstractTableModel):
+class SampleModel(TableModel):
     columns: Sequence[Column] = ()
-    indices = np.empty(0, np.intp)  # of the samples, in the order shown
+    rows: np.ndarray = np.empty(0, np.intp)  # the samples' indices, in the order shown
     colour_of: Callable[[int], int | None]
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.indices)
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.columns)
-
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        column, sample = self.columns[index.column()], int(self.indices[index.row()])
+        column, sample = self.columns[index.column()], int(self.rows[index.row()])
         if role == _Role.DisplayRole:
             return column.text(sample) or "–"
         if role == _Role.ToolTipRole:
@@ -103,10 +89,10 @@ class SampleModel(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         """Empty cells come last either way, and ties keep their order."""
         if 0 <= column < len(self.columns):
-            keys = self.columns[column].sort_keys(self.indices)
+            keys = self.columns[column].sort_keys(self.rows)
             self.beginResetModel()
             descending = order == Qt.SortOrder.DescendingOrder
-            self.indices = self.indices[np.argsort(-keys if descending else keys, kind="stable")]
+            self.rows = self.rows[np.argsort(-keys if descending else keys, kind="stable")]
             self.endResetModel()
 
 
@@ -130,7 +116,7 @@ class SampleTableView(PlainTable):
         self._marked, self._marking = np.empty(0, np.intp), False
         self.selectionModel().selectionChanged.connect(self._rows_chosen)
         self.content.modelReset.connect(self._select_marked)  # as after sorting
-        self.doubleClicked.connect(lambda cell: self.opened.emit(int(self.content.indices[cell.row()])))
+        self.doubleClicked.connect(lambda cell: self.opened.emit(int(self.content.rows[cell.row()])))
 
     def set_samples(
         self, dataset: Dataset | None, indices: np.ndarray, summaries: SampleTable | None
@@ -142,7 +128,7 @@ class SampleTableView(PlainTable):
         leaves = {label: leaf for leaf in dataset.tree.leaves() for label in leaf.labels} if dataset else {}
         samples = dataset.samples if dataset else ()
         model.beginResetModel()
-        model.columns, model.indices = _columns(dataset, summaries) if dataset else (), np.sort(indices)
+        model.columns, model.rows = _columns(dataset, summaries) if dataset else (), np.sort(indices)
         model.colour_of = lambda i: leaf.colour if (leaf := leaves.get(samples[i].label)) else None
         model.endResetModel()
         titles = [column.title for column in model.columns]
@@ -158,7 +144,7 @@ class SampleTableView(PlainTable):
 
     def _select_marked(self) -> np.ndarray:
         model, selection = self.content, QItemSelection()
-        rows = np.flatnonzero(np.isin(model.indices, self._marked))
+        rows = np.flatnonzero(np.isin(model.rows, self._marked))
         for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
             selection.select(model.index(int(run[0]), 0), model.index(int(run[-1]), len(model.columns) - 1))
         self._marking = True
@@ -169,7 +155,7 @@ class SampleTableView(PlainTable):
     def _rows_chosen(self) -> None:
         if not self._marking:
             ranges = self.selectionModel().selection()
-            runs = [self.content.indices[one.top() : one.bottom() + 1] for one in ranges]  # type: ignore[attr-defined]
+            runs = [self.content.rows[one.top() : one.bottom() + 1] for one in ranges]  # type: ignore[attr-defined]
             self._marked = np.unique(np.concatenate([np.empty(0, np.intp), *runs]))
             self.marked.emit(self._marked)
 
@@ -224,6 +210,7 @@ class TableView(DataView):
         self.table = SampleTableView()
         self._summaries: SampleTable | None = None
         self._summarising = Task(self.jobs, self._summarised, self)
+        self.tasks.append(self._summarising)
         self.body.addWidget(self.table)
         self.table.marked.connect(self.state.select)
         self.table.opened.connect(self.opened)
@@ -239,11 +226,6 @@ class TableView(DataView):
         self._summarising.forget()
         self._summaries = None
         self.table.set_samples(None, np.empty(0, np.intp), None)
-
-    def hidden(self) -> None:
-        if self._summarising.pending:
-            self._summarising.forget()
-            self.invalidate()
 
     def show_selection(self, selection: np.ndarray) -> None:
         self.table.mark(selection)

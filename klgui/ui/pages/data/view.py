@@ -54,14 +54,13 @@ class DataView(Page):
         return [*visible_exports(self), *visible_exports(self.card_column)]
 
     def _refresh_if_stale(self) -> None:
-        if self.state.dataset is not None:
-            super()._refresh_if_stale()
-            self._follow_selection()
+        super()._refresh_if_stale()
+        self._follow_selection()
 
     def _follow_filter(self) -> None:
         self.invalidate()
         self._refresh_if_stale()
 
     def _follow_selection(self) -> None:
-        if self.isVisible() and not self._stale:
+        if self.state.dataset and self.isVisible() and not self._stale:
             self.show_selection(self.state.selection)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
-from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.palette import class_colour
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES, Contrast
@@ -38,7 +37,7 @@ from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.labels import RIGHT, plain_tip
-from klgui.ui.widgets.painting import Painted, width_of, write
+from klgui.ui.widgets.painting import PaintedLine, width_of, write
 from klgui.ui.widgets.thumbnails import paint_image, to_image
 
 _MARGIN = 0.055  # of the range, at each end: room for the overflow
@@ -54,6 +53,9 @@ class Layers:
     fits: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # values and shares, for A and B
     magnified: bool = False
     span: Limits | None = None
+    terms: np.ndarray | None = None  # with their `limits`, for `source_panel`
+    limits: Limits = (0, 1)
+    dragging: bool = False
 
 
 def histogram_panel(
@@ -87,16 +89,10 @@ def histogram_panel(
     top = max(tallest, beyond.max()) * _HEADROOM ** (1 + layers.magnified)
     top = held if held / 2 < top <= held else 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
     up = Axis("Share", (0, top), scale="root" if layers.magnified else "linear", suffix="%")
-    return replace(
-        panel,
-        marks=[*marks, *panel.marks],
-        x=replace(
-            panel.x, brief=Axis(wording.axis_unit(one.dimension), (edges[0] - margin, edges[-1] + margin))
-        ),
-        y=replace(panel.y, brief=up),
-        aids=[*letters, *overflow_signs(slots, beyond)],
-        lines=4,
-    )
+    across = Axis(wording.axis_unit(one.dimension), (edges[0] - margin, edges[-1] + margin))
+    x, y = replace(panel.x, brief=across), replace(panel.y, brief=up)
+    aids = [*letters, *overflow_signs(slots, beyond)]
+    return replace(panel, marks=[*marks, *panel.marks], x=x, y=y, aids=aids, lines=4)
 
 
 def source_panel(
@@ -128,19 +124,9 @@ def source_panel(
     return Panel(marks, across, up, Styled(title, GREY), lines=1)
 
 
-class Figures(Painted):
-    """Painted, since labels that change with every move of a slider would lay the page out again."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.title = self.chosen = ""
-        self.pattern: QImage | None = None
-        theme.changed.connect(self.updateGeometry)
-
-    def sizeHint(self) -> QSize:
-        return QSize(100, theme.px(24))
+class Figures(PaintedLine):
+    title = chosen = ""
+    pattern: QImage | None = None
 
     def draw(self, painter: QPainter) -> None:
         colours, line, left = theme.colours, theme.px(22), 0 if self.pattern is None else theme.px(30)
@@ -163,22 +149,13 @@ class DimensionCard(Card):
         self.contrast: Contrast | None = None
         self._printed, self._top = printed, 0.0
         self._caption: tuple[object, ...] = ()
-        self.figures = Figures()
+        self.figures = Figures(24)
+        self.figures.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.plot = ChartView("Histograms of A and B", card=self, printed=self._figure, eager_tips=True)
         self.body.add(self.figures, (self.plot, 1)).setSpacing(0)
         self.plot.released.connect(self._span_dragged)
 
-    def show_histograms(
-        self,
-        subject: ComparedSides,
-        one: Contrast,
-        measure: str,
-        layers: Layers,
-        terms: np.ndarray | None,
-        limits: Limits,
-        dragging: bool,
-    ) -> None:
-        """`terms` and `limits` are for `source_panel`."""
+    def show_histograms(self, subject: ComparedSides, one: Contrast, measure: str, layers: Layers) -> None:
         # The chart must not hold `subject`, which would keep closed data in memory.
         self.contrast, factor, names = one, units.factor(one.dimension), subject.names
         seen = Observed.of(subject.sides, one)
@@ -188,12 +165,12 @@ class DimensionCard(Card):
             place = int(np.searchsorted(one.edges[1:-1], pointer.x / factor, "right"))
             return wording.bin_tip(one, seen, place, names, measure)
 
-        panel = histogram_panel(one, seen, colours, layers, self._top if dragging else 0)
+        panel = histogram_panel(one, seen, colours, layers, self._top if layers.dragging else 0)
         assert panel.y.brief and panel.y.brief.limits
         self._top = panel.y.brief.limits[1]
         ends = layers.span and (layers.span[0] * factor, layers.span[1] * factor)
         span, table = Span(ends, sweeps=True, edges=one.edges * factor), partial(_table, one, names)
-        panels = [panel, source_panel(one, panel, terms, colours, limits)]
+        panels = [panel, source_panel(one, panel, layers.terms, colours, layers.limits)]
         self.plot.show_chart(Chart(panels, table=table, stacked=True, tip=tip, drag=span))
 
     def show_figures(self, subject: ComparedSides, one: Contrast, value: float, measure: str) -> None:

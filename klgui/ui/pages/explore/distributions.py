@@ -1,6 +1,7 @@
 """The first view: a plot per dimension, their ranking, and every pair of classes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,10 +20,9 @@ from klgui.figures.chart import Chart
 from klgui.figures.histograms import classes_chart, contrast_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.dimension_card import DimensionCard, Layers
-from klgui.ui.pages.explore.examples import ExamplesCard
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.ranking import PairsCard, RankingCard
-from klgui.ui.pages.explore.sample_panel import SamplePanel
+from klgui.ui.pages.explore.samples import ExamplesCard, SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
 from klgui.ui.units import units
@@ -180,9 +180,11 @@ class DistributionsView(ExploreView):
         for card, rank in zip(cards, shown, strict=False):
             yield True
             card.show_figures(subject, one := contrasts[rank], values[measure][rank], measure)
-            layers = self._layers(subject, one)
             parts = None if ordered else terms[rank, : len(one.edges) - 1]
-            card.show_histograms(subject, one, measure, layers, parts, limits, self.model.dragging)
+            layers = replace(
+                self._layers(subject, one), terms=parts, limits=limits, dragging=self.model.dragging
+            )
+            card.show_histograms(subject, one, measure, layers)
             card.show()
         yield True
         self._show_examples(subject)

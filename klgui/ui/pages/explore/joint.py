@@ -95,9 +95,8 @@ def _joint_chart(dataset: Dataset, subject: ComparedSides, joint: Joint) -> Char
 
 def _sums_chart(subject: ComparedSides, joint: Joint, measure: str) -> Chart:
     added, declared = sum(joint.separate), MEASURES[measure]
-    alone = zip(
-        (subject.summary.dimensions[place] for place in joint.dimensions), joint.separate, strict=True
-    )
+    every = subject.summary.dimensions
+    alone = zip((every[place] for place in joint.dimensions), joint.separate, strict=True)
     bars = [
         Bar("Together", joint.together, wording.amount(joint.together, measure)),
         Bar("Added up", added, wording.amount(added, measure)),

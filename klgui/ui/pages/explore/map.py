@@ -20,7 +20,7 @@ from klgui.figures.chart import GREY, Axis, Chart, Line, Listing, Panel, Table
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.map_plot import MapPlot
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
-from klgui.ui.pages.explore.sample_panel import SamplePanel
+from klgui.ui.pages.explore.samples import SamplePanel
 from klgui.ui.pages.explore.view import ExploreView, Notice
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, scrolled

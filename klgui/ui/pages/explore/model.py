@@ -27,7 +27,7 @@ from klgui.features.measurements import MEASURED
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.context.state import Side
-from klgui.ui.task import Task
+from klgui.ui.jobs import Task
 
 MOST_BINS = 200
 
@@ -92,9 +92,13 @@ class ExploreModel(QObject):
         self.opened_on: tuple[Side, ...] = ()  # the most different pair, allowing for chance
         self.dragging = False
         self.unseen = False  # the distributions have news that is not all drawn yet
+
+        def stopped(problem: str) -> None:
+            self.changed.emit()
+
         # It can take seconds on every core. A timer fires only after the page's first paint.
-        self.reading = Task(self.jobs, self._summarised, self, "Measuring", delay=1, on_stop=self._stopped)
-        self.choosing = Task(self.jobs, self._chosen, self, on_stop=self._stopped)
+        self.reading = Task(self.jobs, self._summarised, self, "Measuring", delay=1, on_stop=stopped)
+        self.choosing = Task(self.jobs, self._chosen, self, on_stop=stopped)
         self.testing = Task(self.jobs, self._sides_tested, self, on_stop=lambda _: self._sides_tested(None))
         self._testing_classes = Task(self.jobs, self._classes_tested, self, on_stop=lambda _: None)
         self.leaning = Task(self.jobs, self._leaned, self, on_stop=lambda _: self._leaned({}))
@@ -233,9 +237,6 @@ class ExploreModel(QObject):
         self.leanings = found
         self.tested.emit()
         self._test_classes()
-
-    def _stopped(self, problem: str) -> None:
-        self.changed.emit()
 
     def _summarised(self, summary: Summary) -> None:
         self.summary, self.unseen = summary, True

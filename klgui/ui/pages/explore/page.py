@@ -71,8 +71,7 @@ class ExplorePage(Page):
                 view = self._views[name] = CompareMeasuresView(self.model)
                 view.switched.connect(self.invalidate)
             elif name in ("statistics", "kinds", "overall"):
-                from klgui.ui.pages.explore.kinds import KindsView, OverallView
-                from klgui.ui.pages.explore.statistics import StatisticsView
+                from klgui.ui.pages.explore.whole_data import KindsView, OverallView, StatisticsView
 
                 panes = {"statistics": StatisticsView, "kinds": KindsView, "overall": OverallView}
                 self._views[name] = panes[name](self.model)

@@ -3,9 +3,8 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
-from PySide6.QtWidgets import QSizePolicy
 
 from klgui.core.progress import Progress
 from klgui.data.tree import ClassTree
@@ -24,21 +23,14 @@ from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, Fold, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import RIGHT, Label
-from klgui.ui.widgets.painting import Painted, write
+from klgui.ui.widgets.painting import PaintedLine, write
 
 _QUICK = 80  # classes x dimensions that are done at once; more go to the background
 _ZOOM_HINT_FROM = 13
 
 
-class _Total(Painted):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.text = ""
-        theme.changed.connect(self.updateGeometry)
-
-    def sizeHint(self) -> QSize:
-        return QSize(100, theme.px(22))
+class _Total(PaintedLine):
+    text = ""
 
     def draw(self, painter: QPainter) -> None:
         painter.fillRect(0, 0, self.width(), 1, QColor(theme.colours.border))
@@ -50,7 +42,7 @@ class _Total(Painted):
 class RankingCard(Card):
     def __init__(self) -> None:
         super().__init__("What separates them", "A tick marks what chance gives")
-        self.bars, self.total = ChartView("Ranking of dimensions", card=self, clickable=True), _Total()
+        self.bars, self.total = ChartView("Ranking of dimensions", card=self, clickable=True), _Total(22)
         self.bars.exporter.set_name("What separates them")
         self.verdict = Label("", "muted", wrap=True)
         self.test = Fold("Is the difference real?", self.verdict)
@@ -164,10 +156,8 @@ class PairsCard(Card):
             hint = "Click a cell to compare; scroll to zoom"
         sides = self._model.state.a, self._model.state.b
         opened = measure == "js" and sides == self._model.opened_on
-        outlined = (
-            values[cell] if opened and cell and values is not None and max(cell) < len(values) else np.inf
-        )
-        if values is not None and outlined < values.max() - 1e-9:
+        known = values if opened and cell and values is not None and max(cell) < len(values) else None
+        if known is not None and known[cell] < known.max() - 1e-9:
             hint = "The clearest pair is outlined. Small classes score high by chance."
         self.subline.say(self._task.problem or hint)
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from klgui.core.progress import Progress
 from klgui.ui.context.page import Pane
+from klgui.ui.jobs import Task
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
-from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import STRETCH, column_of, hbox
 from klgui.ui.widgets.controls import button
@@ -45,7 +45,6 @@ class ExploreView(Pane):
         main, self._aside = QWidget(), QWidget()
         self.main, self.aside = column_of(main, spacing=GAP), column_of(self._aside, spacing=GAP)
         self.body.add((hbox((main, 1), self._aside, spacing=GAP), 1))
-        self._tasks: list[Task] = []
         model.emptied.connect(self.clear)
         model.tested.connect(self.show_tests)
         theme.changed.connect(self._restyle)
@@ -53,11 +52,11 @@ class ExploreView(Pane):
     def task(self, on_done: Callable[[Any], object], message: str = "") -> Task:
         """Background work that stops while the view is hidden, and redraws it if it fails."""
         task = Task(self.jobs, on_done, self, message, delay=_PAUSE_MS, on_stop=lambda _: self.invalidate())
-        self._tasks.append(task)
+        self.tasks.append(task)
         return task
 
     def retry(self) -> None:
-        for task in self._tasks:
+        for task in self.tasks:
             if task.problem:
                 task.forget()
         self.invalidate()
@@ -71,7 +70,7 @@ class ExploreView(Pane):
 
     def clear(self) -> None:
         """Let go of everything that came from the summary."""
-        for task in self._tasks:
+        for task in self.tasks:
             task.forget()
 
     def refresh(self) -> None:
@@ -80,8 +79,6 @@ class ExploreView(Pane):
             self.draw(self.model.subject)
 
     def hidden(self) -> None:
-        for task in self._tasks:
-            task.suspend()
         self.invalidate()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -103,6 +100,7 @@ class DataPane(Pane):
         super().__init__(model.context)
         self.model, self._message, self.content, self.notice = model, message, QWidget(), Notice(self.forget)
         self._work = Task(self.jobs, self._arrived, self, message, on_stop=partial(self.notice.say, ""))
+        self.tasks.append(self._work)
         self.body.add((self.content, 1), (self.notice, 1))
         self.state.data_replaced.connect(self.forget)
 
@@ -117,10 +115,6 @@ class DataPane(Pane):
     def forget(self) -> None:
         self._work.forget()
         self._arrived(None)
-        self.invalidate()
-
-    def hidden(self) -> None:
-        self._work.suspend()
         self.invalidate()
 
     def _arrived(self, found: object) -> None:

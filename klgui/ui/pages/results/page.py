@@ -5,7 +5,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from klgui.data.dataset import Dataset
 from klgui.data.pieces.stretches import has_windows
 from klgui.evaluation.results import RunResult
 from klgui.exploration.explanations.leaderboard import (
@@ -16,7 +15,6 @@ from klgui.exploration.explanations.leaderboard import (
     leaderboard,
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
-from klgui.figures.chart import Cell
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
@@ -24,17 +22,15 @@ from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.explainer import Refitter
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.explanation.summary import ExplanationSummary
-from klgui.ui.pages.results.detection_pane import DetectionPane
-from klgui.ui.pages.results.leaderboard import ROW, Leaderboard
 from klgui.ui.pages.results.matrix_card import MatrixCard
-from klgui.ui.pages.results.partial import PartialPane
+from klgui.ui.pages.results.panes import DetectionPane, PartialPane, TimelinePane
+from klgui.ui.pages.results.rankings import Leaderboard, LeaderboardCard
 from klgui.ui.pages.results.run_exports import RunExports
-from klgui.ui.pages.results.samples_card import SamplesCard, tested_data
-from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, keys_of
+from klgui.ui.pages.results.samples_card import SamplesCard
+from klgui.ui.pages.results.settings import SETTINGS, ResultsSettings, cell_of, keys_of
 from klgui.ui.pages.results.side_panel import BESIDE_THE_PLAN, SidePanel
-from klgui.ui.pages.results.timeline_pane import TimelinePane
 from klgui.ui.theme import theme
-from klgui.ui.widgets.containers import AT_LEFT, AT_TOP, Banner, Card, column_of, row_of, scrolled
+from klgui.ui.widgets.containers import AT_LEFT, AT_TOP, Banner, column_of, row_of
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Heading
 from klgui.ui.widgets.plot_export import visible_exports
@@ -45,6 +41,8 @@ _NO_RESULTS = "No results yet", "Run a method, and its scores and confusion matr
 
 
 class ResultsPage(Page):
+    needs_data = False  # it must clear itself
+
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.run: FinishedRun | None = None
@@ -52,8 +50,6 @@ class ResultsPage(Page):
         self._board: list[LeaderboardRow] = []
         self._keys: dict[RunResult, str] = {}
         self._other: Matrix | None = None
-        self._tested: Dataset | None = None
-        self._listed: object = None  # what the gallery shows, so that a redraw keeps its selection
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.leaderboard, self.matrices, self.controls = Leaderboard(), MatrixCard(), SidePanel()
         self.why = ExplanationPanel(context.jobs)
@@ -132,7 +128,7 @@ class ResultsPage(Page):
             super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_leaderboard()
+        self._ranks.fit(self.height())
 
     def _ranked(self, board: list[LeaderboardRow]) -> None:
         self._keys = keys_of(run.result for run in self.state.runs)
@@ -153,9 +149,7 @@ class ResultsPage(Page):
         result = row.result
         others = [s for s in board if s is not row and s.result.classes == result.classes]
         other = next((s for s in others if self._keys[s.result] == shown.other), None)
-        run = next(run for run in self.state.runs if run.result is result)
-        if run is not self.run:
-            self.run, self._tested = run, tested_data(run)
+        self.run = run = next(run for run in self.state.runs if run.result is result)
         options = matrices_of(result)
         if other and other.result.branchings != result.branchings:
             options = {END_TO_END: "End to end"}
@@ -170,8 +164,8 @@ class ResultsPage(Page):
         self._warn(row, other)
         self._show_layer(self.why if self._stack.currentWidget() is self.why else self._overview)
         self.leaderboard.set_board(board, place, board.index(other) if other else -1)
-        self._fit_leaderboard()
-        self._ranks.ensureVisible(0, theme.px(24 + (place + 0.5) * ROW), 0, theme.px(14))
+        self._ranks.fit(self.height())
+        self._ranks.reveal(place)
         names = row.name, other.name if other else ""
         self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
         self._lower.setStretch(0, 5 if other else 4)
@@ -198,19 +192,14 @@ class ResultsPage(Page):
 
     def _show_cell(self) -> None:
         assert self.matrix and self.run
-        cell = self._cell()
+        cell = cell_of(self.shown, self.matrix, compared=self._other is not None)
         self.matrices.set_chosen(cell)
         self.samples.set_tab(self.shown.tab)
         self._show_fields()
-        gallery = self.samples.gallery
-        listed = self.run, self.matrix.key, cell, self._other and self._other.result
-        picked = gallery.current() if listed == self._listed else None
-        self._listed = listed
-        self.samples.show_cell(self.matrix, self._other, cell, self._tested)
-        if picked is not None and picked in gallery.indices:
-            gallery.select(picked)
+        if self.samples.show_cell(self.run, self.matrix, self._other, cell):
             return
         self.close_why()
+        gallery = self.samples.gallery
         if not len(gallery.indices):
             self._refitter.wait("")
         elif self._refitter.is_quick(self.run):
@@ -227,15 +216,6 @@ class ResultsPage(Page):
     def _explain(self, decision: int) -> None:
         assert self.run and self.matrix
         self._refitter.explain(self.run, decision, stage_of(self.matrix.key))
-
-    def _cell(self) -> Cell | None:
-        assert self.matrix
-        rows, columns, names = self.matrix.rows.names, self.matrix.columns.names, self.shown.cell
-        if len(names) == 2 and names[0] in rows and names[1] in columns:
-            return rows.index(names[0]), columns.index(names[1])
-        if self._other:
-            return None
-        return next(iter(self.matrix.worst(1)), (0, int(self.matrix.confusion.right[0])))
 
     def _warn(self, row: LeaderboardRow, other: LeaderboardRow | None) -> None:
         said = [found for found in row.result.diagnostics if found.code not in BESIDE_THE_PLAN]
@@ -255,7 +235,7 @@ class ResultsPage(Page):
 
     def _clear(self) -> None:
         self.jobs.cancel("leaderboard")
-        self.run = self.matrix = self._other = self._listed = self._tested = None
+        self.run = self.matrix = self._other = None
         self._refitter.clear()
         self._board = []
         self.leaderboard.set_board([], 0, -1)
@@ -322,12 +302,6 @@ class ResultsPage(Page):
     def _remove(self, place: int) -> None:
         self.state.set_runs([run for run in self.state.runs if run.result is not self._board[place].result])
 
-    def _fit_leaderboard(self) -> None:
-        """A long board scrolls, and shows half a row more to say so."""
-        rows = max(int(0.24 * self.height() - theme.px(24)) // theme.px(ROW), 2)
-        wanted = len(self._board) if len(self._board) <= rows + 1 else rows + 0.5
-        self._ranks_card.setFixedHeight(round(theme.px(24) + wanted * theme.px(ROW)) + 12)
-
     def _connect(self) -> None:
         self.state.runs_changed.connect(self._runs_changed)
         self.state.partial_run_changed.connect(self._follow_partial_run)
@@ -354,14 +328,13 @@ class ResultsPage(Page):
     def _lay_out(self) -> None:
         """From the outside in, since Qt styles a widget and all within it anew for each new parent."""
         self._stack, self._forms = QStackedWidget(), QStackedWidget()
-        self._empty, self._overview, self._ranks_card, matrix = QWidget(), QWidget(), Card(), QWidget()
+        self._empty, self._overview, matrix = QWidget(), QWidget(), QWidget()
         self.body.add(self.heading, self.banner, (self._stack, 1))
         for layer in (self._empty, self._overview, self.why, self.partial):
             self._stack.addWidget(layer)
         column_of(self._empty, (self.start_button, AT_LEFT | AT_TOP))
-        column_of(self._overview, self._ranks_card, (self._forms, 1), spacing=12)
-        self._ranks = scrolled(self.leaderboard)
-        self._ranks_card.body.add(self._ranks).setContentsMargins(6, 4, 6, 6)
+        self._ranks = LeaderboardCard(self.leaderboard)
+        column_of(self._overview, self._ranks, (self._forms, 1), spacing=12)
         for form in (matrix, self.timeline, self.curves):
             self._forms.addWidget(form)
         self._lower = row_of(matrix, (self.matrices, 4), (self.samples, 2))

@@ -20,8 +20,8 @@ from klgui.storage.atomic import replacing
 from klgui.storage.command import command_line
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.results.detection_pane import DetectionPane
 from klgui.ui.pages.results.matrix_card import caution_rows
+from klgui.ui.pages.results.panes import DetectionPane
 from klgui.ui.pages.results.settings import SETTINGS
 from klgui.ui.widgets.controls import button, menu_action
 from klgui.ui.widgets.labels import plain_tip
@@ -59,9 +59,8 @@ class RunExports(QObject):
         return self._selected
 
     def _add(self, caption: str, act: Callable[[], None] | None = None, keys: str = "") -> QAction:
-        self.actions.append(
-            action := menu_action(self, caption, lambda: self._selected and act and act(), keys)
-        )
+        action = menu_action(self, caption, lambda: self._selected and act and act(), keys)
+        self.actions.append(action)
         action.setSeparator(act is None)
         return action
 

@@ -32,7 +32,7 @@ from klgui.figures.chart import (
 )
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.jobs import Jobs
-from klgui.ui.pages.results.shares import ShareRanking
+from klgui.ui.pages.results.rankings import ShareRanking
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, holder, scrolled, stack_of
@@ -122,6 +122,8 @@ class SamplesCard(Card):
         self.by = ShareRanking("Accuracy by field", ("value", "accuracy"))
         self._result: RunResult | None = None
         self.picks: Picks | None = None
+        self._listed: tuple[object, ...] = ()  # the run, and what the gallery shows of it
+        self._tested: Dataset | None = None
         self._compared: tuple[Matrix, Matrix] | None = None
         self._why, self._cells, self._calibration = why, list[Cell](), Label("", "small", wrap=True)
         cell = self.cell_title, self.cell_line, (self.gallery, 1), (self.names, 1), self.absent, (why, 1)
@@ -163,13 +165,9 @@ class SamplesCard(Card):
         tested = run.tested
         chosen = tested.labelling
         options = {"": chosen.group_field or tested.source_noun} if tested.groups is not None else {}
-        sizes = {name: len(values) for name, values in tested.fields.items()}
-        unsuited = {
-            name: (not 1 < size <= _MOST_VALUES, name == chosen.class_field) for name, size in sizes.items()
-        }
-        options |= {
-            name: name for name in sorted(sizes, key=unsuited.__getitem__) if name != chosen.group_field
-        }
+        suited = {name: 1 < len(values) <= _MOST_VALUES for name, values in tested.fields.items()}
+        fields = sorted(suited, key=lambda name: (not suited[name], name == chosen.class_field))
+        options |= {name: name for name in fields if name != chosen.group_field}
         self.field.set_options(options, field)
         scores = run.scores_by(self.field.value())
         line = "The share of each value's test samples that were recognised."
@@ -179,10 +177,12 @@ class SamplesCard(Card):
         self.by_line.setText(line)
         self.by.set_shares([(f"{s.value or '(none)'} (n = {s.samples:,})", s.accuracy, "") for s in scores])
 
-    def show_cell(
-        self, matrix: Matrix, other: Matrix | None, cell: Cell | None, dataset: Dataset | None
-    ) -> None:
-        """`dataset` holds the run's test samples, if they are at hand. One run needs a `cell`."""
+    def show_cell(self, run: FinishedRun, matrix: Matrix, other: Matrix | None, cell: Cell | None) -> bool:
+        """Says whether the picked sample stays, as on a redraw. One run needs a `cell`."""
+        if not self._listed or self._listed[0] is not run:
+            self._tested = tested_data(run)
+        listed, dataset = (run, matrix.key, cell, other and other.result), self._tested
+        picked, self._listed = self.gallery.current() if listed == self._listed else None, listed
         made, self._compared = matrix.result.decisions, (matrix, other) if other else None
         if other:
             picks = disagreements(matrix, other, cell)
@@ -211,18 +211,20 @@ class SamplesCard(Card):
             widget.setVisible(dataset is not None)
         for widget in (self.names, self.absent):
             widget.setVisible(dataset is None)
+        if picked is not None:
+            self.gallery.select(picked)
+        return self.gallery.current() is not None
 
     def clear(self) -> None:
-        self.picks = self._compared = self._result = None
+        self.picks = self._compared = self._result = self._tested = None
+        self._listed = ()
         self.gallery.set_samples(None)
 
     def _word_cell(self, matrix: Matrix, picks: Picks, cell: Cell) -> None:
         right = matrix.confusion.right[cell[0]] == cell[1]
         self.cell_title.setText(_taken(matrix, *cell))
-        count, order = (
-            len(picks.samples),
-            "most confident first" if right else "most confident mistakes first",
-        )
+        order = "most confident first" if right else "most confident mistakes first"
+        count = len(picks.samples)
         self.cell_line.setText(f"{counted(count, 'sample')}, {order}" if count else "")
         tip = "Under each is the classifier's confidence. 3× means that it was so in three splits."
         self.cell_line.setToolTip(tip)

@@ -8,7 +8,8 @@ import msgspec
 from klgui.core.cache import digest
 from klgui.data.tree import ClassTree
 from klgui.evaluation.results import RunResult
-from klgui.exploration.explanations.matrices import END_TO_END
+from klgui.exploration.explanations.matrices import END_TO_END, Matrix
+from klgui.figures.chart import Cell
 from klgui.ui.context.settings import SettingsKey
 
 
@@ -51,3 +52,11 @@ def _spelled(node: ClassTree) -> str:
     children = ", ".join(map(_spelled, node.children)) + ("," if len(node.children) == 1 else "")
     own = f"labels={node.labels!r}, colour={node.colour}, enabled={node.enabled}"
     return f"ClassTree(name={node.name!r}, children=({children}), {own})"
+
+
+def cell_of(shown: ResultsSettings, matrix: Matrix, compared: bool) -> Cell | None:
+    """The one that is chosen. A run by itself falls back on its worst confusion."""
+    rows, columns, names = matrix.rows.names, matrix.columns.names, shown.cell
+    if len(names) == 2 and names[0] in rows and names[1] in columns:
+        return rows.index(names[0]), columns.index(names[1])
+    return None if compared else next(iter(matrix.worst(1)), (0, int(matrix.confusion.right[0])))

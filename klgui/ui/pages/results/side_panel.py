@@ -8,8 +8,8 @@ from klgui.exploration.explanations.leaderboard import plan_sentence, tuned_sent
 from klgui.exploration.explanations.matrices import Matrix, stage_of
 from klgui.features.occlusion import OCCLUSION
 from klgui.figures.captions import data_name
+from klgui.ui.pages.results.rankings import ShareRanking
 from klgui.ui.pages.results.settings import ResultsSettings
-from klgui.ui.pages.results.shares import ShareRanking
 from klgui.ui.widgets.containers import Fold, column_of, holder
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label

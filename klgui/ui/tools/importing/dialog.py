@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
 from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption, warning
@@ -24,13 +24,7 @@ from klgui.ui.context.fixes import reading_remedies
 from klgui.ui.jobs import Jobs
 from klgui.ui.services.data_opener import read
 from klgui.ui.theme import theme
-from klgui.ui.tools.importing.options import (
-    DEMO_SECTIONS,
-    IMAGE_SECTIONS,
-    TABLE_SECTIONS,
-    ImportOptions,
-    Sections,
-)
+from klgui.ui.tools.importing.options import DEMO_SECTIONS, IMAGE_SECTIONS, TABLE_SECTIONS, ImportOptions
 from klgui.ui.widgets.containers import Banner, Card, column_of, hbox, scrolled
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.gallery import Gallery
@@ -54,10 +48,8 @@ class ImportPreview(QWidget):
         self._faulty: list[tuple[int, int]] = []
         names = {str(path): "/".join(path.parts[-2:]) for path in files[:_MOST_FILES]}
         self.file, self.table = Choice(names, "File shown", letters=24), TextTable("The first rows")
-        self.fault_button, self.gallery = (
-            button("", self._next_fault, "link"),
-            Gallery(jobs, 88, "Nothing yet"),
-        )
+        self.fault_button = button("", self._next_fault, "link")
+        self.gallery = Gallery(jobs, 88, "Nothing yet")
         self.rows_card = Card("The first rows", header=[self.fault_button, self.file], body=[(self.table, 1)])
         self.samples_card = Card("What they give", body=[(self.gallery, 1)])
         column_of(self, (self.rows_card, 1), self.samples_card, spacing=10)
@@ -99,30 +91,27 @@ class ImportPreview(QWidget):
 
 
 class ImportDialog(QDialog):
-    """`files` are the tables to preview, `fault` is why it was asked for, `dataset` is open."""
-
-    opened = Signal(object)
-
     def __init__(
-        self,
-        jobs: Jobs,
-        source: DataSource,
-        sections: Sections,
-        files: Sequence[Path],
-        fault: Diagnostic | None,
-        dataset: Dataset | None,
-        parent: QWidget,
+        self, context: AppContext, source: DataSource, files: list[Path], fault: Diagnostic | None
     ) -> None:
-        super().__init__(parent)
-        self._jobs, self._dataset = jobs, dataset
+        """`files` are the tables to preview, and `fault` is why it was asked for."""
+        super().__init__(context.dialog_parent)
+        self._context, self._jobs, dataset = context, context.jobs, context.state.dataset
+        sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
+        if source.location.startswith(PREFIX) and dataset:
+            sections = DEMO_SECTIONS[dataset.kind]
+        dataset = self._dataset = dataset if dataset and dataset.source.location == source.location else None
+        if fault and fault.file:  # which is then the one to preview
+            files = sorted(files, key=lambda file: not file.as_posix().endswith(f"/{fault.file}"))
         # A fault stands until the settings change.
         self._refusal = (source, fault) if fault else None
         self.setWindowTitle("Import settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.options = ImportOptions(source, sections)
         self.options.suit(dataset.plan if dataset else ImportPlan(source))
-        self.preview = None if source.location.startswith(PREFIX) else ImportPreview(jobs, files)
-        self.banner, self.footnote = Banner(closable=False), Label("", "muted", wrap=True)
+        self.preview = None if source.location.startswith(PREFIX) else ImportPreview(self._jobs, files)
+        self.banner = Banner(closable=False)
+        self.footnote = Label("Opening clears the present results." * bool(context.state.runs), "muted", True)
         self.open_button = button("Open", self._open, "primary")
         self.open_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
@@ -167,7 +156,8 @@ class ImportDialog(QDialog):
         file = Path(name) if (name := self.preview.file.value()) else None
         work = partial(_preview, file, source, self._earlier(source), self._dataset)
         self.preview.samples_card.set_title("Reading…")
-        self._jobs.start(_PREVIEW, work, partial(self._previewed, source), on_error=self._failed)
+        show = partial(self._previewed, source)
+        self._jobs.start(_PREVIEW, work, show, on_error=lambda fault: self.banner.say(fault.text))
 
     def _earlier(self, source: DataSource) -> ImportPlan | None:
         """The open data's own plan, as long as the user has changed nothing."""
@@ -197,13 +187,9 @@ class ImportDialog(QDialog):
         if (source := self._source()) is None:
             return
         self._set_busy(True)
-        self._jobs.start(
-            _OPEN,
-            partial(read, source, earlier=self._earlier(source)),
-            self._succeeded,
-            message=f"Opening {Path(source.location).name}",
-            on_error=partial(self._refused, source),
-        )
+        work, refused = partial(read, source, earlier=self._earlier(source)), partial(self._refused, source)
+        message = f"Opening {Path(source.location).name}"
+        self._jobs.start(_OPEN, work, self._succeeded, message=message, on_error=refused)
 
     def _set_busy(self, busy: bool) -> None:
         self.open_button.setText("Opening…" if busy else "Open")
@@ -212,32 +198,12 @@ class ImportDialog(QDialog):
 
     def _succeeded(self, dataset: Dataset) -> None:
         self.accept()
-        self.opened.emit(dataset)
+        self._context.commands.show_data(dataset)
 
     def _refused(self, source: DataSource, fault: Diagnostic) -> None:
         self._set_busy(False)
         self._refusal = (source, fault)
         self._show_problem(fault)
-
-    def _failed(self, fault: Diagnostic) -> None:
-        self.banner.say(fault.text)
-
-
-def show_import_dialog(
-    context: AppContext, source: DataSource, files: list[Path], fault: Diagnostic | None
-) -> None:
-    if fault and fault.file:  # which is then the one to preview
-        files = sorted(files, key=lambda file: not file.as_posix().endswith(f"/{fault.file}"))
-    sections = TABLE_SECTIONS if files else IMAGE_SECTIONS
-    if source.location.startswith(PREFIX) and context.state.dataset:
-        sections = DEMO_SECTIONS[context.state.dataset.kind]
-    dataset = context.state.dataset
-    dataset = dataset if dataset and dataset.source.location == source.location else None
-    dialog = ImportDialog(context.jobs, source, sections, files, fault, dataset, context.dialog_parent)
-    if context.state.runs:
-        dialog.footnote.setText("Opening clears the present results.")
-    dialog.opened.connect(lambda dataset: context.commands.show_data(dataset))
-    dialog.open()
 
 
 def _ignored_role(found: Preview, source: DataSource) -> Diagnostic | None:

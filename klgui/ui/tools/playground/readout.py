@@ -43,13 +43,13 @@ from klgui.figures.chart import (
     columns_of,
 )
 from klgui.ui.jobs import Jobs
-from klgui.ui.tools.playground.canvas import MADE_UP
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import Segmented
 
 _ROOMY = 4  # up to this many curves have axes
 LOADS = 25  # in which A's earth is moved
+MADE_UP = "Made-up distributions (simulated), not data."
 _TITLES = {
     "curves": ("As B slides along", "Each measure against the shift of B from A. The dot is where B is now."),
     "working": (

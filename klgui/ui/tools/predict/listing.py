@@ -18,7 +18,6 @@ from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.table import TextTable
 
 _DOUBTED = "Like none of the classes. The one in brackets is only the nearest."
-_UNSURE = "Not sure."
 
 
 class PredictionList(Card):
@@ -32,16 +31,11 @@ class PredictionList(Card):
         self._order, self._current = np.empty(0, np.intp), 0
         self.gallery, self.table = Gallery(jobs, 118), TextTable("Labels", self._row_chosen)
         self.form = Segmented({"table": "Table", "pictures": "Pictures"}, "Show as", self._show_form)
-        self.threshold = LabelledSlider(
-            "Mark as not sure below", 0, 0.99, threshold, 0.01, _limit, self._mark
-        )
-        self.group, self._stack = (
-            Segmented({}, "Samples listed", self._list),
-            stack_of(self.table, self.gallery),
-        )
-        self.correction = Choice(
-            {}, "Correct the label", lambda at: self.corrected.emit(self._current, int(at))
-        )
+        title = "Mark as not sure below"
+        self.threshold = LabelledSlider(title, 0, 0.99, threshold, 0.01, _limit, self._mark)
+        self.group = Segmented({}, "Samples listed", self._list)
+        self._stack, self.correction = stack_of(self.table, self.gallery), Choice({}, "Correct the label")
+        self.correction.changed.connect(lambda place: self.corrected.emit(self._current, int(place)))
         correcting = hbox(Label("This one is", "muted"), (self.correction, 1))
         self.header.add(self.form)
         self.body.add(self.group, (self._stack, 1), correcting, self.threshold)
@@ -107,9 +101,8 @@ class PredictionList(Card):
         assert found
         unsure = np.flatnonzero(found.confidence[self._order] < self.threshold.value()).tolist()
         doubted = np.flatnonzero(found.answers[self._order] == len(found.classes)).tolist()
-        self.table.content.faults = {(row, 1): _DOUBTED for row in doubted} | {
-            (row, 2): _UNSURE for row in unsure
-        }
+        faults = {(row, 1): _DOUBTED for row in doubted}
+        self.table.content.faults = faults | {(row, 2): "Not sure." for row in unsure}
         self.table.resizeColumnToContents(0)
         self.table.viewport().update()
         self.gallery.viewport().update()

@@ -21,8 +21,7 @@ from klgui.models.unknown import with_none
 from klgui.storage.atomic import replacing
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.explanation.summary import StretchCard, title_of
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Card, column_of, row_of, scrolled
 from klgui.ui.widgets.controls import Choice, LabelledSlider, button

@@ -1,13 +1,13 @@
 """A model's own window: drop in new samples, see their labels, ask why, and export them."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QWidget
 from shiboken6 import isValid
@@ -15,19 +15,21 @@ from shiboken6 import isValid
 from klgui.core.diagnostics import Diagnostic, SetOption
 from klgui.core.progress import Progress
 from klgui.core.text import called, counted, listed
-from klgui.data.dataset import Dataset
-from klgui.data.plan import DataSource
+from klgui.data.dataset import Dataset, DataSource
+from klgui.data.images.settings import EVEN_OUT
 from klgui.data.settings import TILE, WINDOW
+from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.explanations.case import ExplanationInput
 from klgui.features.batch import Batch
+from klgui.features.loading import open_data
 from klgui.models.prediction import Predictions, open_several, predict_samples
-from klgui.models.training import ModelBundle
-from klgui.storage.model_file import save_model
+from klgui.models.training import ModelBundle, train
+from klgui.storage.model_file import load_model, save_model, training_data
 from klgui.storage.outputs import files_of
-from klgui.ui.context.fixes import reading_remedies
-from klgui.ui.context.preferences import remember
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.fixes import download_remedy, reading_remedies
+from klgui.ui.context.settings import remember
 from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.jobs import Jobs
 from klgui.ui.services.question_card import QuestionCard
 from klgui.ui.tools.predict.listing import PredictionList
 from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
@@ -35,8 +37,7 @@ from klgui.ui.units import DisplayUnits, units
 from klgui.ui.widgets.containers import (
     STRETCH,
     Banner,
-    Level,
-    Message,
+    Remedy,
     column_of,
     drop_zone,
     hbox,
@@ -54,14 +55,12 @@ _AS_IN_TRAINING = DataSource("")
 
 
 class PredictionWindow(QDialog):
-    adding = Signal(object, object, object)  # the paths, how they are read, and their `Predictions`
-    evening_out = Signal(str, object, object)  # the value to train with, the paths, and how they are read
-
     def __init__(
-        self, trained: ModelBundle, training: Dataset | None, jobs: Jobs, parent: QWidget, threshold: float
+        self, context: AppContext, training: Dataset | None, trained: ModelBundle, threshold: float = 0.0
     ) -> None:
         """With the `training` data, an explanation can show the nearest training samples too."""
-        super().__init__(parent, Qt.WindowType.Window)
+        super().__init__(context.dialog_parent, Qt.WindowType.Window)
+        self._context, jobs = context, context.jobs
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(f"Label new data with {trained.title} – klgui")
         self.setAcceptDrops(True)
@@ -80,9 +79,7 @@ class PredictionWindow(QDialog):
         self.export_button = button("Export CSV…", self._export, "primary")
         self._read: tuple[Sequence[str], DataSource] = (), _AS_IN_TRAINING
         tip = "With your corrections. The other answers count as model-labelled."
-        self.add_button = button(
-            "Add to the study", lambda: self.adding.emit(*self._read, self.found), tip=tip
-        )
+        self.add_button = button("Add to the study", self._add_to_study, tip=tip)
         self.counts = ElidedLabel("", "muted")
         self.pieces: PiecesPane | None = None
         forms = {}
@@ -116,14 +113,9 @@ class PredictionWindow(QDialog):
 
         self.banner.clear()
         self._drop_question()
-        self._jobs.start(
-            self._channel,
-            work,
-            partial(self._show, paths, given),
-            message="Reading the new data",
-            on_error=partial(self._refused, paths, given),
-            lasting=True,
-        )
+        show, refused = partial(self._show, paths, given), partial(self._refused, paths, given)
+        message = "Reading the new data"
+        self._jobs.start(self._channel, work, show, message=message, on_error=refused, lasting=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event):
@@ -156,7 +148,8 @@ class PredictionWindow(QDialog):
         # What was assumed in reading is in the tooltip; the banner keeps to what needs attention.
         notable = ("unused_columns", "older_unknown")
         urgent = [d for d in found.diagnostics if d.severity != "note" or d.code in notable]
-        self._say(urgent, "warning", paths, given, f"Skipped: {skipped}." if skipped else "")
+        said = [(d.text, self._remedies(d, paths, given)) for d in urgent]
+        self.banner.say_each([*said, (f"Skipped: {skipped}." if skipped else "", [])], "warning")
         self.heading.finding.setToolTip("\n".join(d.text for d in dataset.diagnostics))
 
     def _show_form(self, form: str) -> None:
@@ -164,9 +157,9 @@ class PredictionWindow(QDialog):
         self._stack.setCurrentIndex(2 if form == "whole" else 1)
 
     def _refused(self, paths: Sequence[str], given: DataSource, fault: Diagnostic) -> None:
-        answers = reading_remedies(fault, given, partial(self.open_paths, paths))
+        answers = self._remedies(fault, paths, given)
         if fault.code != "ambiguous_input" or not answers:
-            return self._say([fault], "error", paths, given)
+            return self.banner.say(fault.text, "error", *answers)
         about = next((path for path in paths if Path(path).name == Path(fault.file or "").name), paths[0])
         card = QuestionCard(self._jobs, fault, replace(given, location=about), answers)
         card.row.addWidget(button("Cancel", self._drop_question, "link"))
@@ -177,25 +170,15 @@ class PredictionWindow(QDialog):
         self._question.refill()
         self._stack.show()
 
-    def _say(
-        self,
-        diagnostics: Sequence[Diagnostic],
-        level: Level,
-        paths: Sequence[str],
-        given: DataSource,
-        more: str = "",
-    ) -> None:
-        """Each fix that names its choices reads the same files again."""
-        said: list[Message] = []
-        for found in diagnostics:
-            offered = []
-            if found.code != "other_lighting":
-                offered = reading_remedies(found, given, partial(self.open_paths, paths))
-            elif self._training and isinstance(found.fix, SetOption):
-                again = partial(self.evening_out.emit, found.fix.choices[0], paths, given)
-                offered = [("Even it out, and train again", again)]
-            said.append((found.text, offered))
-        self.banner.say_each([*said, (more, ())], level)
+    def _remedies(self, found: Diagnostic, paths: Sequence[str], given: DataSource) -> list[Remedy]:
+        """Each reads the same files again."""
+        if found.code != "other_lighting":
+            return reading_remedies(found, given, partial(self.open_paths, paths))
+        if self._training and isinstance(found.fix, SetOption):
+            return [
+                ("Even it out, and train again", partial(self._even_out, found.fix.choices[0], paths, given))
+            ]
+        return []
 
     def _sum_up(self) -> None:
         found = self.found
@@ -230,6 +213,34 @@ class PredictionWindow(QDialog):
         sample = self.found.dataset.samples[index]
         case = ExplanationInput(self._trained.model, self._training, self._taught, sample)
         self.why.explainer.set_case(case, self._trained.description.tree)
+
+    def _add_to_study(self) -> None:
+        assert self._training and self.found
+        study, (paths, given) = self._context.state.dataset, self._read
+        if study is None or study.source.location != self._training.source.location:
+            return self.banner.say(f"The study of {self._training.name} is no longer open.")
+        labels, guessed = self.found.for_study()
+        self._context.commands.add_data(paths, labels, given, guessed)
+        self._context.dialog_parent.raise_()
+
+    def _even_out(self, how: str, paths: Sequence[str], given: DataSource) -> None:
+        """A new model, in a window of its own, labels the same files. The study stays as it is."""
+        assert self._training
+        context, made, threshold = self._context, self._trained.description, self.listing.threshold.value()
+        source = replace(
+            self._training.source, settings={**self._training.source.settings, EVEN_OUT.key: how}
+        )
+
+        def work(progress: Progress) -> tuple[Dataset, ModelBundle]:
+            reading, fitting = progress.parts(1, 4)
+            evened = open_data(source, reading, False).with_labelling(made.labelling)
+            return evened, train(replace(made, source=source), evened, fitting)
+
+        def done(found: tuple[Dataset, ModelBundle]) -> None:
+            (window := PredictionWindow(context, *found, threshold)).show()
+            window.open_paths(paths, given)
+
+        self._jobs.start("model", work, done, message=f"Training with the {how} evened out")
 
     def _export(self) -> None:
         assert self.found
@@ -273,3 +284,39 @@ class PredictionWindow(QDialog):
         columns = f"The training data had the columns {listed(headers, 12)}." if headers else ""
         title = f"Drop new {_THINGS[trained.kind]} here"
         return drop_zone(title, ["Files, a folder or a zip. They need no labels.", columns])
+
+
+def use_run(context: AppContext, run: FinishedRun, threshold: float) -> None:
+    """Labels under the `threshold` of confidence are marked as not sure."""
+    work = partial(train, run.result.description, run.dataset)
+
+    def show(trained: ModelBundle) -> None:
+        PredictionWindow(context, run.dataset, trained, threshold).show()
+
+    failed = partial(_failed, context, partial(use_run, context, run, threshold))
+    context.jobs.start("model", work, show, message="Training on all the data", on_error=failed)
+
+
+def open_model(context: AppContext, path: Path, data: Sequence[str] = ()) -> None:
+    at_hand = context.state.dataset if context.state.has_data else None
+
+    def read(progress: Progress) -> tuple[Dataset | None, ModelBundle]:
+        trained = load_model(path)
+        return at_hand and training_data(trained, at_hand), trained
+
+    def opened(found: tuple[Dataset | None, ModelBundle]) -> None:
+        remember(DataSource(str(path)))
+        InputFiles(window := PredictionWindow(context, *found), lambda: [path])
+        window.show()
+        if data:
+            window.open_paths(data)
+
+    failed = partial(_failed, context, partial(open_model, context, path, data))
+    context.jobs.start("model", read, opened, message=f"Opening {path.name}", on_error=failed, lasting=True)
+
+
+def _failed(context: AppContext, retry: Callable[[], object], fault: Diagnostic) -> None:
+    if fault.code == "needs_download":
+        context.notifier.show(fault.text, "info", download_remedy(context, retry))
+    else:
+        context.notifier.show(fault.text)

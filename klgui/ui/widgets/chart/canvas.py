@@ -1,4 +1,4 @@
-"""The scene of a chart: an item for each panel, kept from one chart to the next, the zoom, and a span."""
+"""The scene of a chart: its panels, the zoom, and a span of the x axis."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,27 +19,21 @@ from klgui.ui.widgets.painting import block, line
 
 _BAR = 10  # the thickness of a scroll bar
 _STEPS = 10**7  # of a scroll bar, over the whole
+_ANY_SIZE = QRectF(0, 0, 1e6, 1e6)
 
 
-class PanelItem(pg.GraphicsObject):
-    def __init__(self) -> None:
-        super().__init__()
-        self.frame: Frame | None = None
-        self._bounds = QRectF()
-
-    def set_frame(self, frame: Frame | None) -> None:
-        self.frame, bounds = frame, frame.room.adjusted(-8, -8, 8, 8) if frame else QRectF()
-        if bounds != self._bounds:
-            self.prepareGeometryChange()
-            self._bounds = bounds
+class _Panels(pg.GraphicsObject):
+    frames: Sequence[Frame] = ()
 
     def boundingRect(self) -> QRectF:
-        return self._bounds
+        return _ANY_SIZE
 
     def paint(self, painter: QPainter, *unused: object) -> None:
-        if self.frame:
+        for frame in self.frames:
+            painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.frame.paint(painter)
+            frame.paint(painter)
+            painter.restore()
 
 
 class ChartCanvas(pg.GraphicsView):
@@ -53,11 +47,10 @@ class ChartCanvas(pg.GraphicsView):
         super().__init__(background=theme.colours.card)
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self._behind: object = None  # what pyqtgraph's cached background shows
-        self.zoom, self._items = Zoom(), list[PanelItem]()
-        self.scroll_bars = (
-            QScrollBar(Qt.Orientation.Horizontal, self),
-            QScrollBar(Qt.Orientation.Vertical, self),
-        )
+        self.zoom, self._item = Zoom(), _Panels()
+        self.addItem(self._item)
+        ways = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        self.scroll_bars = [QScrollBar(way, self) for way in ways]
         for bar in self.scroll_bars:
             bar.hide()
             bar.setCursor(Qt.CursorShape.ArrowCursor)
@@ -78,11 +71,7 @@ class ChartCanvas(pg.GraphicsView):
         """One for each panel. They are laid out when first needed, so that a hidden chart costs nothing."""
         if self._frames is None:
             self._frames = frames_of(self.chart, self._room(), self.zoom) if self.chart else []
-            while len(self._items) < len(self._frames):
-                self._items.append(PanelItem())
-                self.addItem(self._items[-1])
-            for place, item in enumerate(self._items):
-                item.set_frame(self._frames[place] if place < len(self._frames) else None)
+            self._item.frames = self._frames
         return self._frames
 
     def to_pixels(self, x: float, y: float, panel: int = 0) -> QPointF:

@@ -8,8 +8,7 @@ from PIL import Image
 
 from klgui.exploration.objects import outlines
 from klgui.figures.chart import Boxes, Line, Text
-from klgui.ui.pages.data.sample_viewer import SampleViewer
-from klgui.ui.pages.data.scene_card import SceneCard
+from klgui.ui.pages.data.sample_viewer import SampleViewer, SceneCard
 from tests.ui.charts import marks, to_pixels
 
 SCENES = {

@@ -17,15 +17,15 @@ def test_the_gallery_and_the_table_share_a_selection_and_a_filter(open_in_window
     table = page.view("table").table
 
     def marked():
-        return sorted(table.content.indices[cell.row()] for cell in table.selectionModel().selectedRows())
+        return sorted(table.content.rows[cell.row()] for cell in table.selectionModel().selectedRows())
 
     assert marked() == chosen
     table.sortByColumn(1, Qt.SortOrder.DescendingOrder)
     assert marked() == chosen == state.selection.tolist()
     click(table.viewport(), table.visualRect(table.content.index(5, 0)).center(), CTRL)
-    assert state.selection.tolist() == sorted({*chosen} ^ {table.content.indices[5]}) == marked()
+    assert state.selection.tolist() == sorted({*chosen} ^ {table.content.rows[5]}) == marked()
 
     page.class_clicked("slow")
     settle(window.jobs)
-    assert len(table.content.indices) == 8
+    assert len(table.content.rows) == 8
     assert {state.dataset.samples[index].label for index in state.selection} == {"slow"}

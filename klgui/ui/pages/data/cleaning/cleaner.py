@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.data.cleaning import Cleaning
-from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
 
 Change = Callable[[Cleaning], Cleaning]
@@ -42,13 +41,15 @@ class Cleaner(QObject):
         wanted = self.cleaning
         for change in self._waiting:
             wanted = change(wanted)
+        dataset, done = self.state.data, partial(self._done, self.cleaning)
+
+        def work(progress: Progress) -> Cleaning:
+            from klgui.features.cleaning import cleaned
+
+            return cleaned(dataset, wanted, progress).labelling.cleaning
+
         self.context.jobs.start(
-            _CLEANING,
-            partial(_worked_out, self.state.data, wanted),
-            partial(self._done, self.cleaning),
-            message="Cleaning",
-            on_error=self._refused,
-            on_cancel=self._waiting.clear,
+            _CLEANING, work, done, message="Cleaning", on_error=self._refused, on_cancel=self._waiting.clear
         )
 
     def _done(self, before: Cleaning, after: Cleaning) -> None:
@@ -65,9 +66,3 @@ class Cleaner(QObject):
     def _forget(self) -> None:
         self.context.jobs.cancel(_CLEANING)
         self._waiting.clear()
-
-
-def _worked_out(dataset: Dataset, cleaning: Cleaning, progress: Progress) -> Cleaning:
-    from klgui.features.cleaning import cleaned
-
-    return cleaned(dataset, cleaning, progress).labelling.cleaning

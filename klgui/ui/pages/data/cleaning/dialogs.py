@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,9 +17,9 @@ from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor
 from klgui.figures.chart import BARE, Axis, Boxes, Chart, Panel, Span, columns_of
 from klgui.figures.scales import round_step
+from klgui.ui.jobs import Task
 from klgui.ui.pages.data.cleaning.cleaner import Change, Cleaner
 from klgui.ui.pages.data.dialogs import DataDialog
-from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import TIME, units
 from klgui.ui.widgets.chart.view import ChartView
@@ -54,15 +55,11 @@ def _histogram(values: np.ndarray, ends: tuple[float, float], title: str, span: 
     raised = (counts > 0) * (counts < counts.max() / 100) * counts.max() / 100
     least = Boxes(columns_of(edges, raised), opacity=0.6)
     up = Axis("Count", (0, 1.02 * counts.max()), brief=BARE)
-    return Chart(
-        [Panel([Boxes(columns_of(edges, counts), opacity=0.6)], Axis(title, ends), up, aids=[least])],
-        f"Histogram of {counts.sum():,} values. The end bins hold what lies beyond.",
-        table=lambda: [
-            (f"{title}, from", f"{title}, to", "count"),
-            *zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False),
-        ],
-        drag=span,
-    )
+    panel = Panel([Boxes(columns_of(edges, counts), opacity=0.6)], Axis(title, ends), up, aids=[least])
+    rows = list(zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False))
+    caption = f"Histogram of {counts.sum():,} values. The end bins hold what lies beyond."
+    table = [(f"{title}, from", f"{title}, to", "count"), *rows]
+    return Chart([panel], caption, table=lambda: table, drag=span)
 
 
 class _Dialog(DataDialog):
@@ -94,12 +91,10 @@ class _Dialog(DataDialog):
         """In seconds, of the recordings in use or of those named."""
         cleaning, whole = self.cleaner.cleaning, recordings(self.dataset)
         names = names or list(dict.fromkeys(map(recording_of, _in_question(self.dataset))))
-        contents = (
-            edited(whole[name].as_read, cleaning.trim_of(name), cleaning.dropped.get(name, ()))
-            if trimmed
-            else whole[name].as_read
-            for name in names
-        )
+        contents: list[Any] = [whole[name].as_read for name in names]
+        if trimmed:
+            edits = ((cleaning.trim_of(name), cleaning.dropped.get(name, ())) for name in names)
+            contents = [edited(content, *own) for content, own in zip(contents, edits, strict=True)]
         return np.array([duration_of(content) if content else 0.0 for content in contents])
 
     @property
@@ -224,11 +219,8 @@ class TrimDialog(_Dialog):
         self._follow_boxes()
 
     def change(self) -> Change:
-        names, (start, end) = (
-            self._names,
-            (_in_si(box.value(), self._factor) for box in (self.start, self.end)),
-        )
-        trim = start, end
+        names, factor = self._names, self._factor
+        trim = _in_si(self.start.value(), factor), _in_si(self.end.value(), factor)
         return lambda now: now.with_trims(names, trim) if names else replace(now, trim=trim)
 
     def _follow_boxes(self) -> None:

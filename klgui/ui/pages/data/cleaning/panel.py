@@ -45,11 +45,7 @@ class CleaningPanel(RuleList):
 
     def show_dataset(self, dataset: Dataset) -> None:
         self.clear()
-        cleaning, excluded, change = (
-            dataset.labelling.cleaning,
-            dataset.labelling.excluded,
-            self._cleaner.change,
-        )
+        cleaning, change = dataset.labelling.cleaning, self._cleaner.change
 
         def lift(**fields: object) -> Callable[[], None]:
             return partial(change, lambda now: replace(now, **fields))
@@ -58,9 +54,8 @@ class CleaningPanel(RuleList):
             caption = f"Trim the {trimmed_ends(cleaning.trim)}"
             self.add("trim", caption, partial(self.ask_trim, []), lift(trim=NO_TRIM))
         if least := cleaning.least_duration:
-            self.add(
-                "duration", f"At least {duration(least)} long", self.ask_duration, lift(least_duration=0.0)
-            )
+            caption = f"At least {duration(least)} long"
+            self.add("duration", caption, self.ask_duration, lift(least_duration=0.0))
         for name, caption in _range_captions(dataset).items():
             without = partial(Cleaning.with_range, dimension=name, limits=None)
             self.add(f"range {name}", caption, partial(self.ask_range, name), partial(change, without))
@@ -70,7 +65,7 @@ class CleaningPanel(RuleList):
         if fixes := sum(map(len, cleaning.dropped.values())):
             caption = f"{counted(fixes, 'fix', 'fixes')} dropped"
             self.add("dropped", caption, partial(self._select, set(cleaning.dropped)), lift(dropped={}))
-        if excluded:
+        if excluded := dataset.labelling.excluded:
             show = partial(self._state.show_class, EXCLUDED)
             back = partial(self._cleaner.exclude, list(excluded), False)
             self.add("excluded", f"{len(excluded):,} excluded", show, back)

@@ -15,8 +15,8 @@ from klgui.core.text import counted, levels
 from klgui.data.dataset import Dataset
 from klgui.figures.chart import Axis, Chart, Dots, Line, Panel
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.data.label.controls import label_button
-from klgui.ui.task import Task
+from klgui.ui.context.labels import label_button
+from klgui.ui.jobs import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, hbox

@@ -8,38 +8,39 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from klgui.core.diagnostics import Diagnostic
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import CANCELLED, Task
 
 if TYPE_CHECKING:
     from klgui.review.findings import Review
     from klgui.review.likeness import Likeness
 
-COMPARING, UPDATING = "label-comparing", "label-updating"
-
 
 class Reviewer(QObject):
-    """The samples are compared once, on a channel of its own, which no label edit interrupts."""
+    """The samples are compared once, by a task of its own, which no label edit interrupts."""
 
     changed = Signal()
 
     def __init__(self, context: AppContext, parent: QObject) -> None:
         super().__init__(parent)
-        self._state, self._jobs = context.state, context.jobs
+        self._state = context.state
+        self._comparing = Task(
+            context.jobs, self._compared, self, "Comparing the samples", on_stop=self._stop
+        )
+        self._updating = Task(context.jobs, self._reviewed, self, on_stop=self._stop)
         self.reset()
 
     def reset(self) -> None:
-        self._jobs.cancel(COMPARING)
-        self._jobs.cancel(UPDATING)
+        self._comparing.forget()
+        self._updating.forget()
         self.latest: Review | None = None
         self.side_by_side: np.ndarray | None = None
         self.stopped = ""  # why there will be no review until `resume`
         self._likeness: Likeness | None = None
         self._settings: Settings = {}
-        self._asked: Dataset | None = None
 
     @property
     def current(self) -> Review | None:
@@ -54,45 +55,34 @@ class Reviewer(QObject):
         if settings != self._settings:
             self.reset()
             self._settings = settings
-        if dataset is None or dataset is self._asked or self.stopped or self._jobs.busy(COMPARING):
+        if dataset is None or self.stopped or self._comparing.pending:
             return
         if self._likeness is None:
-            work = partial(_compare, dataset, settings)
-            self._jobs.start(
-                COMPARING,
-                work,
-                self._compared,
-                message="Comparing the samples",
-                on_error=self._failed,
-                on_cancel=partial(self._stop, "Comparing the samples was cancelled."),
-            )
+            self._comparing.start(partial(_compare, dataset, settings))
         else:
-            self._asked = dataset
-            update = partial(_review, dataset, self._likeness)
-            self._jobs.start(UPDATING, update, self._reviewed, on_error=self._failed)
+            self._updating.request(dataset, partial(_review, dataset, self._likeness))
 
     def resume(self) -> None:
-        self.stopped, self._asked = "", None
+        self.stopped = ""
+        self._updating.forget()
         self.update()
         self.changed.emit()
 
     def _compared(self, found: tuple[Likeness, np.ndarray]) -> None:
-        (self._likeness, self.side_by_side), self._asked = found, None
+        self._likeness, self.side_by_side = found
+        self._updating.forget()
         self.update()
 
     def _reviewed(self, found: Review | None) -> None:
         if found is None:
-            self._likeness = self._asked = None
+            self._likeness = None
             self.update()
         else:
             self.latest = found
         self.changed.emit()
 
-    def _failed(self, fault: Diagnostic) -> None:
-        self._stop(fault.text)
-
     def _stop(self, reason: str) -> None:
-        self.stopped = reason
+        self.stopped = "Comparing the samples was cancelled." if reason == CANCELLED else reason
         self.changed.emit()
 
 

@@ -15,10 +15,9 @@ from klgui.data.labelling import MODEL, Labelling
 from klgui.data.relabelling import with_kept
 from klgui.data.tree import ClassTree
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.labels import give_labels
+from klgui.ui.context.labels import give_labels, save_sheet
 from klgui.ui.jobs import Jobs
 from klgui.ui.pages.data.label.cards import CurveCard, FinishCard, ReasonCard
-from klgui.ui.pages.data.label.controls import save_sheet
 from klgui.ui.pages.data.label.reviewer import Reviewer
 from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import theme

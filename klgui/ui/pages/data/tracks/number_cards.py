@@ -30,8 +30,8 @@ from klgui.figures.chart import (
     Table,
 )
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Task
 from klgui.ui.pages.data.tracks.colouring import Colouring
-from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.chart.view import ChartView
@@ -125,7 +125,7 @@ class NumberCards(QWidget):
         column_of(self, self._dot_card, self._msd_card, spacing=12)
         self._msd_card.hide()
         self.dots.enclosed.connect(self._state.select)
-        self.dots.clicked.connect(self._dot_clicked)
+        self.dots.clicked.connect(lambda at: self._state.select([] if at.target is None else [at.target]))
         self._state.data_replaced.connect(self._forget)
 
     def refresh(self) -> None:
@@ -145,9 +145,6 @@ class NumberCards(QWidget):
         dataset = self._state.dataset
         return dots_chart(self.rows, self._title, dataset.samples, marked) if dataset else None
 
-    def _dot_clicked(self, pointer: Pointer) -> None:
-        self._state.select([] if pointer.target is None else [pointer.target])
-
     def _forget(self) -> None:
         self._measuring.forget()
         self._numbers, self.rows, self.sentence = None, [], ""
@@ -164,9 +161,8 @@ class NumberCards(QWidget):
             return
         shown, ink = self._state.shown(), Colouring.of(dataset, "").ink
         places = ink.places[shown]
-        groups = [
-            (ink.names[own], ink.palette[own], shown[places == own]) for own in np.unique(places).tolist()
-        ]
+        used = np.unique(places).tolist()
+        groups = [(ink.names[own], ink.palette[own], shown[places == own]) for own in used]
         number = list(self._about)[self.choice.currentIndex()]
         values = numbers.values[:, self.choice.currentIndex()]
         known = values[shown][np.isfinite(values[shown])]

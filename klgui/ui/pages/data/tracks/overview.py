@@ -16,13 +16,13 @@ from klgui.exploration.paths import Paths
 from klgui.exploration.places import dates, in_file, zone_outlines
 from klgui.features.zones import with_zone
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Task
 from klgui.ui.pages.data.dialogs import UnitsDialog
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
 from klgui.ui.pages.data.view import DataView
-from klgui.ui.task import Task
 from klgui.ui.theme import faded, theme
 from klgui.ui.widgets.containers import STRETCH, Card, PairGrid, column_of, hbox
 from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box

@@ -34,8 +34,7 @@ from klgui.figures.chart import (
     tinted,
 )
 from klgui.figures.scales import round_step
-from klgui.ui.jobs import Jobs
-from klgui.ui.task import Task
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.theme import theme
 from klgui.ui.units import LENGTH, units
 from klgui.ui.widgets.labels import CENTRE, named

@@ -23,12 +23,12 @@ from klgui.figures.chart import ACCENT, Table
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import SettingsKey
+from klgui.ui.jobs import Task
 from klgui.ui.log import home_folder
 from klgui.ui.pages.data.tracks.colouring import Colouring
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
 from klgui.ui.pages.data.view import DataView
-from klgui.ui.task import Task
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, hbox
 from klgui.ui.widgets.controls import Choice, button
@@ -54,24 +54,19 @@ class TogetherView(DataView):
         self.groups: list[list[int]] = []
         self.pairs: list[Pair] = []  # of the scene that shows, the least sure first
         self.canvas, self.player = PathCanvas(self.jobs, "The scene", pans=True), Player("Time in the scene")
-        self.scenes, self.table = (
-            Choice({}, "Scene", self.invalidate, letters=18),
-            TextTable("Pairs", self._row_chosen),
-        )
+        self.scenes = Choice({}, "Scene", self.invalidate, letters=18)
+        self.table = TextTable("Pairs", self._row_chosen)
         self.table.setMinimumHeight(theme.px(170))
         self.confirm_button = button("Confirm", partial(self._judge, True))
         self.reject_button = button("Reject", partial(self._judge, False))
         self.open_button = button("Open as pairs", lambda: self._keep(self._open), "primary")
         self.model_button = button("Give to a saved model…", self._choose_model)
         self.save_button = button("Save as CSV…", lambda: context.export_csv("pairs", self._rows()))
-        self._finding, self._laying_out = (
-            Task(self.jobs, self._found, self),
-            Task(self.jobs, self._laid, self),
-        )
+        self._finding = Task(self.jobs, self._found, self)
+        self._laying_out = Task(self.jobs, self._laid, self)
         self._list = Card(body=[self.table, hbox(self.confirm_button, self.reject_button)])
-        self._further = Card(
-            "Take the pairs further", body=[self.open_button, self.model_button, self.save_button]
-        )
+        self._further = Card("Take the pairs further")
+        self._further.body.add(self.open_button, self.model_button, self.save_button)
         self.body.add((self.canvas, 1), hbox((self.player, 1), self.scenes))
         self.cards.add(self._list, self._further)
         self.canvas.overlay, self.canvas.dimmed = self._draw_over, True

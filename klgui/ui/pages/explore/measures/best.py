@@ -55,9 +55,8 @@ class DisputesCard(Card):
         self.reason = Label("", "muted", wrap=True)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.plot.setMinimumHeight(150)
-        self.body.add(
-            (hbox((self.table, 5), (vbox(self.reason, (self.plot, 1)), 3), spacing=14), 1000), STRETCH
-        )
+        beside = vbox(self.reason, (self.plot, 1))
+        self.body.add((hbox((self.table, 5), (beside, 3), spacing=14), 1000), STRETCH)
 
     def show_contest(self, contest: Contest | None) -> None:
         """Each sample once, as it was first tested. Those of the widest lead come first."""
@@ -80,12 +79,8 @@ class DisputesCard(Card):
         results = [run.result for run in self._contest.runs]
         made, classes = results[0].decisions, results[0].classes
         truth, answers = made.truth[one.decision], (r.decisions.predicted[one.decision] for r in results)
-        return [
-            results[0].samples[made.sample[one.decision]],
-            one.cause.kind,
-            classes[truth],
-            *("✓" if answer == truth else classes[answer] for answer in answers),
-        ]
+        name, cause = results[0].samples[made.sample[one.decision]], one.cause.kind
+        return [name, cause, classes[truth], *("✓" if own == truth else classes[own] for own in answers)]
 
     def _show_sample(self, row: int) -> None:
         assert self._contest
@@ -124,9 +119,7 @@ class BestMeasure(Pane):
         self.state.data_replaced.connect(self._clear)
 
     def refresh(self) -> None:
-        if (dataset := self.state.dataset) is None:
-            return
-        experiment = self.state.experiment
+        dataset, experiment = self.state.data, self.state.experiment
 
         def prepare(progress: Progress) -> tuple[list[PlannedRun], float]:
             planned = contest_runs(resolved(experiment, dataset, progress.silent()), dataset)

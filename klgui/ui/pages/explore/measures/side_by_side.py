@@ -1,12 +1,13 @@
 """Three measures on the open data, each with its ranking of dimensions and its class heat map."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtWidgets import QFrame
 
 from klgui.core.progress import Progress
-from klgui.data.dataset import Dataset
+from klgui.data.tree import ClassTree
 from klgui.exploration.distributions.contrast import HEADLINE, MEASURES
 from klgui.exploration.measures import agreement
 from klgui.exploration.measures.agreement import Disagreement, MeasureRanking
@@ -16,6 +17,7 @@ from klgui.figures.chart import Cell, Chart, Listing, Table
 from klgui.figures.matrices import divergence_chart
 from klgui.ui.context.page import Pane
 from klgui.ui.context.state import Side
+from klgui.ui.jobs import Task
 from klgui.ui.pages.explore.model import ExploreModel, select
 from klgui.ui.pages.explore.wording import within_sentence
 from klgui.ui.widgets.chart.view import ChartView
@@ -23,8 +25,16 @@ from klgui.ui.widgets.containers import STRETCH, Card, hbox, row_of, scrolled, v
 from klgui.ui.widgets.controls import Choice, OnChange, Segmented
 from klgui.ui.widgets.labels import Label, named, plain_tip
 
-_CHANNEL = "measures-side-by-side"
 _SCOPES = {"sides": "A against B", "all": "All classes"}
+
+
+class _Compared(NamedTuple):
+    dimensions: Sequence[str]
+    classes: list[ClassTree]
+    between: str  # for whom the dimensions are ranked
+    rankings: Sequence[MeasureRanking]
+    disagreements: Sequence[Disagreement]
+    finding: str
 
 
 class MeasureColumn(Card):
@@ -38,16 +48,8 @@ class MeasureColumn(Card):
         self.header.add((self.measure, 1), self._unit)
         self.body.add((self._ranking_area, 1), (self.heat_map, 1))
 
-    def show_ranking(
-        self,
-        ranking: MeasureRanking,
-        dimensions: Sequence[str],
-        dataset: Dataset,
-        found: Sequence[Disagreement],
-        alike: np.ndarray | None,
-        between: str,
-    ) -> None:
-        """`between` says for whom the dimensions are ranked."""
+    def show_ranking(self, ranking: MeasureRanking, shown: _Compared, alike: np.ndarray | None) -> None:
+        dimensions, found, between = shown.dimensions, shown.disagreements, shown.between
         measure, values = ranking.measure, ranking.dimensions
         ranks, title = agreement.ranks(values), f"{measure.title} {measure.unit}".strip()
         order, marked = np.argsort(ranks, kind="stable").tolist(), {each.dimension for each in found}
@@ -64,8 +66,7 @@ class MeasureColumn(Card):
         self.ranking.show_chart(Chart([panel], caption, table=lambda: table, tip=bar_tips(bars)))
         self.ranking.exporter.set_name(f"Dimensions by {measure.title}")
         self._ranking_area.setMaximumHeight(self.ranking.minimumSizeHint().height() + 2)
-        leaves = dataset.tree.active().leaves()
-        self.heat_map.show_chart(divergence_chart(ranking.matrix, leaves, measure, alike))
+        self.heat_map.show_chart(divergence_chart(ranking.matrix, shown.classes, measure, alike))
         self.heat_map.set_current(next((each.pair for each in found if each.pair), None))
         self.heat_map.exporter.set_name(f"Pairs of classes by {measure.title}")
 
@@ -73,7 +74,8 @@ class MeasureColumn(Card):
 class SideBySide(Pane):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model.context)
-        self._model = model
+        self._model, self._comparing = model, Task(self.jobs, self._show, self)
+        self.tasks.append(self._comparing)
         self.columns = [MeasureColumn(name, self.invalidate) for name in HEADLINE]
         self.scope = Segmented(_SCOPES, "Rank the dimensions for", self.invalidate)
         self.notes, self._well = Label("", "muted", wrap=True), named(QFrame(), "Where they disagree")
@@ -81,63 +83,47 @@ class SideBySide(Pane):
         words = vbox(Label("Where they disagree", "section"), self.notes, spacing=3)
         choice = vbox(Label("Rank dimensions for", "section"), self.scope, STRETCH, spacing=3)
         row_of(self._well, (words, 1), choice, spacing=6, margins=(14, 8, 12, 8))
-        self.body.add(
-            self._well, (hbox(*((column, 1) for column in self.columns), spacing=12), 1000), STRETCH
-        )
+        row = hbox(*((column, 1) for column in self.columns), spacing=12)
+        self.body.add(self._well, (row, 1000), STRETCH)
         for column in self.columns:
             column.heat_map.chosen.connect(self._choose_pair)
         self.follow(model.changed, model.tested, model.emptied)
 
     def refresh(self) -> None:
         self._model.prepare()
-        dataset, summary, places = self.state.dataset, self._model.summary, self._model.ticked
-        bins, smoothing = self._model.options.bins, self._model.options.smoothing
+        dataset, summary, places = self.state.data, self._model.summary, self._model.ticked
         a, b, every = self.state.a, self.state.b, self.scope.value() == "all"
-        if dataset is None or len(dataset.classes) < 2 or a is None or b is None:
-            self._show_only("There is nothing to compare", "Switch on two or more classes at the left.")
-        elif summary is None:
-            self._show_only("Measuring…")
-        elif not places:
-            self._show_only("There is nothing to compare", "Tick one or more dimensions at the left.")
-        else:
-            measures = [MEASURES[column.measure.value()] for column in self.columns]
-            names = [summary.dimensions[place].caption for place in places]
-            inline = [within_sentence(summary.dimensions[place]) for place in places]
-            between = "on average over all pairs of classes" if every else f"for {a.name} against {b.name}"
+        if len(dataset.classes) < 2 or a is None or b is None:
+            return self._show_only(
+                "There is nothing to compare", "Switch on two or more classes at the left."
+            )
+        if summary is None:
+            return self._show_only("Measuring…")
+        if not places:
+            return self._show_only("There is nothing to compare", "Tick one or more dimensions at the left.")
+        measures = [MEASURES[column.measure.value()] for column in self.columns]
+        dimensions, tree = [summary.dimensions[place] for place in places], dataset.tree
+        between = "on average over all pairs of classes" if every else f"for {a.name} against {b.name}"
+        bins = self._model.options.bins, self._model.options.smoothing, places
 
-            def work(progress: Progress) -> tuple[list[MeasureRanking], str, list[Disagreement]]:
-                sides = (
-                    None if every else (select(summary, dataset.tree, a), select(summary, dataset.tree, b))
-                )
-                rankings = [
-                    agreement.ranking(summary, dataset.tree, sides, each, bins, smoothing, places, progress)
-                    for each in measures
-                ]
-                found = agreement.disagreements(rankings, names, dataset.classes)
-                return rankings, agreement.finding(rankings, inline), found
+        def work(progress: Progress) -> _Compared:
+            sides = None if every else (select(summary, tree, a), select(summary, tree, b))
+            rankings = [agreement.ranking(summary, tree, sides, each, *bins, progress) for each in measures]
+            names = [dimension.caption for dimension in dimensions]
+            found = agreement.disagreements(rankings, names, dataset.classes)
+            finding = agreement.finding(rankings, list(map(within_sentence, dimensions)))
+            return _Compared(names, tree.active().leaves(), between, rankings, found, finding)
 
-            self.jobs.start(_CHANNEL, work, lambda done: self._show(dataset, names, between, *done))
-
-    def hidden(self) -> None:
-        if self.jobs.busy(_CHANNEL):
-            self.jobs.cancel(_CHANNEL)
-            self.invalidate()
+        self._comparing.start(work)
 
     def _show_only(self, finding: str, subline: str = "") -> None:
-        self.jobs.cancel(_CHANNEL)
+        self._comparing.forget()
         self.heading.set(finding, subline)
         for widget in (self._well, *self.columns):
             widget.hide()
 
-    def _show(
-        self,
-        dataset: Dataset,
-        dimensions: Sequence[str],
-        between: str,
-        rankings: Sequence[MeasureRanking],
-        finding: str,
-        found: Sequence[Disagreement],
-    ) -> None:
+    def _show(self, shown: _Compared) -> None:
+        finding, between, found = shown.finding, shown.between, shown.disagreements
         sides, classes = self._model.sides_alike, self._model.classes_alike
         if self.scope.value() == "sides" and sides:
             finding = "A and B do not differ by more than chance"
@@ -148,8 +134,8 @@ class SideBySide(Pane):
         agreed = "Nowhere: they put the dimensions and the classes in one order."
         self.notes.setText("\n".join(lines) or agreed)
         self._well.show()
-        for column, ranking in zip(self.columns, rankings, strict=True):
-            column.show_ranking(ranking, dimensions, dataset, found, classes, between)
+        for column, ranking in zip(self.columns, shown.rankings, strict=True):
+            column.show_ranking(ranking, shown, classes)
             column.show()
 
     def _choose_pair(self, cell: Cell) -> None:

@@ -57,9 +57,7 @@ class Sweeps(Pane):
         self._sweep: Sweep | None = None  # what Run would do
         self.axis = Choice({}, "Setting to vary", self._tick_usual)
         self.plan = Choice(_PLANS, "Test plan", self.invalidate)
-        self.methods = {
-            name: tick_box(own.title, self.invalidate, own.sentence) for name, own in METHODS.items()
-        }
+        self.methods = {name: tick_box(m.title, self.invalidate, m.sentence) for name, m in METHODS.items()}
         self.run_button, self._duration = button("Run", self._run_or_cancel, "primary"), Label("", "small")
         self.banner, self.card = Banner(closable=False), Card()
         self.plot = ChartView("Accuracy against a setting", card=self.card, printed=self._with_caption)
@@ -84,9 +82,7 @@ class Sweeps(Pane):
         super().invalidate()
 
     def refresh(self) -> None:
-        dataset, axis = self.state.dataset, AXES.get(self.axis.value())
-        if dataset is None or axis is None:
-            return
+        dataset, axis = self.state.data, AXES[self.axis.value()]
         self._duration.setText("")
         self._draw()
         try:

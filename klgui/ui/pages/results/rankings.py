@@ -1,4 +1,4 @@
-"""The runs in order, each with its interval, against chance."""
+"""The Results page's rankings: the runs, each with its interval and against chance, and plain shares."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent, QResizeEvent
 
 from klgui.evaluation.cautions import SCORE_CAUTIONS
 from klgui.exploration.explanations.leaderboard import LeaderboardRow, p_text, percent, score_text, words_for
+from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import (
     GREY,
     INK,
@@ -15,6 +16,7 @@ from klgui.figures.chart import (
     WARNING,
     WELL,
     Axis,
+    Chart,
     Column,
     Listing,
     Pointer,
@@ -26,6 +28,7 @@ from klgui.figures.scores import leaderboard_chart
 from klgui.storage.paper_tables import PaperTable, leaderboard_table
 from klgui.ui.theme import theme
 from klgui.ui.widgets.chart.view import ChartView
+from klgui.ui.widgets.containers import Card, scrolled
 from klgui.ui.widgets.controls import menu_action
 from klgui.ui.widgets.labels import CTRL
 
@@ -35,6 +38,7 @@ _HEADER = (
     *("method", "mode", "balanced accuracy", "low", "high", "accuracy", "accuracy low", "accuracy high"),
     *("chance", "against the best", "test", "p", "seconds", "stages", "classes", "note"),
 )
+_MOST_IN_FIGURE = 20
 
 
 class Leaderboard(ChartView):
@@ -150,9 +154,49 @@ class Leaderboard(ChartView):
         return "\n".join(filter(None, lines))
 
 
+class LeaderboardCard(Card):
+    def __init__(self, leaderboard: Leaderboard) -> None:
+        super().__init__()
+        self._leaderboard, self._area = leaderboard, scrolled(leaderboard)
+        self.body.add(self._area).setContentsMargins(6, 4, 6, 6)
+
+    def fit(self, height: int) -> None:
+        """In a page of that height. A long board scrolls, and shows half a row more to say so."""
+        rows, count = max(int(0.24 * height - theme.px(24)) // theme.px(ROW), 2), len(self._leaderboard.board)
+        wanted = count if count <= rows + 1 else rows + 0.5
+        self.setFixedHeight(round(theme.px(24) + wanted * theme.px(ROW)) + 12)
+
+    def reveal(self, place: int) -> None:
+        self._area.ensureVisible(0, theme.px(24 + (place + 0.5) * ROW), 0, theme.px(14))
+
+
 def _doubts(row: LeaderboardRow) -> list[str]:
     return [found.text for found in (row.why_outdated, *row.cautions) if found]
 
 
 def _with_interval(score: float, interval: Sequence[float]) -> str:
     return f"{score_text(score)} ({' to '.join(map(score_text, interval))})"
+
+
+class ShareRanking(ChartView):
+    """Each caption lies on its bar."""
+
+    def __init__(self, title: str, headers: tuple[str, str], clickable: bool = False) -> None:
+        super().__init__(title, printed=lambda: self._chart(_MOST_IN_FIGURE), clickable=clickable)
+        self._headers = headers
+        self._shares: Sequence[tuple[str, float, str]] = ()
+
+    def set_shares(self, shares: Sequence[tuple[str, float, str]]) -> None:
+        """Each with its caption before it, and its tooltip after."""
+        self._shares = shares
+        self.show_chart(self._chart(len(shares)))
+
+    def _chart(self, most: int) -> Chart | None:
+        if not self._shares:
+            return None
+        shown = self._shares[:most]
+        bars = [Bar(name, 100 * share, Styled(percent(share), INK), tip=tip) for name, share, tip in shown]
+        longest = 100 * max(share for _, share, _ in self._shares) or 100
+        panel = bar_list(bars, f"{self._headers[1].capitalize()} (%)", Listing("over", (29, 29)), longest)
+        table = [self._headers, *(one[:2] for one in self._shares)]
+        return Chart([panel], f"{self.accessibleName()}.", table=lambda: table, tip=bar_tips(bars))
