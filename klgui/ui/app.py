@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType, TracebackType
@@ -21,7 +20,6 @@ from klgui import __version__
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.starting import starting
 from klgui.data.dataset import DataSource
-from klgui.evaluation.finished import FinishedRun
 from klgui.features.pretrained.weights import set_downloads_allowed
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.page import Page
@@ -60,15 +58,10 @@ def create_window() -> MainWindow:
 
         ImportDialog(context, source, files, fault).open()
 
-    def open_model(path: Path, data: Sequence[str] = ()) -> None:
-        from klgui.ui.tools.predict import window as predicting
+    def models() -> ModuleType:
+        from klgui.ui.tools.predict import window
 
-        predicting.open_model(context, path, data)
-
-    def use_run(run: FinishedRun, threshold: float) -> None:
-        from klgui.ui.tools.predict import window as predicting
-
-        predicting.use_run(context, run, threshold)
+        return window
 
     def runner() -> ModuleType:
         from klgui.ui.services import runner
@@ -87,14 +80,14 @@ def create_window() -> MainWindow:
         show_drawing(context, demo)
 
     commands.open.bind(opener.open)
-    commands.choose_folder.bind(opener.choose_folder)
-    commands.choose_file.bind(opener.choose_file)
+    commands.choose_folder.bind(partial(opener.choose, folder=True))
+    commands.choose_file.bind(partial(opener.choose, folder=False))
     commands.show_data.bind(opener.adopt)
     commands.choose_added.bind(lambda: adder().choose())
     commands.add_data.bind(lambda *arguments, **named: adder().add(*arguments, **named))
     commands.remove_added.bind(lambda name: adder().remove(name))
     commands.close_data.bind(opener.close)
-    commands.import_settings.bind(opener.adjust)
+    commands.import_settings.bind(lambda: opener.mend(context.state.data.source, None))
     commands.import_dialog.bind(import_dialog)
     commands.mend_import.bind(opener.mend)
     commands.run.bind(lambda: runner().run_experiment(context))
@@ -104,8 +97,8 @@ def create_window() -> MainWindow:
     commands.save_as.bind(project.save_as)
     commands.open_project.bind(lambda path: projects().open(path))
     commands.locate_data.bind(lambda: projects().locate())
-    commands.open_model.bind(open_model)
-    commands.use_run.bind(use_run)
+    commands.open_model.bind(lambda *arguments: models().open_model(context, *arguments))
+    commands.use_run.bind(lambda run, threshold: models().use_run(context, run, threshold))
     commands.playground.bind(playground)
     commands.draw.bind(draw)
     commands.tour.bind(partial(start_tour, context, window.column))

@@ -3,7 +3,7 @@ from klgui.features.extractor import Extractor
 from klgui.storage.command import arguments
 from klgui.storage.report.prose import methods_paragraph
 from klgui.ui.pages.data.cards import FactCards
-from klgui.ui.pages.data.measure_dialog import MeasureDialog
+from klgui.ui.pages.data.dialogs import MeasureDialog
 from tests.storage.examples import finished
 
 

@@ -20,7 +20,7 @@ from klgui.evaluation.results import PartialRun
 from klgui.exploration.distributions.colours import side_colours
 from klgui.storage.project.manifest import MissingContent
 from klgui.ui.context.settings import PageSettings, SettingsKey
-from klgui.ui.units import ChosenUnits, units
+from klgui.ui.wording import ChosenUnits, units
 
 _UNITS = SettingsKey("units", ChosenUnits())
 
@@ -185,10 +185,6 @@ class State(QObject):
         if sides != (self.a, self.b):
             self.a, self.b = sides
             self.sides_changed.emit()
-
-    def members(self, side: Side) -> np.ndarray:
-        """The indices of a side's samples."""
-        return self.data.members(side.name) if side.sample is None else np.array([side.sample])
 
     def side_colours(self) -> tuple[int, int]:
         """Places in the palette for A and B."""

@@ -41,7 +41,7 @@ from klgui.figures.histograms import Party, axis_title, overflow_bars, overflow_
 from klgui.figures.pictures import to_rgba
 from klgui.figures.samples import track_lines, track_panel
 from klgui.ui.explanation.explainer import Explainer
-from klgui.ui.units import LENGTH, DisplayUnits, units
+from klgui.ui.wording import LENGTH, DisplayUnits, units
 
 PROFILES = "Distributions of the sample"  # the accessible name of every view of them
 _MOST_POINTS = 600  # of a track

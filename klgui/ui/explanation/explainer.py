@@ -12,8 +12,8 @@ from klgui.exploration.explanations.case import ExplanationInput, Refit
 from klgui.exploration.explanations.why import Explanation, explain
 from klgui.figures.histograms import Party, node_colours
 from klgui.ui.jobs import Jobs, Task
-from klgui.ui.units import units
 from klgui.ui.widgets.thumbnails import least_span
+from klgui.ui.wording import units
 
 TRY_AGAIN = "Click the sample to try again."
 _QUICK_SECONDS = 8.0  # for a split of the run itself; a refit finds most of its work cached

@@ -81,7 +81,7 @@ class PaintView(QWidget):
         super().__init__()
         self._explainer = explainer
         message = "Training other classifiers"
-        self._training = Task(explainer.jobs, self._trained, self, message, on_stop=self._training_stopped)
+        self._training = Task(explainer.jobs, self._trained, self, message, on_stop=self._stopped)
         self._asking = Task(explainer.jobs, self._answered, self, on_stop=self._say)
         self._case: ExplanationInput | None = None
         self._picture: DecodedPicture | None = None
@@ -169,7 +169,7 @@ class PaintView(QWidget):
         for card in self.cards:
             card.set_title("Classifier", note)
 
-    def _training_stopped(self, problem: str) -> None:
+    def _stopped(self, problem: str) -> None:
         self._say(f"{problem} Open this view again to start over.")
 
     def _take_tool(self) -> None:

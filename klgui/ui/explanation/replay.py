@@ -17,12 +17,12 @@ from klgui.ui.explanation.charts import PROFILES, profiles_chart, track_chart
 from klgui.ui.explanation.explainer import Explainer
 from klgui.ui.jobs import Task
 from klgui.ui.theme import theme
-from klgui.ui.units import TIME, DisplayUnits
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of, hbox
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.labels import Label, named
 from klgui.ui.widgets.painting import width_of
+from klgui.ui.wording import TIME, DisplayUnits
 
 _PLAY_MS, _FRAME_MS = 8000, 40
 _MOST_PROFILES = 6

@@ -17,9 +17,8 @@ from klgui.features.adding import with_added, without_added
 from klgui.storage.project.manifest import DatasetManifest
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import reading_remedies
-from klgui.ui.services.project_controller import ProjectController
+from klgui.ui.services.project_controller import ProjectController, Session
 from klgui.ui.services.question_card import ask_question
-from klgui.ui.services.session import Session
 from klgui.ui.widgets.dialogs import ask
 
 _Change = Callable[[Dataset, Progress], Dataset]

@@ -30,17 +30,15 @@ def read(source: DataSource, progress: Progress, earlier: ImportPlan | None = No
 
 class DataOpener:
     def __init__(self, context: AppContext, project: ProjectController) -> None:
-        self._context, self._project = context, project
+        self._context, self._project, self._window = context, project, context.dialog_parent
         self._state, self._jobs, self._notifier = context.state, context.jobs, context.notifier
 
-    def choose_folder(self) -> None:
-        title = "Open a folder of images or tables"
-        if path := QFileDialog.getExistingDirectory(self._context.dialog_parent, title):
-            self.open(DataSource(path))
-
-    def choose_file(self) -> None:
-        title = "Open a table, a zip, a project or a model"
-        if path := QFileDialog.getOpenFileName(self._context.dialog_parent, title)[0]:
+    def choose(self, folder: bool) -> None:
+        if folder:
+            path = QFileDialog.getExistingDirectory(self._window, "Open a folder of images or tables")
+        else:
+            path = QFileDialog.getOpenFileName(self._window, "Open a table, a zip, a project or a model")[0]
+        if path:
             self.open(DataSource(path))
 
     def open(self, source: DataSource) -> None:
@@ -74,11 +72,6 @@ class DataOpener:
         self._notifier.clear()
         message, refused = f"Opening {Path(source.location).name}", partial(self._refused, source)
         self._jobs.start("open", partial(read, source), self.adopt, message=message, on_error=refused)
-
-    def adjust(self) -> None:
-        """Show the import settings of the open data."""
-        if dataset := self._state.dataset:
-            self.mend(dataset.source, None)
 
     def mend(self, source: DataSource, fault: Diagnostic | None) -> None:
         """Show the import settings at the place of a fault."""

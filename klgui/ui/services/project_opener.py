@@ -13,8 +13,7 @@ from klgui.storage.project.restoring import Restored, restore
 from klgui.storage.project.saving import project_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.settings import remember
-from klgui.ui.services.project_controller import AutosaveStore, ProjectController
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import AutosaveStore, ProjectController, Session
 
 
 class ProjectOpener:

@@ -5,14 +5,15 @@ from functools import partial
 from itertools import count
 
 from PySide6.QtCore import QPoint, QSize, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.text import listed
 from klgui.data.grades import FEWEST_GRADES
 from klgui.data.tree import ClassTree
-from klgui.ui.context.state import Side, State
+from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.state import Side
 from klgui.ui.shell.class_view import ClassView
 from klgui.ui.widgets.containers import column_of, hbox
 from klgui.ui.widgets.controls import SEARCH_FROM, button, menu_action, search_field
@@ -20,12 +21,12 @@ from klgui.ui.widgets.labels import Label
 
 
 class ClassPanel(QWidget):
-    refused = Signal(str)
     resized = Signal()
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__()
-        self._state, self._height = state, 0
+        self._state = state = context.state
+        self._notifier, self._height = context.notifier, 0
         self.tree = ClassView(state)
         self.search = search_field("Find a class", self.tree.filter)
         action = partial(menu_action, self)
@@ -45,6 +46,7 @@ class ClassPanel(QWidget):
             "higher": action("One grade &higher", partial(self._shift, 1)),
         }
         self.edits["ordered"].setCheckable(True)
+        self.sections = [[self.undo_action, self.redo_action], list(self.edits.values())]  # of the Edit menu
         self._side_actions = [action(f"Compare as {s.upper()}", partial(self._compare, s)) for s in "ab"]
         self.menu = QMenu(self)
         self._hint = self.menu.addAction("Select classes first; Ctrl-click for several")
@@ -71,10 +73,6 @@ class ClassPanel(QWidget):
         state.data_replaced.connect(self.search.clear)
         state.dataset_changed.connect(self._update)
         self._update()
-
-    def menu_actions(self) -> list[list[QAction]]:
-        """For the Edit menu, in sections."""
-        return [[self.undo_action, self.redo_action], [*self.edits.values()]]
 
     def full_height(self) -> int:
         search = 0 if self.search.isHidden() else self.search.sizeHint().height() + 4
@@ -142,9 +140,9 @@ class ClassPanel(QWidget):
             if len(tree.classes()) < min(2, len(self._state.data.classes)):
                 raise KlguiError("That would leave fewer than two classes, and nothing to compare.")
         except KlguiError as error:
-            self.refused.emit(error.diagnostic.text)
+            self._notifier.show(error.diagnostic.text)
             return False
-        self.refused.emit("")
+        self._notifier.clear()
         self._state.set_tree(tree)
         return True
 

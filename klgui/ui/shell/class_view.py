@@ -3,7 +3,7 @@
 from PySide6.QtCore import (
     QAbstractItemModel,
     QEvent,
-    QPoint,
+    QPointF,
     QRect,
     QRectF,
     QSignalBlocker,
@@ -12,34 +12,31 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import (
-    QColor,
     QDragEnterEvent,
     QDragMoveEvent,
     QDropEvent,
     QFontMetrics,
-    QHelpEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
     QPen,
 )
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QLineEdit,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QToolTip,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
 from klgui.data.tree import ClassTree
+from klgui.figures.chart import PAPER
 from klgui.ui.context.labels import class_keys
 from klgui.ui.context.state import Side, State
 from klgui.ui.theme import ink_on, theme
 from klgui.ui.widgets.gallery import SELECTION
-from klgui.ui.widgets.labels import CENTRE, LEFT, RIGHT, plain_tip
+from klgui.ui.widgets.labels import CENTRE, LEFT, RIGHT, Tips
 from klgui.ui.widgets.painting import annotate, block, outline, width_of, write
 from klgui.ui.widgets.table import Index
 
@@ -96,7 +93,7 @@ def paint_row(
         _paint_badge(painter, areas[letter if offering else "b"], letter, (sides or {}).get(letter))
     if sides is not None:
         right = areas["a" if offering else "b"].left() - 6
-    words = QRectF(QRect(QPoint(mark.right() + 5, box.top()), QPoint(right, box.bottom())))
+    words = QRectF(mark.right() + 5, box.top(), right - mark.right() - 4, box.height())
     if key:  # drawn as a key, or it would read as part of a name such as 3
         cap = QRectF(words.left(), words.center().y() - 1 - theme.px(7), theme.px(15), theme.px(16))
         outline(painter, cap, colours.border, 1)
@@ -113,8 +110,8 @@ def paint_row(
 
 
 def _paint_badge(painter: QPainter, area: QRect, letter: str, colour: int | None) -> None:
-    fill = QColor(theme.colours.card) if colour is None else theme.class_colour(colour)
-    painter.setPen(QColor(theme.colours.border) if colour is None else fill)
+    fill = theme.colour(PAPER) if colour is None else theme.class_colour(colour)
+    painter.setPen(theme.colours.border if colour is None else fill)
     painter.setBrush(fill)
     painter.drawRoundedRect(QRectF(area).adjusted(0.5, 1.5, -0.5, -1.5), 4, 4)
     ink = theme.colours.muted if colour is None else ink_on(fill)
@@ -157,15 +154,16 @@ class ClassView(QTreeWidget):
         self.setMouseTracking(True)
         self.setExpandsOnDoubleClick(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.DoubleClicked)
-        self.setDragDropMode(QAbstractItemView.DragDropMode.DragDrop)
+        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
+        self.setEditTriggers(QTreeWidget.EditTrigger.DoubleClicked)
+        self.setDragDropMode(QTreeWidget.DragDropMode.DragDrop)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setMinimumHeight(30)
         editor = RowEditor(self)
         # Queued, because a rename rebuilds the rows while the editor is still closing.
         editor.edited.connect(self._renamed, Qt.ConnectionType.QueuedConnection)
         self.setItemDelegate(editor)
+        Tips(self.viewport(), self._tip)
         self.itemExpanded.connect(self.rows_changed)
         self.itemCollapsed.connect(self.rows_changed)
         self.itemClicked.connect(self._clicked)
@@ -206,7 +204,7 @@ class ClassView(QTreeWidget):
         paint_row(painter, box, item, hovered, badges if self.sides_shown else None, key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        name, part = self._part_at(event.position().toPoint())
+        name, part = self._part_at(event.position())
         if event.button() != Qt.MouseButton.LeftButton or part == "name":
             super().mousePressEvent(event)
         elif part == "fold":
@@ -217,17 +215,17 @@ class ClassView(QTreeWidget):
             self._state.set_sides(**{part: Side(name)})
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._part_at(event.position().toPoint())[1] == "name" or self.state() != self.State.NoState:
+        if self._part_at(event.position())[1] == "name" or self.state() != self.State.NoState:
             super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._part_at(event.position().toPoint())[1] == "name":
+        if self._part_at(event.position())[1] == "name":
             super().mouseDoubleClickEvent(event)
         else:
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._hover(self._part_at(event.position().toPoint())[0])
+        self._hover(self._part_at(event.position())[0])
         super().mouseMoveEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -242,13 +240,10 @@ class ClassView(QTreeWidget):
         else:
             super().keyPressEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().viewportEvent(event)
-        name, part = self._part_at(event.pos())
+    def _tip(self, point: QPointF) -> str:
+        name, part = self._part_at(point)
         hint = f"{name}\nDouble-click to rename. Drag onto another class to group them." if name else ""
-        QToolTip.showText(event.globalPos(), plain_tip(_TIPS.get(part, hint)), self)
-        return True
+        return _TIPS.get(part, hint)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasFormat(SELECTION):
@@ -258,7 +253,7 @@ class ClassView(QTreeWidget):
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
         super().dragMoveEvent(event)
-        target = self._part_at(event.position().toPoint())[0]
+        target = self._part_at(event.position())[0]
         self._hover(target)
         if event.mimeData().hasFormat(SELECTION):
             event.setAccepted(target in self.rows and self.rows[target].node.is_leaf)
@@ -269,7 +264,7 @@ class ClassView(QTreeWidget):
         event.setDropAction(Qt.DropAction.IgnoreAction)
         self.stopAutoScroll()
         self.setState(self.State.NoState)
-        target = self._part_at(event.position().toPoint())[0]
+        target = self._part_at(event.position())[0]
         if not event.mimeData().hasFormat(SELECTION):
             self.drop_requested.emit(target, self.chosen())
         elif target in self.rows and self.rows[target].node.is_leaf:
@@ -291,8 +286,8 @@ class ClassView(QTreeWidget):
             self._hovered = name
             self.viewport().update()
 
-    def _part_at(self, point: QPoint) -> tuple[str, str]:
-        if not isinstance(row := self.itemAt(point), Row):
+    def _part_at(self, place: QPointF) -> tuple[str, str]:
+        if not isinstance(row := self.itemAt(point := place.toPoint()), Row):
             return "", "name"
         idle = () if self.sides_shown and row.enabled else ("a", "b")
         hit = (part for part, area in parts(self.visualItemRect(row), row).items() if area.contains(point))

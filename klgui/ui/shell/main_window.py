@@ -6,16 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from klgui.data.dataset import DataSource
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.page import Page
+from klgui.ui.context.page import Deck, Page
 from klgui.ui.context.settings import preferences
 from klgui.ui.services.project_controller import ProjectController
-from klgui.ui.shell.menus import add_menus
 from klgui.ui.shell.side_bar import SideBar
-from klgui.ui.shell.top_bar import Presentation, TopBar
+from klgui.ui.shell.top_bar import Presentation, TopBar, make_menus
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Banner, column_of, hbox, vbox
 from klgui.ui.widgets.dialogs import dropped_paths
@@ -36,23 +35,22 @@ class MainWindow(QMainWindow):
         self.project = ProjectController(context)
         self.banner = Banner()
         self.presentation = Presentation(self, self.jobs)
-        self.top_bar, self.side_bar = TopBar(self.presentation), SideBar(context)
-        self.status_bar = StatusBar(self.jobs)
-        self._build_page, self._leaving = build_page, False
-        self._pages: dict[str, Page] = {}
-        self._stack = QStackedWidget()
+        self.top_bar = TopBar(self.navigator.go, self.presentation)
+        self.side_bar, self.status_bar = SideBar(context), StatusBar(self.jobs)
+        self._stack = Deck(lambda step: build_page(step, context))
+        self.page, self._leaving = self._stack.page, False
         self._cover: Page | None = None
         self._lay_out()
-        edits = self.side_bar.classes.menu_actions()
-        add_menus(self.menuBar(), context, edits, self.fill_export_menu, self.presentation.action)
+        edits = self.side_bar.classes.sections
+        for menu in make_menus(context, edits, self.fill_export_menu, self.presentation.action):
+            self.menuBar().addMenu(menu)
+            self.addAction(menu.menuAction())  # shortcuts must work while presentation mode hides the bar
 
         context.notifier.shown.connect(lambda text, level, remedies: self.banner.say(text, level, *remedies))
         context.notifier.status.connect(self.status_bar.summary.setText)
         self.navigator.moved.connect(self._show_step)
         self.navigator.covered.connect(self._show_cover)
         self.jobs.failed.connect(lambda fault: self.banner.say(fault.text))
-        self.side_bar.classes.refused.connect(self.banner.say)
-        self.top_bar.step_chosen.connect(self.navigator.go)
         self.top_bar.export_menu.aboutToShow.connect(lambda: self.fill_export_menu(self.top_bar.export_menu))
         self.state.data_replaced.connect(self._show_data_name)
         self.project.changed.connect(self._show_title)
@@ -62,13 +60,6 @@ class MainWindow(QMainWindow):
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(_USUAL_SIZE))
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-
-    def page(self, step: str) -> Page:
-        """Built on first use, which keeps the plotting library out of the start-up."""
-        if step not in self._pages:
-            page = self._pages[step] = self._build_page(step, self.context)
-            self._stack.addWidget(page)
-        return self._pages[step]
 
     def _show_step(self, step: str) -> None:
         page = self.page(step)

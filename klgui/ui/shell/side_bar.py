@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
 from klgui.core.text import listed, natural_key
 from klgui.data.field_choice import class_fields, group_fields
@@ -17,12 +17,11 @@ from klgui.ui.context.state import NO_LABEL
 from klgui.ui.shell.class_panel import ClassPanel
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import STRETCH, RuleList, column_of, scrolled
-from klgui.ui.widgets.controls import SEARCH_FROM, Choice, search_field
-from klgui.ui.widgets.labels import Label, named, plain_caption, plain_tip
+from klgui.ui.widgets.controls import SEARCH_FROM, Choice, TickList, search_field
+from klgui.ui.widgets.labels import Label, plain_caption, plain_tip
 from klgui.ui.wording import field_caption
 
 _MOST_LISTED = 300
-_VALUE = Qt.ItemDataRole.UserRole
 _EMPTY = "(empty)"
 _CLASS_TIP = "The field whose values are compared and told apart. In brackets: how many it has."
 _GROUP_TIP = "Samples with the same value in this field, such as one subject, stay on one side of every test."
@@ -32,8 +31,6 @@ _LEAST_SHARE_FOR_CLASSES = 0.42
 
 class FilterPanel(RuleList):
     """Filters by the values of any field. They narrow every page and every run."""
-
-    changed = Signal()  # its rows
 
     def __init__(self, context: AppContext) -> None:
         super().__init__("Show only", "+ Add a filter", (8, 0, 4, 0))
@@ -56,7 +53,6 @@ class FilterPanel(RuleList):
         for field, values in (self._state.dataset.labelling.where if self._state.dataset else {}).items():
             caption = f"{field}: {listed((value or _EMPTY for value in values), 8)}"
             self.add(field, caption, partial(self._edit, field), partial(_filter, self._context, field, ()))
-        self.changed.emit()
 
 
 class ValuePopup(QFrame):
@@ -68,13 +64,9 @@ class ValuePopup(QFrame):
         self._context, self._field = context, ""
         self.title, self._more = Label("", "muted", wrap=True), Label("", "small")
         self.search = search_field("Find a value", self._fill)
-        self.list = named(QListWidget(), "Values to keep")
-        self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list, self._values = TickList("Values to keep"), list[str]()
         column_of(self, self.title, self.search, self.list, self._more, spacing=6, margins=None)
-        self.list.itemClicked.connect(self._toggle)
-        focused = Qt.ShortcutContext.WidgetShortcut
-        QShortcut(QKeySequence(Qt.Key.Key_Space), self.list, self._toggle_current, context=focused)
+        self.list.switched.connect(self._toggle)
 
     def pop_up(self, field: str, corner: QPoint) -> None:
         self._field = field
@@ -96,28 +88,21 @@ class ValuePopup(QFrame):
         dataset, wanted = self._context.state.data, self.search.text().strip().casefold()
         counts = Counter(sample.fields.get(self._field, "") for sample in dataset.samples)
         values = [v for v in (*dataset.fields[self._field], "") if counts[v] and wanted in v.casefold()]
-        self.list.clear()
-        for value in values[:_MOST_LISTED]:
-            item = QListWidgetItem(f"{value or _EMPTY}  ({counts[value]:,})", self.list)
-            item.setData(_VALUE, value)
-            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            item.setSizeHint(QSize(40, theme.px(24)))
-            self._tick(item)
+        self._values = values[:_MOST_LISTED]
+        captions = (f"{value or _EMPTY}  ({counts[value]:,})" for value in self._values)
+        self.list.set_rows(captions, theme.px(24))
+        self._tick()
         self._more.setText(f"Search for the other {len(values) - _MOST_LISTED:,}.")
         self._more.setVisible(len(values) > _MOST_LISTED)
 
-    def _tick(self, item: QListWidgetItem) -> None:
-        kept = item.data(_VALUE) in self._kept()
-        item.setCheckState(Qt.CheckState.Checked if kept else Qt.CheckState.Unchecked)
+    def _tick(self) -> None:
+        kept = self._kept()
+        self.list.set_ticks(value in kept for value in self._values)
 
-    def _toggle_current(self) -> None:
-        if item := self.list.currentItem():
-            self._toggle(item)
-
-    def _toggle(self, item: QListWidgetItem) -> None:
-        values = sorted({*self._kept()} ^ {item.data(_VALUE)}, key=natural_key)
+    def _toggle(self, place: int) -> None:
+        values = sorted({*self._kept()} ^ {self._values[place]}, key=natural_key)
         _filter(self._context, self._field, tuple(values))
-        self._tick(item)
+        self._tick()
 
 
 def _filter(context: AppContext, field: str, values: tuple[str, ...]) -> None:
@@ -167,7 +152,7 @@ class SideBar(QFrame):
         super().__init__()
         self.setObjectName("sideBar")
         self._state = context.state
-        self.pickers, self.classes = FieldPickers(context), ClassPanel(context.state)
+        self.pickers, self.classes = FieldPickers(context), ClassPanel(context)
         self.filters = FilterPanel(context)
         self._page: Page | None = None
         self._controls = QWidget()
@@ -180,7 +165,7 @@ class SideBar(QFrame):
         self.classes.resized.connect(self._share_height)
         self.classes.tree.class_clicked.connect(self._class_clicked)
         self.classes.tree.label_requested.connect(lambda name: label_selection(context, name))
-        self.filters.changed.connect(self._show_panels)
+        self._state.dataset_changed.connect(self._show_panels)  # after the filters have their rows
         self.classes.unlabelled.clicked.connect(lambda: self._show_unlabelled(context))
         theme.changed.connect(self._share_height)
 

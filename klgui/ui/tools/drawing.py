@@ -22,13 +22,13 @@ from klgui.ui.context.page import Page
 from klgui.ui.explanation.charts import PROFILES, profiles_chart, score_bar
 from klgui.ui.jobs import CANCELLED, Task
 from klgui.ui.theme import theme
-from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import AT_TOP, Banner, Card, hbox, holder, vbox
 from klgui.ui.widgets.controls import LabelledSlider, button
 from klgui.ui.widgets.labels import CENTRE, Heading, Label, named
 from klgui.ui.widgets.painting import Painted, block, write
 from klgui.ui.widgets.thumbnails import to_image
+from klgui.ui.wording import LENGTH, TIME, units
 
 _DEMOS = {"digits": "Draw a digit", "pairs": "Draw a walk"}
 _HEADS = {"kl": "KL (nats)", "js": "JS (bits)", "emd": "Earth mover's"}
@@ -95,9 +95,8 @@ class Pad(Painted):
         if not self._strokes:
             write(painter, square, "Press here, and draw", CENTRE, colours.muted, "title")
         width = self.pen_width * square.width()
-        painter.setPen(
-            QPen(QColor(colours.text), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
-        )
+        pen = QPen(QColor(colours.text), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+        painter.setPen(pen)
         painter.setClipRect(square)
         for stroke in self._strokes:
             points = [square.topLeft() + QPointF(x, y) * square.width() for _, x, y in stroke]
@@ -115,10 +114,10 @@ class DrawingPage(Page):
         self.judge: Judge | None = None
         self.verdict: Verdict | None = None
         self._classes: list[Party] = []
-        self._training = Task(
-            self.jobs, self._trained, self, "Training on all the data", on_stop=self._refuse
-        )
+        message = "Training on all the data"
+        self._training = Task(self.jobs, self._trained, self, message, on_stop=self._refuse)
         self._judging = Task(self.jobs, self._show, self)
+        self.tasks += self._training, self._judging
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.close_button = button("Close", lambda: context.navigator.go(context.navigator.step))
         self.pad, self.table = Pad(), ChartView("Scores and divergences")
@@ -132,7 +131,8 @@ class DrawingPage(Page):
         self.state.dataset_changed.connect(self.invalidate)
 
     def refresh(self) -> None:
-        self.hidden()
+        self._training.forget()
+        self._judging.forget()
         self.judge = None
         self._cards.hide()
         self.banner.clear()
@@ -142,10 +142,6 @@ class DrawingPage(Page):
             return
         self.heading.subline.setText(f"Learning from {dataset.size_in_words}…")
         self._training.start(partial(Judge.of, dataset))
-
-    def hidden(self) -> None:
-        self._training.forget()
-        self._judging.forget()
 
     def _refuse(self, reason: str) -> None:
         if reason == CANCELLED:
@@ -213,9 +209,8 @@ class DrawingPage(Page):
     def _lay_out(self) -> None:
         self.seen.setFixedSize(theme.px(56), theme.px(56))
         self._slider_row, below = hbox(spacing=16), hbox(self.seen, (self.note, 1))
-        drawing = Card(
-            "Your drawing", header=[self.clear_button], body=[(self.pad, 1), self._slider_row, below]
-        )
+        drawing = Card("Your drawing", header=[self.clear_button])
+        drawing.body.add((self.pad, 1), self._slider_row, below)
         self._scores = Card("How far from each class", body=[(self.table, 1)])
         plots = Card("Its distributions, and the two best classes", body=[(self.profiles, 1)])
         self._cards = holder(hbox((drawing, 2), (vbox((self._scores, 3), (plots, 2)), 3)), spacing=12)

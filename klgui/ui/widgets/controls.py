@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal
 
 from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt, Signal, SignalInstance
-from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QAction, QFontMetrics, QKeyEvent, QKeySequence, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -202,9 +204,8 @@ class Choice(QComboBox):
         self.initStyleOption(option := QStyleOptionComboBox())
         box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(box, option, field, self).width()
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideMiddle, room
-        )
+        shortened = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideMiddle, room)
+        option.currentText = shortened
         with (painter := QStylePainter(self)):
             painter.drawComplexControl(box, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
@@ -263,3 +264,35 @@ class LabelledSlider(QWidget):
     def _moved(self) -> None:
         self._shown.setText(self._caption(self.value()))
         self.changed.emit(self.value())
+
+
+class TickList(QListWidget):
+    """A click anywhere on a row, or the space bar, asks for its tick to be switched."""
+
+    switched = Signal(int)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setUniformItemSizes(True)
+        self.setAccessibleName(name)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(lambda item: self.switched.emit(self.row(item)))
+
+    def set_rows(self, captions: Iterable[str], height: int) -> None:
+        self.clear()
+        for caption in captions:
+            item = QListWidgetItem(caption, self)
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            item.setToolTip(plain_tip(caption))
+            item.setSizeHint(QSize(40, height))
+
+    def set_ticks(self, ticks: Iterable[bool]) -> None:
+        for place, ticked in enumerate(ticks):
+            self.item(place).setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentItem():
+            self.switched.emit(self.currentRow())
+        else:
+            super().keyPressEvent(event)

@@ -5,15 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, QRegularExpression, QSize, Qt, Signal
-from PySide6.QtGui import (
-    QColor,
-    QGuiApplication,
-    QIcon,
-    QImage,
-    QPainter,
-    QPixmap,
-    QRegularExpressionValidator,
-)
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter, QPixmap, QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QCheckBox,
     QColorDialog,
@@ -26,7 +18,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.figures.chart import Chart, Labelled
 from klgui.figures.look import AxisLook, Look, axis_of, is_numeric, may_be_log, restyled
@@ -126,10 +117,10 @@ def _series(chart: Chart) -> list[tuple[str, str]]:
     return named + [("", colour) for colour in dict.fromkeys(colours) if not (chart.keys or colour in taken)]
 
 
-def _swatch(colour: str) -> QIcon:
+def _swatch(colour: str) -> QPixmap:
     picture = QPixmap(12, 12)
     picture.fill(colour)
-    return QIcon(picture)
+    return picture
 
 
 class Preview(Painted):
@@ -195,9 +186,8 @@ class FigureDialog(QDialog):
             form.addRow(Label(control.accessibleName()), control)
         words = hbox((Label("Caption", "section"), 1), self.caption_button)
         ends = hbox(self.copy_button, button("Close", self.reject), self.save_button)
-        side = holder(
-            form, self.editor, self.size_line, self.banner, words, (self.caption, 1), ends, spacing=6
-        )
+        top = form, self.editor, self.size_line, self.banner
+        side = holder(*top, words, (self.caption, 1), ends, spacing=6)
         side.setFixedWidth(theme.px(320))
         row_of(self, (self.preview, 1), side, spacing=14, margins=None)
 
@@ -222,9 +212,6 @@ class FigureDialog(QDialog):
         self.size_line.setText(f"{size} PDF and SVG keep text as text; the resolution is for PNG and photos.")
         self.banner.say(" ".join(picture.notes), "warning")
 
-    def _failed(self, fault: Diagnostic) -> None:
-        self._say(fault.text)
-
     def _say(self, problem: str) -> None:
         self.size_line.setText("")
         self.banner.say(problem)
@@ -244,7 +231,7 @@ class FigureDialog(QDialog):
             self.size_line.setText("The picture is copied.")
 
         work = partial(_png, self.chart(), self._remembered())
-        self.jobs.start("copy", work, copied, on_error=self._failed)
+        Task(self.jobs, copied, self, on_stop=self._say).start(work)
 
     def _save(self) -> None:
         from klgui.storage.figure_file import write_figure
@@ -253,7 +240,7 @@ class FigureDialog(QDialog):
             self.save_button.setEnabled(False)
             self.size_line.setText("Saving…")
             work = partial(write_figure, path, self.chart(), self._remembered())
-            self.jobs.start("save", work, lambda _: self.accept(), on_error=self._failed)
+            Task(self.jobs, lambda _: self.accept(), self, on_stop=self._say).start(work)
 
         save_as(self, self._name, self.format.value(), start)
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QDrag,
-    QHelpEvent,
     QKeyEvent,
     QKeySequence,
     QMouseEvent,
@@ -18,7 +17,7 @@ from PySide6.QtGui import (
     QPixmap,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QWidget
 
 from klgui.core.text import counted
 from klgui.data.dataset import Dataset
@@ -27,10 +26,10 @@ from klgui.data.tree import ClassTree
 from klgui.figures.chart import Chart, Table
 from klgui.ui.jobs import Jobs
 from klgui.ui.theme import theme
-from klgui.ui.units import LENGTH, units
-from klgui.ui.widgets.labels import CENTRE, LEFT, plain_tip, shortened
+from klgui.ui.widgets.labels import CENTRE, LEFT, Tips, shortened
 from klgui.ui.widgets.painting import annotate, write
 from klgui.ui.widgets.thumbnails import Thumbnails
+from klgui.ui.wording import LENGTH, units
 
 _GAP = 6
 _Keys = Qt.KeyboardModifier
@@ -61,9 +60,9 @@ class Gallery(QAbstractScrollArea):
         self._dataset: Dataset | None = None
         self._leaves: dict[str, ClassTree] = {}
         self._caption: Callable[[int], str] | None = None
-        self._thumbnails = Thumbnails(jobs, self)
-        self._thumbnails.ready.connect(self.viewport().update)
+        self._thumbnails = Thumbnails(jobs, self.viewport())
         theme.changed.connect(self._lay_out)
+        Tips(self.viewport(), self._tip)
 
     def set_samples(
         self,
@@ -155,7 +154,7 @@ class Gallery(QAbstractScrollArea):
         self._lay_out()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (place := self._place_at(event.position().toPoint())) is not None:
+        if (place := self._place_at(event.position())) is not None:
             left = event.button() == Qt.MouseButton.LeftButton
             marked = int(self.indices[place]) in self._marked
             self._pressed = event.position().toPoint() if left and self._several else None
@@ -175,7 +174,7 @@ class Gallery(QAbstractScrollArea):
         self._pressed = self._narrow_to = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if (place := self._place_at(event.position().toPoint())) is not None:
+        if (place := self._place_at(event.position())) is not None:
             self.activated.emit(int(self.indices[place]))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -192,15 +191,11 @@ class Gallery(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if not isinstance(event, QHelpEvent):
-            return super().viewportEvent(event)
-        place, text = self._place_at(event.pos()), ""
-        if place is not None and self._dataset:
-            index = int(self.indices[place])
-            text = f"{self._dataset.samples[index].name}\n{self._caption_of(index)}"
-        QToolTip.showText(event.globalPos(), plain_tip(text), self)
-        return True
+    def _tip(self, point: QPointF) -> str:
+        if self._dataset is None or (place := self._place_at(point)) is None:
+            return ""
+        index = int(self.indices[place])
+        return f"{self._dataset.samples[index].name}\n{self._caption_of(index)}"
 
     def _grid(self) -> tuple[int, float, int]:
         """Columns, and a cell's width and height. The height is fixed, so a scroll bar cannot flicker."""
@@ -216,9 +211,10 @@ class Gallery(QAbstractScrollArea):
         bar.setSingleStep(height // 3)
         self.viewport().update()
 
-    def _place_at(self, point: QPoint) -> int | None:
+    def _place_at(self, point: QPointF) -> int | None:
         columns, width, height = self._grid()
-        place = (point.y() + self.verticalScrollBar().value()) // height * columns + int(point.x() / width)
+        row = int(point.y() + self.verticalScrollBar().value()) // height
+        place = row * columns + int(point.x() / width)
         return place if 0 <= place < len(self.indices) else None
 
     def _choose(self, place: int, keys: _Keys = _Keys.NoModifier) -> None:

@@ -6,6 +6,7 @@ The marks are painted over plain text, so that nothing a user typed is ever read
 import html
 import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -35,12 +36,6 @@ class Term:
     spellings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Mention:
-    term: Term
-    span: tuple[int, int]
-
-
 @cache
 def glossary() -> tuple[Term, ...]:
     entries = tomllib.loads(Path(resource("guide/glossary.toml")).read_text(encoding="utf-8"))
@@ -57,14 +52,13 @@ def _finder() -> tuple[re.Pattern[str], list[Term]]:
 
 
 @lru_cache(maxsize=512)
-def mentions(text: str) -> tuple[Mention, ...]:
-    """The first use of each term."""
+def mentions(text: str) -> Mapping[Term, tuple[int, int]]:
+    """Where each term is first used."""
     pattern, terms = _finder()
-    found: dict[Term, Mention] = {}
+    found: dict[Term, tuple[int, int]] = {}
     for match in pattern.finditer(text):
-        term = terms[(match.lastindex or 1) - 1]
-        found.setdefault(term, Mention(term, match.span()))
-    return tuple(found.values())
+        found.setdefault(terms[(match.lastindex or 1) - 1], match.span())
+    return found
 
 
 def term_areas(label: QLabel) -> list[tuple[Term, QRectF]]:
@@ -84,16 +78,15 @@ def term_areas(label: QLabel) -> list[tuple[Term, QRectF]]:
     block = label.fontMetrics().boundingRect(room, flags, text)
     block = QStyle.alignedRect(label.layoutDirection(), label.alignment(), block.size(), room)
     height, areas = block.height() / layout.lineCount(), []
-    for mention in found:
+    for term, span in found.items():
         # Qt counts in UTF-16, where some characters take two places.
-        start, end = (len(text[:place].encode("utf-16-le", "surrogatepass")) // 2 for place in mention.span)
+        start, end = (len(text[:place].encode("utf-16-le", "surrogatepass")) // 2 for place in span)
         for number in range(layout.lineCount()):
             line = layout.lineAt(number)
             first, last = max(start, line.textStart()), min(end, line.textStart() + line.textLength())
             if first < last:
                 left, right = (room.left() + line.cursorToX(place)[0] for place in (first, last))  # type: ignore[index]
-                area = QRectF(left, block.top() + number * height, right - left, height)
-                areas.append((mention.term, area))
+                areas.append((term, QRectF(left, block.top() + number * height, right - left, height)))
     return areas
 
 
@@ -160,7 +153,7 @@ def show_glossary(widget: QWidget, term: Term | None = None) -> None:
 def explain_what_is_pointed_at(window: QWidget) -> None:
     """The glossary, at the term on the control under the pointer or else on the one with the focus."""
     widgets = filter(None, (QApplication.widgetAt(QCursor.pos()), QApplication.focusWidget()))
-    show_glossary(window, next((m.term for widget in widgets for m in mentions(_words_on(widget))), None))
+    show_glossary(window, next((term for widget in widgets for term in mentions(_words_on(widget))), None))
 
 
 def _words_on(widget: QWidget) -> str:

@@ -2,10 +2,11 @@
 
 import html
 import sys
+from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QPointF, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QToolTip, QVBoxLayout, QWidget
 
 from klgui.core.text import levels
@@ -29,6 +30,20 @@ def named(widget: W, name: str, tip: str = "") -> W:
     widget.setAccessibleName(name)
     widget.setToolTip(plain_tip(tip))
     return widget
+
+
+class Tips(QObject):
+    """Gives a widget the tooltip of the point where the pointer rests."""
+
+    def __init__(self, widget: QWidget, tip_at: Callable[[QPointF], str]) -> None:
+        super().__init__(widget)
+        self._tip_at = tip_at
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and isinstance(watched, QWidget):
+            QToolTip.showText(event.globalPos(), plain_tip(self._tip_at(QPointF(event.pos()))), watched)
+        return isinstance(event, QHelpEvent)
 
 
 def plain_caption(text: str) -> str:

@@ -25,7 +25,7 @@ Charting = Callable[[], Chart | None]  # None while there is nothing to show
 
 
 class PlotExporter(QObject):
-    """Gives `widget` a context menu, and its page an entry for `Page.export_actions`: `action`.
+    """Gives `widget` a context menu, and its page an entry for `Page.export_actions`.
 
     Set `paper_table` where rounding the chart's table is not enough. The widget may be a plot's card.
     """
@@ -46,10 +46,6 @@ class PlotExporter(QObject):
         self.set_name(name)
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         widget.customContextMenuRequested.connect(self._pop_up)
-
-    @property
-    def action(self) -> QAction:
-        return self.menu.menuAction()
 
     def set_name(self, name: str) -> None:
         self._name = name
@@ -117,8 +113,8 @@ def show_figure(widget: QWidget, name: str, chart: Chart | None, look: Look | No
 
 def visible_exports(parent: QWidget) -> list[QAction]:
     """The copy-and-save menus of the plots that show within a widget."""
-    plots = [(exporter, exporter.parent()) for exporter in parent.findChildren(PlotExporter)]
-    return [exporter.action for exporter, plot in plots if isinstance(plot, QWidget) and plot.isVisible()]
+    plots = [(exporter.menu, exporter.parent()) for exporter in parent.findChildren(PlotExporter)]
+    return [menu.menuAction() for menu, plot in plots if isinstance(plot, QWidget) and plot.isVisible()]
 
 
 def _data_name(widget: QWidget | None) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
@@ -85,13 +86,11 @@ def _paint_line(painter: QPainter, line: QPolygonF) -> None:
 
 
 class Thumbnails(QObject):
-    """Paints samples for one view. An image is decoded in the background: repaint on `ready`."""
+    """Paints samples for one view. An image is decoded in the background, and the view then repainted."""
 
-    ready = Signal()
-
-    def __init__(self, jobs: Jobs, parent: QObject) -> None:
+    def __init__(self, jobs: Jobs, parent: QWidget) -> None:
         super().__init__(parent)
-        self._decoding = Task(jobs, self._store, self)
+        self._view, self._decoding = parent, Task(jobs, self._store, self)
         self._images: OrderedDict[int, QImage] = OrderedDict()  # by the sample's index
         self._wanted: dict[int, Picture] = {}
         self._samples: Sequence[Sample] = ()
@@ -114,7 +113,8 @@ class Thumbnails(QObject):
         if isinstance(sample.content, Motion):
             paint_motion(painter, box.adjusted(5, 5, -5, -5), sample.content, colour, self._least)
         elif isinstance(sample.content, Observations):
-            self._tables.paint(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
+            paint = self._tables.paint_signals if has_signals(sample.content) else self._tables.paint_means
+            paint(painter, box.adjusted(5, 5, -5, -5), sample.content, colour)
         elif (image := self._images.get(index)) is None:
             self._wanted[index] = sample.content
             self._soon.start()
@@ -145,7 +145,7 @@ class Thumbnails(QObject):
             self._images.popitem(last=False)
         # The repaint asks again for what is still in view, and for nothing that has scrolled past.
         self._wanted.clear()
-        self.ready.emit()
+        self._view.update()
 
 
 def _decode(batch: list[tuple[int, Picture]], even_out: str, progress: Progress) -> dict[int, QImage]:
@@ -177,20 +177,14 @@ def _outlined(image: QImage, picture: Picture) -> QImage:
 
 
 class TableThumbnails:
-    """All samples share each column's scale, so that a still one looks still."""
+    """Signals against time, or bars of means. All share each column's scale, so a still one looks still."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         some = (sample.content for sample in samples[:: len(samples) // 200 + 1])
         self._some = [content for content in some if isinstance(content, Observations)]
         self._lines = lru_cache(_CACHED)(self._signal_lines)
 
-    def paint(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
-        if has_signals(content):
-            self._paint_signals(painter, box, content, colour)
-        else:
-            self._paint_means(painter, box, content, colour)
-
-    def _paint_signals(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+    def paint_signals(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
         pen = QPen(colour, 1)
         pen.setCosmetic(True)
         painter.setPen(pen)
@@ -217,7 +211,7 @@ class TableThumbnails:
                 lines.append(QPolygonF(list(map(QPointF, across[own].tolist(), signal[own].tolist()))))
         return lines
 
-    def _paint_means(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
+    def paint_means(self, painter: QPainter, box: QRectF, content: Observations, colour: QColor) -> None:
         shares = _shares(_means(content), self._mean_ranges)
         width = box.width() / len(shares)
         for place, share in enumerate(shares.tolist()):

@@ -97,6 +97,7 @@ def test_accepting_finishing_exporting_and_saving(
     assert origins.count("user") == 10 and origins.count("model") > 15 and origins.count("file") == 40
     choose_file(tmp_path / "labels.csv")
     click(view.finish.export_button)
+    settle(window.jobs)
     rows = csv.DictReader((tmp_path / "labels.csv").read_text("utf-8-sig").splitlines())
     assert [row["label_origin"] for row in rows] == origins
     choose_file(tmp_path / "p.klgui")
@@ -153,7 +154,7 @@ def test_digits_and_dragging_label_the_selection_of_another_view(
 def test_unknown_samples_are_a_group_of_their_own(tmp_path, open_in_window, click, settle):
     window = open_in_window(write_table(tmp_path / "t.csv", lambda n: "ab"[n % 2]))
     data = window.state.dataset
-    shown = PredictionWindow(train(described(data, "js"), data, Progress()), None, window.jobs, window, 0)
+    shown = PredictionWindow(window.context, None, train(described(data, "js"), data, Progress()))
     shown.show()
     shown.open_paths([str(write_table(tmp_path / "new.csv", lambda n: "", 12, (0, 2, 6)))])
     settle(window.jobs)

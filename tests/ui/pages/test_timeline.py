@@ -154,7 +154,7 @@ def test_a_model_of_frames_speaks_of_frames_with_no_data_open(window, settle, tm
         body = [[round(10 * time), *rest] for time, *rest in rows(seed)]
         write(tmp_path / f"{name}.csv", "frame,activity,sway,bounce", body)
     data = read(tmp_path / "old", window=20)
-    shown = PredictionWindow(train(described(data, "js"), data, Progress()), None, window.jobs, window, 0)
+    shown = PredictionWindow(window.context, None, train(described(data, "js"), data, Progress()))
     shown.show()
     shown.open_paths([str(tmp_path / "new.csv")])
     settle(window.jobs)

@@ -11,7 +11,7 @@ from klgui.data.dataset import DataSource
 from klgui.densities.histogram import DEFAULT_BINS
 from klgui.ui.context.state import Side
 from klgui.ui.pages.results.settings import key_of
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import Session
 from tests.ui import charts
 
 KINDS = Path(__file__).parents[2] / "storage" / "version1" / "kinds"

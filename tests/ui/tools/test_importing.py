@@ -7,6 +7,10 @@ from PySide6.QtWidgets import QDialog, QPushButton
 from klgui.data.dataset import DataSource
 
 
+def field(dialog, key):
+    return next(form.fields[key] for form in dialog.options.forms.values() if key in form.fields)
+
+
 def dialog_of(window):
     [dialog] = [dialog for dialog in window.findChildren(QDialog) if dialog.isVisible()]
     return dialog
@@ -73,7 +77,7 @@ def test_correcting_the_unit_rescales_the_tracks_and_keeps_edits_to_the_tree(
     window.state.set_tree(window.state.dataset.tree.renamed("slow", "stroll"))
     dialog = adjust()
     click(dialog.options.folds["Units and time"].toggle)
-    unit = dialog.options.field("length_unit")
+    unit = field(dialog, "length_unit")
     for _ in range(unit.findData("mm")):
         qtbot.keyClick(unit, Qt.Key.Key_Down)
     click(dialog.open_button)
@@ -88,8 +92,8 @@ def test_a_refused_setting_keeps_the_dialog_and_cancel_keeps_the_data(
 ):
     drop(image_folder)
     before, dialog = window.state.dataset, adjust()
-    qtbot.keyClicks(dialog.options.field("size"), "huge")
-    qtbot.keyClick(dialog.options.field("size"), Qt.Key.Key_Return)
+    qtbot.keyClicks(field(dialog, "size"), "huge")
+    qtbot.keyClick(field(dialog, "size"), Qt.Key.Key_Return)
     click(dialog.open_button)
     assert dialog.isVisible() and "whole number" in dialog.banner.text()
     click(dialog.cancel_button)
@@ -107,7 +111,7 @@ def test_images_with_no_visible_class_get_one_from_a_pattern(
     click(window.page("data").question.buttons[1])
     settle(window.jobs)
     dialog = dialog_of(window)
-    qtbot.keyClicks(dialog.options.field("label_pattern"), "*-{label}-shot")
+    qtbot.keyClicks(field(dialog, "label_pattern"), "*-{label}-shot")
     click(dialog.open_button)
     settle(window.jobs)
     assert window.state.dataset.counts() == {"dark": 6, "light": 6}
@@ -118,8 +122,8 @@ def test_a_time_takes_a_unit_and_enter_opens(window, drop, track_file, adjust, c
     dialog = adjust()
     assert dialog.preview.samples_card.title.text() == "The file gives 24 tracks in 3 classes"
     click(dialog.options.folds["Resampling and filters"].toggle)
-    qtbot.keyClicks(dialog.options.field("step"), "0.05 min")
-    qtbot.keyClick(dialog.options.field("step"), Qt.Key.Key_Return)
+    qtbot.keyClicks(field(dialog, "step"), "0.05 min")
+    qtbot.keyClick(field(dialog, "step"), Qt.Key.Key_Return)
     settle(window.jobs)
     assert window.state.dataset.samples[0].content.step == 3
 
@@ -171,5 +175,5 @@ def test_images_are_previewed_with_the_settings_that_apply(offered, window, drop
             photo.with_suffix(".txt").write_text("0 0.3 0.3 0.4 0.4\n1 0.7 0.7 0.4 0.4\n")
     drop(image_folder)
     dialog = adjust()
-    assert [key for key in ("masks", "parts", "boxes") if dialog.options.field(key).isVisible()] == offered
+    assert [key for key in ("masks", "parts", "boxes") if field(dialog, key).isVisible()] == offered
     assert dialog.preview.samples_card.title.text().endswith(window.page("data").heading.finding.text())

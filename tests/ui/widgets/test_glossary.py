@@ -10,7 +10,7 @@ from klgui.ui.widgets.labels import Label
 
 
 def titles(text):
-    return [mention.term.title for mention in mentions(text)]
+    return [term.title for term in mentions(text)]
 
 
 def test_every_measure_has_an_entry_and_every_spelling_finds_its_own():

@@ -114,7 +114,7 @@ def ink_of(jobs, dataset, index):
     image = QImage(110, 110, QImage.Format.Format_RGBA8888)
     image.fill(0)
     with QPainter(image) as painter:
-        Thumbnails(jobs, jobs).paint(painter, QRectF(image.rect()), dataset, index, QColor("red"))
+        Thumbnails(jobs, jobs.parent()).paint(painter, QRectF(image.rect()), dataset, index, QColor("red"))
     return to_pixels(image)[5:105, 5:105, 3] > 0
 
 

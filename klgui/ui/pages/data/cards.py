@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import textwrap
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
@@ -22,13 +23,13 @@ from klgui.ui.context.fixes import remedies
 from klgui.ui.context.labels import label_button
 from klgui.ui.context.state import Side
 from klgui.ui.jobs import Task
-from klgui.ui.pages.data.cleaning.cleaner import Cleaner
-from klgui.ui.units import units
+from klgui.ui.pages.data.cleaning.panel import CleaningPanel
+from klgui.ui.pages.data.dialogs import MeasureDialog
 from klgui.ui.widgets.containers import AT_LEFT, STRETCH, Card, PairGrid, column_of, hbox, remedy_button, vbox
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.gallery import drag_selection, is_dragged
 from klgui.ui.widgets.labels import RIGHT, ElidedLabel, Label, sentence_case
-from klgui.ui.wording import duration
+from klgui.ui.wording import duration, units
 
 if TYPE_CHECKING:
     from klgui.features.describe import Description, DimensionSummary
@@ -42,20 +43,19 @@ _LONGEST_NOTE = 360
 class SelectionCard(Card):
     """It takes no room while nothing is selected."""
 
-    opened = Signal(int)
-    trim_requested = Signal(object)  # the names of recordings
-
-    def __init__(self, context: AppContext, cleaner: Cleaner) -> None:
+    def __init__(
+        self, context: AppContext, cleaning: CleaningPanel, open_sample: Callable[[int], None]
+    ) -> None:
         super().__init__()
-        self._context, self._state = context, context.state
+        self._context, self._state, cleaner = context, context.state, cleaning.cleaner
         self.details = Label("", "muted", wrap=True)
-        self.view_button = button("Open it large", lambda: self.opened.emit(self._first()), "link")
+        self.view_button = button("Open it large", lambda: open_sample(self._first()), "link")
         self.compare_button = button("Compare it with a class", self._compare, "link")
         self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
         self._pressed, self.label_button = QPoint(), label_button(context)
         self.exclude_button = button("Exclude", lambda: cleaner.exclude(self._names()), tip=_EXCLUDE_TIP)
         self.include_button = button("Include", lambda: cleaner.exclude(self._with_sources(), False))
-        self.trim_button = button("Trim…", lambda: self.trim_requested.emit(self._recordings()))
+        self.trim_button = button("Trim…", lambda: cleaning.ask_trim(self._recordings()))
         edits = self.exclude_button, self.include_button, self.trim_button, self.label_button
         for edit in edits:
             edit.setStyleSheet("padding-left: 2px; padding-right: 2px;")
@@ -135,7 +135,7 @@ class FactCards(QWidget):
         super().__init__()
         self._context = context
         self._dimensions, self._removed, self._notes = PairGrid(), PairGrid(), vbox(spacing=2)
-        self.add_measure = button("Add a measure…", self._add_measure, "link")
+        self.add_measure = button("Add a measure…", lambda: MeasureDialog(context, self).show(), "link")
         self.body_points = button("Choose body points…", self._choose_points, "link")
         links = (self.add_measure, AT_LEFT), (self.body_points, AT_LEFT)
         self.measured = Card(body=[self._dimensions, *links])
@@ -168,11 +168,6 @@ class FactCards(QWidget):
         self._dimensions.set_rows()
         self.measured.set_title("What is measured", "Measuring…")
         self.measuring.start(partial(_describe, dataset))
-
-    def _add_measure(self) -> None:
-        from klgui.ui.pages.data.measure_dialog import MeasureDialog
-
-        MeasureDialog(self._context, self).show()
 
     def _choose_points(self) -> None:
         from klgui.ui.pages.data.skeleton_dialog import SkeletonDialog

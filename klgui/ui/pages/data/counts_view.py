@@ -5,7 +5,7 @@ from klgui.data.dataset import Dataset
 from klgui.exploration.objects import Counts, objects_in
 from klgui.figures.objects import counts_chart
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.pages.data.view import DataView
+from klgui.ui.context.page import DataView
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.table import TextTable
 

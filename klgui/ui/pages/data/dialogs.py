@@ -1,31 +1,40 @@
-"""Small dialogs that change the open data: their base, and those for cutting and for units."""
+"""Small dialogs that change the open data: their base, and those for cutting, units and measures."""
 
 from collections.abc import Iterable
+from functools import partial
 
+import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Settings
-from klgui.core.text import counted
+from klgui.core.progress import Progress
+from klgui.core.text import counted, listed
 from klgui.core.units import METRES, SECONDS, time_text
 from klgui.data.dataset import Dataset
 from klgui.data.pieces.cutting import count_pieces, suggested_settings
 from klgui.data.rescaling import rescaled
 from klgui.data.settings import FRAME_RATE, HOP, PIXEL_SIZE, TILE, WINDOW
+from klgui.features.batch import Batch
+from klgui.features.extractor import Extractor
+from klgui.features.formulas import DERIVE, FUNCTIONS, as_setting, named_formulas, spelled
+from klgui.features.observables import OBSERVABLES
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import Task
 from klgui.ui.theme import theme
-from klgui.ui.units import SYMBOLS, ChosenUnits, units
 from klgui.ui.widgets.containers import STRETCH, Banner, Box, column_of, hbox, vbox
 from klgui.ui.widgets.controls import Choice, button
 from klgui.ui.widgets.form import ParameterForm
 from klgui.ui.widgets.labels import Label, named
+from klgui.ui.wording import SYMBOLS, ChosenUnits, units
 
 _ABOUT = {
     "recording": "Each window becomes a sample. It trains or is tested only if all its rows have one label.",
     "image": "Each tile becomes a sample with its image's label. A model of tiles maps new images.",
 }
+_MOST_SAMPLES = 200
 
 
 class DataDialog(QDialog):
@@ -157,3 +166,64 @@ class UnitsDialog(DataDialog):
         self._context.state.set_units(chosen)
         if source != self.dataset.source:
             self._context.commands.open(source)
+
+
+class MeasureDialog(DataDialog):
+    """A measure of the user's own: its name and formula, and what that gives on the data as it is typed."""
+
+    def __init__(self, context: AppContext, parent: QWidget) -> None:
+        super().__init__(context, parent, "Add a measure", "Add")
+        dataset = self.dataset
+        self._formulas = named_formulas(dataset.source.settings)
+        dimensions = OBSERVABLES.dimensions(dataset, {})
+        self.name = QLineEdit(f"measure_{len(self._formulas) + 1}")
+        self.formula = QLineEdit(placeholderText=f"such as log({spelled(dimensions[0].name)})")
+        self.preview = Label("", wrap=True)
+        self._trying = Task(context.jobs, self._tried, self, delay=150)
+        form = QFormLayout()
+        for title, field in (("Name", self.name), ("Formula", self.formula)):
+            field.textChanged.connect(self._try)
+            form.addRow(Label(title), named(field, title))
+        for name, text in self._formulas:
+            others = as_setting([one for one in self._formulas if one[0] != name])
+            remove = button("Remove", partial(self.read_with, {DERIVE.key: others}), "link")
+            form.addRow(remove, Label(f"{name} = {text}", wrap=True))
+        names = listed((one.header(spelled(one.name)) for one in dimensions), 24)
+        about = f"Dimensions: {names}.\n\nAlso numbers, + - * / ^ < > and {listed(FUNCTIONS, 30)}."
+        self.body.add(form, self.preview, Label(about, "muted", wrap=True))
+        self.apply_button.setEnabled(False)
+        self.formula.setFocus()
+
+    def apply(self) -> None:
+        self.read_with(self.settings())
+
+    def settings(self) -> dict[str, str]:
+        return {DERIVE.key: as_setting([*self._formulas, (self.name.text().strip(), self.formula.text())])}
+
+    def _try(self) -> None:
+        self.apply_button.setEnabled(False)
+        tried = self.dataset.with_plan(resolved={**self.dataset.resolved_settings, **self.settings()})
+        self._trying.start(partial(_preview, tried))
+
+    def _tried(self, outcome: tuple[str, str]) -> None:
+        gives, problem = outcome
+        self.preview.setText(gives)
+        self.problem.say(problem if self.formula.text().strip() else "")
+        self.apply_button.setEnabled(not problem)
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
+
+def _preview(dataset: Dataset, progress: Progress) -> tuple[str, str]:
+    """What the last formula gives, or else what is wrong with it."""
+    try:
+        extractor = Extractor.of(dataset, {})
+    except KlguiError as error:
+        return "", error.diagnostic.text
+    some = Batch.of([sample.content for sample in dataset.samples], False).spread(_MOST_SAMPLES)
+    values = np.concatenate(some.map(lambda content: extractor.whole_bag(content)[0][:, -1], progress))
+    if not len(known := values[np.isfinite(values)]):
+        return "", "This gives a number for no row."
+    low, middle, high = np.quantile(known, [0, 0.5, 1])
+    where = f"In {counted(len(some), dataset.noun)}, it runs from {low:.3g} to {high:.3g}"
+    missing = f" {len(values) - len(known):,} of {len(values):,} rows get no number."
+    return f"{where}, with a median of {middle:.3g}.{missing * (len(known) < len(values))}", ""

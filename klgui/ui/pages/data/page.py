@@ -1,25 +1,26 @@
 """Step 1: what was read, what was assumed, and what was left out."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
+from klgui.core.diagnostics import ChooseColumn, Diagnostic, SetOption
 from klgui.data.dataset import Dataset, Motion
+from klgui.data.field_choice import class_fields, group_fields
 from klgui.data.plan import Units
 from klgui.features.pixels import own_channels
 from klgui.ui.context.app_context import AppContext
-from klgui.ui.context.fixes import messages
+from klgui.ui.context.fixes import MOST_CHOICES, class_remedies, messages, remedies
 from klgui.ui.context.labels import add_label_keys, save_sheet
-from klgui.ui.context.page import Page
+from klgui.ui.context.page import DataView, Deck, Page
+from klgui.ui.context.settings import SettingsKey
 from klgui.ui.context.state import EXCLUDED, NO_LABEL
 from klgui.ui.pages.data.cards import FactCards, SelectionCard
-from klgui.ui.pages.data.cleaning.cleaner import Cleaner
 from klgui.ui.pages.data.cleaning.panel import CleaningPanel
 from klgui.ui.pages.data.dialogs import CutDialog, UnitsDialog, cut_caption, read_with
-from klgui.ui.pages.data.questions import Question, offers_cut, offers_sheet
 from klgui.ui.pages.data.table_view import summarise
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.pages.data.views import first_view, view_titles, view_type
 from klgui.ui.widgets.containers import (
     STRETCH,
@@ -27,6 +28,7 @@ from klgui.ui.widgets.containers import (
     Card,
     Fold,
     PairGrid,
+    Remedy,
     column_of,
     hbox,
     holder,
@@ -34,14 +36,105 @@ from klgui.ui.widgets.containers import (
 )
 from klgui.ui.widgets.controls import Choice, Segmented, button, menu_action
 from klgui.ui.widgets.labels import RIGHT, ElidedLabel, Heading, Label
-from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration
+from klgui.ui.wording import ROLE_TITLES, balance_sentences, duration, field_caption
 
+_DECLINED = SettingsKey("declined", list[str]())  # the questions that were answered with no
 _LIGHTING = {"": "Lighting as it is", "exposure": "Even out exposure", "stain": "Even out the stain"}
 _ABOUT_LIGHTING = (
     "Exposure: for photos taken in more or less light. All get the same brightness.\n"
     "Stain: for slides stained more or less deeply. All get a white ground and one depth of colour.\n"
     "It holds on every page and in a saved model. Leave it if brightness tells the classes apart."
 )
+
+
+class Question(Banner):
+    """The one question that stands between freshly opened data and an honest test.
+
+    In turn: join a sheet? Cut? Which field is the class? What is kept together? Then it offers to run.
+    """
+
+    def __init__(self, context: AppContext, start_labelling: Callable[[], object]) -> None:
+        super().__init__(closable=False)
+        self._label_here = ("Label them here", start_labelling)
+        self.setAccessibleName("Question")
+        self._context, self._state, self.asked = context, context.state, False
+
+    def ask(self, labelling: bool = False) -> None:
+        """While the user is `labelling`, data without classes is no question."""
+        dataset, declined = self._state.data, self._state.settings.get(_DECLINED)
+        noun, group = dataset.noun, dataset.labelling.group_field
+        offers = [found for found in dataset.diagnostics if offers_sheet(found)]
+        if offers and "sheet" not in declined:
+            no = ("No", partial(self._decline, "sheet"))
+            self.say(offers[0].text, "info", *remedies(self._context, offers[0]), no)
+        elif not dataset.classes and (cut := list(filter(offers_cut, dataset.diagnostics))):
+            text = (
+                f"“{dataset.bout_field}” changes along the rows, so a whole recording has no class. "
+                "Cut the recordings into windows, each with one label?"
+            )
+            other = ("Another length…", lambda: CutDialog(self._context, self).show())
+            self.say(text, "info", *remedies(self._context, cut[0]), other)
+        elif labelling and len(dataset.classes) < 2:
+            self.clear()
+        elif len(dataset.classes) < 2 and not dataset.labelling.where and (answers := self._classes()):
+            self.asked = True
+            self.say("Which field is the class, the thing to tell apart?", "info", *answers, self._label_here)
+        elif len(dataset.classes) < 2 and dataset.unlabelled and not dataset.labelling.where:
+            text = f"Label some {noun}s of each class, or say in the import settings where the labels are."
+            settings = ("Import settings…", self._context.commands.import_settings)
+            self.say(text, "info", self._label_here, settings)
+        elif not group and any(map(_names_group, dataset.diagnostics)):
+            self.asked = True
+            self.clear()  # the warning below asks the same, and has the answer
+        elif not group and "group" not in declined and (fields := _possible_groups(dataset)):
+            self.asked = True
+            text = (
+                f"If several {noun}s come from one subject or object, scores run too high. "
+                "Which field should tests keep together?"
+            )
+            keep = self._state.set_group_field
+            answers = [(field_caption(dataset, name), partial(keep, name)) for name in fields]
+            self.say(text, "info", *answers, ("None of these", partial(self._decline, "group")))
+        elif self.asked and not self._state.runs and len(dataset.classes) > 1:
+            kept = f", with each “{group}” kept together" if group else ""
+            text = f"Ready to tell “{dataset.labelling.class_field or 'the classes'}” apart{kept}."
+            self.say(text, "info", ("Run now", self._context.commands.run))
+        else:
+            self.clear()
+
+    def _classes(self) -> list[Remedy]:
+        return class_remedies(self._context, class_fields(self._state.data))[:MOST_CHOICES]
+
+    def _decline(self, question: str) -> None:
+        self._state.settings.put(_DECLINED, [*self._state.settings.get(_DECLINED), question])
+        self.ask()
+
+
+def offers_sheet(found: Diagnostic) -> bool:
+    return isinstance(found.fix, SetOption) and found.fix.key == "label_table" and bool(found.fix.choices)
+
+
+def offers_cut(found: Diagnostic) -> bool:
+    return found.code == "changing_labels" and found.severity == "error"
+
+
+def _names_group(found: Diagnostic) -> bool:
+    fix, serious = found.fix, found.severity != "note"
+    return serious and isinstance(fix, ChooseColumn) and fix.role == "group" and any(fix.choices)
+
+
+def _possible_groups(dataset: Dataset) -> list[str]:
+    """Fields with several values within most classes. Any other would take whole classes out of training.
+
+    Subjects mostly belong to one class each, so such fields come first.
+    """
+    labelled = [sample for sample in dataset.samples if sample.label]
+    least = 1.5 * len({sample.label for sample in labelled})
+    # Each file numbers its own tracks, so an id that recurs names no subject.
+    fields = [name for name in group_fields(dataset) if name != dataset.roles.get("sample")][:MOST_CHOICES]
+    pairs = {name: len({(sample.label, sample.fields.get(name)) for sample in labelled}) for name in fields}
+    suited = (name for name in fields if pairs[name] > least)
+    return sorted(suited, key=lambda name: pairs[name] > len(dataset.fields[name]))
 
 
 class DataPage(Page):
@@ -51,16 +144,14 @@ class DataPage(Page):
         super().__init__(context)
         self.heading, self.banner = Heading(), Banner(closable=False)
         self.question = Question(context, partial(self.show_view, "label"))
-        self._views: dict[str, DataView] = {}
         self._fresh = True  # the data has not been shown yet
+        self._stack = Deck(self._build)
+        self.view = self._stack.page
         self.explore_button = button("See how they differ", partial(self.context.navigator.go, "explore"))
         self.classify_button = button("Classify", partial(self.context.navigator.go, "classify"), "primary")
         self.heading.add(self.explore_button, self.classify_button)
-        self._cleaner = Cleaner(context, self)
-        self.cleaning = CleaningPanel(self._cleaner)
-        self.selection, self.facts = SelectionCard(context, self._cleaner), FactCards(context)
-        self.selection.trim_requested.connect(self.cleaning.ask_trim)
-        self.selection.opened.connect(self.open_sample)
+        self.cleaning, self.facts = CleaningPanel(context), FactCards(context)
+        self.selection = SelectionCard(context, self.cleaning, self.open_sample)
         self.tasks.append(self.facts.measuring)
         self._selection_holder, beside = QWidget(), QWidget()
         self._selected = column_of(self._selection_holder, self.selection, spacing=12)
@@ -91,16 +182,13 @@ class DataPage(Page):
         context.state.shown_changed.connect(lambda: self.class_choice.set_value(self.state.shown_class))
         context.state.data_replaced.connect(self._start_afresh)
 
-    def view(self, key: str) -> DataView:
-        """Made on first use."""
-        if key not in self._views:
-            view = self._views[key] = view_type(key)(self.context)
-            self._stack.addWidget(view)
-            self._cards.insertWidget(1, view.card_column)
-            view.card_column.hide()
-            view.opened.connect(self.open_sample)
-            view.reworded.connect(self._reword)
-        return self._views[key]
+    def _build(self, key: str) -> DataView:
+        view = view_type(key)(self.context)
+        self._cards.insertWidget(1, view.card_column)
+        view.card_column.hide()
+        view.opened.connect(self.open_sample)
+        view.reworded.connect(self._reword)
+        return view
 
     def show_view(self, key: str) -> None:
         dataset = self.state.data
@@ -108,12 +196,12 @@ class DataPage(Page):
         self._fresh = False
         view = self.view(self.shown.value())
         self._stack.setCurrentWidget(view)
-        for each in self._views.values():
+        for each in self._stack.built.values():
             each.card_column.setVisible(each is view and not each.cards.isEmpty())
         self.class_choice.setVisible(view.filtered and self.class_choice.count() > 1)
         self.facts.setVisible(view.shows_facts)
         self._show_selection_card()
-        self.question.ask(view is self._views.get("label"))
+        self.question.ask(view is self._stack.built.get("label"))
         self._warn(dataset)
         self._reword()
 
@@ -125,7 +213,7 @@ class DataPage(Page):
         else:
             from klgui.ui.pages.data.tracks.series_viewer import SeriesViewer
 
-            SeriesViewer(self._cleaner, index, self).show()
+            SeriesViewer(self.cleaning.cleaner, index, self).show()
 
     def refresh(self) -> None:
         dataset = self.state.data
@@ -174,10 +262,10 @@ class DataPage(Page):
         """At once, so that no other view starts its work on the new data."""
         self.shown.set_value("gallery")
         self._stack.setCurrentWidget(self.view("gallery"))
-        self._fresh = True
+        self._fresh, self.question.asked = True, False
 
     def _show_selection_card(self) -> None:
-        view = self._views.get(self.shown.value())
+        view = self._stack.built.get(self.shown.value())
         self._selection_holder.setVisible(bool(view and view.shows_selection and len(self.state.selection)))
 
     def _reword(self) -> None:
@@ -201,7 +289,7 @@ class DataPage(Page):
         self.shown = Segmented({}, "Show", self.show_view)
         self.class_choice = Choice({}, "Class shown", self.state.show_class, letters=12)
         self.class_choice.setMinimumWidth(90)
-        self._stack, self._hint = QStackedWidget(), ElidedLabel("", "small")
+        self._hint = ElidedLabel("", "small")
         return Card(header=[self.shown, STRETCH, self.class_choice], body=[(self._stack, 1), self._hint])
 
     def _save_table(self) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import DataView
 from klgui.ui.jobs import Task
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.labels import RIGHT
 from klgui.ui.widgets.table import TableModel
 
@@ -30,9 +30,9 @@ from PySide6.QtWidgets import QTableView
 from klgui.data.dataset import Dimension
 from klgui.data.labelling import ORIGIN
 from klgui.ui.theme import theme
-from klgui.ui.units import units
 from klgui.ui.widgets.labels import plain_tip
 from klgui.ui.widgets.table import Index, PlainTable
+from klgui.ui.wording import units
 
 if TYPE_CHECKING:
     from klgui.features.summaries import SampleTable

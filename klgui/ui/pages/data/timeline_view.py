@@ -11,11 +11,10 @@ from klgui.data.dataset import Dataset
 from klgui.evaluation.finished import FinishedRun
 from klgui.exploration.timeline import Answers, Timeline
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import DataView
 from klgui.ui.explanation.explainer import Refitter
-from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.explanation.summary import StretchCard
+from klgui.ui.explanation.panel import ExplanationPanel, StretchCard
 from klgui.ui.pages.data.dialogs import CutDialog, cut_caption
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.timeline.view import HINT, TimeCard, ZoomableTimeline
 

@@ -10,8 +10,8 @@ from klgui.data.dataset import Dataset
 from klgui.data.editing import has_clock
 from klgui.data.labelling import ORIGIN
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import DataView
 from klgui.ui.pages.data.table_view import TableView
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.widgets.table import TextTable

@@ -29,16 +29,16 @@ from klgui.figures.chart import (
     Text,
     steps,
 )
-from klgui.figures.histograms import Party, overflow_bars, overflow_signs, overlaid, percentages
+from klgui.figures.histograms import NO_REAL_UNIT, Party, overflow_bars, overflow_signs, overlaid, percentages
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides
 from klgui.ui.theme import theme
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.labels import RIGHT, plain_tip
 from klgui.ui.widgets.painting import PaintedLine, width_of, write
 from klgui.ui.widgets.thumbnails import paint_image, to_image
+from klgui.ui.wording import units
 
 _MARGIN = 0.055  # of the range, at each end: room for the overflow
 _HEADROOM = 1.18  # for the letters above the peaks
@@ -89,7 +89,8 @@ def histogram_panel(
     top = max(tallest, beyond.max()) * _HEADROOM ** (1 + layers.magnified)
     top = held if held / 2 < top <= held else 2 ** (np.ceil(4 * np.log2(top or 1)) / 4)
     up = Axis("Share", (0, top), scale="root" if layers.magnified else "linear", suffix="%")
-    across = Axis(wording.axis_unit(one.dimension), (edges[0] - margin, edges[-1] + margin))
+    unit = NO_REAL_UNIT.get(one.dimension.unit, (units.name(one.dimension),))[-1]
+    across = Axis(unit, (edges[0] - margin, edges[-1] + margin))
     x, y = replace(panel.x, brief=across), replace(panel.y, brief=up)
     aids = [*letters, *overflow_signs(slots, beyond)]
     return replace(panel, marks=[*marks, *panel.marks], x=x, y=y, aids=aids, lines=4)

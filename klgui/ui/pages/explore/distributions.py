@@ -25,11 +25,11 @@ from klgui.ui.pages.explore.ranking import PairsCard, RankingCard
 from klgui.ui.pages.explore.samples import ExamplesCard, SamplePanel
 from klgui.ui.pages.explore.view import GAP, ExploreView
 from klgui.ui.theme import theme
-from klgui.ui.units import units
 from klgui.ui.widgets.containers import row_of
 from klgui.ui.widgets.controls import button, menu_action
 from klgui.ui.widgets.labels import Label
 from klgui.ui.widgets.plot_export import Charting, show_figure
+from klgui.ui.wording import units
 
 # Row, column, and how many of each, for one to four cards.
 _CELLS = {
@@ -53,8 +53,7 @@ class DistributionsView(ExploreView):
         self._pictured: int | None = None  # the rank that the examples show; by default the heading's
         self.previous = button("‹ Previous", lambda: self.show_from(self._first - self.per_page), "link")
         self.next = button("Next ›", lambda: self.show_from(self._first + self.per_page), "link")
-        self.position = Label("", "muted")
-        self.pager = QWidget()
+        self.position, self.pager = Label("", "muted"), QWidget()
         self._order: list[int] = []
         self._first = self._arranged = 0
         self._subject: ComparedSides | None = None
@@ -129,8 +128,7 @@ class DistributionsView(ExploreView):
     def _rank(self, subject: ComparedSides, found: Contrasts) -> list[int]:
         """Says the finding and draws the ranking, whose order it gives."""
         model, measure = self.model, self.model.options.measure
-        alike = None if model.leaning.pending else model.sides_alike
-        finding, subline = wording.finding(subject, found, model.tests, measure, alike, model.leanings)
+        finding, subline = wording.finding(subject, model)
         note = wording.smoothing_note(subject, found.each, model.options.smoothing) if measure == "kl" else ""
         self.heading.set(finding, f"{subline} {note}".strip())
         order = ranks(found.values, model.tests, measure)
@@ -181,9 +179,7 @@ class DistributionsView(ExploreView):
             yield True
             card.show_figures(subject, one := contrasts[rank], values[measure][rank], measure)
             parts = None if ordered else terms[rank, : len(one.edges) - 1]
-            layers = replace(
-                self._layers(subject, one), terms=parts, limits=limits, dragging=self.model.dragging
-            )
+            layers = replace(self._layers(subject, one), terms=parts, limits=limits)
             card.show_histograms(subject, one, measure, layers)
             card.show()
         yield True
@@ -288,7 +284,7 @@ class DistributionsView(ExploreView):
         fits = [(values, density * np.diff(one.edges).mean()) for values, density in self._fits.get(key, ())]
         span = self._span
         marked = (span.low, span.high) if span and span.dimension == one.place else None
-        return Layers(classes, colours, fits, options.magnified, marked)
+        return Layers(classes, colours, fits, options.magnified, marked, dragging=self.model.dragging)
 
     def _span_chosen(self, card: DimensionCard, low: float, high: float) -> None:
         if card.contrast:

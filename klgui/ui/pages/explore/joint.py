@@ -36,11 +36,11 @@ from klgui.figures.matrices import pair_tip, values_chart
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Label, sentence_case
+from klgui.ui.wording import units
 
 _SHADE_POWER = 0.4  # lifts the thinly filled cells, which would otherwise vanish beside the peak
 _DISTANCE = "Entropy distance: 1 if independent, 0 if one gives the other away."

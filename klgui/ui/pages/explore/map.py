@@ -1,9 +1,12 @@
 """The third view: every sample on a map, and the classes joined into a tree."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QWidget
 
 from klgui.core.palette import class_colour
 from klgui.core.progress import Progress
@@ -15,19 +18,100 @@ from klgui.data.tree import ClassTree
 from klgui.evaluation.dendrogram import Dendrogram
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
-from klgui.exploration.distributions.summary import Summary
-from klgui.figures.chart import GREY, Axis, Chart, Line, Listing, Panel, Table
+from klgui.figures.chart import BARE, GREY, Axis, Chart, Dots, Line, Listing, Panel, Pointer, Table, Text
+from klgui.ui.jobs import Jobs
 from klgui.ui.pages.explore import wording
-from klgui.ui.pages.explore.map_plot import MapPlot
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.samples import SamplePanel
 from klgui.ui.pages.explore.view import ExploreView, Notice
+from klgui.ui.theme import theme
+from klgui.ui.widgets.chart.frame import Zoom
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Banner, Card, scrolled
 from klgui.ui.widgets.controls import Choice, button
-from klgui.ui.widgets.labels import Label, sentence_case
+from klgui.ui.widgets.labels import CENTRE, Label, sentence_case
+from klgui.ui.widgets.painting import Painted, block, outline, write
+from klgui.ui.widgets.thumbnails import Thumbnails
 
+_MOST_NAMES = 24
+_CROSS = 6  # among the symbols
 _DERIVED = "A hierarchical test derives such a tree anew from each training part."
+
+
+class SamplePreview(Painted):
+    """The thumbnail and name of one sample."""
+
+    def __init__(self, jobs: Jobs, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.sample: tuple[Dataset, int] | None = None
+        self.thumbnails = Thumbnails(jobs, self)
+        self.hide()
+
+    def draw(self, painter: QPainter) -> None:
+        if self.sample is None:
+            return
+        (dataset, index), line = self.sample, theme.px(15)
+        target = dataset.targets[index]
+        leaf = dataset.tree.find(dataset.classes[target]) if target >= 0 else None
+        colour = theme.class_colour(leaf.colour) if leaf else QColor(theme.colours.muted)
+        whole = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        block(painter, whole, theme.colours.card, 6)
+        outline(painter, whole, theme.colours.muted, 1, 6)
+        box = whole.adjusted(6, 6, -6, -2 * line - 8)
+        self.thumbnails.paint(painter, box, dataset, index, colour)
+        for row, text in enumerate((leaf.name if leaf else "no value", dataset.samples[index].name)):
+            words = QRectF(box.left(), box.bottom() + 3 + row * line, box.width(), line)
+            write(painter, words, text, CENTRE, role="small", bold=not row)
+
+
+class MapPlot(ChartView):
+    """With a thumbnail under the pointer, and a lasso. Its keys are the indices of samples."""
+
+    def __init__(self, jobs: Jobs, card: QWidget) -> None:
+        super().__init__("Map of samples", card=card)
+        self.peek = SamplePreview(jobs, self)
+        self._shown: tuple[SampleMap, Dataset] | None = None
+        self.hovered.connect(self._peek_at)
+
+    def show_map(self, placed: SampleMap, dataset: Dataset, table: Callable[[], Table]) -> None:
+        if self._shown is None or self._shown[0] is not placed:
+            self.clear_lasso()
+            self.set_zoom(Zoom())
+        self._shown, marks, names = (placed, dataset), [], []
+        leaves, targets = dataset.tree.active().leaves(), dataset.targets[placed.members]
+        size = 5 if len(targets) < 400 else 3.5 if len(targets) < 3000 else 2.5
+        for place in np.unique(targets).tolist():
+            own, leaf = targets == place, leaves[place] if place >= 0 else None
+            (x, y), label = placed.points[own].T, f"{leaf.name if leaf else 'no value'} (n = {own.sum():,})"
+            colour, symbol = (class_colour(leaf.colour), leaf.colour) if leaf else (GREY, _CROSS)
+            keys = placed.members[own]
+            marks.append(Dots(x, y, colour, label, symbol=symbol, size=size, opacity=0.75, keys=keys))
+            if leaf and len(leaves) <= _MOST_NAMES:
+                names.append(Text(float(np.median(x)), float(np.median(y)), leaf.name, colour, "tag"))
+        axes = Axis("First scaling axis (no unit)", brief=BARE), Axis("Second axis", brief=BARE)
+        caption = (
+            "Samples placed by classical scaling of their divergences, so that near points are alike. "
+            f"The plane keeps {placed.kept:.0%} of the differences."
+        )
+        panel, wide = Panel(marks, *axes, to_scale=True, aids=names), len(leaves) > 8
+        self.show_chart(Chart([panel], caption, wide=wide, table=table, drag="lasso", zoom="wheel"))
+
+    def forget(self) -> None:
+        self._shown = self.peek.sample = None
+        self.show_chart(None)
+        self.peek.thumbnails.clear()
+        self.peek.hide()
+        self.clear_lasso()
+
+    def _peek_at(self, pointer: Pointer | None) -> None:
+        self.peek.setVisible(pointer is not None and pointer.target is not None)
+        if pointer and pointer.target is not None and self._shown:
+            self.peek.sample = self._shown[1], pointer.target
+            width, height, at = theme.px(132), theme.px(150), self.to_pixels(pointer.x, pointer.y).toPoint()
+            left = at.x() + 14 if at.x() + 14 + width < self.width() else at.x() - 14 - width
+            self.peek.setGeometry(left, max(min(at.y() + 14, self.height() - height), 0), width, height)
+            self.peek.update()
 
 
 class MapView(ExploreView):
@@ -36,8 +120,7 @@ class MapView(ExploreView):
         self.placed: SampleMap | None = None
         self.card, self.notice = Card("Every sample"), Notice(self.retry)
         self.plot = MapPlot(model.jobs, self.card)
-        self.dendrogram = ChartView("Classes joined by likeness")
-        self.dendrogram.exporter.set_name("Which classes are alike")
+        self.dendrogram = ChartView("Which classes are alike")
         self.use_button = button("Use as hierarchy", self._use_as_hierarchy)
         self.samples, self.banner = SamplePanel(model), Banner()
         self.colour_by = Choice({}, "Colour by", lambda field: model.set(colour_by=field), letters=14)
@@ -64,7 +147,12 @@ class MapView(ExploreView):
         settings = (options.measure, options.bins, options.smoothing, self.model.ticked)
         key = (subject.summary, members.tobytes(), settings)
         self._placing.request(key, partial(sample_map, subject.summary, members, *settings), at_once)
-        join = partial(_join, subject.summary, subject.tree, settings)
+
+        def join(progress: Progress) -> Dendrogram:
+            summary, measure = subject.summary, MEASURES[options.measure]
+            matrix = class_matrix(summary, subject.tree, measure, *settings[1:], progress)
+            return Dendrogram.of(subject.tree.classes(), matrix)
+
         self._joining.request((subject.summary, subject.tree, settings), join, at_once)
         self._offer_fields(dataset)
         self._show_map(len(members))
@@ -195,9 +283,3 @@ def _tree_chart(tree: Dendrogram, classes: ClassTree, measure: str) -> Chart:
     listing = Listing(heights=(16, 44), scale_on_top=True)
     panel = Panel(lines, across, Axis(names=names, colours=colours), listing=listing)
     return Chart([panel], "The classes, joined in order of likeness.", table=table)
-
-
-def _join(summary: Summary, tree: ClassTree, settings: tuple[Any, ...], progress: Progress) -> Dendrogram:
-    measure, bins, smoothing, dimensions = settings
-    matrix = class_matrix(summary, tree, MEASURES[measure], bins, smoothing, dimensions, progress)
-    return Dendrogram.of(tree.classes(), matrix)

@@ -20,13 +20,13 @@ from klgui.ui.jobs import Task
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.theme import theme
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, hbox, vbox
 from klgui.ui.widgets.controls import SEARCH_FROM, button, search_field
 from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import ElidedLabel
 from klgui.ui.widgets.plot_export import PlotExporter
+from klgui.ui.wording import units
 
 _MOST_POINTS = 2000
 _TILE = 120

@@ -19,11 +19,10 @@ from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import ACCENT, INK, PALE, Chart, Line, Listing
 from klgui.figures.histograms import classes_chart
 from klgui.review.kinds import MOST_CLUSTERS, Kinds, Terrain
-from klgui.ui.pages.explore.map_plot import MapPlot
+from klgui.ui.pages.explore.map import MapPlot
 from klgui.ui.pages.explore.model import ExploreModel
 from klgui.ui.pages.explore.view import DataPane
 from klgui.ui.theme import theme
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of, holder, row_of
 from klgui.ui.widgets.controls import button
@@ -31,6 +30,7 @@ from klgui.ui.widgets.gallery import Gallery
 from klgui.ui.widgets.labels import named
 from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.widgets.table import TextTable
+from klgui.ui.wording import units
 
 _MOST_PANELS, _UNUSUAL = 12, 12
 _LEVEL, _MOST_COLUMNS = 0.05, 12

@@ -1,21 +1,21 @@
 """The Explore page's figures and findings, in words."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from klgui.core import text
 from klgui.data.dataset import Dimension
-from klgui.exploration.distributions.contrast import MEASURES, Contrast, Contrasts
+from klgui.exploration.distributions.contrast import MEASURES, Contrast
 from klgui.exploration.distributions.leaning import Leaning, leading_rank
 from klgui.exploration.distributions.observed import Observed
-from klgui.exploration.distributions.significance import Significance, Tests, ranks
+from klgui.exploration.distributions.significance import Significance, ranks
 from klgui.features.measurements import measurement_of
 from klgui.figures.histograms import NO_REAL_UNIT
-from klgui.ui.pages.explore.model import ComparedSides
-from klgui.ui.units import units
+from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.widgets.labels import sentence_case
+from klgui.ui.wording import units
 
 CAPTIONS = {"kl": "KL", "js": "JS", "emd": "Earth mover's"}
 _NEGLIGIBLE = 1e-7
@@ -55,10 +55,6 @@ def unit_of(dimension: Dimension) -> str:
     return NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[0]
 
 
-def axis_unit(dimension: Dimension) -> str:
-    return NO_REAL_UNIT.get(dimension.unit, (units.name(dimension),))[-1]
-
-
 def within_sentence(dimension: Dimension) -> str:
     """Our own titles lose their capital; a user's header stays as it was typed."""
     title = dimension.caption
@@ -87,15 +83,10 @@ def both(subject: ComparedSides) -> str:
     return " and ".join(map(called, subject.names))
 
 
-def finding(
-    subject: ComparedSides,
-    found: Contrasts,
-    tests: Tests | None,
-    measure: str,
-    alike: bool | None,
-    leanings: Mapping[int, Leaning],
-) -> tuple[str, str]:
-    """The heading, and the line below it. `alike` is None while the test against chance is under way."""
+def finding(subject: ComparedSides, model: ExploreModel) -> tuple[str, str]:
+    """The heading, and the line below it."""
+    found, tests, measure, leanings = model.contrasts(), model.tests, model.options.measure, model.leanings
+    alike = None if model.leaning.pending else model.sides_alike  # None while the tests are under way
     names, contrasts, values = sentence_case(both(subject)), found.each, found.values
     firsts = {name: contrasts[ranks(values, tests, name)[0]] for name in values}
     top = firsts[measure]

@@ -26,16 +26,12 @@ _MOST_UNZOOMED = 12
 
 
 class MatrixView(ChartView):
-    """A confusion matrix to point at, click, fold and zoom."""
-
-    cell_chosen = Signal(int, int)
-    group_toggled = Signal(str)
+    """A confusion matrix to point at, click, fold and zoom. What is chosen is a cell, or a group's name."""
 
     def __init__(self, title: str) -> None:
         super().__init__(title, printed=self._with_caption, clickable=True, eager_tips=True)
         self.content: tuple[Matrix, str, Matrix | None] | None = None
         self.exporter.paper_table = lambda: self.content and confusion_table(*self.content)
-        self.chosen.connect(self._report)
 
     def set_matrix(self, matrix: Matrix | None, view: str = "rows", other: Matrix | None = None) -> None:
         """With `other`, the cells show the difference."""
@@ -48,15 +44,9 @@ class MatrixView(ChartView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Home and self.content:
-            self.cell_chosen.emit(0, int(self.content[0].confusion.right[0]))
+            self.chosen.emit((0, int(self.content[0].confusion.right[0])))
         else:
             super().keyPressEvent(event)
-
-    def _report(self, target: Cell | str) -> None:
-        if isinstance(target, str):
-            self.group_toggled.emit(target)
-        else:
-            self.cell_chosen.emit(*target)
 
     def _with_caption(self) -> Chart | None:
         """Its caption takes a bootstrap, which a click must not wait for."""
@@ -116,8 +106,7 @@ def _rate_tip(matrix: Matrix, place: int, of_row: bool) -> str:
 
 class MatrixCard(Card):
     stage_chosen = Signal(str)
-    cell_chosen = Signal(int, int)
-    group_toggled = Signal(str)
+    chosen = Signal(object)  # a cell, or the name of a group to fold or unfold
 
     def __init__(self) -> None:
         super().__init__()
@@ -140,8 +129,7 @@ class MatrixCard(Card):
         self.body.add((hbox((first_pane, 1), (self._second_pane, 1)), 1))
         for view, twin in ((self.first, self.second), (self.second, self.first)):
             view.zoomed.connect(twin.set_zoom)
-            view.cell_chosen.connect(self.cell_chosen)
-            view.group_toggled.connect(self.group_toggled)
+            view.chosen.connect(self.chosen)
 
     def show_matrices(
         self,
@@ -149,7 +137,7 @@ class MatrixCard(Card):
         shown: ResultsSettings,
         matrix: Matrix,
         other: Matrix | None,
-        names: tuple[str, str],
+        *names: str,
     ) -> None:
         if options != self._options:
             self._options = options

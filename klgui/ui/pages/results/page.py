@@ -15,13 +15,13 @@ from klgui.exploration.explanations.leaderboard import (
     leaderboard,
 )
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix, matrices_of, stage_of
+from klgui.figures.chart import Cell
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.fixes import messages
 from klgui.ui.context.page import Page
 from klgui.ui.context.state import FinishedRun
 from klgui.ui.explanation.explainer import Refitter
-from klgui.ui.explanation.panel import ExplanationPanel
-from klgui.ui.explanation.summary import ExplanationSummary
+from klgui.ui.explanation.panel import ExplanationPanel, ExplanationSummary
 from klgui.ui.pages.results.matrix_card import MatrixCard
 from klgui.ui.pages.results.panes import DetectionPane, PartialPane, TimelinePane
 from klgui.ui.pages.results.rankings import Leaderboard, LeaderboardCard
@@ -167,7 +167,7 @@ class ResultsPage(Page):
         self._ranks.fit(self.height())
         self._ranks.reveal(place)
         names = row.name, other.name if other else ""
-        self.matrices.show_matrices(options, shown, self.matrix, self._other, names)
+        self.matrices.show_matrices(options, shown, self.matrix, self._other, *names)
         self._lower.setStretch(0, 5 if other else 4)
         self.controls.show_run(self.matrix, {self._keys[s.result]: s.name for s in others}, shown)
         self.samples.show_matrix(self.matrix, shown.threshold)
@@ -288,8 +288,11 @@ class ResultsPage(Page):
             self._clear()
         self.invalidate()
 
-    def _fold(self, group: str) -> None:
-        self.show_with(folded=tuple(sorted(set(self.shown.folded) ^ {group})))
+    def _choose(self, target: Cell | str) -> None:
+        if isinstance(target, str):
+            self.show_with(folded=tuple(sorted(set(self.shown.folded) ^ {target})))
+        else:
+            self.choose_cell(*target)
 
     def _compare(self, place: int) -> None:
         key = self._keys[self._board[place].result]
@@ -315,8 +318,7 @@ class ResultsPage(Page):
         self.matrices.pairing.changed.connect(lambda key: self.show_with(pairing=key))
         self.controls.order.changed.connect(lambda key: self.show_with(order=key))
         self.controls.other.changed.connect(lambda key: self.show_with(other=key, cell=()))
-        self.matrices.group_toggled.connect(self._fold)
-        self.matrices.cell_chosen.connect(self.choose_cell)
+        self.matrices.chosen.connect(self._choose)
         self.samples.cell_chosen.connect(self.choose_cell)
         self.samples.picked.connect(self._explain)
         for signal in (self.samples.opened, self.timeline.opened, self.summary.more.clicked):

@@ -17,10 +17,10 @@ from klgui.exploration.explanations.leaderboard import area_sentence, catch_word
 from klgui.exploration.explanations.matrices import END_TO_END, Matrix
 from klgui.exploration.timeline import Answers, Timeline
 from klgui.figures.captions import run_name
-from klgui.figures.chart import Pointer
+from klgui.figures.chart import Cell, Pointer
 from klgui.figures.scores import detection_chart
 from klgui.ui.explanation.explainer import Explainer, Refitter
-from klgui.ui.explanation.summary import StretchCard
+from klgui.ui.explanation.panel import StretchCard
 from klgui.ui.pages.results.matrix_card import MatrixView
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Banner, Card, column_of, holder, row_of, scrolled
@@ -81,7 +81,7 @@ class PartialPane(QWidget):
         self.heading, self.banner, self.card = Heading(), Banner(closable=False), Card()
         self.view = MatrixView("Partial confusion matrix")
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.view.group_toggled.connect(self._fold)
+        self.view.chosen.connect(self._fold)
         self._run: PartialRun | None = None
         self._folded: set[str] = set()
         self.card.body.add((self.view, 1))
@@ -106,9 +106,10 @@ class PartialPane(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.show_run(self._run)
 
-    def _fold(self, group: str) -> None:
-        self._folded ^= {group}
-        self.show_run(self._run)
+    def _fold(self, target: Cell | str) -> None:
+        if isinstance(target, str):
+            self._folded ^= {target}
+            self.show_run(self._run)
 
 
 class DetectionPane(Card):

@@ -64,14 +64,12 @@ class Leaderboard(ChartView):
         (panel,) = chart.panels
 
         def styled(texts: Sequence[str]) -> list[Styled]:
-            return [
-                Styled(text, GREY if board[n].outdated else INK, n == current) for n, text in enumerate(texts)
-            ]
+            inks = [GREY if row.outdated else INK for row in board]
+            return [Styled(text, inks[place], place == current) for place, text in enumerate(texts)]
 
         staged = any(row.result.description.hierarchical for row in board)
-        notes = [
-            Styled(self._note(row), WARNING if row.outdated or self._caution(row) else GREY) for row in board
-        ]
+        warned = (WARNING if row.outdated or self._caution(row) else GREY for row in board)
+        notes = list(map(Styled, map(self._note, board), warned))
         columns = [Column("MODE", list(map(self._mode, board)), leading=True)] * staged
         columns += [Column("SCORE", styled(panel.values), leading=True), Column("", notes)]
         bands = {other: WELL, current: SELECTED} if other >= 0 else {current: SELECTED}

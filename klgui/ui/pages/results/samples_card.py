@@ -17,19 +17,7 @@ from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import Matrix, Picks, behind, disagreements
 from klgui.features.batch import evenly
 from klgui.features.occlusion import as_tested
-from klgui.figures.chart import (
-    WARNING_FILL,
-    Area,
-    Axis,
-    Cell,
-    Chart,
-    Dots,
-    Line,
-    Panel,
-    Pointer,
-    Rule,
-    handle,
-)
+from klgui.figures.chart import WARNING_FILL, Area, Axis, Cell, Chart, Dots, Line, Panel, Rule, handle
 from klgui.storage.project.manifest import is_whole
 from klgui.ui.jobs import Jobs
 from klgui.ui.pages.results.rankings import ShareRanking
@@ -56,7 +44,7 @@ class CoveragePlot(ChartView):
         super().__init__("Accuracy against coverage", clickable=True)
         self.curve: CoverageCurve | None = None
         self.threshold = 0.0
-        self.dragged.connect(self._dragged)
+        self.dragged.connect(lambda pointer: self._answer(pointer.x / 100))
 
     def set_curve(self, curve: CoverageCurve, threshold: float) -> None:
         self.curve, self.threshold = curve, threshold
@@ -91,9 +79,6 @@ class CoveragePlot(ChartView):
             self._answer(self.curve.at(self.threshold)[0] + step, down=step < 0)
         else:
             super().keyPressEvent(event)
-
-    def _dragged(self, pointer: Pointer) -> None:
-        self._answer(pointer.x / 100)
 
     def _answer(self, share: float, down: bool = False) -> None:
         if curve := self.curve:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from klgui.core.parameters import Parameter
 from klgui.data import settings as tables
@@ -76,9 +76,8 @@ class ImportOptions(QWidget):
         column = column_of(self)
         if sections is TABLE_SECTIONS:
             for role, title in ROLE_TITLES.items():
-                self.roles[role] = Choice(
-                    {"": "–"}, title, partial(self._assign, role), _ROLE_TIPS.get(role, "")
-                )
+                tip = _ROLE_TIPS.get(role, "")
+                self.roles[role] = Choice({"": "–"}, title, partial(self._assign, role), tip)
             column.add(Label("Which column holds what", "section"), grid := PairGrid((1, 1), 5))
             grid.set_rows((Label(ROLE_TITLES[role]), choice) for role, choice in self.roles.items())
         given = source.settings
@@ -103,9 +102,6 @@ class ImportOptions(QWidget):
         for form in self.forms.values():
             settings |= form.values()
         return replace(self._source, columns=dict(self._columns), settings=settings)
-
-    def field(self, key: str) -> Choice | QLineEdit:
-        return next(form.fields[key] for form in self.forms.values() if key in form.fields)
 
     def take(self, changes: DataSource) -> None:
         """Its columns and settings, as if the user had entered them."""

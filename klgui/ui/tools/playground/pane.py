@@ -177,9 +177,8 @@ class Playground(Pane):
         self.readout.estimated.connect(self.heading.finding.setText)
         for key, slider in self.sliders.items():
             slider.changed.connect(partial(self._slid, key))
-        self.follow(
-            self.side_choice.changed, self.tool.changed, self.smoothing.changed, self.readout.which.changed
-        )
+        controls = self.side_choice, self.tool, self.smoothing, self.readout.which
+        self.follow(*(control.changed for control in controls))
         self._load_scene()
 
     def refresh(self) -> None:

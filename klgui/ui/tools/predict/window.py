@@ -31,24 +31,13 @@ from klgui.ui.context.fixes import download_remedy, reading_remedies
 from klgui.ui.context.settings import remember
 from klgui.ui.explanation.panel import ExplanationPanel
 from klgui.ui.services.question_card import QuestionCard
-from klgui.ui.tools.predict.listing import PredictionList
-from klgui.ui.tools.predict.pieces import BoutsPane, MapPane, PiecesPane
-from klgui.ui.units import DisplayUnits, units
-from klgui.ui.widgets.containers import (
-    STRETCH,
-    Banner,
-    Remedy,
-    column_of,
-    drop_zone,
-    hbox,
-    row_of,
-    stack_of,
-    vbox,
-)
+from klgui.ui.tools.predict.views import BoutsPane, MapPane, PiecesPane, PredictionList
+from klgui.ui.widgets.containers import Banner, Remedy, column_of, drop_zone, hbox, row_of, stack_of, vbox
 from klgui.ui.widgets.controls import Segmented, button
 from klgui.ui.widgets.dialogs import InputFiles, dropped_paths, save_as, save_csv
 from klgui.ui.widgets.labels import ElidedLabel, Heading
 from klgui.ui.widgets.status_bar import StatusBar
+from klgui.ui.wording import DisplayUnits, units
 
 _THINGS = {"images": "images", "tracks": "tracks", "pairs": "tracks of pairs", "table": "samples"}
 _AS_IN_TRAINING = DataSource("")
@@ -164,7 +153,7 @@ class PredictionWindow(QDialog):
         card = QuestionCard(self._jobs, fault, replace(given, location=about), answers)
         card.row.addWidget(button("Cancel", self._drop_question, "link"))
         self._stack.hide()
-        self._question.add(card, STRETCH)
+        self._question.add(card).addStretch(1)
 
     def _drop_question(self) -> None:
         self._question.refill()
@@ -175,9 +164,8 @@ class PredictionWindow(QDialog):
         if found.code != "other_lighting":
             return reading_remedies(found, given, partial(self.open_paths, paths))
         if self._training and isinstance(found.fix, SetOption):
-            return [
-                ("Even it out, and train again", partial(self._even_out, found.fix.choices[0], paths, given))
-            ]
+            again = partial(self._even_out, found.fix.choices[0], paths, given)
+            return [("Even it out, and train again", again)]
         return []
 
     def _sum_up(self) -> None:
@@ -227,9 +215,8 @@ class PredictionWindow(QDialog):
         """A new model, in a window of its own, labels the same files. The study stays as it is."""
         assert self._training
         context, made, threshold = self._context, self._trained.description, self.listing.threshold.value()
-        source = replace(
-            self._training.source, settings={**self._training.source.settings, EVEN_OUT.key: how}
-        )
+        study = self._training.source
+        source = replace(study, settings={**study.settings, EVEN_OUT.key: how})
 
         def work(progress: Progress) -> tuple[Dataset, ModelBundle]:
             reading, fitting = progress.parts(1, 4)

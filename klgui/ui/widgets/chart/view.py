@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent, QPainter, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from klgui.figures.chart import Chart, Limits, Pointer, Span
@@ -17,7 +17,7 @@ from klgui.ui.widgets.chart.frame import Zoom
 from klgui.ui.widgets.chart.matrix import READABLE, MatrixFrame
 from klgui.ui.widgets.chart.rows import RowsFrame
 from klgui.ui.widgets.controls import ZOOM_STEP
-from klgui.ui.widgets.labels import plain_tip
+from klgui.ui.widgets.labels import Tips, plain_tip
 from klgui.ui.widgets.painting import lasso
 from klgui.ui.widgets.plot_export import Charting, PlotExporter
 
@@ -55,7 +55,7 @@ class ChartView(ChartCanvas):
         self.setAccessibleName(title)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if clickable else Qt.FocusPolicy.NoFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.viewport().installEventFilter(self)
+        Tips(self.viewport(), self.tip_at)
         self.exporter = PlotExporter(card or self, title, printed or self._as_shown, has_table)
         self.current: Any = None  # the row or cell that is chosen
         self._clickable, self._eager_tips = clickable, eager_tips
@@ -146,11 +146,6 @@ class ChartView(ChartCanvas):
         elif self.chart and self.chart.drag == "box" and self._moved and self._path:
             lasso(painter, self._box())
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            self._show_tip(QPointF(event.pos()), event.globalPos())
-        return isinstance(event, QHelpEvent)
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.chart and event.button() == Qt.MouseButton.LeftButton:
             pointer = self.pointer_at(event.position())
@@ -167,7 +162,7 @@ class ChartView(ChartCanvas):
             self.viewport().setCursor(self.cursor_at(event.position(), pointer))
             self._point_at(pointer)
             if self._eager_tips:
-                self._show_tip(event.position(), event.globalPosition().toPoint())
+                QToolTip.showText(event.globalPosition().toPoint(), plain_tip(self._tip(pointer)), self)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not (self.chart and self._path):
@@ -278,9 +273,6 @@ class ChartView(ChartCanvas):
 
     def _tip(self, pointer: Pointer) -> str:
         return self.chart.tip(pointer) if self.chart and self.chart.tip else ""
-
-    def _show_tip(self, pixel: QPointF, place: QPoint) -> None:
-        QToolTip.showText(place, plain_tip(self.tip_at(pixel)), self)
 
     def _as_shown(self) -> Chart | None:
         """A stack is printed over the stretch that is in view."""

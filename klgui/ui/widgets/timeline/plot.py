@@ -4,18 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import (
-    QHelpEvent,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPen,
-    QPolygonF,
-    QResizeEvent,
-    QWheelEvent,
-)
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent, QWheelEvent
 
 from klgui.core.palette import class_colour
 from klgui.core.units import time_text
@@ -25,7 +15,7 @@ from klgui.figures.chart import Axis, Boxes, Chart, Panel, Table
 from klgui.figures.scales import round_step
 from klgui.ui.theme import blend, ink_on, theme
 from klgui.ui.widgets.controls import ZOOM_STEP
-from klgui.ui.widgets.labels import CENTRE, RIGHT, named, plain_tip
+from klgui.ui.widgets.labels import CENTRE, RIGHT, Tips, named
 from klgui.ui.widgets.painting import Painted, annotate, block, line, outline, width_of, write
 from klgui.ui.widgets.plot_export import PlotExporter
 
@@ -52,6 +42,7 @@ class TimelinePlot(Painted):
     def __init__(self) -> None:
         super().__init__()
         self.exporter = PlotExporter(named(self, "Timeline"), "Timeline", self.chart)
+        Tips(self, self.tip)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(320, 150)
         self.timeline: Timeline | None = None
@@ -158,12 +149,6 @@ class TimelinePlot(Painted):
             return self._bands[self._band_at(point.y())].name
         span = span_text(stretch.source, stretch.start, stretch.end, self._unit)
         return f"{stretch.label or 'No label'}\n{span}"
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            QToolTip.showText(event.globalPos(), plain_tip(self.tip(QPointF(event.pos()))), self)
-            return True
-        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._bands and event.button() == Qt.MouseButton.LeftButton:

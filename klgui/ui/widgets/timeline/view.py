@@ -9,14 +9,13 @@ from klgui.core.palette import NO_CLASS, class_colour
 from klgui.data.pieces.stretches import Stretch, seconds_by_label
 from klgui.figures.bars import Bar, bar_list, bar_tips
 from klgui.figures.chart import Chart, Listing
-from klgui.ui.units import units
 from klgui.ui.widgets.chart.canvas import set_scrolling
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, hbox, row_of, vbox
 from klgui.ui.widgets.controls import zoom_buttons
 from klgui.ui.widgets.labels import CTRL
 from klgui.ui.widgets.timeline.plot import TimelinePlot
-from klgui.ui.wording import duration
+from klgui.ui.wording import duration, units
 
 HINT = f"Click a stretch or drag over a time. {CTRL}+wheel zooms."
 _STEPS = 1_000_000  # of the scroll bar, over the longest recording

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QDialog, QLabel
 from klgui.data.cleaning import Cleaning
 from klgui.exploration.explanations.swaps import Timing
 from klgui.features.motion import SPEED
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import Session
 from klgui.ui.theme import theme
-from klgui.ui.units import units
+from klgui.ui.wording import units
 
 LEFT, KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier
 

@@ -10,7 +10,7 @@ from klgui.core.progress import Progress
 from klgui.figures.chart import Boxes, Dots, Line
 from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.wording import amount
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import Session
 from klgui.ui.widgets.plot_export import PlotExporter
 from tests.synthetic import compare
 from tests.ui import charts

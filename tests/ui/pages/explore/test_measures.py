@@ -14,7 +14,7 @@ from klgui.ui.context.state import Side
 from klgui.ui.pages.explore.measures import best
 from klgui.ui.pages.explore.measures.view import CompareMeasuresView
 from klgui.ui.pages.explore.model import ExploreModel
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import Session
 from klgui.ui.widgets.plot_export import PlotExporter
 from tests.ui import charts
 

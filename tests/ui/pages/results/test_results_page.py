@@ -12,7 +12,7 @@ from klgui.core.diagnostics import warning
 from klgui.evaluation.experiment import Experiment
 from klgui.figures.chart import Boxes
 from klgui.storage.project.manifest import MissingContent
-from klgui.ui.services.session import Session
+from klgui.ui.services.project_controller import Session
 from klgui.ui.widgets.plot_export import PlotExporter
 from tests.ui import charts
 

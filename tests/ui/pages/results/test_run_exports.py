@@ -25,7 +25,7 @@ def test_the_report_as_a_page_and_on_paper(export):
 
 
 def test_tables_follow_the_matrix_as_it_is_shown(export, window):
-    window.page("results").matrices.group_toggled.emit("quick")
+    window.page("results").matrices.chosen.emit("quick")
     lines = export("Confusion matrix as CSV…", "m.csv").decode("utf-8-sig").splitlines()
     assert lines[:3] == ["truth \\ predicted,quick,slow", "quick,16,0", "slow,0,8"]
     assert len(lines) == 4 and "both sides of the split" in lines[3]

@@ -1,18 +1,17 @@
 """Edits of the cleaning, worked out off the window's thread and then made one step of undo."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import reduce
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject
 
-from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.data.cleaning import Cleaning
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.jobs import CANCELLED, Task
 
 Change = Callable[[Cleaning], Cleaning]
-_CLEANING = "cleaning"
 
 
 class Cleaner(QObject):
@@ -20,7 +19,8 @@ class Cleaner(QObject):
         super().__init__(parent)
         self.context, self.state = context, context.state
         self._waiting: list[Change] = []  # so that a quick second edit does not cancel the first
-        self.state.data_replaced.connect(self._forget)
+        self._working = Task(context.jobs, self._done, self, "Cleaning", on_stop=self._stopped)
+        self.state.data_replaced.connect(lambda: self._stopped(CANCELLED))
 
     @property
     def cleaning(self) -> Cleaning:
@@ -38,31 +38,26 @@ class Cleaner(QObject):
             self.context.relabel(self.state.set_labelling, dataset.labelling.with_excluded(names, excluded))
 
     def _start(self) -> None:
-        wanted = self.cleaning
-        for change in self._waiting:
-            wanted = change(wanted)
-        dataset, done = self.state.data, partial(self._done, self.cleaning)
+        dataset, before = self.state.data, self.cleaning
+        wanted = reduce(lambda cleaning, change: change(cleaning), self._waiting, before)
 
-        def work(progress: Progress) -> Cleaning:
+        def work(progress: Progress) -> tuple[Cleaning, Cleaning]:
             from klgui.features.cleaning import cleaned
 
-            return cleaned(dataset, wanted, progress).labelling.cleaning
+            return before, cleaned(dataset, wanted, progress).labelling.cleaning
 
-        self.context.jobs.start(
-            _CLEANING, work, done, message="Cleaning", on_error=self._refused, on_cancel=self._waiting.clear
-        )
+        self._working.start(work)
 
-    def _done(self, before: Cleaning, after: Cleaning) -> None:
+    def _done(self, outcome: tuple[Cleaning, Cleaning]) -> None:
+        before, after = outcome
         if before != self.cleaning:  # something was undone meanwhile
             self._start()
             return
         self._waiting.clear()
         self.state.set_labelling(replace(self.state.data.labelling, cleaning=after))
 
-    def _refused(self, fault: Diagnostic) -> None:
+    def _stopped(self, problem: str) -> None:
+        self._working.forget()
         self._waiting.clear()
-        self.context.notifier.show(fault.text)
-
-    def _forget(self) -> None:
-        self.context.jobs.cancel(_CLEANING)
-        self._waiting.clear()
+        if problem != CANCELLED:
+            self.context.notifier.show(problem)

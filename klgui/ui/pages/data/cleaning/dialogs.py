@@ -21,11 +21,11 @@ from klgui.ui.jobs import Task
 from klgui.ui.pages.data.cleaning.cleaner import Change, Cleaner
 from klgui.ui.pages.data.dialogs import DataDialog
 from klgui.ui.theme import theme
-from klgui.ui.units import TIME, units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Card, hbox
 from klgui.ui.widgets.controls import Choice
 from klgui.ui.widgets.labels import Heading, Label, named
+from klgui.ui.wording import TIME, units
 
 _BINS = 80
 _TAIL = 0.002  # of the values at each end, which may lie beyond the axis

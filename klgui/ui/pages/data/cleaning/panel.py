@@ -10,17 +10,17 @@ from klgui.data.cleaning import NO_TRIM, Cleaning
 from klgui.data.dataset import Dataset
 from klgui.data.editing import has_clock, recording_of
 from klgui.features.extractor import Extractor
+from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.state import EXCLUDED
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
-from klgui.ui.units import units
 from klgui.ui.widgets.containers import RuleList
-from klgui.ui.wording import duration, trimmed_ends
+from klgui.ui.wording import duration, trimmed_ends, units
 
 
 class CleaningPanel(RuleList):
-    def __init__(self, cleaner: Cleaner) -> None:
+    def __init__(self, context: AppContext) -> None:
         super().__init__("Cleaning", "+ Add a rule")
-        self._cleaner, self._state = cleaner, cleaner.state
+        self.cleaner, self._state = Cleaner(context, self), context.state
         self.menu.addAction("Keep a range of values…", self.ask_range)
         self._timed = [
             self.menu.addAction("Least duration…", self.ask_duration),
@@ -30,22 +30,22 @@ class CleaningPanel(RuleList):
     def ask_range(self, dimension: str = "") -> None:
         from klgui.ui.pages.data.cleaning.dialogs import RangeDialog
 
-        RangeDialog(self._cleaner, dimension, self.window()).open()
+        RangeDialog(self.cleaner, dimension, self.window()).open()
 
     def ask_duration(self) -> None:
         from klgui.ui.pages.data.cleaning.dialogs import DurationDialog
 
-        DurationDialog(self._cleaner, self.window()).open()
+        DurationDialog(self.cleaner, self.window()).open()
 
     def ask_trim(self, names: list[str]) -> None:
         """Of these recordings; with none, the rule for all."""
         from klgui.ui.pages.data.cleaning.dialogs import TrimDialog
 
-        TrimDialog(self._cleaner, names, self.window()).open()
+        TrimDialog(self.cleaner, names, self.window()).open()
 
     def show_dataset(self, dataset: Dataset) -> None:
         self.clear()
-        cleaning, change = dataset.labelling.cleaning, self._cleaner.change
+        cleaning, change = dataset.labelling.cleaning, self.cleaner.change
 
         def lift(**fields: object) -> Callable[[], None]:
             return partial(change, lambda now: replace(now, **fields))
@@ -67,7 +67,7 @@ class CleaningPanel(RuleList):
             self.add("dropped", caption, partial(self._select, set(cleaning.dropped)), lift(dropped={}))
         if excluded := dataset.labelling.excluded:
             show = partial(self._state.show_class, EXCLUDED)
-            back = partial(self._cleaner.exclude, list(excluded), False)
+            back = partial(self.cleaner.exclude, list(excluded), False)
             self.add("excluded", f"{len(excluded):,} excluded", show, back)
         for action in self._timed:
             action.setVisible(has_clock(dataset.samples[0].content))

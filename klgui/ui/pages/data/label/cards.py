@@ -45,7 +45,6 @@ class ReasonCard(Card):
         for caption, strip in zip(self._captions, self.strips, strict=True):
             strip.setAccessibleName("Nearest labelled samples")
             strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.body.add(caption, strip)
         self.body.add(self.accept_button, hbox(self.keep_button, self.label_button))
 
@@ -82,7 +81,7 @@ class ReasonCard(Card):
         for caption, strip, text in zip(self._captions, self.strips, [*rows, "", ""], strict=False):
             caption.say(text)
             strip.setVisible(bool(text))
-            strip.setFixedHeight(theme.px(_TILE + 10))
+            strip.set_one_row(_TILE)
             strip.set_samples(found.dataset if found else None)
 
     def _fill(self, found: tuple[Dataset, list[np.ndarray]]) -> None:

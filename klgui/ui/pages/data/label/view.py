@@ -16,10 +16,9 @@ from klgui.data.relabelling import with_kept
 from klgui.data.tree import ClassTree
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.labels import give_labels, save_sheet
+from klgui.ui.context.page import DataView
 from klgui.ui.jobs import Jobs
 from klgui.ui.pages.data.label.cards import CurveCard, FinishCard, ReasonCard
-from klgui.ui.pages.data.label.reviewer import Reviewer
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import STRETCH, Banner, hbox
 from klgui.ui.widgets.controls import Segmented, button
@@ -30,6 +29,20 @@ from klgui.ui.widgets.painting import width_of
 if TYPE_CHECKING:
     from klgui.review.findings import Review
 
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from klgui.core.parameters import Settings
+from klgui.core.progress import Progress
+from klgui.ui.jobs import CANCELLED, Task
+
+if TYPE_CHECKING:
+    from klgui.review.findings import Review
+    from klgui.review.likeness import Likeness
+
+
 BATCH = 10
 _TILE = 132
 _EMPTY = {"useful": "Every sample has a label.", "wrong": "No label looks wrong.", "all": "No samples"}
@@ -39,6 +52,86 @@ _ADVICE = {
     "wrong": "A label looks wrong if a model that has not seen it clearly chooses another class.",
     "all": "Similar ones lie side by side. Select some and press a digit, or drag them to a class.",
 }
+
+
+class Reviewer(QObject):
+    """Keeps a review up to date. The samples are compared once, which no label edit interrupts."""
+
+    changed = Signal()
+
+    def __init__(self, context: AppContext, parent: QObject) -> None:
+        super().__init__(parent)
+        self._state = context.state
+        message = "Comparing the samples"
+        self._comparing = Task(context.jobs, self._compared, self, message, on_stop=self._stop)
+        self._updating = Task(context.jobs, self._reviewed, self, on_stop=self._stop)
+        self.reset()
+
+    def reset(self) -> None:
+        self._comparing.forget()
+        self._updating.forget()
+        self.latest: Review | None = None
+        self.side_by_side: np.ndarray | None = None
+        self.stopped = ""  # why there will be no review until `resume`
+        self._likeness: Likeness | None = None
+        self._settings: Settings = {}
+
+    @property
+    def current(self) -> Review | None:
+        """`latest`, if it is of the labels as they are now."""
+        return self.latest if self.latest and self.latest.dataset is self._state.dataset else None
+
+    def update(self) -> None:
+        dataset, experiment = self._state.dataset, self._state.experiment
+        # The network that was ticked on the Classify page helps here too.
+        values = experiment.values if experiment else {}
+        settings = {key: value for key, value in values.items() if key == "pretrained" and value}
+        if settings != self._settings:
+            self.reset()
+            self._settings = settings
+        if dataset is None or self.stopped or self._comparing.pending:
+            return
+        if self._likeness is None:
+            self._comparing.start(partial(_compare, dataset, settings))
+        else:
+            self._updating.request(dataset, partial(_review, dataset, self._likeness))
+
+    def resume(self) -> None:
+        self.stopped = ""
+        self._updating.forget()
+        self.update()
+        self.changed.emit()
+
+    def _compared(self, found: tuple[Likeness, np.ndarray]) -> None:
+        self._likeness, self.side_by_side = found
+        self._updating.forget()
+        self.update()
+
+    def _reviewed(self, found: Review | None) -> None:
+        if found is None:
+            self._likeness = None
+            self.update()
+        else:
+            self.latest = found
+        self.changed.emit()
+
+    def _stop(self, reason: str) -> None:
+        self.stopped = "Comparing the samples was cancelled." if reason == CANCELLED else reason
+        self.changed.emit()
+
+
+def _compare(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Likeness, np.ndarray]:
+    from klgui.review.likeness import Likeness
+
+    likeness = Likeness.of(dataset, settings, 0, progress.part(0, 0.95))
+    return likeness, likeness.side_by_side(progress.part(0.95, 1))
+
+
+def _review(dataset: Dataset, likeness: Likeness, progress: Progress) -> Review | None:
+    """None where samples were trimmed or taken back in, and so must be compared again."""
+    from klgui.review.findings import review
+
+    return review(dataset, likeness, progress) if likeness.covers(dataset) else None
 
 
 class GuessGallery(Gallery):
@@ -162,9 +255,8 @@ class LabelView(DataView):
         return heading + (f", {made:,} of them from the model" if made else ""), advice
 
     def hint(self, dataset: Dataset) -> str:
-        return (
-            f"A hollow mark is a guess. N makes a class, Backspace takes a label away, and {CTRL}+Z undoes."
-        )
+        keys = f"N makes a class, Backspace takes a label away, and {CTRL}+Z undoes."
+        return f"A hollow mark is a guess. {keys}"
 
     @staticmethod
     def _modes(suspects: int) -> dict[str, str]:
@@ -191,12 +283,9 @@ class LabelView(DataView):
 
     def _open(self) -> list[int]:
         """Those of the list that still wait for a decision."""
-        dataset = self.state.dataset
-        if dataset is None or self._held is None:
-            return []
-        if self.mode.value() == "wrong":
+        if self._held is None or self.mode.value() == "wrong":
             return self._still_suspect(self._listed)
-        return [index for index in self._listed.tolist() if not dataset.samples[index].label]
+        return [index for index in self._listed.tolist() if not self.state.data.samples[index].label]
 
     def _still_suspect(self, indices: np.ndarray) -> list[int]:
         if self._held is None or self.state.dataset is None:
@@ -228,11 +317,9 @@ class LabelView(DataView):
 
     def _guesses(self) -> dict[int, str]:
         """What Enter would give the selection."""
-        dataset, held = self.state.dataset, self._held
-        if dataset is None or held is None:
-            return {}
-        chosen = [index for index in self.state.selection.tolist() if not dataset.samples[index].label]
-        return self._named(held, [*chosen, *self._suspects()])
+        samples = self.state.data.samples
+        chosen = [index for index in self.state.selection.tolist() if not samples[index].label]
+        return self._named(self._held, [*chosen, *self._suspects()]) if self._held else {}
 
     def _named(self, found: Review, indices: list[int]) -> dict[int, str]:
         leaves = [*self._classes_now(found), None]

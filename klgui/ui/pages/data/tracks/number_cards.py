@@ -31,12 +31,12 @@ from klgui.figures.chart import (
 )
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.jobs import Task
-from klgui.ui.pages.data.tracks.colouring import Colouring
+from klgui.ui.pages.data.tracks.ink import Ink
 from klgui.ui.theme import theme
-from klgui.ui.units import LENGTH, TIME, units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of
 from klgui.ui.widgets.controls import Choice
+from klgui.ui.wording import LENGTH, TIME, units
 
 _GOLDEN = 0.6180339887  # its multiples spread evenly
 _MOST_DOTS = 600  # drawn in a row; all of them count and can be selected
@@ -159,7 +159,7 @@ class NumberCards(QWidget):
         dataset, numbers = self._state.dataset, self._numbers
         if dataset is None or numbers is None:
             return
-        shown, ink = self._state.shown(), Colouring.of(dataset, "").ink
+        shown, ink = self._state.shown(), Ink.of(dataset, "")
         places = ink.places[shown]
         used = np.unique(places).tolist()
         groups = [(ink.names[own], ink.palette[own], shown[places == own]) for own in used]

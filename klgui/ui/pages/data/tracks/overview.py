@@ -16,13 +16,13 @@ from klgui.exploration.paths import Paths
 from klgui.exploration.places import dates, in_file, zone_outlines
 from klgui.features.zones import with_zone
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import DataView
 from klgui.ui.jobs import Task
 from klgui.ui.pages.data.dialogs import UnitsDialog
-from klgui.ui.pages.data.tracks.colouring import Colouring
+from klgui.ui.pages.data.tracks.ink import Ink
 from klgui.ui.pages.data.tracks.number_cards import NumberCards
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import faded, theme
 from klgui.ui.widgets.containers import STRETCH, Card, PairGrid, column_of, hbox
 from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box
@@ -82,9 +82,8 @@ class ZoneCard(Card):
             named = tuple(names[place] for place in corners if place in names)
             zone = named if len(named) == len(corners) else in_file(dataset, np.array(corners), paths.middle)
             name = f"zone_{len(dataset.labelling.zones) + 1}"
-            ask_name(
-                self.window(), "New zone", "Its name", partial(self._context.relabel, self._add, zone), name
-            )
+            add = partial(self._context.relabel, self._add, zone)
+            ask_name(self.window(), "New zone", "Its name", add, name)
 
     def draw(self, painter: QPainter) -> None:
         frame = self._canvas.frame
@@ -118,7 +117,7 @@ class OverviewView(DataView):
         tip = "Move every track's start to one point, to compare their shapes"
         self.one_start = tick_box("Same start", self._start_moved, tip)
         self.player = Player("Time since each track's start")
-        self._colouring: Colouring | None = None
+        self._ink: Ink | None = None
         self._used: list[int] = []
         self._laying_out = Task(self.jobs, self._arrived, self)
         fit = button("Fit", self.canvas.show_all, tip="Show all tracks")
@@ -142,9 +141,9 @@ class OverviewView(DataView):
         by_field = {name: f"By {name}" for name in varied if name != dataset.labelling.class_field}
         self.colour_by.set_options({"": "By class", **by_field, _TIME_SPENT: "By time spent"})
         self.canvas.heat = self.colour_by.value() == _TIME_SPENT
-        self._colouring = Colouring.of(dataset, "" if self.canvas.heat else self.colour_by.value())
+        self._ink = Ink.of(dataset, "" if self.canvas.heat else self.colour_by.value())
         self.tool.buttons["zone"].setEnabled(not self.one_start.isChecked())
-        self._used = np.unique(self._colouring.ink.places[shown]).tolist()
+        self._used = np.unique(self._ink.places[shown]).tolist()
         self.tool.buttons["scale"].setVisible(dataset.base_units.length != "m")
         self.numbers.refresh()
         wanted = ([dataset.samples[index].content for index in shown], shown, self.one_start.isChecked())
@@ -154,7 +153,7 @@ class OverviewView(DataView):
         elif self._laying_out.request(wanted, partial(_lay_out, *wanted)):
             self.canvas.message = "Drawing…"
         elif not self._laying_out.pending:
-            self.canvas.set_paths(self.canvas.paths, self._colouring.ink)
+            self.canvas.set_paths(self.canvas.paths, self._ink)
 
     def reset(self) -> None:
         self._laying_out.forget()
@@ -195,12 +194,12 @@ class OverviewView(DataView):
         return False
 
     def _arrived(self, paths: Paths) -> None:
-        assert self._colouring
+        assert self._ink
         old = self.canvas.paths
         was = old.middle if old else paths.middle
         if paths.middle is not None and (was is None or not np.array_equal(was, paths.middle)):
             self.canvas.set_paths(None)  # another map, on which the old view means nothing
-        self.canvas.set_paths(paths, self._colouring.ink)
+        self.canvas.set_paths(paths, self._ink)
         self.zones.refresh(not self.one_start.isChecked())
         self._fit_player()
         self.reworded.emit()
@@ -285,8 +284,8 @@ class OverviewView(DataView):
             box = QRectF(canvas.width() - wide, canvas.height() - high, wide, high)
             block(painter, box, faded(theme.colours.card, 0.85))
             annotate(painter, box, said)
-        if self._colouring and len(self._used) > 1 and not canvas.heat:
-            self._colouring.draw_key(painter, canvas.width(), self._used)
+        if self._ink and len(self._used) > 1 and not canvas.heat:
+            self._ink.draw_key(painter, canvas.width(), self._used)
 
 
 def _lay_out(motions: list[Any], indices: list[int], from_one_point: bool, progress: Progress) -> Paths:

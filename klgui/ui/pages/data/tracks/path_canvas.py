@@ -6,7 +6,7 @@ The lines are drawn off the window's thread. Until they arrive, the last picture
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,13 +35,13 @@ from klgui.figures.chart import (
 )
 from klgui.figures.scales import round_step
 from klgui.ui.jobs import Jobs, Task
+from klgui.ui.pages.data.tracks.ink import Ink
 from klgui.ui.theme import theme
-from klgui.ui.units import LENGTH, units
 from klgui.ui.widgets.labels import CENTRE, named
 from klgui.ui.widgets.painting import Painted, lasso, scale_bar, write
 from klgui.ui.widgets.plot_export import PlotExporter
 from klgui.ui.widgets.thumbnails import image_of
-from klgui.ui.wording import duration
+from klgui.ui.wording import LENGTH, duration, units
 
 REACH = 8  # pixels from the pointer to what it points at
 _REST_MS = 60  # after a move, before the lines are drawn again
@@ -58,34 +58,30 @@ _OUTLINES = {"coast": (GREY, 1.2, 1.0), "graticule": (GREY, 1.0, 0.3), "zone": (
 _MOVES = {_Key.Key_Left: (40, 0), _Key.Key_Right: (-40, 0), _Key.Key_Up: (0, 40), _Key.Key_Down: (0, -40)}
 
 
-@dataclass(frozen=True, eq=False)
-class Ink:
-    palette: Sequence[str]
-    places: np.ndarray  # in the palette, by a sample's index
-    names: Sequence[str] = ()  # of the palette's colours, for a legend
-
-
-def draw_paths(
-    painter: QPainter, paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, progress: Progress
-) -> None:
+def _picture(
+    paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, ratio: float, progress: Progress
+) -> tuple[QImage, Frame]:
+    image = QImage(QSize(frame.width, frame.height) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(Qt.GlobalColor.transparent)
     x, y, joined, owner = paths.in_view(frame, only)
     opacity = _opacity(np.count_nonzero(np.diff(owner)) + 1)
-    width = 1.6 if len(x) < _MOST_THICK_POINTS else 1 / painter.device().devicePixelRatioF()
+    width = 1.6 if len(x) < _MOST_THICK_POINTS else 1 / ratio
     turns = owner % _ROUNDS * len(ink.palette) + ink.places[owner]
     order = np.argsort(turns, kind="stable")
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for rows in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1) if len(x) else ():
-        pen = QPen(theme.colour(ink.palette[ink.places[owner[rows[0]]]], opacity), width)
-        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-        painter.setPen(pen)
-        for start in progress.each(range(0, len(rows), _CALL_POINTS)):
-            some = rows[start : start + _CALL_POINTS + 1]
-            painter.drawPath(pg.arrayToQPath(x[some], y[some], joined[some], finiteCheck=False))
     # A track that stays within a pixel or two would not show as a line.
     tiny = paths.starts[paths.extents * frame.scale < 2]
     tiny = tiny if only is None else tiny[np.isin(paths.owner[tiny], only)]
-    draw_dots(painter, *frame.pixels(paths.x[tiny], paths.y[tiny]), paths.owner[tiny], ink, 3)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for rows in np.split(order, np.flatnonzero(np.diff(turns[order])) + 1) if len(x) else ():
+            colour = theme.colour(ink.palette[ink.places[owner[rows[0]]]], opacity)
+            painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))
+            for start in progress.each(range(0, len(rows), _CALL_POINTS)):
+                some = rows[start : start + _CALL_POINTS + 1]
+                painter.drawPath(pg.arrayToQPath(x[some], y[some], joined[some], finiteCheck=False))
+        draw_dots(painter, *frame.pixels(paths.x[tiny], paths.y[tiny]), paths.owner[tiny], ink, 3)
+    return image, frame
 
 
 def _opacity(tracks: int | np.integer) -> float:
@@ -103,17 +99,6 @@ def draw_dots(
 def dots(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor | str, size: float) -> None:
     painter.setPen(QPen(QColor(colour), size, c=Qt.PenCapStyle.RoundCap))
     painter.drawPointsNp(np.ascontiguousarray(x, float), np.ascontiguousarray(y, float))  # type: ignore[arg-type]
-
-
-def _picture(
-    paths: Paths, frame: Frame, ink: Ink, only: np.ndarray | None, ratio: float, progress: Progress
-) -> tuple[QImage, Frame]:
-    image = QImage(QSize(frame.width, frame.height) * ratio, QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        draw_paths(painter, paths, frame, ink, only, progress)
-    return image, frame
 
 
 def _heat(paths: Paths, frame: Frame, only: np.ndarray | None, colour: str) -> tuple[np.ndarray, str]:

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
-from klgui.ui.units import TIME, units
 from klgui.ui.widgets.containers import row_of
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import Label, named
 from klgui.ui.widgets.painting import width_of
+from klgui.ui.wording import TIME, units
 
 _STEPS = 10_000  # of the slider
 _FRAME_MS = 33

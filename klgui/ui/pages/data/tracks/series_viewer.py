@@ -1,6 +1,5 @@
 """One track, pair or recording large: its path and its channels, with its ends to trim and fixes to drop."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,15 +36,15 @@ from klgui.figures.chart import (
     broken,
 )
 from klgui.ui.pages.data.cleaning.cleaner import Cleaner
-from klgui.ui.pages.data.tracks.path_canvas import REACH, Ink, PathCanvas, dots
+from klgui.ui.pages.data.tracks.ink import Ink
+from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots
 from klgui.ui.theme import theme
-from klgui.ui.units import TIME, units
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import Card, column_of, hbox, scrolled
 from klgui.ui.widgets.controls import button
 from klgui.ui.widgets.labels import ElidedLabel, Heading
 from klgui.ui.widgets.painting import line, outline
-from klgui.ui.wording import duration, trimmed_ends
+from klgui.ui.wording import TIME, duration, trimmed_ends, units
 
 _MOST_LANES = 32
 _MOST_DOTS = 1500  # in view; more would only thicken the line
@@ -58,43 +57,6 @@ class Signals:
     time: np.ndarray  # (rows,)
     values: np.ndarray  # (rows, channels); NaN where unknown
     joined: np.ndarray  # (rows,) whether a line leads on to the next row
-
-
-def lanes_chart(
-    titles: Sequence[str],
-    time: Axis,
-    signals: Signals | None,
-    before: Signals | None,
-    colour: str,
-    stretch: Limits | None,
-) -> Chart:
-    """A sample's channels against time, one below the other.
-
-    `before` is as it was read, where that differs. `stretch` is one to point out, such as a window.
-    """
-    kinds, panels = ((before, GREY, "as read", 0.5), (signals, colour, "cleaned" if before else "", 1.0)), []
-    scaled = signals or before
-    assert scaled
-    for place, title in enumerate(titles):
-        low, high = _range(scaled.values[:, place])
-        marks: list[Mark] = [Area(stretch, (low, low), (high, high), opacity=0.14)] if stretch else []
-        marks += [
-            Line(*broken(one.time, one.values[:, place], one.joined), own, label, width=0.75, opacity=opacity)
-            for one, own, label, opacity in kinds
-            if one
-        ]
-        ticks = [(end, _short(end, high - low)) for end in (low, high)]
-        ends = Axis(limits=(low, high), ticks=ticks, grid=True)
-        across = time if place == len(titles) - 1 else replace(time, brief=BARE)
-        panels.append(Panel(marks, across, Axis(brief=ends), title, lines=5))
-
-    def table() -> Table:
-        yield time.title, *titles
-        for row in np.column_stack([signals.time, signals.values]).tolist() if signals else ():
-            yield ["" if np.isnan(value) else value for value in row]
-
-    caption, narrowest = "One sample's channels.", 40 if len(panels) <= 6 else 20
-    return Chart(panels, caption, narrowest=narrowest, wide=True, table=table, stacked=True, zoom="ctrl")
 
 
 def _range(values: np.ndarray) -> Limits:
@@ -163,9 +125,8 @@ class SeriesViewer(QDialog):
         hints += ["Click either plot to choose a fix. Scroll to zoom the path."] * bool(self._recorded)
         hint = ElidedLabel(" ".join([*hints, "Ctrl and scroll zooms the time plot."]), "small")
         path, lanes = Card(body=[(self.canvas, 1)]), Card(body=[(scrolled(self.lanes), 1)])
-        column_of(
-            self, self.heading, (hbox((path, 1), (lanes, 1)), 1), hint, spacing=6, margins=(16, 12, 16, 10)
-        )
+        cards = hbox((path, 1), (lanes, 1))
+        column_of(self, self.heading, (cards, 1), hint, spacing=6, margins=(16, 12, 16, 10))
         for widget in (path, self.drop_button):
             widget.setVisible(bool(self._recorded))
 
@@ -203,14 +164,34 @@ class SeriesViewer(QDialog):
             self._choose(self._chosen)
 
     def _show_lanes(self, content: Any, trim: tuple[float, float]) -> None:
-        """The span is what trimming keeps."""
+        """A lane for each channel, also as it was read where that differs. The span is what is kept."""
         end, titles = self._seconds * self._factor, [units.title(dimension) for dimension in self._dimensions]
         time = Axis(f"Time ({self._unit})" if self._timed else "Row", (0, end))
         signals = self._signals(content) if content else None
         before = None if content is self._read else self._signals(self._read)
+        kinds = (before, GREY, "as read", 0.5), (signals, self._colour, "cleaned" if before else "", 1.0)
+        scaled, window, panels = signals or before, self._stretch, []
+        assert scaled
+        for place, title in enumerate(titles):
+            low, high = _range(scaled.values[:, place])
+            marks: list[Mark] = [Area(window, (low, low), (high, high), opacity=0.14)] if window else []
+            for one, colour, label, opacity in kinds:
+                if one:
+                    x, y = broken(one.time, one.values[:, place], one.joined)
+                    marks.append(Line(x, y, colour, label, width=0.75, opacity=opacity))
+            ticks = [(value, _short(value, high - low)) for value in (low, high)]
+            ends = Axis(limits=(low, high), ticks=ticks, grid=True)
+            across = time if place == len(titles) - 1 else replace(time, brief=BARE)
+            panels.append(Panel(marks, across, Axis(brief=ends), title, lines=5))
+
+        def table() -> Table:
+            yield time.title, *titles
+            for row in np.column_stack([signals.time, signals.values]).tolist() if signals else ():
+                yield ["" if np.isnan(value) else value for value in row]
+
         span = Span((trim[0] * self._factor, end - trim[1] * self._factor), (0, 1)) if self._timed else Span()
-        chart = lanes_chart(titles, time, signals, before, self._colour, self._stretch)
-        self.lanes.show_chart(replace(chart, drag=span))
+        chart = Chart(panels, "One sample's channels.", wide=True, table=table, stacked=True, zoom="ctrl")
+        self.lanes.show_chart(replace(chart, narrowest=40 if len(panels) <= 6 else 20, drag=span))
 
     def _signals(self, content: Any) -> Signals:
         factors = list(map(units.factor, self._dimensions))
@@ -273,10 +254,9 @@ class SeriesViewer(QDialog):
             self.lanes.show_chart(replace(chart, panels=panels))
 
     def _toggle_fix(self) -> None:
-        (fix, already), name = self._fix(), self._name
-        self._cleaner.change(
-            lambda now: now.with_dropped(name, {*now.dropped.get(name, ())} ^ {*(already or [fix])})
-        )
+        fix, already = self._fix()
+        switched, name = set(already or [fix]), self._name
+        self._cleaner.change(lambda now: now.with_dropped(name, set(now.dropped.get(name, ())) ^ switched))
 
     def _draw_fixes(self, painter: QPainter) -> None:
         assert self._recorded

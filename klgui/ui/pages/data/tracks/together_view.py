@@ -22,13 +22,13 @@ from klgui.exploration.together.scenes import Scene, id_of
 from klgui.figures.chart import ACCENT, Table
 from klgui.storage.spreadsheet import write_csv
 from klgui.ui.context.app_context import AppContext
+from klgui.ui.context.page import DataView
 from klgui.ui.context.settings import SettingsKey
 from klgui.ui.jobs import Task
 from klgui.ui.log import home_folder
-from klgui.ui.pages.data.tracks.colouring import Colouring
+from klgui.ui.pages.data.tracks.ink import Ink
 from klgui.ui.pages.data.tracks.path_canvas import REACH, PathCanvas, dots, draw_dots
 from klgui.ui.pages.data.tracks.player import Player
-from klgui.ui.pages.data.view import DataView
 from klgui.ui.theme import theme
 from klgui.ui.widgets.containers import Card, hbox
 from klgui.ui.widgets.controls import Choice, button
@@ -59,7 +59,7 @@ class TogetherView(DataView):
         self.table.setMinimumHeight(theme.px(170))
         self.confirm_button = button("Confirm", partial(self._judge, True))
         self.reject_button = button("Reject", partial(self._judge, False))
-        self.open_button = button("Open as pairs", lambda: self._keep(self._open), "primary")
+        self.open_button = button("Open as pairs", self._open, "primary")
         self.model_button = button("Give to a saved model…", self._choose_model)
         self.save_button = button("Save as CSV…", lambda: context.export_csv("pairs", self._rows()))
         self._finding = Task(self.jobs, self._found, self)
@@ -149,7 +149,7 @@ class TogetherView(DataView):
         self.reworded.emit()
 
     def _laid(self, paths: Paths) -> None:
-        self.canvas.set_paths(paths, Colouring.of(self.state.data, "").ink)
+        self.canvas.set_paths(paths, Ink.of(self.state.data, ""))
         begins = self._scene.begins - self._scene.begins.min()
         self.player.set_span(float((begins + paths.durations).max()), float(np.median(paths.durations)))
         if self.pairs:
@@ -213,8 +213,8 @@ class TogetherView(DataView):
 
         self.jobs.start(f"export {path}", write, then, message=f"Writing {path.name}", lasting=True)
 
-    def _open(self, path: Path) -> None:
-        self.context.commands.open(DataSource(str(path)))
+    def _open(self) -> None:
+        self._keep(lambda path: self.context.commands.open(DataSource(str(path))))
 
     def _choose_model(self) -> None:
         if model := QFileDialog.getOpenFileName(self, "Choose a model of pairs", "", "Models (*.klmodel)")[0]:

@@ -5,8 +5,6 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from klgui.core.diagnostics import Diagnostic
-from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.field_choice import require_classes
@@ -29,6 +27,7 @@ from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import resolved
 from klgui.ui.context.page import Pane
 from klgui.ui.explanation.charts import PROFILES, profiles_chart
+from klgui.ui.jobs import CANCELLED, Task
 from klgui.ui.pages.explore.wording import CAPTIONS
 from klgui.ui.widgets.chart.view import ChartView
 from klgui.ui.widgets.containers import STRETCH, Banner, Card, hbox, holder, scrolled, vbox
@@ -38,7 +37,6 @@ from klgui.ui.widgets.table import TextTable
 from klgui.ui.wording import rough_time
 
 _TITLE = "Samples on which they disagree"
-_CHANNEL = "best-measure"
 _QUESTION = "Why do the measures disagree?"
 _HOW = "KL, Jensen-Shannon and earth mover's each give every sample its nearest class."
 UNASKED_SECONDS = 10.0  # a longer comparison waits for a click
@@ -95,9 +93,8 @@ class DisputesCard(Card):
 
 class _DuelCard(Card):
     def __init__(self) -> None:
-        super().__init__()
         self.lead, self.why = Label(wrap=True), Label("", "muted", wrap=True)
-        self.body.add(self.lead, self.why, STRETCH)
+        super().__init__(body=[self.lead, self.why, STRETCH])
 
 
 class BestMeasure(Pane):
@@ -106,6 +103,8 @@ class BestMeasure(Pane):
         self.contest: Contest | None = None
         self._planned: Sequence[PlannedRun] = ()
         self._dataset: Dataset | None = None
+        self._preparing = Task(self.jobs, self._prepared, self, on_stop=self._stopped)
+        self._comparing = Task(self.jobs, self._show, self, "Comparing the measures", on_stop=self._stopped)
         self.banner, self.disputes = Banner(closable=False), DisputesCard()
         self.start_button = button("Compare them", self._start, "primary")
         self.results_button = button("Which is best? See Results", self._open_results, "link")
@@ -122,18 +121,14 @@ class BestMeasure(Pane):
         dataset, experiment = self.state.data, self.state.experiment
 
         def prepare(progress: Progress) -> tuple[list[PlannedRun], float]:
+            require_classes(dataset)
             planned = contest_runs(resolved(experiment, dataset, progress.silent()), dataset)
             return planned, estimate(planned, dataset, progress) * 4 / 3
 
         if dataset is not self._dataset:
             self._clear()
-        try:
-            require_classes(dataset)
-        except KlguiError as error:
-            self.banner.say(error.diagnostic.text)
-            return
         self._dataset = dataset
-        self.jobs.start(f"{_CHANNEL}-estimate", prepare, self._prepared, on_error=self._failed)
+        self._preparing.start(prepare)
 
     def _prepared(self, found: tuple[list[PlannedRun], float]) -> None:
         planned, seconds = found
@@ -151,20 +146,12 @@ class BestMeasure(Pane):
         self.start_button.show()
 
     def _start(self) -> None:
-        assert self._dataset
         self.start_button.hide()
         self.heading.set(_QUESTION, "Classifying with each of the three…")
-        self.jobs.start(
-            _CHANNEL,
-            partial(contest, self._planned, self._dataset),
-            self._show,
-            message="Comparing the measures",
-            on_error=self._failed,
-            on_cancel=partial(self._offer, "The comparison was stopped."),
-        )
+        self._comparing.start(partial(contest, self._planned, self.state.data))
 
     def _clear(self) -> None:
-        self.jobs.cancel(_CHANNEL)
+        self._comparing.forget()
         self.contest, self._planned, self._dataset = None, (), None
         self.heading.set(_QUESTION)
         self.banner.clear()
@@ -172,9 +159,11 @@ class BestMeasure(Pane):
         self.start_button.hide()
         self._cards.hide()
 
-    def _failed(self, fault: Diagnostic) -> None:
+    def _stopped(self, problem: str) -> None:
+        if problem == CANCELLED:
+            return self._offer("The comparison was stopped.")
         self._clear()
-        self.banner.say(fault.text)
+        self.banner.say(problem)
 
     def _show(self, found: Contest) -> None:
         self.contest, leader = found, found.board[0]

@@ -19,21 +19,7 @@ from klgui.evaluation.splits import KEEPING_UNITS, Plan
 from klgui.exploration.explanations.leaderboard import doubt, score_text
 from klgui.exploration.measures.sweeps import AXES, Gap, Point, Sweep, SweepAxis, axes_for, sweep_finding
 from klgui.features.occlusion import OCCLUSION
-from klgui.figures.chart import (
-    GREY,
-    Area,
-    Axis,
-    Chart,
-    Dots,
-    Line,
-    Mark,
-    Panel,
-    Pointer,
-    Rule,
-    Scale,
-    Table,
-    Text,
-)
+from klgui.figures.chart import GREY, Area, Axis, Chart, Dots, Line, Mark, Panel, Pointer, Rule, Table, Text
 from klgui.figures.scales import scale_of
 from klgui.ui.context.app_context import AppContext
 from klgui.ui.context.experiment import default_split, resolved
@@ -68,10 +54,8 @@ class Sweeps(Pane):
         self._controls.body.add(self._duration, self.run_button)
         self.card.body.add(self.banner, (self.plot, 1))
         self.body.add((hbox(self._controls, (self.card, 1), spacing=12), 1))
-        self.follow(context.state.dataset_changed)
+        self.follow(context.state.dataset_changed, theme.changed)
         context.state.settings_replaced.connect(self._restore)
-        theme.changed.connect(self._size_controls)
-        self._size_controls()
         self._restore()
 
     def invalidate(self) -> None:
@@ -83,16 +67,13 @@ class Sweeps(Pane):
 
     def refresh(self) -> None:
         dataset, axis = self.state.data, AXES[self.axis.value()]
+        self._controls.setFixedWidth(theme.px(260))
         self._duration.setText("")
         self._draw()
-        try:
-            require_classes(dataset)
-        except KlguiError as error:
-            self.banner.say(error.diagnostic.text)
-            return
         experiment, is_quick = self._experiment(), self.plan.value() == "quick"
 
         def prepare(progress: Progress) -> tuple[Sweep, float]:
+            require_classes(dataset)
             if is_quick:
                 usual = default_split(dataset, experiment.seed, progress).partition(":")[0]
                 experiment.split = f"{usual}:2" if usual in KEEPING_UNITS else _QUICK_SPLIT
@@ -115,9 +96,6 @@ class Sweeps(Pane):
             return None
         caption = f"{self.card.title.text()}. {self.card.subline.text()} {self.banner.text()}".strip()
         return dataclasses.replace(self.plot.chart, caption=caption)
-
-    def _size_controls(self) -> None:
-        self._controls.setFixedWidth(theme.px(260))
 
     def _restore(self) -> None:
         self.jobs.cancel(_CHANNEL)
@@ -244,8 +222,8 @@ def sweep_chart(axis: SweepAxis, record: SweepRecord, chance: float, note: str) 
             marks.append(Area(x, low, high, colour, opacity=0.15))
             marks.append(Line(x, score, colour, name, dashes=constant, print_dashes=place))
             marks += [] if constant else [Dots(x, score, colour, symbol=place, size=4)]
-    scale: Scale = "log" if axis.doubling and record.values else "linear"
-    forwards, back = scale_of(Axis(scale=scale))
+    across = Axis(axis.label, scale="log" if axis.doubling and record.values else "linear")
+    forwards, back = scale_of(across)
     places = forwards(np.array(record.values or (0.0, 1.0)))
 
     def tip(pointer: Pointer) -> str:
@@ -266,7 +244,8 @@ def sweep_chart(axis: SweepAxis, record: SweepRecord, chance: float, note: str) 
 
     margin, bounds = 0.05 * np.ptp(places) or 0.5, [end for p in record.points for end in (p.low, p.high)]
     ticks = [(value, format(value, ".0%" if axis.key == OCCLUSION.key else "g")) for value in record.values]
-    across = Axis(axis.label, (back(places[0] - margin), back(places[-1] + margin)), ticks=ticks, scale=scale)
+    limits = back(places[0] - margin), back(places[-1] + margin)
+    across = dataclasses.replace(across, limits=limits, ticks=ticks)
     low, high = int(10 * min([chance, *bounds]) - 0.2), math.ceil(10 * max(chance, max(bounds, default=1)))
     up = Axis("Balanced accuracy (%)", (10 * low, 10 * high + 1), grid=True)
     aids = [] if record.points else [Text(0, 0, note, style="message")]

@@ -1,5 +1,6 @@
 """A colour for each sample, by its class or by a field, and the key to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ from PySide6.QtGui import QPainter
 from klgui.core.palette import class_colour
 from klgui.data.dataset import Dataset
 from klgui.figures.chart import GREY
-from klgui.ui.pages.data.tracks.path_canvas import Ink
 from klgui.ui.theme import blend, faded, theme
 from klgui.ui.widgets.labels import LEFT
 from klgui.ui.widgets.painting import annotate, block, swatch, width_of
@@ -19,19 +19,21 @@ _SHADES = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Colouring:
-    ink: Ink
+class Ink:
+    palette: Sequence[str]
+    places: np.ndarray  # in the palette, by a sample's index
+    names: Sequence[str] = ()  # of the palette's colours, for a legend
     graded: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset, field: str) -> "Colouring":
+    def of(cls, dataset: Dataset, field: str) -> "Ink":
         """By class if `field` is empty. Many numbers get shades from blue to orange, in their order."""
         if not field:
             leaves = dataset.tree.leaves()
             places = {label: place for place, leaf in enumerate(leaves) for label in leaf.labels}
             own = np.array([places.get(sample.label, len(leaves)) for sample in dataset.samples])
             palette = [*(class_colour(leaf.colour) for leaf in leaves), GREY]
-            return cls(Ink(palette, own, [*(leaf.name for leaf in leaves), "no label"]))
+            return cls(palette, own, [*(leaf.name for leaf in leaves), "no label"])
         values = dataset.fields[field]
         if graded := len(values) > _MOST_IN_KEY and all(map(_is_number, values)):
             values = sorted(values, key=float)
@@ -45,7 +47,7 @@ class Colouring:
             places = {value: place for place, value in enumerate(values)}
             palette = [class_colour(place) for place in range(len(values))]
         own = np.array([places.get(sample.fields.get(field, ""), len(values)) for sample in dataset.samples])
-        return cls(Ink([*palette, GREY], own, [*values, "no value"]), graded)
+        return cls([*palette, GREY], own, [*values, "no value"], graded)
 
     def draw_key(self, painter: QPainter, right: float, used: list[int]) -> None:
         """Of the colours that are `used`, in the top right corner."""
@@ -53,14 +55,14 @@ class Colouring:
         listed += used[-1:] if self.graded and listed[-1] != used[-1] else []
         rest = 0 if self.graded else len(used) - len(listed)
         more = [f"and {rest:,} more"] * bool(rest)
-        texts, row = [*(self.ink.names[place] for place in listed), *more], theme.px(16)
+        texts, row = [*(self.names[place] for place in listed), *more], theme.px(16)
         width = min(width_of(texts, "small"), theme.px(150)) + 24
         block(painter, QRectF(right - width, 0, width, row * len(texts) + 6), faded(theme.colours.card, 0.85))
         for number, text in enumerate(texts):
             box = QRectF(right - width + 19, 3 + number * row, width - 23, row)
             annotate(painter, box, text, LEFT)
             if number < len(listed):
-                colour = theme.colour(self.ink.palette[listed[number]])
+                colour = theme.colour(self.palette[listed[number]])
                 swatch(painter, QPointF(box.left() - 9, box.center().y()), colour)
 
 
