@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 
@@ -21,6 +21,7 @@ _STACK_BYTES = 16 * 2**20
 _REPORT_MS = 100
 CANCELLED = "Cancelled."  # the `problem` of a task that the user stopped
 Work = Callable[[Progress], Any]
+T = TypeVar("T")
 
 
 @dataclass
@@ -190,13 +191,13 @@ class GarbageCollector(QObject):
             gc.collect(2 if next(self._rounds) % 100 == 0 else 1)
 
 
-class Task(QObject):
+class Task(QObject, Generic[T]):
     """A result that follows the controls: made once for each setting, at once or when they pause."""
 
     def __init__(
         self,
         jobs: Jobs,
-        on_done: Callable[[Any], object],
+        on_done: Callable[[T], object],
         parent: QObject,
         message: str = "",
         *,
@@ -210,6 +211,7 @@ class Task(QObject):
         """
         super().__init__(parent)
         self.problem, self._on_stop = "", on_stop
+        self.latest: T | None = None  # it stays while a newer one is under way
         self._jobs, self._channel, self._on_done, self.message = jobs, f"task-{id(self)}", on_done, message
         self._key: object = None
         self._work: Work | None = None
@@ -222,11 +224,16 @@ class Task(QObject):
     def pending(self) -> bool:
         return self._work is not None
 
+    @property
+    def current(self) -> T | None:
+        """`latest`, if it answers the last request."""
+        return None if self.pending or self.problem else self.latest
+
     def request(self, key: object, work: Work, at_once: bool = False) -> bool:
         """Unless the last request had an equal `key`. Says whether this one is new."""
         if key == self._key:
             return False
-        self.forget()
+        self._drop()
         self._key, self._work = key, work
         if at_once or not self._pause.interval():
             self._start()
@@ -246,6 +253,10 @@ class Task(QObject):
             self.start(work)
 
     def forget(self) -> None:
+        self.latest = None
+        self._drop()
+
+    def _drop(self) -> None:
         self._key, self._work, self._next, self.problem = None, None, None, ""
         self._pause.stop()
         self._jobs.drop(self._channel)
@@ -261,8 +272,8 @@ class Task(QObject):
             on_cancel=partial(self._stop, CANCELLED) if self._on_stop else self.forget,
         )
 
-    def _finish(self, result: object) -> None:
-        self._work = None
+    def _finish(self, result: T) -> None:
+        self._work, self.latest = None, result
         if self._next:
             self.start(self._next)
         self._on_done(result)

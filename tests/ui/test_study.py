@@ -235,7 +235,7 @@ def test_the_map_is_coloured_by_any_field(prepared, mouse):
     view = prepared.page("explore").view("map")
     mouse.pick(view.colour_by, "treatment")
     assert [tag.text for tag in view.plot.chart.panels[0].aids] == ["dry", "wet"] and len(
-        view.placed.members
+        view.placing.latest.members
     ) == 48
 
 

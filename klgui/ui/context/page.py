@@ -1,7 +1,7 @@
 """The base of every step of the window, and of the views that share a step."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal, SignalInstance
@@ -33,7 +33,9 @@ class Page(QWidget):
         self.side_panel = QWidget()
         self.side = column_of(self.side_panel)
         self._stale = True
-        self.tasks: list[Task] = []  # those whose unfinished work is given up when the user leaves the page
+        self.tasks: list[
+            Task[Any]
+        ] = []  # those whose unfinished work is given up when the user leaves the page
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_if_stale)
 

@@ -60,7 +60,6 @@ class ReplayView(QWidget):
         super().__init__()
         self._explainer = explainer
         self._preparing = Task(explainer.jobs, self._ready, self, on_stop=self._say)
-        self.replay: Replay | None = None
         self.track, self.profiles = ChartView("Track"), ChartView(PROFILES)
         self.posterior = ChartView("Posterior over time", printed=self._beliefs)
         self.clock, self._least = Label("", "muted"), 1.0
@@ -95,7 +94,6 @@ class ReplayView(QWidget):
 
     def _reset(self) -> None:
         self._preparing.forget()
-        self.replay = None
         self.set_playing(False)
         self.play.setEnabled(False)
         for view in (self.track, self.posterior, self.profiles):
@@ -106,14 +104,14 @@ class ReplayView(QWidget):
 
     def _prepare(self) -> None:
         found = self._explainer.explanation
-        if found and found.complete and self.replay is None:
+        if found and found.complete and self._preparing.latest is None:
             self._preparing.start(partial(replay, found))
 
     def _say(self, note: str) -> None:
         self._belief.set_title("Belief in each class (the Bayes posterior)", note)
 
     def _ready(self, found: Replay) -> None:
-        self.replay, self._least = found, self._explainer.least_span
+        self._least = self._explainer.least_span
         self.slider.setValue(0)
         self.slider.setRange(0, len(found.motion.time) - 1)
         self.play.setEnabled(True)
@@ -121,7 +119,7 @@ class ReplayView(QWidget):
         self.set_playing(self.isVisible())
 
     def _show_belief(self) -> None:
-        if found := self.replay:
+        if found := self._preparing.latest:
             how = found.smoothing if self.belief.value() == "smoothed" else _RAW
             self._say(f"{how} {found.note}" if found.classes else found.note)
             self.belief.setVisible(bool(found.classes))
@@ -133,7 +131,7 @@ class ReplayView(QWidget):
             self.set_playing(False)
 
     def _show_moment(self) -> None:
-        explainer, shown, moment = self._explainer, self.replay, self.slider.value()
+        explainer, shown, moment = self._explainer, self._preparing.latest, self.slider.value()
         if shown and explainer.explanation:
             parties, mistaken = explainer.parties, explainer.explanation.trace.mistaken
             units = explainer.units
@@ -148,7 +146,7 @@ class ReplayView(QWidget):
 
     def _beliefs(self, moment: int | None = None) -> Chart | None:
         """By default, to the end."""
-        if not (shown := self.replay):
+        if not (shown := self._preparing.latest):
             return None
         parties, smoothed = list(map(self._explainer.party, shown.classes)), self.belief.value() == "smoothed"
         moment = self.slider.maximum() if moment is None else moment

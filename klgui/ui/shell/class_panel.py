@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 
-from PySide6.QtCore import QPoint, QSize, Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
@@ -37,8 +37,8 @@ class ClassPanel(QWidget):
             "ungroup": action("Ungroup", self._ungroup, "Ctrl+Shift+G"),
             "rename": action("Re&name", lambda: self.tree.begin_rename(self.tree.chosen()[0]), "F2"),
             "merge": action("&Merge into one class", self._merge),
-            "off": action("Switch o&ff", partial(self._switch, False)),
-            "on": action("Switch on", partial(self._switch, True)),
+            "off": action("Switch o&ff", partial(self._edit, self._switched, False)),
+            "on": action("Switch on", partial(self._edit, self._switched, True)),
             "only": action("Use &only these", self._keep_only),
             "all": action("Use &all classes", partial(self._edit, ClassTree.switched, "", True)),
             "ordered": action("Classes are gra&des, in order", self._switch_order),
@@ -66,7 +66,7 @@ class ClassPanel(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.tree.rows_changed.connect(self.resized)
         self.tree.itemSelectionChanged.connect(self._update)
-        self.tree.customContextMenuRequested.connect(self._pop_up)
+        self.tree.customContextMenuRequested.connect(lambda at: self.menu.popup(self.tree.mapToGlobal(at)))
         self.tree.switch_requested.connect(partial(self._edit, ClassTree.switched))
         self.tree.rename_requested.connect(partial(self._edit, ClassTree.renamed))
         self.tree.drop_requested.connect(self._drop)
@@ -131,9 +131,6 @@ class ClassPanel(QWidget):
     def _shift(self, by: int) -> None:
         self._edit(ClassTree.shifted, self.tree.chosen()[0], by)
 
-    def _pop_up(self, place: QPoint) -> None:
-        self.menu.popup(self.tree.viewport().mapToGlobal(place))
-
     def _edit(self, change: Callable[..., ClassTree], *arguments: object) -> bool:
         try:
             tree = change(self._state.data.tree, *arguments)
@@ -187,9 +184,6 @@ class ClassPanel(QWidget):
         for name in self.tree.chosen():
             tree = tree.switched(name, enabled)
         return tree
-
-    def _switch(self, enabled: bool) -> None:
-        self._edit(self._switched, enabled)
 
     def _keep_only(self) -> None:
         self._edit(lambda tree: self._switched(tree.switched("", False), True))

@@ -111,7 +111,6 @@ class DrawingPage(Page):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
-        self.judge: Judge | None = None
         self.verdict: Verdict | None = None
         self._classes: list[Party] = []
         message = "Training on all the data"
@@ -133,7 +132,6 @@ class DrawingPage(Page):
     def refresh(self) -> None:
         self._training.forget()
         self._judging.forget()
-        self.judge = None
         self._cards.hide()
         self.banner.clear()
         self.heading.set("Draw your own", "klgui classifies it while you draw.")
@@ -151,7 +149,7 @@ class DrawingPage(Page):
         self.banner.say(f"{reason} Try it on a demo:", "info", *offers)
 
     def _trained(self, judge: Judge) -> None:
-        self.judge, form, colours = judge, judge.form, node_colours(judge.trained.description.tree)
+        form, colours = judge.form, node_colours(judge.trained.description.tree)
         self._classes = [Party(name, colours[name]) for name in judge.trained.model.classes]
         self.sliders, is_path = {}, isinstance(form, PathForm)
         if isinstance(form, PathForm):
@@ -176,20 +174,21 @@ class DrawingPage(Page):
         self.pad.clear()
 
     def _drawn(self) -> None:
-        if self.judge:
+        if judge := self._training.current:
             values = {name: slider.value() for name, slider in self.sliders.items()}
             apart, taller = (values.get(dimension.name, 0.0) for dimension in (DISTANCE, HEIGHT_DIFFERENCE))
-            work = partial(self.judge.verdict, Drawing(self.pad.strokes, apart, taller))
+            work = partial(judge.verdict, Drawing(self.pad.strokes, apart, taller))
             self._judging.keep_up(work)
 
     def _show(self, verdict: Verdict | None) -> None:
-        assert self.judge
-        self.verdict, form = verdict, self.judge.form
+        judge = self._training.current
+        assert judge
+        self.verdict, form = verdict, judge.form
         most = max(self.table.height() // theme.px(_LEAST_ROW) - 2, 2)
         self.table.show_chart(_scores_chart(self._classes, verdict, most))
         if verdict is None:
             what = "a path" if isinstance(form, PathForm) else "one of the classes"
-            self.heading.set(f"Draw {what}", self.judge.trained.sentence)
+            self.heading.set(f"Draw {what}", judge.trained.sentence)
             self.profiles.show_chart(None)
             self.seen.clear()
             return

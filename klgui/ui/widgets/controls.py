@@ -173,7 +173,7 @@ class Choice(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._options: list[tuple[str, str]] = []
         self.set_options(options)
-        self.currentIndexChanged.connect(self._chosen)
+        self.currentIndexChanged.connect(lambda _: self.changed.emit(self.value()))
         if on_change:
             self.changed.connect(on_change)
 
@@ -217,9 +217,6 @@ class Choice(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         # Scrolling a page past a drop-down must not change it.
         event.ignore()
-
-    def _chosen(self) -> None:
-        self.changed.emit(self.value())
 
 
 class LabelledSlider(QWidget):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
@@ -49,7 +49,7 @@ class SelectionCard(Card):
         super().__init__()
         self._context, self._state, cleaner = context, context.state, cleaning.cleaner
         self.details = Label("", "muted", wrap=True)
-        self.view_button = button("Open it large", lambda: open_sample(self._first()), "link")
+        self.view_button = button("Open it large", lambda: open_sample(int(self._state.selection[0])), "link")
         self.compare_button = button("Compare it with a class", self._compare, "link")
         self.header.addWidget(button("Clear", lambda: self._state.select(()), "link", "Select nothing"))
         self._pressed, self.label_button = QPoint(), label_button(context)
@@ -102,11 +102,9 @@ class SelectionCard(Card):
     def _with_sources(self) -> list[str]:
         return [*self._names(), *self._recordings()]
 
-    def _first(self) -> int:
-        return int(self._state.selection[0])
-
     def _compare(self) -> None:
-        self._state.set_sides(a=Side(self._state.data.samples[self._first()].name, self._first()))
+        index = int(self._state.selection[0])
+        self._state.set_sides(a=Side(self._state.data.samples[index].name, index))
         self._context.navigator.go("explore")
 
 
@@ -183,7 +181,7 @@ class FactCards(QWidget):
             label.setText(start)
             more = button("Read all", partial(label.setText, text), "link")
             more.clicked.connect(more.hide)
-            self._notes.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
+            self._notes.add((more, AT_LEFT))
 
     def _show_dimensions(self, description: Description) -> None:
         dimensions = description.dimensions

@@ -37,6 +37,5 @@ class CountsView(DataView):
         return "Click a column or a row to see that image. Export saves the table."
 
     def _choose(self, row: int) -> None:
-        if self.state.dataset:
-            self.state.show_class("")
-            self.state.select(objects_in(self.state.dataset, self.table.content.rows[row][0]))
+        self.state.show_class("")
+        self.state.select(objects_in(self.state.data, self.table.content.rows[row][0]))

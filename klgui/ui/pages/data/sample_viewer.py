@@ -23,6 +23,7 @@ from klgui.ui.widgets.controls import Choice, Segmented, button, tick_box
 from klgui.ui.widgets.labels import CENTRE, Heading
 
 _SIDE = 768  # pixels
+_Scene = tuple[str, np.ndarray, Shapes]
 
 
 class SampleViewer(QDialog):
@@ -86,8 +87,8 @@ class SceneCard(Card):
     def __init__(self, context: AppContext) -> None:
         super().__init__()
         self._state = context.state
-        self._scene: tuple[str, np.ndarray, Shapes] | None = None
-        self._reading = Task(context.jobs, self._arrived, self, on_stop=partial(self.set_title, "Not shown"))
+        failed = partial(self.set_title, "Not shown")
+        self._reading: Task[_Scene] = Task(context.jobs, lambda _: self.refresh(), self, on_stop=failed)
         self.view = ChartView("Objects in their image", card=self, clickable=True, has_table=False)
         self.view.setFixedHeight(240)
         self.body.addWidget(self.view)
@@ -104,15 +105,11 @@ class SceneCard(Card):
         if not dataset or len(images) != 1 or not self._state.has_data:
             return
         if self._reading.request(image := images.pop(), partial(_read_scene, dataset, image)):
-            self._scene = None
             self.set_title(levels(image)[-1])
-        self.view.show_chart(self._scene and scene_chart(dataset, *self._scene, set(selection)))
-
-    def _arrived(self, scene: tuple[str, np.ndarray, Shapes]) -> None:
-        self._scene = scene
-        self.refresh()
+        scene = self._reading.current
+        self.view.show_chart(scene and scene_chart(dataset, *scene, set(selection)))
 
 
-def _read_scene(dataset: Dataset, image: str, progress: Progress) -> tuple[str, np.ndarray, Shapes]:
+def _read_scene(dataset: Dataset, image: str, progress: Progress) -> _Scene:
     picture: Any = dataset.sources[image].content
     return image, to_rgba(preview(picture, min(max(picture.extent), _SIDE))), shapes_in(dataset, image)

@@ -208,8 +208,7 @@ class TableView(DataView):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.table = SampleTableView()
-        self._summaries: SampleTable | None = None
-        self._summarising = Task(self.jobs, self._summarised, self)
+        self._summarising: Task[SampleTable] = Task(self.jobs, lambda _: self.refresh(), self)
         self.tasks.append(self._summarising)
         self.body.addWidget(self.table)
         self.table.marked.connect(self.state.select)
@@ -218,13 +217,11 @@ class TableView(DataView):
     def refresh(self) -> None:
         dataset = self.state.data
         key = dataset.labelling.cleaning, dataset.labelling.zones
-        if self._summarising.request(key, partial(summarise, dataset)):
-            self._summaries = None
-        self.table.set_samples(dataset, self.state.shown(), self._summaries)
+        self._summarising.request(key, partial(summarise, dataset))
+        self.table.set_samples(dataset, self.state.shown(), self._summarising.current)
 
     def reset(self) -> None:
         self._summarising.forget()
-        self._summaries = None
         self.table.set_samples(None, np.empty(0, np.intp), None)
 
     def show_selection(self, selection: np.ndarray) -> None:
@@ -232,10 +229,6 @@ class TableView(DataView):
 
     def hint(self, dataset: Dataset) -> str:
         return "Click a heading to sort by it. Double-click a row to open it."
-
-    def _summarised(self, summaries: SampleTable) -> None:
-        self._summaries = summaries
-        self.refresh()
 
 
 def summarise(dataset: Dataset, progress: Progress) -> SampleTable:

@@ -37,7 +37,7 @@ class TimelineView(DataView):
         self.timeline.foot.addWidget(self.cut_button)
         self.body.addWidget(self.timeline)
         self.cards.add(self.stretch, self.times)
-        self.plot.chosen.connect(self._choose)
+        self.plot.chosen.connect(lambda own: self.state.select(np.intersect1d(own, self.state.shown())))
         self.plot.opened.connect(self._open)
         self.stretch.summary.more.clicked.connect(self._open)
         self.state.runs_changed.connect(self.invalidate)
@@ -87,9 +87,6 @@ class TimelineView(DataView):
 
     def hint(self, dataset: Dataset) -> str:
         return HINT + (f" Predicted by {self._run[0].result.title}, when tested." if self._run else "")
-
-    def _choose(self, samples: np.ndarray) -> None:
-        self.state.select(np.intersect1d(samples, self.state.shown()))
 
     def _open(self) -> None:
         if self._run and self.stretch.summary.isVisible():

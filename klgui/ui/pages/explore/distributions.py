@@ -60,10 +60,10 @@ class DistributionsView(ExploreView):
         self._span: ValueRange | None = None
         self._fits: dict[tuple[int, str], list[tuple[np.ndarray, np.ndarray]]] = {}
         self._steps: Iterator[bool] = iter(())
-        self._stepping = self.task(lambda _: self._step())
+        self._stepping = self.task(on_done=lambda _: self._step())
         self._catch_up = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
         self._catch_up.timeout.connect(self._follow_drag)
-        self._finding = self.task(self._show_samples, "Finding samples")
+        self._finding = self.task("Finding samples", self._show_samples)
         self._figures = [
             self._figure_action("A against B in all dimensions", self._sides_chart),
             self._figure_action("All classes by all dimensions", lambda: self._classes_chart(model.ticked)),

@@ -33,6 +33,7 @@ from klgui.figures.chart import (
 )
 from klgui.figures.histograms import Party
 from klgui.figures.matrices import pair_tip, values_chart
+from klgui.ui.jobs import Task
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.view import ExploreView, Notice
@@ -113,19 +114,15 @@ class JointView(ExploreView):
 
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model)
-        self.joint: Joint | None = None
         self.card, self.notice = Card(), Notice(self.retry)
         self.choices = [Choice({}, f"Dimension {way}", self._choose) for way in ("across", "upwards")]
-        self.plot = ChartView("Joint histogram", card=self.card, eager_tips=True)
-        self.plot.exporter.set_name("Two dimensions")
+        self.plot = ChartView("Two dimensions", card=self.card, eager_tips=True)
         self.sums = Card("Together, or added up")
-        self.bars = ChartView("Joint and summed divergence", card=self.sums)
-        self.bars.exporter.set_name("Together, or added up")
+        self.bars = ChartView("Together, or added up", card=self.sums)
         self.independence = Card("Are they independent?", _DISTANCE)
         self.heat_map = ChartView("Entropy distances", card=self.independence, clickable=True)
-        self._observed: _Observed | None = None
-        self._reading = self.task(self._arrived, "Measuring dependence")
-        self._joining = self.task(self._joined)
+        self._reading: Task[_Observed] = self.task("Measuring dependence")
+        self.joining: Task[Joint] = self.task()
         for caption, choice in zip(("Across", "Upwards"), self.choices, strict=True):
             self.card.header.add(Label(caption, "muted"), (choice, 1))
         self.card.body.add((self.plot, 1))
@@ -147,32 +144,30 @@ class JointView(ExploreView):
         first, second = chosen if len(chosen) == 2 else ranked[:2]
         used = sorted(list(dict.fromkeys([first, second, *self.model.ticked]))[:MOST_DIMENSIONS])
         if self._reading.request((subject, used), partial(_observe, subject, used), at_once=True):
-            self._observed = self.joint = None
-            self._joining.forget()
-        if self._observed:
+            self.joining.forget()
+        if observed := self._reading.current:
             key = ((first, second), joint_bins(options.bins), options.smoothing, options.measure)
             # Earth mover's over a grid is a slow search that cannot be interrupted.
             at_once = not (self.model.dragging and MEASURES[options.measure].ordered)
-            rows = self._observed.rows
-            self._joining.request(key, lambda _: joint_contrast(summary, rows, *key, subject.sides), at_once)
+            rows = observed.rows
+            self.joining.request(key, lambda _: joint_contrast(summary, rows, *key, subject.sides), at_once)
         offered = {name: summary.dimensions[place].caption for name, place in places.items()}
         for choice, place in zip(self.choices, (first, second), strict=True):
             choice.set_options(offered, summary.dimensions[place].name)
-        problem = self._reading.problem or self._joining.problem
-        ready = self.joint is not None and not problem
+        problem = self._reading.problem or self.joining.problem
+        ready = self.joining.latest is not None and not problem
         self.notice.say("Counting…", problem)
         self.notice.setVisible(not ready)
         for card in (self.card, self.sums, self.independence):
             card.setVisible(ready)
         if not ready:
             self.heading.set("Two dimensions together")
-        elif self.joint and self._observed and not self._joining.pending:
-            self._show(subject, self.joint, self._observed)
+        elif self.joining.current and observed:
+            self._show(subject, self.joining.current, observed)
 
     def clear(self) -> None:
         super().clear()
         self.plot.show_chart(None)
-        self._observed = self.joint = None
 
     def _show(self, subject: ComparedSides, joint: Joint, observed: _Observed) -> None:
         measure, every = self.model.options.measure, subject.summary.dimensions
@@ -197,23 +192,18 @@ class JointView(ExploreView):
             + f"looking at one at a time {'misses little' if fair else 'can mislead'}.",
         )
 
-    def _arrived(self, observed: _Observed) -> None:
-        self._observed = observed
-        self.invalidate()
-
-    def _joined(self, joint: Joint) -> None:
-        self.joint = joint
-        self.invalidate()
-
     def _choose(self) -> None:
         """Choosing what the other axis shows swaps them."""
-        assert self.joint and self.model.summary
+        assert self.joining.latest and self.model.summary
         pair = [each.value() for each in self.choices]
         if pair[0] == pair[1]:
-            pair = [self.model.summary.dimensions[place].name for place in reversed(self.joint.dimensions)]
+            pair = [
+                self.model.summary.dimensions[place].name
+                for place in reversed(self.joining.latest.dimensions)
+            ]
         self.model.set(pair=tuple(pair))
 
     def _cell_clicked(self, cell: Cell) -> None:
-        assert self._observed and self.model.summary
-        places = (self._observed.dimensions[place] for place in reversed(cell))
+        assert self._reading.latest and self.model.summary
+        places = (self._reading.latest.dimensions[place] for place in reversed(cell))
         self.model.set(pair=tuple(self.model.summary.dimensions[place].name for place in places))

@@ -19,7 +19,7 @@ from klgui.evaluation.dendrogram import Dendrogram
 from klgui.exploration.distributions.contrast import MEASURES, class_matrix
 from klgui.exploration.distributions.sample_map import SampleMap, sample_map
 from klgui.figures.chart import BARE, GREY, Axis, Chart, Dots, Line, Listing, Panel, Pointer, Table, Text
-from klgui.ui.jobs import Jobs
+from klgui.ui.jobs import Jobs, Task
 from klgui.ui.pages.explore import wording
 from klgui.ui.pages.explore.model import ComparedSides, ExploreModel
 from klgui.ui.pages.explore.samples import SamplePanel
@@ -117,7 +117,6 @@ class MapPlot(ChartView):
 class MapView(ExploreView):
     def __init__(self, model: ExploreModel) -> None:
         super().__init__(model)
-        self.placed: SampleMap | None = None
         self.card, self.notice = Card("Every sample"), Notice(self.retry)
         self.plot = MapPlot(model.jobs, self.card)
         self.dendrogram = ChartView("Which classes are alike")
@@ -127,9 +126,8 @@ class MapView(ExploreView):
         self._colour_title = Label("Colour by", "muted")
         self._coloured: tuple[Dataset, str, Dataset] | None = None  # the data, a field, and that as its class
         self._adopted: ClassTree | None = None
-        self._placing = self.task(self._placed, "Placing samples")
-        self._joining = self.task(self._joined)
-        self._tree: Dendrogram | None = None
+        self.placing: Task[SampleMap] = self.task("Placing samples")
+        self._joining: Task[Dendrogram] = self.task()
         self.card.header.add(self._colour_title, self.colour_by)
         self.card.body.add((self.plot, 1), (self.notice, 1))
         below = Label(_DERIVED, "small", wrap=True), self.use_button
@@ -146,7 +144,7 @@ class MapView(ExploreView):
         members, at_once = np.flatnonzero(dataset.targets >= 0), not self.model.dragging
         settings = (options.measure, options.bins, options.smoothing, self.model.ticked)
         key = (subject.summary, members.tobytes(), settings)
-        self._placing.request(key, partial(sample_map, subject.summary, members, *settings), at_once)
+        self.placing.request(key, partial(sample_map, subject.summary, members, *settings), at_once)
 
         def join(progress: Progress) -> Dendrogram:
             summary, measure = subject.summary, MEASURES[options.measure]
@@ -160,7 +158,7 @@ class MapView(ExploreView):
 
     def clear(self) -> None:
         super().clear()
-        self.placed = self._tree = self._adopted = self._coloured = None
+        self._adopted = self._coloured = None
         self.plot.forget()
         self.banner.clear()
 
@@ -179,16 +177,16 @@ class MapView(ExploreView):
         return self._coloured[2]
 
     def _show_map(self, count: int) -> None:
-        placed = None if self._placing.problem else self.placed
-        self.notice.say("Placing the samples…", self._placing.problem)
+        placed = None if self.placing.problem else self.placing.latest
+        self.notice.say("Placing the samples…", self.placing.problem)
         self.notice.setVisible(placed is None)
         self.plot.setVisible(placed is not None)
         if placed is None:
             self.card.set_title("Every sample")
-        elif self._placing.pending:
+        elif self.placing.pending:
             self.card.subline.say("Made under older settings. Placing the samples again…")
         else:
-            self.plot.show_map(placed, self._as_coloured(self.state.data), self._points)
+            self.plot.show_map(placed, self._as_coloured(self.state.data), partial(self._points, placed))
             whole = len(placed.members) == count
             self.card.set_title(
                 "Every sample" if whole else f"{len(placed.members):,} of the {count:,} samples",
@@ -197,7 +195,7 @@ class MapView(ExploreView):
             )
 
     def _show_tree(self, subject: ComparedSides) -> None:
-        tree, measure = self._tree, self.model.options.measure
+        tree, measure = self._joining.latest, self.model.options.measure
         self.use_button.setEnabled(tree is not None and len(tree.classes) > 2 and not self._joining.pending)
         if tree is None:
             self.dendrogram.show_chart(None)
@@ -209,29 +207,19 @@ class MapView(ExploreView):
             self.tree_card.subline.say(f"{declared.title} ({declared.unit}){both_ways}")
             self.heading.set(*_finding(tree, measure, self.model.classes_alike))
 
-    def _placed(self, placed: SampleMap) -> None:
-        self.placed = placed
-        self.invalidate()
-
-    def _joined(self, tree: Dendrogram) -> None:
-        self._tree = tree
-        self.invalidate()
-
     def _tree_edited(self) -> None:
         """What was drawn for other classes goes at once."""
-        dataset = self.state.dataset
-        self._tree = None
+        dataset, placed = self.state.dataset, self.placing.latest
         self._joining.forget()
         self.plot.forget()
-        if dataset and self.placed and (dataset.targets[self.placed.members] < 0).any():
-            self.placed = None
-            self._placing.forget()
+        if dataset and placed and (dataset.targets[placed.members] < 0).any():
+            self.placing.forget()
         if dataset is None or dataset.tree != self._adopted:
             self.banner.clear()
 
     def _use_as_hierarchy(self) -> None:
-        assert self._tree and self.state.dataset
-        self._adopted = self._tree.hierarchy(self.state.dataset.tree)
+        assert self._joining.latest
+        self._adopted = self._joining.latest.hierarchy(self.state.data.tree)
         self.state.set_tree(self._adopted)
         self.banner.say("The classes are regrouped.", "info", ("Undo", self.state.undo))
 
@@ -244,17 +232,14 @@ class MapView(ExploreView):
         self.plot.clear_lasso()
         self.tree_card.show()
 
-    def _points(self) -> Table:
-        field = self.colour_by.value()
-        dataset = self.state.dataset
-        marked = int(dataset is not None and MODEL in dataset.origins)
-        yield ["sample", "class", "x", "y", *([field] if field else []), *[ORIGIN] * marked]
-        if self.placed and dataset:
-            for index, point in zip(self.placed.members.tolist(), self.placed.points.tolist(), strict=True):
-                sample = dataset.samples[index]
-                value = [sample.fields.get(field, "")] if field else []
-                value += [dataset.origins[index]] * marked
-                yield [sample.name, dataset.classes[dataset.targets[index]], *point, *value]
+    def _points(self, placed: SampleMap) -> Table:
+        dataset, fields = self.state.data, list(filter(None, [self.colour_by.value()]))
+        marked = MODEL in dataset.origins
+        yield "sample", "class", "x", "y", *fields, *[ORIGIN] * marked
+        for index, point in zip(placed.members.tolist(), placed.points.tolist(), strict=True):
+            sample = dataset.samples[index]
+            values = [sample.fields.get(field, "") for field in fields] + [dataset.origins[index]] * marked
+            yield sample.name, dataset.classes[dataset.targets[index]], *point, *values
 
 
 def _finding(tree: Dendrogram, measure: str, alike: np.ndarray | None) -> tuple[str, str]:

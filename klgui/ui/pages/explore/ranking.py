@@ -95,7 +95,7 @@ class PairsCard(Card):
     def __init__(self, view: ExploreView) -> None:
         super().__init__("Every pair of classes")
         self._model = view.model
-        self._task = view.task(self._show)
+        self._task = view.task(on_done=self._show)
         self.values: np.ndarray | None = None
         self._legend: tuple[list[ClassTree], Measure] | None = None  # the classes and the measure
         self.heat_map = ChartView("Every pair of classes", card=self, clickable=True)

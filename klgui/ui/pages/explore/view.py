@@ -47,11 +47,11 @@ class ExploreView(Pane):
         self.body.add((hbox((main, 1), self._aside, spacing=GAP), 1))
         model.emptied.connect(self.clear)
         model.tested.connect(self.show_tests)
-        theme.changed.connect(self._restyle)
+        theme.changed.connect(self._redraw)
 
-    def task(self, on_done: Callable[[Any], object], message: str = "") -> Task:
-        """Background work that stops while the view is hidden, and redraws it if it fails."""
-        task = Task(self.jobs, on_done, self, message, delay=_PAUSE_MS, on_stop=lambda _: self.invalidate())
+    def task(self, message: str = "", on_done: Callable[[Any], object] | None = None) -> Task[Any]:
+        """Background work that stops while the view is hidden. By default, its end redraws the view."""
+        task = Task(self.jobs, on_done or self._redraw, self, message, delay=_PAUSE_MS, on_stop=self._redraw)
         self.tasks.append(task)
         return task
 
@@ -88,7 +88,7 @@ class ExploreView(Pane):
         least = min(theme.px(290), self.width() // 3)
         self._aside.setFixedWidth(max(least, round(self.aside_share * self.width())))
 
-    def _restyle(self) -> None:
+    def _redraw(self, outcome: object = None) -> None:
         self.share_width()
         self.invalidate()
 

@@ -234,8 +234,8 @@ def _map_chart(
 class MapPane(PiecesPane):
     def __init__(self, explainer: Explainer, tree: ClassTree, jobs: Jobs) -> None:
         super().__init__(explainer, tree, "Class map")
-        self._reading, self._maps = Task(jobs, self._show_image, self), dict[str, ClassMap]()
-        self._image: Bitmap | None = None
+        self._reading: Task[Bitmap] = Task(jobs, lambda _: self._draw(), self)
+        self._maps: dict[str, ClassMap] = {}
         self._marked = -1
         self.plot, self.shares = ChartView("Class map", clickable=True), ChartView("Tiles in each class")
         self.images = Choice({}, "Image", self._show_map, letters=20)
@@ -256,21 +256,17 @@ class MapPane(PiecesPane):
 
     def _show_map(self, source: str) -> None:
         shown, self._marked = self._maps[source], -1
-        self._show_image(None)
         counts = zip(self._found.answer_names, np.bincount(shown.labels).tolist(), strict=False)
         amounts = {name: count for name, count in counts if count}
         self.shares.show_chart(shares_chart("Tiles in each class", "tiles", amounts, self.colours))
         self.stretch.say("Why?", "Click a tile to see why it got its label.")
         width, height = shown.picture.extent
         self._reading.start(lambda progress: Bitmap(to_rgba(shown.background()), (0, width, height, 0)))
-
-    def _show_image(self, image: Bitmap | None) -> None:
-        self._image = image
         self._draw()
 
     def _draw(self) -> None:
-        shown = self._maps[self.images.value()]
-        self.plot.show_chart(_map_chart(shown, self._image, self.colours, self.opacity.value(), self._marked))
+        shown, image = self._maps[self.images.value()], self._reading.current
+        self.plot.show_chart(_map_chart(shown, image, self.colours, self.opacity.value(), self._marked))
 
     def _choose(self, index: int) -> None:
         found, self._marked = self._found, index

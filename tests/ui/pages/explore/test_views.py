@@ -10,7 +10,7 @@ def test_the_joint_view_tells_copies_from_independent_dimensions(open_tab, explo
     view = page.view("joint")
     press(view.heat_map.viewport(), charts.middle(view.heat_map, (2, 0)))
     assert view.heading.finding.text() == "Size and twin go together"
-    assert view.joint.together == pytest.approx(view.joint.separate[0], rel=0.2)
+    assert view.joining.latest.together == pytest.approx(view.joining.latest.separate[0], rel=0.2)
     press(view.heat_map.viewport(), charts.middle(view.heat_map, (1, 0)))
     assert view.heading.finding.text() == "Size and weight are nearly independent"
     assert [choice.value() for choice in view.choices] == ["size", "weight"]
@@ -29,7 +29,7 @@ def test_the_map_shows_a_hovered_sample_and_a_lassoed_class(explore, table_file,
     page = explore(table_file)
     press(page.tabs["map"])
     view, light = page.view("map"), page.state.dataset.members("light")
-    points = view.placed.points[light]
+    points = view.placing.latest.points[light]
     qtbot.mouseMove(view.plot.viewport(), view.plot.to_pixels(*points[0]).toPoint())
     qtbot.waitUntil(lambda: view.plot.peek.isVisible() and view.plot.peek.sample[1] in light)
     (left, low), (right, high) = points.min(0) - 0.03, points.max(0) + 0.03
@@ -57,7 +57,10 @@ def test_a_class_that_is_switched_off_leaves_the_map(explore, table_file, press,
     page.state.set_tree(page.state.dataset.tree.switched("heavy", False))
     settle(page.jobs)
     view = page.view("map")
-    assert len(view.placed.members) == 20 and sorted(charts.names(view.dendrogram)) == ["heavier", "light"]
+    assert len(view.placing.latest.members) == 20 and sorted(charts.names(view.dendrogram)) == [
+        "heavier",
+        "light",
+    ]
 
 
 def test_the_comparison_of_measures_follows_the_bins(explore, table_file, press, qtbot, settle):

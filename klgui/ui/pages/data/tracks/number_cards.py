@@ -108,14 +108,14 @@ class NumberCards(QWidget):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__()
-        self._state, self._measuring = context.state, Task(context.jobs, self._arrived, self)
+        self._state = context.state
+        self._measuring: Task[TrackNumbers] = Task(context.jobs, lambda _: self._show(), self)
         self.choice = Choice({}, "Number for each track", self._show)
         self.choice.set_options({number.name: number.title for number in NUMBERS}, "straightness")
         self._about = NUMBERS
         self.dots = ChartView("Numbers for each track", printed=lambda: self._dots(np.empty(0)))
         self.msd = ChartView("Mean squared displacement")
         self.sentence = ""
-        self._numbers: TrackNumbers | None = None
         self.rows: list[DotRow] = []
         self._title = ""  # of the dots' axis
         slopes = "Each class's mean. A random walk has the dotted slope, steady travel the dashed."
@@ -134,7 +134,6 @@ class NumberCards(QWidget):
         if self._measuring.request(key, partial(_measure, dataset)):
             self._about = NUMBERS | dict(zone_numbers(dataset))
             self.choice.set_options({number.name: number.title for number in self._about})
-            self._numbers = None
             self._dot_card.set_title("", "Measuring…")
         self._show()
 
@@ -147,16 +146,12 @@ class NumberCards(QWidget):
 
     def _forget(self) -> None:
         self._measuring.forget()
-        self._numbers, self.rows, self.sentence = None, [], ""
+        self.rows, self.sentence = [], ""
         self.dots.show_chart(None)
         self._msd_card.hide()
 
-    def _arrived(self, numbers: TrackNumbers) -> None:
-        self._numbers = numbers
-        self._show()
-
     def _show(self) -> None:
-        dataset, numbers = self._state.dataset, self._numbers
+        dataset, numbers = self._state.dataset, self._measuring.current
         if dataset is None or numbers is None:
             return
         shown, ink = self._state.shown(), Ink.of(dataset, "")
