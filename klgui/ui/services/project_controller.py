@@ -17,7 +17,6 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.progress import Progress
 from klgui.core.text import counted
-from klgui.data import archive
 from klgui.data.dataset import Dataset, DataSource
 from klgui.evaluation.finished import FinishedRun
 from klgui.storage.outputs import files_of
@@ -175,6 +174,8 @@ class ProjectController(QObject):
             self._write(self.path, self.included, then)
 
     def save_as(self, include_data: bool = False, then: Callable[[], object] | None = None) -> None:
+        from klgui.data import archive
+
         # Data that came inside a project has no other lasting place.
         source = self._state.data.source
         places = (Path(one.location) for one in (source, *source.added.values()))

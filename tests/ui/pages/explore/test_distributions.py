@@ -198,7 +198,9 @@ def test_other_data_replaces_everything(explore, image_folder, track_file, windo
 def test_every_plot_copies_and_saves(explore, table_file, open_tab, tmp_path, view, count, as_svg):
     page = explore(table_file)
     open_tab(view)
-    exporters = [each for each in page.findChildren(PlotExporter) if each.action in page.export_actions()]
+    exporters = [
+        each for each in page.findChildren(PlotExporter) if each.menu.menuAction() in page.export_actions()
+    ]
     assert len(exporters) == count
     for exporter in exporters:
         exporter.copy()

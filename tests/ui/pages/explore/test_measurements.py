@@ -40,7 +40,9 @@ def test_it_opens_on_the_most_different_pair_with_pictures(tmp_path, explore, pr
     )
     assert view.examples.title.text().startswith("Brightness")
     means = np.array([sample.content.pixels(None, False).mean() for sample in dataset.samples])
-    both = np.concatenate([window.state.members(side) for side in (window.state.a, window.state.b)])
+    both = np.concatenate(
+        [window.state.dataset.members(side.name) for side in (window.state.a, window.state.b)]
+    )
     _, typical, lowest, highest = (gallery.indices[0] for gallery in view.examples.galleries)
     assert (means[lowest], means[highest]) == (means[both].min(), means[both].max())
     assert typical in 42 + np.argsort(means[42:])[6:8] and view.examples.titles[1].text() == "Typical class 4"

@@ -152,7 +152,7 @@ def test_replay_plays_and_every_plot_saves(show_runs, pair_runs, click, settle, 
     def save_all():
         settle(page.jobs)
         offered = page.export_actions()
-        for exporter in (e for e in page.findChildren(PlotExporter) if e.action in offered):
+        for exporter in (e for e in page.findChildren(PlotExporter) if e.menu.menuAction() in offered):
             if exporter.parent().accessibleName() not in saved:
                 assert page.data_name in "".join(as_svg(exporter).itertext())
             exporter.write_csv(tmp_path / "plot.csv")
