@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from msgspec import Struct
 
-from klgui.classifiers.normal_windows import NormalWindows
+from klgui.classifiers.one_class import NormalWindows
 from klgui.core.parameters import Parameter
 
 NORMAL = Parameter("normal", "Good class", "The class that is good. Every other is to be caught.", str, "")

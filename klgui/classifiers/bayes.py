@@ -6,9 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.contributions import Contributions
 from klgui.classifiers.declaration import (
     Classifier,
+    Contributions,
     DecisionHead,
     NodeProblem,
     Pair,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, field
 
-from klgui.classifiers.rare_classes import rarity_of
+from klgui.classifiers.leave_one_out import rarity_of
 from klgui.core.parallel import importing
 
 # The winner's log odds over the runner-up stay within the t-statistic of held-out leads divided by this.

@@ -5,8 +5,8 @@ from klgui.classifiers.declaration import Classifier, Learner
 from klgui.classifiers.fusion import FUSION
 from klgui.classifiers.likelihood import LIKELIHOOD
 from klgui.classifiers.nearest_class import NEAREST_CLASS
-from klgui.classifiers.neighbours import KNN
 from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.pairwise import KNN
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.classifiers.svm import SVM
 from klgui.classifiers.vote import VOTE

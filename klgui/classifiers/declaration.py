@@ -8,22 +8,79 @@ Transformers and heads hold only plain values and arrays, so a model can be save
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct
 
-from klgui.classifiers.contributions import Contributions, WindowModel, WindowVotes
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
+from klgui.data.dataset import Dimension
 from klgui.densities.encoder import Encoder, Training
 from klgui.densities.histogram import Histograms
+from klgui.densities.mixture import Mixtures
 from klgui.features.batch import Batch
 
 Pair = list[int]  # two of a head's columns: the winner, then its rival
+ORDERS = 12  # each is also walked backwards
+SHAPLEY_NOTE = "Approximate: what each adds to the lead, on average over the others (sampled Shapley values)."
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Largest first; positive ones pull towards the winner. Where there are none, the note says why."""
+
+    parts: tuple[Dimension | str, ...]  # dimensions, which may share a caption, or the titles of others
+    values: np.ndarray
+    exact: bool
+    note: str
+
+    @classmethod
+    def of(cls, parts: Sequence[Dimension | str], values: Any, exact: bool, note: str) -> Contributions:
+        values = np.asarray(values, float)
+        order = np.argsort(-np.abs(values), kind="stable")
+        return cls(tuple(parts[place] for place in order), values[order], exact, note)
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        return tuple(part if isinstance(part, str) else part.caption for part in self.parts)
+
+
+@dataclass(frozen=True)
+class WindowModel:
+    """A window of an image pulls towards the winner by the weighted sum of its log-likelihoods."""
+
+    encoder: Mixtures
+    mixtures: np.ndarray
+    weights: np.ndarray
+    note: str
+
+
+@dataclass(frozen=True)
+class WindowVotes:
+    """The windows of an image that had a vote."""
+
+    corners: np.ndarray  # (windows, 3): top, left and side
+    votes: np.ndarray  # (windows, choices), as log odds
+
+
+def shapley(terms: np.ndarray, rows: np.ndarray, margins: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """What each term adds to the margin, on average over orders of switching the terms on.
+
+    `terms` is (players, training samples). Switched off, a term is its mean over `rows`, and so says
+    nothing about which training sample is nearer. `margins` takes a stack of such arrays.
+    """
+    count, random = len(terms), np.random.default_rng(0)
+    off, values = terms[:, rows].mean(1, keepdims=True), np.zeros(count)
+    for _ in range(ORDERS):
+        ranks = random.permutation(count)
+        for turn in (ranks, count - 1 - ranks):
+            on = turn < np.arange(count + 1)[:, None]
+            values += np.diff(margins(np.where(on[..., None], terms, off)))[turn]
+    return values / (2 * ORDERS)
 
 
 class Transformer(Struct, frozen=True, eq=False):
@@ -120,23 +177,6 @@ class NodeProblem:
         return int(self.targets.max()) + 1
 
 
-class Learner(Protocol):
-    """Fits the parts of a model; `Model.fit` calls it."""
-
-    def head_share(self, training: Training) -> float:
-        """Roughly, of a fit's time, for the progress bar."""
-
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Any]:
-        """The transformer, and whatever `fit_head` needs to know about the training samples."""
-
-    def fit_head(
-        self, transformer: Any, evidence: Any, problem: NodeProblem, progress: Progress
-    ) -> DecisionHead: ...
-
-    def divergences(self, training: Training, progress: Progress) -> np.ndarray:
-        """Shape (samples, samples): from each training sample to each other, under the method's measure."""
-
-
 @dataclass(frozen=True)
 class Size:
     train: int
@@ -159,13 +199,39 @@ class ClassifierCost:
 
 
 @dataclass(frozen=True)
+class Learner:
+    """Fits the parts of a model; `Model.fit` calls it."""
+
+    method: ResolvedMethod
+
+    def head_share(self, training: Training) -> float:
+        """Roughly, of a fit's time, for the progress bar."""
+        return 0.08
+
+    def cost(self, size: Size) -> ClassifierCost:
+        return ClassifierCost()
+
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Any]:
+        """The transformer, and whatever `fit_head` needs to know about the training samples."""
+        raise NotImplementedError
+
+    def fit_head(
+        self, transformer: Any, evidence: Any, problem: NodeProblem, progress: Progress
+    ) -> DecisionHead:
+        raise NotImplementedError
+
+    def divergences(self, training: Training, progress: Progress) -> np.ndarray:
+        """Shape (samples, samples): from each training sample to each other, under the method's measure."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
 class Classifier:
     name: str
     title: str
     sentence: str
-    learner: Callable[[ResolvedMethod], Learner]
+    learner: type[Learner]
     densities: tuple[str, ...] | None = None  # None: any
     uses_measure: bool = True
     parameters: tuple[Parameter[Any], ...] = ()
-    cost: Callable[[Size, ResolvedMethod], ClassifierCost] = lambda size, method: ClassifierCost()
     libraries: tuple[str, ...] = ()  # slow to import, which a run does while it encodes the samples

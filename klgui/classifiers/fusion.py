@@ -1,6 +1,6 @@
 """Several views of the data, weighed into one kernel. Each stage of a hierarchy weighs them afresh."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -8,26 +8,34 @@ from typing import Any
 import numpy as np
 
 from klgui.classifiers.calibration import Calibration, softmax
-from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
 from klgui.classifiers.declaration import (
+    SHAPLEY_NOTE,
     Classifier,
     ClassifierCost,
+    Contributions,
     DecisionHead,
+    Learner,
     NodeProblem,
     Question,
     Size,
     Transformer,
+    shapley,
 )
 from klgui.classifiers.landmarks import FOR_FUSION, landmark_bytes, landmark_milliseconds
 from klgui.classifiers.least_squares import Machine, against_rest, cross_validated, in_pairs, on_landmarks
-from klgui.classifiers.leave_one_out import MOST_SAMPLES, balancing, tuning_part
+from klgui.classifiers.leave_one_out import (
+    MOST_SAMPLES,
+    balancing,
+    effective_share,
+    rare_apart,
+    rarity_of,
+    tuning_part,
+    without_singles,
+)
 from klgui.classifiers.nystrom import LandmarkKernel
 from klgui.classifiers.pairwise import STREAMED, DivergenceTransformer, fit_transformer
-from klgui.classifiers.rare_classes import effective_share, rare_apart, rarity_of, without_singles
-from klgui.classifiers.recipe import Recipe, ResolvedMethod
-from klgui.classifiers.svm import (
-    median_positive,
-)
+from klgui.classifiers.recipe import Recipe
+from klgui.classifiers.svm import median_positive
 from klgui.classifiers.view_weights import Weighing, weigh
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
@@ -125,9 +133,8 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
             return self.margin(evidence, question.pair, progress)
 
         values = shapley(question.evidence[used, 0], self.rows, margins)
-        return Contributions.of(
-            [question.transformer.titles[view] for view in used], values, False, SHAPLEY_NOTE
-        )
+        titles = [question.transformer.titles[view] for view in used]
+        return Contributions.of(titles, values, False, SHAPLEY_NOTE)
 
     def sample_divergences(self, question: Question) -> np.ndarray:
         divergences = np.full(question.evidence.shape[-1], np.inf)
@@ -135,21 +142,33 @@ class FusedMachine(DecisionHead, frozen=True, eq=False):
         return divergences
 
 
-@dataclass(frozen=True)
-class FusionLearner:
+class FusionLearner(Learner):
     """Its method's settings are `pairwise`, `spread`, `ridge` and those of landmarks.
 
     `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
     from their priors, as a logarithm, and `ridge` is the usual one.
     """
 
-    method: ResolvedMethod
-
     def head_share(self, training: Training) -> float:
         """On landmarks, it is the heads that encode and compare the other samples."""
         if FOR_FUSION.count(len(training.batch), len(np.unique(training.targets)), self.method.settings):
             return 0.85
         return 0.2 if self.method.views[0].extractor.on_images else 0.5
+
+    def cost(self, size: Size) -> ClassifierCost:
+        train, classes, views = size.train, size.classes, len(self.method.views)
+        tuned, landmarks = min(train, _tuned(classes)), FOR_FUSION.count(train, classes, self.method.settings)
+        weighings = 1 + any(view.density.needs_time for view in self.method.views)
+        milliseconds = weighings * (25 + tuned**2 * (5e-4 + 2e-5 * views))
+        milliseconds += 0.2 * classes**2 * bool(self.method.settings["pairwise"])
+        if landmarks:
+            milliseconds += landmark_milliseconds(train, landmarks)
+        else:
+            milliseconds += train**2 * (1e-5 + 1e-6 * views + 8e-9 * train)
+        memory = landmark_bytes(train, landmarks) if landmarks else 16 * train**2
+        return ClassifierCost(
+            milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, each_stage=True, landmarks=landmarks
+        )
 
     def fit_transform(self, training: Training, progress: Progress) -> tuple[FusedTransformer, Batch]:
         landmarks = FOR_FUSION.landmarks(training.batch.indices, training.targets, self.method.settings)
@@ -179,9 +198,8 @@ class FusionLearner:
             """A transformer that holds the densities of those rows, and their places in it."""
             if exact:
                 return transformer, problem.rows[rows]
-            return transformer.holding(evidence.take(problem.rows[rows]), progress.silent()), np.arange(
-                len(rows)
-            )
+            holder = transformer.holding(evidence.take(problem.rows[rows]), progress.silent())
+            return holder, np.arange(len(rows))
 
         among, scales, informative = _scaled(*at_hand(part.rows), progress)
         found, with_order = self.weighed(transformer, among, part, scales * informative, weighing)
@@ -203,9 +221,8 @@ class FusionLearner:
 
         def fit(divergences: np.ndarray, own: NodeProblem, share: float) -> Machine:
             # The tuning part is evened out. This keeps the ridge on a rare sample as it was tuned.
-            return (in_pairs if pairwise else against_rest)(
-                divergences, own, found.ridge * effective_share(part) / share
-            )
+            ridge = found.ridge * effective_share(part) / share
+            return (in_pairs if pairwise else against_rest)(divergences, own, ridge)
 
         uneven = len(part.rows) < len(known.rows) and effective_share(known) < _UNEVEN
         if uneven and exact and len(inner.rows) <= 2 * _MOST_JUDGED:
@@ -225,7 +242,7 @@ class FusionLearner:
             kernel, rows = transformer.landmark_kernel(rates / scales, evidence, problem.rows, streaming)
             ridge = found.ridge * effective_share(part) / effective_share(known)
             machine = on_landmarks(kernel, inner, ridge, bool(pairwise), solving)
-        shares = _shares(transformer, rates)
+        shares = dict(zip(transformer.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
         return FusedMachine(rows, rates / scales, shares, machine, calibration, first_parts)
 
     def weighed(
@@ -305,31 +322,10 @@ def _priors(views: list[Recipe], scales: np.ndarray) -> np.ndarray:
     return priors
 
 
-def _shares(transformer: FusedTransformer, rates: np.ndarray) -> dict[str, float]:
-    return dict(zip(transformer.titles, (rates / (rates.sum() or 1)).tolist(), strict=True))
-
-
-def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
-    train, classes, views = size.train, size.classes, len(method.views)
-    tuned, landmarks = min(train, _tuned(classes)), FOR_FUSION.count(train, classes, method.settings)
-    weighings = 1 + any(view.density.needs_time for view in method.views)
-    milliseconds = weighings * (25 + tuned**2 * (5e-4 + 2e-5 * views))
-    milliseconds += 0.2 * classes**2 * bool(method.settings["pairwise"])
-    if landmarks:
-        milliseconds += landmark_milliseconds(train, landmarks)
-    else:
-        milliseconds += train**2 * (1e-5 + 1e-6 * views + 8e-9 * train)
-    memory = landmark_bytes(train, landmarks) if landmarks else 16 * train**2
-    return ClassifierCost(
-        milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, each_stage=True, landmarks=landmarks
-    )
-
-
 FUSION = Classifier(
     "fusion",
     "Fused views",
     "Weighs several views of the data into one kernel.",
     FusionLearner,
-    cost=_cost,
     libraries=("scipy.optimize",),
 )

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from msgspec import Struct
 
-from klgui.classifiers.held_out import fit_held_out, whole_problem
+from klgui.classifiers.leave_one_out import fit_held_out, whole_problem
 from klgui.classifiers.svm import kernel_of, median_positive
 from klgui.features.batch import evenly
 

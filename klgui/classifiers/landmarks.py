@@ -80,21 +80,15 @@ def landmark_settings(settings: Settings) -> dict[str, Value]:
 
 def landmark_bytes(samples: int, landmarks: int, classes: int = 2) -> int:
     """At the peak of a fit for every two classes: the divergences, and the sums that threads work on."""
-    return (
-        4 * samples * landmarks
-        + 8 * (7 + 2 * min(job_count(), 4)) * min(landmarks, 4 * landmarks // classes) ** 2
-    )
+    side = min(landmarks, 4 * landmarks // classes)
+    return 4 * samples * landmarks + 8 * (7 + 2 * min(job_count(), 4)) * side**2
 
 
 def landmark_milliseconds(samples: int, landmarks: int, classes: int = 2) -> float:
     """Of a least-squares fit for every two classes. With two, also of one fit for any number."""
     own = 2 * landmarks / classes
-    return (
-        classes
-        * (classes - 1)
-        / 2
-        * (0.3 + 2 * samples / classes * own * (2e-8 * own + 6e-6) + 5e-8 * own**3)
-    )
+    each_pair = 0.3 + 2 * samples / classes * own * (2e-8 * own + 6e-6) + 5e-8 * own**3
+    return classes * (classes - 1) / 2 * each_pair
 
 
 def landmark_note(count: int, among: str) -> Diagnostic:

@@ -13,6 +13,7 @@ from klgui.classifiers.declaration import NodeProblem
 from klgui.features.batch import evenly
 
 MOST_SAMPLES = 500
+_RARER = 3.0  # a class this many times smaller than its largest sibling is learned apart from it
 
 
 def one_against_rest(problem: NodeProblem) -> np.ndarray:
@@ -75,6 +76,14 @@ def solve_blocks(blocks: list[np.ndarray], matrices: list[np.ndarray], values: n
     return solved
 
 
+def left_out_errors(inverse: np.ndarray, groups: np.ndarray | None, coefficients: np.ndarray) -> np.ndarray:
+    """From a system's inverse: each sample's errors under the fit without it, or without its group."""
+    if groups is None:
+        return coefficients / inverse.diagonal()[:, None]
+    blocks = group_blocks(groups)
+    return solve_blocks(blocks, [inverse[rows[:, :, None], rows[:, None]] for rows in blocks], coefficients)
+
+
 def inner_folds(part: NodeProblem, count: int) -> np.ndarray:
     """A fold for each sample of a tuning part. Groups stay whole, unless a choice would lie in one fold."""
     singly = np.argsort(np.argsort(part.targets, kind="stable")) % count
@@ -108,3 +117,73 @@ class LeaveOneOut:
             return self._wanted - coefficients / (self._squares @ inverse)[:, None]
         matrices = [(self._vectors[rows] * inverse) @ self._vectors[rows].mT for rows in self._blocks]
         return self._wanted - solve_blocks(self._blocks, matrices, coefficients)
+
+
+def whole_problem(labels: np.ndarray, groups: np.ndarray | None) -> NodeProblem:
+    """Of all these samples, with the groups that can be left out."""
+    targets = np.unique(labels, return_inverse=True)[1]
+    return tuning_part(NodeProblem(np.arange(len(labels)), targets, balancing(targets), groups), len(labels))
+
+
+def fit_held_out(
+    kernel: np.ndarray,
+    wanted: np.ndarray,
+    ridges: np.ndarray,
+    groups: np.ndarray | None,
+    taught: np.ndarray | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients, shape (taught, outputs), and the held-out outputs, shape (samples, outputs).
+
+    `kernel` has shape (samples, samples), and `groups` are numbered from 0. Only the samples in `taught`
+    train, by default all. The others too get their outputs from a fit without their group.
+    """
+    rows = np.arange(len(kernel)) if taught is None else taught
+    system = kernel[np.ix_(rows, rows)].astype(float, copy=False)
+    system[np.diag_indices(len(rows))] += ridges[rows]
+    inverse = np.linalg.inv(system)
+    coefficients = inverse @ wanted[rows]
+    errors = left_out_errors(inverse, None if groups is None else groups[rows], coefficients)
+    outputs = np.empty(wanted.shape)
+    outputs[rows] = wanted[rows] - errors
+    rest = np.setdiff1d(np.arange(len(kernel)), rows)
+    across = kernel[np.ix_(rest, rows)]
+    outputs[rest] = across @ coefficients
+    if groups is not None:
+        outputs[rest] -= (across @ inverse * (groups[rest, None] == groups[rows])) @ errors
+    return coefficients, outputs
+
+
+def effective_share(problem: NodeProblem) -> float:
+    """Kish's effective number of samples over their number: 1 for equal classes, 0.12 at 30 to 1."""
+    return float(problem.weights.sum() ** 2 / np.sum(problem.weights**2) / len(problem.rows))
+
+
+def rarity_of(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Shape (choices,): the logarithm of how many times smaller its classes are than the largest."""
+    logs = np.log(np.bincount(targets, weights) / np.bincount(targets))
+    return (logs - logs.min()).round(9)
+
+
+def rare_apart(problem: NodeProblem) -> tuple[NodeProblem, np.ndarray | None]:
+    """Where a choice in a hierarchy holds classes of very different sizes, a choice for each size.
+
+    Otherwise no offset could favour the rare class alone. Also gives the first new choice of each old one.
+    """
+    lightest = np.full(problem.count, np.inf)
+    np.minimum.at(lightest, problem.targets, problem.weights)
+    sizes = (np.log(problem.weights / lightest[problem.targets]) / np.log(_RARER) + 1e-9).astype(np.intp)
+    if not sizes.any():
+        return problem, None
+    parts, targets = np.unique([problem.targets, sizes], axis=1, return_inverse=True)
+    return replace(problem, targets=targets.ravel()), np.searchsorted(parts[0], np.arange(problem.count))
+
+
+def without_singles(problem: NodeProblem) -> NodeProblem:
+    """A choice with one sample cannot be held out, and would rule the tuning by its weight alone."""
+    several = np.bincount(problem.targets) > 1
+    if several.all() or several.sum() < 2:
+        return problem
+    kept = several[problem.targets]
+    targets, weights = np.unique(problem.targets[kept], return_inverse=True)[1], problem.weights[kept]
+    groups = None if problem.groups is None else problem.groups[kept]
+    return NodeProblem(problem.rows[kept], targets, weights / weights.mean(), groups)

@@ -6,7 +6,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.contributions import WindowModel
 from klgui.classifiers.declaration import (
     Classifier,
     ClassifierCost,
@@ -15,9 +14,9 @@ from klgui.classifiers.declaration import (
     Question,
     Size,
     Transformer,
+    WindowModel,
 )
 from klgui.classifiers.pairwise import SingleViewLearner
-from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
 from klgui.densities.encoder import Encoder, Training
@@ -40,6 +39,12 @@ class BagTransformer(Transformer, frozen=True, eq=False):
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
         return batch
+
+
+class BagLearner(SingleViewLearner):
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
+        encoder = cast(Mixtures | TypicalWindows, self.recipe.fit_encoder(training, progress))
+        return BagTransformer(encoder), training.batch
 
 
 class LikelihoodHead(DecisionHead, frozen=True, eq=False):
@@ -73,9 +78,12 @@ class LikelihoodHead(DecisionHead, frozen=True, eq=False):
         )
 
 
-class LikelihoodLearner(SingleViewLearner):
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
-        return BagTransformer(cast(Mixtures, self.recipe.fit_encoder(training, progress))), training.batch
+class LikelihoodLearner(BagLearner):
+    def cost(self, size: Size) -> ClassifierCost:
+        fitted, scored = min(size.rows * size.train, MOST_ROWS * size.classes), min(size.rows, SCORED_ROWS)
+        work = 1.6e-3 * fitted + size.classes * (4 + 6e-5 * scored * (size.test + 200))
+        work *= 1 if self.recipe.extractor.on_images else 0.25
+        return ClassifierCost(work + 0.05 * (size.test + 200))
 
     def fit_head(
         self, transformer: BagTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
@@ -89,14 +97,6 @@ class LikelihoodLearner(SingleViewLearner):
         return replace(head, sharpness=fit.sharpness)
 
 
-def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
-    fitted, scored = min(size.rows * size.train, MOST_ROWS * size.classes), min(size.rows, SCORED_ROWS)
-    work = 1.6e-3 * fitted + size.classes * (4 + 6e-5 * scored * (size.test + 200))
-    return ClassifierCost(
-        work * (1 if method.views[0].extractor.on_images else 0.25) + 0.05 * (size.test + 200)
-    )
-
-
 LIKELIHOOD = Classifier(
     "likelihood",
     "Maximum likelihood",
@@ -105,5 +105,4 @@ LIKELIHOOD = Classifier(
     ("mixture",),
     uses_measure=False,
     parameters=(WEIGHTING,),
-    cost=_cost,
 )

@@ -13,7 +13,7 @@ from klgui.classifiers.alarm import Alarm
 from klgui.classifiers.declaration import DecisionHead, Learner, NodeProblem, Transformer
 from klgui.classifiers.landmarks import LANDMARKS
 from klgui.classifiers.leave_one_out import balancing
-from klgui.classifiers.normal_windows import NormalWindows
+from klgui.classifiers.one_class import NormalWindows
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import blocks, single_threaded_blas
 from klgui.core.progress import Progress
@@ -152,38 +152,24 @@ class Model(Struct, frozen=True, eq=False):
 
         `observe` is given the evidence on each block of samples in turn.
         """
-        chunks = blocks(len(batch), BLOCK)
-        steps = progress.parts(*(chunk.stop - chunk.start for chunk in chunks))
-        with single_threaded_blas():
-            parts = [
-                self._predict(batch, chunk, origin, observe, step)
-                for chunk, step in zip(chunks, steps, strict=True)
-            ]
-        return Prediction(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _predict(
-        self,
-        batch: Batch,
-        chunk: slice,
-        origin: Batch | None,
-        observe: Callable[[Any], None] | None,
-        progress: Progress,
-    ) -> list[np.ndarray]:
-        reading, *deciding = progress.parts(*[1] * (1 + len(self.stages)))
-        evidence = self.transformer.transform(batch.take(chunk), origin, reading)
-        if observe:
-            observe(evidence)
-        owners = self.transformer.owners(evidence)
-        owners = np.arange(chunk.start, chunk.stop) if owners is None else owners + chunk.start
-        steps = zip(self.stages, deciding, strict=True)
-        found = self.descend(
-            (stage.scores(evidence, len(owners), step) for stage, step in steps), len(owners)
-        )
-        peaks = np.full((len(owners), 2), np.nan)
-        if isinstance(self.transformer, NormalWindows):
-            peaks = evidence[:, 1:]
-        elif self.windows:
-            peaks = self.windows.transform(batch.take(chunk), None, progress.silent())[
-                owners - chunk.start, 1:
-            ]
-        return [owners, found.labels, found.scores, found.choices, peaks]
+        def predicted(chunk: slice, progress: Progress) -> list[np.ndarray]:
+            reading, *deciding = progress.parts(*[1] * (1 + len(self.stages)))
+            evidence = self.transformer.transform(some := batch.take(chunk), origin, reading)
+            if observe:
+                observe(evidence)
+            owners = self.transformer.owners(evidence)
+            owners = np.arange(len(some)) if owners is None else owners
+            rows, steps = len(owners), zip(self.stages, deciding, strict=True)
+            found = self.descend((stage.scores(evidence, rows, step) for stage, step in steps), rows)
+            peaks = np.full((rows, 2), np.nan)
+            if isinstance(self.transformer, NormalWindows):
+                peaks = evidence[:, 1:]
+            elif self.windows:
+                peaks = self.windows.transform(some, None, progress.silent())[owners, 1:]
+            return [owners + chunk.start, found.labels, found.scores, found.choices, peaks]
+
+        chunks = blocks(len(batch), BLOCK)
+        with single_threaded_blas():
+            parts = list(map(predicted, chunks, progress.parts(*(c.stop - c.start for c in chunks))))
+        return Prediction(*map(np.concatenate, zip(*parts, strict=True)))

@@ -11,9 +11,9 @@ from msgspec import field
 from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.contributions import Contributions
 from klgui.classifiers.declaration import (
     Classifier,
+    Contributions,
     DecisionHead,
     NodeProblem,
     Pair,

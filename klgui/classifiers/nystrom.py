@@ -137,9 +137,8 @@ def squared_hinge(
         return kernel.sums(rows[some], weights[some], wanted[some], progress)
 
     def loss(solution: np.ndarray, margins: np.ndarray) -> float:
-        return weights @ np.maximum(1 - margins, 0) ** 2 + ridge * np.vdot(
-            solution, kernel.roughness @ solution
-        )
+        roughness = np.vdot(solution, kernel.roughness @ solution)
+        return weights @ np.maximum(1 - margins, 0) ** 2 + ridge * roughness
 
     inside, solution = np.ones(len(rows), bool), np.zeros((len(kernel.columns) + 1, 1))
     sums, margins, before = sums_of(inside), np.zeros(len(rows)), float(weights.sum())
@@ -195,7 +194,7 @@ def held_out_fit(
     taught: np.ndarray | None,
     progress: Progress,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `held_out.fit_held_out`, with a and b for its coefficients."""
+    """As `leave_one_out.fit_held_out`, with a and b for its coefficients."""
     count, size = len(wanted), len(kernel.columns) + 1
     rows, weights = np.arange(count) if taught is None else taught, np.zeros(count)
     weights[rows] = 1 / ridges[rows]

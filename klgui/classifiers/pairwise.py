@@ -1,41 +1,47 @@
 """Evidence that is each sample's divergence from every training sample, or from landmarks among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar, cast
 
 import numpy as np
+from msgspec import field
 from msgspec.structs import replace
 
-from klgui.classifiers.contributions import SHAPLEY_NOTE, Contributions, shapley
 from klgui.classifiers.declaration import (
+    SHAPLEY_NOTE,
+    Classifier,
+    ClassifierCost,
+    Contributions,
     DecisionHead,
+    Learner,
+    NodeProblem,
+    Pair,
     Question,
+    Size,
     Transformer,
+    shapley,
 )
-from klgui.classifiers.recipe import Recipe, ResolvedMethod
+from klgui.classifiers.recipe import Recipe
 from klgui.core import memory
 from klgui.core.parallel import blocks
+from klgui.core.parameters import Parameter
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.densities.encoder import Encoder, Training
 from klgui.densities.histogram import Histograms
 from klgui.features.batch import Batch
 from klgui.measures.catalogue import DIRECTION
-from klgui.measures.comparison import PAIRS_PER_DENSITY, Comparison
+from klgui.measures.comparison import Comparison
 
 MOST_TERMS = 32  # in an explanation; the others count as one
 STREAMED = 2048  # samples whose densities are held at a time
+NEIGHBOURS = Parameter("neighbours", "Neighbours", "How many training samples vote.", int, 3, (), 1, 1000)
 
 
 class DivergenceTransformer(Transformer, frozen=True, eq=False):
     comparison: Comparison
     reference: np.ndarray  # the training samples' densities
-    places: np.ndarray | None = None  # of those samples, where they are landmarks and not all
-
-    @property
-    def landmarks(self) -> np.ndarray | None:
-        return self.places
+    landmarks: np.ndarray | None = field(default=None, name="places")
 
     @property
     def encoders(self) -> list[Encoder]:
@@ -46,8 +52,8 @@ class DivergenceTransformer(Transformer, frozen=True, eq=False):
         return cast(Histograms, self.comparison.encoder) if self.comparison.family == "histogram" else None
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
-        if origin is not None and self.places is not None:
-            origin = origin.take(self.places)
+        if origin is not None and self.landmarks is not None:
+            origin = origin.take(self.landmarks)
         if origin is not None and self.comparison.is_cacheable(batch, origin):
             return self.comparison.cached(batch, origin, progress)
         return self.comparison.streamed(batch, self.reference, progress)
@@ -57,9 +63,22 @@ class DivergenceTransformer(Transformer, frozen=True, eq=False):
         densities = self.reference[rows]
         return self.comparison.between(densities, densities, progress)
 
+    def of_training(self, batch: Batch, progress: Progress) -> np.ndarray:
+        """`transform` of the batch that it was fitted to."""
+        if self.comparison.is_cacheable(
+            batch, batch if self.landmarks is None else batch.take(self.landmarks)
+        ):
+            found = self.transform(batch, batch, progress)
+            return found if self.landmarks is None else np.ascontiguousarray(found)
+        if self.landmarks is None:
+            return self.pairwise(np.s_[:], progress)
+        total = np.zeros((len(batch), len(self.landmarks)), np.float32)
+        self.add_divergences(total, 1.0, batch, np.arange(len(self.landmarks)), progress)
+        return total
+
     def holding(self, batch: Batch, progress: Progress) -> "DivergenceTransformer":
         """With those samples for its reference."""
-        return replace(self, reference=self.comparison.encoder.densities(batch, progress), places=None)
+        return replace(self, reference=self.comparison.encoder.densities(batch, progress), landmarks=None)
 
     def add_divergences(
         self, total: np.ndarray, weight: float, batch: Batch, columns: np.ndarray, progress: Progress
@@ -101,11 +120,8 @@ class PairwiseHead(DecisionHead, frozen=True, eq=False):
         return Contributions.of(parts, shapley(terms, self.rows, margins), False, self.contributions_note)
 
 
-@dataclass(frozen=True)
-class SingleViewLearner:
+class SingleViewLearner(Learner):
     """What the learners with one recipe share."""
-
-    method: ResolvedMethod
 
     @property
     def recipe(self) -> Recipe:
@@ -114,9 +130,6 @@ class SingleViewLearner:
     @property
     def direction(self) -> str:
         return DIRECTION.read(self.recipe.settings)
-
-    def head_share(self, training: Training) -> float:
-        return 0.08
 
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         encoding, comparing = progress.parts(1, 1)
@@ -147,30 +160,45 @@ def fit_transformer(
     return DivergenceTransformer(comparison, encoder.densities(held, encoding), landmarks)
 
 
-def fit_pairs(
-    recipe: Recipe, direction: str, training: Training, progress: Progress
-) -> tuple[DivergenceTransformer, np.ndarray]:
-    """The transformer, and the divergences among the training samples."""
-    batch = training.batch
-    # Images are compared with all samples in scope now, for the other splits to reuse.
-    rest = len(batch.scope) - len(batch) if recipe.extractor.cache.on_disk else 0
-    pairs = len(batch) * (len(batch) / 2 + rest)
-    fitting, comparing = progress.parts(PAIRS_PER_DENSITY * len(batch), PAIRS_PER_DENSITY * rest + pairs)
-    transformer = fit_transformer(recipe, direction, training, fitting)
-    if transformer.comparison.is_cacheable(batch, batch):
-        return transformer, transformer.comparison.cached(batch, batch, comparing)
-    return transformer, transformer.pairwise(np.s_[:], comparing)
+class NeighboursHead(PairwiseHead, frozen=True, eq=False):
+    """k nearest neighbours under any measure."""
+
+    contributions_note = (
+        "Approximate: how much nearer one class's neighbours are, though the classifier counts votes."
+    )
+
+    count: int
+
+    def scores(self, evidence: np.ndarray, progress: Progress) -> np.ndarray:
+        nearest = np.argsort(evidence[:, self.rows], axis=1, kind="stable")[:, : self.count]
+        # The extras add up to under one vote, so they only give a tie to the nearer neighbour.
+        votes = 1 + 0.01 * 0.5 ** np.arange(nearest.shape[1])
+        scores = np.zeros((len(nearest), self.targets.max() + 1))
+        np.add.at(scores, (np.arange(len(nearest))[:, None], self.targets[nearest]), votes)
+        return scores / votes.sum()
+
+    def margin(self, evidence: np.ndarray, pair: Pair, progress: Progress) -> np.ndarray:
+        own, other = (np.sort(evidence[:, self.rows[self.targets == choice]], axis=1) for choice in pair)
+        return other[:, : self.count].mean(1) - own[:, : self.count].mean(1)
 
 
-def fit_landmarks(
-    recipe: Recipe, direction: str, training: Training, landmarks: np.ndarray, progress: Progress
-) -> tuple[DivergenceTransformer, np.ndarray]:
-    """The transformer, and the divergences from each training sample to each landmark."""
-    batch = training.batch
-    fitting, comparing = progress.parts(len(landmarks), 2 * len(batch))
-    transformer = fit_transformer(recipe, direction, training, fitting, landmarks)
-    if transformer.comparison.is_cacheable(batch, batch.take(landmarks)):
-        return transformer, np.ascontiguousarray(transformer.transform(batch, batch, comparing))
-    total = np.zeros((len(batch), len(landmarks)), np.float32)
-    transformer.add_divergences(total, 1.0, batch, np.arange(len(landmarks)), comparing)
-    return transformer, total
+class NeighboursLearner(SingleViewLearner):
+    def cost(self, size: Size) -> ClassifierCost:
+        return ClassifierCost(5e-5 * size.train * size.test, pairs_to_test=True, keeps_pairs=True)
+
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, None]:
+        return fit_transformer(self.recipe, self.direction, training, progress), None
+
+    def fit_head(
+        self, transformer: Transformer, evidence: None, problem: NodeProblem, progress: Progress
+    ) -> DecisionHead:
+        return NeighboursHead(problem.rows, problem.targets, NEIGHBOURS.read(self.recipe.settings))
+
+
+KNN = Classifier(
+    "knn",
+    "Nearest neighbours",
+    "Lets the few most similar training samples vote.",
+    NeighboursLearner,
+    parameters=(NEIGHBOURS, DIRECTION),
+)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -27,19 +27,13 @@ from klgui.classifiers.landmarks import (
 )
 from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_part
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
-from klgui.classifiers.pairwise import (
-    DivergenceTransformer,
-    PairwiseHead,
-    SingleViewLearner,
-    fit_landmarks,
-    fit_pairs,
-)
-from klgui.classifiers.recipe import Recipe, ResolvedMethod
+from klgui.classifiers.pairwise import DivergenceTransformer, PairwiseHead, SingleViewLearner, fit_transformer
 from klgui.core.parallel import blocks, importing, parallel_map
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.features.batch import Batch
+from klgui.measures.comparison import PAIRS_PER_DENSITY
 
 GAMMAS, USUAL_GAMMA = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0), 1.0
 PENALTIES, USUAL_PENALTY = (1.0, 3.0, 10.0, 30.0, 100.0), 3.0
@@ -145,34 +139,28 @@ class KernelMachine(PairwiseHead, frozen=True, eq=False):
         return {GAMMA.key: self.gamma, PENALTY.key: self.penalty}
 
 
+class Tuning(NamedTuple):
+    scale: float
+    gamma: float
+    penalty: float
+    sharpness: float
+
+
 def train_machine(
     divergences: np.ndarray, problem: NodeProblem, flat: bool, settings: Settings, progress: Progress
 ) -> KernelMachine:
     """Tune and fit on divergences of shape (training samples, training samples)."""
     part = tuning_part(problem)
-    among = divergences[np.ix_(part.rows, part.rows)]
-    scale = median_positive(among)
-    gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, progress.part(0.0, 0.5))
+    tuned = _tuned(divergences[np.ix_(part.rows, part.rows)], part, flat, settings, progress.part(0.0, 0.5))
     progress.update(0.5)
-    repair = REPAIR.read(settings) != "none"
-    return fitted_machine(divergences, problem, scale, gamma, penalty, flat, repair, sharpness)
-
-
-def _switch(recipe: Recipe) -> Switch:
-    return FOR_SVM if recipe.measure and recipe.measure.symmetric else FOR_KL_SVM
+    return fitted_machine(divergences, problem, tuned, flat, REPAIR.read(settings) != "none")
 
 
 def fitted_machine(
-    divergences: np.ndarray,
-    problem: NodeProblem,
-    scale: float,
-    gamma: float,
-    penalty: float,
-    flat: bool,
-    repair: bool,
-    sharpness: float,
+    divergences: np.ndarray, problem: NodeProblem, tuned: Tuning, flat: bool, repair: bool
 ) -> KernelMachine:
     """Fit with the kernel exp(-gamma x divergence / scale), or its exponent where `flat`."""
+    scale, gamma, penalty, sharpness = tuned
     if len(problem.rows) < len(divergences):
         divergences = divergences[np.ix_(problem.rows, problem.rows)]
     kernel = kernel_of(divergences, gamma / scale, flat)
@@ -181,29 +169,16 @@ def fitted_machine(
         values, vectors = np.linalg.eigh(kernel)
         dropped = vectors[:, values < 0]
         kernel -= (dropped * values[values < 0]) @ dropped.T
-    coefficients, intercepts = solve(kernel, problem, penalty)
-    return KernelMachine(
-        problem.rows,
-        problem.targets,
-        scale,
-        gamma,
-        penalty,
-        flat,
-        dropped,
-        coefficients,
-        intercepts,
-        sharpness,
-    )
+    fit = solve(kernel, problem, penalty)
+    return KernelMachine(problem.rows, problem.targets, scale, gamma, penalty, flat, dropped, *fit, sharpness)
 
 
 def landmark_machine(
     kernel: LandmarkKernel, problem: NodeProblem, ridge: float, hinge: bool, progress: Progress
 ) -> KernelMachine:
-    coefficients, intercepts = fit_pairs_of_choices(kernel, problem, ridge, hinge, progress)
-    rows, targets, dropped = kernel.columns, kernel.targets(problem), np.empty((len(coefficients), 0))
-    return KernelMachine(
-        rows, targets, 1.0, kernel.rate, 1 / ridge, kernel.flat, dropped, coefficients, intercepts, 1.0
-    )
+    fit = fit_pairs_of_choices(kernel, problem, ridge, hinge, progress)
+    rows, targets, dropped = kernel.columns, kernel.targets(problem), np.empty((len(kernel.columns), 0))
+    return KernelMachine(rows, targets, 1.0, kernel.rate, 1 / ridge, kernel.flat, dropped, *fit, 1.0)
 
 
 def solve(kernel: np.ndarray, problem: NodeProblem, penalty: float) -> tuple[np.ndarray, np.ndarray]:
@@ -245,13 +220,14 @@ def _is_definite(kernel: np.ndarray) -> bool:
 
 
 def _tuned(
-    divergences: np.ndarray, part: NodeProblem, flat: bool, settings: Settings, progress: Progress
-) -> tuple[float, float, float]:
+    among: np.ndarray, part: NodeProblem, flat: bool, settings: Settings, progress: Progress
+) -> Tuning:
     """The most probable gamma and C given the leave-one-out loss, and the sharpness that suits them.
 
     A log-normal prior about the usual values keeps the choice steady where there are few samples.
     """
     gamma, penalty = GAMMA.read(settings), PENALTY.read(settings)
+    divergences = among / (scale := median_positive(among))
 
     def tried(gamma: float) -> list[tuple[float, float, float, float]]:
         left_out = LeaveOneOut(kernel_of(divergences, gamma, flat), part)
@@ -263,33 +239,52 @@ def _tuned(
         return found
 
     gammas = [gamma] if gamma else [1.0] if flat else list(GAMMAS)
-    return min(candidate for found in parallel_map(tried, gammas, progress) for candidate in found)[1:]
+    return Tuning(scale, *min(one for found in parallel_map(tried, gammas, progress) for one in found)[1:])
 
 
 class SvmLearner(SingleViewLearner):
     direction = "symmetric"
 
+    @property
+    def switch(self) -> Switch:
+        return FOR_SVM if self.recipe.measure and self.recipe.measure.symmetric else FOR_KL_SVM
+
     def head_share(self, training: Training) -> float:
         return 0.4 if len(training.batch) > MOST_SAMPLES else super().head_share(training)
 
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
-        landmarks = _switch(self.recipe).landmarks(
-            training.batch.indices, training.targets, self.recipe.settings
-        )
-        if landmarks is None:
-            transformer, divergences = fit_pairs(self.recipe, self.direction, training, progress)
+    def cost(self, size: Size) -> ClassifierCost:
+        settings, train, classes = self.recipe.settings, size.train, size.classes
+        tuned, landmarks = min(train, MOST_SAMPLES), self.switch.count(train, classes, settings)
+        milliseconds = 15 + 8e-4 * tuned**2 + 1.5e-3 * tuned * classes + 4e-6 * size.test * classes**2
+        if landmarks:
+            milliseconds += 3 * landmark_milliseconds(train, landmarks, classes)
+            memory = landmark_bytes(train, landmarks, classes)
         else:
-            transformer, divergences = fit_landmarks(
-                self.recipe, self.direction, training, landmarks, progress
-            )
-        return transformer, (divergences, training.batch)
+            milliseconds += 4e-5 * train**2 + 0.05 * classes**2
+            memory = 20 * train**2
+            if REPAIR.read(settings) != "none":
+                indefinite = self.switch is FOR_KL_SVM
+                milliseconds += (1.2e-7 if indefinite else 1e-8) * train**3
+                memory += (28 if indefinite else 8) * train**2
+        return ClassifierCost(
+            milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, keeps_pairs=True, landmarks=landmarks
+        )
+
+    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Evidence]:
+        batch = training.batch
+        landmarks = self.switch.landmarks(batch.indices, training.targets, self.recipe.settings)
+        if landmarks is None:
+            # Images are compared with all samples in scope now, for the other splits to reuse.
+            rest = len(batch.scope) - len(batch) if self.recipe.extractor.on_images else 0
+            pairs = len(batch) * (len(batch) / 2 + rest)
+            fitting, comparing = progress.parts(len(batch), rest + pairs / PAIRS_PER_DENSITY)
+        else:
+            fitting, comparing = progress.parts(len(landmarks), 2 * len(batch))
+        transformer = fit_transformer(self.recipe, self.direction, training, fitting, landmarks)
+        return transformer, (transformer.of_training(batch, comparing), batch)
 
     def fit_head(
-        self,
-        transformer: DivergenceTransformer,
-        evidence: Evidence,
-        problem: NodeProblem,
-        progress: Progress,
+        self, transformer: DivergenceTransformer, evidence: Evidence, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         divergences, batch = evidence
         flat, settings = transformer.comparison.measure.flat, self.recipe.settings
@@ -297,36 +292,11 @@ class SvmLearner(SingleViewLearner):
             return train_machine(divergences, problem, flat, settings, progress)
         # It is tuned on the same samples as the exact machine, and so comes to the same values.
         part, (tuning, fitting) = tuning_part(problem), progress.parts(1, 4)
-        among = transformer.holding(batch.take(part.rows), tuning.silent()).pairwise(
-            np.s_[:], tuning.silent()
-        )
-        scale = median_positive(among)
-        gamma, penalty, sharpness = _tuned(among / scale, part, flat, settings, tuning)
-        kernel = LandmarkKernel(divergences, transformer.landmarks, gamma / scale, flat).within(problem.rows)
-        machine = landmark_machine(kernel, problem, 1 / penalty, True, fitting)
-        return structs.replace(machine, scale=scale, gamma=gamma, penalty=penalty, sharpness=sharpness)
-
-
-def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
-    recipe, train, classes = method.views[0], size.train, size.classes
-    tuned, landmarks = (
-        min(train, MOST_SAMPLES),
-        _switch(recipe).count(train, classes, recipe.settings),
-    )
-    milliseconds = 15 + 8e-4 * tuned**2 + 1.5e-3 * tuned * classes + 4e-6 * size.test * classes**2
-    if landmarks:
-        milliseconds += 3 * landmark_milliseconds(train, landmarks, classes)
-        memory = landmark_bytes(train, landmarks, classes)
-    else:
-        milliseconds += 4e-5 * train**2 + 0.05 * classes**2
-        memory = 20 * train**2
-        if REPAIR.read(recipe.settings) != "none":
-            indefinite = _switch(recipe) is FOR_KL_SVM
-            milliseconds += (1.2e-7 if indefinite else 1e-8) * train**3
-            memory += (28 if indefinite else 8) * train**2
-    return ClassifierCost(
-        milliseconds, memory, pairs_to_test=True, pairs_to_fit=True, keeps_pairs=True, landmarks=landmarks
-    )
+        holder = transformer.holding(batch.take(part.rows), tuning.silent())
+        tuned = _tuned(holder.pairwise(np.s_[:], tuning.silent()), part, flat, settings, tuning)
+        kernel = LandmarkKernel(divergences, transformer.landmarks, tuned.gamma / tuned.scale, flat)
+        machine = landmark_machine(kernel.within(problem.rows), problem, 1 / tuned.penalty, True, fitting)
+        return structs.replace(machine, **tuned._asdict())
 
 
 SVM = Classifier(
@@ -335,6 +305,5 @@ SVM = Classifier(
     "Learns boundaries between the classes from the divergences among the training samples.",
     SvmLearner,
     parameters=(GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS),
-    cost=_cost,
     libraries=("sklearn.svm",),
 )

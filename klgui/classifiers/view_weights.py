@@ -7,14 +7,13 @@ samples decide.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from klgui.classifiers.calibration import softmax
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.inverse import symmetric_inverse
-from klgui.classifiers.leave_one_out import group_blocks, solve_blocks
-from klgui.classifiers.rare_classes import effective_share, rarity_of
+from klgui.classifiers.leave_one_out import effective_share, left_out_errors, rarity_of
 from klgui.core.parallel import importing
 from klgui.core.progress import Progress
 
@@ -22,6 +21,7 @@ _RIDGE_SPREAD = 1.5
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 2.0
 _STEPS = 12
 _FINE_RIDGE = 0.003
+_SMALL = 48  # rows of a matrix that is inverted whole
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,7 @@ def left_out_loss(
     system[np.diag_indices(len(system))] += ridge / weights
     inverse = symmetric_inverse(system)
     coefficients, groups = inverse @ wanted.astype(inverse.dtype), problem.groups
-
-    def divided(values: np.ndarray) -> np.ndarray:
-        if groups is None:
-            return values / inverse.diagonal()[:, None]
-        blocks = group_blocks(groups)
-        return solve_blocks(blocks, [inverse[rows[:, :, None], rows[:, None]] for rows in blocks], values)
-
+    divided = partial(left_out_errors, inverse, groups)
     errors = divided(coefficients)
     outputs = wanted - errors
     scores = softmax(sharpness * outputs + offsets)
@@ -65,9 +59,8 @@ def left_out_loss(
     scaled = divided(sharpness * by_score)
     # The gradient only steers, so its large products take the divergences' precision.
     rough = inverse.astype(divergences.dtype, copy=False)
-    by_kernel = (inverse @ scaled.astype(inverse.dtype)).astype(rough.dtype) @ coefficients.T.astype(
-        rough.dtype
-    )
+    pulls = (inverse @ scaled.astype(inverse.dtype)).astype(rough.dtype)
+    by_kernel = pulls @ coefficients.T.astype(rough.dtype)
     if groups is None:
         # A matrix times its own transpose takes half the work, so the two signs go apart.
         factors = divided(scaled * coefficients).sum(1).astype(rough.dtype)
@@ -125,3 +118,24 @@ def weigh(
     bounds, options = [(-5, 5)] * len(usual), {"maxfun": _STEPS, "ftol": 1e-4}
     minimize(objective, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return min(tried, key=lambda attempt: attempt.loss)
+
+
+def symmetric_inverse(matrix: np.ndarray) -> np.ndarray:
+    """Through Cholesky's factor, by halves. That is nearly all matrix products, and thrice `inv`'s speed."""
+    root = np.zeros_like(matrix)
+    try:
+        _fill_inverse_factor(matrix, root)
+    except np.linalg.LinAlgError:  # a divergence need not give a definite kernel
+        return np.linalg.inv(matrix)
+    return root.T @ root
+
+
+def _fill_inverse_factor(matrix: np.ndarray, root: np.ndarray) -> None:
+    if len(matrix) <= _SMALL:
+        root[:] = np.linalg.inv(np.linalg.cholesky(matrix))
+        return
+    first, second = np.s_[: len(matrix) // 2], np.s_[len(matrix) // 2 :]
+    _fill_inverse_factor(matrix[first, first], root[first, first])
+    below = matrix[second, first] @ root[first, first].T
+    _fill_inverse_factor(matrix[second, second] - below @ below.T, root[second, second])
+    root[second, first] = root[second, second] @ (-below @ root[first, first])

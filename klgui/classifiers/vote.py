@@ -9,7 +9,6 @@ from typing import cast
 import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.contributions import WindowVotes
 from klgui.classifiers.declaration import (
     Classifier,
     ClassifierCost,
@@ -17,21 +16,19 @@ from klgui.classifiers.declaration import (
     NodeProblem,
     Question,
     Size,
-    Transformer,
+    WindowVotes,
 )
-from klgui.classifiers.likelihood import BagTransformer
-from klgui.classifiers.pairwise import SingleViewLearner
-from klgui.classifiers.recipe import ResolvedMethod
+from klgui.classifiers.likelihood import BagLearner, BagTransformer
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Training
-from klgui.densities.typical_windows import NOISE, TypicalWindows, some_images
+from klgui.densities.typical_windows import NOISE, TypicalWindows
 from klgui.features.batch import Batch, evenly
 
 VOTERS = 400  # windows of an image; overlapping ones repeat each other
 # In nats against a window's second choice: the most that its first gains, and that any other loses.
 MOST_LEAD, MOST_LOSS = 0.5, 1.0
 _CALIBRATING = 200  # images
+_MOST_IMAGES = 200  # of a class, that its typical windows are drawn from
 _BLOCK_VALUES = 2**19  # distances at a time, which stay in the processor's cache
 
 
@@ -76,10 +73,11 @@ class VoteHead(DecisionHead, frozen=True, eq=False):
         return places[evenly(len(places), VOTERS)]
 
 
-class VoteLearner(SingleViewLearner):
-    def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, Batch]:
-        encoder = cast(TypicalWindows, self.recipe.fit_encoder(training, progress))
-        return BagTransformer(encoder), training.batch
+class VoteLearner(BagLearner):
+    def cost(self, size: Size) -> ClassifierCost:
+        fitted, voters = min(size.rows * size.train / size.classes, 8192), min(size.rows, VOTERS)
+        each_class = 0.008 * fitted + (0.015 + 3e-4 * voters) * (size.test + _CALIBRATING)
+        return ClassifierCost(size.classes * each_class)
 
     def fit_head(
         self, transformer: BagTransformer, evidence: Batch, problem: NodeProblem, progress: Progress
@@ -91,7 +89,7 @@ class VoteLearner(SingleViewLearner):
         def centres(choice: int) -> np.ndarray:
             """Of all the choice's images, and of those that are not held out."""
             members = np.flatnonzero(problem.targets == choice)
-            members = members[some_images(len(members))]
+            members = members[evenly(len(members), _MOST_IMAGES)]
             windows = encoder.windows_of(batch.take(members), progress.silent())
             rest = [rows for rows, out in zip(windows, held[members], strict=True) if not out]
             return np.array([encoder.centres(windows), encoder.centres(rest or windows)])
@@ -117,13 +115,6 @@ def _held_out(problem: NodeProblem) -> np.ndarray:
     return held
 
 
-def _cost(size: Size, method: ResolvedMethod) -> ClassifierCost:
-    fitted, voters = min(size.rows * size.train / size.classes, 8192), min(size.rows, VOTERS)
-    return ClassifierCost(
-        size.classes * (0.008 * fitted + (0.015 + 3e-4 * voters) * (size.test + _CALIBRATING))
-    )
-
-
 VOTE = Classifier(
     "vote",
     "Windows vote",
@@ -131,5 +122,4 @@ VOTE = Classifier(
     VoteLearner,
     ("typical-windows",),
     uses_measure=False,
-    cost=_cost,
 )

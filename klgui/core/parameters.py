@@ -15,16 +15,7 @@ T = TypeVar("T", covariant=True)
 Value = str | int | float | bool
 Settings = Mapping[str, Value]
 
-_FLAGS = {
-    "yes": True,
-    "true": True,
-    "on": True,
-    "1": True,
-    "no": False,
-    "false": False,
-    "off": False,
-    "0": False,
-}
+_FLAGS = dict.fromkeys(("yes", "true", "on", "1"), True) | dict.fromkeys(("no", "false", "off", "0"), False)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ METRES = {
     "mi": 1609.344,
 }
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_SIZES = {"m": METRES, "s": SECONDS, "Hz": {"fps": 1.0, "hz": 1.0, "frames": 1.0, "khz": 1e3}}
 
 PLURALS = {"frame": "frames", "time unit": "time units"}
 
@@ -81,8 +82,5 @@ def amount_in(text: str, unit: str) -> str:
     )
     if not match:
         return text
-    sizes = {"m": METRES, "s": SECONDS, "Hz": {"fps": 1.0, "hz": 1.0, "frames": 1.0, "khz": 1e3}}.get(
-        unit, {}
-    )
-    size = sizes.get(known_unit(match[2]) or match[2].casefold())
+    size = _SIZES.get(unit, {}).get(known_unit(match[2]) or match[2].casefold())
     return f"{float(match[1].replace(',', '.')) * size:.12g}" if size else text

@@ -11,21 +11,6 @@ from klgui.densities.ranks import RANKS
 from klgui.densities.series import SERIES
 from klgui.densities.typical_windows import TYPICAL_WINDOWS
 
-DENSITIES = {
-    d.name: d
-    for d in (
-        HISTOGRAM,
-        JOINT_HISTOGRAM,
-        GAUSSIAN,
-        PRODUCT,
-        MIXTURE,
-        FISHER,
-        TOP,
-        HOLISTIC,
-        SERIES,
-        TYPICAL_WINDOWS,
-        EMBEDDING,
-        RANKS,
-        LOCAL_WINDOWS,
-    )
-}
+_DISTRIBUTIONS = HISTOGRAM, JOINT_HISTOGRAM, GAUSSIAN, PRODUCT, MIXTURE
+_DESCRIPTIONS = FISHER, TOP, HOLISTIC, SERIES, TYPICAL_WINDOWS, EMBEDDING, RANKS, LOCAL_WINDOWS
+DENSITIES = {density.name: density for density in (*_DISTRIBUTIONS, *_DESCRIPTIONS)}

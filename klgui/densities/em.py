@@ -20,7 +20,7 @@ _LEAST_BITS, _MOST_BITS = np.float32(87 * 2**23), np.float32(2**30)
 
 
 def unpack(mixtures: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights, means and variances of one mixture or of a stack."""
+    """Weights, means and variances of one mixture or of a stack. The members of `families` part alike."""
     count = mixtures.shape[-1] // 2
     return mixtures[..., 0], mixtures[..., 1 : 1 + count], mixtures[..., 1 + count :]
 
@@ -34,9 +34,8 @@ def natural(mixtures: np.ndarray) -> np.ndarray:
     """Coefficients whose product with `lifted` points is ln(weight x component density)."""
     weights, means, variances = unpack(mixtures)
     linear = means / variances
-    constant = np.log(np.maximum(weights, 1e-30)) - 0.5 * (means * linear + np.log(math.tau * variances)).sum(
-        -1
-    )
+    penalty = 0.5 * (means * linear + np.log(math.tau * variances)).sum(-1)
+    constant = np.log(np.maximum(weights, 1e-30)) - penalty
     return np.concatenate([-0.5 / variances, linear, constant[..., None]], axis=-1)
 
 
@@ -112,9 +111,8 @@ def fit_each(
     for length in np.unique(lengths):
         alike = np.flatnonzero(lengths == length)
         for part in blocks(len(alike), _STACK_BYTES // (4 * width * length)):
-            mixtures[alike[part]] = _fit_stack(
-                [bags[i] for i in alike[part]], components, floor, seed, 3, quick
-            )
+            stack = [bags[place] for place in alike[part]]
+            mixtures[alike[part]] = _fit_stack(stack, components, floor, seed, 3, quick)
     return mixtures
 
 
@@ -164,9 +162,8 @@ def _split_sums(points: np.ndarray, components: int) -> np.ndarray:
     for new in range(1, components):
         totals = sums[:, :new, count:-1]
         means = totals / np.maximum(sums[:, :new, -1:], 1)
-        cell, dimension = np.divmod(
-            (sums[:, :new, :count] - means * totals).reshape(bags, -1).argmax(1), count
-        )
+        scatter = sums[:, :new, :count] - means * totals
+        cell, dimension = np.divmod(scatter.reshape(bags, -1).argmax(1), count)
         above = points[each, count + dimension] > means[each, cell, dimension, None]
         above &= cells == cell.astype(np.int16)[:, None]
         np.maximum(cells, above * np.int16(new), out=cells)

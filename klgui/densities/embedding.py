@@ -27,6 +27,7 @@ class Embeddings(Encoder, frozen=True, eq=False):
     """The class token beside the mean patch token, each of length 1."""
 
     density_name = "pretrained"
+    shared = True
     uses_bag = False
 
     source: str  # the setting `pretrained`
@@ -35,10 +36,6 @@ class Embeddings(Encoder, frozen=True, eq=False):
     @property
     def shape(self) -> tuple[int, ...]:
         return (2 * WIDTH,)
-
-    @property
-    def shared(self) -> bool:
-        return True
 
     @property
     def key(self) -> str:

@@ -51,7 +51,7 @@ class Encoder(Struct, frozen=True, eq=False):
         return self.encode(self.extractor.bag(content))
 
     def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
-        if self.joins_bags and self.extractor.cache.keep_bags and batch.can_join:
+        if self.joins_bags and self.extractor.keeps_bags and batch.can_join:
             return np.concatenate(batch.map_joined(self.extractor, self.encode_joined, progress))
         return np.array(batch.map_bags(self.extractor, self.encode, progress, again=not self.shared))
 
@@ -67,21 +67,16 @@ class Encoder(Struct, frozen=True, eq=False):
     def row_bytes(self) -> int:
         return 4 * int(np.prod(self.shape))
 
-    def is_cacheable(self, batch: Batch) -> bool:
-        return (
-            batch.key is not None and self.shared and len(batch.contents) * self.row_bytes <= MAX_CACHED_BYTES
-        )
-
     def known_share(self, batch: Batch) -> float:
         """Of its densities, which an earlier job has left."""
-        known = memory.get(digest("densities", batch.key, self.key), self.extractor.cache.on_disk)
+        known = memory.get(digest("densities", batch.key, self.key), self.extractor.on_images)
         return float(np.isin(batch.indices, known["indices"]).mean()) if known else 0.0
 
     def densities(self, batch: Batch, progress: Progress) -> np.ndarray:
         """Shape (samples, *shape). Those that serve every split are computed once."""
-        if not self.is_cacheable(batch):
+        if batch.key is None or not self.shared or len(batch.contents) * self.row_bytes > MAX_CACHED_BYTES:
             return self.encode_all(batch, progress)
-        key, disk = digest("densities", batch.key, self.key), self.extractor.cache.on_disk
+        key, disk = digest("densities", batch.key, self.key), self.extractor.on_images
         known = memory.get(key, disk)
         missing = np.setdiff1d(batch.indices, known["indices"] if known else [])
         if known is None or len(missing):

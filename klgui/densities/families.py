@@ -9,19 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from klgui.core.parallel import importing
+from klgui.densities.em import unpack
 
 
 def member(a: float, b: Sequence[float] | np.ndarray, expected: Sequence[float] | np.ndarray) -> np.ndarray:
     return np.concatenate([[a], b, expected])
 
 
-def parts(members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count = members.shape[-1] // 2
-    return members[..., 0], members[..., 1 : 1 + count], members[..., 1 + count :]
-
-
 def product(members: Sequence[np.ndarray]) -> np.ndarray:
-    a, b, expected = zip(*map(parts, members), strict=True)
+    a, b, expected = zip(*map(unpack, members), strict=True)
     return member(float(np.sum(a)), np.concatenate(b), np.concatenate(expected))
 
 

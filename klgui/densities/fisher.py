@@ -95,9 +95,7 @@ class TopVectors(Encoder, frozen=True, eq=False):
         return np.concatenate([normalised(odds), normalised(scores)], dtype=np.float32)
 
 
-def fit_fisher(
-    extractor: Extractor, training: Training, settings: Settings, progress: Progress
-) -> FisherVectors:
+def _fit(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> FisherVectors:
     """Fit the shared mixture to an even share of all the training rows."""
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())
     rows = scaling.rows(thinned(training.batch.pooled(extractor, progress, SHARED_ROWS), SHARED_ROWS))
@@ -105,12 +103,8 @@ def fit_fisher(
     plenty = len(training.batch) >= max(_MANY, _MANY_A_CLASS * len(np.unique(training.targets)))
     components = COMPONENTS.read(settings) or (2 if plenty else 4) * usual_components(extractor)
     mixture = fit_mixture(rows, components, scaling.floor, training.seed)
-    return FisherVectors(
-        extractor,
-        scaling,
-        mixture[mixture[:, 0] > 0],
-        _FEWER_ROWS if plenty and extractor.on_images else MOST_ROWS,
-    )
+    most_rows = _FEWER_ROWS if plenty and extractor.on_images else MOST_ROWS
+    return FisherVectors(extractor, scaling, mixture[mixture[:, 0] > 0], most_rows)
 
 
 def _fit_top(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
@@ -126,7 +120,7 @@ FISHER = Density(
     "Fisher vector",
     "How a sample departs from one mixture that all training samples share.",
     "vector",
-    fit_fisher,
+    _fit,
     (COMPONENTS, VARIANCE_FLOOR),
     learned_on_images=True,
     fitted_rows=SHARED_ROWS,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -14,7 +15,7 @@ from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, Encoder, Training
-from klgui.features.batch import Batch, thinned
+from klgui.features.batch import thinned
 from klgui.features.extractor import Extractor
 from klgui.features.selection import per_dimension
 
@@ -247,9 +248,9 @@ def usual_bins(dimensions: int, joint: bool) -> int:
 
 
 def fit_histograms(
-    extractor: Extractor, batch: Batch, settings: Settings, progress: Progress, joint: bool = False
+    extractor: Extractor, training: Training, settings: Settings, progress: Progress, joint: bool = False
 ) -> Histograms:
-    """Bin edges from the batch's rows, or from a dimension's own range where it has one."""
+    """Bin edges from the training rows, or from a dimension's own range where it has one."""
     count = len(extractor.dimensions)
     bins = [BINS.read(settings) or usual_bins(count, joint)] * count
     exact = per_dimension(DIMENSION_BINS, settings, extractor.dimensions, 1)
@@ -267,24 +268,12 @@ def fit_histograms(
     quantile = BINNING.read(settings) == "quantile"
     supports = [extractor.support(d) for d in range(count)]
     learned = quantile or None in supports
-    rows = batch.pooled(extractor, progress) if learned else np.empty((0, count))
-    edges = tuple(
-        bin_edges(
-            values, bins[d], supports[d], quantile, None if d in exact else Steps.of(extractor, d, values)
-        )
-        for d, values in enumerate(column.astype(float) for column in rows.T)
-    )
-    return Histograms(extractor, edges, joint, learned)
-
-
-def _fit_separate(
-    extractor: Extractor, training: Training, settings: Settings, progress: Progress
-) -> Encoder:
-    return fit_histograms(extractor, training.batch, settings, progress)
-
-
-def _fit_joint(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
-    return fit_histograms(extractor, training.batch, settings, progress, joint=True)
+    rows = training.batch.pooled(extractor, progress) if learned else np.empty((0, count))
+    edges = []
+    for d, values in enumerate(column.astype(float) for column in rows.T):
+        steps = None if d in exact else Steps.of(extractor, d, values)
+        edges.append(bin_edges(values, bins[d], supports[d], quantile, steps))
+    return Histograms(extractor, tuple(edges), joint, learned)
 
 
 _PARAMETERS = (BINS, BINNING, SMOOTHING, DIMENSION_BINS)
@@ -294,7 +283,7 @@ HISTOGRAM = Density(
     "A histogram per dimension",
     "Counts values in bins, taking the dimensions as independent.",
     "histogram",
-    _fit_separate,
+    fit_histograms,
     _PARAMETERS,
     "pixels",
 )
@@ -303,7 +292,7 @@ JOINT_HISTOGRAM = Density(
     "One joint histogram",
     "Counts combinations of values, so it sees how a few dimensions go together.",
     "histogram",
-    _fit_joint,
+    partial(fit_histograms, joint=True),
     _PARAMETERS,
     "pixels",
 )

@@ -30,6 +30,7 @@ class WholeImages(Encoder, frozen=True, eq=False):
     """Pixels from 0 to 1, stretched to one height and width. Transparent ones are black."""
 
     density_name = "holistic"
+    shared = True
     uses_bag = False
 
     height: int
@@ -38,10 +39,6 @@ class WholeImages(Encoder, frozen=True, eq=False):
     @property
     def shape(self) -> tuple[int, ...]:
         return (self.height * self.width * len(self.extractor.columns),)
-
-    @property
-    def shared(self) -> bool:
-        return True
 
     def encode_all(self, batch: Batch, progress: Progress) -> np.ndarray:
         return np.array(batch.map(self.encode_content, progress))
@@ -55,9 +52,7 @@ class WholeImages(Encoder, frozen=True, eq=False):
         return np.concatenate(planes, axis=None)
 
 
-def fit_whole(
-    extractor: Extractor, training: Training, settings: Settings, progress: Progress
-) -> WholeImages:
+def _fit(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> WholeImages:
     shapes = training.batch.spread(32).map(
         lambda picture: decoded(picture, extractor.settings).shape, progress
     )
@@ -71,7 +66,7 @@ HOLISTIC = Density(
     "The whole image",
     "No bag: every pixel keeps its place, in one long vector.",
     "vector",
-    fit_whole,
+    _fit,
     (HOLISTIC_SIZE,),
     image_feature="pixels",
     only_feature="pixels",

@@ -86,9 +86,8 @@ def _of_pixels(pixels: np.ndarray) -> list[Look]:
         steps = [np.arange(0, side + 1, stride) for side in planes[0].shape]
         mean, *waves = windows.transform(padded[0], stride, 1 + _WAVES)
         sizes, mean = np.abs(waves), mean / windows.SIDE
-        around = uniform_filter(sizes.reshape(_WAVES, *map(len, steps)), (1, _AROUND, _AROUND)).reshape(
-            _WAVES, -1
-        )
+        on_grid = sizes.reshape(_WAVES, *map(len, steps))
+        around = uniform_filter(on_grid, (1, _AROUND, _AROUND)).reshape(_WAVES, -1)
         usual, grain = np.median(sizes, axis=1), np.log(around.mean(axis=0) + 0.01)
         # A part's edges look unlike its face, and that is no defect.
         near = (

@@ -66,7 +66,7 @@ class Mixtures(Encoder, frozen=True, eq=False):
 
         if not len(batch):
             return np.empty((0, *self.shape), np.float32)
-        if self.extractor.cache.keep_bags:
+        if self.extractor.keeps_bags:
             # Short bags hold the interpreter's lock, so threads would only slow them.
             return np.concatenate([fitted(part) for part in progress.each(blocks(len(batch), 256))])
         settings = self.extractor.settings

@@ -120,16 +120,12 @@ def fitting_families(values: np.ndarray, support: tuple[float, float] | None) ->
     return [name for name in SUPPORTS if fits.get(name, True)]
 
 
-def _fit_gaussians(
-    extractor: Extractor, training: Training, settings: Settings, progress: Progress
-) -> Encoder:
+def _gaussians(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
     scaling = Scaling.fit(extractor, training.batch, settings, progress)
     return Gaussians(extractor, scaling, COVARIANCE.read(settings) == "full")
 
 
-def _fit_products(
-    extractor: Extractor, training: Training, settings: Settings, progress: Progress
-) -> Encoder:
+def _products(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
     rows = training.batch.pooled(extractor, progress)
     names = ["gaussian"] * len(extractor.dimensions)
     family = Parameter(FAMILIES.key, "", "", str, "", tuple(SUPPORTS))
@@ -152,7 +148,7 @@ GAUSSIAN = Density(
     "One Gaussian",
     "One bell curve per sample: its means, spreads and correlations.",
     "exponential",
-    _fit_gaussians,
+    _gaussians,
     (COVARIANCE, VARIANCE_FLOOR),
 )
 PRODUCT = Density(
@@ -160,7 +156,7 @@ PRODUCT = Density(
     "A family per dimension",
     "A Gaussian, Poisson, binomial or beta distribution for each dimension.",
     "exponential",
-    _fit_products,
+    _products,
     (FAMILIES, VARIANCE_FLOOR),
     "pixels",
     learned_on_images=True,

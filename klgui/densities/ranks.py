@@ -16,14 +16,11 @@ _MOST_RANKED = 2000
 
 class Means(Encoder, frozen=True, eq=False):
     density_name = "ranks"
+    shared = True
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.extractor.dimensions),)
-
-    @property
-    def shared(self) -> bool:
-        return True
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore"):
@@ -33,11 +30,9 @@ class Means(Encoder, frozen=True, eq=False):
 class Ranks(Means, frozen=True, eq=False):
     """Each rank is given as the normal distribution's value at it. A missing mean lies in the middle."""
 
-    knots: np.ndarray  # (shares, dimensions)
+    shared = False
 
-    @property
-    def shared(self) -> bool:
-        return False
+    knots: np.ndarray  # (shares, dimensions)
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
         return self._ranked(super().encode(bag)[None])[0]

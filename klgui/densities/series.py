@@ -62,9 +62,8 @@ def phases(series: np.ndarray, usual: int) -> np.ndarray:
     """The least, middle and greatest value and slope in each half, quarter and so on, and astride two."""
     rows = series.shape[-1]
     length = rows + -rows % (2 * _PARTS[-1])
-    both = np.concatenate([series, np.gradient(series, axis=-1)], -2).take(
-        np.arange(length) * rows // length, -1
-    )
+    places = np.arange(length) * rows // length
+    both = np.concatenate([series, np.gradient(series, axis=-1)], -2).take(places, -1)
     found = []
     for parts in _PARTS:
         size = length // parts
@@ -157,6 +156,7 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
     """One aspect's numbers, in the units of the bag."""
 
     density_name = "series"
+    shared = True
     joins_bags = True
 
     aspect: str
@@ -167,10 +167,6 @@ class SeriesNumbers(Encoder, frozen=True, eq=False):
     @property
     def shape(self) -> tuple[int, ...]:
         return self.encode(np.zeros((1, len(self.extractor.dimensions)))).shape
-
-    @property
-    def shared(self) -> bool:
-        return True
 
     def encode(self, bag: np.ndarray) -> np.ndarray:
         """Also of a stack of bags."""
@@ -240,9 +236,8 @@ def _fit(extractor: Extractor, training: Training, settings: Settings, progress:
     rows = 2 ** round(np.log2(max(np.median(lengths), 1)))
     pooling = max(rows // MOST_STEPS, 1)
     names = list(_ALL) if ASPECT.read(settings) == "all" else [ASPECT.read(settings)]
-    low, high = np.array(
-        [value_range(own) for own in some.spread(16).pooled(extractor, progress.silent()).T]
-    ).T
+    columns = some.spread(16).pooled(extractor, progress.silent()).T
+    low, high = np.array([value_range(column) for column in columns]).T
     origin = np.where(np.abs(low) > 100 * (high - low), low, 0.0)
     aspects = tuple(SeriesNumbers(extractor, name, rows // pooling, pooling, origin) for name in names)
     steps = zip(aspects, progress.parts(*[1] * len(aspects)), strict=True)

@@ -8,13 +8,13 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, Encoder, Training
-from klgui.features.batch import Batch, evenly, thinned
+from klgui.features.batch import Batch, thinned
 from klgui.features.extractor import Extractor
 
 # In squared grey levels over a window. Below it lies the noise of a camera.
 NOISE = 100.0
 _LEAST_TEXTURED = 8  # an image with fewer such windows is known by its flat ones
-_ROWS_PER_CENTRE, _MOST_IMAGES, _STEPS = 32, 200, 5
+_ROWS_PER_CENTRE, _STEPS = 32, 5
 
 CENTRES = Parameter(
     "centres", "Typical windows", "How many windows stand for each class.", int, 256, (), 1, 4096
@@ -57,11 +57,6 @@ class TypicalWindows(Encoder, frozen=True, eq=False):
             sums = np.column_stack([np.bincount(nearest, column, self.count) for column in rows.T])
             centres[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
         return centres
-
-
-def some_images(count: int) -> np.ndarray:
-    """Places of the images of a class that its typical windows are drawn from."""
-    return evenly(count, _MOST_IMAGES)
 
 
 def _fit(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> TypicalWindows:

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from klgui.classifiers.alarm import FALSE_ALARMS, Alarm, anomalies, limit_for
 from klgui.classifiers.catalogue import learner_from
 from klgui.classifiers.model import Branching, Model, Stage, branchings
-from klgui.classifiers.normal_windows import NormalWindows
-from klgui.classifiers.one_class import ONE_CLASS, SHARPNESS, OneClassHead, OneClassLearner
+from klgui.classifiers.one_class import ONE_CLASS, SHARPNESS, NormalWindows, OneClassHead, OneClassLearner
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import single_threaded_blas

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from klgui.classifiers.catalogue import classifier_of
+from klgui.classifiers.catalogue import learner_from
 from klgui.classifiers.declaration import ClassifierCost, Size
 from klgui.classifiers.fusion import suits
 from klgui.classifiers.model import BLOCK, branchings
@@ -222,8 +222,8 @@ def _bag_bytes(rated: Sequence[tuple[Recipe, Rates]]) -> float:
 
 def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tuple[ClassifierCost, float]:
     """With the time of all the stages down that data's tree, and how often they compare a training sample."""
-    declared = classifier_of(method).cost
-    flat = declared(size, method)
+    declared = learner_from(method).cost
+    flat = declared(size)
     if staged is None:
         return flat, 1.0
     counts = np.bincount(staged.targets[staged.targets >= 0], minlength=size.classes)
@@ -231,7 +231,7 @@ def _own_cost(method: ResolvedMethod, size: Size, staged: Dataset | None) -> tup
     for fork in branchings(staged.tree.active()):
         passes += (share := counts[np.array(fork.choice_of) >= 0].sum() / counts.sum())
         own = Size(int(share * size.train), size.test, len(fork.choices), size.rows)
-        milliseconds += declared(own, method).milliseconds
+        milliseconds += declared(own).milliseconds
     return replace(flat, milliseconds=milliseconds), passes if flat.each_stage else 1.0
 
 

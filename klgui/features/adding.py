@@ -62,11 +62,10 @@ def with_added(
         else:
             added[name], parts[name] = source, part
     whole = replace(dataset.source, added=added)
-    new = (
-        open_data(whole, joining, False, dataset.plan)
-        if inside
-        else joined(dataset.with_plan(source=whole), parts)
-    )
+    if inside:
+        new = open_data(whole, joining, False, dataset.plan)
+    else:
+        new = joined(dataset.with_plan(source=whole), parts)
     old = {sample.as_read.digest for sample in dataset.samples}
     if all(sample.as_read.digest in old for sample in new.samples):
         if not labels:

@@ -92,7 +92,7 @@ class Batch:
         again: bool = False,
     ) -> list[R]:
         """`function` of each sample's bag. Small bags are kept, and large ones if they are needed `again`."""
-        if extractor.cache.keep_bags and self.key is not None:
+        if extractor.keeps_bags and self.key is not None:
             # Short bags hold the interpreter's lock, so more threads would only slow this down.
             making, using = progress.parts(1, 1)
             bags = self._whole_bags(extractor, making)
@@ -151,22 +151,19 @@ class Batch:
 
     def pooled(self, extractor: Extractor, progress: Progress, most: int = 200_000) -> np.ndarray:
         """Rows of all the bags together; an even share of each where there would be more than `most`."""
-        if not extractor.cache.keep_bags:
-            batch = self.spread(400)
-            share = max(most // len(batch), 1)
-            return np.concatenate(batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True))
+        if not extractor.keeps_bags:
+            return np.concatenate(self.spread(400)._even_shares(extractor, progress, most))
         parts = self.spread(_MOST_KEPT // 2).map_joined(extractor, lambda rows, _: rows, progress)
         return thinned(np.concatenate(parts), 5 * most)
 
     def balanced(self, extractor: Extractor, progress: Progress, most: int) -> np.ndarray:
         """Up to about `most` rows, equally many of each bag. Those of a short one repeat."""
-        batch = self.spread(most if extractor.cache.keep_bags else 400)
-        share = max(most // len(batch), 1)
-        bags = batch.map_bags(extractor, lambda bag: thinned(bag, share), progress, True)
-        length = max(map(len, bags))
-        return np.concatenate(
-            [bag[np.arange(length) * len(bag) // length] if len(bag) else bag for bag in bags]
-        )
+        bags = self.spread(most if extractor.keeps_bags else 400)._even_shares(extractor, progress, most)
+        steps = np.arange(length := max(map(len, bags)))
+        return np.concatenate([bag[steps * len(bag) // length] if len(bag) else bag for bag in bags])
+
+    def _even_shares(self, extractor: Extractor, progress: Progress, most: int) -> list[np.ndarray]:
+        return self.map_bags(extractor, lambda bag: thinned(bag, max(most // len(self), 1)), progress, True)
 
 
 def _recipe(extractor: Extractor) -> str:
@@ -187,9 +184,8 @@ def thinned(bag: np.ndarray, most: int) -> np.ndarray:
     if len(bag) <= most:
         return bag
     # An image's bag lies column by column, where picking whole rows is slow.
-    return (
-        bag.T.take(_places(len(bag), most), -1).T if bag.flags.f_contiguous else bag[_places(len(bag), most)]
-    )
+    places = _places(len(bag), most)
+    return bag.T.take(places, -1).T if bag.flags.f_contiguous else bag[places]
 
 
 _places = lru_cache(64)(evenly)

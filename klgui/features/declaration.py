@@ -11,16 +11,6 @@ from klgui.data.dataset import Dataset, Dimension
 
 
 @dataclass(frozen=True)
-class CachePolicy:
-    keep_bags: bool  # in memory while a job runs; otherwise each is made again when needed
-    on_disk: bool  # what is made from the bags is slow enough to keep between sessions
-
-
-SMALL_BAGS = CachePolicy(keep_bags=True, on_disk=False)
-LARGE_BAGS = CachePolicy(keep_bags=False, on_disk=True)
-
-
-@dataclass(frozen=True)
 class Feature:
     """A way to turn a sample's content into a bag of shape (rows, dimensions). NaN means not observed."""
 
@@ -35,7 +25,6 @@ class Feature:
     # A dimension's picture, of shape (8, 8, 3) on a 0-255 scale.
     pattern: Callable[[int, Settings], np.ndarray | None] | None = None
     corners: Callable[[Any, Settings], np.ndarray] | None = None  # each row's (top, left, side) in the image
-    cache: CachePolicy = SMALL_BAGS
     needs_time: bool = False  # it reads the order of the rows
     # The bags of many contents at once, where that is quicker.
     bags: Callable[[Sequence[Any], Settings], list[np.ndarray]] | None = None

@@ -87,17 +87,17 @@ def _summaries(
 def moments(dataset: Dataset, extractor: Extractor, progress: Progress, again: bool = True) -> np.ndarray:
     """Shape (all samples, 3, dimensions): each bag's number of values, their mean and summed squares."""
     # The key of many short bags takes a third of the time that measuring them does.
-    batch = Batch.of([sample.content for sample in dataset.samples], again or extractor.cache.on_disk)
+    batch = Batch.of([sample.content for sample in dataset.samples], again or extractor.on_images)
     key = digest("moments", batch.key, extractor)
-    known = memory.get(key, extractor.cache.on_disk) if batch.key else None
+    known = memory.get(key, extractor.on_images) if batch.key else None
     if known is None:
         measuring = progress.part(0, 1, "Measuring")
-        if extractor.cache.keep_bags:
+        if extractor.keeps_bags:
             known = {"moments": np.concatenate(batch.map_joined(extractor, _joined_moments, measuring))}
         else:
             known = {"moments": np.array(batch.map_bags(extractor, _moments, measuring))}
         if batch.key:
-            memory.put(key, known, extractor.cache.on_disk)
+            memory.put(key, known, extractor.on_images)
     return known["moments"]
 
 

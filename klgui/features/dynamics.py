@@ -4,8 +4,7 @@ import numpy as np
 
 from klgui.data.dataset import Dimension, Motion
 from klgui.features.declaration import Feature
-from klgui.features.joined import each_measured
-from klgui.features.motion import ACCELERATION_LAG, acceleration, length, moves_around
+from klgui.features.motion import ACCELERATION_LAG, acceleration, each_measured, length, moves_around
 
 LONG_LAG = 3 * ACCELERATION_LAG
 
@@ -28,16 +27,9 @@ def _measured(motion: Motion, lengths: np.ndarray) -> np.ndarray:
     last, following, step = moves_around(motion, 1)
     speed = length(np.add(*moves_around(motion, ACCELERATION_LAG)[:2])) / 2
     start, end = (own.repeat(lengths) for own in _first_and_last_fifth(speed, lengths))
-    return np.column_stack(
-        [
-            acceleration(before, after, time),
-            (length(after) - length(before)) / travelled,
-            length(before + after) / travelled,
-            length(following - last) / step,
-            speed - start,
-            end - speed,
-        ]
-    )
+    slow, relative = acceleration(before, after, time), (length(after) - length(before)) / travelled
+    kept, jitter = length(before + after) / travelled, length(following - last) / step
+    return np.column_stack([slow, relative, kept, jitter, speed - start, end - speed])
 
 
 def _first_and_last_fifth(speed: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:

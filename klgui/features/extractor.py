@@ -13,7 +13,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension, Observations
-from klgui.features.declaration import CachePolicy, Feature
+from klgui.features.declaration import Feature
 from klgui.features.dynamics import DYNAMICS
 from klgui.features.formulas import DERIVE, settings_over
 from klgui.features.measurements import MEASURED
@@ -32,22 +32,9 @@ from klgui.features.selection import (
 )
 from klgui.features.windows import DCT, MEAN_SCALE, SIDE
 
-FEATURES = {
-    feature.name: feature
-    for feature in (
-        PIXELS,
-        MEASURED,
-        DCT,
-        CONTRAST,
-        COARSE,
-        LAYOUT,
-        OBSERVABLES,
-        DYNAMICS,
-        CHANGES,
-        PHASES,
-        PATH,
-    )
-}
+_OF_IMAGES = PIXELS, MEASURED, DCT, CONTRAST, COARSE, LAYOUT
+_OF_ROWS = OBSERVABLES, DYNAMICS, CHANGES, PHASES, PATH
+FEATURES = {feature.name: feature for feature in (*_OF_IMAGES, *_OF_ROWS)}
 _OF_PICTURES, _OF_OBJECTS = ("colour", "size", "channel_ranges", "even_out"), ("masks", "parts", "boxes")
 
 FEATURE: Parameter[str | None] = Parameter(
@@ -151,11 +138,13 @@ class Extractor(Struct, frozen=True):
 
     @property
     def on_images(self) -> bool:
+        """What is made from images is slow enough to keep on disk between sessions."""
         return "images" in self.declaration.kinds
 
     @property
-    def cache(self) -> CachePolicy:
-        return self.declaration.cache
+    def keeps_bags(self) -> bool:
+        """In memory while a job runs. A bag of pixels or windows is large, and made again when needed."""
+        return self.declaration.corners is None
 
     def bag(self, content: Any) -> np.ndarray:
         """Shape (rows, dimensions); NaN where a value was not observed."""

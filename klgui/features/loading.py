@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 import numpy as np
 from msgspec import structs
 
@@ -96,11 +95,8 @@ def _source_digest(dataset: Dataset) -> str:
     how = sorted((key, value) for key, value in settings.items() if key not in _NOT_OF_CONTENT)
     roles = sorted((role, header) for role, header in dataset.roles.items() if role not in ("label", "group"))
     names = [sample.name for sample in dataset.samples]
-    return (
-        digest(origin, how, roles, [dimension.name for dimension in dataset.measured], names)
-        if origin
-        else ""
-    )
+    measured = [dimension.name for dimension in dataset.measured]
+    return digest(origin, how, roles, measured, names) if origin else ""
 
 
 def open_like(
@@ -113,24 +109,15 @@ def open_like(
         for role, header in known.source.columns.items()
         if source.labelled or role not in ("label", "group")
     }
-    like = DataSource(
-        source.location,
-        columns | source.columns,
-        settings,
-        source.level or known.source.level,
-        source.labelled,
-    )
-    dataset = open_data(like, progress, False, known.for_new_data())
+    level, earlier = source.level or known.source.level, known.for_new_data()
+    like = DataSource(source.location, columns | source.columns, settings, level, source.labelled)
+    dataset = open_data(like, progress, False, earlier)
     if stated := _stated_units(dataset, known, source):
-        dataset = open_data(
-            structs.replace(like, settings=settings | stated), progress, False, known.for_new_data()
-        )
+        dataset = open_data(structs.replace(like, settings=settings | stated), progress, False, earlier)
     _require_alike(dataset, known.kind, dimensions)
-    return (
-        dataset.with_plan(measured=dimensions[: len(dataset.measured)])
-        if dataset.kind == "table"
-        else dataset
-    )
+    if dataset.kind == "table":
+        return dataset.with_plan(measured=dimensions[: len(dataset.measured)])
+    return dataset
 
 
 def open_test_data(
@@ -143,17 +130,12 @@ def open_test_data(
     tested = open_like(source, training.plan, Extractor.of(training, {}).dimensions, progress)
     chosen, own = training.labelling, tested.labelling
     spellings = {name.casefold(): name for name in tested.fields}
-    class_field, group_field = (
-        spellings.get(name.casefold()) for name in (chosen.class_field, chosen.group_field)
-    )
+    class_field = spellings.get(chosen.class_field.casefold())
+    group_field = spellings.get(chosen.group_field.casefold())
     # Two sources may hold their classes in different ways, such as in folders and in a column.
     if not class_field and chosen.class_field != training.default_labelling.class_field:
         class_field = tested.field_named(chosen.class_field)
-    where = {
-        spellings[name.casefold()]: kept
-        for name, kept in chosen.where.items()
-        if name.casefold() in spellings
-    }
+    where = {field: kept for name, kept in chosen.where.items() if (field := spellings.get(name.casefold()))}
     group_field = group_field or (own.group_field if chosen.group_field else "")
     # Files that are all called like cat_1 open unlabelled, but as test data they are of that class.
     class_field = class_field or own.class_field or spellings.get(FILE_NAME, "")
@@ -164,9 +146,8 @@ def open_test_data(
     tested = as_classes_of(training, tested, training.classes[-1] if catch_all else "")
     if catch_all and not (tested.targets == 0).any() and len(found) > 1:
         text = f"{tested.name} has no class called '{training.classes[0]}'. Which of {listed(found)} is good?"
-        raise KlguiError(
-            text, "no_normal_class", SetOption("normal", tuple(found), advice="Say so with {flag}.")
-        )
+        fix = SetOption("normal", tuple(found), advice="Say so with {flag}.")
+        raise KlguiError(text, "no_normal_class", fix)
     if unknown := sorted({sample.label for sample in tested.samples} - tested.tree.all_labels() - {""}):
         text = f"{tested.name} has classes that {training.name} cannot teach: {listed(unknown)}."
         raise KlguiError(text, "unsuited_test_data")
@@ -193,7 +174,7 @@ def as_classes_of(training: Dataset, tested: Dataset, otherwise: str = "") -> Da
         )
         tree = structs.replace(tree, children=tuple(leaves))
     labelling = tested.labelling
-    spelled = msgspec.structs.replace(labelling, corrections=labelling.corrections | corrections)
+    spelled = structs.replace(labelling, corrections=labelling.corrections | corrections)
     return tested.with_labelling(spelled).with_tree(tree)
 
 
@@ -207,17 +188,9 @@ def _stated_units(dataset: Dataset, known: ImportPlan, source: DataSource) -> di
     """A unit that was given for the training data must not overrule another one that new data states."""
     found = {}
     for role, setting in (("x", LENGTH_UNIT), ("time", TIME_UNIT)):
-        old, new = (
-            known_unit(split_header(roles.get(role, ""))[1]) for roles in (known.roles, dataset.roles)
-        )
-        given = setting.read(known.source.settings)
-        if (
-            given
-            and new
-            and new in setting.choices
-            and new not in (given, old)
-            and setting.key not in source.settings
-        ):
+        old, new = (known_unit(split_header(own.get(role, ""))[1]) for own in (known.roles, dataset.roles))
+        given = setting.key not in source.settings and setting.read(known.source.settings)
+        if given and new and new in setting.choices and new not in (given, old):
             found[setting.key] = new
     return found
 

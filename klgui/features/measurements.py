@@ -13,7 +13,7 @@ from klgui.data.images.pictures import LUMA
 from klgui.data.images.settings import MASKS, PARTS
 from klgui.data.samples import Dimension
 from klgui.data.settings import split_names
-from klgui.features.declaration import CachePolicy, Feature
+from klgui.features.declaration import Feature
 from klgui.features.formulas import named_formulas, with_formulas
 from klgui.features.pixels import decoded, in_colour, own_channels
 
@@ -133,15 +133,8 @@ def _looks(maps: np.ndarray, inside: np.ndarray, is_rgb: bool) -> list[float]:
     mean, square, *bands, down, across, both, dark, bright = means[:10]
     streaks = np.hypot(down - across, 2 * both) / (down + across + 1e-6)
     direction = abs(np.degrees(np.arctan2(2 * both, down - across) / 2))  # level streaks change downwards
-    found = [
-        mean,
-        np.sqrt(abs(square - mean**2)),
-        *np.sqrt(bands),
-        streaks,
-        direction,
-        100 * dark,
-        100 * bright,
-    ]
+    contrast = np.sqrt(abs(square - mean**2))
+    found = [mean, contrast, *np.sqrt(bands), streaks, direction, 100 * dark, 100 * bright]
     if is_rgb:
         red, yellow, squares = means[10:]
         return [*found, red, yellow, np.sqrt(abs(squares - red**2 - yellow**2))]
@@ -176,11 +169,8 @@ def _bag(picture: Any, settings: Settings) -> np.ndarray:
     found = [*_looks(maps, whole, is_rgb), *_shape(whole, pixel_area)]
     for number in range(1, len(_parts(settings)) + 1):
         inside = parts == number
-        found += [
-            *_looks(maps, inside, is_rgb),
-            *_shape(inside, pixel_area),
-            100 * inside.sum() / whole.sum(),
-        ]
+        share = 100 * inside.sum() / whole.sum()
+        found += [*_looks(maps, inside, is_rgb), *_shape(inside, pixel_area), share]
     return with_formulas(np.array([found]), settings)
 
 
@@ -198,6 +188,5 @@ MEASURED = Feature(
     ("images",),
     _bag,
     _dimensions,
-    cache=CachePolicy(keep_bags=True, on_disk=True),
     bags=_bags,
 )

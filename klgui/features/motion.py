@@ -3,6 +3,9 @@
 NaN means "not defined here". No difference is taken between rows of different pieces.
 """
 
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise, permutations
+
 import numpy as np
 
 from klgui.data.dataset import Dimension, Motion
@@ -19,24 +22,23 @@ VELOCITY_DIFFERENCE = Dimension("velocity_difference", "m/s", "Velocity differen
 HEIGHT_DIFFERENCE = Dimension("height_difference", "m", "Height difference")
 ABREAST = Dimension("abreast", "m", "Distance abreast")
 DEPTH = Dimension("depth", "m", "Distance in depth")
-MOTION_DIMENSIONS = (
-    SPEED,
-    ACCELERATION,
-    TURNING_RATE,
-    DISTANCE,
-    GROUP_SPEED,
-    VELOCITY_DIFFERENCE,
-    HEIGHT_DIFFERENCE,
-    ABREAST,
-    DEPTH,
-)
+_OF_ONE = SPEED, ACCELERATION, TURNING_RATE
+_OF_GROUP = DISTANCE, GROUP_SPEED, VELOCITY_DIFFERENCE, HEIGHT_DIFFERENCE, ABREAST, DEPTH
+MOTION_DIMENSIONS = *_OF_ONE, *_OF_GROUP
+
+_SHORT = 1000  # rows
+
+Measuring = Callable[[Motion, np.ndarray], np.ndarray]  # from a joined motion and the lengths of its parts
+BODY_LENGTH = Dimension("body_length", "m", "Body length")
+BEND = Dimension("bend", "rad", "Bend")
+HEAD_DIRECTION = Dimension("head_direction", "rad", "Head direction")
+FACING = Dimension("facing", "rad", "Facing angle")
 
 
 def motion_dimensions(motion: Motion) -> tuple[Dimension, ...]:
     if motion.position.shape[1] == 1:
-        return SPEED, ACCELERATION, TURNING_RATE
-    height = () if motion.height is None else (HEIGHT_DIFFERENCE,)
-    return DISTANCE, GROUP_SPEED, VELOCITY_DIFFERENCE, *height, ABREAST, DEPTH
+        return _OF_ONE
+    return tuple(one for one in _OF_GROUP if one is not HEIGHT_DIFFERENCE or motion.height is not None)
 
 
 def observe(motion: Motion, lengths: np.ndarray | None = None) -> np.ndarray:
@@ -64,9 +66,8 @@ def _movement(motion: Motion, still: np.ndarray) -> np.ndarray:
     velocity = velocity_of(motion.position, motion)
     if motion.position.shape[1] == 1:
         speeding = acceleration(*moves_around(motion, ACCELERATION_LAG))
-        return np.column_stack(
-            [length(velocity[:, 0]), speeding, turning_rate(still, *moves_around(motion, 1))]
-        )
+        turning = turning_rate(still, *moves_around(motion, 1))
+        return np.column_stack([length(velocity[:, 0]), speeding, turning])
     return _group(motion, velocity, still)
 
 
@@ -135,3 +136,66 @@ def _direction(velocity: np.ndarray, still: np.ndarray) -> np.ndarray:
 def length(vectors: np.ndarray) -> np.ndarray:
     """Axis by axis, which is several times quicker than a sum along two or three numbers."""
     return np.sqrt(sum(np.square(vectors[..., axis]) for axis in range(vectors.shape[-1])))
+
+
+def each_measured(motions: Sequence[Motion], measure: Measuring) -> list[np.ndarray]:
+    """The rows that `measure` gives for each motion. Short ones lie end to end, and take one pass."""
+    alike: dict[tuple, list[int]] = {}
+    for place, one in enumerate(motions):
+        # A long one gains nothing from company.
+        form = one.step, one.position.shape[1:], one.height is None, one.channels is None
+        alike.setdefault(form if len(one.piece) <= _SHORT else (place,), []).append(place)
+    found: dict[int, np.ndarray] = {}
+    for places in alike.values():
+        lengths = [len(motions[place].piece) for place in places]
+        rows = measure(_joined([motions[place] for place in places], lengths), np.array(lengths))
+        spans = pairwise(accumulate(lengths, initial=0))
+        found |= {place: rows[start:stop] for place, (start, stop) in zip(places, spans, strict=True)}
+    return [found[place] for place in range(len(motions))]
+
+
+def _joined(motions: Sequence[Motion], lengths: list[int]) -> Motion:
+    """Each begins a new piece, so nothing is computed from one into the next."""
+
+    def end_to_end(name: str) -> np.ndarray:
+        return np.concatenate([getattr(one, name) for one in motions])
+
+    first, breaks = motions[0], np.diff(end_to_end("piece"), prepend=0) != 0
+    breaks[np.cumsum(lengths[:-1], dtype=np.intp)] = True
+    height = None if first.height is None else end_to_end("height")
+    channels = None if first.channels is None else end_to_end("channels")
+    return Motion(first.step, end_to_end("time"), end_to_end("position"), breaks.cumsum(), height, channels)
+
+
+def posture_dimensions(motion: Motion) -> tuple[Dimension, ...]:
+    if motion.pose is None:
+        return ()
+    skeleton = motion.skeleton
+    other = (DISTANCE, FACING) if skeleton.partner else (FACING,) * (motion.position.shape[1] > 1)
+    speeds = (Dimension(f"speed_{name}", "m/s", f"{name} speed") for name in skeleton.followed)
+    return BODY_LENGTH, *[BEND] * (len(skeleton.spine) == 3), HEAD_DIRECTION, *other, *speeds
+
+
+def posture(motion: Motion) -> np.ndarray:
+    """Shape (rows, `posture_dimensions`), a pair's as its mean; NaN where a needed point is lost."""
+    assert motion.pose is not None
+    skeleton, position, joints = motion.skeleton, motion.position, len(motion.skeleton.spine)
+    pose = motion.pose[..., : position.shape[2]]
+    bones = pose[:, :, : joints - 1] - pose[:, :, 1:joints]  # each points forwards
+    head, travel = bones[:, :, 0], velocity_of(position, motion)
+    travel[length(travel) * motion.step < 1e-9 * length(head)] = np.nan  # only rounding
+    bend = [_angle(head, bones[:, :, -1])] * (joints == 3)
+    columns = [length(bones).sum(axis=2), *bend, _angle(head, travel)]
+    if skeleton.partner:
+        columns += [length(pose[:, :, -1] - position), _angle(head, pose[:, :, -1] - position)]
+    elif position.shape[1] > 1:
+        one, other = np.array(list(permutations(range(position.shape[1]), 2))).T
+        columns.append(_angle(head[:, one], position[:, other] - position[:, one]))
+    speeds = length(velocity_of(pose[:, :, joints : joints + len(skeleton.followed)], motion))
+    return np.column_stack([own.mean(axis=1) for own in (*columns, speeds)])
+
+
+def _angle(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """From 0 to π, so that left and right count alike."""
+    a, b = (own / np.where(length(own) > 0, length(own), np.nan)[..., None] for own in (one, other))
+    return 2 * np.arctan2(length(a - b), length(a + b))

@@ -9,9 +9,7 @@ from klgui.core.parameters import Settings, Value
 from klgui.data.dataset import Dataset, Dimension, Motion, Observations
 from klgui.features.declaration import Feature
 from klgui.features.formulas import DERIVE, named_formulas, settings_over, with_formulas
-from klgui.features.joined import each_measured
-from klgui.features.motion import motion_dimensions, observe
-from klgui.features.posture import posture, posture_dimensions
+from klgui.features.motion import each_measured, motion_dimensions, observe, posture, posture_dimensions
 
 
 def formula_settings(dataset: Dataset) -> dict[str, Value]:

@@ -8,7 +8,7 @@ from PIL import Image
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.features import windows
-from klgui.features.declaration import LARGE_BAGS, Feature
+from klgui.features.declaration import Feature
 from klgui.features.pixels import decoded, in_colour, own_channels
 
 _COUNT = 15  # every pattern up to the fourth diagonal; finer ones are mostly noise
@@ -107,7 +107,6 @@ CONTRAST = Feature(
     _contrast_dimensions,
     pattern=_pattern,
     corners=partial(_corners, 1),
-    cache=LARGE_BAGS,
 )
 COARSE = Feature(
     "coarse",
@@ -118,7 +117,6 @@ COARSE = Feature(
     lambda dataset, settings: (*_contrast_dimensions(dataset, settings), _DOWN),
     pattern=_pattern,
     corners=partial(_corners, 2),
-    cache=LARGE_BAGS,
 )
 LAYOUT = Feature(
     "layout",
@@ -129,5 +127,4 @@ LAYOUT = Feature(
     _layout_dimensions,
     pattern=_pattern,
     corners=partial(_corners, 1),
-    cache=LARGE_BAGS,
 )

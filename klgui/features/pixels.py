@@ -1,13 +1,14 @@
 """An image as a bag of its pixels."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.data.images.channels import Channel, channels_of
-from klgui.features.declaration import LARGE_BAGS, Feature
+from klgui.features.declaration import Feature
 
 _MIDDLE, _GROUND = 110.0, 230.0  # the grey levels that evening out gives
 
@@ -55,13 +56,9 @@ def mean_over_squares(corners: np.ndarray, values: np.ndarray, shape: tuple[int,
     bottoms, rights = np.minimum(tops + sides, height), np.minimum(lefts + sides, width)
     # Marking each square's four corners and summing up paints all the squares at once.
     marks = np.zeros((height + 1, width + 1, values.shape[1] + 1))
-    for down, across, sign in (
-        (tops, lefts, 1),
-        (tops, rights, -1),
-        (bottoms, lefts, -1),
-        (bottoms, rights, 1),
-    ):
-        np.add.at(marks, (down, across), sign * np.column_stack([values, np.ones(len(values))]))
+    counted = np.column_stack([values, np.ones(len(values))])
+    for (down, first), (across, second) in product(((tops, 1), (bottoms, -1)), ((lefts, 1), (rights, -1))):
+        np.add.at(marks, (down, across), first * second * counted)
     sums, counts = np.split(marks.cumsum(0).cumsum(1)[:-1, :-1], [-1], axis=2)
     return np.where(counts > 0, sums / np.maximum(counts, 1), 0)
 
@@ -95,5 +92,4 @@ PIXELS = Feature(
     _dimensions,
     support=(0.0, 255.0),
     corners=_corners,
-    cache=LARGE_BAGS,
 )

@@ -35,14 +35,11 @@ class SampleTable:
         if dataset.kind == "images":
             return cls(dataset, tuple(columns), values)
         if dataset.kind == "table":
-            return cls(
-                dataset, (_ROWS, *columns), np.column_stack([[len(c.values) for c in contents], values])
-            )
-        numbers = TrackNumbers.of(contents, progress.silent()).values
+            rows = [len(content.values) for content in contents]
+            return cls(dataset, (_ROWS, *columns), np.column_stack([rows, values]))
+        numbers = [TrackNumbers.of(contents, progress.silent()).values, visits(dataset, progress.silent())]
         own = dataset.base_units.applied([*NUMBERS, *dict(zone_numbers(dataset))])
-        return cls(
-            dataset, (*own, *columns), np.hstack([numbers, visits(dataset, progress.silent()), values])
-        )
+        return cls(dataset, (*own, *columns), np.hstack([*numbers, values]))
 
     def records(self) -> list[dict[str, Any]]:
         """As the command line's JSON gives them, without the samples that are excluded."""
@@ -68,30 +65,16 @@ class SampleTable:
         ]
         marked = int(any(origin not in ("", FILE) for origin in self.dataset.origins))
         headers = (f"{name} (field)" if name.casefold() in ("sample", *shown) else name for name in fields)
-        yield [
-            "sample",
-            "label",
-            "group",
-            *[ORIGIN] * marked,
-            *headers,
-            *(column.header() for column in self.columns),
-        ]
+        yield ["sample", "label", "group", *[ORIGIN] * marked, *headers, *map(Dimension.header, self.columns)]
         for sample, name, origin, values in self._entries():
             facts = (sample.fields.get(field, "") for field in fields)
-            yield [
-                sample.name,
-                name,
-                sample.group or "",
-                *[origin] * marked,
-                *facts,
-                *("" if np.isnan(v) else v for v in values),
-            ]
+            numbers = ("" if np.isnan(value) else value for value in values)
+            yield [sample.name, name, sample.group or "", *[origin] * marked, *facts, *numbers]
 
     def _entries(self) -> Iterator[tuple[Sample, str, str, list[float]]]:
         classes = {label: leaf.name for leaf in self.dataset.tree.leaves() for label in leaf.labels}
-        for sample, origin, values in zip(
-            self.dataset.samples, self.dataset.origins, self.values.tolist(), strict=True
-        ):
+        entries = zip(self.dataset.samples, self.dataset.origins, self.values.tolist(), strict=True)
+        for sample, origin, values in entries:
             if not sample.excluded:
                 yield sample, classes.get(sample.label, ""), origin, values
 

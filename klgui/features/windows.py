@@ -7,7 +7,7 @@ import numpy as np
 
 from klgui.core.parameters import Parameter, Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
-from klgui.features.declaration import LARGE_BAGS, Feature
+from klgui.features.declaration import Feature
 from klgui.features.pixels import decoded, in_colour, own_channels
 
 SIDE = 8
@@ -147,6 +147,5 @@ DCT = Feature(
     (COEFFICIENTS, STRIDE),
     pattern=_pattern,
     corners=_corners,
-    cache=LARGE_BAGS,
     constants={MEAN_SCALE: 1 / SIDE},
 )

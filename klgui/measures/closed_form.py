@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from klgui.densities.families import parts
+from klgui.densities.em import unpack
 from klgui.measures.declaration import Context, Measure
 
 
 def exponential_kl(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     """KL in nats from each of n members of a family to each of m, shape (n, m)."""
-    (a_p, b_p, expected), (a_q, b_q, _) = parts(p), parts(q)
+    (a_p, b_p, expected), (a_q, b_q, _) = unpack(p), unpack(q)
     own = a_p + np.einsum("nk,nk->n", b_p, expected)
     return np.maximum(own[:, None] - a_q - expected @ b_q.T, 0)
 
@@ -51,7 +51,6 @@ CLOSED_FORM_MEASURES = [
         "√(KL(p, q) + KL(q, p))",
         "exponential",
         exponential_kl_root,
-        symmetric=True,
     ),
     Measure(
         "euclidean",
@@ -61,7 +60,6 @@ CLOSED_FORM_MEASURES = [
         "‖x − y‖²",
         "vector",
         squared_distance,
-        symmetric=True,
     ),
     Measure(
         "linear",
@@ -71,7 +69,6 @@ CLOSED_FORM_MEASURES = [
         "K = x·y",
         "vector",
         squared_distance,
-        symmetric=True,
         flat=True,
     ),
     Measure(
@@ -82,7 +79,6 @@ CLOSED_FORM_MEASURES = [
         "K = (1 + x·y)²",
         "vector",
         quadratic_distance,
-        symmetric=True,
         flat=True,
     ),
 ]

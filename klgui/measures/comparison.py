@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from msgspec import Struct
@@ -57,17 +57,13 @@ class Comparison(Struct, frozen=True, eq=False):
         measure, encoder = self.measure, self.encoder
         if not isinstance(encoder, Histograms):
             return [measure.matrix(p, q, Context(self.settings, None, self.seed, progress))]
-        smoothing = SMOOTHING.read(self.settings)
-        terms = []
+        smoothed, terms = partial(probabilities, smoothing=SMOOTHING.read(self.settings)), []
+        left = smoothed if measure.divides_by[0] else shares
+        right = smoothed if measure.divides_by[1] or pooled else shares
         for part, edges in zip(encoder.parts, encoder.edges, strict=False):
             progress.check()
-            left = probabilities(p[:, part], smoothing) if measure.divides_by[0] else shares(p[:, part])
-            right = (
-                probabilities(q[:, part], smoothing)
-                if measure.divides_by[1] or pooled
-                else shares(q[:, part])
-            )
-            terms.append(measure.matrix(left, right, Context(self.settings, edges, self.seed, progress)))
+            context = Context(self.settings, edges, self.seed, progress)
+            terms.append(measure.matrix(left(p[:, part]), right(q[:, part]), context))
         return terms
 
     def _coordinates(self, stack: np.ndarray) -> np.ndarray | None:
@@ -123,15 +119,12 @@ class Comparison(Struct, frozen=True, eq=False):
     def cached(self, batch: Batch, train: Batch, progress: Progress) -> np.ndarray:
         """From each sample to each training sample, out of a store of columns that grows as splits need."""
         key, disk = self._store(train)
-        known = memory.get(key, disk)
-        if known is None or not np.isin(train.indices, known["columns"]).all():
-            columns = np.empty(0, np.intp) if known is None else known["columns"]
-            if (
-                known is None
-                or 4 * len(train.scope) * len(np.union1d(columns, train.indices)) > MAX_CACHED_MATRIX_BYTES
-            ):
-                known = {"columns": columns[:0], "values": np.empty((0, len(train.scope)), np.float32)}
-            known = self._extended(known["columns"], known["values"], train, progress)
+        values = np.empty((0, len(train.scope)), np.float32)
+        empty: memory.Arrays = {"columns": np.empty(0, np.intp), "values": values}
+        known = memory.get(key, disk) or empty
+        if not np.isin(train.indices, known["columns"]).all():
+            size = 4 * len(train.scope) * len(np.union1d(known["columns"], train.indices))
+            known = self._extended(empty if size > MAX_CACHED_MATRIX_BYTES else known, train, progress)
             memory.put(key, known, disk)
         order = np.argsort(known["columns"])
         columns = order[np.searchsorted(known["columns"], train.indices, sorter=order)]
@@ -144,13 +137,11 @@ class Comparison(Struct, frozen=True, eq=False):
 
     def _store(self, batch: Batch) -> tuple[str, bool]:
         what = (self.encoder.key, self.family, self.measure_name, self.direction, self.settings, self.seed)
-        return digest("divergences", batch.key, batch.scope, *what), self.encoder.extractor.cache.on_disk
+        return digest("divergences", batch.key, batch.scope, *what), self.encoder.extractor.on_images
 
-    def _extended(
-        self, old: np.ndarray, values: np.ndarray, train: Batch, progress: Progress
-    ) -> memory.Arrays:
+    def _extended(self, known: memory.Arrays, train: Batch, progress: Progress) -> memory.Arrays:
         """The store has a row for each training sample so far: the divergences to it from all in scope."""
-        scope = train.scope
+        scope, old, values = train.scope, known["columns"], known["values"]
         new = np.setdiff1d(train.indices, old)
         mirrored = old if self.measure.symmetric else old[:0]
         rest = np.setdiff1d(scope, np.concatenate([new, mirrored]))

@@ -34,7 +34,7 @@ class Measure:
     formula: str
     family: str
     matrix: Function
-    symmetric: bool
+    symmetric: bool = True
     metric: bool = False
     bound: float | None = None  # for one histogram; a sum over D dimensions is bounded by D times this
     parameters: tuple[Parameter[Any], ...] = ()

@@ -80,7 +80,6 @@ def _js_terms(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "bits",
     "0 for identical distributions and 1 bit for ones that never overlap, however far apart they lie.",
     "(KL(p, m) + KL(q, m)) / 2, where m = (p + q) / 2",
-    symmetric=True,
     bound=1.0,
     terms=_js_terms,
 )
@@ -100,7 +99,6 @@ def js(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "√bits",
     "The square root of Jensen-Shannon, which is a true distance.",
     "√JS(p, q)",
-    symmetric=True,
     metric=True,
     bound=1.0,
 )
@@ -121,7 +119,6 @@ def _moved(p: np.ndarray, context: Context) -> np.ndarray:
     "of the range",
     "How far the values of A must move, on average, to become B. It keeps growing as they drift apart.",
     "Σ |cumulative p − cumulative q| × bin width / range",
-    symmetric=True,
     metric=True,
     bound=1.0,
     ordered=True,
@@ -138,7 +135,6 @@ def emd(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "",
     "Squared differences, each relative to how full the bin is in A and B together.",
     "Σ (p − q)² / (p + q)",
-    symmetric=True,
     bound=2.0,
     terms=lambda p, q, context: (p - q) ** 2 / np.maximum(p + q, _TINY),
 )
@@ -172,7 +168,6 @@ def chi2_pearson(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "",
     "The area where the two distributions do not overlap.",
     "Σ |p − q|",
-    symmetric=True,
     metric=True,
     bound=2.0,
     terms=lambda p, q, context: np.abs(p - q),
@@ -191,7 +186,6 @@ def _overlap(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     "",
     "The straight-line distance between the square roots of the histograms, from 0 to 1.",
     "√(1 − Σ √(pq))",
-    symmetric=True,
     metric=True,
     bound=1.0,
 )
@@ -210,7 +204,6 @@ def _minus_log(similarity: np.ndarray) -> np.ndarray:
     "nats",
     "Minus the logarithm of the overlap. It grows quickly as the overlap vanishes.",
     "−ln Σ √(pq)",
-    symmetric=True,
 )
 def bhattacharyya(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     return _minus_log(_overlap(p, q))
@@ -222,7 +215,6 @@ def bhattacharyya(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "rad²",
     "The squared length of the shortest way through all histograms. In an SVM it is the diffusion kernel.",
     "arccos²(Σ √(pq))",
-    symmetric=True,
     bound=math.pi**2 / 4,
 )
 def diffusion(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
@@ -235,7 +227,6 @@ def diffusion(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:
     "nats",
     "Minus the logarithm of the normalised probability product, which an SVM turns back into that kernel.",
     "−ln(Σ (pq)^ρ / √(Σ p^2ρ Σ q^2ρ))",
-    symmetric=True,
     parameters=(RHO,),
 )
 def correlation(p: np.ndarray, q: np.ndarray, context: Context) -> np.ndarray:

@@ -15,8 +15,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.classifiers.fusion import FusedMachine, FusedTransformer
-from klgui.classifiers.held_out import whole_problem
 from klgui.classifiers.known_classes import KnownClasses, held_out_limit, reference_rows
+from klgui.classifiers.leave_one_out import whole_problem
 from klgui.classifiers.model import Model
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.diagnostics import Diagnostic, SetOption, warning

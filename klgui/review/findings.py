@@ -8,13 +8,18 @@ import numpy as np
 
 from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.held_out import fit_held_out, whole_problem
 from klgui.classifiers.known_classes import KnownClasses, held_out_limit, reference_rows
 from klgui.classifiers.landmarks import FOR_FUSION, landmark_bytes, landmark_note
 from klgui.classifiers.least_squares import LeastSquaresMachine
-from klgui.classifiers.leave_one_out import tuning_part
+from klgui.classifiers.leave_one_out import (
+    effective_share,
+    fit_held_out,
+    rarity_of,
+    tuning_part,
+    whole_problem,
+    without_singles,
+)
 from klgui.classifiers.nystrom import LandmarkKernel, held_out_fit
-from klgui.classifiers.rare_classes import effective_share, rarity_of, without_singles
 from klgui.classifiers.svm import kernel_of
 from klgui.classifiers.view_weights import centred_answers
 from klgui.core import memory

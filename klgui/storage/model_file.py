@@ -16,10 +16,8 @@ from klgui.classifiers.least_squares import LeastSquaresMachine
 from klgui.classifiers.likelihood import BagTransformer, LikelihoodHead
 from klgui.classifiers.model import Model, Stage
 from klgui.classifiers.nearest_class import DensityTransformer, NearestClassHead
-from klgui.classifiers.neighbours import NeighboursHead
-from klgui.classifiers.normal_windows import Bank, NormalWindows
-from klgui.classifiers.one_class import OneClassHead
-from klgui.classifiers.pairwise import DivergenceTransformer
+from klgui.classifiers.one_class import Bank, NormalWindows, OneClassHead
+from klgui.classifiers.pairwise import DivergenceTransformer, NeighboursHead
 from klgui.classifiers.svm import KernelMachine
 from klgui.classifiers.vote import VoteHead
 from klgui.core.errors import KlguiError

@@ -4,7 +4,7 @@ import pytest
 
 from klgui.classifiers.catalogue import learner_from
 from klgui.classifiers.model import Model
-from klgui.classifiers.neighbours import NEIGHBOURS
+from klgui.classifiers.pairwise import NEIGHBOURS
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core import cache, memory
 from klgui.core.progress import Progress

@@ -12,8 +12,8 @@ from klgui.classifiers.bayes import BayesHead, Events
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import NodeProblem
 from klgui.classifiers.leave_one_out import LeaveOneOut, balancing, inner_folds, one_against_rest, tuning_part
-from klgui.classifiers.neighbours import NeighboursHead
-from klgui.classifiers.svm import fitted_machine, train_machine
+from klgui.classifiers.pairwise import NeighboursHead
+from klgui.classifiers.svm import Tuning, fitted_machine, train_machine
 from klgui.classifiers.view_weights import left_out_loss, weigh
 from klgui.core.progress import Progress
 
@@ -28,7 +28,7 @@ def points(classes, count=40, seed=0):
 @pytest.mark.parametrize("flat", [False, True])
 def test_kept_coefficients_decide_as_svc_does(classes, flat):
     (train, problem), (new, _) = points(classes), points(classes, seed=1)
-    machine = fitted_machine(cdist(train, train, "sqeuclidean"), problem, 1, 0.5, 3, flat, "none", 1)
+    machine = fitted_machine(cdist(train, train, "sqeuclidean"), problem, Tuning(1, 0.5, 3, 1), flat, "none")
     peer = SVC(kernel="linear" if flat else "rbf", gamma=0.5, C=3, decision_function_shape="ovo")
     peer.fit(train, problem.targets, sample_weight=problem.weights)
     divergences = cdist(new, train, "sqeuclidean")

@@ -7,6 +7,7 @@ from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.densities import em, families
 from klgui.densities.fisher import fisher_scores
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import fit_histograms
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor, features_for
@@ -17,9 +18,8 @@ from tests.synthetic import blobs, evaluated, stripes, table
 
 
 def histograms(dataset, joint=False, **settings):
-    return fit_histograms(
-        Extractor.of(dataset, settings), Batch.of_dataset(dataset), settings, Progress(), joint
-    )
+    training = Training.of(dataset, Batch.of_dataset(dataset), 0)
+    return fit_histograms(Extractor.of(dataset, settings), training, settings, Progress(), joint)
 
 
 def test_histograms_agree_with_numpy_and_keep_outliers_in_the_end_bins():

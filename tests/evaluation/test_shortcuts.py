@@ -10,8 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 from klgui.classifiers.declaration import NodeProblem
-from klgui.classifiers.inverse import symmetric_inverse
-from klgui.classifiers.view_weights import left_out_loss
+from klgui.classifiers.view_weights import left_out_loss, symmetric_inverse
 from klgui.core import memory, parallel
 from klgui.core.progress import Progress
 from klgui.data.images import kept

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from klgui.classifiers.held_out import fit_held_out
+from klgui.classifiers.leave_one_out import fit_held_out
 from klgui.core.progress import Progress
 from klgui.data.relabelling import relabelled, with_kept
 from klgui.densities.encoder import Encoder

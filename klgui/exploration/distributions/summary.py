@@ -169,7 +169,7 @@ class Summary:
 
     def default_counts(self, dimensions: Sequence[int], progress: Progress) -> np.ndarray:
         """`histograms` of all samples at `DEFAULT_BINS`, empty for those with no label. It is cached."""
-        used, on_disk = np.flatnonzero(self.label_of >= 0), self.extractor.cache.on_disk
+        used, on_disk = np.flatnonzero(self.label_of >= 0), self.extractor.on_images
         edges = self.all_edges(range(len(self.dimensions)), DEFAULT_BINS)
         key = digest("sample counts", self.batch.key, self.extractor, used, *edges.values())
         known = memory.get(key, on_disk)
@@ -219,7 +219,7 @@ def _summary(
     label_of = np.array([labels.get(sample.label, -1) for sample in dataset.samples], np.intp)
     used, progress = batch.at(np.flatnonzero(label_of >= 0)), progress.part(0, 1, "Measuring")
     tallies: tuple[Tally, ...]
-    if extractor.cache.keep_bags:
+    if extractor.keeps_bags:
         bags = used.map_bags(extractor, lambda bag: bag, progress.part(0, 0.6))
         rows, owners = np.concatenate(bags), np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
         pool = used.pooled(extractor, progress.silent())
@@ -245,7 +245,7 @@ def _summary(
                 total[label_of[first]] += part[subset]
         tallies = tuple(GridTally(own, *(s[:, d] for s in sums)) for d, own in enumerate(grid["levels"]))
     # A grid over a learned range has steps of its own.
-    exact = extractor.cache.keep_bags or extractor.declaration.support
+    exact = extractor.keeps_bags or extractor.declaration.support
     steps = tuple(Steps.of(extractor, d, column) if exact else None for d, column in enumerate(pool.T))
     names = tuple(sample.name for sample in dataset.samples)
     return Summary(extractor, batch, names, labels, label_of, dataset, ranges, pool, steps, by_rows, tallies)

@@ -83,7 +83,7 @@ def _profiles(
     learned = trace.head.class_histograms(pair.columns) if encoder else None
     if learned is None and case.training_part and all(map(len, pair.members(case.training_part))):
         batches = [case.training_part.batch.take(rows) for rows in pair.members(case.training_part)]
-        batches = [batch if extractor.cache.keep_bags else batch.spread(_MOST_IMAGES) for batch in batches]
+        batches = [batch if extractor.keeps_bags else batch.spread(_MOST_IMAGES) for batch in batches]
         pools = [batch.balanced(extractor, progress.silent(), 40_000) for batch in batches]
     found, parts = [], encoder.parts if encoder else []
     for place, dimension in enumerate(progress.each(extractor.dimensions)):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from klgui.classifiers.contributions import WindowModel, WindowVotes
-from klgui.classifiers.normal_windows import NormalWindows, on_grid
+from klgui.classifiers.declaration import WindowModel, WindowVotes
+from klgui.classifiers.one_class import NormalWindows, on_grid
 from klgui.classifiers.pairwise import DivergenceTransformer
 from klgui.core.cache import digest
 from klgui.core.parallel import importing

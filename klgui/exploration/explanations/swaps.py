@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from klgui.classifiers.normal_windows import NormalWindows
+from klgui.classifiers.one_class import NormalWindows
 from klgui.core.cache import digest
 from klgui.core.parallel import parallel_map
 from klgui.core.progress import Progress

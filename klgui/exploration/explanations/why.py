@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.declaration import Contributions
 from klgui.classifiers.one_class import OneClassHead
 from klgui.core.parallel import single_threaded_blas
 from klgui.core.progress import Progress

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
-
-from klgui.features.pretrained.graph import FUSED, INPUT, Graph
 
 PATCH, GRID = 14, 9
 SIDE = PATCH * GRID
@@ -18,6 +18,55 @@ WIDTH, HEADS, LAYERS = 384, 6, 12
 
 _MEAN, _SPREAD = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)  # ImageNet's
 _EPSILON = 1e-6
+Operand = str | np.ndarray  # the name of an earlier result, or constants
+INPUT = "input"
+FUSED = "com.microsoft"  # the runtime's own operators, which save passes over memory
+
+
+class Graph:
+    """A computation written down step by step, for ONNX Runtime to run."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def add(self, operator: str, *operands: Operand, **attributes: Any) -> str:
+        """The name of the step's result."""
+        from onnx.helper import make_node
+
+        name = f"step{len(self._nodes)}"
+        self._nodes.append(make_node(operator, [self._name(x) for x in operands], [name], **attributes))
+        return name
+
+    def _name(self, operand: Operand) -> str:
+        from onnx.numpy_helper import from_array
+
+        if isinstance(operand, str):
+            return operand
+        self._constants.append(from_array(operand.astype(np.float32), f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def compiled(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From `INPUT` to the last step's result, in the calling thread. Threads may share it."""
+        # Otherwise the runtime reports its use to its maker. It reads this when it is loaded.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from onnx import TensorProto, helper
+
+        onnxruntime.disable_telemetry_events()
+        first, last = (
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None)]
+            for name in (INPUT, self._nodes[-1].output[0])
+        )
+        model = helper.make_model(
+            helper.make_graph(self._nodes, "network", first, last, self._constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
+            ir_version=9,
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        return lambda values: session.run(None, {INPUT: values})[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +81,8 @@ class Network:
         count, rows, columns = len(images), images.shape[1] // PATCH, images.shape[2] // PATCH
         patches = images.reshape(count, rows, PATCH, columns, PATCH, 3).transpose(0, 1, 3, 5, 2, 4)
         tokens = np.tile(_start(self, rows, columns), (count, 1, 1))
-        tokens[:, 1:] += (patches.reshape(count * rows * columns, -1) @ self.patches).reshape(
-            count, -1, WIDTH
-        )
+        flat = patches.reshape(count * rows * columns, -1)
+        tokens[:, 1:] += (flat @ self.patches).reshape(count, -1, WIDTH)
         return self.layers(tokens)
 
     def embed(self, images: np.ndarray) -> np.ndarray:
@@ -52,14 +100,10 @@ def _start(network: Network, rows: int, columns: int) -> np.ndarray:
 
 def prepared(pixels: np.ndarray, rows: int = GRID, columns: int = GRID) -> np.ndarray:
     """From (height, width, 1 or 3) on a 0-255 scale, stretched to so many patches. Transparent is neutral."""
-    size, planes = (
-        (PATCH * columns, PATCH * rows),
-        np.moveaxis(np.where(np.isnan(pixels), _MEAN[1], pixels), 2, 0),
-    )
-    resized = [
-        Image.fromarray(np.ascontiguousarray(p)).resize(size, Image.Resampling.BICUBIC) for p in planes
-    ]
-    return (np.dstack(list(map(np.asarray, resized))).clip(0, 255) - _MEAN) / _SPREAD
+    size = PATCH * columns, PATCH * rows
+    planes = np.ascontiguousarray(np.moveaxis(np.where(np.isnan(pixels), _MEAN[1], pixels), 2, 0))
+    resized = [np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.BICUBIC)) for plane in planes]
+    return (np.dstack(resized).clip(0, 255) - _MEAN) / _SPREAD
 
 
 @lru_cache(maxsize=1)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.declaration import Contributions
 from klgui.core.text import called, levels
 from klgui.exploration.explanations.leaderboard import percent
 from klgui.exploration.explanations.saliency import PullMap

@@ -5,7 +5,7 @@ import pytest
 from msgspec import structs
 from scipy.spatial.distance import jensenshannon
 
-from klgui.classifiers.contributions import shapley
+from klgui.classifiers.declaration import shapley
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension, Observations
