@@ -6,8 +6,8 @@ from sklearn.mixture import GaussianMixture
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
 from klgui.densities import em, families
-from klgui.densities.fisher import fisher_scores
 from klgui.densities.encoder import Training
+from klgui.densities.fisher import fisher_scores
 from klgui.densities.histogram import fit_histograms
 from klgui.features.batch import Batch
 from klgui.features.extractor import Extractor, features_for
