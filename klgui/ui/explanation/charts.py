@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 from PIL import Image
 
-from klgui.classifiers.contributions import Contributions
+from klgui.classifiers.declaration import Contributions
 from klgui.core.text import called, levels
 from klgui.data.dataset import Motion
 from klgui.exploration.explanations.case import StageAnswer
