@@ -6,18 +6,15 @@ import numpy as np
 from msgspec import Struct
 
 from klgui.classifiers.one_class import NormalWindows
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 
-NORMAL = Parameter("normal", "Good class", "The class that is good. Every other is to be caught.", str, "")
+NORMAL = Parameter("normal", "Good class", "The class that is good. Every other is to be caught.", "")
 FALSE_ALARMS = Parameter(
     "false_alarms",
     "False alarms",
     "With a good class: the share of its samples that may raise the alarm.",
-    float,
     0.05,
-    (),
-    0.0,
-    1.0,
+    numbers=Numbers(float, 0.0, 1.0),
 )
 _LEAST_SCORE = 1e-37  # a run keeps its scores in 32 bits
 

@@ -17,8 +17,7 @@ from klgui.classifiers.declaration import (
 )
 from klgui.classifiers.nearest_class import DensityTransformer, centroids_of
 from klgui.classifiers.pairwise import SingleViewLearner
-from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter, bad_setting
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.densities.histogram import SMOOTHING, WEIGHTING, Histograms, probabilities
@@ -30,17 +29,13 @@ ALPHA = Parameter(
     "alpha",
     "Memory (alpha)",
     "The share of the last posterior in the next prior: 0 judges each moment alone, 1 forgets nothing.",
-    float,
     1.0,
-    (),
-    0.0,
-    1.0,
+    numbers=Numbers(float, 0.0, 1.0),
 )
 PRIOR = Parameter(
     "prior",
     "First prior",
     "Equal for all classes, or their training shares.",
-    str,
     "uniform",
     ("uniform", "shares"),
 )
@@ -48,7 +43,6 @@ SCORING = Parameter(
     "scoring",
     "Scoring",
     "By trajectory, a sample gets the class that leads at most steps. By event, every step counts by itself.",
-    str,
     "trajectory",
     ("trajectory", "event"),
 )
@@ -166,7 +160,7 @@ class BayesLearner(SingleViewLearner):
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
         if by_event and recipe.extractor.on_images:
-            raise KlguiError("scoring=event counts time steps, which images do not have.", "bad_setting")
+            raise bad_setting("scoring=event counts time steps, which images do not have.")
         encoder = cast(Histograms, recipe.fit_encoder(training, fitting))
         return EventTransformer(encoder, by_event), encoder.densities(training.batch, reading)
 

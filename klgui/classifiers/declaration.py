@@ -112,6 +112,14 @@ class Transformer(Struct, frozen=True, eq=False):
         return None
 
 
+class EncoderTransformer(Transformer, frozen=True, eq=False):
+    encoder: Encoder
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        return [self.encoder]
+
+
 @dataclass(frozen=True, eq=False)
 class Question:
     """Why did a head prefer one choice to another for this one sample?"""

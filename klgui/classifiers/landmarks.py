@@ -6,7 +6,7 @@ import numpy as np
 
 from klgui.core.diagnostics import Diagnostic, note
 from klgui.core.parallel import job_count
-from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.parameters import Numbers, Parameter, Settings, Value
 
 USUAL_COUNT, _GREATEST_COUNT, _LEAST_PER_CLASS = 2000, 4000, 2
 # Very many samples get fewer, so that their divergences fit in memory.
@@ -17,7 +17,6 @@ KERNEL = Parameter(
     "Kernel",
     "exact compares all pairs of training samples, and landmarks compares each with some of them. "
     "auto takes landmarks from a few thousand training samples on, where they are quicker.",
-    str,
     "auto",
     ("auto", "exact", "landmarks"),
 )
@@ -27,11 +26,8 @@ LANDMARKS: Parameter[int | None] = Parameter(
     f"How many training samples serve as landmarks: by default {USUAL_COUNT:,}, fewer for very many "
     "samples, and in an SVM on many "
     f"classes up to {_GREATEST_COUNT:,}. More are slower, and nearer to the exact result.",
-    int,
     None,
-    (),
-    2,
-    20_000,
+    numbers=Numbers(int, 2, 20_000),
 )
 
 

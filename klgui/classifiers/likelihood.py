@@ -10,6 +10,7 @@ from klgui.classifiers.declaration import (
     Classifier,
     ClassifierCost,
     DecisionHead,
+    EncoderTransformer,
     NodeProblem,
     Question,
     Size,
@@ -19,7 +20,7 @@ from klgui.classifiers.declaration import (
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import WEIGHTING
 from klgui.densities.mixture import MOST_ROWS, Mixtures, class_mixtures
 from klgui.densities.typical_windows import TypicalWindows
@@ -28,14 +29,10 @@ from klgui.features.batch import Batch, evenly, thinned
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
 
 
-class BagTransformer(Transformer, frozen=True, eq=False):
+class BagTransformer(EncoderTransformer, frozen=True, eq=False):
     """The evidence is the bags themselves, made when a head asks for them."""
 
     encoder: Mixtures | TypicalWindows
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
         return batch

@@ -15,6 +15,7 @@ from klgui.classifiers.declaration import (
     Classifier,
     Contributions,
     DecisionHead,
+    EncoderTransformer,
     NodeProblem,
     Pair,
     Question,
@@ -24,7 +25,7 @@ from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import WEIGHTING, Histograms, pooled
 from klgui.features.batch import Batch, evenly
 from klgui.measures.catalogue import DIRECTION
@@ -34,14 +35,10 @@ from klgui.measures.declaration import Measure
 _MOST_CALIBRATING = 500  # training samples, on which the sharpness is fitted
 
 
-class DensityTransformer(Transformer, frozen=True, eq=False):
+class DensityTransformer(EncoderTransformer, frozen=True, eq=False):
     """The evidence is each sample's counts, shape (samples, cells)."""
 
     encoder: Histograms
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     @property
     def histograms(self) -> Histograms:

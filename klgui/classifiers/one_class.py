@@ -17,14 +17,14 @@ from klgui.classifiers.declaration import (
     Classifier,
     ClassifierCost,
     DecisionHead,
+    EncoderTransformer,
     NodeProblem,
     Size,
-    Transformer,
 )
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, importing
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.local_windows import LOCAL, LOCAL_WINDOWS, NETWORK, WHOLE, LocalWindows, Look
 from klgui.features.batch import Batch, evenly, thinned
 from klgui.features.pretrained.weights import PRETRAINED
@@ -78,7 +78,7 @@ class Bank(Struct, frozen=True, eq=False):
         return distances.reshape([len(own) for own in look.centres])
 
 
-class NormalWindows(Transformer, frozen=True, eq=False):
+class NormalWindows(EncoderTransformer, frozen=True, eq=False):
     """Its evidence is a score, and then the x and y of the peak as shares of the sample's extent."""
 
     encoder: LocalWindows
@@ -118,10 +118,6 @@ class NormalWindows(Transformer, frozen=True, eq=False):
         ranges = np.maximum(np.median(raw[..., 0] - raw[..., 1], axis=0), 1e-6)
         found = replace(found, usual=np.column_stack([middle, np.maximum(high - low, 0.02), ranges]))
         return replace(found, held_out=found._score(raw))
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
         def evidence(content: Any) -> list[float]:

@@ -24,7 +24,7 @@ from klgui.classifiers.declaration import (
 from klgui.classifiers.recipe import Recipe
 from klgui.core import memory
 from klgui.core.parallel import blocks
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.densities.encoder import Encoder, Training
@@ -35,7 +35,9 @@ from klgui.measures.comparison import Comparison
 
 MOST_TERMS = 32  # in an explanation; the others count as one
 STREAMED = 2048  # samples whose densities are held at a time
-NEIGHBOURS = Parameter("neighbours", "Neighbours", "How many training samples vote.", int, 3, (), 1, 1000)
+NEIGHBOURS = Parameter(
+    "neighbours", "Neighbours", "How many training samples vote.", 3, numbers=Numbers(int, 1, 1000)
+)
 
 
 class DivergenceTransformer(Transformer, frozen=True, eq=False):

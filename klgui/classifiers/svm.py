@@ -29,7 +29,7 @@ from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_pa
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
 from klgui.classifiers.pairwise import DivergenceTransformer, PairwiseHead, SingleViewLearner, fit_transformer
 from klgui.core.parallel import blocks, importing, parallel_map
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.features.batch import Batch
@@ -46,21 +46,21 @@ GAMMA: Parameter[float | None] = Parameter(
     "gamma",
     "Kernel sharpness",
     "The kernel is exp(-gamma x divergence / the median training divergence). Tuned by default.",
-    float,
     None,
-    (),
-    1e-3,
-    1e3,
+    numbers=Numbers(float, 1e-3, 1e3),
 )
 PENALTY: Parameter[float | None] = Parameter(
-    "C", "Penalty (C)", "The cost of a training mistake. Tuned by default.", float, None, (), 1e-4, 1e5
+    "C",
+    "Penalty (C)",
+    "The cost of a training mistake. Tuned by default.",
+    None,
+    numbers=Numbers(float, 1e-4, 1e5),
 )
 REPAIR: Parameter[str | None] = Parameter(
     "repair",
     "Indefinite kernels",
     "clip drops the kernel's negative eigenvalues and projects new samples in the same way. "
     "It is the default. Landmarks need no repair.",
-    str,
     None,
     ("clip", "none"),
 )

@@ -51,9 +51,9 @@ def _entry(declaration: Any, parameters: Sequence[Parameter[Any]], *fields: str)
 
 
 def _values(parameter: Parameter[Any]) -> str:
-    if parameter.kind in (int, float):
-        return f"{parameter.minimum:g} to {parameter.maximum:g}"
-    return "yes, no" if parameter.kind is bool else ", ".join(parameter.choices) or "text"
+    if numbers := parameter.numbers:
+        return f"{numbers.minimum:g} to {numbers.maximum:g}"
+    return "yes, no" if isinstance(parameter.default, bool) else ", ".join(parameter.choices) or "text"
 
 
 def _meaning(parameter: Parameter[Any]) -> str:

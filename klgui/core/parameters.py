@@ -19,17 +19,27 @@ _FLAGS = dict.fromkeys(("yes", "true", "on", "1"), True) | dict.fromkeys(("no", 
 
 
 @dataclass(frozen=True)
+class Numbers:
+    """Those that a setting takes."""
+
+    kind: type[int] | type[float]
+    minimum: float = -math.inf
+    maximum: float = math.inf
+
+
+@dataclass(frozen=True)
 class Parameter(Generic[T]):
-    """One `--set` key. A default of None means that the value is chosen from the data."""
+    """One `--set` key. A default of None means that the value is chosen from the data.
+
+    Without `choices` or `numbers` it takes yes or no if its default is one of those, and otherwise any text.
+    """
 
     key: str
     title: str
     help: str
-    kind: type[int] | type[float] | type[str] | type[bool]
     default: T
     choices: tuple[str, ...] = ()
-    minimum: float = -math.inf
-    maximum: float = math.inf
+    numbers: Numbers | None = None
     unit: str = ""
 
     def read(self, settings: Settings) -> T:
@@ -43,25 +53,29 @@ class Parameter(Generic[T]):
                 if choice.casefold() == text.casefold():
                     return choice
             raise self._refusal(given, "one of " + ", ".join(self.choices))
-        if self.kind is str:
-            return str(given)
-        if self.kind is bool:
+        if isinstance(self.default, bool):
             if text.lower() not in _FLAGS:
                 raise self._refusal(given, "yes or no")
             return _FLAGS[text.lower()]
-        noun = "a whole number" if self.kind is int else "a number"
+        if not (numbers := self.numbers):
+            return str(given)
+        noun = "a whole number" if numbers.kind is int else "a number"
         try:
             number = float(amount_in(text, self.unit) if self.unit else text)
         except ValueError:
             raise self._refusal(given, noun) from None
-        if not math.isfinite(number) or (self.kind is int and not number.is_integer()):
+        if not math.isfinite(number) or (numbers.kind is int and not number.is_integer()):
             raise self._refusal(given, noun)
-        if not self.minimum <= number <= self.maximum:
-            raise self._refusal(given, f"{noun} from {self.minimum:g} to {self.maximum:g}")
-        return self.kind(number)
+        if not numbers.minimum <= number <= numbers.maximum:
+            raise self._refusal(given, f"{noun} from {numbers.minimum:g} to {numbers.maximum:g}")
+        return numbers.kind(number)
 
     def _refusal(self, given: Value, expected: str) -> KlguiError:
-        return KlguiError(f"The setting {self.key} must be {expected}, not '{given}'.", "bad_setting")
+        return bad_setting(f"The setting {self.key} must be {expected}, not '{given}'.")
+
+
+def bad_setting(text: str) -> KlguiError:
+    return KlguiError(text, "bad_setting")
 
 
 def checked(settings: Settings, parameters: Iterable[Parameter[Any]]) -> dict[str, Value]:
@@ -73,6 +87,6 @@ def checked(settings: Settings, parameters: Iterable[Parameter[Any]]) -> dict[st
         if parameter is None:
             close = difflib.get_close_matches(key.casefold(), known, n=1)
             hint = f"Did you mean {known[close[0]].key}?" if close else "`klgui methods` lists them all."
-            raise KlguiError(f"There is no setting called '{key}'. {hint}", "bad_setting")
+            raise bad_setting(f"There is no setting called '{key}'. {hint}")
         parsed[parameter.key] = parameter.parse(value)
     return parsed

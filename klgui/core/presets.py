@@ -44,7 +44,7 @@ PRESETS = {
 }
 
 PRESET: Parameter[str | None] = Parameter(
-    "preset", "Paper's settings", "The settings of a published protocol.", str, None, tuple(PRESETS)
+    "preset", "Paper's settings", "The settings of a published protocol.", None, tuple(PRESETS)
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.units import METRES, SECONDS
 
 Number = TypeVar("Number", int, float)
@@ -21,13 +21,13 @@ ALL_RATERS = "all"
 
 def text_setting(key: str, title: str, help: str, choices: tuple[str, ...] = ()) -> Parameter[str | None]:
     """One that the data settles unless it is given."""
-    return Parameter(key, title, help, str, None, choices)
+    return Parameter(key, title, help, None, choices)
 
 
 def number_setting(
     key: str, title: str, help: str, kind: type[Number], limits: tuple[float, float], unit: str = ""
 ) -> Parameter[Number | None]:
-    return Parameter(key, title, help, kind, None, (), *limits, unit)
+    return Parameter(key, title, help, None, numbers=Numbers(kind, *limits), unit=unit)
 
 
 KIND = text_setting(
@@ -61,16 +61,13 @@ MIN_CONFIDENCE = Parameter(
     "min_confidence",
     "Lowest confidence",
     "Points of a pose with a lower likelihood or score are left out.",
-    float,
     0.5,
-    minimum=0,
-    maximum=1,
+    numbers=Numbers(float, 0, 1),
 )
 BAD_FIXES = Parameter(
     "bad_fixes",
     "Bad positions",
     "Whether to drop positions that stand for no fix, and lone jumps out and back.",
-    str,
     "drop",
     ("drop", "keep"),
 )
@@ -87,10 +84,8 @@ SMOOTH = Parameter(
     "smooth",
     "Smooth positions over",
     "Positions are averaged over this long.",
-    float,
     0.0,
-    minimum=0,
-    maximum=1e9,
+    numbers=Numbers(float, 0, 1e9),
     unit="s",
 )
 GAP = number_setting(
@@ -213,7 +208,6 @@ UNSCORED = Parameter(
     "unscored",
     "Call unscored time",
     "A class for the time between the bouts of a scored recording. By default it has no label.",
-    str,
     "",
 )
 UNSCORED_FIX = SetOption(UNSCORED.key, ("other",), advice="Make unscored time a class with {flag}.")

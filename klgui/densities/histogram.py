@@ -12,7 +12,7 @@ import numpy as np
 
 from klgui.core.errors import KlguiError
 from klgui.core.limits import MAX_BINS, MAX_JOINT_CELLS
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import thinned
@@ -21,7 +21,7 @@ from klgui.features.selection import per_dimension
 
 OFFSET = 1e-10  # added to every probability, so that KL stays finite with no smoothing at all
 TAIL = 0.005  # the share at each end that does not stretch the range, and falls into the end bins
-DEFAULT_BINS = 40
+DEFAULT_BINS, MAX_SMOOTHING = 40, 1000.0
 _MOST_LEVELS = 2000  # with more distinct values, a bin holds too many for their steps to show
 
 BINS: Parameter[int | None] = Parameter(
@@ -29,23 +29,23 @@ BINS: Parameter[int | None] = Parameter(
     "Bins",
     f"Bins per dimension. By default {DEFAULT_BINS}, and up to 16 in a joint histogram. "
     "Values that come in steps may get fewer, so that each bin holds as many steps.",
-    int,
     None,
-    (),
-    2,
-    MAX_BINS,
+    numbers=Numbers(int, 2, MAX_BINS),
 )
 BINS_B: Parameter[int | None] = Parameter(
-    "bins_b", "Bins of B", "In compare, B's bins where they differ from A's.", int, None, (), 2, MAX_BINS
+    "bins_b",
+    "Bins of B",
+    "In compare, B's bins where they differ from A's.",
+    None,
+    numbers=Numbers(int, 2, MAX_BINS),
 )
 DIMENSION_BINS = Parameter(
-    "dimension_bins", "Bins of single dimensions", "Exactly so many, as speed:80,depth:20.", str, ""
+    "dimension_bins", "Bins of single dimensions", "Exactly so many, as speed:80,depth:20.", ""
 )
 BINNING = Parameter(
     "binning",
     "Bin edges",
     "Bins of equal width, or quantile bins that each hold an equal share of the training data.",
-    str,
     "width",
     ("width", "quantile"),
 )
@@ -53,18 +53,14 @@ SMOOTHING = Parameter(
     "smoothing",
     "Smoothing",
     "A count added to every bin, so that an empty bin does not rule KL. JS and earth mover's need none.",
-    float,
     0.5,
-    (),
-    0.0,
-    1000.0,
-    "per bin",
+    numbers=Numbers(float, 0.0, MAX_SMOOTHING),
+    unit="per bin",
 )
 WEIGHTING = Parameter(
     "weighting",
     "Weight in a class",
     "Each sample weighs the same in its class, or each row does, so that a long sample counts for more.",
-    str,
     "samples",
     ("samples", "rows"),
 )

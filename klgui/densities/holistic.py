@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from PIL import Image
 
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.encoder import Density, Encoder, Training
@@ -17,12 +17,9 @@ HOLISTIC_SIZE = Parameter(
     "holistic_size",
     "Whole-image size",
     "Larger images are shrunk to this longest side.",
-    int,
     128,
-    (),
-    1,
-    512,
-    "px",
+    numbers=Numbers(int, 1, 512),
+    unit="px",
 )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from klgui.core import helpers
 from klgui.core.parallel import blocks, parallel_map
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.images.settings import DEFAULT_SIDE
 from klgui.densities.em import fit_each, fit_mixture
@@ -26,11 +26,8 @@ COMPONENTS: Parameter[int | None] = Parameter(
     "Components",
     "Gaussians in a mixture. By default 16 for an image and 4 otherwise; "
     "four times that if all samples share it.",
-    int,
     None,
-    (),
-    1,
-    256,
+    numbers=Numbers(int, 1, 256),
 )
 
 

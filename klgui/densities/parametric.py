@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Parameter, Settings, bad_setting
 from klgui.core.progress import Progress
 from klgui.densities import families
 from klgui.densities.encoder import Density, Encoder, Training
@@ -19,13 +18,12 @@ SUPPORTS = {
 }
 
 COVARIANCE = Parameter(
-    "covariance", "Covariance", "Whether dimensions may go together.", str, "full", ("full", "diagonal")
+    "covariance", "Covariance", "Whether dimensions may go together.", "full", ("full", "diagonal")
 )
 FAMILIES = Parameter(
     "families",
     "Family of each dimension",
     f"As visits:poisson,share:beta, from {', '.join(SUPPORTS)}. Dimensions not named are Gaussian.",
-    str,
     "",
 )
 
@@ -128,15 +126,14 @@ def _gaussians(extractor: Extractor, training: Training, settings: Settings, pro
 def _products(extractor: Extractor, training: Training, settings: Settings, progress: Progress) -> Encoder:
     rows = training.batch.pooled(extractor, progress)
     names = ["gaussian"] * len(extractor.dimensions)
-    family = Parameter(FAMILIES.key, "", "", str, "", tuple(SUPPORTS))
+    family = Parameter(FAMILIES.key, "", "", "", tuple(SUPPORTS))
     for place, (given,) in per_dimension(FAMILIES, settings, extractor.dimensions, 1).items():
         names[place] = name = str(family.parse(given))
         fitting = fitting_families(rows[:, place], extractor.support(place))
         if name not in fitting:
-            raise KlguiError(
+            raise bad_setting(
                 f"The {name} family needs {SUPPORTS[name]}, which {extractor.dimensions[place].name} "
-                f"does not keep to. Use {' or '.join(fitting)} for it.",
-                "bad_setting",
+                f"does not keep to. Use {' or '.join(fitting)} for it."
             )
     tops = tuple(int(top) for top in np.nanmax(rows, axis=0, initial=1))
     scaling = Scaling.fit(extractor, training.batch, settings, progress.silent())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from msgspec import Struct
 
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.histogram import rounding, value_range
 from klgui.features.batch import Batch
@@ -19,11 +19,8 @@ VARIANCE_FLOOR: Parameter[float | None] = Parameter(
     "Variance floor",
     f"Added to every variance: {IMAGE_FLOOR:g} for images, on the 0-255 scale; "
     f"otherwise {RELATIVE_FLOOR:g} of the training data's variance.",
-    float,
     None,
-    (),
-    1e-6,
-    1e6,
+    numbers=Numbers(float, 1e-6, 1e6),
 )
 
 

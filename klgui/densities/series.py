@@ -117,7 +117,6 @@ ASPECT = Parameter(
     "aspect",
     "Aspect of order",
     "What is read from the order of the rows: changes, phases, patterns, all three, or delays.",
-    str,
     "all",
     ("all", *_ASPECTS),
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Density, Encoder, Training
 from klgui.features.batch import Batch, thinned
@@ -17,7 +17,7 @@ _LEAST_TEXTURED = 8  # an image with fewer such windows is known by its flat one
 _ROWS_PER_CENTRE, _STEPS = 32, 5
 
 CENTRES = Parameter(
-    "centres", "Typical windows", "How many windows stand for each class.", int, 256, (), 1, 4096
+    "centres", "Typical windows", "How many windows stand for each class.", 256, numbers=Numbers(int, 1, 4096)
 )
 
 

@@ -25,14 +25,12 @@ ORDER = Parameter(
     "order",
     "Use the order in time",
     "Also looks at changes, phases and patterns, and keeps them where they help on the training part.",
-    bool,
     True,
 )
 PATH = Parameter(
     "path",
     "Use the path's shape and direction",
     "Switch it off where the way that a track heads, such as north or left, is no part of the question.",
-    bool,
     True,
 )
 

@@ -25,7 +25,6 @@ DENSITY = Parameter(
     "density",
     "Density",
     "How a bag is summarised.",
-    str,
     "histogram",
     tuple(name for name in DENSITIES if name != LOCAL_WINDOWS.name),
 )
@@ -33,11 +32,10 @@ MEASURE: Parameter[str | None] = Parameter(
     "measure",
     "Measure",
     "How two densities are compared. By default js for histograms, kl or euclidean otherwise.",
-    str,
     None,
     tuple(dict.fromkeys(measure.name for measure in MEASURES)),
 )
-CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", str, "svm", tuple(CLASSIFIERS))
+CLASSIFIER = Parameter("classifier", "Classifier", "How a class is chosen.", "svm", tuple(CLASSIFIERS))
 
 
 def densities_for(dataset: Dataset, feature: str) -> list[Density]:

@@ -9,8 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings, Value
+from klgui.core.parameters import Parameter, Settings, Value, bad_setting
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import Feature
@@ -41,7 +40,6 @@ FEATURE: Parameter[str | None] = Parameter(
     "features",
     "Features",
     "What a sample is a bag of. Images: pixels for histograms, dct for Gaussians and mixtures.",
-    str,
     None,
     tuple(FEATURES),
 )
@@ -74,7 +72,7 @@ def features_of(dataset: Dataset) -> list[Feature]:
 def require_time(dataset: Dataset, what: str) -> None:
     if not has_time(dataset):
         text = f"{what} reads the order of the rows, and {dataset.name} has no time column."
-        raise KlguiError(text, "bad_setting")
+        raise bad_setting(text)
 
 
 class Extractor(Struct, frozen=True):
@@ -92,9 +90,7 @@ class Extractor(Struct, frozen=True):
         feature = FEATURES[FEATURE.read(settings) or suited[0].name]
         if feature not in suited:
             names = " or ".join(other.name for other in features_of(dataset))
-            raise KlguiError(
-                f"features={feature.name} does not suit {dataset.kind}. Use {names}.", "bad_setting"
-            )
+            raise bad_setting(f"features={feature.name} does not suit {dataset.kind}. Use {names}.")
         if feature.needs_time:
             require_time(dataset, f"features={feature.name}")
         own = {
@@ -112,9 +108,7 @@ class Extractor(Struct, frozen=True):
         # A preset's dimensions are among the plainest feature's.
         columns = chosen_columns(settings if feature is suited[0] else given, every)
         if dataset.kind == "images" and (RANGES.read(settings) or dataset.labelling.cleaning.ranges):
-            raise KlguiError(
-                "Range filters and the yucel2019 preset are for tracks and tables, not images.", "bad_setting"
-            )
+            raise bad_setting("Range filters and the yucel2019 preset are for tracks and tables, not images.")
         dimensions = tuple(every[column] for column in columns)
         plain = suited[0].dimensions(dataset, own)
         ranges = narrowed(chosen_ranges(settings, plain), dataset.labelling.cleaning.ranges, plain)

@@ -23,7 +23,6 @@ DERIVE = Parameter(
     "derive",
     "Measures of your own",
     "Formulas over the dimensions, as NAME=FORMULA with semicolons between them.",
-    str,
     "",
 )
 FUNCTIONS: dict[str, np.ufunc] = {

@@ -7,24 +7,20 @@ from typing import Any
 import numpy as np
 
 from klgui.core.cache import digest
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.data.dataset import Picture
 
 OCCLUSION = Parameter(
     "occlusion",
     "Hidden share of each test image",
     "A rectangle at a random place covers this share of every test image. Training images stay whole.",
-    float,
     0.0,
-    (),
-    0.0,
-    0.9,
+    numbers=Numbers(float, 0.0, 0.9),
 )
 OCCLUDER = Parameter(
     "occluder",
     "What hides it",
     "The rectangle is black, mid-grey, or a texture of random grey squares.",
-    str,
     "black",
     ("black", "grey", "texture"),
 )

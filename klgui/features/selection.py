@@ -4,22 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings, bad_setting
 from klgui.core.presets import PRESET, PRESETS
 from klgui.core.text import listed
 from klgui.data.dataset import Dimension
 from klgui.features.formulas import named_formulas
 
-DIMENSIONS = Parameter(
-    "dimensions", "Dimensions", "The dimensions to use, as a,b,c. By default all.", str, ""
-)
+DIMENSIONS = Parameter("dimensions", "Dimensions", "The dimensions to use, as a,b,c. By default all.", "")
 RANGES = Parameter(
-    "ranges",
-    "Range filters",
-    "Rows outside a range are left out, as speed:0.5:2,acceleration:0:10.",
-    str,
-    "",
+    "ranges", "Range filters", "Rows outside a range are left out, as speed:0.5:2,acceleration:0:10.", ""
 )
 
 Range = tuple[int, float, float]
@@ -40,20 +33,14 @@ def per_dimension(
         name, *values = (piece.strip() for piece in item.rsplit(":", fields))
         place = places.get(name, places.get(name.casefold()))
         if len(values) != fields:
-            raise KlguiError(
-                f"The setting {parameter.key} cannot hold '{item}'. {parameter.help}", "bad_setting"
-            )
+            raise bad_setting(f"The setting {parameter.key} cannot hold '{item}'. {parameter.help}")
         if place is not None:
             found[place] = values
         elif not lenient:
             known = listed((d.name for d in dimensions), 12)
-            raise KlguiError(
-                f"The setting {parameter.key} names '{name}', but the dimensions are {known}.", "bad_setting"
-            )
+            raise bad_setting(f"The setting {parameter.key} names '{name}', but the dimensions are {known}.")
     if text.strip() and not found:
-        raise KlguiError(
-            f"The preset {preset} is for {PRESETS[str(preset)].kind}, which this data is not.", "bad_setting"
-        )
+        raise bad_setting(f"The preset {preset} is for {PRESETS[str(preset)].kind}, which this data is not.")
     return found
 
 
@@ -66,14 +53,12 @@ def chosen_columns(settings: Settings, dimensions: tuple[Dimension, ...]) -> tup
 
 
 def chosen_ranges(settings: Settings, dimensions: tuple[Dimension, ...]) -> tuple[Range, ...]:
-    bound = Parameter(RANGES.key, "", "", float, 0.0)
+    bound = Parameter(RANGES.key, "", "", 0.0, numbers=Numbers(float))
     ranges = []
     for place, ends in per_dimension(RANGES, settings, dimensions, 2).items():
         low, high = (float(bound.parse(end)) for end in ends)
         if low >= high:
-            raise KlguiError(
-                f"The range of {dimensions[place].name} must run from low to high.", "bad_setting"
-            )
+            raise bad_setting(f"The range of {dimensions[place].name} must run from low to high.")
         ranges.append((place, low, high))
     return tuple(ranges)
 
@@ -85,8 +70,7 @@ def narrowed(
     names, found = [d.name for d in dimensions], {place: (low, high) for place, low, high in ranges}
     for name, (low, high) in further.items():
         if name not in names:
-            text = f"A range names '{name}', but the dimensions are {listed(names, 12)}."
-            raise KlguiError(text, "bad_setting")
+            raise bad_setting(f"A range names '{name}', but the dimensions are {listed(names, 12)}.")
         least, most = found.get(names.index(name), (low, high))
         found[names.index(name)] = max(low, least), min(high, most)
     return tuple((place, low, high) for place, (low, high) in found.items())

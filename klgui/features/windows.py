@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.data.dataset import Dataset, Dimension, Picture
 from klgui.features.declaration import Feature
 from klgui.features.pixels import decoded, in_colour, own_channels
@@ -17,17 +17,18 @@ WINDOWS_WANTED = 4000
 MEAN_SCALE = "mean_scale"
 
 COEFFICIENTS = Parameter(
-    "coefficients", "DCT coefficients", "How many coefficients describe a window.", int, 32, (), 1, 64
+    "coefficients",
+    "DCT coefficients",
+    "How many coefficients describe a window.",
+    32,
+    numbers=Numbers(int, 1, 64),
 )
 STRIDE: Parameter[int | None] = Parameter(
     "stride",
     "Window stride",
     "Pixels from one window to the next. By default, what gives about 4,000 windows.",
-    int,
     None,
-    (),
-    1,
-    64,
+    numbers=Numbers(int, 1, 64),
 )
 
 # JPEG's order and its full-range YCbCr, here with no offset on the two colour channels.

@@ -12,7 +12,6 @@ DIRECTION = Parameter(
     "direction",
     "Direction",
     "KL(sample, class) ranks classes as maximum likelihood does; KL(class, sample) is ruled by empty bins.",
-    str,
     "sample-class",
     ("sample-class", "class-sample", "symmetric"),
 )

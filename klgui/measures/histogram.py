@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 from klgui.measures.binwise import bins_needed, cityblock, summed_over_bins
 from klgui.measures.declaration import Context, Function, Measure, both_ways, reverse
 
@@ -15,7 +15,11 @@ HISTOGRAM_MEASURES: list[Measure] = []
 _TINY = 1e-30  # stands in for zero under a logarithm or a division
 
 RHO = Parameter(
-    "rho", "Power", "The power in the probability product: 0.5 is Bhattacharyya's.", float, 1.0, (), 0.1, 4.0
+    "rho",
+    "Power",
+    "The power in the probability product: 0.5 is Bhattacharyya's.",
+    1.0,
+    numbers=Numbers(float, 0.1, 4.0),
 )
 
 

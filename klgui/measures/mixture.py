@@ -10,13 +10,15 @@ from functools import partial
 import numpy as np
 
 from klgui.core.parallel import blocks, importing
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 from klgui.densities.em import natural, unpack
 from klgui.measures.declaration import Context, Function, Measure
 
 Probes = tuple[np.ndarray, np.ndarray]  # lifted points (n, probes, 2d + 1) and their weights (n, probes)
 
-DRAWS = Parameter("draws", "Monte Carlo draws", "Draws from each mixture.", int, 256, (), 16, 1_000_000)
+DRAWS = Parameter(
+    "draws", "Monte Carlo draws", "Draws from each mixture.", 256, numbers=Numbers(int, 16, 1_000_000)
+)
 _TILE = 512  # rows and columns of one product
 
 
@@ -137,7 +139,6 @@ APPROXIMATION = Parameter(
     "approximation",
     "Approximation",
     "How KL between mixtures is estimated. ala fails where components share their means, as in DCT windows.",
-    str,
     "matching",
     tuple(APPROXIMATIONS),
 )

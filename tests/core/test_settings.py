@@ -1,15 +1,15 @@
 import pytest
 
 from klgui.core.errors import AmbiguousInputError, KlguiError
-from klgui.core.parameters import Parameter, checked
+from klgui.core.parameters import Numbers, Parameter, checked
 from klgui.core.presets import with_preset
 from klgui.core.text import counted, listed, natural_key
 
 PARAMETERS = [
-    Parameter("bins", "", "", int, 10, minimum=2, maximum=100),
-    Parameter("rate", "", "", float, 0.5),
-    Parameter("flag", "", "", bool, False),
-    Parameter("side", "", "", str, "left", ("left", "right")),
+    Parameter("bins", "", "", 10, numbers=Numbers(int, 2, 100)),
+    Parameter("rate", "", "", 0.5, numbers=Numbers(float)),
+    Parameter("flag", "", "", False),
+    Parameter("side", "", "", "left", ("left", "right")),
 ]
 
 

@@ -39,7 +39,6 @@ PROJECTION = Parameter(
     "projection",
     "Slices in depth",
     "A z-stack becomes one image by each pixel's greatest value, by its mean, or by the middle slice.",
-    str,
     "max",
     ("max", "mean", "middle"),
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Parameter, bad_setting
 from klgui.core.progress import Progress
 
 NAME = "dinov2-small"
@@ -29,7 +29,6 @@ PRETRAINED = Parameter(
     "pretrained",
     "Pretrained network",
     f"Adds a network's view to auto: {NAME} ({MEGABYTES} MB to fetch), or a folder with its files.",
-    str,
     "",
 )
 
@@ -123,10 +122,8 @@ def _in_folder(source: str) -> Path:
     path = Path(source).expanduser()
     path = path / FILE if path.is_dir() else path
     if not path.is_file():
-        text = (
-            f"The setting pretrained must be {NAME} or a folder with its {FILE}, and '{source}' is neither."
-        )
-        raise KlguiError(text, "bad_setting")
+        wanted = f"{NAME} or a folder with its {FILE}"
+        raise bad_setting(f"The setting pretrained must be {wanted}, and '{source}' is neither.")
     return path
 
 

@@ -83,7 +83,7 @@ class ParameterForm(QWidget):
 
     def _field(self, parameter: Parameter[Any], value: Value | None) -> Choice | QLineEdit:
         default = "Automatic" if parameter.default is None else _text(parameter.default)
-        choices = parameter.choices or (("yes", "no") if parameter.kind is bool else ())
+        choices = parameter.choices or (("yes", "no") if isinstance(parameter.default, bool) else ())
         if choices:
             options = {"" if own == default else own: _words(parameter.key, own) for own in choices}
             choice = Choice(options if "" in options else {"": default, **options}, "", self._edited)

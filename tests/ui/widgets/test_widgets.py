@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QGuiApplication, QImage, QPainte
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 from klgui.figures.bars import Bar, bar_list
 from klgui.figures.chart import Chart
 from klgui.ui.theme import theme
@@ -55,8 +55,8 @@ def test_the_gallery_decodes_only_what_is_in_view_and_reports_clicks(qtbot, jobs
 
 
 def test_a_form_gives_only_what_was_set_and_refuses_a_bad_value(qtbot):
-    bins = Parameter("bins", "Bins", "", int, 40, minimum=2, maximum=100)
-    form = ParameterForm([bins, Parameter("joint", "Joint", "", bool, False)])
+    bins = Parameter("bins", "Bins", "", 40, numbers=Numbers(int, 2, 100))
+    form = ParameterForm([bins, Parameter("joint", "Joint", "", False)])
     qtbot.addWidget(form)
     assert form.values() == {}
     qtbot.keyClick(form.fields["joint"], Qt.Key.Key_Up)

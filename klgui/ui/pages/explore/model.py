@@ -12,7 +12,7 @@ from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset
 from klgui.data.labelling import Labelling
 from klgui.data.tree import ClassTree
-from klgui.densities.histogram import DEFAULT_BINS, SMOOTHING
+from klgui.densities.histogram import DEFAULT_BINS, MAX_SMOOTHING, SMOOTHING
 from klgui.exploration.distributions.contrast import Contrasts
 from klgui.exploration.distributions.leaning import Leaning, leanings
 from klgui.exploration.distributions.significance import (
@@ -36,7 +36,7 @@ class ExploreSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     view: Literal["distributions", "joint", "map", "statistics", "kinds", "measures"] = "distributions"
     measure: Literal["kl", "js", "emd"] = "js"
     bins: Annotated[int, msgspec.Meta(ge=2, le=MOST_BINS)] = DEFAULT_BINS
-    smoothing: Annotated[float, msgspec.Meta(ge=0, le=SMOOTHING.maximum)] = SMOOTHING.default
+    smoothing: Annotated[float, msgspec.Meta(ge=0, le=MAX_SMOOTHING)] = SMOOTHING.default
     feature: str = ""  # empty for the measurements of images, or else the plainest
     unticked: tuple[str, ...] = ()  # names of dimensions
     all_classes: bool = False
