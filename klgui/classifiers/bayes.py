@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 
 from klgui.classifiers.declaration import (
-    Classifier,
     Contributions,
     DecisionHead,
     NodeProblem,
@@ -156,6 +155,13 @@ def next_prior(posterior: np.ndarray, first_prior: np.ndarray, alpha: float) -> 
 
 
 class BayesLearner(SingleViewLearner):
+    name = "bayes"
+    title = "Sequential Bayes"
+    sentence = "Updates its belief in each class at every observation."
+    densities = ("histogram", "joint-histogram")
+    uses_measure = False
+    parameters = (ALPHA, PRIOR, SCORING, WEIGHTING)
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
@@ -179,14 +185,3 @@ class BayesLearner(SingleViewLearner):
             ALPHA.read(settings),
             transformer.by_event,
         )
-
-
-BAYES = Classifier(
-    "bayes",
-    "Sequential Bayes",
-    "Updates its belief in each class at every observation.",
-    BayesLearner,
-    ("histogram", "joint-histogram"),
-    uses_measure=False,
-    parameters=(ALPHA, PRIOR, SCORING, WEIGHTING),
-)

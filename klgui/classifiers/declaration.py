@@ -208,7 +208,15 @@ class ClassifierCost:
 
 @dataclass(frozen=True)
 class Learner:
-    """Fits the parts of a model; `Model.fit` calls it."""
+    """Each subclass is a classifier. With a method it fits the parts of a model; `Model.fit` calls it."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    sentence: ClassVar[str]
+    densities: ClassVar[tuple[str, ...] | None] = None  # None: any
+    uses_measure: ClassVar[bool] = True
+    parameters: ClassVar[tuple[Parameter[Any], ...]] = ()
+    libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, which a run does while it encodes the samples
 
     method: ResolvedMethod
 
@@ -231,15 +239,3 @@ class Learner:
     def divergences(self, training: Training, progress: Progress) -> np.ndarray:
         """Shape (samples, samples): from each training sample to each other, under the method's measure."""
         raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Classifier:
-    name: str
-    title: str
-    sentence: str
-    learner: type[Learner]
-    densities: tuple[str, ...] | None = None  # None: any
-    uses_measure: bool = True
-    parameters: tuple[Parameter[Any], ...] = ()
-    libraries: tuple[str, ...] = ()  # slow to import, which a run does while it encodes the samples

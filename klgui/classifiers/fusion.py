@@ -10,7 +10,6 @@ import numpy as np
 from klgui.classifiers.calibration import Calibration, softmax
 from klgui.classifiers.declaration import (
     SHAPLEY_NOTE,
-    Classifier,
     ClassifierCost,
     Contributions,
     DecisionHead,
@@ -148,6 +147,11 @@ class FusionLearner(Learner):
     `pairwise` gives bags a machine for every two choices. `spread` is how far the weights may plausibly lie
     from their priors, as a logarithm, and `ridge` is the usual one.
     """
+
+    name = "fusion"
+    title = "Fused views"
+    sentence = "Weighs several views of the data into one kernel."
+    libraries = ("scipy.optimize",)
 
     def head_share(self, training: Training) -> float:
         """On landmarks, it is the heads that encode and compare the other samples."""
@@ -320,12 +324,3 @@ def _priors(views: list[Recipe], scales: np.ndarray) -> np.ndarray:
     if scales[alike].any():
         priors[alike] *= np.maximum(scales[alike] / scales[alike].mean(), 0.01)
     return priors
-
-
-FUSION = Classifier(
-    "fusion",
-    "Fused views",
-    "Weighs several views of the data into one kernel.",
-    FusionLearner,
-    libraries=("scipy.optimize",),
-)

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import (
-    Classifier,
     ClassifierCost,
     DecisionHead,
     EncoderTransformer,
@@ -76,6 +75,13 @@ class LikelihoodHead(DecisionHead, frozen=True, eq=False):
 
 
 class LikelihoodLearner(BagLearner):
+    name = "likelihood"
+    title = "Maximum likelihood"
+    sentence = "Fits one mixture to each class, and takes the class most likely to have produced the sample."
+    densities = ("mixture",)
+    uses_measure = False
+    parameters = (WEIGHTING,)
+
     def cost(self, size: Size) -> ClassifierCost:
         fitted, scored = min(size.rows * size.train, MOST_ROWS * size.classes), min(size.rows, SCORED_ROWS)
         work = 1.6e-3 * fitted + size.classes * (4 + 6e-5 * scored * (size.test + 200))
@@ -92,14 +98,3 @@ class LikelihoodLearner(BagLearner):
         likelihoods = head.log_likelihoods(training.batch.take(judges), scoring)
         fit = fit_sharpness(likelihoods, problem.targets[judges], problem.weights[judges])
         return replace(head, sharpness=fit.sharpness)
-
-
-LIKELIHOOD = Classifier(
-    "likelihood",
-    "Maximum likelihood",
-    "Fits one mixture to each class, and takes the class most likely to have produced the sample.",
-    LikelihoodLearner,
-    ("mixture",),
-    uses_measure=False,
-    parameters=(WEIGHTING,),
-)

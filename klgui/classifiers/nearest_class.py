@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import (
-    Classifier,
     Contributions,
     DecisionHead,
     EncoderTransformer,
@@ -93,6 +92,12 @@ def centroids_of(
 
 
 class NearestClassLearner(SingleViewLearner):
+    name = "nearest-class"
+    title = "Nearest class"
+    sentence = "Takes the class whose pooled histograms differ least from the sample's."
+    densities = ("histogram", "joint-histogram")
+    parameters = (DIRECTION, WEIGHTING)
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         fitting, reading = progress.parts(1, 3)
         transformer = DensityTransformer(cast(Histograms, self.recipe.fit_encoder(training, fitting)))
@@ -109,13 +114,3 @@ class NearestClassLearner(SingleViewLearner):
         divergences = head.divergences(evidence[problem.rows[calibrating]], progress)
         fit = fit_sharpness(-divergences, problem.targets[calibrating], problem.weights[calibrating])
         return replace(head, sharpness=fit.sharpness)
-
-
-NEAREST_CLASS = Classifier(
-    "nearest-class",
-    "Nearest class",
-    "Takes the class whose pooled histograms differ least from the sample's.",
-    NearestClassLearner,
-    ("histogram", "joint-histogram"),
-    parameters=(DIRECTION, WEIGHTING),
-)

@@ -13,14 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.classifiers.calibration import softmax
-from klgui.classifiers.declaration import (
-    Classifier,
-    ClassifierCost,
-    DecisionHead,
-    EncoderTransformer,
-    NodeProblem,
-    Size,
-)
+from klgui.classifiers.declaration import ClassifierCost, DecisionHead, EncoderTransformer, NodeProblem, Size
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, importing
 from klgui.core.progress import Progress
@@ -191,6 +184,12 @@ class OneClassHead(DecisionHead, frozen=True, eq=False):
 
 
 class OneClassLearner(SingleViewLearner):
+    name = "one-class"
+    title = "Learning from good ones"
+    sentence = "Learns the windows of good samples, and scores a sample by its most unusual one."
+    densities = (LOCAL_WINDOWS.name,)
+    uses_measure = False
+
     def cost(self, size: Size) -> ClassifierCost:
         pretrained = bool(PRETRAINED.read(self.recipe.settings))
         each = 25 + 60 * pretrained if self.recipe.extractor.on_images else 1.5
@@ -205,13 +204,3 @@ class OneClassLearner(SingleViewLearner):
         self, transformer: NormalWindows, evidence: None, problem: NodeProblem | None, progress: Progress
     ) -> DecisionHead:
         return OneClassHead()
-
-
-ONE_CLASS = Classifier(
-    "one-class",
-    "Learning from good ones",
-    "Learns the windows of good samples, and scores a sample by its most unusual one.",
-    OneClassLearner,
-    (LOCAL_WINDOWS.name,),
-    uses_measure=False,
-)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from klgui.classifiers.declaration import (
     SHAPLEY_NOTE,
-    Classifier,
     ClassifierCost,
     Contributions,
     DecisionHead,
@@ -185,6 +184,11 @@ class NeighboursHead(PairwiseHead, frozen=True, eq=False):
 
 
 class NeighboursLearner(SingleViewLearner):
+    name = "knn"
+    title = "Nearest neighbours"
+    sentence = "Lets the few most similar training samples vote."
+    parameters = (NEIGHBOURS, DIRECTION)
+
     def cost(self, size: Size) -> ClassifierCost:
         return ClassifierCost(5e-5 * size.train * size.test, pairs_to_test=True, keeps_pairs=True)
 
@@ -195,12 +199,3 @@ class NeighboursLearner(SingleViewLearner):
         self, transformer: Transformer, evidence: None, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         return NeighboursHead(problem.rows, problem.targets, NEIGHBOURS.read(self.recipe.settings))
-
-
-KNN = Classifier(
-    "knn",
-    "Nearest neighbours",
-    "Lets the few most similar training samples vote.",
-    NeighboursLearner,
-    parameters=(NEIGHBOURS, DIRECTION),
-)

@@ -8,14 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import (
-    Classifier,
-    ClassifierCost,
-    DecisionHead,
-    NodeProblem,
-    Size,
-    Transformer,
-)
+from klgui.classifiers.declaration import ClassifierCost, DecisionHead, NodeProblem, Size, Transformer
 from klgui.classifiers.landmarks import (
     FOR_KL_SVM,
     FOR_SVM,
@@ -243,6 +236,11 @@ def _tuned(
 
 
 class SvmLearner(SingleViewLearner):
+    name = "svm"
+    title = "SVM"
+    sentence = "Learns boundaries between the classes from the divergences among the training samples."
+    parameters = (GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS)
+    libraries = ("sklearn.svm",)
     direction = "symmetric"
 
     @property
@@ -297,13 +295,3 @@ class SvmLearner(SingleViewLearner):
         kernel = LandmarkKernel(divergences, transformer.landmarks, tuned.gamma / tuned.scale, flat)
         machine = landmark_machine(kernel.within(problem.rows), problem, 1 / tuned.penalty, True, fitting)
         return structs.replace(machine, **tuned._asdict())
-
-
-SVM = Classifier(
-    "svm",
-    "SVM",
-    "Learns boundaries between the classes from the divergences among the training samples.",
-    SvmLearner,
-    parameters=(GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS),
-    libraries=("sklearn.svm",),
-)

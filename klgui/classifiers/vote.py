@@ -10,7 +10,6 @@ import numpy as np
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import (
-    Classifier,
     ClassifierCost,
     DecisionHead,
     NodeProblem,
@@ -74,6 +73,12 @@ class VoteHead(DecisionHead, frozen=True, eq=False):
 
 
 class VoteLearner(BagLearner):
+    name = "vote"
+    title = "Windows vote"
+    sentence = "Each window votes for the class that holds the most similar ones, and none outvotes the rest."
+    densities = ("typical-windows",)
+    uses_measure = False
+
     def cost(self, size: Size) -> ClassifierCost:
         fitted, voters = min(size.rows * size.train / size.classes, 8192), min(size.rows, VOTERS)
         each_class = 0.008 * fitted + (0.015 + 3e-4 * voters) * (size.test + _CALIBRATING)
@@ -113,13 +118,3 @@ def _held_out(problem: NodeProblem) -> np.ndarray:
         members = problem.targets == choice
         held[members] = np.unique(units[members], return_inverse=True)[1] % 3 == 1
     return held
-
-
-VOTE = Classifier(
-    "vote",
-    "Windows vote",
-    "Each window votes for the class that holds the most similar ones, and none outvotes the rest.",
-    VoteLearner,
-    ("typical-windows",),
-    uses_measure=False,
-)

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from klgui.classifiers.alarm import NORMAL
-from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.one_class import OneClassLearner
 from klgui.cli.output import progress_bar, say, warn
 from klgui.core import cache, parallel
 from klgui.core.errors import KlguiError
@@ -105,7 +105,7 @@ class Request:
 
     def open_for(self, methods: Sequence[str], *outputs: str | None) -> Dataset:
         """For one-class, data without any label is all good."""
-        dataset = self.open(*outputs, need_classes=list(methods) != [ONE_CLASS.name])
+        dataset = self.open(*outputs, need_classes=list(methods) != [OneClassLearner.name])
         return dataset if dataset.tree.leaves() else all_good(dataset, NORMAL.read(self.settings))
 
     def inputs(self, dataset: Dataset) -> Iterator[Path]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from klgui.classifiers.fusion import FUSION
+from klgui.classifiers.fusion import FusionLearner
 from klgui.classifiers.landmarks import KERNEL, LANDMARKS, landmark_settings
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.parameters import Parameter, Settings, Value
@@ -46,7 +46,9 @@ class AutoMethod(Method):
             views = [*_row_views(dataset, settings), *_order_views(dataset, settings)]
             # More views to weigh leave more room to fit noise, so these keep closer to their priors.
             fusing = {"pairwise": True, "spread": 0.4, "ridge": 0.2}
-        return ResolvedMethod(FUSION.name, _with_distinct_titles(views), fusing | landmark_settings(settings))
+        return ResolvedMethod(
+            FusionLearner.name, _with_distinct_titles(views), fusing | landmark_settings(settings)
+        )
 
     def parameters(self, dataset: Dataset, settings: Settings) -> list[Parameter[Any]]:
         if dataset.kind == "images":

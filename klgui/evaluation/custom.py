@@ -3,7 +3,7 @@
 from typing import Any
 
 from klgui.classifiers.catalogue import CLASSIFIERS
-from klgui.classifiers.declaration import Classifier
+from klgui.classifiers.declaration import Learner
 from klgui.classifiers.recipe import Recipe
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Parameter, Settings
@@ -52,13 +52,13 @@ def measures_on(density: Density) -> list[Measure]:
     return [m for m in measures if not (m.ordered and density.name == "joint-histogram")]
 
 
-def classifiers_on(density: Density) -> list[Classifier]:
+def classifiers_on(density: Density) -> list[type[Learner]]:
     """Those whose `uses_measure` is false need none."""
     suited = (c for c in CLASSIFIERS.values() if c.densities is None or density.name in c.densities)
     return [c for c in suited if measures_on(density) or not c.uses_measure]
 
 
-def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
+def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, type[Learner]]:
     density, classifier = DENSITIES[DENSITY.read(settings)], CLASSIFIERS[CLASSIFIER.read(settings)]
     if dataset.kind not in density.kinds:
         raise unsuited(f"density={density.name} is for {' and '.join(density.kinds)}, not {dataset.kind}.")
@@ -73,7 +73,7 @@ def recipe_for(dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier
     return Recipe.of(extractor, density, measure, settings, classifier.parameters), classifier
 
 
-def checked_measure(density: Density, classifier: Classifier, settings: Settings) -> Measure | None:
+def checked_measure(density: Density, classifier: type[Learner], settings: Settings) -> Measure | None:
     if classifier not in classifiers_on(density):
         suited = " or ".join(d.name for d in DENSITIES.values() if classifier in classifiers_on(d))
         raise unsuited(f"classifier={classifier.name} needs density={suited}, not {density.name}.")
@@ -90,7 +90,7 @@ def unsuited(text: str) -> KlguiError:
     return KlguiError(text, "unsuited_method")
 
 
-def parameters_of(recipe: Recipe, classifier: Classifier) -> list[Parameter[Any]]:
+def parameters_of(recipe: Recipe, classifier: type[Learner]) -> list[Parameter[Any]]:
     """The settings that have an effect on this combination."""
     measure = recipe.measure
     found = [

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from klgui.classifiers.alarm import NORMAL
-from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.one_class import OneClassLearner
 from klgui.core.diagnostics import SetOption
 from klgui.core.errors import KlguiError
 from klgui.core.parameters import Value
@@ -28,7 +28,7 @@ class RunDescription(Struct, frozen=True):
 
     @property
     def is_one_class(self) -> bool:
-        return self.method == ONE_CLASS.name
+        return self.method == OneClassLearner.name
 
     @property
     def normal(self) -> ClassTree | None:

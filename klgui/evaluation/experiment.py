@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.classifiers.alarm import NORMAL
-from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.one_class import OneClassLearner
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import Cancelled, KlguiError
 from klgui.core.parameters import Parameter, Value
@@ -78,7 +78,7 @@ class Experiment(Struct):
 
     def test_plan(self, dataset: Dataset, progress: Progress | None = None) -> Plan:
         """The default looks at all the samples, the first time."""
-        if not self.split and self.methods == [ONE_CLASS.name] and has_own_split(dataset, 1):
+        if not self.split and self.methods == [OneClassLearner.name] and has_own_split(dataset, 1):
             return Plan("given")
         return Plan.parse(self.split) if self.split else default_plan(dataset, self.seed, progress)
 
@@ -115,7 +115,7 @@ class Experiment(Struct):
             settings |= {OCCLUSION.key: self.occlusion} if self.occlusion else {}
             # A paper's protocol does not depend on the user's other choices.
             plan = {} if preset else values | self._testing(split)
-            for mode in (False,) if name == ONE_CLASS.name else modes:
+            for mode in (False,) if name == OneClassLearner.name else modes:
                 run = RunDescription(source, dataset.labelling, name, settings, mode, split, test, self.seed)
                 planned.append(PlannedRun(run, plan))
         return planned

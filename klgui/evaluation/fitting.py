@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from klgui.classifiers.alarm import FALSE_ALARMS, Alarm, anomalies, limit_for
 from klgui.classifiers.catalogue import learner_from
 from klgui.classifiers.model import Branching, Model, Stage, branchings
-from klgui.classifiers.one_class import ONE_CLASS, SHARPNESS, NormalWindows, OneClassHead, OneClassLearner
+from klgui.classifiers.one_class import SHARPNESS, NormalWindows, OneClassHead, OneClassLearner
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.errors import KlguiError
 from klgui.core.parallel import single_threaded_blas
@@ -63,7 +63,7 @@ def fit_model(
     alarm = Alarm(normal, limit_for(own, others, share) if len(own) else 0.0)
     if locating:
         network = {PRETRAINED.key: source} if (source := PRETRAINED.read(description.settings)) else {}
-        plain = resolve(ONE_CLASS.name, locating, network)
+        plain = resolve(OneClassLearner.name, locating, network)
         alarm = replace(alarm, windows=_windows(plain, training.take(is_good), placing))
     return replace(model, alarm=alarm)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from klgui.classifiers.alarm import FALSE_ALARMS
 from klgui.classifiers.catalogue import CLASSIFIERS, learner_from
-from klgui.classifiers.declaration import Classifier, Learner
-from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.declaration import Learner
+from klgui.classifiers.one_class import OneClassLearner
 from klgui.classifiers.recipe import Recipe, ResolvedMethod
 from klgui.core.parameters import Parameter, Settings, Value
 from klgui.core.presets import with_preset
@@ -62,7 +62,7 @@ class SingleMethod(Method):
     density: str | None = None
     image_density: str | None = None  # where images take another density
 
-    def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, Classifier]:
+    def recipe(self, dataset: Dataset, settings: Settings) -> tuple[Recipe, type[Learner]]:
         if dataset.kind not in self.kinds:
             kinds = " and ".join(self.kinds)
             raise unsuited(f"{self.name} is for {kinds}, and {dataset.name} holds {dataset.kind}.")
@@ -115,7 +115,7 @@ class OneClassMethod(Method):
         if pixels:  # all channels make its windows
             given.pop(DIMENSIONS.key, None)
         view = Recipe.of(extractor.Extractor.of(dataset, given), LOCAL_WINDOWS, None, given)
-        return ResolvedMethod(ONE_CLASS.name, (view,))
+        return ResolvedMethod(OneClassLearner.name, (view,))
 
     def declared(self) -> list[Parameter[Any]]:
         return [FALSE_ALARMS, PRETRAINED]

@@ -5,7 +5,7 @@ from typing import Any
 
 from klgui.classifiers.alarm import FALSE_ALARMS, NORMAL
 from klgui.classifiers.catalogue import CLASSIFIERS
-from klgui.classifiers.fusion import FUSION
+from klgui.classifiers.fusion import FusionLearner
 from klgui.classifiers.recipe import ResolvedMethod
 from klgui.core.parameters import Parameter, Settings
 from klgui.core.presets import PRESET
@@ -38,7 +38,7 @@ _ALL = [
         "auto",
         "Automatic",
         "Looks at the data in several ways, and learns how much to trust each.",
-        classifier=FUSION.name,
+        classifier=FusionLearner.name,
     ),
     OneClassMethod(
         "one-class",

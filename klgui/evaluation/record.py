@@ -9,7 +9,7 @@ from klgui.evaluation.detection import Detection
 from klgui.evaluation.finished import FinishedRun
 from klgui.evaluation.results import VIEWS, Confusion, RunResult, grade_scores
 from klgui.evaluation.statistics import interval, paired_test
-from klgui.features.dynamics import HEADING_KEPT
+from klgui.features.order import HEADING_KEPT
 
 
 def run_record(run: FinishedRun, field: str = "") -> dict[str, Any]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from klgui.classifiers.catalogue import classifier_of
+from klgui.classifiers.catalogue import learner_from
 from klgui.classifiers.landmarks import landmark_note
 from klgui.classifiers.model import Branching, Model, Prediction, branchings
 from klgui.classifiers.recipe import ResolvedMethod
@@ -146,7 +146,7 @@ class Trial:
             return f"Running {title}" + (f", split {split + 1} of {count}" if count > 1 else "")
 
         def checked(step: Progress) -> tuple[Diagnostic, ...]:
-            for library in classifier_of(self.method).libraries * (not cost.landmarks):
+            for library in learner_from(self.method).libraries * (not cost.landmarks):
                 with importing():
                     import_module(library)
             said = tuple(cautions(description, dataset, self.tested, self.splits, step))

@@ -13,11 +13,10 @@ from klgui.core.parameters import Parameter, Settings, Value, bad_setting
 from klgui.core.presets import with_preset
 from klgui.data.dataset import Dataset, Dimension, Observations
 from klgui.features.declaration import Feature
-from klgui.features.dynamics import DYNAMICS
 from klgui.features.formulas import DERIVE, settings_over
 from klgui.features.measurements import MEASURED
 from klgui.features.observables import OBSERVABLES, formula_settings
-from klgui.features.order import CHANGES, PATH, PHASES
+from klgui.features.order import CHANGES, DYNAMICS, PATH, PHASES
 from klgui.features.patterns import COARSE, CONTRAST, LAYOUT
 from klgui.features.pixels import PIXELS, own_channels
 from klgui.features.selection import (

@@ -1,4 +1,4 @@
-"""Bags that keep something of the order of a sample's rows: its changes, its phases and a track's path."""
+"""Bags that keep something of the order of a sample's rows: changes, phases, a track's path and dynamics."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ import numpy as np
 from klgui.core.parameters import Settings
 from klgui.data.dataset import Dataset, Dimension, Motion
 from klgui.features.declaration import Feature
+from klgui.features.motion import ACCELERATION_LAG, acceleration, each_measured, length, moves_around
 from klgui.features.observables import OBSERVABLES
 
 LAGS = (1, 4, 16)
@@ -19,6 +20,19 @@ _PATH = (
     Dimension("along_falling_diagonal", "m", "Position along x − y"),
 )
 _ALONG_Z = Dimension("along_z", "m", "Position along z")
+
+LONG_LAG = 3 * ACCELERATION_LAG
+
+# It compares two chords, so it is blind to the zigzags within them. Settings know it by this name.
+HEADING_KEPT = Dimension("straightness", "", f"Heading kept over {2 * LONG_LAG} steps")
+_OF_DYNAMICS = (
+    Dimension("slow_acceleration", "m/s²", "Slow acceleration"),
+    Dimension("relative_acceleration", "", "Relative change of speed"),
+    HEADING_KEPT,
+    Dimension("jitter", "m/s²", "Jitter"),
+    Dimension("gain_since_start", "m/s", "Speed gained since the start"),
+    Dimension("gain_until_end", "m/s", "Speed gained until the end"),
+)
 
 
 def _changes(content: Any, settings: Settings) -> np.ndarray:
@@ -93,4 +107,40 @@ PATH = Feature(
     ("tracks",),
     _path,
     _path_dimensions,
+)
+
+
+def _dynamics(motion: Motion, lengths: np.ndarray) -> np.ndarray:
+    before, after, time = moves_around(motion, LONG_LAG)
+    travelled = length(before) + length(after)
+    travelled[travelled == 0] = np.nan
+    last, following, step = moves_around(motion, 1)
+    speed = length(np.add(*moves_around(motion, ACCELERATION_LAG)[:2])) / 2
+    start, end = (own.repeat(lengths) for own in _first_and_last_fifth(speed, lengths))
+    slow, relative = acceleration(before, after, time), (length(after) - length(before)) / travelled
+    kept, jitter = length(before + after) / travelled, length(following - last) / step
+    return np.column_stack([slow, relative, kept, jitter, speed - start, end - speed])
+
+
+def _first_and_last_fifth(speed: np.ndarray, lengths: np.ndarray) -> list[np.ndarray]:
+    """Each motion's mean over that part of its known speeds."""
+    seen = ~np.isnan(speed)
+    owners, known = np.arange(len(lengths)).repeat(lengths)[seen], speed[seen]
+    counts = np.bincount(owners, minlength=len(lengths))
+    fifth = np.maximum(counts // 5, 1)
+    place = np.arange(len(known)) - (counts.cumsum() - counts)[owners]
+    parts = place < fifth[owners], place >= (counts - fifth)[owners]
+    return [
+        np.where(counts, np.bincount(owners, known * part, len(counts)) / fifth, np.nan) for part in parts
+    ]
+
+
+DYNAMICS = Feature(
+    "dynamics",
+    "Changes over time",
+    "How speed and direction change over longer stretches, and between a track's start and end.",
+    ("tracks",),
+    lambda motion, settings: _dynamics(motion, np.array([len(motion.piece)])),
+    lambda dataset, settings: dataset.base_units.applied(_OF_DYNAMICS),
+    bags=lambda motions, settings: each_measured(motions, _dynamics),
 )

@@ -16,9 +16,9 @@ from klgui.core.progress import Progress
 from klgui.densities.encoder import MAX_CACHED_BYTES, Encoder
 from klgui.densities.histogram import SMOOTHING, Histograms, probabilities, shares
 from klgui.features.batch import Batch
-from klgui.measures.binwise import cityblock
 from klgui.measures.catalogue import directed, measures_for
 from klgui.measures.declaration import Context, Measure
+from klgui.measures.histogram import cityblock
 
 PAIRS_PER_DENSITY = 2000  # about as many divergences take as long as fitting one density
 MAX_CACHED_MATRIX_BYTES = 256 * 2**20

@@ -22,12 +22,12 @@ from klgui.densities.histogram import Histograms
 from klgui.densities.parametric import Gaussians
 from klgui.densities.scaling import Scaling
 from klgui.features.describe import describe
-from klgui.features.dynamics import DYNAMICS
 from klgui.features.extractor import Extractor
 from klgui.features.observables import OBSERVABLES
-from klgui.measures.binwise import cityblock
+from klgui.features.order import DYNAMICS
 from klgui.measures.catalogue import measures_for
 from klgui.measures.comparison import Comparison
+from klgui.measures.histogram import cityblock
 from tests.storage.examples import opened
 from tests.synthetic import blobs, evaluated
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from klgui.classifiers.alarm import NORMAL
-from klgui.classifiers.one_class import ONE_CLASS
+from klgui.classifiers.one_class import OneClassLearner
 from klgui.core.diagnostics import Diagnostic
 from klgui.core.errors import KlguiError
 from klgui.core.presets import PRESETS
@@ -126,7 +126,7 @@ class ClassifyPage(Page):
         classes = {leaf.labels[0]: leaf.name for leaf in dataset.tree.active().leaves()}
         self.normal.set_options({"": "None: all classes count alike"} | classes, NORMAL.read(chosen.settings))
         if len(dataset.classes) == 1:
-            self.methods.tick_only([ONE_CLASS.name])
+            self.methods.tick_only([OneClassLearner.name])
         self.network.set_source(str(chosen.values.get(PRETRAINED.key, "")))
         self.network.setVisible(dataset.kind == "images")
         if self._protocol():
@@ -167,7 +167,11 @@ class ClassifyPage(Page):
         self._edited()
 
     def _network_changed(self) -> None:
-        if self.network.source and self.methods.boxes and ONE_CLASS.name not in self._experiment.methods:
+        if (
+            self.network.source
+            and self.methods.boxes
+            and OneClassLearner.name not in self._experiment.methods
+        ):
             self.methods.boxes[self.choices.offers[BEST].methods[0]].setChecked(True)
         self._edited()
 
@@ -208,11 +212,11 @@ class ClassifyPage(Page):
         self._mark(self.choices.key_of(experiment.methods))
         self.plan.write_to(experiment)
         experiment.mode = cast(Mode, self.mode.value())
-        self._mode_card.setVisible(len(dataset.classes) > 2 and experiment.methods != [ONE_CLASS.name])
+        self._mode_card.setVisible(len(dataset.classes) > 2 and experiment.methods != [OneClassLearner.name])
         self._mode_sentence.setText(_MODES[experiment.mode] if dataset.tree.has_stages() else _NO_TREE)
         self._announce(dataset, experiment.methods)
         self._take_normal(dataset, experiment)
-        if experiment.methods != [ONE_CLASS.name] or not dataset.classes:
+        if experiment.methods != [OneClassLearner.name] or not dataset.classes:
             _require_two_classes(dataset)
         replaced = {*self.form.fields, PRETRAINED.key}
         kept = {key: value for key, value in experiment.values.items() if key not in replaced}
@@ -228,7 +232,7 @@ class ClassifyPage(Page):
         return runs
 
     def _take_normal(self, dataset: Dataset, experiment: Experiment) -> None:
-        if ONE_CLASS.name in experiment.methods and dataset.classes and not self.normal.value():
+        if OneClassLearner.name in experiment.methods and dataset.classes and not self.normal.value():
             self.normal.set_value((likely_good(dataset) or dataset.tree.active().leaves()[0]).labels[0])
         label = self.normal.value()
         self._normal_card.setVisible(len(dataset.classes) > 1 and (self._inspects or bool(label)))
