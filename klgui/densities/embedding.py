@@ -26,7 +26,6 @@ _SAVED_EVERY = 1024  # images, so that a cancelled run loses little
 class Embeddings(Encoder, frozen=True, eq=False):
     """The class token beside the mean patch token, each of length 1."""
 
-    density_name = "pretrained"
     shared = True
     uses_bag = False
 

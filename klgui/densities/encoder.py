@@ -31,10 +31,6 @@ class Encoder(Struct, frozen=True, eq=False):
     extractor: Extractor
 
     @property
-    def density_name(self) -> str:
-        raise NotImplementedError
-
-    @property
     def shape(self) -> tuple[int, ...]:
         """Of one sample's density."""
         raise NotImplementedError

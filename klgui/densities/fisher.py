@@ -45,8 +45,6 @@ def normalised(scores: np.ndarray) -> np.ndarray:
 
 
 class FisherVectors(Encoder, frozen=True, eq=False):
-    density_name = "fisher"
-
     scaling: Scaling
     mixture: np.ndarray
     most_rows: int = MOST_ROWS  # of a bag
@@ -76,8 +74,6 @@ class TopVectors(Encoder, frozen=True, eq=False):
 
     With two classes those scores are the log-odds' gradient, which is the TOP kernel's definition.
     """
-
-    density_name = "top"
 
     scaling: Scaling
     mixtures: np.ndarray

@@ -189,10 +189,6 @@ class Histograms(Encoder, frozen=True, eq=False):
     learned: bool
 
     @property
-    def density_name(self) -> str:
-        return "joint-histogram" if self.joint else "histogram"
-
-    @property
     def sizes(self) -> list[int]:
         return [len(edges) - 1 for edges in self.edges]
 

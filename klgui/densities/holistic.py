@@ -26,7 +26,6 @@ HOLISTIC_SIZE = Parameter(
 class WholeImages(Encoder, frozen=True, eq=False):
     """Pixels from 0 to 1, stretched to one height and width. Transparent ones are black."""
 
-    density_name = "holistic"
     shared = True
     uses_bag = False
 

@@ -36,7 +36,6 @@ class Look(NamedTuple):
 
 
 class LocalWindows(Encoder, frozen=True, eq=False):
-    density_name = "local-windows"
     uses_bag = False
 
     network: Embeddings | None

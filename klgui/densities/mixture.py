@@ -38,8 +38,6 @@ def usual_components(extractor: Extractor) -> int:
 class Mixtures(Encoder, frozen=True, eq=False):
     """A row for each diagonal Gaussian, packed as in `em.pack`."""
 
-    density_name = "mixture"
-
     scaling: Scaling
     components: int
     seed: int

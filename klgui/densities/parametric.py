@@ -29,7 +29,6 @@ FAMILIES = Parameter(
 
 
 class Gaussians(Encoder, frozen=True, eq=False):
-    density_name = "gaussian"
     joins_bags = True
 
     scaling: Scaling
@@ -71,8 +70,6 @@ class Gaussians(Encoder, frozen=True, eq=False):
 
 class Products(Encoder, frozen=True, eq=False):
     """Independent dimensions, each of its own family. Half a count keeps estimates off the boundary."""
-
-    density_name = "families"
 
     scaling: Scaling
     names: tuple[str, ...]

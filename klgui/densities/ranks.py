@@ -15,7 +15,6 @@ _MOST_RANKED = 2000
 
 
 class Means(Encoder, frozen=True, eq=False):
-    density_name = "ranks"
     shared = True
 
     @property

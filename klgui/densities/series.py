@@ -154,7 +154,6 @@ def _interpolate(lines: np.ndarray) -> None:
 class SeriesNumbers(Encoder, frozen=True, eq=False):
     """One aspect's numbers, in the units of the bag."""
 
-    density_name = "series"
     shared = True
     joins_bags = True
 
@@ -198,7 +197,6 @@ def _kept(count: int) -> np.ndarray:
 class SeriesRanks(Encoder, frozen=True, eq=False):
     """Each number as its rank among the training samples', so that no unit and no outlier rules."""
 
-    density_name = "series"
     reads_order = True
 
     aspects: tuple[SeriesNumbers, ...]

@@ -24,8 +24,6 @@ CENTRES = Parameter(
 class TypicalWindows(Encoder, frozen=True, eq=False):
     """It makes no density of one sample: a sample stays its windows."""
 
-    density_name = "typical-windows"
-
     count: int
     seed: int
 

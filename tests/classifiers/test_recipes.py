@@ -16,6 +16,25 @@ from klgui.features.batch import Batch
 from klgui.measures.comparison import Comparison
 from tests.synthetic import blobs, evaluated, stripes
 
+ENCODERS = {
+    "Histograms": "histogram",
+    "Gaussians": "gaussian",
+    "Products": "families",
+    "Mixtures": "mixture",
+    "FisherVectors": "fisher",
+    "TopVectors": "top",
+    "WholeImages": "holistic",
+    "SeriesRanks": "series",
+    "TypicalWindows": "typical-windows",
+    "Embeddings": "pretrained",
+    "Ranks": "ranks",
+    "LocalWindows": "local-windows",
+}
+
+
+def density_of(encoder):
+    return "joint-" * getattr(encoder, "joint", False) + ENCODERS[type(encoder).__name__]
+
 
 def fitted(method, dataset):
     training = Training.of(dataset, Batch.of_dataset(dataset), 0)
@@ -27,7 +46,7 @@ def test_a_resolved_method_is_plain_values_and_names_its_density(name):
     method = resolve(name, blobs(3), {})
     assert msgspec.json.decode(msgspec.json.encode(method), type=ResolvedMethod) == method
     encoders = fitted(method, blobs(3)).transformer.encoders
-    assert [encoder.density_name for encoder in encoders] == [view.density_name for view in method.views]
+    assert list(map(density_of, encoders)) == [view.density_name for view in method.views]
 
 
 def test_a_resolved_method_outlives_a_change_of_auto_and_of_defaults(monkeypatch):
