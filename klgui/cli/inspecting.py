@@ -117,11 +117,11 @@ def compare(
     width: float | None,
 ) -> None:
     """Compare A and B, which are classes or their parents. With neither, give statistics of all."""
-    if a is None and not figure:
+    wanted = WantedFigure.of(figure, width)
+    if a is None and not wanted:
         return _compare_all(request, output, shuffles)
     if a is None or b is None or output:
         raise KlguiError("Name two classes, perhaps with --figure; or none, perhaps with --output.")
-    wanted = WantedFigure.of(figure, width)
     dataset = request.open(figure)
     if wanted:
         wanted.refuse_within(dataset)

@@ -60,3 +60,10 @@ assert main([*compare, "--figure", sys.argv[2]]) == 0 and "PySide6" not in sys.m
         [sys.executable, "-c", script, tracks, tmp_path / "a.pdf"], check=True, capture_output=True
     )
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("classes", [[], ["slow", "quick"]])
+def test_compare_refuses_a_width_without_a_figure(classes, tracks, capsys):
+    assert main(["compare", tracks, *classes, "--width", "80"]) == 2
+    printed = capsys.readouterr()
+    assert "needs --figure" in printed.err and not printed.out
