@@ -1,4 +1,7 @@
-"""Measures between histograms: rows of probabilities over the same bins."""
+"""Measures between histograms: rows of probabilities over the same bins.
+
+First come the all-pairs sums over bins, for the measures that no matrix product gives.
+"""
 
 import math
 from collections.abc import Callable
@@ -25,16 +28,6 @@ RHO = Parameter(
 # Elements in a temporary. Much fewer, and threads spend their time handing over the interpreter's lock.
 _WORK = 2**19
 _RUN = 2048  # elements in one row of repeats
-
-
-def _measure(
-    name: str, title: str, unit: str, sentence: str, formula: str, **rest: Any
-) -> Callable[[Function], Function]:
-    def declare(matrix: Function) -> Function:
-        HISTOGRAM_MEASURES.append(Measure(name, title, unit, sentence, formula, "histogram", matrix, **rest))
-        return matrix
-
-    return declare
 
 
 def bins_needed(p: np.ndarray) -> np.ndarray:
@@ -92,6 +85,16 @@ def _summed_minima(p: np.ndarray, q: np.ndarray, factor: float) -> np.ndarray:
             least = np.minimum(repeated, runs, out=scratch[: rows.stop - rows.start])
             np.matmul(least.reshape(-1, bins), factors, out=result[rows].reshape(-1))
     return result[:, : len(q)]
+
+
+def _measure(
+    name: str, title: str, unit: str, sentence: str, formula: str, **rest: Any
+) -> Callable[[Function], Function]:
+    def declare(matrix: Function) -> Function:
+        HISTOGRAM_MEASURES.append(Measure(name, title, unit, sentence, formula, "histogram", matrix, **rest))
+        return matrix
+
+    return declare
 
 
 def _log(p: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import klgui
-from klgui.classifiers.declaration import DecisionHead, Transformer
+from klgui.classifiers.declaration import DecisionHead, EncoderTransformer, Transformer
 from klgui.classifiers.pairwise import PairwiseHead
 from klgui.core.errors import KlguiError
 from klgui.core.progress import Progress
@@ -54,7 +54,7 @@ def test_every_encoder_reader_and_rule_can_be_saved():
         if kind.__module__[:6] == "klgui."
     }
     assert len(own) > 15
-    assert own - set(RECORDS.values()) == {PairwiseHead}  # a base class, never built
+    assert own - set(RECORDS.values()) == {EncoderTransformer, PairwiseHead}  # base classes, never built
 
 
 @pytest.mark.parametrize("kind", ["tracks", "images"])
