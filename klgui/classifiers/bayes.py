@@ -7,7 +7,6 @@ from typing import cast
 import numpy as np
 
 from klgui.classifiers.declaration import (
-    Classifier,
     Contributions,
     DecisionHead,
     NodeProblem,
@@ -17,8 +16,7 @@ from klgui.classifiers.declaration import (
 )
 from klgui.classifiers.nearest_class import DensityTransformer, centroids_of
 from klgui.classifiers.pairwise import SingleViewLearner
-from klgui.core.errors import KlguiError
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter, bad_setting
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.densities.histogram import SMOOTHING, WEIGHTING, Histograms, probabilities
@@ -30,17 +28,13 @@ ALPHA = Parameter(
     "alpha",
     "Memory (alpha)",
     "The share of the last posterior in the next prior: 0 judges each moment alone, 1 forgets nothing.",
-    float,
     1.0,
-    (),
-    0.0,
-    1.0,
+    numbers=Numbers(float, 0.0, 1.0),
 )
 PRIOR = Parameter(
     "prior",
     "First prior",
     "Equal for all classes, or their training shares.",
-    str,
     "uniform",
     ("uniform", "shares"),
 )
@@ -48,7 +42,6 @@ SCORING = Parameter(
     "scoring",
     "Scoring",
     "By trajectory, a sample gets the class that leads at most steps. By event, every step counts by itself.",
-    str,
     "trajectory",
     ("trajectory", "event"),
 )
@@ -162,11 +155,18 @@ def next_prior(posterior: np.ndarray, first_prior: np.ndarray, alpha: float) -> 
 
 
 class BayesLearner(SingleViewLearner):
+    name = "bayes"
+    title = "Sequential Bayes"
+    sentence = "Updates its belief in each class at every observation."
+    densities = ("histogram", "joint-histogram")
+    uses_measure = False
+    parameters = (ALPHA, PRIOR, SCORING, WEIGHTING)
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         recipe, (fitting, reading) = self.recipe, progress.parts(1, 3)
         by_event = SCORING.read(recipe.settings) == "event"
         if by_event and recipe.extractor.on_images:
-            raise KlguiError("scoring=event counts time steps, which images do not have.", "bad_setting")
+            raise bad_setting("scoring=event counts time steps, which images do not have.")
         encoder = cast(Histograms, recipe.fit_encoder(training, fitting))
         return EventTransformer(encoder, by_event), encoder.densities(training.batch, reading)
 
@@ -185,14 +185,3 @@ class BayesLearner(SingleViewLearner):
             ALPHA.read(settings),
             transformer.by_event,
         )
-
-
-BAYES = Classifier(
-    "bayes",
-    "Sequential Bayes",
-    "Updates its belief in each class at every observation.",
-    BayesLearner,
-    ("histogram", "joint-histogram"),
-    uses_measure=False,
-    parameters=(ALPHA, PRIOR, SCORING, WEIGHTING),
-)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import (
-    Classifier,
     ClassifierCost,
     DecisionHead,
+    EncoderTransformer,
     NodeProblem,
     Question,
     Size,
@@ -19,7 +19,7 @@ from klgui.classifiers.declaration import (
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.progress import Progress
 from klgui.densities.em import lifted, natural, rough_exp
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import WEIGHTING
 from klgui.densities.mixture import MOST_ROWS, Mixtures, class_mixtures
 from klgui.densities.typical_windows import TypicalWindows
@@ -28,14 +28,10 @@ from klgui.features.batch import Batch, evenly, thinned
 SCORED_ROWS = 256  # overlapping windows repeat each other, and every row costs a product with every class
 
 
-class BagTransformer(Transformer, frozen=True, eq=False):
+class BagTransformer(EncoderTransformer, frozen=True, eq=False):
     """The evidence is the bags themselves, made when a head asks for them."""
 
     encoder: Mixtures | TypicalWindows
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> Batch:
         return batch
@@ -79,6 +75,13 @@ class LikelihoodHead(DecisionHead, frozen=True, eq=False):
 
 
 class LikelihoodLearner(BagLearner):
+    name = "likelihood"
+    title = "Maximum likelihood"
+    sentence = "Fits one mixture to each class, and takes the class most likely to have produced the sample."
+    densities = ("mixture",)
+    uses_measure = False
+    parameters = (WEIGHTING,)
+
     def cost(self, size: Size) -> ClassifierCost:
         fitted, scored = min(size.rows * size.train, MOST_ROWS * size.classes), min(size.rows, SCORED_ROWS)
         work = 1.6e-3 * fitted + size.classes * (4 + 6e-5 * scored * (size.test + 200))
@@ -95,14 +98,3 @@ class LikelihoodLearner(BagLearner):
         likelihoods = head.log_likelihoods(training.batch.take(judges), scoring)
         fit = fit_sharpness(likelihoods, problem.targets[judges], problem.weights[judges])
         return replace(head, sharpness=fit.sharpness)
-
-
-LIKELIHOOD = Classifier(
-    "likelihood",
-    "Maximum likelihood",
-    "Fits one mixture to each class, and takes the class most likely to have produced the sample.",
-    LikelihoodLearner,
-    ("mixture",),
-    uses_measure=False,
-    parameters=(WEIGHTING,),
-)

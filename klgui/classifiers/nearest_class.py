@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
 from klgui.classifiers.declaration import (
-    Classifier,
     Contributions,
     DecisionHead,
+    EncoderTransformer,
     NodeProblem,
     Pair,
     Question,
@@ -24,7 +24,7 @@ from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, parallel_map
 from klgui.core.parameters import Settings
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.histogram import WEIGHTING, Histograms, pooled
 from klgui.features.batch import Batch, evenly
 from klgui.measures.catalogue import DIRECTION
@@ -34,14 +34,10 @@ from klgui.measures.declaration import Measure
 _MOST_CALIBRATING = 500  # training samples, on which the sharpness is fitted
 
 
-class DensityTransformer(Transformer, frozen=True, eq=False):
+class DensityTransformer(EncoderTransformer, frozen=True, eq=False):
     """The evidence is each sample's counts, shape (samples, cells)."""
 
     encoder: Histograms
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     @property
     def histograms(self) -> Histograms:
@@ -96,6 +92,12 @@ def centroids_of(
 
 
 class NearestClassLearner(SingleViewLearner):
+    name = "nearest-class"
+    title = "Nearest class"
+    sentence = "Takes the class whose pooled histograms differ least from the sample's."
+    densities = ("histogram", "joint-histogram")
+    parameters = (DIRECTION, WEIGHTING)
+
     def fit_transform(self, training: Training, progress: Progress) -> tuple[Transformer, np.ndarray]:
         fitting, reading = progress.parts(1, 3)
         transformer = DensityTransformer(cast(Histograms, self.recipe.fit_encoder(training, fitting)))
@@ -112,13 +114,3 @@ class NearestClassLearner(SingleViewLearner):
         divergences = head.divergences(evidence[problem.rows[calibrating]], progress)
         fit = fit_sharpness(-divergences, problem.targets[calibrating], problem.weights[calibrating])
         return replace(head, sharpness=fit.sharpness)
-
-
-NEAREST_CLASS = Classifier(
-    "nearest-class",
-    "Nearest class",
-    "Takes the class whose pooled histograms differ least from the sample's.",
-    NearestClassLearner,
-    ("histogram", "joint-histogram"),
-    parameters=(DIRECTION, WEIGHTING),
-)

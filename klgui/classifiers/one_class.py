@@ -13,18 +13,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from klgui.classifiers.calibration import softmax
-from klgui.classifiers.declaration import (
-    Classifier,
-    ClassifierCost,
-    DecisionHead,
-    NodeProblem,
-    Size,
-    Transformer,
-)
+from klgui.classifiers.declaration import ClassifierCost, DecisionHead, EncoderTransformer, NodeProblem, Size
 from klgui.classifiers.pairwise import SingleViewLearner
 from klgui.core.parallel import blocks, importing
 from klgui.core.progress import Progress
-from klgui.densities.encoder import Encoder, Training
+from klgui.densities.encoder import Training
 from klgui.densities.local_windows import LOCAL, LOCAL_WINDOWS, NETWORK, WHOLE, LocalWindows, Look
 from klgui.features.batch import Batch, evenly, thinned
 from klgui.features.pretrained.weights import PRETRAINED
@@ -78,7 +71,7 @@ class Bank(Struct, frozen=True, eq=False):
         return distances.reshape([len(own) for own in look.centres])
 
 
-class NormalWindows(Transformer, frozen=True, eq=False):
+class NormalWindows(EncoderTransformer, frozen=True, eq=False):
     """Its evidence is a score, and then the x and y of the peak as shares of the sample's extent."""
 
     encoder: LocalWindows
@@ -118,10 +111,6 @@ class NormalWindows(Transformer, frozen=True, eq=False):
         ranges = np.maximum(np.median(raw[..., 0] - raw[..., 1], axis=0), 1e-6)
         found = replace(found, usual=np.column_stack([middle, np.maximum(high - low, 0.02), ranges]))
         return replace(found, held_out=found._score(raw))
-
-    @property
-    def encoders(self) -> list[Encoder]:
-        return [self.encoder]
 
     def transform(self, batch: Batch, origin: Batch | None, progress: Progress) -> np.ndarray:
         def evidence(content: Any) -> list[float]:
@@ -195,6 +184,12 @@ class OneClassHead(DecisionHead, frozen=True, eq=False):
 
 
 class OneClassLearner(SingleViewLearner):
+    name = "one-class"
+    title = "Learning from good ones"
+    sentence = "Learns the windows of good samples, and scores a sample by its most unusual one."
+    densities = (LOCAL_WINDOWS.name,)
+    uses_measure = False
+
     def cost(self, size: Size) -> ClassifierCost:
         pretrained = bool(PRETRAINED.read(self.recipe.settings))
         each = 25 + 60 * pretrained if self.recipe.extractor.on_images else 1.5
@@ -209,13 +204,3 @@ class OneClassLearner(SingleViewLearner):
         self, transformer: NormalWindows, evidence: None, problem: NodeProblem | None, progress: Progress
     ) -> DecisionHead:
         return OneClassHead()
-
-
-ONE_CLASS = Classifier(
-    "one-class",
-    "Learning from good ones",
-    "Learns the windows of good samples, and scores a sample by its most unusual one.",
-    OneClassLearner,
-    (LOCAL_WINDOWS.name,),
-    uses_measure=False,
-)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from klgui.classifiers.declaration import (
     SHAPLEY_NOTE,
-    Classifier,
     ClassifierCost,
     Contributions,
     DecisionHead,
@@ -24,7 +23,7 @@ from klgui.classifiers.declaration import (
 from klgui.classifiers.recipe import Recipe
 from klgui.core import memory
 from klgui.core.parallel import blocks
-from klgui.core.parameters import Parameter
+from klgui.core.parameters import Numbers, Parameter
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dimension
 from klgui.densities.encoder import Encoder, Training
@@ -35,7 +34,9 @@ from klgui.measures.comparison import Comparison
 
 MOST_TERMS = 32  # in an explanation; the others count as one
 STREAMED = 2048  # samples whose densities are held at a time
-NEIGHBOURS = Parameter("neighbours", "Neighbours", "How many training samples vote.", int, 3, (), 1, 1000)
+NEIGHBOURS = Parameter(
+    "neighbours", "Neighbours", "How many training samples vote.", 3, numbers=Numbers(int, 1, 1000)
+)
 
 
 class DivergenceTransformer(Transformer, frozen=True, eq=False):
@@ -183,6 +184,11 @@ class NeighboursHead(PairwiseHead, frozen=True, eq=False):
 
 
 class NeighboursLearner(SingleViewLearner):
+    name = "knn"
+    title = "Nearest neighbours"
+    sentence = "Lets the few most similar training samples vote."
+    parameters = (NEIGHBOURS, DIRECTION)
+
     def cost(self, size: Size) -> ClassifierCost:
         return ClassifierCost(5e-5 * size.train * size.test, pairs_to_test=True, keeps_pairs=True)
 
@@ -193,12 +199,3 @@ class NeighboursLearner(SingleViewLearner):
         self, transformer: Transformer, evidence: None, problem: NodeProblem, progress: Progress
     ) -> DecisionHead:
         return NeighboursHead(problem.rows, problem.targets, NEIGHBOURS.read(self.recipe.settings))
-
-
-KNN = Classifier(
-    "knn",
-    "Nearest neighbours",
-    "Lets the few most similar training samples vote.",
-    NeighboursLearner,
-    parameters=(NEIGHBOURS, DIRECTION),
-)

@@ -8,14 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from klgui.classifiers.calibration import fit_sharpness, softmax
-from klgui.classifiers.declaration import (
-    Classifier,
-    ClassifierCost,
-    DecisionHead,
-    NodeProblem,
-    Size,
-    Transformer,
-)
+from klgui.classifiers.declaration import ClassifierCost, DecisionHead, NodeProblem, Size, Transformer
 from klgui.classifiers.landmarks import (
     FOR_KL_SVM,
     FOR_SVM,
@@ -29,7 +22,7 @@ from klgui.classifiers.leave_one_out import MOST_SAMPLES, LeaveOneOut, tuning_pa
 from klgui.classifiers.nystrom import LandmarkKernel, fit_pairs_of_choices
 from klgui.classifiers.pairwise import DivergenceTransformer, PairwiseHead, SingleViewLearner, fit_transformer
 from klgui.core.parallel import blocks, importing, parallel_map
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.densities.encoder import Training
 from klgui.features.batch import Batch
@@ -46,21 +39,21 @@ GAMMA: Parameter[float | None] = Parameter(
     "gamma",
     "Kernel sharpness",
     "The kernel is exp(-gamma x divergence / the median training divergence). Tuned by default.",
-    float,
     None,
-    (),
-    1e-3,
-    1e3,
+    numbers=Numbers(float, 1e-3, 1e3),
 )
 PENALTY: Parameter[float | None] = Parameter(
-    "C", "Penalty (C)", "The cost of a training mistake. Tuned by default.", float, None, (), 1e-4, 1e5
+    "C",
+    "Penalty (C)",
+    "The cost of a training mistake. Tuned by default.",
+    None,
+    numbers=Numbers(float, 1e-4, 1e5),
 )
 REPAIR: Parameter[str | None] = Parameter(
     "repair",
     "Indefinite kernels",
     "clip drops the kernel's negative eigenvalues and projects new samples in the same way. "
     "It is the default. Landmarks need no repair.",
-    str,
     None,
     ("clip", "none"),
 )
@@ -243,6 +236,11 @@ def _tuned(
 
 
 class SvmLearner(SingleViewLearner):
+    name = "svm"
+    title = "SVM"
+    sentence = "Learns boundaries between the classes from the divergences among the training samples."
+    parameters = (GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS)
+    libraries = ("sklearn.svm",)
     direction = "symmetric"
 
     @property
@@ -297,13 +295,3 @@ class SvmLearner(SingleViewLearner):
         kernel = LandmarkKernel(divergences, transformer.landmarks, tuned.gamma / tuned.scale, flat)
         machine = landmark_machine(kernel.within(problem.rows), problem, 1 / tuned.penalty, True, fitting)
         return structs.replace(machine, **tuned._asdict())
-
-
-SVM = Classifier(
-    "svm",
-    "SVM",
-    "Learns boundaries between the classes from the divergences among the training samples.",
-    SvmLearner,
-    parameters=(GAMMA, PENALTY, REPAIR, KERNEL, LANDMARKS),
-    libraries=("sklearn.svm",),
-)

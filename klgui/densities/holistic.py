@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from PIL import Image
 
-from klgui.core.parameters import Parameter, Settings
+from klgui.core.parameters import Numbers, Parameter, Settings
 from klgui.core.progress import Progress
 from klgui.data.dataset import Picture
 from klgui.densities.encoder import Density, Encoder, Training
@@ -17,19 +17,15 @@ HOLISTIC_SIZE = Parameter(
     "holistic_size",
     "Whole-image size",
     "Larger images are shrunk to this longest side.",
-    int,
     128,
-    (),
-    1,
-    512,
-    "px",
+    numbers=Numbers(int, 1, 512),
+    unit="px",
 )
 
 
 class WholeImages(Encoder, frozen=True, eq=False):
     """Pixels from 0 to 1, stretched to one height and width. Transparent ones are black."""
 
-    density_name = "holistic"
     shared = True
     uses_bag = False
 

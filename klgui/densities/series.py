@@ -117,7 +117,6 @@ ASPECT = Parameter(
     "aspect",
     "Aspect of order",
     "What is read from the order of the rows: changes, phases, patterns, all three, or delays.",
-    str,
     "all",
     ("all", *_ASPECTS),
 )
@@ -155,7 +154,6 @@ def _interpolate(lines: np.ndarray) -> None:
 class SeriesNumbers(Encoder, frozen=True, eq=False):
     """One aspect's numbers, in the units of the bag."""
 
-    density_name = "series"
     shared = True
     joins_bags = True
 
@@ -199,7 +197,6 @@ def _kept(count: int) -> np.ndarray:
 class SeriesRanks(Encoder, frozen=True, eq=False):
     """Each number as its rank among the training samples', so that no unit and no outlier rules."""
 
-    density_name = "series"
     reads_order = True
 
     aspects: tuple[SeriesNumbers, ...]
