@@ -79,8 +79,9 @@ def ask_question(
 
 def _chart(evidence: Evidence) -> Chart | None:
     if evidence.pictures:
-        shown = {name: to_rgba(_in_bytes(own)) for name, own in evidence.pictures.items()}
-        panels = [Panel([Bitmap(own)], title=name, to_scale=True) for name, own in shown.items()]
+        pictures = evidence.pictures.items()
+        in_bytes = {name: own if 1 < np.nanmax(own) <= 255 else with_contrast(own) for name, own in pictures}
+        panels = [Panel([Bitmap(to_rgba(own))], title=name, to_scale=True) for name, own in in_bytes.items()]
         return Chart(panels, narrowest=6)
     curves, paths = enumerate(evidence.curves.items()), enumerate(evidence.paths.items())
     lines = [Line(np.arange(len(own)) + 1, own, class_colour(n), name, dashes=n) for n, (name, own) in curves]
@@ -88,7 +89,3 @@ def _chart(evidence: Evidence) -> Chart | None:
     if not (lines or dots):
         return None
     return Chart([Panel([*lines, *dots], Axis("Row" if lines else ""), Axis())], legend="above")
-
-
-def _in_bytes(values: np.ndarray) -> np.ndarray:
-    return values if 1 < np.nanmax(values) <= 255 else with_contrast(values)

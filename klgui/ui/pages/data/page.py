@@ -158,7 +158,12 @@ class DataPage(Page):
         self._cards = column_of(beside, self._selection_holder, self.facts, STRETCH, spacing=12)
         facts = scrolled(beside)
         facts.setMinimumWidth(300)
-        columns = hbox((self._samples_card(), 5), (facts, 2))
+        self.shown = Segmented({}, "Show", self.show_view)
+        self.class_choice = Choice({}, "Class shown", self.state.show_class, letters=12)
+        self.class_choice.setMinimumWidth(90)
+        self._hint = ElidedLabel("", "small")
+        samples = Card(header=[self.shown, STRETCH, self.class_choice], body=[(self._stack, 1), self._hint])
+        columns = hbox((samples, 5), (facts, 2))
         self.body.add(self.heading, self.question, self.banner, (columns, 1))
 
         self._import_summary = PairGrid((0, 1), 5)
@@ -284,13 +289,6 @@ class DataPage(Page):
         if len(dataset.classes) < 2 and dataset.labelling.where:
             said.insert(0, ("The filters at the left leave fewer than two classes to compare.", ()))
         self.banner.say_each(said, "warning")
-
-    def _samples_card(self) -> Card:
-        self.shown = Segmented({}, "Show", self.show_view)
-        self.class_choice = Choice({}, "Class shown", self.state.show_class, letters=12)
-        self.class_choice.setMinimumWidth(90)
-        self._hint = ElidedLabel("", "small")
-        return Card(header=[self.shown, STRETCH, self.class_choice], body=[(self._stack, 1), self._hint])
 
     def _save_table(self) -> None:
         dataset = self.state.data

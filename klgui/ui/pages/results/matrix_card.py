@@ -12,7 +12,7 @@ from klgui.evaluation.cautions import score_cautions
 from klgui.evaluation.results import RunResult, grade_scores
 from klgui.exploration.explanations.leaderboard import percent, score_text
 from klgui.exploration.explanations.matrices import VIEWS, Matrix
-from klgui.figures.chart import Cell, Chart, Pointer, Table
+from klgui.figures.chart import Chart, Pointer, Table
 from klgui.figures.matrices import confusion_chart, confusion_panel, rates
 from klgui.storage.paper_tables import confusion_table
 from klgui.ui.pages.results.settings import ResultsSettings
@@ -169,10 +169,6 @@ class MatrixCard(Card):
     def clear(self) -> None:
         self.first.set_matrix(None)
         self.second.set_matrix(None)
-
-    def set_chosen(self, cell: Cell | None) -> None:
-        self.first.set_current(cell)
-        self.second.set_current(cell)
 
     def _offer_stages(self) -> None:
         """As a switch where there is room for one, and otherwise as a list."""

@@ -193,7 +193,8 @@ class ResultsPage(Page):
     def _show_cell(self) -> None:
         assert self.matrix and self.run
         cell = cell_of(self.shown, self.matrix, compared=self._other is not None)
-        self.matrices.set_chosen(cell)
+        for view in (self.matrices.first, self.matrices.second):
+            view.set_current(cell)
         self.samples.set_tab(self.shown.tab)
         self._show_fields()
         if self.samples.show_cell(self.run, self.matrix, self._other, cell):
