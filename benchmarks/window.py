@@ -3,7 +3,7 @@
 Usage: python benchmarks/window.py slider
        python benchmarks/window.py overview
        python benchmarks/window.py load FOLDER
-       python benchmarks/window.py run FOLDER [--seconds N]
+       python benchmarks/window.py run FOLDER [--method kl-svm] [--seconds N]
        python benchmarks/window.py scroll FOLDER
        python benchmarks/window.py rounds [--rounds 50]
 
@@ -277,9 +277,10 @@ def run(window: MainWindow, arguments: argparse.Namespace) -> list[bool]:
     jobs, dragged = window.jobs, Slider(window)
     idle, redraw = dragged.medians(30)
     window.navigator.go("classify")
+    settle(window)  # which lists the methods
     page = window.page("classify")
     for name, box in page.methods.boxes.items():
-        if box.isChecked() != (name == "kl-svm"):
+        if box.isChecked() != (name == arguments.method):
             box.click()
     page.plan.kind.setCurrentIndex(page.plan.kind.findData("views"))
     settle(window)
@@ -352,6 +353,7 @@ def main() -> int:
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="how long to watch the run")
+    parser.add_argument("--method", default="kl-svm")
     parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--cache", help="a cache folder to use in place of an empty one")
     arguments = parser.parse_args()
@@ -361,10 +363,10 @@ def main() -> int:
         os.environ.update(KLGUI_HOME=scratch, KLGUI_CACHE=arguments.cache or scratch)
         app = QApplication([])
         # As in `klgui.ui.app.launch` and `klgui.__main__`.
-        GarbageCollector(app)
         sys.setswitchinterval(0.0005)
         helpers.allow()
         window = create_window()
+        GarbageCollector(window.jobs)
         window.resize(1280, 720)
         window.move(0, 0)
         window.show()

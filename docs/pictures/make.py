@@ -159,10 +159,10 @@ def main() -> None:
         # So that no recent file or preference of yours shows.
         os.environ.update(KLGUI_HOME=home, KLGUI_CACHE=home, QT_QPA_PLATFORM="offscreen")
         app = QApplication([])
-        GarbageCollector(app)
         sys.excepthook = lambda kind, error, trace: print(diagnose(error).text, repr(error), file=sys.stderr)
         theme.set_mode("light")
         window = create_window()
+        GarbageCollector(window.jobs)
         window.resize(*SIZE)
         window.show()
         try:

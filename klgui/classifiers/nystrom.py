@@ -74,7 +74,9 @@ class LandmarkKernel:
         """K, with nothing on b. A divergence need not give a definite K, so its eigenvalues count by size."""
         among = self.features(self.landmarks[self.columns])[:, :-1]
         among = among - among.mean(0)
-        among = (among + among.T) / 2 + _JITTER * np.eye(len(among))
+        among += among.T
+        among /= 2
+        among[np.diag_indices(len(among))] += _JITTER
         try:
             np.linalg.cholesky(among)
         except np.linalg.LinAlgError:

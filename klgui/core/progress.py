@@ -19,11 +19,11 @@ class Progress:
     """Tells a listener the finished fraction of a whole job, and raises `Cancelled` once asked to.
 
     A part covers a stretch of its parent's range and shares its listener and its cancel flag.
-    The listener is called from worker threads, and often.
+    The listener is called from worker threads, and often. So is `on_check`, which may hold them up.
     """
 
-    def __init__(self, listener: Listener | None = None) -> None:
-        self._listener = listener
+    def __init__(self, listener: Listener | None = None, on_check: Callable[[], None] | None = None) -> None:
+        self._listener, self._on_check = listener, on_check
         self._cancelled = threading.Event()
         self._started = time.monotonic()
         self._start, self._width = 0.0, 1.0
@@ -35,6 +35,8 @@ class Progress:
     def check(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+        if self._on_check:
+            self._on_check()
 
     def update(self, fraction: float, message: str | None = None) -> None:
         """Report how much of this part is done, after checking for a cancel."""

@@ -5,6 +5,7 @@ Pages and tools are imported on first use, which keeps plots and classifiers out
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from functools import partial
@@ -138,8 +139,9 @@ def _start() -> tuple[QApplication, MainWindow]:
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("klgui")
     app.setWindowIcon(QIcon(resource("icons/klgui.svg")))
-    GarbageCollector(app)
+    gc.disable()
     window = create_window()
+    GarbageCollector(window.jobs)
 
     def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, KeyboardInterrupt):

@@ -1,7 +1,10 @@
 """Work off the window's thread. Every callback runs on the window's thread, and never for a stale job."""
 
 import gc
-from collections.abc import Callable, Generator
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -18,7 +21,7 @@ from klgui.ui.log import diagnose
 _THREADS = 32
 # macOS gives a thread 512 kB, which linear algebra overruns.
 _STACK_BYTES = 16 * 2**20
-_REPORT_MS = 100
+_REPORT_MS, _MOST_WAIT_SECONDS = 100, 0.1
 CANCELLED = "Cancelled."  # the `problem` of a task that the user stopped
 Work = Callable[[Progress], Any]
 T = TypeVar("T")
@@ -56,6 +59,7 @@ class Jobs(QObject):
         self._pool = QThreadPool(self, maxThreadCount=_THREADS)
         self._pool.setStackSize(_STACK_BYTES)
         self._numbers = count()
+        self._hold: tuple[float, threading.Event] | None = None  # its latest end, and its end
         # Stale jobs stay here until they end, so that what they refer to is freed on this thread.
         self._running: dict[int, Job] = {}
         self._current: dict[str, Job] = {}
@@ -88,7 +92,15 @@ class Jobs(QObject):
         self.drop(channel)
         status = Status(message)
         handlers = {"done": on_done, "partial": on_partial, "error": on_error, "cancel": on_cancel}
-        job = Job(channel, work, handlers, not message, lasting, status, Progress(status.record))
+        job = Job(
+            channel,
+            work,
+            handlers,
+            not message,
+            lasting,
+            status,
+            Progress(status.record, self._give_way),
+        )
         number = next(self._numbers)
         self._running[number] = self._current[channel] = job
         self._pool.start(partial(self._execute, number))
@@ -133,6 +145,26 @@ class Jobs(QObject):
             self._report(job)
         return job
 
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Workers wait at their next check while the window's thread does this, though not for long.
+
+        It gives up the interpreter's lock at most calls into Qt, and would have to win it back each time.
+        """
+        if self._hold:
+            yield
+            return
+        _, ended = self._hold = time.monotonic() + _MOST_WAIT_SECONDS, threading.Event()
+        try:
+            yield
+        finally:
+            self._hold = None
+            ended.set()
+
+    def _give_way(self) -> None:
+        if hold := self._hold:
+            hold[1].wait(hold[0] - time.monotonic())
+
     def _report(self, job: Job) -> None:
         if not job.quiet:
             if self.shown():
@@ -168,7 +200,8 @@ class Jobs(QObject):
             del self._current[job.channel]
             self._report(job)
         if handler := job.handlers[event]:
-            handler(*arguments)
+            with self.giving_way():
+                handler(*arguments)
         elif event == "error":
             self.failed.emit(arguments[0])
 
@@ -176,19 +209,22 @@ class Jobs(QObject):
 class GarbageCollector(QObject):
     """Collects cycles on the window's thread alone: a worker that destroyed a widget would crash Qt."""
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
         gc.disable()
         gc.freeze()  # the libraries' own objects, which would be half of every full pass
-        timer = QTimer(self, interval=250)
+        timer = QTimer(self, interval=100)
         timer.timeout.connect(self._collect)
         timer.start()
-        self._rounds = count(1)
+        self._jobs, self._rounds = jobs, 0
 
     def _collect(self) -> None:
         if gc.get_count()[0] > gc.get_threshold()[0]:
-            # A full pass stalls the window, so it is rare. The middle generation never gets to pile up.
-            gc.collect(2 if next(self._rounds) % 100 == 0 else 1)
+            # A full pass stalls the window, so it is rare, and waits until nothing is under way.
+            full = self._rounds >= 100 and not self._jobs.busy()
+            self._rounds = 0 if full else self._rounds + 1
+            with self._jobs.giving_way():
+                gc.collect(2 if full else 1)
 
 
 class Task(QObject, Generic[T]):

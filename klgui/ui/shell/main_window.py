@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize
+from PySide6.QtCore import QByteArray, QEvent, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
@@ -62,11 +62,12 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
 
     def _show_step(self, step: str) -> None:
-        page = self.page(step)
-        self.side_bar.setVisible(step != "welcome")
-        self.side_bar.show_page(page)
-        self._bring_forward(page)
-        self.top_bar.set_step(step)
+        with self.jobs.giving_way():
+            page = self.page(step)
+            self.side_bar.setVisible(step != "welcome")
+            self.side_bar.show_page(page)
+            self._bring_forward(page)
+            self.top_bar.set_step(step)
 
     def _show_cover(self, cover: Page) -> None:
         self.side_bar.hide()
@@ -92,6 +93,12 @@ class MainWindow(QMainWindow):
         if len(actions) == 1 and isinstance(only := actions[0].menu(), QMenu):
             actions = only.actions()
         menu.addActions(actions or [self.top_bar.nothing_to_export])
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:  # which paints everything in the window
+            return super().event(event)
+        with self.jobs.giving_way():
+            return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event):

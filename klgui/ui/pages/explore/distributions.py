@@ -1,5 +1,6 @@
 """The first view: a plot per dimension, their ranking, and every pair of classes."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -158,13 +159,15 @@ class DistributionsView(ExploreView):
     def _step(self) -> None:
         if next(self._steps, False):
             # As a job, so that the window counts as busy, and leaving the page stops it.
-            self._stepping.start(lambda _: None, at_once=True)
+            # Its pause lets clicks in, or the next step would follow within the same turn.
+            self._stepping.start(lambda _: time.sleep(0.003), at_once=True)
 
     def _drawing(self, subject: ComparedSides, tests_only: bool = False) -> Iterator[bool]:
         if subject is not self._subject:
             self._subject, self._fits = subject, {}
         measure, found = self.model.options.measure, self.model.contrasts()
         contrasts, values, earlier = found.each, found.values, self._order
+        yield True
         # Cards that swapped places in mid-drag could not be followed.
         if not self.model.dragging or len(earlier) != len(contrasts):
             self._order = self._rank(subject, found)
