@@ -12,8 +12,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
 from platformdirs import user_cache_path
 
 from klgui import __version__
@@ -77,8 +79,13 @@ def store(key: str, arrays: Mapping[str, np.ndarray]) -> None:
         folder().mkdir(parents=True, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=folder(), suffix=".part")
         try:
-            with os.fdopen(handle, "wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
+            with os.fdopen(handle, "wb") as file, ZipFile(file, "w") as entry:
+                # As `np.savez`, but without its copy, which holds the interpreter and so stalls the window.
+                for member, array in arrays.items():
+                    with entry.open(f"{member}.npy", "w") as part:
+                        plain = np.asarray(array, order="C")
+                        npy.write_array_header_1_0(part, npy.header_data_from_array_1_0(plain))
+                        part.write(plain.reshape(-1).view(np.uint8).data)
             Path(name).replace(_path(key))
         finally:
             Path(name).unlink(missing_ok=True)

@@ -3,8 +3,7 @@
 import gc
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -59,7 +58,9 @@ class Jobs(QObject):
         self._pool = QThreadPool(self, maxThreadCount=_THREADS)
         self._pool.setStackSize(_STACK_BYTES)
         self._numbers = count()
-        self._hold: tuple[float, threading.Event] | None = None  # its latest end, and its end
+        self._held_until, self._released = 0.0, threading.Event()
+        self._release = QTimer(self, singleShot=True, interval=2)
+        self._release.timeout.connect(lambda: self._released.set())
         # Stale jobs stay here until they end, so that what they refer to is freed on this thread.
         self._running: dict[int, Job] = {}
         self._current: dict[str, Job] = {}
@@ -145,25 +146,19 @@ class Jobs(QObject):
             self._report(job)
         return job
 
-    @contextmanager
-    def giving_way(self) -> Iterator[None]:
-        """Workers wait at their next check while the window's thread does this, though not for long.
+    def hold(self) -> None:
+        """Workers wait at their next check until the window is at rest, or for a short while.
 
-        It gives up the interpreter's lock at most calls into Qt, and would have to win it back each time.
+        The window's thread gives up the interpreter's lock at most calls into Qt, and must win it back.
         """
-        if self._hold:
-            yield
-            return
-        _, ended = self._hold = time.monotonic() + _MOST_WAIT_SECONDS, threading.Event()
-        try:
-            yield
-        finally:
-            self._hold = None
-            ended.set()
+        if not self._release.isActive():
+            self._held_until = time.monotonic() + _MOST_WAIT_SECONDS
+            self._released.clear()
+        self._release.start()
 
     def _give_way(self) -> None:
-        if hold := self._hold:
-            hold[1].wait(hold[0] - time.monotonic())
+        if not self._released.is_set():
+            self._released.wait(self._held_until - time.monotonic())
 
     def _report(self, job: Job) -> None:
         if not job.quiet:
@@ -200,8 +195,8 @@ class Jobs(QObject):
             del self._current[job.channel]
             self._report(job)
         if handler := job.handlers[event]:
-            with self.giving_way():
-                handler(*arguments)
+            self.hold()
+            handler(*arguments)
         elif event == "error":
             self.failed.emit(arguments[0])
 
@@ -223,8 +218,8 @@ class GarbageCollector(QObject):
             # A full pass stalls the window, so it is rare, and waits until nothing is under way.
             full = self._rounds >= 100 and not self._jobs.busy()
             self._rounds = 0 if full else self._rounds + 1
-            with self._jobs.giving_way():
-                gc.collect(2 if full else 1)
+            self._jobs.hold()
+            gc.collect(2 if full else 1)
 
 
 class Task(QObject, Generic[T]):

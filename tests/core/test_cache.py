@@ -82,3 +82,13 @@ def test_memory_keeps_to_its_budget_and_falls_back_on_the_disk(monkeypatch):
 def test_a_job_that_cannot_fit_is_refused():
     with pytest.raises(KlguiError, match=r"The job needs about 1,048,576\.0 GB"):
         memory.require(2**50, "The job", "Use less.")
+
+
+def test_arrays_of_any_layout_come_back_as_they_were():
+    grid = np.arange(12.0).reshape(3, 4)
+    given = {"turned": grid.T, "strided": grid[:, ::2], "none": grid[:0], "one": np.array(3)}
+    given |= {"words": np.array(["a", "bcd"]), "flags": grid > 4}
+    cache.store("key", given)
+    for name, found in cache.load("key").items():
+        np.testing.assert_array_equal(found, given.pop(name), strict=True)
+    assert not given

@@ -81,3 +81,25 @@ def test_a_task_skips_a_repeat_waits_for_a_pause_and_keeps_up_with_the_newest(jo
         task.keep_up(lambda _, key=key: key)
     qtbot.waitUntil(lambda: not task.pending)
     assert done == ["b", "c", "e"]
+
+
+def test_workers_wait_for_the_window_to_finish_its_turn_but_not_for_ever(jobs, settle, qtbot, monkeypatch):
+    began, go, passed = threading.Event(), threading.Event(), threading.Event()
+
+    def work(progress):
+        began.set()
+        go.wait(10)
+        progress.check()
+        passed.set()
+
+    for most, waits in ((60, True), (0.01, False)):
+        monkeypatch.setattr("klgui.ui.jobs._MOST_WAIT_SECONDS", most)
+        jobs.start("a", work)
+        assert began.wait(10)
+        jobs.hold()
+        go.set()
+        assert passed.wait(0.1 if waits else 10) != waits
+        qtbot.waitUntil(passed.is_set)
+        settle(jobs)
+        for event in (began, go, passed):
+            event.clear()

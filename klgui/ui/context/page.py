@@ -90,8 +90,8 @@ class Page(QWidget):
     def _refresh_if_stale(self) -> None:
         if self._stale and self.isVisible() and (self.state.dataset or not self.needs_data):
             self._stale = False
-            with self.jobs.giving_way():
-                self.refresh()
+            self.jobs.hold()
+            self.refresh()
 
 
 class Pane(Page):

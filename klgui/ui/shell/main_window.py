@@ -62,12 +62,12 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
 
     def _show_step(self, step: str) -> None:
-        with self.jobs.giving_way():
-            page = self.page(step)
-            self.side_bar.setVisible(step != "welcome")
-            self.side_bar.show_page(page)
-            self._bring_forward(page)
-            self.top_bar.set_step(step)
+        self.jobs.hold()
+        page = self.page(step)
+        self.side_bar.setVisible(step != "welcome")
+        self.side_bar.show_page(page)
+        self._bring_forward(page)
+        self.top_bar.set_step(step)
 
     def _show_cover(self, cover: Page) -> None:
         self.side_bar.hide()
@@ -95,10 +95,9 @@ class MainWindow(QMainWindow):
         menu.addActions(actions or [self.top_bar.nothing_to_export])
 
     def event(self, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.UpdateRequest:  # which paints everything in the window
-            return super().event(event)
-        with self.jobs.giving_way():
-            return super().event(event)
+        if event.type() == QEvent.Type.UpdateRequest:  # which paints everything in the window
+            self.jobs.hold()
+        return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event):

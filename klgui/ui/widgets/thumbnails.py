@@ -104,7 +104,8 @@ class Thumbnails(QObject):
             # Another labelling has other samples, but the same contents in the same places.
             if not self._samples or dataset.samples[0].content is not self._samples[0].content:
                 self.clear()
-                self._least, self._tables = least_span(dataset.samples), TableThumbnails(dataset.samples)
+                drawn = () if dataset.kind == "images" else dataset.samples
+                self._least, self._tables = least_span(drawn), TableThumbnails(drawn)
                 self._even_out = str(dataset.resolved_settings.get("even_out", ""))
             self._samples = dataset.samples
         sample = dataset.samples[index]

@@ -160,7 +160,7 @@ class DistributionsView(ExploreView):
         if next(self._steps, False):
             # As a job, so that the window counts as busy, and leaving the page stops it.
             # Its pause lets clicks in, or the next step would follow within the same turn.
-            self._stepping.start(lambda _: time.sleep(0.003), at_once=True)
+            self._stepping.start(lambda _: time.sleep(0.001), at_once=True)
 
     def _drawing(self, subject: ComparedSides, tests_only: bool = False) -> Iterator[bool]:
         if subject is not self._subject:
@@ -173,6 +173,7 @@ class DistributionsView(ExploreView):
             self._order = self._rank(subject, found)
         elif not self._catch_up.isActive():
             self._catch_up.start()
+        yield True
         cards = [] if tests_only and earlier == self._order else self.cards
         shown = self._turn_page()
         self.examples.setVisible(self.model.is_measured)
@@ -237,6 +238,8 @@ class DistributionsView(ExploreView):
         for card in self.cards:
             card.hide()
         self.pairs.clear()
+        self.heading.set("", "")
+        self.ranking.clear()
         self.ranking.test.toggle.setChecked(False)
 
     def _lay_out(self) -> None:

@@ -78,6 +78,10 @@ class RankingCard(Card):
         self.total.setVisible(len(values) > 1)
         self.total.update()
 
+    def clear(self) -> None:
+        self.bars.show_chart(None)
+        self.total.hide()
+
 
 def _table(subject: ComparedSides, found: Contrasts, order: list[int], tests: Tests | None) -> Table:
     yield "a", "b", "dimension", "measure", "unit", "value", "95% from", "95% to", "chance", "p"
