@@ -115,8 +115,6 @@ def elsewhere(job: Callable[[], Callable[[], R]], progress: Progress) -> R | Non
 def _prepare(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent_process(),), daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(5)  # the window comes first
     reuse_freed_blocks()
     import_module(module)
     import_module("numpy")  # only a BLAS that is loaded can be limited

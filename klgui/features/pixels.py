@@ -47,7 +47,12 @@ class Decoded:
     values: np.ndarray
 
     def pixels(self, size: int | None, colour: bool) -> np.ndarray:
-        return self.values
+        return self.values.astype(np.float32, copy=False)
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
+        """Most pictures fit in bytes, and then take a quarter of the time to send."""
+        narrow = np.fmax(self.values, 0).astype(np.uint8)
+        return Decoded, (narrow if np.array_equal(narrow, self.values) else self.values,)
 
 
 def mean_over_squares(corners: np.ndarray, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
