@@ -302,7 +302,7 @@ class FusionLearner(Learner):
 
 def _tuned(classes: int) -> int:
     """The samples to tune on. The work grows with their cube, and a few classes gain little from more."""
-    return int(np.clip(30 * classes, 350, MOST_SAMPLES))
+    return int(np.clip(30 * classes, 300, MOST_SAMPLES))
 
 
 def _scaled(
