@@ -19,7 +19,7 @@ from klgui.core import parallel
 from klgui.core.parameters import Value
 from klgui.core.progress import Progress
 from klgui.data.dataset import Dataset, DataSource
-from klgui.densities.em import fit_each, log_density
+from klgui.densities.em import fit_mixture, log_density
 from klgui.densities.encoder import Training
 from klgui.densities.histogram import shares
 from klgui.densities.scaling import IMAGE_FLOOR
@@ -73,7 +73,7 @@ def fit(grey: Dataset, colour: Dataset) -> None:
         return model.fit(bag.astype(float))
 
     def own(bag: np.ndarray) -> np.ndarray:
-        return fit_each([bag], 16, IMAGE_FLOOR, 0, quick=True)[0]
+        return fit_mixture(bag, 16, IMAGE_FLOOR, 0)
 
     from threadpoolctl import threadpool_limits
 

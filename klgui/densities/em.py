@@ -13,7 +13,7 @@ import numpy as np
 from klgui.core.parallel import blocks
 
 ROWS_PER_COMPONENT = 8  # a short bag supports fewer components
-_STARTING_ROWS, _LEAST_ROWS = 256, 50  # for each component: of the start, and of a step on part of a bag
+_STARTING_ROWS = 256  # for each component
 _STACK_BYTES = 4 * 2**20  # of points fitted together; more would leave the processor's cache
 _MANTISSA, _ONE = np.float32(2**23 / math.log(2)), np.float32(127 * 2**23 - 366_393)
 _LEAST_BITS, _MOST_BITS = np.float32(87 * 2**23), np.float32(2**30)
@@ -93,18 +93,16 @@ def fit_mixture(rows: np.ndarray, components: int, floor: float, seed: int, pass
     """EM on rows of shape (n, d), with `floor` added to every variance.
 
     The first steps take random halves of a long bag; `passes` steps on all rows finish.
+    Shorter steps fit as likely a mixture a third sooner, but cost a third of a point or more on COIL-100.
     Components that a short bag cannot support are copies with no weight.
     """
-    return _fit_stack([rows], components, floor, seed, passes, False)[0]
+    return _fit_stack([rows], components, floor, seed, passes)[0]
 
 
-def fit_each(
-    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, quick: bool = False
-) -> np.ndarray:
+def fit_each(bags: Sequence[np.ndarray], components: int, floor: float, seed: int) -> np.ndarray:
     """`fit_mixture` of every bag, to the last bit.
 
     Equally long bags share each array operation, so threads wait less often for the interpreter.
-    `quick` gives a long bag's steps half the rows. An image's windows come out as likely, a third sooner.
     """
     width, lengths = 2 * bags[0].shape[1] + 1, np.array([len(bag) for bag in bags])
     mixtures = np.empty((len(bags), components, width), np.float32)
@@ -112,12 +110,12 @@ def fit_each(
         alike = np.flatnonzero(lengths == length)
         for part in blocks(len(alike), _STACK_BYTES // (4 * width * length)):
             stack = [bags[place] for place in alike[part]]
-            mixtures[alike[part]] = _fit_stack(stack, components, floor, seed, 3, quick)
+            mixtures[alike[part]] = _fit_stack(stack, components, floor, seed)
     return mixtures
 
 
 def _fit_stack(
-    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, passes: int, quick: bool
+    bags: Sequence[np.ndarray], components: int, floor: float, seed: int, passes: int = 3
 ) -> np.ndarray:
     count, width = bags[0].shape
     used = int(np.clip(count // ROWS_PER_COMPONENT, 1, components))
@@ -130,12 +128,9 @@ def _fit_stack(
         np.subtract(columns, centre.T, out=own[width:-1])
     np.square(points[:, width:-1], out=points[:, :width])
     points[:, -1] = 1
-    start, halves = _STARTING_ROWS, np.array_split(points, 2, axis=2)
-    steps = (halves * 2 if count >= 2 * _LEAST_ROWS * used else [points] * 4) + [points] * passes
-    if quick and count >= 4 * _LEAST_ROWS * used:
-        start, steps = start // 4, [*np.array_split(points, 4, axis=2), *halves, points]
-    mixtures = _from_sums(_split_sums(points[..., : start * used], used), floor)
-    for part in steps if used > 1 else [points]:
+    mixtures = _from_sums(_split_sums(points[..., : _STARTING_ROWS * used], used), floor)
+    halves = np.array_split(points, 2, axis=2) if count >= 100 * used else [points] * 2
+    for part in halves * 2 + [points] * passes if used > 1 else [points]:
         mixtures = _from_sums(expected_sums(natural(mixtures), part), floor)
     unpack(mixtures)[1][:] += centres
     heaviest = mixtures[np.arange(len(bags)), mixtures[..., 0].argmax(1)]

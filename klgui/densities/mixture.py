@@ -41,7 +41,6 @@ class Mixtures(Encoder, frozen=True, eq=False):
     scaling: Scaling
     components: int
     seed: int
-    quick: bool = False  # with long bags
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -83,7 +82,7 @@ class Mixtures(Encoder, frozen=True, eq=False):
         return self._fitted([self._rows(self.extractor.bag(picture)) for picture in pictures])
 
     def _fitted(self, bags: list[np.ndarray]) -> np.ndarray:
-        return fit_each(bags, self.components, self.scaling.floor, self.seed, self.quick)
+        return fit_each(bags, self.components, self.scaling.floor, self.seed)
 
     def _rows(self, bag: np.ndarray) -> np.ndarray:
         return self.scaling.rows(thinned(bag, MOST_ROWS))
@@ -94,7 +93,7 @@ def fit_mixtures(
 ) -> Mixtures:
     scaling = Scaling.fit(extractor, training.batch, settings, progress)
     components = COMPONENTS.read(settings) or usual_components(extractor)
-    return Mixtures(extractor, scaling, components, training.seed, extractor.on_images)
+    return Mixtures(extractor, scaling, components, training.seed)
 
 
 def class_mixtures(

@@ -152,14 +152,3 @@ def test_full_and_diagonal_gaussians_agree_without_correlation():
     np.testing.assert_allclose(
         exponential_kl(full, full, Context({})), exponential_kl(diagonal, diagonal, Context({})), atol=1e-12
     )
-
-
-def test_a_quick_fit_is_as_likely_on_a_long_bag_and_the_same_on_a_short_one():
-    random = np.random.default_rng(0)
-    rows = (random.normal(0, 4, (8, 5))[random.integers(0, 8, 4000)] + random.normal(size=(4000, 5))).astype(
-        "f"
-    )
-    thorough, quick = (em.fit_each([rows, rows[:1000]], 16, 0.01, 0, quick) for quick in (False, True))
-    likely = [em.log_density(mixtures[0], rows).mean() for mixtures in (thorough, quick)]
-    assert likely[0] != likely[1] == pytest.approx(likely[0], abs=0.05)
-    assert np.array_equal(thorough[1], quick[1])

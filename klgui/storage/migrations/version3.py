@@ -59,8 +59,6 @@ def _upgrade_model(trained: Record, arrays: list[np.ndarray]) -> None:
     trained["model"]["alarm"] = None
     for name, value in (("fingerprints", None), ("model_labels", 0), ("mean_bout", 0.0)):
         trained.setdefault(name, value)
-    for encoder in tagged(trained, "mixtures"):
-        encoder["quick"] = False
     for encoder in tagged(trained, "fisher-vectors"):
         encoder["most_rows"] = 20_000
     for reader in tagged(trained, "window-transformer"):
