@@ -16,7 +16,7 @@ import time
 
 from PySide6.QtGui import QGuiApplication
 
-TARGET = 2.0
+TARGET = 1.5
 PATIENCE_SECONDS = 60
 EMPTY = """
 from PySide6.QtWidgets import QApplication
