@@ -188,4 +188,4 @@ def thinned(bag: np.ndarray, most: int) -> np.ndarray:
     return bag.T.take(places, -1).T if bag.flags.f_contiguous else bag[places]
 
 
-_places = lru_cache(64)(evenly)
+_places = lru_cache(4)(evenly)  # few, since those of pooled rows take megabytes each

@@ -93,15 +93,8 @@ class Jobs(QObject):
         self.drop(channel)
         status = Status(message)
         handlers = {"done": on_done, "partial": on_partial, "error": on_error, "cancel": on_cancel}
-        job = Job(
-            channel,
-            work,
-            handlers,
-            not message,
-            lasting,
-            status,
-            Progress(status.record, self._give_way),
-        )
+        progress = Progress(status.record, self._give_way)
+        job = Job(channel, work, handlers, not message, lasting, status, progress)
         number = next(self._numbers)
         self._running[number] = self._current[channel] = job
         self._pool.start(partial(self._execute, number))
